@@ -1,0 +1,23 @@
+/** A problem that a person can act on. The library throws it; only the command line prints it. */
+export class FleetError extends Error {
+  override readonly name = 'FleetError';
+
+  /** @param hint What to do about it, ending with a command or a line to paste where there is one. */
+  constructor(
+    message: string,
+    readonly hint?: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a system or SQLite error, such as `ENOENT`. */
+export function codeOf(error: unknown): string | undefined {
+  const code = (error as { code?: unknown } | null | undefined)?.code;
+  return typeof code === 'string' ? code : undefined;
+}

@@ -1,0 +1,113 @@
+// The one module that starts processes.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, openSync } from 'node:fs';
+import { constants } from 'node:os';
+import { PassThrough, type Readable, type Writable } from 'node:stream';
+import { execa } from 'execa';
+import { codeOf } from '../core/errors.ts';
+
+export type Environment = Record<string, string>;
+
+export interface RunOptions {
+  cwd?: string;
+  /** The whole environment. By default, this process's own. */
+  env?: NodeJS.ProcessEnv;
+  input?: string;
+  /** Exit codes besides 0 that are an answer and not a fault. */
+  allow?: number[];
+  timeout?: number;
+}
+
+export interface Output {
+  stdout: string;
+  stderr: string;
+  code: number;
+}
+
+/** Runs a short, trusted program to its end. No shell is involved. */
+export async function run(program: string, args: string[], options: RunOptions = {}): Promise<Output> {
+  const { allow = [], env = process.env, input, ...rest } = options;
+  const result = await execa(program, args, {
+    ...rest,
+    ...(input === undefined ? { stdin: 'ignore' } : { input }),
+    env,
+    extendEnv: false,
+    reject: false,
+    stripFinalNewline: false,
+    maxBuffer: 1 << 29,
+  });
+  const { stdout, stderr, exitCode: code } = result;
+  if (code === undefined || (code !== 0 && !allow.includes(code))) {
+    const failure = new Error(`${program} ${args.join(' ').slice(0, 300)}: ${stderr.trim() || result.shortMessage}`);
+    throw Object.assign(failure, { code: result.code });
+  }
+  return { stdout, stderr, code };
+}
+
+export interface Running {
+  pid: number;
+  stdin: Writable;
+  /** Both streams must be read, or the program blocks. */
+  stdout: Readable;
+  stderr: Readable;
+  /** The exit code, or 128 plus the signal's number. By then the program's process group has been killed. */
+  exit: Promise<number>;
+  kill(): void;
+}
+
+// The watchdog blocks on a pipe that only this process holds. However this process ends, the pipe closes and the
+// watchdog kills its group. `exec` keeps the pid, so the caller sees the program's own.
+const TETHER = '(read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-';
+
+/** Names the processes that this one tethered, so that a successor can find any that are left. */
+export const tetherTag = (pid: number): string => `fleet-tether-${pid}`;
+
+/** Starts a program in a process group of its own, which cannot outlive the program or this process. */
+export function start(command: string[], options: { cwd?: string; env: Environment }): Running {
+  const child = execa('/bin/sh', ['-c', TETHER, tetherTag(process.pid), ...command], {
+    ...options,
+    extendEnv: false,
+    detached: true,
+    stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+    buffer: false,
+    reject: false,
+  });
+  const { pid, stdin } = child;
+  if (pid === undefined) throw new Error(`could not start ${command[0]}`);
+  let ended = false;
+  const kill = (): void => {
+    if (!ended) signal(-pid, 'SIGKILL');
+  };
+  // A program need not read its input.
+  stdin.on('error', () => undefined);
+  const exit = new Promise<number>((resolve) => {
+    child.once('exit', (code, name) => {
+      kill();
+      ended = true;
+      resolve(code ?? 128 + (name ? constants.signals[name] : 0));
+    });
+  });
+  // Piped at once, because output that nobody reads by the time of the exit is thrown away.
+  const [stdout, stderr] = [child.stdout.pipe(new PassThrough()), child.stderr.pipe(new PassThrough())];
+  return { pid, stdin, stdout, stderr, exit, kill };
+}
+
+/** Starts a program that outlives this process, with its output appended to a file. Resolves when it exits. */
+export async function daemon(command: [string, ...string[]], options: { cwd: string; log: string }): Promise<void> {
+  const log = openSync(options.log, 'a', 0o600);
+  const [program, ...args] = command;
+  const child = spawn(program, args, { cwd: options.cwd, detached: true, stdio: ['ignore', log, log] });
+  closeSync(log);
+  child.unref();
+  await once(child, 'exit');
+}
+
+/** Signals a process, or a group if `pid` is negative. One that is already gone is no error. */
+export function signal(pid: number, name: NodeJS.Signals): void {
+  try {
+    process.kill(pid, name);
+  } catch (error) {
+    if (codeOf(error) !== 'ESRCH') throw error;
+  }
+}
