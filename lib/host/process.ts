@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { constants } from 'node:os';
-import { PassThrough, type Readable, type Writable } from 'node:stream';
+import { type Duplex, PassThrough, type Readable, type Writable } from 'node:stream';
 import { execa } from 'execa';
 import { codeOf } from '../core/errors.ts';
 
@@ -56,41 +56,63 @@ export interface Running {
   kill(): void;
 }
 
+export interface StartOptions {
+  cwd?: string;
+  env: Environment;
+  /** How many more pipes the program gets, as descriptors 4 and up. At most three. */
+  pipes?: number;
+}
+
 // The watchdog blocks on a pipe that only this process holds. However this process ends, the pipe closes and the
-// watchdog kills its group. `exec` keeps the pid, so the caller sees the program's own.
-const TETHER = '(read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-';
+// watchdog kills its group. It is no child of the program, which may wait for all of those, and it ignores what the
+// program may send to its own group. `exec` keeps the pid, so the caller sees the program's own.
+const WATCHDOG = '(trap "" HUP INT QUIT TERM; (read -r _ <&3; kill -s KILL 0) &) >/dev/null 2>&1 4>&- 5>&- 6>&-';
+const TETHER = `${WATCHDOG} && exec "$@" 3<&-`;
 
 /** Names the processes that this one tethered, so that a successor can find any that are left. */
 export const tetherTag = (pid: number): string => `fleet-tether-${pid}`;
 
 /** Starts a program in a process group of its own, which cannot outlive the program or this process. */
-export function start(command: string[], options: { cwd?: string; env: Environment }): Running {
-  const child = execa('/bin/sh', ['-c', TETHER, tetherTag(process.pid), ...command], {
-    ...options,
-    extendEnv: false,
+export function start(command: string[], { cwd, env, pipes = 0 }: StartOptions): Running & { pipes: Duplex[] } {
+  const child = spawn('/bin/sh', ['-c', TETHER, tetherTag(process.pid), ...command], {
+    cwd,
+    env,
     detached: true,
-    stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
-    buffer: false,
-    reject: false,
+    stdio: Array<'pipe'>(4 + pipes).fill('pipe'),
   });
   const { pid, stdin } = child;
-  if (pid === undefined) throw new Error(`could not start ${command[0]}`);
-  let ended = false;
-  const kill = (): void => {
-    if (!ended) signal(-pid, 'SIGKILL');
-  };
+  child.on('error', () => undefined);
+  if (pid === undefined) throw new Error(`could not start ${command[0]} in ${cwd ?? process.cwd()}`);
   // A program need not read its input.
-  stdin.on('error', () => undefined);
+  for (const stream of child.stdio) stream?.on('error', () => undefined);
+  let killed = false;
+  const kill = (): void => {
+    if (!killed) signal(-pid, 'SIGKILL');
+    killed = true;
+  };
   const exit = new Promise<number>((resolve) => {
     child.once('exit', (code, name) => {
       kill();
-      ended = true;
       resolve(code ?? 128 + (name ? constants.signals[name] : 0));
     });
   });
-  // Piped at once, because output that nobody reads by the time of the exit is thrown away.
-  const [stdout, stderr] = [child.stdout.pipe(new PassThrough()), child.stderr.pipe(new PassThrough())];
-  return { pid, stdin, stdout, stderr, exit, kill };
+  const [stdout, stderr] = [relay(child.stdout, exit), relay(child.stderr, exit)];
+  return { pid, stdin, stdout, stderr, exit, kill, pipes: child.stdio.slice(4) as Duplex[] };
+}
+
+const DRAIN_MS = 1000;
+
+/** Keeps output for a reader who comes after the exit, and ends even if a child that left the group holds the pipe. */
+function relay(source: Readable, exit: Promise<unknown>): Readable {
+  const output = source.pipe(new PassThrough(), { end: false });
+  source.once('close', () => output.end());
+  void exit.then(() => {
+    source.unpipe(output);
+    source.on('data', (chunk) => output.write(chunk)).resume();
+    // An immediate runs after pending reads, however late the timer fired.
+    setTimeout(() => setImmediate(() => source.destroy()), DRAIN_MS).unref();
+  });
+  return output;
 }
 
 /** Starts a program that outlives this process, with its output appended to a file. Resolves when it exits. */

@@ -45,3 +45,10 @@ export interface Sandbox {
   /** Once `exit` resolves, nothing that the program started is left. */
   start(command: string[], box: Box): Promise<Sandboxed>;
 }
+
+export interface SandboxOptions {
+  /** The environment that the user started Fleet with. */
+  userEnv: NodeJS.ProcessEnv;
+  /** Host folders that stay out of sight, except for paths at or beneath them that a box names. */
+  hidden: string[];
+}

@@ -1,0 +1,126 @@
+import { existsSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { join, relative } from 'node:path';
+import { FleetError } from '../../core/errors.ts';
+import { findCertificates } from './certificates.ts';
+import { insertsOf, isObstructed } from './inserts.ts';
+import { launch, LaunchError } from './launch.ts';
+import { hasNetwork, openGateway } from './network/gateway.ts';
+import { type Backing, bound, layerBacker } from './overlays.ts';
+import type { Box, Layer, Sandbox, SandboxOptions, Sandboxed } from './sandbox.ts';
+import { privatePaths, systemMounts } from './system.ts';
+import { findToolchains } from './toolchains.ts';
+import { arrange, granted, isFolder, isWithin, mask, type Mount, show } from './view.ts';
+
+const INSIDE = { workspace: '/fleet/workspace', home: '/fleet/home', state: '/fleet/state' };
+const PRIVATE = [
+  ...['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp', '--tmpfs', '/var/tmp'],
+  // Root needs no capability to change the kernel's settings, and bwrap leaves them writable.
+  ...['/proc/sys', '/proc/sysrq-trigger'].flatMap((path) => ['--ro-bind-try', path, path]),
+];
+
+/** Throws a `LaunchError` if bwrap cannot start on this machine. */
+export async function openBwrap(bwrap: string, { userEnv, hidden }: SandboxOptions): Promise<Sandbox> {
+  const system = systemMounts();
+  const bare = [...PRIVATE, ...arrange(system).flatMap(optionsFor)];
+  const attempt = async (options: string[], script: string): Promise<boolean> =>
+    (await (await launch(bwrap, [...bare, ...options], ['/bin/sh', '-c', script])).exit) === 0;
+  await attempt([], ':');
+  const back = layerBacker((options, script) => attempt(options, script).catch(() => false));
+
+  const home = userEnv.HOME || homedir();
+  const toolchains = findToolchains(userEnv, hidden);
+  const certificates = findCertificates(userEnv);
+  // A home under a system folder, such as /usr/home/me, is no part of the system.
+  const homeMask = mask(home).filter(({ path }) => system.some((shown) => path.startsWith(`${shown.path}/`)));
+  const always = arrange([...homeMask, ...system, ...toolchains.mounts]);
+  const masked = [...privatePaths('/etc'), ...toolchains.masked, ...hidden];
+
+  async function start(command: string[], box: Box): Promise<Sandboxed> {
+    const online = hasNetwork(box.network);
+    const forNetwork = online ? [...certificates.paths, process.execPath].flatMap(show) : [];
+    const view = arrange([...always, ...forNetwork, ...masked.flatMap(mask), ...granted(box)]);
+    const folders = await folderOptions(box, back);
+    const gateway = online ? await openGateway(box.network, userEnv) : undefined;
+    const env = {
+      ...toolchains.env,
+      ...(online && certificates.env),
+      HOME: INSIDE.home,
+      ...box.env,
+      ...gateway?.env,
+    };
+    const options = [
+      ...PRIVATE,
+      ...view.flatMap(optionsFor),
+      ...folders,
+      // asdf and mise look for this file in the folders above the workspace.
+      ...['--ro-bind-try', join(home, '.tool-versions'), '/fleet/.tool-versions'],
+      ...Object.entries(gateway?.files ?? {}).flatMap(([inside, file]) => ['--ro-bind', file, inside]),
+      ...['--remount-ro', '/', '--chdir', INSIDE.workspace],
+      ...Object.entries(env).flatMap(([name, value]) => ['--setenv', name, value]),
+    ];
+    try {
+      const running = await launch(bwrap, options, command, gateway?.bridge);
+      const exit = running.exit.finally(() => gateway?.close());
+      return { ...running, exit, traffic: () => gateway?.traffic() ?? { reached: [], refused: [] } };
+    } catch (error) {
+      gateway?.close();
+      if (!(error instanceof LaunchError)) throw error;
+      throw new FleetError(`The sandbox did not start: ${error.message}`, 'To check this machine, run: fleet doctor');
+    } finally {
+      gateway?.unlink();
+    }
+  }
+
+  return { inside: () => INSIDE, start };
+}
+
+function optionsFor(mount: Mount): string[] {
+  const { path } = mount;
+  switch (mount.kind) {
+    case 'read':
+      return ['--ro-bind', path, path];
+    case 'write':
+      return [isWithin(path, '/dev') ? '--dev-bind' : '--bind', path, path];
+    case 'link':
+      return ['--symlink', mount.target, path];
+    case 'mask':
+      // A device under a plain bind cannot be opened; under this one it reads as an empty file.
+      return isFolder(path) ? ['--tmpfs', path] : ['--dev-bind', '/dev/null', path];
+  }
+}
+
+/** The options for the box's own folders. */
+async function folderOptions(box: Box, back: (layer: Layer) => Promise<Backing>): Promise<string[]> {
+  const home = typeof box.home === 'string' ? await made(box.home) : await back(box.home);
+  const options = [
+    box.writable ? '--bind' : '--ro-bind',
+    box.workspace,
+    INSIDE.workspace,
+    ...home.options,
+    INSIDE.home,
+  ];
+  if (box.state) options.push(...(await made(box.state)).options, INSIDE.state);
+  if (existsSync(join(box.workspace, '.jj')) && !isObstructed(box.workspace, '.jj')) {
+    options.push('--tmpfs', `${INSIDE.workspace}/.jj`, '--remount-ro', `${INSIDE.workspace}/.jj`);
+  }
+  const placed: { at: string; folders: string[] }[] = [];
+  for (const insert of insertsOf(box)) {
+    const { at } = insert;
+    const parent = placed.findLast((other) => isWithin(at, other.at));
+    const way = parent ? relative(parent.at, at) : at;
+    if ((parent?.folders ?? [box.workspace]).some((folder) => isObstructed(folder, way))) continue;
+    // bwrap cannot make a mount point in a read-only workspace.
+    if (!parent) await mkdir(join(box.workspace, at), { recursive: true });
+    const backing = insert.kind === 'layer' ? await back(insert.layer) : await made(insert.folder);
+    options.push(...backing.options, join(INSIDE.workspace, at));
+    placed.push({ at, folders: backing.folders });
+  }
+  return options;
+}
+
+async function made(folder: string): Promise<Backing> {
+  await mkdir(folder, { recursive: true });
+  return bound(folder);
+}

@@ -1,0 +1,33 @@
+// Runs inside a box, where it is mounted alone: it can import only Node's own modules.
+// For each `host/port` argument it listens there, and hands connections to the unix socket of that port, beside it.
+import { once } from 'node:events';
+import { closeSync, writeSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
+import { pipeline } from 'node:stream';
+
+async function listen(host: string, port: string): Promise<void> {
+  const path = new URL(port, import.meta.url).pathname;
+  const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
+    pipeline(socket, connect({ path, allowHalfOpen: true }), socket, () => undefined);
+  });
+  await once(server.listen(Number(port), host), 'listening');
+}
+
+// `localhost` is either address, depending on the client.
+const addresses = process.argv.slice(2).flatMap((argument) => {
+  const [host = '', port] = argument.split('/');
+  const hosts = ['localhost', '127.0.0.1', '::1'].includes(host) ? ['127.0.0.1', '::1'] : [host];
+  return hosts.map((each) => `${each}/${port}`);
+});
+for (const address of new Set(addresses)) {
+  const [host = '', port = ''] = address.split('/');
+  await listen(host, port).catch((error: unknown) => {
+    // A kernel may lack IPv6.
+    if (host !== '::1') throw error;
+  });
+}
+
+// A program that stops every `node` in its box must not cut its own line.
+process.title = 'fleet-bridge';
+writeSync(1, 'listening');
+closeSync(1);

@@ -1,0 +1,76 @@
+import type { LookupAddress } from 'node:dns';
+import { lookup } from 'node:dns/promises';
+import { Agent } from 'node:http';
+import type { LookupFunction, Socket } from 'node:net';
+import { type PrepareRequestFunctionOpts, type PrepareRequestFunctionResult, RequestError, Server } from 'proxy-chain';
+import type { Sandboxed } from '../sandbox.ts';
+import { isOtherMachine, ownAddresses } from './addresses.ts';
+import { authority, canonicalHost, isListed, type Target } from './hosts.ts';
+import { upstreamFor } from './upstream.ts';
+
+export interface Proxy {
+  accept: (socket: Socket) => void;
+  traffic: Sandboxed['traffic'];
+  close: () => void;
+}
+
+const MAX_REPORTED = 1000;
+
+/** The HTTP proxy of one box. It listens nowhere: it serves the connections that it is handed. */
+export function createProxy(allowed: Target[], open: boolean, userEnv: NodeJS.ProcessEnv): Proxy {
+  const [reached, refused] = [new Set<string>(), new Set<string>()];
+  // Its own pool, so that no box rides on a connection that another was allowed to make.
+  const httpAgent = new Agent({ keepAlive: true });
+
+  function note(list: Set<string>, target: Target): void {
+    if (list.size < MAX_REPORTED) list.add(authority(target));
+  }
+
+  function refuse(target: Target): never {
+    note(refused, target);
+    const line = `sandbox: { network: ["${authority(target)}"] }`;
+    throw new RequestError(
+      `The sandbox may not reach ${authority(target)}. To allow it, in fleet.yaml: ${line}\n`,
+      403,
+    );
+  }
+
+  async function route(asked: PrepareRequestFunctionOpts): Promise<PrepareRequestFunctionResult> {
+    const { request, port, isHttp } = asked;
+    const host = canonicalHost(asked.hostname);
+    if (!host || host.length > 253 || !/^[\w.:-]+$/.test(host)) throw new RequestError('That is no host name.\n', 400);
+    const target = { host, port };
+    // What is dialled is spelled exactly as what is judged.
+    const url = isHttp && new URL(request.url ?? '');
+    request.url = url ? `http://${authority(target)}${url.pathname}${url.search}` : authority(target);
+    const upstreamProxyUrl = upstreamFor(target, isHttp ? 'http' : 'https', userEnv);
+    const result: PrepareRequestFunctionResult = { upstreamProxyUrl, httpAgent };
+    if (!isListed(allowed, target)) {
+      if (!open || host.endsWith('.localhost')) refuse(target);
+      const [addresses, own] = await Promise.all([lookup(host, { all: true }).catch(() => []), ownAddresses()]);
+      if (!addresses.every(({ address }) => isOtherMachine(address, own))) refuse(target);
+      // The user's proxy resolves the name for itself, and may know names that this machine does not.
+      if (!upstreamProxyUrl) result.dnsLookup = answerWith(addresses, host) as typeof result.dnsLookup;
+    }
+    if (request.socket.destroyed) throw new RequestError('The client left.\n', 400);
+    note(reached, target);
+    return result;
+  }
+
+  const server = new Server({ authRealm: 'Fleet', prepareRequestFunction: route });
+  return {
+    // proxy-chain takes a connection without a remote address, as on a unix socket, for a dead one.
+    accept: (socket) =>
+      server.server.emit('connection', Object.defineProperty(socket, 'remoteAddress', { value: 'box' })),
+    traffic: () => ({ reached: [...reached], refused: [...refused] }),
+    close: () => httpAgent.destroy(),
+  };
+}
+
+/** Pins a name to the addresses that were judged: a second lookup could answer otherwise. */
+function answerWith(addresses: LookupAddress[], host: string): LookupFunction {
+  const [first] = addresses;
+  if (!first) throw new RequestError(`${host} has no address.\n`, 502);
+  return (_name, options, answer) =>
+    process.nextTick(() => (options.all ? answer(null, addresses) : answer(null, first.address, first.family)));
+}
