@@ -1,73 +1,72 @@
-import ms from 'ms';
 import { z } from 'zod';
-
-const command = z.string().trim().min(1);
-const list = z.array(z.string().min(1)).default([]);
-const count = z.int().min(1);
-const duration = z.string().transform((text) => ms(text as ms.StringValue));
-
-const agentSchema = z.strictObject({
-  driver: z.enum(['opencode', 'pi', 'claude', 'codex', 'command']),
-  model: z.string().optional(),
-  family: z.string().optional(),
-  /** The program and its leading arguments. Required by the `command` driver; the others default to their own name. */
-  command: z.array(z.string()).min(1).optional(),
-  args: z.array(z.string()).default([]),
-  /** Names of variables that only this agent gets. */
-  env: list,
-  /** `host[:port]` entries that only this agent may reach. */
-  network: list,
-});
-
-export const configSchema = z.strictObject({
-  base: z.string().optional(),
-  setup: command.optional(),
-  relock: command.optional(),
-  notify: command.optional(),
-  gates: z.strictObject({
-    build: command.optional(),
-    lint_fix: command.optional(),
-    lint: command.optional(),
-    test: command,
-    test_quick: command.optional(),
-  }),
-  agents: z.record(z.string(), agentSchema),
-  roles: z.strictObject({ worker: z.string().optional(), architect: z.string().optional() }).prefault({}),
-  review: z.strictObject({ reviewers: list, families: z.int().min(0).default(3) }).prefault({}),
-  waves: z
-    .strictObject({
-      schedule: z.enum(['rolling', 'lockstep']).default('rolling'),
-      size: count.default(4),
-      concurrency: count.default(3),
-    })
-    .prefault({}),
-  limits: z
-    .strictObject({
-      attempts: count.default(2),
-      max_files: count.default(5),
-      agent_timeout: duration.prefault('30m'),
-      agent_idle: duration.prefault('10m'),
-      agent_steps: count.default(300),
-      gate_timeout: duration.prefault('20m'),
-      budget_usd: z.number().positive().optional(),
-      budget_tokens: count.optional(),
-      history_events: z.int().min(50).default(3000),
-    })
-    .prefault({}),
-  protect: list,
-  sandbox: z
-    .strictObject({
-      kind: z.enum(['auto', 'bwrap', 'none']).default('auto'),
-      read: list,
-      write: list,
-      cache: list,
-      copy: list,
-      env: list,
-      network: list,
-    })
-    .prefault({}),
-});
+import { configSchema } from './config-schema.ts';
+import { LIMITS } from './limits.ts';
+import type { Path, Problem } from './problems.ts';
+import { quoted, suggestion } from './spelling.ts';
+import { readYamlFile } from './yaml-file.ts';
 
 /** A checked `fleet.yaml`, with defaults filled in and durations in milliseconds. */
 export type Config = z.output<typeof configSchema>;
-export type AgentConfig = z.output<typeof agentSchema>;
+export type AgentConfig = Config['agents'][string];
+
+/** It starts with a letter because a record puts numeric keys first, and the first agent is the default worker. */
+const AGENT_NAME = /^[A-Za-z][\w.-]{0,63}$/;
+
+/** @param file The name that messages give the file. */
+export function parseConfig(text: string, file: string): Config {
+  return readYamlFile(text, file, {
+    schema: configSchema,
+    maxBytes: LIMITS.configBytes,
+    commandKeys: ['setup', 'relock', 'notify', 'build', 'lint_fix', 'lint', 'test', 'test_quick'],
+    crossCheck: (config) => {
+      const problems = [...agentProblems(config), ...referenceProblems(config)];
+      return problems.length > 0 ? problems : quorumProblems(config);
+    },
+  });
+}
+
+export function configJsonSchema(): Record<string, unknown> {
+  return { ...z.toJSONSchema(configSchema, { io: 'input', target: 'draft-7' }), title: 'Fleet configuration' };
+}
+
+function* agentProblems({ agents }: Config): Generator<Problem> {
+  if (Object.keys(agents).length === 0) {
+    yield { path: ['agents'], cause: 'agents needs at least one agent, such as coder: { driver: claude }' };
+  }
+  for (const [name, { driver, command }] of Object.entries(agents)) {
+    const path = ['agents', name];
+    if (!AGENT_NAME.test(name)) {
+      yield { path, cause: `an agent's name is a letter, then up to 63 letters, digits or ._-, not ${quoted(name)}` };
+    }
+    if (driver === 'command' && command === undefined) {
+      yield { path, cause: `agent ${quoted(name)} has the command driver, so it needs command: [program, argument]` };
+    }
+  }
+}
+
+function referenceProblems({ agents, roles, review }: Config): Problem[] {
+  const known = Object.keys(agents);
+  const check = (path: Path, name: string | undefined): Problem[] =>
+    name === undefined || known.length === 0 || Object.hasOwn(agents, name)
+      ? []
+      : [{ path, cause: `unknown agent ${quoted(name)}; ${suggestion(name, known)}` }];
+  return [
+    ...check(['roles', 'worker'], roles.worker),
+    ...check(['roles', 'architect'], roles.architect),
+    ...review.reviewers.flatMap((name, index) => check(['review', 'reviewers', index], name)),
+  ];
+}
+
+function quorumProblems({ agents, review: { reviewers, families } }: Config): Problem[] {
+  const spanned = [...new Set(reviewers.flatMap((name) => agents[name]?.family ?? []))];
+  if (spanned.length >= families) return [];
+  const unknown = reviewers.filter((name) => agents[name]?.family === undefined);
+  const found = spanned.length > 0 ? `${spanned.length} (${spanned.join(', ')})` : 'none';
+  const lowered = reviewers.length > 0 ? `reviewers: [${reviewers.join(', ')}], ` : '';
+  const cause = [
+    `review.families asks for ${families}, but of model families the reviewers span ${found}.`,
+    unknown.length > 0 ? `Set family on ${unknown.join(', ')}, add reviewers,` : 'Add reviewers,',
+    `or lower it: review: { ${lowered}families: ${spanned.length} }`,
+  ].join(' ');
+  return [{ path: ['review', 'families'], cause }];
+}

@@ -1,0 +1,122 @@
+import { z } from 'zod';
+import { familyOf } from './families.ts';
+import { checked, choice, duration, expected, matching, numeric, section, trimmed, wholeNumber } from './fields.ts';
+import { globs, names, paths, words } from './fields.ts';
+import { quoted } from './spelling.ts';
+
+const HOST = /^(?:(?:\*\.)?[\w-]+(?:\.[\w-]+)*|\[[\da-f:.]+\])(?::(\d{1,5}))?$/i;
+
+const command = trimmed;
+const count = wholeNumber(1);
+const dollars = expected('a number above 0, such as 20 or 7.50');
+
+const variables = names(
+  // The entry is not shown, for it may be `NAME=secret`.
+  checked((name) => (/^[A-Za-z_]\w*$/.test(name) ? undefined : 'must be only the name of a variable, with no $ or =')),
+);
+
+const hosts = names(
+  checked((entry) => {
+    const match = entry.length < 300 ? HOST.exec(entry) : null;
+    const port = Number(match?.[1] ?? 443);
+    if (match && port >= 1 && port <= 65535) return undefined;
+    const shown = quoted(entry.slice(entry.lastIndexOf('@') + 1));
+    return `must be host or host:port, such as api.example.com, *.example.com or 127.0.0.1:5432, not ${shown}`;
+  }).transform((entry) => entry.toLowerCase()),
+);
+
+const partsOf = (path: string): string[] => path.split('/').filter((part) => part !== '' && part !== '.');
+
+const checkoutPaths = paths(
+  checked((path) => {
+    const parts = partsOf(path);
+    if (/^(?:\/|~(?:\/|$)|\$\{?HOME|[a-z]:[\\/])/i.test(path) || parts.length === 0 || parts.includes('..')) {
+      return `must be a relative path inside the checkout, not ${quoted(path)}`;
+    }
+    if (parts.some((part) => /^\.(?:git|jj)$/i.test(part))) return `cannot be in .git or .jj, as ${quoted(path)} is`;
+    return /[*\\]/.test(path) ? `must be a plain path, with no * or \\, not ${quoted(path)}` : undefined;
+  }).transform((path) => partsOf(path).join('/')),
+);
+
+const agentSchema = section({
+  driver: choice(['opencode', 'pi', 'claude', 'codex', 'command']).describe('The kind of agent program.'),
+  model: trimmed.optional().describe('The model, as the agent program names it.'),
+  family: trimmed.optional().describe('Who made the model. Inferred from well-known models and drivers.'),
+  command: words
+    .refine(([program]) => program?.trim(), 'must start with a program')
+    .optional()
+    .describe('The program and its first arguments. The `command` driver requires it; others run their own name.'),
+  args: words.default([]).describe('More arguments for the program.'),
+  env: variables.default([]).describe('Names of variables that only this agent gets.'),
+  network: hosts.default([]).describe('`host[:port]` entries that only this agent may reach.'),
+}).transform((agent) => {
+  const family = familyOf(agent);
+  return family === undefined ? agent : { ...agent, family };
+});
+
+const gates = section({
+  build: command.optional().describe('Compiles or type-checks the project.'),
+  lint_fix: command.optional().describe('Runs before `lint`. Its edits are kept in files that the agent changed.'),
+  lint: command.optional().describe('Checks style.'),
+  test: command.describe('Runs the tests. Nothing lands unless it exits 0.'),
+  test_quick: command.optional().describe('Stands in for `test` in attempts, never at the wave gate.'),
+});
+
+const roles = section({
+  worker: trimmed.optional().describe('The agent that edits code. Default: the first agent.'),
+  architect: trimmed.optional().describe('The agent that frames and replans. Without one, nothing is replanned.'),
+});
+
+const review = section({
+  reviewers: names(trimmed).default([]).describe('The agents that review what landed and sign off the epic.'),
+  families: wholeNumber(0).default(3).describe('How many model families the reviewers must span.'),
+});
+
+const waves = section({
+  schedule: choice(['rolling', 'lockstep'])
+    .default('rolling')
+    .describe('`rolling` starts a task whenever a slot is free; `lockstep` waits for the whole wave.'),
+  size: count.default(4).describe('The most tasks in one wave.'),
+  concurrency: count.default(3).describe('The most attempts that run at once.'),
+});
+
+const limits = section({
+  attempts: count.default(2).describe('Failed attempts after which a task goes to a person.'),
+  max_files: count.default(5).describe('The most files that one task may change, besides lockfiles.'),
+  agent_timeout: duration.prefault('30m').describe('The longest turn of an agent.'),
+  agent_idle: duration.prefault('10m').describe('The longest silence of an agent.'),
+  agent_steps: count.default(300).describe('The most model steps in one turn.'),
+  gate_timeout: duration.prefault('20m').describe('The longest run of one gate.'),
+  budget_usd: numeric(z.number(dollars).positive(dollars))
+    .optional()
+    .describe('What an epic may spend, in US dollars.'),
+  budget_tokens: count.optional().describe('What an epic may spend, in tokens.'),
+  history_events: wholeNumber(50).default(3000).describe('History length at which a workflow continues as new.'),
+});
+
+const sandbox = section({
+  kind: choice(['auto', 'bwrap', 'none']).default('auto').describe('The sandbox to use. `auto` never picks `none`.'),
+  read: paths(trimmed).default([]).describe('Host paths that agents, setup and gates may read.'),
+  write: paths(trimmed).default([]).describe('Host paths that agents, setup and gates may write.'),
+  cache: checkoutPaths.default([]).describe('Ignored build folders to keep between runs, such as `target`.'),
+  copy: checkoutPaths.default([]).describe('Ignored files that a workspace needs. They are never committed.'),
+  env: variables.default([]).describe('Names of variables to pass in.'),
+  network: hosts.default([]).describe('`host[:port]` entries that agents and gates may reach.'),
+});
+
+export const configSchema = section({
+  base: matching(/^(?!-)[^\s~^:?*[\\]+$/, 'the name of a branch')
+    .optional()
+    .describe('The branch that epics start from and merge into. Default: the one checked out.'),
+  setup: command.optional().describe('Prepares dependencies. Runs again when a manifest or lockfile changes.'),
+  relock: command.optional().describe('Updates the lockfile after an agent changed a manifest.'),
+  notify: command.optional().describe('Runs on the host, with an event on stdin, when an ask opens or an epic rests.'),
+  gates: gates.describe('The shell commands that decide what is green.'),
+  agents: z.record(z.string(), agentSchema, expected('names, each with its agent')).describe('The agents, by name.'),
+  roles: roles.prefault({}).describe('Which agent does what.'),
+  review: review.prefault({}).describe('Model review. `families: 0` with no reviewers turns it off.'),
+  waves: waves.prefault({}).describe('How tasks are scheduled.'),
+  limits: limits.prefault({}).describe('Bounds on attempts, time and money. A duration needs a unit, as in `30m`.'),
+  protect: globs.default([]).describe('Globs that no task may change without `may_touch`.'),
+  sandbox: sandbox.prefault({}).describe('What agents, setup and gates get besides their workspace.'),
+});

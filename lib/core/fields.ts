@@ -1,0 +1,195 @@
+/**
+ * Schemas for values as people type them. YAML scalars arrive as text, so that each field decides what its
+ * own mean: `007` is a name as an id and a number as a priority. Every message continues the field's name.
+ */
+import ms from 'ms';
+import { z } from 'zod';
+import { LIMITS } from './limits.ts';
+import { globProblem } from './scope.ts';
+import { quoted, suggestion } from './spelling.ts';
+
+type Typed<S extends z.ZodType> = z.ZodType<z.output<S>>;
+
+const NUMBER = /^[+-]?(?:\d+(?:_\d+)*(?:\.\d+)?|\.\d+)(?:e[+-]?\d+)?$/i;
+const DURATION_PART = /\d+(?:\.\d+)? *[a-z]+ */gi;
+/** Node's timers overflow a little past this. */
+const LONGEST_DURATION = '24d';
+const MAX_GLOB_LENGTH = 1024;
+
+/** The message for a value of the wrong kind, or for none. */
+export function expected(what: string): { error: (issue: { input?: unknown }) => string } {
+  return { error: ({ input }) => (input === undefined ? 'is required' : `must be ${what}, not ${describe(input)}`) };
+}
+
+function describe(value: unknown): string {
+  if (value === null) return 'empty';
+  if (typeof value === 'object') return Array.isArray(value) ? 'a list' : 'keys and values';
+  return typeof value === 'string' ? quoted(value) : JSON.stringify(value);
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function isBlank(value: unknown): boolean {
+  return value === null || value === undefined || (typeof value === 'string' && value.trim() === '');
+}
+
+/** Keys and values. A known key with no value counts as absent; each unknown key gets a line of the message. */
+export function section<S extends z.ZodRawShape>(shape: S): Typed<z.ZodObject<S, z.core.$strict>> {
+  const known = Object.keys(shape);
+  const unknownKey = (key: string): string =>
+    /\S[ :]|\S=/.test(key)
+      ? `unknown key ${quoted(key)}; write "key: value" with a space, and quote a value that has a comma in it`
+      : `unknown key ${quoted(key)}; ${suggestion(key, known)}`;
+  const object = z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys'
+        ? issue.keys.map(unknownKey).join('\n')
+        : expected(`keys and values (${known.slice(0, 3).join(', ')}, …)`).error(issue),
+  });
+  return z.preprocess((value) => {
+    if (!isRecord(value)) return value;
+    return Object.fromEntries(Object.entries(value).filter(([key, field]) => !isBlank(field) || !known.includes(key)));
+  }, object);
+}
+
+const string = z.string(expected('text (in quotes, if it starts with a bracket or has a colon in it)'));
+const spelledOut = (value: unknown): unknown =>
+  typeof value === 'number' || typeof value === 'boolean' ? String(value) : value;
+
+/** Text, exactly as written. */
+export const text = z.preprocess(spelledOut, string.meta({ type: ['string', 'number', 'boolean'] }));
+
+export const trimmed = text.transform((value) => value.trim());
+
+/** Text that passes a check, which returns what is wrong as the rest of a sentence. */
+export function checked(
+  problemWith: (value: string) => string | undefined,
+  base: z.ZodType<string> = trimmed,
+): z.ZodType<string> {
+  return base.superRefine((value, context) => {
+    const problem = problemWith(value);
+    if (problem !== undefined) context.addIssue(problem);
+  });
+}
+
+export function matching(pattern: RegExp, what: string): z.ZodType<string> {
+  return checked((value) => (pattern.test(value) ? undefined : `must be ${what}, not ${quoted(value)}`));
+}
+
+export function byteLength(value: string): number {
+  return new TextEncoder().encode(value).length;
+}
+
+export function mebibytes(bytes: number): string {
+  return `${bytes / 2 ** 20} MiB`;
+}
+
+export const prose = checked(
+  (value) => (byteLength(value) > LIMITS.specBytes ? `is over the limit of ${mebibytes(LIMITS.specBytes)}` : undefined),
+  text,
+);
+
+export function choice<const T extends string>(values: readonly T[]): z.ZodType<T> {
+  const error = ({ input }: { input?: unknown }): string =>
+    typeof input === 'string'
+      ? `cannot be ${quoted(input)}; ${suggestion(input, values)}`
+      : expected(`one of ${values.join(', ')}`).error({ input });
+  const normal = (value: unknown): unknown =>
+    (typeof value === 'string' && values.find((valid) => valid === value.trim().toLowerCase().replace(/[ -]/g, '_'))) ||
+    value;
+  return z.preprocess(normal, z.enum(values, { error }));
+}
+
+export const flag = z.preprocess(
+  (value) => {
+    if (typeof value !== 'string') return value;
+    if (/^(?:true|yes|on)$/i.test(value.trim())) return true;
+    return /^(?:false|no|off)$/i.test(value.trim()) ? false : value;
+  },
+  z.boolean(expected('true or false')),
+);
+
+export function numeric(schema: z.ZodNumber): z.ZodType<number> {
+  return z.preprocess((value) => {
+    if (typeof value !== 'string' || !NUMBER.test(value.trim())) return value;
+    // `1.000` is one to some people and a thousand to others.
+    return /^[1-9]\d{0,2}\.000$/.test(value.trim()) ? value : Number(value.replaceAll('_', ''));
+  }, schema);
+}
+
+export function wholeNumber(least: number): z.ZodType<number> {
+  const message = expected(`a whole number from ${least} up, in plain digits`);
+  return numeric(z.int(message).min(least, message));
+}
+
+/** Milliseconds, from `90s`, `30m` or `1h 30m`. */
+export const duration = trimmed.transform((value, context) => {
+  const parts = value.length <= 100 ? (value.match(DURATION_PART) ?? []) : [];
+  const total = parts.reduce((sum, part) => sum + ms(part.trim() as ms.StringValue), 0);
+  if (parts.join('') !== value || Number.isNaN(total)) {
+    context.addIssue(`must be a duration with a unit, such as 90s, 30m or 2h, not ${quoted(value)}`);
+  } else if (total < 1 || total > ms(LONGEST_DURATION)) {
+    context.addIssue(`must be between 1ms and ${LONGEST_DURATION}, not ${quoted(value)}`);
+  }
+  return Math.round(total);
+});
+
+function listOf(entry: z.ZodType<string>): z.ZodType<string[]> {
+  return z.array(entry, expected('a list')).meta({ type: ['array', 'string', 'number'] });
+}
+
+/** Names, which hold no commas or spaces, so that `a, b` can only be two of them. */
+export function names(entry: z.ZodType<string>): z.ZodType<string[]> {
+  const split = (value: unknown): unknown[] => (typeof value === 'string' ? value.split(/[\s,;]+/) : [value]);
+  return z
+    .preprocess((value) => [value].flat().flatMap(split).filter(isGiven), listOf(entry))
+    .transform((entries) => [...new Set(entries)]);
+}
+
+/** Paths. Without brackets, commas separate them, and a space could be either a separator or part of one. */
+export function paths(entry: z.ZodType<string>): z.ZodType<string[]> {
+  return z.preprocess((value, context) => {
+    if (typeof value !== 'string') return [value].flat().filter(isGiven);
+    const entries = splitOutsideBraces(value).filter(isGiven);
+    if (entries.some((path) => /\s/.test(path))) {
+      context.addIssue(`has a space in ${quoted(value)}; write a list: [a, b] for two paths, ["a b"] for one`);
+    }
+    return entries;
+  }, listOf(entry));
+}
+
+/** A program's arguments. No shell reads them, so nothing splits them at spaces. */
+export const words = z.preprocess((value, context) => {
+  if (typeof value === 'string' && /\s/.test(value.trim())) {
+    context.addIssue(`must be a list with an entry for each argument, such as [sh, agent.sh], not ${quoted(value)}`);
+  }
+  return typeof value === 'string' ? [value.trim()] : [value].flat();
+}, listOf(text));
+
+export const globs = paths(
+  checked((glob) => {
+    const problem = glob.length > MAX_GLOB_LENGTH ? `is over ${MAX_GLOB_LENGTH} characters long` : globProblem(glob);
+    return problem && `(${quoted(glob)}) ${problem}`;
+  }, text),
+);
+
+function isGiven(value: unknown): boolean {
+  return !isBlank(value);
+}
+
+function splitOutsideBraces(value: string): string[] {
+  const entries: string[] = [];
+  let start = 0;
+  let depth = 0;
+  for (const { 0: mark, index } of value.matchAll(/\\.|[{,}]/g)) {
+    if (mark === '{') depth++;
+    if (mark === '}' && depth > 0) depth--;
+    if (mark === ',' && depth === 0) {
+      entries.push(value.slice(start, index));
+      start = index + 1;
+    }
+  }
+  return [...entries, value.slice(start)].map((entry) => entry.trim());
+}

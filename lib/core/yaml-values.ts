@@ -1,0 +1,123 @@
+import { isAlias, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
+import { byteLength, isRecord, mebibytes } from './fields.ts';
+import { quoted } from './spelling.ts';
+import { YamlProblem } from './yaml-syntax.ts';
+
+export interface YamlRules {
+  /** The most that the file may hold, as written and with its aliases written out. */
+  maxBytes: number;
+  /** Keys whose values are sentences, where a `#` may well be part of the text. */
+  proseKeys?: string[];
+  /** Keys whose values are shell commands, where joined lines would change the meaning. */
+  commandKeys?: string[];
+}
+
+interface Size {
+  bytes: number;
+  values: number;
+}
+
+const MAX_VALUES = 500_000;
+const UNFINISHED_SENTENCE = /\b(?:a|an|the|with|by|of|to|as|and|or|use)$/i;
+
+/** Turns a YAML tree into strings, lists, records and nulls, and refuses what YAML would read against its author. */
+export class YamlValues {
+  private readonly anchors = new Map<string, { value: unknown } & Size>();
+  private readonly size: Size = { bytes: 0, values: 0 };
+
+  constructor(
+    private readonly source: string,
+    private readonly rules: YamlRules,
+  ) {}
+
+  /** @param key The key that the node is the value of, if it is one. */
+  read(node: ParsedNode | null, key?: string): unknown {
+    if (node === null) return null;
+    if (isAlias(node)) {
+      const anchor = this.anchors.get(node.source);
+      if (!anchor) {
+        throw problem(node, `${quoted(`*${node.source}`)} names no anchor; put quotes around text that starts with *`);
+      }
+      this.grow(node, anchor);
+      return anchor.value;
+    }
+    if (node.tag !== undefined && !node.tag.startsWith('tag:yaml.org,2002:')) {
+      throw problem(node, `YAML takes ${quoted(node.tag)} for a tag; put quotes around text that starts with !`);
+    }
+
+    const { bytes, values } = this.size;
+    this.grow(node, { bytes: isScalar(node) ? byteLength(node.source) : 0, values: 1 });
+    let value: unknown;
+    if (isScalar(node)) value = this.scalar(node, key);
+    else value = isSeq(node) ? node.items.map((item) => this.read(item)) : this.record(node);
+    if (node.anchor) {
+      this.anchors.set(node.anchor, { value, bytes: this.size.bytes - bytes, values: this.size.values - values });
+    }
+    return value;
+  }
+
+  private grow(node: ParsedNode, by: Size): void {
+    this.size.bytes += by.bytes;
+    this.size.values += by.values;
+    if (this.size.bytes > this.rules.maxBytes || this.size.values > MAX_VALUES) {
+      const limit = `${mebibytes(this.rules.maxBytes)} or 500,000 values`;
+      throw problem(node, `with any aliases written out, the file is over the limit of ${limit}`);
+    }
+  }
+
+  private scalar(node: Scalar.Parsed, key: string | undefined): string | null {
+    const text = node.source;
+    if (node.type !== 'PLAIN') return text;
+    if (key === undefined) return text === '' ? null : text;
+
+    const [start, end] = node.range;
+    const comment = /^[ \t]*#.*/.exec(this.source.slice(end, end + 200))?.[0];
+    if (comment !== undefined && this.isCutShort(key, text, comment)) {
+      const lost = quoted(comment);
+      throw new YamlProblem(
+        end,
+        `YAML drops ${lost} from ${key} as a comment; put quotes around the text that you mean`,
+      );
+    }
+    if (this.rules.commandKeys?.includes(key) && this.source.slice(start, end).includes('\n')) {
+      throw problem(
+        node,
+        `YAML would join the lines of ${key} into one; write "${key}: |" to keep them, or "${key}: >"`,
+      );
+    }
+    return /^(?:|~|null|Null|NULL)$/.test(text) ? null : text;
+  }
+
+  private isCutShort(key: string, text: string, comment: string): boolean {
+    if (this.rules.commandKeys?.includes(key)) return /["']/.test(text.replace(/\\.|"[^"]*"|'[^']*'/g, ''));
+    if (!this.rules.proseKeys?.includes(key)) return false;
+    const danglingWord = text.includes(' ') && UNFINISHED_SENTENCE.exec(text)?.[0].match(/^[a-z]/);
+    return /^ ?#\S/.test(comment) || (comment.startsWith(' #') && Boolean(danglingWord));
+  }
+
+  private record(map: YAMLMap.Parsed): Record<string, unknown> {
+    const own = new Map<string, unknown>();
+    const merged: unknown[] = [];
+    for (const { key, value } of map.items) {
+      if (!isScalar(key)) throw problem(key ?? map, 'a key must be a word; put quotes around text that starts with {');
+      const name = key.source;
+      this.read(key);
+      if (name === '<<') {
+        merged.push(...[this.read(value)].flat());
+        if (!merged.every(isRecord)) throw problem(key, '<< must name an anchor that has keys and values');
+      } else if (own.has(name)) {
+        throw problem(key, `duplicate key ${quoted(name)}; remove one, or add the "- " that starts a new entry`);
+      } else {
+        own.set(name, this.read(value, name));
+      }
+    }
+    for (const [name, value] of merged.filter(isRecord).flatMap((record) => Object.entries(record))) {
+      if (!own.has(name)) own.set(name, value);
+    }
+    return Object.fromEntries(own);
+  }
+}
+
+function problem(node: ParsedNode, cause: string): YamlProblem {
+  return new YamlProblem(node.range[0], cause);
+}
