@@ -110,7 +110,7 @@ export function dependencyFiles(paths: string[], declaring: Record<string, strin
 }
 
 /** The folders that one of the `DECLARING_FILES` names, as it spells them. Text that does not parse names none. */
-export function declaredMembers(file: string, text: string): string[] {
+function declaredMembers(file: string, text: string): string[] {
   const read = ALL.find(({ members = {} }) => file in members)?.members?.[file];
   try {
     return read?.(text.replace(/^\uFEFF/, '')) ?? [];
