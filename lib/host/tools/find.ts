@@ -31,7 +31,9 @@ export async function findOnPath(name: string, env: NodeJS.ProcessEnv): Promise<
 }
 
 export function isSuitable(tool: Tool, path: string, env: NodeJS.ProcessEnv): Promise<boolean> {
-  return run(path, [PINS[tool].probe], { env, timeout: PROBE_TIMEOUT }).then(
+  // jj reads the user's and the repository's settings even to print its version, and fails if they are broken.
+  const options = { cwd: '/', env: { ...env, JJ_CONFIG: '' }, timeout: PROBE_TIMEOUT };
+  return run(path, [PINS[tool].probe], options).then(
     ({ stdout }) => PINS[tool].accepts(stdout),
     () => false,
   );

@@ -87,6 +87,13 @@ describe('on PATH', () => {
     expect([requests, existsSync(cache)]).toEqual([[], false]);
   });
 
+  test("the real jj is suitable, whatever the user's settings for it hold", async () => {
+    const jj = await ensureTool('jj', { env: { ...process.env, FLEET_RELEASE_MIRROR: env.FLEET_RELEASE_MIRROR } });
+    const settings = join(folder, 'jj.toml');
+    writeFileSync(settings, 'not [ toml');
+    expect(await findTool('jj', { ...env, PATH: dirname(jj), JJ_CONFIG: settings })).toBe(jj);
+  });
+
   test('a suitable copy wins over the cache, also behind a broken one', async () => {
     publishJj();
     await ensureTool('jj', { env });
