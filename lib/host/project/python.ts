@@ -1,0 +1,98 @@
+import { parse as parseToml } from 'smol-toml';
+import { z } from 'zod';
+import type { Checkout } from './checkout.ts';
+import { chain, type Recipe } from './recipe.ts';
+
+/** The usual names of the extras, groups and requirements files that tests need. */
+const FOR_TESTS = ['dev', 'test', 'tests', 'testing'];
+const SUFFIX = `{${FOR_TESTS.join(',')}}`;
+const TEST_FILES = '{test_*,*_test}.py';
+
+const table = z.record(z.string(), z.unknown());
+const pyprojectSchema = z.object({
+  'build-system': table.optional(),
+  project: z.object({ 'optional-dependencies': table.optional() }).optional(),
+  'dependency-groups': table.optional(),
+  tool: table.default({}),
+});
+type Pyproject = z.output<typeof pyprojectSchema>;
+
+interface Installer extends Omit<Recipe, 'gates'> {
+  /** Put before a program's name, runs it from `.venv`. */
+  exec: string;
+}
+
+export function pythonRecipe(checkout: Checkout): Recipe | undefined {
+  const pyproject = checkout.parse('pyproject.toml', parseToml, pyprojectSchema);
+  const { project, tool } = pyproject;
+  const requirements = [
+    ...checkout.find('.', `{requirements,requirements[-_]${SUFFIX},${SUFFIX}[-_]requirements}.txt`),
+    ...checkout.find('requirements', `{base,${FOR_TESTS.join(',')}}.txt`),
+  ];
+  const hasTests =
+    'pytest' in tool ||
+    checkout.has('pytest.ini', 'conftest.py') ||
+    checkout.find('.', TEST_FILES).length > 0 ||
+    ['tests', 'test', 'src'].some((folder) => checkout.find(folder, `**/${TEST_FILES}`).length > 0);
+  const isUv = checkout.has('uv.lock') || ('uv' in tool && (project !== undefined || requirements.length === 0));
+  const isPackage =
+    checkout.has('setup.py') || 'build-system' in pyproject || (project !== undefined && requirements.length === 0);
+  if (!isUv && !isPackage && requirements.length === 0 && !hasTests) return undefined;
+
+  // pytest runs unittest's tests too. unittest would miss pytest's, and pass for having found none.
+  const mentionsPytest = ['pyproject.toml', ...requirements].some((path) => checkout.text(path).includes('pytest'));
+  const isDjango = checkout.has('manage.py') && !mentionsPytest;
+  const pytest = !isDjango && (hasTests || mentionsPytest);
+  const ruff = 'ruff' in tool || checkout.has('ruff.toml', '.ruff.toml');
+  const tools = [...(pytest ? ['pytest'] : []), ...(ruff ? ['ruff'] : [])];
+  const { exec, ...installer } = isUv ? uv(checkout, pyproject, tools) : pip(pyproject, requirements, isPackage, tools);
+  return {
+    ...installer,
+    gates: {
+      ...(ruff && { lint_fix: `${exec} ruff check --fix-only`, lint: `${exec} ruff check` }),
+      ...(pytest && { test: `${exec} python -m pytest` }),
+      ...(isDjango && { test: `${exec} python manage.py test --noinput` }),
+    },
+  };
+}
+
+function uv(checkout: Checkout, pyproject: Pyproject, tools: string[]): Installer {
+  const locked = checkout.keeps('uv.lock');
+  const sync = [
+    locked ? 'uv sync --locked --all-packages' : 'uv sync --all-packages',
+    ...forTests(pyproject.project?.['optional-dependencies']).map((extra) => `--extra ${extra}`),
+    ...forTests(pyproject['dependency-groups']).map((group) => `--group ${group}`),
+  ];
+  return {
+    kind: 'uv',
+    // A tool that the project installs itself is left at its version.
+    setup: chain([sync.join(' '), tools.length > 0 && `uv pip install ${tools.join(' ')}`]),
+    relock: locked ? 'uv lock' : undefined,
+    exec: 'uv run --no-sync',
+  };
+}
+
+function pip(pyproject: Pyproject, requirements: string[], isPackage: boolean, tools: string[]): Installer {
+  const extras = forTests(pyproject.project?.['optional-dependencies']);
+  const groups = forTests(pyproject['dependency-groups']);
+  const wanted = [
+    ...requirements.map((path) => `-r ${path}`),
+    // Editable, so that gates test the checkout and not a copy from the time of the setup.
+    ...(isPackage ? [extras.length > 0 ? `-e '.[${extras.join(',')}]'` : '-e .'] : []),
+    ...groups.map((group) => `--group ${group}`),
+    ...tools,
+  ];
+  return {
+    kind: 'pip',
+    setup: chain([
+      'python3 -m venv .venv',
+      groups.length > 0 && ".venv/bin/pip install 'pip>=25.1'",
+      `.venv/bin/pip install ${wanted.join(' ')}`,
+    ]),
+    exec: 'PATH="$PWD/.venv/bin:$PATH"',
+  };
+}
+
+function forTests(named: Record<string, unknown> = {}): string[] {
+  return FOR_TESTS.filter((name) => name in named);
+}
