@@ -1,12 +1,14 @@
 import { z } from 'zod';
 import { familyOf } from './families.ts';
 import { checked, choice, duration, expected, matching, numeric, section, trimmed, wholeNumber } from './fields.ts';
-import { globs, names, paths, words } from './fields.ts';
+import { globs, names, paths, words } from './list-fields.ts';
 import { quoted } from './spelling.ts';
 
 const HOST = /^(?:(?:\*\.)?[\w-]+(?:\.[\w-]+)*|\[[\da-f:.]+\])(?::(\d{1,5}))?$/i;
 
-const command = trimmed;
+const command = checked((line) =>
+  /[\u00a0\0]/.test(line) ? `has a no-break space or a NUL, which a shell would misread: ${quoted(line)}` : undefined,
+);
 const count = wholeNumber(1);
 const dollars = expected('a number above 0, such as 20 or 7.50');
 
@@ -69,33 +71,33 @@ const roles = section({
 
 const review = section({
   reviewers: names(trimmed).default([]).describe('The agents that review what landed and sign off the epic.'),
-  families: wholeNumber(0).default(3).describe('How many model families the reviewers must span.'),
+  families: wholeNumber(0).prefault(3).describe('How many model families the reviewers must span.'),
 });
 
 const waves = section({
   schedule: choice(['rolling', 'lockstep'])
-    .default('rolling')
+    .prefault('rolling')
     .describe('`rolling` starts a task whenever a slot is free; `lockstep` waits for the whole wave.'),
-  size: count.default(4).describe('The most tasks in one wave.'),
-  concurrency: count.default(3).describe('The most attempts that run at once.'),
+  size: count.prefault(4).describe('The most tasks in one wave.'),
+  concurrency: count.prefault(3).describe('The most attempts that run at once.'),
 });
 
 const limits = section({
-  attempts: count.default(2).describe('Failed attempts after which a task goes to a person.'),
-  max_files: count.default(5).describe('The most files that one task may change, besides lockfiles.'),
+  attempts: count.prefault(2).describe('Failed attempts after which a task goes to a person.'),
+  max_files: count.prefault(5).describe('The most files that one task may change, besides lockfiles.'),
   agent_timeout: duration.prefault('30m').describe('The longest turn of an agent.'),
   agent_idle: duration.prefault('10m').describe('The longest silence of an agent.'),
-  agent_steps: count.default(300).describe('The most model steps in one turn.'),
+  agent_steps: count.prefault(300).describe('The most model steps in one turn.'),
   gate_timeout: duration.prefault('20m').describe('The longest run of one gate.'),
   budget_usd: numeric(z.number(dollars).positive(dollars))
     .optional()
     .describe('What an epic may spend, in US dollars.'),
   budget_tokens: count.optional().describe('What an epic may spend, in tokens.'),
-  history_events: wholeNumber(50).default(3000).describe('History length at which a workflow continues as new.'),
+  history_events: wholeNumber(50).prefault(3000).describe('History length at which a workflow continues as new.'),
 });
 
 const sandbox = section({
-  kind: choice(['auto', 'bwrap', 'none']).default('auto').describe('The sandbox to use. `auto` never picks `none`.'),
+  kind: choice(['auto', 'bwrap', 'none']).prefault('auto').describe('The sandbox to use. `auto` never picks `none`.'),
   read: paths(trimmed).default([]).describe('Host paths that agents, setup and gates may read.'),
   write: paths(trimmed).default([]).describe('Host paths that agents, setup and gates may write.'),
   cache: checkoutPaths.default([]).describe('Ignored build folders to keep between runs, such as `target`.'),

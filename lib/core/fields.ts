@@ -5,16 +5,12 @@
 import ms from 'ms';
 import { z } from 'zod';
 import { LIMITS } from './limits.ts';
-import { globProblem } from './scope.ts';
 import { quoted, suggestion } from './spelling.ts';
-
-type Typed<S extends z.ZodType> = z.ZodType<z.output<S>>;
 
 const NUMBER = /^[+-]?(?:\d+(?:_\d+)*(?:\.\d+)?|\.\d+)(?:e[+-]?\d+)?$/i;
 const DURATION_PART = /\d+(?:\.\d+)? *[a-z]+ */gi;
 /** Node's timers overflow a little past this. */
 const LONGEST_DURATION = '24d';
-const MAX_GLOB_LENGTH = 1024;
 
 /** The message for a value of the wrong kind, or for none. */
 export function expected(what: string): { error: (issue: { input?: unknown }) => string } {
@@ -22,21 +18,21 @@ export function expected(what: string): { error: (issue: { input?: unknown }) =>
 }
 
 function describe(value: unknown): string {
-  if (value === null) return 'empty';
+  if (value === null) return 'an empty value';
   if (typeof value === 'object') return Array.isArray(value) ? 'a list' : 'keys and values';
-  return typeof value === 'string' ? quoted(value) : JSON.stringify(value);
+  return typeof value === 'string' ? quoted(value) : String(value as number | boolean);
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-function isBlank(value: unknown): boolean {
+export function isBlank(value: unknown): boolean {
   return value === null || value === undefined || (typeof value === 'string' && value.trim() === '');
 }
 
 /** Keys and values. A known key with no value counts as absent; each unknown key gets a line of the message. */
-export function section<S extends z.ZodRawShape>(shape: S): Typed<z.ZodObject<S, z.core.$strict>> {
+export function section<S extends z.ZodRawShape>(shape: S): z.ZodType<z.output<z.ZodObject<S, z.core.$strict>>> {
   const known = Object.keys(shape);
   const unknownKey = (key: string): string =>
     /\S[ :]|\S=/.test(key)
@@ -135,61 +131,3 @@ export const duration = trimmed.transform((value, context) => {
   }
   return Math.round(total);
 });
-
-function listOf(entry: z.ZodType<string>): z.ZodType<string[]> {
-  return z.array(entry, expected('a list')).meta({ type: ['array', 'string', 'number'] });
-}
-
-/** Names, which hold no commas or spaces, so that `a, b` can only be two of them. */
-export function names(entry: z.ZodType<string>): z.ZodType<string[]> {
-  const split = (value: unknown): unknown[] => (typeof value === 'string' ? value.split(/[\s,;]+/) : [value]);
-  return z
-    .preprocess((value) => [value].flat().flatMap(split).filter(isGiven), listOf(entry))
-    .transform((entries) => [...new Set(entries)]);
-}
-
-/** Paths. Without brackets, commas separate them, and a space could be either a separator or part of one. */
-export function paths(entry: z.ZodType<string>): z.ZodType<string[]> {
-  return z.preprocess((value, context) => {
-    if (typeof value !== 'string') return [value].flat().filter(isGiven);
-    const entries = splitOutsideBraces(value).filter(isGiven);
-    if (entries.some((path) => /\s/.test(path))) {
-      context.addIssue(`has a space in ${quoted(value)}; write a list: [a, b] for two paths, ["a b"] for one`);
-    }
-    return entries;
-  }, listOf(entry));
-}
-
-/** A program's arguments. No shell reads them, so nothing splits them at spaces. */
-export const words = z.preprocess((value, context) => {
-  if (typeof value === 'string' && /\s/.test(value.trim())) {
-    context.addIssue(`must be a list with an entry for each argument, such as [sh, agent.sh], not ${quoted(value)}`);
-  }
-  return typeof value === 'string' ? [value.trim()] : [value].flat();
-}, listOf(text));
-
-export const globs = paths(
-  checked((glob) => {
-    const problem = glob.length > MAX_GLOB_LENGTH ? `is over ${MAX_GLOB_LENGTH} characters long` : globProblem(glob);
-    return problem && `(${quoted(glob)}) ${problem}`;
-  }, text),
-);
-
-function isGiven(value: unknown): boolean {
-  return !isBlank(value);
-}
-
-function splitOutsideBraces(value: string): string[] {
-  const entries: string[] = [];
-  let start = 0;
-  let depth = 0;
-  for (const { 0: mark, index } of value.matchAll(/\\.|[{,}]/g)) {
-    if (mark === '{') depth++;
-    if (mark === '}' && depth > 0) depth--;
-    if (mark === ',' && depth === 0) {
-      entries.push(value.slice(start, index));
-      start = index + 1;
-    }
-  }
-  return [...entries, value.slice(start)].map((entry) => entry.trim());
-}

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { checked, choice, expected, flag, matching, numeric, prose, section, trimmed, wholeNumber } from './fields.ts';
-import { globs, names } from './fields.ts';
+import { globs, names } from './list-fields.ts';
 import { LIMITS } from './limits.ts';
 import { epicNameFor, isEpicName, TASK_ID } from './names.ts';
 import { quoted } from './spelling.ts';

@@ -38,7 +38,7 @@ export function literalScope(path: string): string {
 /** Why a glob would not mean what its author meant, as the rest of a sentence about it. */
 export function globProblem(glob: string): string | undefined {
   const unescaped = glob.replace(/\\[^\p{L}\p{N}]/gsu, '_');
-  if (unescaped.includes('\\')) return 'has a backslash that escapes nothing; separate folders with /';
+  if (unescaped.includes('\\') || glob.includes('\\**')) return 'has a backslash between folders; use /';
   if (unescaped.startsWith('!')) return 'starts with !, but a glob cannot exclude; list what it should match';
   if (/[@+!?*]\([^/]*\|/.test(unescaped)) return 'is an extended glob; write alternatives as {a,b}';
   if (glob.split('/').includes('..')) return 'has a .. in it; give the path from the top of the checkout';

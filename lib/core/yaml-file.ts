@@ -3,7 +3,8 @@ import type { z } from 'zod';
 import { FleetError } from './errors.ts';
 import { byteLength, mebibytes } from './fields.ts';
 import { problemsOf, refusal, type Path, type Problem } from './problems.ts';
-import { parseYaml, YamlProblem } from './yaml-syntax.ts';
+import { parseYaml } from './yaml-syntax.ts';
+import { YamlProblem } from './yaml-tokens.ts';
 import { YamlValues, type YamlRules } from './yaml-values.ts';
 
 export interface FileKind<T> extends YamlRules {
@@ -43,7 +44,7 @@ function offsetOf(root: ParsedNode, path: Path): number {
   for (const step of path) {
     let start: ParsedNode | undefined;
     if (isSeq(node) && typeof step === 'number') {
-      start = node = node.items[step] as ParsedNode | undefined;
+      start = node = node.items[step];
     } else if (isMap<ParsedNode, ParsedNode | null>(node)) {
       const pair: { key: ParsedNode; value: ParsedNode | null } | undefined = node.items.find(
         ({ key }) => isScalar(key) && key.source === step,

@@ -1,7 +1,7 @@
 import { isAlias, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
 import { byteLength, isRecord, mebibytes } from './fields.ts';
 import { quoted } from './spelling.ts';
-import { YamlProblem } from './yaml-syntax.ts';
+import { YamlProblem } from './yaml-tokens.ts';
 
 export interface YamlRules {
   /** The most that the file may hold, as written and with its aliases written out. */
@@ -18,7 +18,7 @@ interface Size {
 }
 
 const MAX_VALUES = 500_000;
-const UNFINISHED_SENTENCE = /\b(?:a|an|the|with|by|of|to|as|and|or|use)$/i;
+const UNFINISHED_SENTENCE = / (?:a|an|the|with|by|of|to|as|and|or)$/;
 
 /** Turns a YAML tree into strings, lists, records and nulls, and refuses what YAML would read against its author. */
 export class YamlValues {
@@ -41,8 +41,11 @@ export class YamlValues {
       this.grow(node, anchor);
       return anchor.value;
     }
-    if (node.tag !== undefined && !node.tag.startsWith('tag:yaml.org,2002:')) {
+    if (node.tag !== undefined && node.tag !== 'tag:yaml.org,2002:str') {
       throw problem(node, `YAML takes ${quoted(node.tag)} for a tag; put quotes around text that starts with !`);
+    }
+    if (node.anchor !== undefined && !/^[\w.-]+$/.test(node.anchor)) {
+      throw problem(node, `YAML takes ${quoted(`&${node.anchor}`)} for an anchor; put quotes around the text`);
     }
 
     const { bytes, values } = this.size;
@@ -91,8 +94,7 @@ export class YamlValues {
   private isCutShort(key: string, text: string, comment: string): boolean {
     if (this.rules.commandKeys?.includes(key)) return /["']/.test(text.replace(/\\.|"[^"]*"|'[^']*'/g, ''));
     if (!this.rules.proseKeys?.includes(key)) return false;
-    const danglingWord = text.includes(' ') && UNFINISHED_SENTENCE.exec(text)?.[0].match(/^[a-z]/);
-    return /^ ?#\S/.test(comment) || (comment.startsWith(' #') && Boolean(danglingWord));
+    return /^ ?#\S/.test(comment) || (comment.startsWith(' #') && UNFINISHED_SENTENCE.test(text));
   }
 
   private record(map: YAMLMap.Parsed): Record<string, unknown> {
