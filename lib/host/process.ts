@@ -1,11 +1,12 @@
 // The one module that starts processes.
-import { spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { constants } from 'node:os';
 import { type Duplex, PassThrough, type Readable, type Writable } from 'node:stream';
 import { execa } from 'execa';
 import { codeOf } from '../core/errors.ts';
+import { blankInherited, outputPipe } from './descriptors.ts';
 
 export type Environment = Record<string, string>;
 
@@ -74,12 +75,20 @@ export const tetherTag = (pid: number): string => `fleet-tether-${pid}`;
 
 /** Starts a program in a process group of its own, which cannot outlive the program or this process. */
 export function start(command: string[], { cwd, env, pipes = 0 }: StartOptions): Running & { pipes: Duplex[] } {
-  const child = spawn('/bin/sh', ['-c', TETHER, tetherTag(process.pid), ...command], {
-    cwd,
-    env,
-    detached: true,
-    stdio: Array<'pipe'>(4 + pipes).fill('pipe'),
-  });
+  const [out, err] = [outputPipe(makeFifos), outputPipe(makeFifos)];
+  const stdio = blankInherited([
+    'pipe',
+    out?.end ?? 'pipe',
+    err?.end ?? 'pipe',
+    ...Array<'pipe'>(1 + pipes).fill('pipe'),
+  ]);
+  const args = ['-c', TETHER, tetherTag(process.pid), ...command];
+  let child: ChildProcessWithoutNullStreams;
+  try {
+    child = spawn('/bin/sh', args, { cwd, env, detached: true, stdio }) as ChildProcessWithoutNullStreams;
+  } finally {
+    for (const pipe of [out, err]) if (pipe) closeSync(pipe.end);
+  }
   const { pid, stdin } = child;
   child.on('error', () => undefined);
   if (pid === undefined) throw new Error(`could not start ${command[0]} in ${cwd ?? process.cwd()}`);
@@ -96,8 +105,12 @@ export function start(command: string[], { cwd, env, pipes = 0 }: StartOptions):
       resolve(code ?? 128 + (name ? constants.signals[name] : 0));
     });
   });
-  const [stdout, stderr] = [relay(child.stdout, exit), relay(child.stderr, exit)];
-  return { pid, stdin, stdout, stderr, exit, kill, pipes: child.stdio.slice(4) as Duplex[] };
+  const [stdout, stderr] = [relay(out?.reader ?? child.stdout, exit), relay(err?.reader ?? child.stderr, exit)];
+  return { pid, stdin, stdout, stderr, exit, kill, pipes: child.stdio.slice(4, 4 + pipes) as Duplex[] };
+}
+
+function makeFifos(paths: string[]): void {
+  execFileSync('mkfifo', paths, { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` }, stdio: 'pipe' });
 }
 
 const DRAIN_MS = 1000;

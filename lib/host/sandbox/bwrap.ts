@@ -10,7 +10,7 @@ import { hasNetwork, openGateway } from './network/gateway.ts';
 import { type Backing, bound, layerBacker } from './overlays.ts';
 import type { Box, Layer, Sandbox, SandboxOptions, Sandboxed } from './sandbox.ts';
 import { privatePaths, systemMounts } from './system.ts';
-import { findToolchains } from './toolchains.ts';
+import { baseEnvironment, findToolchains } from './toolchains.ts';
 import { arrange, granted, isFolder, isWithin, mask, type Mount, show } from './view.ts';
 
 const INSIDE = { workspace: '/fleet/workspace', home: '/fleet/home', state: '/fleet/state' };
@@ -30,23 +30,28 @@ export async function openBwrap(bwrap: string, { userEnv, hidden }: SandboxOptio
   const back = layerBacker((options, script) => attempt(options, script).catch(() => false));
 
   const home = userEnv.HOME || homedir();
-  const toolchains = findToolchains(userEnv, hidden);
+  const toolchains = await findToolchains(userEnv, hidden);
   const certificates = findCertificates(userEnv);
   // A home under a system folder, such as /usr/home/me, is no part of the system.
   const homeMask = mask(home).filter(({ path }) => system.some((shown) => path.startsWith(`${shown.path}/`)));
   const always = arrange([...homeMask, ...system, ...toolchains.mounts]);
-  const masked = [...privatePaths('/etc'), ...toolchains.masked, ...hidden];
+  const secrets = [...privatePaths('/etc'), ...toolchains.masked];
 
   async function start(command: string[], box: Box): Promise<Sandboxed> {
     const online = hasNetwork(box.network);
     const forNetwork = online ? [...certificates.paths, process.execPath].flatMap(show) : [];
-    const view = arrange([...always, ...forNetwork, ...masked.flatMap(mask), ...granted(box)]);
+    const view = arrange([
+      ...always,
+      ...secrets.flatMap(mask),
+      ...forNetwork,
+      ...hidden.flatMap(mask),
+      ...granted(box),
+    ]);
     const folders = await folderOptions(box, back);
     const gateway = online ? await openGateway(box.network, userEnv) : undefined;
     const env = {
-      ...toolchains.env,
+      ...baseEnvironment(toolchains, INSIDE),
       ...(online && certificates.env),
-      HOME: INSIDE.home,
       ...box.env,
       ...gateway?.env,
     };

@@ -11,11 +11,11 @@ import { type Insert, insertsOf, isObstructed } from './inserts.ts';
 import { variablesLike } from './managers.ts';
 import { hasNetwork } from './network/gateway.ts';
 import type { Box, Sandbox, SandboxOptions, Sandboxed } from './sandbox.ts';
-import { findToolchains } from './toolchains.ts';
+import { baseEnvironment, findToolchains } from './toolchains.ts';
 import { granted } from './view.ts';
 
-export function openNone({ userEnv, hidden }: SandboxOptions): Sandbox {
-  const toolchains = findToolchains(userEnv, hidden);
+export async function openNone({ userEnv, hidden }: SandboxOptions): Promise<Sandbox> {
+  const toolchains = await findToolchains(userEnv, hidden);
   const forNetwork = { ...findCertificates(userEnv).env, ...variablesLike(/^(https?|all|no)_proxy$/i, userEnv) };
 
   async function startIn(command: string[], box: Box): Promise<Sandboxed> {
@@ -24,7 +24,7 @@ export function openNone({ userEnv, hidden }: SandboxOptions): Sandbox {
     const { home, state } = inside(box);
     if (typeof box.home !== 'string') await copyLayer(box.home);
     await Promise.all([home, state].map((folder) => mkdir(folder, { recursive: true })));
-    const env = { ...toolchains.env, ...(hasNetwork(box.network) && forNetwork), HOME: home, ...box.env };
+    const env = { ...baseEnvironment(toolchains, inside(box)), ...(hasNetwork(box.network) && forNetwork), ...box.env };
     const loans: (() => Promise<void>)[] = [];
     const takeBack = async (): Promise<void> => {
       for (const loan of loans.toReversed()) await loan();

@@ -27,7 +27,10 @@ export function layerBacker(
   async function tryOverlay({ source, scratch }: Layer): Promise<boolean> {
     const trial = await mkdtemp(join(scratch, 'trial-'));
     const { options } = await overlay({ source, scratch: trial });
-    const verdict = await works([...options, '/fleet'], 'mktemp -d /fleet/trial-XXXXXX');
+    // Some filesystems mount an overlay, and then cannot note that a folder was replaced.
+    await mkdir(join(trial, 'lower/.trial'), { recursive: true });
+    const mount = ['--overlay-src', join(trial, 'lower'), ...options, '/fleet'];
+    const verdict = await works(mount, 'rmdir /fleet/.trial && mkdir /fleet/.trial');
     await removeTree(trial);
     return verdict;
   }

@@ -3,16 +3,25 @@ import { constants, existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import type { Environment } from '../process.ts';
-import { managersInUse, variablesLike } from './managers.ts';
+import { managersInUse, pythonUserBase, searchPath, variablesLike } from './managers.ts';
 import { can, systemMounts } from './system.ts';
 import { isFolder, isWithin, type Mount, trace } from './view.ts';
 
 export interface Toolchains {
   mounts: Mount[];
-  /** Paths among those that hold credentials or data, if they exist. */
+  /** What must not be seen among those, such as credentials. */
   masked: string[];
   /** PATH, the locale, and the variables that lead to the toolchains. */
   env: Environment;
+}
+
+/** The start of a box's environment. Programs that `setup` installed under the box's home come last on PATH. */
+export function baseEnvironment(
+  { env }: Toolchains,
+  { home, workspace }: { home: string; workspace: string },
+): Environment {
+  const trust = env.MISE_DATA_DIR ? { MISE_TRUSTED_CONFIG_PATHS: workspace } : undefined;
+  return { ...env, ...trust, HOME: home, PATH: `${env.PATH}:${home}/.local/bin` };
 }
 
 /** A folder that holds one of these is an installation (Node, a venv, conda, Homebrew, Go, a JDK…), and is shown whole. */
@@ -30,7 +39,7 @@ const CREDENTIALS = [
 const PERSONAL = ['.ssh', '.config', '.cache', '.local/share', '.local/state'];
 const SHARED = ['/tmp', '/run', '/var/lib', '/home'];
 
-export function findToolchains(userEnv: NodeJS.ProcessEnv, hidden: string[]): Toolchains {
+export async function findToolchains(userEnv: NodeJS.ProcessEnv, hidden: string[]): Promise<Toolchains> {
   const home = userEnv.HOME || homedir();
   const realHome = trace(home)?.real ?? home;
   const system = systemMounts().map(({ path }) => path);
@@ -85,7 +94,7 @@ export function findToolchains(userEnv: NodeJS.ProcessEnv, hidden: string[]): To
   }
 
   const path: string[] = [];
-  for (const entry of new Set([...(userEnv.PATH ?? '').split(':'), '/usr/local/bin', '/usr/bin', '/bin'])) {
+  for (const entry of new Set([...(await searchPath(userEnv, home)), '/usr/local/bin', '/usr/bin', '/bin'])) {
     const real = isAbsolute(entry) && isFolder(entry) ? add(entry) : undefined;
     if (!real) continue;
     path.push(entry);
@@ -96,8 +105,10 @@ export function findToolchains(userEnv: NodeJS.ProcessEnv, hidden: string[]): To
   addProgram(process.execPath);
 
   const env: Environment = { LANG: 'C.UTF-8', ...variablesLike(/^(LANG|LANGUAGE|LC_[A-Z]+|TZ)$/, userEnv) };
-  for (const { variable, folder, choices } of managersInUse(userEnv, home, path)) {
+  for (const { variable, folder, choices, hook } of managersInUse(userEnv, home, path)) {
     if (add(folder)) Object.assign(env, choices, { [variable]: folder });
+    if (hook) masked.push(join(folder, hook));
   }
-  return { mounts, masked: masked.filter((file) => existsSync(file)), env: { ...env, PATH: path.join(':') } };
+  Object.assign(env, pythonUserBase(home, path), { PATH: path.join(':') });
+  return { mounts, masked: masked.filter((file) => existsSync(file)), env };
 }

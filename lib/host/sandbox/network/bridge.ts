@@ -1,7 +1,7 @@
 // Runs inside a box, where it is mounted alone: it can import only Node's own modules.
 // For each `host/port` argument it listens there, and hands connections to the unix socket of that port, beside it.
 import { once } from 'node:events';
-import { closeSync, writeSync } from 'node:fs';
+import { closeSync, openSync, writeSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { pipeline } from 'node:stream';
 
@@ -31,3 +31,5 @@ for (const address of new Set(addresses)) {
 process.title = 'fleet-bridge';
 writeSync(1, 'listening');
 closeSync(1);
+// Or the first connection would become descriptor 1, which Node never closes.
+openSync('/dev/null', 'w');

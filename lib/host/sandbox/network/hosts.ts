@@ -14,7 +14,8 @@ export const authority = ({ host, port }: Target): string => `${isIPv6(host) ? `
 /** Folds case, accents, a final dot and the many spellings of an address. Undefined if it is no host. */
 export function canonicalHost(host: string): string | undefined {
   if (!URL.canParse(`http://${host}`)) return undefined;
-  return new URL(`http://${host}`).hostname.replace(/^\[|[\].]$/g, '');
+  const name = new URL(`http://${host}`).hostname.replace(/^\[|[\].]$/g, '');
+  return /^[\w.:-]{1,253}$/.test(name) ? name : undefined;
 }
 
 /** The targets that an entry allows. Their host may begin with `*.`. */

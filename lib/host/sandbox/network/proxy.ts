@@ -38,7 +38,7 @@ export function createProxy(allowed: Target[], open: boolean, userEnv: NodeJS.Pr
   async function route(asked: PrepareRequestFunctionOpts): Promise<PrepareRequestFunctionResult> {
     const { request, port, isHttp } = asked;
     const host = canonicalHost(asked.hostname);
-    if (!host || host.length > 253 || !/^[\w.:-]+$/.test(host)) throw new RequestError('That is no host name.\n', 400);
+    if (!host) throw new RequestError('That is no host name.\n', 400);
     const target = { host, port };
     // What is dialled is spelled exactly as what is judged.
     const url = isHttp && new URL(request.url ?? '');

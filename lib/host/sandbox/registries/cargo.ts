@@ -1,0 +1,26 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse, stringify } from 'smol-toml';
+import { type Collector, isTable, pick, type Table } from './collector.ts';
+
+export async function cargoSettings(collector: Collector): Promise<void> {
+  const folder = collector.userEnv.CARGO_HOME || join(collector.home, '.cargo');
+  // Cargo prefers the old name, without the extension.
+  const read = (name: string): Promise<Table> =>
+    collector.readTable(join(folder, existsSync(join(folder, name)) ? name : `${name}.toml`), parse);
+
+  const config = await read('config');
+  const settings = pick(config, /^(registries|source|net)$/);
+  // The token of the default registry is left behind: it serves only to publish.
+  if (isTable(config.registry)) settings.registry = pick(config.registry, /^global-credential-providers$/);
+  if (isTable(config.http)) {
+    const http = pick(config.http, /^(cainfo|check-revoke|multiplexing|timeout)$/);
+    if (typeof http.cainfo === 'string') http.cainfo = await collector.takeAuthorities(http.cainfo, 'cargo');
+    settings.http = http;
+  }
+  collector.setFile('.cargo/config.toml', stringify(settings), settings);
+
+  const credentials = pick(await read('credentials'), /^registries$/);
+  collector.setFile('.cargo/credentials.toml', stringify(credentials), credentials);
+  collector.takeVariables(/^CARGO_(REGISTRIES_\w+|REGISTRY_GLOBAL_CREDENTIAL_PROVIDERS|NET_\w+)$/);
+}

@@ -1,0 +1,33 @@
+import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { builtFile } from '../../lib/host/package.ts';
+import { run } from '../../lib/host/process.ts';
+import { removeTree } from '../../lib/host/remove-tree.ts';
+import { folder, read } from './sandbox/world.ts';
+
+test('deletes symlinks and not what they lead to', async () => {
+  const outside = folder({ kept: 'yes' });
+  const root = folder({ 'tree/link': { link: outside }, link: { link: outside }, dangling: { link: 'nowhere' } });
+  for (const name of ['tree', 'link/', 'dangling', 'missing']) await removeTree(`${root}/${name}`);
+  expect((await run('ls', ['-A', root])).stdout).toBe('');
+  expect(read(outside, 'kept')).toBe('yes');
+});
+
+test('deletes names that are not text, and trees deeper than a path can spell', async () => {
+  const tree = folder();
+  const script = `open F, '>', "\\xff\\n"; for (1..50) { mkdir 'd' x 200; chdir 'd' x 200 or die }`;
+  await run('perl', ['-e', script], { cwd: tree });
+  await removeTree(tree);
+  expect(existsSync(tree)).toBe(false);
+});
+
+test('deletes folders without permissions, also without the powers of root', async () => {
+  const outside = folder({ 'locked/file': '' });
+  const tree = folder({ 'work/work/file': '', 'mod/pkg/file': '', 'mod/link': { link: join(outside, 'locked') } });
+  await run('sh', ['-c', `chmod 0 work/work work; chmod 555 mod/pkg mod "$0"`, join(outside, 'locked')], { cwd: tree });
+  const code = `await (await import(${JSON.stringify(builtFile('lib/host/remove-tree.js'))})).removeTree(process.argv[1])`;
+  const powerless = process.getuid?.() === 0 ? ['setpriv', '--bounding-set=-all', '--inh-caps=-all'] : [];
+  await run('env', [...powerless, process.execPath, '--input-type=module', '-e', code, tree]);
+  expect(existsSync(tree)).toBe(false);
+  expect(statSync(join(outside, 'locked')).mode & 0o777).toBe(0o555);
+});
