@@ -1,6 +1,6 @@
 // The folders that a box puts inside its workspace: layers and caches.
 import { lstatSync } from 'node:fs';
-import { isAbsolute, join, normalize } from 'node:path';
+import { isAbsolute, join, normalize, resolve } from 'node:path';
 import { FleetError } from '../../core/errors.ts';
 import type { Box, Layer } from './sandbox.ts';
 
@@ -9,6 +9,11 @@ export type Insert = { kind: 'layer'; at: string; layer: Layer } | { kind: 'cach
 
 /** Parents first. */
 export function insertsOf({ layers, caches }: Box): Insert[] {
+  // Such a folder is often one that `setup` made, and a symlink in its place would show any folder of the host.
+  for (const folder of [...Object.values(layers).map(({ source }) => source), ...Object.values(caches)]) {
+    if (!lstatSync(resolve(folder), { throwIfNoEntry: false })?.isSymbolicLink()) continue;
+    throw new FleetError(`The sandbox keeps only folders, and ${folder} is a symlink.`, 'Make `setup` write a folder.');
+  }
   return [
     ...Object.entries(layers).map(([at, layer]): Insert => ({ kind: 'layer', at: checked(at), layer })),
     ...Object.entries(caches).map(([at, folder]): Insert => ({ kind: 'cache', at: checked(at), folder })),

@@ -6,7 +6,12 @@ export interface Layer {
   scratch: string;
 }
 
-/** Everything that one sandboxed program may see. All paths are the host's unless they say otherwise. */
+/**
+ * Everything that one sandboxed program may see. All paths are the host's unless they say otherwise.
+ *
+ * Boxes that run at the same time share no scratch folder and no writable workspace. A layer or cache is left out where
+ * the workspace has a symlink or a file on the way to its place.
+ */
 export interface Box {
   /** The working directory. Its `.jj` is hidden. */
   workspace: string;

@@ -124,6 +124,13 @@ describe.each(KINDS)('%s', (kind) => {
     await expect(sh(sandbox, 'true', box({ caches: { [at]: folder() } }))).rejects.toThrow('inside the workspace');
   });
 
+  test('refuses a layer or a cache that is itself a symlink', async () => {
+    const link = join(folder({ link: { link: folder() } }), 'link');
+    await expect(sh(sandbox, 'true', box({ caches: { target: link } }))).rejects.toThrow('is a symlink');
+    const layers = { deps: { source: link, scratch: folder() } };
+    await expect(sh(sandbox, 'true', box({ layers }))).rejects.toThrow('is a symlink');
+  });
+
   test('can be killed', async () => {
     const seconds = uniqueSeconds();
     const running = await sandbox.start(['sh', '-c', `sleep ${seconds} & echo started; wait`], box());
