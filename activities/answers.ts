@@ -1,0 +1,133 @@
+// Turns a model's last message into something that a workflow can act on, or into an error for the model to mend.
+import { z } from 'zod';
+import type { TaskOutline } from '../lib/core/brief.ts';
+import { FleetError } from '../lib/core/errors.ts';
+import { graphProblem } from '../lib/core/graph.ts';
+import type { BlobId } from '../lib/core/ids.ts';
+import { readAnswer } from '../lib/core/json-answer.ts';
+import { parseTasks, type PlannedTask } from '../lib/core/plan.ts';
+import { replanProblem } from '../lib/core/replan.ts';
+import { type Finding, type Framing, MAX_FINDINGS, type Reading, type ReplanAction, type Vote } from '../lib/core/reviews.ts';
+import { matchesAny } from '../lib/core/scope.ts';
+import type { TaskDraft } from '../lib/core/task.ts';
+import { oneLine } from '../lib/core/text.ts';
+import type { Blobs } from '../lib/host/blobs.ts';
+import { storeSpecs } from '../lib/host/specs.ts';
+import { render } from './turns/prompt.ts';
+
+/** The most that a model's plan may ask for. A person approved this much. */
+export interface Grant {
+  mayTouch: string[];
+  maxFiles: number;
+  agents: string[];
+}
+
+/** These read one blob and write others, so running them twice is safe. */
+export interface AnswerActivities {
+  readFraming(message: BlobId): Promise<Reading<Framing>>;
+  readTasks(message: BlobId, grant: Grant): Promise<Reading<TaskDraft[]>>;
+  readActions(message: BlobId, grant: Grant, failed: string, board: TaskOutline[]): Promise<Reading<ReplanAction[]>>;
+  readFindings(message: BlobId): Promise<Reading<Finding[]>>;
+  readConfirmation(message: BlobId): Promise<Reading<boolean>>;
+  readVote(message: BlobId): Promise<Reading<Omit<Vote, 'reviewer'>>>;
+}
+
+const MAX_NEW_TASKS = 20;
+
+const prose = z.string().trim().max(20_000);
+const paths = z.array(z.string().min(1)).max(100);
+const someTasks = z.array(z.unknown()).min(1);
+
+const framing = z.object({
+  summary: prose.min(1),
+  scope: prose,
+  risks: z.array(prose).max(50),
+  approach: prose,
+  may_touch: paths.default([]),
+  max_files: z.int().min(1).optional(),
+});
+const actions = z.object({
+  actions: z
+    .array(
+      z.discriminatedUnion('action', [
+        z.object({ action: z.literal('respec'), task: z.string(), spec: z.string().trim().min(1), scope: paths.optional(), needs: paths.optional() }),
+        z.object({ action: z.literal('split'), task: z.string(), into: someTasks.max(MAX_NEW_TASKS) }),
+        z.object({ action: z.literal('add'), tasks: someTasks.max(MAX_NEW_TASKS) }),
+      ]),
+    )
+    .max(MAX_NEW_TASKS),
+});
+const findings = z.object({ findings: z.array(z.object({ title: prose.min(1), file: prose, detail: prose.min(1) })) });
+
+export function answerActivities(blobs: Blobs): AnswerActivities {
+  /** `convert` refuses an answer by throwing a FleetError. */
+  async function read<S, T>(message: BlobId, schema: z.ZodType<S>, convert: (value: S) => T | Promise<T>): Promise<Reading<T>> {
+    const answer = readAnswer(blobs.get(message), schema);
+    if (!answer.ok) return answer;
+    try {
+      return { ok: true, value: await convert(answer.value) };
+    } catch (error) {
+      if (error instanceof FleetError) return { ok: false, error: error.message };
+      throw error;
+    }
+  }
+  const drafts = (tasks: unknown[], grant: Grant): Promise<TaskDraft[]> =>
+    storeSpecs(blobs, parseTasks(tasks, { agents: grant.agents }).map((task) => within(grant, task)));
+
+  return {
+    readFraming: (message) => read(message, framing, (value) => value),
+
+    readTasks: (message, grant) =>
+      read(message, z.object({ tasks: someTasks }), async (value) => {
+        const tasks = await drafts(value.tasks, grant);
+        const found = graphProblem(tasks);
+        if (found) throw new FleetError(`task ${found.task}: ${found.problem}`);
+        for (const { id, needs } of tasks) {
+          const unknown = needs.find((need) => !tasks.some((task) => task.id === need));
+          if (unknown) throw new FleetError(`task ${id} needs ${unknown}, and there is no such task.`);
+        }
+        return tasks;
+      }),
+
+    readActions: (message, grant, failed, board) =>
+      read(message, actions, async (value) => {
+        const read = await Promise.all(
+          value.actions.map(async (action): Promise<ReplanAction> => {
+            if (action.action === 'respec') return { ...action, spec: await blobs.put(action.spec) };
+            if (action.action === 'split') return { ...action, into: await drafts(action.into, grant) };
+            return { ...action, tasks: await drafts(action.tasks, grant) };
+          }),
+        );
+        const problem = replanProblem(board, failed, read);
+        if (problem) throw new FleetError(problem);
+        return read;
+      }),
+
+    readFindings: (message) =>
+      read(message, findings, (value) =>
+        Promise.all(
+          value.findings.slice(0, MAX_FINDINGS).map(async (finding) => ({
+            title: oneLine(finding.title, 150),
+            file: oneLine(finding.file, 300).replace(/^\.\/|:\d+(?:[-:]\d+)?$/g, ''),
+            spec: await blobs.put(render('finding', finding)),
+          })),
+        ),
+      ),
+
+    readConfirmation: (message) => read(message, z.object({ confirmed: z.boolean(), reason: z.string() }), (value) => value.confirmed),
+
+    readVote: (message) =>
+      read(message, z.object({ approve: z.boolean(), reason: prose }), async (vote) =>
+        vote.approve ? vote : { ...vote, spec: await blobs.put(render('objection', vote)) },
+      ),
+  };
+}
+
+/** A task whose limit is not stated gets the granted one. */
+function within(grant: Grant, task: PlannedTask): PlannedTask {
+  const beyond = task.may_touch.find((glob) => !grant.mayTouch.includes(glob) && (/[*?{[]/.test(glob) || !matchesAny(grant.mayTouch, glob)));
+  if (beyond) throw new FleetError(`task ${task.id}: may_touch has ${beyond}, which no person has allowed. Do without it, or make the task manual and leave may_touch out.`);
+  if ((task.max_files ?? 0) > grant.maxFiles) throw new FleetError(`task ${task.id}: max_files may be ${grant.maxFiles} at most. Split the task, or make it manual.`);
+  if (task.state === 'done' || task.state === 'dropped') throw new FleetError(`task ${task.id}: a new task cannot be ${task.state}. Leave it out.`);
+  return { ...task, max_files: task.max_files ?? grant.maxFiles };
+}

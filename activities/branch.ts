@@ -1,0 +1,96 @@
+// Effects on commits and on Fleet's branches. None of these can move the base branch.
+import type { Revision } from '../lib/core/ids.ts';
+import type { Job } from '../lib/core/job.ts';
+import { removeTree } from '../lib/host/remove-tree.ts';
+import type { Published } from '../lib/host/repo/checkout.ts';
+import type { Rebased } from '../lib/host/repo/repository.ts';
+import type { Host } from './host/host.ts';
+
+export interface Merged {
+  revision: Revision;
+  /** Where there are any, the commit holds conflict markers. */
+  conflicts: string[];
+}
+
+/** A commit that waits for the barrier, on the commit that it was made from. */
+export interface Change {
+  base: string;
+  revision: Revision;
+  files: string[];
+}
+
+export interface BranchActivities {
+  /** Copies a commit of the user's into the private repository. A second copy changes nothing. */
+  fetch(job: Job, commit: string): Promise<Revision>;
+  /** Makes a copy, and changes nothing that exists. */
+  rebase(job: Job, commit: string, onto: string): Promise<Rebased>;
+  /** A compare-and-swap, which leaves a branch alone that already holds `to`. */
+  publish(job: Job, branch: string, from: string, to: string): Promise<Published>;
+  /** Makes a new commit that nothing points at. If `head` holds `other` already, that is `head` itself. */
+  merge(job: Job, head: string, other: string, message: string): Promise<Merged>;
+  /** Makes a new commit like the merge `conflicted`, with the tree that an agent resolved it to. */
+  resolve(job: Job, conflicted: Merged, tree: string, message: string): Promise<Merged>;
+  /** Makes one new commit of a person's work. Undefined if `head` holds it already. */
+  squash(job: Job, work: { commit: string; head: string; baseRef: string; message: string }): Promise<Change | undefined>;
+  /** Deletes workspaces that nobody uses and, for a closed project, its installed dependencies. */
+  tidy(job: Job, closed: boolean): Promise<void>;
+}
+
+export function branchActivities(host: Host): BranchActivities {
+  return {
+    async fetch(job, commit) {
+      const { repository, checkout } = await host.site(job);
+      return repository.fetch(checkout, commit);
+    },
+
+    async rebase(job, commit, onto) {
+      return (await host.site(job)).repository.rebase(commit, onto);
+    },
+
+    async publish(job, branch, from, to) {
+      const { repository, checkout } = await host.site(job);
+      return checkout.publish(branch, from, to, repository.gitDir);
+    },
+
+    async merge(job, head, other, message) {
+      const { repository } = await host.site(job);
+      const { git } = repository;
+      if (await git.isAncestor(other, head)) return { revision: await repository.revision(head), conflicts: [] };
+      const { tree, conflicts } = await git.mergeTree(head, other);
+      return { revision: await repository.adopt(await git.commitTree(tree, [head, other], message)), conflicts };
+    },
+
+    async resolve(job, { revision: { commit }, conflicts }, tree, message) {
+      const { repository } = await host.site(job);
+      const { git } = repository;
+      const marked = ['grep', '-lzE', '^(<{7}|>{7}) [0-9a-f]{40}', tree, '--', ...conflicts];
+      const { stdout } = conflicts.length > 0 ? await git.run(marked, { allow: [1] }) : { stdout: '' };
+      return {
+        revision: await repository.adopt(await git.commitTree(tree, [`${commit}^1`, `${commit}^2`], message)),
+        conflicts: stdout.split('\0').filter(Boolean).map((found) => found.slice(tree.length + 1)),
+      };
+    },
+
+    async squash(job, { commit, head, baseRef, message }) {
+      const { repository, checkout } = await host.site(job);
+      const { git } = repository;
+      const { tree } = await repository.fetch(checkout, commit);
+      if (await git.isAncestor(commit, head)) return undefined;
+      // Their work is what neither branch has. Of a commit that is on the base branch, it is that commit alone.
+      const own = await checkout.git.line('rev-list', '--first-parent', '--ignore-missing', commit, `^${head}`, `^${baseRef}`, '--');
+      const oldest = own.split('\n').at(-1) || commit;
+      const [merged, parent] = await Promise.all([git.line('merge-base', commit, head), git.line('rev-parse', `${oldest}^`)]);
+      const base = (await git.isAncestor(parent, merged)) ? merged : parent;
+      const [name, email] = (await git.line('log', '-1', '--format=%an%n%ae', commit)).split('\n');
+      const squashed = await git.with({ GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email }).commitTree(tree, [base], message);
+      return { base, revision: await repository.adopt(squashed), files: await git.changedFiles(base, squashed) };
+    },
+
+    async tidy(job, closed) {
+      await (await host.site(job)).pool.shrink();
+      if (!closed) return;
+      await removeTree(host.root.project(job.project, 'dependencies'));
+      host.forget(job.project);
+    },
+  };
+}

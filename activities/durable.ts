@@ -1,0 +1,65 @@
+import { Context } from '@temporalio/activity';
+import { ApplicationFailure } from '@temporalio/common';
+import { codeOf, FleetError, messageOf } from '../lib/core/errors.ts';
+import { diskFull } from '../lib/host/disk.ts';
+
+const HEARTBEAT_MS = 1000;
+const MAX_ERRORS = 5;
+
+type Activity = (...args: never[]) => Promise<unknown>;
+
+/**
+ * Gives every activity a heartbeat and one policy for faults. Errors are counted here and not by Temporal, whose
+ * count includes the retries after a crash, and those must cost nothing.
+ */
+export class Durability {
+  /** When an activity last ran, or Infinity while one does. */
+  get lastActive(): number {
+    return this.running.size > 0 ? Infinity : this.lastEnded;
+  }
+
+  private lastEnded = Date.now();
+  private readonly running = new Map<string, Promise<unknown>>();
+  private readonly errors = new Map<string, number>();
+
+  constructor(private readonly rootPath: string) {}
+
+  wrap<A extends object>(activities: A): A {
+    const entries = Object.entries(activities) as [string, Activity][];
+    return Object.fromEntries(entries.map(([name, activity]) => [name, (...args: never[]) => this.call(() => activity(...args))])) as A;
+  }
+
+  private async call(activity: () => Promise<unknown>): Promise<unknown> {
+    const context = Context.current();
+    const key = `${context.info.workflowExecution?.runId} ${context.info.activityId}`;
+    const heart = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+    try {
+      // A worker that was suspended can be handed a retry while the first call still runs.
+      const result = this.running.get(key) ?? this.begin(key, activity);
+      // Cancellation ends only this call. The work goes on until the workflow asks the host to stop it.
+      return await Promise.race([result, context.cancelled]);
+    } finally {
+      clearInterval(heart);
+    }
+  }
+
+  private begin(key: string, activity: () => Promise<unknown>): Promise<unknown> {
+    const result = activity()
+      .catch((error: unknown) => Promise.reject(this.classify(key, error)))
+      .finally(() => {
+        this.running.delete(key);
+        this.lastEnded = Date.now();
+      });
+    this.running.set(key, result);
+    return result;
+  }
+
+  private classify(key: string, error: unknown): ApplicationFailure {
+    const full = ['ENOSPC', 'SQLITE_FULL'].includes(codeOf(error) ?? '') || /No space left on device/.test(messageOf(error));
+    const cause = full ? diskFull(this.rootPath) : error;
+    const count = (this.errors.get(key) ?? 0) + 1;
+    this.errors.set(key, count);
+    const known = cause instanceof FleetError;
+    return ApplicationFailure.create({ message: messageOf(cause), nonRetryable: known || count >= MAX_ERRORS, details: known && cause.hint ? [cause.hint] : [] });
+  }
+}

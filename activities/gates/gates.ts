@@ -1,0 +1,120 @@
+import type { Revision } from '../../lib/core/ids.ts';
+import type { SavedChange, Step } from '../../lib/core/job.ts';
+import { isLockfile } from '../../lib/core/manifests.ts';
+import type { GateName, Red } from '../../lib/core/policy.ts';
+import { writeJson } from '../../lib/host/json-file.ts';
+import type { Bench } from '../host/bench.ts';
+import type { Host, Work } from '../host/host.ts';
+import type { Installed } from './dependencies.ts';
+import { runShell, type ShellResult } from './shell.ts';
+
+export interface GateRequest {
+  step: Step;
+  commit: string;
+  /** `FLEET_CHANGED_FILES` is counted from here. */
+  since: string;
+}
+
+export interface FixRequest extends GateRequest {
+  /** The message of the commit that replaces `commit`, on the parent `since`. */
+  message: string;
+}
+
+export interface GateResult {
+  red?: Red;
+}
+
+export interface FixResult extends GateResult {
+  /** Unset if the fixer changed nothing that may be kept. */
+  fixed?: Revision;
+}
+
+/** Linux refuses a longer variable. */
+const VARIABLE_CHARS = 30_000;
+
+/** Each of these is a step of the host's, so running one twice runs its command once. */
+export interface GateActivities {
+  setup(request: GateRequest): Promise<GateResult>;
+  gate(name: GateName, request: GateRequest): Promise<GateResult>;
+  relock(request: FixRequest): Promise<FixResult>;
+  lintFix(request: FixRequest): Promise<FixResult>;
+}
+
+export function gateActivities(host: Host): GateActivities {
+  /** Runs `check` in a workspace, once the commit's dependencies are installed. */
+  const withDependencies = <T extends GateResult>({ step, commit }: GateRequest, check: (setting: Setting) => Promise<T>): Promise<T | GateResult> =>
+    host.once(step, async (work) => {
+      const { installed, failure } = await work.site.dependencies.ensure(work, commit);
+      return failure === undefined ? work.site.pool.use(work, (bench) => check({ work, bench, installed })) : judge('setup', { failure });
+    });
+
+  return {
+    setup: ({ step, commit }) => host.once(step, async (work) => judge('setup', await work.site.dependencies.ensure(work, commit))),
+
+    gate: (name, request) => withDependencies(request, (setting) => runGate(setting, name, request)),
+
+    relock: (request) =>
+      host.once(request.step, (work) =>
+        work.site.pool.use(work, async (bench) => {
+          await bench.show(request.commit);
+          const result = await work.site.dependencies.runWithRegistries(work, bench, { name: 'relock', script: work.config.relock ?? '' });
+          return result.failure ? judge('setup', result) : keepFixes({ work, bench }, request, isLockfile);
+        }),
+      ),
+
+    lintFix: (request) =>
+      withDependencies(request, async (setting) => {
+        const result = await runGate(setting, 'lint_fix', request);
+        if (result.red) return result;
+        const edited = new Set(await setting.work.site.repository.git.changedFiles(request.since, request.commit));
+        return keepFixes(setting, request, (path) => edited.has(path));
+      }),
+  };
+}
+
+interface Setting {
+  work: Work;
+  bench: Bench;
+  installed?: Installed;
+}
+
+async function runGate({ work, bench, installed }: Setting, name: GateName | 'lint_fix', request: GateRequest): Promise<GateResult> {
+  const { gates } = work.config;
+  const [changed] = await Promise.all([work.site.repository.git.changedFiles(request.since, request.commit), bench.show(request.commit)]);
+  const listed = changed.join('\n');
+  const env = { FLEET_CHANGED_FILES: listed.length > VARIABLE_CHARS ? '.' : listed };
+  const furniture = await bench.furnish(work, installed, 'gate');
+  const run = (gate: typeof name): Promise<ShellResult> =>
+    runShell(work, { name: gate, script: gates[gate] ?? `echo "fleet.yaml no longer has the ${gate} gate"; exit 1`, furniture, env });
+
+  // Later gates may read what the build wrote, and this workspace may not be the one that it passed in.
+  if (name === 'build' || (gates.build && !bench.built)) {
+    const build = judge('build', await run('build'));
+    bench.built = !build.red;
+    if (name === 'build' || build.red) return build;
+  }
+  const result = await run(name);
+  // A fixer also exits non-zero for problems that it cannot fix. Those are for the lint gate to judge.
+  if (name === 'lint_fix') return result.answered && gates.lint ? {} : judge('lint', result);
+  return judge(name === 'test_quick' ? 'test' : name, result);
+}
+
+function judge(gate: Red['gate'], { failure }: { failure?: string }): GateResult {
+  return failure === undefined ? {} : { red: { gate, reason: failure } };
+}
+
+/** Makes a commit of the agent's edits plus what a fixer did to the files that it may change. */
+async function keepFixes({ work, bench }: Setting, request: FixRequest, mayChange: (path: string) => boolean): Promise<FixResult> {
+  const { commit, since, message, step } = request;
+  if (!(await bench.workspace.isEdited())) return {};
+  const fixed = await bench.commit('fixed');
+  const kept = (await work.site.repository.git.changedFiles(commit, fixed.commit)).filter(mayChange);
+  if (kept.length === 0) return {};
+
+  await bench.checkout(since);
+  await bench.workspace.restore(commit);
+  await bench.workspace.restore(fixed.commit, kept);
+  const { leftOut, ...revision } = await bench.commit(message);
+  await writeJson(work.host.root.job(step, 'change.json'), { base: since, commit: revision.commit } satisfies SavedChange);
+  return { fixed: revision };
+}

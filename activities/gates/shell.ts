@@ -1,0 +1,77 @@
+import { finished } from 'node:stream/promises';
+import ms from 'ms';
+import { AwakeTimer } from '../../lib/host/awake-timer.ts';
+import { requireDiskSpace } from '../../lib/host/disk.ts';
+import { LogFile } from '../../lib/host/log-file.ts';
+import type { Environment } from '../../lib/host/process.ts';
+import type { Network } from '../../lib/host/sandbox/sandbox.ts';
+import type { Furniture } from '../host/bench.ts';
+import { grantsOf, refusedHostsNote } from '../host/grants.ts';
+import type { Work } from '../host/host.ts';
+
+export interface ShellCommand {
+  /** Its key in fleet.yaml. */
+  name: string;
+  script: string;
+  furniture: Furniture;
+  env?: Environment;
+  network?: Network;
+  secrets?: string[];
+}
+
+export interface ShellResult {
+  /** Undefined if it exited with 0. */
+  failure?: string;
+  /** Whether it gave an answer of its own, and was not missing, killed or out of time. */
+  answered: boolean;
+  reached: string[];
+}
+
+/** Runs one of the config's commands in the sandbox, under the gate timeout, into the step's log. */
+export async function runShell(work: Work, { name, script, furniture, env, network, secrets = [] }: ShellCommand): Promise<ShellResult> {
+  const { signal, config, host } = work;
+  const { hosts, secrets: granted, ...grants } = grantsOf(work);
+  signal.throwIfAborted();
+  // In a script of several lines, one that fails must not be hidden by a later one that passes.
+  const command = ['/bin/sh', script.includes('\n') ? '-ec' : '-c', `exec 2>&1; ${script}`];
+  const program = await work.sandbox.start(command, {
+    ...furniture,
+    ...grants,
+    writable: true,
+    env: { CI: 'true', ...grants.env, ...env },
+    network: { ...network, hosts: [...hosts, ...(network?.hosts ?? [])] },
+  });
+
+  const log = new LogFile(host.root.stepFile(work.step, 'log'));
+  log.hide([...granted, ...secrets]);
+  let timedOut = false;
+  const kill = (): void => program.kill();
+  const timer = new AwakeTimer(config.limits.gate_timeout, () => {
+    timedOut = true;
+    kill();
+  });
+  signal.addEventListener('abort', kill);
+  if (signal.aborted) kill();
+  try {
+    program.stdin.end();
+    const streams = [program.stdout, program.stderr].map((stream) => stream.setEncoding('utf8').on('data', (text: string) => log.write(text)));
+    const [code] = await Promise.all([program.exit, ...streams.map((stream) => finished(stream))]);
+    signal.throwIfAborted();
+    const { reached, refused } = program.traffic();
+    if (code === 0) return { answered: true, reached };
+
+    requireDiskSpace(host.root.path);
+    const how = timedOut ? `ran for longer than limits.gate_timeout (${ms(config.limits.gate_timeout)})` : describeExit(code);
+    const failure = [`${name} ${how}`, log.ending(), refusedHostsNote(refused)].filter(Boolean).join('\n');
+    return { failure, answered: code < 126, reached };
+  } finally {
+    timer.stop();
+    signal.removeEventListener('abort', kill);
+    log.close();
+  }
+}
+
+function describeExit(code: number): string {
+  if (code === 127) return 'failed: a command was not found';
+  return code > 128 && code < 160 ? `was killed by signal ${code - 128}` : `failed with exit code ${code}`;
+}

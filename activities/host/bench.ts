@@ -1,0 +1,127 @@
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { cp } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import { FleetError } from '../../lib/core/errors.ts';
+import type { TurnMark } from '../../lib/core/job.ts';
+import type { Settings } from '../../lib/core/policy.ts';
+import { isTaken, pathInside } from '../../lib/host/inside.ts';
+import { readJson, writeJson } from '../../lib/host/json-file.ts';
+import { removeTree } from '../../lib/host/remove-tree.ts';
+import type { Repository } from '../../lib/host/repo/repository.ts';
+import { type Committed, Workspace } from '../../lib/host/repo/workspace.ts';
+import type { Box, Layer } from '../../lib/host/sandbox/sandbox.ts';
+import type { Installed } from '../gates/dependencies.ts';
+
+export type Furniture = Pick<Box, 'workspace' | 'home' | 'layers' | 'caches'>;
+
+/** Large and never replaced as a whole, so they are mounted. What else `setup` leaves is copied. */
+const MOUNTED = new Set(['node_modules', '.venv', 'venv', 'vendor', '.yarn', '.tox', 'deps', 'target']);
+
+/** A workspace, and what Fleet puts into it that is no part of any commit: dependencies, caches and copied files. */
+export class Bench {
+  readonly workspace: Workspace;
+  /** The job that used it last. */
+  holder?: string;
+  /** Whether the build gate has left its output here. */
+  built = false;
+  installed?: Installed;
+  placed: string[];
+  mark?: TurnMark;
+  private readonly scratch: string;
+  private readonly markFile: string;
+
+  constructor(
+    repository: Repository,
+    readonly folder: string,
+  ) {
+    this.workspace = new Workspace(repository, folder);
+    this.scratch = join(folder, 'scratch');
+    this.markFile = join(folder, 'turn.json');
+    this.mark = readJson<TurnMark>(this.markFile);
+    this.placed = this.mark?.placed ?? [];
+  }
+
+  lendTo(holder: string): void {
+    if (this.holder !== holder) this.workspace.at = undefined;
+    this.holder = holder;
+  }
+
+  async checkout(commit: string): Promise<void> {
+    this.mark = undefined;
+    rmSync(this.markFile, { force: true });
+    await this.unfurnish();
+    await this.workspace.checkout(commit);
+  }
+
+  /** Like `checkout`, but keeps what this job's earlier gates built on the same commit. */
+  async show(commit: string): Promise<void> {
+    if (this.workspace.at !== commit) await this.checkout(commit);
+  }
+
+  async commit(message: string): Promise<Committed> {
+    await this.unfurnish();
+    return this.workspace.commit(message);
+  }
+
+  async setMark<M extends TurnMark>(mark: M): Promise<void> {
+    this.mark = mark;
+    await writeJson(this.markFile, mark);
+  }
+
+  /** Puts in place what a program needs beside the commit. Only gates write caches; agents get them as layers. */
+  async furnish({ checkout, config }: Settings, installed: Installed | undefined, user: 'agent' | 'gate' | 'setup'): Promise<Furniture> {
+    this.installed = installed;
+    const layer = (source: string, name: string): Layer => ({ source, scratch: join(this.scratch, 'layers', encodeURIComponent(name)) });
+    const home = join(this.scratch, 'home');
+    mkdirSync(home, { recursive: true });
+    const furniture: Furniture = {
+      workspace: this.workspace.path,
+      home: installed ? { source: installed.home, scratch: home } : home,
+      layers: {},
+      caches: {},
+    };
+
+    for (const path of config.sandbox.copy) {
+      const source = join(checkout, path);
+      if (!existsSync(source)) throw new FleetError(`sandbox.copy names ${path}, which is not in ${checkout}.`);
+      await this.place(path, (target) => cp(source, target, { recursive: true, dereference: true }));
+    }
+    const caches = user === 'setup' ? [] : config.sandbox.cache.map((path) => path.replace(/\/+$/, ''));
+    for (const { path, source, isFolder } of installed?.outputs ?? []) {
+      const copy = (target: string): Promise<void> => cp(source, target, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
+      if (caches.includes(path)) {
+        if (!existsSync(this.cache(path))) await copy(this.cache(path));
+      } else if (!isFolder || !MOUNTED.has(basename(path))) await this.place(path, copy);
+      else if (await this.place(path)) furniture.layers[path] = layer(source, path);
+    }
+    for (const path of caches) {
+      mkdirSync(this.cache(path), { recursive: true });
+      if (!(await this.place(path))) continue;
+      if (user === 'gate') furniture.caches[path] = this.cache(path);
+      else furniture.layers[path] = layer(this.cache(path), path);
+    }
+    return furniture;
+  }
+
+  async unfurnish(): Promise<void> {
+    const paths = this.placed.flatMap((path) => pathInside(this.workspace.path, path) ?? []);
+    for (const path of [...paths, this.scratch]) await removeTree(path);
+    this.placed = [];
+    this.built = false;
+    this.installed = undefined;
+  }
+
+  private cache(path: string): string {
+    return join(this.folder, 'caches', encodeURIComponent(path));
+  }
+
+  /** Takes a path for Fleet's use, unless the commit has something there. */
+  private async place(path: string, fill?: (target: string) => Promise<void>): Promise<boolean> {
+    if (this.placed.includes(path)) return true;
+    const target = pathInside(this.workspace.path, path);
+    if (!target || isTaken(target)) return false;
+    this.placed.push(path);
+    await fill?.(target);
+    return true;
+  }
+}

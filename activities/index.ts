@@ -1,0 +1,32 @@
+import type { Journal } from '../lib/journal/journal.ts';
+import { type AnswerActivities, answerActivities } from './answers.ts';
+import { type BranchActivities, branchActivities } from './branch.ts';
+import { type GateActivities, gateActivities } from './gates/gates.ts';
+import { type ScopeActivities, scopeActivities } from './gates/scope.ts';
+import type { Host } from './host/host.ts';
+import { type MirrorActivities, mirrorActivities } from './mirror.ts';
+import { type NotifyActivities, notifyActivities } from './notify.ts';
+import { type ReadingActivities, readingActivities } from './reading.ts';
+import { type TurnActivities, turnActivities } from './turns/turns.ts';
+
+/** What any host that takes attempts can do. */
+export type HostActivities = TurnActivities & GateActivities & ScopeActivities;
+
+/** What needs the user's repository or the journal. */
+export type HomeActivities = BranchActivities & ReadingActivities & AnswerActivities & MirrorActivities & NotifyActivities;
+
+export type Activities = HostActivities & HomeActivities;
+
+/** @param cap How many spawned nodes may run at once. */
+export function createActivities(host: Host, journal: Journal, cap: number): Activities {
+  return {
+    ...turnActivities(host, cap),
+    ...gateActivities(host),
+    ...scopeActivities(host),
+    ...branchActivities(host),
+    ...readingActivities(host),
+    ...answerActivities(host.root.blobs),
+    ...mirrorActivities(host.root, journal),
+    ...notifyActivities(host),
+  };
+}

@@ -1,0 +1,47 @@
+import { rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { codeOf } from '../lib/core/errors.ts';
+import type { Batch } from '../lib/core/records.ts';
+import { readDeferred, DEFERRED_FILE, type Deferred } from '../lib/host/deferred.ts';
+import { writeJson } from '../lib/host/json-file.ts';
+import type { Root } from '../lib/host/root.ts';
+import type { Journal } from '../lib/journal/journal.ts';
+
+export interface MirrorActivities {
+  /** The journal ignores a batch whose number it has seen. */
+  mirror(batch: Batch): Promise<void>;
+}
+
+/** Fleet's own commands hold the write lock for a few milliseconds, and that is not worth a record. */
+const DEFER_AFTER_MS = 500;
+const RETRY_MS = 100;
+
+export function mirrorActivities(root: Root, journal: Journal): MirrorActivities {
+  return {
+    async mirror(batch) {
+      const since = new Date();
+      while (!tryToApply(batch)) {
+        if (Date.now() - since.getTime() > DEFER_AFTER_MS && !readDeferred(root)) {
+          const deferred: Deferred = { since: since.toISOString(), reason: 'Another process holds the write lock.' };
+          await writeJson(root.file(DEFERRED_FILE), deferred);
+        }
+        await sleep(RETRY_MS);
+      }
+    },
+  };
+
+  function tryToApply(batch: Batch): boolean {
+    try {
+      journal.apply(batch);
+      const deferred = readDeferred(root);
+      if (deferred) {
+        journal.recordDelay(batch.project, deferred.since);
+        rmSync(root.file(DEFERRED_FILE));
+      }
+      return true;
+    } catch (error) {
+      if (codeOf(error)?.startsWith('SQLITE_BUSY')) return false;
+      throw error;
+    }
+  }
+}

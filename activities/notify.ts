@@ -1,0 +1,37 @@
+import { finished } from 'node:stream/promises';
+import type { Recorded } from '../lib/core/events.ts';
+import type { Step } from '../lib/core/job.ts';
+import { AwakeTimer } from '../lib/host/awake-timer.ts';
+import { LogFile } from '../lib/host/log-file.ts';
+import { type Environment, start } from '../lib/host/process.ts';
+import type { Host } from './host/host.ts';
+
+export type Notice = Recorded & { epic?: string; next?: string };
+
+export interface NotifyActivities {
+  /** A step of the host's, so a notice is sent twice only if the supervisor dies while it is being sent. */
+  notify(step: Step, notice: Notice): Promise<{ exitCode: number }>;
+}
+
+const NOTIFY_MS = 30_000;
+
+export function notifyActivities(host: Host): NotifyActivities {
+  return {
+    notify: (step, notice) =>
+      host.steps.once(step, async () => {
+        const { checkout, config } = host.settings(step);
+        const log = new LogFile(host.root.stepFile(step, 'log'));
+        const program = start(['/bin/sh', '-c', config.notify ?? ':'], { cwd: checkout, env: host.userEnv as Environment });
+        const streams = [program.stdout, program.stderr].map((stream) => stream.setEncoding('utf8').on('data', (text: string) => log.write(text)));
+        const timer = new AwakeTimer(NOTIFY_MS, () => program.kill());
+        program.stdin.end(`${JSON.stringify(notice)}\n`);
+        const exitCode = await program.exit;
+        timer.stop();
+        // Outside a sandbox, a child that detached itself can keep the streams open for good.
+        await Promise.allSettled(streams.map((stream) => finished(stream, { signal: AbortSignal.timeout(1000) })));
+        for (const stream of streams) stream.destroy();
+        log.close();
+        return { exitCode };
+      }),
+  };
+}

@@ -1,0 +1,69 @@
+// What architects and reviewers are given to read.
+import type { DiffPart } from '../lib/core/brief.ts';
+import { splitDiff } from '../lib/core/diff-parts.ts';
+import type { BlobId } from '../lib/core/ids.ts';
+import type { Job } from '../lib/core/job.ts';
+import { isLockfile } from '../lib/core/manifests.ts';
+import { plural } from '../lib/core/text.ts';
+import type { Git } from '../lib/host/repo/git.ts';
+import { manifestsOf } from './gates/dependencies.ts';
+import type { Host } from './host/host.ts';
+
+/** These read commits and write blobs, so running them twice is safe. */
+export interface ReadingActivities {
+  inventory(job: Job, commit: string): Promise<BlobId>;
+  diffParts(job: Job, ranges: { from: string; to: string }[]): Promise<DiffPart[]>;
+}
+
+const LISTED_PATHS = 400;
+const EXCERPT_CHARS = 4000;
+const GUIDES = /^(?:readme(?:\.\w+)?|agents\.md|claude\.md|contributing\.md)$/i;
+
+export function readingActivities(host: Host): ReadingActivities {
+  const { blobs } = host.root;
+  return {
+    async inventory(job, commit) {
+      return blobs.put(await takeInventory((await host.site(job)).repository.git, commit));
+    },
+
+    async diffParts(job, ranges) {
+      const { git } = (await host.site(job)).repository;
+      let [diff, stat] = ['', ''];
+      for (const { from, to } of ranges) {
+        diff += await git.patch(from, to);
+        stat += await git.text('-c', 'core.quotePath=false', 'diff-tree', '-r', '-M', '--name-status', from, to);
+      }
+      const files = await blobs.put(stat.trimEnd());
+      const parts = splitDiff(diff);
+      return Promise.all(parts.map(async (part, index) => ({ text: await blobs.put(part.trimEnd()), number: index + 1, of: parts.length, files })));
+    },
+  };
+}
+
+async function takeInventory(git: Git, commit: string): Promise<string> {
+  const paths = await git.list('ls-tree', '-rz', '--name-only', commit);
+  const manifests = Object.keys(await manifestsOf(git, commit)).filter((path) => !path.includes('/') && !path.startsWith('.') && !isLockfile(path));
+  const excerpts = await Promise.all(
+    [...paths.filter((path) => GUIDES.test(path)), ...manifests].map(async (path) => {
+      const text = await git.text('cat-file', '-p', `${commit}:${path}`);
+      return `--- ${path}${text.length > EXCERPT_CHARS ? ' (only its start)' : ''} ---\n${text.slice(0, EXCERPT_CHARS).trimEnd()}`;
+    }),
+  );
+  const log = await git.line('log', '-10', '--format=%s', commit);
+  return [`--- ${plural(paths.length, 'file')} ---\n${outlinePaths(paths)}`, `--- latest commits ---\n${log}`, ...excerpts].join('\n\n');
+}
+
+/** Every path if they are few. Otherwise folders with their counts, as deep as fits. */
+function outlinePaths(paths: string[]): string {
+  for (let depth = 8; ; depth--) {
+    const counts = new Map<string, number>();
+    for (const path of paths) {
+      const parts = path.split('/');
+      const entry = parts.length > depth ? `${parts.slice(0, depth).join('/')}/` : path;
+      counts.set(entry, (counts.get(entry) ?? 0) + 1);
+    }
+    if (counts.size > LISTED_PATHS && depth > 1) continue;
+    const lines = [...counts].map(([entry, count]) => (entry.endsWith('/') ? `${entry} (${plural(count, 'file')})` : entry));
+    return [...lines.slice(0, LISTED_PATHS), ...(lines.length > LISTED_PATHS ? ['…'] : [])].join('\n');
+  }
+}

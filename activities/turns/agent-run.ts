@@ -1,0 +1,157 @@
+import { mkdirSync } from 'node:fs';
+import ms from 'ms';
+import { mayWrite, stepOf } from '../../lib/core/brief.ts';
+import type { AgentConfig } from '../../lib/core/config.ts';
+import { readMarker } from '../../lib/core/markers.ts';
+import { mask } from '../../lib/core/secrets.ts';
+import { AwakeTimer } from '../../lib/host/awake-timer.ts';
+import { requireDiskSpace } from '../../lib/host/disk.ts';
+import { LogFile } from '../../lib/host/log-file.ts';
+import type { Environment } from '../../lib/host/process.ts';
+import type { Box, Sandboxed } from '../../lib/host/sandbox/sandbox.ts';
+import type { Program, TurnEnd, TurnEvent } from '../drivers/driver.ts';
+import { DRIVERS } from '../drivers/index.ts';
+import type { Furniture } from '../host/bench.ts';
+import { grantsOf, refusedHostsNote } from '../host/grants.ts';
+import type { Work } from '../host/host.ts';
+import type { Ending, TurnRequest } from './request.ts';
+import type { Steering } from './steering.ts';
+
+export interface RunPlan {
+  agent: AgentConfig;
+  prompt: string;
+  furniture: Furniture;
+  session?: string;
+  interrupted: boolean;
+  steering: Steering;
+  /** Hears what must survive a crash. */
+  remember(progress: { session?: string; delivered?: string }): void;
+}
+
+export function overBudget({ site, config }: Work): Ending | undefined {
+  const reason = site.ledger.overBudget(config.limits);
+  return reason ? { kind: 'broken', reason, hint: 'Raise the budget in fleet.yaml.' } : undefined;
+}
+
+/** One run of an agent's program, held to Fleet's limits. */
+export class AgentRun {
+  readonly secrets: string[];
+  private readonly log: LogFile;
+  private readonly box: Box & { state: string };
+  private readonly programs: Sandboxed[] = [];
+  private readonly idle: AwakeTimer;
+  private steps = 0;
+  /** Why Fleet ended it. This overrules whatever the driver makes of its program's death. */
+  private cut?: Ending;
+
+  constructor(
+    private readonly work: Work,
+    request: TurnRequest,
+    private readonly plan: RunPlan,
+  ) {
+    const { hosts, secrets, ...grants } = grantsOf(work, plan.agent);
+    const { root } = work.host;
+    const { agent_idle } = work.config.limits;
+    this.secrets = secrets;
+    this.box = {
+      ...plan.furniture,
+      ...grants,
+      writable: mayWrite(request.brief),
+      state: root.job(work.step, 'state'),
+      env: { ...grants.env, ...fleetVariables(request) },
+      network: { hosts },
+    };
+    this.log = new LogFile(root.stepFile(work.step, 'log'));
+    this.log.hide(secrets);
+    this.idle = new AwakeTimer(agent_idle, () => this.fail(`was silent for longer than limits.agent_idle (${ms(agent_idle)})`));
+  }
+
+  async run(): Promise<Ending> {
+    const { work, plan, box } = this;
+    const { agent_timeout } = work.config.limits;
+    const total = new AwakeTimer(agent_timeout, () => this.fail(`ran for longer than limits.agent_timeout (${ms(agent_timeout)})`));
+    const stop = (): void => this.end({ kind: 'stopped' });
+    const unwatch = work.site.ledger.watch(() => this.end(overBudget(work)));
+    work.signal.addEventListener('abort', stop);
+    if (work.signal.aborted) stop();
+    try {
+      const records = work.host.root.job(work.step, 'records');
+      for (const folder of [box.state, records]) mkdirSync(folder, { recursive: true });
+      const end = await DRIVERS[plan.agent.driver].run({
+        ...plan,
+        userEnv: work.host.userEnv,
+        state: { host: box.state, inside: work.sandbox.inside(box).state },
+        records,
+        launch: (program) => this.launch(program),
+        report: (event) => this.hear(event),
+        onMessage: (send) => plan.steering.open(send),
+      });
+      // An answer that came with the call that used up the budget is paid for, so it is kept.
+      const overruled = this.cut && !(end.kind === 'finished' && this.cut.kind === 'broken');
+      return await this.ending(this.cut && overruled ? this.cut : end);
+    } finally {
+      for (const timer of [total, this.idle]) timer.stop();
+      unwatch();
+      work.signal.removeEventListener('abort', stop);
+      for (const program of this.programs) program.kill();
+      await Promise.all(this.programs.map(({ exit }) => exit));
+      this.log.close();
+    }
+  }
+
+  private async launch({ command, env, hosts = [], read = [], secrets = [] }: Program): Promise<Sandboxed> {
+    const { box } = this;
+    this.secrets.push(...secrets);
+    this.log.hide(this.secrets);
+    const program = await this.work.sandbox.start(command, {
+      ...box,
+      env: { ...box.env, ...env },
+      read: [...box.read, ...read],
+      network: { hosts: [...box.network.hosts, ...hosts] },
+    });
+    this.programs.push(program);
+    if (this.cut) program.kill();
+    return program;
+  }
+
+  private hear(event: TurnEvent): void {
+    const { agent_steps } = this.work.config.limits;
+    this.idle.restart();
+    if (event.type === 'log') this.log.write(event.text);
+    else if (event.type === 'session') this.plan.remember({ session: event.id });
+    else if (event.type === 'delivered') this.plan.remember({ delivered: event.message });
+    else if (event.type === 'step') {
+      this.work.site.ledger.add(this.work.step, event.usage);
+      if (++this.steps > agent_steps) this.fail(`made more model calls than limits.agent_steps (${agent_steps})`);
+    }
+  }
+
+  private fail(what: string): void {
+    this.end({ kind: 'failed', reason: `the agent ${what}` });
+  }
+
+  private end(why: Ending | undefined): void {
+    if (!why || this.cut) return;
+    this.cut = why;
+    for (const program of this.programs) program.kill();
+  }
+
+  /** Nothing that the agent said leaves here unmasked. */
+  private async ending(end: TurnEnd | Ending): Promise<Ending> {
+    if (end.kind === 'finished') {
+      const message = mask(end.message, this.secrets);
+      return { kind: 'finished', message: await this.work.host.root.blobs.put(message), marker: readMarker(message) };
+    }
+    if (!('reason' in end)) return end;
+    if (end.kind === 'failed') requireDiskSpace(this.work.host.root.path);
+    const refused = refusedHostsNote([...new Set(this.programs.flatMap((program) => program.traffic().refused))]);
+    const reason = mask([end.reason, refused].filter(Boolean).join('\n'), this.secrets);
+    this.log.write(`\n[${reason.split('\n')[0]}]\n`);
+    return { ...end, reason };
+  }
+}
+
+function fleetVariables({ brief, identity }: TurnRequest): Environment {
+  const given = Object.entries({ step: stepOf(brief), ...identity }).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(given.map(([name, value]) => [`FLEET_${name.toUpperCase()}`, String(value)]));
+}

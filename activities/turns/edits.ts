@@ -1,0 +1,58 @@
+import { readFileSync, writeFileSync, lstatSync } from 'node:fs';
+import type { SavedChange } from '../../lib/core/job.ts';
+import { LIMITS } from '../../lib/core/limits.ts';
+import { mask } from '../../lib/core/secrets.ts';
+import { pathInside } from '../../lib/host/inside.ts';
+import { writeJson } from '../../lib/host/json-file.ts';
+import type { Committed } from '../../lib/host/repo/workspace.ts';
+import type { Bench } from '../host/bench.ts';
+import { grantsOf } from '../host/grants.ts';
+import type { Work } from '../host/host.ts';
+
+/** Commits what the agent wrote, unless the crash that left this workspace came just after that commit. */
+export async function saveEdits(work: Work, bench: Bench, base: string, message: string, crashed: boolean): Promise<Committed> {
+  const parent = crashed ? await bench.workspace.recover() : base;
+  const committed = await (parent === base ? bench.commit(message) : bench.workspace.audit(parent));
+  await writeJson(work.host.root.job(work.step, 'change.json'), { base, commit: committed.commit } satisfies SavedChange);
+  return committed;
+}
+
+/** Keeps the edits of a turn that will not go on from them, for `fleet diff` to show. */
+export async function salvage(work: Work, bench: Bench): Promise<void> {
+  const base = bench.mark?.base;
+  if (!base) return;
+  await maskLeaks(work, bench, base, grantsOf(work).secrets);
+  await saveEdits(work, bench, base, 'interrupted', true);
+}
+
+/** Why a commit is not all that the agent wrote, if it is not. */
+export function describeUnstored(leaks: string[], leftOut: string[]): string | undefined {
+  const why = `a new file may have ${LIMITS.newFileBytes >> 20} MiB, and a folder may hold no repository of its own`;
+  const problems = [
+    ...leaks.map((path) => `${path}: it holds a credential that was granted to the sandbox`),
+    ...leftOut.map((path) => `${path}: ${why}`),
+  ];
+  return problems.length > 0 ? ['scope: these cannot be committed', ...problems.slice(0, 20)].join('\n') : undefined;
+}
+
+/** Masks secrets in the edited files before jj sees them, so that not even the private repository holds one. */
+export async function maskLeaks({ site }: Work, bench: Bench, base: string, secrets: string[]): Promise<string[]> {
+  if (secrets.length === 0) return [];
+  await bench.unfurnish();
+  const leaks: string[] = [];
+  for (const path of await bench.workspace.editedFiles()) {
+    const file = pathInside(bench.workspace.path, path);
+    const found = file && lstatSync(file, { throwIfNoEntry: false });
+    if (!found || !found.isFile() || found.size > LIMITS.newFileBytes) continue;
+    const text = readFileSync(file, 'latin1');
+    const fresh: string[] = [];
+    for (const secret of new Set(secrets.filter((value) => mask(text, [value]) !== text))) {
+      // A value that the user has committed themselves is no secret.
+      if ((await site.repository.git.run(['grep', '-qF', '-f', '-', base], { input: secret, allow: [1] })).code === 1) fresh.push(secret);
+    }
+    if (fresh.length === 0) continue;
+    writeFileSync(file, mask(text, fresh), 'latin1');
+    leaks.push(path);
+  }
+  return leaks;
+}

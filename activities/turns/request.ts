@@ -1,0 +1,48 @@
+import type { Brief } from '../../lib/core/brief.ts';
+import type { BlobId, Revision } from '../../lib/core/ids.ts';
+import type { Step } from '../../lib/core/job.ts';
+import type { Message } from '../../lib/core/mail.ts';
+import type { readMarker } from '../../lib/core/markers.ts';
+import type { Usage } from '../../lib/core/usage.ts';
+import type { TurnEnd } from '../drivers/driver.ts';
+
+export interface TurnRequest {
+  step: Step;
+  agent: string;
+  /** Replaces the agent's own model. */
+  model?: string;
+  brief: Brief;
+  /** Becomes the `FLEET_*` variables. */
+  identity: { epic?: string; task?: string; node?: string; attempt?: number };
+  /** The commit that the agent works on. */
+  base: string;
+  /** A commit on `base` whose changes the agent finds in the workspace, uncommitted. */
+  edits?: string;
+  /** The message of the commit that holds the turn's edits. */
+  commitMessage?: string;
+  session?: string;
+  /** The session has finished a turn on this brief, so it need not be told again. */
+  briefed?: boolean;
+  messages: Message[];
+  /** What was wrong with the agent's last answer. */
+  correction?: { error: string; answer: BlobId };
+}
+
+export type Ending =
+  | { kind: 'finished'; message: BlobId; marker?: ReturnType<typeof readMarker> }
+  | Exclude<TurnEnd, { kind: 'finished' }>
+  | { kind: 'stopped' };
+
+export interface TurnResult {
+  end: Ending;
+  /** What the turn's job has spent so far. */
+  usage: Usage;
+  /** Set only by a driver that can resume it. */
+  session?: string;
+  /** The workspace as a writing turn left it, however the turn ended. */
+  edits?: Revision;
+  /** Why `edits` is not all that the agent wrote. */
+  unstored?: string;
+  /** Messages that were steered into the turn. */
+  steered: string[];
+}

@@ -1,0 +1,85 @@
+// One agent turn, from a clean workspace to a commit, in a way that a crash at any point cannot spoil.
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { mayWrite } from '../../lib/core/brief.ts';
+import type { AgentConfig } from '../../lib/core/config.ts';
+import type { TurnMark } from '../../lib/core/job.ts';
+import { DRIVERS } from '../drivers/index.ts';
+import type { Installed } from '../gates/dependencies.ts';
+import type { Bench } from '../host/bench.ts';
+import type { Work } from '../host/host.ts';
+import { AgentRun } from './agent-run.ts';
+import { describeUnstored, maskLeaks, salvage, saveEdits } from './edits.ts';
+import { writePrompt } from './prompt.ts';
+import type { Ending, TurnRequest, TurnResult } from './request.ts';
+import type { Steering } from './steering.ts';
+
+export interface TurnSetting {
+  work: Work;
+  bench: Bench;
+  request: TurnRequest;
+  agent: AgentConfig;
+  installed?: Installed;
+  steering: Steering;
+}
+
+/** How far a turn got. It lives with the workspace, since neither is any use without the other. */
+interface Progress extends TurnMark {
+  starts: number;
+  session?: string;
+  delivered: string[];
+  /** Set once the agent has ended, after which it is never run again. */
+  end?: Ending;
+  leaks: string[];
+}
+
+/** A turn that takes its supervisor down with it must not be paid for without end. */
+const MAX_STARTS = 30;
+
+export async function runTurn(setting: TurnSetting): Promise<Omit<TurnResult, 'usage'>> {
+  const { work, bench, request, agent } = setting;
+  const { resumes, guarded } = DRIVERS[agent.driver];
+  const left = work.site.pool.unfinishedTurn(bench) && (bench.mark as Progress);
+  const goesOn = left !== undefined && (left.end !== undefined || (guarded && left.session !== undefined));
+  const progress = goesOn ? left : await begin(setting, left);
+
+  if (progress.starts >= MAX_STARTS) {
+    progress.end ??= { kind: 'broken', reason: `One turn was interrupted ${MAX_STARTS} times.`, hint: "See supervisor.log in Fleet's root." };
+  }
+  const end = progress.end ?? (await runAgent(setting, progress, goesOn));
+  const result = { end, session: resumes ? progress.session : undefined, steered: progress.delivered };
+  if (!mayWrite(request.brief)) return result;
+
+  const { leftOut, ...edits } = await saveEdits(work, bench, request.base, request.commitMessage ?? '', goesOn);
+  return { ...result, edits, unstored: describeUnstored(progress.leaks, leftOut) };
+}
+
+/** Makes the workspace as it was before the turn. */
+async function begin({ work, bench, request }: TurnSetting, earlier: Progress | undefined): Promise<Progress> {
+  if (earlier && mayWrite(request.brief)) await salvage(work, bench);
+  await bench.checkout(request.base);
+  if (request.edits) await bench.workspace.restore(request.edits);
+  return { step: work.step, base: request.base, placed: [], starts: earlier?.starts ?? 0, session: request.session, delivered: [], leaks: [] };
+}
+
+async function runAgent(setting: TurnSetting, progress: Progress, interrupted: boolean): Promise<Ending> {
+  const { work, bench, request, agent, installed, steering } = setting;
+  const { root } = work.host;
+  const furniture = await bench.furnish(work, installed, 'agent');
+  const prompt = await writePrompt(work, bench, request, interrupted ? 'resumed' : progress.starts > 0 ? 'restarted' : undefined);
+  mkdirSync(root.job(work.step), { recursive: true });
+  writeFileSync(root.stepFile(work.step, 'prompt.md'), prompt);
+  await bench.setMark(Object.assign(progress, { starts: progress.starts + 1, placed: bench.placed }));
+  for (const id of progress.delivered) steering.prove(id);
+
+  const remember = ({ session, delivered }: { session?: string; delivered?: string }): void => {
+    progress.session = session ?? progress.session;
+    if (delivered) progress.delivered.push(delivered);
+    // If this write fails, the one at the end of the turn reports why.
+    bench.setMark(progress).then(() => delivered && steering.prove(delivered), () => undefined);
+  };
+  const run = new AgentRun(work, request, { agent, prompt, furniture, session: progress.session, interrupted, steering, remember });
+  const end = await run.run();
+  const leaks = mayWrite(request.brief) ? await maskLeaks(work, bench, request.base, run.secrets) : [];
+  await bench.setMark(Object.assign(progress, { end, leaks }));
+  return end;
+}

@@ -1,0 +1,109 @@
+import { Semaphore } from 'async-mutex';
+import { FleetError } from '../../lib/core/errors.ts';
+import type { Job, Step } from '../../lib/core/job.ts';
+import type { Message } from '../../lib/core/mail.ts';
+import type { Usage } from '../../lib/core/usage.ts';
+import type { Host, Work } from '../host/host.ts';
+import { Memo } from '../host/memo.ts';
+import { isWithin } from '../host/steps.ts';
+import { overBudget } from './agent-run.ts';
+import { salvage } from './edits.ts';
+import { messageText } from './prompt.ts';
+import type { Ending, TurnRequest, TurnResult } from './request.ts';
+import { Steering } from './steering.ts';
+import { runTurn } from './turn.ts';
+
+export interface TurnActivities {
+  /** Takes an attempt for this host, and returns the queue for the rest of it. It holds nothing, so twice is safe. */
+  accept(job: Job): Promise<string>;
+  /** Waits until a spawned node may take a turn. A node that already holds a place keeps it. */
+  admit(job: Job): Promise<void>;
+  /** A step of the host's: a second call joins the turn, or reads its result. */
+  turn(request: TurnRequest): Promise<TurnResult>;
+  /** Whether the model saw the message during this turn. A message is handed to a turn once, by its id. */
+  steer(step: Step, message: Message): Promise<boolean>;
+  /** Ends what a job is running, saves its edits, and returns what it spent. A second call finds nothing to end. */
+  stop(job: Job): Promise<Usage>;
+}
+
+/** @param cap How many spawned nodes may run at once. */
+export function turnActivities(host: Host, cap: number): TurnActivities {
+  const places = new Semaphore(cap);
+  const admitted = new Memo<() => void>();
+  const steerings = new Map<string, Steering>();
+  /** When each agent's usage limit resets. After a restart, one more refused call finds that out again. */
+  const limits = new Map<string, number>();
+
+  const place = (job: Job): Promise<() => void> => admitted.get(job.project, async () => (await places.acquire())[1]);
+  const keyOf = (step: Step): string => host.root.stepFile(step, 'json');
+  function steeringOf(step: Step): Steering {
+    const steering = steerings.get(keyOf(step)) ?? new Steering();
+    steerings.set(keyOf(step), steering);
+    return steering;
+  }
+
+  async function take(work: Work, request: TurnRequest): Promise<Omit<TurnResult, 'usage'>> {
+    const { step, site, config } = work;
+    const configured = config.agents[request.agent];
+    if (!configured) throw new FleetError(`fleet.yaml has no agent named ${request.agent}.`);
+    const agent = { ...configured, model: request.model ?? configured.model };
+    const account = JSON.stringify(agent);
+    const resetsAt = limits.get(account) ?? 0;
+    const barred: Ending | undefined = resetsAt > Date.now() ? { kind: 'limited', resetsAt } : overBudget(work);
+    const begun = site.pool.benches.some((bench) => site.pool.unfinishedTurn(bench)?.folder === step.folder);
+    if (barred && !begun) return { end: barred, session: request.session, steered: [] };
+
+    const { installed, failure } = await site.dependencies.ensure(work, request.base);
+    // Where setup is red on the user's own commit, only a task that runs without it can repair it.
+    if (failure && request.base !== step.userCommit) throw new FleetError(`A workspace could not be prepared: ${failure}`);
+    const steering = steeringOf(step);
+    const result = await site.pool.use(work, (bench) => runTurn({ work, bench, request, agent, installed, steering }));
+    if (result.end.kind === 'limited') limits.set(account, result.end.resetsAt);
+    return result;
+  }
+
+  return {
+    async accept(job) {
+      await host.site(job);
+      return host.queue;
+    },
+
+    async admit(job) {
+      await place(job);
+    },
+
+    async turn(request) {
+      const { step } = request;
+      const release = request.brief.kind === 'node' && !host.steps.saved(step) ? await place(step) : undefined;
+      try {
+        return await host.once(step, async (work) => ({ ...(await take(work, request)), usage: work.site.ledger.spentBy(step) }));
+      } finally {
+        steerings.get(keyOf(step))?.close();
+        steerings.delete(keyOf(step));
+        if (release) admitted.forget(step.project);
+        release?.();
+      }
+    },
+
+    async steer(step, message) {
+      const ended = host.steps.saved<TurnResult>(step);
+      return ended ? ended.steered.includes(message.id) : steeringOf(step).offer({ id: message.id, text: messageText(message) });
+    },
+
+    async stop(job) {
+      await host.steps.stop(job);
+      const { pool, ledger } = await host.site(job);
+      // Turns that a crash cut short, and that nobody will ask for again.
+      const left = pool.benches.flatMap((bench) => pool.unfinishedTurn(bench) ?? []).filter((step) => isWithin(step, job));
+      for (const step of left) {
+        await host.once<TurnResult>(step, (work) =>
+          pool.use(work, async (bench) => {
+            await salvage(work, bench);
+            return { end: { kind: 'stopped' }, usage: ledger.spentBy(step), steered: [] };
+          }),
+        );
+      }
+      return ledger.spentBy(job);
+    },
+  };
+}

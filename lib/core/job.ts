@@ -1,0 +1,33 @@
+import type { BlobId } from './ids.ts';
+
+/** A run of turns and gates that belong together, such as one attempt. They share a folder of logs and a workspace. */
+export interface Job {
+  /** The epic's or node's folder in the root, which holds its private repository. */
+  project: string;
+  settings: BlobId;
+  /** The newest commit that is all the user's own. Only there may `setup` reach any host that it likes. */
+  userCommit: string;
+  /** The job's folder in the project. */
+  folder: string;
+}
+
+/** One turn or gate of a job. The host runs each at most once to its end, and keeps the result under this name. */
+export interface Step extends Job {
+  name: string;
+}
+
+export const attemptFolder = (task: string, attempt: number): string => `tasks/${task}/${attempt}`;
+
+/** What an attempt has written so far, as `change.json` in its folder. */
+export interface SavedChange {
+  base: string;
+  commit: string;
+}
+
+/** `turn.json` in the folder of a workspace that a turn has used. The workspace is that turn's until it has a result. */
+export interface TurnMark {
+  step: Step;
+  base: string;
+  /** Files that Fleet put there and that are no part of the change. */
+  placed: string[];
+}

@@ -1,0 +1,81 @@
+import type { AgentConfig, Config } from './config.ts';
+
+export type GateName = 'build' | 'lint' | 'test' | 'test_quick';
+
+/** Where an attempt can go red, in the order of its checks. */
+export type Stage = 'agent' | 'scope' | 'setup' | 'build' | 'lint' | 'test';
+
+export interface Red {
+  gate: Stage;
+  /** The gate's name and the end of its output. */
+  reason: string;
+}
+
+/** What an epic or a node froze when it started. It stays in the blob store, because commands can hold secrets. */
+export interface Settings {
+  checkout: string;
+  config: Config;
+}
+
+export interface AgentProfile {
+  name: string;
+  family?: string;
+  /** Whether its driver can steer a message into a running turn and prove that the model saw it. */
+  steers: boolean;
+}
+
+/** The part of the config that workflows decide by. */
+export interface Policy {
+  waves: Config['waves'];
+  attempts: number;
+  maxFiles: number;
+  historyEvents: number;
+  /** Which commands are configured. */
+  has: Record<keyof Config['gates'] | 'setup' | 'relock' | 'notify', boolean>;
+  agents: AgentProfile[];
+  worker: string;
+  architect?: string;
+  reviewers: string[];
+  families: number;
+}
+
+const STEERING_DRIVERS: AgentConfig['driver'][] = ['pi', 'claude'];
+
+export function policyOf(config: Config): Policy {
+  const { gates, limits, roles, review } = config;
+  const agents = Object.entries(config.agents).map(([name, { family, driver }]) => ({
+    name,
+    family,
+    steers: STEERING_DRIVERS.includes(driver),
+  }));
+  return {
+    waves: config.waves,
+    attempts: limits.attempts,
+    maxFiles: limits.max_files,
+    historyEvents: limits.history_events,
+    has: {
+      setup: !!config.setup,
+      relock: !!config.relock,
+      notify: !!config.notify,
+      build: !!gates.build,
+      lint_fix: !!gates.lint_fix,
+      lint: !!gates.lint,
+      test: true,
+      test_quick: !!gates.test_quick,
+    },
+    agents,
+    worker: roles.worker ?? agents[0]?.name ?? '',
+    architect: roles.architect,
+    reviewers: review.reviewers,
+    families: review.families,
+  };
+}
+
+/** An agent that the config no longer has keeps its name, and its turn says that it is missing. */
+export function agentProfile(policy: Policy, name: string): AgentProfile {
+  return policy.agents.find((agent) => agent.name === name) ?? { name, steers: false };
+}
+
+export function waveGates(policy: Policy): GateName[] {
+  return (['build', 'lint', 'test'] as const).filter((gate) => policy.has[gate]);
+}

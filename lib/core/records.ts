@@ -1,0 +1,88 @@
+// What workflows mirror into the journal, for people to read.
+import type { Recorded } from './events.ts';
+import type { BlobId } from './ids.ts';
+import type { Ask, Message } from './mail.ts';
+import type { Policy } from './policy.ts';
+import type { Framing, Vote } from './reviews.ts';
+import type { Task } from './task.ts';
+import type { Usage } from './usage.ts';
+
+export type EpicStatus =
+  | 'framing'
+  | 'awaiting_approval'
+  | 'planning'
+  | 'running'
+  | 'paused'
+  | 'waiting_on_human'
+  | 'awaiting_merge'
+  | 'merged'
+  | 'cancelled'
+  | 'failed';
+
+export type NodeStatus = 'queued' | 'running' | 'idle' | 'waiting_on_human' | 'done' | 'failed';
+
+export type Role = 'worker' | 'architect' | 'reviewer';
+
+export const isAtRest = (state: EpicStatus): boolean => !['framing', 'planning', 'running'].includes(state);
+export const isClosed = (state: EpicStatus): boolean => ['merged', 'cancelled', 'failed'].includes(state);
+export const hasEnded = (state: NodeStatus): boolean => state === 'done' || state === 'failed';
+
+/** A state, why it is so, and the command that moves it on. */
+export interface Standing {
+  state: EpicStatus;
+  reason: string;
+  next?: string;
+}
+
+export interface EpicRecord extends Standing {
+  id: string;
+  /** Names this epic's folder and its stream in the journal. Unlike `id`, it is never used again. */
+  project: string;
+  goal: BlobId;
+  headline: string;
+  settings: BlobId;
+  policy: Policy;
+  /** The ref that `fleet merge` moves, and its newest commit that the epic branch holds. */
+  base: { ref: string; commit: string };
+  head: string;
+  wave: number;
+  startedAt: string;
+  spend: Partial<Record<Role, Usage>>;
+  framing?: Framing;
+  votes: Vote[];
+  /** Whether anything is running or due, even though the epic may be at rest. */
+  busy: boolean;
+}
+
+export interface NodeRecord {
+  id: string;
+  project: string;
+  parent: string | null;
+  state: NodeStatus;
+  reason: string;
+  agent: string;
+  steers: boolean;
+  turns: number;
+  spend: Usage;
+  at: string;
+}
+
+export interface Records {
+  epic: EpicRecord;
+  task: Task;
+  node: NodeRecord;
+  message: Message;
+  ask: Ask;
+}
+
+export type RecordKind = keyof Records;
+
+export type Row = { [K in RecordKind]: { kind: K; id: string; data: Records[K] } }[RecordKind];
+
+/** What changed in one project since the batch before. Batches count from 1. */
+export interface Batch {
+  project: string;
+  number: number;
+  events: Recorded[];
+  rows: Row[];
+}

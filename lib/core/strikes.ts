@@ -1,0 +1,43 @@
+// When Fleet stops spending on a task and hands it to a person. Code decides this; no model is asked.
+import { literalScope } from './scope.ts';
+import type { Setback, Task } from './task.ts';
+import { plural } from './text.ts';
+
+export const MAX_DEMOTIONS = 3;
+export const MAX_ASKS = 5;
+
+export interface Consequence {
+  change: Partial<Task>;
+  /** Why the task goes to a person, if it does. */
+  escalation?: string;
+}
+
+export function afterFailure(task: Task, setback: Setback, signature: string, attempts: number): Consequence {
+  const strikes = { ...task.strikes, failures: task.strikes.failures + 1, signature };
+  const change = { ...backToReady(setback), failures: task.failures + 1, strikes };
+  if (signature === task.strikes.signature) return { change, escalation: 'failed the same way twice in a row' };
+  if (strikes.failures >= attempts) return { change, escalation: `failed ${plural(strikes.failures, 'attempt')}` };
+  return { change };
+}
+
+/** A demotion is no failed attempt. The files that the change really touched are a better scope than the prediction. */
+export function afterDemotion(task: Task, setback: Setback, files: string[]): Consequence {
+  const strikes = { ...task.strikes, demotions: task.strikes.demotions + 1, signature: undefined };
+  const change = { ...backToReady(setback), demotions: task.demotions + 1, strikes, scope: files.map(literalScope) };
+  return strikes.demotions < MAX_DEMOTIONS ? { change } : { change, escalation: `demoted ${MAX_DEMOTIONS} times` };
+}
+
+/** Takes back one failure that was the environment's fault, and the escalation that it led to. */
+export function afterRefund(task: Task): Partial<Task> {
+  const strikes = { ...task.strikes, failures: Math.max(0, task.strikes.failures - 1), signature: undefined };
+  const refund = { failures: task.failures - 1, strikes, setback: undefined };
+  return task.escalatedFrom ? { ...refund, ...reinstated(task) } : refund;
+}
+
+export function reinstated(task: Task): Partial<Task> {
+  return { state: 'ready', mode: task.escalatedFrom ?? task.mode, escalatedFrom: undefined, reason: '' };
+}
+
+function backToReady(setback: Setback): Partial<Task> {
+  return { state: 'ready', reason: setback.reason, setback, suspended: undefined };
+}

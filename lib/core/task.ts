@@ -1,0 +1,66 @@
+import type { BlobId } from './ids.ts';
+import type { PlannedTask } from './plan.ts';
+import { NO_USAGE, type Usage } from './usage.ts';
+
+export type TaskState = 'spec_needed' | 'ready' | 'in_progress' | 'done' | 'dropped';
+
+/** A planned task whose spec has moved to the blob store. */
+export interface TaskDraft extends Omit<PlannedTask, 'spec'> {
+  spec?: BlobId;
+}
+
+export interface Task extends Omit<TaskDraft, 'state'> {
+  state: TaskState;
+  /** Why it is in that state, for a person. */
+  reason: string;
+  commit: string | null;
+  wave: number | null;
+  attempts: number;
+  failures: number;
+  demotions: number;
+  spend: Usage;
+  /** What counts towards escalation. Landing or `fleet task ready` clears it. */
+  strikes: Strikes;
+  setback?: Setback;
+  suspended?: Suspended;
+  /** The mode that it had until Fleet escalated it. Unset once a person has touched it. */
+  escalatedFrom?: TaskDraft['mode'];
+  /** The original task that the architect derived this one from. */
+  origin?: string;
+  replans?: number;
+  /** 1 for a fix-up of planned work, 2 for a fix-up of a fix-up. */
+  generation?: number;
+}
+
+export interface Strikes {
+  failures: number;
+  demotions: number;
+  signature?: string;
+}
+
+/** Why the last attempt did not land, for the next one's prompt. */
+export interface Setback {
+  kind: 'failed' | 'demoted';
+  reason: string;
+  /** What that attempt wrote. */
+  commit?: string;
+}
+
+/** An attempt that gave up its slot and workspace, to go on later from where it stopped. */
+export interface Suspended {
+  base: string;
+  edits?: string;
+  session?: string;
+  /** How many times it has been dispatched. */
+  legs: number;
+  asks: number;
+}
+
+export function newTask(draft: TaskDraft, lineage: Pick<Task, 'origin' | 'generation'> = {}): Task {
+  const totals = { attempts: 0, failures: 0, demotions: 0, spend: NO_USAGE };
+  return { ...draft, ...lineage, ...totals, reason: '', commit: null, wave: null, strikes: noStrikes() };
+}
+
+export const noStrikes = (): Strikes => ({ failures: 0, demotions: 0 });
+
+export const isSettled = (task: Pick<Task, 'state'>): boolean => task.state === 'done' || task.state === 'dropped';

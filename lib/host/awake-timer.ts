@@ -1,0 +1,25 @@
+const TICK_MS = 250;
+
+/** A limit on time that this process was awake for. A laptop's sleep or a suspended supervisor uses none of it. */
+export class AwakeTimer {
+  private used = 0;
+  private readonly ticker: NodeJS.Timeout;
+
+  constructor(limitMs: number, onExpiry: () => void) {
+    // Ticks that a sleep swallowed are not made up for, so counting ticks counts awake time.
+    this.ticker = setInterval(() => {
+      this.used += TICK_MS;
+      if (this.used <= limitMs) return;
+      this.stop();
+      onExpiry();
+    }, TICK_MS);
+  }
+
+  restart(): void {
+    this.used = 0;
+  }
+
+  stop(): void {
+    clearInterval(this.ticker);
+  }
+}

@@ -1,0 +1,84 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { FleetError } from '../../core/errors.ts';
+import { Git, userEnvironment } from './git.ts';
+
+export type Published =
+  | { moved: true }
+  /** Someone else moved the branch. `ahead` says that they only added commits. */
+  | { moved: false; tip: string; ahead: boolean };
+
+/** The user's repository. Nothing here touches their working tree or index, or moves a branch that is not Fleet's. */
+export class Checkout {
+  readonly git: Git;
+  /** What to clone or fetch from. */
+  readonly source: string;
+
+  constructor(readonly path: string) {
+    const store = existsSync(join(path, '.git')) ? undefined : jjStore(path);
+    this.source = store ?? path;
+    this.git = new Git(path, { ...userEnvironment(), ...(store && { GIT_DIR: store }) });
+  }
+
+  /** The ref that an epic starts from and is merged into: the one named, else the branch that is checked out. */
+  async base(named: string | undefined): Promise<{ ref: string; commit: string }> {
+    const ref = named === undefined ? await this.currentRef() : `refs/heads/${named}`;
+    const commit = await this.git.commitOf(ref);
+    if (commit) return { ref, commit };
+    throw named === undefined
+      ? new FleetError('There is no commit to start from here.', 'Commit your project, or name a branch in fleet.yaml: base: main')
+      : new FleetError(`fleet.yaml names the base "${named}", and there is no such branch.`, 'See your branches: git branch');
+  }
+
+  async branch(name: string): Promise<{ tip: string; checkedOutIn?: string } | undefined> {
+    const ref = `refs/heads/${name}`;
+    const listed = await this.git.line('for-each-ref', '--format=%(refname)%00%(objectname)%00%(worktreepath)', ref);
+    const [found, tip, worktree] = listed.split('\0');
+    return found === ref && tip ? { tip, checkedOutIn: worktree || undefined } : undefined;
+  }
+
+  /**
+   * Moves one of Fleet's branches from `from` to `to` by compare-and-swap. Running it twice is safe, because a branch
+   * that already holds `to` is left alone. A branch that is missing or behind loses nothing by being moved.
+   */
+  async publish(name: string, from: string, to: string, repository: string): Promise<Published> {
+    const [found] = await Promise.all([this.branch(name), this.git.fetch(repository, to)]);
+    if (found && found.tip !== from) {
+      if (await this.git.isAncestor(to, found.tip)) return { moved: true };
+      const behind = await this.git.isAncestor(found.tip, from);
+      if (!behind) return { moved: false, tip: found.tip, ahead: await this.git.isAncestor(from, found.tip) };
+    }
+    if (found?.checkedOutIn) {
+      throw new FleetError(
+        `${name} is checked out in ${found.checkedOutIn}, so moving it would change your working tree.`,
+        'Leave the branch there, keeping its files: git switch --detach',
+      );
+    }
+    await this.git.run(['update-ref', '-m', 'fleet', `refs/heads/${name}`, to, found?.tip ?? '']);
+    return { moved: true };
+  }
+
+  /** Whether `base` already holds all that `head` changed, by a merge, a squash or a rebase. */
+  async holds(base: string, head: string): Promise<boolean> {
+    if (await this.git.isAncestor(head, base)) return true;
+    const { tree, conflicts } = await this.git.mergeTree(base, head);
+    return conflicts.length === 0 && tree === (await this.git.line('rev-parse', `${base}^{tree}`));
+  }
+
+  /** A detached HEAD stands for the one branch that is on it, as in a jj repository, and otherwise for itself. */
+  private async currentRef(): Promise<string> {
+    const attached = await this.git.maybe('symbolic-ref', '--quiet', 'HEAD');
+    if (attached) return attached;
+    const listed = await this.git.line('for-each-ref', '--format=%(refname)', '--points-at=HEAD', 'refs/heads');
+    const [only, ...others] = listed.split('\n').filter((ref) => ref && !/^refs\/heads\/fleet(-node)?\//.test(ref));
+    return only && others.length === 0 ? only : 'HEAD';
+  }
+}
+
+export const refName = (ref: string): string => ref.replace(/^refs\/heads\//, '');
+
+/** The git repository behind a jj repository that has no `.git` of its own. */
+function jjStore(checkout: string): string {
+  const store = join(checkout, '.jj', 'repo', 'store');
+  return resolve(store, readFileSync(join(store, 'git_target'), 'utf8'));
+}

@@ -1,0 +1,100 @@
+import { type Output, run, type RunOptions } from '../process.ts';
+
+// Hooks can come from the repository, and so from an agent. Housekeeping would outlive the command that started it.
+const SETTINGS = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'gc.auto=0', 'maintenance.auto=false'];
+
+/** Variables that would point git at another repository, as they do inside a hook. */
+const LOCATIONS = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX)$/;
+
+export const userEnvironment = (): NodeJS.ProcessEnv =>
+  Object.fromEntries(Object.entries(process.env).filter(([name]) => !LOCATIONS.test(name)));
+
+export const FLEET_AUTHOR = { name: 'Fleet', email: 'fleet@localhost' };
+
+/** For Fleet's own repositories: nothing of the user's git or jj set-up applies. */
+export const privateEnvironment = (home: string): NodeJS.ProcessEnv => ({
+  PATH: process.env.PATH,
+  HOME: home,
+  LC_ALL: 'C',
+  GIT_CONFIG_NOSYSTEM: '1',
+  GIT_LITERAL_PATHSPECS: '1',
+  GIT_AUTHOR_NAME: FLEET_AUTHOR.name,
+  GIT_AUTHOR_EMAIL: FLEET_AUTHOR.email,
+  GIT_COMMITTER_NAME: FLEET_AUTHOR.name,
+  GIT_COMMITTER_EMAIL: FLEET_AUTHOR.email,
+});
+
+/** git, aimed at one repository. */
+export class Git {
+  constructor(
+    private readonly cwd: string,
+    private readonly env: NodeJS.ProcessEnv,
+  ) {}
+
+  with(env: NodeJS.ProcessEnv, cwd = this.cwd): Git {
+    return new Git(cwd, { ...this.env, ...env });
+  }
+
+  run(args: string[], options: Pick<RunOptions, 'input' | 'allow' | 'timeout'> = {}): Promise<Output> {
+    const settings = SETTINGS.flatMap((setting) => ['-c', setting]);
+    return run('git', [...settings, ...args], { ...options, cwd: this.cwd, env: this.env });
+  }
+
+  async text(...args: string[]): Promise<string> {
+    return (await this.run(args)).stdout;
+  }
+
+  async line(...args: string[]): Promise<string> {
+    return (await this.text(...args)).replace(/\n$/, '');
+  }
+
+  /** The entries of a command that was given `-z`. */
+  async list(...args: string[]): Promise<string[]> {
+    return (await this.text(...args)).split('\0').filter(Boolean);
+  }
+
+  /** The answer of a command that exits with 1 when it has none. */
+  async maybe(...args: string[]): Promise<string | undefined> {
+    const { code, stdout } = await this.run(args, { allow: [1] });
+    return code === 0 ? stdout.replace(/\n$/, '') : undefined;
+  }
+
+  commitOf(revision: string): Promise<string | undefined> {
+    return this.maybe('rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`);
+  }
+
+  async isAncestor(ancestor: string, descendant: string): Promise<boolean> {
+    return (await this.maybe('merge-base', '--is-ancestor', ancestor, descendant)) !== undefined;
+  }
+
+  /** Both sides of a rename count. */
+  changedFiles(from: string, to: string): Promise<string[]> {
+    return this.list('diff-tree', '-rz', '--name-only', '--no-renames', from, to);
+  }
+
+  /** A diff for people and models. Attributes in the repository cannot hide a text file from it. */
+  patch(from: string, to: string, ...options: string[]): Promise<string> {
+    return this.text('-c', 'core.quotePath=false', 'diff-tree', '-p', '-M', '--no-ext-diff', '--no-textconv', ...options, from, to);
+  }
+
+  /** Merges two commits without a working tree. Where they conflict, the tree holds conflict markers. */
+  async mergeTree(ours: string, theirs: string): Promise<{ tree: string; conflicts: string[] }> {
+    const args = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', ours, theirs];
+    const { stdout, stderr, code } = await this.run(args, { allow: [1] });
+    const [tree, ...conflicts] = stdout.split('\0').filter(Boolean);
+    if (!tree) throw new Error(`git merge-tree: ${stderr.trim()}`);
+    // Some conflicts, such as a split folder, belong to no single file.
+    return { tree, conflicts: code === 1 && conflicts.length === 0 ? ['.'] : conflicts };
+  }
+
+  async commitTree(tree: string, parents: string[], message: string, ...options: string[]): Promise<string> {
+    const args = ['commit-tree', ...options, ...parents.flatMap((parent) => ['-p', parent]), tree];
+    return (await this.run(args, { input: message })).stdout.trim();
+  }
+
+  /** Copies a commit and its history from another repository on this machine, and moves no branch. */
+  async fetch(from: string, commit: string, ...options: string[]): Promise<void> {
+    const quiet = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--no-write-commit-graph'];
+    await this.run(['-c', 'protocol.version=2', '-c', 'protocol.file.allow=always', 'fetch', ...quiet, ...options, from, commit]);
+  }
+}

@@ -1,0 +1,153 @@
+import { existsSync } from 'node:fs';
+import Database from 'better-sqlite3';
+import type { Envelope } from '../core/commands.ts';
+import { codeOf, FleetError } from '../core/errors.ts';
+import type { Recorded } from '../core/events.ts';
+import type { Batch, EpicRecord, RecordKind, Records, Row } from '../core/records.ts';
+import { migrate } from './schema.ts';
+
+export interface Letter {
+  workflow: string;
+  envelope: Envelope;
+}
+
+/** The mirror of what workflows decided, for people to read. Nothing is scheduled by what it says. */
+export class Journal {
+  private readonly statements = new Map<string, Database.Statement>();
+
+  private constructor(private readonly db: Database.Database) {}
+
+  /** @param waitMs How long a write waits for the lock. The wait blocks this process. */
+  static open(path: string, waitMs = 10_000): Journal {
+    try {
+      const db = new Database(path, { timeout: 10_000 });
+      migrate(db);
+      db.pragma('synchronous = FULL');
+      db.pragma(`busy_timeout = ${waitMs}`);
+      return new Journal(db);
+    } catch (error) {
+      throw explainDamage(error);
+    }
+  }
+
+  /** For reading. Where there is no journal yet, this is an empty one, and no file is made. */
+  static read(path: string): Journal {
+    return Journal.open(existsSync(path) ? path : ':memory:');
+  }
+
+  get schemaVersion(): number {
+    return this.db.pragma('user_version', { simple: true }) as number;
+  }
+
+  /** Changes whenever another connection has written. */
+  get revision(): number {
+    return this.db.pragma('data_version', { simple: true }) as number;
+  }
+
+  close(): void {
+    this.db.close();
+  }
+
+  /** Runs several reads on one state of the journal. */
+  snapshot<T>(read: () => T): T {
+    return this.db.transaction(read).deferred();
+  }
+
+  apply({ project, number, rows, events }: Batch): void {
+    this.write(() => {
+      if (number <= this.lastBatch(project)) return;
+      this.sql('INSERT OR REPLACE INTO streams VALUES (?, ?)').run(project, number);
+      for (const row of rows) this.put(project, row);
+      for (const event of events) this.append(project, event);
+    });
+  }
+
+  lastBatch(project: string): number {
+    return (this.sql('SELECT batch FROM streams WHERE project = ?').pluck().get(project) as number | undefined) ?? 0;
+  }
+
+  /** Writes a record that no workflow can: one for a workflow that has closed, or cannot be reached yet. */
+  put(project: string, { kind, id, data }: Row): void {
+    this.sql('INSERT INTO records VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET data = excluded.data').run(kind, project, id, JSON.stringify(data));
+  }
+
+  recordDelay(project: string, since: string): void {
+    this.write(() => {
+      if (this.sql("SELECT 1 FROM events WHERE type = 'store_deferred' AND data ->> 'since' = ?").get(since)) return;
+      const seq = this.sql('SELECT coalesce(max(seq), 0) FROM events WHERE project = ?').pluck().get(project) as number;
+      this.append(project, { seq, at: new Date().toISOString(), type: 'store_deferred', since, ms: Date.now() - Date.parse(since) });
+    });
+  }
+
+  /** Oldest first. */
+  list<K extends RecordKind>(kind: K, project?: string): Records[K][] {
+    return project === undefined
+      ? this.parse('SELECT data FROM records WHERE kind = ? ORDER BY rowid', kind)
+      : this.parse('SELECT data FROM records WHERE kind = ? AND project = ? ORDER BY rowid', kind, project);
+  }
+
+  find<K extends RecordKind>(kind: K, project: string, id: string): Records[K] | undefined {
+    return this.parse<Records[K]>('SELECT data FROM records WHERE kind = ? AND project = ? AND id = ?', kind, project, id)[0];
+  }
+
+  /** The latest epic of each name. */
+  epics(): EpicRecord[] {
+    const byStart = this.list('epic').sort((a, b) => a.startedAt.localeCompare(b.startedAt));
+    return [...new Map(byStart.map((epic) => [epic.id, epic])).values()];
+  }
+
+  /** A project's events in order, leaving out the first `skip`. */
+  events(project: string, skip = 0): Recorded[] {
+    return this.parse('SELECT data FROM events WHERE project = ? ORDER BY rowid LIMIT -1 OFFSET ?', project, skip);
+  }
+
+  /** Queues a command for the next supervisor, together with the record that shows it meanwhile. */
+  post({ workflow, envelope }: Letter, row: Row): void {
+    this.write(() => {
+      this.sql('INSERT OR IGNORE INTO outbox VALUES (?, ?, ?)').run(envelope.id, workflow, JSON.stringify(envelope));
+      this.put(envelope.project, row);
+    });
+  }
+
+  outbox(): Letter[] {
+    return this.parse("SELECT json_object('workflow', workflow, 'envelope', json(envelope)) FROM outbox ORDER BY rowid");
+  }
+
+  removeFromOutbox(id: string): void {
+    this.sql('DELETE FROM outbox WHERE id = ?').run(id);
+  }
+
+  /** Removes every trace of a project. */
+  forget(project: string): void {
+    this.write(() => {
+      for (const table of ['streams', 'records', 'events']) this.sql(`DELETE FROM ${table} WHERE project = ?`).run(project);
+    });
+  }
+
+  private append(project: string, event: Recorded): void {
+    this.sql('INSERT INTO events VALUES (?, ?, ?, ?)').run(project, event.seq, event.type, JSON.stringify(event));
+  }
+
+  private write(change: () => void): void {
+    this.db.transaction(change).immediate();
+  }
+
+  private parse<T>(query: string, ...parameters: unknown[]): T[] {
+    try {
+      return (this.sql(query).pluck().all(...parameters) as string[]).map((json) => JSON.parse(json) as T);
+    } catch (error) {
+      throw explainDamage(error);
+    }
+  }
+
+  private sql(query: string): Database.Statement {
+    const statement = this.statements.get(query) ?? this.db.prepare(query);
+    this.statements.set(query, statement);
+    return statement;
+  }
+}
+
+function explainDamage(error: unknown): unknown {
+  if (!/^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error) ?? '')) return error;
+  return new FleetError('The journal is damaged. No work is lost, since it only mirrors what Temporal holds.', 'Make a new one: fleet journal rebuild', { cause: error });
+}

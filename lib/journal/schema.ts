@@ -1,0 +1,40 @@
+import type { Database } from 'better-sqlite3';
+import { FleetError } from '../core/errors.ts';
+
+/** Migration N takes a journal from version N to N + 1. Once released, an entry is never edited. */
+export const MIGRATIONS: readonly string[] = [
+  `
+  -- The last batch that was applied for each project.
+  CREATE TABLE streams (project TEXT PRIMARY KEY, batch INTEGER NOT NULL) STRICT;
+
+  -- The latest state of each epic, task, node, message and ask. Rows keep the order in which they first appeared.
+  CREATE TABLE records (
+    kind TEXT NOT NULL, project TEXT NOT NULL, id TEXT NOT NULL, data TEXT NOT NULL,
+    UNIQUE (kind, project, id)
+  ) STRICT;
+
+  -- A workflow numbers its own events. One of the supervisor's shares the number of the event before it.
+  CREATE TABLE events (project TEXT NOT NULL, seq INTEGER NOT NULL, type TEXT NOT NULL, data TEXT NOT NULL) STRICT;
+  CREATE INDEX events_by_project ON events (project);
+
+  -- Commands that were given while no supervisor ran.
+  CREATE TABLE outbox (id TEXT PRIMARY KEY, workflow TEXT NOT NULL, envelope TEXT NOT NULL) STRICT;
+  `,
+];
+
+/** Brings a journal up to date, all at once or not at all. A newer one is refused before anything touches it. */
+export function migrate(db: Database, migrations: readonly string[] = MIGRATIONS): void {
+  const version = (): number => db.pragma('user_version', { simple: true }) as number;
+  if (version() > migrations.length) {
+    throw new FleetError(
+      `This journal has schema version ${version()}, and this Fleet reads versions up to ${migrations.length}.`,
+      'Use the newer Fleet that wrote it.',
+    );
+  }
+  if (version() === migrations.length) return;
+  db.pragma('journal_mode = WAL');
+  db.transaction(() => {
+    for (const migration of migrations.slice(version())) db.exec(migration);
+    db.pragma(`user_version = ${migrations.length}`);
+  }).immediate();
+}
