@@ -98,7 +98,7 @@ const limits = section({
 
 const sandbox = section({
   kind: choice(['auto', 'bwrap', 'none']).prefault('auto').describe('The sandbox to use. `auto` never picks `none`.'),
-  read: paths(trimmed).default([]).describe('Host paths that agents, setup and gates may read.'),
+  read: paths(trimmed).default([]).describe('Host paths, such as `~/sdk`, that agents, setup and gates may read.'),
   write: paths(trimmed).default([]).describe('Host paths that agents, setup and gates may write.'),
   cache: checkoutPaths.default([]).describe('Ignored build folders to keep between runs, such as `target`.'),
   copy: checkoutPaths.default([]).describe('Ignored files that a workspace needs. They are never committed.'),

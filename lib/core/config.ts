@@ -3,6 +3,7 @@ import { configSchema } from './config-schema.ts';
 import { LIMITS } from './limits.ts';
 import type { Path, Problem } from './problems.ts';
 import { quoted, suggestion } from './spelling.ts';
+import { plural } from './text.ts';
 import { readYamlFile } from './yaml-file.ts';
 
 /** A checked `fleet.yaml`, with defaults filled in and durations in milliseconds. */
@@ -64,7 +65,7 @@ function quorumProblems({ agents, review: { reviewers, families } }: Config): Pr
   const found = spanned.length > 0 ? `${spanned.length} (${spanned.join(', ')})` : 'none';
   const lowered = reviewers.length > 0 ? `reviewers: [${reviewers.join(', ')}], ` : '';
   const cause = [
-    `review.families asks for ${families}, but of model families the reviewers span ${found}.`,
+    `review.families asks for reviewers from ${plural(families, 'model family')}, but they span ${found}.`,
     unknown.length > 0 ? `Set family on ${unknown.join(', ')}, add reviewers,` : 'Add reviewers,',
     `or lower it: review: { ${lowered}families: ${spanned.length} }`,
   ].join(' ');

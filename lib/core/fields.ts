@@ -19,8 +19,9 @@ export function expected(what: string): { error: (issue: { input?: unknown }) =>
 
 function describe(value: unknown): string {
   if (value === null) return 'an empty value';
-  if (typeof value === 'object') return Array.isArray(value) ? 'a list' : 'keys and values';
-  return typeof value === 'string' ? quoted(value) : String(value as number | boolean);
+  if (typeof value === 'string') return quoted(value);
+  if (typeof value === 'number' || typeof value === 'boolean') return String(value);
+  return Array.isArray(value) ? 'a list' : 'keys and values';
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
@@ -44,10 +45,12 @@ export function section<S extends z.ZodRawShape>(shape: S): z.ZodType<z.output<z
         ? issue.keys.map(unknownKey).join('\n')
         : expected(`keys and values (${known.slice(0, 3).join(', ')}, …)`).error(issue),
   });
+  // Behind a preprocessor every field looks optional to `z.toJSONSchema`.
+  const required = Object.entries(shape).flatMap(([key, field]) => (z.safeParse(field, undefined).success ? [] : key));
   return z.preprocess((value) => {
     if (!isRecord(value)) return value;
     return Object.fromEntries(Object.entries(value).filter(([key, field]) => !isBlank(field) || !known.includes(key)));
-  }, object);
+  }, object.meta({ required }));
 }
 
 const string = z.string(expected('text (in quotes, if it starts with a bracket or has a colon in it)'));

@@ -12,10 +12,19 @@ interface Span {
 
 const MAX_ISSUES = 10;
 
-/** A brace that starts an attempt at an object, however badly quoted. Those of `{a,b}` and `${name}` do not. */
-const OPENING = /(?<=^|\n)\{|\{\s*(?:\\?["'“‘]\w|"[^"\n]{0,80}"\s*:|\w+\s*:|\/[/*]|(?:\}|["']|\w*)[\s`]*$)/y;
+/** A brace that starts an attempt at an object, however badly written. Those of `{a,b}` and `${name}` do not. */
+const OPENING = new RegExp(
+  [
+    /(?<=^|\n)\{/, // at the margin
+    /\{\s*(?:"[^"\n]{0,80}"\s*:|\\?["'“‘]\w|\w+\s*:|\/[/*])/, // before a key or a comment
+    /(?<!["'])\{\s*(?!\s)(?:\}|["'].{0,80}|\w*)[\s`]*$/, // empty, or cut off before its first colon, at the very end
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'y',
+);
 /** Text that makes the object after it, or before it, a part of some larger value. */
-const LEADS_INTO_VALUE = /(?:["']\s*:|\[|["\]}]\s*,)$/;
+const LEADS_INTO_VALUE = /(?:["']\s*:|\[|(?:["\]}\d]|true|false|null)\s*,)$/;
 const CONTINUES_VALUE = /^(?:"|\s*[\]}]|\s*,\s*(?:["{[]|$))|"\s*:\s*(?:["[\d]|true|false)/;
 
 /**

@@ -6,8 +6,9 @@ const PATH = /[/\\]|\.[a-z]\w{0,4}:\d/i;
 
 /** What differs between two runs that fail in the same way, in the order of removal. */
 const NOISE = [
+  /^ +(?:Compiling|Checking|Downloaded) [\w-]+ v\d.*/gm, // cargo, until it has a cache
   /\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b/gi,
-  /(?<![a-z\d])(?:0x[\da-f]+|[\da-f]{7,})(?![a-z\d])/gi,
+  /(?<![a-z\d])(?:0x[\da-f]+|(?=\d*[a-f])[\da-f]{7,})(?![a-z\d])/gi,
   /\b(?:[k-z]{12}|[k-z]{32})\b/g, // jj change ids
   /\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|AM|PM)\b/g,
   /\bestimated(?= \d)/g, // jest, once it has a cache
