@@ -7,7 +7,14 @@ import type { BlobId } from '../lib/core/ids.ts';
 import { readAnswer } from '../lib/core/json-answer.ts';
 import { parseTasks, type PlannedTask } from '../lib/core/plan.ts';
 import { replanProblem } from '../lib/core/replan.ts';
-import { type Finding, type Framing, MAX_FINDINGS, type Reading, type ReplanAction, type Vote } from '../lib/core/reviews.ts';
+import {
+  type Finding,
+  type Framing,
+  MAX_FINDINGS,
+  type Reading,
+  type ReplanAction,
+  type Vote,
+} from '../lib/core/reviews.ts';
 import { matchesAny } from '../lib/core/scope.ts';
 import type { TaskDraft } from '../lib/core/task.ts';
 import { oneLine } from '../lib/core/text.ts';
@@ -50,7 +57,13 @@ const actions = z.object({
   actions: z
     .array(
       z.discriminatedUnion('action', [
-        z.object({ action: z.literal('respec'), task: z.string(), spec: z.string().trim().min(1), scope: paths.optional(), needs: paths.optional() }),
+        z.object({
+          action: z.literal('respec'),
+          task: z.string(),
+          spec: z.string().trim().min(1),
+          scope: paths.optional(),
+          needs: paths.optional(),
+        }),
         z.object({ action: z.literal('split'), task: z.string(), into: someTasks.max(MAX_NEW_TASKS) }),
         z.object({ action: z.literal('add'), tasks: someTasks.max(MAX_NEW_TASKS) }),
       ]),
@@ -61,7 +74,11 @@ const findings = z.object({ findings: z.array(z.object({ title: prose.min(1), fi
 
 export function answerActivities(blobs: Blobs): AnswerActivities {
   /** `convert` refuses an answer by throwing a FleetError. */
-  async function read<S, T>(message: BlobId, schema: z.ZodType<S>, convert: (value: S) => T | Promise<T>): Promise<Reading<T>> {
+  async function read<S, T>(
+    message: BlobId,
+    schema: z.ZodType<S>,
+    convert: (value: S) => T | Promise<T>,
+  ): Promise<Reading<T>> {
     const answer = readAnswer(blobs.get(message), schema);
     if (!answer.ok) return answer;
     try {
@@ -72,7 +89,10 @@ export function answerActivities(blobs: Blobs): AnswerActivities {
     }
   }
   const drafts = (tasks: unknown[], grant: Grant): Promise<TaskDraft[]> =>
-    storeSpecs(blobs, parseTasks(tasks, { agents: grant.agents }).map((task) => within(grant, task)));
+    storeSpecs(
+      blobs,
+      parseTasks(tasks, { agents: grant.agents }).map((task) => within(grant, task)),
+    );
 
   return {
     readFraming: (message) => read(message, framing, (value) => value),
@@ -114,7 +134,8 @@ export function answerActivities(blobs: Blobs): AnswerActivities {
         ),
       ),
 
-    readConfirmation: (message) => read(message, z.object({ confirmed: z.boolean(), reason: z.string() }), (value) => value.confirmed),
+    readConfirmation: (message) =>
+      read(message, z.object({ confirmed: z.boolean(), reason: z.string() }), (value) => value.confirmed),
 
     readVote: (message) =>
       read(message, z.object({ approve: z.boolean(), reason: prose }), async (vote) =>
@@ -125,9 +146,18 @@ export function answerActivities(blobs: Blobs): AnswerActivities {
 
 /** A task whose limit is not stated gets the granted one. */
 function within(grant: Grant, task: PlannedTask): PlannedTask {
-  const beyond = task.may_touch.find((glob) => !grant.mayTouch.includes(glob) && (/[*?{[]/.test(glob) || !matchesAny(grant.mayTouch, glob)));
-  if (beyond) throw new FleetError(`task ${task.id}: may_touch has ${beyond}, which no person has allowed. Do without it, or make the task manual and leave may_touch out.`);
-  if ((task.max_files ?? 0) > grant.maxFiles) throw new FleetError(`task ${task.id}: max_files may be ${grant.maxFiles} at most. Split the task, or make it manual.`);
-  if (task.state === 'done' || task.state === 'dropped') throw new FleetError(`task ${task.id}: a new task cannot be ${task.state}. Leave it out.`);
+  const beyond = task.may_touch.find(
+    (glob) => !grant.mayTouch.includes(glob) && (/[*?{[]/.test(glob) || !matchesAny(grant.mayTouch, glob)),
+  );
+  if (beyond)
+    throw new FleetError(
+      `task ${task.id}: may_touch has ${beyond}, which no person has allowed. Do without it, or make the task manual and leave may_touch out.`,
+    );
+  if ((task.max_files ?? 0) > grant.maxFiles)
+    throw new FleetError(
+      `task ${task.id}: max_files may be ${grant.maxFiles} at most. Split the task, or make it manual.`,
+    );
+  if (task.state === 'done' || task.state === 'dropped')
+    throw new FleetError(`task ${task.id}: a new task cannot be ${task.state}. Leave it out.`);
   return { ...task, max_files: task.max_files ?? grant.maxFiles };
 }

@@ -31,7 +31,10 @@ export interface BranchActivities {
   /** Makes a new commit like the merge `conflicted`, with the tree that an agent resolved it to. */
   resolve(job: Job, conflicted: Merged, tree: string, message: string): Promise<Merged>;
   /** Makes one new commit of a person's work. Undefined if `head` holds it already. */
-  squash(job: Job, work: { commit: string; head: string; baseRef: string; message: string }): Promise<Change | undefined>;
+  squash(
+    job: Job,
+    work: { commit: string; head: string; baseRef: string; message: string },
+  ): Promise<Change | undefined>;
   /** Deletes workspaces that nobody uses and, for a closed project, its installed dependencies. */
   tidy(job: Job, closed: boolean): Promise<void>;
 }
@@ -67,7 +70,10 @@ export function branchActivities(host: Host): BranchActivities {
       const { stdout } = conflicts.length > 0 ? await git.run(marked, { allow: [1] }) : { stdout: '' };
       return {
         revision: await repository.adopt(await git.commitTree(tree, [`${commit}^1`, `${commit}^2`], message)),
-        conflicts: stdout.split('\0').filter(Boolean).map((found) => found.slice(tree.length + 1)),
+        conflicts: stdout
+          .split('\0')
+          .filter(Boolean)
+          .map((found) => found.slice(tree.length + 1)),
       };
     },
 
@@ -77,12 +83,25 @@ export function branchActivities(host: Host): BranchActivities {
       const { tree } = await repository.fetch(checkout, commit);
       if (await git.isAncestor(commit, head)) return undefined;
       // Their work is what neither branch has. Of a commit that is on the base branch, it is that commit alone.
-      const own = await checkout.git.line('rev-list', '--first-parent', '--ignore-missing', commit, `^${head}`, `^${baseRef}`, '--');
+      const own = await checkout.git.line(
+        'rev-list',
+        '--first-parent',
+        '--ignore-missing',
+        commit,
+        `^${head}`,
+        `^${baseRef}`,
+        '--',
+      );
       const oldest = own.split('\n').at(-1) || commit;
-      const [merged, parent] = await Promise.all([git.line('merge-base', commit, head), git.line('rev-parse', `${oldest}^`)]);
+      const [merged, parent] = await Promise.all([
+        git.line('merge-base', commit, head),
+        git.line('rev-parse', `${oldest}^`),
+      ]);
       const base = (await git.isAncestor(parent, merged)) ? merged : parent;
       const [name, email] = (await git.line('log', '-1', '--format=%an%n%ae', commit)).split('\n');
-      const squashed = await git.with({ GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email }).commitTree(tree, [base], message);
+      const squashed = await git
+        .with({ GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email })
+        .commitTree(tree, [base], message);
       return { base, revision: await repository.adopt(squashed), files: await git.changedFiles(base, squashed) };
     },
 

@@ -26,7 +26,9 @@ export class Durability {
 
   wrap<A extends object>(activities: A): A {
     const entries = Object.entries(activities) as [string, Activity][];
-    return Object.fromEntries(entries.map(([name, activity]) => [name, (...args: never[]) => this.call(() => activity(...args))])) as A;
+    return Object.fromEntries(
+      entries.map(([name, activity]) => [name, (...args: never[]) => this.call(() => activity(...args))]),
+    ) as A;
   }
 
   private async call(activity: () => Promise<unknown>): Promise<unknown> {
@@ -55,11 +57,16 @@ export class Durability {
   }
 
   private classify(key: string, error: unknown): ApplicationFailure {
-    const full = ['ENOSPC', 'SQLITE_FULL'].includes(codeOf(error) ?? '') || /No space left on device/.test(messageOf(error));
+    const full =
+      ['ENOSPC', 'SQLITE_FULL'].includes(codeOf(error) ?? '') || /No space left on device/.test(messageOf(error));
     const cause = full ? diskFull(this.rootPath) : error;
     const count = (this.errors.get(key) ?? 0) + 1;
     this.errors.set(key, count);
     const known = cause instanceof FleetError;
-    return ApplicationFailure.create({ message: messageOf(cause), nonRetryable: known || count >= MAX_ERRORS, details: known && cause.hint ? [cause.hint] : [] });
+    return ApplicationFailure.create({
+      message: messageOf(cause),
+      nonRetryable: known || count >= MAX_ERRORS,
+      details: known && cause.hint ? [cause.hint] : [],
+    });
   }
 }

@@ -13,7 +13,11 @@ import { type TurnActivities, turnActivities } from './turns/turns.ts';
 export type HostActivities = TurnActivities & GateActivities & ScopeActivities;
 
 /** What needs the user's repository or the journal. */
-export type HomeActivities = BranchActivities & ReadingActivities & AnswerActivities & MirrorActivities & NotifyActivities;
+export type HomeActivities = BranchActivities &
+  ReadingActivities &
+  AnswerActivities &
+  MirrorActivities &
+  NotifyActivities;
 
 export type Activities = HostActivities & HomeActivities;
 

@@ -21,8 +21,13 @@ export function notifyActivities(host: Host): NotifyActivities {
       host.steps.once(step, async () => {
         const { checkout, config } = host.settings(step);
         const log = new LogFile(host.root.stepFile(step, 'log'));
-        const program = start(['/bin/sh', '-c', config.notify ?? ':'], { cwd: checkout, env: host.userEnv as Environment });
-        const streams = [program.stdout, program.stderr].map((stream) => stream.setEncoding('utf8').on('data', (text: string) => log.write(text)));
+        const program = start(['/bin/sh', '-c', config.notify ?? ':'], {
+          cwd: checkout,
+          env: host.userEnv as Environment,
+        });
+        const streams = [program.stdout, program.stderr].map((stream) =>
+          stream.setEncoding('utf8').on('data', (text: string) => log.write(text)),
+        );
         const timer = new AwakeTimer(NOTIFY_MS, () => program.kill());
         program.stdin.end(`${JSON.stringify(notice)}\n`);
         const exitCode = await program.exit;

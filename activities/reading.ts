@@ -35,14 +35,23 @@ export function readingActivities(host: Host): ReadingActivities {
       }
       const files = await blobs.put(stat.trimEnd());
       const parts = splitDiff(diff);
-      return Promise.all(parts.map(async (part, index) => ({ text: await blobs.put(part.trimEnd()), number: index + 1, of: parts.length, files })));
+      return Promise.all(
+        parts.map(async (part, index) => ({
+          text: await blobs.put(part.trimEnd()),
+          number: index + 1,
+          of: parts.length,
+          files,
+        })),
+      );
     },
   };
 }
 
 async function takeInventory(git: Git, commit: string): Promise<string> {
   const paths = await git.list('ls-tree', '-rz', '--name-only', commit);
-  const manifests = Object.keys(await manifestsOf(git, commit)).filter((path) => !path.includes('/') && !path.startsWith('.') && !isLockfile(path));
+  const manifests = Object.keys(await manifestsOf(git, commit)).filter(
+    (path) => !path.includes('/') && !path.startsWith('.') && !isLockfile(path),
+  );
   const excerpts = await Promise.all(
     [...paths.filter((path) => GUIDES.test(path)), ...manifests].map(async (path) => {
       const text = await git.text('cat-file', '-p', `${commit}:${path}`);
@@ -50,7 +59,11 @@ async function takeInventory(git: Git, commit: string): Promise<string> {
     }),
   );
   const log = await git.line('log', '-10', '--format=%s', commit);
-  return [`--- ${plural(paths.length, 'file')} ---\n${outlinePaths(paths)}`, `--- latest commits ---\n${log}`, ...excerpts].join('\n\n');
+  return [
+    `--- ${plural(paths.length, 'file')} ---\n${outlinePaths(paths)}`,
+    `--- latest commits ---\n${log}`,
+    ...excerpts,
+  ].join('\n\n');
 }
 
 /** Every path if they are few. Otherwise folders with their counts, as deep as fits. */
@@ -63,7 +76,9 @@ function outlinePaths(paths: string[]): string {
       counts.set(entry, (counts.get(entry) ?? 0) + 1);
     }
     if (counts.size > LISTED_PATHS && depth > 1) continue;
-    const lines = [...counts].map(([entry, count]) => (entry.endsWith('/') ? `${entry} (${plural(count, 'file')})` : entry));
+    const lines = [...counts].map(([entry, count]) =>
+      entry.endsWith('/') ? `${entry} (${plural(count, 'file')})` : entry,
+    );
     return [...lines.slice(0, LISTED_PATHS), ...(lines.length > LISTED_PATHS ? ['…'] : [])].join('\n');
   }
 }

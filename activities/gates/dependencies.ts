@@ -21,8 +21,8 @@ export interface Installed {
 
 /** Neither field is set where the config has no `setup`. */
 export interface Installation {
- installed?: Installed;
- failure?: string;
+  installed?: Installed;
+  failure?: string;
 }
 
 /** How many installations are kept that no workspace is using. */
@@ -39,7 +39,10 @@ export class Dependencies {
   async ensure(work: Work, commit: string): Promise<Installation> {
     if (!work.config.setup) return {};
     const [key, userKey] = await Promise.all([this.keyOf(work, commit), this.keyOf(work, work.step.userCommit)]);
-    this.recent = [key, ...this.recent.filter((other) => other !== key)].slice(0, SPARE + work.config.waves.concurrency);
+    this.recent = [key, ...this.recent.filter((other) => other !== key)].slice(
+      0,
+      SPARE + work.config.waves.concurrency,
+    );
     const own = await this.install(work, work.step.userCommit, userKey);
     if (commit === work.step.userCommit || (key === userKey && !own.failure)) return own;
     const result = await this.install(work, commit, key);
@@ -48,7 +51,11 @@ export class Dependencies {
   }
 
   /** Runs a package manager in the bench. On an agent's commit it reaches only what it reached on the user's own. */
-  async runWithRegistries(work: Work, bench: Bench, command: { name: string; script: string; home?: string; open?: boolean }): Promise<ShellResult> {
+  async runWithRegistries(
+    work: Work,
+    bench: Bench,
+    command: { name: string; script: string; home?: string; open?: boolean },
+  ): Promise<ShellResult> {
     const registries = await registrySettings(work.host.userEnv);
     const furniture = await bench.furnish(work, undefined, 'setup');
     const home = command.home ?? (furniture.home as string);
@@ -60,18 +67,27 @@ export class Dependencies {
     const hostsFile = join(this.folder, 'hosts.json');
     const known = readJson<string[]>(hostsFile) ?? [];
     const network = { open: command.open, hosts: [...known, ...registries.hosts] };
-    const result = await runShell(work, { ...command, furniture: { ...furniture, home }, network, env: registries.env, secrets: registries.secrets });
+    const result = await runShell(work, {
+      ...command,
+      furniture: { ...furniture, home },
+      network,
+      env: registries.env,
+      secrets: registries.secrets,
+    });
     if (command.open) await writeJson(hostsFile, [...new Set([...known, ...result.reached])]);
     // Gates and agents will see this home.
     for (const [path, text] of files) {
       const file = pathInside(home, path);
-      if (file && registries.secrets.some((secret) => text.includes(secret))) rmSync(file, { force: true, recursive: true });
+      if (file && registries.secrets.some((secret) => text.includes(secret)))
+        rmSync(file, { force: true, recursive: true });
     }
     return result;
   }
 
   private keyOf({ site, config }: Work, commit: string): Promise<string> {
-    return this.keys.get(`${commit} ${config.setup}`, async () => sha256(JSON.stringify([config.setup, await manifestsOf(site.repository.git, commit)])).slice(0, 16));
+    return this.keys.get(`${commit} ${config.setup}`, async () =>
+      sha256(JSON.stringify([config.setup, await manifestsOf(site.repository.git, commit)])).slice(0, 16),
+    );
   }
 
   private async install(work: Work, commit: string, key: string): Promise<Installation> {
@@ -79,7 +95,10 @@ export class Dependencies {
     if (installed) return { installed };
     try {
       return await this.runs.get(key, () =>
- work.site.pool.use({ ...work, step: { ...work.step, folder: `${work.step.folder}/setup` } }, (bench) => this.runSetup(work, bench, commit, key)));
+        work.site.pool.use({ ...work, step: { ...work.step, folder: `${work.step.folder}/setup` } }, (bench) =>
+          this.runSetup(work, bench, commit, key),
+        ),
+      );
     } finally {
       this.runs.forget(key);
     }
@@ -93,7 +112,12 @@ export class Dependencies {
     await bench.checkout(commit);
     bench.workspace.at = undefined;
     const open = commit === work.step.userCommit;
-    const { failure } = await this.runWithRegistries(work, bench, { name: 'setup', script: work.config.setup ?? '', home, open });
+    const { failure } = await this.runWithRegistries(work, bench, {
+      name: 'setup',
+      script: work.config.setup ?? '',
+      home,
+      open,
+    });
     if (failure) return { failure };
 
     await bench.unfurnish();
@@ -119,9 +143,18 @@ export class Dependencies {
 /** The files of a commit that decide what `setup` installs, each with its object id. */
 export async function manifestsOf(git: Git, commit: string): Promise<Record<string, string>> {
   const entries = await git.list('ls-tree', '-rz', commit);
-  const ids = new Map(entries.map((entry) => [entry.slice(entry.indexOf('\t') + 1), entry.slice(entry.indexOf('\t') - 40, entry.indexOf('\t'))]));
-  const declaring = await Promise.all(
-    DECLARING_FILES.filter((path) => ids.has(path)).map(async (path) => [path, await git.text('cat-file', '-p', ids.get(path) ?? '')] as const),
+  const ids = new Map(
+    entries.map((entry) => [
+      entry.slice(entry.indexOf('\t') + 1),
+      entry.slice(entry.indexOf('\t') - 40, entry.indexOf('\t')),
+    ]),
   );
-  return Object.fromEntries(dependencyFiles([...ids.keys()], Object.fromEntries(declaring)).map((path) => [path, ids.get(path) ?? '']));
+  const declaring = await Promise.all(
+    DECLARING_FILES.filter((path) => ids.has(path)).map(
+      async (path) => [path, await git.text('cat-file', '-p', ids.get(path) ?? '')] as const,
+    ),
+  );
+  return Object.fromEntries(
+    dependencyFiles([...ids.keys()], Object.fromEntries(declaring)).map((path) => [path, ids.get(path) ?? '']),
+  );
 }

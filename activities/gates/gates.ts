@@ -42,14 +42,20 @@ export interface GateActivities {
 
 export function gateActivities(host: Host): GateActivities {
   /** Runs `check` in a workspace, once the commit's dependencies are installed. */
-  const withDependencies = <T extends GateResult>({ step, commit }: GateRequest, check: (setting: Setting) => Promise<T>): Promise<T | GateResult> =>
+  const withDependencies = <T extends GateResult>(
+    { step, commit }: GateRequest,
+    check: (setting: Setting) => Promise<T>,
+  ): Promise<T | GateResult> =>
     host.once(step, async (work) => {
       const { installed, failure } = await work.site.dependencies.ensure(work, commit);
-      return failure === undefined ? work.site.pool.use(work, (bench) => check({ work, bench, installed })) : judge('setup', { failure });
+      return failure === undefined
+        ? work.site.pool.use(work, (bench) => check({ work, bench, installed }))
+        : judge('setup', { failure });
     });
 
   return {
-    setup: ({ step, commit }) => host.once(step, async (work) => judge('setup', await work.site.dependencies.ensure(work, commit))),
+    setup: ({ step, commit }) =>
+      host.once(step, async (work) => judge('setup', await work.site.dependencies.ensure(work, commit))),
 
     gate: (name, request) => withDependencies(request, (setting) => runGate(setting, name, request)),
 
@@ -57,7 +63,10 @@ export function gateActivities(host: Host): GateActivities {
       host.once(request.step, (work) =>
         work.site.pool.use(work, async (bench) => {
           await bench.show(request.commit);
-          const result = await work.site.dependencies.runWithRegistries(work, bench, { name: 'relock', script: work.config.relock ?? '' });
+          const result = await work.site.dependencies.runWithRegistries(work, bench, {
+            name: 'relock',
+            script: work.config.relock ?? '',
+          });
           return result.failure ? judge('setup', result) : keepFixes({ work, bench }, request, isLockfile);
         }),
       ),
@@ -78,14 +87,26 @@ interface Setting {
   installed?: Installed;
 }
 
-async function runGate({ work, bench, installed }: Setting, name: GateName | 'lint_fix', request: GateRequest): Promise<GateResult> {
+async function runGate(
+  { work, bench, installed }: Setting,
+  name: GateName | 'lint_fix',
+  request: GateRequest,
+): Promise<GateResult> {
   const { gates } = work.config;
-  const [changed] = await Promise.all([work.site.repository.git.changedFiles(request.since, request.commit), bench.show(request.commit)]);
+  const [changed] = await Promise.all([
+    work.site.repository.git.changedFiles(request.since, request.commit),
+    bench.show(request.commit),
+  ]);
   const listed = changed.join('\n');
   const env = { FLEET_CHANGED_FILES: listed.length > VARIABLE_CHARS ? '.' : listed };
   const furniture = await bench.furnish(work, installed, 'gate');
   const run = (gate: typeof name): Promise<ShellResult> =>
-    runShell(work, { name: gate, script: gates[gate] ?? `echo "fleet.yaml no longer has the ${gate} gate"; exit 1`, furniture, env });
+    runShell(work, {
+      name: gate,
+      script: gates[gate] ?? `echo "fleet.yaml no longer has the ${gate} gate"; exit 1`,
+      furniture,
+      env,
+    });
 
   // Later gates may read what the build wrote, and this workspace may not be the one that it passed in.
   if (name === 'build' || (gates.build && !bench.built)) {
@@ -104,7 +125,11 @@ function judge(gate: Red['gate'], { failure }: { failure?: string }): GateResult
 }
 
 /** Makes a commit of the agent's edits plus what a fixer did to the files that it may change. */
-async function keepFixes({ work, bench }: Setting, request: FixRequest, mayChange: (path: string) => boolean): Promise<FixResult> {
+async function keepFixes(
+  { work, bench }: Setting,
+  request: FixRequest,
+  mayChange: (path: string) => boolean,
+): Promise<FixResult> {
   const { commit, since, message, step } = request;
   if (!(await bench.workspace.isEdited())) return {};
   const fixed = await bench.commit('fixed');
@@ -115,6 +140,9 @@ async function keepFixes({ work, bench }: Setting, request: FixRequest, mayChang
   await bench.workspace.restore(commit);
   await bench.workspace.restore(fixed.commit, kept);
   const { leftOut, ...revision } = await bench.commit(message);
-  await writeJson(work.host.root.job(step, 'change.json'), { base: since, commit: revision.commit } satisfies SavedChange);
+  await writeJson(work.host.root.job(step, 'change.json'), {
+    base: since,
+    commit: revision.commit,
+  } satisfies SavedChange);
   return { fixed: revision };
 }

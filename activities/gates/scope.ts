@@ -37,7 +37,11 @@ export function scopeActivities(host: Host): ScopeActivities {
       const { git } = (await host.site(job)).repository;
       const { config } = host.settings(job);
       const files = await git.changedFiles(base, commit);
-      const red = (...lines: string[]): ScopeResult => ({ red: { gate: 'scope', reason: lines.join('\n') }, files: [], manifests: false });
+      const red = (...lines: string[]): ScopeResult => ({
+        red: { gate: 'scope', reason: lines.join('\n') },
+        files: [],
+        manifests: false,
+      });
       const edit = `fleet task edit ${epic} ${task.id}`;
 
       if (files.length === 0) return red('scope: the agent changed no file');

@@ -28,7 +28,10 @@ export interface ShellResult {
 }
 
 /** Runs one of the config's commands in the sandbox, under the gate timeout, into the step's log. */
-export async function runShell(work: Work, { name, script, furniture, env, network, secrets = [] }: ShellCommand): Promise<ShellResult> {
+export async function runShell(
+  work: Work,
+  { name, script, furniture, env, network, secrets = [] }: ShellCommand,
+): Promise<ShellResult> {
   const { signal, config, host } = work;
   const { hosts, secrets: granted, ...grants } = grantsOf(work);
   signal.throwIfAborted();
@@ -54,14 +57,18 @@ export async function runShell(work: Work, { name, script, furniture, env, netwo
   if (signal.aborted) kill();
   try {
     program.stdin.end();
-    const streams = [program.stdout, program.stderr].map((stream) => stream.setEncoding('utf8').on('data', (text: string) => log.write(text)));
+    const streams = [program.stdout, program.stderr].map((stream) =>
+      stream.setEncoding('utf8').on('data', (text: string) => log.write(text)),
+    );
     const [code] = await Promise.all([program.exit, ...streams.map((stream) => finished(stream))]);
     signal.throwIfAborted();
     const { reached, refused } = program.traffic();
     if (code === 0) return { answered: true, reached };
 
     requireDiskSpace(host.root.path);
-    const how = timedOut ? `ran for longer than limits.gate_timeout (${ms(config.limits.gate_timeout)})` : describeExit(code);
+    const how = timedOut
+      ? `ran for longer than limits.gate_timeout (${ms(config.limits.gate_timeout)})`
+      : describeExit(code);
     const failure = [`${name} ${how}`, log.ending(), refusedHostsNote(refused)].filter(Boolean).join('\n');
     return { failure, answered: code < 126, reached };
   } finally {

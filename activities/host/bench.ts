@@ -69,9 +69,16 @@ export class Bench {
   }
 
   /** Puts in place what a program needs beside the commit. Only gates write caches; agents get them as layers. */
-  async furnish({ checkout, config }: Settings, installed: Installed | undefined, user: 'agent' | 'gate' | 'setup'): Promise<Furniture> {
+  async furnish(
+    { checkout, config }: Settings,
+    installed: Installed | undefined,
+    user: 'agent' | 'gate' | 'setup',
+  ): Promise<Furniture> {
     this.installed = installed;
-    const layer = (source: string, name: string): Layer => ({ source, scratch: join(this.scratch, 'layers', encodeURIComponent(name)) });
+    const layer = (source: string, name: string): Layer => ({
+      source,
+      scratch: join(this.scratch, 'layers', encodeURIComponent(name)),
+    });
     const home = join(this.scratch, 'home');
     mkdirSync(home, { recursive: true });
     const furniture: Furniture = {
@@ -88,7 +95,8 @@ export class Bench {
     }
     const caches = user === 'setup' ? [] : config.sandbox.cache.map((path) => path.replace(/\/+$/, ''));
     for (const { path, source, isFolder } of installed?.outputs ?? []) {
-      const copy = (target: string): Promise<void> => cp(source, target, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
+      const copy = (target: string): Promise<void> =>
+        cp(source, target, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
       if (caches.includes(path)) {
         if (!existsSync(this.cache(path))) await copy(this.cache(path));
       } else if (!isFolder || !MOUNTED.has(basename(path))) await this.place(path, copy);

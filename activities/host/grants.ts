@@ -13,7 +13,10 @@ export interface Grants extends Pick<Box, 'read' | 'write' | 'env'> {
 
 const SETTINGS_FILE_BYTES = 256 * 1024;
 
-export function grantsOf({ host, checkout, config }: Work, own: { env: string[]; network: string[] } = { env: [], network: [] }): Grants {
+export function grantsOf(
+  { host, checkout, config }: Work,
+  own: { env: string[]; network: string[] } = { env: [], network: [] },
+): Grants {
   const { sandbox } = config;
   const absolute = (path: string): string => resolve(checkout, path.replace(/^~(?=\/|$)/, host.userEnv.HOME ?? '~'));
   const env: Environment = {};

@@ -44,7 +44,9 @@ export class Host {
   }
 
   site(job: Job): Promise<Site> {
-    return this.sites.get(job.project, () => Site.open(this.root, job.project, this.settings(job).checkout, this.userEnv));
+    return this.sites.get(job.project, () =>
+      Site.open(this.root, job.project, this.settings(job).checkout, this.userEnv),
+    );
   }
 
   forget(project: string): void {

@@ -63,13 +63,17 @@ export class AgentRun {
     };
     this.log = new LogFile(root.stepFile(work.step, 'log'));
     this.log.hide(secrets);
-    this.idle = new AwakeTimer(agent_idle, () => this.fail(`was silent for longer than limits.agent_idle (${ms(agent_idle)})`));
+    this.idle = new AwakeTimer(agent_idle, () =>
+      this.fail(`was silent for longer than limits.agent_idle (${ms(agent_idle)})`),
+    );
   }
 
   async run(): Promise<Ending> {
     const { work, plan, box } = this;
     const { agent_timeout } = work.config.limits;
-    const total = new AwakeTimer(agent_timeout, () => this.fail(`ran for longer than limits.agent_timeout (${ms(agent_timeout)})`));
+    const total = new AwakeTimer(agent_timeout, () =>
+      this.fail(`ran for longer than limits.agent_timeout (${ms(agent_timeout)})`),
+    );
     const stop = (): void => this.end({ kind: 'stopped' });
     const unwatch = work.site.ledger.watch(() => this.end(overBudget(work)));
     work.signal.addEventListener('abort', stop);

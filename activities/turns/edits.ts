@@ -10,10 +10,19 @@ import { grantsOf } from '../host/grants.ts';
 import type { Work } from '../host/host.ts';
 
 /** Commits what the agent wrote, unless the crash that left this workspace came just after that commit. */
-export async function saveEdits(work: Work, bench: Bench, base: string, message: string, crashed: boolean): Promise<Committed> {
+export async function saveEdits(
+  work: Work,
+  bench: Bench,
+  base: string,
+  message: string,
+  crashed: boolean,
+): Promise<Committed> {
   const parent = crashed ? await bench.workspace.recover() : base;
   const committed = await (parent === base ? bench.commit(message) : bench.workspace.audit(parent));
-  await writeJson(work.host.root.job(work.step, 'change.json'), { base, commit: committed.commit } satisfies SavedChange);
+  await writeJson(work.host.root.job(work.step, 'change.json'), {
+    base,
+    commit: committed.commit,
+  } satisfies SavedChange);
   return committed;
 }
 
@@ -48,7 +57,8 @@ export async function maskLeaks({ site }: Work, bench: Bench, base: string, secr
     const fresh: string[] = [];
     for (const secret of new Set(secrets.filter((value) => mask(text, [value]) !== text))) {
       // A value that the user has committed themselves is no secret.
-      if ((await site.repository.git.run(['grep', '-qF', '-f', '-', base], { input: secret, allow: [1] })).code === 1) fresh.push(secret);
+      if ((await site.repository.git.run(['grep', '-qF', '-f', '-', base], { input: secret, allow: [1] })).code === 1)
+        fresh.push(secret);
     }
     if (fresh.length === 0) continue;
     writeFileSync(file, mask(text, fresh), 'latin1');

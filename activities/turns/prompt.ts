@@ -30,12 +30,20 @@ export function messageText(message: Message): string {
 }
 
 /** @param restart Whether a crash cut this turn short, and if so whether it goes on or starts again. */
-export async function writePrompt(work: Work, bench: Bench, request: TurnRequest, restart?: 'resumed' | 'restarted'): Promise<string> {
+export async function writePrompt(
+  work: Work,
+  bench: Bench,
+  request: TurnRequest,
+  restart?: 'resumed' | 'restarted',
+): Promise<string> {
   const { blobs } = work.host.root;
   const { brief, correction } = request;
   const situation = {
     messages: request.messages.map(messageView),
-    correction: correction && { error: correction.error, answer: blobs.get(correction.answer).slice(-EARLIER_DIFF_CHARS) },
+    correction: correction && {
+      error: correction.error,
+      answer: blobs.get(correction.answer).slice(-EARLIER_DIFF_CHARS),
+    },
     resumed: restart === 'resumed',
     restarted: restart === 'restarted',
     hasEdits: request.edits !== undefined,
@@ -47,7 +55,9 @@ export async function writePrompt(work: Work, bench: Bench, request: TurnRequest
     ...brief,
     goal: 'goal' in brief && blobs.get(brief.goal),
     lessons: lessonsIn(work.checkout) ?? lessonsIn(bench.workspace.path),
-    gates: Object.entries({ build: gates.build, lint: gates.lint, test: gates.test }).flatMap(([name, command]) => (command ? { name, command } : [])),
+    gates: Object.entries({ build: gates.build, lint: gates.lint, test: gates.test }).flatMap(([name, command]) =>
+      command ? { name, command } : [],
+    ),
     installs: setup !== undefined && work.config.relock !== undefined,
     maxFiles: limits.max_files,
     protect: work.config.protect.join(', '),
@@ -57,7 +67,13 @@ export async function writePrompt(work: Work, bench: Bench, request: TurnRequest
 
 async function particulars(work: Work, brief: Brief): Promise<View> {
   const { blobs } = work.host.root;
-  const partView = ({ text, files, number, of }: DiffPart): View => ({ number, of, split: of > 1, text: blobs.get(text), files: blobs.get(files) });
+  const partView = ({ text, files, number, of }: DiffPart): View => ({
+    number,
+    of,
+    split: of > 1,
+    text: blobs.get(text),
+    files: blobs.get(files),
+  });
   switch (brief.kind) {
     case 'edit':
       return {
@@ -75,11 +91,23 @@ async function particulars(work: Work, brief: Brief): Promise<View> {
         rejected: brief.rejected.map(({ framing, note }) => ({ note, proposal: JSON.stringify(framing, null, 2) })),
       };
     case 'decompose':
-      return { inventory: blobs.get(brief.inventory), maxFiles: brief.framing.max_files ?? work.config.limits.max_files, allowed: brief.framing.may_touch.join(', ') };
+      return {
+        inventory: blobs.get(brief.inventory),
+        maxFiles: brief.framing.max_files ?? work.config.limits.max_files,
+        allowed: brief.framing.may_touch.join(', '),
+      };
     case 'replan':
-      return { task: await taskView(work, brief.task), board: brief.board.map(outlineView), allowed: brief.task.may_touch.join(', '), maxFiles: brief.task.maxFiles };
+      return {
+        task: await taskView(work, brief.task),
+        board: brief.board.map(outlineView),
+        allowed: brief.task.may_touch.join(', '),
+        maxFiles: brief.task.maxFiles,
+      };
     case 'review':
-      return { part: partView(brief.part), landed: brief.landed.map((landing) => ({ ...landing, spec: landing.spec && blobs.get(landing.spec) })) };
+      return {
+        part: partView(brief.part),
+        landed: brief.landed.map((landing) => ({ ...landing, spec: landing.spec && blobs.get(landing.spec) })),
+      };
     case 'confirm':
       return { finding: blobs.get(brief.finding.spec) };
     case 'signoff':
@@ -95,7 +123,12 @@ async function taskView({ host, site }: Work, task: TaskBrief): Promise<View> {
     spec: task.spec && host.root.blobs.get(task.spec),
     scope: task.scope.join(', '),
     may_touch: task.may_touch.join(', '),
-    setback: setback && { ...setback, demoted: setback.kind === 'demoted', diff: diff.slice(0, EARLIER_DIFF_CHARS), cut: diff.length > EARLIER_DIFF_CHARS },
+    setback: setback && {
+      ...setback,
+      demoted: setback.kind === 'demoted',
+      diff: diff.slice(0, EARLIER_DIFF_CHARS),
+      cut: diff.length > EARLIER_DIFF_CHARS,
+    },
   };
 }
 
@@ -109,7 +142,12 @@ function outlineView(task: TaskOutline): View {
 }
 
 function messageView({ text, from, answers }: Message): View {
-  return { text, answers: answers ?? '', byDefault: from === 'default', sender: from === 'person' ? 'the person who runs this fleet' : from };
+  return {
+    text,
+    answers: answers ?? '',
+    byDefault: from === 'default',
+    sender: from === 'person' ? 'the person who runs this fleet' : from,
+  };
 }
 
 /** The checkout's own copy comes first, so that a lesson counts from the moment that a person accepts it. */

@@ -43,7 +43,11 @@ export async function runTurn(setting: TurnSetting): Promise<Omit<TurnResult, 'u
   const progress = goesOn ? left : await begin(setting, left);
 
   if (progress.starts >= MAX_STARTS) {
-    progress.end ??= { kind: 'broken', reason: `One turn was interrupted ${MAX_STARTS} times.`, hint: "See supervisor.log in Fleet's root." };
+    progress.end ??= {
+      kind: 'broken',
+      reason: `One turn was interrupted ${MAX_STARTS} times.`,
+      hint: "See supervisor.log in Fleet's root.",
+    };
   }
   const end = progress.end ?? (await runAgent(setting, progress, goesOn));
   const result = { end, session: resumes ? progress.session : undefined, steered: progress.delivered };
@@ -58,14 +62,27 @@ async function begin({ work, bench, request }: TurnSetting, earlier: Progress | 
   if (earlier && mayWrite(request.brief)) await salvage(work, bench);
   await bench.checkout(request.base);
   if (request.edits) await bench.workspace.restore(request.edits);
-  return { step: work.step, base: request.base, placed: [], starts: earlier?.starts ?? 0, session: request.session, delivered: [], leaks: [] };
+  return {
+    step: work.step,
+    base: request.base,
+    placed: [],
+    starts: earlier?.starts ?? 0,
+    session: request.session,
+    delivered: [],
+    leaks: [],
+  };
 }
 
 async function runAgent(setting: TurnSetting, progress: Progress, interrupted: boolean): Promise<Ending> {
   const { work, bench, request, agent, installed, steering } = setting;
   const { root } = work.host;
   const furniture = await bench.furnish(work, installed, 'agent');
-  const prompt = await writePrompt(work, bench, request, interrupted ? 'resumed' : progress.starts > 0 ? 'restarted' : undefined);
+  const prompt = await writePrompt(
+    work,
+    bench,
+    request,
+    interrupted ? 'resumed' : progress.starts > 0 ? 'restarted' : undefined,
+  );
   mkdirSync(root.job(work.step), { recursive: true });
   writeFileSync(root.stepFile(work.step, 'prompt.md'), prompt);
   await bench.setMark(Object.assign(progress, { starts: progress.starts + 1, placed: bench.placed }));
@@ -75,9 +92,20 @@ async function runAgent(setting: TurnSetting, progress: Progress, interrupted: b
     progress.session = session ?? progress.session;
     if (delivered) progress.delivered.push(delivered);
     // If this write fails, the one at the end of the turn reports why.
-    bench.setMark(progress).then(() => delivered && steering.prove(delivered), () => undefined);
+    bench.setMark(progress).then(
+      () => delivered && steering.prove(delivered),
+      () => undefined,
+    );
   };
-  const run = new AgentRun(work, request, { agent, prompt, furniture, session: progress.session, interrupted, steering, remember });
+  const run = new AgentRun(work, request, {
+    agent,
+    prompt,
+    furniture,
+    session: progress.session,
+    interrupted,
+    steering,
+    remember,
+  });
   const end = await run.run();
   const leaks = mayWrite(request.brief) ? await maskLeaks(work, bench, request.base, run.secrets) : [];
   await bench.setMark(Object.assign(progress, { end, leaks }));

@@ -55,7 +55,8 @@ export function turnActivities(host: Host, cap: number): TurnActivities {
 
     const { installed, failure } = await site.dependencies.ensure(work, request.base);
     // Where setup is red on the user's own commit, only a task that runs without it can repair it.
-    if (failure && request.base !== step.userCommit) throw new FleetError(`A workspace could not be prepared: ${failure}`);
+    if (failure && request.base !== step.userCommit)
+      throw new FleetError(`A workspace could not be prepared: ${failure}`);
     const steering = steeringOf(step);
     const result = await site.pool.use(work, (bench) => runTurn({ work, bench, request, agent, installed, steering }));
     if (result.end.kind === 'limited') limits.set(account, result.end.resetsAt);
@@ -76,7 +77,10 @@ export function turnActivities(host: Host, cap: number): TurnActivities {
       const { step } = request;
       const release = request.brief.kind === 'node' && !host.steps.saved(step) ? await place(step) : undefined;
       try {
-        return await host.once(step, async (work) => ({ ...(await take(work, request)), usage: work.site.ledger.spentBy(step) }));
+        return await host.once(step, async (work) => ({
+          ...(await take(work, request)),
+          usage: work.site.ledger.spentBy(step),
+        }));
       } finally {
         steerings.get(keyOf(step))?.close();
         steerings.delete(keyOf(step));
@@ -87,14 +91,18 @@ export function turnActivities(host: Host, cap: number): TurnActivities {
 
     async steer(step, message) {
       const ended = host.steps.saved<TurnResult>(step);
-      return ended ? ended.steered.includes(message.id) : steeringOf(step).offer({ id: message.id, text: messageText(message) });
+      return ended
+        ? ended.steered.includes(message.id)
+        : steeringOf(step).offer({ id: message.id, text: messageText(message) });
     },
 
     async stop(job) {
       await host.steps.stop(job);
       const { pool, ledger } = await host.site(job);
       // Turns that a crash cut short, and that nobody will ask for again.
-      const left = pool.benches.flatMap((bench) => pool.unfinishedTurn(bench) ?? []).filter((step) => isWithin(step, job));
+      const left = pool.benches
+        .flatMap((bench) => pool.unfinishedTurn(bench) ?? [])
+        .filter((step) => isWithin(step, job));
       for (const step of left) {
         await host.once<TurnResult>(step, (work) =>
           pool.use(work, async (bench) => {

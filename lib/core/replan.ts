@@ -26,10 +26,19 @@ export function revise(board: TaskOutline[], actions: ReplanAction[]): Revised {
     if (!old) continue;
     const parts = action.into.map(({ id }) => id);
     for (const task of [...board, ...revised.added].filter((other) => needsOf(other).includes(old.id))) {
-      revised.needs.set(task.id, needsOf(task).flatMap((need) => (need === old.id ? parts : need)));
+      revised.needs.set(
+        task.id,
+        needsOf(task).flatMap((need) => (need === old.id ? parts : need)),
+      );
     }
     revised.dropped.push(old.id);
-    revised.added.push(...action.into.map((part) => ({ ...part, parent: old.parent, needs: [...new Set([...needsOf(old), ...part.needs])] })));
+    revised.added.push(
+      ...action.into.map((part) => ({
+        ...part,
+        parent: old.parent,
+        needs: [...new Set([...needsOf(old), ...part.needs])],
+      })),
+    );
   }
   return revised;
 }
@@ -38,14 +47,19 @@ export function revise(board: TaskOutline[], actions: ReplanAction[]): Revised {
  * Why the actions cannot be taken. Nothing that is done, running or a person's may change.
  * @param failed The task that the architect was asked about, if Fleet and not a person made it what it now is.
  */
-export function replanProblem(board: TaskOutline[], failed: string | undefined, actions: ReplanAction[]): string | undefined {
+export function replanProblem(
+  board: TaskOutline[],
+  failed: string | undefined,
+  actions: ReplanAction[],
+): string | undefined {
   const features = new Set(board.map(({ parent }) => parent));
   const targets = actions.flatMap((action) => (action.action === 'add' ? [] : action.task));
   for (const [index, id] of targets.entries()) {
     const task = board.find((candidate) => candidate.id === id);
     if (!task || features.has(id)) return `There is no task ${id} that could be changed.`;
     if (targets.indexOf(id) !== index) return `Task ${id} has two actions, and may have one.`;
-    if (id !== failed && (task.state !== 'ready' || task.mode === 'manual')) return `Task ${id} is ${task.state} and ${task.mode}, so it is not yours to change.`;
+    if (id !== failed && (task.state !== 'ready' || task.mode === 'manual'))
+      return `Task ${id} is ${task.state} and ${task.mode}, so it is not yours to change.`;
   }
 
   const { added, dropped, needs } = revise(board, actions);
@@ -57,7 +71,9 @@ export function replanProblem(board: TaskOutline[], failed: string | undefined, 
     const missing = task.needs.find((need) => !live.has(need) && !known.has(need));
     if (missing) return `Task ${task.id} needs ${missing}, which does not exist or is dropped.`;
   }
-  const adopted = added.find(({ parent }) => parent !== undefined && !features.has(parent) && board.some(({ id }) => id === parent));
+  const adopted = added.find(
+    ({ parent }) => parent !== undefined && !features.has(parent) && board.some(({ id }) => id === parent),
+  );
   if (adopted) return `Task ${adopted.id} has the parent ${adopted.parent}, which is not a feature.`;
   const found = graphProblem(all);
   return found && `task ${found.task}: ${found.problem}`;

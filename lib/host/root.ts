@@ -1,5 +1,15 @@
 import { randomBytes } from 'node:crypto';
-import { chmodSync, existsSync, linkSync, mkdirSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { codeOf, FleetError } from '../core/errors.ts';
@@ -77,7 +87,11 @@ export function findRoot(flag: string | undefined): Root {
 export function findCheckout(): string {
   for (let folder = process.cwd(); ; folder = dirname(folder)) {
     if (['.git', '.jj'].some((name) => existsSync(join(folder, name)))) return folder;
-    if (folder === dirname(folder)) throw new FleetError(`${process.cwd()} is not in a git or jj repository.`, 'Change to your project, or start one: git init');
+    if (folder === dirname(folder))
+      throw new FleetError(
+        `${process.cwd()} is not in a git or jj repository.`,
+        'Change to your project, or start one: git init',
+      );
   }
 }
 
@@ -85,6 +99,11 @@ export function findCheckout(): string {
 function mainCheckout(checkout: string): string {
   const pointer = join(checkout, '.git');
   if (!statSync(pointer, { throwIfNoEntry: false })?.isFile()) return checkout;
-  const gitDir = resolve(checkout, readFileSync(pointer, 'utf8').replace(/^gitdir: /, '').trim());
+  const gitDir = resolve(
+    checkout,
+    readFileSync(pointer, 'utf8')
+      .replace(/^gitdir: /, '')
+      .trim(),
+  );
   return basename(dirname(gitDir)) === 'worktrees' ? realpathSync(resolve(gitDir, '../../..')) : checkout;
 }

@@ -7,8 +7,12 @@ const AT_ONCE = 64;
 
 /** Moves the specs of planned tasks into the blob store. */
 export async function storeSpecs(blobs: Blobs, tasks: PlannedTask[]): Promise<TaskDraft[]> {
-  const store = async (task: PlannedTask): Promise<TaskDraft> => ({ ...task, spec: task.spec && (await blobs.put(task.spec)) });
+  const store = async (task: PlannedTask): Promise<TaskDraft> => ({
+    ...task,
+    spec: task.spec && (await blobs.put(task.spec)),
+  });
   const drafts: TaskDraft[] = [];
-  while (drafts.length < tasks.length) drafts.push(...(await Promise.all(tasks.slice(drafts.length, drafts.length + AT_ONCE).map(store))));
+  while (drafts.length < tasks.length)
+    drafts.push(...(await Promise.all(tasks.slice(drafts.length, drafts.length + AT_ONCE).map(store))));
   return drafts;
 }

@@ -68,14 +68,25 @@ export class Journal {
 
   /** Writes a record that no workflow can: one for a workflow that has closed, or cannot be reached yet. */
   put(project: string, { kind, id, data }: Row): void {
-    this.sql('INSERT INTO records VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET data = excluded.data').run(kind, project, id, JSON.stringify(data));
+    this.sql('INSERT INTO records VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET data = excluded.data').run(
+      kind,
+      project,
+      id,
+      JSON.stringify(data),
+    );
   }
 
   recordDelay(project: string, since: string): void {
     this.write(() => {
       if (this.sql("SELECT 1 FROM events WHERE type = 'store_deferred' AND data ->> 'since' = ?").get(since)) return;
       const seq = this.sql('SELECT coalesce(max(seq), 0) FROM events WHERE project = ?').pluck().get(project) as number;
-      this.append(project, { seq, at: new Date().toISOString(), type: 'store_deferred', since, ms: Date.now() - Date.parse(since) });
+      this.append(project, {
+        seq,
+        at: new Date().toISOString(),
+        type: 'store_deferred',
+        since,
+        ms: Date.now() - Date.parse(since),
+      });
     });
   }
 
@@ -87,7 +98,12 @@ export class Journal {
   }
 
   find<K extends RecordKind>(kind: K, project: string, id: string): Records[K] | undefined {
-    return this.parse<Records[K]>('SELECT data FROM records WHERE kind = ? AND project = ? AND id = ?', kind, project, id)[0];
+    return this.parse<Records[K]>(
+      'SELECT data FROM records WHERE kind = ? AND project = ? AND id = ?',
+      kind,
+      project,
+      id,
+    )[0];
   }
 
   /** The latest epic of each name. */
@@ -110,7 +126,9 @@ export class Journal {
   }
 
   outbox(): Letter[] {
-    return this.parse("SELECT json_object('workflow', workflow, 'envelope', json(envelope)) FROM outbox ORDER BY rowid");
+    return this.parse(
+      "SELECT json_object('workflow', workflow, 'envelope', json(envelope)) FROM outbox ORDER BY rowid",
+    );
   }
 
   removeFromOutbox(id: string): void {
@@ -120,7 +138,8 @@ export class Journal {
   /** Removes every trace of a project. */
   forget(project: string): void {
     this.write(() => {
-      for (const table of ['streams', 'records', 'events']) this.sql(`DELETE FROM ${table} WHERE project = ?`).run(project);
+      for (const table of ['streams', 'records', 'events'])
+        this.sql(`DELETE FROM ${table} WHERE project = ?`).run(project);
     });
   }
 
@@ -134,7 +153,11 @@ export class Journal {
 
   private parse<T>(query: string, ...parameters: unknown[]): T[] {
     try {
-      return (this.sql(query).pluck().all(...parameters) as string[]).map((json) => JSON.parse(json) as T);
+      return (
+        this.sql(query)
+          .pluck()
+          .all(...parameters) as string[]
+      ).map((json) => JSON.parse(json) as T);
     } catch (error) {
       throw explainDamage(error);
     }
@@ -149,5 +172,9 @@ export class Journal {
 
 function explainDamage(error: unknown): unknown {
   if (!/^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error) ?? '')) return error;
-  return new FleetError('The journal is damaged. No work is lost, since it only mirrors what Temporal holds.', 'Make a new one: fleet journal rebuild', { cause: error });
+  return new FleetError(
+    'The journal is damaged. No work is lost, since it only mirrors what Temporal holds.',
+    'Make a new one: fleet journal rebuild',
+    { cause: error },
+  );
 }

@@ -26,8 +26,14 @@ export class Checkout {
     const commit = await this.git.commitOf(ref);
     if (commit) return { ref, commit };
     throw named === undefined
-      ? new FleetError('There is no commit to start from here.', 'Commit your project, or name a branch in fleet.yaml: base: main')
-      : new FleetError(`fleet.yaml names the base "${named}", and there is no such branch.`, 'See your branches: git branch');
+      ? new FleetError(
+          'There is no commit to start from here.',
+          'Commit your project, or name a branch in fleet.yaml: base: main',
+        )
+      : new FleetError(
+          `fleet.yaml names the base "${named}", and there is no such branch.`,
+          'See your branches: git branch',
+        );
   }
 
   async branch(name: string): Promise<{ tip: string; checkedOutIn?: string } | undefined> {

@@ -4,7 +4,8 @@ import { type Output, run, type RunOptions } from '../process.ts';
 const SETTINGS = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'gc.auto=0', 'maintenance.auto=false'];
 
 /** Variables that would point git at another repository, as they do inside a hook. */
-const LOCATIONS = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX)$/;
+const LOCATIONS =
+  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX)$/;
 
 export const userEnvironment = (): NodeJS.ProcessEnv =>
   Object.fromEntries(Object.entries(process.env).filter(([name]) => !LOCATIONS.test(name)));
@@ -74,7 +75,18 @@ export class Git {
 
   /** A diff for people and models. Attributes in the repository cannot hide a text file from it. */
   patch(from: string, to: string, ...options: string[]): Promise<string> {
-    return this.text('-c', 'core.quotePath=false', 'diff-tree', '-p', '-M', '--no-ext-diff', '--no-textconv', ...options, from, to);
+    return this.text(
+      '-c',
+      'core.quotePath=false',
+      'diff-tree',
+      '-p',
+      '-M',
+      '--no-ext-diff',
+      '--no-textconv',
+      ...options,
+      from,
+      to,
+    );
   }
 
   /** Merges two commits without a working tree. Where they conflict, the tree holds conflict markers. */
@@ -94,7 +106,23 @@ export class Git {
 
   /** Copies a commit and its history from another repository on this machine, and moves no branch. */
   async fetch(from: string, commit: string, ...options: string[]): Promise<void> {
-    const quiet = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--no-write-commit-graph'];
-    await this.run(['-c', 'protocol.version=2', '-c', 'protocol.file.allow=always', 'fetch', ...quiet, ...options, from, commit]);
+    const quiet = [
+      '--quiet',
+      '--no-tags',
+      '--no-write-fetch-head',
+      '--no-recurse-submodules',
+      '--no-write-commit-graph',
+    ];
+    await this.run([
+      '-c',
+      'protocol.version=2',
+      '-c',
+      'protocol.file.allow=always',
+      'fetch',
+      ...quiet,
+      ...options,
+      from,
+      commit,
+    ]);
   }
 }

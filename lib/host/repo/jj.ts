@@ -41,7 +41,9 @@ export class Jj {
 
   /** The commits that a command's messages name, in order. Reading them there saves a second process. */
   summaries({ stderr }: Output): Summary[] {
-    return [...stderr.matchAll(new RegExp(`${this.mark}(.*)`, 'g'))].map(([, json]) => JSON.parse(json ?? '') as Summary);
+    return [...stderr.matchAll(new RegExp(`${this.mark}(.*)`, 'g'))].map(
+      ([, json]) => JSON.parse(json ?? '') as Summary,
+    );
   }
 }
 

@@ -9,7 +9,8 @@ import { Jj } from './jj.ts';
 
 export type Rebased = { ok: true; revision: Revision } | { ok: false; conflicts: string[] };
 
-export const privateGit = (folder: string): Git => new Git(folder, { ...privateEnvironment(folder), GIT_DIR: join(folder, 'git') });
+export const privateGit = (folder: string): Git =>
+  new Git(folder, { ...privateEnvironment(folder), GIT_DIR: join(folder, 'git') });
 
 /**
  * One project's private jj repository, over a bare git one. No commit in it is ever rewritten: a rebase makes a copy.
@@ -52,7 +53,11 @@ export class Repository {
 
   /** Brings a commit over from the user's repository. */
   async fetch(checkout: Checkout, commit: string): Promise<Revision> {
-    await new Git(this.folder, { ...userEnvironment(), GIT_DIR: this.gitDir }).fetch(checkout.source, commit, '--update-shallow');
+    await new Git(this.folder, { ...userEnvironment(), GIT_DIR: this.gitDir }).fetch(
+      checkout.source,
+      commit,
+      '--update-shallow',
+    );
     return this.adopt(commit);
   }
 
@@ -65,7 +70,9 @@ export class Repository {
 
   /** Running it twice makes two equal copies, and only the one that is returned is ever used. */
   async rebase(commit: string, onto: string): Promise<Rebased> {
-    const [copy] = this.jj.summaries(await this.jj.write(this.home, 'duplicate', '--ignore-working-copy', commit, '--onto', onto));
+    const [copy] = this.jj.summaries(
+      await this.jj.write(this.home, 'duplicate', '--ignore-working-copy', commit, '--onto', onto),
+    );
     if (!copy) throw new Error(`jj did not say where it put ${commit}`);
     if (copy.conflicts.length > 0) return { ok: false, conflicts: copy.conflicts };
     return { ok: true, revision: await this.revision(copy.commit) };
