@@ -2,7 +2,7 @@
 import type { Revision } from '../lib/core/ids.ts';
 import type { Job } from '../lib/core/job.ts';
 import { removeTree } from '../lib/host/remove-tree.ts';
-import type { Published } from '../lib/host/repo/checkout.ts';
+import type { Strayed } from '../lib/host/repo/checkout.ts';
 import type { Rebased } from '../lib/host/repo/repository.ts';
 import type { Host } from './host/host.ts';
 
@@ -10,6 +10,8 @@ export interface Merged {
   revision: Revision;
   /** Where there are any, the commit holds conflict markers. */
   conflicts: string[];
+  /** The base no longer holds the commit that the epic took from it. */
+  rewritten: boolean;
 }
 
 /** A commit that waits for the barrier, on the commit that it was made from. */
@@ -25,9 +27,11 @@ export interface BranchActivities {
   /** Makes a copy, and changes nothing that exists. */
   rebase(job: Job, commit: string, onto: string): Promise<Rebased>;
   /** A compare-and-swap, which leaves a branch alone that already holds `to`. */
-  publish(job: Job, branch: string, from: string, to: string): Promise<Published>;
-  /** Makes a new commit that nothing points at. If `head` holds `other` already, that is `head` itself. */
-  merge(job: Job, head: string, other: string, message: string): Promise<Merged>;
+  publish(job: Job, branch: string, from: string, to: string): Promise<Strayed | undefined>;
+  /** Only reads where a branch stands. Undefined unless someone else has moved it away from `head`. */
+  strayed(job: Job, branch: string, head: string): Promise<Strayed | undefined>;
+  /** Makes a new commit that nothing points at, with what the base has become `since` the epic last took it in. */
+  merge(job: Job, sides: { head: string; base: string; since: string }, message: string): Promise<Merged>;
   /** Makes a new commit like the merge `conflicted`, with the tree that an agent resolved it to. */
   resolve(job: Job, conflicted: Merged, tree: string, message: string): Promise<Merged>;
   /** Makes one new commit of a person's work. Undefined if `head` holds it already. */
@@ -55,20 +59,28 @@ export function branchActivities(host: Host): BranchActivities {
       return checkout.publish(branch, from, to, repository.gitDir);
     },
 
-    async merge(job, head, other, message) {
-      const { repository } = await host.site(job);
-      const { git } = repository;
-      if (await git.isAncestor(other, head)) return { revision: await repository.revision(head), conflicts: [] };
-      const { tree, conflicts } = await git.mergeTree(head, other);
-      return { revision: await repository.adopt(await git.commitTree(tree, [head, other], message)), conflicts };
+    async strayed(job, branch, head) {
+      return (await host.site(job)).checkout.strayed(branch, head);
     },
 
-    async resolve(job, { revision: { commit }, conflicts }, tree, message) {
+    async merge(job, { head, base, since }, message) {
+      const { repository, checkout } = await host.site(job);
+      const { git } = repository;
+      const fetched = await repository.fetch(checkout, base);
+      const rewritten = !(await git.isAncestor(since, base));
+      // Merged as it stands, an amended base would get back whatever the amendment took out.
+      const theirs = rewritten ? await git.commitTree(fetched.tree, [since], 'the base as rewritten') : base;
+      const { tree, conflicts } = await git.mergeTree(head, theirs);
+      return { revision: await repository.adopt(await git.commitTree(tree, [head, base], message)), conflicts, rewritten };
+    },
+
+    async resolve(job, { revision: { commit }, conflicts, rewritten }, tree, message) {
       const { repository } = await host.site(job);
       const { git } = repository;
       const marked = ['grep', '-lzE', '^(<{7}|>{7}) [0-9a-f]{40}', tree, '--', ...conflicts];
       const { stdout } = conflicts.length > 0 ? await git.run(marked, { allow: [1] }) : { stdout: '' };
       return {
+        rewritten,
         revision: await repository.adopt(await git.commitTree(tree, [`${commit}^1`, `${commit}^2`], message)),
         conflicts: stdout
           .split('\0')

@@ -8,6 +8,8 @@ import { type MirrorActivities, mirrorActivities } from './mirror.ts';
 import { type NotifyActivities, notifyActivities } from './notify.ts';
 import { type ReadingActivities, readingActivities } from './reading.ts';
 import { type TurnActivities, turnActivities } from './turns/turns.ts';
+import { type WatchActivities, watchActivities } from './watch.ts';
+import type { Client } from '@temporalio/client';
 
 /** What any host that takes attempts can do. */
 export type HostActivities = TurnActivities & GateActivities & ScopeActivities;
@@ -17,12 +19,13 @@ export type HomeActivities = BranchActivities &
   ReadingActivities &
   AnswerActivities &
   MirrorActivities &
-  NotifyActivities;
+  NotifyActivities &
+  WatchActivities;
 
 export type Activities = HostActivities & HomeActivities;
 
 /** @param cap How many spawned nodes may run at once. */
-export function createActivities(host: Host, journal: Journal, cap: number): Activities {
+export function createActivities(host: Host, journal: Journal, client: Client, cap: number): Activities {
   return {
     ...turnActivities(host, cap),
     ...gateActivities(host),
@@ -32,5 +35,6 @@ export function createActivities(host: Host, journal: Journal, cap: number): Act
     ...answerActivities(host.root.blobs),
     ...mirrorActivities(host.root, journal),
     ...notifyActivities(host),
+    ...watchActivities(client),
   };
 }

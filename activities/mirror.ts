@@ -1,6 +1,5 @@
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { codeOf } from '../lib/core/errors.ts';
 import type { Batch } from '../lib/core/records.ts';
 import { readDeferred, DEFERRED_FILE, type Deferred } from '../lib/host/deferred.ts';
 import { writeJson } from '../lib/host/json-file.ts';
@@ -31,17 +30,12 @@ export function mirrorActivities(root: Root, journal: Journal): MirrorActivities
   };
 
   function tryToApply(batch: Batch): boolean {
-    try {
+    const deferred = readDeferred(root);
+    const applied = journal.unlessLocked(() => {
       journal.apply(batch);
-      const deferred = readDeferred(root);
-      if (deferred) {
-        journal.recordDelay(batch.project, deferred.since);
-        rmSync(root.file(DEFERRED_FILE));
-      }
-      return true;
-    } catch (error) {
-      if (codeOf(error)?.startsWith('SQLITE_BUSY')) return false;
-      throw error;
-    }
+      if (deferred) journal.recordDelay(batch.project, deferred.since);
+    });
+    if (applied && deferred) rmSync(root.file(DEFERRED_FILE), { force: true });
+    return applied;
   }
 }

@@ -2,6 +2,8 @@ import type { Job, Step } from '../../lib/core/job.ts';
 import { readJson, writeJson } from '../../lib/host/json-file.ts';
 import type { Root } from '../../lib/host/root.ts';
 
+type Place = Pick<Job, 'project' | 'folder'>;
+
 interface RunningStep {
   step: Step;
   stop: AbortController;
@@ -9,14 +11,14 @@ interface RunningStep {
 }
 
 /** Whether a step belongs to a job, or to one beneath it. The empty folder stands for the whole project. */
-export function isWithin(step: Step, { project, folder }: Job): boolean {
+export function isWithin(step: Step, { project, folder }: Place): boolean {
   return step.project === project && (folder === '' || `${step.folder}/`.startsWith(`${folder}/`));
 }
 
 /** The turns and gates that this host owns. They outlive the activities that ask for them. */
 export class Steps {
   private readonly running = new Map<string, RunningStep>();
-  private readonly stopped: Job[] = [];
+  private readonly stopped: Place[] = [];
 
   constructor(private readonly root: Root) {}
 
@@ -41,7 +43,7 @@ export class Steps {
   }
 
   /** Ends a job for good, and returns once nothing of it runs. */
-  async stop(job: Job): Promise<void> {
+  async stop(job: Place): Promise<void> {
     this.stopped.push(job);
     const steps = [...this.running.values()].filter(({ step }) => isWithin(step, job));
     for (const { stop } of steps) stop.abort();

@@ -1,17 +1,19 @@
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import type { Config } from '../../lib/core/config.ts';
-import type { Job, Step } from '../../lib/core/job.ts';
+import type { Step } from '../../lib/core/job.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../lib/core/usage.ts';
 
 interface Entry {
-  folder: string;
+  step: string;
   usage: Usage;
 }
+
+const keyOf = ({ folder, name }: Step): string => `${folder}/${name}`;
 
 /** Every model call of a project, written as it happens, so that a budget also counts turns that a crash cut short. */
 export class Ledger {
   private total = NO_USAGE;
-  private readonly byFolder = new Map<string, Usage>();
+  private readonly byStep = new Map<string, Usage>();
   private readonly watchers = new Set<() => void>();
 
   constructor(private readonly file: string) {
@@ -20,17 +22,15 @@ export class Ledger {
     for (const line of lines) if (line.endsWith('}}')) this.count(JSON.parse(line) as Entry);
   }
 
-  add({ folder }: Step, usage: Usage): void {
-    const entry: Entry = { folder, usage };
+  add(step: Step, usage: Usage): void {
+    const entry: Entry = { step: keyOf(step), usage };
     this.count(entry);
     for (const watcher of this.watchers) watcher();
     appendFileSync(this.file, `\n${JSON.stringify(entry)}`);
   }
 
-  /** What a job has spent, with the jobs beneath it. */
-  spentBy({ folder }: Job): Usage {
-    const own = [...this.byFolder].filter(([other]) => `${other}/`.startsWith(`${folder}/`));
-    return own.map(([, usage]) => usage).reduce(addUsage, NO_USAGE);
+  spentBy(step: Step): Usage {
+    return this.byStep.get(keyOf(step)) ?? NO_USAGE;
   }
 
   /** Which budget is used up, if any. */
@@ -49,8 +49,8 @@ export class Ledger {
     return () => this.watchers.delete(watcher);
   }
 
-  private count({ folder, usage }: Entry): void {
+  private count({ step, usage }: Entry): void {
     this.total = addUsage(this.total, usage);
-    this.byFolder.set(folder, addUsage(this.byFolder.get(folder) ?? NO_USAGE, usage));
+    this.byStep.set(step, addUsage(this.byStep.get(step) ?? NO_USAGE, usage));
   }
 }

@@ -35,7 +35,6 @@ export type Ending =
 
 export interface TurnResult {
   end: Ending;
-  /** What the turn's job has spent so far. */
   usage: Usage;
   /** Set only by a driver that can resume it. */
   session?: string;

@@ -2,7 +2,6 @@ import { Semaphore } from 'async-mutex';
 import { FleetError } from '../../lib/core/errors.ts';
 import type { Job, Step } from '../../lib/core/job.ts';
 import type { Message } from '../../lib/core/mail.ts';
-import type { Usage } from '../../lib/core/usage.ts';
 import type { Host, Work } from '../host/host.ts';
 import { Memo } from '../host/memo.ts';
 import { isWithin } from '../host/steps.ts';
@@ -22,8 +21,8 @@ export interface TurnActivities {
   turn(request: TurnRequest): Promise<TurnResult>;
   /** Whether the model saw the message during this turn. A message is handed to a turn once, by its id. */
   steer(step: Step, message: Message): Promise<boolean>;
-  /** Ends what a job is running, saves its edits, and returns what it spent. A second call finds nothing to end. */
-  stop(job: Job): Promise<Usage>;
+  /** Ends what a job is running, and saves its edits. A second call finds nothing to end. */
+  stop(job: Job): Promise<void>;
 }
 
 /** @param cap How many spawned nodes may run at once. */
@@ -111,7 +110,6 @@ export function turnActivities(host: Host, cap: number): TurnActivities {
           }),
         );
       }
-      return ledger.spentBy(job);
     },
   };
 }

@@ -47,7 +47,9 @@ export interface Refusal {
 
 export interface Acceptance {
   /** For `prepare_merge`: the tree that passed the gates, and the epic head that it holds. */
-  merge?: { head: string; commit: string; tree: string };
+  merge?: { head: string; commit: string; tree: string; rewritten: boolean };
+  /** For a message: a turn is running that may still take it. */
+  steering?: boolean;
   note?: string;
 }
 
@@ -56,4 +58,4 @@ export type Outcome = Acceptance | Refusal;
 /** `batch` is the mirror batch from which on the journal shows the command's effect. */
 export type Verdict = Outcome & { batch: number };
 
-export const isRefusal = (outcome: Outcome): outcome is Refusal => 'refused' in outcome;
+export const isRefusal = (value: object): value is Refusal => 'refused' in value;

@@ -9,6 +9,7 @@ export interface Revision {
 
 export const epicBranch = (epic: string): string => `fleet/${epic}`;
 export const nodeBranch = (node: string): string => `fleet-node/${node}`;
+export const refName = (ref: string): string => ref.replace(/^refs\/heads\//, '');
 export const shortCommit = (commit: string): string => commit.slice(0, 8);
 
 export const taskNode = (epic: string, task: string): string => `${epic}/${task}`;

@@ -1,4 +1,4 @@
-import type { BlobId } from './ids.ts';
+import type { BlobId, Revision } from './ids.ts';
 
 /** A run of turns and gates that belong together, such as one attempt. They share a folder of logs and a workspace. */
 export interface Job {
@@ -14,6 +14,17 @@ export interface Job {
 /** One turn or gate of a job. The host runs each at most once to its end, and keeps the result under this name. */
 export interface Step extends Job {
   name: string;
+}
+
+/** Where a conversation with an agent stands between its turns. */
+export interface Thread {
+  /** How many steps its job has had. They are named by number. */
+  steps: number;
+  session?: string;
+  /** Whether the session has finished a turn, and so knows its brief. */
+  briefed?: boolean;
+  /** What the agent has written so far. */
+  edits?: Revision;
 }
 
 export const attemptFolder = (task: string, attempt: number): string => `tasks/${task}/${attempt}`;

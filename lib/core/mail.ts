@@ -56,3 +56,6 @@ export function newAsk(token: string, node: string, asked: Question, blocking: b
 export function newMessage(id: string, node: string, text: string, from: string, now: number): Message {
   return { id, node, text, from, state: 'queued', tier: 'B', at: new Date(now).toISOString() };
 }
+
+/** Short enough to type, from the random end of a UUID. */
+export const newToken = (uuid: string): string => uuid.slice(-10);

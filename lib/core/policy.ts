@@ -30,6 +30,8 @@ export interface Policy {
   attempts: number;
   maxFiles: number;
   historyEvents: number;
+  /** The wait after an agent's first passing fault. It doubles with each one. */
+  faultDelayMs: number;
   /** Which commands are configured. */
   has: Record<keyof Config['gates'] | 'setup' | 'relock' | 'notify', boolean>;
   agents: AgentProfile[];
@@ -53,6 +55,7 @@ export function policyOf(config: Config): Policy {
     attempts: limits.attempts,
     maxFiles: limits.max_files,
     historyEvents: limits.history_events,
+    faultDelayMs: 1000,
     has: {
       setup: !!config.setup,
       relock: !!config.relock,

@@ -34,6 +34,14 @@ export interface Standing {
   next?: string;
 }
 
+/** The ref that `fleet merge` moves, and its newest commit that the epic branch holds. */
+export interface Base {
+  ref: string;
+  commit: string;
+  /** The epic branch also holds commits that the user has since amended or taken off the base. */
+  rewritten?: boolean;
+}
+
 export interface EpicRecord extends Standing {
   id: string;
   /** Names this epic's folder and its stream in the journal. Unlike `id`, it is never used again. */
@@ -42,8 +50,9 @@ export interface EpicRecord extends Standing {
   headline: string;
   settings: BlobId;
   policy: Policy;
-  /** The ref that `fleet merge` moves, and its newest commit that the epic branch holds. */
-  base: { ref: string; commit: string };
+  /** A hash of the plan or goal that started it. */
+  source: string;
+  base: Base;
   head: string;
   wave: number;
   startedAt: string;

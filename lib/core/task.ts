@@ -1,4 +1,5 @@
 import type { BlobId } from './ids.ts';
+import type { Thread } from './job.ts';
 import type { PlannedTask } from './plan.ts';
 import { NO_USAGE, type Usage } from './usage.ts';
 
@@ -49,8 +50,9 @@ export interface Setback {
 /** An attempt that gave up its slot and workspace, to go on later from where it stopped. */
 export interface Suspended {
   base: string;
-  edits?: string;
-  session?: string;
+  thread: Thread;
+  /** The agent has finished, and only the gates are left. */
+  written: boolean;
   /** How many times it has been dispatched. */
   legs: number;
   asks: number;

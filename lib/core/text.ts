@@ -15,6 +15,12 @@ export function printable(text: string): string {
   return text.replace(UNPRINTABLE, '');
 }
 
+/** For code, where leaving something out would hide it: what a terminal would obey is spelled out. CRLF stays. */
+export function visible(text: string): string {
+  const spell = (char: string): string => `<U+${char.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}>`;
+  return text.replace(new RegExp(`(?!\\r\\n)${CONTROL_CHARACTER.source}`, 'g'), spell);
+}
+
 /** The text as one printable line of at most `max` characters. */
 export function oneLine(text: string, max = Infinity): string {
   const line = printable(text.replace(/[\r\v\f\x85]/g, ' '))

@@ -138,6 +138,14 @@ export async function daemon(command: [string, ...string[]], options: { cwd: str
   await once(child, 'exit');
 }
 
+/** Makes the short programs that a group leader `run`s end with it. They get SIGTERM, so git removes its lock files. */
+export function tetherOwnGroup(): void {
+  const watchdog = spawn('/bin/sh', ['-c', 'read -r _; kill -s TERM -- "-$0"', String(process.pid)], {
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  watchdog.unref();
+}
+
 /** Signals a process, or a group if `pid` is negative. One that is already gone is no error. */
 export function signal(pid: number, name: NodeJS.Signals): void {
   try {

@@ -112,16 +112,37 @@ export class Journal {
     return [...new Map(byStart.map((epic) => [epic.id, epic])).values()];
   }
 
+  /** Whether anything is running or due, which only a supervisor can see through. */
+  hasPendingWork(): boolean {
+    const pending = `SELECT 1 FROM records WHERE kind = 'epic' AND data ->> 'busy'
+      OR kind = 'node' AND data ->> 'state' IN ('queued', 'running')
+      OR kind = 'ask' AND data ->> 'state' = 'open' AND data ->> 'deadlineAt' IS NOT NULL`;
+    return this.sql(`${pending} UNION ALL SELECT 1 FROM outbox`).get() !== undefined;
+  }
+
+  /** Makes a change that can wait for another time, unless another process holds the write lock. */
+  unlessLocked(change: () => void): boolean {
+    try {
+      this.write(change);
+      return true;
+    } catch (error) {
+      if (codeOf(error)?.startsWith('SQLITE_BUSY')) return false;
+      throw error;
+    }
+  }
+
   /** A project's events in order, leaving out the first `skip`. */
   events(project: string, skip = 0): Recorded[] {
     return this.parse('SELECT data FROM events WHERE project = ? ORDER BY rowid LIMIT -1 OFFSET ?', project, skip);
   }
 
   /** Queues a command for the next supervisor, together with the record that shows it meanwhile. */
-  post({ workflow, envelope }: Letter, row: Row): void {
+  post({ workflow, envelope }: Letter): void {
+    const { command } = envelope;
     this.write(() => {
       this.sql('INSERT OR IGNORE INTO outbox VALUES (?, ?, ?)').run(envelope.id, workflow, JSON.stringify(envelope));
-      this.put(envelope.project, row);
+      if ('message' in command) this.put(envelope.project, { kind: 'message', id: command.message.id, data: command.message });
+      if ('ask' in command) this.put(envelope.project, { kind: 'ask', id: command.ask.token, data: command.ask });
     });
   }
 

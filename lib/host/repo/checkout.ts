@@ -3,10 +3,11 @@ import { join, resolve } from 'node:path';
 import { FleetError } from '../../core/errors.ts';
 import { Git, userEnvironment } from './git.ts';
 
-export type Published =
-  | { moved: true }
-  /** Someone else moved the branch. `ahead` says that they only added commits. */
-  | { moved: false; tip: string; ahead: boolean };
+/** Someone else moved one of Fleet's branches. `ahead` says that they only added commits. */
+export interface Strayed {
+  tip: string;
+  ahead: boolean;
+}
 
 /** The user's repository. Nothing here touches their working tree or index, or moves a branch that is not Fleet's. */
 export class Checkout {
@@ -36,6 +37,12 @@ export class Checkout {
         );
   }
 
+  /** Where a base is now. A detached HEAD that has since moved onto a branch is no longer that base. */
+  async baseTip(ref: string): Promise<string | undefined> {
+    if (ref === 'HEAD' && (await this.git.maybe('symbolic-ref', '--quiet', 'HEAD'))) return undefined;
+    return this.git.commitOf(ref);
+  }
+
   async branch(name: string): Promise<{ tip: string; checkedOutIn?: string } | undefined> {
     const ref = `refs/heads/${name}`;
     const listed = await this.git.line('for-each-ref', '--format=%(refname)%00%(objectname)%00%(worktreepath)', ref);
@@ -47,13 +54,11 @@ export class Checkout {
    * Moves one of Fleet's branches from `from` to `to` by compare-and-swap. Running it twice is safe, because a branch
    * that already holds `to` is left alone. A branch that is missing or behind loses nothing by being moved.
    */
-  async publish(name: string, from: string, to: string, repository: string): Promise<Published> {
+  async publish(name: string, from: string, to: string, repository: string): Promise<Strayed | undefined> {
     const [found] = await Promise.all([this.branch(name), this.git.fetch(repository, to)]);
-    if (found && found.tip !== from) {
-      if (await this.git.isAncestor(to, found.tip)) return { moved: true };
-      const behind = await this.git.isAncestor(found.tip, from);
-      if (!behind) return { moved: false, tip: found.tip, ahead: await this.git.isAncestor(from, found.tip) };
-    }
+    if (found && found.tip !== from && (await this.git.isAncestor(to, found.tip))) return undefined;
+    const strayed = await this.compare(found?.tip, from);
+    if (strayed) return strayed;
     if (found?.checkedOutIn) {
       throw new FleetError(
         `${name} is checked out in ${found.checkedOutIn}, so moving it would change your working tree.`,
@@ -61,7 +66,11 @@ export class Checkout {
       );
     }
     await this.git.run(['update-ref', '-m', 'fleet', `refs/heads/${name}`, to, found?.tip ?? '']);
-    return { moved: true };
+    return undefined;
+  }
+
+  async strayed(name: string, head: string): Promise<Strayed | undefined> {
+    return this.compare((await this.branch(name))?.tip, head);
   }
 
   /** Whether `base` already holds all that `head` changed, by a merge, a squash or a rebase. */
@@ -69,6 +78,11 @@ export class Checkout {
     if (await this.git.isAncestor(head, base)) return true;
     const { tree, conflicts } = await this.git.mergeTree(base, head);
     return conflicts.length === 0 && tree === (await this.git.line('rev-parse', `${base}^{tree}`));
+  }
+
+  private async compare(tip: string | undefined, head: string): Promise<Strayed | undefined> {
+    if (tip === undefined || tip === head || (await this.git.isAncestor(tip, head))) return undefined;
+    return { tip, ahead: await this.git.isAncestor(head, tip) };
   }
 
   /** A detached HEAD stands for the one branch that is on it, as in a jj repository, and otherwise for itself. */
@@ -80,8 +94,6 @@ export class Checkout {
     return only && others.length === 0 ? only : 'HEAD';
   }
 }
-
-export const refName = (ref: string): string => ref.replace(/^refs\/heads\//, '');
 
 /** The git repository behind a jj repository that has no `.git` of its own. */
 function jjStore(checkout: string): string {

@@ -1,0 +1,64 @@
+// What a root's supervisor says about itself, in files that can be read without asking it.
+import { rmSync } from 'node:fs';
+import { readJson, writeJson } from './json-file.ts';
+import { findProcess } from './process-table.ts';
+import type { Root } from './root.ts';
+
+export interface TemporalSite {
+  address: string;
+  namespace: string;
+  ui: string | null;
+  /** Only the embedded server has one. */
+  pid?: number;
+}
+
+/** A predecessor that died, and whose processes were made sure to be gone. */
+export interface Fence {
+  at: string;
+  pid: number;
+  epoch: number;
+  /** How many of its processes were still there. */
+  leftovers: number;
+}
+
+export interface SupervisorFlags {
+  cap: number;
+  idleExitMs: number;
+}
+
+export const DEFAULT_FLAGS: SupervisorFlags = { cap: 3, idleExitMs: 5 * 60_000 };
+
+/** It stays after the supervisor has gone, for the next one to read. */
+export interface Presence extends SupervisorFlags {
+  pid: number;
+  birth: string;
+  epoch: number;
+  temporal?: TemporalSite;
+  ready: boolean;
+  /** It left of its own accord. */
+  left?: boolean;
+  fences: Fence[];
+  /** Workflows whose code keeps failing, by workflow id. */
+  stuck: Record<string, string>;
+}
+
+export const presenceFile = (root: Root): string => root.file('supervisor.json');
+
+export const readPresence = (root: Root): Presence | undefined => readJson<Presence>(presenceFile(root));
+
+/** The supervisor, if it lives. A slow or suspended one does; a stranger with its pid does not. */
+export async function liveSupervisor(root: Root): Promise<(Presence & { residentMb: number }) | undefined> {
+  const presence = readPresence(root);
+  const found = presence && (await findProcess(presence.pid));
+  return presence && found?.birth === presence.birth ? { ...presence, residentMb: found.residentMb } : undefined;
+}
+
+/** What a person last asked for. `up`: stay when idle. `down`: a mere message starts none. */
+export type Mode = 'up' | 'down';
+
+export const readMode = (root: Root): Mode | undefined => readJson<Mode>(root.file('mode.json'));
+
+export async function writeMode(root: Root, mode: Mode | undefined): Promise<void> {
+  if (mode) await writeJson(root.file('mode.json'), mode);
+  else rmSync(root.file('mode.json'), { force: true });
+}

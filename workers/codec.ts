@@ -1,0 +1,54 @@
+import { createHmac, timingSafeEqual } from 'node:crypto';
+import { defaultPayloadConverter, type Payload, type PayloadCodec, type SerializationContext } from '@temporalio/common';
+import type { Root } from '../lib/host/root.ts';
+
+/** Temporal refuses 2 MiB, and a history of many large payloads is slow to replay. */
+const INLINE_BYTES = 128 * 1024;
+
+const SIGNATURE = 'fleet-signature';
+const BY_REFERENCE = 'fleet-blob';
+
+/**
+ * The embedded server has no login, so anyone on the machine can send it a payload. This signs each of ours for its
+ * workflow, and turns any other into null. Nothing is encrypted: history stays readable in the Temporal Web UI.
+ */
+export class RootCodec implements PayloadCodec {
+  constructor(private readonly root: Root) {}
+
+  encode(payloads: Payload[], context?: SerializationContext): Promise<Payload[]> {
+    return Promise.all(
+      payloads.map(async (whole) => {
+        const payload = (whole.data?.length ?? 0) > INLINE_BYTES ? await this.store(whole) : whole;
+        return { ...payload, metadata: { ...payload.metadata, [SIGNATURE]: this.sign(payload, context) } };
+      }),
+    );
+  }
+
+  decode(payloads: Payload[], context?: SerializationContext): Promise<Payload[]> {
+    return Promise.resolve(
+      payloads.map((payload) => {
+        const [given, expected] = [payload.metadata?.[SIGNATURE], this.sign(payload, context)];
+        const isOurs = given?.length === expected.length && timingSafeEqual(given, expected);
+        if (!isOurs) return defaultPayloadConverter.toPayload(null);
+        return payload.metadata?.[BY_REFERENCE] ? this.load(payload) : payload;
+      }),
+    );
+  }
+
+  private sign({ metadata, data }: Payload, context: SerializationContext | undefined): Buffer {
+    const workflow = context && 'workflowId' in context ? context.workflowId : '';
+    const header = [workflow, Buffer.from(metadata?.encoding ?? []).toString(), !!metadata?.[BY_REFERENCE]];
+    const hmac = createHmac('sha256', this.root.identity.key).update(JSON.stringify(header));
+    return Buffer.from(hmac.update(data ?? '').digest('base64url'));
+  }
+
+  private async store({ metadata, data }: Payload): Promise<Payload> {
+    const blob = await this.root.blobs.put(Buffer.from(data ?? []).toString());
+    return { metadata: { ...metadata, [BY_REFERENCE]: Buffer.from('1') }, data: Buffer.from(JSON.stringify({ blob })) };
+  }
+
+  private load({ metadata, data }: Payload): Payload {
+    const { blob } = JSON.parse(Buffer.from(data ?? []).toString()) as { blob: string };
+    return { metadata, data: Buffer.from(this.root.blobs.get(blob)) };
+  }
+}

@@ -1,0 +1,76 @@
+import { randomInt } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdirSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
+import { FleetError } from '../lib/core/errors.ts';
+import { SEARCH_ATTRIBUTES } from '../lib/core/ids.ts';
+import { poll } from '../lib/host/poll.ts';
+import type { TemporalSite } from '../lib/host/presence.ts';
+import { type Running, start } from '../lib/host/process.ts';
+import type { Root } from '../lib/host/root.ts';
+import { ensureTool } from '../lib/host/tools/ensure.ts';
+
+const HOST = '127.0.0.1';
+const START_MS = 60_000;
+
+const SETTINGS = {
+  // By default each activity waits some 70 ms for the server to notice it.
+  'history.transferProcessorMaxPollRPS': 1000,
+  'system.enableActivityEagerExecution': true,
+  // By default no timer, and so no retry, is shorter than a second.
+  'history.timerProcessorMaxTimeShift': '50ms',
+  'frontend.enableServerVersionCheck': false,
+  // Its HTTP API would take requests from any web page.
+  'frontend.httpAllowedHosts': ['disabled.invalid'],
+};
+
+export interface EmbeddedServer {
+  site: TemporalSite;
+  process: Running;
+}
+
+/** Temporal's development server, with its data in the root. It keeps its ports if they are free, so links stay good. */
+export async function startServer(root: Root, before: TemporalSite | undefined): Promise<EmbeddedServer> {
+  const earlier = before?.pid === undefined ? [] : [`http://${before.address}`, before.ui ?? ''].map((url) => Number(new URL(url).port));
+  const port = await freePort(earlier[0]);
+  const uiPort = await freePort(earlier[1], port);
+  const folder = root.file('temporal');
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+
+  const flags = [
+    ...['--ip', HOST, '--port', String(port), '--ui-port', String(uiPort)],
+    ...['--db-filename', 'history.sqlite', '--sqlite-pragma', 'journal_mode=WAL', '--log-level', 'error'],
+    ...SEARCH_ATTRIBUTES.flatMap((name) => ['--search-attribute', `${name}=Keyword`]),
+    ...Object.entries(SETTINGS).flatMap(([key, value]) => ['--dynamic-config-value', `${key}=${JSON.stringify(value)}`]),
+  ];
+  const server = start([await ensureTool('temporal'), 'server', 'start-dev', ...flags], { cwd: folder, env: { HOME: folder } });
+  let output = '';
+  let exited = false;
+  void server.exit.then(() => (exited = true));
+  for (const stream of [server.stdout, server.stderr]) {
+    stream.setEncoding('utf8').on('data', (text: string) => (output = (output + text).slice(-2000)));
+  }
+
+  // It prints its addresses once it is ready, which also proves that the ports are its own.
+  const ready = await poll(async () => exited || (output.includes(`:${uiPort}`) && (await accepts(port))), START_MS);
+  if (!ready || exited) {
+    server.kill();
+    throw new FleetError(`The Temporal server did not start: ${output.trim() || 'it said nothing'}`);
+  }
+  return { process: server, site: { address: `${HOST}:${port}`, namespace: 'default', ui: `http://${HOST}:${uiPort}`, pid: server.pid } };
+}
+
+/** Below the range that the system hands to outgoing connections, so that a port stays free across a restart. */
+async function freePort(wanted: number | undefined, taken?: number): Promise<number> {
+  for (let port = wanted ?? randomInt(20_000, 32_000); ; port = randomInt(20_000, 32_000)) {
+    const probe = createServer().listen(port, HOST);
+    const free = await once(probe, 'listening').then(() => true, () => false);
+    await new Promise((closed) => probe.close(closed));
+    if (free && port !== taken) return port;
+  }
+}
+
+function accepts(port: number): Promise<boolean> {
+  const socket = connect(port, HOST);
+  return once(socket, 'connect').then(() => true, () => false).finally(() => socket.destroy());
+}

@@ -1,0 +1,99 @@
+// Starting and stopping a root's supervisor from a command.
+import type { Socket } from 'node:net';
+import { FleetError } from '../lib/core/errors.ts';
+import { readJson } from '../lib/host/json-file.ts';
+import { builtFile } from '../lib/host/package.ts';
+import { poll } from '../lib/host/poll.ts';
+import { liveSupervisor, type Presence, readMode, readPresence, type SupervisorFlags, type TemporalSite, writeMode } from '../lib/host/presence.ts';
+import { daemon, signal } from '../lib/host/process.ts';
+import type { Root } from '../lib/host/root.ts';
+import { ensureTools, requireGit } from '../lib/host/tools/ensure.ts';
+import type { Progress } from '../lib/host/tools/source.ts';
+import { greet } from './control.ts';
+import { fence } from './fence.ts';
+
+export interface Attached {
+  supervisor: Presence & { temporal: TemporalSite };
+  /** Whether it was up already, and so has kept its own flags. */
+  found: boolean;
+  /** While this is open, the supervisor does not leave for being idle. */
+  socket: Socket;
+}
+
+export interface StartOptions {
+  flags?: Partial<SupervisorFlags>;
+  progress?: Progress;
+}
+
+/** Why a supervisor could not start, for the command that launched it. */
+export interface StartFailure {
+  at: number;
+  message: string;
+  hint?: string;
+}
+
+export const failureFile = (root: Root): string => root.file('start-failure.json');
+
+const START_MS = 120_000;
+const ANSWER_MS = 12_000;
+const STOP_MS = 5000;
+const MAX_LAUNCHES = 5;
+
+/** Returns once a supervisor is ready. Any number of commands may launch one at once: the lease lets one live. */
+export async function ensureSupervisor(root: Root, options: StartOptions = {}): Promise<Attached> {
+  void root.identity;
+  if (readMode(root) === 'down') await writeMode(root, undefined);
+  const since = Date.now();
+  let launches = 0;
+  let launched: Promise<void> | undefined;
+
+  const attached = await poll(async () => {
+    const supervisor = await liveSupervisor(root);
+    if (supervisor) return attach(root, supervisor, launches === 0);
+    if (launched) return undefined;
+    const failure = readJson<StartFailure>(failureFile(root));
+    if (failure && failure.at >= since) throw new FleetError(failure.message, failure.hint);
+    if (++launches > MAX_LAUNCHES) throw cannotStart(root);
+    await installTools(options.progress);
+    const command: [string, ...string[]] = [process.execPath, builtFile('workers/supervisor-main.js'), root.path, JSON.stringify(options.flags ?? {})];
+    launched = daemon(command, { cwd: root.path, log: root.file('supervisor.log') }).finally(() => (launched = undefined));
+    return undefined;
+  }, START_MS);
+  if (!attached) throw cannotStart(root);
+  return attached;
+}
+
+/** Returns once the supervisor and all that it started are gone. Interrupted work goes on after the next start. */
+export async function stopSupervisor(root: Root): Promise<boolean> {
+  const supervisor = await liveSupervisor(root);
+  const isGone = async (): Promise<boolean> => (await liveSupervisor(root))?.birth !== supervisor?.birth;
+  if (supervisor) {
+    signal(supervisor.pid, 'SIGTERM');
+    if (!(await poll(isGone, STOP_MS))) signal(supervisor.pid, 'SIGKILL');
+    await poll(isGone);
+  }
+  const last = supervisor ?? readPresence(root);
+  if (last) await fence(last.pid);
+  return supervisor !== undefined;
+}
+
+async function attach(root: Root, supervisor: Presence, found: boolean): Promise<Attached | undefined> {
+  const { ready, temporal, pid } = supervisor;
+  if (!ready || !temporal) return undefined;
+  const asked = Date.now();
+  const socket = await greet(root, ANSWER_MS);
+  if (socket) return { supervisor: { ...supervisor, temporal }, found, socket };
+  if (Date.now() - asked < ANSWER_MS) return undefined;
+  throw new FleetError(
+    `The supervisor, process ${pid}, is alive but does not answer. It keeps its work for as long as it lives.`,
+    `If it is suspended, wake it: kill -CONT ${pid}. Or stop it, which loses nothing: fleet down`,
+  );
+}
+
+async function installTools(progress: Progress | undefined): Promise<void> {
+  await Promise.all([requireGit(), ensureTools(process.env.TEMPORAL_ADDRESS ? ['jj'] : ['temporal', 'jj'], { progress })]);
+}
+
+function cannotStart(root: Root): FleetError {
+  return new FleetError('The supervisor did not start.', `See why: tail ${root.file('supervisor.log')}`);
+}

@@ -1,0 +1,101 @@
+// A command's line to the workflows. It is loaded late, since Temporal's client is slow to import.
+import { type Client, type Connection, WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError } from '@temporalio/client';
+import { defineSearchAttributeKey } from '@temporalio/common';
+import type { Envelope, Verdict } from '../lib/core/commands.ts';
+import { FleetError, messageOf } from '../lib/core/errors.ts';
+import { epicWorkflowId, homeQueue, mailboxWorkflowId, type SearchAttribute } from '../lib/core/ids.ts';
+import type { Standing } from '../lib/core/records.ts';
+import { poll } from '../lib/host/poll.ts';
+import { readMode } from '../lib/host/presence.ts';
+import type { Root } from '../lib/host/root.ts';
+import type { EpicStart, NodeStart } from '../workflows/contract.ts';
+import { COMMAND, STANDING, VERDICT } from './contract.ts';
+import { type Attached, ensureSupervisor, type StartOptions } from './lifecycle.ts';
+import { clientFor } from './temporal.ts';
+
+const CALL_MS = 8000;
+const MAX_TRIES = 5;
+
+/** Every call here can be made twice, so one that a crash cuts short is simply made again, to a new supervisor. */
+export class Link {
+  private client: Client;
+
+  constructor(
+    private readonly root: Root,
+    public attached: Attached,
+    private readonly options: StartOptions = {},
+  ) {
+    this.client = clientFor(root, attached.supervisor.temporal);
+  }
+
+  get isAttached(): boolean {
+    return !this.attached.socket.destroyed;
+  }
+
+  /** Starts a supervisor again, unless a person has meanwhile asked for none. */
+  async reattach(): Promise<void> {
+    if (readMode(this.root) === 'down') throw new FleetError('The supervisor was stopped. Its work goes on at the next start.', 'fleet up');
+    await this.close();
+    this.attached = await ensureSupervisor(this.root, this.options);
+    this.client = clientFor(this.root, this.attached.supervisor.temporal);
+  }
+
+  async close(): Promise<void> {
+    this.attached.socket.destroy();
+    await this.client.connection.close();
+  }
+
+  /** @returns False if an epic of that name is open. */
+  startEpic(start: EpicStart): Promise<boolean> {
+    const labels = { FleetRoot: start.root, FleetEpic: start.id };
+    return this.start('epic', epicWorkflowId(start.root, start.id), start, start.headline, labels);
+  }
+
+  startNode(start: NodeStart): Promise<boolean> {
+    return this.start('node', mailboxWorkflowId(start.root, start.id), start, start.id, { FleetRoot: start.root });
+  }
+
+  /** Sends a command and waits for its verdict. Undefined if the workflow closed without having seen it. */
+  async send(workflowId: string, envelope: Envelope): Promise<Verdict | undefined> {
+    const signal = (): Promise<boolean | undefined> => this.call((client) => client.workflow.getHandle(workflowId).signal(COMMAND, envelope).then(() => true));
+    const verdict = (): Promise<Verdict | null | undefined> => this.call((client) => client.workflow.getHandle(workflowId).query(VERDICT, envelope.id));
+    let polls = 0;
+    const found = await poll(async () => {
+      // Sending it again now and then finds out whether the workflow is still there to answer.
+      const open = polls++ % 100 !== 0 || (await signal());
+      return (await verdict()) ?? (!open && 'closed');
+    });
+    return typeof found === 'object' ? found : undefined;
+  }
+
+  standing(epic: string): Promise<(Standing & { batch: number }) | undefined> {
+    return this.call((client) => client.workflow.getHandle(epicWorkflowId(this.root.identity.id, epic)).query(STANDING));
+  }
+
+  private async start(type: string, workflowId: string, start: EpicStart | NodeStart, summary: string, labels: Partial<Record<SearchAttribute, string>>): Promise<boolean> {
+    const typedSearchAttributes = Object.entries(labels).map(([name, value]) => ({ key: defineSearchAttributeKey(name, 'KEYWORD'), value }));
+    const options = { workflowId, taskQueue: homeQueue(start.root), args: [start], staticSummary: summary, typedSearchAttributes };
+    const started = await this.call((client) =>
+      client.workflow.start(type, options).then(
+        () => true,
+        (error: unknown) => (error instanceof WorkflowExecutionAlreadyStartedError ? false : Promise.reject(error as Error)),
+      ),
+    );
+    return started ?? false;
+  }
+
+  /** Undefined if there is no such workflow, or it has closed. */
+  private async call<T>(request: (client: Client) => Promise<T>): Promise<T | undefined> {
+    for (let tries = 1; ; tries++) {
+      try {
+        if (!this.isAttached) await this.reattach();
+        return await (this.client.connection as Connection).withDeadline(Date.now() + CALL_MS, () => request(this.client));
+      } catch (error) {
+        if (error instanceof WorkflowNotFoundError) return undefined;
+        if (error instanceof FleetError) throw error;
+        const cause = messageOf((error as Error).cause ?? error);
+        if (tries === MAX_TRIES) throw new FleetError(`Temporal did not answer: ${cause}`, 'See whether a workflow is stuck: fleet status');
+      }
+    }
+  }
+}

@@ -1,0 +1,45 @@
+import { type Client, type Connection, isGrpcServiceError } from '@temporalio/client';
+import { msToTs } from '@temporalio/common';
+import { FleetError, messageOf } from '../lib/core/errors.ts';
+import { SEARCH_ATTRIBUTES } from '../lib/core/ids.ts';
+import { shellWord } from '../lib/core/shell-word.ts';
+import type { TemporalSite } from '../lib/host/presence.ts';
+
+const RETENTION = '90 days';
+const INVALID_ARGUMENT = 3;
+const ANSWER_MS = 20_000;
+
+/** Sets up the embedded server's namespace. Anyone else's is only checked. */
+export async function prepareNamespace(client: Client, { address, namespace, pid }: TemporalSite): Promise<void> {
+  if (pid !== undefined) {
+    await client.workflowService.updateNamespace({ namespace, config: { workflowExecutionRetentionTtl: msToTs(RETENTION) } });
+    return;
+  }
+  const missing = await (client.connection as Connection)
+    .withDeadline(Date.now() + ANSWER_MS, () => missingAttributes(client, namespace))
+    .catch((error: unknown) => {
+      throw new FleetError(
+        `Fleet cannot use the namespace ${namespace} at ${address}: ${messageOf(error)}`,
+        'Check TEMPORAL_ADDRESS, TEMPORAL_NAMESPACE and your key or TLS settings: temporal operator namespace describe',
+      );
+    });
+  if (missing.length === 0) return;
+  const flags = missing.map((name) => `--name ${name} --type Keyword`).join(' ');
+  throw new FleetError(
+    `The namespace ${namespace} lacks the search attributes ${missing.join(', ')}.`,
+    `Add them: temporal operator search-attribute create --address ${shellWord(address)} --namespace ${shellWord(namespace)} ${flags}`,
+  );
+}
+
+/** Asks by using each one, since Temporal Cloud does not let a client list them. */
+async function missingAttributes(client: Client, namespace: string): Promise<string[]> {
+  await client.workflowService.describeNamespace({ namespace });
+  const missing: string[] = [];
+  for (const name of SEARCH_ATTRIBUTES) {
+    await client.workflowService.countWorkflowExecutions({ namespace, query: `${name} = ''` }).catch((error: unknown) => {
+      if (!isGrpcServiceError(error) || Number(error.code) !== INVALID_ARGUMENT) throw error;
+      missing.push(name);
+    });
+  }
+  return missing;
+}

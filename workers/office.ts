@@ -1,0 +1,53 @@
+import writeFileAtomic from 'write-file-atomic';
+import { type Presence, presenceFile, readPresence, type SupervisorFlags } from '../lib/host/presence.ts';
+import { findProcess } from '../lib/host/process-table.ts';
+import { tetherOwnGroup } from '../lib/host/process.ts';
+import type { Root } from '../lib/host/root.ts';
+import { fence } from './fence.ts';
+
+const REMEMBERED_FENCES = 20;
+
+/** One supervisor's term: taking over from the one before, saying who it is, and leaving. */
+export class Office {
+  private constructor(
+    private readonly root: Root,
+    readonly presence: Presence,
+  ) {}
+
+  /** Call it holding the lease. The predecessor's record is replaced only once it has been fenced. */
+  static async take(root: Root, flags: SupervisorFlags): Promise<Office> {
+    tetherOwnGroup();
+    const before = readPresence(root);
+    const fences = before?.fences ?? [];
+    if (before) {
+      const leftovers = await fence(before.pid);
+      if (!before.left) fences.push({ at: new Date().toISOString(), pid: before.pid, epoch: before.epoch, leftovers });
+    }
+    const office = new Office(root, {
+      ...flags,
+      pid: process.pid,
+      birth: (await findProcess(process.pid))?.birth ?? '',
+      epoch: (before?.epoch ?? 0) + 1,
+      temporal: before?.temporal,
+      ready: false,
+      fences: fences.slice(-REMEMBERED_FENCES),
+      stuck: {},
+    });
+    office.update({});
+    for (const name of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(name, () => office.leave());
+    return office;
+  }
+
+  update(change: Partial<Presence>): void {
+    writeFileAtomic.sync(presenceFile(this.root), JSON.stringify(Object.assign(this.presence, change)), { mode: 0o600 });
+  }
+
+  /** There is no orderly shutdown to get wrong: leaving is a crash that says it was meant. */
+  leave(): never {
+    try {
+      this.update({ ready: false, left: true });
+    } finally {
+      process.exit(0);
+    }
+  }
+}

@@ -1,0 +1,64 @@
+// The journal only mirrors. Every batch that it was ever sent is in Temporal's history, as an activity's argument.
+import { existsSync, renameSync, rmSync } from 'node:fs';
+import type { Client } from '@temporalio/client';
+import { defaultPayloadConverter } from '@temporalio/common';
+import type { Batch } from '../lib/core/records.ts';
+import type { Root } from '../lib/host/root.ts';
+import { Journal } from '../lib/journal/journal.ts';
+import { RootCodec } from './codec.ts';
+
+const COMPANIONS = ['-wal', '-shm'];
+
+/** Moves a journal out of the way, so that the next supervisor makes a new one. None may be running. */
+export function setJournalAside(root: Root): string | undefined {
+  const aside = `${root.journal}.replaced`;
+  for (const suffix of ['', ...COMPANIONS]) rmSync(aside + suffix, { force: true });
+  // Until the journal itself has moved, it must keep its log.
+  const present = ['', ...COMPANIONS].filter((suffix) => existsSync(root.journal + suffix));
+  for (const suffix of present) renameSync(root.journal + suffix, aside + suffix);
+  return present.includes('') ? aside : undefined;
+}
+
+/** Makes the journal anew if it is missing. It appears whole or not at all. */
+export async function restoreJournal(root: Root, client: Client): Promise<void> {
+  if (existsSync(root.journal)) return;
+  const draft = `${root.journal}.draft`;
+  for (const path of [draft, ...COMPANIONS.flatMap((suffix) => [draft + suffix, root.journal + suffix])]) rmSync(path, { force: true });
+  const journal = Journal.open(draft);
+  for await (const batch of batchesInHistory(root, client)) {
+    // What `fleet gc` has removed stays removed.
+    if (existsSync(root.project(batch.project))) journal.apply(batch);
+  }
+  salvageOutbox(`${root.journal}.replaced`, journal);
+  journal.close();
+  renameSync(draft, root.journal);
+}
+
+async function* batchesInHistory(root: Root, client: Client): AsyncGenerator<Batch> {
+  const codec = new RootCodec(root);
+  const runs = [];
+  const query = `FleetRoot = '${root.identity.id}' AND WorkflowType IN ('epic', 'node')`;
+  for await (const run of client.workflow.list({ query })) runs.push(run);
+
+  for (const { workflowId, runId } of runs.sort((a, b) => a.startTime.getTime() - b.startTime.getTime())) {
+    const { events } = await client.workflow.getHandle(workflowId, runId).fetchHistory();
+    for (const { activityTaskScheduledEventAttributes: scheduled } of events ?? []) {
+      if (scheduled?.activityType?.name !== 'mirror') continue;
+      const context = { type: 'workflow' as const, namespace: client.options.namespace, workflowId };
+      const [payload] = await codec.decode(scheduled.input?.payloads ?? [], context);
+      const batch = payload && defaultPayloadConverter.fromPayload<Batch | null>(payload);
+      if (batch) yield batch;
+    }
+  }
+}
+
+/** Letters in the outbox are the one thing that history does not have. */
+function salvageOutbox(path: string, journal: Journal): void {
+  try {
+    const old = Journal.read(path);
+    for (const letter of old.outbox()) journal.post(letter);
+    old.close();
+  } catch {
+    // It is too damaged to read, and stays where it is for a person.
+  }
+}

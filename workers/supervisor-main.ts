@@ -1,0 +1,29 @@
+// The entry point of a supervisor: `supervisor-main.js ROOT FLAGS`. It takes the lease before it loads anything heavy,
+// so that those who lose the race for it are gone at once.
+import { FleetError, messageOf } from '../lib/core/errors.ts';
+import { writeJson } from '../lib/host/json-file.ts';
+import { poll } from '../lib/host/poll.ts';
+import { DEFAULT_FLAGS, liveSupervisor, type SupervisorFlags } from '../lib/host/presence.ts';
+import { Root } from '../lib/host/root.ts';
+import { takeLease } from '../lib/journal/lease.ts';
+import { failureFile, type StartFailure } from './lifecycle.ts';
+import { Office } from './office.ts';
+
+const [path = '', given = '{}'] = process.argv.slice(2);
+const root = new Root(path);
+
+// The holder may be one that has just won and not said so yet, or one that is just leaving.
+const lease = await poll(async () => takeLease(root.file('supervisor.lock')) ?? ((await liveSupervisor(root)) && 'taken'), 10_000);
+if (typeof lease !== 'object') process.exit(0);
+process.once('exit', () => lease.release());
+
+try {
+  const office = await Office.take(root, { ...DEFAULT_FLAGS, ...(JSON.parse(given) as Partial<SupervisorFlags>) });
+  const { supervise } = await import('./supervisor.ts');
+  await supervise(root, office);
+} catch (error) {
+  console.error(error);
+  const hint = error instanceof FleetError ? error.hint : `See more: tail ${root.file('supervisor.log')}`;
+  await writeJson(failureFile(root), { at: Date.now(), message: messageOf(error), hint } satisfies StartFailure);
+  process.exit(1);
+}

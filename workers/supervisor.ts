@@ -1,0 +1,78 @@
+// The background process of a root. It has no model and decides nothing: it runs the Temporal workers and the server.
+import { Durability } from '../activities/durable.ts';
+import { Host } from '../activities/host/host.ts';
+import { createActivities } from '../activities/index.ts';
+import { FleetError } from '../lib/core/errors.ts';
+import { attemptQueue, homeQueue } from '../lib/core/ids.ts';
+import { hasEnded, isClosed } from '../lib/core/records.ts';
+import { builtFile } from '../lib/host/package.ts';
+import type { TemporalSite } from '../lib/host/presence.ts';
+import type { Root } from '../lib/host/root.ts';
+import { Journal } from '../lib/journal/journal.ts';
+import { ControlServer } from './control.ts';
+import { type EmbeddedServer, startServer } from './embedded-server.ts';
+import { Housekeeper } from './housekeeping.ts';
+import { prepareNamespace } from './namespace.ts';
+import type { Office } from './office.ts';
+import { restoreJournal } from './rebuild.ts';
+import { clientFor, externalSite } from './temporal.ts';
+
+export async function supervise(root: Root, office: Office): Promise<never> {
+  const before = office.presence.temporal;
+  const external = externalSite();
+  refuseToStrand(root, before, external);
+  const [server, { Workers, log }] = await Promise.all([external ? undefined : startServer(root, before), import('./workers.ts')]);
+  const site = server?.site ?? (external as TemporalSite);
+  const client = clientFor(root, site);
+  await prepareNamespace(client, site);
+  office.update({ temporal: site });
+
+  if (before) await restoreJournal(root, client);
+  // A write that waited for the lock would stop every heartbeat. The mirror waits by itself.
+  const journal = Journal.open(root.journal, 0);
+  const { id } = root.identity;
+  const host = new Host(root, homeQueue(id), process.env);
+  const durability = new Durability(root.path);
+  const activities = durability.wrap(createActivities(host, journal, client, office.presence.cap));
+  const workers = await Workers.connect(root, site);
+  const running = [
+    await workers.start({ taskQueue: homeQueue(id), activities, workflowBundle: { codePath: builtFile('workflow-bundle.js') } }),
+    await workers.start({ taskQueue: attemptQueue(id), activities }),
+  ];
+
+  const housekeeper = new Housekeeper({ root, office, journal, client, host, log });
+  await housekeeper.emptyOutbox();
+  const control = new ControlServer((env) => host.learn(env));
+  await control.ready();
+  office.update({ ready: true });
+  log.info('The supervisor is ready', { epoch: office.presence.epoch, temporal: site.address });
+
+  await Promise.race([
+    ...running.map(({ stopped }) => stopped),
+    ...(server ? [keepAlive(root, office, server)] : []),
+    housekeeper.runUntilIdle(() => Math.max(durability.lastActive, control.lastNeeded)),
+  ]);
+  return office.leave();
+}
+
+/** Turns and gates belong to the host, so they run on while the server is away. */
+async function keepAlive(root: Root, office: Office, first: EmbeddedServer): Promise<void> {
+  for (let server = first; server.site.address === first.site.address; office.update({ temporal: server.site })) {
+    await server.process.exit;
+    server = await startServer(root, server.site);
+  }
+  throw new FleetError('The Temporal server stopped, and its port has been taken.');
+}
+
+/** Open work lives on the server that it was started on. Another would not know it, and would call it lost. */
+function refuseToStrand(root: Root, before: TemporalSite | undefined, external: TemporalSite | undefined): void {
+  const nameOf = (site: TemporalSite | undefined): string =>
+    site && site.pid === undefined ? `${site.namespace} at ${site.address}` : 'the embedded server';
+  if (!before || nameOf(before) === nameOf(external)) return;
+  const journal = Journal.read(root.journal);
+  const open = journal.epics().some(({ state }) => !isClosed(state)) || journal.list('node').some(({ state }) => !hasEnded(state));
+  journal.close();
+  if (!open) return;
+  const setting = before.pid === undefined ? `export TEMPORAL_ADDRESS=${before.address} TEMPORAL_NAMESPACE=${before.namespace}` : 'unset TEMPORAL_ADDRESS';
+  throw new FleetError(`This root has open work on ${nameOf(before)}, and the environment names ${nameOf(external)}.`, `Finish it there: ${setting}`);
+}

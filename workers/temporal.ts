@@ -1,0 +1,44 @@
+// How to reach a Temporal server, in the variables that Temporal's own tools read.
+import { readFileSync } from 'node:fs';
+import { Client, Connection, type TLSConfig } from '@temporalio/client';
+import type { TemporalSite } from '../lib/host/presence.ts';
+import type { Root } from '../lib/host/root.ts';
+import { RootCodec } from './codec.ts';
+
+export interface Access {
+  address: string;
+  apiKey?: string;
+  tls?: TLSConfig | boolean;
+}
+
+export function externalSite(env = process.env): TemporalSite | undefined {
+  const { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace, FLEET_TEMPORAL_UI: ui } = env;
+  return address ? { address, namespace: namespace || 'default', ui: ui || null } : undefined;
+}
+
+/** The embedded server is never sent a credential. */
+export function accessTo({ address, pid }: TemporalSite, env = process.env): Access {
+  if (pid !== undefined) return { address };
+  const pem = (name: string): Buffer | undefined => {
+    const [path, data] = [env[`TEMPORAL_TLS_${name}_PATH`], env[`TEMPORAL_TLS_${name}_DATA`]];
+    return path ? readFileSync(path) : data ? Buffer.from(data) : undefined;
+  };
+  const [crt, key] = [pem('CLIENT_CERT'), pem('CLIENT_KEY')];
+  const tls = {
+    clientCertPair: crt && key && { crt, key },
+    serverRootCACertificate: pem('SERVER_CA_CERT'),
+    serverNameOverride: env.TEMPORAL_TLS_SERVER_NAME || undefined,
+  };
+  const apiKey = env.TEMPORAL_API_KEY || undefined;
+  const wanted = env.TEMPORAL_TLS ? /^(true|1)$/i.test(env.TEMPORAL_TLS) : [apiKey, ...Object.values(tls)].some(Boolean);
+  return { address, apiKey, tls: wanted && tls };
+}
+
+export function clientFor(root: Root, site: TemporalSite): Client {
+  const connection = Connection.lazy({
+    ...accessTo(site),
+    // Without this, a proxy in the environment would be asked for the embedded server.
+    channelArgs: { 'grpc.enable_http_proxy': site.pid === undefined ? 1 : 0, 'grpc.initial_reconnect_backoff_ms': 100, 'grpc.max_reconnect_backoff_ms': 1000 },
+  });
+  return new Client({ connection, namespace: site.namespace, dataConverter: { payloadCodecs: [new RootCodec(root)] } });
+}

@@ -1,0 +1,124 @@
+// Everything that crosses a workflow's edge: how each is started, what it is told, and what it reports.
+import { defineQuery, defineSignal } from '@temporalio/workflow';
+import type { Change } from '../activities/branch.ts';
+import type { Brief, Landing } from '../lib/core/brief.ts';
+import type { Envelope, Verdict } from '../lib/core/commands.ts';
+import type { BlobId } from '../lib/core/ids.ts';
+import type { Job, Thread } from '../lib/core/job.ts';
+import type { Message, Question, Tier } from '../lib/core/mail.ts';
+import type { GateName, Policy, Red } from '../lib/core/policy.ts';
+import type { Base, Standing } from '../lib/core/records.ts';
+import type { Finding, ReplanAction } from '../lib/core/reviews.ts';
+import type { Span } from '../lib/core/events.ts';
+import type { TaskDraft } from '../lib/core/task.ts';
+import type { Usage } from '../lib/core/usage.ts';
+
+// A payload that this root did not sign arrives as null.
+
+/** From a person to an epic or a node. */
+export const commandSignal = defineSignal<[Envelope | null], 'command'>('command');
+/** From a child to its epic, in whichever run that now is. */
+export const reportSignal = defineSignal<[Report | null], 'report'>('report');
+/** From an epic to a running attempt. */
+export const mailSignal = defineSignal<[Message | null], 'mail'>('mail');
+
+/** The verdict on a command, by its id. Null until there is one. */
+export const verdictQuery = defineQuery<Verdict | null, [string], 'verdict'>('verdict');
+/** Where an epic stands now, and the mirror batch that says so. */
+export const standingQuery = defineQuery<Standing & { batch: number }, [], 'standing'>('standing');
+
+interface ProjectStart {
+  root: string;
+  id: string;
+  project: string;
+  settings: BlobId;
+  policy: Policy;
+}
+
+export interface EpicStart extends ProjectStart {
+  goal: BlobId;
+  headline: string;
+  source: string;
+  base: Base;
+  /** Without a plan, the architect makes one. */
+  plan?: TaskDraft[];
+  redBase: boolean;
+  maxWaves?: number;
+}
+
+export interface NodeStart extends ProjectStart {
+  charter: BlobId;
+  commit: string;
+  agent: string;
+  model?: string;
+  parent?: { id: string; project: string };
+}
+
+/** What every child of an epic is given. */
+export interface Order {
+  root: string;
+  epic: string;
+  job: Job;
+  policy: Policy;
+  /** The commit that it works on. */
+  base: string;
+}
+
+export interface AttemptOrder extends Order {
+  attempt: number;
+  agent: string;
+  tests: boolean;
+  brief: Extract<Brief, { kind: 'edit' }>;
+  progress: Progress;
+  messages: Message[];
+}
+
+export interface ReviewOrder extends Order {
+  goal: BlobId;
+  landed: Landing[];
+  /** Titles of the tasks that are still to come. */
+  pending: string[];
+}
+
+export interface ReplanOrder extends Order {
+  agent: string;
+  brief: Extract<Brief, { kind: 'replan' }>;
+}
+
+/** What lets an attempt go on from where it stopped. */
+export interface Progress {
+  thread: Thread;
+  written: boolean;
+}
+
+/** Why nothing will work until a person acts. */
+export interface Fault {
+  reason: string;
+  hint?: string;
+}
+
+/** The ways in which any child can end without a result. `lost` is the epic's word for one that closed in silence. */
+export type Interruption = ({ kind: 'halted' } & Fault) | { kind: 'stopped' } | { kind: 'lost' };
+
+export type AttemptResult =
+  | { kind: 'passed'; change: Change; gates: GateName[] }
+  | { kind: 'failed'; red: Red }
+  | { kind: 'asked'; question: Question }
+  | { kind: 'blocked'; why: string };
+
+export type ReviewResult = { kind: 'reviewed'; found: number; confirmed: Finding[]; errors: string[] };
+
+export type ReplanResult = { kind: 'replanned'; actions: ReplanAction[]; error?: string };
+
+export interface Ended {
+  type: 'ended';
+  result: AttemptResult | ReviewResult | ReplanResult | Interruption;
+  spend: Usage;
+  /** Only attempts have these. */
+  progress?: Progress;
+  spans?: Span[];
+}
+
+export type News = Ended | { type: 'delivered'; messages: string[]; tier: Tier } | { type: 'waiting'; reason: string };
+
+export type Report = News & { project: string; child: string };

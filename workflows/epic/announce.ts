@@ -1,0 +1,39 @@
+import { setCurrentDetails } from '@temporalio/workflow';
+import { type EpicRecord, isAtRest, isClosed, type Standing } from '../../lib/core/records.ts';
+import { labelState } from '../shared/labels.ts';
+import type { Epic } from './epic.ts';
+
+const written = new WeakMap<Epic, string>();
+
+/** Makes the epic's standing known: in the journal, to `notify`, and in the Temporal Web UI. */
+export function announce(epic: Epic, standing: Standing): void {
+  const { state } = epic;
+  const before = state.announced;
+  state.announced = standing;
+  const moved = before?.state !== standing.state;
+  if (moved) labelState(standing.state);
+  if (moved || (standing.state === 'paused' && before.reason !== standing.reason)) {
+    epic.record({ type: 'epic_state', state: standing.state, reason: standing.reason });
+  }
+
+  const data = recordOf(epic, standing);
+  const text = JSON.stringify(data);
+  if (written.get(epic) === text) return;
+  written.set(epic, text);
+  epic.mirror.put({ kind: 'epic', id: state.id, data });
+  // Indented, the reason is a block of code to the UI, and not Markdown.
+  setCurrentDetails(`${standing.state}\n\n${standing.reason.replace(/^/gm, '    ')}`);
+}
+
+function recordOf(epic: Epic, standing: Standing): EpicRecord {
+  const { id, project, goal, headline, source, settings, policy, base, head, wave, startedAt, spend } = epic.state;
+  const { framing, signoff, children, requests } = epic.state;
+  const pending = children.length + requests.length + epic.atBarrier.length > 0;
+  return {
+    ...{ id, project, goal, headline, source, settings, policy, base, wave, startedAt, spend, framing },
+    ...standing,
+    head: head.commit,
+    votes: signoff?.commit === head.commit ? signoff.votes : [],
+    busy: !isClosed(standing.state) && (pending || !isAtRest(standing.state)),
+  };
+}

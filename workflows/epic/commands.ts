@@ -1,0 +1,93 @@
+// What each of a person's commands does to an epic.
+import type { BarrierCommand, Envelope, EpicCommand, Outcome, Refusal } from '../../lib/core/commands.ts';
+import { epicBranch, refName } from '../../lib/core/ids.ts';
+import { MAX_GENERATIONS } from '../../lib/core/reviews.ts';
+import { oneLine } from '../../lib/core/text.ts';
+import type { Epic } from './epic.ts';
+import { addFixUp } from './reviews.ts';
+import { objections } from './signoff.ts';
+import { standingOf } from './standing.ts';
+import { changeTask, takeOver } from './task-commands.ts';
+
+/** Undefined means that the verdict comes later. */
+type Reply = Outcome | undefined;
+
+export function obey(epic: Epic, envelope: Envelope): void {
+  const reply = decide(epic, envelope);
+  if (reply) epic.answer(envelope.id, reply);
+}
+
+function decide(epic: Epic, { id, project, command }: Envelope): Reply {
+  const { state } = epic;
+  if (command.type === 'inject' || command.type === 'answer' || command.type === 'ask') return epic.mailbox.obey(command);
+  if (state.ending) return { refused: `${state.id} is ${state.ending.state}.` };
+  switch (command.type) {
+    case 'approve':
+    case 'reject':
+      return judgeFraming(epic, command);
+    case 'pause':
+      epic.pause({ reason: 'You paused it. Running attempts finish, and no more start.', by: 'person' });
+      return {};
+    case 'resume':
+      return resume(epic, command);
+    case 'cancel':
+      return void epic.set({ ending: { state: 'cancelled', reason: cancelled(epic), command: id } });
+    case 'merged':
+      if (command.head !== state.head.commit) return { refused: `More has landed on ${epicBranch(state.id)} since.` };
+      return void epic.set({ ending: { state: 'merged', reason: `It is in ${refName(state.base.ref)}.`, command: id } });
+    case 'sync':
+    case 'prepare_merge':
+    case 'task_land':
+      return request(epic, { id, project, command });
+    default:
+      return state.planned || state.phase === 'building' ? changeTask(epic, command) : notNow(epic, 'has no tasks yet');
+  }
+}
+
+function notNow(epic: Epic, why: string): Refusal {
+  const { state, next } = standingOf(epic);
+  return { refused: `${epic.state.id} ${why}: it is ${state}.`, hint: next ?? `fleet wait ${epic.state.id}` };
+}
+
+function cancelled({ state }: Epic): string {
+  const landed = state.head.commit !== state.base.commit;
+  return `You cancelled it.${landed ? ` What had landed is still on ${epicBranch(state.id)}.` : ''}`;
+}
+
+function judgeFraming(epic: Epic, command: Extract<EpicCommand, { type: 'approve' | 'reject' }>): Outcome {
+  const { phase, framing, rejected, pause } = epic.state;
+  if (phase !== 'approval' || !framing || pause) return notNow(epic, 'has no framing that waits for you');
+  if (command.type === 'approve') epic.set({ phase: 'planning' });
+  else {
+    epic.set({ phase: 'framing', framing: undefined, rejected: [...rejected, { framing, note: command.note }] });
+    epic.record({ type: 'framing_rejected', note: command.note });
+  }
+  return {};
+}
+
+function resume(epic: Epic, { fix, reload }: Extract<EpicCommand, { type: 'resume' }>): Outcome {
+  const { state } = epic;
+  const { signoff, pause } = state;
+  const noes = signoff?.concluded ? objections(epic) : [];
+  const reasons = noes.flatMap(({ reviewer, reason, spec }) => (spec ? { title: `Answer ${reviewer}: ${oneLine(reason, 80)}`, spec } : []));
+  if (fix && reasons.length === 0) return notNow(epic, 'has no objection that could become a task');
+  if (!pause && !reload && noes.length === 0) {
+    return standingOf(epic).next ? notNow(epic, 'is not paused') : { note: 'It was not paused.' };
+  }
+
+  if (fix) for (const reason of reasons) addFixUp(epic, reason, MAX_GENERATIONS - 1);
+  if (signoff && noes.length > 0) signoff.concluded = false;
+  // What was judged under other settings proves nothing about these.
+  if (reload && reload.settings !== state.settings) epic.set({ ...reload, green: [], signoff: undefined });
+  epic.set({ pause: undefined, lost: 0 });
+  return {};
+}
+
+function request(epic: Epic, envelope: Envelope<BarrierCommand>): Reply {
+  const { command } = envelope;
+  if (epic.state.phase !== 'building' || epic.stuck) return notNow(epic, 'cannot do that now');
+  if (command.type === 'prepare_merge' && standingOf(epic).state !== 'awaiting_merge') return notNow(epic, 'is not ready to merge');
+  const refusal = command.type === 'task_land' ? takeOver(epic, command.task) : undefined;
+  if (!refusal) epic.state.requests.push(envelope);
+  return refusal;
+}

@@ -1,0 +1,58 @@
+// The quick half of an epic. It never waits for an effect, so commands are answered and slots are filled at once.
+import { condition, setHandler } from '@temporalio/workflow';
+import { type Report, standingQuery } from '../contract.ts';
+import { announce } from './announce.ts';
+import { attemptEnded } from './attempts.ts';
+import { obey } from './commands.ts';
+import { dispatch } from './dispatch.ts';
+import type { Epic } from './epic.ts';
+import { replanEnded, startReplan } from './replans.ts';
+import { reviewEnded, startReview } from './reviews.ts';
+import { standingOf } from './standing.ts';
+import { atHome } from '../shared/effects.ts';
+
+/** Children in a row that may vanish before a person is told. */
+const MAX_LOST = 10;
+
+export const isSteady = (epic: Epic): boolean => !epic.stirred && epic.desk.isEmpty && epic.state.reports.length === 0;
+
+export async function coordinate(epic: Epic): Promise<never> {
+  const { state } = epic;
+  setHandler(standingQuery, () => ({ ...(state.announced ?? standingOf(epic)), batch: epic.mirror.batch }));
+  for (;;) {
+    await condition(() => !isSteady(epic));
+    for (const report of state.reports.splice(0)) hear(epic, report);
+    for (const envelope of epic.desk.take()) obey(epic, envelope);
+    startReplan(epic);
+    dispatch(epic);
+    startReview(epic);
+    if (!state.ending) announce(epic, standingOf(epic));
+    epic.stirred = false;
+  }
+}
+
+function hear(epic: Epic, report: Report): void {
+  const { state, board } = epic;
+  const child = state.children.find(({ id }) => id === report.child);
+  if (!child) return;
+  if (report.type === 'delivered') return epic.mailbox.delivered(report.messages, report.tier);
+  if (report.type === 'waiting') {
+    if (child.kind !== 'attempt' || child.recalled) return;
+    const { reason } = report;
+    board.update(board.get(child.task), { reason });
+    if (reason) epic.record({ type: 'attempt_waiting', task: child.task, attempt: child.attempt, reason });
+    return;
+  }
+
+  const { result } = report;
+  epic.crew.dismiss(child);
+  state.lost = result.kind === 'lost' ? state.lost + 1 : 0;
+  if (result.kind === 'halted' && !child.recalled) epic.pause({ reason: result.reason, hint: result.hint, by: 'fleet' });
+  if (result.kind === 'lost') {
+    void epic.chores.add(() => atHome(`Stop what ${child.id} left`).stop(epic.job(child.folder)));
+    if (state.lost >= MAX_LOST) epic.pause({ reason: `${state.lost} workflows in a row closed without a report.`, by: 'fleet' });
+  }
+  if (child.kind === 'attempt') attemptEnded(epic, child, report);
+  else if (child.kind === 'review') reviewEnded(epic, child.landed, report);
+  else replanEnded(epic, child.task, report);
+}

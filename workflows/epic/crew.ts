@@ -1,0 +1,85 @@
+import {
+  CancellationScope,
+  getExternalWorkflowHandle,
+  ParentClosePolicy,
+  setHandler,
+  startChild,
+} from '@temporalio/workflow';
+import { childWorkflowId } from '../../lib/core/ids.ts';
+import type { Message } from '../../lib/core/mail.ts';
+import { NO_USAGE } from '../../lib/core/usage.ts';
+import { mailSignal, type Order, reportSignal } from '../contract.ts';
+import type { Chores } from '../shared/chores.ts';
+import { atHome } from '../shared/effects.ts';
+import { labels } from '../shared/labels.ts';
+import { attemptsOf, type Child, type Duty, type EpicState } from './state.ts';
+
+/**
+ * The epic's child workflows. They outlive the run that started them, so they report by Signal. A report always comes
+ * before its child closes; a child that closes while it is still listed here has been lost.
+ */
+export class Crew {
+  private readonly starts = new Map<string, Promise<unknown>>();
+
+  constructor(
+    private readonly state: EpicState,
+    private readonly chores: Chores,
+  ) {
+    setHandler(reportSignal, (report) => void (report?.project === state.project && state.reports.push(report)));
+    for (const { id } of state.children) this.watch(id, () => atHome(`Watch ${id}`).outlive(id));
+  }
+
+  attemptAt(task: string): Child | undefined {
+    return attemptsOf(this.state).find((child) => child.task === task);
+  }
+
+  start<O extends Order>(name: string, summary: string, duty: Duty, order: O): void {
+    const { root, id: epic, children } = this.state;
+    const id = childWorkflowId(root, epic, name);
+    const task = 'task' in duty ? duty.task : undefined;
+    children.push({ ...duty, id, folder: order.job.folder });
+    const started = CancellationScope.nonCancellable(() =>
+      startChild(duty.kind, {
+        workflowId: id,
+        args: [order],
+        parentClosePolicy: ParentClosePolicy.ABANDON,
+        staticSummary: summary,
+        typedSearchAttributes: labels({ FleetRoot: root, FleetEpic: epic, FleetTask: task, FleetState: 'running' }),
+      }),
+    );
+    const chore = this.chores.add(() => started);
+    this.starts.set(id, chore);
+    this.watch(id, async () => (await started).result());
+  }
+
+  /** If the attempt has just closed, the message stays queued with the epic. */
+  forward({ id }: Child, message: Message): void {
+    this.onceStarted(id, () => getExternalWorkflowHandle(id).signal(mailSignal, message));
+  }
+
+  /** The child keeps its place until it reports that it has stopped. */
+  recall(child: Child): void {
+    if (child.recalled) return;
+    child.recalled = true;
+    this.onceStarted(child.id, () => getExternalWorkflowHandle(child.id).cancel());
+  }
+
+  dismiss(child: Child): void {
+    this.state.children.splice(this.state.children.indexOf(child), 1);
+    this.starts.delete(child.id);
+  }
+
+  private onceStarted(id: string, effect: () => Promise<void>): void {
+    const started = this.starts.get(id);
+    void this.chores.add(async () => {
+      await started;
+      await effect();
+    });
+  }
+
+  private watch(child: string, closed: () => Promise<unknown>): void {
+    const { project, reports } = this.state;
+    const lose = (): void => void reports.push({ type: 'ended', result: { kind: 'lost' }, spend: NO_USAGE, project, child });
+    CancellationScope.nonCancellable(closed).then(lose, lose);
+  }
+}

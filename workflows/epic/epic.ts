@@ -1,0 +1,189 @@
+import { condition, continueAsNew, workflowInfo } from '@temporalio/workflow';
+import { Board } from '../../lib/core/board.ts';
+import type { Outcome } from '../../lib/core/commands.ts';
+import type { FleetEvent } from '../../lib/core/events.ts';
+import { parseTaskNode, taskNode } from '../../lib/core/ids.ts';
+import type { Job } from '../../lib/core/job.ts';
+import type { Message } from '../../lib/core/mail.ts';
+import { agentProfile } from '../../lib/core/policy.ts';
+import { isAtRest, type Role } from '../../lib/core/records.ts';
+import { isSettled, type Task } from '../../lib/core/task.ts';
+import { addUsage, NO_USAGE, type Usage } from '../../lib/core/usage.ts';
+import { Chores } from '../shared/chores.ts';
+import { Conversation } from '../shared/conversation.ts';
+import { Desk } from '../shared/desk.ts';
+import { atHome, faultOf } from '../shared/effects.ts';
+import { Mailbox } from '../shared/mailbox.ts';
+import { Mirror } from '../shared/mirror.ts';
+import { Crew } from './crew.ts';
+import type { EpicState, Pause } from './state.ts';
+
+/** How far past its limit a history may grow during one long step before no more work is started. */
+const HISTORY_SLACK = 4000;
+
+/** One run of an epic: its state, the parts that guard it, and the ways to wait. The steps are in the other files. */
+export class Epic {
+  readonly board: Board;
+  readonly chores = new Chores();
+  readonly mirror: Mirror;
+  readonly desk: Desk;
+  readonly mailbox: Mailbox;
+  readonly crew: Crew;
+  /** Something has changed that the coordinator has not seen. */
+  stirred = true;
+  /** The tasks that the barrier has in hand. */
+  atBarrier: string[] = [];
+  /** What the epic's own agents wait for, such as a usage limit. */
+  waitingFor = '';
+  /** The main flow waits in the middle of a step, and can serve no request. */
+  stuck = false;
+  private rollingOver = false;
+
+  constructor(readonly state: EpicState) {
+    this.mirror = new Mirror(state.project, state.mirror);
+    this.desk = new Desk(state.project, state.desk, this.mirror);
+    this.board = new Board(state.tasks, (task) => this.taskChanged(task));
+    this.crew = new Crew(state, this.chores);
+    this.mailbox = new Mailbox(state.mail, {
+      put: (row) => this.mirror.put(row),
+      record: (event) => this.record(event),
+      whyClosed: (node) => this.whyClosed(node),
+      arrived: (message) => this.forward(message),
+    });
+    // Each run's history is then enough to rebuild the board from.
+    for (const data of state.tasks) this.mirror.put({ kind: 'task', id: data.id, data });
+  }
+
+  get mayStartWork(): boolean {
+    const { phase, pause, ending, policy } = this.state;
+    const crowded = this.rollingOver || workflowInfo().historyLength > policy.historyEvents + HISTORY_SLACK;
+    return phase === 'building' && !pause && !ending && !crowded;
+  }
+
+  /** Every task is done or dropped, and nothing that could add one is pending. */
+  get isBuilt(): boolean {
+    const { children, queue, unreviewed, replans } = this.state;
+    return children.length + queue.length + unreviewed.length + replans.length === 0 && this.board.finished;
+  }
+
+  /** Claimable tasks, best first, without those that the architect or a person's commit is about to change. */
+  *claimable(): Generator<Task> {
+    const { replans, requests, children } = this.state;
+    const landing = requests.flatMap(({ command }) => (command.type === 'task_land' ? command.task : []));
+    const held = [...replans, ...landing, ...children.flatMap((child) => ('task' in child ? child.task : []))];
+    for (const task of this.board.claimable()) if (!held.includes(task.id)) yield task;
+  }
+
+  job(folder: string): Job {
+    const { project, settings, base } = this.state;
+    return { project, settings, userCommit: base.commit, folder };
+  }
+
+  /** A job in a folder that has not been used before. */
+  newJob(kind: string): Job {
+    return this.job(`${kind}/${++this.state.serial}`);
+  }
+
+  nodeOf(task: Pick<Task, 'id'>): string {
+    return taskNode(this.state.id, task.id);
+  }
+
+  conversation(role: Role, agent: string, job: Job): Conversation {
+    return new Conversation({
+      job,
+      agent,
+      policy: this.state.policy,
+      identity: { epic: this.state.id },
+      spent: (usage) => this.spend(role, usage),
+      waiting: (reason) => {
+        this.waitingFor = reason;
+        this.stirred = true;
+      },
+    });
+  }
+
+  set(change: Partial<EpicState>): void {
+    Object.assign(this.state, change);
+    this.stirred = true;
+  }
+
+  spend(role: Role, usage: Usage): void {
+    const { spend } = this.state;
+    this.set({ spend: { ...spend, [role]: addUsage(spend[role] ?? NO_USAGE, usage) } });
+  }
+
+  record(event: FleetEvent): void {
+    const { id, policy, announced } = this.state;
+    const recorded = this.mirror.record(event);
+    this.stirred = true;
+    const callsForPerson = event.type === 'ask_opened' || (event.type === 'epic_state' && isAtRest(event.state));
+    if (!callsForPerson || !policy.has.notify) return;
+    const step = { ...this.job('notices'), name: String(recorded.seq) };
+    const notice = { ...recorded, epic: id, next: event.type === 'epic_state' ? announced?.next : undefined };
+    void this.chores.add(() => atHome('Notify').notify(step, notice));
+  }
+
+  answer(command: string, outcome: Outcome): void {
+    this.desk.answer(command, outcome);
+    this.stirred = true;
+  }
+
+  /** The first fault is the one that a person needs to see. */
+  pause(pause: Pause): void {
+    if (this.state.pause?.by !== 'fleet') this.set({ pause });
+  }
+
+  /** Waits between two steps. Only here does the epic continue as new, since here its state says everything. */
+  async until(isReady: () => boolean): Promise<void> {
+    const isLong = (): boolean => workflowInfo().historyLength > this.state.policy.historyEvents;
+    this.stirred = true;
+    await condition(() => !this.stirred && !this.state.ending && (isLong() || isReady()));
+    if (!isLong()) return;
+    this.rollingOver = true;
+    await condition(() => this.chores.done && !this.stirred);
+    this.mirror.seal();
+    await continueAsNew(this.state);
+  }
+
+  /** Runs a step. If it meets a fault, the epic pauses. @returns Whether it ran to its end. */
+  async guard(step: () => Promise<void>): Promise<boolean> {
+    try {
+      await step();
+      return true;
+    } catch (error) {
+      if (this.state.ending) throw error;
+      this.pause({ ...faultOf(error), by: 'fleet' });
+      return false;
+    }
+  }
+
+  /** Runs a step, from its start after each resume, until it has run to its end. */
+  async persist(step: () => Promise<void>): Promise<void> {
+    do await this.until(() => !this.state.pause);
+    while (!(await this.guard(step)));
+  }
+
+  private taskChanged(task: Task): void {
+    this.mirror.put({ kind: 'task', id: task.id, data: task });
+    if (isSettled(task)) this.mailbox.close(this.nodeOf(task));
+    this.stirred = true;
+  }
+
+  private whyClosed(node: string): string | undefined {
+    const task = this.board.find(parseTaskNode(node)?.task ?? '');
+    if (this.state.ending) return `${this.state.id} is ${this.state.ending.state}, so ${node} takes no more messages.`;
+    if (!task || this.board.isFeature(task)) return `No agent works on ${node}.`;
+    return isSettled(task) ? `${node} is ${task.state}, so it takes no more messages.` : undefined;
+  }
+
+  private forward(message: Message): boolean {
+    const { policy } = this.state;
+    const task = this.board.get(parseTaskNode(message.node)?.task ?? '');
+    const child = this.crew.attemptAt(task.id);
+    if (child) this.crew.forward(child, message);
+    else if (task.state === 'in_progress' && task.suspended && !this.mailbox.blockingAsk(message.node)) {
+      this.board.update(task, { state: 'ready', reason: '' });
+    }
+    return !!child && agentProfile(policy, task.agent ?? policy.worker).steers;
+  }
+}

@@ -1,0 +1,67 @@
+// Before any task runs. Each step returns at once if an earlier run of the workflow has taken it.
+import type { Brief } from '../../lib/core/brief.ts';
+import type { BlobId } from '../../lib/core/ids.ts';
+import type { Reading } from '../../lib/core/reviews.ts';
+import { newTask } from '../../lib/core/task.ts';
+import { atHome, halt } from '../shared/effects.ts';
+import type { Epic } from './epic.ts';
+import { waveGate } from './wave-gate.ts';
+
+/** No money is spent on an epic whose gates could never pass. */
+export async function checkBase(epic: Epic): Promise<void> {
+  const { state } = epic;
+  if (state.phase !== 'base') return;
+  await epic.persist(async () => {
+    const head = await atHome('Copy the base').fetch(epic.job('base'), state.base.commit);
+    epic.set({ head });
+    const red = state.redBase ? undefined : await waveGate(epic, head, 'base');
+    if (!red) return epic.set({ phase: state.planned ? 'building' : 'framing' });
+    const reason = `The base is red, so no agent was started. ${red.reason}`;
+    epic.set({ ending: { state: 'failed', reason, next: 'Make it green, or let the first task do that: add --red-base' } });
+  });
+}
+
+/** Approval has no deadline and no default. Only `fleet approve` leads out of here. */
+export async function frameUntilApproved(epic: Epic): Promise<void> {
+  const { state } = epic;
+  const isPending = (): boolean => state.phase === 'framing' || state.phase === 'approval';
+  while (isPending()) {
+    if (state.phase === 'framing') await epic.persist(() => frame(epic));
+    await epic.until(() => state.phase !== 'approval');
+  }
+}
+
+async function frame(epic: Epic): Promise<void> {
+  const { goal, rejected } = epic.state;
+  const brief = { kind: 'frame' as const, goal, rejected, inventory: await inventoryOf(epic) };
+  const framing = await askArchitect(epic, brief, (message) => atHome('Read the framing').readFraming(message));
+  epic.set({ framing, phase: 'approval' });
+}
+
+export async function decompose(epic: Epic): Promise<void> {
+  const { state } = epic;
+  const { phase, goal, framing } = state;
+  if (phase !== 'planning' || !framing) return;
+  await epic.persist(async () => {
+    const { maxFiles, agents } = state.policy;
+    const grant = { mayTouch: framing.may_touch, maxFiles: framing.max_files ?? maxFiles, agents: agents.map(({ name }) => name) };
+    const brief = { kind: 'decompose' as const, goal, framing, inventory: await inventoryOf(epic) };
+    const drafts = await askArchitect(epic, brief, (message) => atHome('Check the task tree').readTasks(message, grant));
+    const added = epic.board.add(drafts.map((draft) => newTask(draft)));
+    epic.record({ type: 'tasks_planned', tasks: added.length });
+    epic.set({ phase: 'building' });
+  });
+}
+
+async function inventoryOf(epic: Epic): Promise<BlobId> {
+  const { state } = epic;
+  return (state.inventory ??= await atHome('Take an inventory').inventory(epic.job('base'), state.head.commit));
+}
+
+async function askArchitect<T>(epic: Epic, brief: Brief, read: (message: BlobId) => Promise<Reading<T>>): Promise<T> {
+  const { policy, head } = epic.state;
+  const agent = policy.architect ?? policy.worker;
+  const answer = await epic.conversation('architect', agent, epic.newJob(brief.kind)).consult(brief, head.commit, read);
+  if (!answer.ok) throw halt({ reason: `The architect, ${agent}, could not ${brief.kind} the goal. ${answer.error}` });
+  return answer.value;
+}

@@ -1,0 +1,90 @@
+// An epic's state is never set. It is read off what is pending, so it cannot say one thing while another is so.
+import type { Standing } from '../../lib/core/records.ts';
+import { shellWord } from '../../lib/core/shell-word.ts';
+import { isSettled, type Task } from '../../lib/core/task.ts';
+import { oneLine, plural } from '../../lib/core/text.ts';
+import type { Epic } from './epic.ts';
+import { objections } from './signoff.ts';
+
+export function standingOf(epic: Epic): Standing {
+  const { id, phase, pause, planned } = epic.state;
+  const working = (state: Standing['state'], reason: string): Standing => ({ state, reason: epic.waitingFor || reason });
+  if (pause) {
+    const reason = [pause.reason, pause.hint].filter(Boolean).join('\n');
+    const reload = pause.by === 'fleet' && reason.includes('fleet.yaml') ? ' --reload' : '';
+    return { state: 'paused', reason, next: `fleet resume ${id}${reload}` };
+  }
+  switch (phase) {
+    case 'base':
+      return working(planned ? 'running' : 'framing', 'Checking that the base is green.');
+    case 'framing':
+      return working('framing', 'The architect is framing the goal.');
+    case 'approval':
+      return { state: 'awaiting_approval', reason: 'The framing waits for your approval.', next: `fleet approve ${id}` };
+    case 'planning':
+      return working('planning', 'The architect is breaking the goal into tasks.');
+    case 'building': {
+      const activity = activityOf(epic);
+      if (activity) return working('running', activity);
+      return epic.board.finished ? verdictOf(epic) : obstacleOf(epic);
+    }
+  }
+}
+
+function activityOf(epic: Epic): string | undefined {
+  const { children, queue, requests, replans, unreviewed, signoff, head, suspectsEnvironment } = epic.state;
+  if (requests.some(({ command }) => command.type === 'sync')) return 'Merging the base into the epic.';
+  if (suspectsEnvironment) return 'Several tasks failed in the same way. Checking the gates on the epic head.';
+  const landing = queue.length > 0 || requests.some(({ command }) => command.type === 'task_land');
+  if (landing || children.some(({ kind }) => kind === 'attempt') || !epic.claimable().next().done) return 'Building.';
+  if (replans.length > 0) return 'The architect is looking at a failure.';
+  if (unreviewed.length + children.length > 0) return 'Reviewers are reading what has landed.';
+  const due = epic.mailbox.openAsks().find(({ blocking, deadlineAt }) => blocking && deadlineAt);
+  if (due) return `${due.node} waits for an answer, and takes its default at ${due.deadlineAt}.`;
+  const signedOff = signoff?.commit === head.commit && signoff.concluded;
+  return epic.board.finished && !signedOff ? 'At the epic gate.' : undefined;
+}
+
+function verdictOf(epic: Epic): Standing {
+  const { id, policy, tasks } = epic.state;
+  const noes = objections(epic);
+  if (noes.length > 0) {
+    const reason = `The epic gate did not pass: no yes from ${noes.map(({ reviewer }) => reviewer).join(', ')}.`;
+    return { state: 'waiting_on_human', reason, next: `fleet resume ${id}${noes.some(({ spec }) => spec) ? ' --fix' : ''}` };
+  }
+  const landed = plural(tasks.filter(({ commit }) => commit).length, 'task');
+  const signed = policy.reviewers.length > 0 ? `, signed off by ${policy.reviewers.join(', ')}` : '';
+  return { state: 'awaiting_merge', reason: `${landed} landed green${signed}.`, next: `fleet merge ${id}` };
+}
+
+const NAMED = 5;
+
+/** What only a person can clear away. Tasks that merely wait for those are not named. */
+function obstacleOf(epic: Epic): Standing {
+  const open = epic.state.tasks.filter((task) => !isSettled(task) && !epic.board.isFeature(task));
+  const obstacles = open.flatMap((task) => obstacleAt(epic, task) ?? []);
+  const more = obstacles.length > NAMED ? [`and ${obstacles.length - NAMED} more`] : [];
+  const lines = [...obstacles.slice(0, NAMED).map(({ why }) => why), ...more];
+  const reason = `${plural(open.length, 'task')} cannot go on without a person: ${lines.join('; ')}.`;
+  return { state: 'waiting_on_human', reason, next: obstacles[0]?.next ?? `fleet status ${epic.state.id}` };
+}
+
+function obstacleAt(epic: Epic, task: Task): { why: string; next: string } | undefined {
+  const { board, state } = epic;
+  const command = (verb: string): string => `fleet task ${verb} ${state.id} ${task.id}`;
+  const ask = epic.mailbox.blockingAsk(epic.nodeOf(task));
+  if (ask) {
+    return { why: `${task.id} asks "${oneLine(ask.question, 80)}"`, next: `fleet inject ${ask.node} ANSWER --token ${ask.token}` };
+  }
+  const needs = board.blockedBy(task);
+  const gone = needs.find((need) => (board.find(need)?.state ?? 'dropped') === 'dropped');
+  if (gone) {
+    const kept = task.needs.filter((need) => need !== gone);
+    const why = `${task.id} needs ${oneLine(gone, 80)}, which ${board.find(gone) ? 'is dropped' : 'does not exist'}`;
+    return { why, next: `${command('edit')} ${kept.length > 0 ? `--needs ${kept.map(shellWord).join(' ')}` : '--clear needs'}` };
+  }
+  if (needs.length > 0) return undefined;
+  if (!task.spec) return { why: `${task.id} has no spec`, next: `${command('edit')} --spec TEXT` };
+  if (task.state === 'spec_needed') return { why: `${task.id} ${task.failures + task.demotions > 0 ? 'is stuck' : 'needs a better spec'}`, next: command('ready') };
+  return { why: `${task.id} is manual`, next: command('ready') };
+}

@@ -1,0 +1,128 @@
+// All that an epic knows. It is plain data, so continuing as new carries it whole.
+import type { Change } from '../../activities/branch.ts';
+import type { Landing, Rejection } from '../../lib/core/brief.ts';
+import type { BarrierCommand, Envelope } from '../../lib/core/commands.ts';
+import type { BlobId, Revision } from '../../lib/core/ids.ts';
+import type { GateName } from '../../lib/core/policy.ts';
+import type { EpicRecord, Standing } from '../../lib/core/records.ts';
+import type { Framing, Vote } from '../../lib/core/reviews.ts';
+import { newTask, type Task } from '../../lib/core/task.ts';
+import type { EpicStart, Fault, Report } from '../contract.ts';
+import { type DeskState, newDesk } from '../shared/desk.ts';
+import { type MailState, newMail } from '../shared/mailbox.ts';
+import { type MirrorState, newMirror } from '../shared/mirror.ts';
+
+export type Phase = 'base' | 'framing' | 'approval' | 'planning' | 'building';
+
+export interface Pause extends Fault {
+  /** A person's pause only stops new work. Fleet's own also holds the barrier. */
+  by: 'person' | 'fleet';
+  /** Failures with this signature are the environment's, and cost no attempt. */
+  signature?: string;
+}
+
+export type Duty =
+  | { kind: 'attempt'; task: string; attempt: number; order: number; base: string; settings: BlobId }
+  | { kind: 'review'; landed: Unreviewed[] }
+  | { kind: 'replan'; task: string };
+
+/** A child workflow that has not reported its end. */
+export type Child = Duty & { id: string; folder: string; recalled?: boolean };
+
+/** A change that waits for the barrier. */
+export interface Candidate extends Change {
+  task: string;
+  /** Its place in dispatch order. */
+  order: number;
+}
+
+export interface Unreviewed extends Landing {
+  generation: number;
+}
+
+export interface Signoff {
+  commit: string;
+  votes: Vote[];
+  concluded: boolean;
+}
+
+export interface EpicState extends Omit<EpicStart, 'plan'> {
+  phase: Phase;
+  planned: boolean;
+  startedAt: string;
+  pause?: Pause;
+  /** How it ends, once that is decided, and the command that waits to hear that it has. */
+  ending?: Standing & { command?: string };
+  /** The standing that was last made known. */
+  announced?: Standing;
+
+  inventory?: BlobId;
+  framing?: Framing;
+  rejected: Rejection[];
+
+  tasks: Task[];
+  head: Revision;
+  /** The gates that recent trees have passed under the present settings, oldest first. */
+  green: { tree: string; gates: GateName[] }[];
+  wave: number;
+  /** In lockstep, while a wave is open: those of its draw that have not started. */
+  drawn?: string[];
+  children: Child[];
+  reports: Report[];
+  /** Children in a row that closed without a report. */
+  lost: number;
+  queue: Candidate[];
+  requests: Envelope<BarrierCommand>[];
+
+  /** The latest failures in a row that share a signature, by task. */
+  streak?: { signature: string; tasks: string[] };
+  /** The streak spans enough tasks that the gates must be tried on the head before anyone else is charged. */
+  suspectsEnvironment?: boolean;
+  /** How often each signature has been seen. */
+  signatures: Record<string, number>;
+  unreviewed: Unreviewed[];
+  /** Tasks that wait for the architect. */
+  replans: string[];
+  signoff?: Signoff;
+
+  spend: EpicRecord['spend'];
+  /** Numbers jobs and dispatches. */
+  serial: number;
+  desk: DeskState;
+  mail: MailState;
+  mirror: MirrorState;
+}
+
+export function initialState({ plan, ...start }: EpicStart): EpicState {
+  return {
+    ...start,
+    phase: 'base',
+    planned: plan !== undefined,
+    startedAt: new Date().toISOString(),
+    rejected: [],
+    tasks: plan?.map((draft) => newTask(draft)) ?? [],
+    head: { commit: start.base.commit, tree: '' },
+    green: [],
+    wave: 0,
+    children: [],
+    reports: [],
+    lost: 0,
+    queue: [],
+    requests: [],
+    signatures: {},
+    unreviewed: [],
+    replans: [],
+    spend: {},
+    serial: 0,
+    desk: newDesk(),
+    mail: newMail(),
+    mirror: newMirror(),
+  };
+}
+
+export function attemptsOf({ children }: EpicState): (Child & { kind: 'attempt' })[] {
+  return children.filter((child) => child.kind === 'attempt');
+}
+
+/** With `--red-base`, until a first task has made it green. */
+export const isRepairing = (state: EpicState): boolean => state.redBase && state.head.commit === state.base.commit;

@@ -1,0 +1,108 @@
+// A person's changes to the board. Once a person has touched a task, the architect no longer takes it back.
+import { isRefusal, type Outcome, type Refusal, type TaskCommand } from '../../lib/core/commands.ts';
+import { LIMITS } from '../../lib/core/limits.ts';
+import { suggestion } from '../../lib/core/spelling.ts';
+import { isSettled, newTask, noStrikes, type Task, type TaskDraft } from '../../lib/core/task.ts';
+import type { Epic } from './epic.ts';
+
+export function changeTask(epic: Epic, command: TaskCommand): Outcome {
+  if (command.type === 'task_add') return add(epic, command.draft);
+  const task = find(epic, command.task);
+  if (isRefusal(task)) return task;
+  if (command.type === 'task_edit') return edit(epic, task, command.edit);
+
+  // A feature stands for those of its tasks that are still open.
+  const tasks = epic.board.isFeature(task) ? epic.board.childrenOf(task).filter((child) => !isSettled(child)) : [task];
+  if (command.type === 'task_ready') return ready(epic, tasks);
+  const busy = tasks.map((each) => whyBusy(epic, each)).find(Boolean);
+  if (busy) return busy;
+  const state = command.type === 'task_drop' ? 'dropped' : 'done';
+  for (const each of tasks) {
+    withdraw(epic, each);
+    touch(epic, each, state, { state, reason: state === 'done' ? 'A person marked it done.' : 'A person dropped it.' });
+  }
+  return {};
+}
+
+/** Stops Fleet's own work on a task whose commit a person is sending. */
+export function takeOver(epic: Epic, id: string): Refusal | undefined {
+  const task = find(epic, id);
+  if (isRefusal(task)) return task;
+  if (epic.board.isFeature(task)) return { refused: `${id} is a feature. Name one of its tasks.` };
+  const busy = whyBusy(epic, task);
+  if (busy) return busy;
+  withdraw(epic, task);
+  if (task.state === 'in_progress') epic.board.update(task, { state: 'ready', suspended: undefined, reason: '' });
+  return undefined;
+}
+
+function find({ board, state }: Epic, id: string): Task | Refusal {
+  const task = board.find(id);
+  if (!task) return { refused: `${state.id} has no task ${id}; ${suggestion(id, state.tasks.map((each) => each.id))}` };
+  return task.state === 'done' ? { refused: `${id} is done, and stays so.`, hint: `fleet task add ${state.id} NEW-TASK --spec TEXT` } : task;
+}
+
+function whyBusy({ atBarrier, state }: Epic, { id }: Task): Refusal | undefined {
+  const requested = state.requests.some(({ command }) => command.type === 'task_land' && command.task === id);
+  if (!requested && !atBarrier.includes(id)) return undefined;
+  return { refused: `${id} is passing the barrier at this moment.`, hint: `See how that ends: fleet status ${state.id}` };
+}
+
+function withdraw(epic: Epic, task: Task): void {
+  const child = epic.crew.attemptAt(task.id);
+  if (child) epic.crew.recall(child);
+  epic.set({ queue: epic.state.queue.filter((candidate) => candidate.task !== task.id) });
+  epic.mailbox.withdrawAsks(epic.nodeOf(task));
+}
+
+function add(epic: Epic, draft: TaskDraft): Outcome {
+  const { board, state } = epic;
+  if (board.find(draft.id)) return { refused: `${state.id} has a task ${draft.id} already.`, hint: `fleet task edit ${state.id} ${draft.id} …` };
+  if (state.tasks.length >= LIMITS.tasks) return { refused: `An epic may have ${LIMITS.tasks} tasks.` };
+  const problem = graphRefusal(epic, draft);
+  if (problem) return problem;
+  board.add([newTask(draft)]);
+  epic.record({ type: 'task_changed', task: draft.id, change: 'added', by: 'person' });
+  return { note: noteOn(epic, board.get(draft.id)) };
+}
+
+function edit(epic: Epic, task: Task, change: Partial<Omit<TaskDraft, 'id' | 'state'>>): Outcome {
+  const problem = graphRefusal(epic, { ...task, ...change });
+  if (problem) return problem;
+  const specified = change.spec !== undefined && task.state === 'spec_needed';
+  touch(epic, task, 'edited', specified ? { ...change, state: 'ready', reason: '' } : change);
+  return { note: task.state === 'in_progress' ? 'The attempt that is under way does not see this.' : noteOn(epic, task) };
+}
+
+function ready(epic: Epic, tasks: Task[]): Outcome {
+  const bare = tasks.find(({ spec }) => !spec);
+  if (bare) return { refused: `${bare.id} has no spec.`, hint: `fleet task edit ${epic.state.id} ${bare.id} --spec TEXT` };
+  for (const task of tasks) {
+    const mode = task.mode === 'manual' ? (task.escalatedFrom ?? 'auto') : task.mode;
+    const running = task.state === 'in_progress';
+    touch(epic, task, 'made ready', { mode, strikes: noStrikes(), ...(!running && { state: 'ready', reason: '' }) });
+  }
+  return { note: tasks.map((task) => noteOn(epic, task)).find(Boolean) };
+}
+
+function graphRefusal({ board }: Epic, task: Pick<Task, 'id' | 'needs' | 'parent'>): Refusal | undefined {
+  const parent = board.find(task.parent ?? '');
+  if (parent && !board.isFeature(parent) && (parent.attempts > 0 || isSettled(parent))) {
+    return { refused: `${parent.id} has been worked on as a task, so it cannot become a feature.` };
+  }
+  const refused = board.problemWith([task]);
+  return refused ? { refused } : undefined;
+}
+
+/** Why Fleet will not start a task that a person may expect it to. */
+function noteOn({ board, state }: Epic, task: Task): string | undefined {
+  const unknown = task.needs.find((need) => (board.find(need)?.state ?? 'dropped') === 'dropped');
+  if (unknown) return `${task.id} needs ${unknown}, which is dropped or does not exist, so it is blocked.`;
+  if (board.isFeature(task) || task.mode !== 'manual' || isSettled(task)) return undefined;
+  return `${task.id} is manual. Hand it to the fleet: fleet task ready ${state.id} ${task.id}`;
+}
+
+function touch(epic: Epic, task: Task, change: string, fields: Partial<Task>): void {
+  epic.board.update(task, { ...fields, escalatedFrom: undefined, ...(fields.state && isSettled({ state: fields.state }) && { suspended: undefined }) });
+  epic.record({ type: 'task_changed', task: task.id, change, by: 'person' });
+}

@@ -1,0 +1,56 @@
+import type { GatePurpose } from '../../lib/core/events.ts';
+import { type Revision, shortCommit } from '../../lib/core/ids.ts';
+import { type GateName, type Red, waveGates } from '../../lib/core/policy.ts';
+import { atHome } from '../shared/effects.ts';
+import type { Epic } from './epic.ts';
+import type { EpicState } from './state.ts';
+
+export interface GateOptions {
+  /** The task whose change is on top. */
+  task?: string;
+  /** Also runs the gates that this tree has passed before. */
+  afresh?: boolean;
+  /** A commit of the user's that is newer than the epic's base. */
+  userCommit?: string;
+}
+
+const REMEMBERED_TREES = 100;
+
+/** Build, lint and test on one commit. A red result counts only if it comes twice. */
+export async function waveGate(epic: Epic, revision: Revision, purpose: GatePurpose, options: GateOptions = {}): Promise<Red | undefined> {
+  const first = await runGates(epic, revision, purpose, options);
+  if (!first) return undefined;
+  const second = await runGates(epic, revision, purpose, options);
+  if (!second) epic.record({ type: 'gate_flaky', gate: first.gate, commit: revision.commit, reason: first.reason });
+  return second;
+}
+
+export function rememberGreen(state: EpicState, tree: string, passed: GateName[]): void {
+  const gates = [...new Set([...passedBy(state, tree), ...passed])];
+  state.green = [...state.green.filter((entry) => entry.tree !== tree), { tree, gates }].slice(-REMEMBERED_TREES);
+}
+
+function passedBy({ green }: EpicState, tree: string): GateName[] {
+  return green.find((entry) => entry.tree === tree)?.gates ?? [];
+}
+
+async function runGates(epic: Epic, { commit, tree }: Revision, purpose: GatePurpose, options: GateOptions): Promise<Red | undefined> {
+  const { state } = epic;
+  const { task, afresh, userCommit = state.base.commit } = options;
+  if (afresh) state.green = state.green.filter((entry) => entry.tree !== tree);
+  const gates = waveGates(state.policy).filter((gate) => !passedBy(state, tree).includes(gate));
+  if (gates.length === 0) return undefined;
+
+  const job = { ...epic.newJob('gates'), userCommit };
+  const since = purpose === 'head' ? state.base.commit : state.head.commit;
+  const started = Date.now();
+  let red: Red | undefined;
+  for (const name of gates) {
+    const summary = `${purpose} gate: ${name} on ${task ? `${task} (${shortCommit(commit)})` : shortCommit(commit)}`;
+    ({ red } = await atHome(summary).gate(name, { step: { ...job, name }, commit, since }));
+    if (red) break;
+    if (job.settings === state.settings) rememberGreen(state, tree, [name]);
+  }
+  epic.record({ type: 'gate_ran', purpose, commit, red: red?.gate, ms: Date.now() - started, log: job.folder, task });
+  return red;
+}

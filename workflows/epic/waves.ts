@@ -1,0 +1,69 @@
+// The wave loop. The coordinator draws and dispatches; this takes what has finished through the barrier.
+import { afterDemotion, afterRefund } from '../../lib/core/strikes.ts';
+import { charge } from './attempts.ts';
+import { reconcile, type Rejection } from './barrier.ts';
+import { endWave, runsAlone } from './dispatch.ts';
+import type { Epic } from './epic.ts';
+import { serveRequest } from './requests.ts';
+import { attemptsOf, type Candidate } from './state.ts';
+import { waveGate } from './wave-gate.ts';
+
+/** Returns once every task is done or dropped, and reviewed. */
+export async function runWaves(epic: Epic): Promise<void> {
+  const { state } = epic;
+  const nextStep = (): ((epic: Epic) => Promise<void>) | undefined => {
+    if (state.requests.length > 0) return serveRequest;
+    if (state.pause?.by === 'fleet') return undefined;
+    if (state.suspectsEnvironment) return checkEnvironment;
+    return isWaveReady(epic) ? passWave : undefined;
+  };
+  for (;;) {
+    await epic.until(() => nextStep() !== undefined || epic.isBuilt);
+    const step = nextStep();
+    if (step) await epic.guard(() => step(epic));
+    else if (epic.isBuilt) return;
+  }
+}
+
+function isWaveReady({ state }: Epic): boolean {
+  if (state.queue.length === 0) return false;
+  if (!state.drawn || runsAlone(state)) return true;
+  return state.drawn.length === 0 && attemptsOf(state).length === 0;
+}
+
+async function passWave(epic: Epic): Promise<void> {
+  const { state } = epic;
+  const rolling = !state.drawn;
+  const wave = state.queue.slice(0, rolling ? state.policy.waves.size : undefined).sort((a, b) => a.order - b.order);
+  epic.atBarrier = wave.map(({ task }) => task);
+  if (rolling) epic.record({ type: 'wave_started', wave: ++state.wave, tasks: epic.atBarrier });
+  try {
+    await reconcile(epic, wave, (candidate, rejection) => demote(epic, candidate, rejection));
+    if (rolling) endWave(epic);
+  } finally {
+    epic.atBarrier = [];
+  }
+}
+
+function demote(epic: Epic, candidate: Candidate, rejection: Rejection): void {
+  const task = epic.board.get(candidate.task);
+  const setback = { kind: 'demoted' as const, reason: rejection.reason, commit: candidate.revision.commit };
+  epic.set({ queue: epic.state.queue.filter((other) => other !== candidate) });
+  epic.atBarrier = epic.atBarrier.filter((id) => id !== task.id);
+  epic.record({ type: 'reconcile_demotion', task: task.id, ...rejection });
+  charge(epic, task, afterDemotion(task, setback, candidate.files));
+}
+
+/** Different tasks that fail in one way suggest that the fault is not theirs. */
+async function checkEnvironment(epic: Epic): Promise<void> {
+  const { state, board } = epic;
+  const red = await waveGate(epic, state.head, 'head', { afresh: true });
+  const { signature, tasks = [] } = state.streak ?? {};
+  epic.set({ streak: undefined, suspectsEnvironment: false });
+  if (!red) return;
+
+  for (const task of tasks.map((id) => board.get(id))) board.update(task, afterRefund(task));
+  epic.set({ replans: state.replans.filter((id) => !tasks.includes(id)) });
+  const reason = `Several tasks failed in the same way, and the epic head fails too, so none is charged. ${red.reason}`;
+  epic.pause({ reason, signature, by: 'fleet' });
+}

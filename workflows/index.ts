@@ -1,0 +1,5 @@
+export { attempt } from './attempt.ts';
+export { epic } from './epic/workflow.ts';
+export { node } from './node.ts';
+export { replan } from './replan.ts';
+export { review } from './review.ts';

@@ -1,0 +1,25 @@
+import { CancellationScope, log, TemporalFailure } from '@temporalio/workflow';
+
+/** Short effects that nothing waits for. A run neither closes nor continues as new while one is open. */
+export class Chores {
+  private open = 0;
+
+  get done(): boolean {
+    return this.open === 0;
+  }
+
+  /** @returns Whether it succeeded. */
+  async add(chore: () => Promise<unknown>): Promise<boolean> {
+    this.open++;
+    try {
+      await CancellationScope.nonCancellable(chore);
+      return true;
+    } catch (error) {
+      if (!(error instanceof TemporalFailure)) throw error;
+      log.warn('A chore failed', { cause: error.message });
+      return false;
+    } finally {
+      this.open--;
+    }
+  }
+}

@@ -1,0 +1,57 @@
+// All timeouts and retry policies.
+import {
+  ActivityCancellationType,
+  ActivityFailure,
+  type ActivityOptions,
+  ApplicationFailure,
+  isCancellation,
+  proxyActivities,
+  TemporalFailure,
+} from '@temporalio/workflow';
+import type { Activities, HostActivities } from '../../activities/index.ts';
+import type { Fault } from '../contract.ts';
+
+/**
+ * Temporal's limits only detect a dead worker. The limits that end a turn or a gate are the host's, which counts awake
+ * time, and so is the bound on errors, since a retry after a crash must cost nothing.
+ */
+const OPTIONS = {
+  startToCloseTimeout: '90 days',
+  heartbeatTimeout: '5s',
+  retry: { initialInterval: '100ms', maximumInterval: '2s' },
+  cancellationType: ActivityCancellationType.TRY_CANCEL,
+} satisfies ActivityOptions;
+
+/** Passing faults of one agent in a row, after which a person is told. */
+export const MAX_FAULTS = 10;
+
+/** How long to wait before trying the journal again, once it has refused a batch for good. */
+export const MIRROR_RETRY = '30s';
+
+/** Activities beside the user's repository. The summary is their row in the Temporal Web UI. */
+export function atHome(summary: string): Activities {
+  return proxyActivities<Activities>({ ...OPTIONS, summary });
+}
+
+/** Activities on the host that polls `queue`, or at home without one. */
+export function onHost(queue: string | undefined, summary: string): HostActivities {
+  return proxyActivities<HostActivities>({ ...OPTIONS, summary, taskQueue: queue });
+}
+
+export function halt({ reason, hint }: Fault): ApplicationFailure {
+  return ApplicationFailure.nonRetryable(reason, 'Fault', ...(hint ? [hint] : []));
+}
+
+/** What to tell a person about a failed effect. Anything else, a cancellation or a bug, is thrown on. */
+export function faultOf(error: unknown): Fault {
+  if (!(error instanceof TemporalFailure) || isCancellation(error)) throw error;
+  const cause = error instanceof ActivityFailure ? (error.cause ?? error) : error;
+  const [hint] = cause instanceof ApplicationFailure ? (cause.details ?? []) : [];
+  return { reason: cause.message, hint: typeof hint === 'string' ? hint : undefined };
+}
+
+/** Refuses to run on an argument that this root did not sign. */
+export function signed<T>(input: T | null | undefined): T {
+  if (!input) throw ApplicationFailure.nonRetryable('This workflow was not started by its own fleet.', 'Unsigned');
+  return input;
+}

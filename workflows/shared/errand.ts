@@ -1,0 +1,65 @@
+import { CancellationScope, condition, getExternalWorkflowHandle, workflowInfo } from '@temporalio/workflow';
+import { epicWorkflowId } from '../../lib/core/ids.ts';
+import { addUsage, NO_USAGE } from '../../lib/core/usage.ts';
+import { type Ended, type News, type Order, reportSignal } from '../contract.ts';
+import { Chores } from './chores.ts';
+import type { Setting } from './conversation.ts';
+import { faultOf, onHost } from './effects.ts';
+import { labelState } from './labels.ts';
+
+/** The child's side of working for an epic. However its work ends, it reports once, and leaves nothing running. */
+export class Errand {
+  /** The host that accepted it. Until then, home. */
+  queue?: string;
+  private spend = NO_USAGE;
+  private readonly chores = new Chores();
+  private lastReport: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly order: Order) {}
+
+  /** For a conversation of this errand's. One of several gets a folder of its own. */
+  setting(agent: string, folder?: string): Setting {
+    const { job, policy, epic } = this.order;
+    return {
+      job: folder ? { ...job, folder: `${job.folder}/${folder}` } : job,
+      queue: this.queue,
+      policy,
+      agent,
+      identity: { epic },
+      spent: (usage) => (this.spend = addUsage(this.spend, usage)),
+    };
+  }
+
+  /** Signals that are sent together can arrive in any order, so each waits for the one before. */
+  tell(news: News): void {
+    const { root, epic, job } = this.order;
+    const report = { ...news, project: job.project, child: workflowInfo().workflowId };
+    const before = this.lastReport;
+    this.lastReport = this.chores.add(async () => {
+      await before;
+      await getExternalWorkflowHandle(epicWorkflowId(root, epic)).signal(reportSignal, report);
+    });
+  }
+
+  async run(work: () => Promise<Ended['result']>, extras: Pick<Ended, 'progress' | 'spans'> = {}): Promise<void> {
+    const scope = CancellationScope.current();
+    scope.cancelRequested.catch(() => this.chores.add(() => onHost(this.queue, 'Stop').stop(this.order.job)));
+    const outcome = await work().catch((error: unknown) =>
+      scope.consideredCancelled ? undefined : { kind: 'halted' as const, ...faultOf(error) },
+    );
+    const result = outcome && !scope.consideredCancelled ? outcome : { kind: 'stopped' as const };
+
+    await CancellationScope.nonCancellable(async () => {
+      await condition(() => this.chores.done);
+      labelState(result.kind);
+      this.tell({ type: 'ended', result, spend: this.spend, ...extras });
+      await this.lastReport;
+    });
+  }
+}
+
+/** Like `Promise.all`, but a failure waits for the others, so that no turn is left running unseen. */
+export async function together<T>(work: Promise<T>[]): Promise<T[]> {
+  await Promise.allSettled(work);
+  return Promise.all(work);
+}
