@@ -1,0 +1,55 @@
+// What is particular to one agent program. `driverFor` in program-driver.ts makes a driver of it.
+import type { AgentConfig } from '../../lib/core/config.ts';
+import type { Environment } from '../../lib/host/process.ts';
+import type { Turn, TurnEnd } from './driver.ts';
+import type { Guard } from './guard.ts';
+import type { Access, Login } from './logins/access.ts';
+import type { ModelFailure } from './model-failure.ts';
+
+export interface AgentProgram {
+  /** The command's name. */
+  name: string;
+  npmPackage: string;
+  /** How to log in, ending with the command. */
+  loginHint: string;
+  guarded: boolean;
+  /** The logins that the user has for it. */
+  logins(userEnv: NodeJS.ProcessEnv): Promise<Login[]>;
+  /** The part of the user's set-up that this agent gets. */
+  access(agent: AgentConfig, userEnv: NodeJS.ProcessEnv): Promise<Access>;
+  /** How to have it answer a prompt on stdin with no tools and no saved session. That renews an expired login. */
+  ping(access: Access): { args: string[]; env?: Environment };
+  /** How to start it for a turn. */
+  start(turn: Turn, access: Access): Start;
+}
+
+export interface Start {
+  args: string[];
+  env?: Environment;
+  read?: string[];
+  /** A shell command that runs in the sandbox first. */
+  prelude?: string;
+  /** What it prints, if it has no event for that, when it exits for want of the session to resume. */
+  forgot?: RegExp;
+  /** Opens the exchange, and returns the reader of the program's events. */
+  talk(link: Link): (event: object) => void;
+}
+
+/** The line to one running program. The first call that ends the turn wins. */
+export interface Link {
+  guard: Guard;
+  /** Writes one line of JSON to its stdin. */
+  send(message: object): void;
+  /** Writes the whole of its stdin. */
+  input(text: string): void;
+  /** Logs a line. */
+  log(text: string): void;
+  end(end: Ending): void;
+}
+
+export type Ending =
+  | TurnEnd
+  /** A model call failed, and the turn ends as the kind of failure demands. */
+  | ({ kind: 'unanswered' } & ModelFailure)
+  /** The program does not have the session that it was to resume. */
+  | { kind: 'forgotten' };

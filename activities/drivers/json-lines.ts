@@ -1,0 +1,43 @@
+import type { Readable } from 'node:stream';
+
+export const LINE_BYTES = 32 * 1024 * 1024;
+const LF = 0x0a;
+
+export type Line = { json: object } | { junk: string };
+
+/** Reads one JSON object a line, in bounded memory. Only LF ends a line: JSON strings may hold the other line breaks. */
+export async function* jsonLines(stream: Readable, maxBytes = LINE_BYTES): AsyncGenerator<Line> {
+  let pieces: Buffer[] = [];
+  let bytes = 0;
+  const hold = (piece: Buffer): void => {
+    bytes += piece.length;
+    if (bytes > maxBytes) pieces = [];
+    else pieces.push(piece);
+  };
+  function* release(): Generator<Line> {
+    const text = Buffer.concat(pieces).toString();
+    if (bytes > maxBytes) yield { junk: `[a line of ${bytes} bytes is left out here]` };
+    else if (text.trim()) yield parse(text);
+    pieces = [];
+    bytes = 0;
+  }
+
+  for await (const chunk of stream as AsyncIterable<Buffer>) {
+    let start = 0;
+    for (let end = chunk.indexOf(LF); end !== -1; end = chunk.indexOf(LF, start)) {
+      hold(chunk.subarray(start, end));
+      yield* release();
+      start = end + 1;
+    }
+    hold(chunk.subarray(start));
+  }
+  yield* release();
+}
+
+function parse(text: string): Line {
+  try {
+    return text.trimStart().startsWith('{') ? { json: JSON.parse(text) as object } : { junk: text };
+  } catch {
+    return { junk: text };
+  }
+}

@@ -1,0 +1,56 @@
+import type { Environment } from '../../../lib/host/process.ts';
+
+/** All that one agent gets of the user's set-up. */
+export interface Access {
+  /** The model, as the program names it. With none, the program chooses. */
+  model?: string;
+  provider?: string;
+  /** The variable or file that the login came from. */
+  source?: string;
+  env: Environment;
+  /** Files for its private home, by relative path. */
+  files?: Record<string, string>;
+  read?: string[];
+  hosts: string[];
+  secrets: string[];
+  /** Set if the login is an access token that expires. Its refresh token stays in `file`, on the host. */
+  subscription?: Subscription;
+  /** For a program that takes its login over its protocol. */
+  signIn?: object;
+}
+
+export interface Subscription {
+  file: string;
+  token: string;
+  expiresAt: number;
+}
+
+export interface Login {
+  provider: string;
+  family?: string;
+  /** To write in the config, if the program needs one to use this login. */
+  model?: string;
+  /** The variable or file that holds it. */
+  source: string;
+}
+
+const SECRET_NAME = /key|token|secret|password|authorization|credential|^access$|^refresh$/i;
+
+/** The variables of these names that are set. */
+export function pick(env: NodeJS.ProcessEnv, names: string[]): Environment {
+  return Object.fromEntries(names.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
+}
+
+/** The credentials in some settings, known by the names that they stand under. */
+export function secretsIn(settings: unknown, secret = false): string[] {
+  if (typeof settings === 'string') return secret && settings ? [settings.replace(/^Bearer /, '')] : [];
+  if (typeof settings !== 'object' || settings === null) return [];
+  return Object.entries(settings).flatMap(([name, value]) => secretsIn(value, SECRET_NAME.test(name)));
+}
+
+/** The allow-list entries for the base URLs that the user configured. With none, the provider's own hosts. */
+export function hostsFor(urls: (string | undefined)[], own: string[]): string[] {
+  const configured = urls.flatMap((url) => (url && URL.canParse(url) ? [new URL(url)] : []));
+  const hosts = configured.map((url) => `${url.hostname}:${url.port || (url.protocol === 'http:' ? 80 : 443)}`);
+  return hosts.length > 0 ? [...new Set(hosts)] : own.map((host) => `${host}:443`);
+}

@@ -1,0 +1,116 @@
+// What the drivers of opencode, pi, Claude Code and Codex share.
+import { finished } from 'node:stream/promises';
+import { FleetError } from '../../lib/core/errors.ts';
+import { printable } from '../../lib/core/text.ts';
+import type { Running } from '../../lib/host/process.ts';
+import type { AgentProgram, Ending, Start } from './agent-program.ts';
+import type { Driver, Program, Turn, TurnEnd } from './driver.ts';
+import { Guard } from './guard.ts';
+import { findInstallation } from './installation.ts';
+import { jsonLines } from './json-lines.ts';
+import type { Access } from './logins/access.ts';
+import { hasLapsed, renewedAccess } from './logins/renewal.ts';
+import { endFor } from './model-failure.ts';
+import { Tail } from './tail.ts';
+
+const REASON_LENGTH = 2000;
+
+export function driverFor(program: AgentProgram): Driver {
+  return {
+    resumes: true,
+    guarded: program.guarded,
+    run: (turn) =>
+      run(program, turn).catch((error: unknown) => {
+        if (!(error instanceof FleetError)) throw error;
+        return { kind: 'broken', reason: error.message, hint: error.hint ?? program.loginHint };
+      }),
+  };
+}
+
+async function run(program: AgentProgram, turn: Turn): Promise<TurnEnd> {
+  const guard = new Guard(turn.records, turn.interrupted);
+  const [name = program.name, ...leading] = turn.agent.command ?? [];
+  const installation = await findInstallation(name, turn.userEnv);
+  if (!installation) {
+    throw new FleetError(
+      `The agent's program ${name} is not installed, or not on the PATH that Fleet started with.`,
+      `Give its full path as \`command\` in fleet.yaml, or install it: npm install -g ${program.npmPackage}`,
+    );
+  }
+  const command = [installation.program, ...leading];
+  const access = await renewedAccess(program, command, turn);
+  const startedAt = Date.now();
+
+  const attend = async (session?: string): Promise<Exclude<Ending, { kind: 'forgotten' }>> => {
+    const start = program.start({ ...turn, session, prompt: turn.prompt + guard.briefing() }, access);
+    const running = await turn.launch(launchOf(command, installation.paths, start, access));
+    const ending = await converse(program.name, running, start, turn, guard);
+    if (ending.kind !== 'forgotten') return ending;
+    if (!session) return { kind: 'fault', reason: `${program.name} lost its session.` };
+    turn.report({ type: 'log', text: `The session ${session} is gone, so this turn starts a new one.\n` });
+    running.kill();
+    await running.exit;
+    return attend();
+  };
+  const ending = await attend(turn.session);
+  if (ending.kind !== 'unanswered') return ending;
+
+  turn.report({ type: 'log', text: `The model call failed: ${ending.message}\n` });
+  if (ending.status === 401 && hasLapsed(access, await program.access(turn.agent, turn.userEnv), startedAt)) {
+    return { kind: 'fault', reason: 'The access token ran out during the turn.' };
+  }
+  return endFor(ending, { source: access.source, hint: program.loginHint });
+}
+
+/** The files travel in variables and are written from inside, so the host never opens a path that an agent controls. */
+function launchOf(command: string[], installed: string[], start: Start, access: Access): Program {
+  const files = Object.entries(access.files ?? {}).map(([path, text], index) => {
+    const variable = `FLEET_FILE_${index}`;
+    const write = `mkdir -p "\${f%/*}"; printf %s "$${variable}" >"$f"; unset ${variable}`;
+    return { variable, text, script: `f="$HOME/${path}"; ${write}` };
+  });
+  const script = ['set -e', ...files.map((file) => file.script), start.prelude ?? '', 'exec "$@"'].join('\n');
+  return {
+    command: ['/bin/sh', '-c', script, 'sh', ...command, ...start.args],
+    env: { ...access.env, ...start.env, ...Object.fromEntries(files.map(({ variable, text }) => [variable, text])) },
+    hosts: access.hosts,
+    read: [...installed, ...(access.read ?? []), ...(start.read ?? [])],
+    secrets: access.secrets,
+  };
+}
+
+/** Feeds the program's events to its reader until the outcome is known, or the program is gone. */
+async function converse(name: string, running: Running, start: Start, turn: Turn, guard: Guard): Promise<Ending> {
+  let ending: Ending | undefined;
+  let spoke = false;
+  const complaints = new Tail(REASON_LENGTH);
+  const complain = (text: string): void => {
+    complaints.add(text);
+    if (!ending) turn.report({ type: 'log', text });
+  };
+  running.stderr.setEncoding('utf8').on('data', complain);
+  const read = start.talk({
+    guard,
+    send: (message) => void running.stdin.write(`${JSON.stringify(message)}\n`),
+    input: (text) => void running.stdin.end(text),
+    log: (text) => void (text.trim() && turn.report({ type: 'log', text: `${text.trimEnd()}\n` })),
+    end: (end) => void (ending ??= end),
+  });
+
+  for await (const line of jsonLines(running.stdout)) {
+    if ('junk' in line) complain(`${line.junk}\n`);
+    else {
+      spoke = true;
+      turn.report({ type: 'alive' });
+      read(line.json);
+    }
+    if (ending) return ending;
+  }
+
+  const [code] = await Promise.all([running.exit, finished(running.stderr)]);
+  const output = printable(complaints.text).trim();
+  if (turn.session && start.forgot?.test(output)) return { kind: 'forgotten' };
+  const reason = `${name} exited with code ${code} before the turn was over.\n${output}`.trim();
+  if (spoke || code > 128) return { kind: 'fault', reason };
+  return { kind: 'broken', reason, hint: "Check the agent's `command` and `args` in fleet.yaml, then: fleet doctor" };
+}
