@@ -27,6 +27,8 @@ export interface Start {
   args: string[];
   env?: Environment;
   read?: string[];
+  /** Files for its private home, by relative path. */
+  files?: Record<string, string>;
   /** A shell command that runs in the sandbox first. */
   prelude?: string;
   /** What it prints, if it has no event for that, when it exits for want of the session to resume. */
@@ -44,6 +46,8 @@ export interface Link {
   input(text: string): void;
   /** Logs a line. */
   log(text: string): void;
+  /** Says how the turn ends if the program exits now. */
+  expect(end: Ending | undefined): void;
   end(end: Ending): void;
 }
 

@@ -21,7 +21,9 @@ export const isPassing = ({ status }: ModelFailure): boolean =>
 
 /** Whether to let the program try again by itself. That rides out a blip without ending the turn. */
 export function mayRetry(failure: ModelFailure, attempt: number): boolean {
-  return isPassing(failure) && attempt <= QUICK_RETRIES && (failure.resetsAt ?? 0) < Date.now() + QUICK_WAIT;
+  const { status, resetsAt } = failure;
+  const soon = resetsAt === undefined ? isPassing(failure) : resetsAt < Date.now() + QUICK_WAIT;
+  return soon && attempt <= QUICK_RETRIES && (status === 429 || isPassing(failure));
 }
 
 export function endFor(failure: ModelFailure, login: { source?: string; hint: string }): TurnEnd {

@@ -64,7 +64,7 @@ async function run(program: AgentProgram, turn: Turn): Promise<TurnEnd> {
 
 /** The files travel in variables and are written from inside, so the host never opens a path that an agent controls. */
 function launchOf(command: string[], installed: string[], start: Start, access: Access): Program {
-  const files = Object.entries(access.files ?? {}).map(([path, text], index) => {
+  const files = Object.entries({ ...access.files, ...start.files }).map(([path, text], index) => {
     const variable = `FLEET_FILE_${index}`;
     const write = `mkdir -p "\${f%/*}"; printf %s "$${variable}" >"$f"; unset ${variable}`;
     return { variable, text, script: `f="$HOME/${path}"; ${write}` };
@@ -82,6 +82,7 @@ function launchOf(command: string[], installed: string[], start: Start, access: 
 /** Feeds the program's events to its reader until the outcome is known, or the program is gone. */
 async function converse(name: string, running: Running, start: Start, turn: Turn, guard: Guard): Promise<Ending> {
   let ending: Ending | undefined;
+  let expected: Ending | undefined;
   let spoke = false;
   const complaints = new Tail(REASON_LENGTH);
   const complain = (text: string): void => {
@@ -94,6 +95,7 @@ async function converse(name: string, running: Running, start: Start, turn: Turn
     send: (message) => void running.stdin.write(`${JSON.stringify(message)}\n`),
     input: (text) => void running.stdin.end(text),
     log: (text) => void (text.trim() && turn.report({ type: 'log', text: `${text.trimEnd()}\n` })),
+    expect: (end) => void (expected = end),
     end: (end) => void (ending ??= end),
   });
 
@@ -108,6 +110,7 @@ async function converse(name: string, running: Running, start: Start, turn: Turn
   }
 
   const [code] = await Promise.all([running.exit, finished(running.stderr)]);
+  if (expected && code <= 128) return expected;
   const output = printable(complaints.text).trim();
   if (turn.session && start.forgot?.test(output)) return { kind: 'forgotten' };
   const reason = `${name} exited with code ${code} before the turn was over.\n${output}`.trim();

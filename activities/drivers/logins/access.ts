@@ -2,9 +2,8 @@ import type { Environment } from '../../../lib/host/process.ts';
 
 /** All that one agent gets of the user's set-up. */
 export interface Access {
-  /** The model, as the program names it. With none, the program chooses. */
-  model?: string;
-  provider?: string;
+  /** The arguments that choose the model. With none, the program chooses. */
+  modelArgs: string[];
   /** The variable or file that the login came from. */
   source?: string;
   env: Environment;
@@ -39,6 +38,13 @@ const SECRET_NAME = /key|token|secret|password|authorization|credential|^access$
 /** The variables of these names that are set. */
 export function pick(env: NodeJS.ProcessEnv, names: string[]): Environment {
   return Object.fromEntries(names.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
+}
+
+/** The value of a command-line option. */
+export function optionIn(args: string[], ...names: string[]): string | undefined {
+  const words = args.flatMap((word) => /^(--[\w-]+)=(.*)$/s.exec(word)?.slice(1) ?? word);
+  const index = words.findLastIndex((word) => names.includes(word));
+  return index === -1 ? undefined : words[index + 1];
 }
 
 /** The credentials in some settings, known by the names that they stand under. */

@@ -1,7 +1,5 @@
 // The model providers that opencode and pi have built in, under the names that either gives them.
-import { z } from 'zod';
 import { familyOf } from '../../../lib/core/families.ts';
-import type { Login, Subscription } from './access.ts';
 
 export interface Provider {
   /** Any one of these variables is a login. */
@@ -16,11 +14,10 @@ export interface Provider {
 const simple = (key: string, host: string, family?: string): Provider => ({ keys: [key], hosts: [host], family });
 
 /** In the order of preference, for an agent with no model. */
-export function knownProviders(env: NodeJS.ProcessEnv): Record<string, Provider> {
-  const azure = env.AZURE_OPENAI_RESOURCE_NAME ?? env.AZURE_RESOURCE_NAME;
-  const azureHosts = azure ? [`${azure}.openai.azure.com`] : [];
-  return {
-    anthropic: { keys: ['ANTHROPIC_API_KEY', 'ANTHROPIC_OAUTH_TOKEN'], hosts: ['api.anthropic.com'], family: 'anthropic' },
+export function knownProviders(env: NodeJS.ProcessEnv): Map<string, Provider> {
+  const azure = (resource?: string): string[] => (resource ? [`${resource}.openai.azure.com`] : []);
+  const providers: Record<string, Provider> = {
+    anthropic: { keys: ['ANTHROPIC_API_KEY'], hosts: ['api.anthropic.com'], family: 'anthropic' },
     openai: simple('OPENAI_API_KEY', 'api.openai.com', 'openai'),
     'openai-codex': { keys: [], hosts: ['chatgpt.com'], family: 'openai' },
     google: {
@@ -29,7 +26,7 @@ export function knownProviders(env: NodeJS.ProcessEnv): Record<string, Provider>
       family: 'google',
     },
     // Not GITHUB_TOKEN: that one can push to the user's repositories.
-    'github-copilot': { keys: ['COPILOT_GITHUB_TOKEN'], hosts: ['*.githubcopilot.com', 'api.github.com'] },
+    'github-copilot': { keys: [], hosts: ['*.githubcopilot.com', 'api.github.com'] },
     xai: simple('XAI_API_KEY', 'api.x.ai', 'xai'),
     deepseek: simple('DEEPSEEK_API_KEY', 'api.deepseek.com', 'deepseek'),
     mistral: simple('MISTRAL_API_KEY', 'api.mistral.ai', 'mistral'),
@@ -39,15 +36,31 @@ export function knownProviders(env: NodeJS.ProcessEnv): Record<string, Provider>
     minimax: simple('MINIMAX_API_KEY', 'api.minimax.io', 'minimax'),
     openrouter: simple('OPENROUTER_API_KEY', 'openrouter.ai'),
     opencode: simple('OPENCODE_API_KEY', 'opencode.ai'),
+    'opencode-go': simple('OPENCODE_API_KEY', 'opencode.ai'),
     groq: simple('GROQ_API_KEY', 'api.groq.com'),
     cerebras: simple('CEREBRAS_API_KEY', 'api.cerebras.ai'),
+    fireworks: simple('FIREWORKS_API_KEY', 'api.fireworks.ai'),
+    huggingface: simple('HF_TOKEN', 'router.huggingface.co'),
+    'vercel-ai-gateway': simple('AI_GATEWAY_API_KEY', 'ai-gateway.vercel.sh'),
     'amazon-bedrock': {
       keys: ['AWS_BEARER_TOKEN_BEDROCK'],
-      settings: ['AWS_REGION', 'AWS_ENDPOINT_URL_BEDROCK_RUNTIME'],
+      settings: ['AWS_REGION'],
       hosts: [`bedrock-runtime.${env.AWS_REGION || 'us-east-1'}.amazonaws.com`],
     },
-    ...(azure && {
-      azure: { keys: ['AZURE_API_KEY'], settings: ['AZURE_RESOURCE_NAME'], hosts: azureHosts },
-    }),
+    azure: { keys: ['AZURE_API_KEY'], settings: ['AZURE_RESOURCE_NAME'], hosts: azure(env.AZURE_RESOURCE_NAME) },
+    'azure-openai-responses': {
+      keys: ['AZURE_OPENAI_API_KEY'],
+      settings: ['AZURE_OPENAI_RESOURCE_NAME', 'AZURE_OPENAI_API_VERSION', 'AZURE_OPENAI_DEPLOYMENT_NAME_MAP'],
+      hosts: azure(env.AZURE_OPENAI_RESOURCE_NAME),
+    },
   };
+  return new Map(Object.entries(providers));
 }
+
+/** Who made the model that a login reaches, where that is certain. */
+export function familyReached(provider: Provider | undefined, model: string | undefined): string | undefined {
+  return familyOf({ driver: '', model, args: [] }) ?? provider?.family;
+}
+
+/** The provider in `provider/model`. */
+export const providerOf = (model?: string): string | undefined => /^([^/]+)\//.exec(model ?? '')?.[1];

@@ -11,24 +11,45 @@ import { run } from '../../../lib/host/process.ts';
 
 const REWRITE_MS = 100;
 const COMMAND_TIMEOUT = 30_000;
+const HINT = 'Correct it, then check: fleet doctor';
 
 export const inHome = (userEnv: NodeJS.ProcessEnv, path: string): string => join(userEnv.HOME || homedir(), path);
 
-/** Reads TOML, or JSON with comments. A missing file is an empty one. */
+/** A missing file is an empty one. */
 export async function readUserFile<T>(path: string, schema: z.ZodType<T>): Promise<T> {
-  const read = async (): Promise<T | undefined> => {
-    const text = new TextDecoder().decode(await readFile(path));
-    return text.trim() ? schema.parse(path.endsWith('.toml') ? parseToml(text) : parseJson(text)) : undefined;
-  };
+  const read = (): Promise<string> =>
+    readFile(path, 'utf8').catch((error: unknown) => {
+      if (codeOf(error) === 'ENOENT') return '\n';
+      throw new FleetError(`Cannot read ${path}: ${messageOf(error)}`, HINT);
+    });
   try {
-    // The programs rewrite their files in place, so the first read may find half of one.
-    const first = await read().catch((error: unknown) => (codeOf(error) === 'ENOENT' ? schema.parse({}) : undefined));
-    return first ?? (await sleep(REWRITE_MS).then(read)) ?? schema.parse({});
+    const text = await read();
+    if (text) return parseUserText(path, text, schema);
+  } catch {
+    // The programs rewrite their files in place, so the first read may find none or half of one.
+  }
+  await sleep(REWRITE_MS);
+  return parseUserText(path, await read(), schema);
+}
+
+/** Parses TOML, or JSON with comments. */
+export function parseUserText<T>(name: string, text: string, schema: z.ZodType<T>): T {
+  try {
+    const content = text.replace(/^\ufeff/, '');
+    return schema.parse(name.endsWith('.toml') ? parseToml(content) : content.trim() ? parseJson(content) : {});
   } catch (error) {
     // A parser's message goes on to quote the file, which holds secrets.
     const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error).split('\n')[0];
-    throw new FleetError(`Cannot read ${path}: ${cause}`, 'Correct that file, then check it: fleet doctor');
+    throw new FleetError(`Cannot read ${name}: ${cause}`, HINT);
   }
+}
+
+/** A copy of some settings, with every string in them replaced. */
+export async function mapStrings<T>(value: T, replace: (text: string) => Promise<string>): Promise<T> {
+  if (typeof value === 'string') return (await replace(value)) as T;
+  if (typeof value !== 'object' || value === null) return value;
+  const values = await Promise.all(Object.values(value).map((each: unknown) => mapStrings(each, replace)));
+  return (Array.isArray(value) ? values : Object.fromEntries(Object.keys(value).map((key, i) => [key, values[i]]))) as T;
 }
 
 function parseJson(text: string): unknown {

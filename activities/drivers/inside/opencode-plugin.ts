@@ -1,0 +1,36 @@
+// Adds to the output of `opencode run` what it leaves out: retries, subagents' spend, signs of life, and the end.
+import { type Refusal, watchModelCalls } from './refusals.ts';
+
+interface BusEvent {
+  type: string;
+  properties: {
+    sessionID?: string;
+    info?: { id: string; parentID?: string };
+    part?: { type: string };
+    status?: { type: string; attempt?: number; message?: string };
+  };
+}
+
+const PULSE_MS = 200;
+
+const emit = (event: object): void => void process.stdout.write(`${JSON.stringify(event)}\n`);
+
+export function fleet(): Promise<{ event(input: { event: BusEvent }): void }> {
+  const subagents = new Set<string | undefined>();
+  let refusal: Refusal | undefined;
+  let pulsedAt = 0;
+  watchModelCalls((latest) => (refusal = latest));
+
+  function event({ event: { type, properties } }: { event: BusEvent }): void {
+    const { sessionID, info, part, status } = properties;
+    if (type === 'session.created' && info?.parentID) subagents.add(info.id);
+    else if (status?.type === 'retry') emit({ ...status, ...refusal, type: 'retry' });
+    else if (status?.type === 'idle' && !subagents.has(sessionID)) emit({ type: 'idle' });
+    else if (part?.type === 'step-finish' && subagents.has(sessionID)) emit({ type: 'subagent_step', part });
+    else if (type.startsWith('message.part.') && Date.now() > pulsedAt + PULSE_MS) {
+      pulsedAt = Date.now();
+      emit({ type: 'pulse' });
+    }
+  }
+  return Promise.resolve({ event });
+}
