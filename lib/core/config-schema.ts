@@ -51,6 +51,7 @@ const agentSchema = section({
   args: words.default([]).describe('More arguments for the program.'),
   env: variables.default([]).describe('Names of variables that only this agent gets.'),
   network: hosts.default([]).describe('`host[:port]` entries that only this agent may reach.'),
+  guard: z.boolean(expected('true or false')).optional().describe('`false` turns off the tool guard of pi or claude.'),
 }).transform((agent) => {
   const family = familyOf(agent);
   return family === undefined ? agent : { ...agent, family };
