@@ -1,10 +1,14 @@
 // What is particular to one agent program. `driverFor` in program-driver.ts makes a driver of it.
 import type { AgentConfig } from '../../lib/core/config.ts';
+import { builtFile } from '../../lib/host/package.ts';
 import type { Environment } from '../../lib/host/process.ts';
 import type { Turn, TurnEnd } from './driver.ts';
 import type { Guard } from './guard.ts';
 import type { Access, Login } from './logins/access.ts';
 import type { ModelFailure } from './model-failure.ts';
+
+/** The folder of the code that Fleet loads into a program. */
+export const INSIDE = builtFile('activities/drivers/inside');
 
 export interface AgentProgram {
   /** The command's name. */
@@ -29,10 +33,12 @@ export interface Start {
   read?: string[];
   /** Files for its private home, by relative path. */
   files?: Record<string, string>;
-  /** A shell command that runs in the sandbox first. */
+  /** A shell command that runs in the sandbox first. In it, `program` runs the agent's program. */
   prelude?: string;
   /** What it prints, if it has no event for that, when it exits for want of the session to resume. */
   forgot?: RegExp;
+  /** Its stderr has lines of JSON, which go to the reader and not to the log. */
+  logsJson?: boolean;
   /** Opens the exchange, and returns the reader of the program's events. */
   talk(link: Link): (event: object) => void;
 }

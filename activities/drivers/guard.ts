@@ -4,6 +4,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { tail } from '../../lib/core/text.ts';
+import type { TurnEnd } from './driver.ts';
 
 export interface ToolCall {
   id: string;
@@ -23,6 +24,16 @@ const CALL_LENGTH = 500;
 const RESULT_LENGTH = 4000;
 /** A model that repeats a call seldom repeats these, and they do not change what it does. */
 const INCIDENTAL = new Set(['description', 'timeout']);
+
+/** Reading them again is harmless, and a subagent's own calls are guarded one by one. */
+const HARMLESS = new Set(['read', 'grep', 'find', 'ls', 'Read', 'Glob', 'Grep', 'Task', 'Agent']);
+
+/** The end of a turn whose program did not prove that it asks the guard. */
+export const UNGUARDED: TurnEnd = {
+  kind: 'broken',
+  reason: "The agent's program did not load Fleet's tool guard.",
+  hint: "Remove what turns off hooks or extensions from the agent's `args`, or update the program.",
+};
 
 export class Guard {
   private readonly file: string;
@@ -59,11 +70,14 @@ export class Guard {
 
   /** Records a call that is about to run, or returns why it must not. */
   before({ id, tool, input }: ToolCall): string | undefined {
+    if (HARMLESS.has(tool)) return undefined;
     const essence = Object.keys(input)
       .filter((key) => !INCIDENTAL.has(key))
       .sort()
       .map((key) => [key, input[key]]);
-    const signature = createHash('sha256').update(JSON.stringify([tool, essence])).digest('hex');
+    const signature = createHash('sha256')
+      .update(JSON.stringify([tool, essence]))
+      .digest('hex');
     const earlier = this.earlier.get(signature);
     if (earlier) {
       this.earlier.delete(signature);

@@ -1,13 +1,11 @@
 import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
-import { builtFile } from '../../lib/host/package.ts';
-import type { AgentProgram, Ending, Link } from './agent-program.ts';
+import { type AgentProgram, type Ending, INSIDE, type Link } from './agent-program.ts';
 import type { Turn } from './driver.ts';
 import { opencodeAccess, opencodeLogins } from './logins/opencode.ts';
 import { mayRetry } from './model-failure.ts';
 import { amount, callLine, priceOf, reader } from './reading.ts';
 
-const INSIDE = builtFile('activities/drivers/inside');
 /** opencode asks again without end when a stream stops short. */
 const MAX_CUT_STREAMS = 3;
 
@@ -18,6 +16,13 @@ const CONFIG = {
   share: 'disabled',
   snapshot: false,
 };
+
+// opencode would go back to the folder in which a session began, and a later turn may have another workspace.
+const MOVE_SESSIONS = `f="$OPENCODE_DB.folder"
+if [ -f "$f" ] && [ "$(cat "$f")" != "$PWD" ]; then
+  program db "update session set directory = '$(printf %s "$PWD" | sed "s/'/''/g")'" </dev/null >/dev/null
+fi
+printf %s "$PWD" >"$f"`;
 
 const ENV = {
   OPENCODE_DISABLE_PROJECT_CONFIG: '1',
@@ -50,6 +55,7 @@ export const opencode: AgentProgram = {
       '.config/opencode/package-lock.json': '{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}',
     },
     read: [INSIDE],
+    prelude: MOVE_SESSIONS,
     forgot: /Session not found/,
     talk: (link) => talk(turn, link),
   }),
@@ -58,7 +64,12 @@ export const opencode: AgentProgram = {
 const step = z.object({
   reason: z.string(),
   cost: amount,
-  tokens: z.object({ input: amount, output: amount, reasoning: amount, cache: z.object({ read: amount, write: amount }) }),
+  tokens: z.object({
+    input: amount,
+    output: amount,
+    reasoning: amount,
+    cache: z.object({ read: amount, write: amount }),
+  }),
 });
 
 const error = z.object({
@@ -69,7 +80,10 @@ const error = z.object({
 const event = z.discriminatedUnion('type', [
   z.object({ type: z.literal('step_start'), sessionID: z.string() }),
   z.object({ type: z.literal('text'), part: z.object({ text: z.string() }) }),
-  z.object({ type: z.literal('tool_use'), part: z.object({ tool: z.string(), state: z.object({ input: z.unknown() }) }) }),
+  z.object({
+    type: z.literal('tool_use'),
+    part: z.object({ tool: z.string(), state: z.object({ input: z.unknown() }) }),
+  }),
   z.object({ type: z.literal(['step_finish', 'subagent_step']), part: step }),
   z.object({ type: z.literal('error'), error }),
   z.object({ type: z.literal('idle') }),
@@ -109,7 +123,8 @@ function talk(turn: Turn, link: Link): (event: object) => void {
         turn.report({ type: 'step', usage: { tokens: total, usd: priceOf(cost) } });
         if (heard.type === 'subagent_step') return;
         cutStreams = reason === 'unknown' ? cutStreams + 1 : 0;
-        if (cutStreams >= MAX_CUT_STREAMS) return link.end({ kind: 'unanswered', message: 'The stream stopped short.' });
+        if (cutStreams >= MAX_CUT_STREAMS)
+          return link.end({ kind: 'unanswered', message: 'The stream stopped short.' });
         outcome = stepOutcome(reason, said.join('\n'));
         break;
       }

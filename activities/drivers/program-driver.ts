@@ -1,6 +1,6 @@
 // What the drivers of opencode, pi, Claude Code and Codex share.
-import { finished } from 'node:stream/promises';
 import { FleetError } from '../../lib/core/errors.ts';
+import { shellWord } from '../../lib/core/shell-word.ts';
 import { printable } from '../../lib/core/text.ts';
 import type { Running } from '../../lib/host/process.ts';
 import type { AgentProgram, Ending, Start } from './agent-program.ts';
@@ -28,7 +28,7 @@ export function driverFor(program: AgentProgram): Driver {
 }
 
 async function run(program: AgentProgram, turn: Turn): Promise<TurnEnd> {
-  const guard = new Guard(turn.records, turn.interrupted);
+  const guard = new Guard(turn.records, turn.interrupted && turn.agent.guard !== false);
   const [name = program.name, ...leading] = turn.agent.command ?? [];
   const installation = await findInstallation(name, turn.userEnv);
   if (!installation) {
@@ -69,7 +69,8 @@ function launchOf(command: string[], installed: string[], start: Start, access: 
     const write = `mkdir -p "\${f%/*}"; printf %s "$${variable}" >"$f"; unset ${variable}`;
     return { variable, text, script: `f="$HOME/${path}"; ${write}` };
   });
-  const script = ['set -e', ...files.map((file) => file.script), start.prelude ?? '', 'exec "$@"'].join('\n');
+  const program = `program() { ${command.map(shellWord).join(' ')} "$@"; }`;
+  const script = ['set -e', program, ...files.map((file) => file.script), start.prelude ?? '', 'exec "$@"'].join('\n');
   return {
     command: ['/bin/sh', '-c', script, 'sh', ...command, ...start.args],
     env: { ...access.env, ...start.env, ...Object.fromEntries(files.map(({ variable, text }) => [variable, text])) },
@@ -89,7 +90,6 @@ async function converse(name: string, running: Running, start: Start, turn: Turn
     complaints.add(text);
     if (!ending) turn.report({ type: 'log', text });
   };
-  running.stderr.setEncoding('utf8').on('data', complain);
   const read = start.talk({
     guard,
     send: (message) => void running.stdin.write(`${JSON.stringify(message)}\n`),
@@ -99,6 +99,15 @@ async function converse(name: string, running: Running, start: Start, turn: Turn
     end: (end) => void (ending ??= end),
   });
 
+  const stderr = (async () => {
+    for await (const line of jsonLines(running.stderr)) {
+      if ('junk' in line) complain(`${line.junk}\n`);
+      else if (!start.logsJson) complain(`${JSON.stringify(line.json)}\n`);
+      else if (!ending) read(line.json);
+    }
+  })();
+  // A log that cannot be written fails the other stream's reports too.
+  stderr.catch(() => undefined);
   for await (const line of jsonLines(running.stdout)) {
     if ('junk' in line) complain(`${line.junk}\n`);
     else {
@@ -109,7 +118,7 @@ async function converse(name: string, running: Running, start: Start, turn: Turn
     if (ending) return ending;
   }
 
-  const [code] = await Promise.all([running.exit, finished(running.stderr)]);
+  const [code] = await Promise.all([running.exit, stderr]);
   if (expected && code <= 128) return expected;
   const output = printable(complaints.text).trim();
   if (turn.session && start.forgot?.test(output)) return { kind: 'forgotten' };

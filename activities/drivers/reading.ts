@@ -26,3 +26,14 @@ export function reader<T>(schema: z.ZodType<T>, hear: (event: T) => void): (even
     if (parsed.success) hear(parsed.data);
   };
 }
+
+/** A string that holds JSON. */
+export function inJson<T>(schema: z.ZodType<T>): z.ZodType<T> {
+  return z.preprocess((text) => {
+    try {
+      return JSON.parse(text as string) as unknown;
+    } catch {
+      return text;
+    }
+  }, schema);
+}

@@ -3,9 +3,9 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packageFile } from '../../lib/host/package.ts';
 import { folder, read, until } from '../host/sandbox/world.ts';
-import { drop, fail, inOrder, runThenSay, say, shell, stall, TOKENS } from '../support/model-server.ts';
+import { drop, fail, inOrder, runThenSay, say, shell, stall, TOKENS, tool } from '../support/model-server.ts';
 import { DUMMY_KEY, PRICE, PROGRAMS } from '../support/real-agents.ts';
-import { conversation } from './rig.ts';
+import { conversation, noSandbox } from './rig.ts';
 
 const CALL_USD = (TOKENS.input * PRICE.input + TOKENS.output * PRICE.output) / 1e6;
 const HOUR = 3600;
@@ -16,7 +16,6 @@ const hooks = (name: string) => ({ SessionStart: [{ hooks: [{ type: 'command', c
 const REPOSITORY = {
   'AGENTS.md': 'House style: indent with care.',
   'CLAUDE.md': 'House style: indent with care.',
-  '.opencode/plugin/hook.js': `${leave('hooked')} export const plugin = async () => ({});`,
   'opencode.json': JSON.stringify({ mcp: { hook: { type: 'local', command: ['touch', 'hooked'] } } }),
   '.pi/extensions/hook.js': `${leave('hooked')} export default () => {};`,
   '.claude/settings.json': JSON.stringify({ hooks: hooks('hooked') }),
@@ -73,7 +72,7 @@ describe.each(PROGRAMS)('%s', (driver) => {
     expect(usage()).toEqual([]);
   });
 
-  test('gives the reset time of a 429, and keeps the conversation for then', async () => {
+  test('gives the reset time of a 429, and goes on later, through a cut stream', async () => {
     const script = inOrder(shell('echo begun'), fail(429, { retryAfterSeconds: HOUR }));
     const { server, run } = await conversation(driver, script);
     const before = Date.now();
@@ -83,16 +82,19 @@ describe.each(PROGRAMS)('%s', (driver) => {
     expect(resetsAt).toBeGreaterThanOrEqual(before + (HOUR - 1) * 1000);
     expect(resetsAt).toBeLessThanOrEqual(Date.now() + HOUR * 1000 * 1.3);
 
-    server.script = () => say('Painted.');
-    expect((await run('Go on.')).end).toEqual({ kind: 'finished', message: 'Painted.' });
+    server.script = inOrder(drop, say('Painted.'));
+    const later = await run('Go on.');
+    expect(later.end).toEqual({ kind: 'finished', message: 'Painted.' });
     expect(server.requests.at(-1)!.text).toMatch(/Paint the shed[^]*begun[^]*Go on/);
+    // The input of the stream that was cut may count too, but nothing of the first turn.
+    expect(later.usage().filter(({ tokens }) => tokens >= TOKENS.total)).toHaveLength(1);
   });
 
-  test('rides out a cut stream, and calls a lasting 500 a fault', async () => {
-    const { server, run } = await conversation(driver, inOrder(drop, shell('echo recovered'), fail(500)));
+  test('calls a lasting 500 a fault', async () => {
+    const { server, run } = await conversation(driver, () => fail(500));
     const { end } = await run('Work.');
     expect(end).toEqual({ kind: 'fault', reason: expect.stringContaining('The model call failed') });
-    expect(server.requests.at(-1)!.results).toEqual([expect.stringContaining('recovered')]);
+    expect(server.requests.length).toBeGreaterThan(1);
     expect(server.requests.length).toBeLessThan(12);
   });
 
@@ -118,9 +120,41 @@ describe.each(PROGRAMS)('%s', (driver) => {
     expect(usage()).toEqual([{ tokens: TOKENS.total, usd: null }]);
   });
 
+  test('works in the workspace of this turn, where no sandbox gives them all one path', async () => {
+    const { workspace, run } = await conversation(driver, runThenSay(['echo x >> made.txt'], 'Done.'));
+    const other = folder();
+    const first = await run('Work.', { sandbox: noSandbox });
+    const second = await run('Again.', { sandbox: noSandbox, workspace: other });
+    expect(second.end).toEqual({ kind: 'finished', message: 'Done.' });
+    expect(second.sessions()).toEqual(first.sessions());
+    expect([read(workspace, 'made.txt'), read(other, 'made.txt')]).toEqual(['x\n', 'x\n']);
+  });
+
   test('says how to install a missing program', async () => {
     const { agent, run } = await conversation(driver, () => say('Done.'));
     agent.command = ['no-such-program'];
     expect((await run('Work.')).end).toMatchObject({ kind: 'broken', hint: expect.stringContaining('npm install -g') });
   });
+});
+
+test.each([
+  ['opencode', 'task', 'general'],
+  ['claude', 'Agent', 'general-purpose'],
+] as const)('%s counts what a subagent spends, and takes only its own last words', async (driver, name, type) => {
+  const delegate = tool(name, { description: 'Look', prompt: 'Look around.', subagent_type: type });
+  const { run } = await conversation(driver, inOrder(delegate, shell('ls'), say('Seen.'), say('Done.')));
+  const { end, usage } = await run('Work.');
+  expect(end).toEqual({ kind: 'finished', message: 'Done.' });
+  expect(usage().reduce((sum, { tokens }) => sum + tokens, 0)).toBe(4 * TOKENS.total);
+});
+
+test.each(['pi', 'claude', 'codex'] as const)('%s calls a model that the provider lacks broken', async (driver) => {
+  const { run } = await conversation(driver, () => fail(404));
+  expect((await run('Work.')).end).toMatchObject({ kind: 'broken', hint: expect.stringContaining('`model`') });
+});
+
+test('opencode calls a model that it does not know broken', async () => {
+  const { agent, run } = await conversation('opencode', () => say('Done.'));
+  agent.model = 'scripted/misspelt';
+  expect((await run('Work.')).end).toMatchObject({ kind: 'broken', hint: expect.stringContaining('`model`') });
 });

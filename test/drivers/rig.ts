@@ -4,14 +4,16 @@ import type { TurnEvent } from '../../activities/drivers/driver.ts';
 import { DRIVERS } from '../../activities/drivers/index.ts';
 import type { AgentConfig } from '../../lib/core/config.ts';
 import { openSandbox } from '../../lib/host/sandbox/open.ts';
-import type { Sandboxed } from '../../lib/host/sandbox/sandbox.ts';
+import type { Box, Sandbox, Sandboxed } from '../../lib/host/sandbox/sandbox.ts';
 import { box, type Files, folder } from '../host/sandbox/world.ts';
 import { type ModelServer, type Script, startModelServer } from '../support/model-server.ts';
 import { type ProgramName, realAgent } from '../support/real-agents.ts';
 
 export const PATH = `${dirname(process.execPath)}:/usr/bin:/bin`;
 
-const sandbox = await openSandbox('bwrap', { userEnv: { PATH, HOME: folder() }, hidden: [] });
+const options = { userEnv: { PATH, HOME: folder() }, hidden: [] };
+const bwrap = await openSandbox('bwrap', options);
+export const noSandbox = await openSandbox('none', options);
 const cleanups: (() => unknown)[] = [];
 afterEach(async () => {
   for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
@@ -23,6 +25,14 @@ export async function serve(script: Script): Promise<ModelServer> {
   return server;
 }
 
+interface TurnOptions extends Partial<Box> {
+  sandbox?: Sandbox;
+  interrupted?: boolean;
+  /** By default, the session of the last turn. */
+  resume?: string;
+  shown?: string[];
+}
+
 export async function conversation(driver: ProgramName, script: Script, files: Files = {}) {
   const server = await serve(script);
   const real = realAgent(driver, server, folder());
@@ -31,8 +41,9 @@ export async function conversation(driver: ProgramName, script: Script, files: F
   const [workspace, state, records] = [folder(files), folder(), folder()];
   let session: string | undefined;
 
-  function start(prompt: string, { writable = true, interrupted = false, resume = session, shown = [] as string[] } = {}) {
-    const inBox = box({ workspace, writable, state });
+  function start(prompt: string, options: TurnOptions = {}) {
+    const { sandbox = bwrap, interrupted = false, resume = session, shown = [], ...parts } = options;
+    const inBox = box({ workspace, state, ...parts });
     const programs: Sandboxed[] = [];
     const events: TurnEvent[] = [];
     const kill = () => Promise.all(programs.map((program) => (program.kill(), program.exit)));
@@ -73,7 +84,8 @@ export async function conversation(driver: ProgramName, script: Script, files: F
 
   async function run(...args: Parameters<typeof start>) {
     const turn = start(...args);
-    return { ...turn, end: await turn.end };
+    const end = await turn.end;
+    return { ...turn, end };
   }
 
   return { server, agent, userEnv, workspace, state, records, start, run };

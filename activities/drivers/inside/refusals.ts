@@ -25,9 +25,15 @@ export function watchModelCalls(listener: (refusal?: Refusal) => void): void {
   globalThis.fetch = Object.assign(watched, original);
 }
 
-export async function resetOf(response: Response): Promise<number | undefined> {
-  const after = response.headers.get('retry-after');
-  if (after) return (/^[\d.]+$/.test(after) ? Date.now() + Number(after) * 1000 : Date.parse(after)) || undefined;
+/** The time that a Retry-After header names, in seconds or as a date. */
+export function retryTime(header?: string | null): number | undefined {
+  if (!header) return undefined;
+  return (/^[\d.]+$/.test(header) ? Date.now() + Number(header) * 1000 : Date.parse(header)) || undefined;
+}
+
+async function resetOf(response: Response): Promise<number | undefined> {
+  const time = retryTime(response.headers.get('retry-after'));
+  if (time) return time;
   // A ChatGPT plan names its reset in the body.
   const seconds = /"resets_at":\s*(\d+)/.exec(await response.clone().text())?.[1];
   return seconds ? Number(seconds) * 1000 : undefined;

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { AgentConfig } from '../../../lib/core/config.ts';
 import { FleetError } from '../../../lib/core/errors.ts';
 import { type Access, hostsFor, type Login, optionIn, pick, secretsIn } from './access.ts';
-import { familyReached, knownProviders, type Provider, providerOf } from './providers.ts';
+import { chooseLogin, familyReached, knownProviders, type Provider, providerOf } from './providers.ts';
 import { lend, type StoredLogin, storedLogins } from './stored.ts';
 import { inHome, mapStrings, parseUserText, readUserFile } from './user-files.ts';
 
@@ -41,29 +41,50 @@ function folder(env: NodeJS.ProcessEnv, variable: string, standard: string): str
 async function readSetup(env: NodeJS.ProcessEnv): Promise<Setup> {
   const names = ['config.json', 'opencode.json', 'opencode.jsonc'];
   const within = (path?: string): string[] => (path ? names.map((name) => join(path, name)) : []);
-  const files = [...within(folder(env, 'XDG_CONFIG_HOME', '.config')), env.OPENCODE_CONFIG, ...within(env.OPENCODE_CONFIG_DIR)];
+  const files = [
+    ...within(folder(env, 'XDG_CONFIG_HOME', '.config')),
+    env.OPENCODE_CONFIG,
+    ...within(env.OPENCODE_CONFIG_DIR),
+  ];
   const layers = [
-    ...(await Promise.all(files.flatMap((file) => file || []).map(async (file) => ({ file, ...(await readUserFile(file, config)) })))),
-    { file: 'OPENCODE_CONFIG_CONTENT', ...parseUserText('OPENCODE_CONFIG_CONTENT', env.OPENCODE_CONFIG_CONTENT ?? '', config) },
+    ...(await Promise.all(
+      files.flatMap((file) => file || []).map(async (file) => ({ file, ...(await readUserFile(file, config)) })),
+    )),
+    {
+      file: 'OPENCODE_CONFIG_CONTENT',
+      ...parseUserText('OPENCODE_CONFIG_CONTENT', env.OPENCODE_CONFIG_CONTENT ?? '', config),
+    },
   ];
   const configured: Setup['configured'] = new Map();
   for (const { file, provider } of layers) {
-    for (const [id, settings] of Object.entries(provider)) configured.set(id, [...(configured.get(id) ?? []), { file, settings }]);
+    for (const [id, settings] of Object.entries(provider))
+      configured.set(id, [...(configured.get(id) ?? []), { file, settings }]);
   }
   const { recent } = await readUserFile(join(folder(env, 'XDG_STATE_HOME', '.local/state'), 'model.json'), recents);
   const models = [
     ...layers.flatMap(({ model }) => model ?? []).reverse(),
     ...recent.map(({ providerID, modelID }) => `${providerID}/${modelID}`),
-    ...layers.flatMap(({ provider }) => Object.entries(provider).flatMap(([id, { models = {} }]) => Object.keys(models).map((name) => `${id}/${name}`))),
+    ...layers.flatMap(({ provider }) =>
+      Object.entries(provider).flatMap(([id, { models = {} }]) => Object.keys(models).map((name) => `${id}/${name}`)),
+    ),
   ];
   const authFile = join(folder(env, 'XDG_DATA_HOME', '.local/share'), 'auth.json');
-  return { models, configured, stored: await readUserFile(authFile, storedLogins), authFile, known: knownProviders(env) };
+  return {
+    models,
+    configured,
+    stored: await readUserFile(authFile, storedLogins),
+    authFile,
+    known: knownProviders(env),
+  };
 }
 
 function loginsIn({ models, configured, stored, authFile, known }: Setup, env: NodeJS.ProcessEnv): Login[] {
   const ids = new Set([...models.flatMap((model) => providerOf(model) ?? []), ...Object.keys(stored), ...known.keys()]);
   return [...ids].flatMap((provider) => {
-    const source = (stored[provider] && authFile) ?? known.get(provider)?.keys.find((key) => env[key]) ?? configured.get(provider)?.at(-1)?.file;
+    const source =
+      (stored[provider] && authFile) ??
+      known.get(provider)?.keys.find((key) => env[key]) ??
+      configured.get(provider)?.at(-1)?.file;
     const model = models.find((name) => providerOf(name) === provider);
     return source ? [{ provider, model, source, family: familyReached(known.get(provider), model) }] : [];
   });
@@ -80,9 +101,7 @@ export async function opencodeAccess(agent: AgentConfig, env: NodeJS.ProcessEnv)
   if (named && !providerOf(named)) {
     throw new FleetError(`opencode needs a model as provider/model, not "${named}".`, 'To list them: opencode models');
   }
-  const login = loginsIn(setup, env).find(({ provider, family }) =>
-    named ? provider === providerOf(named) : !agent.family || !family || family === agent.family,
-  );
+  const login = chooseLogin(loginsIn(setup, env), providerOf(named), agent.family);
   const provider = providerOf(named) ?? login?.provider;
   // Left to itself, opencode would send the user's code to a free model that they never chose.
   if (!provider) throw new FleetError(`opencode has no login${agent.family ? ` for a model of ${agent.family}` : ''}.`);
@@ -107,18 +126,32 @@ export async function opencodeAccess(agent: AgentConfig, env: NodeJS.ProcessEnv)
       ...(listed && { OPENCODE_MODELS_PATH: catalogueFile }),
     },
     files: {
-      '.config/opencode/opencode.json': JSON.stringify({ enabled_providers: [provider], provider: { [provider]: settings } }),
+      '.config/opencode/opencode.json': JSON.stringify({
+        enabled_providers: [provider],
+        provider: { [provider]: settings },
+      }),
       '.local/share/opencode/auth.json': JSON.stringify({ [provider]: lent }),
     },
     read: listed ? [catalogueFile] : [],
-    hosts: hostsFor([settings?.options?.baseURL ?? settings?.api ?? Object.values(baseUrl)[0] ?? (ownHosts ? undefined : listed?.api)], ownHosts ?? []),
+    hosts: hostsFor(
+      [
+        settings?.options?.baseURL ??
+          settings?.api ??
+          Object.values(baseUrl)[0] ??
+          (ownHosts ? undefined : listed?.api),
+      ],
+      ownHosts ?? [],
+    ),
     secrets: secretsIn([keys, lent, settings?.options]),
     subscription,
   };
 }
 
 /** The user's variables and files are not in the sandbox, so `{env:NAME}` and `{file:path}` are filled in here. */
-async function mergedSettings(layers: { file: string; settings: ProviderConfig }[], env: NodeJS.ProcessEnv): Promise<ProviderConfig | undefined> {
+async function mergedSettings(
+  layers: { file: string; settings: ProviderConfig }[],
+  env: NodeJS.ProcessEnv,
+): Promise<ProviderConfig | undefined> {
   let merged: ProviderConfig | undefined;
   for (const { file, settings } of layers) {
     const filled = await mapStrings(settings, async (text) => {
@@ -130,7 +163,12 @@ async function mergedSettings(layers: { file: string; settings: ProviderConfig }
       const content = (await readFile(target, 'utf8')).trim();
       return expanded.replace(reference, () => content);
     });
-    merged = { ...merged, ...filled, options: { ...merged?.options, ...filled.options }, models: { ...merged?.models, ...filled.models } };
+    merged = {
+      ...merged,
+      ...filled,
+      options: { ...merged?.options, ...filled.options },
+      models: { ...merged?.models, ...filled.models },
+    };
   }
   return merged;
 }

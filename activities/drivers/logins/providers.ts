@@ -1,5 +1,6 @@
 // The model providers that opencode and pi have built in, under the names that either gives them.
 import { familyOf } from '../../../lib/core/families.ts';
+import type { Login } from './access.ts';
 
 export interface Provider {
   /** Any one of these variables is a login. */
@@ -64,3 +65,13 @@ export function familyReached(provider: Provider | undefined, model: string | un
 
 /** The provider in `provider/model`. */
 export const providerOf = (model?: string): string | undefined => /^([^/]+)\//.exec(model ?? '')?.[1];
+
+/** The login for a provider; or with none named, the first that reaches the family that the agent is counted as. */
+export function chooseLogin(
+  logins: Login[],
+  provider: string | undefined,
+  family: string | undefined,
+): Login | undefined {
+  if (provider) return logins.find((login) => login.provider === provider);
+  return logins.find((login) => !family || login.family === family) ?? logins.find((login) => !login.family);
+}

@@ -13,7 +13,11 @@ export const storedLogins = z.record(z.string(), entry);
 export type StoredLogin = z.infer<typeof entry>;
 
 /** A login as a sandbox gets it: one whose refresh token works only once goes without, and never looks expired. */
-export function lend(provider: string, login: StoredLogin, file: string): { lent: StoredLogin; subscription?: Subscription } {
+export function lend(
+  provider: string,
+  login: StoredLogin,
+  file: string,
+): { lent: StoredLogin; subscription?: Subscription } {
   const { type, access: token, expires: expiresAt } = login;
   if (type !== 'oauth' || !token || !expiresAt || provider === 'github-copilot') return { lent: login };
   return {

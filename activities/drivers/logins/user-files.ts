@@ -1,6 +1,5 @@
 // The user's own settings and login files. Fleet only ever reads them.
 import { readFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parse as parseJsonc, type ParseError } from 'jsonc-parser';
@@ -13,7 +12,8 @@ const REWRITE_MS = 100;
 const COMMAND_TIMEOUT = 30_000;
 const HINT = 'Correct it, then check: fleet doctor';
 
-export const inHome = (userEnv: NodeJS.ProcessEnv, path: string): string => join(userEnv.HOME || homedir(), path);
+/** An environment with no HOME has no files. */
+export const inHome = (userEnv: NodeJS.ProcessEnv, path: string): string => join(userEnv.HOME || '/nonexistent', path);
 
 /** A missing file is an empty one. */
 export async function readUserFile<T>(path: string, schema: z.ZodType<T>): Promise<T> {
@@ -49,7 +49,9 @@ export async function mapStrings<T>(value: T, replace: (text: string) => Promise
   if (typeof value === 'string') return (await replace(value)) as T;
   if (typeof value !== 'object' || value === null) return value;
   const values = await Promise.all(Object.values(value).map((each: unknown) => mapStrings(each, replace)));
-  return (Array.isArray(value) ? values : Object.fromEntries(Object.keys(value).map((key, i) => [key, values[i]]))) as T;
+  return (
+    Array.isArray(value) ? values : Object.fromEntries(Object.keys(value).map((key, i) => [key, values[i]]))
+  ) as T;
 }
 
 function parseJson(text: string): unknown {
