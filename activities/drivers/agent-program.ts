@@ -21,7 +21,7 @@ export interface AgentProgram {
   logins(userEnv: NodeJS.ProcessEnv): Promise<Login[]>;
   /** The part of the user's set-up that this agent gets. */
   access(agent: AgentConfig, userEnv: NodeJS.ProcessEnv): Promise<Access>;
-  /** How to have it answer a prompt on stdin with no tools and no saved session. That renews an expired login. */
+  /** How to have it answer a prompt on stdin with no shell and no saved session. That renews an expired login. */
   ping(access: Access): { args: string[]; env?: Environment };
   /** How to start it for a turn. */
   start(turn: Turn, access: Access): Start;

@@ -28,11 +28,15 @@ const ENV = {
 export const claude: AgentProgram = {
   name: 'claude',
   npmPackage: '@anthropic-ai/claude-code',
-  loginHint: 'Set ANTHROPIC_API_KEY, or log in: claude auth login',
+  loginHint:
+    'Set ANTHROPIC_API_KEY, or CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`, or (not on macOS) log in: claude auth login',
   guarded: true,
   logins: claudeLogins,
   access: claudeAccess,
-  ping: () => ({ args: ['--print', '--tools', '', '--no-session-persistence', '--model', 'haiku', ...NO_SETTINGS] }),
+  ping: () => ({
+    args: ['--print', '--tools', '', '--no-session-persistence', '--model', 'haiku', ...NO_SETTINGS],
+    env: { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1' },
+  }),
   start: (turn, { modelArgs }) => ({
     args: [
       ...['--print', '--input-format', 'stream-json', '--output-format', 'stream-json', '--verbose'],

@@ -23,7 +23,7 @@ export const codex: AgentProgram = {
       '--sandbox',
       'read-only',
       ...['shell_tool', 'plugins', 'apps', 'hooks'].flatMap((name) => ['--disable', name]),
-      '-',
+      ...['--config', 'analytics.enabled=false', '-'],
     ],
   }),
   start: (turn, access) => ({

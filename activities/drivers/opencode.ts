@@ -40,7 +40,7 @@ export const opencode: AgentProgram = {
   access: opencodeAccess,
   ping: ({ modelArgs }) => ({
     args: ['run', '--title', 'Fleet renews the login', ...modelArgs],
-    env: { OPENCODE_PERMISSION: '{"*":"deny"}', OPENCODE_DB: ':memory:' },
+    env: { ...ENV, OPENCODE_PERMISSION: '{"*":"deny"}', OPENCODE_DB: ':memory:' },
   }),
   start: (turn, { modelArgs }) => ({
     args: [

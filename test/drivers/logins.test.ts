@@ -1,21 +1,21 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
-import { json } from 'node:stream/consumers';
+import { json, text } from 'node:stream/consumers';
+import { claude } from '../../activities/drivers/claude.ts';
+import { codex } from '../../activities/drivers/codex.ts';
 import { discoverAgents } from '../../activities/drivers/discover.ts';
-import { claudeAccess } from '../../activities/drivers/logins/claude.ts';
-import { codexAccess } from '../../activities/drivers/logins/codex.ts';
-import { opencodeAccess } from '../../activities/drivers/logins/opencode.ts';
-import { piAccess } from '../../activities/drivers/logins/pi.ts';
+import { opencode } from '../../activities/drivers/opencode.ts';
+import { pi } from '../../activities/drivers/pi.ts';
 import type { AgentConfig } from '../../lib/core/config.ts';
 import { packageFile } from '../../lib/host/package.ts';
-import { folder, listen, read } from '../host/sandbox/world.ts';
+import { box, folder, listen, read } from '../host/sandbox/world.ts';
 import { fail, runThenSay, say } from '../support/model-server.ts';
-import { conversation } from './rig.ts';
+import { bwrap, conversation } from './rig.ts';
 
 const LATER = Date.now() + 3_600_000;
 const PATH = packageFile('node_modules/.bin');
-const ACCESS = { opencode: opencodeAccess, pi: piAccess, claude: claudeAccess, codex: codexAccess };
+const PROGRAM = { opencode, pi, claude, codex };
 
 const encoded = (value: object) => Buffer.from(JSON.stringify(value)).toString('base64url');
 const account = { 'https://api.openai.com/auth': { chatgpt_account_id: 'account', chatgpt_plan_type: 'plus' } };
@@ -57,7 +57,7 @@ const busyHome = () =>
 const KEYS = { GEMINI_API_KEY: 'gemini-secret', GITHUB_TOKEN: 'github-secret' };
 
 describe('what an agent gets', () => {
-  test.each<[keyof typeof ACCESS, Partial<AgentConfig>, string, string]>([
+  test.each<[keyof typeof PROGRAM, Partial<AgentConfig>, string, string]>([
     ['claude', {}, 'claude-access', 'api.anthropic.com:443'],
     ['codex', {}, jwt(LATER), 'chatgpt.com:443'],
     ['opencode', {}, 'lab-secret', 'lab.example:8443'],
@@ -69,7 +69,7 @@ describe('what an agent gets', () => {
     ['pi', { model: 'gemini-2.5-pro', family: 'google' }, 'gemini-secret', 'generativelanguage.googleapis.com:443'],
   ])('%s with %j gets one credential and one host', async (driver, choice, secret, host) => {
     const agent = { driver, args: [], env: [], network: [], ...choice };
-    const { env, files, signIn, secrets, hosts } = await ACCESS[driver](agent, { HOME: busyHome(), ...KEYS });
+    const { env, files, signIn, secrets, hosts } = await PROGRAM[driver].access(agent, { HOME: busyHome(), ...KEYS });
     expect(JSON.stringify([env, files, signIn]).match(/\w+-(?:secret|access|refresh)|[\w.-]+\.dummy/g)).toEqual([
       secret,
     ]);
@@ -172,6 +172,26 @@ describe('a stored login', () => {
     expect(JSON.stringify(first.server.requests)).not.toMatch(/(codex|next)-refresh/);
   });
 
+  test.each(['opencode', 'pi', 'claude', 'codex'] as const)(
+    'of %s is renewed by one call with no shell',
+    async (driver) => {
+      const { agent, server, userEnv } = await conversation(driver, () => say('OK'));
+      const access = await PROGRAM[driver].access(agent, userEnv);
+      const { args, env } = PROGRAM[driver].ping(access);
+      // Fleet runs this on the host. Here the sandbox keeps it from every host but the scripted model.
+      const variables = Object.entries({ ...userEnv, ...env, npm_config_offline: 'true' }).map((pair) =>
+        pair.join('='),
+      );
+      const parts = { read: [packageFile('node_modules')], write: [userEnv.HOME], network: { hosts: access.hosts } };
+      const program = await bwrap.start(['env', ...variables, ...agent.command!, ...args], box(parts));
+      program.stdin.end('Reply with OK.');
+      const [output] = await Promise.all([text(program.stdout), text(program.stderr)]);
+      expect([await program.exit, output.trim()]).toEqual([0, 'OK']);
+      expect(server.requests).toMatchObject([{ hasShell: false }]);
+      expect(program.traffic().refused).toEqual([]);
+    },
+  );
+
   test('that is refused is broken, unless it was replaced during the turn', async () => {
     const { server, userEnv, run } = await codexWith(codexLogin(jwt(LATER)), () => fail(401));
     expect((await run('Work.')).end).toMatchObject({
@@ -196,6 +216,16 @@ describe('discovery', () => {
     ]);
     expect(found[0]).toMatchObject({ program: join(PATH, 'claude'), hint: undefined });
     expect(JSON.stringify(found)).not.toMatch(/-secret|-access|-refresh|dummy/);
+  });
+
+  test('counts a key only for the programs that read it', async () => {
+    const found = await discoverAgents({ PATH, HOME: folder(), ZAI_API_KEY: 'dummy', AZURE_API_KEY: 'dummy' });
+    expect(found.map(({ logins }) => logins.map(({ source }) => source))).toEqual([
+      [],
+      [],
+      ['AZURE_API_KEY'],
+      ['ZAI_API_KEY'],
+    ]);
   });
 
   test('says how to install, how to log in, and which file is unreadable', async () => {

@@ -12,7 +12,7 @@ import { type ProgramName, realAgent } from '../support/real-agents.ts';
 export const PATH = `${dirname(process.execPath)}:/usr/bin:/bin`;
 
 const options = { userEnv: { PATH, HOME: folder() }, hidden: [] };
-const bwrap = await openSandbox('bwrap', options);
+export const bwrap = await openSandbox('bwrap', options);
 export const noSandbox = await openSandbox('none', options);
 const cleanups: (() => unknown)[] = [];
 afterEach(async () => {

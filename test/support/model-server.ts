@@ -12,6 +12,8 @@ export interface ModelRequest {
   /** The API key or access token that came with it. */
   key: string;
   messages: Message[];
+  /** Whether the program offered the model a shell tool. */
+  hasShell: boolean;
   /** All messages but the system's, as one text. */
   text: string;
   /** What the tools returned since the model last answered in words. */
@@ -92,6 +94,7 @@ async function serve(server: ModelServer, incoming: IncomingMessage, response: S
     model: body.model,
     key: authorization?.replace('Bearer ', '') ?? String(apiKey),
     messages,
+    hasShell: shellOf(body) !== undefined,
     text: messages.flatMap(({ role, text }) => (role === 'system' ? [] : [text])).join('\n'),
     results: sinceAnswer.flatMap(({ role, text }) => (role === 'result' ? [text] : [])),
   };
@@ -109,10 +112,12 @@ async function serve(server: ModelServer, incoming: IncomingMessage, response: S
   else response.write(events[0], () => reply.kind === 'drop' && response.destroy());
 }
 
+const shellOf = (body: Body) =>
+  ['exec_command', 'Bash', 'bash'].find((name) => JSON.stringify(body).includes(`"name":"${name}"`));
+
 function shellCall(body: Body, command: string): Answer {
-  const offers = (name: string) => JSON.stringify(body).includes(`"name":"${name}"`);
-  if (offers('exec_command')) return { tool: 'exec_command', input: { cmd: command } };
-  return { tool: offers('Bash') ? 'Bash' : 'bash', input: { command } };
+  const tool = shellOf(body) ?? 'bash';
+  return { tool, input: tool === 'exec_command' ? { cmd: command } : { command } };
 }
 
 const ERROR_TYPES: Record<number, string> = {

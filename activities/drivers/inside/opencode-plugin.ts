@@ -1,4 +1,4 @@
-// Adds to the output of `opencode run` what it leaves out: retries, subagents' spend, signs of life, and the end.
+// Adds to the output of `opencode run` what it leaves out: retries, early errors, subagents' spend, signs of life, and the end.
 import { type Refusal, watchModelCalls } from './refusals.ts';
 
 interface BusEvent {
@@ -7,6 +7,7 @@ interface BusEvent {
     sessionID?: string;
     info?: { id: string; parentID?: string };
     part?: { type: string };
+    error?: object;
     status?: { type: string; attempt?: number; message?: string };
   };
 }
@@ -24,6 +25,7 @@ export function fleet(): Promise<{ event(input: { event: BusEvent }): void }> {
   function event({ event: { type, properties } }: { event: BusEvent }): void {
     const { sessionID, info, part, status } = properties;
     if (type === 'session.created' && info?.parentID) subagents.add(info.id);
+    else if (type === 'session.error' && !subagents.has(sessionID)) emit({ type: 'error', error: properties.error });
     else if (status?.type === 'retry') emit({ ...status, ...refusal, type: 'retry' });
     else if (status?.type === 'idle' && !subagents.has(sessionID)) emit({ type: 'idle' });
     else if (part?.type === 'step-finish' && subagents.has(sessionID)) emit({ type: 'subagent_step', part });

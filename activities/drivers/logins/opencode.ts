@@ -74,7 +74,7 @@ async function readSetup(env: NodeJS.ProcessEnv): Promise<Setup> {
     configured,
     stored: await readUserFile(authFile, storedLogins),
     authFile,
-    known: knownProviders(env),
+    known: knownProviders('opencode', env),
   };
 }
 

@@ -39,7 +39,7 @@ async function readSetup(env: NodeJS.ProcessEnv): Promise<Setup> {
     settings: await readUserFile(join(folder, 'settings.json'), settingsFile),
     configured: (await readUserFile(join(folder, 'models.json'), modelsFile)).providers,
     stored: await readUserFile(join(folder, 'auth.json'), storedLogins),
-    known: knownProviders(env),
+    known: knownProviders('pi', env),
   };
 }
 

@@ -1,4 +1,4 @@
-// The model providers that opencode and pi have built in, under the names that either gives them.
+// The model providers that opencode and pi have built in.
 import { familyOf } from '../../../lib/core/families.ts';
 import type { Login } from './access.ts';
 
@@ -12,50 +12,76 @@ export interface Provider {
   family?: string;
 }
 
-const simple = (key: string, host: string, family?: string): Provider => ({ keys: [key], hosts: [host], family });
+type Providers = Record<string, Provider>;
 
-/** In the order of preference, for an agent with no model. */
-export function knownProviders(env: NodeJS.ProcessEnv): Map<string, Provider> {
-  const azure = (resource?: string): string[] => (resource ? [`${resource}.openai.azure.com`] : []);
-  const providers: Record<string, Provider> = {
-    anthropic: { keys: ['ANTHROPIC_API_KEY'], hosts: ['api.anthropic.com'], family: 'anthropic' },
-    openai: simple('OPENAI_API_KEY', 'api.openai.com', 'openai'),
-    'openai-codex': { keys: [], hosts: ['chatgpt.com'], family: 'openai' },
+const GOOGLE = 'generativelanguage.googleapis.com';
+
+const simple = (key: string, host: string, family?: string): Provider => ({ keys: [key], hosts: [host], family });
+const azure = (resource?: string): string[] => (resource ? [`${resource}.openai.azure.com`] : []);
+
+const shared = (env: NodeJS.ProcessEnv): Providers => ({
+  anthropic: simple('ANTHROPIC_API_KEY', 'api.anthropic.com', 'anthropic'),
+  openai: simple('OPENAI_API_KEY', 'api.openai.com', 'openai'),
+  google: simple('GEMINI_API_KEY', GOOGLE, 'google'),
+  // Not GITHUB_TOKEN: that one can push to the user's repositories.
+  'github-copilot': { keys: [], hosts: ['*.githubcopilot.com', 'api.github.com'] },
+  xai: simple('XAI_API_KEY', 'api.x.ai', 'xai'),
+  deepseek: simple('DEEPSEEK_API_KEY', 'api.deepseek.com', 'deepseek'),
+  mistral: simple('MISTRAL_API_KEY', 'api.mistral.ai', 'mistral'),
+  moonshotai: simple('MOONSHOT_API_KEY', 'api.moonshot.ai', 'moonshot'),
+  'moonshotai-cn': simple('MOONSHOT_API_KEY', 'api.moonshot.cn', 'moonshot'),
+  minimax: simple('MINIMAX_API_KEY', 'api.minimax.io', 'minimax'),
+  xiaomi: simple('XIAOMI_API_KEY', 'api.xiaomimimo.com', 'xiaomi'),
+  openrouter: simple('OPENROUTER_API_KEY', 'openrouter.ai'),
+  opencode: simple('OPENCODE_API_KEY', 'opencode.ai'),
+  'opencode-go': simple('OPENCODE_API_KEY', 'opencode.ai'),
+  groq: simple('GROQ_API_KEY', 'api.groq.com'),
+  cerebras: simple('CEREBRAS_API_KEY', 'api.cerebras.ai'),
+  huggingface: simple('HF_TOKEN', 'router.huggingface.co'),
+  'amazon-bedrock': {
+    keys: ['AWS_BEARER_TOKEN_BEDROCK'],
+    settings: ['AWS_REGION'],
+    hosts: [`bedrock-runtime.${env.AWS_REGION || 'us-east-1'}.amazonaws.com`],
+  },
+});
+
+/** What each names or reads in its own way. */
+const OWN = {
+  opencode: (env: NodeJS.ProcessEnv): Providers => ({
     google: {
-      keys: ['GEMINI_API_KEY', 'GOOGLE_GENERATIVE_AI_API_KEY'],
-      hosts: ['generativelanguage.googleapis.com'],
+      keys: ['GEMINI_API_KEY', 'GOOGLE_GENERATIVE_AI_API_KEY', 'GOOGLE_API_KEY'],
+      hosts: [GOOGLE],
       family: 'google',
     },
-    // Not GITHUB_TOKEN: that one can push to the user's repositories.
-    'github-copilot': { keys: [], hosts: ['*.githubcopilot.com', 'api.github.com'] },
-    xai: simple('XAI_API_KEY', 'api.x.ai', 'xai'),
-    deepseek: simple('DEEPSEEK_API_KEY', 'api.deepseek.com', 'deepseek'),
-    mistral: simple('MISTRAL_API_KEY', 'api.mistral.ai', 'mistral'),
-    moonshotai: simple('MOONSHOT_API_KEY', 'api.moonshot.ai', 'moonshot'),
-    'kimi-coding': simple('KIMI_API_KEY', 'api.kimi.com', 'moonshot'),
-    zai: { keys: ['ZAI_API_KEY', 'ZHIPU_API_KEY'], hosts: ['api.z.ai'], family: 'zhipu' },
-    minimax: simple('MINIMAX_API_KEY', 'api.minimax.io', 'minimax'),
-    openrouter: simple('OPENROUTER_API_KEY', 'openrouter.ai'),
-    opencode: simple('OPENCODE_API_KEY', 'opencode.ai'),
-    'opencode-go': simple('OPENCODE_API_KEY', 'opencode.ai'),
-    groq: simple('GROQ_API_KEY', 'api.groq.com'),
-    cerebras: simple('CEREBRAS_API_KEY', 'api.cerebras.ai'),
-    fireworks: simple('FIREWORKS_API_KEY', 'api.fireworks.ai'),
-    huggingface: simple('HF_TOKEN', 'router.huggingface.co'),
-    'vercel-ai-gateway': simple('AI_GATEWAY_API_KEY', 'ai-gateway.vercel.sh'),
-    'amazon-bedrock': {
-      keys: ['AWS_BEARER_TOKEN_BEDROCK'],
-      settings: ['AWS_REGION'],
-      hosts: [`bedrock-runtime.${env.AWS_REGION || 'us-east-1'}.amazonaws.com`],
-    },
+    zai: simple('ZHIPU_API_KEY', 'api.z.ai', 'zhipu'),
+    'zai-coding-plan': simple('ZHIPU_API_KEY', 'api.z.ai', 'zhipu'),
+    'fireworks-ai': simple('FIREWORKS_API_KEY', 'api.fireworks.ai'),
+    vercel: simple('AI_GATEWAY_API_KEY', 'ai-gateway.vercel.sh'),
     azure: { keys: ['AZURE_API_KEY'], settings: ['AZURE_RESOURCE_NAME'], hosts: azure(env.AZURE_RESOURCE_NAME) },
+  }),
+  pi: (env: NodeJS.ProcessEnv): Providers => ({
+    anthropic: {
+      keys: ['ANTHROPIC_OAUTH_TOKEN', 'ANTHROPIC_API_KEY'],
+      hosts: ['api.anthropic.com'],
+      family: 'anthropic',
+    },
+    'openai-codex': { keys: [], hosts: ['chatgpt.com'], family: 'openai' },
+    zai: simple('ZAI_API_KEY', 'api.z.ai', 'zhipu'),
+    'kimi-coding': simple('KIMI_API_KEY', 'api.kimi.com', 'moonshot'),
+    'minimax-cn': simple('MINIMAX_CN_API_KEY', 'api.minimaxi.com', 'minimax'),
+    fireworks: simple('FIREWORKS_API_KEY', 'api.fireworks.ai'),
+    'vercel-ai-gateway': simple('AI_GATEWAY_API_KEY', 'ai-gateway.vercel.sh'),
     'azure-openai-responses': {
       keys: ['AZURE_OPENAI_API_KEY'],
       settings: ['AZURE_OPENAI_RESOURCE_NAME', 'AZURE_OPENAI_API_VERSION', 'AZURE_OPENAI_DEPLOYMENT_NAME_MAP'],
       hosts: azure(env.AZURE_OPENAI_RESOURCE_NAME),
     },
-  };
-  return new Map(Object.entries(providers));
+  }),
+};
+
+/** In the order of preference, for an agent with no model. */
+export function knownProviders(program: keyof typeof OWN, env: NodeJS.ProcessEnv): Map<string, Provider> {
+  return new Map(Object.entries({ ...shared(env), ...OWN[program](env) }));
 }
 
 /** Who made the model that a login reaches, where that is certain. */
