@@ -71,7 +71,11 @@ export function branchActivities(host: Host): BranchActivities {
       // Merged as it stands, an amended base would get back whatever the amendment took out.
       const theirs = rewritten ? await git.commitTree(fetched.tree, [since], 'the base as rewritten') : base;
       const { tree, conflicts } = await git.mergeTree(head, theirs);
-      return { revision: await repository.adopt(await git.commitTree(tree, [head, base], message)), conflicts, rewritten };
+      return {
+        revision: await repository.adopt(await git.commitTree(tree, [head, base], message)),
+        conflicts,
+        rewritten,
+      };
     },
 
     async resolve(job, { revision: { commit }, conflicts, rewritten }, tree, message) {

@@ -1,5 +1,10 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
-import { defaultPayloadConverter, type Payload, type PayloadCodec, type SerializationContext } from '@temporalio/common';
+import {
+  defaultPayloadConverter,
+  type Payload,
+  type PayloadCodec,
+  type SerializationContext,
+} from '@temporalio/common';
 import type { Root } from '../lib/host/root.ts';
 
 /** Temporal refuses 2 MiB, and a history of many large payloads is slow to replay. */
@@ -39,7 +44,7 @@ export class RootCodec implements PayloadCodec {
     const workflow = context && 'workflowId' in context ? context.workflowId : '';
     const header = [workflow, Buffer.from(metadata?.encoding ?? []).toString(), !!metadata?.[BY_REFERENCE]];
     const hmac = createHmac('sha256', this.root.identity.key).update(JSON.stringify(header));
-    return Buffer.from(hmac.update(data ?? '').digest('base64url'));
+    return Buffer.from(hmac.update(data?.length ? data : '').digest('base64url'));
   }
 
   private async store({ metadata, data }: Payload): Promise<Payload> {

@@ -31,7 +31,10 @@ export interface EmbeddedServer {
 
 /** Temporal's development server, with its data in the root. It keeps its ports if they are free, so links stay good. */
 export async function startServer(root: Root, before: TemporalSite | undefined): Promise<EmbeddedServer> {
-  const earlier = before?.pid === undefined ? [] : [`http://${before.address}`, before.ui ?? ''].map((url) => Number(new URL(url).port));
+  const earlier =
+    before?.pid === undefined
+      ? []
+      : [`http://${before.address}`, before.ui ?? ''].map((url) => Number(new URL(url).port));
   const port = await freePort(earlier[0]);
   const uiPort = await freePort(earlier[1], port);
   const folder = root.file('temporal');
@@ -41,9 +44,15 @@ export async function startServer(root: Root, before: TemporalSite | undefined):
     ...['--ip', HOST, '--port', String(port), '--ui-port', String(uiPort)],
     ...['--db-filename', 'history.sqlite', '--sqlite-pragma', 'journal_mode=WAL', '--log-level', 'error'],
     ...SEARCH_ATTRIBUTES.flatMap((name) => ['--search-attribute', `${name}=Keyword`]),
-    ...Object.entries(SETTINGS).flatMap(([key, value]) => ['--dynamic-config-value', `${key}=${JSON.stringify(value)}`]),
+    ...Object.entries(SETTINGS).flatMap(([key, value]) => [
+      '--dynamic-config-value',
+      `${key}=${JSON.stringify(value)}`,
+    ]),
   ];
-  const server = start([await ensureTool('temporal'), 'server', 'start-dev', ...flags], { cwd: folder, env: { HOME: folder } });
+  const server = start([await ensureTool('temporal'), 'server', 'start-dev', ...flags], {
+    cwd: folder,
+    env: { HOME: folder },
+  });
   let output = '';
   let exited = false;
   void server.exit.then(() => (exited = true));
@@ -57,14 +66,20 @@ export async function startServer(root: Root, before: TemporalSite | undefined):
     server.kill();
     throw new FleetError(`The Temporal server did not start: ${output.trim() || 'it said nothing'}`);
   }
-  return { process: server, site: { address: `${HOST}:${port}`, namespace: 'default', ui: `http://${HOST}:${uiPort}`, pid: server.pid } };
+  return {
+    process: server,
+    site: { address: `${HOST}:${port}`, namespace: 'default', ui: `http://${HOST}:${uiPort}`, pid: server.pid },
+  };
 }
 
 /** Below the range that the system hands to outgoing connections, so that a port stays free across a restart. */
 async function freePort(wanted: number | undefined, taken?: number): Promise<number> {
   for (let port = wanted ?? randomInt(20_000, 32_000); ; port = randomInt(20_000, 32_000)) {
     const probe = createServer().listen(port, HOST);
-    const free = await once(probe, 'listening').then(() => true, () => false);
+    const free = await once(probe, 'listening').then(
+      () => true,
+      () => false,
+    );
     await new Promise((closed) => probe.close(closed));
     if (free && port !== taken) return port;
   }
@@ -72,5 +87,10 @@ async function freePort(wanted: number | undefined, taken?: number): Promise<num
 
 function accepts(port: number): Promise<boolean> {
   const socket = connect(port, HOST);
-  return once(socket, 'connect').then(() => true, () => false).finally(() => socket.destroy());
+  return once(socket, 'connect')
+    .then(
+      () => true,
+      () => false,
+    )
+    .finally(() => socket.destroy());
 }

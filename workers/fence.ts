@@ -16,7 +16,9 @@ export async function fence(pid: number): Promise<number> {
   // The pid has a new owner, and what bears that number is theirs.
   if (all.some((entry) => entry.pid === pid && entry.command !== '')) return 0;
 
-  const groups = new Set(all.filter(({ command }) => command.includes(` ${tetherTag(pid)} `)).map(({ group }) => group));
+  const groups = new Set(
+    all.filter(({ command }) => command.includes(` ${tetherTag(pid)} `)).map(({ group }) => group),
+  );
   const isTethered = ({ group }: ProcessEntry): boolean => groups.has(group);
   const isHelper = ({ group }: ProcessEntry): boolean => group === pid;
   for (const group of groups) signal(-group, 'SIGKILL');

@@ -36,14 +36,21 @@ export class Housekeeper {
     void this.repeat(ROUND_MS, () => this.makeRound());
     void this.repeat(TICK_MS, () => this.emptyOutbox());
     do await sleep(TICK_MS);
-    while (Date.now() - lastActive() < office.presence.idleExitMs || readMode(root) === 'up' || journal.hasPendingWork());
+    while (
+      Date.now() - lastActive() < office.presence.idleExitMs ||
+      readMode(root) === 'up' ||
+      journal.hasPendingWork()
+    );
   }
 
   /** A letter leaves the outbox only after its workflow has it, and a workflow ignores a second copy. */
   async emptyOutbox(): Promise<void> {
     const { journal, client } = this.household;
     for (const letter of journal.outbox()) {
-      const sent = await client.workflow.getHandle(letter.workflow).signal(COMMAND, letter.envelope).then(() => true, unlessMissing);
+      const sent = await client.workflow
+        .getHandle(letter.workflow)
+        .signal(COMMAND, letter.envelope)
+        .then(() => true, unlessMissing);
       journal.unlessLocked(() => {
         if (!sent) this.bounce(letter.envelope.project, letter.envelope.command);
         journal.removeFromOutbox(letter.envelope.id);
@@ -55,8 +62,10 @@ export class Housekeeper {
     const { journal } = this.household;
     const message = 'message' in command && journal.find('message', project, command.message.id);
     const ask = 'ask' in command && journal.find('ask', project, command.ask.token);
-    if (message && message.state === 'queued') journal.put(project, { kind: 'message', id: message.id, data: { ...message, state: 'undeliverable' } });
-    if (ask && ask.state === 'open') journal.put(project, { kind: 'ask', id: ask.token, data: { ...ask, state: 'withdrawn' } });
+    if (message && message.state === 'queued')
+      journal.put(project, { kind: 'message', id: message.id, data: { ...message, state: 'undeliverable' } });
+    if (ask && ask.state === 'open')
+      journal.put(project, { kind: 'ask', id: ask.token, data: { ...ask, state: 'withdrawn' } });
   }
 
   private async makeRound(): Promise<void> {
@@ -71,7 +80,8 @@ export class Housekeeper {
       const handle = client.workflow.getHandle(workflowId);
       const found = await handle.describe().catch(unlessMissing);
       if (!found || found.status.name === 'TERMINATED') await this.writeOff(record);
-      else if ((found.raw.pendingWorkflowTask?.attempt ?? 0) >= STUCK_AFTER_TRIES) stuck[record.id] = await this.whyStuck(workflowId);
+      else if ((found.raw.pendingWorkflowTask?.attempt ?? 0) >= STUCK_AFTER_TRIES)
+        stuck[record.id] = await this.whyStuck(workflowId);
       else if ('goal' in record) {
         const merged = await outsideMerge(root, record);
         if (merged) await handle.signal(COMMAND, merged);
@@ -92,11 +102,15 @@ export class Housekeeper {
   private async writeOff(record: EpicRecord | NodeRecord): Promise<void> {
     const { journal, host } = this.household;
     const { id, project } = record;
-    const ended = { state: 'failed' as const, reason: 'Its workflow was terminated, or is gone from the Temporal server.' };
+    const ended = {
+      state: 'failed' as const,
+      reason: 'Its workflow was terminated, or is gone from the Temporal server.',
+    };
     await host.steps.stop({ project, folder: '' });
     journal.unlessLocked(() => {
       const [epic, node] = [journal.find('epic', project, id), journal.find('node', project, id)];
-      if (epic && !isClosed(epic.state)) journal.put(project, { kind: 'epic', id, data: { ...epic, ...ended, next: undefined, busy: false } });
+      if (epic && !isClosed(epic.state))
+        journal.put(project, { kind: 'epic', id, data: { ...epic, ...ended, next: undefined, busy: false } });
       if (node && !hasEnded(node.state)) journal.put(project, { kind: 'node', id, data: { ...node, ...ended } });
       for (const message of journal.list('message', project)) this.bounce(project, { type: 'inject', message });
       for (const ask of journal.list('ask', project)) this.bounce(project, { type: 'ask', ask });
@@ -106,7 +120,9 @@ export class Housekeeper {
   private async repeat(everyMs: number, chore: () => Promise<void>): Promise<never> {
     for (;;) {
       await sleep(everyMs);
-      await chore().catch((error: unknown) => this.household.log.warn('Housekeeping failed, and will be tried again', { error }));
+      await chore().catch((error: unknown) =>
+        this.household.log.warn('Housekeeping failed, and will be tried again', { error }),
+      );
     }
   }
 }

@@ -4,7 +4,15 @@ import { FleetError } from '../lib/core/errors.ts';
 import { readJson } from '../lib/host/json-file.ts';
 import { builtFile } from '../lib/host/package.ts';
 import { poll } from '../lib/host/poll.ts';
-import { liveSupervisor, type Presence, readMode, readPresence, type SupervisorFlags, type TemporalSite, writeMode } from '../lib/host/presence.ts';
+import {
+  liveSupervisor,
+  type Presence,
+  readMode,
+  readPresence,
+  type SupervisorFlags,
+  type TemporalSite,
+  writeMode,
+} from '../lib/host/presence.ts';
 import { daemon, signal } from '../lib/host/process.ts';
 import type { Root } from '../lib/host/root.ts';
 import { ensureTools, requireGit } from '../lib/host/tools/ensure.ts';
@@ -55,8 +63,15 @@ export async function ensureSupervisor(root: Root, options: StartOptions = {}): 
     if (failure && failure.at >= since) throw new FleetError(failure.message, failure.hint);
     if (++launches > MAX_LAUNCHES) throw cannotStart(root);
     await installTools(options.progress);
-    const command: [string, ...string[]] = [process.execPath, builtFile('workers/supervisor-main.js'), root.path, JSON.stringify(options.flags ?? {})];
-    launched = daemon(command, { cwd: root.path, log: root.file('supervisor.log') }).finally(() => (launched = undefined));
+    const command: [string, ...string[]] = [
+      process.execPath,
+      builtFile('workers/supervisor-main.js'),
+      root.path,
+      JSON.stringify(options.flags ?? {}),
+    ];
+    launched = daemon(command, { cwd: root.path, log: root.file('supervisor.log') }).finally(
+      () => (launched = undefined),
+    );
     return undefined;
   }, START_MS);
   if (!attached) throw cannotStart(root);
@@ -91,7 +106,10 @@ async function attach(root: Root, supervisor: Presence, found: boolean): Promise
 }
 
 async function installTools(progress: Progress | undefined): Promise<void> {
-  await Promise.all([requireGit(), ensureTools(process.env.TEMPORAL_ADDRESS ? ['jj'] : ['temporal', 'jj'], { progress })]);
+  await Promise.all([
+    requireGit(),
+    ensureTools(process.env.TEMPORAL_ADDRESS ? ['jj'] : ['temporal', 'jj'], { progress }),
+  ]);
 }
 
 function cannotStart(root: Root): FleetError {

@@ -1,5 +1,10 @@
 // A command's line to the workflows. It is loaded late, since Temporal's client is slow to import.
-import { type Client, type Connection, WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError } from '@temporalio/client';
+import {
+  type Client,
+  type Connection,
+  WorkflowExecutionAlreadyStartedError,
+  WorkflowNotFoundError,
+} from '@temporalio/client';
 import { defineSearchAttributeKey } from '@temporalio/common';
 import type { Envelope, Verdict } from '../lib/core/commands.ts';
 import { FleetError, messageOf } from '../lib/core/errors.ts';
@@ -34,7 +39,8 @@ export class Link {
 
   /** Starts a supervisor again, unless a person has meanwhile asked for none. */
   async reattach(): Promise<void> {
-    if (readMode(this.root) === 'down') throw new FleetError('The supervisor was stopped. Its work goes on at the next start.', 'fleet up');
+    if (readMode(this.root) === 'down')
+      throw new FleetError('The supervisor was stopped. Its work goes on at the next start.', 'fleet up');
     await this.close();
     this.attached = await ensureSupervisor(this.root, this.options);
     this.client = clientFor(this.root, this.attached.supervisor.temporal);
@@ -57,8 +63,15 @@ export class Link {
 
   /** Sends a command and waits for its verdict. Undefined if the workflow closed without having seen it. */
   async send(workflowId: string, envelope: Envelope): Promise<Verdict | undefined> {
-    const signal = (): Promise<boolean | undefined> => this.call((client) => client.workflow.getHandle(workflowId).signal(COMMAND, envelope).then(() => true));
-    const verdict = (): Promise<Verdict | null | undefined> => this.call((client) => client.workflow.getHandle(workflowId).query(VERDICT, envelope.id));
+    const signal = (): Promise<boolean | undefined> =>
+      this.call((client) =>
+        client.workflow
+          .getHandle(workflowId)
+          .signal(COMMAND, envelope)
+          .then(() => true),
+      );
+    const verdict = (): Promise<Verdict | null | undefined> =>
+      this.call((client) => client.workflow.getHandle(workflowId).query(VERDICT, envelope.id));
     let polls = 0;
     const found = await poll(async () => {
       // Sending it again now and then finds out whether the workflow is still there to answer.
@@ -68,17 +81,35 @@ export class Link {
     return typeof found === 'object' ? found : undefined;
   }
 
-  standing(epic: string): Promise<(Standing & { batch: number }) | undefined> {
-    return this.call((client) => client.workflow.getHandle(epicWorkflowId(this.root.identity.id, epic)).query(STANDING));
+  standing(epic: string): Promise<(Standing & { project: string; batch: number }) | undefined> {
+    return this.call((client) =>
+      client.workflow.getHandle(epicWorkflowId(this.root.identity.id, epic)).query(STANDING),
+    );
   }
 
-  private async start(type: string, workflowId: string, start: EpicStart | NodeStart, summary: string, labels: Partial<Record<SearchAttribute, string>>): Promise<boolean> {
-    const typedSearchAttributes = Object.entries(labels).map(([name, value]) => ({ key: defineSearchAttributeKey(name, 'KEYWORD'), value }));
-    const options = { workflowId, taskQueue: homeQueue(start.root), args: [start], staticSummary: summary, typedSearchAttributes };
+  private async start(
+    type: string,
+    workflowId: string,
+    start: EpicStart | NodeStart,
+    summary: string,
+    labels: Partial<Record<SearchAttribute, string>>,
+  ): Promise<boolean> {
+    const typedSearchAttributes = Object.entries(labels).map(([name, value]) => ({
+      key: defineSearchAttributeKey(name, 'KEYWORD'),
+      value,
+    }));
+    const options = {
+      workflowId,
+      taskQueue: homeQueue(start.root),
+      args: [start],
+      staticSummary: summary,
+      typedSearchAttributes,
+    };
     const started = await this.call((client) =>
       client.workflow.start(type, options).then(
         () => true,
-        (error: unknown) => (error instanceof WorkflowExecutionAlreadyStartedError ? false : Promise.reject(error as Error)),
+        (error: unknown) =>
+          error instanceof WorkflowExecutionAlreadyStartedError ? false : Promise.reject(error as Error),
       ),
     );
     return started ?? false;
@@ -89,12 +120,15 @@ export class Link {
     for (let tries = 1; ; tries++) {
       try {
         if (!this.isAttached) await this.reattach();
-        return await (this.client.connection as Connection).withDeadline(Date.now() + CALL_MS, () => request(this.client));
+        return await (this.client.connection as Connection).withDeadline(Date.now() + CALL_MS, () =>
+          request(this.client),
+        );
       } catch (error) {
         if (error instanceof WorkflowNotFoundError) return undefined;
         if (error instanceof FleetError) throw error;
         const cause = messageOf((error as Error).cause ?? error);
-        if (tries === MAX_TRIES) throw new FleetError(`Temporal did not answer: ${cause}`, 'See whether a workflow is stuck: fleet status');
+        if (tries === MAX_TRIES)
+          throw new FleetError(`Temporal did not answer: ${cause}`, 'See whether a workflow is stuck: fleet status');
       }
     }
   }

@@ -12,7 +12,10 @@ const ANSWER_MS = 20_000;
 /** Sets up the embedded server's namespace. Anyone else's is only checked. */
 export async function prepareNamespace(client: Client, { address, namespace, pid }: TemporalSite): Promise<void> {
   if (pid !== undefined) {
-    await client.workflowService.updateNamespace({ namespace, config: { workflowExecutionRetentionTtl: msToTs(RETENTION) } });
+    await client.workflowService.updateNamespace({
+      namespace,
+      config: { workflowExecutionRetentionTtl: msToTs(RETENTION) },
+    });
     return;
   }
   const missing = await (client.connection as Connection)
@@ -36,10 +39,12 @@ async function missingAttributes(client: Client, namespace: string): Promise<str
   await client.workflowService.describeNamespace({ namespace });
   const missing: string[] = [];
   for (const name of SEARCH_ATTRIBUTES) {
-    await client.workflowService.countWorkflowExecutions({ namespace, query: `${name} = ''` }).catch((error: unknown) => {
-      if (!isGrpcServiceError(error) || Number(error.code) !== INVALID_ARGUMENT) throw error;
-      missing.push(name);
-    });
+    await client.workflowService
+      .countWorkflowExecutions({ namespace, query: `${name} = ''` })
+      .catch((error: unknown) => {
+        if (!isGrpcServiceError(error) || Number(error.code) !== INVALID_ARGUMENT) throw error;
+        missing.push(name);
+      });
   }
   return missing;
 }

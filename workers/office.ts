@@ -39,7 +39,9 @@ export class Office {
   }
 
   update(change: Partial<Presence>): void {
-    writeFileAtomic.sync(presenceFile(this.root), JSON.stringify(Object.assign(this.presence, change)), { mode: 0o600 });
+    writeFileAtomic.sync(presenceFile(this.root), JSON.stringify(Object.assign(this.presence, change)), {
+      mode: 0o600,
+    });
   }
 
   /** There is no orderly shutdown to get wrong: leaving is a crash that says it was meant. */

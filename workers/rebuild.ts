@@ -23,7 +23,8 @@ export function setJournalAside(root: Root): string | undefined {
 export async function restoreJournal(root: Root, client: Client): Promise<void> {
   if (existsSync(root.journal)) return;
   const draft = `${root.journal}.draft`;
-  for (const path of [draft, ...COMPANIONS.flatMap((suffix) => [draft + suffix, root.journal + suffix])]) rmSync(path, { force: true });
+  for (const path of [draft, ...COMPANIONS.flatMap((suffix) => [draft + suffix, root.journal + suffix])])
+    rmSync(path, { force: true });
   const journal = Journal.open(draft);
   for await (const batch of batchesInHistory(root, client)) {
     // What `fleet gc` has removed stays removed.

@@ -13,7 +13,10 @@ const [path = '', given = '{}'] = process.argv.slice(2);
 const root = new Root(path);
 
 // The holder may be one that has just won and not said so yet, or one that is just leaving.
-const lease = await poll(async () => takeLease(root.file('supervisor.lock')) ?? ((await liveSupervisor(root)) && 'taken'), 10_000);
+const lease = await poll(
+  async () => takeLease(root.file('supervisor.lock')) ?? ((await liveSupervisor(root)) && 'taken'),
+  10_000,
+);
 if (typeof lease !== 'object') process.exit(0);
 process.once('exit', () => lease.release());
 

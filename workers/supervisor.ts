@@ -21,7 +21,10 @@ export async function supervise(root: Root, office: Office): Promise<never> {
   const before = office.presence.temporal;
   const external = externalSite();
   refuseToStrand(root, before, external);
-  const [server, { Workers, log }] = await Promise.all([external ? undefined : startServer(root, before), import('./workers.ts')]);
+  const [server, { Workers, log }] = await Promise.all([
+    external ? undefined : startServer(root, before),
+    import('./workers.ts'),
+  ]);
   const site = server?.site ?? (external as TemporalSite);
   const client = clientFor(root, site);
   await prepareNamespace(client, site);
@@ -36,7 +39,11 @@ export async function supervise(root: Root, office: Office): Promise<never> {
   const activities = durability.wrap(createActivities(host, journal, client, office.presence.cap));
   const workers = await Workers.connect(root, site);
   const running = [
-    await workers.start({ taskQueue: homeQueue(id), activities, workflowBundle: { codePath: builtFile('workflow-bundle.js') } }),
+    await workers.start({
+      taskQueue: homeQueue(id),
+      activities,
+      workflowBundle: { codePath: builtFile('workflow-bundle.js') },
+    }),
     await workers.start({ taskQueue: attemptQueue(id), activities }),
   ];
 
@@ -70,9 +77,16 @@ function refuseToStrand(root: Root, before: TemporalSite | undefined, external: 
     site && site.pid === undefined ? `${site.namespace} at ${site.address}` : 'the embedded server';
   if (!before || nameOf(before) === nameOf(external)) return;
   const journal = Journal.read(root.journal);
-  const open = journal.epics().some(({ state }) => !isClosed(state)) || journal.list('node').some(({ state }) => !hasEnded(state));
+  const open =
+    journal.epics().some(({ state }) => !isClosed(state)) || journal.list('node').some(({ state }) => !hasEnded(state));
   journal.close();
   if (!open) return;
-  const setting = before.pid === undefined ? `export TEMPORAL_ADDRESS=${before.address} TEMPORAL_NAMESPACE=${before.namespace}` : 'unset TEMPORAL_ADDRESS';
-  throw new FleetError(`This root has open work on ${nameOf(before)}, and the environment names ${nameOf(external)}.`, `Finish it there: ${setting}`);
+  const setting =
+    before.pid === undefined
+      ? `export TEMPORAL_ADDRESS=${before.address} TEMPORAL_NAMESPACE=${before.namespace}`
+      : 'unset TEMPORAL_ADDRESS';
+  throw new FleetError(
+    `This root has open work on ${nameOf(before)}, and the environment names ${nameOf(external)}.`,
+    `Finish it there: ${setting}`,
+  );
 }

@@ -30,7 +30,9 @@ export function accessTo({ address, pid }: TemporalSite, env = process.env): Acc
     serverNameOverride: env.TEMPORAL_TLS_SERVER_NAME || undefined,
   };
   const apiKey = env.TEMPORAL_API_KEY || undefined;
-  const wanted = env.TEMPORAL_TLS ? /^(true|1)$/i.test(env.TEMPORAL_TLS) : [apiKey, ...Object.values(tls)].some(Boolean);
+  const wanted = env.TEMPORAL_TLS
+    ? /^(true|1)$/i.test(env.TEMPORAL_TLS)
+    : [apiKey, ...Object.values(tls)].some(Boolean);
   return { address, apiKey, tls: wanted && tls };
 }
 
@@ -38,7 +40,11 @@ export function clientFor(root: Root, site: TemporalSite): Client {
   const connection = Connection.lazy({
     ...accessTo(site),
     // Without this, a proxy in the environment would be asked for the embedded server.
-    channelArgs: { 'grpc.enable_http_proxy': site.pid === undefined ? 1 : 0, 'grpc.initial_reconnect_backoff_ms': 100, 'grpc.max_reconnect_backoff_ms': 1000 },
+    channelArgs: {
+      'grpc.enable_http_proxy': site.pid === undefined ? 1 : 0,
+      'grpc.initial_reconnect_backoff_ms': 100,
+      'grpc.max_reconnect_backoff_ms': 1000,
+    },
   });
   return new Client({ connection, namespace: site.namespace, dataConverter: { payloadCodecs: [new RootCodec(root)] } });
 }

@@ -30,7 +30,11 @@ export class Workers {
   ) {}
 
   static async connect(root: Root, site: TemporalSite): Promise<Workers> {
-    Runtime.install({ logger: log, shutdownSignals: [], telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } } });
+    Runtime.install({
+      logger: log,
+      shutdownSignals: [],
+      telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
+    });
     return new Workers(await NativeConnection.connect(accessTo(site)), root, site.namespace);
   }
 

@@ -116,7 +116,10 @@ class AttemptSteps {
     if (red) return failed(red);
 
     // A fixer can undo the whole of a change.
-    const final = this.revision.commit === request.commit ? scope : await this.host('scope').scope({ ...request, commit: this.revision.commit });
+    const final =
+      this.revision.commit === request.commit
+        ? scope
+        : await this.host('scope').scope({ ...request, commit: this.revision.commit });
     if (final.red) return failed(final.red);
     return { kind: 'passed', change: { base, revision: this.revision, files: final.files }, gates: this.passed };
   }

@@ -25,7 +25,7 @@ export const mailSignal = defineSignal<[Message | null], 'mail'>('mail');
 /** The verdict on a command, by its id. Null until there is one. */
 export const verdictQuery = defineQuery<Verdict | null, [string], 'verdict'>('verdict');
 /** Where an epic stands now, and the mirror batch that says so. */
-export const standingQuery = defineQuery<Standing & { batch: number }, [], 'standing'>('standing');
+export const standingQuery = defineQuery<Standing & { project: string; batch: number }, [], 'standing'>('standing');
 
 interface ProjectStart {
   root: string;

@@ -75,7 +75,16 @@ function newNode(start: NodeStart): NodeState {
     at: new Date().toISOString(),
   };
   const parts = { desk: newDesk(), mail: newMail(), mirror: newMirror() };
-  return { ...start, ...parts, record, thread: { steps: 0 }, published: start.commit, due: true, failures: 0, unanswered: 0 };
+  return {
+    ...start,
+    ...parts,
+    record,
+    thread: { steps: 0 },
+    published: start.commit,
+    due: true,
+    failures: 0,
+    unanswered: 0,
+  };
 }
 
 class Node {
@@ -164,7 +173,11 @@ class Node {
   private async takeTurn(head: Revision): Promise<Turn> {
     const { id, charter, record, thread } = this.state;
     const message = commitMessage(`${id}: turn ${record.turns + 1}`, { 'Fleet-Node': id });
-    const turn = await this.conversation.turn({ brief: { kind: 'node', charter }, base: head.commit, commitMessage: message });
+    const turn = await this.conversation.turn({
+      brief: { kind: 'node', charter },
+      base: head.commit,
+      commitMessage: message,
+    });
     if (thread.edits && thread.edits.tree !== head.tree) this.state.head = thread.edits;
     thread.edits = undefined;
     this.update({ turns: record.turns + 1 });

@@ -43,12 +43,17 @@ function fromProc(pid: number): ProcessEntry | undefined {
 async function fromPs(...selection: string[]): Promise<ProcessEntry[]> {
   const { run } = await import('./process.ts');
   const env = { PATH: process.env.PATH, LC_ALL: 'C', TZ: 'UTC' };
-  const { stdout } = await run('ps', [...selection, '-ww', '-o', 'pid=,pgid=,rss=,stat=,lstart=,command='], { env, allow: [1] });
-  return [...stdout.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z ]\S* +(.{24}) +(.*)$/gm)].map(([, pid, group, kib, birth = '', command = '']) => ({
-    pid: Number(pid),
-    group: Number(group),
-    birth,
-    residentMb: Math.round(Number(kib) / 1024),
-    command,
-  }));
+  const { stdout } = await run('ps', [...selection, '-ww', '-o', 'pid=,pgid=,rss=,stat=,lstart=,command='], {
+    env,
+    allow: [1],
+  });
+  return [...stdout.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z ]\S* +(.{24}) +(.*)$/gm)].map(
+    ([, pid, group, kib, birth = '', command = '']) => ({
+      pid: Number(pid),
+      group: Number(group),
+      birth,
+      residentMb: Math.round(Number(kib) / 1024),
+      command,
+    }),
+  );
 }

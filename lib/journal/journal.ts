@@ -141,7 +141,8 @@ export class Journal {
     const { command } = envelope;
     this.write(() => {
       this.sql('INSERT OR IGNORE INTO outbox VALUES (?, ?, ?)').run(envelope.id, workflow, JSON.stringify(envelope));
-      if ('message' in command) this.put(envelope.project, { kind: 'message', id: command.message.id, data: command.message });
+      if ('message' in command)
+        this.put(envelope.project, { kind: 'message', id: command.message.id, data: command.message });
       if ('ask' in command) this.put(envelope.project, { kind: 'ask', id: command.ask.token, data: command.ask });
     });
   }

@@ -50,7 +50,11 @@ export function attemptEnded(epic: Epic, child: Child & { kind: 'attempt' }, rep
     case 'asked':
       stopped(`It asks: ${result.question.question}`);
       if (!suspended || ++suspended.asks >= MAX_ASKS) {
-        return handOver(epic, task, `Its agent asked ${MAX_ASKS} questions, the last being: ${result.question.question}`);
+        return handOver(
+          epic,
+          task,
+          `Its agent asked ${MAX_ASKS} questions, the last being: ${result.question.question}`,
+        );
       }
       board.update(task, { suspended, reason: `It asks: ${result.question.question}` });
       return void epic.mailbox.open(newAsk(newToken(uuid4()), epic.nodeOf(task), result.question, true, Date.now()));
@@ -82,7 +86,11 @@ function handOver(epic: Epic, task: Task, reason: string): void {
 
 function fail(epic: Epic, task: Task, red: Red, signature: string, commit: string | undefined): void {
   const { state } = epic;
-  charge(epic, task, afterFailure(task, { kind: 'failed', reason: red.reason, commit }, signature, state.policy.attempts));
+  charge(
+    epic,
+    task,
+    afterFailure(task, { kind: 'failed', reason: red.reason, commit }, signature, state.policy.attempts),
+  );
   proposeReplan(epic, task);
 
   state.signatures[signature] = (state.signatures[signature] ?? 0) + 1;

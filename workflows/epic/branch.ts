@@ -45,7 +45,10 @@ async function adopt(epic: Epic, { tip, ahead }: { tip: string; ahead: boolean }
   const branch = epicBranch(id);
   const putBack = `git branch mine ${tip} && git branch -f ${branch} ${head.commit}`;
   if (!ahead) {
-    throw halt({ reason: `${branch} was rewritten, and Fleet only moves it forward.`, hint: `Keep yours and put it back: ${putBack}` });
+    throw halt({
+      reason: `${branch} was rewritten, and Fleet only moves it forward.`,
+      hint: `Keep yours and put it back: ${putBack}`,
+    });
   }
   const revision = await atHome('Copy your commits').fetch(epic.job('barrier'), tip);
   const red = await waveGate(epic, revision, 'adopt', { userCommit: tip });

@@ -19,7 +19,8 @@ export function obey(epic: Epic, envelope: Envelope): void {
 
 function decide(epic: Epic, { id, project, command }: Envelope): Reply {
   const { state } = epic;
-  if (command.type === 'inject' || command.type === 'answer' || command.type === 'ask') return epic.mailbox.obey(command);
+  if (command.type === 'inject' || command.type === 'answer' || command.type === 'ask')
+    return epic.mailbox.obey(command);
   if (state.ending) return { refused: `${state.id} is ${state.ending.state}.` };
   switch (command.type) {
     case 'approve':
@@ -34,7 +35,9 @@ function decide(epic: Epic, { id, project, command }: Envelope): Reply {
       return void epic.set({ ending: { state: 'cancelled', reason: cancelled(epic), command: id } });
     case 'merged':
       if (command.head !== state.head.commit) return { refused: `More has landed on ${epicBranch(state.id)} since.` };
-      return void epic.set({ ending: { state: 'merged', reason: `It is in ${refName(state.base.ref)}.`, command: id } });
+      return void epic.set({
+        ending: { state: 'merged', reason: `It is in ${refName(state.base.ref)}.`, command: id },
+      });
     case 'sync':
     case 'prepare_merge':
     case 'task_land':
@@ -69,7 +72,9 @@ function resume(epic: Epic, { fix, reload }: Extract<EpicCommand, { type: 'resum
   const { state } = epic;
   const { signoff, pause } = state;
   const noes = signoff?.concluded ? objections(epic) : [];
-  const reasons = noes.flatMap(({ reviewer, reason, spec }) => (spec ? { title: `Answer ${reviewer}: ${oneLine(reason, 80)}`, spec } : []));
+  const reasons = noes.flatMap(({ reviewer, reason, spec }) =>
+    spec ? { title: `Answer ${reviewer}: ${oneLine(reason, 80)}`, spec } : [],
+  );
   if (fix && reasons.length === 0) return notNow(epic, 'has no objection that could become a task');
   if (!pause && !reload && noes.length === 0) {
     return standingOf(epic).next ? notNow(epic, 'is not paused') : { note: 'It was not paused.' };
@@ -86,7 +91,8 @@ function resume(epic: Epic, { fix, reload }: Extract<EpicCommand, { type: 'resum
 function request(epic: Epic, envelope: Envelope<BarrierCommand>): Reply {
   const { command } = envelope;
   if (epic.state.phase !== 'building' || epic.stuck) return notNow(epic, 'cannot do that now');
-  if (command.type === 'prepare_merge' && standingOf(epic).state !== 'awaiting_merge') return notNow(epic, 'is not ready to merge');
+  if (command.type === 'prepare_merge' && standingOf(epic).state !== 'awaiting_merge')
+    return notNow(epic, 'is not ready to merge');
   const refusal = command.type === 'task_land' ? takeOver(epic, command.task) : undefined;
   if (!refusal) epic.state.requests.push(envelope);
   return refusal;

@@ -18,7 +18,11 @@ export const isSteady = (epic: Epic): boolean => !epic.stirred && epic.desk.isEm
 
 export async function coordinate(epic: Epic): Promise<never> {
   const { state } = epic;
-  setHandler(standingQuery, () => ({ ...(state.announced ?? standingOf(epic)), batch: epic.mirror.batch }));
+  setHandler(standingQuery, () => ({
+    ...(state.announced ?? standingOf(epic)),
+    project: state.project,
+    batch: epic.mirror.batch,
+  }));
   for (;;) {
     await condition(() => !isSteady(epic));
     for (const report of state.reports.splice(0)) hear(epic, report);
@@ -47,10 +51,12 @@ function hear(epic: Epic, report: Report): void {
   const { result } = report;
   epic.crew.dismiss(child);
   state.lost = result.kind === 'lost' ? state.lost + 1 : 0;
-  if (result.kind === 'halted' && !child.recalled) epic.pause({ reason: result.reason, hint: result.hint, by: 'fleet' });
+  if (result.kind === 'halted' && !child.recalled)
+    epic.pause({ reason: result.reason, hint: result.hint, by: 'fleet' });
   if (result.kind === 'lost') {
     void epic.chores.add(() => atHome(`Stop what ${child.id} left`).stop(epic.job(child.folder)));
-    if (state.lost >= MAX_LOST) epic.pause({ reason: `${state.lost} workflows in a row closed without a report.`, by: 'fleet' });
+    if (state.lost >= MAX_LOST)
+      epic.pause({ reason: `${state.lost} workflows in a row closed without a report.`, by: 'fleet' });
   }
   if (child.kind === 'attempt') attemptEnded(epic, child, report);
   else if (child.kind === 'review') reviewEnded(epic, child.landed, report);

@@ -79,7 +79,8 @@ export class Crew {
 
   private watch(child: string, closed: () => Promise<unknown>): void {
     const { project, reports } = this.state;
-    const lose = (): void => void reports.push({ type: 'ended', result: { kind: 'lost' }, spend: NO_USAGE, project, child });
+    const lose = (): void =>
+      void reports.push({ type: 'ended', result: { kind: 'lost' }, spend: NO_USAGE, project, child });
     CancellationScope.nonCancellable(closed).then(lose, lose);
   }
 }

@@ -17,7 +17,9 @@ export async function checkBase(epic: Epic): Promise<void> {
     const red = state.redBase ? undefined : await waveGate(epic, head, 'base');
     if (!red) return epic.set({ phase: state.planned ? 'building' : 'framing' });
     const reason = `The base is red, so no agent was started. ${red.reason}`;
-    epic.set({ ending: { state: 'failed', reason, next: 'Make it green, or let the first task do that: add --red-base' } });
+    epic.set({
+      ending: { state: 'failed', reason, next: 'Make it green, or let the first task do that: add --red-base' },
+    });
   });
 }
 
@@ -44,9 +46,15 @@ export async function decompose(epic: Epic): Promise<void> {
   if (phase !== 'planning' || !framing) return;
   await epic.persist(async () => {
     const { maxFiles, agents } = state.policy;
-    const grant = { mayTouch: framing.may_touch, maxFiles: framing.max_files ?? maxFiles, agents: agents.map(({ name }) => name) };
+    const grant = {
+      mayTouch: framing.may_touch,
+      maxFiles: framing.max_files ?? maxFiles,
+      agents: agents.map(({ name }) => name),
+    };
     const brief = { kind: 'decompose' as const, goal, framing, inventory: await inventoryOf(epic) };
-    const drafts = await askArchitect(epic, brief, (message) => atHome('Check the task tree').readTasks(message, grant));
+    const drafts = await askArchitect(epic, brief, (message) =>
+      atHome('Check the task tree').readTasks(message, grant),
+    );
     const added = epic.board.add(drafts.map((draft) => newTask(draft)));
     epic.record({ type: 'tasks_planned', tasks: added.length });
     epic.set({ phase: 'building' });

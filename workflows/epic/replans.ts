@@ -31,7 +31,11 @@ export function startReplan(epic: Epic): void {
 
   const task = board.get(id);
   const job = epic.newJob('replan');
-  const about = { task: taskBrief(task, policy.maxFiles), escalated: !!task.escalatedFrom, board: state.tasks.map(outline) };
+  const about = {
+    task: taskBrief(task, policy.maxFiles),
+    escalated: !!task.escalatedFrom,
+    board: state.tasks.map(outline),
+  };
   const order: ReplanOrder = {
     ...{ root, epic: state.id, job, policy, base: state.head.commit, agent: policy.architect },
     brief: { kind: 'replan', goal, ...about },
@@ -49,14 +53,16 @@ export function replanEnded(epic: Epic, id: string, { result, spend }: Ended): v
   state.replans = state.replans.filter((other) => other !== id);
 
   // The board has moved on while the architect thought.
-  const error = result.error ?? replanProblem(state.tasks.map(outline), isFleets(task) ? id : undefined, result.actions);
+  const error =
+    result.error ?? replanProblem(state.tasks.map(outline), isFleets(task) ? id : undefined, result.actions);
   if (!error) apply(epic, task, result.actions);
   epic.record({ type: 'replanned', task: id, actions: error ? 0 : result.actions.length, error });
 }
 
 function apply(epic: Epic, failed: Task, actions: ReplanAction[]): void {
   const { board } = epic;
-  const changed = (task: string, change: string): void => epic.record({ type: 'task_changed', task, change, by: 'architect' });
+  const changed = (task: string, change: string): void =>
+    epic.record({ type: 'task_changed', task, change, by: 'architect' });
   const { added, dropped, needs } = revise(epic.state.tasks.map(outline), actions);
   const lineage = { origin: failed.origin ?? failed.id, generation: failed.generation };
 
@@ -68,7 +74,12 @@ function apply(epic: Epic, failed: Task, actions: ReplanAction[]): void {
   }
   for (const action of actions.filter((each) => each.action === 'respec')) {
     const task = board.get(action.task);
-    board.update(task, { ...reinstated(task), spec: action.spec, scope: action.scope ?? task.scope, suspended: undefined });
+    board.update(task, {
+      ...reinstated(task),
+      spec: action.spec,
+      scope: action.scope ?? task.scope,
+      suspended: undefined,
+    });
     changed(task.id, 'respecified');
   }
 }

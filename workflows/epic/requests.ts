@@ -38,7 +38,12 @@ async function land(epic: Epic, id: string, commit: string): Promise<Outcome> {
   const { state, board } = epic;
   const task = board.get(id);
   if (task.state === 'done') return { refused: `${id} is done already.` };
-  const work = { commit, head: state.head.commit, baseRef: state.base.ref, message: taskCommitMessage(state.id, task, '') };
+  const work = {
+    commit,
+    head: state.head.commit,
+    baseRef: state.base.ref,
+    message: taskCommitMessage(state.id, task, ''),
+  };
   const change = await atHome(`${id}: copy your commit`).squash(epic.job('barrier'), work);
   if (!change) {
     board.update(task, { state: 'done', commit, reason: '', escalatedFrom: undefined });
@@ -48,7 +53,8 @@ async function land(epic: Epic, id: string, commit: string): Promise<Outcome> {
 
   let outcome: Outcome = {};
   const hint = `Rebase it on ${epicBranch(state.id)}, make it green there, and send it again.`;
-  const refuse = (_: unknown, { reason }: { reason: string }): void => void (outcome = { refused: `Your commit did not land. ${reason}`, hint });
+  const refuse = (_: unknown, { reason }: { reason: string }): void =>
+    void (outcome = { refused: `Your commit did not land. ${reason}`, hint });
   if (!state.drawn) state.wave++;
   while (!(await reconcile(epic, [{ ...change, task: id, order: 0 }], refuse)));
   return outcome;
@@ -59,7 +65,8 @@ async function prepareMerge(epic: Epic, base: string): Promise<Outcome> {
   const { state } = epic;
   const merged = await (base === state.base.commit ? undefined : mergeBase(epic, base));
   const hint = `Bring the base into the epic, with an agent to make it fit: fleet sync ${state.id}`;
-  if (merged?.conflicts.length) return { refused: `The base has moved, and conflicts in: ${merged.conflicts.slice(0, 20).join(', ')}`, hint };
+  if (merged?.conflicts.length)
+    return { refused: `The base has moved, and conflicts in: ${merged.conflicts.slice(0, 20).join(', ')}`, hint };
 
   const revision = merged?.revision ?? state.head;
   const red = await waveGate(epic, revision, 'merge', { userCommit: base });

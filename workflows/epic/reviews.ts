@@ -19,7 +19,10 @@ export function startReview(epic: Epic): void {
   // A finding does not say which change it is about, so only changes of one generation are read together.
   const landed = unreviewed.filter(({ generation }) => generation === oldest.generation);
   state.unreviewed = unreviewed.filter((landing) => !landed.includes(landing));
-  const pending = tasks.filter((task) => !isSettled(task)).slice(0, NAMED_PENDING).map(({ title }) => title);
+  const pending = tasks
+    .filter((task) => !isSettled(task))
+    .slice(0, NAMED_PENDING)
+    .map(({ title }) => title);
   const job = epic.newJob('review');
   const order: ReviewOrder = { root, epic: state.id, job, policy, base: state.head.commit, goal, landed, pending };
   const summary = oneLine(`Review ${landed.map(({ task }) => task).join(', ')}`, 150);
@@ -43,13 +46,23 @@ export function reviewEnded(epic: Epic, landed: Unreviewed[], { result, spend }:
 }
 
 /** @returns The new task's id. */
-export function addFixUp(epic: Epic, { title, file, spec }: { title: string; file?: string; spec: BlobId }, generation: number): string {
+export function addFixUp(
+  epic: Epic,
+  { title, file, spec }: { title: string; file?: string; spec: BlobId },
+  generation: number,
+): string {
   const { board, state } = epic;
   let number = 1;
   while (board.find(`fix-${number}`)) number++;
   const id = `fix-${number}`;
   const scope = file ? [literalScope(file)] : [];
-  const fields = { mode: 'auto', state: 'ready', priority: 3, tests: true, max_files: state.framing?.max_files } as const;
+  const fields = {
+    mode: 'auto',
+    state: 'ready',
+    priority: 3,
+    tests: true,
+    max_files: state.framing?.max_files,
+  } as const;
   board.add([newTask({ ...fields, id, title, spec, scope, needs: [], may_touch: [] }, { generation })]);
   epic.record({ type: 'task_changed', task: id, change: 'added', by: 'review' });
   return id;

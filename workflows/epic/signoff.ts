@@ -29,7 +29,9 @@ export async function epicGate(epic: Epic): Promise<void> {
 
     const pending = state.policy.reviewers.filter((name) => !votes.some(({ reviewer }) => reviewer === name));
     if (pending.length > 0) {
-      const parts = await atHome('Prepare the whole diff').diffParts(epic.job('signoff'), [{ from: state.base.commit, to: commit }]);
+      const parts = await atHome('Prepare the whole diff').diffParts(epic.job('signoff'), [
+        { from: state.base.commit, to: commit },
+      ]);
       await together(pending.map(async (reviewer) => votes.push(await vote(epic, reviewer, commit, parts))));
     }
     signoff.concluded = true;

@@ -8,7 +8,10 @@ import { objections } from './signoff.ts';
 
 export function standingOf(epic: Epic): Standing {
   const { id, phase, pause, planned } = epic.state;
-  const working = (state: Standing['state'], reason: string): Standing => ({ state, reason: epic.waitingFor || reason });
+  const working = (state: Standing['state'], reason: string): Standing => ({
+    state,
+    reason: epic.waitingFor || reason,
+  });
   if (pause) {
     const reason = [pause.reason, pause.hint].filter(Boolean).join('\n');
     const reload = pause.by === 'fleet' && reason.includes('fleet.yaml') ? ' --reload' : '';
@@ -20,7 +23,11 @@ export function standingOf(epic: Epic): Standing {
     case 'framing':
       return working('framing', 'The architect is framing the goal.');
     case 'approval':
-      return { state: 'awaiting_approval', reason: 'The framing waits for your approval.', next: `fleet approve ${id}` };
+      return {
+        state: 'awaiting_approval',
+        reason: 'The framing waits for your approval.',
+        next: `fleet approve ${id}`,
+      };
     case 'planning':
       return working('planning', 'The architect is breaking the goal into tasks.');
     case 'building': {
@@ -50,7 +57,11 @@ function verdictOf(epic: Epic): Standing {
   const noes = objections(epic);
   if (noes.length > 0) {
     const reason = `The epic gate did not pass: no yes from ${noes.map(({ reviewer }) => reviewer).join(', ')}.`;
-    return { state: 'waiting_on_human', reason, next: `fleet resume ${id}${noes.some(({ spec }) => spec) ? ' --fix' : ''}` };
+    return {
+      state: 'waiting_on_human',
+      reason,
+      next: `fleet resume ${id}${noes.some(({ spec }) => spec) ? ' --fix' : ''}`,
+    };
   }
   const landed = plural(tasks.filter(({ commit }) => commit).length, 'task');
   const signed = policy.reviewers.length > 0 ? `, signed off by ${policy.reviewers.join(', ')}` : '';
@@ -74,17 +85,27 @@ function obstacleAt(epic: Epic, task: Task): { why: string; next: string } | und
   const command = (verb: string): string => `fleet task ${verb} ${state.id} ${task.id}`;
   const ask = epic.mailbox.blockingAsk(epic.nodeOf(task));
   if (ask) {
-    return { why: `${task.id} asks "${oneLine(ask.question, 80)}"`, next: `fleet inject ${ask.node} ANSWER --token ${ask.token}` };
+    return {
+      why: `${task.id} asks "${oneLine(ask.question, 80)}"`,
+      next: `fleet inject ${ask.node} ANSWER --token ${ask.token}`,
+    };
   }
   const needs = board.blockedBy(task);
   const gone = needs.find((need) => (board.find(need)?.state ?? 'dropped') === 'dropped');
   if (gone) {
     const kept = task.needs.filter((need) => need !== gone);
     const why = `${task.id} needs ${oneLine(gone, 80)}, which ${board.find(gone) ? 'is dropped' : 'does not exist'}`;
-    return { why, next: `${command('edit')} ${kept.length > 0 ? `--needs ${kept.map(shellWord).join(' ')}` : '--clear needs'}` };
+    return {
+      why,
+      next: `${command('edit')} ${kept.length > 0 ? `--needs ${kept.map(shellWord).join(' ')}` : '--clear needs'}`,
+    };
   }
   if (needs.length > 0) return undefined;
   if (!task.spec) return { why: `${task.id} has no spec`, next: `${command('edit')} --spec TEXT` };
-  if (task.state === 'spec_needed') return { why: `${task.id} ${task.failures + task.demotions > 0 ? 'is stuck' : 'needs a better spec'}`, next: command('ready') };
+  if (task.state === 'spec_needed')
+    return {
+      why: `${task.id} ${task.failures + task.demotions > 0 ? 'is stuck' : 'needs a better spec'}`,
+      next: command('ready'),
+    };
   return { why: `${task.id} is manual`, next: command('ready') };
 }

@@ -31,11 +31,19 @@ export async function sync(epic: Epic, base: string): Promise<Outcome> {
   let merged = first;
   for (let turns = 0; ; turns++) {
     const { conflicts } = merged;
-    const failure = conflicts.length > 0 ? undefined : (await waveGate(epic, merged.revision, 'sync', { userCommit: base }))?.reason;
+    const failure =
+      conflicts.length > 0 ? undefined : (await waveGate(epic, merged.revision, 'sync', { userCommit: base }))?.reason;
     if (conflicts.length === 0 && !failure) break;
     if (turns === state.policy.attempts) return refuse(failure ?? `Conflicts are left in: ${conflicts.join(', ')}`);
 
-    const brief = { kind: 'resolve' as const, goal: state.goal, ours: state.head.commit, theirs: base, conflicts, failure };
+    const brief = {
+      kind: 'resolve' as const,
+      goal: state.goal,
+      ours: state.head.commit,
+      theirs: base,
+      conflicts,
+      failure,
+    };
     const turn = await conversation.turn({ brief, base: first.revision.commit, commitMessage: 'Resolve the merge' });
     conversation.thread.briefed = false;
     if (turn.kind === 'failed') return refuse(turn.reason);

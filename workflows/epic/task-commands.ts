@@ -38,14 +38,25 @@ export function takeOver(epic: Epic, id: string): Refusal | undefined {
 
 function find({ board, state }: Epic, id: string): Task | Refusal {
   const task = board.find(id);
-  if (!task) return { refused: `${state.id} has no task ${id}; ${suggestion(id, state.tasks.map((each) => each.id))}` };
-  return task.state === 'done' ? { refused: `${id} is done, and stays so.`, hint: `fleet task add ${state.id} NEW-TASK --spec TEXT` } : task;
+  if (!task)
+    return {
+      refused: `${state.id} has no task ${id}; ${suggestion(
+        id,
+        state.tasks.map((each) => each.id),
+      )}`,
+    };
+  return task.state === 'done'
+    ? { refused: `${id} is done, and stays so.`, hint: `fleet task add ${state.id} NEW-TASK --spec TEXT` }
+    : task;
 }
 
 function whyBusy({ atBarrier, state }: Epic, { id }: Task): Refusal | undefined {
   const requested = state.requests.some(({ command }) => command.type === 'task_land' && command.task === id);
   if (!requested && !atBarrier.includes(id)) return undefined;
-  return { refused: `${id} is passing the barrier at this moment.`, hint: `See how that ends: fleet status ${state.id}` };
+  return {
+    refused: `${id} is passing the barrier at this moment.`,
+    hint: `See how that ends: fleet status ${state.id}`,
+  };
 }
 
 function withdraw(epic: Epic, task: Task): void {
@@ -57,7 +68,11 @@ function withdraw(epic: Epic, task: Task): void {
 
 function add(epic: Epic, draft: TaskDraft): Outcome {
   const { board, state } = epic;
-  if (board.find(draft.id)) return { refused: `${state.id} has a task ${draft.id} already.`, hint: `fleet task edit ${state.id} ${draft.id} …` };
+  if (board.find(draft.id))
+    return {
+      refused: `${state.id} has a task ${draft.id} already.`,
+      hint: `fleet task edit ${state.id} ${draft.id} …`,
+    };
   if (state.tasks.length >= LIMITS.tasks) return { refused: `An epic may have ${LIMITS.tasks} tasks.` };
   const problem = graphRefusal(epic, draft);
   if (problem) return problem;
@@ -71,12 +86,15 @@ function edit(epic: Epic, task: Task, change: Partial<Omit<TaskDraft, 'id' | 'st
   if (problem) return problem;
   const specified = change.spec !== undefined && task.state === 'spec_needed';
   touch(epic, task, 'edited', specified ? { ...change, state: 'ready', reason: '' } : change);
-  return { note: task.state === 'in_progress' ? 'The attempt that is under way does not see this.' : noteOn(epic, task) };
+  return {
+    note: task.state === 'in_progress' ? 'The attempt that is under way does not see this.' : noteOn(epic, task),
+  };
 }
 
 function ready(epic: Epic, tasks: Task[]): Outcome {
   const bare = tasks.find(({ spec }) => !spec);
-  if (bare) return { refused: `${bare.id} has no spec.`, hint: `fleet task edit ${epic.state.id} ${bare.id} --spec TEXT` };
+  if (bare)
+    return { refused: `${bare.id} has no spec.`, hint: `fleet task edit ${epic.state.id} ${bare.id} --spec TEXT` };
   for (const task of tasks) {
     const mode = task.mode === 'manual' ? (task.escalatedFrom ?? 'auto') : task.mode;
     const running = task.state === 'in_progress';
@@ -103,6 +121,10 @@ function noteOn({ board, state }: Epic, task: Task): string | undefined {
 }
 
 function touch(epic: Epic, task: Task, change: string, fields: Partial<Task>): void {
-  epic.board.update(task, { ...fields, escalatedFrom: undefined, ...(fields.state && isSettled({ state: fields.state }) && { suspended: undefined }) });
+  epic.board.update(task, {
+    ...fields,
+    escalatedFrom: undefined,
+    ...(fields.state && isSettled({ state: fields.state }) && { suspended: undefined }),
+  });
   epic.record({ type: 'task_changed', task: task.id, change, by: 'person' });
 }

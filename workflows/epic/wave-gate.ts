@@ -17,7 +17,12 @@ export interface GateOptions {
 const REMEMBERED_TREES = 100;
 
 /** Build, lint and test on one commit. A red result counts only if it comes twice. */
-export async function waveGate(epic: Epic, revision: Revision, purpose: GatePurpose, options: GateOptions = {}): Promise<Red | undefined> {
+export async function waveGate(
+  epic: Epic,
+  revision: Revision,
+  purpose: GatePurpose,
+  options: GateOptions = {},
+): Promise<Red | undefined> {
   const first = await runGates(epic, revision, purpose, options);
   if (!first) return undefined;
   const second = await runGates(epic, revision, purpose, options);
@@ -34,7 +39,12 @@ function passedBy({ green }: EpicState, tree: string): GateName[] {
   return green.find((entry) => entry.tree === tree)?.gates ?? [];
 }
 
-async function runGates(epic: Epic, { commit, tree }: Revision, purpose: GatePurpose, options: GateOptions): Promise<Red | undefined> {
+async function runGates(
+  epic: Epic,
+  { commit, tree }: Revision,
+  purpose: GatePurpose,
+  options: GateOptions,
+): Promise<Red | undefined> {
   const { state } = epic;
   const { task, afresh, userCommit = state.base.commit } = options;
   if (afresh) state.green = state.green.filter((entry) => entry.tree !== tree);

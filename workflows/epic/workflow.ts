@@ -44,9 +44,11 @@ async function leadUntilTheEnd(epic: Epic): Promise<void> {
     epic.state.children.forEach((child) => epic.crew.recall(child));
     return epic.chores.add(() => atHome('Stop all work').stop(epic.job('')));
   });
-  await scope.run(() => lead(epic)).catch((error: unknown) => {
-    if (error instanceof ContinueAsNew || !epic.state.ending) throw error;
-  });
+  await scope
+    .run(() => lead(epic))
+    .catch((error: unknown) => {
+      if (error instanceof ContinueAsNew || !epic.state.ending) throw error;
+    });
 }
 
 async function close(epic: Epic, { command, ...standing }: NonNullable<EpicState['ending']>): Promise<Standing> {

@@ -51,7 +51,7 @@ export class Conversation {
   /** Takes a turn to the agent's own end. Throws a fault if that needs a person. */
   async turn(assignment: Assignment): Promise<Turn> {
     const { setting, thread } = this;
-    for (let faults = 0; ; ) {
+    for (let faults = 0; ;) {
       const messages = setting.post?.queued() ?? [];
       const { end, unstored, ...result } = await this.run(assignment, messages);
       const ended = end.kind === 'finished' || end.kind === 'failed';
@@ -64,7 +64,8 @@ export class Conversation {
         this.deliver(messages, 'B');
       }
       if (ended) return { ...end, unstored };
-      if (end.kind === 'stopped' || CancellationScope.current().consideredCancelled) throw new CancelledFailure('stopped');
+      if (end.kind === 'stopped' || CancellationScope.current().consideredCancelled)
+        throw new CancelledFailure('stopped');
       if (end.kind === 'broken') throw halt(end);
       if (end.kind === 'limited' && end.resetsAt > Date.now()) {
         const until = new Date(end.resetsAt).toISOString();

@@ -129,7 +129,11 @@ export class Mailbox {
   }
 
   private takeDefault(ask: Ask): void {
-    this.resolve(ask, 'default', newMessage(`${ask.token}-default`, ask.node, ask.default ?? '', 'default', Date.now()));
+    this.resolve(
+      ask,
+      'default',
+      newMessage(`${ask.token}-default`, ask.node, ask.default ?? '', 'default', Date.now()),
+    );
   }
 
   private resolve(ask: Ask, by: 'person' | 'default', message: Message): Outcome {

@@ -70,7 +70,7 @@ export class Git {
 
   /** Both sides of a rename count. */
   changedFiles(from: string, to: string): Promise<string[]> {
-    return this.list('diff-tree', '-rz', '--name-only', '--no-renames', from, to);
+    return this.list('diff-tree', '-r', '-z', '--name-only', '--no-renames', from, to);
   }
 
   /** A diff for people and models. Attributes in the repository cannot hide a text file from it. */

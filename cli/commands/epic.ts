@@ -1,0 +1,57 @@
+// Commands that are one word to an epic.
+import type { Command } from '../../lib/core/commands.ts';
+import { LIMITS } from '../../lib/core/limits.ts';
+import { policyOf, type Settings } from '../../lib/core/policy.ts';
+import type { EpicRecord } from '../../lib/core/records.ts';
+import { baseOf } from '../base.ts';
+import type { Context } from '../context.ts';
+import { followToRest, reportEpic } from '../follow.ts';
+import { checkProse, readSettings } from '../input.ts';
+import { reachEpic } from '../line.ts';
+import { requireEpic } from '../lookup.ts';
+import { inform } from '../output.ts';
+
+export async function wait(context: Context, id: string): Promise<void> {
+  const known = context.isUsed ? await (await context.line()).epic(id) : requireEpic(context.journal, id);
+  await followToRest(context, known);
+}
+
+export const approve = (context: Context, id: string): Promise<void> => order(context, id, () => ({ type: 'approve' }));
+export const pause = (context: Context, id: string): Promise<void> => order(context, id, () => ({ type: 'pause' }));
+export const cancel = (context: Context, id: string): Promise<void> => order(context, id, () => ({ type: 'cancel' }));
+
+export function reject(context: Context, id: string, { note }: { note: string }): Promise<void> {
+  checkProse(note, 'note', LIMITS.messageBytes);
+  return order(context, id, () => ({ type: 'reject', note }));
+}
+
+export function resume(
+  context: Context,
+  id: string,
+  { fix, reload }: { fix?: boolean; reload?: boolean },
+): Promise<void> {
+  return order(context, id, async (epic) => {
+    if (!reload) return { type: 'resume', fix };
+    const { blobs } = context.root;
+    const settings = await readSettings(blobs.json<Settings>(epic.settings).checkout);
+    return {
+      type: 'resume',
+      fix,
+      reload: { settings: await blobs.put(JSON.stringify(settings)), policy: policyOf(settings.config) },
+    };
+  });
+}
+
+export function sync(context: Context, id: string): Promise<void> {
+  return order(context, id, async (epic) => ({ type: 'sync', base: (await baseOf(context.root, epic)).tip }));
+}
+
+async function order(
+  context: Context,
+  id: string,
+  commandFor: (epic: EpicRecord) => Command | Promise<Command>,
+): Promise<void> {
+  const { line, epic } = await reachEpic(context, id);
+  inform((await line.tell(epic, await commandFor(epic))).note);
+  reportEpic(context, await line.epic(id));
+}

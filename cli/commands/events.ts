@@ -1,0 +1,25 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { hasEnded, isClosed } from '../../lib/core/records.ts';
+import type { Journal } from '../../lib/journal/journal.ts';
+import type { Context } from '../context.ts';
+import { findNode, requireEpic } from '../lookup.ts';
+import { describeEvent } from '../text/events.ts';
+
+const POLL_MS = 200;
+
+export async function events(context: Context, id: string, { follow }: { follow?: boolean }): Promise<void> {
+  const { journal } = context;
+  const { project } = findNode(journal, id) ?? requireEpic(journal, id);
+  for (let seen = 0; ; await sleep(POLL_MS)) {
+    const last = !follow || isOver(journal, project, id);
+    const fresh = journal.events(project, seen);
+    seen += fresh.length;
+    for (const event of fresh) context.report(event, describeEvent);
+    if (last) return;
+  }
+}
+
+function isOver(journal: Journal, project: string, id: string): boolean {
+  const [epic, node] = [journal.find('epic', project, id), journal.find('node', project, id)];
+  return epic ? isClosed(epic.state) : !node || hasEnded(node.state);
+}

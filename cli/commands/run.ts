@@ -1,0 +1,130 @@
+import { randomBytes } from 'node:crypto';
+import { FleetError } from '../../lib/core/errors.ts';
+import { epicBranch } from '../../lib/core/ids.ts';
+import { LIMITS } from '../../lib/core/limits.ts';
+import { epicNameFor, isEpicName } from '../../lib/core/names.ts';
+import type { PlannedTask } from '../../lib/core/plan.ts';
+import { policyOf, type Settings } from '../../lib/core/policy.ts';
+import { type Base, type EpicRecord, isClosed } from '../../lib/core/records.ts';
+import { oneLine } from '../../lib/core/text.ts';
+import { sha256 } from '../../lib/host/blobs.ts';
+import { poll } from '../../lib/host/poll.ts';
+import { Checkout } from '../../lib/host/repo/checkout.ts';
+import type { Root } from '../../lib/host/root.ts';
+import { storeSpecs } from '../../lib/host/specs.ts';
+import type { EpicStart } from '../../workflows/contract.ts';
+import type { Context } from '../context.ts';
+import { followToRest, reportEpic } from '../follow.ts';
+import { checkProse, readSettings } from '../input.ts';
+import { findEpic } from '../lookup.ts';
+import { inform } from '../output.ts';
+import { readPlan } from '../plan-file.ts';
+import { checkWorkplace } from '../preflight.ts';
+import { describeRehearsal, rehearse, warningsAbout } from '../rehearsal.ts';
+
+export interface RunOptions {
+  plan?: string;
+  name?: string;
+  detach?: boolean;
+  dryRun?: boolean;
+  maxWaves?: number;
+  redBase?: boolean;
+}
+
+/** What a person asked for, checked. */
+interface Wish {
+  name: string;
+  goal: string;
+  tasks?: PlannedTask[];
+  settings: Settings;
+  base: Base;
+}
+
+/** A workflow closes a moment after its journal says so, and only then is its name free. */
+const CLOSING_MS = 30_000;
+
+export async function run(context: Context, goal: string | undefined, options: RunOptions): Promise<void> {
+  const wish = await readWish(goal, options);
+  if (options.dryRun) return context.report(rehearse(wish), describeRehearsal);
+
+  const epic = await startOrAttach(context, wish, options);
+  if (options.detach) reportEpic(context, epic);
+  else await followToRest(context, epic);
+}
+
+async function readWish(goal: string | undefined, options: RunOptions): Promise<Wish> {
+  const settings = await readSettings();
+  const asked =
+    options.plan === undefined
+      ? { goal: checkProse(goal ?? '', 'goal', LIMITS.specBytes), name: epicNameFor(goal ?? '') }
+      : await readPlan(options.plan, settings.config);
+  const name = options.name ?? asked.name;
+  if (!isEpicName(name))
+    throw new FleetError(`"${name}" does not fit in a branch name.`, `Try: --name ${epicNameFor(name)}`);
+  return { ...asked, name, settings, base: await new Checkout(settings.checkout).base(settings.config.base) };
+}
+
+async function startOrAttach(context: Context, wish: Wish, options: RunOptions): Promise<EpicRecord> {
+  const { name, settings, tasks } = wish;
+  await checkWorkplace(settings);
+  const [line, start] = await Promise.all([context.line(), startOf(context.root, wish, options)]);
+
+  const epic = await poll(async () => {
+    const known = findEpic(context.journal, name) && (await line.epic(name));
+    if (known && !isClosed(known.state)) return known;
+    await requireFreeBranch(settings, name);
+    await line.link.startEpic(start);
+    const found = await line.epic(name);
+    return found.project !== known?.project && found;
+  }, CLOSING_MS);
+  if (!epic)
+    throw new FleetError(`An earlier epic named ${name} has not finished closing.`, 'Choose another name: add --name');
+
+  if (epic.project === start.project) warningsAbout(tasks ?? []).forEach((warning) => inform(`warning: ${warning}`));
+  else if (epic.source === start.source) inform(`${name} is open already, so this attaches to it.`);
+  else {
+    throw new FleetError(
+      `${name} is open already, and was started from a different ${tasks ? 'plan' : 'goal'}.`,
+      `Change its tasks with fleet task, start a second epic with --name, or follow it as it is: fleet wait ${name}`,
+    );
+  }
+  return epic;
+}
+
+async function startOf(
+  root: Root,
+  { name, goal, tasks, settings, base }: Wish,
+  options: RunOptions,
+): Promise<EpicStart> {
+  return {
+    root: root.identity.id,
+    id: name,
+    project: `${name}-${randomBytes(4).toString('hex')}`,
+    settings: await root.blobs.put(JSON.stringify(settings)),
+    policy: policyOf(settings.config),
+    goal: await root.blobs.put(goal),
+    headline: oneLine(goal, 120) || name,
+    source: sha256(JSON.stringify([goal, tasks])),
+    base,
+    plan: tasks && (await storeSpecs(root.blobs, tasks)),
+    redBase: options.redBase ?? false,
+    maxWaves: options.maxWaves,
+  };
+}
+
+/** A branch whose commits are all in the base is only a leftover, and Fleet moves it forward. */
+async function requireFreeBranch({ checkout: path, config }: Settings, name: string): Promise<void> {
+  const checkout = new Checkout(path);
+  const branch = epicBranch(name);
+  const [own, above] = await Promise.all([checkout.branch(branch), checkout.branch('fleet')]);
+  if (above)
+    throw new FleetError(
+      `git cannot make ${branch} beside your branch "fleet".`,
+      'Rename that: git branch -m fleet NEW-NAME',
+    );
+  if (!own || (await checkout.git.isAncestor(own.tip, (await checkout.base(config.base)).commit))) return;
+  throw new FleetError(
+    `The branch ${branch} exists, with commits that the base does not have.`,
+    `Choose another name with --name, or move it away: git branch -m ${branch} ${name}-before`,
+  );
+}

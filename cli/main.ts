@@ -1,0 +1,19 @@
+#!/usr/bin/env node
+import { CommanderError } from 'commander';
+import { codeOf } from '../lib/core/errors.ts';
+import { complain } from './output.ts';
+import { createProgram } from './program.ts';
+
+// A reader such as `head` may leave before the output ends.
+process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? 0 : 1));
+
+const args = process.argv.slice(2);
+try {
+  await createProgram().parseAsync(args.length > 0 ? args : ['--help'], { from: 'user' });
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+  else {
+    complain(error);
+    process.exitCode = 1;
+  }
+}

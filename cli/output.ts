@@ -1,0 +1,35 @@
+// Everything that reaches a terminal passes through here. Results go to stdout; progress and errors go to stderr.
+import colors from 'picocolors';
+import { FleetError } from '../lib/core/errors.ts';
+import { printable } from '../lib/core/text.ts';
+
+export const paint = colors.createColors(process.stdout.isTTY && process.stderr.isTTY && !process.env.NO_COLOR);
+
+/** Writes text that is already safe for a terminal. */
+export function print(text: string): void {
+  if (text) process.stdout.write(text.endsWith('\n') ? text : `${text}\n`);
+}
+
+/** JSON escapes most control characters by itself. These are the rest that a terminal would obey. */
+export function printJson(value: unknown): void {
+  const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  print(JSON.stringify(value).replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, escape));
+}
+
+export function inform(text: string | undefined): void {
+  if (text) process.stderr.write(`${printable(text)}\n`);
+}
+
+/** A copy in which no string can move the cursor or change a colour. Renderers get this, and then add their own. */
+export function harmless<T>(value: T): T {
+  return JSON.parse(
+    JSON.stringify(value, (_, each: unknown) => (typeof each === 'string' ? printable(each) : each)),
+  ) as T;
+}
+
+export function complain(error: unknown): void {
+  const known = error instanceof FleetError;
+  const message = known ? error.message : error instanceof Error ? (error.stack ?? error.message) : String(error);
+  const hint = known && error.hint ? `${paint.cyan('hint:')} ${printable(error.hint)}\n` : '';
+  process.stderr.write(`${paint.red('error:')} ${printable(message)}\n${hint}`);
+}

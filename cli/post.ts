@@ -1,0 +1,77 @@
+// Sending messages, answers and asks to nodes, with or without a supervisor.
+import { randomUUID } from 'node:crypto';
+import type { Envelope, MailCommand } from '../lib/core/commands.ts';
+import { FleetError } from '../lib/core/errors.ts';
+import { mailboxWorkflowId } from '../lib/core/ids.ts';
+import { LIMITS } from '../lib/core/limits.ts';
+import { type Message, newAsk, newMessage, newToken, type Question, type Tier } from '../lib/core/mail.ts';
+import { poll } from '../lib/host/poll.ts';
+import { liveSupervisor, readMode } from '../lib/host/presence.ts';
+import type { Context } from './context.ts';
+import { checkProse } from './input.ts';
+import { type Addressee, requireAddressee } from './lookup.ts';
+import { inform } from './output.ts';
+
+/** How long to wait for proof that a running turn took a message. `fleet status` shows proof that comes later. */
+const PROOF_MS = 10_000;
+
+export async function sendMessage(
+  context: Context,
+  id: string,
+  text: string,
+  token?: string,
+): Promise<{ message: string; tier: Tier }> {
+  const { journal, root } = context;
+  const node = requireAddressee(journal, id);
+  const message = newMessage(randomUUID(), id, checkProse(text, 'message', LIMITS.messageBytes), 'person', Date.now());
+  if (node.closed) return bounce(context, node, message);
+  // An answer cannot wait in the journal: it might report success, and then lose to the deadline.
+  if (token === undefined && !(await liveSupervisor(root))) {
+    await leave(context, node, { type: 'inject', message: { ...message, tier: 'C' } });
+    return { message: message.id, tier: 'C' };
+  }
+
+  const command: MailCommand = token === undefined ? { type: 'inject', message } : { type: 'answer', message, token };
+  const accepted = await (await context.line()).send(workflowOf(context, node), envelopeFor(node, command));
+  if (!accepted) return bounce(context, requireAddressee(journal, id), message);
+  const settled = (): Message | undefined =>
+    [journal.find('message', node.project, message.id)].find((found) => found?.state !== 'queued');
+  const { tier } = (accepted.steering && (await poll(settled, PROOF_MS))) || message;
+  return { message: message.id, tier };
+}
+
+export async function openAsk(context: Context, id: string, question: Question): Promise<{ token: string }> {
+  const node = requireAddressee(context.journal, id);
+  checkProse(question.question, 'question', LIMITS.messageBytes);
+  if (question.default !== undefined) checkProse(question.default, 'default', LIMITS.messageBytes);
+  if (node.closed) throw new FleetError(node.closed);
+  const command: MailCommand = { type: 'ask', ask: newAsk(newToken(randomUUID()), id, question, false, Date.now()) };
+
+  if (!(await liveSupervisor(context.root))) await leave(context, node, command);
+  else if (!(await (await context.line()).send(workflowOf(context, node), envelopeFor(node, command))))
+    throw hasEnded(node);
+  return { token: command.ask.token };
+}
+
+/** Puts a command in the outbox, and starts a supervisor to take it out, unless a person has asked for none. */
+async function leave(context: Context, node: Addressee, command: MailCommand): Promise<void> {
+  context.journal.post({ workflow: workflowOf(context, node), envelope: envelopeFor(node, command) });
+  if (readMode(context.root) === 'down') inform('The supervisor is down. This is passed on after: fleet up');
+  else await context.line();
+}
+
+function bounce({ journal }: Context, node: Addressee, message: Message): never {
+  journal.unlessLocked(() =>
+    journal.put(node.project, { kind: 'message', id: message.id, data: { ...message, state: 'undeliverable' } }),
+  );
+  throw hasEnded(node);
+}
+
+const hasEnded = ({ id, closed }: Addressee): FleetError =>
+  new FleetError(closed ?? `${id} has ended, so it takes no more messages.`);
+const workflowOf = ({ root }: Context, { id }: Addressee): string => mailboxWorkflowId(root.identity.id, id);
+const envelopeFor = ({ project }: Addressee, command: MailCommand): Envelope => ({
+  id: randomUUID(),
+  project,
+  command,
+});

@@ -1,0 +1,207 @@
+// Every command and flag. A command's code is loaded only when it runs, so that `fleet status` stays quick.
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { Context, type GlobalOptions } from './context.ts';
+
+type Handler = (context: Context, ...args: never[]) => unknown;
+
+export function createProgram(): Command {
+  const program = new Command('fleet')
+    .description('Hand a feature to coding agents, and come back to one green, reviewed branch.')
+    .option('--root <dir>', "where Fleet keeps its state (default: $FLEET_ROOT, else this repository's own)")
+    .option('--json', 'print the result as JSON')
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError('Add --help to see how it is used.')
+    .exitOverride();
+  for (const define of [starting, steering, looking, nodes, upkeep]) define(program);
+  return program;
+}
+
+function starting(program: Command): void {
+  program.commandsGroup('Start:');
+  program
+    .command('demo')
+    .description('run a sample epic with scripted agents; needs no API key')
+    .action(load(() => import('./demo/demo.ts'), 'demo'));
+  program
+    .command('run [goal]')
+    .description('start an epic from a goal or a plan, and follow it until it rests')
+    .option('--plan <file>', 'run this plan, which counts as approved')
+    .option('--name <id>', "the epic's name (default: the plan's, or the goal's first words)")
+    .option('--detach', 'return once it has started')
+    .option('--dry-run', 'check the config and the plan, show the order of work, and start nothing')
+    .option('--max-waves <n>', 'pause after this many waves', whole(1))
+    .option('--red-base', 'start although the base is red, because the first task repairs it')
+    .hook('preAction', (command) => {
+      if (command.args.length + (command.opts().plan ? 1 : 0) !== 1)
+        command.error('error: give a goal in quotes, or --plan FILE');
+    })
+    .action(load(() => import('./commands/run.ts'), 'run'));
+}
+
+function steering(program: Command): void {
+  const epic = () => import('./commands/epic.ts');
+  program.commandsGroup('Steer an epic:');
+  program.command('wait <epic>').description('follow it until it rests').action(load(epic, 'wait'));
+  program.command('approve <epic>').description('approve its framing').action(load(epic, 'approve'));
+  program
+    .command('reject <epic>')
+    .description('ask for a new framing')
+    .requiredOption('--note <text>', 'what the architect should do differently')
+    .action(load(epic, 'reject'));
+  program
+    .command('pause <epic>')
+    .description('let running attempts finish, and start no more')
+    .action(load(epic, 'pause'));
+  program
+    .command('resume <epic>')
+    .description('go on after a pause, or ask the reviewers again')
+    .option('--reload', 'read fleet.yaml again')
+    .option('--fix', "first turn the reviewers' objections into tasks")
+    .action(load(epic, 'resume'));
+  program
+    .command('cancel <epic>')
+    .description('stop it for good, keeping its branch and its diffs')
+    .action(load(epic, 'cancel'));
+  program.command('sync <epic>').description('merge the base into it, through the gates').action(load(epic, 'sync'));
+  program
+    .command('merge <epic>')
+    .description('merge it into the base')
+    .option('--squash', 'as one plain commit')
+    .action(load(() => import('./commands/merge.ts'), 'merge'));
+  tasks(program.command('task').description('add, edit, ready, drop or finish a task'));
+  program
+    .command('lessons')
+    .description('list the lessons that Fleet proposes, or accept some into .fleet/lessons.md')
+    .option('--accept <id...>', 'the lessons to accept')
+    .action(load(() => import('./commands/lessons.ts'), 'lessons'));
+}
+
+function tasks(group: Command): void {
+  const task = () => import('./commands/task.ts');
+  const withFields = (command: Command): Command =>
+    command
+      .option('--title <text>', 'the subject of its commit')
+      .option('--spec <text>', 'what to do, and how to tell that it is done')
+      .addOption(new Option('--spec-file <file>', 'the same, from a file').conflicts('spec'))
+      .option('--mode <mode>', 'auto+, auto or manual')
+      .option('--priority <n>', 'lower goes first')
+      .option('--needs <task...>', 'the tasks that must be done first')
+      .option('--scope <glob...>', 'the paths that it should change')
+      .option('--may-touch <glob...>', 'protected paths that it may change')
+      .option('--max-files <n>', 'the most files that it may change')
+      .option('--tests <bool>', 'false skips lint and test in its attempts')
+      .option('--agent <name>', 'the agent that runs it')
+      .option('--parent <task>', 'its feature');
+  withFields(group.command('add <epic> <task>')).description('add a task').action(load(task, 'add'));
+  withFields(group.command('edit <epic> <task>'))
+    .description('change the fields that are given')
+    .addOption(new Option('--clear <field...>', 'empty these lists').choices(['needs', 'scope', 'may-touch']))
+    .action(load(task, 'edit'));
+  group
+    .command('ready <epic> <task>')
+    .description('hand a task to the fleet, or back to it')
+    .action(load(task, 'ready'));
+  group.command('drop <epic> <task>').description('give a task up').action(load(task, 'drop'));
+  group
+    .command('done <epic> <task>')
+    .description('mark a task done')
+    .option('--from <rev>', 'first send your commit through the barrier')
+    .action(load(task, 'done'));
+}
+
+function looking(program: Command): void {
+  const work = () => import('./commands/work.ts');
+  program.commandsGroup('Look:');
+  program
+    .command('status [epic]')
+    .description('show what needs you, what runs and what it has cost')
+    .option('--watch', 'keep showing it')
+    .action(load(() => import('./commands/status.ts'), 'status'));
+  program
+    .command('events <epic>')
+    .description('list what has happened to an epic or a spawned node')
+    .option('--follow', 'keep listing until it closes')
+    .action(load(() => import('./commands/events.ts'), 'events'));
+  program
+    .command('logs <epic> [task]')
+    .description("print the output of a task's agent and gates, of an epic's own steps, or of a spawned node")
+    .option('--attempt <n>', 'of this attempt alone', whole(1))
+    .option('--prompts', 'also what the agents were told')
+    .action(load(work, 'logs'));
+  program
+    .command('diff <epic> [task]')
+    .description('print what an epic or a task has changed, landed or not')
+    .option('--attempt <n>', 'in this attempt', whole(1))
+    .action(load(work, 'diff'));
+  program
+    .command('export <epic>')
+    .description("print an epic's tasks as a plan file")
+    .action(load(() => import('./commands/export.ts'), 'exportPlan'));
+}
+
+function nodes(program: Command): void {
+  const mail = () => import('./commands/mail.ts');
+  program.commandsGroup('Talk to agents:');
+  withSupervisorFlags(
+    program
+      .command('spawn <parent> <charter>')
+      .description('start a free-standing agent from a charter file; the parent is a node, or - for none')
+      .option('--agent <name>', 'the agent from fleet.yaml (default: the worker)')
+      .option('--model <model>', "replaces that agent's model"),
+  ).action(load(() => import('./commands/spawn.ts'), 'spawn'));
+  program
+    .command('inject <node> <text>')
+    .description('send a message to a spawned node, or to a task as EPIC/TASK')
+    .option('--token <token>', 'answer this ask')
+    .action(load(mail, 'inject'));
+  program
+    .command('ask <node> <question>')
+    .description("open an ask on a node's behalf")
+    .option('--default <answer>', 'the answer at the deadline; without one, the ask waits for a person')
+    .option('--priority <n>', 'lower is listed first (default: 5)', whole(0))
+    .option('--ttl-seconds <n>', 'the time until the deadline (default: 600)', whole(1))
+    .action(load(mail, 'ask'));
+}
+
+function upkeep(program: Command): void {
+  const supervisor = () => import('./commands/supervisor.ts');
+  program.commandsGroup('Keep it running:');
+  withSupervisorFlags(program.command('up').description('start the supervisor, and keep it up when idle')).action(
+    load(supervisor, 'up'),
+  );
+  program
+    .command('down')
+    .description('stop the supervisor; its work goes on after the next start')
+    .action(load(supervisor, 'down'));
+  program
+    .command('journal')
+    .description('repair the journal')
+    .command('rebuild')
+    .description("make a lost or damaged journal anew from Temporal's history")
+    .action(load(supervisor, 'rebuildJournal'));
+}
+
+function withSupervisorFlags(command: Command): Command {
+  return command
+    .option('--cap <n>', 'how many spawned nodes may run at once (default: 3)', whole(0))
+    .option('--idle-exit-ms <n>', 'how long an idle supervisor stays (default: 300000)', whole(0));
+}
+
+/** The action that loads a module and calls one of its exports with the context, the arguments and the options. */
+function load<N extends string>(module: () => Promise<Record<NoInfer<N>, Handler>>, name: N) {
+  return async function (this: Command, ...args: unknown[]): Promise<void> {
+    const context = new Context(this.optsWithGlobals<GlobalOptions>());
+    try {
+      await (await module())[name](context, ...(args as never[]));
+    } finally {
+      await context.close();
+    }
+  };
+}
+
+function whole(least: number): (text: string) => number {
+  return (text) => {
+    if (/^\d{1,9}$/.test(text) && Number(text) >= least) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from ${least}, of at most nine digits.`);
+  };
+}

@@ -1,0 +1,75 @@
+// `--dry-run`: the claim gate and the draw, played through as if every attempt took as long and passed.
+import { Board } from '../lib/core/board.ts';
+import { draw } from '../lib/core/draw.ts';
+import { refName, shortCommit } from '../lib/core/ids.ts';
+import type { PlannedTask } from '../lib/core/plan.ts';
+import type { Settings } from '../lib/core/policy.ts';
+import type { Base } from '../lib/core/records.ts';
+import { isSettled, newTask, type Task } from '../lib/core/task.ts';
+import { plural } from '../lib/core/text.ts';
+import { table } from './text/layout.ts';
+
+export interface Rehearsal {
+  name: string;
+  goal: string;
+  base: Base;
+  gates: Settings['config']['gates'];
+  /** Unset for a goal, whose tasks the architect makes. */
+  tasks?: PlannedTask[];
+  waves: string[][];
+  left: { task: string; why: string }[];
+  warnings: string[];
+}
+
+export function rehearse(
+  wish: Pick<Rehearsal, 'name' | 'goal' | 'base' | 'tasks'> & { settings: Settings },
+): Rehearsal {
+  const { settings, ...shown } = wish;
+  const { schedule, size, concurrency } = settings.config.waves;
+  const board = new Board((wish.tasks ?? []).map((task) => newTask(task)));
+  const waves: string[][] = [];
+  for (;;) {
+    const wave = draw(
+      board.claimable(),
+      schedule === 'lockstep' ? size : concurrency,
+      concurrency > 1 ? [] : undefined,
+    );
+    if (wave.length === 0) break;
+    for (const task of wave) board.update(task, { state: 'done' });
+    waves.push(wave.map(({ id }) => id));
+  }
+  const open = board.tasks.filter((task) => !isSettled(task) && !board.isFeature(task));
+  const left = open.map((task) => ({ task: task.id, why: whyLeft(board, task) }));
+  return { ...shown, gates: settings.config.gates, waves, left, warnings: warningsAbout(wish.tasks ?? []) };
+}
+
+export function warningsAbout(tasks: PlannedTask[]): string[] {
+  const states = new Map(tasks.map(({ id, state }) => [id, state]));
+  return tasks
+    .filter((task) => !isSettled(task))
+    .flatMap(({ id, needs }) =>
+      needs.flatMap((need) => {
+        const state = states.get(need);
+        return state && state !== 'dropped'
+          ? []
+          : `${id} is blocked: it needs ${need}, which ${state ? 'is dropped' : 'is not in the plan'}.`;
+      }),
+    );
+}
+
+export function describeRehearsal({ name, base, tasks, waves, left, warnings }: Rehearsal): string {
+  const from = `${name} would start from ${refName(base.ref)} (${shortCommit(base.commit)})`;
+  if (!tasks) return `${from}, with a framing for you to approve.`;
+  return [
+    `${from} and run ${waves.flat().length} of its ${plural(tasks.length, 'task')}${waves.length > 0 ? ', in about this order:' : '.'}`,
+    ...table(waves.map((wave, index) => [`  ${index + 1}.`, wave.join(', ')])),
+    ...(left.length > 0 ? ['These would wait for a person:'] : []),
+    ...table(left.map(({ task, why }) => [`  ${task}`, why])),
+    ...warnings.map((warning) => `warning: ${warning}`),
+  ].join('\n');
+}
+
+function whyLeft(board: Board, task: Task): string {
+  if (task.state === 'spec_needed') return 'needs a spec';
+  return task.mode === 'manual' ? 'is manual; give it mode: auto' : `needs ${board.blockedBy(task).join(', ')}`;
+}

@@ -1,0 +1,66 @@
+import { Board } from '../../lib/core/board.ts';
+import { epicBranch, refName } from '../../lib/core/ids.ts';
+import type { EpicRecord, Standing } from '../../lib/core/records.ts';
+import type { Framing } from '../../lib/core/reviews.ts';
+import { isSettled, type Task } from '../../lib/core/task.ts';
+import { addUsage, NO_USAGE, type Usage } from '../../lib/core/usage.ts';
+import type { Journal } from '../../lib/journal/journal.ts';
+import type { TimeSpent } from './time.ts';
+
+export interface TaskView extends Pick<
+  Task,
+  | 'id'
+  | 'title'
+  | 'state'
+  | 'mode'
+  | 'needs'
+  | 'reason'
+  | 'commit'
+  | 'wave'
+  | 'attempts'
+  | 'failures'
+  | 'demotions'
+  | 'spend'
+> {
+  parent: string | null;
+  feature: boolean;
+  /** Its needs that are not done. */
+  blockedBy: string[];
+}
+
+export interface EpicView
+  extends Standing, Pick<EpicRecord, 'id' | 'project' | 'headline' | 'head' | 'wave' | 'startedAt'> {
+  branch: string;
+  base: string;
+  spend: Usage;
+  spendByRole: EpicRecord['spend'];
+  framing: Framing | null;
+  votes: { reviewer: string; approve: boolean; reason: string }[];
+  tasks: TaskView[];
+  time?: TimeSpent;
+}
+
+export function viewEpic(journal: Journal, epic: EpicRecord): EpicView {
+  const { id, project, headline, state, reason, next, head, wave, startedAt } = epic;
+  const board = new Board(journal.list('task', project));
+  return {
+    ...{ id, project, headline, state, reason, next, head, wave, startedAt },
+    branch: epicBranch(id),
+    base: refName(epic.base.ref),
+    spend: Object.values(epic.spend).reduce(addUsage, NO_USAGE),
+    spendByRole: epic.spend,
+    framing: epic.framing ?? null,
+    votes: epic.votes.map(({ reviewer, approve, reason }) => ({ reviewer, approve, reason })),
+    tasks: board.tasks.map((task) => viewTask(board, task)),
+  };
+}
+
+function viewTask(board: Board, task: Task): TaskView {
+  const { id, title, state, mode, needs, reason, commit, wave, attempts, failures, demotions, spend } = task;
+  const place = {
+    parent: task.parent ?? null,
+    feature: board.isFeature(task),
+    blockedBy: isSettled(task) ? [] : board.blockedBy(task),
+  };
+  return { id, title, state, mode, needs, ...place, reason, commit, wave, attempts, failures, demotions, spend };
+}

@@ -1,0 +1,58 @@
+// What a person should know before they merge: what landed, and where the bar was lower than it might have been.
+import { shortCommit } from '../lib/core/ids.ts';
+import { agentProfile } from '../lib/core/policy.ts';
+import type { EpicRecord } from '../lib/core/records.ts';
+import { oneLine, plural } from '../lib/core/text.ts';
+import type { Journal } from '../lib/journal/journal.ts';
+
+export interface Summary {
+  landed: { task: string; title: string }[];
+  signedOffBy: string[];
+  caveats: string[];
+}
+
+const FULL_QUORUM = 3;
+const NAMED_TASKS = 50;
+
+export function summarize(journal: Journal, { project, policy, votes }: EpicRecord): Summary {
+  const tasks = new Map(journal.list('task', project).map((task) => [task.id, task]));
+  const landed: Summary['landed'] = [];
+  const caveats: string[] = [];
+  for (const event of journal.events(project)) {
+    if (event.type === 'task_landed')
+      landed.push({ task: event.task, title: tasks.get(event.task)?.title ?? event.task });
+    if (event.type === 'gate_flaky')
+      caveats.push(`The ${event.gate} gate was flaky on ${shortCommit(event.commit)}: red, then green.`);
+    if (event.type === 'ask_answered' && event.by === 'default') {
+      caveats.push(
+        `${event.node} asked "${oneLine(event.question, 200)}" and took the default, "${oneLine(event.answer, 200)}".`,
+      );
+    }
+    if (event.type === 'review_finished')
+      caveats.push(...event.errors.map((error) => `A review was incomplete: ${oneLine(error, 200)}`));
+  }
+  const dropped = [...tasks.values()].filter(({ state }) => state === 'dropped').map(({ id }) => id);
+  if (dropped.length > 0) caveats.push(`Dropped: ${oneLine(dropped.join(', '), 500)}.`);
+
+  const signedOffBy = votes.filter(({ approve }) => approve).map(({ reviewer }) => reviewer);
+  const families = new Set(signedOffBy.flatMap((name) => agentProfile(policy, name).family ?? [])).size;
+  if (signedOffBy.length === 0) caveats.push('Reduced quorum: no model reviewed it.');
+  else if (families < FULL_QUORUM)
+    caveats.push(`Reduced quorum: the reviewers span ${plural(families, 'model family')}, not ${FULL_QUORUM}.`);
+  return { landed, signedOffBy, caveats };
+}
+
+export function describeSummary({ landed, signedOffBy, caveats }: Summary): string {
+  const named = landed
+    .slice(0, NAMED_TASKS)
+    .map(({ task, title }) => (title === task ? `- ${task}` : `- ${title} (${task})`));
+  const more = landed.length > NAMED_TASKS ? [`- and ${landed.length - NAMED_TASKS} more`] : [];
+  const signed = signedOffBy.length > 0 ? [`Signed off by ${signedOffBy.join(', ')}.`] : [];
+  return [
+    [...named, ...more],
+    [...signed, ...caveats],
+  ]
+    .map((lines) => lines.join('\n'))
+    .filter(Boolean)
+    .join('\n\n');
+}

@@ -1,0 +1,126 @@
+import { shortCommit } from '../../lib/core/ids.ts';
+import type { Framing } from '../../lib/core/reviews.ts';
+import { isSettled } from '../../lib/core/task.ts';
+import { oneLine, plural } from '../../lib/core/text.ts';
+import { paint } from '../output.ts';
+import type { EpicView, TaskView } from '../status/epic-view.ts';
+import type { TimeSpent } from '../status/time.ts';
+import { duration, hasSpent, indent, paragraphs, spending, stateText, table } from './layout.ts';
+
+/** Where an epic stands, with whatever a person must read to move it on. */
+export function describeRest(epic: EpicView): string {
+  return paragraphs(standingLines(epic), framingLines(epic), voteLines(epic, 'objections'), nextLines(epic));
+}
+
+export function describeEpic(epic: EpicView): string {
+  const heading = [paint.bold(epic.headline), `${epic.branch}, from ${epic.base}`];
+  const totals = [...spendLines(epic), ...(epic.time ? timeLines(epic.time) : [])];
+  return paragraphs(
+    heading,
+    standingLines(epic),
+    framingLines(epic),
+    treeLines(epic),
+    voteLines(epic, 'all'),
+    totals,
+    nextLines(epic),
+  );
+}
+
+export function progressOf({ tasks }: EpicView): string {
+  const counted = tasks.filter(({ feature, state }) => !feature && state !== 'dropped');
+  return counted.length === 0 ? '' : `${counted.filter(({ state }) => state === 'done').length}/${counted.length} done`;
+}
+
+export function standingLines(epic: EpicView): string[] {
+  const facts = [progressOf(epic), hasSpent(epic.spend) && spending(epic.spend)].filter(Boolean).join('; ');
+  return [`${paint.bold(epic.id)} is ${stateText(epic.state)}${facts && ` (${facts})`}`, indent(epic.reason)];
+}
+
+export function nextLines({ id, state, next }: EpicView): string[] {
+  const other = state === 'awaiting_approval' ? [`  or: fleet reject ${id} --note TEXT`] : [];
+  return next ? [`Next: ${paint.bold(next)}`, ...other] : [];
+}
+
+function framingLines({ state, framing }: EpicView): string[] {
+  return state === 'awaiting_approval' && framing ? [describeFraming(framing)] : [];
+}
+
+function describeFraming({ summary, scope, approach, risks, may_touch, max_files }: Framing): string {
+  const grants = [
+    ...may_touch.map((path) => `- changing the protected path ${path}`),
+    ...(max_files === undefined ? [] : [`- changing up to ${plural(max_files, 'file')} in one task`]),
+  ];
+  const sections = {
+    Summary: summary,
+    Scope: scope,
+    Approach: approach,
+    Risks: risks.map((risk) => `- ${risk}`).join('\n'),
+    'Approving also allows': grants.join('\n'),
+  };
+  return paragraphs(
+    ...Object.entries(sections).map(([title, text]) => (text ? [paint.bold(title), indent(text)] : [])),
+  );
+}
+
+function voteLines({ votes }: EpicView, which: 'all' | 'objections'): string[] {
+  return votes
+    .filter(({ approve }) => which === 'all' || !approve)
+    .flatMap(({ reviewer, approve, reason }) => [
+      `${reviewer} says ${approve ? paint.green('yes') : paint.red('no')}`,
+      indent(reason),
+    ]);
+}
+
+function treeLines({ tasks }: EpicView): string[] {
+  const row = (task: TaskView): string[] => [
+    `${task.parent === null ? '' : '  '}${task.id}`,
+    stateText(laneOf(task)),
+    detailOf(task),
+  ];
+  const withChildren = (task: TaskView): TaskView[] =>
+    task.feature ? [task, ...tasks.filter(({ parent }) => parent === task.id)] : [task];
+  return table(
+    tasks
+      .filter(({ parent }) => parent === null)
+      .flatMap(withChildren)
+      .map(row),
+  );
+}
+
+/** A ready task that Fleet cannot claim is shown by why it cannot. */
+function laneOf({ state, mode, blockedBy, feature }: TaskView): string {
+  if (state !== 'ready' || feature) return state;
+  return mode === 'manual' ? mode : blockedBy.length > 0 ? 'blocked' : state;
+}
+
+function detailOf(task: TaskView): string {
+  const { id, title, commit, blockedBy, failures, demotions, spend, reason } = task;
+  const facts = [
+    commit && shortCommit(commit),
+    blockedBy.length > 0 && `needs ${oneLine(blockedBy.join(', '), 80)}`,
+    failures > 0 && plural(failures, 'failure'),
+    demotions > 0 && plural(demotions, 'demotion'),
+    hasSpent(spend) && spending(spend),
+    !isSettled(task) && oneLine(reason, 200),
+  ].filter(Boolean);
+  return [title !== id && oneLine(title, 60), facts.length > 0 && paint.dim(`(${facts.join('; ')})`)]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function spendLines({ spend, spendByRole }: EpicView): string[] {
+  const roles = Object.entries(spendByRole).filter(([, usage]) => hasSpent(usage));
+  return [`Spend: ${spending(spend)}`, ...table(roles.map(([role, usage]) => [`  ${role}`, spending(usage)]))];
+}
+
+function timeLines({ total, planning, barrier, people, agents, gates, idleSlots }: TimeSpent): string[] {
+  const list = (parts: Record<string, number>): string =>
+    Object.entries(parts)
+      .map(([name, ms]) => `${name} ${duration(ms)}`)
+      .join(', ');
+  return [
+    `Time: ${duration(total)}`,
+    `  on the clock  ${list({ planning, barrier, people })}`,
+    `  in all slots  ${list({ agents, gates, idle: idleSlots })}`,
+  ];
+}

@@ -1,0 +1,46 @@
+import { stripVTControlCharacters } from 'node:util';
+import type { Usage } from '../../lib/core/usage.ts';
+import { paint } from '../output.ts';
+
+/** Lines with every column but the last padded. Those hold only ids, states and numbers, whose width is their length. */
+export function table(rows: string[][]): string[] {
+  const width = (cell: string): number => (cell.includes('\x1b') ? stripVTControlCharacters(cell) : cell).length;
+  const widths: number[] = [];
+  for (const row of rows) row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, width(cell))));
+  const pad = (cell: string, column: number): string => cell + ' '.repeat((widths[column] ?? 0) - width(cell));
+  return rows.map((row) => [...row.slice(0, -1).map(pad), row.at(-1)].join('  ').trimEnd());
+}
+
+export const indent = (text: string, by = 2): string => text.replace(/^(?=.)/gm, ' '.repeat(by));
+
+/** Blocks of lines, with an empty line between those that are not empty themselves. */
+export const paragraphs = (...blocks: string[][]): string =>
+  blocks
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n');
+
+export function duration(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  const minutes = Math.floor(seconds / 60);
+  if (ms < 9950) return `${(ms / 1000).toFixed(1)}s`;
+  if (seconds < 60) return `${seconds}s`;
+  return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
+export function spending({ tokens, usd, unpriced }: Usage): string {
+  const cost = usd === null ? 'cost unknown' : `${unpriced ? 'at least ' : ''}$${usd.toFixed(2)}`;
+  return tokens === 0 ? cost : `${String(tokens).replace(/\B(?=(\d{3})+$)/g, ',')} tokens, ${cost}`;
+}
+
+export const hasSpent = ({ tokens, usd }: Usage): boolean => tokens > 0 || usd !== null;
+
+const COLOURS: [RegExp, (text: string) => string][] = [
+  [/^(done|merged|awaiting_merge)$/, paint.green],
+  [/^(in_progress|running|framing|planning)$/, paint.cyan],
+  [/^(spec_needed|manual|paused|waiting_on_human|awaiting_approval)$/, paint.yellow],
+  [/^(failed|cancelled)$/, paint.red],
+  [/^(dropped|blocked)$/, paint.dim],
+];
+
+export const stateText = (state: string): string => COLOURS.find(([states]) => states.test(state))?.[1](state) ?? state;

@@ -1,0 +1,67 @@
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { attemptFolder, type SavedChange, type TurnMark } from '../../lib/core/job.ts';
+import type { EpicRecord } from '../../lib/core/records.ts';
+import type { Task } from '../../lib/core/task.ts';
+import { readJson } from '../../lib/host/json-file.ts';
+import { privateGit } from '../../lib/host/repo/repository.ts';
+import type { Root } from '../../lib/host/root.ts';
+
+export async function epicDiff(root: Root, { project, base, head }: EpicRecord): Promise<string> {
+  return head === base.commit ? '' : privateGit(root.project(project)).patch(base.commit, head);
+}
+
+/** What landed, or else what an attempt wrote: the latest that wrote anything, unless one is named. */
+export async function taskDiff(root: Root, { project }: EpicRecord, task: Task, attempt?: number): Promise<string> {
+  const git = privateGit(root.project(project));
+  if (attempt === undefined && task.commit) return git.patch(`${task.commit}^`, task.commit);
+  for (let number = attempt ?? task.attempts; number >= (attempt ?? 1); number--) {
+    const folder = attemptFolder(task.id, number);
+    const saved = readJson<SavedChange>(root.job({ project, folder }, 'change.json'));
+    const patch = (await unsavedEdits(root, project, folder)) || (saved && (await git.patch(saved.base, saved.commit)));
+    if (patch) return patch;
+  }
+  return '';
+}
+
+/** The edits of a turn that is running, or that a crash cut short. They exist only in its workspace. */
+async function unsavedEdits(root: Root, project: string, folder: string): Promise<string | undefined> {
+  const pool = root.project(project, 'workspaces');
+  for (const name of existsSync(pool) ? readdirSync(pool) : []) {
+    const mark = readJson<TurnMark>(join(pool, name, 'turn.json'));
+    if (mark?.step.folder !== folder || existsSync(root.stepFile(mark.step, 'json'))) continue;
+    const scratch = mkdtempSync(root.file('diff-'));
+    try {
+      return await patchOfFiles(root.project(project), join(pool, name, 'tree'), mark, scratch);
+    } finally {
+      rmSync(scratch, { recursive: true, force: true });
+    }
+  }
+  return undefined;
+}
+
+/** Writes only to `scratch`, and never enters a repository that the agent made, whose config git would obey. */
+async function patchOfFiles(
+  project: string,
+  tree: string,
+  { base, placed }: TurnMark,
+  scratch: string,
+): Promise<string> {
+  mkdirSync(join(scratch, 'objects'));
+  const env = {
+    GIT_WORK_TREE: tree,
+    GIT_INDEX_FILE: join(scratch, 'index'),
+    GIT_OBJECT_DIRECTORY: join(scratch, 'objects'),
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(project, 'git', 'objects')),
+  };
+  const git = privateGit(project).with(env, tree);
+  await git.run(['read-tree', base]);
+  const listed = await git.list('ls-files', '-z', '--modified', '--others', '--exclude-standard', '--exclude', '/.jj');
+  const edited = listed.filter(
+    (path) => !path.endsWith('/') && !placed.some((own) => `${path}/`.startsWith(`${own}/`)),
+  );
+  await git.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
+    input: edited.map((path) => `${path}\0`).join(''),
+  });
+  return git.patch(base, await git.line('write-tree'));
+}
