@@ -1,0 +1,106 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { useFleet, writeFiles } from '../support/project.ts';
+
+const fleet = useFleet();
+
+async function finished(options = {}) {
+  const project = fleet.project({
+    tasks: [
+      { id: 'a', title: 'Add a' },
+      { id: 'b', needs: ['a'] },
+    ],
+    ...options,
+  });
+  expect((await project.run()).state).toBe('awaiting_merge');
+  return project;
+}
+
+test('only the merge moves the base: by one commit of the user, leaving their other work alone', async () => {
+  const project = fleet.project({
+    tasks: [
+      { id: 'a', title: 'Add a' },
+      { id: 'b', needs: ['a'] },
+    ],
+  });
+  writeFiles(project.repo, { 'staged.txt': 'staged\n' });
+  project.git('add', 'staged.txt');
+  writeFiles(project.repo, { 'README.md': 'unstaged\n', 'untracked.txt': 'untracked\n' });
+  const before = project.git('status', '--porcelain', '--ignored');
+  await project.run();
+  expect([project.git('rev-parse', 'main'), project.git('status', '--porcelain', '--ignored')]).toEqual([
+    project.base,
+    before,
+  ]);
+
+  expect(await project.do('merge', project.name)).toContain(
+    '- Add a (a)\n- b\n\nReduced quorum: no model reviewed it.',
+  );
+  expect(project.git('log', '--first-parent', '--format=%an %P', `${project.base}..main`)).toBe(
+    `Tester ${project.base} ${project.git('rev-parse', project.branch)}`,
+  );
+  expect(project.git('status', '--porcelain', '--ignored')).toBe(before);
+  expect(readFileSync(join(project.repo, 'b.txt'), 'utf8')).toBe('b\n');
+  expect(await project.refusal('merge', project.name)).toContain('is merged');
+});
+
+test('a merge that would overwrite uncommitted work is refused, and --squash then makes one plain commit', async () => {
+  const project = await finished();
+  writeFiles(project.repo, { 'a.txt': 'mine\n' });
+  expect(await project.refusal('merge', project.name)).toMatch(/main has not moved.*a\.txt/s);
+  expect([project.git('rev-parse', 'main'), readFileSync(join(project.repo, 'a.txt'), 'utf8')]).toEqual([
+    project.base,
+    'mine\n',
+  ]);
+
+  project.git('clean', '--force');
+  await project.do('merge', project.name, '--squash');
+  expect(project.git('log', '--format=%P %s', `${project.base}..main`)).toBe(`${project.base} Try the fleet.`);
+});
+
+test('a base that has moved is gated together with the epic, also when it is not checked out', async () => {
+  const project = await finished({ gates: { test: '! { test -e a.txt && test -e clash; }' } });
+  const red = project.commit({ clash: '' });
+  expect(await project.refusal('merge', project.name)).toMatch(/the epic is red.*fleet sync/s);
+  expect(project.git('rev-parse', 'main')).toBe(red);
+
+  project.git('rm', '--quiet', 'clash');
+  project.commit({ 'mine.txt': 'mine\n' });
+  project.git('switch', '--quiet', '--create', 'elsewhere');
+  await project.do('merge', project.name);
+  expect(project.files('main')).toEqual(['README.md', 'a.txt', 'b.txt', 'fleet.yaml', 'mine.txt']);
+  expect(existsSync(join(project.repo, 'a.txt'))).toBe(false);
+});
+
+test('a conflict with the base moves nothing, and fleet sync has an agent resolve it', async () => {
+  const resolves =
+    'if grep -qs "^<<<<<<<" a.txt; then echo both >a.txt; else echo "$FLEET_TASK" >"$FLEET_TASK.txt"; fi';
+  const project = await finished({ scripts: { edit: resolves } });
+  const moved = project.commit({ 'a.txt': 'theirs\n' });
+  expect(await project.refusal('merge', project.name)).toMatch(/conflicts in: a\.txt/);
+  expect(project.git('rev-parse', 'main')).toBe(moved);
+
+  await project.do('sync', project.name);
+  await project.wait();
+  await project.do('merge', project.name);
+  expect(project.read('a.txt', 'main')).toBe('both');
+});
+
+test('what the user amended away does not come back with the merge', async () => {
+  const project = fleet.project({ tasks: [{ id: 'a' }] });
+  project.base = project.commit({ 'oops.txt': 'a mistake\n', 'kept.txt': 'kept\n' });
+  await project.run();
+  project.git('rm', '--quiet', 'oops.txt');
+  project.git('commit', '--quiet', '--amend', '--no-edit');
+
+  expect(await project.refusal('merge', project.name)).toContain('--squash');
+  await project.do('merge', project.name, '--squash');
+  expect(project.files('main')).toEqual(['README.md', 'a.txt', 'fleet.yaml', 'kept.txt']);
+});
+
+test('a merge made by other means is noticed', async () => {
+  const project = await finished();
+  project.git('merge', '--quiet', '--squash', project.branch);
+  project.git('commit', '--quiet', '--message', 'Take it');
+  expect((await project.wait()).state).toBe('merged');
+});
