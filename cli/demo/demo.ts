@@ -1,1 +1,81 @@
-export function demo(): void {}
+// A whole epic on a sample project. It types the commands that a person would, and all but the agents is real.
+import { createInterface } from 'node:readline/promises';
+import { FleetError } from '../../lib/core/errors.ts';
+import { epicWorkflowId } from '../../lib/core/ids.ts';
+import { shellWord } from '../../lib/core/shell-word.ts';
+import { builtFile } from '../../lib/host/package.ts';
+import { runInTerminal } from '../../lib/host/process.ts';
+import { userEnvironment } from '../../lib/host/repo/git.ts';
+import { Root } from '../../lib/host/root.ts';
+import { ensureSupervisor } from '../../workers/lifecycle.ts';
+import { inform, paint, print } from '../output.ts';
+import { createSample, type Sample } from './sample.ts';
+
+const EPIC = 'till';
+const GOAL = 'Add discounts, tax and receipts to the till';
+const STAYS_MINUTES = 30;
+
+export async function demo(): Promise<void> {
+  print(`${paint.bold('The agents in this demo are scripted.')} No model is called, and no key is needed.`);
+  print('Temporal, the workspaces, the sandbox, the tests and the merge are real.');
+  const sample = await createSample();
+  const root = new Root(sample.root);
+  const { supervisor } = await ensureSupervisor(root, {
+    flags: { idleExitMs: STAYS_MINUTES * 60_000 },
+    progress: inform,
+  });
+  const { ui, namespace } = supervisor.temporal;
+  const link =
+    ui && `${ui}/namespaces/${namespace}/workflows/${encodeURIComponent(epicWorkflowId(root.identity.id, EPIC))}`;
+
+  const finished = await runEpic(sample);
+  const fleet = `node ${shellWord(builtFile('cli/main.js'))}`;
+  print(
+    [
+      '',
+      `${finished ? 'The demo is over.' : 'The demo has stopped there.'} Its project is ${sample.repo}`,
+      ...(link ? [`Its history is in the Temporal Web UI for the next ${STAYS_MINUTES} minutes: ${link}`] : []),
+      `Look around:  ${fleet} --root ${shellWord(sample.root)} ui`,
+      `Stop it now:  ${fleet} --root ${shellWord(sample.root)} down`,
+      '',
+      paint.bold('In your own repository, with your own agents:'),
+      `  ${fleet} init`,
+      `  ${fleet} run "what you want built"`,
+    ].join('\n'),
+  );
+}
+
+/** @returns False if the person said no. */
+async function runEpic({ repo, root }: Sample): Promise<boolean> {
+  async function fleet(...args: string[]): Promise<void> {
+    print(`\n${paint.cyan(`$ fleet ${args.map((arg) => (arg.includes(' ') ? shellWord(arg) : arg)).join(' ')}`)}`);
+    const env = { ...userEnvironment(), FLEET_ROOT: root };
+    const code = await runInTerminal(process.execPath, [builtFile('cli/main.js'), ...args], { cwd: repo, env });
+    if (code !== 0)
+      throw new FleetError(`The demo stopped at fleet ${args[0]}.`, `Its files are kept: cd ${shellWord(repo)}`);
+  }
+
+  await fleet('run', GOAL, '--name', EPIC);
+  if (!(await agrees('No code is edited before you approve the framing. Approve it?'))) return false;
+  await fleet('approve', EPIC);
+  await fleet('wait', EPIC);
+  if (!(await agrees('The task tax-rate is left for a person. Is 8 percent right, so that it is done?'))) return false;
+  await fleet('task', 'done', EPIC, 'tax-rate');
+  await fleet('wait', EPIC);
+  await fleet('status', EPIC);
+  if (!(await agrees('Only you can move the base. Merge it into main?'))) return false;
+  await fleet('merge', EPIC);
+  return true;
+}
+
+async function agrees(question: string): Promise<boolean> {
+  if (!process.stdin.isTTY) {
+    print(`\n${question}\nThere is no terminal to ask, so the demo answers for you, on its own sample: yes.`);
+    return true;
+  }
+  const terminal = createInterface({ input: process.stdin, output: process.stdout });
+  // Ctrl-C and Ctrl-D are a no.
+  const reply = await terminal.question(`\n${paint.bold(question)} [Y/n] `).catch(() => 'no');
+  terminal.close();
+  return /^\s*(y|yes)?\s*$/i.test(reply);
+}

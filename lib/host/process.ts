@@ -46,6 +46,15 @@ export async function run(program: string, args: string[], options: RunOptions =
   return { stdout, stderr, code };
 }
 
+/** Runs a trusted program with this process's terminal as its own. @returns Its exit code. */
+export async function runInTerminal(
+  program: string,
+  args: string[],
+  options: Pick<RunOptions, 'cwd' | 'env'>,
+): Promise<number> {
+  return (await execa(program, args, { ...options, extendEnv: false, stdio: 'inherit', reject: false })).exitCode ?? 1;
+}
+
 export interface Running {
   pid: number;
   stdin: Writable;

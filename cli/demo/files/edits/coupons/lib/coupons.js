@@ -1,0 +1,3 @@
+const COUPONS = new Map([['WELCOME', 10]]);
+
+export const percentOff = (code) => COUPONS.get(code) ?? 0;

@@ -1,0 +1,1 @@
+export const percentOf = (cents, percent) => Math.floor((cents * percent) / 100);

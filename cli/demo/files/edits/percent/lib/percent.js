@@ -1,0 +1,1 @@
+export const percentOf = (cents, percent) => Math.round((cents * percent) / 100);

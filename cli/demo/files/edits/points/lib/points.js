@@ -1,0 +1,1 @@
+export const pointsFor = (cents) => Math.floor(cents / 100);

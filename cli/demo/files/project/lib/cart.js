@@ -1,0 +1,1 @@
+export const subtotal = (lines) => lines.reduce((sum, { cents, count }) => sum + cents * count, 0);
