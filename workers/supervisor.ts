@@ -3,7 +3,7 @@ import { Durability } from '../activities/durable.ts';
 import { Host } from '../activities/host/host.ts';
 import { createActivities } from '../activities/index.ts';
 import { FleetError } from '../lib/core/errors.ts';
-import { attemptQueue, homeQueue } from '../lib/core/ids.ts';
+import { homeQueue } from '../lib/core/ids.ts';
 import { hasEnded, isClosed } from '../lib/core/records.ts';
 import { builtFile } from '../lib/host/package.ts';
 import type { TemporalSite } from '../lib/host/presence.ts';
@@ -34,18 +34,15 @@ export async function supervise(root: Root, office: Office): Promise<never> {
   // A write that waited for the lock would stop every heartbeat. The mirror waits by itself.
   const journal = Journal.open(root.journal, 0);
   const { id } = root.identity;
-  const host = new Host(root, homeQueue(id), process.env);
+  const host = new Host(root, process.env);
   const durability = new Durability(root.path);
   const activities = durability.wrap(createActivities(host, journal, client, office.presence.cap));
   const workers = await Workers.connect(root, site);
-  const running = [
-    await workers.start({
-      taskQueue: homeQueue(id),
-      activities,
-      workflowBundle: { codePath: builtFile('workflow-bundle.js') },
-    }),
-    await workers.start({ taskQueue: attemptQueue(id), activities }),
-  ];
+  const { stopped } = await workers.start({
+    taskQueue: homeQueue(id),
+    activities,
+    workflowBundle: { codePath: builtFile('workflow-bundle.js') },
+  });
 
   const housekeeper = new Housekeeper({ root, office, journal, client, host, log });
   await housekeeper.emptyOutbox();
@@ -55,7 +52,7 @@ export async function supervise(root: Root, office: Office): Promise<never> {
   log.info('The supervisor is ready', { epoch: office.presence.epoch, temporal: site.address });
 
   await Promise.race([
-    ...running.map(({ stopped }) => stopped),
+    stopped,
     ...(server ? [keepAlive(root, office, server)] : []),
     housekeeper.runUntilIdle(() => Math.max(durability.lastActive, control.lastNeeded)),
   ]);

@@ -4,7 +4,7 @@ import type { FixResult, GateResult } from '../activities/gates/gates.ts';
 import type { HostActivities } from '../activities/index.ts';
 import { taskCommitMessage } from '../lib/core/commit-message.ts';
 import type { Span } from '../lib/core/events.ts';
-import { attemptQueue, type Revision, taskNode } from '../lib/core/ids.ts';
+import { type Revision, taskNode } from '../lib/core/ids.ts';
 import type { Message } from '../lib/core/mail.ts';
 import type { GateName, Red, Stage } from '../lib/core/policy.ts';
 import { type AttemptOrder, type AttemptResult, mailSignal } from './contract.ts';
@@ -20,7 +20,6 @@ export async function attempt(input: AttemptOrder | null): Promise<void> {
 
   await errand.run(
     async () => {
-      errand.queue = await onHost(attemptQueue(order.root), `${order.brief.task.id}: find a host`).accept(order.job);
       const steps = new AttemptSteps(order, errand, mail, spans);
       return (await steps.edit()) ?? (await steps.judge());
     },

@@ -25,8 +25,6 @@ export class Host {
 
   constructor(
     readonly root: Root,
-    /** The task queue that only this host polls. */
-    readonly queue: string,
     /** Where the user's keys and toolchains are found. It is held in memory alone. */
     public userEnv: NodeJS.ProcessEnv,
   ) {

@@ -13,8 +13,6 @@ import { Steering } from './steering.ts';
 import { runTurn } from './turn.ts';
 
 export interface TurnActivities {
-  /** Takes an attempt for this host, and returns the queue for the rest of it. It holds nothing, so twice is safe. */
-  accept(job: Job): Promise<string>;
   /** Waits until a spawned node may take a turn. A node that already holds a place keeps it. */
   admit(job: Job): Promise<void>;
   /** A step of the host's: a second call joins the turn, or reads its result. */
@@ -63,11 +61,6 @@ export function turnActivities(host: Host, cap: number): TurnActivities {
   }
 
   return {
-    async accept(job) {
-      await host.site(job);
-      return host.queue;
-    },
-
     async admit(job) {
       await place(job);
     },
