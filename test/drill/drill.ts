@@ -1,0 +1,37 @@
+import { removeTree } from '../../lib/host/remove-tree.ts';
+import { check, gather } from './checker.ts';
+import { readLog } from './lines.ts';
+import { Round, type Rules } from './round.ts';
+
+/** Rounds in a row in which no card's boundary may come up, before the deck is given up. */
+const BARREN_ROUNDS = 3;
+
+/** Plays rounds until the deck is empty, or one has a violation. That round's folder is kept. */
+export async function drill(rules: Rules) {
+  const { deck, tell } = rules;
+  const result = { rounds: 0, recoveries: [], violations: [] as string[], turns: 0, letters: 0 };
+  for (let barren = 0; deck.length > 0 && result.violations.length === 0;) {
+    const round = new Round(rules);
+    try {
+      await round.play();
+      const evidence = gather(round.folder);
+      result.violations.push(...check(evidence));
+      result.turns += evidence.effects.filter(({ what }) => what === 'began').length;
+      result.letters += evidence.person.length;
+    } catch (error) {
+      result.violations.push(`The round did not end: ${error.stack}`);
+    } finally {
+      await round.stop();
+    }
+    const recoveries = readLog(round.folder, 'recoveries');
+    result.rounds++;
+    result.recoveries.push(...recoveries);
+    barren = recoveries.length > 0 ? 0 : barren + 1;
+    if (barren === BARREN_ROUNDS) result.violations.push(`Never reached: ${deck.map(({ point }) => point)}`);
+
+    if (result.violations.length > 0) tell(`The evidence is in ${round.folder}`);
+    else await removeTree(round.folder);
+    tell(`round ${result.rounds}: ${result.violations.length} violations, ${deck.length} cards left`);
+  }
+  return result;
+}

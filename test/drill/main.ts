@@ -1,0 +1,69 @@
+// npm run drill -- [--kills N] [--seed N] [--server embedded|separate]
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { deal, dice, RANDOM } from './deck.ts';
+import { drill } from './drill.ts';
+
+const TARGET_MS = 10_000;
+const SERVERS = ['embedded', 'separate'] as const;
+
+function whole(text: string) {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
+
+const options = new Command('npm run drill --')
+  .option('--kills <n>', 'how many kills; there is one suspension for every six', whole, 200)
+  .option('--seed <n>', 'fixes the deck of blows', whole, 1)
+  .addOption(new Option('--server <kind>', 'by default, both kinds run side by side').choices(SERVERS))
+  .parse()
+  .opts();
+
+const began = Date.now();
+const roll = dice(options.seed);
+const cards = deal(roll, options.kills);
+const servers = options.server ? [options.server] : SERVERS;
+const results = await Promise.all(
+  servers.map((server, lane) =>
+    drill({
+      server,
+      roll,
+      deck: cards.filter(({ id }) => id % servers.length === lane),
+      tell: (line) => console.error(`[${server}] ${line}`),
+    }),
+  ),
+);
+
+const recoveries = results.flatMap((result) => result.recoveries);
+const violations = results.flatMap((result) => result.violations);
+const total = (name: string) => results.reduce((sum, result) => sum + result[name], 0);
+
+function spread(values: number[]) {
+  const sorted = values.filter((value) => value !== undefined).sort((a, b) => a - b);
+  const at = (share: number) => sorted[Math.ceil(share * sorted.length) - 1];
+  return { median: at(0.5), p95: at(0.95), max: at(1) };
+}
+
+function table(keyOf: (recovery) => string) {
+  const row = (key: string) => {
+    const own = recoveries.filter((recovery) => keyOf(recovery) === key);
+    const times = own.flatMap(({ ms }) => ms ?? []);
+    const late = times.filter((ms) => ms > TARGET_MS).length;
+    return [key, { blows: own.length, timed: times.length, ...spread(times), 'over 10 s': late }];
+  };
+  console.table(Object.fromEntries([...new Set(recoveries.map(keyOf))].sort().map(row)));
+}
+
+console.log('Milliseconds from a kill, or from the end of a suspension, until all interrupted work moved again:');
+table(({ point }) => (point === RANDOM ? 'random time' : point));
+table(({ action, victim, server }) => `${action} ${victim} (${server})`);
+table(({ action }) => action);
+console.log({
+  seed: options.seed,
+  seconds: Math.round((Date.now() - began) / 1000),
+  rounds: total('rounds'),
+  turns: total('turns'),
+  letters: total('letters'),
+  load: spread(recoveries.map(({ load }) => load)),
+  violations,
+});
+process.exit(violations.length > 0 ? 1 : 0);
