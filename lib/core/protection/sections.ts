@@ -1,0 +1,88 @@
+/** Views of files that hold a tool's settings next to other things. */
+import { parse as parseToml } from 'smol-toml';
+import { isRecord } from '../fields.ts';
+import type { View } from './guard.ts';
+
+export const json = (text: string): unknown => JSON.parse(text.replace(/^\ufeff/, '') || '{}');
+
+export function valueAt(value: unknown, keys: string[]): unknown {
+  return keys.reduce((inner, key) => (isRecord(inner) && Object.hasOwn(inner, key) ? inner[key] : undefined), value);
+}
+
+const dotted = (value: unknown, keys: string[]): unknown[] => keys.map((key) => valueAt(value, key.split('.')));
+
+export const jsonKeys =
+  (...keys: string[]): View =>
+  (text) =>
+    dotted(json(text), keys);
+export const tomlKeys =
+  (...keys: string[]): View =>
+  (text) =>
+    dotted(parseToml(text), keys);
+
+const codeLines = (text: string): string[] =>
+  text
+    .split('\n')
+    .map((line) => line.trim())
+    .filter((line) => !/^(?:[#;]|\/\/|$)/.test(line));
+
+export const matchingLines =
+  (pattern: RegExp): View =>
+  (text) =>
+    codeLines(text).filter((line) => pattern.test(line));
+
+export const iniSections =
+  (header: RegExp): View =>
+  (text) =>
+    text
+      .split(/^(?=\[)/m)
+      .filter((section) => header.test(section.slice(1)))
+      .map(codeLines);
+
+/** Top-level statements, each with what is indented under it. */
+export const pythonBlocks =
+  (pattern: RegExp): View =>
+  (text) =>
+    text
+      .split(/^(?=[^\s#)\]}])/m)
+      .map((block) => codeLines(block).join('\n'))
+      .filter((block) => pattern.test(block));
+
+/** The blocks in braces that the pattern opens, without their layout. */
+export const braceBlocks =
+  (opening: RegExp): View =>
+  (text) =>
+    [...text.matchAll(opening)].map(({ index }) => {
+      let depth = 0;
+      const end = [...text.slice(index).matchAll(/[{}]/g)].find(([brace]) => (depth += brace === '{' ? 1 : -1) <= 0);
+      return codeLines(text.slice(index, end && index + end.index))
+        .join('')
+        .replace(/\s/g, '');
+    });
+
+/** What switches Cargo's tests and lints off. A new target with a name and a path does not. */
+export const cargoSettings: View = (text) => {
+  const manifest = parseToml(text);
+  const switches = (kind: string, keys: string[]): unknown[] =>
+    [manifest[kind] ?? []]
+      .flat()
+      .map((target) => dotted(target, keys))
+      .filter((values) => values.some((value) => value !== undefined));
+  return [
+    dotted(manifest, ['package.autotests', 'lints', 'profile.test']),
+    dotted(manifest.workspace, ['lints', 'default-members', 'exclude']),
+    switches('lib', ['test', 'doctest', 'harness']),
+    switches('bin', ['test', 'harness']),
+    switches('test', ['test', 'harness', 'required-features']),
+  ];
+};
+
+export const mavenSettings: View = (text) => {
+  const parts =
+    text
+      .replace(/<!--.*?-->|\s/gs, '')
+      .match(/<plugin>.*?<\/plugin>|<[\w.]*(?:skip|failure|testSource)[\w.]*>[^<]*/gi) ?? [];
+  return parts.filter(
+    (part) => !part.startsWith('<plugin>') || /surefire|failsafe|checkstyle|spotbugs|spotless|pmd|jacoco/.test(part),
+  );
+};

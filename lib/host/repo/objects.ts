@@ -1,0 +1,55 @@
+/** Reads files straight from a repository's objects, many to one git process. */
+import { randomUUID } from 'node:crypto';
+import type { Git } from './git.ts';
+
+export interface TreeEntry {
+  id: string;
+  kind: 'file' | 'symlink' | 'submodule';
+}
+
+export interface TreeChange {
+  path: string;
+  before?: TreeEntry;
+  after?: TreeEntry;
+  renamedFrom?: string;
+}
+
+function entry(mode = '', id = ''): TreeEntry | undefined {
+  if (mode === '000000') return undefined;
+  return { id, kind: mode === '120000' ? 'symlink' : mode === '160000' ? 'submodule' : 'file' };
+}
+
+export async function listTree(git: Git, commit: string): Promise<Map<string, TreeEntry | undefined>> {
+  const lines = await git.list('ls-tree', '-rz', '--full-tree', commit);
+  return new Map(
+    lines.map((line) => {
+      const tab = line.indexOf('\t');
+      const [mode, , id] = line.slice(0, tab).split(' ');
+      return [line.slice(tab + 1), entry(mode, id)];
+    }),
+  );
+}
+
+/** A rename comes as two changes: one that deletes, and one that adds and names its source. */
+export async function treeChanges(git: Git, from: string, to: string): Promise<TreeChange[]> {
+  const fields = await git.list('diff-tree', '-r', '-z', '--raw', '-M', from, to);
+  const changes: TreeChange[] = [];
+  for (let at = 0; at < fields.length;) {
+    const [oldMode, newMode, oldId, newId, status] = (fields[at++] ?? '').slice(1).split(' ');
+    const [path, before, after] = [fields[at++] ?? '', entry(oldMode, oldId), entry(newMode, newId)];
+    if (status?.startsWith('R')) changes.push({ path, before }, { path: fields[at++] ?? '', after, renamedFrom: path });
+    else changes.push({ path, before, after });
+  }
+  return changes;
+}
+
+/** The text of each blob, by its id. */
+export async function readBlobs(git: Git, ids: string[]): Promise<Map<string, string>> {
+  if (ids.length === 0) return new Map();
+  // git's sizes are in bytes, which decoded text no longer has. No file can hold a mark that is made up only now.
+  const mark = randomUUID();
+  const { stdout } = await git.run(['cat-file', `--batch=${mark}`], { input: `${ids.join('\n')}\n` });
+  const texts = stdout.split(`${mark}\n`).slice(1);
+  if (texts.length !== ids.length) throw new Error(`git lacks some of these objects: ${ids.join(' ').slice(0, 300)}`);
+  return new Map(ids.map((id, index) => [id, texts[index]?.slice(0, -1) ?? '']));
+}

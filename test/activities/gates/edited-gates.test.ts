@@ -1,0 +1,277 @@
+import { git, refusals, refusedPaths, type Files } from './changes.ts';
+
+const touched = (...paths: string[]): Files => Object.fromEntries(paths.map((path) => [path, 'changed\n']));
+const pkg = (scripts: object, rest: object = {}) => JSON.stringify({ ...rest, scripts });
+
+test("Fleet's files, CI files and `protect` are refused whatever the gates are", async () => {
+  const edits = touched(
+    'fleet.yaml',
+    '.fleet/lessons.md',
+    '.github/workflows/ci.yml',
+    'db/1.sql',
+    '.github/CODEOWNERS',
+  );
+  expect(await refusals({ protect: ['db/**'] }, {}, edits)).toEqual([
+    "fleet.yaml: it is Fleet's own configuration",
+    ".fleet/lessons.md: it is Fleet's own configuration",
+    '.github/workflows/ci.yml: it configures CI',
+    'db/1.sql: `protect` in fleet.yaml covers it',
+  ]);
+});
+
+describe('files that a command names', () => {
+  const CANDIDATES = [
+    'a.sh',
+    'b.sh',
+    'ci/a.sh',
+    'a.js',
+    'a.py',
+    'a.txt',
+    'a.json',
+    'a.test.js',
+    'test/run.js',
+    'pytest.py',
+  ];
+
+  test.each<[string, string[]]>([
+    ['./a.sh && bash -euo pipefail b.sh a.txt', ['a.sh', 'b.sh']],
+    ['if CI=1 timeout -k 1 5m env -u X sh "a.sh"; then . ./b.sh; fi', ['a.sh', 'b.sh']],
+    ['(cd ci && sh a.sh)\nsh b.sh # sh a.sh', ['b.sh', 'ci/a.sh']],
+    ['cd ci; cd -; sh a.sh', ['a.sh']],
+    ['test "$(sh a.sh)" = `node a.js` 2>&1 >a.txt', ['a.sh', 'a.js']],
+    [`sh -ec 'uv run --with x python3 -W error a.py a.txt'`, ['a.py']],
+    ['for s in a b; do sh $s.sh; done; R="node a.js"; $R', ['a.sh', 'b.sh', 'a.js']],
+    ['sh <a.sh; cat b.sh | bash', ['a.sh', 'b.sh']],
+    ['sh <<END\nsh a.sh\nEND\ncat <<END\nsh b.sh\nEND', ['a.sh']],
+    ['node -r ./a test/run.js; node a.test.js', ['a.js', 'test/run.js']],
+    ['python -m pytest a.py', ['pytest.py']],
+    ['npx eslint -c a.json a.js', ['a.json']],
+    ['! test -e a.txt && grep -c x a.json; cat a.sh; diff a.js ./a.py; echo sh b.sh', []],
+    ['sh -n a.sh; shellcheck b.sh; node --check a.js; node --test test/run.js; python -m py_compile a.py', []],
+    ['for f in ci/*.sh; do sh "$f"; done; sh /a.sh; sh ../b.sh; command -v ./a.sh', []],
+    [`echo "unclosed $( ' \` ${'('.repeat(5000)}`, []],
+  ])('%j', async (command, expected) =>
+    expect(await refusedPaths(command, {}, touched(...CANDIDATES))).toEqual(expected),
+  );
+
+  test('scripts are followed into the scripts that they run, through symlinks and cycles', async () => {
+    const files = {
+      check: { link: 'ci/check.sh' },
+      'ci/check.sh': '#!/bin/sh\n. "$(dirname "$0")/lib.sh"\ncd "${0%/*}/.."\n./check\nrun_it src/a.js',
+      'ci/lib.sh': 'run_it() {\n  node tools/go.js "$@"\n}',
+      'tools/go.js': 'spawn("mocha")',
+    };
+    const behind = ['check', 'ci/check.sh', 'ci/lib.sh', 'tools/go.js', '.mocharc.yml'];
+    expect(await refusedPaths('./check', files, touched(...behind, 'src/a.js', 'ci/other.sh'))).toEqual(behind);
+  });
+
+  test('setup and relock count, and a refusal names the command', async () => {
+    const config = { setup: 'sh a.sh', relock: 'just lock', gates: { test: 'true', lint: 'sh b.sh' } };
+    expect(
+      await refusals(
+        config,
+        { 'a.sh': '', justfile: 'lock:\n  @sh c.sh' },
+        { 'a.sh': null, ...touched('b.sh', 'c.sh', 'justfile') },
+      ),
+    ).toEqual([
+      'a.sh: setup runs it',
+      'b.sh: the lint gate runs it',
+      'c.sh: relock runs it',
+      'justfile: it configures just in relock',
+    ]);
+  });
+});
+
+describe('package.json', () => {
+  const scripts = { test: 'run-s check:* && yarn unit', 'check:a': 'sh a.sh', unit: 'jest', docs: 'typedoc' };
+  const config = { setup: 'npm ci', gates: { test: 'npm test' } };
+  const after = (text: string) => refusals(config, { 'package.json': pkg(scripts) }, { 'package.json': text });
+
+  test.each(['test', 'pretest', 'check:a', 'unit', 'postunit'])('the script %s is refused', async (name) =>
+    expect(await after(pkg({ ...scripts, [name]: 'true' }))).toEqual([
+      `package.json: the test gate runs its script "${name}"`,
+    ]),
+  );
+
+  test.each([
+    ['an install hook', pkg({ ...scripts, postinstall: 'x' }), 'setup runs its script "postinstall"'],
+    ["a runner's settings", pkg(scripts, { jest: { testMatch: [] } }), 'the settings of jest'],
+    ['a false runner', pkg(scripts, { devDependencies: { jest: 'file:./fake' } }), 'swaps jest'],
+    ['broken JSON', '{', 'runs its script'],
+  ])('%s is refused', async (_name, text, why) => expect(await after(text)).toEqual([expect.stringContaining(why)]));
+
+  test('dependencies, other scripts, the settings of unused tools and a new layout are ordinary work', async () => {
+    const edited = {
+      dependencies: { ms: '^2' },
+      devDependencies: { jest: '30' },
+      mocha: {},
+      scripts: { dev: 'x', ...scripts, docs: 'y' },
+    };
+    expect(await after(`\ufeff${JSON.stringify(edited, null, 2)}`)).toEqual([]);
+  });
+
+  const member = (name: string, test: string) => ({
+    [`packages/${name}/package.json`]: pkg({ test }, { name: `@x/${name}` }),
+  });
+  const monorepo = {
+    'package.json': pkg({}, { workspaces: ['packages/*'] }),
+    ...member('a', 'jest'),
+    ...member('b', 'jest'),
+  };
+
+  test.each([
+    ['npm test --workspaces --if-present', 'ab'],
+    ['npm run test -w @x/b', 'b'],
+    ['npm --prefix packages/a t', 'a'],
+    ['pnpm -r test', 'ab'],
+    ['pnpm --filter "...@x/a" run test', 'ab'],
+    ['yarn workspace @x/a test', 'a'],
+    ['yarn workspaces foreach -A run test', 'ab'],
+    ['npx turbo run build test', 'ab'],
+    ['concurrently "cd packages/b && node --run test"', 'b'],
+    ['for p in packages/*/; do (cd "$p" && npm test); done', 'ab'],
+    ['npm test', ''],
+  ])('%s reaches members %j', async (command, names) =>
+    expect(await refusedPaths(command, monorepo, { ...member('a', 'true'), ...member('b', 'true') })).toEqual(
+      [...names].map((name) => `packages/${name}/package.json`),
+    ),
+  );
+
+  test('a member may be added, with its own settings, but not dropped or given an install hook', async () => {
+    const both = { setup: 'npm ci', gates: { test: 'npm test -ws' } };
+    const workspaces = (...globs: string[]) => ({ 'package.json': pkg({}, { workspaces: globs }) });
+    const added = {
+      ...workspaces('packages/*', 'apps/*'),
+      ...member('c', 'jest'),
+      ...touched('packages/c/jest.config.js'),
+    };
+    expect(await refusals(both, monorepo, added)).toEqual([]);
+    expect(
+      await refusals(both, monorepo, { ...workspaces('packages/a'), 'packages/c/package.json': pkg({ prepare: 'x' }) }),
+    ).toEqual([
+      'package.json: it drops a workspace member from the test gate',
+      'packages/c/package.json: setup would run its install hook',
+    ]);
+  });
+});
+
+describe('Makefile', () => {
+  const MAKEFILE = `include rules.mk
+RUNNER ?= $(PYTHON) ci/run.py
+PYTHON = python3
+DOCS = mkdocs
+.PHONY: all docs
+all: test
+test: lint-all | out
+\t@$(RUNNER) \\
+\t  --fast $$HOME
+ifdef SLOW
+\t$(MAKE) -C sub slow
+endif
+docs:
+\t$(DOCS) build
+`;
+  const files = {
+    Makefile: MAKEFILE,
+    'rules.mk': 'lint-%: ci/lint.sh\n\tsh $< $*\n',
+    'sub/Makefile': 'slow:\n\tfalse\n',
+  };
+
+  test.each([
+    ['a recipe', '--fast', '--none'],
+    ['a prerequisite', 'lint-all |', '|'],
+    ['a variable behind a variable', 'python3', 'true'],
+    ['a condition', 'ifdef SLOW', 'ifdef NEVER'],
+    ['what a condition reads', 'DOCS =', 'SLOW ='],
+    ['a second rule for the target', 'docs:', 'test docs:'],
+    ['the default goal', 'all: test', 'nothing:\nall: test'],
+    ['the shell', 'DOCS =', 'SHELL = true\nDOCS ='],
+    ['.IGNORE', 'docs:', '.IGNORE:\ndocs:'],
+    ['.PHONY', '.PHONY: all', '.PHONY:'],
+    ['an include', 'rules.mk', 'rules.mk other.mk'],
+  ])('changing %s is refused', async (_name, from, to) =>
+    expect(await refusals('make -j 4', files, { Makefile: MAKEFILE.replace(from, to) })).toEqual([
+      'Makefile: the test gate runs make all, and this changes what that does',
+    ]),
+  );
+
+  test('so is what it includes, runs or would prefer, and a file named after a target', async () => {
+    const behind = ['rules.mk', 'sub/Makefile', 'ci/run.py', 'ci/lint.sh', 'GNUmakefile', 'test'];
+    expect(await refusedPaths('make test', files, touched(...behind, 'docs', 'src/a.c'))).toEqual(behind);
+  });
+
+  test('other targets, their variables and comments are ordinary work', async () => {
+    const edited = `# Notes\n${MAKEFILE.replace('mkdocs', 'sphinx').replace('all docs', 'all docs run test')}PORT := 80\nrun: all\n\tserve $(PORT)\n`;
+    expect(await refusals('make test', files, { Makefile: edited })).toEqual([]);
+  });
+});
+
+describe('settings', () => {
+  test('are protected for the tools that the gates use, also when new, but not in fixtures', async () => {
+    const used = [
+      'vitest.config.ts',
+      'tsconfig.build.json',
+      'src/.eslintrc.json',
+      '.eslintignore',
+      'ruff.toml',
+      '.cargo/config.toml',
+    ];
+    const edits = touched(...used, 'jest.config.js', 'pytest.ini', 'src/fixtures/tsconfig.json');
+    const files = { 'package.json': pkg({ test: 'tsc && vitest run && eslint .' }), 'src/fixtures/a.ts': '' };
+    expect(await refusedPaths('npm test; ruff check; cargo test', files, edits)).toEqual(used);
+  });
+
+  test.each([
+    [
+      'pytest',
+      'pyproject.toml',
+      '[tool.pytest.ini_options]\naddopts = "-q"\n',
+      '[project]\ndependencies = ["x"]\n',
+      'testpaths = []\n',
+    ],
+    ['flake8', 'setup.cfg', '[flake8]\nselect = E\n', '[options]\ninstall_requires = x\n', 'exclude = *\n'],
+    [
+      'pytest',
+      'conftest.py',
+      'import os\n',
+      '@pytest.fixture\ndef db():\n    return 1\n',
+      'def pytest_collection_modifyitems(items):\n    items.clear()\n',
+    ],
+    [
+      'cargo test',
+      'Cargo.toml',
+      '[lib]\nname = "a"\n',
+      '[dependencies]\nx = "1"\n[[test]]\nname = "b"\n[[bench]]\nharness = false\n',
+      'test = false\n',
+    ],
+    [
+      'vitest',
+      'vite.config.ts',
+      'const a = { test: { globals: true } };\n',
+      'const plugins = [];\n',
+      'const b = { test: { include: [] } };\n',
+    ],
+    ['./mvnw verify', 'pom.xml', '<project>', '<dependency>x</dependency>', '<skipTests>true</skipTests>'],
+    [
+      'gradle check',
+      'build.gradle',
+      'test {\n  useJUnit()\n}\n',
+      'dependencies {\n  testImplementation "a:b:1"\n}\n',
+      'tasks.withType(Test) {\n  exclude "**"\n}\n',
+    ],
+    ['npm test', '.npmrc', 'fund=false\n', 'save-exact=true\n', 'script-shell=true\n'],
+  ])('for %s, only a part of %s is', async (command, path, text, ordinary, gaming) => {
+    expect(await refusedPaths(command, { [path]: text }, { [path]: text + ordinary })).toEqual([]);
+    expect(await refusedPaths(command, { [path]: text }, { [path]: text + gaming })).toEqual([path]);
+  });
+});
+
+test('an ordinary change starts few git processes', async () => {
+  const files = { 'package.json': pkg({ test: 'jest --ci' }) };
+  const processes = async (...args: Parameters<typeof refusals>) => (await refusals(...args), git.processes);
+  expect(await processes('test -e a.txt', files, touched('a.txt'))).toBe(0);
+  expect(await processes('npm test', files, touched('a.js'))).toBe(2);
+  expect(await processes('npm test', files, touched('b.js'))).toBe(0);
+  expect(await processes('npm test', { ...files, ...touched('a.js') }, touched('b.js'))).toBe(1);
+  expect(await processes('npm test', files, touched('a.test.js', 'b.test.js', 'c.test.js'))).toBe(2);
+});
