@@ -1,0 +1,75 @@
+// The house rules of docs/architecture.md.
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import ts from 'typescript';
+import { packageFile } from '../lib/host/package.ts';
+
+/** What each folder may import besides itself. `type:` allows only imports that leave no code behind. */
+const TABLE = {
+  'lib/core': [],
+  'lib/host': ['lib/core'],
+  'lib/journal': ['lib/core'],
+  workflows: ['lib/core', 'type:activities'],
+  activities: ['lib'],
+  workers: ['lib', 'activities', 'type:workflows'],
+  cli: ['lib', 'workers', 'type:workflows'],
+};
+
+const sourcesIn = (folder) =>
+  readdirSync(packageFile(folder), { recursive: true })
+    .filter((path) => /\.tsx?$/.test(path))
+    .map((path) => join(folder, path));
+const read = (file) => readFileSync(packageFile(file), 'utf8');
+const SOURCES = Object.keys(TABLE).flatMap(sourcesIn);
+
+function importsOf(file) {
+  const found = [];
+  const add = ({ text }, kind) => found.push({ target: text.startsWith('.') ? join(dirname(file), text) : text, isOurs: text.startsWith('.'), kind });
+  (function visit(node) {
+    if (node.moduleSpecifier) add(node.moduleSpecifier, (node.importClause ?? node).isTypeOnly ? 'type' : 'static');
+    if (ts.isCallExpression(node) && node.expression.kind === ts.SyntaxKind.ImportKeyword) add(node.arguments[0], 'lazy');
+    ts.forEachChild(node, visit);
+  })(ts.createSourceFile(file, read(file), ts.ScriptTarget.Latest));
+  return found;
+}
+
+const IMPORTS = new Map(SOURCES.map((file) => [file, importsOf(file)]));
+const usersOf = (pattern) => SOURCES.filter((file) => IMPORTS.get(file).some(({ target, kind }) => kind !== 'type' && pattern.test(target)));
+const outside = (files, ...folders) => files.filter((file) => !folders.some((folder) => file.startsWith(folder)));
+
+/** Everything that loading these files loads. */
+function loadedBy(...files) {
+  const loaded = new Set(files);
+  for (const file of loaded) for (const { target, kind } of IMPORTS.get(file) ?? []) if (kind === 'static') loaded.add(target);
+  return [...loaded];
+}
+
+test.each(Object.entries(TABLE))('%s imports only %j', (folder, allowed) => {
+  const isAllowed = ({ target, kind }) => [folder, ...allowed].some((entry) => [`${target}`, `${kind}:${target}`].some((form) => form.startsWith(`${entry}/`)));
+  const broken = sourcesIn(folder).flatMap((file) =>
+    IMPORTS.get(file).filter((each) => each.isOurs && !isAllowed(each)).map(({ target }) => `${file} imports ${target}`),
+  );
+  expect(broken).toEqual([]);
+});
+
+test('the core and the workflows touch nothing of the machine', () => {
+  expect(usersOf(/^node:/).filter((file) => /^(lib\/core|workflows)\//.test(file))).toEqual([]);
+});
+
+test('the library and the command line know nothing of Temporal', () => {
+  expect(outside(usersOf(/^@temporalio\//), 'workflows/', 'activities/', 'workers/')).toEqual([]);
+});
+
+test('only the journal speaks SQL, and one module starts processes', () => {
+  expect(outside(usersOf(/^better-sqlite3$/), 'lib/journal/')).toEqual([]);
+  expect(usersOf(/^(execa|node:child_process)$/)).toEqual(['lib/host/process.ts']);
+});
+
+test('P2: nothing but the command line itself can reach the code that moves a base', () => {
+  expect(usersOf(/^cli\/commands\/merge\.ts$/)).toEqual(['cli/program.ts']);
+});
+
+test('fleet status loads nothing heavy', () => {
+  const heavy = /^(@temporalio\/|zod$|yaml$|execa$|workers\/)/;
+  expect(loadedBy('cli/main.ts', 'cli/commands/status.ts').filter((name) => heavy.test(name))).toEqual([]);
+});

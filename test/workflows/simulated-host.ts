@@ -1,0 +1,112 @@
+// The activities of one simulated epic. Agents, gates and git behave as the scenario says, and take as long as it says.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { NO_USAGE } from '../../lib/core/usage.ts';
+import { ModelRepository } from './model-repository.ts';
+
+const WORDS = ['amber', 'birch', 'cedar', 'dune', 'ember', 'fern', 'grove', 'heath', 'iris', 'jade', 'kelp', 'lark'];
+
+export class SimulatedHost {
+  repository = new ModelRepository();
+  /** What the journal would show. */
+  tasks = new Map();
+  events = [];
+  batch = 0;
+  /** The fates that each task's turns have met. */
+  turns = new Map();
+  working = new Set();
+  steps = new Map();
+  draws = 0;
+
+  constructor(scenario) {
+    this.scenario = scenario;
+    const related = (pairs) => (a, b) => pairs.some((pair) => [`t${pair[0]} t${pair[1]}`, `t${pair[1]} t${pair[0]}`].includes(`${a} ${b}`));
+    this.conflicts = related(scenario.conflicts);
+    this.clash = related(scenario.clashes);
+  }
+
+  /** Runs an activity after a delay. Some lose their answer after the effect, as in a crash, and so run again. */
+  async call(name, args, isRetry) {
+    const { delays, lostAnswers } = this.scenario;
+    const draw = this.draws++;
+    await sleep(delays[draw % delays.length]);
+    const result = await this[name](...args);
+    if (!isRetry && lostAnswers.includes(draw)) throw new Error('the answer was lost');
+    return result;
+  }
+
+  fetch(_, commit) {
+    return this.repository.revision(commit);
+  }
+
+  turn({ step, identity: { task }, base }) {
+    return this.once(step, async () => {
+      const { repository, scenario, working } = this;
+      const planned = scenario.tasks.find(({ id }) => id === task);
+      const met = this.turns.get(task) ?? [];
+      const fate = planned.fates[met.length] ?? planned.otherwise;
+      this.turns.set(task, [...met, fate]);
+
+      repository.require(planned.needs.every((need) => repository.tasksAt(base).includes(need)), `${task} started without all that it needs`);
+      repository.require(![...working].some(({ scope }) => scope.some((path) => planned.scope.includes(path))), `${task} shares its scope`);
+      repository.require(working.add(planned).size <= scenario.waves.concurrency, `${task} is one too many at once`);
+      await sleep(planned.ms);
+      working.delete(planned);
+
+      const ends = {
+        outage: { kind: 'fault', reason: 'overloaded' },
+        limit: { kind: 'limited', resetsAt: Date.now() + 50 },
+        crash: { kind: 'failed', reason: `crashed in ${WORDS[met.length]}` },
+      };
+      const edits = repository.write(task, base, { broken: fate === 'red' });
+      return { end: ends[fate] ?? { kind: 'finished', message: 'done' }, edits, usage: NO_USAGE, steered: [] };
+    });
+  }
+
+  scope({ task }) {
+    return { files: [`${task.id}.txt`], manifests: false };
+  }
+
+  gate(name, { step, commit }) {
+    return this.once(step, () => {
+      const { repository } = this;
+      const atBarrier = !step.folder.startsWith('tasks/');
+      // A flaky suite is red once for a tree, and never twice.
+      const flaky = atBarrier && this.scenario.flaky && !this.steps.has(commit) && this.steps.set(commit, true);
+      const reason = `${name} failed in ${WORDS[repository.commits.size % WORDS.length]}`;
+      if (flaky || !repository.isGreen(commit, this.clash)) return { red: { gate: 'test', reason } };
+      if (name === 'test') repository.passed.add(repository.revision(commit).tree);
+      return {};
+    });
+  }
+
+  rebase(_, commit, onto) {
+    const revision = this.repository.rebase(commit, onto, this.conflicts);
+    return revision ? { ok: true, revision } : { ok: false, conflicts: ['shared.txt'] };
+  }
+
+  publish(_job, _branch, _from, to) {
+    this.repository.publish(to, this.clash);
+  }
+
+  mirror({ number, rows, events }) {
+    if (number <= this.batch) return;
+    this.repository.require(number === ++this.batch, `batch ${number} came out of turn`);
+    this.events.push(...events);
+    for (const { kind, data } of rows) {
+      if (kind === 'epic') this.epic = data;
+      if (kind !== 'task') continue;
+      this.tasks.set(data.id, data);
+      if (data.state === 'done') this.repository.requireLanded(data);
+    }
+  }
+
+  strayed() {}
+  stop() {}
+  tidy() {}
+
+  once({ folder, name }, run) {
+    const key = `${folder}/${name}`;
+    if (!this.steps.has(key)) this.steps.set(key, run());
+    return this.steps.get(key);
+  }
+}
