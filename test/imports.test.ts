@@ -24,30 +24,39 @@ const SOURCES = Object.keys(TABLE).flatMap(sourcesIn);
 
 function importsOf(file) {
   const found = [];
-  const add = ({ text }, kind) => found.push({ target: text.startsWith('.') ? join(dirname(file), text) : text, isOurs: text.startsWith('.'), kind });
+  const add = ({ text }, kind) =>
+    found.push({ target: text.startsWith('.') ? join(dirname(file), text) : text, isOurs: text.startsWith('.'), kind });
   (function visit(node) {
     if (node.moduleSpecifier) add(node.moduleSpecifier, (node.importClause ?? node).isTypeOnly ? 'type' : 'static');
-    if (ts.isCallExpression(node) && node.expression.kind === ts.SyntaxKind.ImportKeyword) add(node.arguments[0], 'lazy');
+    if (ts.isCallExpression(node) && node.expression.kind === ts.SyntaxKind.ImportKeyword)
+      add(node.arguments[0], 'lazy');
     ts.forEachChild(node, visit);
   })(ts.createSourceFile(file, read(file), ts.ScriptTarget.Latest));
   return found;
 }
 
 const IMPORTS = new Map(SOURCES.map((file) => [file, importsOf(file)]));
-const usersOf = (pattern) => SOURCES.filter((file) => IMPORTS.get(file).some(({ target, kind }) => kind !== 'type' && pattern.test(target)));
+const usersOf = (pattern) =>
+  SOURCES.filter((file) => IMPORTS.get(file).some(({ target, kind }) => kind !== 'type' && pattern.test(target)));
 const outside = (files, ...folders) => files.filter((file) => !folders.some((folder) => file.startsWith(folder)));
 
 /** Everything that loading these files loads. */
 function loadedBy(...files) {
   const loaded = new Set(files);
-  for (const file of loaded) for (const { target, kind } of IMPORTS.get(file) ?? []) if (kind === 'static') loaded.add(target);
+  for (const file of loaded)
+    for (const { target, kind } of IMPORTS.get(file) ?? []) if (kind === 'static') loaded.add(target);
   return [...loaded];
 }
 
 test.each(Object.entries(TABLE))('%s imports only %j', (folder, allowed) => {
-  const isAllowed = ({ target, kind }) => [folder, ...allowed].some((entry) => [`${target}`, `${kind}:${target}`].some((form) => form.startsWith(`${entry}/`)));
+  const isAllowed = ({ target, kind }) =>
+    [folder, ...allowed].some((entry) =>
+      [`${target}`, `${kind}:${target}`].some((form) => form.startsWith(`${entry}/`)),
+    );
   const broken = sourcesIn(folder).flatMap((file) =>
-    IMPORTS.get(file).filter((each) => each.isOurs && !isAllowed(each)).map(({ target }) => `${file} imports ${target}`),
+    IMPORTS.get(file)
+      .filter((each) => each.isOurs && !isAllowed(each))
+      .map(({ target }) => `${file} imports ${target}`),
   );
   expect(broken).toEqual([]);
 });

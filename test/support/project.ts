@@ -8,6 +8,7 @@ import YAML from 'yaml';
 import { builtFile, packageFile } from '../../lib/host/package.ts';
 import { poll } from '../../lib/host/poll.ts';
 import { removeTree } from '../../lib/host/remove-tree.ts';
+import { ensureTool } from '../../lib/host/tools/ensure.ts';
 
 const stringify = (value) => YAML.stringify(value, { lineWidth: 0 });
 
@@ -61,6 +62,16 @@ export class Fleet {
 
   async status() {
     return JSON.parse((await this.exec(['status', '--json'])).stdout);
+  }
+
+  /** Asks the root's server with Temporal's own command line, as an operator would. */
+  async temporal(...args) {
+    const { address } = (await this.status()).temporal;
+    const { stdout } = await execa(await ensureTool('temporal'), [...args, '--address', address, '--output', 'jsonl']);
+    return stdout
+      .split('\n')
+      .filter((line) => line.startsWith('{'))
+      .map((line) => JSON.parse(line));
   }
 
   /** SIGKILLs the supervisor, and its server with it, and returns once it is gone. */

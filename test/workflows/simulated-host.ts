@@ -19,7 +19,8 @@ export class SimulatedHost {
 
   constructor(scenario) {
     this.scenario = scenario;
-    const related = (pairs) => (a, b) => pairs.some((pair) => [`t${pair[0]} t${pair[1]}`, `t${pair[1]} t${pair[0]}`].includes(`${a} ${b}`));
+    const related = (pairs) => (a, b) =>
+      pairs.some((pair) => [`t${pair[0]} t${pair[1]}`, `t${pair[1]} t${pair[0]}`].includes(`${a} ${b}`));
     this.conflicts = related(scenario.conflicts);
     this.clash = related(scenario.clashes);
   }
@@ -46,8 +47,14 @@ export class SimulatedHost {
       const fate = planned.fates[met.length] ?? planned.otherwise;
       this.turns.set(task, [...met, fate]);
 
-      repository.require(planned.needs.every((need) => repository.tasksAt(base).includes(need)), `${task} started without all that it needs`);
-      repository.require(![...working].some(({ scope }) => scope.some((path) => planned.scope.includes(path))), `${task} shares its scope`);
+      repository.require(
+        planned.needs.every((need) => repository.tasksAt(base).includes(need)),
+        `${task} started without all that it needs`,
+      );
+      repository.require(
+        ![...working].some(({ scope }) => scope.some((path) => planned.scope.includes(path))),
+        `${task} shares its scope`,
+      );
       repository.require(working.add(planned).size <= scenario.waves.concurrency, `${task} is one too many at once`);
       await sleep(planned.ms);
       working.delete(planned);

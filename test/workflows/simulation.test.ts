@@ -38,10 +38,20 @@ const task = fc.record({
 const scenarios = fc.record({
   tasks: fc
     .array(task, { minLength: 3, maxLength: 8, size: 'max' })
-    .map((tasks) => tasks.map((each, at) => ({ ...each, id: `t${at}`, needs: each.needs.filter((need) => need < at).map((need) => `t${need}`) }))),
+    .map((tasks) =>
+      tasks.map((each, at) => ({
+        ...each,
+        id: `t${at}`,
+        needs: each.needs.filter((need) => need < at).map((need) => `t${need}`),
+      })),
+    ),
   conflicts: pairs,
   clashes: pairs,
-  waves: fc.record({ schedule: fc.constantFrom('rolling', 'lockstep'), size: fc.constantFrom(4, 1, 2, 8), concurrency: fc.constantFrom(4, 1, 2, 8) }),
+  waves: fc.record({
+    schedule: fc.constantFrom('rolling', 'lockstep'),
+    size: fc.constantFrom(4, 1, 2, 8),
+    concurrency: fc.constantFrom(4, 1, 2, 8),
+  }),
   attempts: fc.integer({ min: 1, max: 3 }),
   // The short history makes the epic continue as new with attempts in flight.
   historyEvents: fc.constantFrom(3000, 80),
@@ -56,13 +66,19 @@ const hosts = new Map();
 let server, client, connection, worker, stopped;
 
 beforeAll(async () => {
-  Runtime.install({ logger: new DefaultLogger('ERROR'), shutdownSignals: [], telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' } } } });
+  Runtime.install({
+    logger: new DefaultLogger('ERROR'),
+    shutdownSignals: [],
+    telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' } } },
+  });
   server = await startServer(root, undefined);
   client = clientFor(root, server.site);
-  const simulated = (name) => async (...args) => {
-    const { workflowExecution, attempt } = Context.current().info;
-    return hosts.get(workflowExecution.workflowId.split(/[/@]/)[0]).call(name, args, attempt > 1);
-  };
+  const simulated =
+    (name) =>
+    async (...args) => {
+      const { workflowExecution, attempt } = Context.current().info;
+      return hosts.get(workflowExecution.workflowId.split(/[/@]/)[0]).call(name, args, attempt > 1);
+    };
   const names = ['fetch', 'turn', 'scope', 'gate', 'rebase', 'publish', 'mirror', 'strayed', 'stop', 'tidy'];
   connection = await NativeConnection.connect({ address: server.site.address });
   worker = await Worker.create({
@@ -97,9 +113,23 @@ async function simulate(scenario) {
     waves,
   };
   const policy = { ...policyOf(parseConfig(JSON.stringify(config), 'fleet.yaml')), faultDelayMs: 10 };
-  const plan = parseTasks(tasks.map(({ id, needs, scope, tests }) => ({ id, needs, scope, tests, mode: 'auto', spec: 'spec' })));
-  const start = { root: root.identity.id, id, project: id, policy, plan, base: { ref: 'refs/heads/main', commit: 'base' }, redBase: false };
-  const handle = await client.workflow.start('epic', { workflowId: epicWorkflowId(start.root, id), taskQueue: homeQueue(start.root), args: [start] });
+  const plan = parseTasks(
+    tasks.map(({ id, needs, scope, tests }) => ({ id, needs, scope, tests, mode: 'auto', spec: 'spec' })),
+  );
+  const start = {
+    root: root.identity.id,
+    id,
+    project: id,
+    policy,
+    plan,
+    base: { ref: 'refs/heads/main', commit: 'base' },
+    redBase: false,
+  };
+  const handle = await client.workflow.start('epic', {
+    workflowId: epicWorkflowId(start.root, id),
+    taskQueue: homeQueue(start.root),
+    args: [start],
+  });
   await eventually('the epic to rest', () => host.epic && isAtRest(host.epic.state) && !host.epic.busy);
   host.continued = (await client.workflow.getHandle(handle.workflowId).describe()).runId !== handle.firstExecutionRunId;
   return host;
@@ -117,7 +147,9 @@ function check({ repository, tasks, turns, epic, scenario }) {
     const paid = met.filter((fate) => fate !== 'outage' && fate !== 'limit');
     // P9: each turn that got an answer is accounted for, the others cost nothing, and both counts have their bound.
     expect(paid.length).toBe(failures + demotions + (state === 'done' ? 1 : 0));
-    expect(failures).toBeLessThanOrEqual(Math.min(scenario.attempts, met.filter((fate) => fate === 'red' || fate === 'crash').length));
+    expect(failures).toBeLessThanOrEqual(
+      Math.min(scenario.attempts, met.filter((fate) => fate === 'red' || fate === 'crash').length),
+    );
     expect(demotions).toBeLessThanOrEqual(DEMOTIONS);
     // The epic rests only when nothing is left that it could do.
     if (state !== 'done') expect(state).toBe(needs.every((need) => done.includes(need)) ? 'spec_needed' : 'ready');
@@ -127,12 +159,17 @@ function check({ repository, tasks, turns, epic, scenario }) {
 test(
   'P3, P4 and P9 hold in every simulated epic',
   async () => {
-    await fc.assert(fc.asyncProperty(scenarios, async (scenario) => check(await simulate(scenario))), { numRuns: RUNS, seed: SEED, endOnFailure: true });
+    await fc.assert(
+      fc.asyncProperty(scenarios, async (scenario) => check(await simulate(scenario))),
+      { numRuns: RUNS, seed: SEED, endOnFailure: true },
+    );
 
     // A simulation that never met the hard cases would prove nothing.
     const all = [...hosts.values()];
     const met = new Set(all.flatMap(({ events }) => events.map(({ type, trigger }) => trigger ?? type)));
-    expect([...met]).toEqual(expect.arrayContaining(['conflict', 'bisect', 'gate_flaky', 'attempt_failed', 'task_escalated', 'task_landed']));
+    expect([...met]).toEqual(
+      expect.arrayContaining(['conflict', 'bisect', 'gate_flaky', 'attempt_failed', 'task_escalated', 'task_landed']),
+    );
     expect(all.some(({ continued }) => continued)).toBe(true);
   },
   RUNS * 30_000,

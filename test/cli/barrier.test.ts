@@ -1,0 +1,84 @@
+import { eventually, useFleet } from '../support/project.ts';
+
+const fleet = useFleet();
+const lockstep = { schedule: 'lockstep', size: 5, concurrency: 5 };
+
+test('P3: a conflict and a semantic conflict are turned away, the rest lands, and the retries follow', async () => {
+  const project = fleet.project({
+    config: { waves: lockstep },
+    files: { list: 'start\n', name: 'old\n' },
+    gates: { test: 'test ! -e user || cmp name user' },
+    tasks: [
+      { id: 'left', does: 'echo left >>list' },
+      { id: 'rename', does: 'echo new >name' },
+      { id: 'right', does: 'echo right >>list' },
+      { id: 'user', does: 'cp name user' },
+      { id: 'bystander' },
+    ],
+  });
+  const { task } = await project.run();
+
+  expect(project.landed()).toEqual(['left', 'rename', 'bystander', 'right', 'user']);
+  expect([project.read('list'), project.read('user')]).toEqual(['start\nleft\nright', 'new']);
+  expect(
+    (await project.events('reconcile_demotion')).map(({ task, trigger, paths }) => [task, trigger, paths]),
+  ).toEqual([
+    ['right', 'conflict', ['list']],
+    ['user', 'bisect', ['user']],
+  ]);
+  expect([task.user.wave, task.user.demotions, task.user.failures, task.bystander.wave]).toEqual([2, 1, 0, 1]);
+  expect(project.prompt('right', 2)).toMatch(/conflicts.*\+right/s);
+});
+
+test('a wave gate that is red only once is flaky, lands, and is named in the merge', async () => {
+  const project = fleet.project({
+    config: { waves: lockstep },
+    gates: { test: 'if test -e a.txt -a -e b.txt; then ! mkdir $NOTES/once; fi' },
+    tasks: [{ id: 'a' }, { id: 'b' }],
+  });
+  await project.run();
+  expect([project.landed(), (await project.events('gate_flaky')).length]).toEqual([['a', 'b'], 1]);
+  // The base, two attempts, and the wave twice. The merge finds its tree already passed.
+  expect((await project.json('merge', project.name)).caveats[0]).toContain('The test gate was flaky');
+  expect(project.gatesRun()).toHaveLength(5);
+});
+
+test('an epic continues as new around a running attempt, and notices one that closes in silence', async () => {
+  const chain = ['a', 'b', 'c', 'd'].map((id, index, ids) => ({ id, needs: ids.slice(0, index) }));
+  const project = fleet.project({
+    config: { limits: { history_events: 50 } },
+    tasks: [
+      { id: 'slow', does: 'await end; touch slow' },
+      { id: 'lost', does: '[ $CALL = 1 ] && await never; touch lost' },
+      ...chain,
+    ],
+  });
+  await project.start();
+  await eventually('the chain to land', () => project.landed().length === chain.length);
+  expect(
+    (
+      await fleet.temporal(
+        'workflow',
+        'list',
+        '--query',
+        `FleetEpic = '${project.name}' AND ExecutionStatus = 'ContinuedAsNew'`,
+      )
+    ).length,
+  ).toBeGreaterThan(1);
+
+  const [{ execution }] = await fleet.temporal(
+    'workflow',
+    'list',
+    '--query',
+    `FleetEpic = '${project.name}' AND FleetTask = 'lost'`,
+  );
+  await fleet.temporal('workflow', 'terminate', '--workflow-id', execution.workflowId);
+  project.signal('end');
+  const { state, task } = await project.wait();
+  expect([state, project.calls('slow'), project.calls('lost'), task.lost.failures]).toEqual([
+    'awaiting_merge',
+    1,
+    2,
+    0,
+  ]);
+});
