@@ -18,7 +18,9 @@ for (const name of names) {
   for await (const { what, value, unit = 'x', atMost, atLeast } of BENCHMARKS[name]()) {
     const met = value <= (atMost ?? Infinity) && value >= (atLeast ?? 0);
     const target = atMost === undefined ? atLeast && `at least ${atLeast}` : `at most ${atMost}`;
-    console.log(`  ${what}: ${Number(value.toFixed(2))}${unit}${target ? ` (${target}: ${met ? 'met' : 'MISSED'})` : ''}`);
+    console.log(
+      `  ${what}: ${Number(value.toFixed(2))}${unit}${target ? ` (${target}: ${met ? 'met' : 'MISSED'})` : ''}`,
+    );
     if (!met) process.exitCode = 1;
   }
 }

@@ -29,7 +29,11 @@ function run(schedule, suite) {
     needs: [...new Set(needs)].map((need) => `t${need}`),
     does: `sleep ${agent}; touch t${index}`,
   }));
-  const options = { tasks, gates: { test: `sleep ${suite}` }, config: { waves: { schedule, size: SLOTS, concurrency: SLOTS } } };
+  const options = {
+    tasks,
+    gates: { test: `sleep ${suite}` },
+    config: { waves: { schedule, size: SLOTS, concurrency: SLOTS } },
+  };
   return withProject(options, async (project) => ({
     elapsed: await timeEpic(project),
     // One more is the base's.

@@ -20,7 +20,9 @@ const gitLoop = (count) => `
 
 export async function* overhead() {
   const count = 60;
-  const bare = await withProject({}, ({ repo }) => seconds(() => execFileSync('sh', ['-ec', gitLoop(count)], { cwd: repo })));
+  const bare = await withProject({}, ({ repo }) =>
+    seconds(() => execFileSync('sh', ['-ec', gitLoop(count)], { cwd: repo })),
+  );
   const elapsed = await withProject({ tasks: instant(count) }, timeEpic);
   yield { what: 'a git worktree loop', value: (1000 * bare) / count, unit: ' ms a task' };
   yield { what: 'Fleet', value: (1000 * elapsed) / count, unit: ' ms a task' };
@@ -33,21 +35,31 @@ export async function* scale() {
     const large = await timeEpic(project);
     const [{ residentMb }] = (await project.fleet.status()).supervisors;
     const status = await medianSeconds(9, () => project.do('status'));
-    const node = await medianSeconds(9, () => execFileSync(process.execPath, ['--eval', '0'], { env: project.fleet.env }));
+    const node = await medianSeconds(9, () =>
+      execFileSync(process.execPath, ['--eval', '0'], { env: project.fleet.env }),
+    );
     const runs = await project.fleet.temporal('workflow', 'list', '--query', "WorkflowType = 'epic'");
     return [
       { what: 'time for each of 1,000 tasks, against 100', value: large / small / 10, atMost: 1.3 },
       { what: 'the supervisor', value: residentMb, unit: ' MB', atMost: 500 },
-      { what: `the longest of ${runs.length} histories`, value: Math.max(...runs.map((run) => Number(run.historyLength ?? 0))), unit: ' events', atMost: 10_000 },
+      {
+        what: `the longest of ${runs.length} histories`,
+        value: Math.max(...runs.map((run) => Number(run.historyLength ?? 0))),
+        unit: ' events',
+        atMost: 10_000,
+      },
       { what: 'fleet status, against a bare Node start', value: status / node, atMost: 6 },
     ];
   });
 }
 
 export async function* largeRepository() {
-  const files = Object.fromEntries(Array.from({ length: 20_000 }, (_, index) => [`src/${index % 200}/${index}.js`, `export default ${index};\n`]));
+  const files = Object.fromEntries(
+    Array.from({ length: 20_000 }, (_, index) => [`src/${index % 200}/${index}.js`, `export default ${index};\n`]),
+  );
   // 300 packages, each of 1 MB in 64 files.
-  const setup = 'for p in $(seq 300); do mkdir -p node_modules/$p; head -c 1M /dev/urandom | split -b 16K - node_modules/$p/; done';
+  const setup =
+    'for p in $(seq 300); do mkdir -p node_modules/$p; head -c 1M /dev/urandom | split -b 16K - node_modules/$p/; done';
   const small = await steadyCost({});
   const large = await steadyCost({ files: { ...files, '.gitignore': 'node_modules\n' }, config: { setup } });
   yield { what: 'a small repository', value: small, unit: ' ms a task' };
