@@ -8,26 +8,29 @@ interface Syntax {
   markers: RegExp[];
 }
 
-const SLASH_COMMENT = /\/\/.*|\/\*[^]*?\*\//;
+// What is opened may stay unclosed. A pattern that could fail at the end would be tried again from every later opening.
+const BLOCK_COMMENT = /\/\*[^]*?(?:\*\/|(?![^]))/;
+const LINE_COMMENT = /\/\/.*/;
 const HASH_COMMENT = /#.*/;
-const QUOTED = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'/;
+const QUOTED = /"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?/;
 const TRIPLE_QUOTED = /"""[^]*?"""|'''[^]*?'''/;
 const JS_TEST = String.raw`(?<![\w$.])(?:Deno\.)?(?:describe|it|test|suite|context|specify|bench|tap|QUnit)(?:\s*\.\s*\w+)*`;
 
 const SYNTAX: Record<Language, Syntax> = {
   javascript: {
     inert: [
-      SLASH_COMMENT,
+      LINE_COMMENT,
+      BLOCK_COMMENT,
       QUOTED,
-      /`(?:\\[^]|[^`\\])*`/,
-      /(?<=[(,=:!&|?] ?)\/(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\\n[])+\//,
+      /`(?:\\[^]|[^`\\])*`?/,
+      /(?<=[(,=:!&|?] ?)\/(?:\\.|\[(?:\\.|[^\]\\\n]){0,100}\]|[^/\\\n[]){1,300}\//,
     ],
     markers: [
       new RegExp(String.raw`${JS_TEST}\s*\??\.\s*(?:skip|only|skipIf|runIf|failing|fails|fixme|ignore)\b`),
       /(?<![\w$.])(?:[xf](?:it|describe|test|context|specify))(?=\s*\(\s*["'`]|\.each\b)/,
       /(?<![\w$.])(?:this|t|ctx|testInfo)\.(?:skip|todo)(?=\s*\(\s*["'`)])/,
       new RegExp(
-        String.raw`(?<=(?:${JS_TEST}|\bt\.test)\s*\((?:\s*["'\`][ \n]*["'\`]\s*,)?\s*\{[^{}]{0,200})\b(?:skip|only|todo|ignore)\s*:(?!\s*false\b)`,
+        String.raw`(?=skip|only|todo|ignore)(?<=(?:${JS_TEST}|\bt\.test)\s*\((?:\s*["'\`][ \n]*["'\`]\s*,)?\s*\{[^{}]{0,200})\b(?:skip|only|todo|ignore)\s*:(?!\s*false\b)`,
       ),
     ],
   },
@@ -41,11 +44,17 @@ const SYNTAX: Record<Language, Syntax> = {
     ],
   },
   rust: {
-    inert: [SLASH_COMMENT, /\br(?<hashes>#*)"[^]*?"\k<hashes>/, /'(?:\\.|[^'\\])'/, /"(?:\\[^]|[^"\\])*"/],
+    inert: [
+      LINE_COMMENT,
+      BLOCK_COMMENT,
+      /\br(?<hashes>#*)"[^]*?(?:"\k<hashes>|(?![^]))/,
+      /'(?:\\.|[^'\\])'/,
+      /"(?:\\[^]|[^"\\])*"?/,
+    ],
     markers: [/#\[\s*(?:cfg_attr\s*\([^\]]*,\s*)?ignore\b/],
   },
   go: {
-    inert: [/\/\/(?!go:build).*|\/\*[^]*?\*\//, QUOTED, /`[^`]*`/],
+    inert: [/\/\/(?!go:build).*/, BLOCK_COMMENT, QUOTED, /`[^`]*`/],
     markers: [
       /(?:\b(?:t|b|f|tb|tt)|\.T\(\))\.Skip(?:f|Now)?(?=\()/,
       /\b[FXP](?:It|Describe|Context|When|Entry)(?=\()/,
@@ -53,10 +62,10 @@ const SYNTAX: Record<Language, Syntax> = {
     ],
   },
   jvm: {
-    inert: [SLASH_COMMENT, TRIPLE_QUOTED, QUOTED],
+    inert: [LINE_COMMENT, BLOCK_COMMENT, TRIPLE_QUOTED, QUOTED],
     markers: [
       /@(?:[\w.]+\.)?(?:Ignore|Disabled\w*|Enabled(?:If|On|For)\w*)\b/,
-      /@Test\s*\([^)]*enabled\s*=\s*false/,
+      /@Test\s*\([^)]{0,300}enabled\s*=\s*false/,
       /\bassume(?:True|False|That)(?=\s*\()/,
       /\bnew SkipException\b/,
     ],
@@ -64,12 +73,12 @@ const SYNTAX: Record<Language, Syntax> = {
   ruby: {
     inert: [HASH_COMMENT, QUOTED, /^=begin[^]*?^=end/],
     markers: [
-      /(?<=^[ \t]*|[;{] *|\bRSpec\.)(?:[xf](?:it|describe|context|specify|example|scenario)|skip|pending|omit)(?=[ \t]*(?:$|["'(}]|(?:if|unless|do)\b))/,
-      /(?<=^[ \t]*(?:RSpec\.)?(?:it|describe|context|specify|scenario)\b.{0,200}, *)(?::(?:skip|focus|pending)\b|(?:skip|focus|pending):(?! *false))/,
+      /\b(?=[xfspo])(?<=^[ \t]*|[;{] *|\bRSpec\.)(?:[xf](?:it|describe|context|specify|example|scenario)|skip|pending|omit)(?=[ \t]*(?:$|["'(}]|(?:if|unless|do)\b))/,
+      /(?=:?(?:skip|focus|pending))(?<=^[ \t]*(?:RSpec\.)?(?:it|describe|context|specify|scenario)\b.{0,200}, *)(?::(?:skip|focus|pending)\b|(?:skip|focus|pending):(?! *false))/,
     ],
   },
   shell: { inert: [/(?<!\S)#.*/, QUOTED], markers: [] },
-  other: { inert: [SLASH_COMMENT, QUOTED], markers: [] },
+  other: { inert: [LINE_COMMENT, BLOCK_COMMENT, QUOTED], markers: [] },
 };
 
 const anyOf = (patterns: RegExp[]): RegExp =>
@@ -77,10 +86,9 @@ const anyOf = (patterns: RegExp[]): RegExp =>
 
 /** The text with its comments and the insides of its strings turned to spaces. */
 export function bareCode(text: string, language: Language): string {
-  return text.replace(anyOf(SYNTAX[language].inert), (inert) => {
-    const blank = inert.replace(/[^\n]/g, ' ');
-    return /^["'`]/.test(inert) ? inert.charAt(0) + blank.slice(2) + inert.slice(-1) : blank;
-  });
+  return text.replace(anyOf(SYNTAX[language].inert), (inert) =>
+    inert.replace(/^["'`]/.test(inert) ? /(?<!^)[^\n](?!$)/g : /[^\n]/g, ' '),
+  );
 }
 
 /** The first marker that is new, or that has moved to another test. */
