@@ -14,7 +14,7 @@ export interface Grants extends Pick<Box, 'read' | 'write' | 'env'> {
 const SETTINGS_FILE_BYTES = 256 * 1024;
 
 export function grantsOf(
-  { host, checkout, config }: Work,
+  { host, site, checkout, config }: Work,
   own: { env: string[]; network: string[] } = { env: [], network: [] },
 ): Grants {
   const { sandbox } = config;
@@ -26,7 +26,8 @@ export function grantsOf(
   }
   const copied = sandbox.copy.map((path) => join(checkout, path)).filter(isSettingsFile);
   return {
-    read: sandbox.read.map(absolute),
+    // The workspace's git view borrows these objects.
+    read: [...sandbox.read.map(absolute), join(site.repository.gitDir, 'objects')],
     write: sandbox.write.map(absolute),
     env,
     hosts: [...sandbox.network, ...own.network],

@@ -4,6 +4,7 @@ import { LIMITS } from '../../lib/core/limits.ts';
 import { mask } from '../../lib/core/secrets.ts';
 import { pathInside } from '../../lib/host/inside.ts';
 import { writeJson } from '../../lib/host/json-file.ts';
+import type { LeftOut } from '../../lib/host/repo/files.ts';
 import type { Committed } from '../../lib/host/repo/workspace.ts';
 import type { Bench } from '../host/bench.ts';
 import { grantsOf } from '../host/grants.ts';
@@ -17,7 +18,7 @@ export async function saveEdits(
   message: string,
   crashed: boolean,
 ): Promise<Committed> {
-  const parent = crashed ? await bench.workspace.recover() : base;
+  const parent = crashed ? await bench.workspace.recover(base) : base;
   const committed = await (parent === base ? bench.commit(message) : bench.workspace.audit(parent));
   await writeJson(work.host.root.job(work.step, 'change.json'), {
     base,
@@ -35,11 +36,10 @@ export async function salvage(work: Work, bench: Bench): Promise<void> {
 }
 
 /** Why a commit is not all that the agent wrote, if it is not. */
-export function describeUnstored(leaks: string[], leftOut: string[]): string | undefined {
-  const why = `a new file may have ${LIMITS.newFileBytes >> 20} MiB, and a folder may hold no repository of its own`;
+export function describeUnstored(leaks: string[], leftOut: LeftOut[]): string | undefined {
   const problems = [
     ...leaks.map((path) => `${path}: it holds a credential that was granted to the sandbox`),
-    ...leftOut.map((path) => `${path}: ${why}`),
+    ...leftOut.map(({ path, why }) => `${path}: ${why}`),
   ];
   return problems.length > 0 ? ['scope: these cannot be committed', ...problems.slice(0, 20)].join('\n') : undefined;
 }

@@ -54,7 +54,8 @@ export async function merge(context: Context, id: string, { squash }: { squash?:
   );
 }
 
-async function commitAsUser({ git }: Checkout, tree: string, parents: string[], message: string): Promise<string> {
+async function commitAsUser(checkout: Checkout, tree: string, parents: string[], message: string): Promise<string> {
+  const git = checkout.git.with((await checkout.jj?.identity()) ?? {});
   const signs = (await git.maybe('config', '--type=bool', 'commit.gpgSign')) === 'true';
   const args = ['commit-tree', ...(signs ? ['-S'] : []), ...parents.flatMap((parent) => ['-p', parent]), tree];
   const { stdout } = await git.run(args, { input: message, timeout: SIGNING_MS }).catch((error: unknown) => {
@@ -97,6 +98,7 @@ async function moveBase(
     : ['update-ref', '-m', `fleet merge ${id}`, ref, to, from];
   const { code, stderr } = await git.run(args, { allow: [1, 2, 128] });
   if (code !== 0) throw refuse(`git says: ${stderr.trim()}`);
+  await checkout.jj?.importBranches();
 }
 
 /** The supervisor may notice the merge first. It sends this same id, so both get one verdict. */

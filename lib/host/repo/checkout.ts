@@ -1,7 +1,8 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { FleetError } from '../../core/errors.ts';
 import { Git, userEnvironment } from './git.ts';
+import { UserJj } from './user-jj.ts';
 
 /** Someone else moved one of Fleet's branches. `ahead` says that they only added commits. */
 export interface Strayed {
@@ -14,15 +15,19 @@ export class Checkout {
   readonly git: Git;
   /** What to clone or fetch from. */
   readonly source: string;
+  /** Set where the user works with jj. */
+  readonly jj?: UserJj;
 
   constructor(readonly path: string) {
-    const store = existsSync(join(path, '.git')) ? undefined : jjStore(path);
+    this.jj = UserJj.at(path);
+    const store = this.jj?.store;
     this.source = store ?? path;
     this.git = new Git(path, { ...userEnvironment(), ...(store && { GIT_DIR: store }) });
   }
 
   /** The ref that an epic starts from and is merged into: the one named, else the branch that is checked out. */
   async base(named: string | undefined): Promise<{ ref: string; commit: string }> {
+    await this.jj?.exportBookmarks();
     const ref = named === undefined ? await this.currentRef() : `refs/heads/${named}`;
     const commit = await this.git.commitOf(ref);
     if (commit) return { ref, commit };
@@ -39,15 +44,19 @@ export class Checkout {
 
   /** Where a base is now. A detached HEAD that has since moved onto a branch is no longer that base. */
   async baseTip(ref: string): Promise<string | undefined> {
+    await this.jj?.exportBookmarks();
     if (ref === 'HEAD' && (await this.git.maybe('symbolic-ref', '--quiet', 'HEAD'))) return undefined;
     return this.git.commitOf(ref);
   }
 
   async branch(name: string): Promise<{ tip: string; checkedOutIn?: string } | undefined> {
+    await this.jj?.exportBookmarks();
     const ref = `refs/heads/${name}`;
     const listed = await this.git.line('for-each-ref', '--format=%(refname)%00%(objectname)%00%(worktreepath)', ref);
     const [found, tip, worktree] = listed.split('\0');
-    return found === ref && tip ? { tip, checkedOutIn: worktree || undefined } : undefined;
+    // git also names a bare repository, whose HEAD checks nothing out.
+    const checkedOutIn = worktree && existsSync(join(worktree, '.git')) ? worktree : undefined;
+    return found === ref && tip ? { tip, checkedOutIn } : undefined;
   }
 
   /**
@@ -56,7 +65,10 @@ export class Checkout {
    */
   async publish(name: string, from: string, to: string, repository: string): Promise<Strayed | undefined> {
     const [found] = await Promise.all([this.branch(name), this.git.fetch(repository, to)]);
-    if (found && found.tip !== from && (await this.git.isAncestor(to, found.tip))) return undefined;
+    if (found && found.tip !== from && (await this.git.isAncestor(to, found.tip))) {
+      await this.jj?.importBranches();
+      return undefined;
+    }
     const strayed = await this.compare(found?.tip, from);
     if (strayed) return strayed;
     if (found?.checkedOutIn) {
@@ -66,6 +78,7 @@ export class Checkout {
       );
     }
     await this.git.run(['update-ref', '-m', 'fleet', `refs/heads/${name}`, to, found?.tip ?? '']);
+    await this.jj?.importBranches();
     return undefined;
   }
 
@@ -87,16 +100,17 @@ export class Checkout {
 
   /** A detached HEAD stands for the one branch that is on it, as in a jj repository, and otherwise for itself. */
   private async currentRef(): Promise<string> {
-    const attached = await this.git.maybe('symbolic-ref', '--quiet', 'HEAD');
+    const { jj, git } = this;
+    const attached = jj?.store ? undefined : await git.maybe('symbolic-ref', '--quiet', 'HEAD');
     if (attached) return attached;
-    const listed = await this.git.line('for-each-ref', '--format=%(refname)', '--points-at=HEAD', 'refs/heads');
+    const head = jj?.store ? await jj.head() : 'HEAD';
+    const listed = await git.line('for-each-ref', '--format=%(refname)', `--points-at=${head}`, 'refs/heads');
     const [only, ...others] = listed.split('\n').filter((ref) => ref && !/^refs\/heads\/fleet(-node)?\//.test(ref));
-    return only && others.length === 0 ? only : 'HEAD';
+    if (only && others.length === 0) return only;
+    if (!jj?.store) return 'HEAD';
+    throw new FleetError(
+      `Fleet merges into a bookmark, and the parent of your working copy has ${only ? 'several' : 'none'}.`,
+      'Name one in fleet.yaml (base: main), or put one there: jj bookmark set main -r @-',
+    );
   }
-}
-
-/** The git repository behind a jj repository that has no `.git` of its own. */
-function jjStore(checkout: string): string {
-  const store = join(checkout, '.jj', 'repo', 'store');
-  return resolve(store, readFileSync(join(store, 'git_target'), 'utf8'));
 }

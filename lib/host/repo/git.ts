@@ -10,6 +10,8 @@ const LOCATIONS =
 export const userEnvironment = (): NodeJS.ProcessEnv =>
   Object.fromEntries(Object.entries(process.env).filter(([name]) => !LOCATIONS.test(name)));
 
+export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
+
 export const FLEET_AUTHOR = { name: 'Fleet', email: 'fleet@localhost' };
 
 /** For Fleet's own repositories: nothing of the user's git or jj set-up applies. */
@@ -66,6 +68,18 @@ export class Git {
 
   async isAncestor(ancestor: string, descendant: string): Promise<boolean> {
     return (await this.maybe('merge-base', '--is-ancestor', ancestor, descendant)) !== undefined;
+  }
+
+  /** Those of `paths` that no `.gitignore` covers. */
+  async unignored(paths: string[]): Promise<string[]> {
+    if (paths.length === 0) return [];
+    // It takes no pathspec magic, and so not the literal kind either.
+    const { stdout } = await this.with({ GIT_LITERAL_PATHSPECS: '0' }).run(
+      ['check-ignore', '--no-index', '-z', '--stdin'],
+      { input: paths.map((path) => `./${path}\0`).join(''), allow: [1] },
+    );
+    const ignored = new Set(stdout.split('\0'));
+    return paths.filter((path) => !ignored.has(`./${path}`));
   }
 
   /** Both sides of a rename count. */

@@ -1,13 +1,17 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { FleetError } from '../../core/errors.ts';
-import type { Revision } from '../../core/ids.ts';
+import { type Revision, shortCommit } from '../../core/ids.ts';
 import { removeTree } from '../remove-tree.ts';
 import type { Checkout } from './checkout.ts';
-import { Git, privateEnvironment, userEnvironment } from './git.ts';
+import { EMPTY_TREE, Git, privateEnvironment, userEnvironment } from './git.ts';
 import { Jj } from './jj.ts';
 
 export type Rebased = { ok: true; revision: Revision } | { ok: false; conflicts: string[] };
+
+const CONFIG = '[core]\n\tbare = true\n\texcludesFile = /dev/null\n';
+/** Lets git do without what a partial clone never downloaded, and gives it nowhere to ask for more. */
+const PARTIAL_CONFIG = '[remote "origin"]\n\tpromisor = true\n\turl = /dev/null\n';
 
 export const privateGit = (folder: string): Git =>
   new Git(folder, { ...privateEnvironment(folder), GIT_DIR: join(folder, 'git') });
@@ -25,6 +29,7 @@ export class Repository {
 
   private constructor(
     readonly folder: string,
+    readonly checkout: Checkout,
     jj: string,
   ) {
     this.gitDir = join(folder, 'git');
@@ -36,7 +41,7 @@ export class Repository {
   /** Call it once in a process's life: it takes every lock that it finds for a dead process's. */
   static async open(folder: string, checkout: Checkout, jj: string): Promise<Repository> {
     mkdirSync(folder, { recursive: true });
-    const repository = new Repository(folder, jj);
+    const repository = new Repository(folder, checkout, jj);
     const ready = join(folder, 'ready');
     if (existsSync(ready)) {
       repository.breakLocks();
@@ -58,6 +63,7 @@ export class Repository {
       commit,
       '--update-shallow',
     );
+    if (this.isPartial) await this.requireFiles(commit);
     return this.adopt(commit);
   }
 
@@ -88,8 +94,20 @@ export class Repository {
     // Only the objects are wanted. A mirror of the user's branch would make jj follow them when they amend it.
     for (const refs of ['packed-refs', 'refs/heads']) await removeTree(join(this.gitDir, refs));
     writeFileSync(join(this.gitDir, 'HEAD'), 'ref: refs/heads/unborn\n');
-    writeFileSync(join(this.gitDir, 'config'), '[core]\n\tbare = true\n\texcludesFile = /dev/null\n');
+    writeFileSync(join(this.gitDir, 'config'), CONFIG + (this.isPartial ? PARTIAL_CONFIG : ''));
     await this.jj.write(this.folder, 'git', 'init', '--git-repo', this.gitDir, this.home);
+  }
+
+  private get isPartial(): boolean {
+    return readdirSync(join(this.gitDir, 'objects', 'pack')).some((name) => name.endsWith('.promisor'));
+  }
+
+  private async requireFiles(commit: string): Promise<void> {
+    if (!/^\?/m.test(await this.git.text('rev-list', '--objects', '--no-walk', '--missing=print', commit))) return;
+    throw new FleetError(
+      `Your partial clone lacks some files of ${shortCommit(commit)}, and a workspace needs them all.`,
+      `Download them, and start the epic anew: git diff --shortstat ${EMPTY_TREE} ${commit}`,
+    );
   }
 
   private breakLocks(): void {

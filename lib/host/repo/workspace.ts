@@ -1,28 +1,25 @@
-import { mkdirSync, rmSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Revision } from '../../core/ids.ts';
-import { removeTree } from '../remove-tree.ts';
+import type { Files, LeftOut } from './files.ts';
+import { GitFiles } from './git-files.ts';
 import { writeGitView } from './git-view.ts';
-import type { Git } from './git.ts';
-import { fileset } from './jj.ts';
+import { needsGit, readIndex } from './index-file.ts';
+import { JjFiles } from './jj-files.ts';
 import type { Repository } from './repository.ts';
 
 export interface Committed extends Revision {
-  /** Files that are not ignored and that jj still left out: too large, or in a nested repository. */
-  leftOut: string[];
+  leftOut: LeftOut[];
 }
 
-const NOT_JJ = ['--exclude', '/.jj'];
-
-/** One jj workspace. Its files are `path`, and the rest of `folder` is the host's own. */
+/** One workspace. Its files are `path`, and the rest of `folder` is the host's own. */
 export class Workspace {
   readonly path: string;
   /** The commit that its tracked files were last made to match, unless they have been edited since. */
   at?: string;
-  /** Whether jj's record of it can be trusted. After a crash it cannot, and the workspace is made anew. */
-  private sound = false;
   private readonly index: string;
-  private readonly git: Git;
+  private readonly byJj: JjFiles;
+  private readonly byGit: GitFiles;
 
   constructor(
     private readonly repository: Repository,
@@ -30,89 +27,95 @@ export class Workspace {
   ) {
     this.path = join(folder, 'tree');
     this.index = join(folder, 'index');
-    this.git = repository.git.with({ GIT_WORK_TREE: this.path, GIT_INDEX_FILE: this.index }, this.path);
+    const git = repository.git.with({ GIT_WORK_TREE: this.path, GIT_INDEX_FILE: this.index }, this.path);
+    this.byJj = new JjFiles(repository, this.path, git);
+    this.byGit = new GitFiles(repository, this.path);
   }
 
-  /** Leaves exactly the files of `commit`, and nothing that an earlier user left. */
+  /** Leaves exactly what git would check out of `commit`, and nothing that an earlier user left. */
   async checkout(commit: string): Promise<void> {
     this.at = undefined;
-    const reused = this.sound && (await this.switchTo(commit).catch(() => false));
-    if (!reused) await this.create(commit);
-    await this.show(commit);
+    this.byGit.forgetSaved();
+    if (this.byGit.isInCharge) return this.checkoutByGit(commit);
+    const reused = await this.byJj.switchTo(commit);
+    if (await this.readTree(commit)) return this.checkoutByGit(commit);
+    if (!reused) await this.byJj.create(commit);
+    await this.show(commit, this.index);
   }
 
-  /** Takes over a workspace that a crash left, with its edits. Returns the commit that they are on top of. */
-  async recover(): Promise<string> {
-    rmSync(`${this.index}.lock`, { force: true });
-    await this.jj('workspace', 'update-stale');
-    const { stdout } = await this.jj('log', '--ignore-working-copy', '--no-graph', '-r', '@-', '-T', 'commit_id');
-    return stdout;
+  /**
+   * Takes over a workspace that a crash left, with its edits on top of `base`.
+   * @returns `base`, or the commit that holds the edits already, which is for `audit`.
+   */
+  recover(base: string): Promise<string> {
+    return (this.byGit.saved() ? this.byGit : this.files).recover(base);
   }
 
   /** Gives files the content that they have in another commit, as uncommitted edits. All files, if none are named. */
   async restore(from: string, paths: string[] = []): Promise<void> {
+    const { at } = this;
     this.at = undefined;
-    await this.jj('restore', '--from', from, ...paths.map(fileset));
+    await this.files.restore(from, paths);
+    // Where the attributes differ, git has started from an empty folder.
+    if (at && !existsSync(join(this.path, '.git'))) {
+      await this.readTree(at);
+      await writeGitView(this.path, this.repository.gitDir, at, this.index);
+    }
   }
 
-  /** Files that are new or may differ from the last checkout, found without storing any of them. */
   editedFiles(): Promise<string[]> {
-    return this.git.list('ls-files', '-z', '--modified', '--others', '--exclude-standard', ...NOT_JJ);
+    return this.files.editedFiles();
   }
 
-  async isEdited(): Promise<boolean> {
-    return (await this.jj('log', '--no-graph', '-r', '@', '-T', 'empty')).stdout !== 'true';
+  isEdited(): Promise<boolean> {
+    return this.files.isEdited();
+  }
+
+  untracked(): Promise<string[]> {
+    return this.files.untracked();
   }
 
   /** Commits the edits, and then removes all else, so that whatever runs here next sees the committed tree alone. */
   async commit(message: string): Promise<Committed> {
-    const [, parent] = this.repository.jj.summaries(await this.jj('commit', `--message=${message}`));
-    if (!parent) throw new Error('jj did not say what it committed');
-    return this.audit(parent.commit);
+    const { commit, leftOut } = await this.files.commit(message);
+    return this.audit(commit, leftOut);
   }
 
-  /** The second half of `commit`, for a commit that was made just before a crash. */
-  async audit(commit: string): Promise<Committed> {
-    const [revision] = await Promise.all([this.repository.revision(commit), this.show(commit)]);
-    if ((await this.untracked()).length === 0) return { ...revision, leftOut: [] };
-    const leftOut = await this.untracked('--exclude-standard', '--no-empty-directory');
-    await this.clean().catch(() => (this.at = undefined));
+  /** The second half of `commit`, also for a commit that was made just before a crash. */
+  async audit(commit: string, known: LeftOut[] = []): Promise<Committed> {
+    const saved = this.byGit.saved();
+    if (saved) {
+      const [revision] = await Promise.all([this.repository.adopt(saved.commit), this.checkoutByGit(saved.commit)]);
+      return { ...revision, leftOut: saved.leftOut };
+    }
+    const [revision, isForGit] = await Promise.all([this.repository.revision(commit), this.readTree(commit)]);
+    const hasMore = (await this.byJj.untracked()).length > 0;
+    const leftOut = hasMore ? [...known, ...(await this.byJj.leftOut())] : known;
+    if (isForGit) return this.audit((await this.byGit.recommit(commit, leftOut)).commit);
+    await this.show(commit, this.index);
+    if (hasMore) await this.byJj.clean().catch(() => (this.at = undefined));
     return { ...revision, leftOut };
   }
 
-  /** Files and whole folders that the commit lacks, ignored ones too. Folders end with a slash. */
-  untracked(...options: string[]): Promise<string[]> {
-    return this.git.list('ls-files', '-z', '--others', '--directory', ...NOT_JJ, ...options);
+  private get files(): Files {
+    return this.byGit.isInCharge ? this.byGit : this.byJj;
   }
 
-  private jj(...args: string[]): ReturnType<Repository['jj']['write']> {
-    return this.repository.jj.write(this.path, ...args);
-  }
-
-  private async clean(): Promise<void> {
-    await this.git.run(['clean', '-ffdxq', ...NOT_JJ]);
-  }
-
-  /** jj passes over a file that something is in the way of, and still exits with 0. */
-  private async switchTo(commit: string): Promise<boolean> {
-    await this.clean();
-    return !/updates were skipped/.test((await this.jj('new', commit)).stderr);
-  }
-
-  private async create(commit: string): Promise<void> {
-    const { jj, home } = this.repository;
-    const name = basename(this.folder);
-    this.sound = false;
-    await Promise.all([this.path, `${this.index}.lock`].map(removeTree));
+  /** @returns Whether the commit has anything that only git can check out. */
+  private async readTree(commit: string): Promise<boolean> {
     mkdirSync(this.folder, { recursive: true });
-    await jj.write(home, 'workspace', 'forget', '--ignore-working-copy', name);
-    await jj.write(home, 'workspace', 'add', '--name', name, '--revision', commit, this.path);
-    this.sound = true;
+    rmSync(`${this.index}.lock`, { force: true });
+    await this.repository.git.with({ GIT_INDEX_FILE: this.index }).run(['read-tree', commit]);
+    return needsGit(readIndex(this.index));
   }
 
-  private async show(commit: string): Promise<void> {
-    await this.git.run(['read-tree', commit]);
-    await writeGitView(this.path, this.repository.gitDir, commit, this.index);
+  private async checkoutByGit(commit: string): Promise<void> {
+    await this.byGit.checkout(commit);
+    await this.show(commit, this.byGit.index);
+  }
+
+  private async show(commit: string, index: string): Promise<void> {
+    await writeGitView(this.path, this.repository.gitDir, commit, index);
     this.at = commit;
   }
 }

@@ -1,0 +1,117 @@
+import { lutimesSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import type { Output } from '../process.ts';
+import { removeTree } from '../remove-tree.ts';
+import { type Files, type LeftOut, NOT_JJ, type Saved, WHY } from './files.ts';
+import type { Git } from './git.ts';
+import { fileset } from './jj.ts';
+import type { Repository } from './repository.ts';
+import { survey } from './survey.ts';
+
+/** The files of a jj workspace. */
+export class JjFiles implements Files {
+  /** Whether jj's record of it can be trusted. After a crash it cannot, and the workspace is made anew. */
+  private sound = false;
+  /** The inode of each folder when it was last seen. */
+  private folders = new Map<string, number>();
+  private misnamed: string[] = [];
+
+  /** @param git Aimed at these files, with an index of the commit that they show. */
+  constructor(
+    private readonly repository: Repository,
+    private readonly path: string,
+    private readonly git: Git,
+  ) {}
+
+  /** False if the workspace must be made anew. jj passes over a file that something is in the way of, and exits with 0. */
+  async switchTo(commit: string): Promise<boolean> {
+    if (!this.sound) return false;
+    this.sound = false;
+    try {
+      await this.clean();
+      await this.expose();
+      this.sound = !/updates were skipped/.test((await this.jj('new', commit)).stderr);
+    } catch {
+      return false;
+    }
+    this.misnamed = [];
+    return this.sound;
+  }
+
+  async create(commit: string): Promise<void> {
+    const { jj, home } = this.repository;
+    const name = basename(dirname(this.path));
+    await removeTree(this.path);
+    await jj.write(home, 'workspace', 'forget', '--ignore-working-copy', name);
+    await jj.write(home, 'workspace', 'add', '--name', name, '--revision', commit, this.path);
+    const folders = [...(await survey(this.path)).found].filter(([, stats]) => stats.isDirectory());
+    this.folders = new Map(folders.map(([path, { ino }]) => [path, ino]));
+    this.misnamed = [];
+    this.sound = true;
+  }
+
+  async recover(): Promise<string> {
+    await this.expose();
+    await this.jj('workspace', 'update-stale');
+    return (await this.jj('log', '--ignore-working-copy', '--no-graph', '-r', '@-', '-T', 'commit_id')).stdout;
+  }
+
+  async restore(from: string, paths: string[]): Promise<void> {
+    await this.jj('restore', '--from', from, ...paths.map(fileset));
+  }
+
+  editedFiles(): Promise<string[]> {
+    return this.git.list('ls-files', '-z', '--modified', '--others', '--exclude-standard', ...NOT_JJ);
+  }
+
+  async isEdited(): Promise<boolean> {
+    await this.expose();
+    return (await this.jj('log', '--no-graph', '-r', '@', '-T', 'empty')).stdout !== 'true';
+  }
+
+  async commit(message: string): Promise<Saved> {
+    await this.expose();
+    const [, parent] = this.repository.jj.summaries(await this.jj('commit', `--message=${message}`));
+    if (!parent) throw new Error('jj did not say what it committed');
+    const misnamed = await this.git.unignored(this.misnamed.splice(0));
+    return { commit: parent.commit, leftOut: misnamed.map((path) => ({ path, why: WHY.misnamed })) };
+  }
+
+  untracked(...options: string[]): Promise<string[]> {
+    return this.git.list('ls-files', '-z', '--others', '--directory', ...NOT_JJ, ...options);
+  }
+
+  /** Files that are not ignored and that jj still left out, without a word. */
+  async leftOut(): Promise<LeftOut[]> {
+    const paths = await this.untracked('--exclude-standard', '--no-empty-directory');
+    return paths.map((path) => ({ path, why: `${WHY.large}, and ${WHY.nested}` }));
+  }
+
+  async clean(): Promise<void> {
+    await this.git.run(['clean', '-ffdxq', ...NOT_JJ]);
+  }
+
+  private jj(...args: string[]): Promise<Output> {
+    return this.repository.jj.write(this.path, ...args);
+  }
+
+  /**
+   * jj trusts a file whose size and mtime are as it left them, and a program can keep both. Gates would then pass on
+   * content that no commit has. Nobody can set a ctime or an inode, so this gives such a file a new mtime.
+   */
+  private async expose(): Promise<void> {
+    const recorded = statSync(join(this.path, '.jj', 'working_copy', 'tree_state')).mtimeMs;
+    const { found, misnamed } = await survey(this.path);
+    const [known, moved, now] = [this.folders, new Set<string>(), new Date()];
+    this.folders = new Map();
+    for (const [path, stats] of found) {
+      const cameAlong = moved.has(dirname(path));
+      if (stats.isDirectory()) {
+        this.folders.set(path, stats.ino);
+        if (cameAlong || known.get(path) !== stats.ino) moved.add(path);
+      } else if (stats.mtimeMs < recorded && (cameAlong || stats.ctimeMs >= recorded))
+        lutimesSync(join(this.path, path), now, now);
+    }
+    this.misnamed.push(...misnamed);
+  }
+}

@@ -1,0 +1,46 @@
+// What a checkout takes from the user's repository besides its commits: LFS objects, and the commits of submodules.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { Checkout } from './checkout.ts';
+
+export interface Origin {
+  /** Lets Fleet's git read its objects and its LFS objects. Nothing is written there, and nothing is downloaded. */
+  env: NodeJS.ProcessEnv;
+  /** The filters that the user's git would put a file through before storing it. */
+  filters: string[];
+}
+
+/** A submodule that the user has not initialised has no origin, and is an empty folder. */
+export const hasRepository = (path: string): boolean => existsSync(join(path, '.git'));
+
+const LFS_SETTINGS = /^(filter\.lfs\.process|lfs\.fetch(in|ex)clude)$/;
+
+export async function readOrigin({ git }: Checkout): Promise<Origin> {
+  const [gitDir, listed] = await Promise.all([
+    git.line('rev-parse', '--path-format=absolute', '--git-common-dir'),
+    git.list('config', '-z', '--list'),
+  ]);
+  const config = listed.map((entry) => entry.split('\n', 2));
+  const settings = [
+    ...config.filter(([key = '']) => LFS_SETTINGS.test(key)),
+    ...(config.some(([key]) => key === 'filter.lfs.process') ? [['filter.lfs.required', 'true']] : []),
+    // These overrule a `.lfsconfig`, which an agent may have written.
+    ['lfs.url', pathToFileURL(gitDir).href],
+    ['lfs.skipdownloaderrors', 'false'],
+    ['lfs.transfer.maxretries', '1'],
+  ];
+  return {
+    env: {
+      GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(gitDir, 'objects')),
+      GIT_CONFIG_COUNT: String(settings.length),
+      ...Object.fromEntries<string | undefined>(
+        settings.flatMap(([key, value], index) => [
+          [`GIT_CONFIG_KEY_${index}`, key],
+          [`GIT_CONFIG_VALUE_${index}`, value],
+        ]),
+      ),
+    },
+    filters: ['lfs', ...config.flatMap(([key = '']) => /^filter\.(.+)\.(?:clean|process)$/.exec(key)?.[1] ?? [])],
+  };
+}
