@@ -5,6 +5,10 @@ import { Masker } from '../core/secrets.ts';
 import { printable, tail } from '../core/text.ts';
 
 const ENDING_CHARS = 3000;
+const FAILURE_CHARS = 800;
+
+/** TAP and Go report a failed test where it happens, and do not repeat it at the end. */
+const FAILED_TEST = /^ *(?:not ok \d|--- FAIL: )/m;
 
 /** A command's output on disk, with secrets masked. Past the cap only the tail is kept, in flat memory. */
 export class LogFile {
@@ -15,6 +19,7 @@ export class LogFile {
   private heldBytes = 0;
   private droppedBytes = 0;
   private last = '';
+  private firstFailure = '';
   private fault?: Error;
 
   constructor(readonly path: string) {
@@ -31,10 +36,11 @@ export class LogFile {
     this.keep(this.masker.push(text));
   }
 
-  /** The end of the output, fit for a prompt or a terminal. */
+  /** The end of the output, fit for a prompt or a terminal, after the first failed test if that came earlier. */
   ending(): string {
     this.keep(this.masker.end());
-    return tail(printable(this.last).trim(), ENDING_CHARS);
+    const ending = tail(printable(this.last).trim(), ENDING_CHARS);
+    return this.firstFailure && !FAILED_TEST.test(ending) ? `${printable(this.firstFailure)}\n${ending}` : ending;
   }
 
   /** Throws what an earlier write met, such as a full disk: writes come from stream events, which cannot. */
@@ -48,6 +54,7 @@ export class LogFile {
 
   private keep(text: string): void {
     if (!text) return;
+    if (this.firstFailure.length < FAILURE_CHARS) this.noteFailure(text);
     this.last = (this.last + text.slice(-2 * ENDING_CHARS)).slice(-2 * ENDING_CHARS);
     const chunk = Buffer.from(text);
     if (this.headRoom > 0) {
@@ -61,6 +68,13 @@ export class LogFile {
       this.heldBytes -= dropped;
       this.droppedBytes += dropped;
     }
+  }
+
+  private noteFailure(text: string): void {
+    // The line that a chunk continues is searched again.
+    const seen = (this.firstFailure || this.last.slice(this.last.lastIndexOf('\n') + 1)) + text;
+    const start = seen.search(FAILED_TEST);
+    if (start !== -1) this.firstFailure = seen.slice(start, start + FAILURE_CHARS);
   }
 
   private append(chunk: Buffer): void {
