@@ -28,8 +28,7 @@ export async function follow(context: Context, first: EpicRecord): Promise<EpicR
   if (isClosed(first.state)) return first;
   const { root } = context;
   const line = await context.line();
-  const { journal } = context;
-  const live = new Live(journal, first);
+  const live = new Live(context, first);
   const detach = (): never => {
     live.close();
     inform(`Detached. The epic goes on. Follow it again: fleet wait ${first.id}`);

@@ -1,31 +1,40 @@
 import { createLogUpdate } from 'log-update';
+import type { Recorded } from '../lib/core/events.ts';
 import type { EpicRecord } from '../lib/core/records.ts';
-import type { Journal } from '../lib/journal/journal.ts';
-import { harmless } from './output.ts';
-import { viewEpic } from './status/epic-view.ts';
+import type { Context } from './context.ts';
+import { harmless, isScreen } from './output.ts';
+import { activitiesOf, legsIn } from './status/attempts.ts';
+import { cardsOf } from './status/cards.ts';
+import { type EpicView, viewEpic } from './status/epic-view.ts';
 import { describeBoard } from './text/board.ts';
 import { describeEvent, isNews } from './text/events.ts';
 
-const REDRAW_MS = 250;
+const REDRAW_MS = 500;
+
+/** An epic's board as it is now, as wide as this terminal. */
+export function boardOf({ root, journal }: Context, epic: EpicView, events: Recorded[], screen: NodeJS.WriteStream): string {
+  const cards = cardsOf(journal, epic, activitiesOf(root, epic.project, legsIn(events)));
+  return describeBoard(epic, cards, screen.columns || 80);
+}
 
 /** Progress on stderr: a line for each event from now on and, on a terminal, a board beneath them. */
 export class Live {
-  private readonly board = process.stderr.isTTY ? createLogUpdate(process.stderr) : undefined;
+  private readonly board = isScreen(process.stderr) ? createLogUpdate(process.stderr) : undefined;
+  private readonly events: Recorded[];
   private revision?: number;
-  private seen: number;
   private drawn = 0;
 
   constructor(
-    private readonly journal: Journal,
+    private readonly context: Context,
     private epic: EpicRecord,
   ) {
-    const earlier = journal.events(epic.project);
-    this.seen = earlier.filter(({ at }) => Date.parse(at) < performance.timeOrigin).length;
+    this.events = context.journal.events(epic.project).filter(({ at }) => Date.parse(at) < performance.timeOrigin);
   }
 
   /** Shows what is new. @returns The epic as the journal has it. */
   refresh(): EpicRecord {
-    const { journal, board } = this;
+    const { context, board } = this;
+    const { journal } = context;
     const { project, id } = this.epic;
     const { revision } = journal;
     if (revision !== this.revision) {
@@ -35,7 +44,7 @@ export class Live {
     }
     if (board && Date.now() - this.drawn > REDRAW_MS) {
       this.drawn = Date.now();
-      board(describeBoard(harmless(viewEpic(journal, this.epic)), process.stderr.columns));
+      board(`\n${boardOf(context, viewEpic(journal, this.epic), this.events, process.stderr)}`);
     }
     return this.epic;
   }
@@ -47,9 +56,9 @@ export class Live {
   }
 
   private printEvents(): void {
-    const events = this.journal.events(this.epic.project, this.seen);
-    this.seen += events.length;
-    const lines = harmless(events).filter(isNews).map(describeEvent);
+    const fresh = this.context.journal.events(this.epic.project, this.events.length);
+    for (const event of fresh) this.events.push(event);
+    const lines = harmless(fresh).filter(isNews).map(describeEvent);
     if (lines.length === 0) return;
     this.board?.clear();
     this.drawn = 0;

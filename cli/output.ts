@@ -3,7 +3,10 @@ import colors from 'picocolors';
 import { FleetError } from '../lib/core/errors.ts';
 import { printable } from '../lib/core/text.ts';
 
-export const paint = colors.createColors(process.stdout.isTTY && process.stderr.isTTY && !process.env.NO_COLOR);
+/** Whether a stream is a terminal that can take colours and redrawing. */
+export const isScreen = ({ isTTY }: NodeJS.WriteStream): boolean => isTTY === true && process.env.TERM !== 'dumb';
+
+export const paint = colors.createColors(isScreen(process.stdout) && isScreen(process.stderr) && !process.env.NO_COLOR);
 
 /** Writes text that is already safe for a terminal. */
 export function print(text: string): void {

@@ -1,5 +1,5 @@
 // Every command and flag. A command's code is loaded only when it runs, so that `fleet status` stays quick.
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import { Context, type GlobalOptions } from './context.ts';
 
 type Handler = (context: Context, ...args: never[]) => unknown;
@@ -68,6 +68,12 @@ function steering(program: Command): void {
     .description('merge it into the base')
     .option('--squash', 'as one plain commit')
     .action(load(() => import('./commands/merge.ts'), 'merge'));
+  program
+    .command('pr <epic>')
+    .description('push its branch, and open or update a pull request through gh')
+    .option('--remote <name>', 'the git remote to push to (default: origin)')
+    .option('--draft', 'as a draft, for which the epic need not be finished')
+    .action(load(() => import('./commands/pr.ts'), 'pr'));
   tasks(program.command('task').description('add, edit, ready, drop or finish a task'));
   program
     .command('lessons')
@@ -117,6 +123,11 @@ function looking(program: Command): void {
     .description('show what needs you, what runs and what it has cost')
     .option('--watch', 'keep showing it')
     .action(load(() => import('./commands/status.ts'), 'status'));
+  program
+    .command('ui')
+    .description('serve a live web page on this machine, and print its link')
+    .option('--port <n>', 'the port (default: a free one)', whole(1, 65535))
+    .action(load(() => import('./commands/ui.ts'), 'ui'));
   program
     .command('events <epic>')
     .description('list what has happened to an epic or a spawned node')
@@ -179,6 +190,13 @@ function upkeep(program: Command): void {
     .command('rebuild')
     .description("make a lost or damaged journal anew from Temporal's history")
     .action(load(supervisor, 'rebuildJournal'));
+  const completions = () => import('./commands/completions.ts');
+  program
+    .command('completions')
+    .description('print the script that makes a shell complete commands, epics and tasks')
+    .addArgument(new Argument('<shell>').choices(['bash', 'zsh', 'fish']))
+    .action(load(completions, 'completions'));
+  program.command('__complete [words...]', { hidden: true }).action(load(completions, 'complete'));
 }
 
 function withSupervisorFlags(command: Command): Command {
@@ -199,9 +217,9 @@ function load<N extends string>(module: () => Promise<Record<NoInfer<N>, Handler
   };
 }
 
-function whole(least: number): (text: string) => number {
+function whole(least: number, most = 999_999_999): (text: string) => number {
   return (text) => {
-    if (/^\d{1,9}$/.test(text) && Number(text) >= least) return Number(text);
-    throw new InvalidArgumentError(`It must be a whole number from ${least}, of at most nine digits.`);
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
   };
 }

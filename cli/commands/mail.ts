@@ -2,7 +2,7 @@ import type { Question, Tier } from '../../lib/core/mail.ts';
 import type { Context } from '../context.ts';
 import { openAsk, sendMessage } from '../post.ts';
 
-const TIERS: Record<Tier, string> = {
+export const TIERS: Record<Tier, string> = {
   A: 'The agent has seen it, in its running turn.',
   B: 'It is queued, and the agent gets it with its next turn at the latest.',
   C: 'It waits in the journal for a supervisor.',

@@ -1,33 +1,35 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Context } from '../context.ts';
-import { harmless, print, printJson } from '../output.ts';
+import { harmless, isScreen, print, printJson } from '../output.ts';
+import type { EpicView } from '../status/epic-view.ts';
 import { readStatus, type Status } from '../status/status.ts';
 import { describeStatus } from '../text/status.ts';
 
 const WATCH_MS = 500;
 
-export async function status(
-  context: Context,
-  epic: string | undefined,
-  { watch }: { watch?: boolean },
-): Promise<void> {
-  const read = (): Promise<Status> => readStatus(context.root, context.journal, epic);
-  const describe = (shown: Status): string => describeStatus(shown, epic === undefined ? 'overview' : 'epic');
-  if (!watch) return context.report(await read(), describe);
+type Reader = () => Promise<Status>;
 
-  if (process.stdout.isTTY && !context.json) {
-    const { default: redraw } = await import('log-update');
-    for (; ; await sleep(WATCH_MS)) redraw(describeStatus(harmless(await read()), 'board'));
-  }
+export async function status(context: Context, epic: string | undefined, { watch }: { watch?: boolean }): Promise<void> {
+  const read: Reader = () => readStatus(context.root, context.journal, epic);
+  if (watch) return isScreen(process.stdout) && !context.json ? redraw(context, read) : printChanges(context, read);
+  context.report(await read(), (shown) => describeStatus(shown, epic === undefined ? 'overview' : 'epic'));
+}
+
+async function redraw(context: Context, read: Reader): Promise<never> {
+  // Loaded late, so that a plain `fleet status` does not pay for them.
+  const [{ default: draw }, { boardOf }] = await Promise.all([import('log-update'), import('../live.ts')]);
+  const board = (epic: EpicView): string => boardOf(context, epic, context.journal.events(epic.project), process.stdout);
+  for (; ; await sleep(WATCH_MS)) draw(describeStatus(harmless(await read()), board));
+}
+
+async function printChanges(context: Context, read: Reader): Promise<never> {
   for (let last = ''; ; await sleep(WATCH_MS)) {
     const now = await read();
     // Clocks and memory change all the time, and are no news.
-    const news = JSON.stringify(now, (key, value: unknown) =>
-      key === 'time' || key === 'residentMb' ? undefined : value,
-    );
+    const news = JSON.stringify(now, (key, value: unknown) => (key === 'time' || key === 'residentMb' ? undefined : value));
     if (news === last) continue;
     last = news;
     if (context.json) printJson(now);
-    else print(`${describeStatus(harmless(now), 'board')}\n\n`);
+    else print(`${describeStatus(harmless(now), 'overview')}\n\n`);
   }
 }

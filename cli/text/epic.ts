@@ -5,7 +5,8 @@ import { oneLine, plural } from '../../lib/core/text.ts';
 import { paint } from '../output.ts';
 import type { EpicView, TaskView } from '../status/epic-view.ts';
 import type { TimeSpent } from '../status/time.ts';
-import { duration, hasSpent, indent, paragraphs, spending, stateText, table } from './layout.ts';
+import { indent, paragraphs, stateText, table } from './layout.ts';
+import { duration, hasSpent, spending } from './units.ts';
 
 /** Where an epic stands, with whatever a person must read to move it on. */
 export function describeRest(epic: EpicView): string {
@@ -45,7 +46,13 @@ function framingLines({ state, framing }: EpicView): string[] {
   return state === 'awaiting_approval' && framing ? [describeFraming(framing)] : [];
 }
 
-function describeFraming({ summary, scope, approach, risks, may_touch, max_files }: Framing): string {
+function describeFraming(framing: Framing): string {
+  return paragraphs(...framingSections(framing).map(({ title, text }) => [paint.bold(title), indent(text)]));
+}
+
+/** All that approving a framing agrees to. */
+export function framingSections(framing: Framing): { title: string; text: string }[] {
+  const { summary, scope, approach, risks, may_touch, max_files } = framing;
   const grants = [
     ...may_touch.map((path) => `- changing the protected path ${path}`),
     ...(max_files === undefined ? [] : [`- changing up to ${plural(max_files, 'file')} in one task`]),
@@ -57,9 +64,7 @@ function describeFraming({ summary, scope, approach, risks, may_touch, max_files
     Risks: risks.map((risk) => `- ${risk}`).join('\n'),
     'Approving also allows': grants.join('\n'),
   };
-  return paragraphs(
-    ...Object.entries(sections).map(([title, text]) => (text ? [paint.bold(title), indent(text)] : [])),
-  );
+  return Object.entries(sections).flatMap(([title, text]) => (text ? { title, text } : []));
 }
 
 function voteLines({ votes }: EpicView, which: 'all' | 'objections'): string[] {

@@ -3,7 +3,8 @@ import { shortCommit } from '../../lib/core/ids.ts';
 import { isAtRest } from '../../lib/core/records.ts';
 import { oneLine, plural } from '../../lib/core/text.ts';
 import { paint } from '../output.ts';
-import { duration, stateText } from './layout.ts';
+import { stateText } from './layout.ts';
+import { duration } from './units.ts';
 
 const LINE = 160;
 
@@ -18,7 +19,7 @@ export function isNews(event: FleetEvent): boolean {
   return !['wave_started', 'wave_ended', 'attempt_passed'].includes(event.type);
 }
 
-function sentenceFor(event: FleetEvent): string {
+export function sentenceFor(event: FleetEvent): string {
   const { green, red, yellow, bold } = paint;
   const short = (text: string): string => oneLine(text, LINE);
   const who = 'task' in event && event.task ? bold(event.task) : 'node' in event ? bold(event.node) : '';

@@ -1,5 +1,4 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { Usage } from '../../lib/core/usage.ts';
 import { paint } from '../output.ts';
 
 /** Lines with every column but the last padded. Those hold only ids, states and numbers, whose width is their length. */
@@ -19,21 +18,6 @@ export const paragraphs = (...blocks: string[][]): string =>
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join('\n'))
     .join('\n\n');
-
-export function duration(ms: number): string {
-  const seconds = Math.round(ms / 1000);
-  const minutes = Math.floor(seconds / 60);
-  if (ms < 9950) return `${(ms / 1000).toFixed(1)}s`;
-  if (seconds < 60) return `${seconds}s`;
-  return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
-}
-
-export function spending({ tokens, usd, unpriced }: Usage): string {
-  const cost = usd === null ? 'cost unknown' : `${unpriced ? 'at least ' : ''}$${usd.toFixed(2)}`;
-  return tokens === 0 ? cost : `${String(tokens).replace(/\B(?=(\d{3})+$)/g, ',')} tokens, ${cost}`;
-}
-
-export const hasSpent = ({ tokens, usd }: Usage): boolean => tokens > 0 || usd !== null;
 
 const COLOURS: [RegExp, (text: string) => string][] = [
   [/^(done|merged|awaiting_merge)$/, paint.green],

@@ -5,11 +5,12 @@ import { paint } from '../output.ts';
 import type { EpicView } from '../status/epic-view.ts';
 import type { NodeView } from '../status/node-view.ts';
 import type { Status } from '../status/status.ts';
-import { describeBoard } from './board.ts';
 import { describeEpic, nextLines, progressOf, standingLines } from './epic.ts';
-import { duration, hasSpent, indent, paragraphs, spending, stateText, table } from './layout.ts';
+import { indent, paragraphs, stateText, table } from './layout.ts';
+import { hasSpent, spending, ticking } from './units.ts';
 
-type Form = 'overview' | 'epic' | 'board';
+/** `epic` is one epic in full. A function draws each open epic in its own way. */
+type Form = 'overview' | 'epic' | ((epic: EpicView) => string);
 
 export function describeStatus(status: Status, form: Form): string {
   const { epics, nodes, asks } = status;
@@ -18,7 +19,7 @@ export function describeStatus(status: Status, form: Form): string {
     .filter((epic) => !listed.includes(epic))
     .map((epic) => [epic.id, stateText(epic.state), progressOf(epic)]);
   return paragraphs(
-    warningLines(status),
+    warningsIn(status).map((warning) => paint.yellow(warning)),
     ...asks.map(askLines),
     ...listed.map((epic) => epicLines(epic, form)),
     table(closed),
@@ -31,22 +32,22 @@ export function describeStatus(status: Status, form: Form): string {
 function epicLines(epic: EpicView, form: Form): string[] {
   if (form === 'epic') return [describeEpic(epic)];
   return [
-    ...(form === 'board' ? [describeBoard(epic, process.stdout.columns)] : standingLines(epic)),
+    ...(form === 'overview' ? standingLines(epic) : [form(epic)]),
     ...nextLines(epic).map((line) => indent(line)),
   ];
 }
 
-function warningLines({ unattended, stuck, deferred, undeliverable }: Status): string[] {
+export function warningsIn({ unattended, stuck, deferred, undeliverable }: Status): string[] {
   return [
     unattended && 'There is open work, and no supervisor to do it. Start one: fleet up',
     ...Object.entries(stuck).map(([id, cause]) => `The workflow of ${id} is stuck: ${oneLine(cause, 300)}`),
     deferred && `The journal has been behind since ${deferred.since}, and work goes on. ${deferred.reason}`,
     undeliverable > 0 && `${plural(undeliverable, 'message')} could not be delivered.`,
-  ].flatMap((warning) => (warning ? paint.yellow(warning) : []));
+  ].flatMap((warning) => warning || []);
 }
 
 function askLines({ node, token, question, default: answer, deadlineAt }: Ask): string[] {
-  const left = deadlineAt && duration(Math.max(0, Date.parse(deadlineAt) - Date.now()));
+  const left = deadlineAt && ticking(Date.parse(deadlineAt) - Date.now());
   return [
     `${paint.bold(node)} ${paint.yellow('asks')}:`,
     indent(question),

@@ -1,0 +1,99 @@
+// The other way out for an epic: a pull request. Like `fleet merge`, it runs as the person, with their logins.
+import { codeOf, FleetError } from '../../lib/core/errors.ts';
+import { epicBranch, refName } from '../../lib/core/ids.ts';
+import type { EpicRecord } from '../../lib/core/records.ts';
+import { run } from '../../lib/host/process.ts';
+import type { Checkout } from '../../lib/host/repo/checkout.ts';
+import { userEnvironment } from '../../lib/host/repo/git.ts';
+import { checkoutOf } from '../base.ts';
+import type { Context } from '../context.ts';
+import { requireEpic } from '../lookup.ts';
+import { inform } from '../output.ts';
+import { viewEpic } from '../status/epic-view.ts';
+import { summarize } from '../summary.ts';
+import { describePullRequest, withFleetsPart } from '../text/pull-request.ts';
+
+interface PullRequestOptions {
+  remote?: string;
+  draft?: boolean;
+}
+
+interface PullRequest {
+  url: string;
+  body: string;
+  isCrossRepository: boolean;
+}
+
+const NETWORK_MS = 300_000;
+
+export async function pr(
+  context: Context,
+  id: string,
+  { remote = 'origin', draft }: PullRequestOptions,
+): Promise<void> {
+  const { journal, root } = context;
+  const epic = requireEpic(journal, id);
+  requirePublishable(epic, draft);
+  const checkout = checkoutOf(root, epic);
+  const [branch, base] = [epicBranch(id), refName(epic.base.ref)];
+  const gh = await ghFor(checkout, remote);
+
+  // This comes before the push, so that nothing is published if gh cannot go on.
+  const listed = await gh(['list', `--head=${branch}`, '--state=open', '--json=url,body,isCrossRepository']);
+  const open = (JSON.parse(listed) as PullRequest[]).find(({ isCrossRepository }) => !isCrossRepository);
+  await push(checkout, remote, epic);
+
+  const body = withFleetsPart(open?.body ?? '', describePullRequest(viewEpic(journal, epic), summarize(journal, epic)));
+  const wish = open
+    ? ['edit', open.url]
+    : ['create', `--head=${branch}`, `--base=${base}`, `--title=${epic.headline}`, ...(draft ? ['--draft'] : [])];
+  const url = (await gh([...wish, '--body-file=-'], body)).trim();
+  inform(`${open ? 'Updated the' : 'Opened a'} pull request for ${branch}.`);
+  context.report({ epic: id, url, created: !open, head: epic.head }, (shown) => shown.url);
+}
+
+function requirePublishable({ id, state, reason, head, base }: EpicRecord, draft: boolean | undefined): void {
+  if (state === 'merged') throw new FleetError(`${id} is merged already.`);
+  if (head === base.commit) throw new FleetError(`Nothing of ${id} has landed yet.`, `fleet status ${id}`);
+  if (base.ref === 'HEAD')
+    throw new FleetError(`${id} started from a detached HEAD, so there is no branch to open a pull request against.`);
+  if (state !== 'awaiting_merge' && !draft)
+    throw new FleetError(
+      `${id} is not finished: it is ${state}. ${reason}`,
+      `Show what has landed: fleet pr ${id} --draft`,
+    );
+}
+
+/** It pushes the commit that passed the gates, whatever has become of the local branch, and never forces. */
+async function push({ git }: Checkout, remote: string, { id, head }: EpicRecord): Promise<void> {
+  const branch = epicBranch(id);
+  const args = ['push', '--quiet', '--no-follow-tags', '--', remote, `${head}:refs/heads/${branch}`];
+  const { code, stderr } = await git.run(args, { allow: [1, 128], timeout: NETWORK_MS });
+  if (code !== 0) throw new FleetError(`${branch} could not be pushed to ${remote}. git says: ${stderr.trim()}`);
+}
+
+/** `gh pr`, for the repository that the branch goes to. Left to itself, gh may pick another remote's. */
+async function ghFor(
+  { git, path }: Checkout,
+  remote: string,
+): Promise<(args: string[], input?: string) => Promise<string>> {
+  const url = await git.maybe('config', '--get', `remote.${remote}.url`);
+  if (!url)
+    throw new FleetError(`${path} has no remote named ${remote}.`, 'Name one with --remote. See them: git remote -v');
+  const { stdout: expanded } = await git.run(['remote', 'get-url', '--', remote]);
+  // In the environment, since a remote's address can hold a password.
+  const env = { ...userEnvironment(), GH_REPO: expanded.trim(), GH_PROMPT_DISABLED: '1', CLICOLOR_FORCE: undefined };
+  return async (args, input) => {
+    const options = { cwd: path, env, input, allow: [1, 4], timeout: NETWORK_MS };
+    const { code, stdout, stderr } = await run('gh', ['pr', ...args], options).catch((error: unknown) => {
+      if (codeOf(error) !== 'ENOENT') throw error;
+      throw new FleetError(
+        "fleet pr needs GitHub's command, gh, which is not on PATH.",
+        'Install it, then: gh auth login',
+      );
+    });
+    if (code !== 0)
+      throw new FleetError(`gh pr ${args[0]} failed: ${stderr.trim()}`, 'Check your login: gh auth status');
+    return stdout;
+  };
+}

@@ -1,0 +1,98 @@
+// An epic's attempts, and what became of each, from its events.
+import { existsSync, readdirSync } from 'node:fs';
+import type { Recorded, Span } from '../../lib/core/events.ts';
+import { attemptFolder } from '../../lib/core/job.ts';
+import { isClosed } from '../../lib/core/records.ts';
+import type { Root } from '../../lib/host/root.ts';
+
+/** `passed` is green, and has not been through the barrier yet. */
+export type Outcome = 'running' | 'passed' | 'landed' | 'failed' | 'conflict' | 'bisect' | 'stopped';
+
+/** One workflow of an attempt. An attempt that stopped, to ask or for a pause, goes on in another leg. */
+export interface Leg {
+  task: string;
+  attempt: number;
+  /** From 1, within its attempt. */
+  leg: number;
+  agent: string;
+  /** From 0: the lowest that was free when it started. */
+  slot: number;
+  from: number;
+  to: number | null;
+  spans: Span[];
+  outcome: Outcome;
+  reason: string;
+}
+
+/** What an unfinished attempt is doing. */
+export interface Activity {
+  attempt: number;
+  agent: string;
+  since: number;
+  /** `edit`, a gate's name, or `barrier`. */
+  step: string;
+}
+
+const ENDINGS = { attempt_passed: 'passed', attempt_failed: 'failed', attempt_stopped: 'stopped' } as const;
+
+/** Oldest first. */
+export function legsIn(events: Recorded[]): Leg[] {
+  const legs: Leg[] = [];
+  const latest = new Map<string, Leg>();
+  const slots: Leg[] = [];
+  const giveUp = (leg: Leg | undefined, at: number): void => {
+    if (leg && isUnfinished(leg)) Object.assign(leg, { outcome: 'stopped', to: leg.to ?? at });
+  };
+
+  for (const event of events) {
+    const at = Date.parse(event.at);
+    const leg = 'task' in event && event.task ? latest.get(event.task) : undefined;
+    if (event.type === 'task_dispatched') {
+      giveUp(leg, at);
+      const { task, attempt, agent } = event;
+      const free = slots.findIndex(({ to }) => to !== null);
+      const place = { leg: leg?.attempt === attempt ? leg.leg + 1 : 1, slot: free === -1 ? slots.length : free };
+      const next: Leg = {
+        task,
+        attempt,
+        agent,
+        ...place,
+        from: at,
+        to: null,
+        spans: [],
+        outcome: 'running',
+        reason: '',
+      };
+      legs.push(next);
+      latest.set(task, next);
+      slots[next.slot] = next;
+    } else if (event.type === 'epic_state' && isClosed(event.state)) latest.forEach((each) => giveUp(each, at));
+    else if (!leg) continue;
+    else if ('spans' in event) {
+      const reason = 'reason' in event ? event.reason : '';
+      Object.assign(leg, { to: at, spans: event.spans, outcome: ENDINGS[event.type], reason });
+    } else if (leg.outcome !== 'passed') continue;
+    else if (event.type === 'task_landed') leg.outcome = 'landed';
+    else if (event.type === 'reconcile_demotion') Object.assign(leg, { outcome: event.trigger, reason: event.reason });
+    else if (event.type === 'task_changed' && ['done', 'dropped'].includes(event.change)) giveUp(leg, at);
+  }
+  return legs;
+}
+
+/** By task. */
+export function activitiesOf(root: Root, project: string, legs: Leg[]): Map<string, Activity> {
+  const activityOf = ({ task, attempt, agent, from, outcome }: Leg): [string, Activity] => {
+    const step =
+      outcome === 'passed' ? 'barrier' : latestStep(root.job({ project, folder: attemptFolder(task, attempt) }));
+    return [task, { attempt, agent, since: from, step }];
+  };
+  return new Map(legs.filter(isUnfinished).map(activityOf));
+}
+
+const isUnfinished = ({ outcome }: Leg): boolean => outcome === 'running' || outcome === 'passed';
+
+/** The journal hears of an attempt's steps only at its end, but each opens a numbered log when it starts. */
+function latestStep(folder: string): string {
+  const logs = (existsSync(folder) ? readdirSync(folder) : []).filter((name) => /^\d+-\w+\.log$/.test(name));
+  return logs.sort((a, b) => parseInt(b) - parseInt(a))[0]?.replace(/^\d+-|\.log$/g, '') ?? 'edit';
+}

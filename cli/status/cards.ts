@@ -1,0 +1,49 @@
+import { shortCommit, taskNode } from '../../lib/core/ids.ts';
+import { isClosed } from '../../lib/core/records.ts';
+import { oneLine } from '../../lib/core/text.ts';
+import type { Journal } from '../../lib/journal/journal.ts';
+import type { Activity } from './attempts.ts';
+import type { EpicView, TaskView } from './epic-view.ts';
+
+/** A task's state, told apart by what a person would do about it. */
+export type Tone = 'done' | 'running' | 'yours' | 'ready' | 'blocked' | 'dropped';
+
+export interface TaskCard extends TaskView {
+  tone: Tone;
+  /** A few words on why it has that tone. */
+  note: string;
+  hasSpec: boolean;
+  activity?: Activity;
+}
+
+/** An epic's tasks, each with the answer to "why is it where it is?" */
+export function cardsOf(journal: Journal, epic: EpicView, activities?: Map<string, Activity>): TaskCard[] {
+  const specified = new Set(journal.list('task', epic.project).flatMap(({ id, spec }) => (spec ? id : [])));
+  const asking = new Set(journal.list('ask', epic.project).flatMap(({ node, state, blocking }) => (blocking && state === 'open' ? node : [])));
+  const states = new Map(epic.tasks.map(({ id, state }) => [id, state]));
+
+  function standingOf(task: TaskView, activity: Activity | undefined): [Tone, string] {
+    const { id, state, commit, blockedBy, failures, demotions } = task;
+    if (state === 'done') return ['done', commit ? `landed as ${shortCommit(commit)}` : 'done'];
+    if (state === 'dropped') return ['dropped', 'dropped'];
+    if (isClosed(epic.state)) return ['dropped', `its epic is ${epic.state}`];
+    if (task.feature) return ['blocked', 'waits for its tasks'];
+    if (asking.has(taskNode(epic.id, id))) return ['yours', 'asks a question'];
+    if (state === 'in_progress') return ['running', activity ? stepInWords(activity.step) : 'running'];
+    const gone = blockedBy.find((need) => (states.get(need) ?? 'dropped') === 'dropped');
+    if (gone)
+      return ['yours', `needs ${oneLine(gone, 80)}, which ${states.has(gone) ? 'is dropped' : 'does not exist'}`];
+    if (blockedBy.length > 0) return ['blocked', `blocked by ${oneLine(blockedBy.join(', '), 80)}`];
+    if (!specified.has(id)) return ['yours', 'has no spec'];
+    if (state === 'spec_needed') return ['yours', failures + demotions > 0 ? 'is stuck' : 'needs a better spec'];
+    return task.mode === 'manual' ? ['yours', 'is manual'] : ['ready', 'ready'];
+  }
+
+  return epic.tasks.map((task) => {
+    const activity = task.state === 'in_progress' ? activities?.get(task.id) : undefined;
+    const [tone, note] = standingOf(task, activity);
+    return { ...task, tone, note, hasSpec: specified.has(task.id), activity };
+  });
+}
+
+const stepInWords = (step: string): string => ({ edit: 'editing', barrier: 'at the barrier' })[step] ?? `${step} gate`;

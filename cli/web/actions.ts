@@ -1,0 +1,35 @@
+// All that the page can do. Each goes the way of the command of that name. Merging is not among them.
+import { z } from 'zod';
+import { FleetError } from '../../lib/core/errors.ts';
+import { LIMITS } from '../../lib/core/limits.ts';
+import type { Context } from '../context.ts';
+import { checkProse } from '../input.ts';
+import { reachEpic } from '../line.ts';
+import { sendMessage } from '../post.ts';
+import { TIERS } from '../commands/mail.ts';
+import { digestOf } from './overview.ts';
+
+const text = z.string();
+
+export const actionSchema = z.discriminatedUnion('type', [
+  z.strictObject({ type: z.literal('approve'), epic: text, digest: text }),
+  z.strictObject({ type: z.literal('reject'), epic: text, digest: text, note: text }),
+  z.strictObject({ type: z.literal('pause'), epic: text }),
+  z.strictObject({ type: z.literal('resume'), epic: text, fix: z.boolean().optional() }),
+  z.strictObject({ type: z.literal('task_ready'), epic: text, task: text }),
+  z.strictObject({ type: z.literal('inject'), node: text, text, token: text.optional() }),
+]);
+
+export type Action = z.infer<typeof actionSchema>;
+
+/** @returns What to tell the person, if there is more to say than that it is done. A refusal is thrown. */
+export async function perform(context: Context, action: Action): Promise<string | undefined> {
+  if (action.type === 'inject') return TIERS[(await sendMessage(context, action.node, action.text, action.token)).tier];
+  if (action.type === 'reject') checkProse(action.note, 'note', LIMITS.messageBytes);
+
+  const { line, epic } = await reachEpic(context, action.epic);
+  const { epic: id, digest, ...command } = { digest: undefined, ...action };
+  if (digest !== undefined && epic.framing && digest !== digestOf(epic.framing))
+    throw new FleetError(`${id} has a newer framing than the one that you read.`);
+  return (await line.tell(epic, command)).note;
+}

@@ -1,0 +1,66 @@
+// What the server tells the page. Times are epoch milliseconds.
+import type { GatePurpose } from '../../lib/core/events.ts';
+import type { Ask, Message } from '../../lib/core/mail.ts';
+import type { EpicStatus } from '../../lib/core/records.ts';
+import type { Leg } from '../status/attempts.ts';
+import type { TaskCard } from '../status/cards.ts';
+import type { EpicView } from '../status/epic-view.ts';
+import type { NodeView } from '../status/node-view.ts';
+
+export type { TaskCard, Tone } from '../status/cards.ts';
+export type { Action } from './actions.ts';
+
+export interface Overview {
+  supervised: boolean;
+  warnings: string[];
+  inbox: InboxItem[];
+  /** Open ones first, and the newest first among those. */
+  epics: (Pick<EpicView, 'id' | 'state' | 'spend'> & { progress: string })[];
+  nodes: Pick<NodeView, 'id' | 'state' | 'spend'>[];
+}
+
+export type InboxItem =
+  | { kind: 'ask'; ask: Ask }
+  | { kind: 'framing'; epic: string; sections: { title: string; text: string }[]; digest: string }
+  | { kind: 'task'; epic: string; task: TaskCard }
+  | { kind: 'more'; epic: string; tasks: number }
+  | { kind: 'rest'; epic: string; state: EpicStatus; reason: string; notes: string[]; next?: string };
+
+export interface EpicPage extends Omit<EpicView, 'tasks' | 'framing'> {
+  tasks: TaskCard[];
+  concurrency: number;
+  closedAt: number | null;
+  workflowUrl: string | null;
+  timeline: Timeline;
+  /** The latest events, newest first. */
+  news: { at: number; text: string }[];
+}
+
+export interface Timeline {
+  phases: { state: EpicStatus; reason: string; from: number; to: number | null }[];
+  legs: Leg[];
+  gates: { purpose: GatePurpose; red: boolean; from: number; to: number; text: string; task?: string }[];
+  verdicts: { kind: 'landed' | 'conflict' | 'bisect' | 'flaky'; at: number; text: string; task?: string }[];
+}
+
+/** A task, or a spawned node. */
+export interface NodePage {
+  /** Null without one. */
+  spec: string | null;
+  scope: string[];
+  legs: (Leg & { workflowUrl: string | null })[];
+  messages: Message[];
+  /** Why it takes no messages, if it does not. */
+  closed?: string;
+  workflowUrl: string | null;
+}
+
+export interface Patch {
+  text: string;
+  cut: boolean;
+}
+
+export interface Failure {
+  error: string;
+  hint?: string;
+}

@@ -1,0 +1,55 @@
+import type { Recorded } from '../../lib/core/events.ts';
+import { epicWorkflowId } from '../../lib/core/ids.ts';
+import { isClosed } from '../../lib/core/records.ts';
+import type { Context } from '../context.ts';
+import { requireEpic } from '../lookup.ts';
+import { activitiesOf, legsIn } from '../status/attempts.ts';
+import { cardsOf } from '../status/cards.ts';
+import { viewEpic } from '../status/epic-view.ts';
+import { sentenceFor } from '../text/events.ts';
+import type { EpicPage, Timeline } from './api.ts';
+import { workflowLinks } from './workflow-links.ts';
+
+const NEWS = 200;
+
+export async function readEpicPage({ root, journal }: Context, id: string): Promise<EpicPage> {
+  const linkTo = await workflowLinks(root);
+  return journal.snapshot(() => {
+    const epic = requireEpic(journal, id);
+    const view = viewEpic(journal, epic);
+    const events = journal.events(epic.project);
+    const timeline = timelineOf(events);
+    return {
+      ...view,
+      tasks: cardsOf(journal, view, activitiesOf(root, epic.project, timeline.legs)),
+      concurrency: epic.policy.waves.concurrency,
+      closedAt: timeline.phases.find(({ state }) => isClosed(state))?.from ?? null,
+      workflowUrl: linkTo(epicWorkflowId(root.identity.id, id)),
+      timeline,
+      news: events
+        .slice(-NEWS)
+        .reverse()
+        .map((event) => ({ at: Date.parse(event.at), text: sentenceFor(event) })),
+    };
+  });
+}
+
+function timelineOf(events: Recorded[]): Timeline {
+  const timeline: Timeline = { phases: [], legs: legsIn(events), gates: [], verdicts: [] };
+  for (const event of events) {
+    const at = Date.parse(event.at);
+    if (event.type === 'epic_state') {
+      const last = timeline.phases.at(-1);
+      if (last?.state === event.state) continue;
+      if (last) last.to = at;
+      timeline.phases.push({ state: event.state, reason: event.reason, from: at, to: null });
+    } else if (event.type === 'gate_ran') {
+      const { purpose, red, ms, task } = event;
+      timeline.gates.push({ purpose, red: red !== undefined, from: at - ms, to: at, text: sentenceFor(event), task });
+    } else if (event.type === 'task_landed' || event.type === 'reconcile_demotion') {
+      const kind = 'trigger' in event ? event.trigger : 'landed';
+      timeline.verdicts.push({ kind, at, text: sentenceFor(event), task: event.task });
+    } else if (event.type === 'gate_flaky') timeline.verdicts.push({ kind: 'flaky', at, text: sentenceFor(event) });
+  }
+  return timeline;
+}

@@ -1,0 +1,54 @@
+// One task or spawned node: what it was asked, what it said and what it wrote.
+import { FleetError } from '../../lib/core/errors.ts';
+import { childWorkflowId, mailboxWorkflowId, parseTaskNode } from '../../lib/core/ids.ts';
+import { tail, visible } from '../../lib/core/text.ts';
+import type { Context } from '../context.ts';
+import { requireAddressee, requireEpic, requireTask } from '../lookup.ts';
+import { legsIn } from '../status/attempts.ts';
+import { taskDiff } from '../work/diffs.ts';
+import { type Log, readLogs } from '../work/logs.ts';
+import type { NodePage, Patch } from './api.ts';
+import { workflowLinks } from './workflow-links.ts';
+
+// More than this makes a browser slow. The page names the commands that print everything.
+const LOG_CHARS = 64_000;
+const LOG_STEPS = 20;
+const PATCH_CHARS = 300_000;
+
+export async function readNodePage({ root, journal }: Context, id: string): Promise<NodePage> {
+  const { project, closed } = requireAddressee(journal, id);
+  const linkTo = await workflowLinks(root);
+  const named = parseTaskNode(id);
+  const task = named && journal.find('task', project, named.task);
+  const legs = named
+    ? legsIn(journal.events(project))
+        .filter((leg) => leg.task === named.task)
+        .map((leg) => {
+          const child = `${leg.task}/${leg.attempt}${leg.leg > 1 ? `.${leg.leg}` : ''}`;
+          return { ...leg, workflowUrl: linkTo(childWorkflowId(root.identity.id, named.epic, child)) };
+        })
+    : [];
+  return {
+    spec: task?.spec ? root.blobs.get(task.spec) : null,
+    scope: task?.scope ?? [],
+    legs,
+    messages: journal.list('message', project).filter(({ node }) => node === id),
+    closed,
+    workflowUrl: legs.at(-1)?.workflowUrl ?? linkTo(mailboxWorkflowId(root.identity.id, id)),
+  };
+}
+
+export function readLogEnds({ root, journal }: Context, id: string, attempt: number | undefined): Log[] {
+  const { project } = requireAddressee(journal, id);
+  return readLogs(root, project, { task: parseTaskNode(id)?.task, attempt })
+    .slice(-LOG_STEPS)
+    .map(({ step, text }) => ({ step, text: tail(text, LOG_CHARS) }));
+}
+
+export async function readPatch({ root, journal }: Context, id: string, attempt: number | undefined): Promise<Patch> {
+  const named = parseTaskNode(id);
+  if (!named) throw new FleetError(`${id} is not a task.`);
+  const epic = requireEpic(journal, named.epic);
+  const patch = await taskDiff(root, epic, requireTask(journal, epic, named.task), attempt);
+  return { text: visible(patch.slice(0, PATCH_CHARS)), cut: patch.length > PATCH_CHARS };
+}

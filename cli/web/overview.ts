@@ -1,0 +1,57 @@
+// The whole fleet at a glance, and first of all what waits for a person.
+import { taskNode } from '../../lib/core/ids.ts';
+import type { Ask } from '../../lib/core/mail.ts';
+import { isAtRest, isClosed } from '../../lib/core/records.ts';
+import type { Framing } from '../../lib/core/reviews.ts';
+import { sha256 } from '../../lib/host/blobs.ts';
+import type { Journal } from '../../lib/journal/journal.ts';
+import type { Context } from '../context.ts';
+import { requireEpic } from '../lookup.ts';
+import { cardsOf } from '../status/cards.ts';
+import type { EpicView } from '../status/epic-view.ts';
+import { readStatus } from '../status/status.ts';
+import { summarize } from '../summary.ts';
+import { framingSections, progressOf } from '../text/epic.ts';
+import { warningsIn } from '../text/status.ts';
+import type { InboxItem, Overview } from './api.ts';
+
+const LISTED_TASKS = 4;
+
+/** Names a framing, so that an approval is for the one that was read. */
+export const digestOf = (framing: Framing): string => sha256(JSON.stringify(framing));
+
+export async function readOverview({ root, journal }: Context): Promise<Overview> {
+  const status = await readStatus(root, journal);
+  const newest = status.epics.toSorted((a, b) => b.startedAt.localeCompare(a.startedAt));
+  const open = newest.filter(({ state }) => !isClosed(state));
+  const epics = [...open, ...newest.filter(({ state }) => isClosed(state))];
+  return {
+    supervised: status.supervisors.length > 0,
+    warnings: warningsIn(status),
+    inbox: [
+      ...status.asks.map((ask) => ({ kind: 'ask' as const, ask })),
+      ...open.flatMap((epic) => itemsOf(journal, epic, status.asks)),
+    ],
+    epics: epics.map((epic) => ({ id: epic.id, state: epic.state, spend: epic.spend, progress: progressOf(epic) })),
+    nodes: status.nodes.filter(({ kind }) => kind === 'spawned').map(({ id, state, spend }) => ({ id, state, spend })),
+  };
+}
+
+function itemsOf(journal: Journal, view: EpicView, asks: Ask[]): InboxItem[] {
+  const { id: epic, state, reason, next, framing, votes } = view;
+  if (state === 'awaiting_approval' && framing)
+    return [{ kind: 'framing', epic, sections: framingSections(framing), digest: digestOf(framing) }];
+
+  const yours = cardsOf(journal, view).filter(({ tone }) => tone === 'yours');
+  const tasks = yours.filter(({ id }) => !asks.some(({ node, blocking }) => blocking && node === taskNode(epic, id)));
+  const items: InboxItem[] = tasks.slice(0, LISTED_TASKS).map((task) => ({ kind: 'task', epic, task }));
+  if (tasks.length > LISTED_TASKS) items.push({ kind: 'more', epic, tasks: tasks.length - LISTED_TASKS });
+  // An epic that rests only because of those tasks has nothing to add.
+  if (!isAtRest(state) || (state === 'waiting_on_human' && yours.length > 0)) return items;
+
+  const notes =
+    state === 'awaiting_merge'
+      ? summarize(journal, requireEpic(journal, epic)).caveats
+      : votes.filter(({ approve }) => !approve).map((vote) => `${vote.reviewer} says no: ${vote.reason}`);
+  return [{ kind: 'rest', epic, state, reason, notes, next }, ...items];
+}

@@ -1,0 +1,56 @@
+import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import { parseTaskNode } from '../../../lib/core/ids.ts';
+import type { Overview } from '../api.ts';
+import { useLive } from './client.ts';
+import { Drawer } from './drawer/drawer.tsx';
+import { Epic } from './epic.tsx';
+import { Command, Problem } from './parts.tsx';
+import { useRoute } from './route.ts';
+import { Sidebar } from './sidebar.tsx';
+
+export function App(): VNode {
+  const route = useRoute();
+  const { data: overview, failure } = useLive<Overview>('overview');
+  // An epic that starts later does not take the page away from the one that is being read.
+  const [first, setFirst] = useState<string>();
+  const newest = overview?.epics[0]?.id;
+  useEffect(() => setFirst((kept) => kept ?? newest), [newest]);
+  const waiting = overview?.inbox.length;
+  useEffect(() => void (document.title = waiting ? `(${waiting}) Fleet` : 'Fleet'), [waiting]);
+
+  if (!overview) {
+    return (
+      <div class="empty">
+        <Problem failure={failure} />
+      </div>
+    );
+  }
+  const epic = route.epic ?? first ?? newest;
+  const spawned = route.node && !parseTaskNode(route.node) ? route.node : undefined;
+  return (
+    <>
+      <Sidebar overview={overview} epic={epic} />
+      <main>
+        <Problem failure={failure} />
+        {overview.warnings.map((warning) => (
+          <p key={warning} class="warning">
+            {warning}
+          </p>
+        ))}
+        {epic ? <Epic key={epic} id={epic} route={route} /> : <Welcome />}
+        {spawned && <Drawer key={spawned} id={spawned} />}
+      </main>
+    </>
+  );
+}
+
+function Welcome(): VNode {
+  return (
+    <div class="empty">
+      <h1>No epic has run here yet</h1>
+      <p>Start one in your repository, and it appears on this page.</p>
+      <Command text='fleet run "your goal"' />
+    </div>
+  );
+}

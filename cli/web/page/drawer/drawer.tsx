@@ -1,0 +1,158 @@
+// All about one task or spawned node, and a box to write to it.
+import type { VNode } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Message } from '../../../../lib/core/mail.ts';
+import { hasSpent, spending } from '../../../text/units.ts';
+import type { EpicPage, NodePage, TaskCard } from '../../api.ts';
+import { useLive } from '../client.ts';
+import { Remedy } from '../inbox.tsx';
+import { Choice, Composer, Pill, Problem, Sign, TONES, WorkflowLink } from '../parts.tsx';
+import { go, toTask } from '../route.ts';
+import { Attempts } from './attempts.tsx';
+import { Diff, Logs } from './work.tsx';
+
+interface Subject {
+  epic: EpicPage;
+  task: TaskCard;
+}
+
+const close = (): void => go({ node: undefined });
+
+export function Drawer({ id, of }: { id: string; of?: Subject }): VNode {
+  const { data: page, failure } = useLive<NodePage>('node', { id });
+  const self = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    const opener = document.activeElement;
+    const onKey = ({ key }: KeyboardEvent): void => void (key === 'Escape' && close());
+    self.current?.focus();
+    addEventListener('keydown', onKey);
+    return () => {
+      removeEventListener('keydown', onKey);
+      if (opener instanceof HTMLElement) opener.focus();
+    };
+  }, []);
+
+  return (
+    <section class="drawer" role="dialog" aria-label={id} tabIndex={-1} ref={self}>
+      <header>
+        <div class="title">
+          <code>{id}</code>
+          <span class="gap" />
+          <WorkflowLink url={page?.workflowUrl ?? null} />
+          <button class="button" onClick={close}>
+            Close
+          </button>
+        </div>
+        {of && <Standing {...of} />}
+        <Problem failure={failure} />
+      </header>
+      {page && (of ? <Tabs id={id} task={of.task} page={page} /> : <Logs id={id} />)}
+      {page && (
+        <footer>
+          <Messages messages={page.messages} />
+          {page.closed ? (
+            <p class="quiet">{page.closed}</p>
+          ) : (
+            <Composer
+              label="Send its agent a message"
+              verb="Send"
+              actionFor={(text) => ({ type: 'inject', node: id, text })}
+            />
+          )}
+        </footer>
+      )}
+    </section>
+  );
+}
+
+function Standing({ epic, task }: Subject): VNode {
+  const { id, title, tone, note, reason, mode, spend, needs, blockedBy, state } = task;
+  const facts = [note !== tone && note, mode, hasSpent(spend) && spending(spend)].filter(Boolean);
+  const related = {
+    'Blocked by': blockedBy,
+    'Builds on': needs.filter((need) => !blockedBy.includes(need)),
+    'Needed by': epic.tasks.filter((other) => other.needs.includes(id)).map((other) => other.id),
+    'Part of': task.parent === null ? [] : [task.parent],
+    'Made of': epic.tasks.filter(({ parent }) => parent === id).map((other) => other.id),
+  };
+  return (
+    <>
+      <h2>{title}</h2>
+      <p class="quiet">
+        <Pill tone={tone} words={TONES[tone]} /> {facts.join(' · ')}
+      </p>
+      {reason && <p class="prose scrollable">{reason}</p>}
+      {tone === 'yours' && state !== 'in_progress' && <Remedy epic={epic.id} task={task} />}
+      {Object.entries(related).map(
+        ([name, ids]) =>
+          ids.length > 0 && (
+            <p key={name} class="related scrollable">
+              <span class="quiet">{name}</span>
+              {ids.map((other) => {
+                const known = epic.tasks.find((each) => each.id === other);
+                return (
+                  <button key={other} class="button" disabled={!known} onClick={() => go(toTask(epic.id, other))}>
+                    <Sign tone={known?.tone ?? 'red'} /> {other}
+                  </button>
+                );
+              })}
+            </p>
+          ),
+      )}
+    </>
+  );
+}
+
+function Tabs({ id, task, page }: { id: string; task: TaskCard; page: NodePage }): VNode {
+  const [tab, setTab] = useState(task.tone === 'running' ? 'log' : 'spec');
+  const [chosen, setChosen] = useState<number>();
+  const attempt = chosen ?? (task.attempts || undefined);
+  const numbers = Array.from({ length: task.attempts }, (_, index) => index + 1);
+  return (
+    <>
+      <nav>
+        <Choice label="Show" options={['spec', 'attempts', 'log', 'diff']} chosen={tab} choose={setTab} />
+        {task.attempts > 1 && (tab === 'log' || tab === 'diff') && (
+          <select
+            aria-label="Attempt"
+            value={chosen ?? ''}
+            onChange={(event) => setChosen(Number(event.currentTarget.value) || undefined)}
+          >
+            <option value="">Latest</option>
+            {numbers.map((number) => (
+              <option value={number}>Attempt {number}</option>
+            ))}
+          </select>
+        )}
+      </nav>
+      {tab === 'spec' && (
+        <div class="scrolls" tabIndex={0}>
+          <p class="prose">{page.spec ?? 'It has no spec.'}</p>
+          {page.scope.length > 0 && (
+            <p class="quiet prose">
+              Scope: <code>{page.scope.join(', ')}</code>
+            </p>
+          )}
+        </div>
+      )}
+      {tab === 'attempts' && <Attempts legs={page.legs} />}
+      {tab === 'log' && <Logs id={id} attempt={attempt} />}
+      {tab === 'diff' && <Diff id={id} attempt={chosen} />}
+    </>
+  );
+}
+
+function Messages({ messages }: { messages: Message[] }): VNode {
+  return (
+    <ol class="messages" aria-label="Messages">
+      {messages.toReversed().map(({ id, text, from, state, tier }) => (
+        <li key={id}>
+          <p class="prose">{text}</p>
+          <small class="quiet">
+            {from === 'person' ? 'you' : from} · {state} · tier {tier}
+          </small>
+        </li>
+      ))}
+    </ol>
+  );
+}

@@ -1,0 +1,66 @@
+import type { VNode } from 'preact';
+import { useMemo, useRef, useState } from 'preact/hooks';
+import { parseTaskNode, taskNode } from '../../../lib/core/ids.ts';
+import type { EpicPage } from '../api.ts';
+import { Board } from './board.tsx';
+import { useLive } from './client.ts';
+import { Drawer } from './drawer/drawer.tsx';
+import { Graph } from './graph/graph.tsx';
+import { Heading } from './heading.tsx';
+import { useShortcut } from './hooks.ts';
+import { Choice, Problem } from './parts.tsx';
+import { go, type Route, toTask } from './route.ts';
+import { History } from './timeline/history.tsx';
+
+export function Epic({ id, route }: { id: string; route: Route }): VNode {
+  const { data: epic, failure } = useLive<EpicPage>('epic', { id });
+  if (!epic) return <Problem failure={failure} />;
+  const named = parseTaskNode(route.node ?? '');
+  const task = epic.tasks.find((each) => named?.epic === id && each.id === named.task);
+  return (
+    <>
+      <Heading epic={epic} />
+      <Tasks epic={epic} view={route.view === 'board' ? 'board' : 'graph'} selected={task?.id} />
+      <History epic={epic} selected={task?.id} />
+      {task && <Drawer key={task.id} id={taskNode(id, task.id)} of={{ epic, task }} />}
+    </>
+  );
+}
+
+function Tasks({ epic, view, selected }: { epic: EpicPage; view: string; selected?: string }): VNode {
+  const [sought, setSought] = useState('');
+  const search = useRef<HTMLInputElement>(null);
+  useShortcut('/', () => search.current?.focus());
+  useShortcut('g', () => go({ view: 'graph' }));
+  useShortcut('b', () => go({ view: 'board' }));
+  const found = useMemo(() => {
+    const words = sought.trim().toLowerCase();
+    return words ? epic.tasks.filter(({ id, title }) => `${id} ${title}`.toLowerCase().includes(words)) : undefined;
+  }, [epic.tasks, sought]);
+
+  return (
+    <section class="panel tasks" aria-label="Tasks">
+      <header>
+        <Choice label="View" options={['graph', 'board']} chosen={view} choose={(chosen) => go({ view: chosen })} />
+        <input
+          ref={search}
+          type="search"
+          aria-label="Find a task"
+          placeholder="Find a task  /"
+          value={sought}
+          onInput={(event) => setSought(event.currentTarget.value)}
+          onKeyDown={(event) => event.key === 'Enter' && found?.[0] && go(toTask(epic.id, found[0].id))}
+        />
+      </header>
+      {(found ?? epic.tasks).length === 0 ? (
+        <p class="empty">
+          {found ? 'No task has that in its id or title.' : 'Tasks appear here once they are planned.'}
+        </p>
+      ) : view === 'board' ? (
+        <Board epic={epic.id} tasks={found ?? epic.tasks} selected={selected} />
+      ) : (
+        <Graph epic={epic.id} tasks={epic.tasks} found={found} selected={selected} />
+      )}
+    </section>
+  );
+}

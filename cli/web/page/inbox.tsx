@@ -1,0 +1,188 @@
+// What waits for a person, each with the means to settle it.
+import type { ComponentChildren, VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { parseTaskNode, taskNode } from '../../../lib/core/ids.ts';
+import type { Ask } from '../../../lib/core/mail.ts';
+import { plural } from '../../../lib/core/text.ts';
+import { ticking } from '../../text/units.ts';
+import type { InboxItem, TaskCard } from '../api.ts';
+import { useAction } from './client.ts';
+import { useNow } from './hooks.ts';
+import { ActionButton, type Colour, Command, Composer, STATES, Verdict } from './parts.tsx';
+import { go, type Route, toTask } from './route.ts';
+
+type Of<K> = Extract<InboxItem, { kind: K }>;
+
+export function Inbox({ items }: { items: InboxItem[] }): VNode {
+  return (
+    <section aria-label="Needs you">
+      <h2 aria-live="polite">Needs you {items.length > 0 && <span class="count yours">{items.length}</span>}</h2>
+      {items.length === 0 && <p class="calm">Nothing is waiting for you.</p>}
+      {items.map(itemFor)}
+    </section>
+  );
+}
+
+/** Keys keep a half-typed answer with its own question when others come and go. */
+function itemFor(item: InboxItem): VNode {
+  switch (item.kind) {
+    case 'ask':
+      return <Question key={item.ask.token} ask={item.ask} />;
+    case 'framing':
+      return <Framing key={`${item.epic} ${item.digest}`} {...item} />;
+    case 'rest':
+      return <Rest key={`${item.epic} rest`} {...item} />;
+    case 'task':
+      return (
+        <Item
+          key={taskNode(item.epic, item.task.id)}
+          what="Task"
+          who={taskNode(item.epic, item.task.id)}
+          to={toTask(item.epic, item.task.id)}
+        >
+          <p class="prose">
+            {item.task.title} <span class="quiet">{item.task.note}.</span>
+          </p>
+          {item.task.reason && <p class="prose quiet clamped">{item.task.reason}</p>}
+          <Remedy epic={item.epic} task={item.task} />
+        </Item>
+      );
+    case 'more':
+      return (
+        <button
+          key={`${item.epic} more`}
+          class="button wide"
+          onClick={() => go({ epic: item.epic, view: 'board', node: undefined })}
+        >
+          {plural(item.tasks, 'more task')} in {item.epic}
+        </button>
+      );
+  }
+}
+
+interface ItemProps {
+  what: string;
+  who: string;
+  to: Route;
+  tone?: Colour;
+  children: ComponentChildren;
+}
+
+function Item({ what, who, to, tone = 'yours', children }: ItemProps): VNode {
+  return (
+    <article class={`item ${tone}`} aria-label={`${what}: ${who}`}>
+      <header>
+        <span>{what}</span>
+        <button class="link" onClick={() => go({ node: undefined, ...to })}>
+          {who}
+        </button>
+      </header>
+      {children}
+    </article>
+  );
+}
+
+function Question({ ask }: { ask: Ask }): VNode {
+  const { node, token, question, default: fallback, deadlineAt } = ask;
+  const named = parseTaskNode(node);
+  return (
+    <Item what="Question" who={node} to={named ? toTask(named.epic, named.task) : { node }}>
+      <p class="prose">{question}</p>
+      {deadlineAt && fallback !== null ? (
+        <Deadline from={Date.parse(ask.at)} to={Date.parse(deadlineAt)} fallback={fallback} />
+      ) : (
+        <p class="quiet">It has no default, and waits for you.</p>
+      )}
+      <Composer label="Your answer" verb="Answer" actionFor={(text) => ({ type: 'inject', node, token, text })} />
+      {fallback?.trim() && (
+        <ActionButton action={{ type: 'inject', node, token, text: fallback }}>Take the default now</ActionButton>
+      )}
+    </Item>
+  );
+}
+
+function Deadline({ from, to, fallback }: { from: number; to: number; fallback: string }): VNode {
+  const left = to - useNow();
+  return (
+    <div class="deadline">
+      <p class="prose quiet">
+        In <time dateTime={new Date(to).toISOString()}>{ticking(left)}</time> it takes the default: <q>{fallback}</q>
+      </p>
+      <progress max={to - from} value={Math.max(0, left)} aria-hidden="true" />
+    </div>
+  );
+}
+
+function Framing({ epic, sections, digest }: Of<'framing'>): VNode {
+  const approving = useAction();
+  const [rejecting, setRejecting] = useState(false);
+  return (
+    <Item what="Framing" who={epic} to={{ epic }}>
+      {sections.map(({ title, text }) => (
+        <div key={title}>
+          <h3>{title}</h3>
+          <p class="prose">{text}</p>
+        </div>
+      ))}
+      <div class="buttons">
+        <button
+          class="button primary"
+          disabled={approving.busy}
+          onClick={() => void approving.act({ type: 'approve', epic, digest })}
+        >
+          Approve
+        </button>
+        <button class="button" aria-expanded={rejecting} onClick={() => setRejecting(!rejecting)}>
+          Ask for changes
+        </button>
+      </div>
+      <Verdict acting={approving} />
+      {rejecting && (
+        <Composer
+          label="What should change?"
+          verb="Reject"
+          actionFor={(note) => ({ type: 'reject', epic, digest, note })}
+        />
+      )}
+    </Item>
+  );
+}
+
+function Rest({ epic, state, reason, notes, next }: Of<'rest'>): VNode {
+  const { tone, words } = STATES[state];
+  const resume = `fleet resume ${epic}`;
+  const fixable = next === `${resume} --fix`;
+  return (
+    <Item what={words} who={epic} to={{ epic }} tone={tone}>
+      <p class="prose scrollable">{reason}</p>
+      {notes.length > 0 && (
+        <ul class="prose quiet scrollable">
+          {notes.map((note) => (
+            <li>{note}</li>
+          ))}
+        </ul>
+      )}
+      {next === resume || fixable ? (
+        <div class="buttons">
+          {fixable && <ActionButton action={{ type: 'resume', epic, fix: true }}>Fix the objections</ActionButton>}
+          <ActionButton action={{ type: 'resume', epic }}>{state === 'paused' ? 'Resume' : 'Ask again'}</ActionButton>
+        </div>
+      ) : (
+        next && <Command text={next} />
+      )}
+    </Item>
+  );
+}
+
+/** What moves on a task that has been left for a person. */
+export function Remedy({ epic, task: { id, hasSpec, blockedBy } }: { epic: string; task: TaskCard }): VNode {
+  if (blockedBy.length > 0) return <Command text={`fleet task edit ${epic} ${id} --needs TASK`} />;
+  if (!hasSpec) return <Command text={`fleet task edit ${epic} ${id} --spec TEXT`} />;
+  return (
+    <>
+      <ActionButton action={{ type: 'task_ready', epic, task: id }}>Hand it to the fleet</ActionButton>
+      <p class="quiet">Or do it yourself, and then:</p>
+      <Command text={`fleet task done ${epic} ${id}`} />
+    </>
+  );
+}

@@ -1,0 +1,188 @@
+// The small pieces that the whole page is made of.
+import type { ComponentChildren, VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { EpicStatus, NodeStatus } from '../../../lib/core/records.ts';
+import { ticking } from '../../text/units.ts';
+import type { Action, Failure, Tone } from '../api.ts';
+import { type Acting, useAction } from './client.ts';
+import { useNow } from './hooks.ts';
+
+export type Colour = Tone | 'red';
+
+export const STATES: Record<EpicStatus | NodeStatus, { tone: Colour; words: string }> = {
+  framing: { tone: 'running', words: 'Framing' },
+  awaiting_approval: { tone: 'yours', words: 'Awaiting approval' },
+  planning: { tone: 'running', words: 'Planning' },
+  running: { tone: 'running', words: 'Running' },
+  paused: { tone: 'yours', words: 'Paused' },
+  waiting_on_human: { tone: 'yours', words: 'Waiting for you' },
+  awaiting_merge: { tone: 'done', words: 'Awaiting merge' },
+  merged: { tone: 'done', words: 'Merged' },
+  cancelled: { tone: 'dropped', words: 'Cancelled' },
+  failed: { tone: 'red', words: 'Failed' },
+  queued: { tone: 'ready', words: 'Queued' },
+  idle: { tone: 'ready', words: 'Idle' },
+  done: { tone: 'done', words: 'Done' },
+};
+
+export const TONES: Record<Tone, string> = {
+  done: 'Done',
+  running: 'Running',
+  yours: 'Needs you',
+  ready: 'Ready',
+  blocked: 'Blocked',
+  dropped: 'Dropped',
+};
+
+const SIGNS: Record<Colour, string> = {
+  done: 'M4.8 8.2l2.2 2.2 4.2-4.6',
+  running: 'M8 4.6V8l2.3 1.5',
+  yours: 'M8 4.5v4M8 11.3v.1',
+  ready: 'M6.8 5.3L9.5 8l-2.7 2.7',
+  blocked: 'M6.4 5.5v5M9.6 5.5v5',
+  dropped: 'M5 8h6',
+  red: 'M5.6 5.6l4.8 4.8M10.4 5.6l-4.8 4.8',
+};
+
+/** Each tone has a shape too, so that nothing rests on colour alone. */
+export function Sign({ tone }: { tone: Colour }): VNode {
+  return (
+    <svg class={`sign ${tone}`} viewBox="0 0 16 16" aria-hidden="true">
+      <circle cx="8" cy="8" r="7.5" />
+      <path d={SIGNS[tone]} />
+    </svg>
+  );
+}
+
+export function Pill({ tone, words }: { tone: Colour; words: string }): VNode {
+  return (
+    <span class={`pill ${tone}`}>
+      <Sign tone={tone} />
+      {words}
+    </span>
+  );
+}
+
+export const Since = ({ at }: { at: number }): VNode => <>{ticking(useNow() - at)}</>;
+
+export const clockTime = (at: number): string => new Date(at).toTimeString().slice(0, 8);
+
+export function Problem({ failure }: { failure?: Failure }): VNode | null {
+  return failure ? (
+    <p class="problem" role="alert">
+      {failure.error} {failure.hint}
+    </p>
+  ) : null;
+}
+
+export function Verdict({ acting: { note, failure } }: { acting: Acting }): VNode {
+  return note ? (
+    <p class="quiet" role="status">
+      {note}
+    </p>
+  ) : (
+    <Problem failure={failure} />
+  );
+}
+
+export function ActionButton({ action, children }: { action: Action; children: ComponentChildren }): VNode {
+  const { act, busy, failure } = useAction();
+  return (
+    <>
+      <button class="button" disabled={busy} onClick={() => void act(action)}>
+        {children}
+      </button>
+      <Problem failure={failure} />
+    </>
+  );
+}
+
+interface ComposerProps {
+  label: string;
+  verb: string;
+  actionFor: (text: string) => Action;
+}
+
+/** A text box that sends. What was typed stays until it has been accepted. */
+export function Composer({ label, verb, actionFor }: ComposerProps): VNode {
+  const acting = useAction();
+  const [text, setText] = useState('');
+  const ready = !acting.busy && text.trim() !== '';
+  function send(event: Event): void {
+    event.preventDefault();
+    if (ready) void acting.act(actionFor(text)).then((accepted) => accepted && setText(''));
+  }
+  return (
+    <>
+      <form class="composer" onSubmit={send}>
+        <textarea
+          rows={1}
+          aria-label={label}
+          placeholder={label}
+          value={text}
+          readOnly={acting.busy}
+          onInput={(event) => setText(event.currentTarget.value)}
+          onKeyDown={(event) => event.key === 'Enter' && !event.shiftKey && !event.isComposing && send(event)}
+        />
+        <button class="button primary" disabled={!ready}>
+          {verb}
+        </button>
+      </form>
+      <Verdict acting={acting} />
+    </>
+  );
+}
+
+/** Something to run in a terminal. */
+export function Command({ text }: { text: string }): VNode {
+  const [copied, setCopied] = useState<string>();
+  return (
+    <div class="command">
+      <code>{text}</code>
+      <button onClick={() => void navigator.clipboard.writeText(text).then(() => setCopied(text))}>
+        {copied === text ? 'Copied' : 'Copy'}
+      </button>
+    </div>
+  );
+}
+
+interface ChoiceProps<T> {
+  label: string;
+  options: readonly T[];
+  chosen: T;
+  choose: (option: T) => void;
+}
+
+export function Choice<T extends string>({ label, options, chosen, choose }: ChoiceProps<T>): VNode {
+  return (
+    <div class="choice" role="group" aria-label={label}>
+      {options.map((option) => (
+        <button key={option} aria-pressed={option === chosen} onClick={() => choose(option)}>
+          {option}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+export function Zoom({ of, by, fit }: { of: string; by: (factor: number) => void; fit: () => void }): VNode {
+  return (
+    <div class="choice" role="group" aria-label={`Zoom the ${of}`}>
+      <button aria-label="Zoom out" onClick={() => by(1 / 1.6)}>
+        −
+      </button>
+      <button onClick={fit}>Fit</button>
+      <button aria-label="Zoom in" onClick={() => by(1.6)}>
+        +
+      </button>
+    </div>
+  );
+}
+
+export function WorkflowLink({ url }: { url: string | null }): VNode | null {
+  return url ? (
+    <a class="outside" href={url} target="_blank" rel="noreferrer">
+      Open in Temporal
+    </a>
+  ) : null;
+}

@@ -1,0 +1,197 @@
+// One row for the epic's state, one for each slot, and one for the barrier. So it is as tall at 500 tasks as at 10.
+import type { ComponentChildren, VNode } from 'preact';
+import { isAtRest, isClosed } from '../../../../lib/core/records.ts';
+import { oneLine } from '../../../../lib/core/text.ts';
+import { ticking } from '../../../text/units.ts';
+import type { EpicPage } from '../../api.ts';
+import { followArrow } from '../arrows.ts';
+import { useNow } from '../hooks.ts';
+import { clockTime, type Colour, Sign, STATES, Zoom } from '../parts.tsx';
+import { go, toTask } from '../route.ts';
+import { describeSpans, GateSpans, OUTCOMES } from './leg.tsx';
+import { lullsIn, scaleOf, type Stretch } from './scale.ts';
+import { useStrip } from './strip.ts';
+
+const TICK_PX = 140;
+const EDGE_PX = 12;
+/** Until a person zooms, the usual attempt is drawn at least this wide. */
+const READABLE_PX = 64;
+
+type Verdict = EpicPage['timeline']['verdicts'][number];
+
+const VERDICTS: Record<Verdict['kind'], Colour> = {
+  landed: 'done',
+  conflict: 'yours',
+  bisect: 'red',
+  flaky: 'yours',
+};
+
+export function Timeline({ epic, selected }: { epic: EpicPage; selected?: string }): VNode {
+  const now = useNow();
+  const end = epic.closedAt ?? now;
+  const untilNow = <T extends { to: number | null }>(each: T): T & { to: number } => ({ ...each, to: each.to ?? end });
+  const { gates, verdicts } = epic.timeline;
+  const legs = epic.timeline.legs.map(untilNow);
+  const phases = epic.timeline.phases.filter(({ state }) => !isClosed(state)).map(untilNow);
+  const rests = phases.filter(({ state }) => isAtRest(state));
+  const scale = scaleOf({ from: Date.parse(epic.startedAt), to: end }, lullsIn(rests, [...legs, ...gates]));
+
+  const lengths = legs.map(({ from, to }) => to - from).sort((a, b) => a - b);
+  const usual = legs.length > 30 ? (lengths[legs.length >> 1] ?? Infinity) : Infinity;
+  const { ref, width, left, right, onScroll, zoom } = useStrip(READABLE_PX / (usual * scale.perMs));
+  const x = (at: number): number => scale.place(at) * (width - EDGE_PX);
+  const inView = ({ from, to }: Stretch): boolean => x(to) >= left && x(from) <= right;
+  const box = ({ from, to }: Stretch): Record<string, string> => ({
+    left: `${x(from)}px`,
+    width: `${x(to) - x(from)}px`,
+  });
+  const open = (task: string | undefined) => () => task && go(toTask(epic.id, task));
+  const dimmed = (task: string | undefined): string => (selected && task !== selected ? ' dimmed' : '');
+
+  const marks = spread(verdicts, x, width).filter(({ at }) => inView({ from: at, to: at }));
+  const shown = legs.filter(inView);
+  const slots = Array.from({ length: legs.reduce((most, { slot }) => Math.max(most, slot + 1), 1) }, (_, slot) => slot);
+  const firstTick = Math.max(0, Math.floor(left / TICK_PX));
+  const ticks = Array.from(
+    { length: Math.ceil((right - left) / TICK_PX) },
+    (_, index) => (firstTick + index) * TICK_PX,
+  );
+  return (
+    <>
+      <div class="tools">
+        <Legend />
+        <Zoom of="timeline" {...zoom} />
+      </div>
+      <div class="timeline">
+        <div class="names">
+          {['', 'Epic', ...slots.map((slot) => `Slot ${slot + 1}`), 'Barrier', ''].map((name) => (
+            <Row>{name}</Row>
+          ))}
+        </div>
+        <div class="window" ref={ref} onScroll={onScroll} onKeyDown={followArrow}>
+          <div class="rows" style={{ width: `${width}px` }}>
+            <Row>
+              {ticks.map((tick) => (
+                <time style={{ left: `${tick}px` }}>
+                  {tick < width - 60 && clockTime(scale.timeAt(tick / (width - EDGE_PX)))}
+                </time>
+              ))}
+            </Row>
+            <Row>
+              {phases.filter(inView).map((phase) => (
+                <span
+                  class={`bar phase ${STATES[phase.state].tone}`}
+                  style={box(phase)}
+                  title={`${STATES[phase.state].words}, ${ticking(phase.to - phase.from)}`}
+                >
+                  <span>{STATES[phase.state].words}</span>
+                </span>
+              ))}
+            </Row>
+            {slots.map((slot) => (
+              <Row key={slot}>
+                {shown
+                  .filter((leg) => leg.slot === slot)
+                  .map((leg) => {
+                    const { task, attempt, outcome, reason } = leg;
+                    const about = `${task}, attempt ${attempt}: ${OUTCOMES[outcome].words}`;
+                    return (
+                      <button
+                        key={`${task} ${leg.from}`}
+                        class={`bar ${OUTCOMES[outcome].tone} is-${outcome}${dimmed(task)}`}
+                        style={box(leg)}
+                        title={[about, describeSpans(leg), oneLine(reason, 300)].filter(Boolean).join('\n')}
+                        aria-label={about}
+                        tabIndex={leg === shown.at(-1) ? 0 : -1}
+                        onClick={open(task)}
+                      >
+                        {x(leg.to) - x(leg.from) > 34 && (
+                          <>
+                            <GateSpans leg={leg} />
+                            <span>{task}</span>
+                          </>
+                        )}
+                      </button>
+                    );
+                  })}
+              </Row>
+            ))}
+            <Row>
+              {gates.filter(inView).map((gate) => (
+                <button
+                  key={gate.from}
+                  class={`bar gate ${gate.red ? 'red' : 'done'} is-${gate.purpose}${dimmed(gate.task)}`}
+                  style={box(gate)}
+                  title={gate.text}
+                  aria-label={gate.text}
+                  tabIndex={-1}
+                  onClick={open(gate.task)}
+                >
+                  <span>{x(gate.to) - x(gate.from) > 36 && gate.purpose}</span>
+                </button>
+              ))}
+            </Row>
+            <Row>
+              {marks.map(({ kind, text, task, at, place }) => (
+                <button
+                  key={`${task} ${at}`}
+                  class={`verdict${dimmed(task)}`}
+                  style={{ left: `${place}px` }}
+                  title={text}
+                  aria-label={text}
+                  tabIndex={-1}
+                  onClick={open(task)}
+                >
+                  <Sign tone={VERDICTS[kind]} />
+                </button>
+              ))}
+            </Row>
+            {scale.folds.filter(inView).map((fold) => (
+              <span class="fold" style={box(fold)}>
+                {ticking(fold.to - fold.from)}
+              </span>
+            ))}
+          </div>
+        </div>
+      </div>
+    </>
+  );
+}
+
+const Row = ({ children }: { children: ComponentChildren }): VNode => <div class="row">{children}</div>;
+
+function Legend(): VNode {
+  const kinds = [
+    OUTCOMES.running,
+    OUTCOMES.landed,
+    OUTCOMES.conflict,
+    { tone: 'red' as const, words: 'Red or bisected out' },
+  ];
+  return (
+    <ul class="legend" aria-label="Legend">
+      {kinds.map(({ tone, words }) => (
+        <li>
+          <Sign tone={tone} /> {words}
+        </li>
+      ))}
+      <li>
+        <i /> Gates
+      </li>
+    </ul>
+  );
+}
+
+const MARK_PX = 12;
+
+/** The verdicts of one wave come at one moment, so they are set side by side. Landings give way when room is short. */
+function spread(verdicts: Verdict[], x: (at: number) => number, width: number): (Verdict & { place: number })[] {
+  const marks = verdicts.length * MARK_PX > width ? verdicts.filter(({ kind }) => kind !== 'landed') : verdicts;
+  let last = 0;
+  return marks.map((mark, index) => {
+    last = Math.min(
+      Math.max(x(mark.at), last + MARK_PX),
+      Math.max(x(mark.at), width - (marks.length - index) * MARK_PX),
+    );
+    return { ...mark, place: last };
+  });
+}

@@ -1,0 +1,34 @@
+// `fleet ui` in a real Chromium.
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { execaSync } from 'execa';
+import { chromium } from 'playwright-core';
+
+export function launchChromium() {
+  const executablePath = execaSync('sh', ['-c', 'command -v chromium']).stdout;
+  // Playwright turns Chromium's own traffic off. The rule makes sure that no name but this machine's resolves.
+  const args = ['--disable-gpu', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
+  return chromium.launch({ executablePath, args });
+}
+
+/** Starts `fleet ui`, and returns its link once it has printed it. */
+export async function serve(fleet) {
+  const server = fleet.exec(['ui']);
+  const ended = server.then(({ all }) => Promise.reject(new Error(`fleet ui ended: ${all}`)));
+  const [url] = await Promise.race([once(createInterface(server.stdout), 'line'), ended]);
+  const stop = () => (server.kill(), server);
+  return { url, origin: new URL(url).origin, token: url.split('#token=')[1], stop };
+}
+
+/** A page whose `faults` collect all that must never happen: errors, dialogs, CSP violations and outside requests. */
+export async function visit(browser, url, options = {}) {
+  const page = await browser.newPage({ viewport: { width: 1500, height: 900 }, ...options });
+  const faults = [];
+  page.setDefaultTimeout(120_000);
+  page.on('pageerror', (error) => faults.push(error.message));
+  page.on('dialog', (dialog) => faults.push(`dialog: ${dialog.message()}`));
+  page.on('console', (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
+  page.on('request', (request) => new URL(request.url()).origin !== new URL(url).origin && faults.push(request.url()));
+  await page.goto(url);
+  return { page, faults };
+}
