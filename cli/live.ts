@@ -12,7 +12,12 @@ import { describeEvent, isNews } from './text/events.ts';
 const REDRAW_MS = 500;
 
 /** An epic's board as it is now, as wide as this terminal. */
-export function boardOf({ root, journal }: Context, epic: EpicView, events: Recorded[], screen: NodeJS.WriteStream): string {
+export function boardOf(
+  { root, journal }: Context,
+  epic: EpicView,
+  events: Recorded[],
+  screen: NodeJS.WriteStream,
+): string {
   const cards = cardsOf(journal, epic, activitiesOf(root, epic.project, legsIn(events)));
   return describeBoard(epic, cards, screen.columns || 80);
 }

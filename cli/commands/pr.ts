@@ -72,26 +72,29 @@ async function push({ git }: Checkout, remote: string, { id, head }: EpicRecord)
   if (code !== 0) throw new FleetError(`${branch} could not be pushed to ${remote}. git says: ${stderr.trim()}`);
 }
 
-/** `gh pr`, for the repository that the branch goes to. Left to itself, gh may pick another remote's. */
+/** `gh pr`, for the repository that the branch goes to. Among several remotes, gh by itself may pick another. */
 async function ghFor(
   { git, path }: Checkout,
   remote: string,
 ): Promise<(args: string[], input?: string) => Promise<string>> {
-  const url = await git.maybe('config', '--get', `remote.${remote}.url`);
-  if (!url)
+  const remotes = (await git.line('remote')).split('\n');
+  if (!remotes.includes(remote))
     throw new FleetError(`${path} has no remote named ${remote}.`, 'Name one with --remote. See them: git remote -v');
-  const { stdout: expanded } = await git.run(['remote', 'get-url', '--', remote]);
-  // In the environment, since a remote's address can hold a password.
-  const env = { ...userEnvironment(), GH_REPO: expanded.trim(), GH_PROMPT_DISABLED: '1', CLICOLOR_FORCE: undefined };
+  // An address can hold a password, which must stay off a command line.
+  const address = (await git.line('remote', 'get-url', '--', remote)).replace(/^(https?:\/\/)[^/]*@/, '$1');
+  const repository = remotes.length > 1 ? [`--repo=${address}`] : [];
+  const env = { ...userEnvironment(), GH_REPO: '', GH_PROMPT_DISABLED: '1', CLICOLOR_FORCE: '', GH_FORCE_TTY: '' };
   return async (args, input) => {
     const options = { cwd: path, env, input, allow: [1, 4], timeout: NETWORK_MS };
-    const { code, stdout, stderr } = await run('gh', ['pr', ...args], options).catch((error: unknown) => {
-      if (codeOf(error) !== 'ENOENT') throw error;
-      throw new FleetError(
-        "fleet pr needs GitHub's command, gh, which is not on PATH.",
-        'Install it, then: gh auth login',
-      );
-    });
+    const { code, stdout, stderr } = await run('gh', ['pr', ...args, ...repository], options).catch(
+      (error: unknown) => {
+        if (codeOf(error) !== 'ENOENT') throw error;
+        throw new FleetError(
+          "fleet pr needs GitHub's command, gh, which is not on PATH.",
+          'Install it, then: gh auth login',
+        );
+      },
+    );
     if (code !== 0)
       throw new FleetError(`gh pr ${args[0]} failed: ${stderr.trim()}`, 'Check your login: gh auth status');
     return stdout;

@@ -9,7 +9,11 @@ const WATCH_MS = 500;
 
 type Reader = () => Promise<Status>;
 
-export async function status(context: Context, epic: string | undefined, { watch }: { watch?: boolean }): Promise<void> {
+export async function status(
+  context: Context,
+  epic: string | undefined,
+  { watch }: { watch?: boolean },
+): Promise<void> {
   const read: Reader = () => readStatus(context.root, context.journal, epic);
   if (watch) return isScreen(process.stdout) && !context.json ? redraw(context, read) : printChanges(context, read);
   context.report(await read(), (shown) => describeStatus(shown, epic === undefined ? 'overview' : 'epic'));
@@ -18,7 +22,8 @@ export async function status(context: Context, epic: string | undefined, { watch
 async function redraw(context: Context, read: Reader): Promise<never> {
   // Loaded late, so that a plain `fleet status` does not pay for them.
   const [{ default: draw }, { boardOf }] = await Promise.all([import('log-update'), import('../live.ts')]);
-  const board = (epic: EpicView): string => boardOf(context, epic, context.journal.events(epic.project), process.stdout);
+  const board = (epic: EpicView): string =>
+    boardOf(context, epic, context.journal.events(epic.project), process.stdout);
   for (; ; await sleep(WATCH_MS)) draw(describeStatus(harmless(await read()), board));
 }
 
@@ -26,7 +31,9 @@ async function printChanges(context: Context, read: Reader): Promise<never> {
   for (let last = ''; ; await sleep(WATCH_MS)) {
     const now = await read();
     // Clocks and memory change all the time, and are no news.
-    const news = JSON.stringify(now, (key, value: unknown) => (key === 'time' || key === 'residentMb' ? undefined : value));
+    const news = JSON.stringify(now, (key, value: unknown) =>
+      key === 'time' || key === 'residentMb' ? undefined : value,
+    );
     if (news === last) continue;
     last = news;
     if (context.json) printJson(now);

@@ -19,7 +19,11 @@ export interface TaskCard extends TaskView {
 /** An epic's tasks, each with the answer to "why is it where it is?" */
 export function cardsOf(journal: Journal, epic: EpicView, activities?: Map<string, Activity>): TaskCard[] {
   const specified = new Set(journal.list('task', epic.project).flatMap(({ id, spec }) => (spec ? id : [])));
-  const asking = new Set(journal.list('ask', epic.project).flatMap(({ node, state, blocking }) => (blocking && state === 'open' ? node : [])));
+  const asking = new Set(
+    journal
+      .list('ask', epic.project)
+      .flatMap(({ node, state, blocking }) => (blocking && state === 'open' ? node : [])),
+  );
   const states = new Map(epic.tasks.map(({ id, state }) => [id, state]));
 
   function standingOf(task: TaskView, activity: Activity | undefined): [Tone, string] {

@@ -43,7 +43,13 @@ function partsOf({ tasks, edges }: Shape): Part[] {
 
   return graphlib.alg.components(whole).map((members) => {
     const ranker = members.length > MANY ? 'tight-tree' : 'network-simplex';
-    const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>().setGraph({ rankdir: 'LR', ranksep: 0, nodesep: 0, edgesep: CELL / 12, ranker });
+    const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>().setGraph({
+      rankdir: 'LR',
+      ranksep: 0,
+      nodesep: 0,
+      edgesep: CELL / 12,
+      ranker,
+    });
     for (const name of members) graph.setNode(name, { width: CELL, height: CELL });
     for (const { v, w } of members.flatMap((name) => whole.inEdges(name) ?? [])) graph.setEdge(v, w, {});
     layout(graph);
