@@ -16,6 +16,7 @@ export interface Project {
 
 const HOOKS = [
   { folder: '.husky', file: 'pre-commit', command: `${WITH_BINS} sh -e .husky/pre-commit` },
+  { folder: '.githooks', file: 'pre-commit', command: '.githooks/pre-commit' },
   { folder: '.', file: '.pre-commit-config.yaml', command: 'pre-commit run --all-files' },
   {
     folder: '.',

@@ -1,3 +1,4 @@
+import { basename, dirname, join } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
 import type { Checkout } from './checkout.ts';
@@ -7,6 +8,7 @@ import { chain, type Recipe } from './recipe.ts';
 const FOR_TESTS = ['dev', 'test', 'tests', 'testing'];
 const SUFFIX = `{${FOR_TESTS.join(',')}}`;
 const TEST_FILES = '{test_*,*_test}.py';
+const NEEDS_PYTEST = /\bpytest\b|^(?:async )?def test|^class Test\w*(?:\((?:object)?\))?:/m;
 
 const table = z.record(z.string(), z.unknown());
 const pyprojectSchema = z.object({
@@ -29,11 +31,12 @@ export function pythonRecipe(checkout: Checkout): Recipe | undefined {
     ...checkout.find('.', `{requirements,requirements[-_]${SUFFIX},${SUFFIX}[-_]requirements}.txt`),
     ...checkout.find('requirements', `{base,${FOR_TESTS.join(',')}}.txt`),
   ];
-  const hasTests =
-    'pytest' in tool ||
-    checkout.has('pytest.ini', 'conftest.py') ||
-    checkout.find('.', TEST_FILES).length > 0 ||
-    ['tests', 'test', 'src'].some((folder) => checkout.find(folder, `**/${TEST_FILES}`).length > 0);
+  const configuresPytest = 'pytest' in tool || checkout.has('pytest.ini', 'conftest.py');
+  const testFiles = [
+    ...checkout.find('.', TEST_FILES),
+    ...['tests', 'test', 'src'].flatMap((folder) => checkout.find(folder, `**/${TEST_FILES}`)),
+  ];
+  const hasTests = configuresPytest || testFiles.length > 0;
   const isUv = checkout.has('uv.lock') || ('uv' in tool && (project !== undefined || requirements.length === 0));
   const isPackage =
     checkout.has('setup.py') || 'build-system' in pyproject || (project !== undefined && requirements.length === 0);
@@ -42,7 +45,8 @@ export function pythonRecipe(checkout: Checkout): Recipe | undefined {
   // pytest runs unittest's tests too. unittest would miss pytest's, and pass for having found none.
   const mentionsPytest = ['pyproject.toml', ...requirements].some((path) => checkout.text(path).includes('pytest'));
   const isDjango = checkout.has('manage.py') && !mentionsPytest;
-  const pytest = !isDjango && (hasTests || mentionsPytest);
+  const unittest = isDjango || configuresPytest || mentionsPytest ? undefined : unittestRun(checkout, testFiles);
+  const pytest = !isDjango && !unittest && (hasTests || mentionsPytest);
   const ruff = 'ruff' in tool || checkout.has('ruff.toml', '.ruff.toml');
   const tools = [...(pytest ? ['pytest'] : []), ...(ruff ? ['ruff'] : [])];
   const { exec, ...installer } = isUv ? uv(checkout, pyproject, tools) : pip(pyproject, requirements, isPackage, tools);
@@ -51,9 +55,24 @@ export function pythonRecipe(checkout: Checkout): Recipe | undefined {
     gates: {
       ...(ruff && { lint_fix: `${exec} ruff check --fix-only`, lint: `${exec} ruff check` }),
       ...(pytest && { test: `${exec} python -m pytest` }),
-      ...(isDjango && { test: `${exec} python manage.py test --noinput` }),
+      ...(unittest && { test: `${exec} ${unittest}`.trim() }),
+      ...(isDjango && { test: `${exec} python3 manage.py test --noinput`.trim() }),
     },
   };
+}
+
+/** The standard library's runner, where it is sure to find every test: they are its own kind, and in one folder. */
+function unittestRun(checkout: Checkout, files: string[]): string | undefined {
+  const [folder, ...others] = new Set(files.map(dirname));
+  const isPlain = (path: string): boolean => {
+    const text = checkout.text(path);
+    return basename(path).startsWith('test_') && /\bTestCase\b/.test(text) && !NEEDS_PYTEST.test(text);
+  };
+  if (!folder || others.length > 0 || !['.', 'test', 'tests'].includes(folder) || !files.every(isPlain))
+    return undefined;
+  if (checkout.has(join(folder, 'conftest.py'))) return undefined;
+  const top = checkout.has(join(folder, '__init__.py')) ? ' -t .' : '';
+  return `python3 -m unittest discover -s ${folder}${top}`;
 }
 
 function uv(checkout: Checkout, pyproject: Pyproject, tools: string[]): Installer {
@@ -82,6 +101,7 @@ function pip(pyproject: Pyproject, requirements: string[], isPackage: boolean, t
     ...groups.map((group) => `--group ${group}`),
     ...tools,
   ];
+  if (wanted.length === 0) return { kind: 'python', exec: '' };
   return {
     kind: 'pip',
     setup: chain([

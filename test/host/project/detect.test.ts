@@ -73,6 +73,16 @@ test.each<[string, Files, object]>([
     },
   ],
   [
+    'unittest alone',
+    { 'tests/__init__.py': '', 'tests/test_a.py': 'class A(unittest.TestCase): pass' },
+    { setup: undefined, gates: { test: 'python3 -m unittest discover -s tests -t .' } },
+  ],
+  [
+    'unittest beside a test that only pytest would find',
+    { 'tests/test_a.py': 'class A(unittest.TestCase): pass\ndef test_b(): pass' },
+    { gates: { test: `${VENV} python -m pytest` } },
+  ],
+  [
     'pip with a package',
     { 'pyproject.toml': '[project.optional-dependencies]\ntest = ["pytest"]\ngpu = []\n' },
     { setup: "python3 -m venv .venv && .venv/bin/pip install -e '.[test]' pytest" },
@@ -80,7 +90,7 @@ test.each<[string, Files, object]>([
   [
     'Django',
     { 'requirements.txt': '', 'manage.py': '' },
-    { gates: { test: `${VENV} python manage.py test --noinput` } },
+    { gates: { test: `${VENV} python3 manage.py test --noinput` } },
   ],
   [
     'Cargo',
