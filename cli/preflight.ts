@@ -1,9 +1,49 @@
-import type { Settings } from '../lib/core/policy.ts';
-import { ensureTools } from '../lib/host/tools/ensure.ts';
+import { existsSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
+import type { AgentConfig, Config } from '../lib/core/config.ts';
+import { FleetError } from '../lib/core/errors.ts';
+import { policyOf, type Settings } from '../lib/core/policy.ts';
+import { requireInstallation } from '../lib/host/installation.ts';
+import { launch } from '../lib/host/sandbox/launch.ts';
+import { ensureTool } from '../lib/host/tools/ensure.ts';
 import { inform } from './output.ts';
 
-/** The supervisor would install the sandbox too, but with nobody to see its progress or hear that it cannot. */
-export async function checkWorkplace({ config }: Settings): Promise<void> {
-  if (config.sandbox.kind !== 'none' && process.platform === 'linux')
-    await ensureTools(['bwrap'], { progress: inform });
+/** The supervisor would find these faults too, but only once the work has a name, a history and nobody watching. */
+export async function checkWorkplace({ config }: Settings, agents: string[]): Promise<void> {
+  for (const [name, agent] of Object.entries(config.agents)) if (agents.includes(name)) await requireProgram(agent);
+  await requireSandbox(config);
+}
+
+export async function requireSandbox({ sandbox: { kind } }: Config): Promise<void> {
+  if (kind === 'none' || (await bwrapStarts())) return;
+  // The real sandbox is slow to load. It has the last word, and its error says what to do.
+  const { openSandbox } = await import('../lib/host/sandbox/open.ts');
+  await openSandbox(kind, { userEnv: process.env, hidden: [] });
+}
+
+/** An agent that has neither a role nor a task need not be installed. */
+export function agentsOfEpic({ config }: Settings, tasks: { agent?: string }[] = []): string[] {
+  const { worker, architect = worker, reviewers } = policyOf(config);
+  return [worker, architect, ...reviewers, ...tasks.flatMap(({ agent }) => agent ?? [])];
+}
+
+async function requireProgram({ driver, command }: AgentConfig): Promise<void> {
+  if (driver !== 'command') return void (await requireInstallation(driver, command, process.env));
+  // Any other name may be of a file in the workspace, or of one that `setup` installs.
+  const [program = ''] = command ?? [];
+  if (isAbsolute(program) && !program.startsWith('/fleet/') && !existsSync(program)) {
+    throw new FleetError(
+      `The agent's program ${program} does not exist.`,
+      'Correct its `command` in fleet.yaml, then: fleet doctor',
+    );
+  }
+}
+
+async function bwrapStarts(): Promise<boolean> {
+  if (process.platform !== 'linux') return false;
+  const bwrap = await ensureTool('bwrap', { progress: inform });
+  return launch(bwrap, ['--ro-bind', '/', '/', '--proc', '/proc', '--dev', '/dev'], ['/bin/sh', '-c', ':']).then(
+    async ({ exit }) => (await exit) === 0,
+    () => false,
+  );
 }

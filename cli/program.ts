@@ -19,6 +19,19 @@ export function createProgram(): Command {
 function starting(program: Command): void {
   program.commandsGroup('Start:');
   program
+    .command('init')
+    .description('write a fleet.yaml for this project and your agents, and try its commands in the sandbox')
+    .option('--test <command>', 'the test gate, in place of the one that is found')
+    .option('--pre-commit', "make the repository's pre-commit hook part of the lint gate")
+    .option('--no-try', 'write the commands without running them')
+    .option('--force', 'replace an existing fleet.yaml')
+    .action(load(() => import('./commands/init.ts'), 'init'));
+  program
+    .command('doctor')
+    .description('check the tools, the sandbox, fleet.yaml, the logins and the Temporal server')
+    .option('--gates', 'also run setup and the gates on the base, as an epic would')
+    .action(load(() => import('./commands/doctor.ts'), 'doctor'));
+  program
     .command('demo')
     .description('run a sample epic with scripted agents; needs no API key')
     .action(load(() => import('./demo/demo.ts'), 'demo'));

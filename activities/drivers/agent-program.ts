@@ -1,5 +1,6 @@
 // What is particular to one agent program. `driverFor` in program-driver.ts makes a driver of it.
 import type { AgentConfig } from '../../lib/core/config.ts';
+import type { KnownDriver } from '../../lib/host/installation.ts';
 import { builtFile } from '../../lib/host/package.ts';
 import type { Environment } from '../../lib/host/process.ts';
 import type { Turn, TurnEnd } from './driver.ts';
@@ -12,8 +13,7 @@ export const INSIDE = builtFile('activities/drivers/inside');
 
 export interface AgentProgram {
   /** The command's name. */
-  name: string;
-  npmPackage: string;
+  name: KnownDriver;
   /** How to log in, ending with the command. */
   loginHint: string;
   guarded: boolean;

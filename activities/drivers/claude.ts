@@ -27,7 +27,6 @@ const ENV = {
 
 export const claude: AgentProgram = {
   name: 'claude',
-  npmPackage: '@anthropic-ai/claude-code',
   loginHint:
     'Set ANTHROPIC_API_KEY, or CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`, or (not on macOS) log in: claude auth login',
   guarded: true,

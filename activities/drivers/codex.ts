@@ -10,7 +10,6 @@ import { amount, callLine, inJson, reader } from './reading.ts';
 
 export const codex: AgentProgram = {
   name: 'codex',
-  npmPackage: '@openai/codex',
   loginHint: 'Set OPENAI_API_KEY, or log in: codex login',
   guarded: false,
   logins: codexLogins,

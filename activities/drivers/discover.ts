@@ -1,7 +1,7 @@
 import { FleetError } from '../../lib/core/errors.ts';
+import { findInstallation, installCommand, type KnownDriver } from '../../lib/host/installation.ts';
 import { claude } from './claude.ts';
 import { codex } from './codex.ts';
-import { findInstallation } from './installation.ts';
 import type { Login } from './logins/access.ts';
 import { opencode } from './opencode.ts';
 import { pi } from './pi.ts';
@@ -9,7 +9,7 @@ import { pi } from './pi.ts';
 export type { Login };
 
 export interface DiscoveredAgent {
-  driver: keyof typeof PROGRAMS;
+  driver: KnownDriver;
   /** Where it is on PATH. Missing if it is not installed. */
   program?: string;
   /** Each way in which it could reach a model. An agent with no `model` and no `family` uses the first. */
@@ -20,7 +20,7 @@ export interface DiscoveredAgent {
   hint?: string;
 }
 
-const PROGRAMS = { claude, codex, opencode, pi };
+export const PROGRAMS = { claude, codex, opencode, pi };
 
 /** What the user has of each agent program. It reads `userEnv` and the files that this names, and runs nothing. */
 export function discoverAgents(userEnv: NodeJS.ProcessEnv): Promise<DiscoveredAgent[]> {
@@ -31,7 +31,7 @@ export function discoverAgents(userEnv: NodeJS.ProcessEnv): Promise<DiscoveredAg
 async function discover(driver: DiscoveredAgent['driver'], userEnv: NodeJS.ProcessEnv): Promise<DiscoveredAgent> {
   const known = PROGRAMS[driver];
   const program = (await findInstallation(known.name, userEnv))?.program;
-  if (!program) return { driver, logins: [], hint: `Install it: npm install -g ${known.npmPackage}` };
+  if (!program) return { driver, logins: [], hint: `Install it: ${installCommand(driver)}` };
   try {
     const logins = await known.logins(userEnv);
     return { driver, program, logins, hint: logins.length === 0 ? known.loginHint : undefined };

@@ -33,7 +33,6 @@ const ENV = {
 
 export const opencode: AgentProgram = {
   name: 'opencode',
-  npmPackage: 'opencode-ai',
   loginHint: "Set the provider's API key, or log in: opencode auth login",
   guarded: false,
   logins: opencodeLogins,

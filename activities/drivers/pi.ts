@@ -13,7 +13,6 @@ const FORGET_FOLDER = `f=$FLEET_SESSION_FILE; [ ! -f "$f" ] || { sed '1s/,"cwd":
 
 export const pi: AgentProgram = {
   name: 'pi',
-  npmPackage: '@mariozechner/pi-coding-agent',
   loginHint: "Set the provider's API key, or type /login in: pi",
   guarded: true,
   logins: piLogins,

@@ -2,11 +2,11 @@
 import { FleetError } from '../../lib/core/errors.ts';
 import { shellWord } from '../../lib/core/shell-word.ts';
 import { printable } from '../../lib/core/text.ts';
+import { requireInstallation } from '../../lib/host/installation.ts';
 import type { Running } from '../../lib/host/process.ts';
 import type { AgentProgram, Ending, Start } from './agent-program.ts';
 import type { Driver, Program, Turn, TurnEnd } from './driver.ts';
 import { Guard } from './guard.ts';
-import { findInstallation } from './installation.ts';
 import { jsonLines } from './json-lines.ts';
 import type { Access } from './logins/access.ts';
 import { hasLapsed, renewedAccess } from './logins/renewal.ts';
@@ -29,15 +29,8 @@ export function driverFor(program: AgentProgram): Driver {
 
 async function run(program: AgentProgram, turn: Turn): Promise<TurnEnd> {
   const guard = new Guard(turn.records, turn.interrupted && turn.agent.guard !== false);
-  const [name = program.name, ...leading] = turn.agent.command ?? [];
-  const installation = await findInstallation(name, turn.userEnv);
-  if (!installation) {
-    throw new FleetError(
-      `The agent's program ${name} is not installed, or not on the PATH that Fleet started with.`,
-      `Give its full path as \`command\` in fleet.yaml, or install it: npm install -g ${program.npmPackage}`,
-    );
-  }
-  const command = [installation.program, ...leading];
+  const installation = await requireInstallation(program.name, turn.agent.command, turn.userEnv);
+  const command = [installation.program, ...(turn.agent.command?.slice(1) ?? [])];
   const access = await renewedAccess(program, command, turn);
   const startedAt = Date.now();
 

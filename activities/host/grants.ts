@@ -2,6 +2,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { secretsInFile, secretValues } from '../../lib/core/credentials.ts';
+import type { Settings } from '../../lib/core/policy.ts';
 import type { Environment } from '../../lib/host/process.ts';
 import type { Box } from '../../lib/host/sandbox/sandbox.ts';
 import type { Work } from './host.ts';
@@ -13,21 +14,27 @@ export interface Grants extends Pick<Box, 'read' | 'write' | 'env'> {
 
 const SETTINGS_FILE_BYTES = 256 * 1024;
 
-export function grantsOf(
-  { host, site, checkout, config }: Work,
+export function grantsOf(work: Work, own?: { env: string[]; network: string[] }): Grants {
+  const grants = configuredGrants(work, work.host.userEnv, own);
+  // The workspace's git view borrows these objects.
+  return { ...grants, read: [...grants.read, join(work.site.repository.gitDir, 'objects')] };
+}
+
+export function configuredGrants(
+  { checkout, config }: Settings,
+  userEnv: NodeJS.ProcessEnv,
   own: { env: string[]; network: string[] } = { env: [], network: [] },
 ): Grants {
   const { sandbox } = config;
-  const absolute = (path: string): string => resolve(checkout, path.replace(/^~(?=\/|$)/, host.userEnv.HOME ?? '~'));
+  const absolute = (path: string): string => resolve(checkout, path.replace(/^~(?=\/|$)/, userEnv.HOME ?? '~'));
   const env: Environment = {};
   for (const name of [...sandbox.env, ...own.env]) {
-    const value = host.userEnv[name];
+    const value = userEnv[name];
     if (value !== undefined) env[name] = value;
   }
   const copied = sandbox.copy.map((path) => join(checkout, path)).filter(isSettingsFile);
   return {
-    // The workspace's git view borrows these objects.
-    read: [...sandbox.read.map(absolute), join(site.repository.gitDir, 'objects')],
+    read: sandbox.read.map(absolute),
     write: sandbox.write.map(absolute),
     env,
     hosts: [...sandbox.network, ...own.network],

@@ -19,7 +19,7 @@ import { checkProse, readSettings } from '../input.ts';
 import { findEpic } from '../lookup.ts';
 import { inform } from '../output.ts';
 import { readPlan } from '../plan-file.ts';
-import { checkWorkplace } from '../preflight.ts';
+import { agentsOfEpic, checkWorkplace } from '../preflight.ts';
 import { describeRehearsal, rehearse, warningsAbout } from '../rehearsal.ts';
 
 export interface RunOptions {
@@ -66,7 +66,7 @@ async function readWish(goal: string | undefined, options: RunOptions): Promise<
 
 async function startOrAttach(context: Context, wish: Wish, options: RunOptions): Promise<EpicRecord> {
   const { name, settings, tasks } = wish;
-  await checkWorkplace(settings);
+  await checkWorkplace(settings, agentsOfEpic(settings, tasks));
   const [line, start] = await Promise.all([context.line(), startOf(context.root, wish, options)]);
 
   const epic = await poll(async () => {

@@ -30,7 +30,7 @@ export async function spawn(context: Context, parentId: string, file: string, op
   if (parent?.closed) throw new FleetError(`${parent.closed} It could not hear that its child has ended.`);
   const checkout = new Checkout(settings.checkout);
   const { commit } = await checkout.base(settings.config.base);
-  await checkWorkplace(settings);
+  await checkWorkplace(settings, [agent]);
 
   const line = await context.line(flags);
   informOfKeptFlags(line.link.attached, flags);

@@ -1,0 +1,88 @@
+// Runs a config's commands on the base, through the activities that an epic uses, but with no Temporal and no trace.
+import { mkdtempSync } from 'node:fs';
+import { branchActivities } from '../activities/branch.ts';
+import { type GateResult, gateActivities } from '../activities/gates/gates.ts';
+import { Host } from '../activities/host/host.ts';
+import type { Config } from '../lib/core/config.ts';
+import { FleetError } from '../lib/core/errors.ts';
+import type { Job } from '../lib/core/job.ts';
+import type { Settings } from '../lib/core/policy.ts';
+import { removeTree } from '../lib/host/remove-tree.ts';
+import { Root } from '../lib/host/root.ts';
+
+/** A command's key in fleet.yaml. */
+export type CommandKey = 'setup' | 'relock' | keyof Config['gates'];
+
+export interface Tried {
+  key: CommandKey;
+  command: string;
+  ms: number;
+  /** Why it was red, with the end of its output. */
+  failure?: string;
+}
+
+export type TryCommand = (key: CommandKey, config: Config) => Promise<Tried>;
+
+export const commandOf = (config: Config, key: CommandKey): string | undefined =>
+  key === 'setup' || key === 'relock' ? config[key] : config.gates[key];
+
+const PROJECT = 'trial';
+
+/** The commands that `use` tries share a workspace and what `setup` installed, even under different configs. */
+export function withTrial<T>(
+  parent: Root,
+  { checkout, commit }: { checkout: string; commit: string },
+  use: (tryCommand: TryCommand) => Promise<T>,
+): Promise<T> {
+  return withScratchRoot(parent, async (root) => {
+    const host = new Host(root, process.env);
+    const gates = gateActivities(host);
+    let steps = 0;
+
+    function run(key: CommandKey, job: Job): Promise<GateResult> {
+      const request = { step: { ...job, name: `${++steps}-${key}` }, commit, since: commit, message: key };
+      if (key === 'setup') return gates.setup(request);
+      if (key === 'relock') return gates.relock(request);
+      return key === 'lint_fix' ? gates.lintFix(request) : gates.gate(key, request);
+    }
+
+    let interrupted = false;
+    function stop(): void {
+      interrupted = true;
+      void host.steps.stop({ project: PROJECT, folder: '' });
+    }
+    process.on('SIGINT', stop);
+    try {
+      return await use(async (key, config) => {
+        const settings = await root.blobs.put(JSON.stringify({ checkout, config } satisfies Settings));
+        const job = { project: PROJECT, settings, userCommit: commit, folder: 'base' };
+        if (steps === 0) await branchActivities(host).fetch(job, commit);
+        const started = Date.now();
+        const { red } = await run(key, job);
+        if (interrupted) throw new Interrupted();
+        return { key, command: commandOf(config, key) ?? '', ms: Date.now() - started, failure: red?.reason };
+      });
+    } catch (error) {
+      throw interrupted ? new Interrupted() : error;
+    } finally {
+      process.off('SIGINT', stop);
+    }
+  });
+}
+
+/** It lies inside the real root, so that it is as private and on the same filesystem. */
+export async function withScratchRoot<T>(parent: Root, use: (root: Root) => Promise<T>): Promise<T> {
+  const root = new Root(mkdtempSync(parent.file(`trial-${parent.identity.id}-`)));
+  try {
+    return await use(root);
+  } finally {
+    await removeTree(root.path);
+  }
+}
+
+/** Ctrl-C ended the trial. */
+export class Interrupted extends FleetError {
+  constructor() {
+    super('Interrupted. Nothing was changed.');
+  }
+}
