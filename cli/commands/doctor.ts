@@ -18,7 +18,7 @@ import { inform } from '../output.ts';
 import { Checks, describeChecks } from '../setup/checks.ts';
 import { ending } from '../setup/init-report.ts';
 import { proveConfig } from '../setup/prove.ts';
-import { duration } from '../text/layout.ts';
+import { duration } from '../text/units.ts';
 
 const AGAIN = 'Put that right, then: fleet doctor';
 

@@ -2,7 +2,8 @@ import { shortCommit } from '../../lib/core/ids.ts';
 import { oneLine, tail } from '../../lib/core/text.ts';
 import type { Tried } from '../../workers/trial.ts';
 import { paint } from '../output.ts';
-import { duration, indent, paragraphs, table } from '../text/layout.ts';
+import { duration } from '../text/units.ts';
+import { indent, paragraphs, table } from '../text/layout.ts';
 import type { Member } from './crew.ts';
 
 export interface InitReport {
