@@ -33,7 +33,7 @@ export class Context {
 
   get journal(): Journal {
     if (this.opened) return this.opened;
-    if (existsSync(this.root.journal)) return (this.opened = Journal.open(this.root.journal));
+    if (Journal.exists(this.root.journal)) return (this.opened = Journal.open(this.root.journal));
     if (!existsSync(this.root.file('projects'))) return Journal.read(this.root.journal);
     throw new FleetError(
       'The journal is missing. No work is lost, since it only mirrors what Temporal holds.',

@@ -24,6 +24,13 @@ export async function sendMessage(
   const { journal, root } = context;
   const node = requireAddressee(journal, id);
   const message = newMessage(randomUUID(), id, checkProse(text, 'message', LIMITS.messageBytes), 'person', Date.now());
+  const owner = token === undefined ? id : (journal.list('ask').find((ask) => ask.token === token)?.node ?? id);
+  if (owner !== id) {
+    throw new FleetError(
+      `The token ${token} belongs to an ask of ${owner}, not of ${id}.`,
+      `Answer it there: fleet inject ${owner} ANSWER --token ${token}`,
+    );
+  }
   if (node.closed) return bounce(context, node, message);
   // An answer cannot wait in the journal: it might report success, and then lose to the deadline.
   if (token === undefined && !(await liveSupervisor(root))) {
@@ -36,7 +43,8 @@ export async function sendMessage(
   if (!accepted) return bounce(context, requireAddressee(journal, id), message);
   const settled = (): Message | undefined =>
     [journal.find('message', node.project, message.id)].find((found) => found?.state !== 'queued');
-  const { tier } = (accepted.steering && (await poll(settled, PROOF_MS))) || message;
+  const { tier, state } = (accepted.steering && (await poll(settled, PROOF_MS))) || message;
+  if (state === 'undeliverable') throw new FleetError(`${id} ended before its agent saw the message.`);
   return { message: message.id, tier };
 }
 
@@ -55,7 +63,13 @@ export async function openAsk(context: Context, id: string, question: Question):
 
 /** Puts a command in the outbox, and starts a supervisor to take it out, unless a person has asked for none. */
 async function leave(context: Context, node: Addressee, command: MailCommand): Promise<void> {
-  context.journal.post({ workflow: workflowOf(context, node), envelope: envelopeFor(node, command) });
+  const letter = { workflow: workflowOf(context, node), envelope: envelopeFor(node, command) };
+  if (!context.journal.unlessLocked(() => context.journal.post(letter))) {
+    throw new FleetError(
+      "Nothing was sent: no supervisor is up, and another process holds the journal's write lock.",
+      'A supervisor takes it without the journal. Start one, and send it again: fleet up',
+    );
+  }
   if (readMode(context.root) === 'down') inform('The supervisor is down. This is passed on after: fleet up');
   else await context.line();
 }

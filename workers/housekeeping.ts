@@ -4,7 +4,8 @@ import { type Client, WorkflowNotFoundError } from '@temporalio/client';
 import type { Logger } from '@temporalio/worker';
 import type { Host } from '../activities/host/host.ts';
 import type { Command } from '../lib/core/commands.ts';
-import { epicWorkflowId, mailboxWorkflowId } from '../lib/core/ids.ts';
+import { epicWorkflowId, mailboxWorkflowId, parseTaskNode } from '../lib/core/ids.ts';
+import { newMessage } from '../lib/core/mail.ts';
 import { type EpicRecord, hasEnded, isClosed, type NodeRecord } from '../lib/core/records.ts';
 import { readMode } from '../lib/host/presence.ts';
 import type { Root } from '../lib/host/root.ts';
@@ -28,6 +29,9 @@ const ROUND_MS = 3000;
 const STUCK_AFTER_TRIES = 3;
 
 export class Housekeeper {
+  /** Whether each letter that a locked journal still lists was taken, so that it is not sent on every tick. */
+  private readonly sent = new Map<string, boolean>();
+
   constructor(private readonly household: Household) {}
 
   /** Returns once there has been nothing to do for the idle time. */
@@ -46,15 +50,17 @@ export class Housekeeper {
   /** A letter leaves the outbox only after its workflow has it, and a workflow ignores a second copy. */
   async emptyOutbox(): Promise<void> {
     const { journal, client } = this.household;
-    for (const letter of journal.outbox()) {
-      const sent = await client.workflow
-        .getHandle(letter.workflow)
-        .signal(COMMAND, letter.envelope)
-        .then(() => true, unlessMissing);
-      journal.unlessLocked(() => {
-        if (!sent) this.bounce(letter.envelope.project, letter.envelope.command);
-        journal.removeFromOutbox(letter.envelope.id);
+    for (const { workflow, envelope } of journal.outbox()) {
+      const { id, project, command } = envelope;
+      if (!this.sent.has(id)) {
+        const signalled = client.workflow.getHandle(workflow).signal(COMMAND, envelope);
+        this.sent.set(id, (await signalled.then(() => true, unlessMissing)) ?? false);
+      }
+      const removed = journal.unlessLocked(() => {
+        if (!this.sent.get(id)) this.bounce(project, command);
+        journal.removeFromOutbox(id);
       });
+      if (removed) this.sent.delete(id);
     }
   }
 
@@ -73,7 +79,7 @@ export class Housekeeper {
     const { id } = root.identity;
     const stuck: Record<string, string> = {};
     const epics = journal.epics().filter(({ state }) => !isClosed(state));
-    const nodes = journal.list('node').filter(({ state }) => state === 'queued' || state === 'running');
+    const nodes = journal.list('node').filter(({ state }) => !hasEnded(state));
 
     for (const record of [...epics, ...nodes]) {
       const workflowId = 'goal' in record ? epicWorkflowId(id, record.id) : mailboxWorkflowId(id, record.id);
@@ -111,10 +117,23 @@ export class Housekeeper {
       const [epic, node] = [journal.find('epic', project, id), journal.find('node', project, id)];
       if (epic && !isClosed(epic.state))
         journal.put(project, { kind: 'epic', id, data: { ...epic, ...ended, next: undefined, busy: false } });
-      if (node && !hasEnded(node.state)) journal.put(project, { kind: 'node', id, data: { ...node, ...ended } });
+      if (node && !hasEnded(node.state)) {
+        journal.put(project, { kind: 'node', id, data: { ...node, ...ended } });
+        this.tellParent({ ...node, ...ended });
+      }
       for (const message of journal.list('message', project)) this.bounce(project, { type: 'inject', message });
       for (const ask of journal.list('ask', project)) this.bounce(project, { type: 'ask', ask });
     });
+  }
+
+  private tellParent({ id, parent, state, reason }: NodeRecord): void {
+    if (!parent) return;
+    const { root, journal } = this.household;
+    const epic = parseTaskNode(parent)?.epic;
+    const project = journal.epics().find((each) => each.id === epic)?.project ?? parent;
+    const message = newMessage(`${id}-ended`, parent, `Your child ${id} is ${state}. ${reason}`, id, Date.now());
+    const envelope = { id: message.id, project, command: { type: 'inject' as const, message } };
+    journal.post({ workflow: mailboxWorkflowId(root.identity.id, parent), envelope });
   }
 
   private async repeat(everyMs: number, chore: () => Promise<void>): Promise<never> {

@@ -11,17 +11,19 @@ const COMPANIONS = ['-wal', '-shm'];
 
 /** Moves a journal out of the way, so that the next supervisor makes a new one. None may be running. */
 export function setJournalAside(root: Root): string | undefined {
+  // After a rebuild that was cut short, the copy that it set aside is the only one.
+  if (!Journal.exists(root.journal)) return undefined;
   const aside = `${root.journal}.replaced`;
   for (const suffix of ['', ...COMPANIONS]) rmSync(aside + suffix, { force: true });
   // Until the journal itself has moved, it must keep its log.
   const present = ['', ...COMPANIONS].filter((suffix) => existsSync(root.journal + suffix));
   for (const suffix of present) renameSync(root.journal + suffix, aside + suffix);
-  return present.includes('') ? aside : undefined;
+  return aside;
 }
 
 /** Makes the journal anew if it is missing. It appears whole or not at all. */
 export async function restoreJournal(root: Root, client: Client): Promise<void> {
-  if (existsSync(root.journal)) return;
+  if (Journal.exists(root.journal)) return;
   const draft = `${root.journal}.draft`;
   for (const path of [draft, ...COMPANIONS.flatMap((suffix) => [draft + suffix, root.journal + suffix])])
     rmSync(path, { force: true });

@@ -11,7 +11,7 @@ interface RunningStep {
 }
 
 /** Whether a step belongs to a job, or to one beneath it. The empty folder stands for the whole project. */
-export function isWithin(step: Step, { project, folder }: Place): boolean {
+export function isWithin(step: Place, { project, folder }: Place): boolean {
   return step.project === project && (folder === '' || `${step.folder}/`.startsWith(`${folder}/`));
 }
 
@@ -26,6 +26,10 @@ export class Steps {
     return readJson<T>(this.root.stepFile(step, 'json'));
   }
 
+  isStopped(step: Place): boolean {
+    return this.stopped.some((job) => isWithin(step, job));
+  }
+
   async once<T>(step: Step, run: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const file = this.root.stepFile(step, 'json');
     const known = (this.running.get(file)?.result as Promise<T> | undefined) ?? this.saved<T>(step);
@@ -33,7 +37,7 @@ export class Steps {
 
     const stop = new AbortController();
     // An activity can arrive after the stop that was meant for it.
-    if (this.stopped.some((job) => isWithin(step, job))) stop.abort();
+    if (this.isStopped(step)) stop.abort();
     const result = run(stop.signal).then(async (value) => {
       await writeJson(file, value);
       return value;

@@ -62,7 +62,9 @@ export function turnActivities(host: Host, cap: number): TurnActivities {
 
   return {
     async admit(job) {
-      await place(job);
+      const release = await place(job);
+      // A node that was stopped while it waited takes no turn, which is what would give the place back.
+      if (host.steps.isStopped(job)) release();
     },
 
     async turn(request) {

@@ -1,4 +1,4 @@
-import { readMode, type SupervisorFlags, writeMode } from '../../lib/host/presence.ts';
+import { liveSupervisor, readMode, type SupervisorFlags, writeMode } from '../../lib/host/presence.ts';
 import { plural } from '../../lib/core/text.ts';
 import { type Attached, ensureSupervisor, stopSupervisor } from '../../workers/lifecycle.ts';
 import type { Context } from '../context.ts';
@@ -26,13 +26,14 @@ export async function down(context: Context): Promise<void> {
 export async function rebuildJournal(context: Context): Promise<void> {
   const { root } = context;
   const { setJournalAside } = await import('../../workers/rebuild.ts');
-  const mode = readMode(root);
+  const [mode, live] = [readMode(root), await liveSupervisor(root)];
   // Commands that follow an epic would otherwise start a supervisor on the old journal.
   if (context.isUsed) await writeMode(root, 'down');
   await stopSupervisor(root);
   const replaced = setJournalAside(root) ?? null;
-  await ensureSupervisor(root, { progress: inform });
-  if (mode === 'up') await writeMode(root, mode);
+  await ensureSupervisor(root, { flags: live && { cap: live.cap, idleExitMs: live.idleExitMs }, progress: inform });
+  await writeMode(root, mode);
+  if (mode === 'down') await stopSupervisor(root);
 
   const [epics, nodes] = [context.journal.epics().length, context.journal.list('node').length];
   const kept = replaced ? ` The old one is now ${replaced}.` : '';

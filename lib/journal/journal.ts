@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import Database from 'better-sqlite3';
 import type { Envelope } from '../core/commands.ts';
 import { codeOf, FleetError } from '../core/errors.ts';
@@ -30,9 +30,14 @@ export class Journal {
     }
   }
 
+  /** An empty file is a journal that was lost, though SQLite would take it for a new one. */
+  static exists(path: string): boolean {
+    return (statSync(path, { throwIfNoEntry: false })?.size ?? 0) > 0;
+  }
+
   /** For reading. Where there is no journal yet, this is an empty one, and no file is made. */
   static read(path: string): Journal {
-    return Journal.open(existsSync(path) ? path : ':memory:');
+    return Journal.open(Journal.exists(path) ? path : ':memory:');
   }
 
   get schemaVersion(): number {
@@ -63,7 +68,7 @@ export class Journal {
   }
 
   lastBatch(project: string): number {
-    return (this.sql('SELECT batch FROM streams WHERE project = ?').pluck().get(project) as number | undefined) ?? 0;
+    return this.parse<number>('SELECT batch FROM streams WHERE project = ?', project)[0] ?? 0;
   }
 
   /** Writes a record that no workflow can: one for a workflow that has closed, or cannot be reached yet. */
@@ -117,7 +122,7 @@ export class Journal {
     const pending = `SELECT 1 FROM records WHERE kind = 'epic' AND data ->> 'busy'
       OR kind = 'node' AND data ->> 'state' IN ('queued', 'running')
       OR kind = 'ask' AND data ->> 'state' = 'open' AND data ->> 'deadlineAt' IS NOT NULL`;
-    return this.sql(`${pending} UNION ALL SELECT 1 FROM outbox`).get() !== undefined;
+    return this.parse(`${pending} UNION ALL SELECT 1 FROM outbox LIMIT 1`).length > 0;
   }
 
   /** Makes a change that can wait for another time, unless another process holds the write lock. */
@@ -127,7 +132,7 @@ export class Journal {
       return true;
     } catch (error) {
       if (codeOf(error)?.startsWith('SQLITE_BUSY')) return false;
-      throw error;
+      throw explainDamage(error);
     }
   }
 
@@ -138,12 +143,14 @@ export class Journal {
 
   /** Queues a command for the next supervisor, together with the record that shows it meanwhile. */
   post({ workflow, envelope }: Letter): void {
-    const { command } = envelope;
+    const { project, command } = envelope;
     this.write(() => {
       this.sql('INSERT OR IGNORE INTO outbox VALUES (?, ?, ?)').run(envelope.id, workflow, JSON.stringify(envelope));
-      if ('message' in command)
-        this.put(envelope.project, { kind: 'message', id: command.message.id, data: command.message });
-      if ('ask' in command) this.put(envelope.project, { kind: 'ask', id: command.ask.token, data: command.ask });
+      // A letter that a rebuild saves may have been passed on already, and then the workflow's record is the newer.
+      if ('message' in command && !this.find('message', project, command.message.id))
+        this.put(project, { kind: 'message', id: command.message.id, data: command.message });
+      if ('ask' in command && !this.find('ask', project, command.ask.token))
+        this.put(project, { kind: 'ask', id: command.ask.token, data: command.ask });
     });
   }
 

@@ -13,6 +13,11 @@ export interface MailState {
 
 export const newMail = (): MailState => ({ messages: [], asks: [] });
 
+/** Mail travels in the arguments of turns and of the next run, and one past Temporal's 2 MiB leaves a workflow stuck. */
+const MAX_HELD_BYTES = 512 * 1024;
+/** Settled asks are kept only to tell a late answer why it is refused. */
+const REMEMBERED_ASKS = 200;
+
 export interface MailOwner {
   put(row: Row): void;
   record(event: FleetEvent): void;
@@ -44,12 +49,13 @@ export class Mailbox {
   }
 
   obey(command: MailCommand): Outcome {
-    if (command.type === 'ask') return this.open(command.ask);
-    return command.type === 'answer' ? this.answer(command.token, command.message) : this.post(command.message);
+    if (command.type === 'ask') return this.open(command.ask, this.whyFull(command.ask));
+    if (command.type === 'answer') return this.answer(command.token, command.message);
+    return this.post(command.message, this.whyFull(command.message));
   }
 
-  open(ask: Ask): Outcome {
-    const closed = this.owner.whyClosed(ask.node);
+  open(ask: Ask, full?: string): Outcome {
+    const closed = this.owner.whyClosed(ask.node) ?? full;
     if (closed) {
       this.owner.put({ kind: 'ask', id: ask.token, data: { ...ask, state: 'withdrawn' } });
       return { refused: closed };
@@ -92,8 +98,15 @@ export class Mailbox {
     this.owner.record({ type: 'message_undeliverable', node: message.node, message: message.id });
   }
 
-  private post(message: Message): Outcome {
-    const closed = this.owner.whyClosed(message.node);
+  /** An answer is not held to this, since it may be what lets the agent take its mail. */
+  private whyFull(more: Message | Ask): string | undefined {
+    const held = new TextEncoder().encode(JSON.stringify([this.state.messages, this.openAsks(), more]));
+    if (held.length <= MAX_HELD_BYTES) return undefined;
+    return `With this, the mail held for ${more.node} would pass ${MAX_HELD_BYTES >> 10} KiB. Send it once the agent has taken what is there.`;
+  }
+
+  private post(message: Message, full?: string): Outcome {
+    const closed = this.owner.whyClosed(message.node) ?? full;
     if (closed) {
       this.bounce(message);
       return { refused: closed };
@@ -146,6 +159,9 @@ export class Mailbox {
   private settle(ask: Ask, state: Ask['state']): void {
     ask.state = state;
     this.owner.put({ kind: 'ask', id: ask.token, data: ask });
+    const settled = this.state.asks.filter((other) => other !== ask && other.state !== 'open');
+    const stub = { ...ask, question: '', default: null };
+    this.state.asks = [...this.openAsks(), ...[...settled, stub].slice(-REMEMBERED_ASKS)];
   }
 
   private update(message: Message, change: Partial<Message>): void {
