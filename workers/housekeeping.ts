@@ -139,9 +139,9 @@ export class Housekeeper {
   private async repeat(everyMs: number, chore: () => Promise<void>): Promise<never> {
     for (;;) {
       await sleep(everyMs);
-      await chore().catch((error: unknown) =>
-        this.household.log.warn('Housekeeping failed, and will be tried again', { error }),
-      );
+      await chore().catch((error: unknown) => {
+        this.household.log.warn('Housekeeping failed, and will be tried again', { error });
+      });
     }
   }
 }

@@ -1,4 +1,5 @@
 // A command's line to the workflows. It is loaded late, since Temporal's client is slow to import.
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type Client,
   type Connection,
@@ -20,6 +21,9 @@ import { clientFor } from './temporal.ts';
 
 const CALL_MS = 8000;
 const MAX_TRIES = 5;
+/** After a crash, a workflow refuses queries until the task that the crash cut short has been done again. */
+const PATIENCE_MS = 60_000;
+const PAUSE_MS = 250;
 
 /** Every call here can be made twice, so one that a crash cuts short is simply made again, to a new supervisor. */
 export class Link {
@@ -117,7 +121,8 @@ export class Link {
 
   /** Undefined if there is no such workflow, or it has closed. */
   private async call<T>(request: (client: Client) => Promise<T>): Promise<T | undefined> {
-    for (let tries = 1; ; tries++) {
+    const since = Date.now();
+    for (let tries = 1; ; tries++, await sleep(PAUSE_MS)) {
       try {
         if (!this.isAttached) await this.reattach();
         return await (this.client.connection as Connection).withDeadline(Date.now() + CALL_MS, () =>
@@ -126,9 +131,11 @@ export class Link {
       } catch (error) {
         if (error instanceof WorkflowNotFoundError) return undefined;
         if (error instanceof FleetError) throw error;
-        const cause = messageOf((error as Error).cause ?? error);
-        if (tries === MAX_TRIES)
-          throw new FleetError(`Temporal did not answer: ${cause}`, 'See whether a workflow is stuck: fleet status');
+        if (tries < MAX_TRIES || Date.now() - since < PATIENCE_MS) continue;
+        throw new FleetError(
+          `Temporal did not answer: ${messageOf((error as Error).cause ?? error)}`,
+          'The command may have taken effect. See that, and whether a workflow is stuck: fleet status',
+        );
       }
     }
   }

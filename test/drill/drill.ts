@@ -7,7 +7,7 @@ import { Round, type Rules } from './round.ts';
 const BARREN_ROUNDS = 3;
 
 /** Plays rounds until the deck is empty, or one has a violation. That round's folder is kept. */
-export async function drill(rules: Rules) {
+export async function drill(rules: Rules, dispose = removeTree) {
   const { deck, tell } = rules;
   const result = { rounds: 0, recoveries: [], violations: [] as string[], turns: 0, letters: 0 };
   for (let barren = 0; deck.length > 0 && result.violations.length === 0;) {
@@ -30,7 +30,7 @@ export async function drill(rules: Rules) {
     if (barren === BARREN_ROUNDS) result.violations.push(`Never reached: ${deck.map(({ point }) => point)}`);
 
     if (result.violations.length > 0) tell(`The evidence is in ${round.folder}`);
-    else await removeTree(round.folder);
+    else await dispose(round.folder);
     tell(`round ${result.rounds}: ${result.violations.length} violations, ${deck.length} cards left`);
   }
   return result;

@@ -22,12 +22,17 @@ const began = Date.now();
 const roll = dice(options.seed);
 const cards = deal(roll, options.kills);
 const servers = options.server ? [options.server] : SERVERS;
+const decks = servers.map((_, lane) => cards.filter(({ id }) => id % servers.length === lane));
+process.once('SIGINT', () => {
+  console.error('No more blows. The rounds are played to their end, so that nothing is left running.');
+  for (const deck of decks) deck.length = 0;
+});
 const results = await Promise.all(
   servers.map((server, lane) =>
     drill({
       server,
       roll,
-      deck: cards.filter(({ id }) => id % servers.length === lane),
+      deck: decks[lane],
       tell: (line) => console.error(`[${server}] ${line}`),
     }),
   ),
@@ -43,10 +48,10 @@ function spread(values: number[]) {
   return { median: at(0.5), p95: at(0.95), max: at(1) };
 }
 
-function table(keyOf: (recovery) => string) {
+function table(keyOf: (recovery) => string, clock = 'ms') {
   const row = (key: string) => {
     const own = recoveries.filter((recovery) => keyOf(recovery) === key);
-    const times = own.flatMap(({ ms }) => ms ?? []);
+    const times = own.flatMap((recovery) => recovery[clock] ?? []);
     const late = times.filter((ms) => ms > TARGET_MS).length;
     return [key, { blows: own.length, timed: times.length, ...spread(times), 'over 10 s': late }];
   };
@@ -57,6 +62,9 @@ console.log('Milliseconds from a kill, or from the end of a suspension, until al
 table(({ point }) => (point === RANDOM ? 'random time' : point));
 table(({ action, victim, server }) => `${action} ${victim} (${server})`);
 table(({ action }) => action);
+table(({ action, load }) => `${action}, load ${load < 4 ? 'below 4' : load < 8 ? 'from 4 to 8' : 'over 8'}`);
+console.log('The same, counted from when the restarted supervisor was ready:');
+table(({ action }) => action, 'afterStartMs');
 console.log({
   seed: options.seed,
   seconds: Math.round((Date.now() - began) / 1000),

@@ -43,7 +43,7 @@ export class Person {
   private async ask() {
     const { node, roll } = this.round;
     const text = this.letter();
-    const flags = ['--default', text, '--ttl-seconds', String(2 + roll(2))];
+    const flags = ['--default', text, '--ttl-seconds', String(2 + roll(7))];
     const { token } = await this.say({ kind: 'ask', node, text }, 'ask', node, 'Go on?', ...flags);
     if (token && roll(3) === 0) await this.answer(node, token);
   }

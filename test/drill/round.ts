@@ -129,9 +129,11 @@ export class Round {
     deck.splice(0, deck.length, ...deck.filter(({ id }) => id !== strike.id));
 
     const since = await (strike.action === 'kill' ? this.restart(strike) : this.resume(strike));
+    const back = Date.now();
     const moving = await this.until('work to move again', () => this.pendingStrike ?? this.moved(strike.at, since));
     const ms = typeof moving === 'number' ? moving - since : undefined;
-    writeLog(this.folder, 'recoveries', { ...strike, server: this.rules.server, ms, load: loadavg()[0] });
+    const times = ms === undefined ? {} : { ms, afterStartMs: Math.max(0, since + ms - back) };
+    writeLog(this.folder, 'recoveries', { ...strike, ...times, server: this.rules.server, load: loadavg()[0] });
     tell(`${strike.action} ${strike.victim}, ${strike.point}: ${ms === undefined ? 'not timed' : `${ms} ms`}`);
     this.recovering = false;
   }

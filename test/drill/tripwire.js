@@ -86,7 +86,7 @@ const hasDeadline = ({ kind, data }) => kind === 'ask' && data.state === 'open' 
 
 function passJustBefore({ data: { deadlineAt } }) {
   const left = () => Date.parse(deadlineAt) - Date.now();
-  setTimeout(() => left() > 0 && pass('before default'), left() - 100);
+  setTimeout(() => left() > 0 && pass('before default'), left() - 300);
 }
 
 if (isMainThread && process.argv[1]?.endsWith('supervisor-main.js')) {

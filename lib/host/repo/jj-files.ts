@@ -43,7 +43,7 @@ export class JjFiles implements Files {
     const name = basename(dirname(this.path));
     await removeTree(this.path);
     await jj.write(home, 'workspace', 'forget', '--ignore-working-copy', name);
-    await jj.write(home, 'workspace', 'add', '--name', name, '--revision', commit, this.path);
+    await this.evenIfStale(home, 'workspace', 'add', '--name', name, '--revision', commit, this.path);
     const folders = [...(await survey(this.path)).found].filter(([, stats]) => stats.isDirectory());
     this.folders = new Map(folders.map(([path, { ino }]) => [path, ino]));
     this.misnamed = [];
@@ -52,8 +52,7 @@ export class JjFiles implements Files {
 
   async recover(): Promise<string> {
     await this.expose();
-    await this.jj('workspace', 'update-stale');
-    return (await this.jj('log', '--ignore-working-copy', '--no-graph', '-r', '@-', '-T', 'commit_id')).stdout;
+    return (await this.evenIfStale(this.path, 'log', '--no-graph', '-r', '@-', '-T', 'commit_id')).stdout;
   }
 
   async restore(from: string, paths: string[]): Promise<void> {
@@ -93,6 +92,18 @@ export class JjFiles implements Files {
 
   private jj(...args: string[]): Promise<Output> {
     return this.repository.jj.write(this.path, ...args);
+  }
+
+  /**
+   * `update-stale` is the last resort, because it forks the operation log. After a fork, jj can take any other
+   * workspace for stale, the empty first one too.
+   */
+  private evenIfStale(cwd: string, ...args: string[]): Promise<Output> {
+    const { jj } = this.repository;
+    return jj.write(cwd, ...args).catch(async () => {
+      await jj.write(cwd, 'workspace', 'update-stale');
+      return jj.write(cwd, ...args);
+    });
   }
 
   /**
