@@ -29,7 +29,7 @@ export async function drill(rules: Rules, dispose = removeTree) {
     barren = recoveries.length > 0 ? 0 : barren + 1;
     if (barren === BARREN_ROUNDS) result.violations.push(`Never reached: ${deck.map(({ point }) => point)}`);
 
-    if (result.violations.length > 0) tell(`The evidence is in ${round.folder}`);
+    if (result.violations.length > 0) tell([...result.violations, `The evidence is in ${round.folder}`].join('\n'));
     else await dispose(round.folder);
     tell(`round ${result.rounds}: ${result.violations.length} violations, ${deck.length} cards left`);
   }

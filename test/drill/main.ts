@@ -1,4 +1,4 @@
-// npm run drill -- [--kills N] [--seed N] [--server embedded|separate]
+// npm run drill -- [--kills N] [--seed N] [--lanes N] [--server embedded|separate]
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { deal, dice, RANDOM } from './deck.ts';
 import { drill } from './drill.ts';
@@ -14,14 +14,15 @@ function whole(text: string) {
 const options = new Command('npm run drill --')
   .option('--kills <n>', 'how many kills; there is one suspension for every six', whole, 200)
   .option('--seed <n>', 'fixes the deck of blows', whole, 1)
-  .addOption(new Option('--server <kind>', 'by default, both kinds run side by side').choices(SERVERS))
+  .option('--lanes <n>', 'how many roots are drilled side by side', whole, 2)
+  .addOption(new Option('--server <kind>', 'by default, the lanes have each kind in turn').choices(SERVERS))
   .parse()
   .opts();
 
 const began = Date.now();
 const roll = dice(options.seed);
 const cards = deal(roll, options.kills);
-const servers = options.server ? [options.server] : SERVERS;
+const servers = Array.from({ length: options.lanes || 1 }, (_, lane) => options.server ?? SERVERS[lane % 2]);
 const decks = servers.map((_, lane) => cards.filter(({ id }) => id % servers.length === lane));
 process.once('SIGINT', () => {
   console.error('No more blows. The rounds are played to their end, so that nothing is left running.');
@@ -33,7 +34,7 @@ const results = await Promise.all(
       server,
       roll,
       deck: decks[lane],
-      tell: (line) => console.error(`[${server}] ${line}`),
+      tell: (line) => console.error(`[${lane + 1}, ${server}] ${line}`),
     }),
   ),
 );

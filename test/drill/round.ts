@@ -1,5 +1,5 @@
 // One round of the drill: a fresh root with an epic and a spawned node, struck again and again until both are done.
-import { readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { loadavg } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -78,6 +78,7 @@ export class Round {
       await letters;
     } catch (error) {
       this.failed = true;
+      await letters.catch(() => undefined);
       throw error;
     }
     await this.countStrays(Date.now());
@@ -147,8 +148,11 @@ export class Round {
     if (again) this.arm([again]);
     if (this.roll(3) === 0) await this.person.inject(this.node);
     else await this.project.do('up');
-    if (again) await this.until('the blow at start-up', () => this.pendingStrike);
-    else await this.countStrays(at);
+    // A command that was under way may have started the supervisor before the card was armed.
+    const sprung = again && !existsSync(join(this.folder, 'armed.json'));
+    if (sprung) await this.until('the blow at start-up', () => this.pendingStrike);
+    else this.arm([]);
+    await this.countStrays(at);
     return at;
   }
 
