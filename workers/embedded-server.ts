@@ -12,6 +12,7 @@ import { ensureTool } from '../lib/host/tools/ensure.ts';
 
 const HOST = '127.0.0.1';
 const START_MS = 60_000;
+const MAX_TRIES = 3;
 
 const SETTINGS = {
   // By default each activity waits some 70 ms for the server to notice it.
@@ -30,7 +31,7 @@ export interface EmbeddedServer {
 }
 
 /** Temporal's development server, with its data in the root. It keeps its ports if they are free, so links stay good. */
-export async function startServer(root: Root, before: TemporalSite | undefined): Promise<EmbeddedServer> {
+export async function startServer(root: Root, before: TemporalSite | undefined, tries = 1): Promise<EmbeddedServer> {
   const earlier =
     before?.pid === undefined
       ? []
@@ -64,6 +65,8 @@ export async function startServer(root: Root, before: TemporalSite | undefined):
   const ready = await poll(async () => exited || (output.includes(`:${uiPort}`) && (await accepts(port))), START_MS);
   if (!ready || exited) {
     server.kill();
+    // A port that was free can be taken, by another root's server for one, before this one has bound it.
+    if (exited && tries < MAX_TRIES) return startServer(root, before, tries + 1);
     throw new FleetError(`The Temporal server did not start: ${output.trim() || 'it said nothing'}`);
   }
   return {

@@ -1,0 +1,22 @@
+import { join } from 'node:path';
+import { Root } from '../../lib/host/root.ts';
+import { startServer } from '../../workers/embedded-server.ts';
+import { useFleet } from '../support/project.ts';
+
+const { folder } = useFleet();
+
+test('two servers that race for the same ports both start', async () => {
+  const root = (name: string) => new Root(join(folder, name));
+  const { site, process } = await startServer(root('first'), undefined);
+  process.kill();
+  await process.exit;
+
+  // By the time that the first looks for its program, it has found the ports free, and so will the second.
+  const first = startServer(root('first'), site);
+  await new Promise((resolve) => setTimeout(resolve, 20));
+  const started = await Promise.allSettled([first, startServer(root('second'), site)]);
+  const servers = started.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
+  for (const server of servers) server.process.kill();
+  await Promise.all(servers.map((server) => server.process.exit));
+  expect(new Set(servers.flatMap(({ site }) => [site.address, site.ui])).size).toBe(4);
+});
