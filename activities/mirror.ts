@@ -14,6 +14,8 @@ export interface MirrorActivities {
 /** Fleet's own commands hold the write lock for a few milliseconds, and that is not worth a record. */
 const DEFER_AFTER_MS = 500;
 const RETRY_MS = 100;
+/** Once an attempt has started, more is sure to follow. Answering late gathers that into one batch, and costs no timer. */
+const GATHER_MS = 500;
 
 export function mirrorActivities(root: Root, journal: Journal): MirrorActivities {
   return {
@@ -26,6 +28,7 @@ export function mirrorActivities(root: Root, journal: Journal): MirrorActivities
         }
         await sleep(RETRY_MS);
       }
+      if (batch.events.some(({ type }) => type === 'task_dispatched')) await sleep(GATHER_MS);
     },
   };
 

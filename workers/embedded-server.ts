@@ -20,6 +20,9 @@ const SETTINGS = {
   'system.enableActivityEagerExecution': true,
   // By default no timer, and so no retry, is shorter than a second.
   'history.timerProcessorMaxTimeShift': '50ms',
+  // One supervisor needs no more, and each further one costs forwarding and idle polls.
+  'matching.numTaskqueueReadPartitions': 1,
+  'matching.numTaskqueueWritePartitions': 1,
   'frontend.enableServerVersionCheck': false,
   // Its HTTP API would take requests from any web page.
   'frontend.httpAllowedHosts': ['disabled.invalid'],
@@ -52,7 +55,8 @@ export async function startServer(root: Root, before: TemporalSite | undefined, 
   ];
   const server = start([await ensureTool('temporal'), 'server', 'start-dev', ...flags], {
     cwd: folder,
-    env: { HOME: folder },
+    // Collecting garbage less often saves the server a fifth of its CPU time.
+    env: { HOME: folder, GOGC: '400', GOMEMLIMIT: '512MiB' },
   });
   let output = '';
   let exited = false;

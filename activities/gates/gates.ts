@@ -22,6 +22,8 @@ export interface FixRequest extends GateRequest {
 
 export interface GateResult {
   red?: Red;
+  /** How long its command took, without making the workspace ready. */
+  ms?: number;
 }
 
 export interface FixResult extends GateResult {
@@ -120,8 +122,8 @@ async function runGate(
   return judge(name === 'test_quick' ? 'test' : name, result);
 }
 
-function judge(gate: Red['gate'], { failure }: { failure?: string }): GateResult {
-  return failure === undefined ? {} : { red: { gate, reason: failure } };
+function judge(gate: Red['gate'], { failure, ms }: { failure?: string; ms?: number }): GateResult {
+  return failure === undefined ? { ms } : { red: { gate, reason: failure } };
 }
 
 /** Makes a commit of the agent's edits plus what a fixer did to the files that it may change. */

@@ -25,6 +25,8 @@ export interface ShellResult {
   /** Whether it gave an answer of its own, and was not missing, killed or out of time. */
   answered: boolean;
   reached: string[];
+  /** How long it took, if it exited with 0. */
+  ms?: number;
 }
 
 /** Runs one of the config's commands in the sandbox, under the gate timeout, into the step's log. */
@@ -47,6 +49,7 @@ export async function runShell(
 
   const log = new LogFile(host.root.stepFile(work.step, 'log'));
   log.hide([...granted, ...secrets]);
+  const started = Date.now();
   let timedOut = false;
   const kill = (): void => program.kill();
   const timer = new AwakeTimer(config.limits.gate_timeout, () => {
@@ -63,7 +66,7 @@ export async function runShell(
     const [code] = await Promise.all([program.exit, ...streams.map((stream) => finished(stream))]);
     signal.throwIfAborted();
     const { reached, refused } = program.traffic();
-    if (code === 0) return { answered: true, reached };
+    if (code === 0) return { answered: true, reached, ms: Date.now() - started };
 
     requireDiskSpace(host.root.path);
     const how = timedOut

@@ -16,6 +16,7 @@ export class SimulatedHost {
   working = new Set();
   steps = new Map();
   draws = 0;
+  suites = 0;
 
   constructor(scenario) {
     this.scenario = scenario;
@@ -74,16 +75,24 @@ export class SimulatedHost {
   }
 
   gate(name, { step, commit }) {
-    return this.once(step, () => {
+    return this.once(step, async () => {
       const { repository } = this;
       const atBarrier = !step.folder.startsWith('tasks/');
+      if (atBarrier && this.scenario.slowSuite) await this.runSlowSuite();
       // A flaky suite is red once for a tree, and never twice.
       const flaky = atBarrier && this.scenario.flaky && !this.steps.has(commit) && this.steps.set(commit, true);
       const reason = `${name} failed in ${WORDS[repository.commits.size % WORDS.length]}`;
       if (flaky || !repository.isGreen(commit, this.clash)) return { red: { gate: 'test', reason } };
       if (name === 'test') repository.passed.add(repository.revision(commit).tree);
-      return {};
+      return { ms: this.scenario.slowSuite ? 60_000 : 0 };
     });
+  }
+
+  async runSlowSuite() {
+    this.triedAhead ||= this.suites > 0;
+    this.suites++;
+    await sleep(150);
+    this.suites--;
   }
 
   rebase(_, commit, onto) {

@@ -36,15 +36,13 @@ const task = fc.record({
   otherwise: fc.constantFrom(...Array(8).fill('green'), 'red', 'crash'),
 });
 const scenarios = fc.record({
-  tasks: fc
-    .array(task, { minLength: 3, maxLength: 8, size: 'max' })
-    .map((tasks) =>
-      tasks.map((each, at) => ({
-        ...each,
-        id: `t${at}`,
-        needs: each.needs.filter((need) => need < at).map((need) => `t${need}`),
-      })),
-    ),
+  tasks: fc.array(task, { minLength: 3, maxLength: 8, size: 'max' }).map((tasks) =>
+    tasks.map((each, at) => ({
+      ...each,
+      id: `t${at}`,
+      needs: each.needs.filter((need) => need < at).map((need) => `t${need}`),
+    })),
+  ),
   conflicts: pairs,
   clashes: pairs,
   waves: fc.record({
@@ -57,6 +55,8 @@ const scenarios = fc.record({
   historyEvents: fc.constantFrom(3000, 80),
   quick: fc.boolean(),
   flaky: fc.boolean(),
+  // Behind a slow suite, waves are tried ahead.
+  slowSuite: fc.constantFrom(true, true, false),
   delays: fc.array(fc.nat(15), { minLength: 5, maxLength: 11 }),
   lostAnswers: fc.array(fc.nat(80), { maxLength: 6 }),
 });
@@ -170,7 +170,7 @@ test(
     expect([...met]).toEqual(
       expect.arrayContaining(['conflict', 'bisect', 'gate_flaky', 'attempt_failed', 'task_escalated', 'task_landed']),
     );
-    expect(all.some(({ continued }) => continued)).toBe(true);
+    expect([all.some(({ continued }) => continued), all.some(({ triedAhead }) => triedAhead)]).toEqual([true, true]);
   },
   RUNS * 30_000,
 );

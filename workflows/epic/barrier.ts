@@ -28,40 +28,61 @@ interface Link {
   revision: Revision;
 }
 
-/** @returns False if a person's commits on the branch got there first. Then the wave has to be stacked on those. */
-export async function reconcile(epic: Epic, wave: Candidate[], reject: Reject): Promise<boolean> {
-  let chain = await stack(epic, [], wave, reject);
-  let headIsCleared = isRepairing(epic.state);
-  for (let top = chain.at(-1); top; top = chain.at(-1)) {
-    const red = await waveGate(epic, top.revision, 'wave', { task: top.candidate.task });
-    if (!red) return advance(epic, top.revision, () => chain.forEach((link) => markDone(epic, link)));
+/** Changes stacked on a commit, with the wave gate running on their top. It decides nothing, so it may be thrown away. */
+export interface Trial {
+  onto: Revision;
+  chain: Link[];
+  conflicts: { candidate: Candidate; paths: string[] }[];
+  red: Promise<Red | undefined>;
+}
+
+export const topOf = ({ onto, chain }: Pick<Trial, 'onto' | 'chain'>): Revision => chain.at(-1)?.revision ?? onto;
+
+/** @param below Changes that are stacked on `onto` already. */
+export async function tryOn(epic: Epic, onto: Revision, candidates: Candidate[], below: Link[] = []): Promise<Trial> {
+  const chain = [...below];
+  const conflicts: Trial['conflicts'] = [];
+  for (const candidate of candidates) {
+    const { commit } = topOf({ onto, chain });
+    const rebased =
+      candidate.base === commit
+        ? ({ ok: true, revision: candidate.revision } as const)
+        : await atHome(`${candidate.task}: rebase`).rebase(epic.job('barrier'), candidate.revision.commit, commit);
+    if (rebased.ok) chain.push({ candidate, revision: rebased.revision });
+    else conflicts.push({ candidate, paths: rebased.conflicts });
+  }
+  const top = chain.at(-1);
+  const red = Promise.resolve(top && waveGate(epic, top.revision, 'wave', { task: top.candidate.task }));
+  // Whoever uses the trial meets its fault.
+  red.catch(() => undefined);
+  return { onto, chain, conflicts, red };
+}
+
+/**
+ * @param trial The wave, tried on the head.
+ * @returns False if a person's commits on the branch got there first. Then the wave has to be stacked on those.
+ */
+export async function reconcile(epic: Epic, trial: Trial, reject: Reject): Promise<boolean> {
+  for (let headIsCleared = isRepairing(epic.state); ; headIsCleared = true) {
+    const { onto, chain, conflicts } = trial;
+    for (const { candidate, paths } of conflicts) {
+      const reason = `It conflicts with work that landed first, in: ${paths.slice(0, 20).join(', ')}`;
+      reject(candidate, { trigger: 'conflict', paths, reason });
+    }
+    const [top, red] = [chain.at(-1), await trial.red];
+    if (!top) return true;
+    if (!red) {
+      const tasks = chain.map(({ candidate }) => candidate.task).join(', ');
+      return advance(epic, top.revision, tasks, () => chain.forEach((link) => markDone(epic, link)));
+    }
 
     if (!headIsCleared) await requireGreenHead(epic);
-    headIsCleared = true;
     const { culprit, reason } = await firstRed(epic, chain, { culprit: top, ...red });
     reject(culprit.candidate, { trigger: 'bisect', paths: culprit.candidate.files, reason });
     const index = chain.indexOf(culprit);
     const above = chain.slice(index + 1).map(({ candidate }) => candidate);
-    chain = await stack(epic, chain.slice(0, index), above, reject);
+    trial = await tryOn(epic, onto, above, chain.slice(0, index));
   }
-  return true;
-}
-
-async function stack(epic: Epic, below: Link[], candidates: Candidate[], reject: Reject): Promise<Link[]> {
-  const chain = [...below];
-  for (const candidate of candidates) {
-    const onto = (chain.at(-1)?.revision ?? epic.state.head).commit;
-    const rebased =
-      candidate.base === onto
-        ? ({ ok: true, revision: candidate.revision } as const)
-        : await atHome(`${candidate.task}: rebase`).rebase(epic.job('barrier'), candidate.revision.commit, onto);
-    if (rebased.ok) chain.push({ candidate, revision: rebased.revision });
-    else {
-      const reason = `It conflicts with work that landed first, in: ${rebased.conflicts.slice(0, 20).join(', ')}`;
-      reject(candidate, { trigger: 'conflict', paths: rebased.conflicts, reason });
-    }
-  }
-  return chain;
 }
 
 type Blame = Red & { culprit: Link };

@@ -1,6 +1,7 @@
 // The epic branch. It moves only here, only forward, and only to a commit that has passed the wave gate.
 import { CancellationScope, condition } from '@temporalio/workflow';
 import { epicBranch, type Revision, shortCommit } from '../../lib/core/ids.ts';
+import { oneLine } from '../../lib/core/text.ts';
 import { atHome, faultOf, halt } from '../shared/effects.ts';
 import type { Epic } from './epic.ts';
 import { waveGate } from './wave-gate.ts';
@@ -10,12 +11,17 @@ import { waveGate } from './wave-gate.ts';
  * the branch may have moved all the same, and stacking the changes anew would land them twice.
  * @returns False if the branch had a person's commits, which are now the head.
  */
-export async function advance(epic: Epic, to: Revision, published: () => void): Promise<boolean> {
+export async function advance(epic: Epic, to: Revision, what: string, published: () => void): Promise<boolean> {
   const { state } = epic;
   const branch = epicBranch(state.id);
   for (;;) {
     const result = await CancellationScope.nonCancellable(() =>
-      atHome(`Publish ${shortCommit(to.commit)}`).publish(epic.job('barrier'), branch, state.head.commit, to.commit),
+      atHome(`Publish ${oneLine(what, 120)} (${shortCommit(to.commit)})`).publish(
+        epic.job('barrier'),
+        branch,
+        state.head.commit,
+        to.commit,
+      ),
     ).then((strayed) => ({ strayed }), faultOf);
 
     if ('strayed' in result) {

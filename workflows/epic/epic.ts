@@ -16,7 +16,7 @@ import { atHome, faultOf } from '../shared/effects.ts';
 import { Mailbox } from '../shared/mailbox.ts';
 import { Mirror } from '../shared/mirror.ts';
 import { Crew } from './crew.ts';
-import type { EpicState, Pause } from './state.ts';
+import type { Candidate, EpicState, Pause } from './state.ts';
 
 /** How far past its limit a history may grow during one long step before no more work is started. */
 const HISTORY_SLACK = 4000;
@@ -31,8 +31,8 @@ export class Epic {
   readonly crew: Crew;
   /** Something has changed that the coordinator has not seen. */
   stirred = true;
-  /** The tasks that the barrier has in hand. */
-  atBarrier: string[] = [];
+  /** The changes that the barrier has in hand. */
+  atBarrier: Candidate[] = [];
   /** What the epic's own agents wait for, such as a usage limit. */
   waitingFor = '';
   /** The main flow waits in the middle of a step, and can serve no request. */
@@ -58,6 +58,11 @@ export class Epic {
     const { phase, pause, ending, policy } = this.state;
     const crowded = this.rollingOver || workflowInfo().historyLength > policy.historyEvents + HISTORY_SLACK;
     return phase === 'building' && !pause && !ending && !crowded;
+  }
+
+  /** Whether it is time to continue as new. */
+  get isLong(): boolean {
+    return workflowInfo().historyLength > this.state.policy.historyEvents;
   }
 
   /** Every task is done or dropped, and nothing that could add one is pending. */
@@ -135,10 +140,9 @@ export class Epic {
 
   /** Waits between two steps. Only here does the epic continue as new, since here its state says everything. */
   async until(isReady: () => boolean): Promise<void> {
-    const isLong = (): boolean => workflowInfo().historyLength > this.state.policy.historyEvents;
     this.stirred = true;
-    await condition(() => !this.stirred && !this.state.ending && (isLong() || isReady()));
-    if (!isLong()) return;
+    await condition(() => !this.stirred && !this.state.ending && (this.isLong || isReady()));
+    if (!this.isLong) return;
     this.rollingOver = true;
     await condition(() => this.chores.done && !this.stirred);
     this.mirror.seal();

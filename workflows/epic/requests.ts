@@ -3,7 +3,7 @@ import type { BarrierCommand, Outcome } from '../../lib/core/commands.ts';
 import { taskCommitMessage } from '../../lib/core/commit-message.ts';
 import { epicBranch } from '../../lib/core/ids.ts';
 import { atHome, faultOf } from '../shared/effects.ts';
-import { reconcile } from './barrier.ts';
+import { reconcile, tryOn } from './barrier.ts';
 import { catchUp } from './branch.ts';
 import type { Epic } from './epic.ts';
 import { mergeBase, sync } from './sync.ts';
@@ -56,7 +56,8 @@ async function land(epic: Epic, id: string, commit: string): Promise<Outcome> {
   const refuse = (_: unknown, { reason }: { reason: string }): void =>
     void (outcome = { refused: `Your commit did not land. ${reason}`, hint });
   if (!state.drawn) state.wave++;
-  while (!(await reconcile(epic, [{ ...change, task: id, order: 0 }], refuse)));
+  const wave = [{ ...change, task: id, order: 0 }];
+  while (!(await reconcile(epic, await tryOn(epic, state.head, wave), refuse)));
   return outcome;
 }
 

@@ -64,6 +64,8 @@ export interface EpicState extends Omit<EpicStart, 'plan'> {
   head: Revision;
   /** The gates that recent trees have passed under the present settings, oldest first. */
   green: { tree: string; gates: GateName[] }[];
+  /** How long the commands of the last wave gate took. */
+  suiteMs: number;
   wave: number;
   /** In lockstep, while a wave is open: those of its draw that have not started. */
   drawn?: string[];
@@ -103,6 +105,7 @@ export function initialState({ plan, ...start }: EpicStart): EpicState {
     tasks: plan?.map((draft) => newTask(draft)) ?? [],
     head: { commit: start.base.commit, tree: '' },
     green: [],
+    suiteMs: 0,
     wave: 0,
     children: [],
     reports: [],

@@ -53,7 +53,7 @@ export async function sync(epic: Epic, base: string): Promise<Outcome> {
     merged = await atHome('Commit the resolved merge').resolve(job, first, tree, messageOf(epic));
   }
 
-  const moved = await advance(epic, merged.revision, () => {
+  const moved = await advance(epic, merged.revision, 'the merged base', () => {
     epic.set({ base: { ...state.base, commit: base, rewritten: state.base.rewritten || first.rewritten } });
     epic.record({ type: 'base_synced', base, commit: merged.revision.commit });
   });

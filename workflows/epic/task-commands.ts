@@ -52,7 +52,7 @@ function find({ board, state }: Epic, id: string): Task | Refusal {
 
 function whyBusy({ atBarrier, state }: Epic, { id }: Task): Refusal | undefined {
   const requested = state.requests.some(({ command }) => command.type === 'task_land' && command.task === id);
-  if (!requested && !atBarrier.includes(id)) return undefined;
+  if (!requested && !atBarrier.some(({ task }) => task === id)) return undefined;
   return {
     refused: `${id} is passing the barrier at this moment.`,
     hint: `See how that ends: fleet status ${state.id}`,

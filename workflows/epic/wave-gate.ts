@@ -55,12 +55,16 @@ async function runGates(
   const since = purpose === 'head' ? state.base.commit : state.head.commit;
   const started = Date.now();
   let red: Red | undefined;
+  let suiteMs = 0;
   for (const name of gates) {
     const summary = `${purpose} gate: ${name} on ${task ? `${task} (${shortCommit(commit)})` : shortCommit(commit)}`;
-    ({ red } = await atHome(summary).gate(name, { step: { ...job, name }, commit, since }));
+    const result = await atHome(summary).gate(name, { step: { ...job, name }, commit, since });
+    red = result.red;
+    suiteMs += result.ms ?? 0;
     if (red) break;
     if (job.settings === state.settings) rememberGreen(state, tree, [name]);
   }
+  if (!red) state.suiteMs = suiteMs;
   epic.record({ type: 'gate_ran', purpose, commit, red: red?.gate, ms: Date.now() - started, log: job.folder, task });
   return red;
 }

@@ -1,12 +1,13 @@
 // The wave loop. The coordinator draws and dispatches; this takes what has finished through the barrier.
 import { afterDemotion, afterRefund } from '../../lib/core/strikes.ts';
 import { charge } from './attempts.ts';
-import { reconcile, type Rejection } from './barrier.ts';
+import { reconcile, type Rejection, tryOn } from './barrier.ts';
 import { endWave, runsAlone } from './dispatch.ts';
 import type { Epic } from './epic.ts';
 import { serveRequest } from './requests.ts';
 import { attemptsOf, type Candidate } from './state.ts';
 import { waveGate } from './wave-gate.ts';
+import { type Wave, WaveLine } from './wave-line.ts';
 
 /** Returns once every task is done or dropped, and reviewed. */
 export async function runWaves(epic: Epic): Promise<void> {
@@ -15,7 +16,7 @@ export async function runWaves(epic: Epic): Promise<void> {
     if (state.requests.length > 0) return serveRequest;
     if (state.pause?.by === 'fleet') return undefined;
     if (state.suspectsEnvironment) return checkEnvironment;
-    return isWaveReady(epic) ? passWave : undefined;
+    return isWaveReady(epic) ? passWaves : undefined;
   };
   for (;;) {
     await epic.until(() => nextStep() !== undefined || epic.isBuilt);
@@ -31,25 +32,33 @@ function isWaveReady({ state }: Epic): boolean {
   return state.drawn.length === 0 && attemptsOf(state).length === 0;
 }
 
-async function passWave(epic: Epic): Promise<void> {
+async function passWaves(epic: Epic): Promise<void> {
+  const line = new WaveLine(epic);
+  try {
+    while (line.waves[0] && epic.state.pause?.by !== 'fleet') {
+      await passWave(epic, line.waves[0]);
+      await line.shift();
+    }
+  } finally {
+    await line.close();
+  }
+}
+
+async function passWave(epic: Epic, { candidates, trial }: Wave): Promise<void> {
   const { state } = epic;
   const rolling = !state.drawn;
-  const wave = state.queue.slice(0, rolling ? state.policy.waves.size : undefined).sort((a, b) => a.order - b.order);
-  epic.atBarrier = wave.map(({ task }) => task);
-  if (rolling) epic.record({ type: 'wave_started', wave: ++state.wave, tasks: epic.atBarrier });
-  try {
-    await reconcile(epic, wave, (candidate, rejection) => demote(epic, candidate, rejection));
-    if (rolling) endWave(epic);
-  } finally {
-    epic.atBarrier = [];
-  }
+  if (rolling) epic.record({ type: 'wave_started', wave: ++state.wave, tasks: candidates.map(({ task }) => task) });
+  const early = await trial;
+  const onHead = early.onto.commit === state.head.commit ? early : await tryOn(epic, state.head, candidates);
+  await reconcile(epic, onHead, (candidate, rejection) => demote(epic, candidate, rejection));
+  if (rolling) endWave(epic);
 }
 
 function demote(epic: Epic, candidate: Candidate, rejection: Rejection): void {
   const task = epic.board.get(candidate.task);
   const setback = { kind: 'demoted' as const, reason: rejection.reason, commit: candidate.revision.commit };
   epic.set({ queue: epic.state.queue.filter((other) => other !== candidate) });
-  epic.atBarrier = epic.atBarrier.filter((id) => id !== task.id);
+  epic.atBarrier = epic.atBarrier.filter((other) => other !== candidate);
   epic.record({ type: 'reconcile_demotion', task: task.id, ...rejection });
   charge(epic, task, afterDemotion(task, setback, candidate.files));
 }
