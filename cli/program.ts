@@ -35,10 +35,9 @@ function starting(program: Command): void {
     .command('demo')
     .description('run a sample epic with scripted agents; needs no API key')
     .action(load(() => import('./demo/demo.ts'), 'demo'));
-  program
-    .command('run [goal]')
+  withImportFlags(program.command('run [goal]'))
     .description('start an epic from a goal or a plan, and follow it until it rests')
-    .option('--plan <file>', 'run this plan, which counts as approved')
+    .option('--plan <file>', "run this plan, or another tool's file as import reads it; it counts as approved")
     .option('--name <id>', "the epic's name (default: the plan's, or the goal's first words)")
     .option('--detach', 'return once it has started')
     .option('--dry-run', 'check the config and the plan, show the order of work, and start nothing')
@@ -47,8 +46,13 @@ function starting(program: Command): void {
     .hook('preAction', (command) => {
       if (command.args.length + (command.opts().plan ? 1 : 0) !== 1)
         command.error('error: give a goal in quotes, or --plan FILE');
+      const { plan, auto, tag } = command.opts();
+      if (!plan && (auto || tag)) command.error('error: --auto and --tag go with --plan FILE');
     })
     .action(load(() => import('./commands/run.ts'), 'run'));
+  withImportFlags(program.command('import <file>'))
+    .description('print a file of Beads, Taskmaster, spec-kit or GitHub issues as a plan; - is stdin')
+    .action(load(() => import('./commands/import.ts'), 'importPlan'));
 }
 
 function steering(program: Command): void {
@@ -210,6 +214,12 @@ function upkeep(program: Command): void {
     .addArgument(new Argument('<shell>').choices(['bash', 'zsh', 'fish']))
     .action(load(completions, 'completions'));
   program.command('__complete [words...]', { hidden: true }).action(load(completions, 'complete'));
+}
+
+function withImportFlags(command: Command): Command {
+  return command
+    .option('--auto', "let Fleet run the tasks of another tool's file, which are manual otherwise")
+    .option('--tag <name>', 'the list to read from a Taskmaster file that has several');
 }
 
 function withSupervisorFlags(command: Command): Command {

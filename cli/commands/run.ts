@@ -18,11 +18,11 @@ import { followToRest, reportEpic } from '../follow.ts';
 import { checkProse, readSettings } from '../input.ts';
 import { findEpic } from '../lookup.ts';
 import { inform } from '../output.ts';
-import { readPlan } from '../plan-file.ts';
+import { readPlan, type ImportFlags } from '../plan-file.ts';
 import { agentsOfEpic, checkWorkplace } from '../preflight.ts';
 import { describeRehearsal, rehearse, warningsAbout } from '../rehearsal.ts';
 
-export interface RunOptions {
+export interface RunOptions extends ImportFlags {
   plan?: string;
   name?: string;
   detach?: boolean;
@@ -57,7 +57,7 @@ async function readWish(goal: string | undefined, options: RunOptions): Promise<
   const asked =
     options.plan === undefined
       ? { goal: checkProse(goal ?? '', 'goal', LIMITS.specBytes), name: epicNameFor(goal ?? '') }
-      : await readPlan(options.plan, settings.config);
+      : await readPlan(options.plan, settings.config, options);
   const name = options.name ?? asked.name;
   if (!isEpicName(name))
     throw new FleetError(`"${name}" does not fit in a branch name.`, `Try: --name ${epicNameFor(name)}`);

@@ -29,6 +29,16 @@ export function graphProblem(tasks: GraphTask[]): GraphProblem | undefined {
   return treeProblem(tasks) ?? cycleProblem(tasks);
 }
 
+/** A need that closes a cycle. Every cycle has one, as parents alone form none. */
+export function needInCycle<T extends GraphTask>(tasks: T[]): { task: T; need: string } | undefined {
+  const cycle = findCycle(tasks) ?? [];
+  const [found] = cycle.flatMap(({ task, isEnd }, index) => {
+    const next = cycle[(index + 1) % cycle.length];
+    return !isEnd && next?.isEnd ? { task: task as T, need: next.task.id } : [];
+  });
+  return found;
+}
+
 function treeProblem(tasks: GraphTask[]): GraphProblem | undefined {
   const byId = new Map<string, GraphTask>();
   for (const task of tasks) {
@@ -49,13 +59,18 @@ function treeProblem(tasks: GraphTask[]): GraphProblem | undefined {
 }
 
 function cycleProblem(tasks: GraphTask[]): GraphProblem | undefined {
+  const cycle = findCycle(tasks);
+  return cycle && describeCycle(cycle);
+}
+
+function findCycle(tasks: GraphTask[]): Vertex[] | undefined {
   for (const root of endVertices(tasks)) {
     const path = [root];
     for (let vertex = path.at(-1); vertex; vertex = path.at(-1)) {
       const next = vertex.waitsFor[vertex.followed++];
       vertex.onPath = next !== undefined;
       if (!next) path.pop();
-      else if (next.onPath) return describeCycle(path.slice(path.indexOf(next)));
+      else if (next.onPath) return path.slice(path.indexOf(next));
       else path.push(next);
     }
   }

@@ -1,0 +1,39 @@
+/** What every reader makes of its tool's file, before it is fitted to Fleet's rules. */
+import type { PlannedTask } from '../plan.ts';
+
+export interface Item {
+  id: string;
+  title: string;
+  /** Without one, the task needs a spec. */
+  text: string;
+  /** `taken` is open work that somebody has started. */
+  status: 'open' | 'taken' | 'done' | 'dropped';
+  needs: string[];
+  /** What Fleet cannot represent, each as a clause. Any of them keeps the item, and all below it, from running. */
+  holds: string[];
+  /** It may be nested at any depth. */
+  parent?: string;
+  /** It only stands for its children, so it is no work by itself. */
+  isGroup?: boolean;
+  labels?: string[];
+  fields?: Partial<Pick<PlannedTask, 'priority' | 'scope' | 'max_files'>>;
+  /** Where it is written, for a refusal. */
+  line?: number;
+}
+
+export interface Source {
+  /** Words to name the epic after. */
+  name: string;
+  goal: string;
+  items: Item[];
+  /** What a person should know, although it blocks nothing. */
+  notes: string[];
+}
+
+export const isOpen = ({ status }: Item): boolean => status === 'open' || status === 'taken';
+
+/** The parts that have text, as Markdown. The first needs no heading. */
+export function sections(first: string | null | undefined, rest: Record<string, string | null | undefined>): string {
+  const headed = Object.entries(rest).map(([heading, text]) => text?.trim() && `## ${heading}\n\n${text.trim()}`);
+  return [first?.trim(), ...headed].filter(Boolean).join('\n\n');
+}
