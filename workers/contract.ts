@@ -4,3 +4,4 @@ import type * as contract from '../workflows/contract.ts';
 export const COMMAND = { type: 'signal', name: 'command' } as typeof contract.commandSignal;
 export const VERDICT = { type: 'query', name: 'verdict' } as typeof contract.verdictQuery;
 export const STANDING = { type: 'query', name: 'standing' } as typeof contract.standingQuery;
+export const ACCEPTED = { type: 'signal', name: 'accepted' } as typeof contract.acceptedSignal;

@@ -2,6 +2,7 @@
 import { Durability } from '../activities/durable.ts';
 import { Host } from '../activities/host/host.ts';
 import { createActivities } from '../activities/index.ts';
+import { Away } from '../activities/remote/home.ts';
 import { FleetError } from '../lib/core/errors.ts';
 import { homeQueue } from '../lib/core/ids.ts';
 import { hasEnded, isClosed } from '../lib/core/records.ts';
@@ -9,6 +10,7 @@ import { builtFile } from '../lib/host/package.ts';
 import type { TemporalSite } from '../lib/host/presence.ts';
 import type { Root } from '../lib/host/root.ts';
 import { Journal } from '../lib/journal/journal.ts';
+import { RootCodec } from './codec.ts';
 import { ControlServer } from './control.ts';
 import { type EmbeddedServer, startServer } from './embedded-server.ts';
 import { Housekeeper } from './housekeeping.ts';
@@ -21,9 +23,10 @@ export async function supervise(root: Root, office: Office): Promise<never> {
   const before = office.presence.temporal;
   const external = externalSite();
   refuseToStrand(root, before, external);
-  const [server, { Workers, log }] = await Promise.all([
+  const [server, { Workers }, { log }] = await Promise.all([
     external ? undefined : startServer(root, before),
     import('./workers.ts'),
+    import('./log.ts'),
   ]);
   const site = server?.site ?? (external as TemporalSite);
   const client = clientFor(root, site);
@@ -36,8 +39,13 @@ export async function supervise(root: Root, office: Office): Promise<never> {
   const { id } = root.identity;
   const host = new Host(root, process.env);
   const durability = new Durability(root.path);
-  const activities = durability.wrap(createActivities(host, journal, client, office.presence.cap));
-  const workers = await Workers.connect(root, site);
+  const away = new Away(host);
+  const activities = durability.wrap({
+    ...createActivities(host, journal, client, office.presence.cap),
+    ...away.activities,
+  });
+  const codec = new RootCodec(root, { stored: (...payload) => away.forward(...payload) });
+  const workers = await Workers.connect(site, codec, 'supervisor');
   const { stopped } = await workers.start({
     taskQueue: homeQueue(id),
     activities,

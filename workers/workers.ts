@@ -1,16 +1,8 @@
-import { type Logger, NativeConnection, Runtime, DefaultLogger, Worker, type WorkerOptions } from '@temporalio/worker';
+import { NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
 import type { TemporalSite } from '../lib/host/presence.ts';
-import type { Root } from '../lib/host/root.ts';
-import { RootCodec } from './codec.ts';
+import type { RootCodec } from './codec.ts';
+import { log } from './log.ts';
 import { accessTo } from './temporal.ts';
-
-/** One JSON object a line, on stderr. */
-export const log: Logger = new DefaultLogger('INFO', ({ level, message, meta, timestampNanos }) => {
-  const at = new Date(Number(timestampNanos / 1_000_000n)).toISOString();
-  const plain = (_: string, value: unknown): unknown =>
-    value instanceof Error ? (value.stack ?? value.message) : typeof value === 'bigint' ? String(value) : value;
-  process.stderr.write(`${JSON.stringify({ at, level: level.toLowerCase(), message, ...meta }, plain)}\n`);
-});
 
 const TUNING = {
   // Most of these wait for an agent or a gate. How many of those run is for the workflows to decide.
@@ -25,23 +17,25 @@ const TUNING = {
 export class Workers {
   private constructor(
     private readonly connection: NativeConnection,
-    private readonly root: Root,
-    private readonly namespace: string,
+    private readonly common: Partial<WorkerOptions>,
   ) {}
 
-  static async connect(root: Root, site: TemporalSite): Promise<Workers> {
+  /** @param name What the Temporal Web UI calls this process. */
+  static async connect(site: TemporalSite, codec: RootCodec, name: string): Promise<Workers> {
     Runtime.install({
       logger: log,
       shutdownSignals: [],
       telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
     });
-    return new Workers(await NativeConnection.connect(accessTo(site)), root, site.namespace);
+    return new Workers(await NativeConnection.connect(accessTo(site)), {
+      namespace: site.namespace,
+      identity: `${name}:${process.pid}`,
+      dataConverter: { payloadCodecs: [codec] },
+    });
   }
 
   async start(options: WorkerOptions): Promise<{ worker: Worker; stopped: Promise<void> }> {
-    const { connection, namespace, root } = this;
-    const dataConverter = { payloadCodecs: [new RootCodec(root)] };
-    const worker = await Worker.create({ ...TUNING, connection, namespace, dataConverter, ...options });
+    const worker = await Worker.create({ ...TUNING, ...this.common, connection: this.connection, ...options });
     return { worker, stopped: worker.run() };
   }
 }

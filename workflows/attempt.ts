@@ -7,10 +7,11 @@ import type { Span } from '../lib/core/events.ts';
 import { type Revision, taskNode } from '../lib/core/ids.ts';
 import type { Message } from '../lib/core/mail.ts';
 import type { GateName, Red, Stage } from '../lib/core/policy.ts';
-import { type AttemptOrder, type AttemptResult, mailSignal } from './contract.ts';
+import { type AttemptOrder, type AttemptResult, mailSignal, type Progress } from './contract.ts';
 import { Conversation, type Post } from './shared/conversation.ts';
 import { onHost, signed } from './shared/effects.ts';
 import { Errand } from './shared/errand.ts';
+import { stayOnRunner } from './shared/stay.ts';
 
 export async function attempt(input: AttemptOrder | null): Promise<void> {
   const order = signed(input);
@@ -18,13 +19,15 @@ export async function attempt(input: AttemptOrder | null): Promise<void> {
   const spans: Span[] = [];
   const mail = new TaskMail(order, errand);
 
-  await errand.run(
-    async () => {
-      const steps = new AttemptSteps(order, errand, mail, spans);
-      return (await steps.edit()) ?? (await steps.judge());
-    },
-    { progress: order.progress, spans },
-  );
+  async function work(progress: Progress, disk?: string): Promise<AttemptResult> {
+    // A session stays on the disk where it began. Elsewhere the agent starts anew, with its edits and its messages.
+    if (progress.thread.disk !== disk) Object.assign(progress.thread, { disk, session: undefined, briefed: false });
+    const steps = new AttemptSteps({ ...order, progress }, errand, mail, spans);
+    return (await steps.edit()) ?? (await steps.judge());
+  }
+
+  const { progress, policy } = order;
+  await errand.run(() => (policy.runners ? stayOnRunner(order, errand, work) : work(progress)), { progress, spans });
 }
 
 /** This attempt's view of its task's messages. The epic owns them, and hears of each delivery. */

@@ -1,6 +1,7 @@
 // Everything that crosses a workflow's edge: how each is started, what it is told, and what it reports.
 import { defineQuery, defineSignal } from '@temporalio/workflow';
 import type { Change } from '../activities/branch.ts';
+import type { Acceptance } from '../activities/remote/stay.ts';
 import type { Brief, Landing } from '../lib/core/brief.ts';
 import type { Envelope, Verdict } from '../lib/core/commands.ts';
 import type { BlobId } from '../lib/core/ids.ts';
@@ -21,6 +22,8 @@ export const commandSignal = defineSignal<[Envelope | null], 'command'>('command
 export const reportSignal = defineSignal<[Report | null], 'report'>('report');
 /** From an epic to a running attempt. */
 export const mailSignal = defineSignal<[Message | null], 'mail'>('mail');
+/** From a runner to the attempt that it has taken. */
+export const acceptedSignal = defineSignal<[Acceptance | null], 'accepted'>('accepted');
 
 /** The verdict on a command, by its id. Null until there is one. */
 export const verdictQuery = defineQuery<Verdict | null, [string], 'verdict'>('verdict');
@@ -104,7 +107,9 @@ export type AttemptResult =
   | { kind: 'passed'; change: Change; gates: GateName[] }
   | { kind: 'failed'; red: Red }
   | { kind: 'asked'; question: Question }
-  | { kind: 'blocked'; why: string };
+  | { kind: 'blocked'; why: string }
+  /** It lost its runner, and can go on from its `progress` on another. */
+  | { kind: 'displaced'; reason: string };
 
 export type ReviewResult = { kind: 'reviewed'; found: number; confirmed: Finding[]; errors: string[] };
 

@@ -27,6 +27,8 @@ export class Host {
     readonly root: Root,
     /** Where the user's keys and toolchains are found. It is held in memory alone. */
     public userEnv: NodeJS.ProcessEnv,
+    /** On a runner, the folder that stands in for the user's checkout. */
+    private readonly checkout?: string,
   ) {
     this.steps = new Steps(root);
   }
@@ -38,12 +40,13 @@ export class Host {
   }
 
   settings(job: Job): Settings {
-    return this.root.blobs.json<Settings>(job.settings);
+    const settings = this.root.blobs.json<Settings>(job.settings);
+    return { ...settings, checkout: this.checkout ?? settings.checkout };
   }
 
   site(job: Job): Promise<Site> {
     return this.sites.get(job.project, () =>
-      Site.open(this.root, job.project, this.settings(job).checkout, this.userEnv),
+      Site.open(this.root, job.project, this.checkout ?? this.settings(job).checkout, this.userEnv),
     );
   }
 

@@ -18,7 +18,7 @@ export function isWithin(step: Place, { project, folder }: Place): boolean {
 /** The turns and gates that this host owns. They outlive the activities that ask for them. */
 export class Steps {
   private readonly running = new Map<string, RunningStep>();
-  private readonly stopped: Place[] = [];
+  private stopped: Place[] = [];
 
   constructor(private readonly root: Root) {}
 
@@ -44,6 +44,11 @@ export class Steps {
     });
     this.running.set(file, { step, stop, result });
     return result.finally(() => this.running.delete(file));
+  }
+
+  /** Lets a job run again that was stopped here, because it has come back from another runner. */
+  allow(job: Place): void {
+    this.stopped = this.stopped.filter(({ project, folder }) => project !== job.project || folder !== job.folder);
   }
 
   /** Ends a job for good, and returns once nothing of it runs. */

@@ -12,7 +12,7 @@ const keyOf = ({ folder, name }: Step): string => `${folder}/${name}`;
 
 /** Every model call of a project, written as it happens, so that a budget also counts turns that a crash cut short. */
 export class Ledger {
-  private total = NO_USAGE;
+  total = NO_USAGE;
   private readonly byStep = new Map<string, Usage>();
   private readonly watchers = new Set<() => void>();
 
@@ -27,6 +27,19 @@ export class Ledger {
     this.count(entry);
     for (const watcher of this.watchers) watcher();
     appendFileSync(this.file, `\n${JSON.stringify(entry)}`);
+  }
+
+  /** Takes in a runner's total for a step. The same total, or an older one, adds nothing. */
+  catchUp(step: Step, { tokens, usd, ...rest }: Usage): void {
+    const known = this.spentBy(step);
+    const more = { ...rest, tokens: tokens - known.tokens, usd: usd === null ? null : usd - (known.usd ?? 0) };
+    if (more.tokens > 0 || (more.tokens === 0 && (more.usd ?? 0) > 0)) this.add(step, more);
+  }
+
+  /** On a runner, takes in what home knows all hosts to have spent. */
+  raiseTotal(total: Usage): void {
+    if (total.tokens >= this.total.tokens) this.total = total;
+    for (const watcher of this.watchers) watcher();
   }
 
   spentBy(step: Step): Usage {

@@ -151,7 +151,7 @@ function messageView({ text, from, answers }: Message): View {
 }
 
 /** The checkout's own copy comes first, so that a lesson counts from the moment that a person accepts it. */
-function lessonsIn(folder: string): string | undefined {
+export function lessonsIn(folder: string): string | undefined {
   const path = pathInside(folder, '.fleet/lessons.md');
   const found = path && lstatSync(path, { throwIfNoEntry: false });
   return found && found.isFile() && found.size <= LESSONS_BYTES ? readFileSync(path, 'utf8').trim() : undefined;

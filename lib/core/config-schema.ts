@@ -107,6 +107,19 @@ const sandbox = section({
   network: hosts.default([]).describe('`host[:port]` entries that agents and gates may reach.'),
 });
 
+const runners = section({
+  remote: checked((url) =>
+    // The value is not shown, for it may hold a password.
+    /^(?:\/|[^\s/-][^\s/]*:)\P{Cc}*$/u.test(url)
+      ? undefined
+      : "must be a git URL or an absolute path, not a remote's name",
+  ).describe('A private git remote that the supervisor and every runner can fetch from and push to.'),
+  lost_after: duration
+    .refine((ms) => ms >= 5000, 'must be at least 5s')
+    .prefault('1m')
+    .describe('How long a runner may be silent before its attempts go to another.'),
+});
+
 export const configSchema = section({
   base: matching(/^(?!-)[^\s~^:?*[\\]+$/, 'the name of a branch')
     .optional()
@@ -122,4 +135,7 @@ export const configSchema = section({
   limits: limits.prefault({}).describe('Bounds on attempts, time and money. A duration needs a unit, as in `30m`.'),
   protect: globs.default([]).describe('Globs that no task may change without `may_touch`.'),
   sandbox: sandbox.prefault({}).describe('What agents, setup and gates get besides their workspace.'),
+  runners: runners
+    .optional()
+    .describe('Sends attempts to `fleet worker` processes, and runs none beside the supervisor.'),
 });

@@ -34,8 +34,11 @@ export function mailboxWorkflowId(root: string, node: string): string {
 /** Work that needs the user's repository or the journal. The supervisor's own attempts run on it too. */
 export const homeQueue = (root: string): string => `fleet-home@${root}`;
 
-/** Attempts that no host has accepted yet. */
+/** Attempts that wait for a runner. */
 export const attemptQueue = (root: string): string => `fleet-attempts@${root}`;
+
+/** The turns and gates of the attempts that one runner has taken. */
+export const runnerQueue = (root: string, runner: string): string => `fleet-runner-${runner}@${root}`;
 
 export const SEARCH_ATTRIBUTES = ['FleetRoot', 'FleetEpic', 'FleetTask', 'FleetState'] as const;
 export type SearchAttribute = (typeof SEARCH_ATTRIBUTES)[number];

@@ -25,6 +25,10 @@ export interface Thread {
   briefed?: boolean;
   /** What the agent has written so far. */
   edits?: Revision;
+  /** Which runner's disk holds the session. Unset at home. */
+  disk?: string;
+  /** How often it has lost a runner. */
+  displaced?: number;
 }
 
 export const attemptFolder = (task: string, attempt: number): string => `tasks/${task}/${attempt}`;

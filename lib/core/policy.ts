@@ -39,6 +39,8 @@ export interface Policy {
   architect?: string;
   reviewers: string[];
   families: number;
+  /** Set if attempts run on remote runners. */
+  runners?: { lostAfterMs: number };
 }
 
 const STEERING_DRIVERS: AgentConfig['driver'][] = ['pi', 'claude'];
@@ -71,6 +73,7 @@ export function policyOf(config: Config): Policy {
     architect: roles.architect,
     reviewers: review.reviewers,
     families: review.families,
+    runners: config.runners && { lostAfterMs: config.runners.lost_after },
   };
 }
 

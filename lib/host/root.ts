@@ -27,9 +27,12 @@ export interface RootIdentity {
 /** The folder that holds one fleet's state. Nothing is created until `identity` is first read. */
 export class Root {
   readonly blobs: Blobs;
-  private known?: RootIdentity;
 
-  constructor(readonly path: string) {
+  /** @param known A runner's is given to it, and is kept in memory alone. */
+  constructor(
+    readonly path: string,
+    private known?: RootIdentity,
+  ) {
     this.blobs = new Blobs(this.file('blobs'));
   }
 

@@ -58,6 +58,9 @@ export function attemptEnded(epic: Epic, child: Child & { kind: 'attempt' }, rep
       }
       board.update(task, { suspended, reason: `It asks: ${result.question.question}` });
       return void epic.mailbox.open(newAsk(newToken(uuid4()), epic.nodeOf(task), result.question, true, Date.now()));
+    case 'displaced':
+      stopped(result.reason);
+      return board.update(task, { state: 'ready', suspended, reason: result.reason });
     case 'halted':
       stopped(result.reason);
       return board.update(task, { state: 'ready', suspended, reason: 'It goes on when the epic does.' });

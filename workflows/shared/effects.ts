@@ -9,6 +9,9 @@ import {
   TemporalFailure,
 } from '@temporalio/workflow';
 import type { Activities, HostActivities } from '../../activities/index.ts';
+import type { AwayActivities } from '../../activities/remote/home.ts';
+import type { LeaseActivities, StayActivities } from '../../activities/remote/runner.ts';
+import { attemptQueue } from '../../lib/core/ids.ts';
 import type { Fault } from '../contract.ts';
 
 /**
@@ -25,17 +28,33 @@ const OPTIONS = {
 /** Passing faults of one agent in a row, after which a person is told. */
 export const MAX_FAULTS = 10;
 
+/** Runners that one attempt may lose, after which a person is told. */
+export const MAX_DISPLACEMENTS = 5;
+
+/** How long an attempt waits for a runner before it says so. */
+export const RUNNER_PATIENCE = '3s';
+
 /** How long to wait before trying the journal again, once it has refused a batch for good. */
 export const MIRROR_RETRY = '30s';
 
 /** Activities beside the user's repository. The summary is their row in the Temporal Web UI. */
-export function atHome(summary: string): Activities {
-  return proxyActivities<Activities>({ ...OPTIONS, summary });
+export function atHome(summary: string): Activities & AwayActivities {
+  return proxyActivities<Activities & AwayActivities>({ ...OPTIONS, summary });
 }
 
 /** Activities on the host that polls `queue`, or at home without one. */
 export function onHost(queue: string | undefined, summary: string): HostActivities {
   return proxyActivities<HostActivities>({ ...OPTIONS, summary, taskQueue: queue });
+}
+
+/** For whichever runner has a free slot. Here a lost heartbeat is final, since it is how a dead runner is noticed. */
+export function onAnyRunner(root: string, lostAfterMs: number | undefined, summary: string): LeaseActivities {
+  const lease = { heartbeatTimeout: lostAfterMs, retry: { maximumAttempts: 1 } };
+  return proxyActivities<LeaseActivities>({ ...OPTIONS, ...lease, summary, taskQueue: attemptQueue(root) });
+}
+
+export function onRunner(queue: string, summary: string): StayActivities {
+  return proxyActivities<StayActivities>({ ...OPTIONS, summary, taskQueue: queue });
 }
 
 export function halt({ reason, hint }: Fault): ApplicationFailure {

@@ -9,9 +9,11 @@ import { labelState } from './labels.ts';
 
 /** The child's side of working for an epic. However its work ends, it reports once, and leaves nothing running. */
 export class Errand {
-  /** The host that accepted it. Until then, home. */
+  /** The runner that accepted it. Without one, home. */
   queue?: string;
-  private spend = NO_USAGE;
+  /** Settles once that runner will answer no more. */
+  hostLost = new Promise<unknown>(() => undefined);
+  spend = NO_USAGE;
   private readonly chores = new Chores();
   private lastReport: Promise<unknown> = Promise.resolve();
 
@@ -43,7 +45,8 @@ export class Errand {
 
   async run(work: () => Promise<Ended['result']>, extras: Pick<Ended, 'progress' | 'spans'> = {}): Promise<void> {
     const scope = CancellationScope.current();
-    scope.cancelRequested.catch(() => this.chores.add(() => onHost(this.queue, 'Stop').stop(this.order.job)));
+    const stop = (): Promise<unknown> => Promise.race([onHost(this.queue, 'Stop').stop(this.order.job), this.hostLost]);
+    scope.cancelRequested.catch(() => this.chores.add(stop));
     const outcome = await work().catch((error: unknown) =>
       scope.consideredCancelled ? undefined : { kind: 'halted' as const, ...faultOf(error) },
     );

@@ -1,0 +1,117 @@
+// One attempt on a runner, from unpacking its luggage to its last report.
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Mutex } from 'async-mutex';
+import type { BlobId } from '../../lib/core/ids.ts';
+import type { SavedChange } from '../../lib/core/job.ts';
+import { readJson } from '../../lib/host/json-file.ts';
+import type { Host } from '../host/host.ts';
+import type { Site } from '../host/site.ts';
+import { Exchange } from './exchange.ts';
+import type { Luggage, Stay, StayReport } from './stay.ts';
+
+const PROMPT = '.prompt.md';
+
+export class Guest {
+  /** The newest report, and the newest that the remote has. */
+  private packed: string;
+  private pushed: string;
+  private readonly sentBytes = new Map<string, number>();
+  private sentSpend = '{}';
+  private sentCommit?: string;
+  private readonly reporting = new Mutex();
+
+  private constructor(
+    private readonly host: Host,
+    private readonly site: Site,
+    private readonly exchange: Exchange,
+    private readonly stay: Stay,
+  ) {
+    this.packed = this.pushed = stay.luggage;
+  }
+
+  static async arrive(host: Host, stay: Stay, runner: { name: string; remote: string }): Promise<Guest> {
+    const { root } = host;
+    const { id, job, luggage } = stay;
+    const site = await host.site(job);
+    const exchange = new Exchange(site.repository, runner.remote, root.identity, job.project);
+    await exchange.fetch(`${id}/${luggage}`);
+    for (const { blobs, workspaces, lessons } of await exchange.unpack<Luggage>(id, luggage)) {
+      for (const blob of blobs) await root.blobs.put(blob);
+      for (const commit of workspaces) await site.repository.adopt(commit);
+      keepLessons(site.checkout.path, lessons);
+    }
+    site.ledger.raiseTotal(stay.spent);
+
+    // Of an earlier stay here only the agent's session is of use. The rest is at home, where it may have been outdone.
+    mkdirSync(root.job(job), { recursive: true });
+    const guest = new Guest(host, site, exchange, stay);
+    for (const name of guest.files()) rmSync(root.job(job, name));
+    writeFileSync(root.job(job, `runner-${id.slice(-8)}.log`), `It runs on ${runner.name}.\n`);
+    return guest;
+  }
+
+  /** A payload that home sent after the attempt. */
+  async receive(blob: BlobId): Promise<void> {
+    const name = `${this.stay.id}/${blob}`;
+    await this.exchange.fetch(name);
+    for (const text of await this.exchange.unpack<string>(this.stay.id, (await this.exchange.tip(name)) ?? ''))
+      await this.host.root.blobs.put(text);
+  }
+
+  /** Returns once the remote has every commit that a step has made, so that none is named in history and then lost. */
+  async saveCommits(): Promise<void> {
+    if (this.change()?.commit !== this.sentCommit || this.pushed !== this.packed) await this.report();
+  }
+
+  report(): Promise<void> {
+    return this.reporting.runExclusive(async () => {
+      const report = this.news();
+      const { files, change } = report;
+      const spend = JSON.stringify(report.spend);
+      if (files.length > 0 || change || spend !== this.sentSpend) {
+        this.packed = await this.exchange.pack(this.stay.id, report, [this.packed, ...(change ? [change.commit] : [])]);
+        for (const { name, offset, text } of files) this.sentBytes.set(name, offset + Buffer.byteLength(text));
+        this.sentSpend = spend;
+        this.sentCommit = change?.commit ?? this.sentCommit;
+      }
+      if (this.pushed === this.packed) return;
+      await this.exchange.push(this.packed, `${this.stay.id}/report`);
+      this.pushed = this.packed;
+    });
+  }
+
+  private news(): StayReport {
+    const { root } = this.host;
+    const { job } = this.stay;
+    const names = this.files();
+    const files = names
+      .filter((name) => name.endsWith('.log') || name.endsWith(PROMPT))
+      .map((name) => ({ name, offset: this.sentBytes.get(name) ?? 0, stats: statSync(root.job(job, name)) }))
+      .filter(({ offset, stats }) => stats.size > offset)
+      .sort((a, b) => a.stats.mtimeMs - b.stats.mtimeMs)
+      .map(({ name, offset }) => ({ name, offset, text: readFileSync(root.job(job, name)).toString('utf8', offset) }));
+    const turns = names.filter((name) => name.endsWith(PROMPT)).map((name) => name.slice(0, -PROMPT.length));
+    const spend = Object.fromEntries(turns.map((name) => [name, this.site.ledger.spentBy({ ...job, name })]));
+    const change = this.change();
+    return { files, spend, change: change?.commit === this.sentCommit ? undefined : change };
+  }
+
+  private change(): SavedChange | undefined {
+    return readJson<SavedChange>(this.host.root.job(this.stay.job, 'change.json'));
+  }
+
+  /** Not the folders, which are the agent's own and may hold its login. */
+  private files(): string[] {
+    const entries = readdirSync(this.host.root.job(this.stay.job), { withFileTypes: true });
+    return entries.filter((entry) => entry.isFile()).map(({ name }) => name);
+  }
+}
+
+/** Lessons count from the moment that a person accepts them, which is before any commit has them. */
+function keepLessons(checkout: string, lessons: string | undefined): void {
+  const file = join(checkout, '.fleet', 'lessons.md');
+  if (!existsSync(join(checkout, '.fleet'))) mkdirSync(join(checkout, '.fleet'));
+  if (lessons === undefined) rmSync(file, { force: true });
+  else writeFileSync(file, lessons);
+}

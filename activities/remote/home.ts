@@ -1,0 +1,157 @@
+// Home's half of a remote attempt: it sends the luggage, and files what the runner reports as if it had run here.
+import { closeSync, constants, existsSync, mkdirSync, openSync, rmSync, writeSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Context } from '@temporalio/activity';
+import { Mutex } from 'async-mutex';
+import { FleetError } from '../../lib/core/errors.ts';
+import type { BlobId } from '../../lib/core/ids.ts';
+import type { Job } from '../../lib/core/job.ts';
+import { addUsage, NO_USAGE, type Usage } from '../../lib/core/usage.ts';
+import { sha256 } from '../../lib/host/blobs.ts';
+import { readJson, writeJson } from '../../lib/host/json-file.ts';
+import type { Host } from '../host/host.ts';
+import { Memo } from '../host/memo.ts';
+import { lessonsIn } from '../turns/prompt.ts';
+import { Exchange } from './exchange.ts';
+import { type Luggage, type Needs, REPORT_MS, type Stay, type StayReport } from './stay.ts';
+
+export interface AwayActivities {
+  /** Puts what an attempt needs on the git remote. A second call makes a second parcel, and only one is used. */
+  sendOff(traveller: Pick<Stay, 'id' | 'workflow' | 'job'>, needs: Needs): Promise<Stay>;
+  /** Files a stay's reports as they come. Returns the epic's spend once that is over budget, and null if interrupted. */
+  follow(stay: Stay): Promise<Usage | null>;
+  /** Files the last reports, and makes `commit` ready for the barrier. Filing a report twice changes nothing. */
+  bringHome(stay: Stay, commit: string | undefined): Promise<Usage>;
+}
+
+/** How far a stay's reports have been filed. After a restart they are filed again from the first. */
+interface Filed {
+  upTo: string;
+  spend: StayReport['spend'];
+}
+
+/** The attempts of this root that are on runners. */
+export class Away {
+  private readonly bases = new Memo<void>();
+  private readonly fetches = new Map<string, { lock: Mutex; at: number }>();
+  private readonly filed = new Map<string, Filed>();
+  private readonly filing = new Mutex();
+
+  constructor(private readonly host: Host) {}
+
+  readonly activities: AwayActivities = {
+    sendOff: async ({ id, workflow, job }, { blobs, workspaces, shown }) => {
+      const { root } = this.host;
+      const [exchange, { repository, ledger }] = await Promise.all([this.exchange(job), this.host.site(job)]);
+      // A stay that the remote's outage cut short has left its commit there.
+      for (const commit of workspaces) if (!(await repository.git.commitOf(commit))) await this.fetch(job, Date.now());
+      // While this ref is there, no later push has to carry the project's history.
+      await this.bases.get(`${job.project} ${job.settings} ${job.userCommit}`, () =>
+        exchange.push(job.userCommit, `base-${job.userCommit}`),
+      );
+      const content: Luggage = {
+        blobs: [job.settings, ...blobs].map((blob) => root.blobs.get(blob)),
+        workspaces: [...new Set([job.userCommit, ...workspaces])],
+        lessons: lessonsIn(this.host.settings(job).checkout),
+      };
+      const luggage = await exchange.pack(id, content, [...content.workspaces, ...shown]);
+      await exchange.push(luggage, `${id}/${luggage}`);
+      const stay = { id, workflow, job, luggage, spent: ledger.total };
+      await writeJson(this.fileOf(workflow), stay);
+      return stay;
+    },
+
+    follow: async (stay) => {
+      const { ledger } = await this.host.site(stay.job);
+      const { limits } = this.host.settings(stay.job).config;
+      const { cancellationSignal: signal, log } = Context.current();
+      while (!ledger.overBudget(limits)) {
+        await sleep(REPORT_MS, undefined, { signal }).catch(() => undefined);
+        if (signal.aborted) {
+          this.filed.delete(stay.id);
+          return null;
+        }
+        // It has been brought home, and what its runner says from now on does not count.
+        if (!existsSync(this.fileOf(stay.workflow))) continue;
+        await this.file(stay, Date.now() - REPORT_MS).catch((error: unknown) =>
+          log.warn("A runner's reports could not be read, and will be tried again", { error }),
+        );
+      }
+      return ledger.total;
+    },
+
+    bringHome: async (stay, commit) => {
+      const spend = await this.file(stay, Date.now());
+      if (commit) await (await this.host.site(stay.job)).repository.adopt(commit);
+      this.filed.delete(stay.id);
+      rmSync(this.fileOf(stay.workflow), { force: true });
+      // Nothing waits for this: a parcel that stays behind only takes up room.
+      (await this.exchange(stay.job)).discard(stay.id).catch(() => undefined);
+      return spend;
+    },
+  };
+
+  /** Sends a payload that is too large for history after the workflow's attempt, if that is on a runner. */
+  async forward(workflow: string, blob: BlobId): Promise<void> {
+    const stay = readJson<Stay>(this.fileOf(workflow));
+    if (!stay) return;
+    const exchange = await this.exchange(stay.job);
+    await exchange.push(await exchange.pack(stay.id, this.host.root.blobs.get(blob)), `${stay.id}/${blob}`);
+  }
+
+  /** @returns What the stay has spent. */
+  private async file(stay: Stay, fetchedSince: number): Promise<Usage> {
+    await this.fetch(stay.job, fetchedSince);
+    const exchange = await this.exchange(stay.job);
+    return this.filing.runExclusive(async () => {
+      const filed = this.filed.get(stay.id) ?? { upTo: stay.luggage, spend: {} };
+      const tip = (await exchange.tip(`${stay.id}/report`)) ?? filed.upTo;
+      for (const report of tip === filed.upTo ? [] : await exchange.unpack<StayReport>(stay.id, tip, filed.upTo)) {
+        await this.apply(stay.job, report);
+        Object.assign(filed.spend, report.spend);
+      }
+      this.filed.set(stay.id, { ...filed, upTo: tip });
+      return Object.values(filed.spend).reduce(addUsage, NO_USAGE);
+    });
+  }
+
+  private async apply(job: Job, { files, spend, change }: StayReport): Promise<void> {
+    const { root } = this.host;
+    const { ledger } = await this.host.site(job);
+    mkdirSync(root.job(job), { recursive: true });
+    for (const { name, offset, text } of files) {
+      const file = openSync(root.job(job, name), constants.O_WRONLY | constants.O_CREAT, 0o600);
+      try {
+        writeSync(file, text, offset);
+      } finally {
+        closeSync(file);
+      }
+    }
+    for (const [name, usage] of Object.entries(spend)) ledger.catchUp({ ...job, name }, usage);
+    if (change) await writeJson(root.job(job, 'change.json'), change);
+  }
+
+  /** One fetch gets the reports of all of a project's stays, so its cost does not grow with the number of runners. */
+  private async fetch(job: Job, since: number): Promise<void> {
+    const key = `${job.project} ${job.settings}`;
+    const last = this.fetches.get(key) ?? { lock: new Mutex(), at: 0 };
+    this.fetches.set(key, last);
+    await last.lock.runExclusive(async () => {
+      if (last.at > since) return;
+      const at = Date.now();
+      await (await this.exchange(job)).fetch('*/report');
+      last.at = at;
+    });
+  }
+
+  private async exchange(job: Job): Promise<Exchange> {
+    const { runners } = this.host.settings(job).config;
+    if (!runners) throw new FleetError('fleet.yaml has no runners.remote.');
+    const { repository } = await this.host.site(job);
+    return new Exchange(repository, runners.remote, this.host.root.identity, job.project);
+  }
+
+  private fileOf(workflow: string): string {
+    return this.host.root.file('away', `${sha256(workflow)}.json`);
+  }
+}

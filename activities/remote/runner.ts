@@ -1,0 +1,191 @@
+// A runner's half of remote attempts. It runs an attempt's steps only while it holds that attempt's lease.
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Context } from '@temporalio/activity';
+import { ApplicationFailure } from '@temporalio/common';
+import { FleetError, messageOf } from '../../lib/core/errors.ts';
+import type { BlobId } from '../../lib/core/ids.ts';
+import type { Usage } from '../../lib/core/usage.ts';
+import { removeTree } from '../../lib/host/remove-tree.ts';
+import { gateActivities } from '../gates/gates.ts';
+import { scopeActivities } from '../gates/scope.ts';
+import type { Host } from '../host/host.ts';
+import { isWithin } from '../host/steps.ts';
+import type { HostActivities } from '../index.ts';
+import { turnActivities } from '../turns/turns.ts';
+import { Guest } from './guest.ts';
+import { type Acceptance, REPORT_MS, type Stay } from './stay.ts';
+
+/** The one activity on the queue that all runners share. Each takes up a slot. */
+export interface LeaseActivities {
+  /** Takes an attempt, tells its workflow so, and lasts as long as the stay. It is never tried twice. */
+  lease(stay: Stay): Promise<void>;
+}
+
+/** On a runner's own queue, beside the turns and gates. */
+export interface StayActivities {
+  /** Hears what the epic has spent on all hosts, which may end a turn. A total only ever rises. */
+  heedBudget(spent: Usage): Promise<void>;
+  /** Sends the last report and ends the lease. A second call finds no lease. */
+  release(): Promise<void>;
+}
+
+export interface RunnerSetting {
+  name: string;
+  queue: string;
+  remote: string;
+  accept(stay: Stay, acceptance: Acceptance): Promise<void>;
+}
+
+interface Lease {
+  stay: Stay;
+  guest?: Guest;
+  /** Its reason is an error unless the workflow released it. */
+  end: AbortController;
+  over: Promise<void>;
+}
+
+const HEARTBEAT_MS = 500;
+/** A project that no attempt has come for in this long is deleted. Home has all of it but the agents' sessions. */
+const KEEP_MS = 24 * 3_600_000;
+const RELEASED = 'released';
+
+export class Runner {
+  private readonly leases = new Map<string, Lease>();
+  private readonly projects = new Map<string, { disk: string; usedAt: number }>();
+  private readonly steps: HostActivities;
+  private tidied: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly host: Host,
+    private readonly setting: RunnerSetting,
+  ) {
+    this.steps = { ...turnActivities(host, 0), ...gateActivities(host), ...scopeActivities(host) };
+  }
+
+  get busy(): number {
+    return this.leases.size;
+  }
+
+  get shared(): LeaseActivities {
+    return { lease: (stay) => this.lease(stay) };
+  }
+
+  get own(): HostActivities & StayActivities {
+    const steps = Object.entries(this.steps) as [string, (...args: unknown[]) => Promise<unknown>][];
+    const leased = steps.map(([name, step]) => [name, (...args: unknown[]) => this.underLease(() => step(...args))]);
+    return {
+      ...(Object.fromEntries(leased) as HostActivities),
+      stop: async (job) => this.current() && this.steps.stop(job),
+      heedBudget: async (spent) => {
+        const lease = this.current();
+        if (lease) (await this.host.site(lease.stay.job)).ledger.raiseTotal(spent);
+      },
+      release: async () => {
+        const lease = this.current();
+        if (!lease) return;
+        await this.steps.stop(lease.stay.job);
+        await lease.guest?.report();
+        lease.end.abort(RELEASED);
+      },
+    };
+  }
+
+  /** Gets a payload that was too large for a workflow's history. */
+  async receive(workflow: string, blob: BlobId): Promise<void> {
+    await [...this.leases.values()].findLast(({ stay }) => stay.workflow === workflow)?.guest?.receive(blob);
+  }
+
+  /** Gives every attempt up at once, for other runners to take. */
+  abandon(): void {
+    for (const { end } of this.leases.values()) end.abort(new Error('it was told to stop'));
+  }
+
+  private async lease(stay: Stay): Promise<void> {
+    const context = Context.current();
+    const heart = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+    const end = new AbortController();
+    context.cancelled.catch(() => end.abort(new Error('its lease was lost')));
+    const earlier = [...this.leases.values()].filter((other) => isWithin(other.stay.job, stay.job));
+    const lease: Lease = { stay, end, over: Promise.resolve() };
+    this.leases.set(stay.id, lease);
+    try {
+      // The attempt can come back before this runner has noticed that it lost it.
+      for (const other of earlier) other.end.abort(new Error('its lease was lost'));
+      lease.over = Promise.allSettled(earlier.map(({ over }) => over)).then(() => this.keep(lease));
+      await lease.over;
+      context.log.info('Finished an attempt');
+    } catch (error) {
+      context.log.warn('Gave up an attempt', { cause: messageOf(error) });
+      throw ApplicationFailure.nonRetryable(`The runner ${this.setting.name} gave it up: ${messageOf(error)}`);
+    } finally {
+      clearInterval(heart);
+      this.leases.delete(stay.id);
+    }
+  }
+
+  private async keep(lease: Lease): Promise<void> {
+    const { host, setting } = this;
+    const { stay, end } = lease;
+    const { log } = Context.current();
+    const disk = await this.diskFor(stay.job.project);
+    const guest = await Guest.arrive(host, stay, setting);
+    end.signal.throwIfAborted();
+    lease.guest = guest;
+    host.steps.allow(stay.job);
+    try {
+      await setting.accept(stay, { runner: setting.name, queue: setting.queue, disk });
+      log.info('Took an attempt');
+      // A report that hangs on a dead connection must not keep the agent alive after the lease has ended.
+      let reporting = false;
+      while (await sleep(REPORT_MS, true, { signal: end.signal }).catch(() => false)) {
+        if (reporting) continue;
+        reporting = true;
+        void guest
+          .report()
+          .catch((error: unknown) => log.warn('A report failed, and will be sent again', { cause: messageOf(error) }))
+          .finally(() => (reporting = false));
+      }
+      if (end.signal.reason !== RELEASED) throw end.signal.reason;
+    } finally {
+      lease.guest = undefined;
+      await this.steps.stop(stay.job);
+    }
+  }
+
+  /** The lease of the workflow run that asked for the present activity. */
+  private current(): Lease | undefined {
+    const lease = this.leases.get(Context.current().info.workflowExecution?.runId ?? '');
+    return lease?.guest && !lease.end.signal.aborted ? lease : undefined;
+  }
+
+  private async underLease<T>(step: () => Promise<T>): Promise<T> {
+    const lease = this.current();
+    try {
+      const result = lease && (await step());
+      // The workflow must hear that the lease has ended, and not that the step was stopped for it.
+      if (!this.current()) return await Context.current().cancelled;
+      await lease?.guest?.saveCommits();
+      return result as T;
+    } catch (error) {
+      if (!this.current()) return Context.current().cancelled;
+      if (!(error instanceof FleetError)) throw error;
+      throw new FleetError(`On the runner ${this.setting.name}: ${error.message}`, error.hint);
+    }
+  }
+
+  private async diskFor(project: string): Promise<string> {
+    const now = Date.now();
+    const { disk } = this.projects.get(project) ?? { disk: randomUUID() };
+    this.projects.set(project, { disk, usedAt: now });
+    const inUse = [...this.leases.values()].map(({ stay }) => stay.job.project);
+    for (const [old, { usedAt }] of this.projects) {
+      if (now - usedAt < KEEP_MS || inUse.includes(old)) continue;
+      this.projects.delete(old);
+      this.host.forget(old);
+      this.tidied = Promise.allSettled([this.tidied, removeTree(this.host.root.project(old))]);
+    }
+    await this.tidied;
+    return disk;
+  }
+}

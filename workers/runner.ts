@@ -1,0 +1,90 @@
+// The process behind `fleet worker`. It runs attempts for a supervisor elsewhere, and keeps nothing that matters.
+import { randomBytes } from 'node:crypto';
+import { mkdirSync } from 'node:fs';
+import { Durability } from '../activities/durable.ts';
+import { Host } from '../activities/host/host.ts';
+import { gitSaid, gitWithExchange } from '../activities/remote/exchange.ts';
+import { Runner } from '../activities/remote/runner.ts';
+import { FleetError } from '../lib/core/errors.ts';
+import { attemptQueue, runnerQueue } from '../lib/core/ids.ts';
+import type { TemporalSite } from '../lib/host/presence.ts';
+import { removeTree } from '../lib/host/remove-tree.ts';
+import { Git, privateEnvironment } from '../lib/host/repo/git.ts';
+import { Root } from '../lib/host/root.ts';
+import { takeLease } from '../lib/journal/lease.ts';
+import { RootCodec } from './codec.ts';
+import { ACCEPTED } from './contract.ts';
+import { log } from './log.ts';
+import { prepareNamespace } from './namespace.ts';
+import type { Invitation } from './runner-join.ts';
+import { clientFor } from './temporal.ts';
+import { Workers } from './workers.ts';
+
+export interface RunnerOptions extends Invitation {
+  folder: string;
+  name: string;
+  slots: number;
+  site: TemporalSite;
+}
+
+/** Returns once it has been told to stop, and has drained. */
+export async function serve({ id, key, remote, folder, name, slots, site }: RunnerOptions): Promise<void> {
+  const root = new Root(folder, { id, key });
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const lock = takeLease(root.file('runner.lock'));
+  if (!lock) throw new FleetError(`Another runner is using ${folder}.`, 'Give this one its own folder, with --root.');
+  const checkout = await clearOut(root);
+  await requireRemote(remote, checkout, id);
+  const client = clientFor(root, site);
+  await prepareNamespace(client, site);
+
+  // A queue for each process, so that nothing that was asked of one that died is given to its successor.
+  const queue = runnerQueue(id, `${name}-${randomBytes(3).toString('hex')}`);
+  const runner = new Runner(new Host(root, process.env, checkout), {
+    ...{ name, queue, remote },
+    accept: (stay, acceptance) => client.workflow.getHandle(stay.workflow, stay.id).signal(ACCEPTED, acceptance),
+  });
+  // Its own results are small enough for history, so home never waits on the remote to read one.
+  const codec = new RootCodec(root, { inlineBytes: Infinity, missing: (...wanted) => runner.receive(...wanted) });
+  const workers = await Workers.connect(site, codec, name);
+  const own = await workers.start({ taskQueue: queue, activities: new Durability(folder).wrap(runner.own) });
+  const shared = await workers.start({
+    taskQueue: attemptQueue(id),
+    activities: runner.shared,
+    maxConcurrentActivityTaskExecutions: slots,
+    // A poll that is open when a runner is cut off can swallow one attempt for a while.
+    maxConcurrentActivityTaskPolls: 1,
+    // Draining takes as long as the attempts do. This is the longest timer that Node has.
+    shutdownGraceTime: '24 days',
+  });
+
+  const stop = (): void => {
+    if (shared.worker.getState() !== 'RUNNING') return runner.abandon();
+    log.info('Draining: it takes no more attempts. A second signal gives up those that it has', {
+      attempts: runner.busy,
+    });
+    shared.worker.shutdown();
+  };
+  process.on('SIGTERM', stop).on('SIGINT', stop);
+  log.info('The runner is ready', { name, slots, root: id, temporal: site.address });
+  await Promise.race([shared.stopped, own.stopped]);
+  log.info('The runner has drained');
+  lock.release();
+}
+
+/** @returns An empty repository that stands in for the user's checkout. Files for `sandbox.copy` are put there. */
+async function clearOut(root: Root): Promise<string> {
+  for (const name of ['projects', 'blobs']) await removeTree(root.file(name));
+  const checkout = root.file('checkout');
+  await new Git(root.path, privateEnvironment(root.path)).run(['init', '--quiet', '--template=', checkout]);
+  return checkout;
+}
+
+async function requireRemote(remote: string, checkout: string, root: string): Promise<void> {
+  await gitWithExchange(remote, checkout)('ls-remote', 'exchange', `refs/fleet/${root}`).catch((error: unknown) => {
+    throw new FleetError(
+      `This machine cannot read the runners' git remote: ${gitSaid(error)}`,
+      'Give git a credential for it. If it has another address from here, name that with --remote.',
+    );
+  });
+}

@@ -1,0 +1,100 @@
+// An attempt on a remote runner.
+//
+// 1. Home puts what the attempt needs on the git remote.
+// 2. A runner with a free slot takes the lease: one long activity, which ends if the runner falls silent.
+// 3. Turns and gates go to that runner's own queue. It pushes each commit before it names it.
+// 4. Home fetches the result. If the lease ended first, the epic starts the attempt again from its last finished step.
+//    That is another workflow, so whatever the old runner says later has nobody to say it to.
+import { CancellationScope, condition, setHandler, TimeoutFailure, workflowInfo } from '@temporalio/workflow';
+import type { Acceptance, Needs, Stay } from '../../activities/remote/stay.ts';
+import { acceptedSignal, type AttemptOrder, type AttemptResult, type Progress } from '../contract.ts';
+import { atHome, faultOf, halt, MAX_DISPLACEMENTS, onAnyRunner, onRunner, RUNNER_PATIENCE } from './effects.ts';
+import type { Errand } from './errand.ts';
+
+type Work = (progress: Progress, disk: string) => Promise<AttemptResult>;
+
+export async function stayOnRunner(order: AttemptOrder, errand: Errand, work: Work): Promise<AttemptResult> {
+  const { job, brief, progress } = order;
+  const { runId: id, workflowId: workflow } = workflowInfo();
+  const task = brief.task.id;
+  const stay = await atHome(`${task}: send off`).sendOff({ id, workflow, job }, needsOf(order));
+
+  let taken: Acceptance | undefined;
+  setHandler(acceptedSignal, (acceptance) => void (taken ??= acceptance ?? undefined));
+  const leaseEnded = lease(order, stay).then(
+    (why) => why ?? `The runner ${taken?.runner ?? 'that took it'} fell silent.`,
+  );
+  errand.hostLost = leaseEnded;
+  // Work that has lost its lease is not waited for, and must not change what the epic is told.
+  const working = copyOf(progress);
+
+  async function workThere(): Promise<AttemptResult> {
+    const { queue, disk } = await runnerFound(errand, () => taken);
+    errand.queue = queue;
+    enforceBudget(stay, queue, task).catch(faultOf);
+    return work(working, disk);
+  }
+
+  let result: AttemptResult;
+  try {
+    result = await Promise.race([workThere(), leaseEnded.then((reason) => ({ kind: 'displaced' as const, reason }))]);
+  } finally {
+    Object.assign(progress, copyOf(working));
+    await CancellationScope.nonCancellable(async () => {
+      // If this fails, only the last lines of a log are missing.
+      if (taken) await Promise.race([leaseEnded, onRunner(taken.queue, `${task}: release`).release().catch(faultOf)]);
+      errand.spend = await atHome(`${task}: bring home`).bringHome(stay, progress.thread.edits?.commit);
+    });
+  }
+  if (result.kind !== 'displaced') return result;
+
+  // Each time may have paid for a turn, and the task itself may be what brings its runners down.
+  const displaced = (progress.thread.displaced ?? 0) + 1;
+  progress.thread.displaced = displaced % MAX_DISPLACEMENTS;
+  if (displaced < MAX_DISPLACEMENTS) return result;
+  throw halt({
+    reason: `${task} has lost its runner ${displaced} times. ${result.reason}`,
+    hint: "See the runners' logs.",
+  });
+}
+
+function needsOf({ base, brief, progress }: AttemptOrder): Needs {
+  const present = (values: (string | undefined)[]): string[] => values.flatMap((value) => value || []);
+  return {
+    blobs: present([brief.goal, brief.task.spec]),
+    workspaces: present([base, progress.thread.edits?.commit]),
+    shown: present([brief.task.setback?.commit, ...brief.landed.map(({ commit }) => commit)]),
+  };
+}
+
+/** Resolves when the lease ends, with the runner's reason if it gave one. Closing the workflow ends it too. */
+async function lease({ root, policy, brief }: AttemptOrder, stay: Stay): Promise<string | undefined> {
+  const runners = onAnyRunner(root, policy.runners?.lostAfterMs, `${brief.task.id}: lease`);
+  try {
+    await CancellationScope.nonCancellable(() => runners.lease(stay));
+    return undefined;
+  } catch (error) {
+    return (error as Error).cause instanceof TimeoutFailure ? undefined : faultOf(error).reason;
+  }
+}
+
+async function runnerFound(errand: Errand, taken: () => Acceptance | undefined): Promise<Acceptance> {
+  const isTaken = (): boolean => taken() !== undefined;
+  if (!(await condition(isTaken, RUNNER_PATIENCE, { summary: 'Wait for a runner' }))) {
+    errand.tell({ type: 'waiting', reason: 'It waits for a runner with a free slot. To add one: fleet worker' });
+    await condition(isTaken);
+    errand.tell({ type: 'waiting', reason: '' });
+  }
+  return taken() as Acceptance;
+}
+
+/** Only home knows what all hosts have spent together. Following the stay is also what keeps its logs fresh. */
+async function enforceBudget(stay: Stay, queue: string, task: string): Promise<void> {
+  await CancellationScope.nonCancellable(async () => {
+    let spent = null;
+    while (!spent) spent = await atHome(`${task}: follow`).follow(stay);
+    await onRunner(queue, `${task}: the budget is used up`).heedBudget(spent);
+  });
+}
+
+const copyOf = ({ thread, written }: Progress): Progress => ({ thread: { ...thread }, written });
