@@ -10,20 +10,24 @@ import { inform } from './output.ts';
 
 /** The supervisor would find these faults too, but only once the work has a name, a history and nobody watching. */
 export async function checkWorkplace({ config }: Settings, agents: string[]): Promise<void> {
-  for (const [name, agent] of Object.entries(config.agents)) if (agents.includes(name)) await requireProgram(agent);
+  // A `command` agent's program may be in the sandbox's image.
+  const isOnHost = ({ driver }: AgentConfig): boolean => driver !== 'command' || !config.sandbox.image;
+  for (const [name, agent] of Object.entries(config.agents))
+    if (agents.includes(name) && isOnHost(agent)) await requireProgram(agent);
   await requireSandbox(config);
 }
 
-export async function requireSandbox({ sandbox: { kind } }: Config): Promise<void> {
-  if (kind === 'none' || (await bwrapStarts())) return;
+export async function requireSandbox({ sandbox: { kind, image, engine } }: Config): Promise<void> {
+  if (kind === 'none' || (kind !== 'container' && (await bwrapStarts()))) return;
   // The real sandbox is slow to load. It has the last word, and its error says what to do.
   const { openSandbox } = await import('../lib/host/sandbox/open.ts');
-  await openSandbox(kind, { userEnv: process.env, hidden: [] });
+  await openSandbox(kind, { image, engine, userEnv: process.env, hidden: [] });
 }
 
-/** An agent that has neither a role nor a task need not be installed. */
+/** An agent that has neither a role nor a task need not be installed, nor one that only runners run. */
 export function agentsOfEpic({ config }: Settings, tasks: { agent?: string }[] = []): string[] {
   const { worker, architect = worker, reviewers } = policyOf(config);
+  if (config.runners) return [...(tasks.length === 0 ? [architect] : []), ...reviewers];
   return [worker, architect, ...reviewers, ...tasks.flatMap(({ agent }) => agent ?? [])];
 }
 

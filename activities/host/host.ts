@@ -61,9 +61,9 @@ export class Host {
 
   async work(step: Step, signal: AbortSignal): Promise<Work> {
     const settings = this.settings(step);
-    const { kind } = settings.config.sandbox;
-    const sandbox = await this.sandboxes.get(`${kind} ${settings.checkout}`, () =>
-      openSandbox(kind, { userEnv: this.userEnv, hidden: [settings.checkout, this.root.path] }),
+    const { kind, image, engine } = settings.config.sandbox;
+    const sandbox = await this.sandboxes.get(`${kind} ${engine} ${image} ${settings.checkout}`, () =>
+      openSandbox(kind, { image, engine, userEnv: this.userEnv, hidden: [settings.checkout, this.root.path] }),
     );
     return { ...settings, host: this, site: await this.site(step), step, sandbox, signal };
   }

@@ -47,13 +47,14 @@ export async function doctor(context: Context, options: { gates?: boolean }): Pr
         )
       : undefined;
 
-  const kind = settings?.config.sandbox.kind ?? 'auto';
+  const { kind = 'auto', image, engine } = settings?.config.sandbox ?? {};
   const sandbox =
-    kind === 'none' || process.platform !== 'linux' || (await tool('bwrap'))
+    kind === 'none' || kind === 'container' || process.platform !== 'linux' || (await tool('bwrap'))
       ? await checks.make(
           'sandbox',
           AGAIN,
-          () => openSandbox(kind, { userEnv: process.env, hidden: path ? [path, context.root.path] : [] }),
+          () =>
+            openSandbox(kind, { image, engine, userEnv: process.env, hidden: path ? [path, context.root.path] : [] }),
           () => (kind === 'none' ? 'none: agents and gates run with all your rights' : 'starts'),
         )
       : undefined;

@@ -98,7 +98,15 @@ const limits = section({
 });
 
 const sandbox = section({
-  kind: choice(['auto', 'bwrap', 'none']).prefault('auto').describe('The sandbox to use. `auto` never picks `none`.'),
+  kind: choice(['auto', 'bwrap', 'container', 'none'])
+    .prefault('auto')
+    .describe('The sandbox to use. `auto` never picks `none`.'),
+  image: matching(/^\w[\w./:@-]*$/, 'the name of an image')
+    .optional()
+    .describe('The image of a `container` sandbox.'),
+  engine: choice(['podman', 'docker'])
+    .optional()
+    .describe('What runs containers. Default: the first that is installed.'),
   read: paths(trimmed).default([]).describe('Host paths, such as `~/sdk`, that agents, setup and gates may read.'),
   write: paths(trimmed).default([]).describe('Host paths that agents, setup and gates may write.'),
   cache: checkoutPaths.default([]).describe('Ignored build folders to keep between runs, such as `target`.'),

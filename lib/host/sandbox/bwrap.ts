@@ -1,19 +1,16 @@
-import { existsSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
 import { FleetError } from '../../core/errors.ts';
 import { findCertificates } from './certificates.ts';
-import { insertsOf, isObstructed } from './inserts.ts';
+import { hasJj, INSIDE, placeFolders } from './folders.ts';
 import { launch, LaunchError } from './launch.ts';
 import { hasNetwork, openGateway } from './network/gateway.ts';
-import { type Backing, bound, layerBacker } from './overlays.ts';
+import { type Backing, layerBacker } from './overlays.ts';
 import type { Box, Layer, Sandbox, SandboxOptions, Sandboxed } from './sandbox.ts';
 import { privatePaths, systemMounts } from './system.ts';
 import { baseEnvironment, findToolchains } from './toolchains.ts';
 import { arrange, granted, isFolder, isWithin, mask, type Mount, show } from './view.ts';
 
-const INSIDE = { workspace: '/fleet/workspace', home: '/fleet/home', state: '/fleet/state' };
 const PRIVATE = [
   ...['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp', '--tmpfs', '/var/tmp'],
   // Root needs no capability to change the kernel's settings, and bwrap leaves them writable.
@@ -98,34 +95,10 @@ function optionsFor(mount: Mount): string[] {
 
 /** The options for the box's own folders. */
 async function folderOptions(box: Box, back: (layer: Layer) => Promise<Backing>): Promise<string[]> {
-  const home = typeof box.home === 'string' ? await made(box.home) : await back(box.home);
-  const options = [
-    box.writable ? '--bind' : '--ro-bind',
-    box.workspace,
-    INSIDE.workspace,
-    ...home.options,
-    INSIDE.home,
+  const jj = `${INSIDE.workspace}/.jj`;
+  return [
+    ...[box.writable ? '--bind' : '--ro-bind', box.workspace, INSIDE.workspace],
+    ...(hasJj(box) ? ['--tmpfs', jj, '--remount-ro', jj] : []),
+    ...(await placeFolders(box, back)).flatMap(({ at, backing }) => [...backing.options, at]),
   ];
-  if (box.state) options.push(...(await made(box.state)).options, INSIDE.state);
-  if (existsSync(join(box.workspace, '.jj')) && !isObstructed(box.workspace, '.jj')) {
-    options.push('--tmpfs', `${INSIDE.workspace}/.jj`, '--remount-ro', `${INSIDE.workspace}/.jj`);
-  }
-  const placed: { at: string; folders: string[] }[] = [];
-  for (const insert of insertsOf(box)) {
-    const { at } = insert;
-    const parent = placed.findLast((other) => isWithin(at, other.at));
-    const way = parent ? relative(parent.at, at) : at;
-    if ((parent?.folders ?? [box.workspace]).some((folder) => isObstructed(folder, way))) continue;
-    // bwrap cannot make a mount point in a read-only workspace.
-    if (!parent) await mkdir(join(box.workspace, at), { recursive: true });
-    const backing = insert.kind === 'layer' ? await back(insert.layer) : await made(insert.folder);
-    options.push(...backing.options, join(INSIDE.workspace, at));
-    placed.push({ at, folders: backing.folders });
-  }
-  return options;
-}
-
-async function made(folder: string): Promise<Backing> {
-  await mkdir(folder, { recursive: true });
-  return bound(folder);
 }

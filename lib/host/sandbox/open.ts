@@ -1,16 +1,25 @@
 import { readFile } from 'node:fs/promises';
+import type { Config } from '../../core/config.ts';
 import { FleetError } from '../../core/errors.ts';
 import { ensureTool } from '../tools/ensure.ts';
 import { openBwrap } from './bwrap.ts';
+import { openContainer } from './container/container.ts';
 import { LaunchError } from './launch.ts';
 import { openNone } from './none.ts';
 import { remedy, WITHOUT_SANDBOX } from './remedy.ts';
 import type { Sandbox, SandboxOptions } from './sandbox.ts';
 
 /** Does the work that all boxes share, so open one sandbox and keep it. `auto` never picks `none`. */
-export async function openSandbox(kind: 'auto' | 'bwrap' | 'none', options: SandboxOptions): Promise<Sandbox> {
+export async function openSandbox(kind: Config['sandbox']['kind'], options: SandboxOptions): Promise<Sandbox> {
   if (kind === 'none') return openNone(options);
-  if (process.platform !== 'linux') throw new FleetError('The bwrap sandbox runs only on Linux.', WITHOUT_SANDBOX);
+  const isLinux = process.platform === 'linux';
+  if (kind === 'container' || (kind === 'auto' && !isLinux && options.image)) return openContainer(options);
+  if (!isLinux) {
+    throw new FleetError(
+      'The bwrap sandbox runs only on Linux.',
+      `Use Docker or Podman, with an image that has your toolchains: sandbox: { kind: container, image: NAME }\n${WITHOUT_SANDBOX}`,
+    );
+  }
   const bwrap = await ensureTool('bwrap');
   try {
     return await openBwrap(bwrap, options);

@@ -56,4 +56,7 @@ export interface SandboxOptions {
   userEnv: NodeJS.ProcessEnv;
   /** Host folders that stay out of sight, except for paths at or beneath them that a box names. */
   hidden: string[];
+  /** For a container. Without an engine, it is Podman if that is installed, and otherwise Docker. */
+  image?: string;
+  engine?: 'docker' | 'podman';
 }

@@ -17,7 +17,7 @@ export interface Toolchains {
 
 /** The start of a box's environment. Programs that `setup` installed under the box's home come last on PATH. */
 export function baseEnvironment(
-  { env }: Toolchains,
+  { env }: Pick<Toolchains, 'env'>,
   { home, workspace }: { home: string; workspace: string },
 ): Environment {
   const trust = env.MISE_DATA_DIR ? { MISE_TRUSTED_CONFIG_PATHS: workspace } : undefined;

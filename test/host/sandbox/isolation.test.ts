@@ -2,15 +2,13 @@
 import { once } from 'node:events';
 import { readdirSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { openSandbox } from '../../../lib/host/sandbox/open.ts';
 import type { Sandbox } from '../../../lib/host/sandbox/sandbox.ts';
-import { box, finish, folder, ISOLATING, output, processesWith, sh, uniqueSeconds } from './world.ts';
+import { box, finish, folder, ISOLATING, open, output, processesWith, sh, uniqueSeconds } from './world.ts';
 
 describe.each(ISOLATING)('%s', (kind) => {
-  const open = (hidden: string[]) => openSandbox(kind, { userEnv: process.env, hidden });
   let sandbox: Sandbox;
   beforeAll(async () => {
-    sandbox = await open([]);
+    sandbox = await open(kind);
   });
 
   const succeeds = async (script: string, inBox = box()) => (await sh(sandbox, script, inBox)).code === 0;
@@ -62,10 +60,10 @@ describe.each(ISOLATING)('%s', (kind) => {
     expect(readdirSync(inBox.workspace, { recursive: true })).toEqual(['.jj', '.jj/repo']);
   });
 
-  test('a granted value is on no command line, and the first process has no environment', async () => {
+  test('a granted value is on no command line, and the first process shows no environment', async () => {
     const secret = `secret-${uniqueSeconds()}`;
     const inBox = box({ env: { TOKEN: secret }, network: { hosts: ['example.test'] } });
-    const running = await sandbox.start(['sh', '-c', 'cat /proc/1/environ; echo "$TOKEN"; cat'], inBox);
+    const running = await sandbox.start(['sh', '-c', 'cat /proc/1/environ 2>/dev/null; echo "$TOKEN"; cat'], inBox);
     expect(String(await once(running.stdout, 'data'))).toBe(`${secret}\n`);
     expect(processesWith(secret)).toEqual([]);
     await finish(running);
@@ -90,12 +88,16 @@ describe.each(ISOLATING)('%s', (kind) => {
 
   test('a hidden folder stays hidden under a shown one, but for the paths that the box names', async () => {
     const projects = folder({ 'app/secret': '', 'app/kit/tool': '', other: '' });
-    const hiding = await open([join(projects, 'app'), '/usr/share', '/no/such/folder']);
-    const look = `cd ${projects}; find . /usr/share -type f | sort`;
+    // A container's system folders are its image's, and hold nothing of the host's.
+    const system = kind === 'bwrap' ? ['/usr/share'] : [];
+    const hiding = await open(kind, process.env, [join(projects, 'app'), ...system, '/no/such/folder']);
+    const look = `cd ${projects}; find . ${system.join(' ')} -type f | sort`;
     expect(await output(hiding, look, box({ read: [projects, `${projects}/app/kit`] }))).toBe(
       './app/kit/tool\n./other',
     );
     expect(await output(hiding, `ls ${projects}/app`, box({ read: [`${projects}/app`] }))).toBe('kit\nsecret');
+    const link = join(folder({ link: { link: projects } }), 'link');
+    expect(await output(hiding, `cd ${link}; find . -type f`, box({ read: [link] }))).toBe('./other');
   });
 
   test('a sandbox that cannot be built is a fault, not an exit code of the program', async () => {

@@ -4,14 +4,27 @@ import { existsSync, readdirSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { builtFile } from '../../../lib/host/package.ts';
 import { run } from '../../../lib/host/process.ts';
-import { openSandbox } from '../../../lib/host/sandbox/open.ts';
 import type { Sandbox } from '../../../lib/host/sandbox/sandbox.ts';
-import { box, finish, folder, KINDS, layer, output, processesWith, read, sh, uniqueSeconds, until } from './world.ts';
+import {
+  box,
+  finish,
+  folder,
+  KINDS,
+  layer,
+  open,
+  optionsFor,
+  output,
+  processesWith,
+  read,
+  sh,
+  uniqueSeconds,
+  until,
+} from './world.ts';
 
 describe.each(KINDS)('%s', (kind) => {
   let sandbox: Sandbox;
   beforeAll(async () => {
-    sandbox = await openSandbox(kind, { userEnv: { ...process.env, MY_TOKEN: 'mine', TZ: 'Asia/Tokyo' }, hidden: [] });
+    sandbox = await open(kind, { ...process.env, MY_TOKEN: 'mine', TZ: 'Asia/Tokyo' });
   });
 
   test('passes arguments, input, output and the exit code as they are', async () => {
@@ -147,7 +160,7 @@ describe.each(KINDS)('%s', (kind) => {
     const code = `
       import { setImmediate } from 'node:timers/promises';
       import { openSandbox } from ${JSON.stringify(builtFile('lib/host/sandbox/open.js'))};
-      const sandbox = await openSandbox('${kind}', { userEnv: process.env, hidden: [] });
+      const sandbox = await openSandbox('${kind}', ${JSON.stringify(await optionsFor(kind))});
       const begin = () => sandbox.start(['sh', '-c', 'touch ran; echo; sleep ${seconds}'], ${JSON.stringify(inBox)});
       await new Promise(async (resolve) => (await begin()).stdout.once('data', resolve));
       for (let i = 0; i < 40; i++) await setImmediate(void begin());

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { openSandbox } from '../../../lib/host/sandbox/open.ts';
-import { type Files, folder, ISOLATING, output, sh } from './world.ts';
+import { type Files, folder, output, sh } from './world.ts';
 
 /** A program that works only if it can read this file, which says `works`. */
 const needs = (file: string) => `#!/bin/sh\ncat "${file}"`;
@@ -97,7 +97,8 @@ const LAYOUTS: [name: string, path: string, files: Files][] = [
   ],
 ];
 
-describe.each(ISOLATING)('%s', (kind) => {
+// A container has its image's toolchains instead.
+describe.each(['bwrap'])('%s', (kind) => {
   function open(home: string, path: string, hidden: string[] = [], more = {}) {
     const PATH = [...path.split(':').map((entry) => join(home, entry)), '/usr/bin', '/bin'].join(':');
     return openSandbox(kind, { userEnv: { HOME: home, PATH, ...more }, hidden });

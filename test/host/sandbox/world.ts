@@ -8,10 +8,12 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Running } from '../../../lib/host/process.ts';
 import { removeTree } from '../../../lib/host/remove-tree.ts';
+import { openSandbox } from '../../../lib/host/sandbox/open.ts';
 import type { Box, Sandbox } from '../../../lib/host/sandbox/sandbox.ts';
+import { IMAGE, podmanIn } from './podman.ts';
 
 /** The kinds that keep the promise of isolation. A new one joins every suite by being listed here. */
-export const ISOLATING = ['bwrap'] as const;
+export const ISOLATING = ['bwrap', 'container'] as const;
 export const KINDS = [...ISOLATING, 'none'] as const;
 
 const cleanups: (() => unknown)[] = [];
@@ -33,6 +35,17 @@ export function folder(files: Files = {}, parent = tmpdir()) {
   }
   return root;
 }
+
+let podman;
+
+/** The options that open a sandbox of this kind. Containers get an engine's store of this file's own. */
+export async function optionsFor(kind, userEnv = process.env, hidden = []) {
+  if (kind !== 'container') return { userEnv, hidden };
+  podman ??= podmanIn(folder(), cleanups);
+  return { userEnv: { ...userEnv, ...(await podman) }, hidden, engine: 'podman', image: IMAGE };
+}
+
+export const open = async (kind, ...rest) => openSandbox(kind, await optionsFor(kind, ...rest));
 
 export const read = (...path: string[]) => readFileSync(join(...path), 'utf8');
 export const layer = (files: Files = {}) => ({ source: folder(files), scratch: join(folder(), 'scratch') });

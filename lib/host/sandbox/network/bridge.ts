@@ -13,13 +13,7 @@ async function listen(host: string, port: string): Promise<void> {
   await once(server.listen(Number(port), host), 'listening');
 }
 
-// `localhost` is either address, depending on the client.
-const addresses = process.argv.slice(2).flatMap((argument) => {
-  const [host = '', port] = argument.split('/');
-  const hosts = ['localhost', '127.0.0.1', '::1'].includes(host) ? ['127.0.0.1', '::1'] : [host];
-  return hosts.map((each) => `${each}/${port}`);
-});
-for (const address of new Set(addresses)) {
+for (const address of process.argv.slice(2)) {
   const [host = '', port = ''] = address.split('/');
   await listen(host, port).catch((error: unknown) => {
     // A kernel may lack IPv6.

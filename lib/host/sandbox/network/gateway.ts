@@ -16,6 +16,9 @@ export interface Gateway {
   files: Record<string, string>;
   /** The shell command that starts the bridge in the box, and succeeds once that listens. */
   bridge: string;
+  /** The `host/port` addresses on which the box must listen, and the host's socket for each port. */
+  listeners: string[];
+  sockets: Map<number, string>;
   env: Environment;
   traffic: Sandboxed['traffic'];
   /** Takes the sockets out of the host's file system. A box that has mounted them keeps them. */
@@ -43,24 +46,26 @@ export async function openGateway({ hosts, open = false }: Network, userEnv: Nod
   const folder = mkdtempSync('/tmp/fleet-');
   const files: Gateway['files'] = { [`${INSIDE}/bridge.mjs`]: builtFile('lib/host/sandbox/network/bridge.js') };
   const servers: Server[] = [];
-  const sockets = new Set<Socket>();
+  const sockets: Gateway['sockets'] = new Map();
+  const connections = new Set<Socket>();
   const unlink = (): void => rmSync(folder, { recursive: true, force: true });
   const close = (): void => {
     for (const server of servers) server.close();
-    for (const socket of sockets) socket.destroy();
+    for (const socket of connections) socket.destroy();
     proxy.close();
   };
   try {
     for (const [port, handle] of handlers) {
       const path = join(folder, String(port));
       const server = createServer({ allowHalfOpen: true }, (socket) => {
-        sockets.add(socket.once('close', () => sockets.delete(socket)));
+        connections.add(socket.once('close', () => connections.delete(socket)));
         handle(socket);
       });
       server.maxConnections = MAX_CONNECTIONS;
       servers.push(server.on('error', () => undefined));
       await once(server.listen(path), 'listening');
       files[`${INSIDE}/${port}`] = path;
+      sockets.set(port, path);
     }
   } catch (error) {
     close();
@@ -68,11 +73,26 @@ export async function openGateway({ hosts, open = false }: Network, userEnv: Nod
     throw error;
   }
 
-  const listeners = [{ ...PROXY, port: proxyPort }, ...forwarded].map(({ host, port }) => `${host}/${port}`);
+  const listeners = [...new Set([{ ...PROXY, port: proxyPort }, ...forwarded].flatMap(addressesOf))];
   // Without the box's variables, such as NODE_OPTIONS. The substitution ends when the bridge closes its output.
   const node = `'${process.execPath.replaceAll("'", `'\\''`)}'`;
   const bridge = `[ "$(/usr/bin/env -i ${node} ${INSIDE}/bridge.mjs ${listeners.join(' ')} 6>&- &)" = listening ]`;
-  return { files, bridge, env: proxyVariables(proxyPort, forwarded), traffic: proxy.traffic, unlink, close };
+  return {
+    files,
+    bridge,
+    listeners,
+    sockets,
+    env: proxyVariables(proxyPort, forwarded),
+    traffic: proxy.traffic,
+    unlink,
+    close,
+  };
+}
+
+/** `localhost` is either address, depending on the client. */
+function addressesOf({ host, port }: Target): string[] {
+  const hosts = ['localhost', '127.0.0.1', '::1'].includes(host) ? ['127.0.0.1', '::1'] : [host];
+  return hosts.map((each) => `${each}/${port}`);
 }
 
 function forward(socket: Socket, target: Target): void {

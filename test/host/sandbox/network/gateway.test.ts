@@ -3,9 +3,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { connect, createServer as createTcpServer } from 'node:net';
 import { join } from 'node:path';
-import { openSandbox } from '../../../../lib/host/sandbox/open.ts';
 import type { Sandbox } from '../../../../lib/host/sandbox/sandbox.ts';
-import { box, finish, folder, ISOLATING, listen, output, sh } from '../world.ts';
+import { box, finish, folder, ISOLATING, listen, open, output, sh } from '../world.ts';
 
 const allowing = (...hosts: string[]) => box({ network: { hosts } });
 const openBox = (...hosts: string[]) => box({ network: { hosts, open: true } });
@@ -31,10 +30,7 @@ describe.each(ISOLATING)('%s', (kind) => {
     const proxy = `http://me:pw@127.0.0.1:${await listen(upstream)}`;
     const { PATH, HOME } = process.env;
     const trust = { SSL_CERT_FILE: join(certificates, 'ca.pem'), NODE_EXTRA_CA_CERTS: '/no/such.pem' };
-    sandbox = await openSandbox(kind, {
-      userEnv: { PATH, HOME, HTTP_PROXY: proxy, HTTPS_PROXY: proxy, ...trust },
-      hidden: [],
-    });
+    sandbox = await open(kind, { PATH, HOME, HTTP_PROXY: proxy, HTTPS_PROXY: proxy, ...trust });
   });
 
   beforeEach(() => {
@@ -127,9 +123,12 @@ describe.each(ISOLATING)('%s', (kind) => {
     const script = `cat "$SSL_CERT_FILE"; echo " $NODE_EXTRA_CA_CERTS"; ls ${certificates}`;
     expect(await output(sandbox, script, allowing('a.test'))).toBe('PEM \nca.pem');
   });
+});
 
-  test("once a box runs, its socket is in none of the host's folders", async () => {
-    const running = await sandbox.start(['sh', '-c', 'read _; cat /proc/self/mountinfo'], allowing('a.test'));
-    expect((await finish(running, '\n')).stdout).toMatch(/\/\/deleted \/fleet\/network\/\d+ /);
-  });
+// A container mounts no socket.
+test("once a bwrap box runs, its socket is in none of the host's folders", async () => {
+  const running = await (
+    await open('bwrap')
+  ).start(['sh', '-c', 'read _; cat /proc/self/mountinfo'], allowing('a.test'));
+  expect((await finish(running, '\n')).stdout).toMatch(/\/\/deleted \/fleet\/network\/\d+ /);
 });
