@@ -201,7 +201,6 @@ function upkeep(program: Command): void {
     .command('down')
     .description('stop the supervisor; its work goes on after the next start')
     .action(load(supervisor, 'down'));
-  const worker = () => import('./commands/worker.ts');
   program
     .command('worker')
     .description('run attempts for a supervisor on another machine, until SIGTERM drains it')
@@ -209,10 +208,10 @@ function upkeep(program: Command): void {
     .option('--slots <n>', 'how many attempts it runs at once', whole(1), 2)
     .option('--name <name>', "what logs and events call it (default: this machine's name)")
     .option('--remote <url>', 'the address of runners.remote from here, if that differs')
-    .action(load(worker, 'worker'))
+    .action(load(() => import('./commands/worker.ts'), 'worker'))
     .command('invite')
     .description("print the secret with which a runner joins this repository's fleet")
-    .action(load(worker, 'invite'));
+    .action(load(() => import('./commands/worker.ts'), 'invite'));
   program
     .command('journal')
     .description('repair the journal')

@@ -1,25 +1,29 @@
-import { type Client, type Connection, isGrpcServiceError } from '@temporalio/client';
+import { type Client, Connection, isGrpcServiceError } from '@temporalio/client';
 import { msToTs } from '@temporalio/common';
 import { FleetError, messageOf } from '../lib/core/errors.ts';
 import { SEARCH_ATTRIBUTES } from '../lib/core/ids.ts';
 import { shellWord } from '../lib/core/shell-word.ts';
 import type { TemporalSite } from '../lib/host/presence.ts';
+import { accessTo } from './temporal.ts';
 
 const RETENTION = '90 days';
 const INVALID_ARGUMENT = 3;
 const ANSWER_MS = 20_000;
 
 /** Sets up the embedded server's namespace. Anyone else's is only checked. */
-export async function prepareNamespace(client: Client, { address, namespace, pid }: TemporalSite): Promise<void> {
-  if (pid !== undefined) {
-    await client.workflowService.updateNamespace({
-      namespace,
-      config: { workflowExecutionRetentionTtl: msToTs(RETENTION) },
-    });
-    return;
-  }
-  const missing = await (client.connection as Connection)
-    .withDeadline(Date.now() + ANSWER_MS, () => missingAttributes(client, namespace))
+export async function prepareNamespace(client: Client, site: TemporalSite): Promise<void> {
+  if (site.pid === undefined) return checkNamespace(site);
+  const config = { workflowExecutionRetentionTtl: msToTs(RETENTION) };
+  await client.workflowService.updateNamespace({ namespace: site.namespace, config });
+}
+
+export async function checkNamespace(site: TemporalSite, env = process.env): Promise<void> {
+  const { address, namespace } = site;
+  // Without the usual retries, which would keep a person waiting for the news that a setting is wrong.
+  const connection = Connection.lazy({ ...accessTo(site, env), interceptors: [] });
+  const missing = await connection
+    .withDeadline(Date.now() + ANSWER_MS, () => missingAttributes(connection, namespace))
+    .finally(() => connection.close())
     .catch((error: unknown) => {
       throw new FleetError(
         `Fleet cannot use the namespace ${namespace} at ${address}: ${messageOf(error)}`,
@@ -35,16 +39,14 @@ export async function prepareNamespace(client: Client, { address, namespace, pid
 }
 
 /** Asks by using each one, since Temporal Cloud does not let a client list them. */
-async function missingAttributes(client: Client, namespace: string): Promise<string[]> {
-  await client.workflowService.describeNamespace({ namespace });
+async function missingAttributes({ workflowService }: Connection, namespace: string): Promise<string[]> {
+  await workflowService.describeNamespace({ namespace });
   const missing: string[] = [];
   for (const name of SEARCH_ATTRIBUTES) {
-    await client.workflowService
-      .countWorkflowExecutions({ namespace, query: `${name} = ''` })
-      .catch((error: unknown) => {
-        if (!isGrpcServiceError(error) || Number(error.code) !== INVALID_ARGUMENT) throw error;
-        missing.push(name);
-      });
+    await workflowService.countWorkflowExecutions({ namespace, query: `${name} = ''` }).catch((error: unknown) => {
+      if (!isGrpcServiceError(error) || Number(error.code) !== INVALID_ARGUMENT) throw error;
+      missing.push(name);
+    });
   }
   return missing;
 }

@@ -15,7 +15,7 @@ import { takeLease } from '../lib/journal/lease.ts';
 import { RootCodec } from './codec.ts';
 import { ACCEPTED } from './contract.ts';
 import { log } from './log.ts';
-import { prepareNamespace } from './namespace.ts';
+import { checkNamespace } from './namespace.ts';
 import type { Invitation } from './runner-join.ts';
 import { clientFor } from './temporal.ts';
 import { Workers } from './workers.ts';
@@ -35,8 +35,8 @@ export async function serve({ id, key, remote, folder, name, slots, site }: Runn
   if (!lock) throw new FleetError(`Another runner is using ${folder}.`, 'Give this one its own folder, with --root.');
   const checkout = await clearOut(root);
   await requireRemote(remote, checkout, id);
+  await checkNamespace(site);
   const client = clientFor(root, site);
-  await prepareNamespace(client, site);
 
   // A queue for each process, so that nothing that was asked of one that died is given to its successor.
   const queue = runnerQueue(id, `${name}-${randomBytes(3).toString('hex')}`);
@@ -72,7 +72,10 @@ export async function serve({ id, key, remote, folder, name, slots, site }: Runn
   lock.release();
 }
 
-/** @returns An empty repository that stands in for the user's checkout. Files for `sandbox.copy` are put there. */
+/**
+ * @returns The repository that stands in for the user's checkout. It is empty unless an operator has put there what does
+ * not travel: the files of `sandbox.copy`, submodules and LFS content.
+ */
 async function clearOut(root: Root): Promise<string> {
   for (const name of ['projects', 'blobs']) await removeTree(root.file(name));
   const checkout = root.file('checkout');

@@ -23,12 +23,13 @@ export async function supervise(root: Root, office: Office): Promise<never> {
   const before = office.presence.temporal;
   const external = externalSite();
   refuseToStrand(root, before, external);
-  const [server, { Workers }, { log }] = await Promise.all([
-    external ? undefined : startServer(root, before),
+  const [{ site, server }, { Workers }, { log }] = await Promise.all([
+    external
+      ? { site: external, server: undefined }
+      : startServer(root, before).then((server) => ({ site: server.site, server })),
     import('./workers.ts'),
     import('./log.ts'),
   ]);
-  const site = server?.site ?? (external as TemporalSite);
   const client = clientFor(root, site);
   await prepareNamespace(client, site);
   office.update({ temporal: site });
@@ -52,6 +53,7 @@ export async function supervise(root: Root, office: Office): Promise<never> {
     workflowBundle: { codePath: builtFile('workflow-bundle.js') },
   });
 
+  workers.measure(journal);
   const housekeeper = new Housekeeper({ root, office, journal, client, host, log });
   await housekeeper.emptyOutbox();
   const control = new ControlServer((env) => host.learn(env));

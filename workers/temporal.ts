@@ -1,6 +1,7 @@
 // How to reach a Temporal server, in the variables that Temporal's own tools read.
 import { readFileSync } from 'node:fs';
 import { Client, Connection, type TLSConfig } from '@temporalio/client';
+import { codeOf, FleetError } from '../lib/core/errors.ts';
 import type { TemporalSite } from '../lib/host/presence.ts';
 import type { Root } from '../lib/host/root.ts';
 import { RootCodec } from './codec.ts';
@@ -21,9 +22,19 @@ export function accessTo({ address, pid }: TemporalSite, env = process.env): Acc
   if (pid !== undefined) return { address };
   const pem = (name: string): Buffer | undefined => {
     const [path, data] = [env[`TEMPORAL_TLS_${name}_PATH`], env[`TEMPORAL_TLS_${name}_DATA`]];
-    return path ? readFileSync(path) : data ? Buffer.from(data) : undefined;
+    try {
+      return path ? readFileSync(path) : data ? Buffer.from(data) : undefined;
+    } catch (error) {
+      throw new FleetError(`TEMPORAL_TLS_${name}_PATH names ${path}, which cannot be read (${codeOf(error)}).`);
+    }
   };
   const [crt, key] = [pem('CLIENT_CERT'), pem('CLIENT_KEY')];
+  if (!crt !== !key) {
+    throw new FleetError(
+      'A client certificate for Temporal needs both of its halves.',
+      'Set TEMPORAL_TLS_CLIENT_CERT_PATH and TEMPORAL_TLS_CLIENT_KEY_PATH, or neither.',
+    );
+  }
   const tls = {
     clientCertPair: crt && key && { crt, key },
     serverRootCACertificate: pem('SERVER_CA_CERT'),

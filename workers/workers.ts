@@ -1,8 +1,13 @@
 import { NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
+import { FleetError, messageOf } from '../lib/core/errors.ts';
 import type { TemporalSite } from '../lib/host/presence.ts';
+import type { Journal } from '../lib/journal/journal.ts';
 import type { RootCodec } from './codec.ts';
 import { log } from './log.ts';
+import { BUCKETS, journalMetrics } from './metrics.ts';
 import { accessTo } from './temporal.ts';
+
+const METRICS_MS = 2000;
 
 const TUNING = {
   // Most of these wait for an agent or a gate. How many of those run is for the workflows to decide.
@@ -22,11 +27,7 @@ export class Workers {
 
   /** @param name What the Temporal Web UI calls this process. */
   static async connect(site: TemporalSite, codec: RootCodec, name: string): Promise<Workers> {
-    Runtime.install({
-      logger: log,
-      shutdownSignals: [],
-      telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
-    });
+    installRuntime();
     return new Workers(await NativeConnection.connect(accessTo(site)), {
       namespace: site.namespace,
       identity: `${name}:${process.pid}`,
@@ -34,8 +35,40 @@ export class Workers {
     });
   }
 
+  /** Keeps Fleet's own metrics up to date, if any are served. */
+  measure(journal: Journal): void {
+    if (!process.env.FLEET_METRICS_PORT) return;
+    const update = journalMetrics(journal, Runtime.instance().metricMeter);
+    setInterval(() => {
+      try {
+        update();
+      } catch (error) {
+        log.warn('The metrics could not be brought up to date', { error });
+      }
+    }, METRICS_MS);
+  }
+
   async start(options: WorkerOptions): Promise<{ worker: Worker; stopped: Promise<void> }> {
     const worker = await Worker.create({ ...TUNING, ...this.common, connection: this.connection, ...options });
     return { worker, stopped: worker.run() };
+  }
+}
+
+/** Metrics are served only on request, and only on loopback, since they name epics and have no login. */
+function installRuntime(): void {
+  const port = process.env.FLEET_METRICS_PORT;
+  const hint = 'Set FLEET_METRICS_PORT to a free port, such as 9464, or unset it.';
+  if (port && !(/^[1-9]\d*$/.test(port) && Number(port) < 65536))
+    throw new FleetError(`FLEET_METRICS_PORT is not a port: ${port}`, hint);
+  const prometheus = { bindAddress: `127.0.0.1:${port}`, histogramBucketOverrides: BUCKETS };
+  const logging = { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } as const;
+  try {
+    Runtime.install({
+      logger: log,
+      shutdownSignals: [],
+      telemetryOptions: { logging, ...(port && { metrics: { prometheus } }) },
+    });
+  } catch (error) {
+    throw port ? new FleetError(`Metrics cannot be served on port ${port}: ${messageOf(error)}`, hint) : error;
   }
 }

@@ -6,11 +6,10 @@ import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:cr
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { FleetError, messageOf } from '../../lib/core/errors.ts';
-import { Git, userEnvironment } from '../../lib/host/repo/git.ts';
+import { EMPTY_TREE, Git, userEnvironment } from '../../lib/host/repo/git.ts';
 import type { Repository } from '../../lib/host/repo/repository.ts';
 import type { RootIdentity } from '../../lib/host/root.ts';
 
-const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 const CIPHER = 'aes-256-gcm';
 const [NONCE_BYTES, TAG_BYTES] = [12, 16];
 /** The first push or fetch of a project carries its whole history. */

@@ -1,10 +1,12 @@
 // One attempt on a runner, from unpacking its luggage to its last report.
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Mutex } from 'async-mutex';
+import { FleetError } from '../../lib/core/errors.ts';
 import type { BlobId } from '../../lib/core/ids.ts';
 import type { SavedChange } from '../../lib/core/job.ts';
 import { readJson } from '../../lib/host/json-file.ts';
+import { hasRepository } from '../../lib/host/repo/origin.ts';
 import type { Host } from '../host/host.ts';
 import type { Site } from '../host/site.ts';
 import { Exchange } from './exchange.ts';
@@ -36,7 +38,8 @@ export class Guest {
     const site = await host.site(job);
     const exchange = new Exchange(site.repository, runner.remote, root.identity, job.project);
     await exchange.fetch(`${id}/${luggage}`);
-    for (const { blobs, workspaces, lessons } of await exchange.unpack<Luggage>(id, luggage)) {
+    for (const { blobs, workspaces, lessons, submodules } of await exchange.unpack<Luggage>(id, luggage)) {
+      requireSubmodules(site.checkout.path, submodules);
       for (const blob of blobs) await root.blobs.put(blob);
       for (const commit of workspaces) await site.repository.adopt(commit);
       keepLessons(site.checkout.path, lessons);
@@ -108,10 +111,17 @@ export class Guest {
   }
 }
 
+/** Without one, its folder would be empty, and the gates would blame the task. */
+function requireSubmodules(checkout: string, submodules: string[]): void {
+  const missing = submodules.find((path) => !hasRepository(join(checkout, path)));
+  if (missing)
+    throw new FleetError(`it lacks the submodule ${missing}. Clone the project, with its submodules, as ${checkout}`);
+}
+
 /** Lessons count from the moment that a person accepts them, which is before any commit has them. */
 function keepLessons(checkout: string, lessons: string | undefined): void {
   const file = join(checkout, '.fleet', 'lessons.md');
-  if (!existsSync(join(checkout, '.fleet'))) mkdirSync(join(checkout, '.fleet'));
+  mkdirSync(join(checkout, '.fleet'), { recursive: true });
   if (lessons === undefined) rmSync(file, { force: true });
   else writeFileSync(file, lessons);
 }

@@ -1,5 +1,6 @@
 // Home's half of a remote attempt: it sends the luggage, and files what the runner reports as if it had run here.
 import { closeSync, constants, existsSync, mkdirSync, openSync, rmSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Context } from '@temporalio/activity';
 import { Mutex } from 'async-mutex';
@@ -9,6 +10,8 @@ import type { Job } from '../../lib/core/job.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../lib/core/usage.ts';
 import { sha256 } from '../../lib/host/blobs.ts';
 import { readJson, writeJson } from '../../lib/host/json-file.ts';
+import type { Checkout } from '../../lib/host/repo/checkout.ts';
+import { hasRepository } from '../../lib/host/repo/origin.ts';
 import type { Host } from '../host/host.ts';
 import { Memo } from '../host/memo.ts';
 import { lessonsIn } from '../turns/prompt.ts';
@@ -42,7 +45,7 @@ export class Away {
   readonly activities: AwayActivities = {
     sendOff: async ({ id, workflow, job }, { blobs, workspaces, shown }) => {
       const { root } = this.host;
-      const [exchange, { repository, ledger }] = await Promise.all([this.exchange(job), this.host.site(job)]);
+      const [exchange, { repository, checkout, ledger }] = await Promise.all([this.exchange(job), this.host.site(job)]);
       // A stay that the remote's outage cut short has left its commit there.
       for (const commit of workspaces) if (!(await repository.git.commitOf(commit))) await this.fetch(job, Date.now());
       // While this ref is there, no later push has to carry the project's history.
@@ -52,7 +55,8 @@ export class Away {
       const content: Luggage = {
         blobs: [job.settings, ...blobs].map((blob) => root.blobs.get(blob)),
         workspaces: [...new Set([job.userCommit, ...workspaces])],
-        lessons: lessonsIn(this.host.settings(job).checkout),
+        lessons: lessonsIn(checkout.path),
+        submodules: await submodulesIn(checkout),
       };
       const luggage = await exchange.pack(id, content, [...content.workspaces, ...shown]);
       await exchange.push(luggage, `${id}/${luggage}`);
@@ -73,8 +77,8 @@ export class Away {
         }
         // It has been brought home, and what its runner says from now on does not count.
         if (!existsSync(this.fileOf(stay.workflow))) continue;
-        await this.file(stay, Date.now() - REPORT_MS).catch((error: unknown) =>
-          log.warn("A runner's reports could not be read, and will be tried again", { error }),
+        await this.file(stay, Date.now() - REPORT_MS).catch(
+          (error: unknown) => void log.warn("A runner's reports could not be read, and will be tried again", { error }),
         );
       }
       return ledger.total;
@@ -154,4 +158,11 @@ export class Away {
   private fileOf(workflow: string): string {
     return this.host.root.file('away', `${sha256(workflow)}.json`);
   }
+}
+
+async function submodulesIn({ git, path }: Checkout): Promise<string[]> {
+  const file = join(path, '.gitmodules');
+  const listed = existsSync(file) && (await git.maybe('config', '-z', '--file', file, '--get-regexp', '\\.path$'));
+  const paths = (listed || '').split('\0').flatMap((entry) => entry.split('\n')[1] ?? []);
+  return paths.filter((submodule) => hasRepository(join(path, submodule)));
 }

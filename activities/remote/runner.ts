@@ -143,7 +143,9 @@ export class Runner {
         reporting = true;
         void guest
           .report()
-          .catch((error: unknown) => log.warn('A report failed, and will be sent again', { cause: messageOf(error) }))
+          .catch(
+            (error: unknown) => void log.warn('A report failed, and will be sent again', { cause: messageOf(error) }),
+          )
           .finally(() => (reporting = false));
       }
       if (end.signal.reason !== RELEASED) throw end.signal.reason;

@@ -28,6 +28,8 @@ export interface Luggage {
   blobs: string[];
   workspaces: string[];
   lessons?: string;
+  /** The submodules that workspaces at home are filled with. */
+  submodules: string[];
 }
 
 /** What has happened since the report before. Applying one twice changes nothing. */

@@ -2,8 +2,9 @@
 import { cpus } from 'node:os';
 import { makespan, slowSuite } from './makespan.ts';
 import { largeRepository, overhead, scale } from './overhead.ts';
+import { runners } from './runners.ts';
 
-const BENCHMARKS = { makespan, 'slow-suite': slowSuite, overhead, scale, 'large-repository': largeRepository };
+const BENCHMARKS = { makespan, 'slow-suite': slowSuite, overhead, scale, 'large-repository': largeRepository, runners };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 const unknown = names.find((name) => !(name in BENCHMARKS));

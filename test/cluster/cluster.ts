@@ -43,7 +43,7 @@ export class Cluster extends Fleet {
   remote = this.exchange;
   programs = [];
 
-  /** Starts the server, listening on `ip`. */
+  /** Starts the server, which clients reach at `ip`. Only in a namespace of its own is that more than loopback. */
   async open(ip = '127.0.0.1', port = undefined) {
     const tools = await Promise.all(['temporal', 'jj', 'bwrap'].map((tool) => ensureTool(tool)));
     for (const name of Object.keys(this.env)) if (/_proxy$/i.test(name)) delete this.env[name];
@@ -53,14 +53,21 @@ export class Cluster extends Fleet {
     mkdirSync(this.root);
     await run('git', ['init', '--quiet', '--bare', this.exchange]);
     const flags = [
-      ...['--ip', ip, '--port', String(this.port), '--headless', '--log-level', 'error'],
+      ...[
+        '--ip',
+        this.home.length > 0 ? '0.0.0.0' : ip,
+        '--port',
+        String(this.port),
+        '--headless',
+        '--log-level',
+        'error',
+      ],
       ...SEARCH_ATTRIBUTES.flatMap((name) => ['--search-attribute', `${name}=Keyword`]),
       ...['--dynamic-config-value', 'history.transferProcessorMaxPollRPS=1000'],
       ...['--dynamic-config-value', 'frontend.enableServerVersionCheck=false'],
     ];
-    await this.launch([...this.home, 'temporal', 'server', 'start-dev', ...flags], { HOME: this.folder }).says(
-      `:${this.port}`,
-    );
+    this.server = this.launch([...this.home, 'temporal', 'server', 'start-dev', ...flags], { HOME: this.folder });
+    await this.server.says(`:${this.port}`);
   }
 
   launch(command, env = {}) {

@@ -42,7 +42,7 @@ test('asks, long messages, lessons, setup, logs and diffs', async () => {
   writeFiles(project.repo, { '.fleet/lessons.md': 'An uncommitted lesson.', 'local.env': 'home\n' });
   writeFiles(join(cluster.folder, 'one/runner/checkout'), { 'local.env': 'runner\n' });
   await project.start();
-  await eventually('the log of a running turn', async () => (await logsOf(project, 'asks')).includes('working\n'));
+  await eventually('the log of a running turn', async () => /^working$/m.test(await logsOf(project, 'asks')));
   project.signal('ask');
 
   const [ask] = await eventually('the ask', async () => {
@@ -97,6 +97,16 @@ test('a message is steered into a remote turn, and the budget ends one', async (
   await project.do('resume', project.name);
   expect(await project.wait()).toMatchObject({ state: 'paused', spend: epic.spend });
   expect([model.requests.length, await runnersOf(project, 'endless')]).toEqual([calls, ['one', 'two']]);
+});
+
+test('an attempt that no runner can keep pauses the epic with the cause, at no charge', async () => {
+  const project = cluster.remoteProject({ tasks: [{ id: 'homeless' }] });
+  project.git('-c', 'protocol.file.allow=always', 'submodule', 'add', cluster.project().repo, 'vendor');
+  project.commit({});
+  const epic = await project.run();
+  expect(epic.state).toBe('paused');
+  expect(epic.reason).toMatch(/lost its runner 5 times. The runner two gave it up: it lacks the submodule vendor/);
+  expect([epic.task.homeless.failures, project.calls('homeless')]).toEqual([0, 0]);
 });
 
 test('a dropped task keeps its edits, and SIGTERM lets the others finish', async () => {

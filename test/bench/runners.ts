@@ -1,0 +1,40 @@
+// What a second runner gains, and what a remote attempt costs at home. The runners are in network namespaces.
+import { readFileSync } from 'node:fs';
+import { Network } from '../cluster/network.ts';
+import { timeEpic } from './timing.ts';
+
+const [TASKS, SLOTS, AGENT_SECONDS] = [16, 2, 15];
+
+/** The processor time of a process and of the children that it has waited for. Linux counts it in hundredths. */
+function cpuSeconds(pid) {
+  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
+  return fields.slice(11, 15).reduce((sum, ticks) => sum + ticks / 100, 0);
+}
+
+async function timeWith(count) {
+  const network = new Network();
+  try {
+    await network.open();
+    const does = `sleep ${AGENT_SECONDS}; touch "$FLEET_TASK"`;
+    const tasks = Array.from({ length: TASKS }, (_, index) => ({ id: `t${index}`, does }));
+    const project = network.remoteProject({ tasks, config: { waves: { concurrency: 2 * SLOTS } } });
+    for (let number = 1; number <= count; number++) await network.machine(project, `runner${number}`, SLOTS);
+    const { pid } = await project.json('up');
+    const home = [pid, network.server.pid];
+    const before = home.map(cpuSeconds);
+    const seconds = await timeEpic(project);
+    const [supervisor, server] = home.map((each, index) => (cpuSeconds(each) - before[index]) / TASKS);
+    return { seconds, supervisor, server };
+  } finally {
+    await network.remove();
+  }
+}
+
+export async function* runners() {
+  const [one, two] = [await timeWith(1), await timeWith(2)];
+  yield { what: 'one runner', value: one.seconds, unit: ' s' };
+  yield { what: 'two runners', value: two.seconds, unit: ' s' };
+  yield { what: 'speed of two runners against one', value: one.seconds / two.seconds, atLeast: 1.7 };
+  yield { what: "the supervisor's processor time for a task, with git and jj", value: two.supervisor, unit: ' s' };
+  yield { what: "the Temporal server's processor time for a task", value: two.server, unit: ' s' };
+}
