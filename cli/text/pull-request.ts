@@ -70,7 +70,7 @@ const proseLine = (line: string): string => (line.startsWith('- ') ? `- ${plain(
  * A model's words as text. They can make no markup, load no image, mention nobody and close no issue. GitHub looks for
  * mentions after it has read the escapes, so those are broken with a space of no width.
  */
-function plain(text: string, max = 3000): string {
+function plain(text: string, max = 1900): string {
   return oneLine(text, max)
     .replace(/[\\`*_~[\]<>&|$]|^[#=-]/g, '\\$&')
     .replace(/[@#](?=\w)|\bGH-(?=\d)|\/(?:issues|pull)\/(?=\d)/gi, '$&\u200b');
