@@ -1,4 +1,5 @@
 import { createLogUpdate } from 'log-update';
+import stringWidth from 'string-width';
 import type { Recorded } from '../lib/core/events.ts';
 import type { EpicRecord } from '../lib/core/records.ts';
 import type { Context } from './context.ts';
@@ -10,6 +11,25 @@ import { describeBoard } from './text/board.ts';
 import { describeEvent, isNews } from './text/events.ts';
 
 const REDRAW_MS = 500;
+
+/** Draws one frame over the last. */
+export function screenOn(stream: NodeJS.WriteStream): { draw: (frame: string) => void; clear: () => void } {
+  const update = createLogUpdate(stream);
+  let height = 0;
+  return {
+    draw(frame) {
+      // log-update 7.2 rewrites only the lines that changed, and misplaces those below them if their number did.
+      const next = frame.split('\n').reduce((rows, line) => rows + Math.ceil((stringWidth(line) || 1) / stream.columns), 0);
+      if (next !== height) update.clear();
+      height = next;
+      update(frame);
+    },
+    clear() {
+      update.clear();
+      update.done();
+    },
+  };
+}
 
 /** An epic's board as it is now, as wide as this terminal. */
 export function boardOf(
@@ -24,7 +44,7 @@ export function boardOf(
 
 /** Progress on stderr: a line for each event from now on and, on a terminal, a board beneath them. */
 export class Live {
-  private readonly board = isScreen(process.stderr) ? createLogUpdate(process.stderr) : undefined;
+  private readonly board = isScreen(process.stderr) ? screenOn(process.stderr) : undefined;
   private readonly events: Recorded[];
   private revision?: number;
   private drawn = 0;
@@ -49,7 +69,7 @@ export class Live {
     }
     if (board && Date.now() - this.drawn > REDRAW_MS) {
       this.drawn = Date.now();
-      board(`\n${boardOf(context, viewEpic(journal, this.epic), this.events, process.stderr)}`);
+      board.draw(`\n${boardOf(context, viewEpic(journal, this.epic), this.events, process.stderr)}`);
     }
     return this.epic;
   }
@@ -57,7 +77,6 @@ export class Live {
   close(): void {
     this.printEvents();
     this.board?.clear();
-    this.board?.done();
   }
 
   private printEvents(): void {

@@ -20,8 +20,9 @@ export async function status(
 }
 
 async function redraw(context: Context, read: Reader): Promise<never> {
-  // Loaded late, so that a plain `fleet status` does not pay for them.
-  const [{ default: draw }, { boardOf }] = await Promise.all([import('log-update'), import('../live.ts')]);
+  // Loaded late, so that a plain `fleet status` does not pay for it.
+  const { boardOf, screenOn } = await import('../live.ts');
+  const { draw } = screenOn(process.stdout);
   const board = (epic: EpicView): string =>
     boardOf(context, epic, context.journal.events(epic.project), process.stdout);
   for (; ; await sleep(WATCH_MS)) draw(describeStatus(harmless(await read()), board));

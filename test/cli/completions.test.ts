@@ -44,10 +44,12 @@ test.each([
     await terminal.shows(/fleet task edit$/m);
     await terminal.type('Tab');
     await terminal.shows(/edit port$/m);
-    await terminal.type('t3', 'Tab', ' --spec-f', 'Tab');
+    await terminal.type('Tab');
+    await terminal.shows(/edit port t\d?$/m);
+    await terminal.type('3 --spec-f', 'Tab');
     await terminal.shows(/--spec-file$/m);
     await terminal.type('my-', 'Tab');
-    expect(await terminal.shows(/my-plan\.yaml/)).toContain('fleet task edit port t3  --spec-file my-plan.yaml');
+    expect(await terminal.shows(/my-plan\.yaml/)).toContain('fleet task edit port t3 --spec-file my-plan.yaml');
   } finally {
     await terminal.close();
   }

@@ -23,6 +23,8 @@ function respond(operation, { owner, input }) {
   };
   if (owner) github.repositories.add(owner);
   switch (operation) {
+    case 'RepositoryNetwork':
+      return { viewer: { login: 'shop' }, repo_000: repository };
     case 'RepositoryInfo':
       return { repository };
     case 'PullRequestList':

@@ -18,7 +18,7 @@ interface GraphProps {
 
 export function Graph({ epic, tasks, found, selected }: GraphProps): VNode {
   const [scope, setScope] = useState<'nearby' | 'all'>('nearby');
-  const isLarge = tasks.length > 1.5 * READABLE;
+  const isLarge = tasks.length > 2 * READABLE;
   const byId = useMemo(() => new Map(tasks.map((task) => [task.id, task])), [tasks]);
   const edges = useMemo(() => edgesOf(tasks), [tasks]);
   const shape = useMemo(() => {

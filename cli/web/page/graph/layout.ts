@@ -4,9 +4,9 @@ import { CARD, type Drawing, type Shape } from './shape.ts';
 
 const GAP = { ranks: 40, cards: 12 };
 /** Width by height of the room that a graph usually has. */
-const ASPECT = 2.8;
+const ASPECT = 3.3;
 /** Left to right reads best, so top to bottom has to be this much larger to be chosen. */
-const WORTH_TURNING = 1.25;
+const WORTH_TURNING = 1.1;
 /** Beyond this many tasks, the best ranking takes too long. */
 const MANY = 200;
 /** dagre works in cells of this size, each with room for one card. They are stretched to either direction later. */

@@ -48,7 +48,7 @@ export function shapeOf(tasks: TaskCard[], edges: Edge[], shown?: Set<string>): 
 }
 
 /** As many tasks as can be read at once. */
-export const READABLE = 20;
+export const READABLE = 16;
 
 /** Where the work is: what runs or needs a person. With none of those, what is next, or else what landed last. */
 export function frontOf(tasks: TaskCard[]): TaskCard[] {
