@@ -19,7 +19,9 @@ export function screenOn(stream: NodeJS.WriteStream): { draw: (frame: string) =>
   return {
     draw(frame) {
       // log-update 7.2 rewrites only the lines that changed, and misplaces those below them if their number did.
-      const next = frame.split('\n').reduce((rows, line) => rows + Math.ceil((stringWidth(line) || 1) / stream.columns), 0);
+      const next = frame
+        .split('\n')
+        .reduce((rows, line) => rows + Math.ceil((stringWidth(line) || 1) / stream.columns), 0);
       if (next !== height) update.clear();
       height = next;
       update(frame);
