@@ -135,3 +135,30 @@ test('the page shows conflicts, bisect steps and why a task is stuck, and hands 
   expect(faults).toEqual([]);
   await page.close();
 });
+
+test('the page pauses and resumes an epic, and talks to a spawned node', async () => {
+  const project = fleet.project({
+    tasks: [{ id: 'a', does: 'await go; echo a >a.txt' }],
+    scripts: { turn: 'echo "This is turn $CALL."' },
+  });
+  await project.start();
+  const { node } = await project.json('spawn', '-', 'README.md');
+  const { page, faults } = await visit(browser, `${ui.url}&epic=${project.name}`);
+
+  await button(page, 'Pause').click();
+  await button(page.getByRole('article', { name: `Paused: ${project.name}` }), 'Resume').click();
+  await button(page, 'Pause').waitFor();
+  project.signal('go');
+  expect((await project.wait()).state).toBe('awaiting_merge');
+
+  await page.getByRole('navigation').getByRole('button', { name: node }).click();
+  const drawer = page.getByRole('dialog', { name: node });
+  await drawer.getByText('This is turn 1.').waitFor();
+  await drawer.getByRole('textbox').fill('Once more.');
+  await page.keyboard.press('Enter');
+  await drawer.getByText('This is turn 2.').waitFor();
+  await drawer.getByText('you · delivered').waitFor();
+  expect(project.prompt('turn', 2)).toContain('Once more.');
+  expect(faults).toEqual([]);
+  await page.close();
+});
