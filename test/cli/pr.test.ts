@@ -23,8 +23,6 @@ function respond(operation, { owner, input }) {
   };
   if (owner) github.repositories.add(owner);
   switch (operation) {
-    case 'RepositoryNetwork':
-      return { viewer: { login: 'shop' }, repo_000: repository };
     case 'RepositoryInfo':
       return { repository };
     case 'PullRequestList':
@@ -49,7 +47,7 @@ const server = createServer(async (request, response) => {
   response.writeHead(github.refuses ? 401 : 200, { 'content-type': 'application/json' });
   const reply = github.refuses
     ? { message: 'Bad credentials' }
-    : { data: respond(/\w+ (\w+)/.exec(query)?.[1], variables) };
+    : { data: respond(/\b(?:query|mutation) (\w+)/.exec(query)?.[1], variables) };
   response.end(JSON.stringify(reply));
 });
 beforeAll(() => once(server.listen(0, '127.0.0.1'), 'listening'));
