@@ -69,7 +69,7 @@ export async function startServer(root: Root, before: TemporalSite | undefined, 
   const ready = await poll(async () => exited || (output.includes(`:${uiPort}`) && (await accepts(port))), START_MS);
   if (!ready || exited) {
     server.kill();
-    // A port that was free can be taken, by another root's server for one, before this one has bound it.
+    // It can be killed while it starts, or lose a port that was free to another root's server.
     if (exited && tries < MAX_TRIES) return startServer(root, before, tries + 1);
     throw new FleetError(`The Temporal server did not start: ${output.trim() || 'it said nothing'}`);
   }

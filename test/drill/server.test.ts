@@ -1,7 +1,9 @@
 import { join } from 'node:path';
+import { listProcesses } from '../../lib/host/process-table.ts';
+import { tetherTag } from '../../lib/host/process.ts';
 import { Root } from '../../lib/host/root.ts';
 import { startServer } from '../../workers/embedded-server.ts';
-import { useFleet } from '../support/project.ts';
+import { eventually, useFleet } from '../support/project.ts';
 
 const { folder } = useFleet();
 
@@ -19,4 +21,16 @@ test('two servers that race for the same ports both start', async () => {
   for (const server of servers) server.process.kill();
   await Promise.all(servers.map((server) => server.process.exit));
   expect(new Set(servers.flatMap(({ site }) => [site.address, site.ui])).size).toBe(4);
+});
+
+test('a server that is killed while it starts is started again', async () => {
+  const starting = startServer(new Root(join(folder, 'killed')), undefined);
+  const own = ` ${tetherTag(process.pid)} `;
+  const { group } = await eventually('the server to be launched', async () =>
+    (await listProcesses()).find(({ command }) => command.includes(own) && command.includes('start-dev')),
+  );
+  process.kill(-group, 'SIGKILL');
+  const server = await starting;
+  server.process.kill();
+  expect(server.site.pid).not.toBe(group);
 });
