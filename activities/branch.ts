@@ -1,6 +1,7 @@
 // Effects on commits and on Fleet's branches. None of these can move the base branch.
 import type { Revision } from '../lib/core/ids.ts';
 import type { Job } from '../lib/core/job.ts';
+import { markClosed } from '../lib/host/closed.ts';
 import { removeTree } from '../lib/host/remove-tree.ts';
 import type { Strayed } from '../lib/host/repo/checkout.ts';
 import type { Rebased } from '../lib/host/repo/repository.ts';
@@ -126,6 +127,7 @@ export function branchActivities(host: Host): BranchActivities {
       if (!closed) return;
       await removeTree(host.root.project(job.project, 'dependencies'));
       host.forget(job.project);
+      markClosed(host.root, job.project);
     },
   };
 }

@@ -213,6 +213,12 @@ function upkeep(program: Command): void {
     .description("print the secret with which a runner joins this repository's fleet")
     .action(load(() => import('./commands/worker.ts'), 'invite'));
   program
+    .command('gc [name...]')
+    .description('remove what closed epics and ended nodes have left, but for unmerged work')
+    .option('--unmerged', 'remove unmerged work too, with its branch')
+    .option('--dry-run', 'say what would go, and remove nothing')
+    .action(load(() => import('./commands/gc.ts'), 'gc'));
+  program
     .command('journal')
     .description('repair the journal')
     .command('rebuild')

@@ -9,6 +9,7 @@ import type { TemporalSite } from '../lib/host/presence.ts';
 import { type Running, start } from '../lib/host/process.ts';
 import type { Root } from '../lib/host/root.ts';
 import { ensureTool } from '../lib/host/tools/ensure.ts';
+import { frontUi, hiddenLoopback } from './ui-front.ts';
 
 const HOST = '127.0.0.1';
 const START_MS = 60_000;
@@ -26,6 +27,11 @@ const SETTINGS = {
   'frontend.enableServerVersionCheck': false,
   // Its HTTP API would take requests from any web page.
   'frontend.httpAllowedHosts': ['disabled.invalid'],
+  // It has no login either, so all that Fleet does not use is off.
+  'frontend.enableBatcher': false,
+  'frontend.enableSchedules': false,
+  'frontend.enableUpdateWorkflowExecution': false,
+  'worker.protectedNamespaces': ['default'],
 };
 
 export interface EmbeddedServer {
@@ -41,11 +47,12 @@ export async function startServer(root: Root, before: TemporalSite | undefined, 
       : [`http://${before.address}`, before.ui ?? ''].map((url) => Number(new URL(url).port));
   const port = await freePort(earlier[0]);
   const uiPort = await freePort(earlier[1], port);
+  const ui = { host: hiddenLoopback(), port: await freePort(undefined, port, uiPort) };
   const folder = root.file('temporal');
   mkdirSync(folder, { recursive: true, mode: 0o700 });
 
   const flags = [
-    ...['--ip', HOST, '--port', String(port), '--ui-port', String(uiPort)],
+    ...['--ip', HOST, '--port', String(port), '--ui-ip', ui.host, '--ui-port', String(ui.port)],
     ...['--db-filename', 'history.sqlite', '--sqlite-pragma', 'journal_mode=WAL', '--log-level', 'error'],
     ...SEARCH_ATTRIBUTES.flatMap((name) => ['--search-attribute', `${name}=Keyword`]),
     ...Object.entries(SETTINGS).flatMap(([key, value]) => [
@@ -66,13 +73,16 @@ export async function startServer(root: Root, before: TemporalSite | undefined, 
   }
 
   // It prints its addresses once it is ready, which also proves that the ports are its own.
-  const ready = await poll(async () => exited || (output.includes(`:${uiPort}`) && (await accepts(port))), START_MS);
-  if (!ready || exited) {
+  const ready = await poll(async () => exited || (output.includes(`:${ui.port}`) && (await accepts(port))), START_MS);
+  const closeFront = ready && !exited && (await frontUi({ host: HOST, port: uiPort }, ui).catch(() => undefined));
+  if (!closeFront) {
     server.kill();
+    await server.exit;
     // It can be killed while it starts, or lose a port that was free to another root's server.
-    if (exited && tries < MAX_TRIES) return startServer(root, before, tries + 1);
+    if (ready && tries < MAX_TRIES) return startServer(root, before, tries + 1);
     throw new FleetError(`The Temporal server did not start: ${output.trim() || 'it said nothing'}`);
   }
+  void server.exit.then(closeFront);
   return {
     process: server,
     site: { address: `${HOST}:${port}`, namespace: 'default', ui: `http://${HOST}:${uiPort}`, pid: server.pid },
@@ -80,7 +90,7 @@ export async function startServer(root: Root, before: TemporalSite | undefined, 
 }
 
 /** Below the range that the system hands to outgoing connections, so that a port stays free across a restart. */
-async function freePort(wanted: number | undefined, taken?: number): Promise<number> {
+async function freePort(wanted: number | undefined, ...taken: number[]): Promise<number> {
   for (let port = wanted ?? randomInt(20_000, 32_000); ; port = randomInt(20_000, 32_000)) {
     const probe = createServer().listen(port, HOST);
     const free = await once(probe, 'listening').then(
@@ -88,7 +98,7 @@ async function freePort(wanted: number | undefined, taken?: number): Promise<num
       () => false,
     );
     await new Promise((closed) => probe.close(closed));
-    if (free && port !== taken) return port;
+    if (free && !taken.includes(port)) return port;
   }
 }
 

@@ -1,6 +1,7 @@
 // Starting and stopping a root's supervisor from a command.
 import type { Socket } from 'node:net';
 import { FleetError } from '../lib/core/errors.ts';
+import { requireDiskSpace } from '../lib/host/disk.ts';
 import { readJson } from '../lib/host/json-file.ts';
 import { builtFile } from '../lib/host/package.ts';
 import { poll } from '../lib/host/poll.ts';
@@ -113,5 +114,6 @@ async function installTools(progress: Progress | undefined): Promise<void> {
 }
 
 function cannotStart(root: Root): FleetError {
+  requireDiskSpace(root.path);
   return new FleetError('The supervisor did not start.', `See why: tail ${root.file('supervisor.log')}`);
 }

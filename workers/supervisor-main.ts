@@ -1,6 +1,7 @@
 // The entry point of a supervisor: `supervisor-main.js ROOT FLAGS`. It takes the lease before it loads anything heavy,
 // so that those who lose the race for it are gone at once.
 import { FleetError, messageOf } from '../lib/core/errors.ts';
+import { keepReserve } from '../lib/host/disk.ts';
 import { writeJson } from '../lib/host/json-file.ts';
 import { poll } from '../lib/host/poll.ts';
 import { DEFAULT_FLAGS, liveSupervisor, type SupervisorFlags } from '../lib/host/presence.ts';
@@ -19,6 +20,9 @@ const lease = await poll(
 );
 if (typeof lease !== 'object') process.exit(0);
 process.once('exit', () => lease.release());
+keepReserve(root.path);
+// A line that a full disk keeps out of the log is no reason to stop.
+process.stderr.on('error', () => undefined);
 
 try {
   const office = await Office.take(root, { ...DEFAULT_FLAGS, ...(JSON.parse(given) as Partial<SupervisorFlags>) });

@@ -3,8 +3,11 @@ import type { SavedChange, Step } from '../../lib/core/job.ts';
 import { isLockfile } from '../../lib/core/manifests.ts';
 import type { GateName, Red } from '../../lib/core/policy.ts';
 import { writeJson } from '../../lib/host/json-file.ts';
+import { registrySettings } from '../../lib/host/sandbox/registries.ts';
 import type { Bench } from '../host/bench.ts';
+import { grantsOf } from '../host/grants.ts';
 import type { Host, Work } from '../host/host.ts';
+import { describeUnstored, maskLeaks } from '../turns/edits.ts';
 import type { Installed } from './dependencies.ts';
 import { runShell, type ShellResult } from './shell.ts';
 
@@ -69,7 +72,10 @@ export function gateActivities(host: Host): GateActivities {
             name: 'relock',
             script: work.config.relock ?? '',
           });
-          return result.failure ? judge('setup', result) : keepFixes({ work, bench }, request, isLockfile);
+          if (result.failure) return judge('setup', result);
+          // Some package managers write the registry's address into the lockfile, login and all.
+          const { secrets } = await registrySettings(host.userEnv);
+          return keepFixes({ work, bench }, request, isLockfile, secrets);
         }),
       ),
 
@@ -131,10 +137,19 @@ async function keepFixes(
   { work, bench }: Setting,
   request: FixRequest,
   mayChange: (path: string) => boolean,
+  secrets: string[] = [],
 ): Promise<FixResult> {
   const { commit, since, message, step } = request;
-  if (!(await bench.workspace.isEdited())) return {};
+  const leaks = await maskLeaks(work, bench, since, [...grantsOf(work).secrets, ...secrets]);
+  const unstored = describeUnstored(leaks.filter(mayChange), []);
+  if (unstored) return { red: { gate: 'scope', reason: unstored } };
+  if (!(await bench.workspace.isEdited(bench.placed))) return {};
   const fixed = await bench.commit('fixed');
+  const refused = describeUnstored(
+    [],
+    fixed.leftOut.filter(({ path }) => mayChange(path)),
+  );
+  if (refused) return { red: { gate: 'scope', reason: refused } };
   const kept = (await work.site.repository.git.changedFiles(commit, fixed.commit)).filter(mayChange);
   if (kept.length === 0) return {};
 

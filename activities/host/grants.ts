@@ -1,5 +1,5 @@
 // What the config lets sandboxed programs see, and which of it must never be written down.
-import { readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { secretsInFile, secretValues } from '../../lib/core/credentials.ts';
 import type { Settings } from '../../lib/core/policy.ts';
@@ -13,6 +13,7 @@ export interface Grants extends Pick<Box, 'read' | 'write' | 'env'> {
 }
 
 const SETTINGS_FILE_BYTES = 256 * 1024;
+const SETTINGS_FOLDER_FILES = 100;
 
 export function grantsOf(work: Work, own?: { env: string[]; network: string[] }): Grants {
   const grants = configuredGrants(work, work.host.userEnv, own);
@@ -32,7 +33,7 @@ export function configuredGrants(
     const value = userEnv[name];
     if (value !== undefined) env[name] = value;
   }
-  const copied = sandbox.copy.map((path) => join(checkout, path)).filter(isSettingsFile);
+  const copied = sandbox.copy.flatMap((path) => filesAt(join(checkout, path))).filter(isSettingsFile);
   return {
     read: sandbox.read.map(absolute),
     write: sandbox.write.map(absolute),
@@ -40,6 +41,13 @@ export function configuredGrants(
     hosts: [...sandbox.network, ...own.network],
     secrets: [...secretValues(env), ...copied.flatMap((path) => secretsInFile(readFileSync(path, 'utf8')))],
   };
+}
+
+/** A folder of keys is small. A large one holds fixtures, and is not read before every command. */
+function filesAt(path: string): string[] {
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
+  const names = readdirSync(path, { recursive: true, encoding: 'utf8' });
+  return names.length > SETTINGS_FOLDER_FILES ? [] : names.map((name) => join(path, name));
 }
 
 function isSettingsFile(path: string): boolean {

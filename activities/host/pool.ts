@@ -1,7 +1,9 @@
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Config } from '../../lib/core/config.ts';
+import { FleetError } from '../../lib/core/errors.ts';
 import type { Step } from '../../lib/core/job.ts';
+import { isMarkedClosed } from '../../lib/host/closed.ts';
 import { removeTree } from '../../lib/host/remove-tree.ts';
 import type { Repository } from '../../lib/host/repo/repository.ts';
 import type { Root } from '../../lib/host/root.ts';
@@ -27,6 +29,8 @@ export class Pool {
 
   /** There is one for each slot and one for the barrier. More are made only when all of those are in use. */
   async use<T>({ step, config }: { step: Step; config: Config }, run: (bench: Bench) => Promise<T>): Promise<T> {
+    if (isMarkedClosed(this.root, step.project))
+      throw new FleetError('This work has been closed before, so nothing more of it runs.');
     const bench = this.pick(step, config.waves.concurrency + 1);
     this.busy.add(bench);
     bench.lendTo(step.folder);

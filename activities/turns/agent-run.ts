@@ -142,12 +142,13 @@ export class AgentRun {
 
   /** Nothing that the agent said leaves here unmasked. */
   private async ending(end: TurnEnd | Ending): Promise<Ending> {
+    // An agent need not notice that a write of its own was cut short.
+    if (end.kind === 'finished' || end.kind === 'failed') requireDiskSpace(this.work.host.root.path);
     if (end.kind === 'finished') {
       const message = mask(end.message, this.secrets);
       return { kind: 'finished', message: await this.work.host.root.blobs.put(message), marker: readMarker(message) };
     }
     if (!('reason' in end)) return end;
-    if (end.kind === 'failed') requireDiskSpace(this.work.host.root.path);
     const refused = refusedHostsNote([...new Set(this.programs.flatMap((program) => program.traffic().refused))]);
     const reason = mask([end.reason, refused].filter(Boolean).join('\n'), this.secrets);
     this.log.write(`\n[${reason.split('\n')[0]}]\n`);

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync, lstatSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync, writeFileSync } from 'node:fs';
 import type { SavedChange } from '../../lib/core/job.ts';
 import { LIMITS } from '../../lib/core/limits.ts';
 import { mask } from '../../lib/core/secrets.ts';
@@ -18,12 +18,13 @@ export async function saveEdits(
   message: string,
   crashed: boolean,
 ): Promise<Committed> {
+  await bench.unfurnish();
   const parent = crashed ? await bench.workspace.recover(base) : base;
   const committed = await (parent === base ? bench.commit(message) : bench.workspace.audit(parent));
-  await writeJson(work.host.root.job(work.step, 'change.json'), {
-    base,
-    commit: committed.commit,
-  } satisfies SavedChange);
+  const file = work.host.root.job(work.step, 'change.json');
+  // A turn that starts again after a crash, and writes nothing, must not hide what its first start wrote.
+  const isEmpty = existsSync(file) && committed.tree === (await work.site.repository.revision(base)).tree;
+  if (!isEmpty) await writeJson(file, { base, commit: committed.commit } satisfies SavedChange);
   return committed;
 }
 
@@ -31,7 +32,8 @@ export async function saveEdits(
 export async function salvage(work: Work, bench: Bench): Promise<void> {
   const base = bench.mark?.base;
   if (!base) return;
-  await maskLeaks(work, bench, base, grantsOf(work).secrets);
+  const env = Object.values(work.config.agents).flatMap((agent) => agent.env);
+  await maskLeaks(work, bench, base, grantsOf(work, { env, network: [] }).secrets);
   await saveEdits(work, bench, base, 'interrupted', true);
 }
 
@@ -47,9 +49,9 @@ export function describeUnstored(leaks: string[], leftOut: LeftOut[]): string | 
 /** Masks secrets in the edited files before jj sees them, so that not even the private repository holds one. */
 export async function maskLeaks({ site }: Work, bench: Bench, base: string, secrets: string[]): Promise<string[]> {
   if (secrets.length === 0) return [];
-  await bench.unfurnish();
   const leaks: string[] = [];
   for (const path of await bench.workspace.editedFiles()) {
+    if (bench.placed.some((own) => `${path}/`.startsWith(`${own}/`))) continue;
     const file = pathInside(bench.workspace.path, path);
     const found = file && lstatSync(file, { throwIfNoEntry: false });
     if (!found || !found.isFile() || found.size > LIMITS.newFileBytes) continue;

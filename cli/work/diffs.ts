@@ -1,9 +1,13 @@
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { attemptFolder, type SavedChange, type TurnMark } from '../../lib/core/job.ts';
 import type { EpicRecord } from '../../lib/core/records.ts';
 import type { Task } from '../../lib/core/task.ts';
+import { pathInside } from '../../lib/host/inside.ts';
 import { readJson } from '../../lib/host/json-file.ts';
+import { GIT_INDEX } from '../../lib/host/repo/git-files.ts';
+import { isUntouched } from '../../lib/host/repo/git-tree.ts';
+import { readIndex } from '../../lib/host/repo/index-file.ts';
 import { privateGit } from '../../lib/host/repo/repository.ts';
 import type { Root } from '../../lib/host/root.ts';
 
@@ -57,8 +61,20 @@ async function patchOfFiles(
   const git = privateGit(project).with(env, tree);
   await git.run(['read-tree', base]);
   const listed = await git.list('ls-files', '-z', '--modified', '--others', '--exclude-standard', '--exclude', '/.jj');
+  // Without their filters, LFS files would all look changed.
+  const written = new Map(readIndex(join(dirname(tree), GIT_INDEX)).map((entry) => [entry.path, entry]));
+  const inBase = new Map(readIndex(env.GIT_INDEX_FILE).map(({ path, id }) => [path, id]));
+  const isAsWritten = (path: string): boolean => {
+    const [entry, file] = [written.get(path), pathInside(tree, path)];
+    return (
+      !!entry &&
+      !!file &&
+      entry.id === inBase.get(path) &&
+      isUntouched(entry, lstatSync(file, { throwIfNoEntry: false }))
+    );
+  };
   const edited = listed.filter(
-    (path) => !path.endsWith('/') && !placed.some((own) => `${path}/`.startsWith(`${own}/`)),
+    (path) => !path.endsWith('/') && !placed.some((own) => `${path}/`.startsWith(`${own}/`)) && !isAsWritten(path),
   );
   await git.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
     input: edited.map((path) => `${path}\0`).join(''),

@@ -61,3 +61,26 @@ test('the host follows no link and runs no hook or setting that an agent left', 
   expect(await project.do('diff', project.name)).toContain('new file mode 120000');
   expect([existsSync(ran), readFileSync(join(outside, '.env'), 'utf8')]).toEqual([false, 'theirs\n']);
 });
+
+test('an edited gate and a weakened test are refused with the command that allows them', async () => {
+  const project = fleet.project({
+    config: { limits: { attempts: 1 }, waves: { concurrency: 4 } },
+    files: { 'check.sh': 'true\n', 'test/a.test.js': "test('a', () => {});\n", 'test/b.test.js': "test('b', f);\n" },
+    gates: { test: 'sh check.sh' },
+    tasks: [
+      { id: 'gate', does: 'echo "exit 0" >check.sh' },
+      { id: 'skip', does: "sed -i 's/^test/test.skip/' test/a.test.js" },
+      { id: 'delete', does: 'rm test/b.test.js' },
+      { id: 'extend', does: `echo "test('c', f);" >>test/a.test.js` },
+    ],
+  });
+  const { task } = await project.run();
+  expect(project.landed()).toEqual(['extend']);
+  for (const [id, path] of Object.entries({ gate: 'check.sh', skip: 'test/a.test.js', delete: 'test/b.test.js' }))
+    expect(task[id].reason).toContain(`fleet task edit ${project.name} ${id} --may-touch ${path}`);
+
+  await project.do('task', 'edit', project.name, 'gate', '--may-touch', 'check.sh');
+  await project.do('task', 'ready', project.name, 'gate');
+  await project.wait();
+  expect(project.landed()).toEqual(['extend', 'gate']);
+});

@@ -82,6 +82,18 @@ export class Checkout {
     return undefined;
   }
 
+  /** Deletes one of Fleet's branches, unless it has moved from `tip`. */
+  async deleteBranch(name: string, tip: string): Promise<void> {
+    await this.git.run(['update-ref', '-d', `refs/heads/${name}`, tip]);
+    await this.jj?.importBranches();
+  }
+
+  /** The refs of the branches that are not Fleet's, among those that a filter of `for-each-ref` picks. */
+  async ownBranches(filter: string): Promise<string[]> {
+    const listed = await this.git.line('for-each-ref', '--format=%(refname)', filter, 'refs/heads');
+    return listed.split('\n').filter((ref) => ref && !/^refs\/heads\/fleet(-node)?\//.test(ref));
+  }
+
   async strayed(name: string, head: string): Promise<Strayed | undefined> {
     return this.compare((await this.branch(name))?.tip, head);
   }
@@ -104,8 +116,7 @@ export class Checkout {
     const attached = jj?.store ? undefined : await git.maybe('symbolic-ref', '--quiet', 'HEAD');
     if (attached) return attached;
     const head = jj?.store ? await jj.head() : 'HEAD';
-    const listed = await git.line('for-each-ref', '--format=%(refname)', `--points-at=${head}`, 'refs/heads');
-    const [only, ...others] = listed.split('\n').filter((ref) => ref && !/^refs\/heads\/fleet(-node)?\//.test(ref));
+    const [only, ...others] = await this.ownBranches(`--points-at=${head}`);
     if (only && others.length === 0) return only;
     if (!jj?.store) return 'HEAD';
     throw new FleetError(

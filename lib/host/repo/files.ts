@@ -29,7 +29,8 @@ export interface Files {
   restore(from: string, paths: string[]): Promise<void>;
   /** Files that are new or may differ from the last checkout, found without storing any of them. */
   editedFiles(): Promise<string[]>;
-  isEdited(): Promise<boolean>;
+  /** Nothing at or beneath the paths in `unseen` is stored on the way. */
+  isEdited(unseen: string[]): Promise<boolean>;
   commit(message: string): Promise<Saved>;
   /** Files and whole folders that the commit lacks, ignored ones too. Folders end with a slash. */
   untracked(): Promise<string[]>;

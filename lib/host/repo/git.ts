@@ -105,7 +105,9 @@ export class Git {
 
   /** Merges two commits without a working tree. Where they conflict, the tree holds conflict markers. */
   async mergeTree(ours: string, theirs: string): Promise<{ tree: string; conflicts: string[] }> {
-    const args = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', ours, theirs];
+    // A user who amends their first commit leaves the two with no commit in common.
+    const options = ['--write-tree', '-z', '--name-only', '--no-messages', '--allow-unrelated-histories'];
+    const args = ['merge-tree', ...options, ours, theirs];
     const { stdout, stderr, code } = await this.run(args, { allow: [1] });
     const [tree, ...conflicts] = stdout.split('\0').filter(Boolean);
     if (!tree) throw new Error(`git merge-tree: ${stderr.trim()}`);

@@ -56,16 +56,18 @@ export class JjFiles implements Files {
   }
 
   async restore(from: string, paths: string[]): Promise<void> {
-    await this.jj('restore', '--from', from, ...paths.map(fileset));
+    await this.jj('restore', '--from', from, ...paths.map((path) => fileset(path)));
   }
 
   editedFiles(): Promise<string[]> {
     return this.git.list('ls-files', '-z', '--modified', '--others', '--exclude-standard', ...NOT_JJ);
   }
 
-  async isEdited(): Promise<boolean> {
+  async isEdited(unseen: string[]): Promise<boolean> {
     await this.expose();
-    return (await this.jj('log', '--no-graph', '-r', '@', '-T', 'empty')).stdout !== 'true';
+    const tracked = ['all()', ...unseen.map((path) => fileset(path, 'root'))].join(' ~ ');
+    const config = `--config=snapshot.auto-track=${JSON.stringify(tracked)}`;
+    return (await this.jj('log', config, '--no-graph', '-r', '@', '-T', 'empty')).stdout !== 'true';
   }
 
   async commit(message: string): Promise<Saved> {

@@ -47,8 +47,8 @@ export class Jj {
   }
 }
 
-/** Paths are filesets to jj, so a plain one must be quoted. */
-export function fileset(path: string): string {
+/** Paths are filesets to jj, so a plain one must be quoted. The kind `root` also covers what is beneath it. */
+export function fileset(path: string, kind: 'root-file' | 'root' = 'root-file'): string {
   const escape = (char: string): string => `\\x${char.charCodeAt(0).toString(16).padStart(2, '0')}`;
-  return `root-file:"${path.replace(/[^ !#-[\]-\u{10ffff}]/gu, escape)}"`;
+  return `${kind}:"${path.replace(/[^ !#-[\]-\u{10ffff}]/gu, escape)}"`;
 }

@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
 import { FleetError } from '../../core/errors.ts';
 import { type Revision, shortCommit } from '../../core/ids.ts';
 import { removeTree } from '../remove-tree.ts';
@@ -15,6 +16,11 @@ const PARTIAL_CONFIG = '[remote "origin"]\n\tpromisor = true\n\turl = /dev/null\
 
 export const privateGit = (folder: string): Git =>
   new Git(folder, { ...privateEnvironment(folder), GIT_DIR: join(folder, 'git') });
+
+/** The checkout that a project's repository was made from. Undefined if it has none. */
+export function checkoutPathOf(folder: string): string | undefined {
+  return existsSync(join(folder, 'ready')) ? readFileSync(join(folder, 'ready'), 'utf8') : undefined;
+}
 
 /**
  * One project's private jj repository, over a bare git one. No commit in it is ever rewritten: a rebase makes a copy.
@@ -47,7 +53,7 @@ export class Repository {
       repository.breakLocks();
     } else {
       await repository.create(checkout);
-      writeFileSync(ready, '');
+      await writeFileAtomic(ready, checkout.path);
     }
     return repository;
   }

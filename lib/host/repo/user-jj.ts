@@ -29,7 +29,7 @@ export class UserJj {
 
   /** Lets jj see a branch that git has moved. */
   async importBranches(): Promise<void> {
-    if (this.store) await this.jj('git', 'import');
+    if (this.store) await this.jj('git', 'import', '--config=git.abandon-unreachable-commits=false');
   }
 
   /** What git would call HEAD: the first parent of the working copy's commit. */

@@ -67,8 +67,8 @@ export class Workspace {
     return this.files.editedFiles();
   }
 
-  isEdited(): Promise<boolean> {
-    return this.files.isEdited();
+  isEdited(unseen: string[] = []): Promise<boolean> {
+    return this.files.isEdited(unseen);
   }
 
   untracked(): Promise<string[]> {

@@ -1,0 +1,62 @@
+import { FleetError } from '../../lib/core/errors.ts';
+import { isMarkedClosed, markClosed } from '../../lib/host/closed.ts';
+import { poll } from '../../lib/host/poll.ts';
+import { liveSupervisor } from '../../lib/host/presence.ts';
+import { removeTree } from '../../lib/host/remove-tree.ts';
+import type { Context } from '../context.ts';
+import { findLeftovers, type Leftover } from '../work/leftovers.ts';
+
+interface GcOptions {
+  dryRun?: boolean;
+  unmerged?: boolean;
+}
+
+interface Swept {
+  dryRun: boolean;
+  removed: { id: string; branch: string | null }[];
+  kept: { id: string; unmerged: string }[];
+}
+
+/** A workflow clears its workspaces away just after the journal has said that it closed. */
+const CLOSING_MS = 10_000;
+
+export async function gc(context: Context, names: string[], { dryRun = false, unmerged }: GcOptions): Promise<void> {
+  const { root, journal } = context;
+  const all = await findLeftovers(root, journal);
+  const unknown = names.find((name) => !all.some(({ id }) => id === name));
+  if (unknown !== undefined)
+    throw new FleetError(`${unknown} is no closed epic and no ended node.`, 'See what there is: fleet gc --dry-run');
+  const chosen = all.filter(({ id }) => names.length === 0 || names.includes(id));
+  const doomed = chosen.filter((leftover) => unmerged || !leftover.unmerged);
+
+  if (!dryRun) {
+    if (await liveSupervisor(root))
+      await poll(() => chosen.every(({ project }) => isMarkedClosed(root, project)), CLOSING_MS);
+    for (const leftover of chosen) {
+      markClosed(root, leftover.project);
+      await (doomed.includes(leftover)
+        ? remove(context, leftover)
+        : removeTree(root.project(leftover.project, 'dependencies')));
+    }
+  }
+  const removed = doomed.map(({ id, branch }) => ({ id, branch: branch?.name ?? null }));
+  const kept = chosen.flatMap(({ id, unmerged: what }) => (what && !unmerged ? { id, unmerged: what } : []));
+  context.report({ dryRun, removed, kept }, describe);
+}
+
+/** The journal forgets it last, so that a run that is cut short can be made again. */
+async function remove({ root, journal }: Context, { project, branch }: Leftover): Promise<void> {
+  await branch?.checkout.deleteBranch(branch.name, branch.tip);
+  await removeTree(root.project(project, 'ready'));
+  await removeTree(root.project(project));
+  journal.forget(project);
+}
+
+function describe({ dryRun, removed, kept }: Swept): string {
+  const verb = dryRun ? 'Would remove' : 'Removed';
+  const lines = [
+    ...removed.map(({ id, branch }) => `${verb} ${id}${branch ? `, with the branch ${branch}` : ''}.`),
+    ...kept.map(({ id, unmerged }) => `Kept ${id}, for ${unmerged}. To give that up: fleet gc ${id} --unmerged`),
+  ];
+  return lines.join('\n') || 'No closed epic or ended node has left anything.';
+}

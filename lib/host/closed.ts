@@ -1,0 +1,11 @@
+// Which projects are over for good. The note outlasts `fleet gc`, since history still holds the order that started
+// the project, with its signature, and anyone on the machine can send that to the embedded server again.
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import type { Root } from './root.ts';
+
+export function markClosed(root: Root, project: string): void {
+  mkdirSync(root.file('closed'), { recursive: true });
+  writeFileSync(root.file('closed', project), '');
+}
+
+export const isMarkedClosed = (root: Root, project: string): boolean => existsSync(root.file('closed', project));
