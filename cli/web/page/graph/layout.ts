@@ -37,7 +37,7 @@ function partsOf({ tasks, edges }: Shape): Part[] {
   // dagre keeps its nodes in plain objects, where a task named "constructor" would not be safe.
   const names = new Map(tasks.map((id, index) => [id, String(index)]));
   const idOf = (name: string): string => tasks[Number(name)] ?? '';
-  const whole = new Graph();
+  const whole = new Graph<never, never, never>();
   for (const name of names.values()) whole.setNode(name);
   for (const { from, to } of edges) whole.setEdge(names.get(from) ?? '', names.get(to) ?? '');
 
