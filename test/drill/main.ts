@@ -64,7 +64,7 @@ table(({ point }) => (point === RANDOM ? 'random time' : point));
 table(({ action, victim, server }) => `${action} ${victim} (${server})`);
 table(({ action }) => action);
 table(({ action, load }) => `${action}, load ${load < 4 ? 'below 4' : load < 8 ? 'from 4 to 8' : 'over 8'}`);
-console.log('The same, counted from when the restarted supervisor was ready:');
+console.log('The same, counted from when the command that restarts the supervisor had returned:');
 table(({ action }) => action, 'afterStartMs');
 console.log({
   seed: options.seed,
