@@ -1,5 +1,7 @@
 // What a second runner gains, and what a remote attempt costs at home. The runners are in network namespaces.
 import { readFileSync } from 'node:fs';
+import { epicWorkflowId } from '../../lib/core/ids.ts';
+import { Root } from '../../lib/host/root.ts';
 import { Network } from '../cluster/network.ts';
 import { timeEpic } from './timing.ts';
 
@@ -11,20 +13,27 @@ function cpuSeconds(pid) {
   return fields.slice(11, 15).reduce((sum, ticks) => sum + ticks / 100, 0);
 }
 
+async function describe(network, epic) {
+  const id = epicWorkflowId(new Root(network.root).identity.id, epic);
+  return JSON.parse(await network.temporal('workflow', 'describe', '-w', id, '-o', 'json')).workflowExecutionInfo;
+}
+
 async function timeWith(count) {
   const network = new Network();
   try {
     await network.open();
     const does = `sleep ${AGENT_SECONDS}; touch "$FLEET_TASK"`;
     const tasks = Array.from({ length: TASKS }, (_, index) => ({ id: `t${index}`, does }));
-    const project = network.remoteProject({ tasks, config: { waves: { concurrency: 2 * SLOTS } } });
+    // More attempts than slots, so that one is waiting whenever a slot comes free.
+    const project = network.remoteProject({ tasks, config: { waves: { concurrency: 3 * SLOTS } } });
     for (let number = 1; number <= count; number++) await network.machine(project, `runner${number}`, SLOTS);
     const { pid } = await project.json('up');
     const home = [pid, network.server.pid];
     const before = home.map(cpuSeconds);
     const seconds = await timeEpic(project);
     const [supervisor, server] = home.map((each, index) => (cpuSeconds(each) - before[index]) / TASKS);
-    return { seconds, supervisor, server };
+    const { historyLength } = await describe(network, project.name);
+    return { seconds, supervisor, server, events: historyLength / TASKS };
   } finally {
     await network.remove();
   }
@@ -37,4 +46,5 @@ export async function* runners() {
   yield { what: 'speed of two runners against one', value: one.seconds / two.seconds, atLeast: 1.7 };
   yield { what: "the supervisor's processor time for a task, with git and jj", value: two.supervisor, unit: ' s' };
   yield { what: "the Temporal server's processor time for a task", value: two.server, unit: ' s' };
+  yield { what: "events in the epic's history for a task", value: two.events, unit: '' };
 }

@@ -45,7 +45,7 @@ test.each([
   [{ TEMPORAL_API_KEY: 'another' }, /wrong API key/],
   [{ TEMPORAL_TLS_SERVER_NAME: 'another.test' }, /another\.test/],
   [{ TEMPORAL_NAMESPACE: 'missing' }, /missing is not found/],
-  [{ TEMPORAL_TLS_CLIENT_KEY_DATA: '' }, /TEMPORAL_TLS_CLIENT_KEY_PATH/],
+  [{ TEMPORAL_TLS_CLIENT_KEY_DATA: '' }, /both of its halves/],
   [{ TEMPORAL_TLS_SERVER_CA_CERT_PATH: '/no/such.pem' }, /TEMPORAL_TLS_SERVER_CA_CERT_PATH.*\/no\/such\.pem/],
 ])('%j is refused with the cause', async (env, cause) => {
   await expect(check({ ...secure.env, ...env })).rejects.toMatchObject({

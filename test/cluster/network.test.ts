@@ -6,6 +6,7 @@ import { Network } from './network.ts';
 const network = new Network();
 beforeAll(() => network.open());
 afterAll(() => network.remove());
+let survivor;
 
 test('one runner is killed and the other cut off, and every task lands once at no charge', async () => {
   const project = network.remoteProject({
@@ -36,6 +37,7 @@ test('one runner is killed and the other cut off, and every task lands once at n
   await project.noted('done');
   await eventually('both leases to end', async () => (await project.events('attempt_stopped')).length >= 2);
   await toCut.mend();
+  survivor = toCut;
 
   const epic = await project.wait();
   expect(epic.state).toBe('awaiting_merge');
@@ -46,4 +48,17 @@ test('one runner is killed and the other cut off, and every task lands once at n
   expect([project.calls('killed'), project.calls('late')]).toEqual([1, 2]);
   expect(new Set(await runnersOf(project, 'killed'))).toEqual(new Set(['first', 'second']));
   expect((await project.events('attempt_stopped'))[0].reason).toMatch(/^The runner (first|second) fell silent/);
+});
+
+test('a runner that is cut off for less than lost_after keeps its attempt', async () => {
+  const project = network.remoteProject({ tasks: [{ id: 'kept', does: 'await go; touch kept.txt $NOTES/done' }] });
+  await project.start();
+  await project.called('kept');
+  await survivor.cut();
+  project.signal('go');
+  await project.noted('done');
+  await survivor.mend();
+
+  expect((await project.wait()).state).toBe('awaiting_merge');
+  expect([project.calls('kept'), await project.events('attempt_stopped')]).toEqual([1, []]);
 });

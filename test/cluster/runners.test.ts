@@ -109,12 +109,12 @@ test('an attempt that no runner can keep pauses the epic with the cause, at no c
   expect([epic.task.homeless.failures, project.calls('homeless')]).toEqual([0, 0]);
 });
 
-test('a dropped task keeps its edits, and SIGTERM lets the others finish', async () => {
+test('a dropped task keeps its edits, SIGTERM lets the others finish, and a second one gives them up', async () => {
   const project = cluster.remoteProject({
     tasks: [
       { id: 'dropped', does: 'echo half >dropped.txt; touch $NOTES/edited; sleep 600' },
       { id: 'finishes', does: 'await go; echo whole >finishes.txt' },
-      { id: 'waits', needs: ['finishes'] },
+      { id: 'waits', needs: ['finishes'], does: 'sleep 600' },
     ],
   });
   await project.start();
@@ -128,6 +128,15 @@ test('a dropped task keeps its edits, and SIGTERM lets the others finish', async
   await eventually('the landing', () => project.landed().includes('finishes'));
   expect(await project.do('diff', project.name, 'dropped')).toContain('+half');
   expect(project.calls('waits')).toBe(0);
+
+  runner = await cluster.runner(project, 'three');
+  await project.called('waits');
+  process.kill(runner.pid, 'SIGTERM');
+  await runner.says('Draining');
+  process.kill(runner.pid, 'SIGTERM');
+  expect(await runner.exit).toBe(0);
+  const gaveUp = ({ reason }) => reason === 'The runner three gave it up: it was told to stop';
+  await eventually('the attempt to be free', async () => (await project.events('attempt_stopped')).some(gaveUp));
   await project.do('cancel', project.name);
   for (const line of runner.output.trim().split('\n')) expect(JSON.parse(line).message).not.toMatch(/Worker state/);
 });

@@ -10,6 +10,9 @@ import type { Gateway } from '../network/gateway.ts';
 
 export const KEEPER_USER = '65534:65534';
 
+/** With Node's default of 10, an install's many downloads at once would get new connections refused. */
+const SESSION_MB = 256;
+
 /** The arguments for /bin/sh. The shell stays, to collect orphans. */
 export function keeperCommand(gateway: Gateway | undefined): string[] {
   if (!gateway) return ['-c', 'echo ready; (read -r _); exit 0'];
@@ -24,7 +27,7 @@ export function keeperCommand(gateway: Gateway | undefined): string[] {
 export function attend({ stdin, stdout }: Running, gateway: Gateway | undefined): Promise<void> {
   return new Promise((ready) => {
     if (!gateway) return void stdout.on('data', () => ready());
-    const server = createServer().on('stream', (stream, { ':path': path = '' }) => {
+    const server = createServer({ maxSessionMemory: SESSION_MB }).on('stream', (stream, { ':path': path = '' }) => {
       const socket = gateway.sockets.get(Number(path.slice(1)));
       stream.on('error', () => undefined).respond({}, { endStream: !socket });
       if (socket) pipeline(stream, connect({ path: socket, allowHalfOpen: true }), stream, () => undefined);
