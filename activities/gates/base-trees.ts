@@ -3,7 +3,7 @@ import { gateGuards } from '../../lib/core/protection/gate-guards.ts';
 import type { Guard, Tree } from '../../lib/core/protection/guard.ts';
 import type { Git } from '../../lib/host/repo/git.ts';
 import { listTree, readBlobs, type TreeEntry } from '../../lib/host/repo/objects.ts';
-import { Memo } from '../host/memo.ts';
+import { Memo } from '../../lib/core/memo.ts';
 
 export interface Base {
   tree: Tree;
@@ -15,17 +15,14 @@ const KEPT = 8;
 
 /** What is known about the commits that one repository's attempts start from. Nothing is read until it is needed. */
 export class BaseTrees {
-  private readonly bases = new Memo<Base>();
+  private readonly bases = new Memo<Base>(KEPT);
   /** By blob id. The files behind the gates are few, and rarely differ from one base to the next. */
   private readonly texts = new Memo<string>();
-  private recent: string[] = [];
 
   constructor(private readonly git: Git) {}
 
   at(commit: string, { gates, setup, relock }: Config): Promise<Base> {
     const key = JSON.stringify([commit, gates, setup, relock]);
-    this.recent = [key, ...this.recent.filter((other) => other !== key)];
-    for (const old of this.recent.splice(KEPT)) this.bases.forget(old);
     return this.bases.get(key, async () => {
       const tree = this.tree(commit);
       return { tree, guards: await gateGuards({ gates, setup, relock }, tree) };

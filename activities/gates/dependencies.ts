@@ -1,15 +1,13 @@
 import { lstatSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { DECLARING_FILES, dependencyFiles } from '../../lib/core/manifests.ts';
 import { sha256 } from '../../lib/host/blobs.ts';
 import { pathInside } from '../../lib/host/inside.ts';
 import { readJson, writeJson } from '../../lib/host/json-file.ts';
 import { removeTree } from '../../lib/host/remove-tree.ts';
-import type { Git } from '../../lib/host/repo/git.ts';
 import { registrySettings } from '../../lib/host/sandbox/registries.ts';
 import type { Bench } from '../host/bench.ts';
 import type { Work } from '../host/host.ts';
-import { Memo } from '../host/memo.ts';
+import { Memo } from '../../lib/core/memo.ts';
 import { runShell, type ShellResult } from './shell.ts';
 
 /** What one run of `setup` left behind. Nothing writes to it afterwards. */
@@ -30,7 +28,6 @@ const SPARE = 2;
 
 /** Runs `setup` once for each set of manifests and lockfiles, and keeps what it installed for offline gates. */
 export class Dependencies {
-  private readonly keys = new Memo<string>();
   private readonly runs = new Memo<Installation>();
   private recent: string[] = [];
 
@@ -84,10 +81,8 @@ export class Dependencies {
     return result;
   }
 
-  private keyOf({ site, config }: Work, commit: string): Promise<string> {
-    return this.keys.get(`${commit} ${config.setup}`, async () =>
-      sha256(JSON.stringify([config.setup, await manifestsOf(site.repository.git, commit)])).slice(0, 16),
-    );
+  private async keyOf({ site, config }: Work, commit: string): Promise<string> {
+    return sha256(JSON.stringify([config.setup, await site.manifests.at(commit)])).slice(0, 16);
   }
 
   private async install(work: Work, commit: string, key: string): Promise<Installation> {
@@ -138,23 +133,4 @@ export class Dependencies {
       await removeTree(join(this.folder, name));
     }
   }
-}
-
-/** The files of a commit that decide what `setup` installs, each with its object id. */
-export async function manifestsOf(git: Git, commit: string): Promise<Record<string, string>> {
-  const entries = await git.list('ls-tree', '-rz', commit);
-  const ids = new Map(
-    entries.map((entry) => [
-      entry.slice(entry.indexOf('\t') + 1),
-      entry.slice(entry.indexOf('\t') - 40, entry.indexOf('\t')),
-    ]),
-  );
-  const declaring = await Promise.all(
-    DECLARING_FILES.filter((path) => ids.has(path)).map(
-      async (path) => [path, await git.text('cat-file', '-p', ids.get(path) ?? '')] as const,
-    ),
-  );
-  return Object.fromEntries(
-    dependencyFiles([...ids.keys()], Object.fromEntries(declaring)).map((path) => [path, ids.get(path) ?? '']),
-  );
 }

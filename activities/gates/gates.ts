@@ -83,7 +83,7 @@ export function gateActivities(host: Host): GateActivities {
       withDependencies(request, async (setting) => {
         const result = await runGate(setting, 'lint_fix', request);
         if (result.red) return result;
-        const edited = new Set(await setting.work.site.repository.git.changedFiles(request.since, request.commit));
+        const edited = new Set(await setting.work.site.repository.changedFiles(request.since, request.commit));
         return keepFixes(setting, request, (path) => edited.has(path));
       }),
   };
@@ -102,7 +102,7 @@ async function runGate(
 ): Promise<GateResult> {
   const { gates } = work.config;
   const [changed] = await Promise.all([
-    work.site.repository.git.changedFiles(request.since, request.commit),
+    work.site.repository.changedFiles(request.since, request.commit),
     bench.show(request.commit),
   ]);
   const listed = changed.join('\n');

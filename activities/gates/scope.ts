@@ -6,7 +6,6 @@ import { literalScope, matchesAny } from '../../lib/core/scope.ts';
 import { shellWord } from '../../lib/core/shell-word.ts';
 import { plural } from '../../lib/core/text.ts';
 import type { Host } from '../host/host.ts';
-import { manifestsOf } from './dependencies.ts';
 import { protectedChanges } from './protection.ts';
 
 export interface ScopeRequest {
@@ -34,9 +33,10 @@ const NAMED_FILES = 20;
 export function scopeActivities(host: Host): ScopeActivities {
   return {
     async scope({ job, epic, task, base, commit }) {
-      const { git } = (await host.site(job)).repository;
+      const { repository, manifests } = await host.site(job);
+      const { git } = repository;
       const { config } = host.settings(job);
-      const files = await git.changedFiles(base, commit);
+      const files = await repository.changedFiles(base, commit);
       const red = (...lines: string[]): ScopeResult => ({
         red: { gate: 'scope', reason: lines.join('\n') },
         files: [],
@@ -64,8 +64,8 @@ export function scopeActivities(host: Host): ScopeActivities {
         );
       }
       if (!config.setup && !config.relock) return { files, manifests: false };
-      const [before, after] = await Promise.all([manifestsOf(git, base), manifestsOf(git, commit)]);
-      return { files, manifests: JSON.stringify(before) !== JSON.stringify(after) };
+      const [before, after] = await Promise.all([manifests.at(base), manifests.at(commit)]);
+      return { files, manifests: before !== after };
     },
   };
 }

@@ -3,7 +3,7 @@ import type { Settings } from '../../lib/core/policy.ts';
 import type { Root } from '../../lib/host/root.ts';
 import { openSandbox } from '../../lib/host/sandbox/open.ts';
 import type { Sandbox } from '../../lib/host/sandbox/sandbox.ts';
-import { Memo } from './memo.ts';
+import { Memo } from '../../lib/core/memo.ts';
 import { Site } from './site.ts';
 import { Steps } from './steps.ts';
 

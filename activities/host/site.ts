@@ -3,6 +3,7 @@ import { Repository } from '../../lib/host/repo/repository.ts';
 import type { Root } from '../../lib/host/root.ts';
 import { ensureTool } from '../../lib/host/tools/ensure.ts';
 import { Dependencies } from '../gates/dependencies.ts';
+import { Manifests } from '../gates/manifests.ts';
 import { Ledger } from '../turns/ledger.ts';
 import { Pool } from './pool.ts';
 
@@ -10,6 +11,7 @@ import { Pool } from './pool.ts';
 export class Site {
   readonly pool: Pool;
   readonly dependencies: Dependencies;
+  readonly manifests: Manifests;
   readonly ledger: Ledger;
 
   private constructor(
@@ -20,6 +22,7 @@ export class Site {
   ) {
     this.pool = new Pool(root, repository, root.project(project, 'workspaces'));
     this.dependencies = new Dependencies(root.project(project, 'dependencies'));
+    this.manifests = new Manifests(repository.git);
     this.ledger = new Ledger(root.project(project, 'spend.jsonl'));
   }
 

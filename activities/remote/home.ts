@@ -13,7 +13,7 @@ import { readJson, writeJson } from '../../lib/host/json-file.ts';
 import type { Checkout } from '../../lib/host/repo/checkout.ts';
 import { hasRepository } from '../../lib/host/repo/origin.ts';
 import type { Host } from '../host/host.ts';
-import { Memo } from '../host/memo.ts';
+import { Memo } from '../../lib/core/memo.ts';
 import { lessonsIn } from '../turns/prompt.ts';
 import { Exchange } from './exchange.ts';
 import { type Luggage, type Needs, REPORT_MS, type Stay, type StayReport } from './stay.ts';

@@ -3,7 +3,7 @@ import { FleetError } from '../../lib/core/errors.ts';
 import type { Job, Step } from '../../lib/core/job.ts';
 import type { Message } from '../../lib/core/mail.ts';
 import type { Host, Work } from '../host/host.ts';
-import { Memo } from '../host/memo.ts';
+import { Memo } from '../../lib/core/memo.ts';
 import { isWithin } from '../host/steps.ts';
 import { overBudget } from './agent-run.ts';
 import { salvage } from './edits.ts';

@@ -1,7 +1,8 @@
-import { lstat, unlink } from 'node:fs/promises';
-import { resolve } from 'node:path';
-import { codeOf } from '../core/errors.ts';
+import { lstatSync, readdirSync, rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { run } from './process.ts';
+
+const SMALL = 50;
 
 /**
  * Deletes whatever a sandboxed program left at `path`: folders without permissions, names that are not text, and trees
@@ -10,14 +11,26 @@ import { run } from './process.ts';
 export async function removeTree(path: string): Promise<void> {
   // Resolving drops a trailing slash, which would lead through a symlink.
   const tree = resolve(path);
-  try {
-    if (!(await lstat(tree)).isDirectory()) return await unlink(tree);
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT') return;
-    throw error;
-  }
+  if (removeSmall(tree)) return;
   if ((await run('rm', ['-rf', tree], { allow: [1] })).code === 0) return;
   // `chmod -R` skips the symlinks that it meets.
   await run('chmod', ['-R', 'u+rwX', tree], { allow: [1] });
   await run('rm', ['-rf', tree]);
+}
+
+/** Every task leaves a few folders with next to nothing in them, and starting `rm` for each would cost far more. */
+function removeSmall(tree: string): boolean {
+  const paths = [tree];
+  try {
+    for (const path of paths) {
+      if (paths.length > SMALL) return false;
+      if (lstatSync(path, { throwIfNoEntry: false })?.isDirectory())
+        paths.push(...readdirSync(path).map((name) => join(path, name)));
+    }
+    rmSync(tree, { recursive: true, force: true });
+    return lstatSync(tree, { throwIfNoEntry: false }) === undefined;
+  } catch {
+    // It has something odd in it, which is for `rm`.
+    return false;
+  }
 }

@@ -6,7 +6,7 @@ import { type Files, type LeftOut, NOT_JJ, type Saved, WHY } from './files.ts';
 import type { Git } from './git.ts';
 import { fileset } from './jj.ts';
 import type { Repository } from './repository.ts';
-import { survey } from './survey.ts';
+import { type Survey, survey } from './survey.ts';
 
 /** The files of a jj workspace. */
 export class JjFiles implements Files {
@@ -15,6 +15,9 @@ export class JjFiles implements Files {
   /** The inode of each folder when it was last seen. */
   private folders = new Map<string, number>();
   private misnamed: string[] = [];
+  private seen?: Survey;
+  /** The files in the index. */
+  tracked: string[] = [];
 
   /** @param git Aimed at these files, with an index of the commit that they show. */
   constructor(
@@ -28,8 +31,8 @@ export class JjFiles implements Files {
     if (!this.sound) return false;
     this.sound = false;
     try {
-      await this.clean();
       await this.expose();
+      if (this.hasUntracked()) await this.clean().then(() => this.expose());
       this.sound = !/updates were skipped/.test((await this.jj('new', commit)).stderr);
     } catch {
       return false;
@@ -82,6 +85,15 @@ export class JjFiles implements Files {
     return this.git.list('ls-files', '-z', '--others', '--directory', ...NOT_JJ, ...options);
   }
 
+  /** Whether the last survey found anything that the index lacks. Mostly it did not, and then git need not look again. */
+  hasUntracked(): boolean {
+    if (!this.seen || this.seen.repositories.some((path) => path.includes('/'))) return true;
+    const files = new Set(this.tracked);
+    const folders = new Set(this.tracked.map((path) => dirname(path)));
+    for (const folder of folders) folders.add(dirname(folder));
+    return [...this.seen.found].some(([path, stats]) => !(stats.isDirectory() ? folders : files).has(path));
+  }
+
   /** Files that are not ignored and that jj still left out, without a word. */
   async leftOut(): Promise<LeftOut[]> {
     const paths = await this.untracked('--exclude-standard', '--no-empty-directory');
@@ -114,7 +126,7 @@ export class JjFiles implements Files {
    */
   private async expose(): Promise<void> {
     const recorded = statSync(join(this.path, '.jj', 'working_copy', 'tree_state')).mtimeMs;
-    const { found, misnamed } = await survey(this.path);
+    const { found, misnamed } = (this.seen = await survey(this.path));
     const [known, moved, now] = [this.folders, new Set<string>(), new Date()];
     this.folders = new Map();
     for (const [path, stats] of found) {

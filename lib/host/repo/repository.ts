@@ -1,8 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { inflateSync } from 'node:zlib';
 import { FleetError } from '../../core/errors.ts';
 import { type Revision, shortCommit } from '../../core/ids.ts';
+import { Memo } from '../../core/memo.ts';
 import { removeTree } from '../remove-tree.ts';
 import type { Checkout } from './checkout.ts';
 import { EMPTY_TREE, Git, privateEnvironment, userEnvironment } from './git.ts';
@@ -32,6 +34,7 @@ export class Repository {
   readonly gitDir: string;
   /** jj's first workspace, which stays empty. Commands that need no files run here. */
   readonly home: string;
+  private readonly changes = new Memo<string[]>(100);
 
   private constructor(
     readonly folder: string,
@@ -62,6 +65,18 @@ export class Repository {
     return { commit, tree: await this.git.line('rev-parse', `${commit}^{tree}`) };
   }
 
+  /** The same for a commit that jj has made, without a process: jj writes loose objects, and nothing here packs them. */
+  madeByJj(commit: string): Revision {
+    const object = inflateSync(readFileSync(join(this.gitDir, 'objects', commit.slice(0, 2), commit.slice(2))));
+    const start = object.indexOf('\0tree ') + '\0tree '.length;
+    return { commit, tree: object.toString('latin1', start, start + commit.length) };
+  }
+
+  /** An attempt's gates all ask the same. */
+  changedFiles(from: string, to: string): Promise<string[]> {
+    return this.changes.get(`${from} ${to}`, () => this.git.changedFiles(from, to));
+  }
+
   /** Brings a commit over from the user's repository. */
   async fetch(checkout: Checkout, commit: string): Promise<Revision> {
     await new Git(this.folder, { ...userEnvironment(), GIT_DIR: this.gitDir }).fetch(
@@ -87,7 +102,7 @@ export class Repository {
     );
     if (!copy) throw new Error(`jj did not say where it put ${commit}`);
     if (copy.conflicts.length > 0) return { ok: false, conflicts: copy.conflicts };
-    return { ok: true, revision: await this.revision(copy.commit) };
+    return { ok: true, revision: this.madeByJj(copy.commit) };
   }
 
   private async create(checkout: Checkout): Promise<void> {

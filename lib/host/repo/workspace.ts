@@ -88,13 +88,13 @@ export class Workspace {
       const [revision] = await Promise.all([this.repository.adopt(saved.commit), this.checkoutByGit(saved.commit)]);
       return { ...revision, leftOut: saved.leftOut };
     }
-    const [revision, isForGit] = await Promise.all([this.repository.revision(commit), this.readTree(commit)]);
-    const hasMore = (await this.byJj.untracked()).length > 0;
+    const isForGit = await this.readTree(commit);
+    const hasMore = this.byJj.hasUntracked();
     const leftOut = hasMore ? [...known, ...(await this.byJj.leftOut())] : known;
     if (isForGit) return this.audit((await this.byGit.recommit(commit, leftOut)).commit);
     await this.show(commit, this.index);
     if (hasMore) await this.byJj.clean().catch(() => (this.at = undefined));
-    return { ...revision, leftOut };
+    return { ...this.repository.madeByJj(commit), leftOut };
   }
 
   private get files(): Files {
@@ -106,7 +106,9 @@ export class Workspace {
     mkdirSync(this.folder, { recursive: true });
     rmSync(`${this.index}.lock`, { force: true });
     await this.repository.git.with({ GIT_INDEX_FILE: this.index }).run(['read-tree', commit]);
-    return needsGit(readIndex(this.index));
+    const entries = readIndex(this.index);
+    this.byJj.tracked = entries.map(({ path }) => path);
+    return needsGit(entries);
   }
 
   private async checkoutByGit(commit: string): Promise<void> {
