@@ -3,10 +3,9 @@ import type { DiffPart } from '../lib/core/brief.ts';
 import { splitDiff } from '../lib/core/diff-parts.ts';
 import type { BlobId } from '../lib/core/ids.ts';
 import type { Job } from '../lib/core/job.ts';
-import { isLockfile } from '../lib/core/manifests.ts';
+import { isManifest } from '../lib/core/manifests.ts';
 import { plural } from '../lib/core/text.ts';
 import type { Git } from '../lib/host/repo/git.ts';
-import { manifestsOf } from './gates/dependencies.ts';
 import type { Host } from './host/host.ts';
 
 /** These read commits and write blobs, so running them twice is safe. */
@@ -49,9 +48,7 @@ export function readingActivities(host: Host): ReadingActivities {
 
 async function takeInventory(git: Git, commit: string): Promise<string> {
   const paths = await git.list('ls-tree', '-rz', '--name-only', commit);
-  const manifests = Object.keys(await manifestsOf(git, commit)).filter(
-    (path) => !path.includes('/') && !path.startsWith('.') && !isLockfile(path),
-  );
+  const manifests = paths.filter((path) => !path.includes('/') && isManifest(path));
   const excerpts = await Promise.all(
     [...paths.filter((path) => GUIDES.test(path)), ...manifests].map(async (path) => {
       const text = await git.text('cat-file', '-p', `${commit}:${path}`);

@@ -56,30 +56,38 @@ function starting(program: Command): void {
 }
 
 function steering(program: Command): void {
-  const epic = () => import('./commands/epic.ts');
   program.commandsGroup('Steer an epic:');
-  program.command('wait <epic>').description('follow it until it rests').action(load(epic, 'wait'));
-  program.command('approve <epic>').description('approve its framing').action(load(epic, 'approve'));
+  program
+    .command('wait <epic>')
+    .description('follow it until it rests')
+    .action(load(() => import('./commands/epic.ts'), 'wait'));
+  program
+    .command('approve <epic>')
+    .description('approve its framing')
+    .action(load(() => import('./commands/epic.ts'), 'approve'));
   program
     .command('reject <epic>')
     .description('ask for a new framing')
     .requiredOption('--note <text>', 'what the architect should do differently')
-    .action(load(epic, 'reject'));
+    .action(load(() => import('./commands/epic.ts'), 'reject'));
   program
     .command('pause <epic>')
     .description('let running attempts finish, and start no more')
-    .action(load(epic, 'pause'));
+    .action(load(() => import('./commands/epic.ts'), 'pause'));
   program
     .command('resume <epic>')
     .description('go on after a pause, or ask the reviewers again')
     .option('--reload', 'read fleet.yaml again')
     .option('--fix', "first turn the reviewers' objections into tasks")
-    .action(load(epic, 'resume'));
+    .action(load(() => import('./commands/epic.ts'), 'resume'));
   program
     .command('cancel <epic>')
     .description('stop it for good, keeping its branch and its diffs')
-    .action(load(epic, 'cancel'));
-  program.command('sync <epic>').description('merge the base into it, through the gates').action(load(epic, 'sync'));
+    .action(load(() => import('./commands/epic.ts'), 'cancel'));
+  program
+    .command('sync <epic>')
+    .description('merge the base into it, through the gates')
+    .action(load(() => import('./commands/epic.ts'), 'sync'));
   program
     .command('merge <epic>')
     .description('merge it into the base')
@@ -100,7 +108,6 @@ function steering(program: Command): void {
 }
 
 function tasks(group: Command): void {
-  const task = () => import('./commands/task.ts');
   const withFields = (command: Command): Command =>
     command
       .option('--title <text>', 'the subject of its commit')
@@ -115,25 +122,29 @@ function tasks(group: Command): void {
       .option('--tests <bool>', 'false skips lint and test in its attempts')
       .option('--agent <name>', 'the agent that runs it')
       .option('--parent <task>', 'its feature');
-  withFields(group.command('add <epic> <task>')).description('add a task').action(load(task, 'add'));
+  withFields(group.command('add <epic> <task>'))
+    .description('add a task')
+    .action(load(() => import('./commands/task.ts'), 'add'));
   withFields(group.command('edit <epic> <task>'))
     .description('change the fields that are given')
     .addOption(new Option('--clear <field...>', 'empty these lists').choices(['needs', 'scope', 'may-touch']))
-    .action(load(task, 'edit'));
+    .action(load(() => import('./commands/task.ts'), 'edit'));
   group
     .command('ready <epic> <task>')
     .description('hand a task to the fleet, or back to it')
-    .action(load(task, 'ready'));
-  group.command('drop <epic> <task>').description('give a task up').action(load(task, 'drop'));
+    .action(load(() => import('./commands/task.ts'), 'ready'));
+  group
+    .command('drop <epic> <task>')
+    .description('give a task up')
+    .action(load(() => import('./commands/task.ts'), 'drop'));
   group
     .command('done <epic> <task>')
     .description('mark a task done')
     .option('--from <rev>', 'first send your commit through the barrier')
-    .action(load(task, 'done'));
+    .action(load(() => import('./commands/task.ts'), 'done'));
 }
 
 function looking(program: Command): void {
-  const work = () => import('./commands/work.ts');
   program.commandsGroup('Look:');
   program
     .command('status [epic]')
@@ -155,12 +166,12 @@ function looking(program: Command): void {
     .description("print the output of a task's agent and gates, of an epic's own steps, or of a spawned node")
     .option('--attempt <n>', 'of this attempt alone', whole(1))
     .option('--prompts', 'also what the agents were told')
-    .action(load(work, 'logs'));
+    .action(load(() => import('./commands/work.ts'), 'logs'));
   program
     .command('diff <epic> [task]')
     .description('print what an epic or a task has changed, landed or not')
     .option('--attempt <n>', 'in this attempt', whole(1))
-    .action(load(work, 'diff'));
+    .action(load(() => import('./commands/work.ts'), 'diff'));
   program
     .command('export <epic>')
     .description("print an epic's tasks as a plan file")
@@ -168,7 +179,6 @@ function looking(program: Command): void {
 }
 
 function nodes(program: Command): void {
-  const mail = () => import('./commands/mail.ts');
   program.commandsGroup('Talk to agents:');
   withSupervisorFlags(
     program
@@ -181,26 +191,25 @@ function nodes(program: Command): void {
     .command('inject <node> <text>')
     .description('send a message to a spawned node, or to a task as EPIC/TASK')
     .option('--token <token>', 'answer this ask')
-    .action(load(mail, 'inject'));
+    .action(load(() => import('./commands/mail.ts'), 'inject'));
   program
     .command('ask <node> <question>')
     .description("open an ask on a node's behalf")
     .option('--default <answer>', 'the answer at the deadline; without one, the ask waits for a person')
     .option('--priority <n>', 'lower is listed first (default: 5)', whole(0))
     .option('--ttl-seconds <n>', 'the time until the deadline (default: 600)', whole(1))
-    .action(load(mail, 'ask'));
+    .action(load(() => import('./commands/mail.ts'), 'ask'));
 }
 
 function upkeep(program: Command): void {
-  const supervisor = () => import('./commands/supervisor.ts');
   program.commandsGroup('Keep it running:');
   withSupervisorFlags(program.command('up').description('start the supervisor, and keep it up when idle')).action(
-    load(supervisor, 'up'),
+    load(() => import('./commands/supervisor.ts'), 'up'),
   );
   program
     .command('down')
     .description('stop the supervisor; its work goes on after the next start')
-    .action(load(supervisor, 'down'));
+    .action(load(() => import('./commands/supervisor.ts'), 'down'));
   program
     .command('worker')
     .description('run attempts for a supervisor on another machine, until SIGTERM drains it')
@@ -223,14 +232,15 @@ function upkeep(program: Command): void {
     .description('repair the journal')
     .command('rebuild')
     .description("make a lost or damaged journal anew from Temporal's history")
-    .action(load(supervisor, 'rebuildJournal'));
-  const completions = () => import('./commands/completions.ts');
+    .action(load(() => import('./commands/supervisor.ts'), 'rebuildJournal'));
   program
     .command('completions')
     .description('print the script that makes a shell complete commands, epics and tasks')
     .addArgument(new Argument('<shell>').choices(['bash', 'zsh', 'fish']))
-    .action(load(completions, 'completions'));
-  program.command('__complete [words...]', { hidden: true }).action(load(completions, 'complete'));
+    .action(load(() => import('./commands/completions.ts'), 'completions'));
+  program
+    .command('__complete [words...]', { hidden: true })
+    .action(load(() => import('./commands/completions.ts'), 'complete'));
 }
 
 function withImportFlags(command: Command): Command {
@@ -246,7 +256,10 @@ function withSupervisorFlags(command: Command): Command {
 }
 
 /** The action that loads a module and calls one of its exports with the context, the arguments and the options. */
-function load<N extends string>(module: () => Promise<Record<NoInfer<N>, Handler>>, name: N) {
+function load<N extends string>(
+  module: () => Promise<Record<NoInfer<N>, Handler>>,
+  name: N,
+): (this: Command, ...args: unknown[]) => Promise<void> {
   return async function (this: Command, ...args: unknown[]): Promise<void> {
     const context = new Context(this.optsWithGlobals<GlobalOptions>());
     try {
