@@ -48,11 +48,13 @@ export class Ledger {
 
   /** Which budget is used up, if any. */
   overBudget({ budget_usd, budget_tokens }: Config['limits']): string | undefined {
-    const { tokens, usd } = this.total;
+    const { tokens, usd, unpriced } = this.total;
     if (budget_tokens !== undefined && tokens >= budget_tokens)
       return `${tokens} tokens are spent, and limits.budget_tokens is ${budget_tokens}.`;
     if (budget_usd !== undefined && (usd ?? 0) >= budget_usd)
       return `$${usd?.toFixed(2)} is spent, and limits.budget_usd is ${budget_usd}.`;
+    if (budget_usd !== undefined && budget_tokens === undefined && unpriced)
+      return 'An agent reports no price, so limits.budget_usd cannot bound it. Set limits.budget_tokens too.';
     return undefined;
   }
 

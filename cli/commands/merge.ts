@@ -23,11 +23,11 @@ export async function merge(context: Context, id: string, { squash }: { squash?:
   }
   const { checkout, tip } = await baseOf(context.root, epic);
   const base = refName(epic.base.ref);
-  const summary = summarize(context.journal, epic);
   if (tip !== epic.base.commit) inform(`${base} has moved, so the gates run on the merged tree first.`);
 
   const { merge: gated } = await line.tell(epic, { type: 'prepare_merge', base: tip });
   if (!gated) throw new Error('the epic accepted the merge without naming a tree');
+  const summary = summarize(context.journal, epic);
   await checkout.git.fetch(context.root.project(epic.project, 'git'), gated.commit);
   if (gated.tree === (await checkout.git.line('rev-parse', `${tip}^{tree}`))) {
     await closeEpic(line, epic, gated.head, tip);

@@ -43,6 +43,19 @@ test('a wave gate that is red only once is flaky, lands, and is named in the mer
   expect(project.gatesRun()).toHaveLength(5);
 });
 
+test('a wave whose suite ran while the config was reloaded is judged by the new gates', async () => {
+  const hold = 'if test -e a.txt; then touch $NOTES/gating; until test -e $NOTES/go.signal; do sleep 0.05; done; fi';
+  const project = fleet.project({ gates: { test: hold }, tasks: [{ id: 'a', tests: false }] });
+  await project.start();
+  await project.noted('gating');
+  project.reconfigure({ gates: { test: 'test ! -e a.txt' } });
+  await project.do('resume', project.name, '--reload');
+  await project.do('pause', project.name);
+  project.signal('go');
+  await eventually('the wave to end', async () => (await project.events('wave_ended')).length > 0);
+  expect([project.landed(), (await project.epic()).task.a.demotions]).toEqual([[], 1]);
+});
+
 test('an epic continues as new around a running attempt, and notices one that closes in silence', async () => {
   const chain = ['a', 'b', 'c', 'd'].map((id, index, ids) => ({ id, needs: ids.slice(0, index) }));
   const project = fleet.project({

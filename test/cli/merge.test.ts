@@ -80,7 +80,10 @@ test('a conflict with the base moves nothing, and fleet sync has an agent resolv
   expect(await project.refusal('merge', project.name)).toMatch(/conflicts in: a\.txt/);
   expect(project.git('rev-parse', 'main')).toBe(moved);
 
-  await project.do('sync', project.name);
+  project.git('switch', '--quiet', project.branch);
+  expect(await project.refusal('sync', project.name)).toMatch(/is checked out.*fleet resume/s);
+  project.git('switch', '--quiet', 'main');
+  await project.do('resume', project.name);
   await project.wait();
   await project.do('merge', project.name);
   expect(project.read('a.txt', 'main')).toBe('both');

@@ -138,6 +138,10 @@ describe('a budget', () => {
     expect(project.read('log')).toBe('entry\nentry');
   });
 
+  test('of dollars alone does not go on once a call has had no price', async () => {
+    expect((await goOn({ budget_usd: 100 })).reason).toContain('limits.budget_usd cannot bound it');
+  });
+
   test('can be lifted, and status then has the spend of each role', async () => {
     expect(await goOn({})).toMatchObject({
       state: 'awaiting_merge',

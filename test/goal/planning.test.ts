@@ -126,6 +126,24 @@ test('after a failure the architect can respec, split and add, but not touch wha
   expect([epic.state, epic.task.huge.state, project.calls('huge')]).toEqual(['awaiting_merge', 'dropped', 1]);
 });
 
+test('the architect does not take back a task that a person has finished while it thought', async () => {
+  const project = withArchitect({
+    config: { limits: { attempts: 1 } },
+    tasks: [{ id: 'hard', does: FAILS }],
+    scripts: { replan: `await go\n${actions({ action: 'respec', task: 'hard', spec: 'Do it over.' })}` },
+  });
+  await project.start();
+  await project.called('replan');
+  project.git('switch', '--quiet', '--detach');
+  await project.do('task', 'done', project.name, 'hard', '--from', project.commit({ 'hard.txt': 'by hand' }));
+  project.signal('go');
+  expect([(await project.wait()).state, project.landed(), project.calls('hard')]).toEqual([
+    'awaiting_merge',
+    ['hard'],
+    1,
+  ]);
+});
+
 test('replanning is bounded, also through splits, and a repeated failure becomes a lesson once a person accepts it', async () => {
   const project = withArchitect({
     tasks: [{ id: 'hard' }],

@@ -4,7 +4,7 @@
 // 2. The top of the stack is gated. If it is green, that very commit is published, and only then are its tasks done.
 // 3. If it is red and the head is red too, nobody is to blame, and the epic pauses.
 // 4. Otherwise the first red change is turned away, those above it are stacked again, and it goes on from 2.
-import type { Revision } from '../../lib/core/ids.ts';
+import type { BlobId, Revision } from '../../lib/core/ids.ts';
 import type { Red } from '../../lib/core/policy.ts';
 import { MAX_GENERATIONS } from '../../lib/core/reviews.ts';
 import { noStrikes } from '../../lib/core/task.ts';
@@ -34,6 +34,8 @@ export interface Trial {
   chain: Link[];
   conflicts: { candidate: Candidate; paths: string[] }[];
   red: Promise<Red | undefined>;
+  /** The config whose gates judge it. */
+  settings: BlobId;
 }
 
 export const topOf = ({ onto, chain }: Pick<Trial, 'onto' | 'chain'>): Revision => chain.at(-1)?.revision ?? onto;
@@ -55,7 +57,7 @@ export async function tryOn(epic: Epic, onto: Revision, candidates: Candidate[],
   const red = Promise.resolve(top && waveGate(epic, top.revision, 'wave', { task: top.candidate.task }));
   // Whoever uses the trial meets its fault.
   red.catch(() => undefined);
-  return { onto, chain, conflicts, red };
+  return { onto, chain, conflicts, red, settings: epic.state.settings };
 }
 
 /**
@@ -63,7 +65,8 @@ export async function tryOn(epic: Epic, onto: Revision, candidates: Candidate[],
  * @returns False if a person's commits on the branch got there first. Then the wave has to be stacked on those.
  */
 export async function reconcile(epic: Epic, trial: Trial, reject: Reject): Promise<boolean> {
-  for (let headIsCleared = isRepairing(epic.state); ; headIsCleared = true) {
+  let headIsCleared = isRepairing(epic.state);
+  for (;;) {
     const { onto, chain, conflicts } = trial;
     for (const { candidate, paths } of conflicts) {
       const reason = `It conflicts with work that landed first, in: ${paths.slice(0, 20).join(', ')}`;
@@ -71,12 +74,17 @@ export async function reconcile(epic: Epic, trial: Trial, reject: Reject): Promi
     }
     const [top, red] = [chain.at(-1), await trial.red];
     if (!top) return true;
+    if (trial.settings !== epic.state.settings) {
+      trial = await tryOn(epic, onto, [], chain);
+      continue;
+    }
     if (!red) {
       const tasks = chain.map(({ candidate }) => candidate.task).join(', ');
       return advance(epic, top.revision, tasks, () => chain.forEach((link) => markDone(epic, link)));
     }
 
     if (!headIsCleared) await requireGreenHead(epic);
+    headIsCleared = true;
     const { culprit, reason } = await firstRed(epic, chain, { culprit: top, ...red });
     reject(culprit.candidate, { trigger: 'bisect', paths: culprit.candidate.files, reason });
     const index = chain.indexOf(culprit);

@@ -34,6 +34,8 @@ export async function advance(epic: Epic, to: Revision, what: string, published:
     }
     epic.pause({ ...result, by: 'fleet' });
     epic.stuck = true;
+    const refused = `${result.reason} The epic has paused, and does what you asked after: fleet resume ${state.id}`;
+    for (const { id } of state.requests) epic.answer(id, { refused, hint: result.hint });
     await condition(() => !state.pause);
     epic.stuck = false;
   }

@@ -50,11 +50,14 @@ export function replanEnded(epic: Epic, id: string, { result, spend }: Ended): v
   const task = board.get(id);
   const origin = originOf(epic, task);
   board.update(origin, { replans: (origin.replans ?? 0) + 1 });
+  const overtaken = state.replans.includes(id) ? undefined : 'The task has changed meanwhile.';
   state.replans = state.replans.filter((other) => other !== id);
 
   // The board has moved on while the architect thought.
   const error =
-    result.error ?? replanProblem(state.tasks.map(outline), isFleets(task) ? id : undefined, result.actions);
+    overtaken ??
+    result.error ??
+    replanProblem(state.tasks.map(outline), isFleets(task) ? id : undefined, result.actions);
   if (!error) apply(epic, task, result.actions);
   epic.record({ type: 'replanned', task: id, actions: error ? 0 : result.actions.length, error });
 }

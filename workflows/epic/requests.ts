@@ -46,7 +46,7 @@ async function land(epic: Epic, id: string, commit: string): Promise<Outcome> {
   };
   const change = await atHome(`${id}: copy your commit`).squash(epic.job('barrier'), work);
   if (!change) {
-    board.update(task, { state: 'done', commit, reason: '', escalatedFrom: undefined });
+    board.update(task, { state: 'done', commit, reason: '' });
     epic.record({ type: 'task_changed', task: id, change: 'done', by: 'person' });
     return { note: `${epicBranch(state.id)} holds that commit already.` };
   }

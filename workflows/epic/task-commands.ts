@@ -32,6 +32,7 @@ export function takeOver(epic: Epic, id: string): Refusal | undefined {
   const busy = whyBusy(epic, task);
   if (busy) return busy;
   withdraw(epic, task);
+  keepFromArchitect(epic, task);
   if (task.state === 'in_progress') epic.board.update(task, { state: 'ready', suspended: undefined, reason: '' });
   return undefined;
 }
@@ -85,6 +86,8 @@ function edit(epic: Epic, task: Task, change: Partial<Omit<TaskDraft, 'id' | 'st
   const problem = graphRefusal(epic, { ...task, ...change });
   if (problem) return problem;
   const specified = change.spec !== undefined && task.state === 'spec_needed';
+  // What an interrupted attempt wrote was for the old spec.
+  if (change.spec !== undefined && task.state !== 'in_progress') epic.board.update(task, { suspended: undefined });
   touch(epic, task, 'edited', specified ? { ...change, state: 'ready', reason: '' } : change);
   return {
     note: task.state === 'in_progress' ? 'The attempt that is under way does not see this.' : noteOn(epic, task),
@@ -120,10 +123,15 @@ function noteOn({ board, state }: Epic, task: Task): string | undefined {
   return `${task.id} is manual. Hand it to the fleet: fleet task ready ${state.id} ${task.id}`;
 }
 
+function keepFromArchitect(epic: Epic, task: Task): void {
+  epic.set({ replans: epic.state.replans.filter((id) => id !== task.id) });
+  epic.board.update(task, { escalatedFrom: undefined });
+}
+
 function touch(epic: Epic, task: Task, change: string, fields: Partial<Task>): void {
+  keepFromArchitect(epic, task);
   epic.board.update(task, {
     ...fields,
-    escalatedFrom: undefined,
     ...(fields.state && isSettled({ state: fields.state }) && { suspended: undefined }),
   });
   epic.record({ type: 'task_changed', task: task.id, change, by: 'person' });

@@ -8,6 +8,8 @@ import type { Candidate } from './state.ts';
 export interface Wave {
   candidates: Candidate[];
   trial: Promise<Trial>;
+  /** It was tried while the suite of an earlier wave ran. */
+  early: boolean;
 }
 
 /** The most waves whose suites run at once. */
@@ -70,7 +72,7 @@ export class WaveLine {
     const trial = ahead.then((onto) => tryOn(epic, onto, candidates));
     const shut = (): void => void (this.open = false);
     this.trials.push(trial.then(({ red }) => red).then((red) => red && shut(), shut));
-    this.waves.push({ candidates, trial });
+    this.waves.push({ candidates, trial, early: this.waves.length > 0 });
     epic.atBarrier.push(...candidates);
   }
 }

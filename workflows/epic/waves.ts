@@ -44,12 +44,14 @@ async function passWaves(epic: Epic): Promise<void> {
   }
 }
 
-async function passWave(epic: Epic, { candidates, trial }: Wave): Promise<void> {
+async function passWave(epic: Epic, { candidates, trial, early }: Wave): Promise<void> {
   const { state } = epic;
   const rolling = !state.drawn;
   if (rolling) epic.record({ type: 'wave_started', wave: ++state.wave, tasks: candidates.map(({ task }) => task) });
-  const early = await trial;
-  const onHead = early.onto.commit === state.head.commit ? early : await tryOn(epic, state.head, candidates);
+  const tried = await trial;
+  // Two suites that ran at once may have spoiled each other, and nobody is blamed for that.
+  const holds = tried.onto.commit === state.head.commit && !(early && (await tried.red));
+  const onHead = holds ? tried : await tryOn(epic, state.head, candidates);
   await reconcile(epic, onHead, (candidate, rejection) => demote(epic, candidate, rejection));
   if (rolling) endWave(epic);
 }

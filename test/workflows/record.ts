@@ -1,0 +1,78 @@
+// Stores the histories and the journal that this version writes, for later versions to prove that they still open them.
+// After a build: node --import ./test/support/typescript.js test/workflows/record.ts NAME
+import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { historyToJSON } from '@temporalio/common/lib/proto-utils.js';
+import { packageFile } from '../../lib/host/package.ts';
+import { Root } from '../../lib/host/root.ts';
+import { Journal } from '../../lib/journal/journal.ts';
+import { clientFor } from '../../workers/temporal.ts';
+import { answer, eventually, Fleet, writeFiles } from '../support/project.ts';
+
+const folder = packageFile(`test/fixtures/stored/${process.argv[2]}`);
+const fleet = new Fleet();
+const task = (id, more = {}) => ({ id, spec: `Make ${id}.`, mode: 'auto', ...more });
+const project = fleet.project({
+  agents: { judge: 'one' },
+  files: { list: 'start\n', name: 'old\n' },
+  gates: { test: 'sleep 0.6; test ! -e red && { test ! -e user || cmp name user; }' },
+  config: {
+    roles: { architect: 'judge' },
+    review: { reviewers: ['judge'], families: 1 },
+    waves: { concurrency: 6 },
+    limits: { history_events: 250 },
+  },
+  scripts: {
+    frame: answer({ summary: 'A bit of everything.', scope: 'All.', risks: [], approach: 'At once.' }),
+    decompose: answer({ tasks: ['left', 'right', 'rename', 'user', 'retry', 'asks'].map((id) => task(id)) }),
+    left: 'echo left >>list',
+    right: 'echo right >>list',
+    rename: 'echo new >name',
+    user: 'cp name user',
+    retry: 'case $CALL in 1) exit 75;; 2) touch red;; *) touch retry;; esac',
+    asks: 'touch asks; [ $CALL != 1 ] || echo "FLEET-ASK: Which? | default: this"',
+    replan: answer({ actions: [] }),
+    review: `if [ $CALL = 1 ]; then ${answer({ findings: [{ title: 'A gap', file: 'gap', detail: 'It is missing.' }] })}else ${answer({ findings: [] })}fi`,
+    confirm: answer({ confirmed: true, reason: 'So it is.' }),
+    signoff: answer({ approve: true, reason: 'Fine.' }),
+    turn: 'touch node$CALL; [ $CALL = 1 ] || echo FLEET-DONE',
+  },
+});
+
+try {
+  await project.do('run', 'Try everything', '--name', project.name);
+  await project.do('approve', project.name);
+  const ask = await eventually('the ask', async () => (await fleet.status()).asks[0]);
+  await project.do('inject', ask.node, 'that', '--token', ask.token);
+  await project.wait();
+  project.commit({ 'moved.txt': '' });
+  await project.do('sync', project.name);
+  await project.wait();
+  await project.do('merge', project.name);
+
+  writeFiles(project.folder, { 'keeper.md': 'Keep watch.' });
+  const { node } = await project.json('spawn', '-', '../keeper.md');
+  await project.do('ask', node, 'Done?', '--default', 'yes', '--ttl-seconds', '3');
+  await eventually('the node to end', async () => (await fleet.status()).nodes.at(-1).state === 'done');
+
+  const root = new Root(fleet.root);
+  const client = clientFor(root, (await fleet.status()).temporal);
+  const histories = [];
+  for await (const { workflowId, runId, type } of client.workflow.list()) {
+    const json = historyToJSON(await client.workflow.getHandle(workflowId, runId).fetchHistory());
+    // These name the machine that recorded it.
+    const history = JSON.parse(json, (key, value) =>
+      /^(identity|stackTrace|taskQueue)$/.test(key) && /\d+@|\//.test(JSON.stringify(value)) ? undefined : value,
+    );
+    histories.push({ workflowId, type, history });
+  }
+  await project.do('down');
+  // Closing it moves its log into the file.
+  Journal.open(root.journal).close();
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, 'histories.json.gz'), gzipSync(JSON.stringify(histories)));
+  copyFileSync(root.journal, join(folder, 'fleet.sqlite'));
+} finally {
+  await fleet.remove();
+}
