@@ -4,9 +4,12 @@ import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { constants } from 'node:os';
 import { type Duplex, PassThrough, type Readable, type Writable } from 'node:stream';
-import { execa } from 'execa';
+import type * as Execa from 'execa';
 import { codeOf } from '../core/errors.ts';
 import { blankInherited, outputPipe } from './descriptors.ts';
+
+/** It takes longer to load than Node takes to start, and many commands run no program. */
+const loadExeca = (): Promise<typeof Execa> => import('execa');
 
 export type Environment = Record<string, string>;
 
@@ -29,6 +32,7 @@ export interface Output {
 /** Runs a short, trusted program to its end. No shell is involved. */
 export async function run(program: string, args: string[], options: RunOptions = {}): Promise<Output> {
   const { allow = [], env = process.env, input, ...rest } = options;
+  const { execa } = await loadExeca();
   const result = await execa(program, args, {
     ...rest,
     ...(input === undefined ? { stdin: 'ignore' } : { input }),
@@ -52,6 +56,7 @@ export async function runInTerminal(
   args: string[],
   options: Pick<RunOptions, 'cwd' | 'env'>,
 ): Promise<number> {
+  const { execa } = await loadExeca();
   return (await execa(program, args, { ...options, extendEnv: false, stdio: 'inherit', reject: false })).exitCode ?? 1;
 }
 

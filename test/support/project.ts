@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { copyFileSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import YAML from 'yaml';
 import { builtFile, packageFile } from '../../lib/host/package.ts';
@@ -14,7 +15,11 @@ const stringify = (value) => YAML.stringify(value, { lineWidth: 0 });
 
 /** Waits for a condition. The limit only keeps a broken test from hanging. */
 export async function eventually(what, check) {
-  const value = await poll(check, 120_000);
+  const value = await poll(async () => {
+    // A check that starts a process must leave the processor to what it waits for.
+    const started = Date.now();
+    return (await check()) || sleep(Math.min(2 * (Date.now() - started), 1000));
+  }, 120_000);
   if (!value) throw new Error(`gave up waiting for ${what}`);
   return value;
 }

@@ -3,7 +3,7 @@
 import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { historyToJSON } from '@temporalio/common/lib/proto-utils.js';
+import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { packageFile } from '../../lib/host/package.ts';
 import { Root } from '../../lib/host/root.ts';
 import { Journal } from '../../lib/journal/journal.ts';
