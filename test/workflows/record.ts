@@ -28,7 +28,7 @@ const project = fleet.project({
     decompose: answer({ tasks: ['left', 'right', 'rename', 'user', 'retry', 'asks'].map((id) => task(id)) }),
     left: 'echo left >>list',
     right: 'echo right >>list',
-    rename: 'echo new >name',
+    rename: 'echo new >name; [ ! -e user ] || cp name user',
     user: 'cp name user',
     retry: 'case $CALL in 1) exit 75;; 2) touch red;; *) touch retry;; esac',
     asks: 'touch asks; [ $CALL != 1 ] || echo "FLEET-ASK: Which? | default: this"',
