@@ -13,6 +13,8 @@ export interface TaskCard extends TaskView {
   /** A few words on why it has that tone. */
   note: string;
   hasSpec: boolean;
+  /** Its plan set it aside before any attempt. If an import did that, its spec starts with the reason. */
+  isHeld: boolean;
   activity?: Activity;
 }
 
@@ -25,6 +27,9 @@ export function cardsOf(journal: Journal, epic: EpicView, activities?: Map<strin
       .flatMap(({ node, state, blocking }) => (blocking && state === 'open' ? node : [])),
   );
   const states = new Map(epic.tasks.map(({ id, state }) => [id, state]));
+
+  const isHeld = ({ id, state, attempts, reason }: TaskView): boolean =>
+    state === 'spec_needed' && specified.has(id) && attempts === 0 && !reason;
 
   function standingOf(task: TaskView, activity: Activity | undefined): [Tone, string] {
     const { id, state, commit, blockedBy, failures, demotions } = task;
@@ -39,6 +44,7 @@ export function cardsOf(journal: Journal, epic: EpicView, activities?: Map<strin
       return ['yours', `needs ${oneLine(gone, 80)}, which ${states.has(gone) ? 'is dropped' : 'does not exist'}`];
     if (blockedBy.length > 0) return ['blocked', `blocked by ${oneLine(blockedBy.join(', '), 80)}`];
     if (!specified.has(id)) return ['yours', 'has no spec'];
+    if (isHeld(task)) return ['yours', 'is held back'];
     if (state === 'spec_needed') return ['yours', failures + demotions > 0 ? 'is stuck' : 'needs a better spec'];
     return task.mode === 'manual' ? ['yours', 'is manual'] : ['ready', 'ready'];
   }
@@ -46,7 +52,7 @@ export function cardsOf(journal: Journal, epic: EpicView, activities?: Map<strin
   return epic.tasks.map((task) => {
     const activity = task.state === 'in_progress' ? activities?.get(task.id) : undefined;
     const [tone, note] = standingOf(task, activity);
-    return { ...task, tone, note, hasSpec: specified.has(task.id), activity };
+    return { ...task, tone, note, hasSpec: specified.has(task.id), isHeld: isHeld(task), activity };
   });
 }
 

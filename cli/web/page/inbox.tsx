@@ -2,14 +2,17 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { parseTaskNode, taskNode } from '../../../lib/core/ids.ts';
+import { holdIn } from '../../../lib/core/import/hold.ts';
 import type { Ask } from '../../../lib/core/mail.ts';
 import { plural } from '../../../lib/core/text.ts';
 import { ticking } from '../../text/units.ts';
-import type { InboxItem, TaskCard } from '../api.ts';
-import { useAction } from './client.ts';
+import type { InboxItem, NodePage, TaskCard } from '../api.ts';
+import { useAction, useLive } from './client.ts';
 import { useNow } from './hooks.ts';
-import { ActionButton, type Colour, Command, Composer, STATES, Verdict } from './parts.tsx';
+import { ActionButton, type Colour, Command, Composer, Problem, STATES, Verdict } from './parts.tsx';
 import { go, type Route, toTask } from './route.ts';
+
+const SPEC_POLL_MS = 10_000;
 
 type Of<K> = Extract<InboxItem, { kind: K }>;
 
@@ -174,15 +177,37 @@ function Rest({ epic, state, reason, notes, next }: Of<'rest'>): VNode {
   );
 }
 
+interface RemedyProps {
+  epic: string;
+  task: TaskCard;
+}
+
 /** What moves on a task that has been left for a person. */
-export function Remedy({ epic, task: { id, hasSpec, blockedBy } }: { epic: string; task: TaskCard }): VNode {
-  if (blockedBy.length > 0) return <Command text={`fleet task edit ${epic} ${id} --needs TASK`} />;
+export function Remedy({ epic, task }: RemedyProps): VNode {
+  if (task.blockedBy.length > 0) return <Command text={`fleet task edit ${epic} ${task.id} --needs TASK`} />;
+  return task.isHeld ? <Hold epic={epic} task={task} /> : <Handover epic={epic} task={task} />;
+}
+
+/** Offers nothing until it can say why the task is held: somebody else may be at work on it. */
+function Hold({ epic, task }: RemedyProps): VNode {
+  const { data, failure } = useLive<NodePage>('node', { id: taskNode(epic, task.id) }, SPEC_POLL_MS);
+  if (!data) return <>{failure && <Problem failure={failure} />}</>;
+  const hold = holdIn(data.spec ?? '');
+  return (
+    <>
+      {hold && <p class="prose">{hold.reason}</p>}
+      <Handover epic={epic} task={{ ...task, hasSpec: !hold?.isBare }} />
+    </>
+  );
+}
+
+function Handover({ epic, task: { id, hasSpec } }: RemedyProps): VNode {
   if (!hasSpec) return <Command text={`fleet task edit ${epic} ${id} --spec TEXT`} />;
   return (
     <>
       <ActionButton action={{ type: 'task_ready', epic, task: id }}>Hand it to the fleet</ActionButton>
-      <p class="quiet">Or do it yourself, and then:</p>
-      <Command text={`fleet task done ${epic} ${id}`} />
+      <p class="quiet">Or commit it yourself on a branch, and then:</p>
+      <Command text={`fleet task done ${epic} ${id} --from BRANCH`} />
     </>
   );
 }

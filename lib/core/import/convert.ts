@@ -8,8 +8,10 @@ import { parseTasks, type Plan, type PlannedTask } from '../plan.ts';
 import { shortHash } from '../short-hash.ts';
 import { quoted } from '../spelling.ts';
 import { oneLine } from '../text.ts';
+import { contextsOf, TITLE_LENGTH } from './context.ts';
 import { flatten, type Placed } from './hierarchy.ts';
-import { isOpen, type Item, type Source } from './source.ts';
+import { heldSpec } from './hold.ts';
+import { isOpen, labelledMode, type Item, type Source } from './source.ts';
 
 export interface Held {
   task: string;
@@ -24,9 +26,7 @@ export interface Converted {
 }
 
 const MAX_CYCLES = 100;
-const TITLE_LENGTH = 200;
-const CONTEXT_LENGTH = 4000;
-const MODES = ['manual', 'auto+', 'auto'] as const;
+const GOAL_LENGTH = 4000;
 
 export function convert({ name, goal, items, notes }: Source, file: string, auto: boolean): Converted {
   checkItems(items, file);
@@ -36,7 +36,8 @@ export function convert({ name, goal, items, notes }: Source, file: string, auto
     file,
   );
   breakCycles(placed, file);
-  const written = placed.map((item) => taskOf(item, auto));
+  const { contexts, notes: lacking } = contextsOf(placed);
+  const written = placed.map((item) => taskOf(item, contexts.get(item) ?? [], auto));
   checkSize(
     written.map((task) => byteLength(JSON.stringify(task))),
     file,
@@ -45,10 +46,15 @@ export function convert({ name, goal, items, notes }: Source, file: string, auto
   const kept = new Set(placed.map(({ id }) => id));
   const dissolved = items.filter((item) => isOpen(item) && !kept.has(item.id));
   return {
-    plan: { name: epicNameFor(name), goal: oneLine(goal, CONTEXT_LENGTH), tasks: checkedTasks(written, file) },
+    plan: { name: epicNameFor(name), goal: oneLine(goal, GOAL_LENGTH), tasks: checkedTasks(written, file) },
     held: placed.filter(isHeld).map((item) => ({ task: taskId(item.id), why: whyHeld(item) })),
     notes: [
       ...notes,
+      ...lacking,
+      ...(oneLine(goal).length > GOAL_LENGTH ? [`The goal is cut to ${GOAL_LENGTH} characters.`] : []),
+      ...placed
+        .filter((item) => isOpen(item) && oneLine(item.title).length > TITLE_LENGTH && !item.text.includes(item.title))
+        .map(({ id }) => `The title of ${id} is cut to ${TITLE_LENGTH} characters.`),
       ...dissolved.map(
         ({ id }) => `${id} is nested too deeply to be a feature. Its children take its place and its needs.`,
       ),
@@ -107,17 +113,14 @@ function taskId(id: string): string {
   return [...stem, shortHash(id).slice(-6)].join('-');
 }
 
-function taskOf(item: Placed, auto: boolean): Partial<PlannedTask> {
+function taskOf(item: Placed, context: string[], auto: boolean): Partial<PlannedTask> {
   const runs = isOpen(item) && !item.isFeature && !isHeld(item) && item.text !== '';
-  const labelled = [item, ...item.ancestors].flatMap(({ labels = [] }) =>
-    MODES.filter((mode) => labels.some((label) => label.toLowerCase() === `fleet:${mode}`)),
-  );
   const open = runs || item.isFeature ? 'ready' : 'spec_needed';
   return {
     id: taskId(item.id),
     title: oneLine(item.title, TITLE_LENGTH),
-    spec: specOf(item),
-    mode: runs ? (labelled[0] ?? (auto ? 'auto' : 'manual')) : 'manual',
+    spec: specOf(item, context),
+    mode: runs ? (labelledMode([item, ...item.ancestors]) ?? (auto ? 'auto' : 'manual')) : 'manual',
     state: item.status === 'done' || item.status === 'dropped' ? item.status : open,
     needs: item.needs.map(taskId),
     parent: item.parent && taskId(item.parent),
@@ -125,15 +128,7 @@ function taskOf(item: Placed, auto: boolean): Partial<PlannedTask> {
   };
 }
 
-/** An agent sees only its own task's spec, and a child's often makes no sense without its parent's. */
-function specOf(item: Placed): string | undefined {
-  if (!isOpen(item) || item.isFeature || item.text === '') return item.text || undefined;
-  const context = item.ancestors.slice(0, 3).map(({ title, text }) => {
-    const shown =
-      text.length > CONTEXT_LENGTH ? `${text.slice(0, CONTEXT_LENGTH).replace(/[\ud800-\udbff]$/, '')}…` : text;
-    return `## For context: this is one part of "${oneLine(title, TITLE_LENGTH)}"\n\n${shown}`.trim();
-  });
-  // The plan file is all that lasts of an import.
-  const hold = isHeld(item) ? [`Held back when it was imported: ${whyHeld(item)}.`] : [];
-  return [...hold, item.text, ...context].join('\n\n');
+function specOf(item: Placed, context: string[]): string | undefined {
+  const text = [item.text, ...context].join('\n\n');
+  return isHeld(item) ? heldSpec(whyHeld(item), text) : text || undefined;
 }

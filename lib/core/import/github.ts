@@ -3,7 +3,8 @@ import { expected, isRecord, wholeNumber } from '../fields.ts';
 import { quoted } from '../spelling.ts';
 import { linksIn, type Reference } from './github-links.ts';
 import { check, key, optionalList, optionalText, record, word } from './json.ts';
-import type { Item, Source } from './source.ts';
+import { withoutComments } from './markdown.ts';
+import { isOpen, type Item, type Source } from './source.ts';
 
 const FIELDS = 'number,title,body,state,stateReason,labels,url,blockedBy,parent,subIssues';
 const GH_EXPORT = `gh issue list --state all --limit 5000 --json ${FIELDS}`;
@@ -45,23 +46,39 @@ export function readGithub(list: unknown[], file: string): Source {
   const byId = new Map(items.map((item) => [item.id, item]));
   const matters = (other: Reference): boolean => byId.has(idOf(other)) || (other.state ?? 'open') === 'open';
 
+  const nest = (parent: Item, others: Reference[], isAdopted: boolean): void => {
+    for (const other of others.filter(matters)) {
+      const child = byId.get(idOf(other)) ?? missing(idOf(other), other);
+      if (!byId.has(child.id)) items.push(child);
+      byId.set(child.id, child);
+      if (child.parent === undefined) Object.assign(child, { parent: parent.id, isAdopted });
+      // A second list that names it still waits for it.
+      if (child.parent !== parent.id) parent.needs.push(child.id);
+    }
+  };
+
+  // GitHub's own links come first, because it takes rights in the repository to make one.
+  for (const { issue, item } of entries) {
+    if (issue.parent && byId.has(idOf(issue.parent))) item.parent = idOf(issue.parent);
+    nest(item, issue.subIssues?.nodes ?? [], false);
+  }
   for (const { issue, item } of entries) {
     const written = linksIn(issue.body ?? '', repositoryIn(issue.url));
     item.needs = item.needs.concat([...(issue.blockedBy?.nodes ?? []), ...written.needs].filter(matters).map(idOf));
     for (const other of written.blocks) byId.get(idOf(other))?.needs.push(item.id);
-    if (issue.parent && byId.has(idOf(issue.parent))) item.parent = idOf(issue.parent);
-    for (const other of [...(issue.subIssues?.nodes ?? []), ...written.children].filter(matters)) {
-      const child = byId.get(idOf(other)) ?? missing(idOf(other), other);
-      if (!byId.has(child.id)) items.push(child);
-      byId.set(child.id, child);
-      child.parent ??= item.id;
-      // A second list that names it still waits for it.
-      if (child.parent !== item.id) item.needs.push(child.id);
-    }
+    nest(item, written.children, true);
   }
+  const stripped = entries.flatMap(({ issue, item }) =>
+    isOpen(item) && item.text !== bodyOf(issue).trim() ? item.id : [],
+  );
+  const notes = notesOn(issues);
+  if (stripped.length > 0)
+    notes.push(`HTML comments, which GitHub does not show, are left out of the text of ${stripped.join(', ')}.`);
   const name = `${home?.split('/')[1] ?? 'github'} issues`;
-  return { name, goal: 'Resolve the open issues of this project.', items, notes: notesOn(issues) };
+  return { name, goal: 'Resolve the open issues of this project.', items, notes };
 }
+
+const bodyOf = ({ body }: Issue): string => body?.replace(/\r\n?/g, '\n') ?? '';
 
 function itemOf(issue: Issue, id: string): Item {
   const closed = /^(?:not_planned|duplicate)$/i.test(issue.stateReason ?? '') ? 'dropped' : 'done';
@@ -70,7 +87,7 @@ function itemOf(issue: Issue, id: string): Item {
   return {
     id,
     title: issue.title,
-    text: issue.body?.replaceAll('\r\n', '\n').trim() ?? '',
+    text: withoutComments(bodyOf(issue)).trim(),
     status: issue.state === 'closed' ? closed : 'open',
     needs: [],
     holds: [

@@ -18,6 +18,17 @@ export function proseLines(markdown: string): string[] {
   });
 }
 
+const FENCE_END = String.raw` {0,3}\k<fence>[\x60~]*[ \t]*$`;
+// A fence in a list ends with its item, at the first line that is indented less.
+const FENCED = String.raw`^(?<indent> {0,3})(?<fence>\x60{3,}(?!.*\x60)|~{3,}).*(?:\n(?!${FENCE_END})(?:\k<indent>.*|[ \t]*$))*(?:\n${FENCE_END})?`;
+const CODE_SPAN = String.raw`(?<![\x60\\])(?<ticks>\x60+)(?!\x60).{1,1000}?(?<!\x60)\k<ticks>(?!\x60)`;
+const COMMENT = String.raw`<!--(?:-?>|[^]*?-->|[^]*)`;
+const CODE_OR_COMMENT = new RegExp(`${FENCED}|${CODE_SPAN}|${COMMENT}`, 'gm');
+
+/** Without the HTML comments that a reader of the rendered text does not see. Those in code are seen, and stay. */
+export const withoutComments = (markdown: string): string =>
+  markdown.replace(CODE_OR_COMMENT, (found) => (found.startsWith('<!--') ? '' : found));
+
 export function headingOf(line: string): { level: number; title: string } | undefined {
   const [, marks, title = ''] = /^ {0,3}(#{1,6})\s+(.*)/.exec(line) ?? [];
   return marks ? { level: marks.length, title: title.replaceAll('**', '') } : undefined;

@@ -13,6 +13,8 @@ export interface Item {
   holds: string[];
   /** It may be nested at any depth. */
   parent?: string;
+  /** Only its parent's text says that it is the parent, and anybody may write such a text. */
+  isAdopted?: boolean;
   /** It only stands for its children, so it is no work by itself. */
   isGroup?: boolean;
   labels?: string[];
@@ -31,6 +33,14 @@ export interface Source {
 }
 
 export const isOpen = ({ status }: Item): boolean => status === 'open' || status === 'taken';
+
+const MODES = ['manual', 'auto+', 'auto'] as const;
+
+/** What the nearest label asks for, given an item and then its ancestors. */
+export const labelledMode = (lineage: Item[]): PlannedTask['mode'] | undefined =>
+  lineage.flatMap(({ labels = [] }) =>
+    MODES.filter((mode) => labels.some((label) => label.toLowerCase() === `fleet:${mode}`)),
+  )[0];
 
 /** The parts that have text, as Markdown. The first needs no heading. */
 export function sections(first: string | null | undefined, rest: Record<string, string | null | undefined>): string {
