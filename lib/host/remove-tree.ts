@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, rmSync } from 'node:fs';
+import { chmodSync, lstatSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { run } from './process.ts';
 
@@ -13,9 +13,22 @@ export async function removeTree(path: string): Promise<void> {
   const tree = resolve(path);
   if (removeSmall(tree)) return;
   if ((await run('rm', ['-rf', tree], { allow: [1] })).code === 0) return;
-  // `chmod -R` skips the symlinks that it meets.
-  await run('chmod', ['-R', 'u+rwX', tree], { allow: [1] });
+  // `chmod -R` skips the symlinks that it meets, but follows one that it is given.
+  if (lstatSync(tree, { throwIfNoEntry: false })?.isDirectory())
+    await run('chmod', ['-R', 'u+rwX', tree], { allow: [1] });
   await run('rm', ['-rf', tree]);
+}
+
+/** Gives the owner back the use of `top` and of the real folders on the way to `relative`, so that it can be removed. */
+export function unlockParents(top: string, relative = ''): void {
+  const parts = relative.split('/').filter(Boolean).slice(0, -1);
+  if (parts.includes('..')) return;
+  for (let depth = 0; depth <= parts.length; depth++) {
+    const folder = resolve(top, ...parts.slice(0, depth));
+    const found = lstatSync(folder, { throwIfNoEntry: false });
+    if (!found?.isDirectory()) return;
+    if ((found.mode & 0o700) !== 0o700) chmodSync(folder, found.mode | 0o700);
+  }
 }
 
 /** Every task leaves a few folders with next to nothing in them, and starting `rm` for each would cost far more. */

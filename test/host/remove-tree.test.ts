@@ -2,8 +2,14 @@ import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { builtFile } from '../../lib/host/package.ts';
 import { run } from '../../lib/host/process.ts';
-import { removeTree } from '../../lib/host/remove-tree.ts';
+import { removeTree, unlockParents } from '../../lib/host/remove-tree.ts';
 import { folder, read } from './sandbox/world.ts';
+
+async function removeWithoutPowers(tree) {
+  const code = `await (await import(${JSON.stringify(builtFile('lib/host/remove-tree.js'))})).removeTree(process.argv[1])`;
+  const powerless = process.getuid?.() === 0 ? ['setpriv', '--bounding-set=-all', '--inh-caps=-all'] : [];
+  await run('env', [...powerless, process.execPath, '--input-type=module', '-e', code, tree]);
+}
 
 test('deletes symlinks and not what they lead to', async () => {
   const outside = folder({ kept: 'yes' });
@@ -25,9 +31,18 @@ test('deletes folders without permissions, also without the powers of root', asy
   const outside = folder({ 'locked/file': '' });
   const tree = folder({ 'work/work/file': '', 'mod/pkg/file': '', 'mod/link': { link: join(outside, 'locked') } });
   await run('sh', ['-c', `chmod 0 work/work work; chmod 555 mod/pkg mod "$0"`, join(outside, 'locked')], { cwd: tree });
-  const code = `await (await import(${JSON.stringify(builtFile('lib/host/remove-tree.js'))})).removeTree(process.argv[1])`;
-  const powerless = process.getuid?.() === 0 ? ['setpriv', '--bounding-set=-all', '--inh-caps=-all'] : [];
-  await run('env', [...powerless, process.execPath, '--input-type=module', '-e', code, tree]);
+  await removeWithoutPowers(tree);
   expect(existsSync(tree)).toBe(false);
+  expect(statSync(join(outside, 'locked')).mode & 0o777).toBe(0o555);
+});
+
+test('a link in a locked folder goes once that is unlocked, and what it leads to keeps its permissions', async () => {
+  const outside = folder({ 'locked/file': '' });
+  const tree = folder({ 'deep/link': { link: outside } });
+  await run('chmod', ['555', join(outside, 'locked'), join(tree, 'deep')]);
+  await expect(removeWithoutPowers(join(tree, 'deep/link'))).rejects.toThrow();
+  unlockParents(tree, 'deep/link/locked/file');
+  await removeWithoutPowers(join(tree, 'deep/link'));
+  expect(existsSync(join(tree, 'deep/link'))).toBe(false);
   expect(statSync(join(outside, 'locked')).mode & 0o777).toBe(0o555);
 });

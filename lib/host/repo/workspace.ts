@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Revision } from '../../core/ids.ts';
+import { unlockParents } from '../remove-tree.ts';
 import type { Files, LeftOut } from './files.ts';
 import { GitFiles } from './git-files.ts';
 import { writeGitView } from './git-view.ts';
@@ -64,6 +65,7 @@ export class Workspace {
   }
 
   editedFiles(): Promise<string[]> {
+    unlockParents(this.path);
     return this.files.editedFiles();
   }
 
