@@ -57,10 +57,9 @@ export async function maskLeaks({ site }: Work, bench: Bench, base: string, secr
     if (!found || !found.isFile() || found.size > LIMITS.newFileBytes) continue;
     const text = readFileSync(file, 'latin1');
     const fresh: string[] = [];
-    for (const secret of new Set(secrets.filter((value) => mask(text, [value]) !== text))) {
+    for (const secret of new Set(secrets.filter((value) => mask(text, [asBytes(value)]) !== text))) {
       // A value that the user has committed themselves is no secret.
-      if ((await site.repository.git.run(['grep', '-qF', '-f', '-', base], { input: secret, allow: [1] })).code === 1)
-        fresh.push(secret);
+      if (!(await site.repository.git.holdsText(base, secret))) fresh.push(asBytes(secret));
     }
     if (fresh.length === 0) continue;
     writeFileSync(file, mask(text, fresh), 'latin1');
@@ -68,3 +67,6 @@ export async function maskLeaks({ site }: Work, bench: Bench, base: string, secr
   }
   return leaks;
 }
+
+/** Files are read as latin1, which keeps every byte. This is how a text in UTF-8 then looks. */
+const asBytes = (text: string): string => Buffer.from(text).toString('latin1');

@@ -5,7 +5,12 @@ import YAML from 'yaml';
 import { useFleet, writeFiles } from '../support/project.ts';
 
 const [TOKEN, PASSWORD, KEY] = ['tok-3f9a1c77e2b04d55', 'pw-81c2d0aa97f3e6b4', 'key-55d0e1b7a3c9f284'];
-const fleet = useFleet({ API_TOKEN: TOKEN });
+const fleet = useFleet({
+  API_TOKEN: TOKEN,
+  JSON_KEY: `{\n"type": "a service account of the project",\n"id": "${KEY}"\n}`,
+  PASS: 'contraseña-81c2',
+  OLD_KEY: 'committed\nlong ago',
+});
 const MiB = 2 ** 20;
 
 const filesUnder = (folder) =>
@@ -16,12 +21,21 @@ const filesUnder = (folder) =>
 test('a secret is in no commit, log, journal or history', async () => {
   const show = 'echo $API_TOKEN; cat .env.test keys/*';
   const project = fleet.project({
-    config: { limits: { attempts: 1 }, sandbox: { env: ['API_TOKEN'], copy: ['.env.test', 'keys'] } },
-    files: { '.gitignore': '.env.test\nkeys\n', '.env.test': `DB_PASSWORD=${PASSWORD}\n`, 'keys/deploy': `${KEY}\n` },
+    config: {
+      limits: { attempts: 1 },
+      sandbox: { env: ['API_TOKEN', 'JSON_KEY', 'PASS', 'OLD_KEY'], copy: ['.env.test', 'keys'] },
+    },
+    files: {
+      'README.md': '"type": "a service account of the project",\ncommitted\nlong ago\n',
+      '.gitignore': '.env.test\nkeys\n',
+      '.env.test': `DB_PASSWORD=${PASSWORD}\n`,
+      'keys/deploy': `${KEY}\n`,
+    },
     gates: { lint_fix: 'test ! -e fixer.txt || echo $API_TOKEN >>fixer.txt', test: `${show}; test ! -e loud.txt` },
     tasks: [
       { id: 'writes', does: 'echo $API_TOKEN >config.js; cp .env.test .env.example; cp keys/deploy key.txt' },
       { id: 'unignores', does: `${show}; echo >.gitignore` },
+      { id: 'odd', does: 'echo "$JSON_KEY" >key.json; echo $PASS >pass.txt; echo "$OLD_KEY" >old.txt' },
       { id: 'loud' },
       { id: 'fixer' },
       { id: 'blocked', does: 'echo "BLOCKED: $API_TOKEN is refused"' },
@@ -32,6 +46,7 @@ test('a secret is in no commit, log, journal or history', async () => {
   expect(project.files()).toEqual(['.gitignore', 'README.md', 'fleet.yaml']);
   for (const path of ['config.js', '.env.example', 'key.txt'])
     expect(task.writes.reason).toContain(`${path}: it holds a credential`);
+  expect(task.odd.reason.match(/\S+(?=: it holds a credential)/g)).toEqual(['key.json', 'pass.txt']);
   expect(task.fixer.reason).toContain('fixer.txt: it holds a credential');
   expect(task.loud.reason).toContain('[secret]\nDB_PASSWORD=[secret]\n[secret]');
 

@@ -82,6 +82,15 @@ export class Git {
     return paths.filter((path) => !ignored.has(`./${path}`));
   }
 
+  /** Whether one file of a commit holds all of `text`. `git grep` alone would settle for any one line of it. */
+  async holdsText(commit: string, text: string): Promise<boolean> {
+    const input = text.split(/\r?\n/).reduce((longest, line) => (line.length > longest.length ? line : longest));
+    const { stdout } = await this.run(['grep', '-lzF', '-f', '-', commit], { input, allow: [1] });
+    for (const file of stdout.split('\0').filter(Boolean))
+      if (input === text || (await this.text('cat-file', 'blob', file)).includes(text)) return true;
+    return false;
+  }
+
   /** Both sides of a rename count. */
   changedFiles(from: string, to: string): Promise<string[]> {
     return this.list('diff-tree', '-r', '-z', '--name-only', '--no-renames', from, to);
