@@ -82,6 +82,7 @@ async function moveBase(
       `Try again: fleet merge ${id}`,
     );
   }
+  if (await checkout.isRebasing(ref)) throw refuse('It is being rebased: finish or abort that rebase.');
   const worktree = ref === 'HEAD' ? checkout.path : (await checkout.branch(refName(ref)))?.checkedOutIn;
   const git = checkout.git.with({ GIT_REFLOG_ACTION: `fleet merge ${id}` }, worktree);
   const args = worktree

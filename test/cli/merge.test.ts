@@ -67,6 +67,12 @@ test('a base that has moved is gated together with the epic, also when it is not
   project.git('rm', '--quiet', 'clash');
   project.commit({ 'mine.txt': 'mine\n' });
   project.git('switch', '--quiet', '--create', 'elsewhere');
+  const linked = join(project.folder, 'linked');
+  project.git('worktree', 'add', '--quiet', linked, 'main');
+  project.git('-C', linked, '-c', 'sequence.editor=echo break >', 'rebase', '--quiet', '--interactive', 'HEAD^');
+  expect(await project.refusal('merge', project.name)).toContain('main has not moved. It is being rebased');
+  project.git('-C', linked, 'rebase', '--abort');
+  project.git('worktree', 'remove', linked);
   await project.do('merge', project.name);
   expect(project.files('main')).toEqual(['README.md', 'a.txt', 'b.txt', 'fleet.yaml', 'mine.txt']);
   expect(existsSync(join(project.repo, 'a.txt'))).toBe(false);

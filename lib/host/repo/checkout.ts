@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { FleetError } from '../../core/errors.ts';
 import { Git, userEnvironment } from './git.ts';
@@ -17,6 +17,7 @@ export class Checkout {
   readonly source: string;
   /** Set where the user works with jj. */
   readonly jj?: UserJj;
+  private commonDir?: string;
 
   constructor(readonly path: string) {
     this.jj = UserJj.at(path);
@@ -59,6 +60,15 @@ export class Checkout {
     return found === ref && tip ? { tip, checkedOutIn } : undefined;
   }
 
+  /** No worktree is on a branch while it is rebased, yet `git rebase --abort` would undo any move of it. */
+  async isRebasing(ref: string): Promise<boolean> {
+    const common = (this.commonDir ??= await this.git.line('rev-parse', '--path-format=absolute', '--git-common-dir'));
+    const linked = join(common, 'worktrees');
+    return [common, ...(existsSync(linked) ? readdirSync(linked) : []).map((name) => join(linked, name))]
+      .flatMap((folder) => ['rebase-merge', 'rebase-apply'].map((kind) => join(folder, kind, 'head-name')))
+      .some((file) => existsSync(file) && readFileSync(file, 'utf8').trim() === ref);
+  }
+
   /**
    * Moves one of Fleet's branches from `from` to `to` by compare-and-swap. Running it twice is safe, because a branch
    * that already holds `to` is left alone. A branch that is missing or behind loses nothing by being moved.
@@ -77,6 +87,8 @@ export class Checkout {
         'Leave the branch there, keeping its files: git switch --detach',
       );
     }
+    if (await this.isRebasing(`refs/heads/${name}`))
+      throw new FleetError(`${name} is being rebased, so it cannot move.`, 'End the rebase: git rebase --abort');
     await this.git.run(['update-ref', '-m', 'fleet', `refs/heads/${name}`, to, found?.tip ?? '']);
     await this.jj?.importBranches();
     return undefined;
