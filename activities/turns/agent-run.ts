@@ -26,6 +26,8 @@ export interface RunPlan {
   steering: Steering;
   /** Hears what must survive a crash. */
   remember(progress: { session?: string; delivered?: string }): void;
+  /** Hears the secrets that a program is about to get. */
+  entrust(secrets: string[]): Promise<void>;
 }
 
 export function overBudget({ site, config }: Work): Ending | undefined {
@@ -107,6 +109,7 @@ export class AgentRun {
     const { box } = this;
     this.secrets.push(...secrets);
     this.log.hide(this.secrets);
+    await this.plan.entrust(this.secrets);
     const program = await this.work.sandbox.start(command, {
       ...box,
       env: { ...box.env, ...env },

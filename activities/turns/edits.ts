@@ -1,7 +1,8 @@
 import { existsSync, lstatSync, readFileSync, writeFileSync } from 'node:fs';
-import type { SavedChange } from '../../lib/core/job.ts';
+import type { Fingerprint, SavedChange } from '../../lib/core/job.ts';
 import { LIMITS } from '../../lib/core/limits.ts';
 import { mask } from '../../lib/core/secrets.ts';
+import { recognize } from '../../lib/host/fingerprints.ts';
 import { pathInside } from '../../lib/host/inside.ts';
 import { writeJson } from '../../lib/host/json-file.ts';
 import type { LeftOut } from '../../lib/host/repo/files.ts';
@@ -33,7 +34,7 @@ export async function salvage(work: Work, bench: Bench): Promise<void> {
   const base = bench.mark?.base;
   if (!base) return;
   const env = Object.values(work.config.agents).flatMap((agent) => agent.env);
-  await maskLeaks(work, bench, base, grantsOf(work, { env, network: [] }).secrets);
+  await maskLeaks(work, bench, base, grantsOf(work, { env, network: [] }).secrets, bench.mark?.fingerprints);
   await saveEdits(work, bench, base, 'interrupted', true);
 }
 
@@ -47,15 +48,23 @@ export function describeUnstored(leaks: string[], leftOut: LeftOut[]): string | 
 }
 
 /** Masks secrets in the edited files before jj sees them, so that not even the private repository holds one. */
-export async function maskLeaks({ site }: Work, bench: Bench, base: string, secrets: string[]): Promise<string[]> {
-  if (secrets.length === 0) return [];
+export async function maskLeaks(
+  { site }: Work,
+  bench: Bench,
+  base: string,
+  known: string[],
+  earlier: Fingerprint[] = [],
+): Promise<string[]> {
+  if (known.length + earlier.length === 0) return [];
   const leaks: string[] = [];
   for (const path of await bench.workspace.editedFiles()) {
     if (bench.placed.some((own) => `${path}/`.startsWith(`${own}/`))) continue;
     const file = pathInside(bench.workspace.path, path);
     const found = file && lstatSync(file, { throwIfNoEntry: false });
     if (!found || !found.isFile() || found.size > LIMITS.newFileBytes) continue;
-    const text = readFileSync(file, 'latin1');
+    const bytes = readFileSync(file);
+    const text = bytes.toString('latin1');
+    const secrets = [...known, ...recognize(bytes, earlier)];
     const fresh: string[] = [];
     for (const secret of new Set(secrets.filter((value) => mask(text, [asBytes(value)]) !== text))) {
       // A value that the user has committed themselves is no secret.

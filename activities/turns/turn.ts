@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { mayWrite } from '../../lib/core/brief.ts';
 import type { AgentConfig } from '../../lib/core/config.ts';
 import type { TurnMark } from '../../lib/core/job.ts';
+import { fingerprintsOf } from '../../lib/host/fingerprints.ts';
 import { DRIVERS } from '../drivers/index.ts';
 import type { Installed } from '../gates/dependencies.ts';
 import type { Bench } from '../host/bench.ts';
@@ -97,6 +98,7 @@ async function runAgent(setting: TurnSetting, progress: Progress, interrupted: b
       () => undefined,
     );
   };
+  const earlier = progress.fingerprints ?? [];
   const run = new AgentRun(work, request, {
     agent,
     prompt,
@@ -105,9 +107,13 @@ async function runAgent(setting: TurnSetting, progress: Progress, interrupted: b
     interrupted,
     steering,
     remember,
+    async entrust(secrets) {
+      progress.fingerprints = [...earlier, ...fingerprintsOf(secrets)];
+      if (progress.fingerprints.length > 0) await bench.setMark(progress);
+    },
   });
   const end = await run.run();
-  const leaks = mayWrite(request.brief) ? await maskLeaks(work, bench, request.base, run.secrets) : [];
+  const leaks = mayWrite(request.brief) ? await maskLeaks(work, bench, request.base, run.secrets, earlier) : [];
   await bench.setMark(Object.assign(progress, { end, leaks }));
   return end;
 }

@@ -1,8 +1,10 @@
 import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { attemptFolder, type SavedChange, type TurnMark } from '../../lib/core/job.ts';
+import { attemptFolder, type Fingerprint, type SavedChange, type TurnMark } from '../../lib/core/job.ts';
 import type { EpicRecord } from '../../lib/core/records.ts';
+import { mask } from '../../lib/core/secrets.ts';
 import type { Task } from '../../lib/core/task.ts';
+import { recognize } from '../../lib/host/fingerprints.ts';
 import { pathInside } from '../../lib/host/inside.ts';
 import { readJson } from '../../lib/host/json-file.ts';
 import { GIT_INDEX } from '../../lib/host/repo/git-files.ts';
@@ -36,12 +38,23 @@ async function unsavedEdits(root: Root, project: string, folder: string): Promis
     if (mark?.step.folder !== folder || existsSync(root.stepFile(mark.step, 'json'))) continue;
     const scratch = mkdtempSync(root.file('diff-'));
     try {
-      return await patchOfFiles(root.project(project), join(pool, name, 'tree'), mark, scratch);
+      const patch = await patchOfFiles(root.project(project), join(pool, name, 'tree'), mark, scratch);
+      return maskPatch(patch, mark.fingerprints ?? []);
     } finally {
       rmSync(scratch, { recursive: true, force: true });
     }
   }
   return undefined;
+}
+
+/** A patch puts a sign before each line, so a secret is looked for without the signs, and masked line by line. */
+function maskPatch(patch: string, fingerprints: Fingerprint[]): string {
+  const lines = patch.split('\n').flatMap((line) => (line.startsWith('-') ? [] : line.slice(1)));
+  const secrets = recognize(Buffer.from(lines.join('\n')), fingerprints);
+  return mask(
+    patch,
+    secrets.flatMap((secret) => secret.split('\n')),
+  );
 }
 
 /** Writes only to `scratch`, and never enters a repository that the agent made, whose config git would obey. */

@@ -45,4 +45,14 @@ export interface TurnMark {
   base: string;
   /** Files that Fleet put there and that are no part of the change. */
   placed: string[];
+  /** Of the secrets that the agent was given. */
+  fingerprints?: Fingerprint[];
+}
+
+/** Enough to recognize a secret in a text, without holding it. */
+export interface Fingerprint {
+  length: number;
+  sum: number;
+  salt: string;
+  digest: string;
 }

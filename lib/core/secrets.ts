@@ -8,6 +8,12 @@ export function mask(text: string, secrets: string[]): string {
   return masker.push(text) + masker.end();
 }
 
+export function spellings(secrets: string[]): string[] {
+  const values = secrets.filter((secret) => secret.length >= MIN_SECRET_LENGTH);
+  // Agents stream JSON, where a secret with a quote or a newline has another spelling.
+  return [...new Set(values.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]))];
+}
+
 /** Masks a stream. However the text is split into chunks, the output is that of `mask` on the whole. */
 export class Masker {
   private readonly secrets: string[];
@@ -17,9 +23,7 @@ export class Masker {
   private masked = 0;
 
   constructor(secrets: string[]) {
-    const values = secrets.filter((secret) => secret.length >= MIN_SECRET_LENGTH);
-    // Agents stream JSON, where a secret with a quote or a newline has another spelling.
-    this.secrets = [...new Set(values.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]))];
+    this.secrets = spellings(secrets);
   }
 
   push(chunk: string): string {

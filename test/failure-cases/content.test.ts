@@ -61,6 +61,28 @@ test('a secret is in no commit, log, journal or history', async () => {
   expect(filesUnder(fleet.root).filter((path) => holdsOne(readFileSync(path)))).toEqual([]);
 });
 
+test('a turn that is running or has crashed shows no secret, also where nobody knows the secret any more', async () => {
+  const project = fleet.project({
+    config: { sandbox: { env: ['JSON_KEY'], copy: ['.env'] } },
+    files: { '.gitignore': '.env\n', '.env': `PASSWORD=${PASSWORD}\n` },
+    tasks: [
+      { id: 'a', does: '[ $CALL = 1 ] && { echo "$JSON_KEY"; cat .env; } >leak; touch $NOTES/wrote$CALL; await go' },
+    ],
+  });
+  await project.start();
+  await project.noted('wrote1');
+  const running = await project.do('diff', project.name, 'a');
+  await fleet.crash();
+  writeFiles(project.repo, { '.env': '' });
+  await project.do('up');
+  await project.noted('wrote2');
+  for (const patch of [running, await project.do('diff', project.name, 'a')]) {
+    expect(patch).toContain('+PASSWORD=[secret]');
+    expect(patch).not.toContain(KEY);
+  }
+  await project.do('cancel', project.name);
+});
+
 test('large inputs and odd paths arrive whole, and 1 GB of output is capped in flat memory', async () => {
   const spec = `${'A line of the spec.\n'.repeat(MiB / 20)}The end.`;
   const names = ['a b', `it's "q"`, 'app/[id].ts', 'café', '日本語', 'new\nline', '-rf', ':(top)*', 'back\\slash'];
