@@ -30,12 +30,12 @@ export async function saveEdits(
 }
 
 /** Keeps the edits of a turn that will not go on from them, for `fleet diff` to show. */
-export async function salvage(work: Work, bench: Bench): Promise<void> {
+export async function salvage(work: Work, bench: Bench): Promise<SavedChange | undefined> {
   const base = bench.mark?.base;
-  if (!base) return;
+  if (!base) return undefined;
   const env = Object.values(work.config.agents).flatMap((agent) => agent.env);
   await maskLeaks(work, bench, base, grantsOf(work, { env, network: [] }).secrets, bench.mark?.fingerprints);
-  await saveEdits(work, bench, base, 'interrupted', true);
+  return { base, commit: (await saveEdits(work, bench, base, 'interrupted', true)).commit };
 }
 
 /** Why a commit is not all that the agent wrote, if it is not. */

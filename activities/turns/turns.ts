@@ -1,6 +1,6 @@
 import { Semaphore } from 'async-mutex';
 import { FleetError } from '../../lib/core/errors.ts';
-import type { Job, Step } from '../../lib/core/job.ts';
+import type { Job, SavedChange, Step } from '../../lib/core/job.ts';
 import type { Message } from '../../lib/core/mail.ts';
 import type { Host, Work } from '../host/host.ts';
 import { Memo } from '../../lib/core/memo.ts';
@@ -39,6 +39,18 @@ export function turnActivities(host: Host, cap: number): TurnActivities {
     return steering;
   }
 
+  /** Gives a result to a turn that was cut short and that nobody will ask for again, which frees its workspace. */
+  async function close(step: Step): Promise<SavedChange | undefined> {
+    let saved: SavedChange | undefined;
+    await host.once<TurnResult>(step, (work) =>
+      work.site.pool.use(work, async (bench) => {
+        saved = await salvage(work, bench);
+        return { end: { kind: 'stopped' }, usage: work.site.ledger.spentBy(step), steered: [] };
+      }),
+    );
+    return saved;
+  }
+
   async function take(work: Work, request: TurnRequest): Promise<Omit<TurnResult, 'usage'>> {
     const { step, site, config } = work;
     const configured = config.agents[request.agent];
@@ -47,15 +59,32 @@ export function turnActivities(host: Host, cap: number): TurnActivities {
     const account = JSON.stringify(agent);
     const resetsAt = limits.get(account) ?? 0;
     const barred: Ending | undefined = resetsAt > Date.now() ? { kind: 'limited', resetsAt } : overBudget(work);
-    const begun = site.pool.benches.some((bench) => site.pool.unfinishedTurn(bench)?.folder === step.folder);
+    const unfinished = site.pool.benches
+      .flatMap((bench) => site.pool.unfinishedTurn(bench) ?? [])
+      .filter(({ folder }) => folder === step.folder);
+    const begun = unfinished.some(({ name }) => name === step.name);
     if (barred && !begun) return { end: barred, session: request.session, steered: [] };
 
-    const { installed, failure } = await site.dependencies.ensure(work, request.base);
+    const isNode = request.brief.kind === 'node';
+    const own = await site.dependencies.ensure(work, request.base);
     // Where setup is red on the user's own commit, only a task that runs without it can repair it.
-    if (failure && request.base !== step.userCommit)
-      throw new FleetError(`A workspace could not be prepared: ${failure}`);
+    if (own.failure && request.base !== step.userCommit && !isNode)
+      throw new FleetError(`A workspace could not be prepared: ${own.failure}`);
+    // No gate keeps a node's head installable, and only its next turn can repair it.
+    const fallsBack = own.failure && request.base !== step.userCommit;
+    const { installed } = fallsBack ? await site.dependencies.ensure(work, step.userCommit) : own;
+
+    let { edits } = request;
+    for (const thrown of unfinished.filter(({ name }) => name !== step.name)) {
+      // A workspace that cannot be saved stays as it is, and must not bar every later turn.
+      const saved = await close(thrown).catch(() => undefined);
+      // A node has no `fleet diff`, so its edits are kept by going on from them.
+      if (isNode && saved?.base === request.base) edits = saved.commit;
+    }
     const steering = steeringOf(step);
-    const result = await site.pool.use(work, (bench) => runTurn({ work, bench, request, agent, installed, steering }));
+    const result = await site.pool.use(work, (bench) =>
+      runTurn({ work, bench, request: { ...request, edits }, agent, installed, steering }),
+    );
     if (result.end.kind === 'limited') limits.set(account, result.end.resetsAt);
     return result;
   }
@@ -92,19 +121,12 @@ export function turnActivities(host: Host, cap: number): TurnActivities {
 
     async stop(job) {
       await host.steps.stop(job);
-      const { pool, ledger } = await host.site(job);
+      const { pool } = await host.site(job);
       // Turns that a crash cut short, and that nobody will ask for again.
       const left = pool.benches
         .flatMap((bench) => pool.unfinishedTurn(bench) ?? [])
         .filter((step) => isWithin(step, job));
-      for (const step of left) {
-        await host.once<TurnResult>(step, (work) =>
-          pool.use(work, async (bench) => {
-            await salvage(work, bench);
-            return { end: { kind: 'stopped' }, usage: ledger.spentBy(step), steered: [] };
-          }),
-        );
-      }
+      for (const step of left) await close(step);
     },
   };
 }
