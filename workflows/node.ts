@@ -5,6 +5,7 @@ import {
   continueAsNew,
   getExternalWorkflowHandle,
   isCancellation,
+  patched,
   uuid4,
   workflowInfo,
 } from '@temporalio/workflow';
@@ -33,6 +34,8 @@ interface NodeState extends NodeStart {
   /** Its work so far, and how much of that is on its branch. */
   head?: Revision;
   published: string;
+  /** A turn that has ended, until its edits are on the branch and its last words have been acted on. */
+  finished?: Turn;
   /** Whether it has a reason to take a turn. */
   due: boolean;
   /** Failed turns, and asks that nobody answered, in a row. */
@@ -143,11 +146,11 @@ class Node {
   async work(): Promise<void> {
     try {
       this.become('queued');
-      this.state.head ??= await atHome('Copy the base').fetch(this.job, this.state.commit);
-      await atHome('Wait for a place').admit(this.job);
-      this.become('running');
-      const turn = await this.takeTurn(this.state.head);
+      const { finished } = this.state;
+      const turn = finished && patched('keep-finished-turn') ? finished : await this.takeTurn();
+      this.state.finished = turn;
       await this.publish();
+      this.state.finished = undefined;
       this.conclude(turn);
     } catch (error) {
       const { reason, hint } = faultOf(error);
@@ -170,7 +173,10 @@ class Node {
     labelState(state);
   }
 
-  private async takeTurn(head: Revision): Promise<Turn> {
+  private async takeTurn(): Promise<Turn> {
+    const head = (this.state.head ??= await atHome('Copy the base').fetch(this.job, this.state.commit));
+    await atHome('Wait for a place').admit(this.job);
+    this.become('running');
     const { id, charter, record, thread } = this.state;
     const message = commitMessage(`${id}: turn ${record.turns + 1}`, { 'Fleet-Node': id });
     const turn = await this.conversation.turn({

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { readPresence } from '../../lib/host/presence.ts';
 import { mailboxWorkflowId } from '../../lib/core/ids.ts';
@@ -39,6 +39,37 @@ test('tier B: a message waits for the next turn, outlives a turn that fails, and
   const states = (await nodeOf(fleet, id)).messages.map(({ state }) => state);
   expect(states).toEqual(['delivered', 'delivered', 'undeliverable', 'undeliverable']);
   expect((await fleet.status()).undeliverable).toBe(2);
+});
+
+test('a node loses nothing to a head that cannot be installed, a turn that throws, or a branch in use', async () => {
+  const project = nodeThat(
+    `case $CALL in
+    1) echo '{"dependencies":{"left":"1"}}' >package.json ;;
+    2) cp installed seen; touch $NOTES/second; await go ;;
+    3) echo FLEET-DONE ;;
+  esac`,
+    { setup: 'test ! -e package.json && echo yes >installed' },
+  );
+  const id = await spawn(project);
+  const branch = `fleet-node/${id}`;
+  await reaches(fleet, id, 'idle');
+  await project.do('inject', id, 'Go on.');
+  await project.noted('second');
+  // With a folder in the place of this file, the turn cannot record its commit.
+  const change = new Root(fleet.root).job({ project: id, folder: 'turns' }, 'change.json');
+  rmSync(change);
+  mkdirSync(change);
+  project.signal('go');
+  await reaches(fleet, id, 'waiting_on_human');
+  rmSync(change, { recursive: true });
+
+  project.git('switch', '--quiet', branch);
+  await project.do('inject', id, 'Again.');
+  expect((await reaches(fleet, id, 'waiting_on_human', 2)).reason).toContain('is checked out');
+  project.git('switch', '--quiet', 'main');
+  await project.do('inject', id, 'It is free.');
+  await reaches(fleet, id, 'done');
+  expect([project.calls('turn'), project.read('seen', branch)]).toEqual([3, 'yes']);
 });
 
 test('a parent hears of a child that is done, one that fails three turns, and one that is terminated', async () => {
