@@ -1,9 +1,11 @@
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
+import { join } from 'node:path';
 import { FleetError } from '../lib/core/errors.ts';
 import { SEARCH_ATTRIBUTES } from '../lib/core/ids.ts';
+import { readJson, writeJson } from '../lib/host/json-file.ts';
 import { poll } from '../lib/host/poll.ts';
 import type { TemporalSite } from '../lib/host/presence.ts';
 import { type Running, start } from '../lib/host/process.ts';
@@ -12,6 +14,8 @@ import { ensureTool } from '../lib/host/tools/ensure.ts';
 import { frontUi, hiddenLoopback } from './ui-front.ts';
 
 const HOST = '127.0.0.1';
+const DATABASE = 'history.sqlite';
+const STAGE = 'stage.json';
 const START_MS = 60_000;
 const MAX_TRIES = 3;
 
@@ -49,11 +53,11 @@ export async function startServer(root: Root, before: TemporalSite | undefined, 
   const uiPort = await freePort(earlier[1], port);
   const ui = { host: hiddenLoopback(), port: await freePort(undefined, port, uiPort) };
   const folder = root.file('temporal');
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const isNew = await prepareDatabase(folder);
 
   const flags = [
     ...['--ip', HOST, '--port', String(port), '--ui-ip', ui.host, '--ui-port', String(ui.port)],
-    ...['--db-filename', 'history.sqlite', '--sqlite-pragma', 'journal_mode=WAL', '--log-level', 'error'],
+    ...['--db-filename', DATABASE, '--sqlite-pragma', 'journal_mode=WAL', '--log-level', 'error'],
     ...SEARCH_ATTRIBUTES.flatMap((name) => ['--search-attribute', `${name}=Keyword`]),
     ...Object.entries(SETTINGS).flatMap(([key, value]) => [
       '--dynamic-config-value',
@@ -62,7 +66,7 @@ export async function startServer(root: Root, before: TemporalSite | undefined, 
   ];
   const server = start([await ensureTool('temporal'), 'server', 'start-dev', ...flags], {
     cwd: folder,
-    // Collecting garbage less often saves the server a fifth of its CPU time.
+    // Collecting garbage less often trades memory for processor time.
     env: { HOME: folder, GOGC: '400', GOMEMLIMIT: '512MiB' },
   });
   let output = '';
@@ -83,10 +87,20 @@ export async function startServer(root: Root, before: TemporalSite | undefined, 
     throw new FleetError(`The Temporal server did not start: ${output.trim() || 'it said nothing'}`);
   }
   void server.exit.then(closeFront);
+  if (isNew) await writeJson(join(folder, STAGE), 'made');
   return {
     process: server,
     site: { address: `${HOST}:${port}`, namespace: 'default', ui: `http://${HOST}:${uiPort}`, pid: server.pid },
   };
+}
+
+/** The server can never open a database that it was killed while making. Such a one holds no work, and is made anew. */
+async function prepareDatabase(folder: string): Promise<boolean> {
+  if (existsSync(join(folder, DATABASE)) && readJson(join(folder, STAGE)) !== 'making') return false;
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  await writeJson(join(folder, STAGE), 'making');
+  for (const suffix of ['', '-wal', '-shm', '-journal']) rmSync(join(folder, DATABASE + suffix), { force: true });
+  return true;
 }
 
 /** Below the range that the system hands to outgoing connections, so that a port stays free across a restart. */

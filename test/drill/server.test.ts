@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { listProcesses } from '../../lib/host/process-table.ts';
 import { tetherTag } from '../../lib/host/process.ts';
@@ -23,12 +24,13 @@ test('two servers that race for the same ports both start', async () => {
   expect(new Set(servers.flatMap(({ site }) => [site.address, site.ui])).size).toBe(4);
 });
 
-test('a server that is killed while it starts is started again', async () => {
+test('a server that is killed while it makes its database is started again', async () => {
   const starting = startServer(new Root(join(folder, 'killed')), undefined);
   const own = ` ${tetherTag(process.pid)} `;
   const { group } = await eventually('the server to be launched', async () =>
     (await listProcesses()).find(({ command }) => command.includes(own) && command.includes('start-dev')),
   );
+  await eventually('its database', () => existsSync(join(folder, 'killed/temporal/history.sqlite')));
   process.kill(-group, 'SIGKILL');
   const server = await starting;
   server.process.kill();
