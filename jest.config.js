@@ -1,6 +1,24 @@
+/** With these, CI would pass twenty minutes on two cores. `npm run test:long` runs them, and nothing else. */
+const LONG = [
+  'cli/completions',
+  'cli/doctor',
+  'cli/init',
+  'cluster/external',
+  'cluster/runners',
+  'drivers/logins',
+  'drivers/programs',
+  'drivers/steering',
+  'failure-cases/disk',
+  'host/sandbox/container',
+  'journal/repair',
+].map((name) => `<rootDir>/test/${name}.test.ts`);
+
+const SUITES = { usual: { testPathIgnorePatterns: LONG }, long: { testMatch: LONG }, all: {} };
+
 export default {
   roots: ['<rootDir>/test'],
   testMatch: ['**/*.test.ts'],
+  ...SUITES[process.env.FLEET_TESTS ?? 'all'],
   extensionsToTreatAsEsm: ['.ts'],
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
   testTimeout: 180_000,

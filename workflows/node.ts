@@ -5,7 +5,6 @@ import {
   continueAsNew,
   getExternalWorkflowHandle,
   isCancellation,
-  patched,
   uuid4,
   workflowInfo,
 } from '@temporalio/workflow';
@@ -147,7 +146,7 @@ class Node {
     try {
       this.become('queued');
       const { finished } = this.state;
-      const turn = finished && patched('keep-finished-turn') ? finished : await this.takeTurn();
+      const turn = finished ?? (await this.takeTurn());
       this.state.finished = turn;
       await this.publish();
       this.state.finished = undefined;

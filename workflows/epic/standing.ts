@@ -104,7 +104,7 @@ function obstacleAt(epic: Epic, task: Task): { why: string; next: string } | und
   if (!task.spec) return { why: `${task.id} has no spec`, next: `${command('edit')} --spec TEXT` };
   if (task.state === 'spec_needed')
     return {
-      why: `${task.id} ${task.failures + task.demotions > 0 ? 'is stuck' : 'needs a better spec'}`,
+      why: `${task.id} ${task.failures + task.demotions > 0 ? 'is stuck' : 'is held back; its spec may say why'}`,
       next: command('ready'),
     };
   return { why: `${task.id} is manual`, next: command('ready') };
