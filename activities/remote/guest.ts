@@ -21,6 +21,7 @@ export class Guest {
   private readonly sentBytes = new Map<string, number>();
   private sentSpend = '{}';
   private sentCommit?: string;
+  private readonly unnamed = new Set<string>();
   private readonly reporting = new Mutex();
 
   private constructor(
@@ -63,8 +64,11 @@ export class Guest {
   }
 
   /** Returns once the remote has every commit that a step has made, so that none is named in history and then lost. */
-  async saveCommits(): Promise<void> {
-    if (this.change()?.commit !== this.sentCommit || this.pushed !== this.packed) await this.report();
+  async saveCommits(edits: string | undefined): Promise<void> {
+    // A turn that changed nothing makes a commit that `change.json` does not name.
+    if (edits && edits !== this.change()?.commit) this.unnamed.add(edits);
+    if (this.unnamed.size > 0 || this.change()?.commit !== this.sentCommit || this.pushed !== this.packed)
+      await this.report();
   }
 
   report(): Promise<void> {
@@ -72,8 +76,10 @@ export class Guest {
       const report = this.news();
       const { files, change } = report;
       const spend = JSON.stringify(report.spend);
-      if (files.length > 0 || change || spend !== this.sentSpend) {
-        this.packed = await this.exchange.pack(this.stay.id, report, [this.packed, ...(change ? [change.commit] : [])]);
+      const commits = [...(change ? [change.commit] : []), ...this.unnamed];
+      if (files.length + commits.length > 0 || spend !== this.sentSpend) {
+        this.packed = await this.exchange.pack(this.stay.id, report, [this.packed, ...commits]);
+        for (const commit of commits) this.unnamed.delete(commit);
         for (const { name, offset, text } of files) this.sentBytes.set(name, offset + Buffer.byteLength(text));
         this.sentSpend = spend;
         this.sentCommit = change?.commit ?? this.sentCommit;

@@ -12,6 +12,7 @@ import { scopeActivities } from '../gates/scope.ts';
 import type { Host } from '../host/host.ts';
 import { isWithin } from '../host/steps.ts';
 import type { HostActivities } from '../index.ts';
+import type { TurnResult } from '../turns/request.ts';
 import { turnActivities } from '../turns/turns.ts';
 import { Guest } from './guest.ts';
 import { type Acceptance, REPORT_MS, type Stay } from './stay.ts';
@@ -48,6 +49,7 @@ interface Lease {
 const HEARTBEAT_MS = 500;
 /** A project that no attempt has come for in this long is deleted. Home has all of it but the agents' sessions. */
 const KEEP_MS = 24 * 3_600_000;
+const REMOTE_PATIENCE_MS = 10 * 60_000;
 const RELEASED = 'released';
 
 export class Runner {
@@ -167,12 +169,25 @@ export class Runner {
       const result = lease && (await step());
       // The workflow must hear that the lease has ended, and not that the step was stopped for it.
       if (!this.current()) return await Context.current().cancelled;
-      await lease?.guest?.saveCommits();
+      await this.saveCommits((result as Pick<TurnResult, 'edits'> | undefined)?.edits?.commit);
+      if (!this.current()) return await Context.current().cancelled;
       return result as T;
     } catch (error) {
       if (!this.current()) return Context.current().cancelled;
       if (!(error instanceof FleetError)) throw error;
       throw new FleetError(`On the runner ${this.setting.name}: ${error.message}`, error.hint);
+    }
+  }
+
+  /** The step is paid for, so an outage of the remote is waited out. */
+  private async saveCommits(edits: string | undefined): Promise<void> {
+    for (const until = Date.now() + REMOTE_PATIENCE_MS; ;) {
+      try {
+        return await this.current()?.guest?.saveCommits(edits);
+      } catch (error) {
+        if (!this.current() || Date.now() > until) throw error;
+        await sleep(1000);
+      }
     }
   }
 

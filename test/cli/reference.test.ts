@@ -16,14 +16,15 @@ const visibleIn = (command) =>
 
 function sectionsOf(command, path) {
   const name = `${path} ${command.name()}`;
-  if (visibleIn(command).length > 0) return visibleIn(command).flatMap((each) => sectionsOf(each, name));
+  const below = visibleIn(command).flatMap((each) => sectionsOf(each, name));
+  if (below.length > 0 && command.options.length === 0) return below;
   const help = command.createHelp();
   const usage = [name, command.usage().replace(/\[options\] ?/, '')].join(' ').trim();
   const options = command.options
     .filter(({ hidden }) => !hidden)
     .map((option) => `- \`${option.flags}\`: ${help.optionDescription(option)}`);
   const description = command.description().replace(/^./, (first) => first.toUpperCase());
-  return [`### \`${usage}\``, `${description}.`, options.join('\n')].filter(Boolean);
+  return [`### \`${usage}\``, `${description}.`, options.join('\n'), ...below].filter(Boolean);
 }
 
 test('docs/cli.md describes every command and flag', () => {

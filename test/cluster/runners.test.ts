@@ -34,6 +34,8 @@ test('asks, long messages, lessons, setup, logs and diffs', async () => {
                else cat deps/lib local.env >>asks.txt; fi`,
       },
       { id: 'red', does: 'echo "bad $CALL" >red.txt' },
+      // Its second turn makes a commit with nothing in it, which must travel all the same.
+      { id: 'blocked', does: '[ $CALL = 1 ] && exit 75; echo "BLOCKED: no idea"' },
     ],
     files: { '.gitignore': 'deps\nlocal.env\n' },
     gates: { test: 'if [ -e red.txt ]; then echo the gate objects; exit 1; fi' },
@@ -56,6 +58,7 @@ test('asks, long messages, lessons, setup, logs and diffs', async () => {
   await project.do('inject', ask.node, 'The blue one.', '--token', ask.token);
 
   const epic = await project.wait();
+  expect(epic.task.blocked.reason).toContain('no idea');
   expect([epic.task.asks.state, epic.task.red.failures]).toEqual(['done', 2]);
   expect(project.read('asks.txt')).toBe('early\ninstalled\nrunner');
   for (const text of ['The blue one.', 'An uncommitted lesson.', 'A private spec.', ...long])

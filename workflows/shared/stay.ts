@@ -48,6 +48,8 @@ export async function stayOnRunner(order: AttemptOrder, errand: Errand, work: Wo
   }
   if (result.kind !== 'displaced') return result;
 
+  // Even on the same runner, its session would remember edits that are gone.
+  progress.thread.disk = undefined;
   // Each time may have paid for a turn, and the task itself may be what brings its runners down.
   const displaced = (progress.thread.displaced ?? 0) + 1;
   progress.thread.displaced = displaced % MAX_DISPLACEMENTS;
