@@ -75,4 +75,4 @@ console.log({
   load: spread(recoveries.map(({ load }) => load)),
   violations,
 });
-process.exit(violations.length > 0 ? 1 : 0);
+process.exit(violations.length > 0 || recoveries.some(({ afterStartMs }) => afterStartMs > TARGET_MS) ? 1 : 0);

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { packageFile } from '../../lib/host/package.ts';
+import { poll } from '../../lib/host/poll.ts';
 import { readPresence } from '../../lib/host/presence.ts';
 import { findProcess, listProcesses } from '../../lib/host/process-table.ts';
 import { signal } from '../../lib/host/process.ts';
@@ -150,7 +151,8 @@ export class Round {
     else await this.project.do('up');
     // A command that was under way may have started the supervisor before the card was armed.
     const sprung = again && !existsSync(join(this.folder, 'armed.json'));
-    if (sprung) await this.until('the blow at start-up', () => this.pendingStrike);
+    // One that loses the race for the lease can spring the card and leave before its blow. The card stays in the deck.
+    if (sprung) await poll(() => this.pendingStrike, (again.delayMs ?? 0) + 2000);
     else this.arm([]);
     await this.countStrays(at);
     return at;
