@@ -9,6 +9,7 @@ import { hasEnded, isClosed } from '../lib/core/records.ts';
 import { builtFile } from '../lib/host/package.ts';
 import type { TemporalSite } from '../lib/host/presence.ts';
 import type { Root } from '../lib/host/root.ts';
+import { delegateRuns } from '../lib/host/run.ts';
 import { Journal } from '../lib/journal/journal.ts';
 import { RootCodec } from './codec.ts';
 import { ControlServer } from './control.ts';
@@ -20,6 +21,7 @@ import { restoreJournal } from './rebuild.ts';
 import { clientFor, externalSite } from './temporal.ts';
 
 export async function supervise(root: Root, office: Office): Promise<never> {
+  const helper = delegateRuns();
   const before = office.presence.temporal;
   const external = externalSite();
   refuseToStrand(root, before, external);
@@ -63,6 +65,7 @@ export async function supervise(root: Root, office: Office): Promise<never> {
 
   await Promise.race([
     stopped,
+    helper,
     ...(server ? [keepAlive(root, office, server)] : []),
     housekeeper.runUntilIdle(() => Math.max(durability.lastActive, control.lastNeeded)),
   ]);

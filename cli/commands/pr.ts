@@ -2,7 +2,7 @@
 import { codeOf, FleetError } from '../../lib/core/errors.ts';
 import { epicBranch, refName } from '../../lib/core/ids.ts';
 import type { EpicRecord } from '../../lib/core/records.ts';
-import { run } from '../../lib/host/process.ts';
+import { run } from '../../lib/host/run.ts';
 import type { Checkout } from '../../lib/host/repo/checkout.ts';
 import { userEnvironment } from '../../lib/host/repo/git.ts';
 import { checkoutOf } from '../base.ts';

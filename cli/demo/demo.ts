@@ -4,7 +4,7 @@ import { FleetError } from '../../lib/core/errors.ts';
 import { epicWorkflowId } from '../../lib/core/ids.ts';
 import { shellWord } from '../../lib/core/shell-word.ts';
 import { builtFile } from '../../lib/host/package.ts';
-import { runInTerminal } from '../../lib/host/process.ts';
+import { runInTerminal } from '../../lib/host/run.ts';
 import { userEnvironment } from '../../lib/host/repo/git.ts';
 import { Root } from '../../lib/host/root.ts';
 import { ensureSupervisor } from '../../workers/lifecycle.ts';

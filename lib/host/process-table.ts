@@ -41,7 +41,7 @@ function fromProc(pid: number): ProcessEntry | undefined {
 }
 
 async function fromPs(...selection: string[]): Promise<ProcessEntry[]> {
-  const { run } = await import('./process.ts');
+  const { run } = await import('./run.ts');
   const env = { PATH: process.env.PATH, LC_ALL: 'C', TZ: 'UTC' };
   const { stdout } = await run('ps', [...selection, '-ww', '-o', 'pid=,pgid=,rss=,stat=,lstart=,command='], {
     env,

@@ -1,64 +1,13 @@
-// The one module that starts processes.
+// Programs that run for long: agents, gates, servers and the supervisor.
 import { type ChildProcessWithoutNullStreams, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { constants } from 'node:os';
 import { type Duplex, PassThrough, type Readable, type Writable } from 'node:stream';
-import type * as Execa from 'execa';
 import { codeOf } from '../core/errors.ts';
 import { blankInherited, outputPipe } from './descriptors.ts';
 
-/** It takes longer to load than Node takes to start, and many commands run no program. */
-const loadExeca = (): Promise<typeof Execa> => import('execa');
-
 export type Environment = Record<string, string>;
-
-export interface RunOptions {
-  cwd?: string;
-  /** The whole environment. By default, this process's own. */
-  env?: NodeJS.ProcessEnv;
-  input?: string;
-  /** Exit codes besides 0 that are an answer and not a fault. */
-  allow?: number[];
-  timeout?: number;
-}
-
-export interface Output {
-  stdout: string;
-  stderr: string;
-  code: number;
-}
-
-/** Runs a short, trusted program to its end. No shell is involved. */
-export async function run(program: string, args: string[], options: RunOptions = {}): Promise<Output> {
-  const { allow = [], env = process.env, input, ...rest } = options;
-  const { execa } = await loadExeca();
-  const result = await execa(program, args, {
-    ...rest,
-    ...(input === undefined ? { stdin: 'ignore' } : { input }),
-    env,
-    extendEnv: false,
-    reject: false,
-    stripFinalNewline: false,
-    maxBuffer: 1 << 29,
-  });
-  const { stdout, stderr, exitCode: code } = result;
-  if (code === undefined || (code !== 0 && !allow.includes(code))) {
-    const failure = new Error(`${program} ${args.join(' ').slice(0, 300)}: ${stderr.trim() || result.shortMessage}`);
-    throw Object.assign(failure, { code: result.code });
-  }
-  return { stdout, stderr, code };
-}
-
-/** Runs a trusted program with this process's terminal as its own. @returns Its exit code. */
-export async function runInTerminal(
-  program: string,
-  args: string[],
-  options: Pick<RunOptions, 'cwd' | 'env'>,
-): Promise<number> {
-  const { execa } = await loadExeca();
-  return (await execa(program, args, { ...options, extendEnv: false, stdio: 'inherit', reject: false })).exitCode ?? 1;
-}
 
 export interface Running {
   pid: number;

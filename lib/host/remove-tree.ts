@@ -1,6 +1,6 @@
 import { chmodSync, lstatSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { run } from './process.ts';
+import { run } from './run.ts';
 
 const SMALL = 50;
 

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { Exchange } from '../../activities/remote/exchange.ts';
 import { Ledger } from '../../activities/turns/ledger.ts';
-import { run } from '../../lib/host/process.ts';
+import { run } from '../../lib/host/run.ts';
 import { privateGit } from '../../lib/host/repo/repository.ts';
 import { folder } from '../host/sandbox/world.ts';
 

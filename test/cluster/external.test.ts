@@ -1,7 +1,7 @@
 // A Temporal server that is not Fleet's own.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { run } from '../../lib/host/process.ts';
+import { run } from '../../lib/host/run.ts';
 import { checkNamespace } from '../../workers/namespace.ts';
 import { externalSite } from '../../workers/temporal.ts';
 import { eventually, Fleet } from '../support/project.ts';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { connect, createSecureServer } from 'node:http2';
 import { join } from 'node:path';
-import { run } from '../../lib/host/process.ts';
+import { run } from '../../lib/host/run.ts';
 
 export const SERVER_NAME = 'temporal.test';
 export const API_KEY = 'dummy-temporal-key-0123456789';

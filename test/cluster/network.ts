@@ -2,7 +2,7 @@
 // to home, a disk of its own, and no sight of home's folders. The network of the real machine is not touched.
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { run } from '../../lib/host/process.ts';
+import { run } from '../../lib/host/run.ts';
 import { Cluster } from './cluster.ts';
 
 const HOME = '10.77.0.1';

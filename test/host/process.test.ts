@@ -3,7 +3,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { builtFile } from '../../lib/host/package.ts';
-import { daemon, run, signal, start, tetherTag } from '../../lib/host/process.ts';
+import { daemon, signal, start, tetherTag } from '../../lib/host/process.ts';
+import { run } from '../../lib/host/run.ts';
 import { finish, folder, processesWith, read, uniqueSeconds, until } from './sandbox/world.ts';
 
 const env = { PATH: '/usr/bin:/bin' };

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { builtFile } from '../../lib/host/package.ts';
-import { run } from '../../lib/host/process.ts';
+import { run } from '../../lib/host/run.ts';
 import { removeTree, unlockParents } from '../../lib/host/remove-tree.ts';
 import { folder, read } from './sandbox/world.ts';
 

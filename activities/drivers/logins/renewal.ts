@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { lock } from 'proper-lockfile';
 import { messageOf } from '../../../lib/core/errors.ts';
-import { run } from '../../../lib/host/process.ts';
+import { run } from '../../../lib/host/run.ts';
 import type { AgentProgram } from '../agent-program.ts';
 import type { Turn } from '../driver.ts';
 import type { Access, Subscription } from './access.ts';

@@ -6,7 +6,7 @@ import { parse as parseJsonc, type ParseError } from 'jsonc-parser';
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
 import { codeOf, FleetError, messageOf } from '../../../lib/core/errors.ts';
-import { run } from '../../../lib/host/process.ts';
+import { run } from '../../../lib/host/run.ts';
 
 const REWRITE_MS = 100;
 const COMMAND_TIMEOUT = 30_000;

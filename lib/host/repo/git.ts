@@ -1,4 +1,4 @@
-import { type Output, run, type RunOptions } from '../process.ts';
+import { type Output, run, type RunOptions } from '../run.ts';
 
 // Hooks can come from the repository, and so from an agent. Housekeeping would outlive the command that started it.
 const SETTINGS = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'gc.auto=0', 'maintenance.auto=false'];

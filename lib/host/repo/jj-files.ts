@@ -1,6 +1,6 @@
 import { lutimesSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import type { Output } from '../process.ts';
+import type { Output } from '../run.ts';
 import { removeTree } from '../remove-tree.ts';
 import { type Files, type LeftOut, NOT_JJ, type Saved, WHY } from './files.ts';
 import type { Git } from './git.ts';

@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { LIMITS } from '../../core/limits.ts';
-import { type Output, run } from '../process.ts';
+import { type Output, run } from '../run.ts';
 import { FLEET_AUTHOR, privateEnvironment } from './git.ts';
 
 export interface Summary {

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { run } from '../process.ts';
+import { run } from '../run.ts';
 import { ensureTool } from '../tools/ensure.ts';
 import { userEnvironment } from './git.ts';
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rename } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { run } from '../process.ts';
+import { run } from '../run.ts';
 import { removeTree } from '../remove-tree.ts';
 import type { Layer } from './sandbox.ts';
 

@@ -1,7 +1,8 @@
 // Version managers: their programs on PATH are stand-ins, which look for the real ones under the user's home.
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Environment, run } from '../process.ts';
+import type { Environment } from '../process.ts';
+import { run } from '../run.ts';
 import { isFolder, isWithin } from './view.ts';
 
 interface Manager {

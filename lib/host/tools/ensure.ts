@@ -1,5 +1,5 @@
 import { codeOf, FleetError, messageOf } from '../../core/errors.ts';
-import { run } from '../process.ts';
+import { run } from '../run.ts';
 import { condaArguments } from './conda.ts';
 import { findTool } from './find.ts';
 import { isAtLeast, PINS, type Tool } from './pins.ts';

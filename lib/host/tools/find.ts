@@ -1,7 +1,7 @@
 import { access, constants, realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { delimiter, isAbsolute, join } from 'node:path';
-import { run } from '../process.ts';
+import { run } from '../run.ts';
 import { PINS, type Tool } from './pins.ts';
 
 const PROBE_TIMEOUT = 30_000;

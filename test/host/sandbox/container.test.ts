@@ -1,6 +1,6 @@
 // What only a container has. The rest is in the suites that every kind of sandbox shares.
 import { openSandbox } from '../../../lib/host/sandbox/open.ts';
-import { run } from '../../../lib/host/process.ts';
+import { run } from '../../../lib/host/run.ts';
 import { Fleet } from '../../support/project.ts';
 import { optionsFor } from './world.ts';
 

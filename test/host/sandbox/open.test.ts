@@ -1,7 +1,7 @@
 import { builtFile } from '../../../lib/host/package.ts';
 import { openSandbox } from '../../../lib/host/sandbox/open.ts';
 import { ensureTool } from '../../../lib/host/tools/ensure.ts';
-import { run } from '../../../lib/host/process.ts';
+import { run } from '../../../lib/host/run.ts';
 import { box } from './world.ts';
 
 test('auto isolates', async () => {

@@ -2,7 +2,7 @@
 // it this machine's /usr and Node, which is much quicker than copying them.
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { run } from '../../../lib/host/process.ts';
+import { run } from '../../../lib/host/run.ts';
 
 export const IMAGE = 'localhost/fleet-test';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { parse as parseYaml } from 'yaml';
-import { run } from '../../../lib/host/process.ts';
+import { run } from '../../../lib/host/run.ts';
 import { registrySettings } from '../../../lib/host/sandbox/registries.ts';
 import { type Files, folder } from './world.ts';
 

@@ -1,4 +1,4 @@
-import { run } from '../../../lib/host/process.ts';
+import { run } from '../../../lib/host/run.ts';
 import { remedy } from '../../../lib/host/sandbox/remedy.ts';
 import { folder } from './world.ts';
 

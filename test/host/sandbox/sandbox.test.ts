@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { existsSync, readdirSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { builtFile } from '../../../lib/host/package.ts';
-import { run } from '../../../lib/host/process.ts';
+import { run } from '../../../lib/host/run.ts';
 import type { Sandbox } from '../../../lib/host/sandbox/sandbox.ts';
 import {
   box,

@@ -1,7 +1,8 @@
 // Docker or Podman, through the command line that they share.
 import { FleetError, messageOf } from '../../../core/errors.ts';
 import { shellWord } from '../../../core/shell-word.ts';
-import { type Environment, run } from '../../process.ts';
+import type { Environment } from '../../process.ts';
+import { run } from '../../run.ts';
 import { findOnPath } from '../../tools/find.ts';
 import type { SandboxOptions } from '../sandbox.ts';
 
