@@ -7,13 +7,13 @@ import type { Span } from '../lib/core/events.ts';
 import { type Revision, taskNode } from '../lib/core/ids.ts';
 import type { Message } from '../lib/core/mail.ts';
 import type { GateName, Red, Stage } from '../lib/core/policy.ts';
-import { type AttemptOrder, type AttemptResult, mailSignal, type Progress } from './contract.ts';
+import { type AttemptOrder, type AttemptResult, type Ended, mailSignal, type Progress } from './contract.ts';
 import { Conversation, type Post } from './shared/conversation.ts';
 import { onHost, signed } from './shared/effects.ts';
 import { Errand } from './shared/errand.ts';
 import { stayOnRunner } from './shared/stay.ts';
 
-export async function attempt(input: AttemptOrder | null): Promise<void> {
+export async function attempt(input: AttemptOrder | null): Promise<Ended> {
   const order = signed(input);
   const errand = new Errand(order);
   const spans: Span[] = [];
@@ -27,7 +27,7 @@ export async function attempt(input: AttemptOrder | null): Promise<void> {
   }
 
   const { progress, policy } = order;
-  await errand.run(() => (policy.runners ? stayOnRunner(order, errand, work) : work(progress)), { progress, spans });
+  return errand.run(() => (policy.runners ? stayOnRunner(order, errand, work) : work(progress)), { progress, spans });
 }
 
 /** This attempt's view of its task's messages. The epic owns them, and hears of each delivery. */

@@ -100,7 +100,7 @@ export interface Fault {
   hint?: string;
 }
 
-/** The ways in which any child can end without a result. `lost` is the epic's word for one that closed in silence. */
+/** The ways in which any child can end without a result. `lost` is the epic's word for one that returned nothing. */
 export type Interruption = ({ kind: 'halted' } & Fault) | { kind: 'stopped' } | { kind: 'lost' };
 
 export type AttemptResult =
@@ -115,8 +115,10 @@ export type ReviewResult = { kind: 'reviewed'; found: number; confirmed: Finding
 
 export type ReplanResult = { kind: 'replanned'; actions: ReplanAction[]; error?: string };
 
+/** What a child returns. */
 export interface Ended {
   type: 'ended';
+  project: string;
   result: AttemptResult | ReviewResult | ReplanResult | Interruption;
   spend: Usage;
   /** Only attempts have these. */
@@ -124,6 +126,7 @@ export interface Ended {
   spans?: Span[];
 }
 
-export type News = Ended | { type: 'delivered'; messages: string[]; tier: Tier } | { type: 'waiting'; reason: string };
+/** What a child signals while it runs. */
+export type News = { type: 'delivered'; messages: string[]; tier: Tier } | { type: 'waiting'; reason: string };
 
-export type Report = News & { project: string; child: string };
+export type Report = (News | Ended) & { project: string; child: string };

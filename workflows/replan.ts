@@ -1,17 +1,17 @@
 // The architect looks at a task that failed. It only proposes; the epic checks the proposal again and applies it.
-import type { ReplanOrder } from './contract.ts';
+import type { Ended, ReplanOrder } from './contract.ts';
 import { Conversation } from './shared/conversation.ts';
 import { atHome, signed } from './shared/effects.ts';
 import { Errand } from './shared/errand.ts';
 
-export async function replan(input: ReplanOrder | null): Promise<void> {
+export async function replan(input: ReplanOrder | null): Promise<Ended> {
   const order = signed(input);
   const { brief, base, agent, policy, epic } = order;
   const { task, board } = brief;
   const grant = { mayTouch: task.may_touch, maxFiles: task.maxFiles, agents: policy.agents.map(({ name }) => name) };
   const errand = new Errand(order);
 
-  await errand.run(async () => {
+  return errand.run(async () => {
     const conversation = new Conversation({ ...errand.setting(agent), identity: { epic, task: task.id } });
     const answer = await conversation.consult(brief, base, (message) =>
       atHome(`${task.id}: check the new plan`).readActions(message, grant, task.id, board),

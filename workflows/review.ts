@@ -1,12 +1,12 @@
 // Reviewers read what has landed. What one finds is put to the others, and only a majority confirms it.
 import type { DiffPart } from '../lib/core/brief.ts';
 import { type Finding, isConfirmed, judgesOf, MAX_FINDINGS, mergeFindings, type Raised } from '../lib/core/reviews.ts';
-import type { ReviewOrder } from './contract.ts';
+import type { Ended, ReviewOrder } from './contract.ts';
 import { Conversation } from './shared/conversation.ts';
 import { atHome, signed } from './shared/effects.ts';
 import { Errand, together } from './shared/errand.ts';
 
-export async function review(input: ReviewOrder | null): Promise<void> {
+export async function review(input: ReviewOrder | null): Promise<Ended> {
   const order = signed(input);
   const { job, base, goal, landed, pending } = order;
   const { reviewers } = order.policy;
@@ -35,7 +35,7 @@ export async function review(input: ReviewOrder | null): Promise<void> {
     return answer.ok && answer.value;
   }
 
-  await errand.run(async () => {
+  return errand.run(async () => {
     const ranges = landed.map(({ commit }) => ({ from: `${commit}^`, to: commit }));
     const parts = await atHome('Prepare the diff').diffParts(job, ranges);
     const raised = mergeFindings(await together(reviewers.map((reviewer) => read(reviewer, parts))));

@@ -8,15 +8,15 @@ import {
 import { childWorkflowId } from '../../lib/core/ids.ts';
 import type { Message } from '../../lib/core/mail.ts';
 import { NO_USAGE } from '../../lib/core/usage.ts';
-import { mailSignal, type Order, reportSignal } from '../contract.ts';
+import { type Ended, mailSignal, type Order, reportSignal } from '../contract.ts';
 import type { Chores } from '../shared/chores.ts';
 import { atHome } from '../shared/effects.ts';
 import { labels } from '../shared/labels.ts';
 import { attemptsOf, type Child, type Duty, type EpicState } from './state.ts';
 
 /**
- * The epic's child workflows. They outlive the run that started them, so they report by Signal. A report always comes
- * before its child closes; a child that closes while it is still listed here has been lost.
+ * The epic's child workflows. They outlive the run that started them, so their news comes by Signal, and a later run
+ * waits for their results in an activity. A child that closes without a result has been lost.
  */
 export class Crew {
   private readonly starts = new Map<string, Promise<unknown>>();
@@ -79,8 +79,12 @@ export class Crew {
 
   private watch(child: string, closed: () => Promise<unknown>): void {
     const { project, reports } = this.state;
-    const lose = (): void =>
-      void reports.push({ type: 'ended', result: { kind: 'lost' }, spend: NO_USAGE, project, child });
-    CancellationScope.nonCancellable(closed).then(lose, lose);
+    const lost: Ended = { type: 'ended', project, result: { kind: 'lost' }, spend: NO_USAGE };
+    const isOurs = (result: unknown): result is Ended => {
+      const ended = result as Partial<Ended> | null | undefined;
+      return ended?.type === 'ended' && ended.project === project;
+    };
+    const hear = (result: unknown): void => void reports.push({ ...(isOurs(result) ? result : lost), child });
+    CancellationScope.nonCancellable(closed).then(hear, hear);
   }
 }

@@ -7,7 +7,7 @@ import type { Setting } from './conversation.ts';
 import { faultOf, onHost } from './effects.ts';
 import { labelState } from './labels.ts';
 
-/** The child's side of working for an epic. However its work ends, it reports once, and leaves nothing running. */
+/** The child's side of working for an epic. However its work ends, it returns a report, and leaves nothing running. */
 export class Errand {
   /** The runner that accepted it. Without one, home. */
   queue?: string;
@@ -43,7 +43,8 @@ export class Errand {
     });
   }
 
-  async run(work: () => Promise<Ended['result']>, extras: Pick<Ended, 'progress' | 'spans'> = {}): Promise<void> {
+  /** Returns what its workflow should, once the epic has all that was told before. */
+  async run(work: () => Promise<Ended['result']>, extras: Pick<Ended, 'progress' | 'spans'> = {}): Promise<Ended> {
     const scope = CancellationScope.current();
     const stop = (): Promise<unknown> => Promise.race([onHost(this.queue, 'Stop').stop(this.order.job), this.hostLost]);
     scope.cancelRequested.catch(() => this.chores.add(stop));
@@ -52,12 +53,9 @@ export class Errand {
     );
     const result = outcome && !scope.consideredCancelled ? outcome : { kind: 'stopped' as const };
 
-    await CancellationScope.nonCancellable(async () => {
-      await condition(() => this.chores.done);
-      labelState(result.kind);
-      this.tell({ type: 'ended', result, spend: this.spend, ...extras });
-      await this.lastReport;
-    });
+    await CancellationScope.nonCancellable(() => condition(() => this.chores.done));
+    labelState(result.kind);
+    return { type: 'ended', project: this.order.job.project, result, spend: this.spend, ...extras };
   }
 }
 
