@@ -1,11 +1,13 @@
 // The entry point of a supervisor: `supervisor-main.js ROOT FLAGS`. It takes the lease before it loads anything heavy,
 // so that those who lose the race for it are gone at once.
+import { inspect } from 'node:util';
 import { FleetError, messageOf } from '../lib/core/errors.ts';
 import { keepReserve } from '../lib/host/disk.ts';
 import { writeJson } from '../lib/host/json-file.ts';
 import { poll } from '../lib/host/poll.ts';
 import { DEFAULT_FLAGS, liveSupervisor, type SupervisorFlags } from '../lib/host/presence.ts';
 import { Root } from '../lib/host/root.ts';
+import { delegateRuns } from '../lib/host/run.ts';
 import { takeLease } from '../lib/journal/lease.ts';
 import { failureFile, type StartFailure } from './lifecycle.ts';
 import { Office } from './office.ts';
@@ -27,9 +29,10 @@ process.stderr.on('error', () => undefined);
 try {
   const office = await Office.take(root, { ...DEFAULT_FLAGS, ...(JSON.parse(given) as Partial<SupervisorFlags>) });
   const { supervise } = await import('./supervisor.ts');
-  await supervise(root, office);
+  await Promise.race([delegateRuns(), supervise(root, office)]);
 } catch (error) {
-  console.error(error);
+  const entry = { at: new Date(), level: 'error', message: messageOf(error), error: inspect(error) };
+  process.stderr.write(`${JSON.stringify(entry)}\n`);
   const hint = error instanceof FleetError ? error.hint : `See more: tail ${root.file('supervisor.log')}`;
   await writeJson(failureFile(root), { at: Date.now(), message: messageOf(error), hint } satisfies StartFailure);
   process.exit(1);

@@ -1,4 +1,5 @@
 // The background process of a root. It has no model and decides nothing: it runs the Temporal workers and the server.
+import { onExit } from 'signal-exit';
 import { Durability } from '../activities/durable.ts';
 import { Host } from '../activities/host/host.ts';
 import { createActivities } from '../activities/index.ts';
@@ -9,7 +10,6 @@ import { hasEnded, isClosed } from '../lib/core/records.ts';
 import { builtFile } from '../lib/host/package.ts';
 import type { TemporalSite } from '../lib/host/presence.ts';
 import type { Root } from '../lib/host/root.ts';
-import { delegateRuns } from '../lib/host/run.ts';
 import { Journal } from '../lib/journal/journal.ts';
 import { RootCodec } from './codec.ts';
 import { ControlServer } from './control.ts';
@@ -21,7 +21,8 @@ import { restoreJournal } from './rebuild.ts';
 import { clientFor, externalSite } from './temporal.ts';
 
 export async function supervise(root: Root, office: Office): Promise<never> {
-  const helper = delegateRuns();
+  // Without a handler that stays, write-file-atomic would install and remove a dozen signal handlers for every file.
+  onExit(() => undefined);
   const before = office.presence.temporal;
   const external = externalSite();
   refuseToStrand(root, before, external);
@@ -65,7 +66,6 @@ export async function supervise(root: Root, office: Office): Promise<never> {
 
   await Promise.race([
     stopped,
-    helper,
     ...(server ? [keepAlive(root, office, server)] : []),
     housekeeper.runUntilIdle(() => Math.max(durability.lastActive, control.lastNeeded)),
   ]);

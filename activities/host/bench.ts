@@ -6,7 +6,7 @@ import type { TurnMark } from '../../lib/core/job.ts';
 import type { Settings } from '../../lib/core/policy.ts';
 import { isTaken, pathInside } from '../../lib/host/inside.ts';
 import { readJson, writeJson } from '../../lib/host/json-file.ts';
-import { removeTree, unlockParents } from '../../lib/host/remove-tree.ts';
+import { holdsOnly, removeTree, unlockParents } from '../../lib/host/remove-tree.ts';
 import type { Repository } from '../../lib/host/repo/repository.ts';
 import { type Committed, Workspace } from '../../lib/host/repo/workspace.ts';
 import type { Box, Layer } from '../../lib/host/sandbox/sandbox.ts';
@@ -114,7 +114,8 @@ export class Bench {
   async unfurnish(): Promise<void> {
     for (const path of ['', ...this.placed]) unlockParents(this.workspace.path, path);
     const paths = this.placed.flatMap((path) => pathInside(this.workspace.path, path) ?? []);
-    for (const path of [...paths, this.scratch]) await removeTree(path);
+    for (const path of paths) await removeTree(path);
+    if (!holdsOnly(this.scratch, ['home/'])) await removeTree(this.scratch);
     this.placed = [];
     this.built = false;
     this.installed = undefined;

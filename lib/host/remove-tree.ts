@@ -19,6 +19,21 @@ export async function removeTree(path: string): Promise<void> {
   await run('rm', ['-rf', tree]);
 }
 
+/**
+ * Whether a folder can be used again in place of being removed and made anew: it holds nothing but `allowed`, as real
+ * folders, which end with a slash, and as files that can be written over without changing anything elsewhere.
+ */
+export function holdsOnly(top: string, allowed: string[]): boolean {
+  const isPlain = (path: string): boolean => {
+    const found = lstatSync(resolve(top, path), { throwIfNoEntry: false });
+    if (!found || (found.mode & 0o600) !== 0o600) return false;
+    if (found.isFile()) return found.nlink === 1 && allowed.includes(path);
+    if (!found.isDirectory() || !(found.mode & 0o100) || (path && !allowed.includes(`${path}/`))) return false;
+    return readdirSync(join(top, path)).every((name) => isPlain(join(path, name)));
+  };
+  return isPlain('');
+}
+
 /** Gives the owner back the use of `top` and of the real folders on the way to `relative`, so that it can be removed. */
 export function unlockParents(top: string, relative = ''): void {
   const parts = relative.split('/').filter(Boolean).slice(0, -1);

@@ -1,7 +1,9 @@
-import { copyFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { removeTree } from '../remove-tree.ts';
+import { holdsOnly, removeTree } from '../remove-tree.ts';
 import { FLEET_AUTHOR } from './git.ts';
+
+const FOLDERS = ['info/', 'objects/', 'objects/info/', 'refs/'];
 
 const CONFIG = `[user]
 	name = ${FLEET_AUTHOR.name}
@@ -19,14 +21,16 @@ const CONFIG = `[user]
  */
 export async function writeGitView(workspace: string, gitDir: string, commit: string, index: string): Promise<void> {
   const view = join(workspace, '.git');
-  await removeTree(view);
-  mkdirSync(join(view, 'objects', 'info'), { recursive: true });
-  mkdirSync(join(view, 'refs'));
-  writeFileSync(join(view, 'objects', 'info', 'alternates'), `${join(gitDir, 'objects')}\n`);
-  writeFileSync(join(view, 'HEAD'), `${commit}\n`);
-  writeFileSync(join(view, 'config'), CONFIG);
-  mkdirSync(join(view, 'info'));
-  writeFileSync(join(view, 'info', 'exclude'), '/.jj\n');
-  copyFileSync(index, join(view, 'index'));
-  if (existsSync(join(gitDir, 'shallow'))) copyFileSync(join(gitDir, 'shallow'), join(view, 'shallow'));
+  const shallow = join(gitDir, 'shallow');
+  const files = {
+    HEAD: `${commit}\n`,
+    config: CONFIG,
+    index: readFileSync(index),
+    'info/exclude': '/.jj\n',
+    'objects/info/alternates': `${join(gitDir, 'objects')}\n`,
+    ...(existsSync(shallow) && { shallow: readFileSync(shallow) }),
+  };
+  if (!holdsOnly(view, [...FOLDERS, ...Object.keys(files)])) await removeTree(view);
+  for (const folder of FOLDERS) mkdirSync(join(view, folder), { recursive: true });
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(view, name), content);
 }

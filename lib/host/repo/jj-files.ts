@@ -44,9 +44,14 @@ export class JjFiles implements Files {
   async create(commit: string): Promise<void> {
     const { jj, home } = this.repository;
     const name = basename(dirname(this.path));
+    const add = ['workspace', 'add', '--name', name, '--revision', commit, this.path];
     await removeTree(this.path);
-    await jj.write(home, 'workspace', 'forget', '--ignore-working-copy', name);
-    await this.evenIfStale(home, 'workspace', 'add', '--name', name, '--revision', commit, this.path);
+    // Mostly the name is new, and there is nothing to forget.
+    await jj.write(home, ...add).catch(async () => {
+      await removeTree(this.path);
+      await jj.write(home, 'workspace', 'forget', '--ignore-working-copy', name);
+      await this.evenIfStale(home, ...add);
+    });
     const folders = [...(await survey(this.path)).found].filter(([, stats]) => stats.isDirectory());
     this.folders = new Map(folders.map(([path, { ino }]) => [path, ino]));
     this.misnamed = [];
