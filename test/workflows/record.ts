@@ -8,6 +8,7 @@ import { packageFile } from '../../lib/host/package.ts';
 import { Root } from '../../lib/host/root.ts';
 import { Journal } from '../../lib/journal/journal.ts';
 import { clientFor } from '../../workers/temporal.ts';
+import { Cluster } from '../cluster/cluster.ts';
 import { answer, eventually, Fleet, writeFiles } from '../support/project.ts';
 
 const folder = packageFile(`test/fixtures/stored/${process.argv[2]}`);
@@ -40,6 +41,42 @@ const project = fleet.project({
   },
 });
 
+async function historiesOf(owner) {
+  const client = clientFor(new Root(owner.root), (await owner.status()).temporal);
+  const histories = [];
+  for await (const { workflowId, runId, type } of client.workflow.list()) {
+    const json = historyToJSON(await client.workflow.getHandle(workflowId, runId).fetchHistory());
+    // These name the machine that recorded it.
+    const history = JSON.parse(json, (key, value) =>
+      /^(identity|stackTrace|taskQueue)$/.test(key) && /\d+@|\//.test(JSON.stringify(value)) ? undefined : value,
+    );
+    histories.push({ workflowId, type, history });
+  }
+  return histories;
+}
+
+/** One attempt waits for a runner and then loses it, and the next passes on another. */
+async function remoteHistories() {
+  const cluster = new Cluster();
+  try {
+    await cluster.open();
+    const remote = cluster.remoteProject({
+      tasks: [{ id: 'away', does: '[ $CALL != 1 ] || sleep 300; touch away' }],
+      config: { runners: { lost_after: '5s' } },
+    });
+    await remote.start();
+    await eventually('the wait for a runner', async () => (await remote.events('attempt_waiting')).length > 0);
+    const first = await cluster.runner(remote, 'one');
+    await remote.called('away');
+    first.kill();
+    await cluster.runner(remote, 'two');
+    await remote.wait();
+    return await historiesOf(cluster);
+  } finally {
+    await cluster.remove();
+  }
+}
+
 try {
   await project.do('run', 'Try everything', '--name', project.name);
   await project.do('approve', project.name);
@@ -56,17 +93,8 @@ try {
   await project.do('ask', node, 'Done?', '--default', 'yes', '--ttl-seconds', '3');
   await eventually('the node to end', async () => (await fleet.status()).nodes.at(-1).state === 'done');
 
+  const histories = [...(await historiesOf(fleet)), ...(await remoteHistories())];
   const root = new Root(fleet.root);
-  const client = clientFor(root, (await fleet.status()).temporal);
-  const histories = [];
-  for await (const { workflowId, runId, type } of client.workflow.list()) {
-    const json = historyToJSON(await client.workflow.getHandle(workflowId, runId).fetchHistory());
-    // These name the machine that recorded it.
-    const history = JSON.parse(json, (key, value) =>
-      /^(identity|stackTrace|taskQueue)$/.test(key) && /\d+@|\//.test(JSON.stringify(value)) ? undefined : value,
-    );
-    histories.push({ workflowId, type, history });
-  }
   await project.do('down');
   // Closing it moves its log into the file.
   Journal.open(root.journal).close();

@@ -22,6 +22,7 @@ describe.each(readdirSync(STORED))('what version %s stored', (version) => {
     expect(new Set(histories.map(({ type }) => type))).toEqual(
       new Set(['epic', 'attempt', 'review', 'replan', 'node']),
     );
+    expect(JSON.stringify(histories)).toContain('"activityType":{"name":"lease"}');
   });
 
   test('its journal opens whole', async () => {
