@@ -1,5 +1,7 @@
 // What Fleet itself costs, with agents and gates that take no time.
 import { execFileSync } from 'node:child_process';
+import { cpus } from 'node:os';
+import { cpuSeconds, helperOf } from '../support/processes.ts';
 import { medianSeconds, seconds, timeEpic, withProject } from './timing.ts';
 
 const instant = (count) => Array.from({ length: count }, (_, index) => ({ id: `t${index}` }));
@@ -23,10 +25,29 @@ export async function* overhead() {
   const bare = await withProject({}, ({ repo }) =>
     seconds(() => execFileSync('sh', ['-ec', gitLoop(count)], { cwd: repo })),
   );
-  const elapsed = await withProject({ tasks: instant(count) }, timeEpic);
+  const { elapsed, shares } = await withProject({ tasks: instant(count) }, profile);
   yield { what: 'a git worktree loop', value: (1000 * bare) / count, unit: ' ms a task' };
   yield { what: 'Fleet', value: (1000 * elapsed) / count, unit: ' ms a task' };
   yield { what: 'Fleet, against the loop', value: elapsed / bare, atMost: 5 };
+  for (const [who, spent] of shares)
+    yield { what: `processor time of ${who}`, value: Math.round((1000 * spent) / count), unit: ' ms a task' };
+}
+
+async function profile(project) {
+  const { pid } = await project.json('up');
+  const { temporal } = await project.fleet.status();
+  const helper = helperOf(pid);
+  const read = () => [
+    ['the supervisor', cpuSeconds(pid).own],
+    ['the Temporal server', cpuSeconds(temporal.pid).own],
+    ['git and jj', cpuSeconds(helper).children],
+    ['the helper that starts them', cpuSeconds(helper).own],
+    ['the command', cpuSeconds(process.pid).children],
+    ['the whole machine', cpus().reduce((sum, { times }) => sum + times.user + times.sys + times.irq, 0) / 1000],
+  ];
+  const before = read();
+  const elapsed = await timeEpic(project);
+  return { elapsed, shares: read().map(([who, spent], index) => [who, spent - before[index][1]]) };
 }
 
 export async function* scale() {

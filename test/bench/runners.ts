@@ -1,17 +1,13 @@
 // What a second runner gains, and what a remote attempt costs at home. The runners are in network namespaces.
-import { readFileSync } from 'node:fs';
 import { epicWorkflowId } from '../../lib/core/ids.ts';
 import { Root } from '../../lib/host/root.ts';
 import { Network } from '../cluster/network.ts';
+import { cpuSeconds, helperOf } from '../support/processes.ts';
 import { timeEpic } from './timing.ts';
 
 const [TASKS, SLOTS, AGENT_SECONDS] = [16, 2, 15];
 
-/** The processor time of a process and of the children that it has waited for. Linux counts it in hundredths. */
-function cpuSeconds(pid) {
-  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
-  return fields.slice(11, 15).reduce((sum, ticks) => sum + ticks / 100, 0);
-}
+const totalSeconds = (pid) => cpuSeconds(pid).own + cpuSeconds(pid).children;
 
 async function describe(network, epic) {
   const id = epicWorkflowId(new Root(network.root).identity.id, epic);
@@ -28,12 +24,12 @@ async function timeWith(count) {
     const project = network.remoteProject({ tasks, config: { waves: { concurrency: 3 * SLOTS } } });
     for (let number = 1; number <= count; number++) await network.machine(project, `runner${number}`, SLOTS);
     const { pid } = await project.json('up');
-    const home = [pid, network.server.pid];
-    const before = home.map(cpuSeconds);
+    const home = [pid, helperOf(pid), network.server.pid];
+    const before = home.map(totalSeconds);
     const seconds = await timeEpic(project);
-    const [supervisor, server] = home.map((each, index) => (cpuSeconds(each) - before[index]) / TASKS);
+    const [supervisor, helper, server] = home.map((each, index) => (totalSeconds(each) - before[index]) / TASKS);
     const { historyLength } = await describe(network, project.name);
-    return { seconds, supervisor, server, events: historyLength / TASKS };
+    return { seconds, supervisor: supervisor + helper, server, events: historyLength / TASKS };
   } finally {
     await network.remove();
   }
