@@ -35,17 +35,27 @@ function effectOfProgram(program, args) {
   if (args.includes('update-ref') && args.some((word) => word.startsWith('refs/heads/fleet'))) return 'publish';
 }
 
+function watchHelper(helper) {
+  const effects = new Map();
+  const send = helper.send.bind(helper);
+  helper.send = ([id, call]) => {
+    const effect = effectOfProgram(call.program, call.args);
+    if (effect) pass(`before ${effect}`, { message: call.args.find((word) => word.startsWith('--message=')) });
+    send([id, call]);
+    if (!effect) return;
+    effects.set(id, effect);
+    pass(`during ${effect}`);
+  };
+  return helper.on('message', ([id]) => effects.has(id) && pass(`after ${effects.get(id)}`));
+}
+
 function watchPrograms() {
-  const { spawn } = childProcess;
+  const { fork, spawn } = childProcess;
+  childProcess.fork = (...args) => watchHelper(fork(...args));
   childProcess.spawn = (program, args, options) => {
-    const effect = effectOfProgram(program, args);
-    const about = { message: args.find((word) => word.startsWith('--message=')) };
-    if (effect) pass(`before ${effect}`, about);
     const child = spawn(program, args, options);
     if (args.includes('start-dev')) embeddedServer = child.pid;
-    if (!effect) return child;
-    pass(`during ${effect}`);
-    return child.once('exit', () => pass(`after ${effect}`));
+    return child;
   };
   syncBuiltinESMExports();
 }

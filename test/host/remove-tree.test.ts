@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { builtFile } from '../../lib/host/package.ts';
 import { run } from '../../lib/host/run.ts';
-import { removeTree, unlockParents } from '../../lib/host/remove-tree.ts';
+import { holdsOnly, removeTree, unlockParents } from '../../lib/host/remove-tree.ts';
 import { folder, read } from './sandbox/world.ts';
 
 async function removeWithoutPowers(tree) {
@@ -45,4 +45,22 @@ test('a link in a locked folder goes once that is unlocked, and what it leads to
   await removeWithoutPowers(join(tree, 'deep/link'));
   expect(existsSync(join(tree, 'deep/link'))).toBe(false);
   expect(statSync(join(outside, 'locked')).mode & 0o777).toBe(0o555);
+});
+
+test.each([
+  ['nothing changed', ':', true],
+  ['a file was written over, and another is gone', 'echo new >file; rm sub/inner', true],
+  ['there is one more file', 'touch sub/more', false],
+  ['there is a name that is not text', 'touch "$(printf "\\377")"', false],
+  ['a file is a symlink', 'ln -sf ../outside file', false],
+  ['a file is a hard link', 'ln -f ../outside file', false],
+  ['a file is a pipe', 'rm file; mkfifo file', false],
+  ['a file is a folder', 'rm file; mkdir file', false],
+  ['a file is read-only', 'chmod 444 file', false],
+  ['a folder is a symlink', 'mv sub ../moved; ln -s ../moved sub', false],
+  ['the top is a symlink', 'cd ..; mv top moved; ln -s moved top', false],
+])('whether a folder can be used again when %s', async (_, script, expected) => {
+  const top = join(folder({ outside: '', 'top/file': '', 'top/sub/inner': '' }), 'top');
+  await run('sh', ['-ec', script], { cwd: top });
+  expect(holdsOnly(top, ['file', 'sub/', 'sub/inner'])).toBe(expected);
 });
