@@ -1,3 +1,4 @@
+import type { Client } from '@temporalio/client';
 import type { Journal } from '../lib/journal/journal.ts';
 import { type AnswerActivities, answerActivities } from './answers.ts';
 import { type BranchActivities, branchActivities } from './branch.ts';
@@ -9,7 +10,6 @@ import { type NotifyActivities, notifyActivities } from './notify.ts';
 import { type ReadingActivities, readingActivities } from './reading.ts';
 import { type TurnActivities, turnActivities } from './turns/turns.ts';
 import { type WatchActivities, watchActivities } from './watch.ts';
-import type { Client } from '@temporalio/client';
 
 /** What any host that takes attempts can do. */
 export type HostActivities = TurnActivities & GateActivities & ScopeActivities;
@@ -25,11 +25,13 @@ export type HomeActivities = BranchActivities &
 export type Activities = HostActivities & HomeActivities;
 
 /** @param cap How many spawned nodes may run at once. */
+export function hostActivities(host: Host, cap: number): HostActivities {
+  return { ...turnActivities(host, cap), ...gateActivities(host), ...scopeActivities(host) };
+}
+
 export function createActivities(host: Host, journal: Journal, client: Client, cap: number): Activities {
   return {
-    ...turnActivities(host, cap),
-    ...gateActivities(host),
-    ...scopeActivities(host),
+    ...hostActivities(host, cap),
     ...branchActivities(host),
     ...readingActivities(host),
     ...answerActivities(host.root.blobs),

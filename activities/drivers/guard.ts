@@ -1,9 +1,10 @@
 // The tool guard. The program asks the host before each call that changes something, so the record is out of the
 // agent's reach, and a call whose record could not be written never runs.
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { tail } from '../../lib/core/text.ts';
+import { sha256 } from '../../lib/host/blobs.ts';
 import type { TurnEnd } from './driver.ts';
 
 export interface ToolCall {
@@ -75,9 +76,7 @@ export class Guard {
       .filter((key) => !INCIDENTAL.has(key))
       .sort()
       .map((key) => [key, input[key]]);
-    const signature = createHash('sha256')
-      .update(JSON.stringify([tool, essence]))
-      .digest('hex');
+    const signature = sha256(JSON.stringify([tool, essence]));
     const earlier = this.earlier.get(signature);
     if (earlier) {
       this.earlier.delete(signature);

@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 
-export const LINE_BYTES = 32 * 1024 * 1024;
+const LINE_BYTES = 32 * 1024 * 1024;
 const LF = 0x0a;
 
 export type Line = { json: object } | { junk: string };

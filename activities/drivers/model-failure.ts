@@ -16,7 +16,7 @@ const QUICK_WAIT = 15_000;
 /** An empty account comes as a 400 from one provider and a 429 from another, and no wait or new attempt cures it. */
 const UNPAID = /credit balance is too low|insufficient_quota|exceeded your current quota, please check your plan/i;
 
-export const isPassing = ({ status }: ModelFailure): boolean =>
+const isPassing = ({ status }: ModelFailure): boolean =>
   status === undefined || status >= 500 || status === 408 || status === 409;
 
 /** Whether to let the program try again by itself. That rides out a blip without ending the turn. */

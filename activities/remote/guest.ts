@@ -1,10 +1,11 @@
 // One attempt on a runner, from unpacking its luggage to its last report.
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { FleetError } from '../../lib/core/errors.ts';
 import type { BlobId } from '../../lib/core/ids.ts';
 import type { SavedChange } from '../../lib/core/job.ts';
+import { LESSONS_FILE } from '../../lib/core/names.ts';
 import { readJson } from '../../lib/host/json-file.ts';
 import { hasRepository } from '../../lib/host/repo/origin.ts';
 import type { Host } from '../host/host.ts';
@@ -126,8 +127,8 @@ function requireSubmodules(checkout: string, submodules: string[]): void {
 
 /** Lessons count from the moment that a person accepts them, which is before any commit has them. */
 function keepLessons(checkout: string, lessons: string | undefined): void {
-  const file = join(checkout, '.fleet', 'lessons.md');
-  mkdirSync(join(checkout, '.fleet'), { recursive: true });
+  const file = join(checkout, LESSONS_FILE);
+  mkdirSync(dirname(file), { recursive: true });
   if (lessons === undefined) rmSync(file, { force: true });
   else writeFileSync(file, lessons);
 }

@@ -7,13 +7,10 @@ import { FleetError, messageOf } from '../../lib/core/errors.ts';
 import type { BlobId } from '../../lib/core/ids.ts';
 import type { Usage } from '../../lib/core/usage.ts';
 import { removeTree } from '../../lib/host/remove-tree.ts';
-import { gateActivities } from '../gates/gates.ts';
-import { scopeActivities } from '../gates/scope.ts';
 import type { Host } from '../host/host.ts';
 import { isWithin } from '../host/steps.ts';
-import type { HostActivities } from '../index.ts';
+import { type HostActivities, hostActivities } from '../index.ts';
 import type { TurnResult } from '../turns/request.ts';
-import { turnActivities } from '../turns/turns.ts';
 import { Guest } from './guest.ts';
 import { type Acceptance, REPORT_MS, type Stay } from './stay.ts';
 
@@ -62,7 +59,7 @@ export class Runner {
     private readonly host: Host,
     private readonly setting: RunnerSetting,
   ) {
-    this.steps = { ...turnActivities(host, 0), ...gateActivities(host), ...scopeActivities(host) };
+    this.steps = hostActivities(host, 0);
   }
 
   get busy(): number {

@@ -3,6 +3,7 @@ import { lstatSync, readFileSync } from 'node:fs';
 import Mustache from 'mustache';
 import type { Brief, DiffPart, Landing, TaskBrief, TaskOutline } from '../../lib/core/brief.ts';
 import type { Message } from '../../lib/core/mail.ts';
+import { LESSONS_FILE } from '../../lib/core/names.ts';
 import { pathInside } from '../../lib/host/inside.ts';
 import { packageFile } from '../../lib/host/package.ts';
 import type { Bench } from '../host/bench.ts';
@@ -152,7 +153,7 @@ function messageView({ text, from, answers }: Message): View {
 
 /** The checkout's own copy comes first, so that a lesson counts from the moment that a person accepts it. */
 export function lessonsIn(folder: string): string | undefined {
-  const path = pathInside(folder, '.fleet/lessons.md');
+  const path = pathInside(folder, LESSONS_FILE);
   const found = path && lstatSync(path, { throwIfNoEntry: false });
   return found && found.isFile() && found.size <= LESSONS_BYTES ? readFileSync(path, 'utf8').trim() : undefined;
 }

@@ -1,6 +1,7 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { FleetError } from '../../lib/core/errors.ts';
+import { LESSONS_FILE } from '../../lib/core/names.ts';
 import { oneLine, plural } from '../../lib/core/text.ts';
 import { sha256 } from '../../lib/host/blobs.ts';
 import { findCheckout } from '../../lib/host/root.ts';
@@ -14,10 +15,8 @@ interface Lesson {
   text: string;
 }
 
-const FILE = '.fleet/lessons.md';
-
 export function lessons(context: Context, { accept }: { accept?: string[] }): void {
-  const file = join(findCheckout(), FILE);
+  const file = join(findCheckout(), LESSONS_FILE);
   const written = existsSync(file) ? readFileSync(file, 'utf8') : '';
   // The id stays in the file as a comment, so that a lesson can be reworded without being proposed again.
   const proposed = proposals(context.journal).filter(({ id }) => !written.includes(`lesson ${id}`));
@@ -29,7 +28,7 @@ export function lessons(context: Context, { accept }: { accept?: string[] }): vo
   appendFileSync(file, (/[^\n]$/.test(written) ? '\n' : '') + entries.join(''));
   context.report(
     accepted,
-    () => `Added ${plural(accepted.length, 'lesson')} to ${FILE}. Reword as you like, and commit the file.`,
+    () => `Added ${plural(accepted.length, 'lesson')} to ${LESSONS_FILE}. Reword as you like, and commit the file.`,
   );
 }
 

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { homedir, hostname } from 'node:os';
-import { join, resolve } from 'node:path';
+import { hostname } from 'node:os';
+import { resolve } from 'node:path';
 import { codeOf, FleetError } from '../../lib/core/errors.ts';
 import { TASK_ID } from '../../lib/core/names.ts';
+import { defaultRootPath } from '../../lib/host/root.ts';
 import { ensureTools, requireGit } from '../../lib/host/tools/ensure.ts';
 import { joinSecret, readJoinSecret } from '../../workers/runner-join.ts';
 import type { Context, GlobalOptions } from '../context.ts';
@@ -33,8 +34,7 @@ export async function worker(
       'export TEMPORAL_ADDRESS=HOST:7233',
     );
   }
-  const state = process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state');
-  const root = command.optsWithGlobals().root || process.env.FLEET_ROOT || join(state, 'fleet', invitation.id);
+  const root = command.optsWithGlobals().root || process.env.FLEET_ROOT || defaultRootPath(invitation.id);
 
   await Promise.all([requireGit(), ensureTools(['jj'], { progress: inform })]);
   const { serve } = await import('../../workers/runner.ts');

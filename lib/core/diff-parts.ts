@@ -1,5 +1,5 @@
 /** About 40,000 tokens: it leaves a reviewer room to read the files around the change. */
-export const PART_CHARS = 160_000;
+const PART_CHARS = 160_000;
 
 /** Splits a diff at the widest seams that will do: files, then hunks, then lines. Nothing is left out. */
 export function splitDiff(diff: string, max = PART_CHARS): string[] {

@@ -49,5 +49,3 @@ export type FleetEvent =
   | { type: 'store_deferred'; since: string; ms: number };
 
 export type Recorded<E extends FleetEvent = FleetEvent> = E & { seq: number; at: string };
-
-export type EventOf<T extends FleetEvent['type']> = Recorded<Extract<FleetEvent, { type: T }>>;

@@ -28,8 +28,8 @@ export interface Ask {
   at: string;
 }
 
-export const ASK_TTL_SECONDS = 600;
-export const ASK_PRIORITY = 5;
+const ASK_TTL_SECONDS = 600;
+const ASK_PRIORITY = 5;
 
 export interface Question {
   question: string;

@@ -3,6 +3,7 @@ import picomatch from 'picomatch';
 import { parse as parseToml } from 'smol-toml';
 import { parse as parseYaml } from 'yaml';
 import { z } from 'zod';
+import { nameOf } from './protection/paths.ts';
 
 interface Ecosystem {
   /** Names of the files that ask for dependencies. */
@@ -77,7 +78,6 @@ const matcher = (globs: string[], ignore: string[] = []): ((path: string) => boo
 };
 const isLockfileName = matcher(ALL.flatMap(({ lockfiles }) => lockfiles));
 const isManifestName = matcher(ALL.flatMap(({ manifests }) => manifests));
-const nameOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
 
 /** The top-level files that can declare workspace members. */
 export const DECLARING_FILES: readonly string[] = ALL.flatMap(({ members = {} }) => Object.keys(members));

@@ -20,3 +20,6 @@ export function epicNameFor(goal: string): string {
   const lastBreak = slug.lastIndexOf('-', SLUG_LENGTH);
   return slug.slice(0, lastBreak === -1 ? SLUG_LENGTH : lastBreak);
 }
+
+/** Where a checkout keeps the lessons that a person has accepted. */
+export const LESSONS_FILE = '.fleet/lessons.md';

@@ -3,7 +3,7 @@ import { literalScope } from './scope.ts';
 import type { Setback, Task } from './task.ts';
 import { plural } from './text.ts';
 
-export const MAX_DEMOTIONS = 3;
+const MAX_DEMOTIONS = 3;
 export const MAX_ASKS = 5;
 
 export interface Consequence {

@@ -82,8 +82,11 @@ export function findRoot(flag: string | undefined): Root {
   const given = flag ?? process.env.FLEET_ROOT;
   if (given) return new Root(resolve(given));
   const repository = mainCheckout(findCheckout());
-  const state = process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state');
-  return new Root(join(state, 'fleet', `${basename(repository)}-${sha256(repository).slice(0, 8)}`));
+  return new Root(defaultRootPath(`${basename(repository)}-${sha256(repository).slice(0, 8)}`));
+}
+
+export function defaultRootPath(name: string): string {
+  return join(process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'fleet', name);
 }
 
 /** The top of the checkout that holds the current folder. It starts no process, because `fleet status` must be quick. */

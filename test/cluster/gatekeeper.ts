@@ -5,7 +5,7 @@ import { connect, createSecureServer } from 'node:http2';
 import { join } from 'node:path';
 import { run } from '../../lib/host/run.ts';
 
-export const SERVER_NAME = 'temporal.test';
+const SERVER_NAME = 'temporal.test';
 export const API_KEY = 'dummy-temporal-key-0123456789';
 
 async function certificate(folder, name) {

@@ -11,7 +11,7 @@ export interface Route {
 
 const current = (): Route => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
-export function hrefTo(change: Route): string {
+function hrefTo(change: Route): string {
   const entries = Object.entries({ ...current(), ...change }).filter(([, value]) => value);
   return `#${new URLSearchParams(entries)}`;
 }

@@ -38,8 +38,6 @@ export function readArguments(words: string[], valued: RegExp, stop: 'operand' |
   };
 }
 
-export const NO_VALUES = /^$/;
-
 /** Programs that run the rest of their command line, with the options of theirs that take a value. */
 const WRAPPERS: [RegExp, RegExp][] = [
   [/^(?:exec|time|nohup|setsid|cross-env|bunx|uvx|corepack|chronic)$/, /^--(?:from|with)$/],

@@ -1,9 +1,8 @@
 import { realpath } from 'node:fs/promises';
+import { shellWord } from '../../core/shell-word.ts';
 
 export const WITHOUT_SANDBOX =
   'To let agents and gates run with all your rights instead, put this in fleet.yaml:\nsandbox: { kind: none }';
-
-const quoted = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
 /** What to do about a bwrap that cannot start, judged by the kernel's settings. */
 export async function remedy(bwrap: string, sysctl: (name: string) => Promise<string>): Promise<string> {
@@ -13,7 +12,7 @@ export async function remedy(bwrap: string, sysctl: (name: string) => Promise<st
     const file = '/etc/apparmor.d/fleet-bwrap';
     return (
       'AppArmor limits user namespaces, as it does by default since Ubuntu 24.04. Allow them for bwrap:\n' +
-      `echo ${quoted(profile)} | sudo tee ${file} && sudo apparmor_parser -r ${file}`
+      `echo ${shellWord(profile)} | sudo tee ${file} && sudo apparmor_parser -r ${file}`
     );
   }
   for (const [name, value] of [
