@@ -125,7 +125,7 @@ export class GitFiles implements Files {
     const git = (await this.tree.git()).with({ GIT_INDEX_FILE: index });
     await git.run(['read-tree', draft.remains]);
     const before = readIndex(index);
-    const isFile = (path: string): boolean => found.get(path)?.isDirectory() === false;
+    const isFile = (path: string): boolean => found.get(path)?.isFolder === false;
     const gone = draft.paths.filter((path) => !isFile(path));
     if (gone.length > 0)
       await git.run(['update-index', '--force-remove', '-z', '--stdin'], { input: nulTerminated(gone) });
@@ -147,7 +147,7 @@ export class GitFiles implements Files {
 
   private async edits(tree: GitTree, { found }: Survey): Promise<string[]> {
     const { prefix } = tree;
-    if (prefix && !found.get(prefix.slice(0, -1))?.isDirectory()) return [prefix];
+    if (prefix && !found.get(prefix.slice(0, -1))?.isFolder) return [prefix];
     return [...touched(tree, found), ...(await others(tree, '--exclude-standard'))];
   }
 

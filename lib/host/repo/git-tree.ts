@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync, type Stats } from 'node:fs';
+import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { FleetError, messageOf } from '../../core/errors.ts';
 import { shellWord } from '../../core/shell-word.ts';
@@ -8,9 +8,10 @@ import { Checkout } from './checkout.ts';
 import { EMPTY_TREE, type Git } from './git.ts';
 import { type IndexEntry, isAttributes, readIndex } from './index-file.ts';
 import { hasRepository, type Origin, readOrigin } from './origin.ts';
+import type { Found } from './survey.ts';
 
 /** Whether a file is still the one that git wrote. Neither a ctime nor an inode can be forged. */
-export const isUntouched = ({ ctimeMs, inode }: IndexEntry, stats: Stats | undefined): boolean =>
+export const isUntouched = ({ ctimeMs, inode }: IndexEntry, stats: Found | undefined): boolean =>
   !!stats && Math.abs(stats.ctimeMs - ctimeMs) < 0.001 && stats.ino % 2 ** 32 === inode;
 
 /**

@@ -52,7 +52,7 @@ export class JjFiles implements Files {
       await jj.write(home, 'workspace', 'forget', '--ignore-working-copy', name);
       await this.evenIfStale(home, ...add);
     });
-    const folders = [...(await survey(this.path)).found].filter(([, stats]) => stats.isDirectory());
+    const folders = [...(await survey(this.path)).found].filter(([, stats]) => stats.isFolder);
     this.folders = new Map(folders.map(([path, { ino }]) => [path, ino]));
     this.misnamed = [];
     this.sound = true;
@@ -96,7 +96,8 @@ export class JjFiles implements Files {
     const files = new Set(this.tracked);
     const folders = new Set(this.tracked.map((path) => dirname(path)));
     for (const folder of folders) folders.add(dirname(folder));
-    return [...this.seen.found].some(([path, stats]) => !(stats.isDirectory() ? folders : files).has(path));
+    for (const [path, { isFolder }] of this.seen.found) if (!(isFolder ? folders : files).has(path)) return true;
+    return false;
   }
 
   /** Files that are not ignored and that jj still left out, without a word. */
@@ -135,8 +136,8 @@ export class JjFiles implements Files {
     const [known, moved, now] = [this.folders, new Set<string>(), new Date()];
     this.folders = new Map();
     for (const [path, stats] of found) {
-      const cameAlong = moved.has(dirname(path));
-      if (stats.isDirectory()) {
+      const cameAlong = moved.size > 0 && moved.has(dirname(path));
+      if (stats.isFolder) {
         this.folders.set(path, stats.ino);
         if (cameAlong || known.get(path) !== stats.ino) moved.add(path);
       } else if (stats.mtimeMs < recorded && (cameAlong || stats.ctimeMs >= recorded))
