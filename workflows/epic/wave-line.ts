@@ -8,8 +8,8 @@ import type { Candidate } from './state.ts';
 export interface Wave {
   candidates: Candidate[];
   trial: Promise<Trial>;
-  /** It was tried while the suite of an earlier wave ran. */
-  early: boolean;
+  /** Another wave was in the line with it, so their suites may have run at once. */
+  overlapped: boolean;
 }
 
 /** The most waves whose suites run at once. */
@@ -38,11 +38,16 @@ export class WaveLine {
     if (this.waves.length === 0) this.open = false;
   }
 
-  /** Waves that are left go back to the queue. Returns once no trial runs. */
-  async close(): Promise<void> {
+  /** Admits no more waves, and returns once no trial runs. */
+  async drain(): Promise<void> {
     this.open = false;
-    this.epic.atBarrier = [];
     await Promise.all(this.trials);
+  }
+
+  /** Waves that are left go back to the queue. */
+  close(): Promise<void> {
+    this.epic.atBarrier = [];
+    return this.drain();
   }
 
   private async keepAdmitting(): Promise<void> {
@@ -72,7 +77,8 @@ export class WaveLine {
     const trial = ahead.then((onto) => tryOn(epic, onto, candidates));
     const shut = (): void => void (this.open = false);
     this.trials.push(trial.then(({ red }) => red).then((red) => red && shut(), shut));
-    this.waves.push({ candidates, trial, early: this.waves.length > 0 });
+    this.waves.push({ candidates, trial, overlapped: false });
+    if (this.waves.length > 1) for (const wave of this.waves) wave.overlapped = true;
     epic.atBarrier.push(...candidates);
   }
 }

@@ -36,7 +36,7 @@ async function passWaves(epic: Epic): Promise<void> {
   const line = new WaveLine(epic);
   try {
     while (line.waves[0] && epic.state.pause?.by !== 'fleet') {
-      await passWave(epic, line.waves[0]);
+      await passWave(epic, line.waves[0], line);
       await line.shift();
     }
   } finally {
@@ -44,15 +44,20 @@ async function passWaves(epic: Epic): Promise<void> {
   }
 }
 
-async function passWave(epic: Epic, { candidates, trial, early }: Wave): Promise<void> {
+async function passWave(epic: Epic, wave: Wave, line: WaveLine): Promise<void> {
   const { state } = epic;
+  const { candidates, trial } = wave;
   const rolling = !state.drawn;
   if (rolling) epic.record({ type: 'wave_started', wave: ++state.wave, tasks: candidates.map(({ task }) => task) });
   const tried = await trial;
-  // Two suites that ran at once may have spoiled each other, and nobody is blamed for that.
-  const holds = tried.onto.commit === state.head.commit && !(early && (await tried.red));
-  const onHead = holds ? tried : await tryOn(epic, state.head, candidates);
-  await reconcile(epic, onHead, (candidate, rejection) => demote(epic, candidate, rejection));
+  const onHead = tried.onto.commit === state.head.commit ? tried : await tryOn(epic, state.head, candidates);
+  // Two suites that ran at once may have spoiled each other, so a red one runs again alone before anybody is blamed.
+  const red = onHead.red.then(async (first) => {
+    if (!first || !wave.overlapped) return first;
+    await line.drain();
+    return (await tryOn(epic, onHead.onto, [], onHead.chain)).red;
+  });
+  await reconcile(epic, { ...onHead, red }, (candidate, rejection) => demote(epic, candidate, rejection));
   if (rolling) endWave(epic);
 }
 
