@@ -63,6 +63,8 @@ class AttemptSteps {
   private readonly message: string;
   /** The gates that the present commit has passed. */
   private passed: GateName[] = [];
+  /** The span that has begun. */
+  private current?: Omit<Span, 'to'>;
 
   constructor(
     private readonly order: AttemptOrder,
@@ -77,7 +79,10 @@ class AttemptSteps {
       {
         ...errand.setting(agent),
         identity: { epic, task: brief.task.id, node: taskNode(epic, brief.task.id), attempt },
-        waiting: (reason) => errand.tell({ type: 'waiting', reason }),
+        waiting: (reason) => {
+          this.turnTo(reason ? undefined : 'agent');
+          errand.tell({ type: 'waiting', reason });
+        },
         post: mail,
       },
       progress.thread,
@@ -165,8 +170,13 @@ class AttemptSteps {
   }
 
   private async timed<T>(stage: Stage, step: Promise<T>): Promise<T> {
-    const from = Date.now();
-    return step.finally(() => this.spans.push({ stage, from, to: Date.now() }));
+    this.turnTo(stage);
+    return step.finally(() => this.turnTo(undefined));
+  }
+
+  private turnTo(stage: Stage | undefined): void {
+    if (this.current) this.spans.push({ ...this.current, to: Date.now() });
+    this.current = stage && { stage, from: Date.now() };
   }
 }
 

@@ -1,5 +1,6 @@
 // Where an epic's time went, from its events.
 import type { Recorded } from '../../lib/core/events.ts';
+import { parseTaskNode } from '../../lib/core/ids.ts';
 import { type EpicRecord, isAtRest, isClosed } from '../../lib/core/records.ts';
 
 /** Milliseconds. */
@@ -10,30 +11,45 @@ export interface TimeSpent {
   planning: number;
   /** On the clock: some finished change was waiting for the barrier, or passing it. */
   barrier: number;
-  /** On the clock: at rest, waiting for a person. */
+  /** On the clock: nothing went on but reviews, replanning and sign-off. */
+  reviews: number;
+  /** On the clock: at rest, or with nothing to do until an ask is answered. */
   people: number;
   /** Summed over slots, for attempts that have ended. */
   agents: number;
   gates: number;
+  /** The rest of those attempts, such as a wait for a usage limit or a runner. */
+  waiting: number;
+  /** Summed over slots, for attempts that have not ended, whose steps the journal does not know yet. */
+  running: number;
   /** Summed over slots, while tasks were being built. */
   idleSlots: number;
 }
 
+const SETTLED = ['done', 'dropped'];
+
 export function timeSpent({ startedAt, policy }: EpicRecord, events: Recorded[], now: number): TimeSpent {
-  const time: TimeSpent = { total: 0, planning: 0, barrier: 0, people: 0, agents: 0, gates: 0, idleSlots: 0 };
-  const [running, atBarrier] = [new Set<string>(), new Set<string>()];
+  const time: TimeSpent = {
+    ...{ total: 0, planning: 0, barrier: 0, reviews: 0, people: 0 },
+    ...{ agents: 0, gates: 0, waiting: 0, running: 0, idleSlots: 0 },
+  };
+  const runningSince = new Map<string, number>();
+  const [atBarrier, asking] = [new Set<string>(), new Set<string | undefined>()];
   let clock = Date.parse(startedAt);
   let resting = false;
   let building = false;
 
   function advanceTo(at: number): void {
     const ms = Math.max(0, at - clock);
+    const quiet = runningSince.size + atBarrier.size === 0;
     clock += ms;
     time.total += ms;
-    if (atBarrier.size > 0) time.barrier += ms;
-    if (resting) time.people += ms;
-    else if (building) time.idleSlots += ms * Math.max(0, policy.waves.concurrency - running.size);
-    else time.planning += ms;
+    if (resting || (quiet && asking.size > 0)) time.people += ms;
+    else if (quiet) time[building ? 'reviews' : 'planning'] += ms;
+    else {
+      if (atBarrier.size > 0) time.barrier += ms;
+      time.idleSlots += ms * Math.max(0, policy.waves.concurrency - runningSince.size);
+    }
   }
 
   for (const event of events) {
@@ -43,14 +59,24 @@ export function timeSpent({ startedAt, policy }: EpicRecord, events: Recorded[],
       resting = isAtRest(event.state);
     } else if (event.type === 'task_dispatched') {
       building = true;
-      running.add(event.task);
+      runningSince.set(event.task, clock);
     } else if ('spans' in event) {
-      running.delete(event.task);
+      time.waiting += clock - (runningSince.get(event.task) ?? clock);
+      runningSince.delete(event.task);
       if (event.type === 'attempt_passed') atBarrier.add(event.task);
-      for (const { stage, from, to } of event.spans) time[stage === 'agent' ? 'agents' : 'gates'] += to - from;
-    } else if (event.type === 'task_landed' || event.type === 'reconcile_demotion') atBarrier.delete(event.task);
-    else if (event.type === 'task_changed' && ['done', 'dropped'].includes(event.change)) atBarrier.delete(event.task);
+      for (const { stage, from, to } of event.spans) {
+        time[stage === 'agent' ? 'agents' : 'gates'] += to - from;
+        time.waiting -= to - from;
+      }
+    } else if (event.type === 'ask_opened') asking.add(parseTaskNode(event.node)?.task);
+    else if (event.type === 'ask_answered') asking.delete(parseTaskNode(event.node)?.task);
+    else if (event.type === 'reconcile_demotion') atBarrier.delete(event.task);
+    else if (event.type === 'task_landed' || (event.type === 'task_changed' && SETTLED.includes(event.change))) {
+      atBarrier.delete(event.task);
+      asking.delete(event.task);
+    }
   }
   advanceTo(now);
+  for (const since of runningSince.values()) time.running += clock - since;
   return time;
 }

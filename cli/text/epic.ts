@@ -118,14 +118,15 @@ function spendLines({ spend, spendByRole }: EpicView): string[] {
   return [`Spend: ${spending(spend)}`, ...table(roles.map(([role, usage]) => [`  ${role}`, spending(usage)]))];
 }
 
-function timeLines({ total, planning, barrier, people, agents, gates, idleSlots }: TimeSpent): string[] {
+function timeLines(time: TimeSpent): string[] {
+  const { total, planning, barrier, reviews, people, agents, gates, waiting, running, idleSlots } = time;
   const list = (parts: Record<string, number>): string =>
     Object.entries(parts)
       .map(([name, ms]) => `${name} ${duration(ms)}`)
       .join(', ');
   return [
     `Time: ${duration(total)}`,
-    `  on the clock  ${list({ planning, barrier, people })}`,
-    `  in all slots  ${list({ agents, gates, idle: idleSlots })}`,
+    `  on the clock  ${list({ planning, barrier, reviews, people })}`,
+    `  in all slots  ${list({ agents, gates, waiting, ...(running > 0 && { 'still running': running }), idle: idleSlots })}`,
   ];
 }

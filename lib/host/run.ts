@@ -51,7 +51,7 @@ export async function runInTerminal(
 }
 
 export function executeHere({ program, args, cwd, env, input, timeout }: Call): Promise<Outcome> {
-  const limits = { maxBuffer: 1 << 29, timeout: timeout && timeout + GRACE_MS, killSignal: 'SIGKILL' as const };
+  const limits = { maxBuffer: 1 << 28, timeout: timeout && timeout + GRACE_MS, killSignal: 'SIGKILL' as const };
   return new Promise<Outcome>((resolve) => {
     const child = execFile(program, args, { cwd, env, ...limits }, (error, stdout, stderr) => {
       clearTimeout(timer);
