@@ -71,7 +71,7 @@ test('the library and the command line know nothing of Temporal', () => {
 
 test('only the journal speaks SQL, and two modules start processes', () => {
   expect(outside(usersOf(/^better-sqlite3$/), 'lib/journal/')).toEqual([]);
-  expect(usersOf(/^node:child_process$/)).toEqual(['lib/host/process.ts', 'lib/host/run.ts']);
+  expect(usersOf(/^(execa|node:child_process)$/)).toEqual(['lib/host/process.ts', 'lib/host/run.ts']);
 });
 
 test('P2: nothing but the command line itself can reach the code that moves a base', () => {
@@ -79,6 +79,6 @@ test('P2: nothing but the command line itself can reach the code that moves a ba
 });
 
 test('fleet status loads nothing heavy', () => {
-  const heavy = /^(@temporalio\/|zod$|yaml$|workers\/)/;
+  const heavy = /^(@temporalio\/|zod$|yaml$|execa$|workers\/)/;
   expect(loadedBy('cli/main.ts', 'cli/commands/status.ts').filter((name) => heavy.test(name))).toEqual([]);
 });

@@ -103,7 +103,9 @@ export async function daemon(command: [string, ...string[]], options: { cwd: str
 
 /** Makes the short programs that a group leader `run`s end with it. They get SIGTERM, so git removes its lock files. */
 export function tetherOwnGroup(): void {
-  const watchdog = spawn('/bin/sh', ['-c', 'read -r _; kill -s TERM -- "-$0"', String(process.pid)], {
+  // One that is suspended hears of it only once it is woken.
+  const script = 'read -r _; trap "" TERM; kill -s TERM -- "-$0"; kill -s CONT -- "-$0"';
+  const watchdog = spawn('/bin/sh', ['-c', script, String(process.pid)], {
     stdio: ['pipe', 'ignore', 'ignore'],
   });
   watchdog.unref();

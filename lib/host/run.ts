@@ -1,6 +1,8 @@
 // Short, trusted programs, such as git and jj. No shell is involved.
-import { execFile, fork, spawn } from 'node:child_process';
+import { fork } from 'node:child_process';
 import { once } from 'node:events';
+import type * as Execa from 'execa';
+import { messageOf } from '../core/errors.ts';
 import { builtFile } from './package.ts';
 
 export interface RunOptions {
@@ -27,8 +29,11 @@ export interface Call extends RunOptions {
 /** Plain data, since it may come from another process. */
 export type Outcome = Output | { stderr: string; fault: string; errno?: string };
 
-/** How long a program that is out of time has to clean up. */
-const GRACE_MS = 5000;
+/** Half of what a string can hold. */
+const OUTPUT_CHARS = 1 << 28;
+
+/** It takes longer to load than Node takes to start, and many commands run no program. */
+const loadExeca = (): Promise<typeof Execa> => import('execa');
 
 let execute = executeHere;
 
@@ -46,25 +51,25 @@ export async function runInTerminal(
   args: string[],
   options: Pick<RunOptions, 'cwd' | 'env'>,
 ): Promise<number> {
-  const [code] = (await once(spawn(program, args, { ...options, stdio: 'inherit' }), 'exit')) as [number | null];
-  return code ?? 1;
+  const { execa } = await loadExeca();
+  return (await execa(program, args, { ...options, extendEnv: false, stdio: 'inherit', reject: false })).exitCode ?? 1;
 }
 
-export function executeHere({ program, args, cwd, env, input, timeout }: Call): Promise<Outcome> {
-  const limits = { maxBuffer: 1 << 28, timeout: timeout && timeout + GRACE_MS, killSignal: 'SIGKILL' as const };
-  return new Promise<Outcome>((resolve) => {
-    const child = execFile(program, args, { cwd, env, ...limits }, (error, stdout, stderr) => {
-      clearTimeout(timer);
-      const code = error ? error.code : 0;
-      if (typeof code === 'string') resolve({ stderr, fault: error?.message ?? code, errno: code });
-      else if (child.killed) resolve({ stderr, fault: `it timed out after ${timeout} ms` });
-      else if (typeof code === 'number') resolve({ stdout, stderr, code });
-      else resolve({ stderr, fault: `it was killed by ${child.signalCode}` });
+export async function executeHere({ program, args, cwd, env, input, timeout }: Call): Promise<Outcome> {
+  const { execa } = await loadExeca();
+  try {
+    const result = await execa(program, args, {
+      ...{ cwd, env, timeout, extendEnv: false, reject: false, stripFinalNewline: false, maxBuffer: OUTPUT_CHARS },
+      ...(input === undefined ? { stdin: 'ignore' } : { input }),
+      cleanup: false,
     });
-    const timer = timeout ? setTimeout(() => child.kill(), timeout) : undefined;
-    // A program need not read its input.
-    child.stdin?.on('error', () => undefined).end(input);
-  }).catch(({ message, code }: NodeJS.ErrnoException) => ({ stderr: '', fault: message, errno: code }));
+    const { stdout, stderr, exitCode: code } = result;
+    if (code !== undefined && !result.timedOut && !result.isMaxBuffer) return { stdout, stderr, code };
+    return { stderr, fault: result.shortMessage ?? '', errno: result.code };
+  } catch (error) {
+    // It refuses an argument with a NUL byte.
+    return { stderr: '', fault: messageOf(error) };
+  }
 }
 
 /**
