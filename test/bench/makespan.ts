@@ -8,23 +8,32 @@ const SEED = process.env.BENCH_SEED ?? '1';
 /** The same number in [0, 1) for the same seed and key. */
 const chance = (key) => createHash('sha256').update(`${SEED} ${key}`).digest().readUInt32BE() / 2 ** 32;
 
-/** Agents take 3 to 27 s, mostly little. Four in five of the later tasks need one earlier task, and one in five two. */
-const GRAPH = Array.from({ length: TASKS }, (_, index) => ({
-  agent: Number((3 * 9 ** (chance(`time ${index}`) ** 1.3)).toFixed(1)),
-  needs: [0.8, 0.2].flatMap((odds, slot) =>
-    index >= SLOTS && chance(`edge ${index} ${slot}`) < odds ? Math.floor(chance(`need ${index} ${slot}`) * index) : [],
-  ),
-}));
+/**
+ * Agents take 3 to 27 s, mostly little.
+ * @param odds For each of two dependencies, how likely a later task is to have it.
+ */
+const graphOf = (odds) =>
+  Array.from({ length: TASKS }, (_, index) => ({
+    agent: Number((3 * 9 ** (chance(`time ${index}`) ** 1.3)).toFixed(1)),
+    needs: odds.flatMap((each, slot) =>
+      index >= SLOTS && chance(`edge ${index} ${slot}`) < each
+        ? Math.floor(chance(`need ${index} ${slot}`) * index)
+        : [],
+    ),
+  }));
 
-/** The longer of the longest chain and the work for each slot. A task is its agent and one run of the suite. */
-function lowerBound(suite) {
+/** The same tasks. Among the first it counts to keep the slots full, and among the second to land each link soon. */
+const GRAPHS = { wide: graphOf([0.4, 0.1]), chained: graphOf([0.8, 0.2]) };
+
+/** The longest chain, and the work for each slot. A task is its agent and one run of the suite. */
+function bounds(graph, suite) {
   const ends = [];
-  for (const { agent, needs } of GRAPH) ends.push(Math.max(0, ...needs.map((need) => ends[need])) + agent + suite);
-  return Math.max(...ends, GRAPH.reduce((sum, { agent }) => sum + agent + suite, 0) / SLOTS);
+  for (const { agent, needs } of graph) ends.push(Math.max(0, ...needs.map((need) => ends[need])) + agent + suite);
+  return { chain: Math.max(...ends), work: graph.reduce((sum, { agent }) => sum + agent + suite, 0) / SLOTS };
 }
 
-function run(schedule, suite) {
-  const tasks = GRAPH.map(({ agent, needs }, index) => ({
+function run(graph, schedule, suite) {
+  const tasks = graph.map(({ agent, needs }, index) => ({
     id: `t${index}`,
     needs: [...new Set(needs)].map((need) => `t${need}`),
     does: `sleep ${agent}; touch t${index}`,
@@ -43,17 +52,28 @@ function run(schedule, suite) {
 
 export async function* makespan() {
   const suite = 1;
-  const [bound, rolling, lockstep] = [lowerBound(suite), await run('rolling', suite), await run('lockstep', suite)];
-  yield { what: 'lower bound', value: bound, unit: ' s' };
-  yield { what: 'rolling, against the bound', value: rolling.elapsed / bound, atMost: 1.35 };
-  yield { what: 'lockstep, against rolling', value: lockstep.elapsed / rolling.elapsed, atLeast: 1.5 };
-  yield { what: "suite runs a wave, beyond the attempts' own", value: rolling.suitesPerWave, unit: '', atMost: 1 };
+  for (const [name, graph] of Object.entries(GRAPHS)) {
+    const { chain, work } = bounds(graph, suite);
+    const [rolling, lockstep] = [await run(graph, 'rolling', suite), await run(graph, 'lockstep', suite)];
+    yield { what: `${name}: the longest chain`, value: chain, unit: ' s' };
+    yield { what: `${name}: the work for each slot`, value: work, unit: ' s' };
+    yield { what: `${name}: rolling, against the bound`, value: rolling.elapsed / Math.max(chain, work), atMost: 1.35 };
+    yield { what: `${name}: lockstep, against rolling`, value: lockstep.elapsed / rolling.elapsed, atLeast: 1.5 };
+    yield {
+      what: `${name}: suite runs a wave, beyond the attempts'`,
+      value: rolling.suitesPerWave,
+      unit: '',
+      atMost: 1,
+    };
+  }
 }
 
 /** The suite takes as long as the median agent. */
 export async function* slowSuite() {
-  const suite = GRAPH.map(({ agent }) => agent).sort((a, b) => a - b)[TASKS / 2];
-  const bound = lowerBound(suite);
+  const graph = GRAPHS.chained;
+  const suite = graph.map(({ agent }) => agent).sort((a, b) => a - b)[TASKS / 2];
+  const bound = Math.max(...Object.values(bounds(graph, suite)));
+  const { elapsed } = await run(graph, 'rolling', suite);
   yield { what: `lower bound, with a suite of ${suite} s`, value: bound, unit: ' s' };
-  yield { what: 'rolling, against the bound', value: (await run('rolling', suite)).elapsed / bound, atMost: 1.5 };
+  yield { what: 'rolling, against the bound', value: elapsed / bound, atMost: 1.5 };
 }

@@ -1,7 +1,7 @@
 // What Fleet itself costs, with agents and gates that take no time.
 import { execFileSync } from 'node:child_process';
 import { cpus } from 'node:os';
-import { cpuSeconds, helperOf } from '../support/processes.ts';
+import { cpuSeconds, helperOf, peakMb } from '../support/processes.ts';
 import { medianSeconds, seconds, timeEpic, withProject } from './timing.ts';
 
 const instant = (count) => Array.from({ length: count }, (_, index) => ({ id: `t${index}` }));
@@ -54,22 +54,32 @@ export async function* scale() {
   const small = await withProject({ tasks: instant(100) }, timeEpic);
   yield* await withProject({ tasks: instant(1000) }, async (project) => {
     const large = await timeEpic(project);
-    const [{ residentMb }] = (await project.fleet.status()).supervisors;
+    const [{ pid }] = (await project.fleet.status()).supervisors;
     const status = await medianSeconds(9, () => project.do('status'));
+    const detail = await medianSeconds(9, () => project.do('status', project.name));
     const node = await medianSeconds(9, () =>
       execFileSync(process.execPath, ['--eval', '0'], { env: project.fleet.env }),
     );
     const runs = await project.fleet.temporal('workflow', 'list', '--query', "WorkflowType = 'epic'");
+    // A listing has no length for the run that is still open.
+    const lengths = await Promise.all(
+      runs.map(async ({ execution: { workflowId, runId } }) => {
+        const described = await project.fleet.temporal('workflow', 'describe', '-w', workflowId, '-r', runId);
+        return Number(described.workflowExecutionInfo.historyLength);
+      }),
+    );
     return [
       { what: 'time for each of 1,000 tasks, against 100', value: large / small / 10, atMost: 1.3 },
-      { what: 'the supervisor', value: residentMb, unit: ' MB', atMost: 500 },
+      { what: 'the supervisor, at its peak', value: peakMb(pid), unit: ' MB', atMost: 500 },
+      { what: 'its helper', value: peakMb(helperOf(pid)), unit: ' MB' },
       {
         what: `the longest of ${runs.length} histories`,
-        value: Math.max(...runs.map((run) => Number(run.historyLength ?? 0))),
+        value: Math.max(...lengths),
         unit: ' events',
         atMost: 10_000,
       },
       { what: 'fleet status, against a bare Node start', value: status / node, atMost: 6 },
+      { what: 'fleet status EPIC, against the same', value: detail / node, atMost: 6 },
     ];
   });
 }
