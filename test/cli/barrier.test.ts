@@ -43,6 +43,32 @@ test('a wave gate that is red only once is flaky, lands, and is named in the mer
   expect(project.gatesRun()).toHaveLength(5);
 });
 
+test('a tree that has passed is not gated again', async () => {
+  const project = fleet.project({ tasks: [{ id: 'a' }, { id: 'b', needs: ['a'] }] });
+  await project.run();
+  // The base, and each attempt.
+  expect([project.landed(), project.gatesRun().length]).toEqual([['a', 'b'], 3]);
+});
+
+test('nobody is blamed when the suites of two waves spoil each other', async () => {
+  // The first wave's suite waits for the second's, and is red for as long as that runs. That is until it has run twice.
+  const suite = `
+    running() { test -e $NOTES/second -a ! -e $NOTES/over; }
+    if test -e b.txt; then
+      touch $NOTES/second; until test -e $NOTES/twice; do sleep 0.05; done; touch $NOTES/over
+    elif test -e a.txt; then
+      touch $NOTES/go.signal; until test -e $NOTES/second; do sleep 0.05; done
+      if running; then mkdir $NOTES/once 2>/dev/null || touch $NOTES/twice; exit 1; fi
+    else sleep 0.6; fi`;
+  const project = fleet.project({
+    gates: { test: suite, test_quick: 'true' },
+    tasks: [{ id: 'a' }, { id: 'b', does: 'await go; touch b.txt' }],
+  });
+  const { task } = await project.run();
+  expect([project.landed(), task.a.demotions, task.b.demotions]).toEqual([['a', 'b'], 0, 0]);
+  expect((await project.events('gate_ran')).filter(({ red }) => red)).toHaveLength(2);
+});
+
 test('a wave whose suite ran while the config was reloaded is judged by the new gates', async () => {
   const hold = 'if test -e a.txt; then touch $NOTES/gating; until test -e $NOTES/go.signal; do sleep 0.05; done; fi';
   const project = fleet.project({ gates: { test: hold }, tasks: [{ id: 'a', tests: false }] });

@@ -1,5 +1,5 @@
 // What earlier versions stored must open in this one. If a change to a workflow fails here, it would strand open epics:
-// put it behind `patched()`. Fixtures are added with record.ts, and never replaced.
+// put it behind `patched()`. Fixtures are added with record.ts. Those of a released version are never replaced.
 import { copyFileSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';

@@ -11,8 +11,10 @@ import { hasRepository, type Origin, readOrigin } from './origin.ts';
 import type { Found } from './survey.ts';
 
 /** Whether a file is still the one that git wrote. Neither a ctime nor an inode can be forged. */
-export const isUntouched = ({ ctimeMs, inode }: IndexEntry, stats: Found | undefined): boolean =>
-  !!stats && Math.abs(stats.ctimeMs - ctimeMs) < 0.001 && stats.ino % 2 ** 32 === inode;
+export const isUntouched = (
+  { ctimeMs, inode }: IndexEntry,
+  stats: Pick<Found, 'ctimeMs' | 'ino'> | undefined,
+): boolean => !!stats && Math.abs(stats.ctimeMs - ctimeMs) < 0.001 && stats.ino % 2 ** 32 === inode;
 
 /**
  * The files of one commit as git checks them out, with those of its submodules. git runs with Fleet's own repository
