@@ -64,7 +64,7 @@ export async function* scale() {
     // A listing has no length for the run that is still open.
     const lengths = await Promise.all(
       runs.map(async ({ execution: { workflowId, runId } }) => {
-        const described = await project.fleet.temporal('workflow', 'describe', '-w', workflowId, '-r', runId);
+        const [described] = await project.fleet.temporal('workflow', 'describe', '-w', workflowId, '-r', runId);
         return Number(described.workflowExecutionInfo.historyLength);
       }),
     );
