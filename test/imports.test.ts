@@ -1,15 +1,18 @@
 // The house rules of docs/architecture.md.
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import ts from 'typescript';
 import { packageFile } from '../lib/host/package.ts';
 
 /** What each folder may import besides itself. `type:` allows only imports that leave no code behind. */
+const PURE = ['lib/core', 'lib/domain', 'lib/protection'];
+const MACHINE = ['lib/host', 'lib/vcs', 'lib/workspace', 'lib/sandbox', 'lib/system', 'lib/agents'];
+const present = (folders) => folders.filter((folder) => existsSync(packageFile(folder)));
 const TABLE = {
-  'lib/core': [],
-  'lib/host': ['lib/core'],
-  'lib/journal': ['lib/core'],
-  workflows: ['lib/core', 'type:activities'],
+  ...Object.fromEntries(present(PURE).map((folder) => [folder, PURE])),
+  ...Object.fromEntries(present(MACHINE).map((folder) => [folder, [...PURE, ...MACHINE]])),
+  'lib/journal': PURE,
+  workflows: [...PURE, 'type:activities'],
   activities: ['lib'],
   workers: ['lib', 'activities', 'type:workflows'],
   cli: ['lib', 'workers', 'type:workflows'],
@@ -62,7 +65,7 @@ test.each(Object.entries(TABLE))('%s imports only %j', (folder, allowed) => {
 });
 
 test('the core and the workflows touch nothing of the machine', () => {
-  expect(usersOf(/^node:/).filter((file) => /^(lib\/core|workflows)\//.test(file))).toEqual([]);
+  expect(usersOf(/^node:/).filter((file) => /^(lib\/(core|domain|protection)|workflows)\//.test(file))).toEqual([]);
 });
 
 test('the library and the command line know nothing of Temporal', () => {

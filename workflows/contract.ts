@@ -5,14 +5,15 @@ import type { Acceptance } from '../activities/remote/stay.ts';
 import type { Brief, Landing } from '../lib/core/brief.ts';
 import type { Envelope, Verdict } from '../lib/core/commands.ts';
 import type { BlobId } from '../lib/core/ids.ts';
-import type { Job, Thread } from '../lib/core/job.ts';
+import type { Job } from '../lib/core/job.ts';
 import type { Message, Question, Tier } from '../lib/core/mail.ts';
 import type { GateName, Policy, Red } from '../lib/core/policy.ts';
 import type { Base, Standing } from '../lib/core/records.ts';
 import type { Finding, ReplanAction } from '../lib/core/reviews.ts';
 import type { Span } from '../lib/core/events.ts';
-import type { TaskDraft } from '../lib/core/task.ts';
+import type { TaskDefaults, TaskDraft } from '../lib/core/task.ts';
 import type { Usage } from '../lib/core/usage.ts';
+import type { Progress } from '../lib/domain/progress.ts';
 
 // A payload that this root did not sign arrives as null.
 
@@ -45,6 +46,7 @@ export interface EpicStart extends ProjectStart {
   base: Base;
   /** Without a plan, the architect makes one. */
   plan?: TaskDraft[];
+  defaults?: TaskDefaults;
   redBase: boolean;
   maxWaves?: number;
 }
@@ -86,12 +88,6 @@ export interface ReviewOrder extends Order {
 export interface ReplanOrder extends Order {
   agent: string;
   brief: Extract<Brief, { kind: 'replan' }>;
-}
-
-/** What lets an attempt go on from where it stopped. */
-export interface Progress {
-  thread: Thread;
-  written: boolean;
 }
 
 /** Why nothing will work until a person acts. */

@@ -14,12 +14,15 @@ export type TaskCommand =
   | { type: 'task_edit'; task: string; edit: Partial<Omit<TaskDraft, 'id' | 'state'>> }
   | { type: 'task_ready'; task: string }
   | { type: 'task_drop'; task: string }
-  | { type: 'task_done'; task: string };
+  | { type: 'task_done'; task: string }
+  | { type: 'task_allow'; task: string }
+  | { type: 'task_deny'; task: string; note: string };
 
 /** Commands that need the barrier, and get their verdict once it has served them. */
 export type BarrierCommand =
   | { type: 'task_land'; task: string; commit: string }
-  | { type: 'sync'; base: string }
+  /** `allow` sends on the merge that an earlier sync resolved, and that needed permission. */
+  | { type: 'sync'; base: string; allow?: boolean }
   | { type: 'prepare_merge'; base: string };
 
 export type EpicCommand =

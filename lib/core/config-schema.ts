@@ -52,6 +52,7 @@ const agentSchema = section({
   env: variables.default([]).describe('Names of variables that only this agent gets.'),
   network: hosts.default([]).describe('`host[:port]` entries that only this agent may reach.'),
   guard: z.boolean(expected('true or false')).optional().describe('`false` turns off the tool guard of pi or claude.'),
+  fallback: trimmed.optional().describe('The agent that takes its turns during a usage limit or an outage.'),
 }).transform((agent) => {
   const family = familyOf(agent);
   return family === undefined ? agent : { ...agent, family };
@@ -68,6 +69,7 @@ const gates = section({
 const roles = section({
   worker: trimmed.optional().describe('The agent that edits code. Default: the first agent.'),
   architect: trimmed.optional().describe('The agent that frames and replans. Without one, nothing is replanned.'),
+  escalate: names(trimmed).default([]).describe('The agents that get a task, in turn, after each failed attempt.'),
 });
 
 const review = section({
@@ -84,8 +86,14 @@ const waves = section({
 });
 
 const limits = section({
-  attempts: count.prefault(2).describe('Failed attempts after which a task goes to a person.'),
-  max_files: count.prefault(5).describe('The most files that one task may change, besides lockfiles.'),
+  attempts: count
+    .optional()
+    .describe(
+      'Failed attempts after which a task goes to a person. Default: 2, or enough for all of `roles.escalate`.',
+    ),
+  repairs: wholeNumber(0).prefault(2).describe('Rounds in which an agent may mend a red attempt. 0 turns them off.'),
+  fix_rounds: wholeNumber(0).prefault(2).describe('Times that a no at the epic gate is fixed without a person.'),
+  max_files: count.prefault(50).describe('The most files that a task may change unasked, besides lockfiles.'),
   agent_timeout: duration.prefault('30m').describe('The longest turn of an agent.'),
   agent_idle: duration.prefault('10m').describe('The longest silence of an agent.'),
   agent_steps: count.prefault(300).describe('The most model steps in one turn.'),

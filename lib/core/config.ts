@@ -34,10 +34,13 @@ function* agentProblems({ agents }: Config): Generator<Problem> {
   if (Object.keys(agents).length === 0) {
     yield { path: ['agents'], cause: 'agents needs at least one agent, such as coder: { driver: claude }' };
   }
-  for (const [name, { driver, command }] of Object.entries(agents)) {
+  for (const [name, { driver, command, fallback }] of Object.entries(agents)) {
     const path = ['agents', name];
     if (!AGENT_NAME.test(name)) {
       yield { path, cause: `an agent's name is a letter, then up to 63 letters, digits or ._-, not ${quoted(name)}` };
+    }
+    if (fallback === name) {
+      yield { path: [...path, 'fallback'], cause: `agent ${quoted(name)} cannot be its own fallback` };
     }
     if (driver === 'command' && command === undefined) {
       yield { path, cause: `agent ${quoted(name)} has the command driver, so it needs command: [program, argument]` };
@@ -54,6 +57,8 @@ function referenceProblems({ agents, roles, review }: Config): Problem[] {
   return [
     ...check(['roles', 'worker'], roles.worker),
     ...check(['roles', 'architect'], roles.architect),
+    ...roles.escalate.flatMap((name, index) => check(['roles', 'escalate', index], name)),
+    ...Object.entries(agents).flatMap(([name, { fallback }]) => check(['agents', name, 'fallback'], fallback)),
     ...review.reviewers.flatMap((name, index) => check(['review', 'reviewers', index], name)),
   ];
 }

@@ -25,9 +25,14 @@ export type FleetEvent =
   | { type: 'task_changed'; task: string; change: string; by: 'person' | 'architect' | 'review' | 'fleet' }
   | ({ type: 'task_dispatched'; agent: string } & AboutAttempt)
   | ({ type: 'attempt_waiting'; reason: string } & AboutAttempt)
+  | ({ type: 'attempt_repair'; round: number; gate: Stage; reason: string } & AboutAttempt)
   | ({ type: 'attempt_passed'; spans: Span[] } & AboutAttempt)
   | ({ type: 'attempt_failed'; gate: Stage; reason: string; signature: string; spans: Span[] } & AboutAttempt)
   | ({ type: 'attempt_stopped'; reason: string; spans: Span[] } & AboutAttempt)
+  | { type: 'agent_fallback'; agent: string; fallback: string; reason: string; task?: string }
+  | { type: 'permission_needed'; task: string; paths: string[]; reason: string }
+  | { type: 'permission_decided'; task: string; allowed: boolean; note?: string }
+  | { type: 'task_unchanged'; task: string; reason: string }
   | { type: 'task_escalated'; task: string; reason: string }
   | { type: 'wave_started'; wave: number; tasks: string[] }
   | { type: 'wave_ended'; wave: number }
@@ -41,6 +46,7 @@ export type FleetEvent =
   | { type: 'replanned'; task: string; actions: number; error?: string }
   | { type: 'lesson_proposed'; signature: string; text: string }
   | { type: 'signoff'; reviewer: string; commit: string; approve: boolean; reason: string }
+  | { type: 'fix_round'; round: number; tasks: string[] }
   | { type: 'node_state'; node: string; state: NodeStatus; reason: string }
   | { type: 'message_delivered'; node: string; message: string; tier: Tier }
   | { type: 'message_undeliverable'; node: string; message: string }

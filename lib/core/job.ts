@@ -21,6 +21,12 @@ export interface Thread {
   /** How many steps its job has had. They are named by number. */
   steps: number;
   session?: string;
+  /** The agent whose session it is. */
+  agent?: string;
+  /** The job folder that holds the session's files, if it began in an earlier job. */
+  sessionFolder?: string;
+  /** What the agent said at the end of its turns, for the body of its commit. */
+  summary?: string;
   /** Whether the session has finished a turn, and so knows its brief. */
   briefed?: boolean;
   /** What the agent has written so far. */

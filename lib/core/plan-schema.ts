@@ -32,6 +32,7 @@ const inheritable = {
   mode: choice(['auto+', 'auto', 'manual'])
     .optional()
     .describe('Fleet runs `auto` tasks, and `auto+` ones first. Default: `manual`, for a person.'),
+  reason: title.optional().describe('Why a `manual` task needs a person. `fleet status` shows it.'),
   state: state.optional().describe('Default: `ready` with a spec, else `spec_needed`.'),
   priority: numeric(z.number(expected('a number')))
     .optional()

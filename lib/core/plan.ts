@@ -6,6 +6,7 @@ import { LIMITS } from './limits.ts';
 import { planSchema, tasksSchema, type WrittenPlan, type WrittenTask } from './plan-schema.ts';
 import { problemsOf, refusal, type Path, type Problem } from './problems.ts';
 import { quoted, suggestion } from './spelling.ts';
+import type { TaskDefaults } from './task.ts';
 import { readYamlFile } from './yaml-file.ts';
 
 export type PlannedTask = {
@@ -13,6 +14,7 @@ export type PlannedTask = {
   title: string;
   spec?: string;
   mode: 'auto+' | 'auto' | 'manual';
+  reason?: string;
   state: 'spec_needed' | 'ready' | 'done' | 'dropped';
   priority: number;
   needs: string[];
@@ -25,7 +27,7 @@ export type PlannedTask = {
 };
 
 /** A checked plan, with `defaults` folded into its tasks. */
-export type Plan = { name: string; goal: string; tasks: PlannedTask[] };
+export type Plan = { name: string; goal: string; tasks: PlannedTask[]; defaults?: TaskDefaults };
 
 export interface PlanOptions {
   /** The names of the configured agents. Without them, any `agent` passes. */
@@ -37,10 +39,12 @@ export function parsePlan(text: string, file: string, { agents }: PlanOptions = 
   const plan = readYamlFile(text, file, {
     schema: planSchema,
     maxBytes: LIMITS.planBytes,
-    proseKeys: ['goal', 'title', 'spec'],
+    proseKeys: ['goal', 'title', 'spec', 'reason'],
     crossCheck: (written) => sizeProblems(written) ?? [...taskProblems(written, agents), ...graphProblems(written)],
   });
-  return { name: plan.name, goal: plan.goal, tasks: tasksOf(plan) };
+  const { agent, may_touch, max_files, tests } = plan.defaults ?? {};
+  const defaults = plan.defaults && { agent, may_touch, max_files, tests };
+  return { name: plan.name, goal: plan.goal, tasks: tasksOf(plan), defaults };
 }
 
 /** Tasks from a model or from flags. How they fit into the epic's graph is for the caller to check. */
@@ -103,6 +107,7 @@ function withoutDefaults(task: PlannedTask): Record<string, unknown> {
     title,
     parent,
     mode,
+    reason: task.reason,
     state,
     priority,
     needs,

@@ -22,12 +22,15 @@ export interface AgentProfile {
   family?: string;
   /** Whether its driver can steer a message into a running turn and prove that the model saw it. */
   steers: boolean;
+  fallback?: string;
 }
 
 /** The part of the config that workflows decide by. */
 export interface Policy {
   waves: Config['waves'];
   attempts: number;
+  repairs: number;
+  fixRounds: number;
   maxFiles: number;
   historyEvents: number;
   /** The wait after an agent's first passing fault. It doubles with each one. */
@@ -36,6 +39,7 @@ export interface Policy {
   has: Record<keyof Config['gates'] | 'setup' | 'relock' | 'notify', boolean>;
   agents: AgentProfile[];
   worker: string;
+  escalate: string[];
   architect?: string;
   reviewers: string[];
   families: number;
@@ -47,14 +51,17 @@ const STEERING_DRIVERS: AgentConfig['driver'][] = ['pi', 'claude'];
 
 export function policyOf(config: Config): Policy {
   const { gates, limits, roles, review } = config;
-  const agents = Object.entries(config.agents).map(([name, { family, driver }]) => ({
+  const agents = Object.entries(config.agents).map(([name, { family, driver, fallback }]) => ({
     name,
     family,
+    fallback,
     steers: STEERING_DRIVERS.includes(driver),
   }));
   return {
     waves: config.waves,
-    attempts: limits.attempts,
+    attempts: limits.attempts ?? Math.max(2, roles.escalate.length + 1),
+    repairs: limits.repairs,
+    fixRounds: limits.fix_rounds,
     maxFiles: limits.max_files,
     historyEvents: limits.history_events,
     faultDelayMs: 1000,
@@ -70,6 +77,7 @@ export function policyOf(config: Config): Policy {
     },
     agents,
     worker: roles.worker ?? agents[0]?.name ?? '',
+    escalate: roles.escalate,
     architect: roles.architect,
     reviewers: review.reviewers,
     families: review.families,

@@ -1,4 +1,5 @@
 // What workflows mirror into the journal, for people to read.
+import type { Flag } from '../domain/flags.ts';
 import type { Recorded } from './events.ts';
 import type { BlobId } from './ids.ts';
 import type { Ask, Message } from './mail.ts';
@@ -59,6 +60,8 @@ export interface EpicRecord extends Standing {
   spend: Partial<Record<Role, Usage>>;
   framing?: Framing;
   votes: Vote[];
+  /** Those that belong to no task. */
+  flags?: Flag[];
   /** Whether anything is running or due, even though the epic may be at rest. */
   busy: boolean;
 }

@@ -1,3 +1,6 @@
+import type { Flag } from '../domain/flags.ts';
+import type { Allowance, PermissionRequest } from '../domain/permission.ts';
+import type { Progress } from '../domain/progress.ts';
 import type { BlobId } from './ids.ts';
 import type { Thread } from './job.ts';
 import type { PlannedTask } from './plan.ts';
@@ -9,6 +12,9 @@ export type TaskState = 'spec_needed' | 'ready' | 'in_progress' | 'done' | 'drop
 export interface TaskDraft extends Omit<PlannedTask, 'spec'> {
   spec?: BlobId;
 }
+
+/** What a plan's `defaults` give the fix-ups that Fleet adds. */
+export type TaskDefaults = Partial<Pick<TaskDraft, 'agent' | 'may_touch' | 'max_files' | 'tests'>>;
 
 export interface Task extends Omit<TaskDraft, 'state'> {
   state: TaskState;
@@ -24,6 +30,14 @@ export interface Task extends Omit<TaskDraft, 'state'> {
   strikes: Strikes;
   setback?: Setback;
   suspended?: Suspended;
+  /** Set while its change waits for `fleet allow` or `fleet deny`. It is then `in_progress`, and holds no slot. */
+  permission?: PermissionRequest;
+  allowed?: Allowance;
+  flags?: Flag[];
+  /** Why there was nothing to do, for a task that is done with no commit. */
+  noChange?: string;
+  /** Who wrote its spec, unless a person did. */
+  specBy?: 'architect' | 'review';
   /** The mode that it had until Fleet escalated it. Unset once a person has touched it. */
   escalatedFrom?: TaskDraft['mode'];
   /** The original task that the architect derived this one from. */
@@ -41,26 +55,33 @@ export interface Strikes {
 
 /** Why the last attempt did not land, for the next one's prompt. */
 export interface Setback {
-  kind: 'failed' | 'demoted';
+  kind: 'failed' | 'demoted' | 'blocked';
   reason: string;
   /** What that attempt wrote. */
   commit?: string;
+  /** After a demotion, what the next attempt goes on from. */
+  rework?: { trigger: 'conflict' | 'bisect'; thread: Thread };
 }
 
 /** An attempt that gave up its slot and workspace, to go on later from where it stopped. */
-export interface Suspended {
+export interface Suspended extends Progress {
   base: string;
-  thread: Thread;
-  /** The agent has finished, and only the gates are left. */
-  written: boolean;
   /** How many times it has been dispatched. */
   legs: number;
   asks: number;
 }
 
-export function newTask(draft: TaskDraft, lineage: Pick<Task, 'origin' | 'generation'> = {}): Task {
+export function newTask(draft: TaskDraft, lineage: Pick<Task, 'origin' | 'generation' | 'specBy'> = {}): Task {
   const totals = { attempts: 0, failures: 0, demotions: 0, spend: NO_USAGE };
-  return { ...draft, ...lineage, ...totals, reason: '', commit: null, wave: null, strikes: noStrikes() };
+  return {
+    ...draft,
+    ...lineage,
+    ...totals,
+    reason: draft.reason ?? '',
+    commit: null,
+    wave: null,
+    strikes: noStrikes(),
+  };
 }
 
 export const noStrikes = (): Strikes => ({ failures: 0, demotions: 0 });

@@ -7,7 +7,8 @@
 //    That is another workflow, so whatever the old runner says later has nobody to say it to.
 import { CancellationScope, condition, setHandler, TimeoutFailure, workflowInfo } from '@temporalio/workflow';
 import type { Acceptance, Needs, Stay } from '../../activities/remote/stay.ts';
-import { acceptedSignal, type AttemptOrder, type AttemptResult, type Progress } from '../contract.ts';
+import type { Progress } from '../../lib/domain/progress.ts';
+import { acceptedSignal, type AttemptOrder, type AttemptResult } from '../contract.ts';
 import { atHome, faultOf, halt, MAX_DISPLACEMENTS, onAnyRunner, onRunner, RUNNER_PATIENCE } from './effects.ts';
 import type { Errand } from './errand.ts';
 
