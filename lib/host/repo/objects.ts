@@ -1,9 +1,13 @@
 /** Reads files straight from a repository's objects, many to one git process. */
 import { randomUUID } from 'node:crypto';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import type { Git } from './git.ts';
 
 export interface TreeEntry {
   id: string;
+  mode: string;
   kind: 'file' | 'symlink' | 'submodule';
 }
 
@@ -16,7 +20,7 @@ export interface TreeChange {
 
 function entry(mode = '', id = ''): TreeEntry | undefined {
   if (mode === '000000') return undefined;
-  return { id, kind: mode === '120000' ? 'symlink' : mode === '160000' ? 'submodule' : 'file' };
+  return { id, mode, kind: mode === '120000' ? 'symlink' : mode === '160000' ? 'submodule' : 'file' };
 }
 
 export async function listTree(git: Git, commit: string): Promise<Map<string, TreeEntry | undefined>> {
@@ -52,4 +56,22 @@ export async function readBlobs(git: Git, ids: string[]): Promise<Map<string, st
   const texts = stdout.split(`${mark}\n`).slice(1);
   if (texts.length !== ids.length) throw new Error(`git lacks some of these objects: ${ids.join(' ').slice(0, 300)}`);
   return new Map(ids.map((id, index) => [id, texts[index]?.slice(0, -1) ?? '']));
+}
+
+/** Stores the tree of a commit with some entries replaced. A path without an entry is left out. */
+export async function writeTree(
+  git: Git,
+  commit: string,
+  entries: Map<string, TreeEntry | undefined>,
+): Promise<string> {
+  const folder = await mkdtemp(join(tmpdir(), 'fleet-index-'));
+  try {
+    const indexed = git.with({ GIT_INDEX_FILE: join(folder, 'index') });
+    const lines = [...entries].map(([path, entry]) => `${entry?.mode ?? 0} ${entry?.id ?? '0'.repeat(40)}\t${path}\0`);
+    await indexed.run(['read-tree', commit]);
+    await indexed.run(['update-index', '-z', '--index-info'], { input: lines.join('') });
+    return await indexed.line('write-tree');
+  } finally {
+    await rm(folder, { recursive: true });
+  }
 }
