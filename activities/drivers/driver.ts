@@ -56,8 +56,8 @@ export type TurnEnd =
   | { kind: 'finished'; message: string }
   /** The agent's own failure, which costs an attempt. */
   | { kind: 'failed'; reason: string }
-  /** A passing fault, such as an outage. */
-  | { kind: 'fault'; reason: string }
+  /** A temporary error. It is an `outage` if the provider is down or unreachable, and not if the program crashed. */
+  | { kind: 'fault'; reason: string; outage?: true }
   /** A usage limit, until `resetsAt` in epoch milliseconds. */
   | { kind: 'limited'; resetsAt: number }
   /** Nothing will work until a person acts: a refused login, a missing program, an unknown model. */

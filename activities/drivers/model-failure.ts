@@ -40,5 +40,5 @@ export function endFor(failure: ModelFailure, login: { source?: string; hint: st
     return { kind: 'broken', reason, hint: "Correct the agent's `model` in fleet.yaml, then check it: fleet doctor" };
   }
   if (status === 429) return { kind: 'limited', resetsAt: Math.max(resetsAt, Date.now() + SHORTEST_WAIT) };
-  return { kind: isPassing(failure) ? 'fault' : 'failed', reason };
+  return isPassing(failure) ? { kind: 'fault', reason, outage: true } : { kind: 'failed', reason };
 }

@@ -90,10 +90,10 @@ describe.each(PROGRAMS)('%s', (driver) => {
     expect(later.usage().filter(({ tokens }) => tokens >= TOKENS.total)).toHaveLength(1);
   });
 
-  test('calls a lasting 500 a fault', async () => {
+  test('calls a lasting 500 an outage', async () => {
     const { server, run } = await conversation(driver, () => fail(500));
     const { end } = await run('Work.');
-    expect(end).toEqual({ kind: 'fault', reason: expect.stringContaining('The model call failed') });
+    expect(end).toEqual({ kind: 'fault', outage: true, reason: expect.stringContaining('The model call failed') });
     expect(server.requests.length).toBeGreaterThan(1);
     expect(server.requests.length).toBeLessThan(12);
   });
@@ -104,7 +104,7 @@ describe.each(PROGRAMS)('%s', (driver) => {
     const turn = start('Work.');
     await until(() => server.requests.length === 6 && turn.usage().length === 5);
     await turn.kill();
-    expect(await turn.end).toMatchObject({ kind: 'fault' });
+    expect(await turn.end).toEqual({ kind: 'fault', reason: expect.stringContaining('exited with code') });
     expect(turn.usage()).toHaveLength(5);
   });
 
