@@ -1,0 +1,23 @@
+// How a workflow's state is kept in its history. Every later Fleet reads this, so these names never change.
+import type { Operation } from './json-patch.ts';
+
+/**
+ * The version of all that a takeover reads: the state of epics and nodes, an attempt's progress, reports and commands.
+ * Version 0 kept no checkpoints. To raise it, see "Changing workflow state" in docs/architecture.md.
+ */
+export const STATE_VERSION = 1;
+
+/** The memo of an epic or a node, which a run passes on when it continues as new. */
+export interface RunMemo {
+  /** The workflow code that the run is under. */
+  build: string;
+  version: number;
+}
+
+/** The memo key that holds what a workflow task changed. A run's patches, applied in order to `{}`, are its state. */
+export const CHECKPOINT_KEY = 'checkpoint';
+
+export interface Checkpoint {
+  version: number;
+  patch: Operation[];
+}
