@@ -8,6 +8,7 @@ import { activitiesOf, legsIn } from './status/attempts.ts';
 import { cardsOf } from './status/cards.ts';
 import { type EpicView, viewEpic } from './status/epic-view.ts';
 import { describeBoard } from './text/board.ts';
+import { permissionCommands } from './text/epic.ts';
 import { describeEvent, isNews } from './text/events.ts';
 
 const REDRAW_MS = 500;
@@ -84,7 +85,12 @@ export class Live {
   private printEvents(): void {
     const fresh = this.context.journal.events(this.epic.project, this.events.length);
     for (const event of fresh) this.events.push(event);
-    const lines = harmless(fresh).filter(isNews).map(describeEvent);
+    const lines = harmless(fresh)
+      .filter(isNews)
+      .flatMap((event) => [
+        describeEvent(event),
+        ...(event.type === 'permission_needed' ? permissionCommands(this.epic.id, event.task) : []),
+      ]);
     if (lines.length === 0) return;
     this.board?.clear();
     this.drawn = 0;

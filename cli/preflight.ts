@@ -12,8 +12,10 @@ import { inform } from './output.ts';
 export async function checkWorkplace({ config }: Settings, agents: string[]): Promise<void> {
   // A `command` agent's program may be in the sandbox's image.
   const isOnHost = ({ driver }: AgentConfig): boolean => driver !== 'command' || !config.sandbox.image;
+  const needed = new Set(agents);
+  for (const name of needed) needed.add(config.agents[name]?.fallback ?? name);
   for (const [name, agent] of Object.entries(config.agents))
-    if (agents.includes(name) && isOnHost(agent)) await requireProgram(agent);
+    if (needed.has(name) && isOnHost(agent)) await requireProgram(agent);
   await requireSandbox(config);
 }
 
@@ -26,9 +28,9 @@ export async function requireSandbox({ sandbox: { kind, image, engine } }: Confi
 
 /** An agent that has neither a role nor a task need not be installed, nor one that only runners run. */
 export function agentsOfEpic({ config }: Settings, tasks: { agent?: string }[] = []): string[] {
-  const { worker, architect = worker, reviewers } = policyOf(config);
+  const { worker, escalate, architect = worker, reviewers } = policyOf(config);
   if (config.runners) return [...(tasks.length === 0 ? [architect] : []), ...reviewers];
-  return [worker, architect, ...reviewers, ...tasks.flatMap(({ agent }) => agent ?? [])];
+  return [worker, ...escalate, architect, ...reviewers, ...tasks.flatMap(({ agent }) => agent ?? [])];
 }
 
 async function requireProgram({ driver, command }: AgentConfig): Promise<void> {

@@ -4,6 +4,8 @@ import { Context, type GlobalOptions } from './context.ts';
 
 type Handler = (context: Context, ...args: never[]) => unknown;
 
+const ACCEPT_FLAGS = 'accept its flagged changes to tests, CI and specs without being asked';
+
 export function createProgram(): Command {
   const program = new Command('fleet')
     .description('Hand a feature to coding agents, and come back to one green, reviewed branch.')
@@ -71,6 +73,15 @@ function steering(program: Command): void {
     .requiredOption('--note <text>', 'what the architect should do differently')
     .action(load(() => import('./commands/epic.ts'), 'reject'));
   program
+    .command('allow <epic> <task>')
+    .description('give a change the permission that it waits for, and send it on to its gates')
+    .action(load(() => import('./commands/task.ts'), 'allow'));
+  program
+    .command('deny <epic> <task>')
+    .description('refuse that permission, and send the change back to its agent')
+    .option('--note <text>', 'what the agent should do instead')
+    .action(load(() => import('./commands/task.ts'), 'deny'));
+  program
     .command('pause <epic>')
     .description('let running attempts finish, and start no more')
     .action(load(() => import('./commands/epic.ts'), 'pause'));
@@ -87,17 +98,20 @@ function steering(program: Command): void {
   program
     .command('sync <epic>')
     .description('merge the base into it, through the gates')
+    .option('--allow', 'send on the merge that an earlier sync resolved, and that needs your permission')
     .action(load(() => import('./commands/epic.ts'), 'sync'));
   program
     .command('merge <epic>')
     .description('merge it into the base')
     .option('--squash', 'as one plain commit')
+    .option('--accept-flags', ACCEPT_FLAGS)
     .action(load(() => import('./commands/merge.ts'), 'merge'));
   program
     .command('pr <epic>')
     .description('push its branch, and open or update a pull request through gh')
     .option('--remote <name>', 'the git remote to push to (default: origin)')
     .option('--draft', 'as a draft, for which the epic need not be finished')
+    .option('--accept-flags', ACCEPT_FLAGS)
     .action(load(() => import('./commands/pr.ts'), 'pr'));
   tasks(program.command('task').description('add, edit, ready, drop or finish a task'));
   program
@@ -114,6 +128,7 @@ function tasks(group: Command): void {
       .option('--spec <text>', 'what to do, and how to tell that it is done')
       .addOption(new Option('--spec-file <file>', 'the same, from a file').conflicts('spec'))
       .option('--mode <mode>', 'auto+, auto or manual')
+      .option('--reason <text>', 'why a manual task needs a person')
       .option('--priority <n>', 'lower goes first')
       .option('--needs <task...>', 'the tasks that must be done first')
       .option('--scope <glob...>', 'the paths that it should change')

@@ -71,5 +71,6 @@ export function describeRehearsal({ name, base, tasks, waves, left, warnings }: 
 
 function whyLeft(board: Board, task: Task): string {
   if (task.state === 'spec_needed') return 'needs a spec';
-  return task.mode === 'manual' ? 'is manual; give it mode: auto' : `needs ${board.blockedBy(task).join(', ')}`;
+  if (task.mode !== 'manual') return `needs ${board.blockedBy(task).join(', ')}`;
+  return task.reason ? `is manual: ${task.reason}` : 'is manual; give it mode: auto';
 }

@@ -3,10 +3,15 @@ import { shortCommit } from '../lib/core/ids.ts';
 import { agentProfile } from '../lib/core/policy.ts';
 import type { EpicRecord } from '../lib/core/records.ts';
 import { oneLine, plural } from '../lib/core/text.ts';
+import { type Flag, flagsOf } from '../lib/domain/flags.ts';
 import type { Journal } from '../lib/journal/journal.ts';
+import { flagLine } from './text/flags.ts';
 
 export interface Summary {
   landed: { task: string; title: string }[];
+  /** The tasks that had nothing to do. */
+  unchanged: { task: string; why: string }[];
+  flags: Flag[];
   signedOffBy: string[];
   caveats: string[];
 }
@@ -14,7 +19,8 @@ export interface Summary {
 const FULL_QUORUM = 3;
 const NAMED_TASKS = 50;
 
-export function summarize(journal: Journal, { project, policy, votes }: EpicRecord): Summary {
+export function summarize(journal: Journal, epic: EpicRecord): Summary {
+  const { project, policy, votes } = epic;
   const tasks = new Map(journal.list('task', project).map((task) => [task.id, task]));
   const landed: Summary['landed'] = [];
   const caveats: string[] = [];
@@ -39,17 +45,25 @@ export function summarize(journal: Journal, { project, policy, votes }: EpicReco
   if (signedOffBy.length === 0) caveats.push('Reduced quorum: no model reviewed it.');
   else if (families < FULL_QUORUM)
     caveats.push(`Reduced quorum: the reviewers span ${plural(families, 'model family')}, not ${FULL_QUORUM}.`);
-  return { landed, signedOffBy, caveats };
+  const unchanged = [...tasks.values()].flatMap(({ id, noChange }) => (noChange ? { task: id, why: noChange } : []));
+  return { landed, unchanged, flags: flagsOf(epic, [...tasks.values()]), signedOffBy, caveats };
 }
 
-export function describeSummary({ landed, signedOffBy, caveats }: Summary): string {
+export function describeSummary({ landed, unchanged, flags, signedOffBy, caveats }: Summary): string {
   const named = landed
     .slice(0, NAMED_TASKS)
     .map(({ task, title }) => (title === task ? `- ${task}` : `- ${title} (${task})`));
   const more = landed.length > NAMED_TASKS ? [`- and ${landed.length - NAMED_TASKS} more`] : [];
   const signed = signedOffBy.length > 0 ? [`Signed off by ${signedOffBy.join(', ')}.`] : [];
+  const listed = (title: string, lines: string[]): string[] =>
+    lines.length > 0 ? [title, ...lines.map((line) => `- ${line}`)] : [];
   return [
     [...named, ...more],
+    listed(
+      'Nothing to do:',
+      unchanged.map(({ task, why }) => `${task}: ${oneLine(why, 500)}`),
+    ),
+    listed('Accepted flags:', flags.map(flagLine)),
     [...signed, ...caveats],
   ]
     .map((lines) => lines.join('\n'))

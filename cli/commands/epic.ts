@@ -42,8 +42,8 @@ export function resume(
   });
 }
 
-export function sync(context: Context, id: string): Promise<void> {
-  return order(context, id, async (epic) => ({ type: 'sync', base: (await baseOf(context.root, epic)).tip }));
+export function sync(context: Context, id: string, { allow }: { allow?: boolean }): Promise<void> {
+  return order(context, id, async (epic) => ({ type: 'sync', base: (await baseOf(context.root, epic)).tip, allow }));
 }
 
 async function order(

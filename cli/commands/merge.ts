@@ -1,19 +1,30 @@
 // The only code that moves a base branch. It runs in the person's own process, with their identity.
+import { isDeepStrictEqual } from 'node:util';
 import { commitMessage } from '../../lib/core/commit-message.ts';
 import { FleetError, messageOf } from '../../lib/core/errors.ts';
 import { epicBranch, refName, shortCommit } from '../../lib/core/ids.ts';
 import type { EpicRecord } from '../../lib/core/records.ts';
+import type { Flag } from '../../lib/domain/flags.ts';
 import type { Checkout } from '../../lib/host/repo/checkout.ts';
+import type { Journal } from '../../lib/journal/journal.ts';
+import { acceptFlags } from '../accept-flags.ts';
 import { baseOf } from '../base.ts';
 import type { Context } from '../context.ts';
 import { type Line, reachEpic } from '../line.ts';
+import { requireEpic } from '../lookup.ts';
 import { inform } from '../output.ts';
-import { describeSummary, summarize } from '../summary.ts';
+import { describeSummary, summarize, type Summary } from '../summary.ts';
 
 /** A person at a terminal may have a passphrase to type. Without one, a signer that prompts would wait for good. */
 const SIGNING_MS = process.stdin.isTTY ? 120_000 : 20_000;
 
-export async function merge(context: Context, id: string, { squash }: { squash?: boolean }): Promise<void> {
+interface MergeOptions {
+  squash?: boolean;
+  acceptFlags?: boolean;
+}
+
+export async function merge(context: Context, id: string, options: MergeOptions): Promise<void> {
+  const { squash } = options;
   const { line, epic } = await reachEpic(context, id);
   if (epic.state !== 'awaiting_merge') {
     throw new FleetError(
@@ -21,19 +32,22 @@ export async function merge(context: Context, id: string, { squash }: { squash?:
       epic.next ?? `fleet wait ${id}`,
     );
   }
+  const { flags } = summarize(context.journal, epic);
+  await acceptFlags(id, flags, `fleet merge ${id}${squash ? ' --squash' : ''}`, options.acceptFlags);
   const { checkout, tip } = await baseOf(context.root, epic);
   const base = refName(epic.base.ref);
   if (tip !== epic.base.commit) inform(`${base} has moved, so the gates run on the merged tree first.`);
 
   const { merge: gated } = await line.tell(epic, { type: 'prepare_merge', base: tip });
   if (!gated) throw new Error('the epic accepted the merge without naming a tree');
-  const summary = summarize(context.journal, epic);
+  const summary = summaryAt(context.journal, id, gated.head, flags);
   await checkout.git.fetch(context.root.project(epic.project, 'git'), gated.commit);
   if (gated.tree === (await checkout.git.line('rev-parse', `${tip}^{tree}`))) {
     await closeEpic(line, epic, gated.head, tip);
     return context.report(
       { epic: id, base, commit: null, ...summary },
-      () => `${base} has all of ${id} already, so it did not move.`,
+      (shown) =>
+        `${gated.head === epic.base.commit ? `${id} changed nothing` : `${shown.base} has all of ${id} already`}, so it is closed, and ${shown.base} did not move.\n\n${describeSummary(shown)}`,
     );
   }
   if (gated.rewritten && !squash) {
@@ -52,6 +66,19 @@ export async function merge(context: Context, id: string, { squash }: { squash?:
     { epic: id, base, commit, ...summary },
     (shown) => `Merged ${id} into ${shown.base} as ${shortCommit(commit)}.\n\n${describeSummary(shown)}`,
   );
+}
+
+/** The summary of exactly the head that was gated, which must have no flags but those that were accepted. */
+function summaryAt(journal: Journal, id: string, head: string, accepted: Flag[]): Summary {
+  return journal.snapshot(() => {
+    const epic = requireEpic(journal, id);
+    const summary = summarize(journal, epic);
+    if (epic.head === head && isDeepStrictEqual(summary.flags, accepted)) return summary;
+    throw new FleetError(
+      `${id} has changed since this command began, so nothing was merged.`,
+      `Try again: fleet merge ${id}`,
+    );
+  });
 }
 
 async function commitAsUser(checkout: Checkout, tree: string, parents: string[], message: string): Promise<string> {

@@ -2,9 +2,11 @@
 import { codeOf, FleetError } from '../../lib/core/errors.ts';
 import { epicBranch, refName } from '../../lib/core/ids.ts';
 import type { EpicRecord } from '../../lib/core/records.ts';
+import { shellWord } from '../../lib/core/shell-word.ts';
 import { run } from '../../lib/host/run.ts';
 import type { Checkout } from '../../lib/host/repo/checkout.ts';
 import { userEnvironment } from '../../lib/host/repo/git.ts';
+import { acceptFlags } from '../accept-flags.ts';
 import { checkoutOf } from '../base.ts';
 import type { Context } from '../context.ts';
 import { requireEpic } from '../lookup.ts';
@@ -12,10 +14,12 @@ import { inform } from '../output.ts';
 import { viewEpic } from '../status/epic-view.ts';
 import { summarize } from '../summary.ts';
 import { describePullRequest, withFleetsPart } from '../text/pull-request.ts';
+import { readCommitBodies } from '../work/commit-bodies.ts';
 
 interface PullRequestOptions {
   remote?: string;
   draft?: boolean;
+  acceptFlags?: boolean;
 }
 
 interface PullRequest {
@@ -26,24 +30,32 @@ interface PullRequest {
 
 const NETWORK_MS = 300_000;
 
-export async function pr(
-  context: Context,
-  id: string,
-  { remote = 'origin', draft }: PullRequestOptions,
-): Promise<void> {
+export async function pr(context: Context, id: string, options: PullRequestOptions): Promise<void> {
+  const { remote = 'origin', draft } = options;
   const { journal, root } = context;
-  const epic = requireEpic(journal, id);
+  // Read together, so that the flags and the description are those of the head that is pushed.
+  const { epic, view, summary } = journal.snapshot(() => {
+    const epic = requireEpic(journal, id);
+    return { epic, view: viewEpic(journal, epic), summary: summarize(journal, epic) };
+  });
   requirePublishable(epic, draft);
   const checkout = checkoutOf(root, epic);
   const [branch, base] = [epicBranch(id), refName(epic.base.ref)];
+  const command = `fleet pr ${id}${options.remote ? ` --remote ${shellWord(remote)}` : ''}${draft ? ' --draft' : ''}`;
+  await acceptFlags(id, summary.flags, command, options.acceptFlags);
   const gh = await ghFor(checkout, remote);
+  const notes = await readCommitBodies(
+    root,
+    epic.project,
+    view.tasks.flatMap(({ commit }) => commit ?? []),
+  );
 
   // This comes before the push, so that nothing is published if gh cannot go on.
   const listed = await gh(['list', `--head=${branch}`, '--state=open', '--json=url,body,isCrossRepository']);
   const open = (JSON.parse(listed) as PullRequest[]).find(({ isCrossRepository }) => !isCrossRepository);
   await push(checkout, remote, epic);
 
-  const body = withFleetsPart(open?.body ?? '', describePullRequest(viewEpic(journal, epic), summarize(journal, epic)));
+  const body = withFleetsPart(open?.body ?? '', describePullRequest(view, summary, notes));
   const wish = open
     ? ['edit', open.url]
     : ['create', `--head=${branch}`, `--base=${base}`, `--title=${epic.headline}`, ...(draft ? ['--draft'] : [])];
@@ -54,6 +66,8 @@ export async function pr(
 
 function requirePublishable({ id, state, reason, head, base }: EpicRecord, draft: boolean | undefined): void {
   if (state === 'merged') throw new FleetError(`${id} is merged already.`);
+  if (head === base.commit && state === 'awaiting_merge')
+    throw new FleetError(`${id} changed nothing, so there is nothing to push.`, `Close it: fleet merge ${id}`);
   if (head === base.commit) throw new FleetError(`Nothing of ${id} has landed yet.`, `fleet status ${id}`);
   if (base.ref === 'HEAD')
     throw new FleetError(`${id} started from a detached HEAD, so there is no branch to open a pull request against.`);

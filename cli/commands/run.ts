@@ -6,6 +6,7 @@ import { epicNameFor, isEpicName } from '../../lib/core/names.ts';
 import type { PlannedTask } from '../../lib/core/plan.ts';
 import { policyOf, type Settings } from '../../lib/core/policy.ts';
 import { type Base, type EpicRecord, isClosed } from '../../lib/core/records.ts';
+import type { TaskDefaults } from '../../lib/core/task.ts';
 import { oneLine } from '../../lib/core/text.ts';
 import { sha256 } from '../../lib/host/blobs.ts';
 import { poll } from '../../lib/host/poll.ts';
@@ -36,6 +37,7 @@ interface Wish {
   name: string;
   goal: string;
   tasks?: PlannedTask[];
+  defaults?: TaskDefaults;
   settings: Settings;
   base: Base;
 }
@@ -93,7 +95,7 @@ async function startOrAttach(context: Context, wish: Wish, options: RunOptions):
 
 async function startOf(
   root: Root,
-  { name, goal, tasks, settings, base }: Wish,
+  { name, goal, tasks, defaults, settings, base }: Wish,
   options: RunOptions,
 ): Promise<EpicStart> {
   return {
@@ -107,6 +109,7 @@ async function startOf(
     source: sha256(JSON.stringify([goal, tasks])),
     base,
     plan: tasks && (await storeSpecs(root.blobs, tasks)),
+    defaults,
     redBase: options.redBase ?? false,
     maxWaves: options.maxWaves,
   };

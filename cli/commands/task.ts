@@ -1,12 +1,13 @@
 import type { Command, TaskCommand } from '../../lib/core/commands.ts';
 import { FleetError } from '../../lib/core/errors.ts';
+import { LIMITS } from '../../lib/core/limits.ts';
 import { parseTasks } from '../../lib/core/plan.ts';
 import type { EpicRecord } from '../../lib/core/records.ts';
 import type { TaskDraft } from '../../lib/core/task.ts';
 import { storeSpecs } from '../../lib/host/specs.ts';
 import { checkoutOf } from '../base.ts';
 import type { Context } from '../context.ts';
-import { readProse } from '../input.ts';
+import { checkProse, readProse } from '../input.ts';
 import { reachEpic } from '../line.ts';
 import { inform } from '../output.ts';
 import { viewEpic } from '../status/epic-view.ts';
@@ -46,6 +47,14 @@ export const ready = (context: Context, epic: string, task: string): Promise<voi
   change(context, epic, task, () => ({ type: 'task_ready', task }));
 export const drop = (context: Context, epic: string, task: string): Promise<void> =>
   change(context, epic, task, () => ({ type: 'task_drop', task }));
+
+export const allow = (context: Context, epic: string, task: string): Promise<void> =>
+  change(context, epic, task, () => ({ type: 'task_allow', task }));
+
+export function deny(context: Context, epic: string, task: string, { note }: { note?: string }): Promise<void> {
+  if (note !== undefined) checkProse(note, 'note', LIMITS.messageBytes);
+  return change(context, epic, task, () => ({ type: 'task_deny', task, note: note ?? '' }));
+}
 
 export function done(context: Context, epic: string, task: string, { from }: { from?: string }): Promise<void> {
   return change(context, epic, task, async (record) => {

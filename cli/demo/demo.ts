@@ -1,5 +1,4 @@
 // A whole epic on a sample project. It types the commands that a person would, and all but the agents is real.
-import { createInterface } from 'node:readline/promises';
 import { FleetError } from '../../lib/core/errors.ts';
 import { epicWorkflowId } from '../../lib/core/ids.ts';
 import { shellWord } from '../../lib/core/shell-word.ts';
@@ -8,6 +7,7 @@ import { runInTerminal } from '../../lib/host/run.ts';
 import { userEnvironment } from '../../lib/host/repo/git.ts';
 import { Root } from '../../lib/host/root.ts';
 import { ensureSupervisor } from '../../workers/lifecycle.ts';
+import { confirm } from '../confirm.ts';
 import { inform, paint, print } from '../output.ts';
 import { createSample, type Sample } from './sample.ts';
 
@@ -63,19 +63,14 @@ async function runEpic({ repo, root }: Sample): Promise<boolean> {
   await fleet('task', 'done', EPIC, 'tax-rate');
   await fleet('wait', EPIC);
   await fleet('status', EPIC);
-  if (!(await agrees('Only you can move the base. Merge it into main?'))) return false;
-  await fleet('merge', EPIC);
+  if (!(await agrees('The rename changed an existing test, so it is flagged. Accept that, and merge into main?')))
+    return false;
+  await fleet('merge', EPIC, '--accept-flags');
   return true;
 }
 
 async function agrees(question: string): Promise<boolean> {
-  if (!process.stdin.isTTY) {
-    print(`\n${question}\nThere is no terminal to ask, so the demo answers for you, on its own sample: yes.`);
-    return true;
-  }
-  const terminal = createInterface({ input: process.stdin, output: process.stdout });
-  // Ctrl-C and Ctrl-D are a no.
-  const reply = await terminal.question(`\n${paint.bold(question)} [Y/n] `).catch(() => 'no');
-  terminal.close();
-  return /^\s*(y|yes)?\s*$/i.test(reply);
+  if (process.stdin.isTTY) return confirm(question, true);
+  print(`\n${question}\nThere is no terminal to ask, so the demo answers for you, on its own sample: yes.`);
+  return true;
 }

@@ -75,6 +75,7 @@ function agents({ members }: Crew): string[] {
     'agents:',
     ...members.map(({ name, entry }) => `  ${name}: ${inline(entry)}`),
     `roles: { worker: ${first}, architect: ${first} } # give the architect your strongest model`,
+    "# roles.escalate lists agents for a task that has failed. An agent's `fallback` stands in during a usage limit.",
   ];
 }
 

@@ -6,7 +6,15 @@ import { isClosed } from '../../lib/core/records.ts';
 import type { Root } from '../../lib/host/root.ts';
 
 /** `passed` is green, and has not been through the barrier yet. */
-export type Outcome = 'running' | 'passed' | 'landed' | 'failed' | 'conflict' | 'bisect' | 'stopped';
+export type Outcome =
+  'running' | 'passed' | 'landed' | 'unchanged' | 'failed' | 'conflict' | 'bisect' | 'permission' | 'stopped';
+
+/** A round in which a red gate went back to the agent. */
+export interface Repair {
+  round: number;
+  gate: string;
+  reason: string;
+}
 
 /** One workflow of an attempt. An attempt that stopped, to ask or for a pause, goes on in another leg. */
 export interface Leg {
@@ -20,6 +28,7 @@ export interface Leg {
   from: number;
   to: number | null;
   spans: Span[];
+  repairs: Repair[];
   outcome: Outcome;
   reason: string;
 }
@@ -31,6 +40,8 @@ export interface Activity {
   since: number;
   /** `edit`, a gate's name, or `barrier`. */
   step: string;
+  /** The repair round that it is in, or 0. */
+  repair: number;
 }
 
 const ENDINGS = { attempt_passed: 'passed', attempt_failed: 'failed', attempt_stopped: 'stopped' } as const;
@@ -60,6 +71,7 @@ export function legsIn(events: Recorded[]): Leg[] {
         from: at,
         to: null,
         spans: [],
+        repairs: [],
         outcome: 'running',
         reason: '',
       };
@@ -71,6 +83,12 @@ export function legsIn(events: Recorded[]): Leg[] {
     else if ('spans' in event) {
       const reason = 'reason' in event ? event.reason : '';
       Object.assign(leg, { to: at, spans: event.spans, outcome: ENDINGS[event.type], reason });
+    } else if (event.type === 'attempt_repair') {
+      const { round, gate, reason } = event;
+      leg.repairs.push({ round, gate, reason });
+    } else if (event.type === 'permission_needed' || event.type === 'task_unchanged') {
+      const outcome = event.type === 'task_unchanged' ? 'unchanged' : 'permission';
+      Object.assign(leg, { to: leg.to ?? at, outcome, reason: event.reason });
     } else if (leg.outcome !== 'passed') continue;
     else if (event.type === 'task_landed') leg.outcome = 'landed';
     else if (event.type === 'reconcile_demotion') Object.assign(leg, { outcome: event.trigger, reason: event.reason });
@@ -81,10 +99,10 @@ export function legsIn(events: Recorded[]): Leg[] {
 
 /** By task. */
 export function activitiesOf(root: Root, project: string, legs: Leg[]): Map<string, Activity> {
-  const activityOf = ({ task, attempt, agent, from, outcome }: Leg): [string, Activity] => {
+  const activityOf = ({ task, attempt, agent, from, outcome, repairs }: Leg): [string, Activity] => {
     const step =
       outcome === 'passed' ? 'barrier' : latestStep(root.job({ project, folder: attemptFolder(task, attempt) }));
-    return [task, { attempt, agent, since: from, step }];
+    return [task, { attempt, agent, since: from, step, repair: repairs.at(-1)?.round ?? 0 }];
   };
   return new Map(legs.filter(isUnfinished).map(activityOf));
 }

@@ -1,6 +1,8 @@
 import { shortCommit, taskNode } from '../../lib/core/ids.ts';
 import { isClosed } from '../../lib/core/records.ts';
+import type { Task } from '../../lib/core/task.ts';
 import { oneLine } from '../../lib/core/text.ts';
+import { sha256 } from '../../lib/host/blobs.ts';
 import type { Journal } from '../../lib/journal/journal.ts';
 import type { Activity } from './attempts.ts';
 import type { EpicView, TaskView } from './epic-view.ts';
@@ -16,11 +18,18 @@ export interface TaskCard extends TaskView {
   /** Its plan set it aside before any attempt. If an import did that, its spec starts with the reason. */
   isHeld: boolean;
   activity?: Activity;
+  permissionDigest?: string;
 }
+
+/** Names a change that waits for permission, so that a yes is for the one that was read. */
+export const permissionDigest = ({ permission, suspended }: Task): string | undefined =>
+  permission && sha256(JSON.stringify([permission, suspended?.thread.edits]));
 
 /** An epic's tasks, each with the answer to "why is it where it is?" */
 export function cardsOf(journal: Journal, epic: EpicView, activities?: Map<string, Activity>): TaskCard[] {
-  const specified = new Set(journal.list('task', epic.project).flatMap(({ id, spec }) => (spec ? id : [])));
+  const records = journal.list('task', epic.project);
+  const specified = new Set(records.flatMap(({ id, spec }) => (spec ? id : [])));
+  const digests = new Map(records.map((task) => [task.id, permissionDigest(task)]));
   const asking = new Set(
     journal
       .list('ask', epic.project)
@@ -32,13 +41,15 @@ export function cardsOf(journal: Journal, epic: EpicView, activities?: Map<strin
     state === 'spec_needed' && specified.has(id) && attempts === 0 && !reason;
 
   function standingOf(task: TaskView, activity: Activity | undefined): [Tone, string] {
-    const { id, state, commit, blockedBy, failures, demotions } = task;
-    if (state === 'done') return ['done', commit ? `landed as ${shortCommit(commit)}` : 'done'];
+    const { id, state, commit, blockedBy, failures, demotions, needsPermission, noChange } = task;
+    if (state === 'done')
+      return ['done', commit ? `landed as ${shortCommit(commit)}` : noChange ? 'had nothing to do' : 'done'];
     if (state === 'dropped') return ['dropped', 'dropped'];
     if (isClosed(epic.state)) return ['dropped', `its epic is ${epic.state}`];
     if (task.feature) return ['blocked', 'waits for its tasks'];
     if (asking.has(taskNode(epic.id, id))) return ['yours', 'asks a question'];
-    if (state === 'in_progress') return ['running', activity ? stepInWords(activity.step) : 'running'];
+    if (needsPermission.length > 0) return ['yours', 'needs permission'];
+    if (state === 'in_progress') return ['running', activity ? stepInWords(activity) : 'running'];
     const gone = blockedBy.find((need) => (states.get(need) ?? 'dropped') === 'dropped');
     if (gone)
       return ['yours', `needs ${oneLine(gone, 80)}, which ${states.has(gone) ? 'is dropped' : 'does not exist'}`];
@@ -52,8 +63,19 @@ export function cardsOf(journal: Journal, epic: EpicView, activities?: Map<strin
   return epic.tasks.map((task) => {
     const activity = task.state === 'in_progress' ? activities?.get(task.id) : undefined;
     const [tone, note] = standingOf(task, activity);
-    return { ...task, tone, note, hasSpec: specified.has(task.id), isHeld: isHeld(task), activity };
+    return {
+      ...task,
+      tone,
+      note,
+      hasSpec: specified.has(task.id),
+      isHeld: isHeld(task),
+      activity,
+      permissionDigest: digests.get(task.id),
+    };
   });
 }
 
-const stepInWords = (step: string): string => ({ edit: 'editing', barrier: 'at the barrier' })[step] ?? `${step} gate`;
+function stepInWords({ step, repair }: Activity): string {
+  const edit = repair > 0 ? `repair round ${repair}` : 'editing';
+  return { edit, justify: 'with a reviewer', barrier: 'at the barrier' }[step] ?? `${step} gate`;
+}

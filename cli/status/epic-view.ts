@@ -4,6 +4,7 @@ import type { EpicRecord, Standing } from '../../lib/core/records.ts';
 import type { Framing } from '../../lib/core/reviews.ts';
 import { isSettled, type Task } from '../../lib/core/task.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../lib/core/usage.ts';
+import { type Flag, flagsOf } from '../../lib/domain/flags.ts';
 import type { Journal } from '../../lib/journal/journal.ts';
 import type { TimeSpent } from './time.ts';
 
@@ -26,6 +27,10 @@ export interface TaskView extends Pick<
   feature: boolean;
   /** Its needs that are not done. */
   blockedBy: string[];
+  /** The paths for which its change waits for `fleet allow`. It does not run meanwhile, and `reason` says why. */
+  needsPermission: string[];
+  /** Why it had nothing to do, if it is done without a commit. */
+  noChange: string | null;
 }
 
 export interface EpicView
@@ -36,6 +41,7 @@ export interface EpicView
   spendByRole: EpicRecord['spend'];
   framing: Framing | null;
   votes: { reviewer: string; approve: boolean; reason: string }[];
+  flags: Flag[];
   tasks: TaskView[];
   time?: TimeSpent;
 }
@@ -51,16 +57,22 @@ export function viewEpic(journal: Journal, epic: EpicRecord): EpicView {
     spendByRole: epic.spend,
     framing: epic.framing ?? null,
     votes: epic.votes.map(({ reviewer, approve, reason }) => ({ reviewer, approve, reason })),
+    flags: flagsOf(epic, board.tasks),
     tasks: board.tasks.map((task) => viewTask(board, task)),
   };
 }
 
 function viewTask(board: Board, task: Task): TaskView {
-  const { id, title, state, mode, needs, reason, commit, wave, attempts, failures, demotions, spend } = task;
+  const { id, title, state, mode, needs, commit, wave, attempts, failures, demotions, spend, permission } = task;
   const place = {
     parent: task.parent ?? null,
     feature: board.isFeature(task),
     blockedBy: isSettled(task) ? [] : board.blockedBy(task),
   };
-  return { id, title, state, mode, needs, ...place, reason, commit, wave, attempts, failures, demotions, spend };
+  const why = {
+    reason: permission?.reason ?? task.reason,
+    needsPermission: permission?.paths ?? [],
+    noChange: task.noChange ?? null,
+  };
+  return { id, title, state, mode, needs, ...place, ...why, commit, wave, attempts, failures, demotions, spend };
 }

@@ -32,10 +32,10 @@ export function viewNodes(journal: Journal, epics: EpicView[], spawned: NodeReco
   return [...ofEpics, ...free].sort((a, b) => a.at.localeCompare(b.at)).map(({ node }) => node);
 }
 
-function stateOf(epic: EpicView, { state, mode }: TaskView, asks: Ask[]): NodeView['state'] {
+function stateOf(epic: EpicView, { state, mode, needsPermission }: TaskView, asks: Ask[]): NodeView['state'] {
   if (state === 'done') return 'done';
   if (state === 'dropped' || isClosed(epic.state)) return 'failed';
-  if (asks.some(({ blocking }) => blocking)) return 'waiting_on_human';
+  if (needsPermission.length > 0 || asks.some(({ blocking }) => blocking)) return 'waiting_on_human';
   if (state === 'in_progress') return 'running';
   return state === 'ready' && mode !== 'manual' ? 'queued' : 'waiting_on_human';
 }

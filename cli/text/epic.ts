@@ -1,16 +1,25 @@
 import { shortCommit } from '../../lib/core/ids.ts';
+import { isClosed } from '../../lib/core/records.ts';
 import type { Framing } from '../../lib/core/reviews.ts';
 import { isSettled } from '../../lib/core/task.ts';
 import { oneLine, plural } from '../../lib/core/text.ts';
 import { paint } from '../output.ts';
 import type { EpicView, TaskView } from '../status/epic-view.ts';
 import type { TimeSpent } from '../status/time.ts';
+import { flagLine } from './flags.ts';
 import { indent, paragraphs, stateText, table } from './layout.ts';
 import { duration, hasSpent, spending } from './units.ts';
 
 /** Where an epic stands, with whatever a person must read to move it on. */
 export function describeRest(epic: EpicView): string {
-  return paragraphs(standingLines(epic), framingLines(epic), voteLines(epic, 'objections'), nextLines(epic));
+  return paragraphs(
+    standingLines(epic),
+    framingLines(epic),
+    permissionLines(epic),
+    flagLines(epic),
+    voteLines(epic, 'objections'),
+    nextLines(epic),
+  );
 }
 
 export function describeEpic(epic: EpicView): string {
@@ -21,6 +30,8 @@ export function describeEpic(epic: EpicView): string {
     standingLines(epic),
     framingLines(epic),
     treeLines(epic),
+    permissionLines(epic),
+    flagLines(epic),
     voteLines(epic, 'all'),
     totals,
     nextLines(epic),
@@ -40,6 +51,26 @@ export function standingLines(epic: EpicView): string[] {
 export function nextLines({ id, state, next }: EpicView): string[] {
   const other = state === 'awaiting_approval' ? [`  or: fleet reject ${id} --note TEXT`] : [];
   return next ? [`Next: ${paint.bold(next)}`, ...other] : [];
+}
+
+/** The changes that wait for a person's yes, and how to give it. */
+export function permissionLines({ id: epic, state, tasks }: EpicView): string[] {
+  const waiting = isClosed(state) ? [] : tasks.filter(({ needsPermission }) => needsPermission.length > 0);
+  return waiting.flatMap(({ id, reason }) => [
+    `${paint.bold(id)} ${paint.yellow('needs permission')}:`,
+    indent(reason, 4),
+    ...permissionCommands(epic, id),
+  ]);
+}
+
+export const permissionCommands = (epic: string, task: string): string[] => [
+  `  Read it:  fleet diff ${epic} ${task}`,
+  `  Then:     ${paint.bold(`fleet allow ${epic} ${task}`)}`,
+  `  or:       fleet deny ${epic} ${task} --note TEXT`,
+];
+
+export function flagLines({ flags }: EpicView): string[] {
+  return flags.length > 0 ? [paint.yellow('Flags:'), ...flags.map((flag) => `  ${flagLine(flag)}`)] : [];
 }
 
 function framingLines({ state, framing }: EpicView): string[] {
@@ -92,21 +123,23 @@ function treeLines({ tasks }: EpicView): string[] {
   );
 }
 
-/** A ready task that Fleet cannot claim is shown by why it cannot. */
-function laneOf({ state, mode, blockedBy, feature }: TaskView): string {
+/** A task that Fleet cannot go on with is shown by why it cannot. */
+function laneOf({ state, mode, blockedBy, feature, needsPermission }: TaskView): string {
+  if (needsPermission.length > 0) return 'needs permission';
   if (state !== 'ready' || feature) return state;
   return mode === 'manual' ? mode : blockedBy.length > 0 ? 'blocked' : state;
 }
 
 function detailOf(task: TaskView): string {
-  const { id, title, commit, blockedBy, failures, demotions, spend, reason } = task;
+  const { id, title, commit, blockedBy, failures, demotions, spend, reason, noChange, needsPermission } = task;
   const facts = [
     commit && shortCommit(commit),
+    noChange && `nothing to do: ${oneLine(noChange, 200)}`,
     blockedBy.length > 0 && `needs ${oneLine(blockedBy.join(', '), 80)}`,
     failures > 0 && plural(failures, 'failure'),
     demotions > 0 && plural(demotions, 'demotion'),
     hasSpent(spend) && spending(spend),
-    !isSettled(task) && oneLine(reason, 200),
+    !isSettled(task) && needsPermission.length === 0 && oneLine(reason, 200),
   ].filter(Boolean);
   return [title !== id && oneLine(title, 60), facts.length > 0 && paint.dim(`(${facts.join('; ')})`)]
     .filter(Boolean)
@@ -119,7 +152,7 @@ function spendLines({ spend, spendByRole }: EpicView): string[] {
 }
 
 function timeLines(time: TimeSpent): string[] {
-  const { total, planning, barrier, reviews, people, agents, gates, waiting, running, idleSlots } = time;
+  const { total, planning, barrier, reviews, people, agents, gates, repairs, waiting, running, idleSlots } = time;
   const list = (parts: Record<string, number>): string =>
     Object.entries(parts)
       .map(([name, ms]) => `${name} ${duration(ms)}`)
@@ -128,5 +161,6 @@ function timeLines(time: TimeSpent): string[] {
     `Time: ${duration(total)}`,
     `  on the clock  ${list({ planning, barrier, reviews, people })}`,
     `  in all slots  ${list({ agents, gates, waiting, ...(running > 0 && { 'still running': running }), idle: idleSlots })}`,
+    ...(repairs > 0 ? [`  of agents and gates, repair rounds took ${duration(repairs)}`] : []),
   ];
 }

@@ -36,6 +36,16 @@ export function sentenceFor(event: FleetEvent): string {
       return `${who} started${event.attempt > 1 ? ` attempt ${event.attempt}` : ''} with ${event.agent}`;
     case 'attempt_waiting':
       return `${who} ${yellow('waits')}: ${short(event.reason)}`;
+    case 'attempt_repair':
+      return `${who} ${yellow('is red')}, and gets repair round ${event.round}: ${short(event.reason)}`;
+    case 'agent_fallback':
+      return `${bold(event.fallback)} stands in for ${event.agent}${who && ` on ${who}`}: ${short(event.reason)}`;
+    case 'permission_needed':
+      return `${who} ${yellow('needs permission')}: ${short(event.reason)}`;
+    case 'permission_decided':
+      return `${who} was ${event.allowed ? 'given' : 'denied'} permission${event.note ? `: ${short(event.note)}` : ''}`;
+    case 'task_unchanged':
+      return `${who} ${green('had nothing to do')}: ${short(event.reason)}`;
     case 'attempt_passed':
       return `${who} passed its gates`;
     case 'attempt_failed':
@@ -68,6 +78,8 @@ export function sentenceFor(event: FleetEvent): string {
       return 'a lesson is proposed. Read it: fleet lessons';
     case 'signoff':
       return `${bold(event.reviewer)} says ${event.approve ? green('yes') : red('no')}: ${short(event.reason)}`;
+    case 'fix_round':
+      return `fix round ${event.round} answers the objections with ${short(event.tasks.join(', '))}`;
     case 'node_state':
       return `${who} is ${stateText(event.state)}${event.reason && `: ${short(event.reason)}`}`;
     case 'message_delivered':

@@ -22,7 +22,7 @@ export const paragraphs = (...blocks: string[][]): string =>
 const COLOURS: [RegExp, (text: string) => string][] = [
   [/^(done|merged|awaiting_merge)$/, paint.green],
   [/^(in_progress|running|framing|planning)$/, paint.cyan],
-  [/^(spec_needed|manual|paused|waiting_on_human|awaiting_approval)$/, paint.yellow],
+  [/^(spec_needed|manual|needs permission|paused|waiting_on_human|awaiting_approval)$/, paint.yellow],
   [/^(failed|cancelled)$/, paint.red],
   [/^(dropped|blocked)$/, paint.dim],
 ];

@@ -4,43 +4,62 @@ import { oneLine } from '../../lib/core/text.ts';
 import type { EpicView, TaskView } from '../status/epic-view.ts';
 import type { Summary } from '../summary.ts';
 import { framingSections } from './epic.ts';
+import { flagDetail, flagLine } from './flags.ts';
 import { paragraphs } from './layout.ts';
 import { hasSpent, spending } from './units.ts';
 
 const [START, END] = ['<!-- fleet pr rewrites from here -->', '<!-- fleet pr rewrites up to here -->'];
 
-/** GitHub takes 65,536 characters. With these, Fleet's part leaves room for a person's. */
-const ROOM = { framing: 4000, tasks: 20_000, list: 8000 };
+/** GitHub takes 65,536 characters. This leaves room for a person's part. */
+const ROOM = 58_000;
 
-export function describePullRequest(epic: EpicView, { caveats }: Summary): string {
+interface Section {
+  title: string;
+  lines: string[];
+}
+
+/** @param notes What each worker said, by its commit. */
+export function describePullRequest(epic: EpicView, { flags, caveats }: Summary, notes: Map<string, string>): string {
   const { id, state, head, framing, votes, spend, spendByRole } = epic;
-  const section = (title: string, lines: string[]): string[] => (lines.length > 0 ? [`## ${title}`, '', ...lines] : []);
   const tasks = epic.tasks.filter(({ feature }) => !feature);
   const roles = Object.entries(spendByRole).filter(([, usage]) => hasSpent(usage));
-  const verdicts = votes.map(
-    ({ reviewer, approve, reason }) =>
-      `- ${plain(reviewer)} says **${approve ? 'yes' : 'no'}**: ${plain(reason, 2000)}`,
-  );
+  const sections: Section[] = [
+    ...(framing ? framingSections(framing) : []).map(({ title, text }) => ({
+      title,
+      lines: text.split('\n').map(proseLine),
+    })),
+    { title: 'Flags', lines: flags.map((flag) => `- ${plain(flagLine(flag))}`) },
+    { title: 'Tasks', lines: tasks.map(taskLine) },
+    {
+      title: 'What the workers said',
+      lines: tasks.flatMap(({ id, commit }) => quotation(id, notes.get(commit ?? '') ?? '')),
+    },
+    {
+      title: 'Behind the flags',
+      lines: flags.flatMap((flag) => quotation(`${flag.task ?? 'fleet sync'}: ${flag.kind}`, flagDetail(flag))),
+    },
+    {
+      title: 'Sign-offs',
+      lines: votes.map(
+        ({ reviewer, approve, reason }) =>
+          `- ${plain(reviewer)} says **${approve ? 'yes' : 'no'}**: ${plain(reason, 2000)}`,
+      ),
+    },
+    { title: 'Caveats', lines: caveats.map((caveat) => `- ${plain(caveat)}`) },
+    {
+      title: 'Spend',
+      lines: [`- In all: ${spending(spend)}`, ...roles.map(([role, usage]) => `- ${role}: ${spending(usage)}`)],
+    },
+  ];
   return paragraphs(
     [
       `Fleet's agents wrote this branch for the epic \`${id}\`. Its head, ${shortCommit(head)}, passed the gates.`,
       ...(state === 'awaiting_merge' ? [] : [`**It is not finished:** the epic is \`${state}\`.`]),
     ],
-    ...(framing ? framingSections(framing) : []).map(({ title, text }) =>
-      section(title, within(ROOM.framing, text.split('\n').map(proseLine))),
-    ),
-    section('Tasks', within(ROOM.tasks, tasks.map(taskLine))),
-    section('Sign-offs', within(ROOM.list, verdicts)),
-    section(
-      'Caveats',
-      within(
-        ROOM.list,
-        caveats.map((caveat) => `- ${plain(caveat)}`),
-      ),
-    ),
-    section('Spend', [
-      `- In all: ${spending(spend)}`,
-      ...roles.map(([role, usage]) => `- ${role}: ${spending(usage)}`),
+    ...fitted(sections.filter(({ lines }) => lines.length > 0)).map(({ title, lines }) => [
+      `## ${title}`,
+      '',
+      lines.join('\n').trimEnd(),
     ]),
   );
 }
@@ -53,14 +72,33 @@ export function withFleetsPart(description: string, part: string): string {
   return description.slice(0, from) + marked + description.slice(to + END.length);
 }
 
-function taskLine({ id, title, state, commit, attempts }: TaskView): string {
-  const facts = [`\`${id}\``, commit ? shortCommit(commit) : state, ...(attempts > 1 ? [`${attempts} attempts`] : [])];
+function taskLine({ id, title, state, commit, attempts, noChange }: TaskView): string {
+  const outcome = commit ? shortCommit(commit) : noChange ? `nothing to do: ${plain(noChange, 500)}` : state;
+  const facts = [`\`${id}\``, outcome, ...(attempts > 1 ? [`${attempts} attempts`] : [])];
   return `- [${state === 'done' ? 'x' : ' '}] ${plain(title, 200)} (${facts.join(', ')})`;
+}
+
+const quotation = (source: string, text: string): string[] =>
+  text ? [`**${plain(source)}**`, ...text.split('\n').map((line) => `> ${proseLine(line)}`.trimEnd()), ''] : [];
+
+/** Nothing is cut while all of it fits. Otherwise the short sections stay whole, and the long ones share the rest. */
+function fitted(sections: Section[]): Section[] {
+  const sizeOf = ({ lines }: Section): number => lines.reduce((sum, line) => sum + line.length + 1, 0);
+  const shares = new Map<Section, number>();
+  let left = ROOM;
+  for (const section of sections.toSorted((a, b) => sizeOf(a) - sizeOf(b))) {
+    const share = Math.min(sizeOf(section), Math.floor(left / (sections.length - shares.size)));
+    shares.set(section, share);
+    left -= share;
+  }
+  return sections.map((section) => ({ ...section, lines: within(shares.get(section) ?? 0, section.lines) }));
 }
 
 function within(chars: number, lines: string[]): string[] {
   let left = chars;
   const kept = lines.filter((line) => (left -= line.length + 1) >= 0);
+  if (kept.length === lines.length) return kept;
+  if (kept.length === 0) kept.push(oneLine(lines[0] ?? '', chars));
   return kept.length < lines.length ? [...kept, `- and ${lines.length - kept.length} more lines`] : kept;
 }
 
@@ -70,7 +108,7 @@ const proseLine = (line: string): string => (line.startsWith('- ') ? `- ${plain(
  * A model's words as text. They can make no markup, load no image, mention nobody and close no issue. GitHub looks for
  * mentions after it has read the escapes, so those are broken with a space of no width.
  */
-function plain(text: string, max = 1900): string {
+function plain(text: string, max?: number): string {
   return oneLine(text, max)
     .replace(/[\\`*_~[\]<>&|$]|^[#=-]/g, '\\$&')
     .replace(/[@#](?=\w)|\bGH-(?=\d)|\/(?:issues|pull)\/(?=\d)/gi, '$&\u200b');

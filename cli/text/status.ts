@@ -5,7 +5,7 @@ import { paint } from '../output.ts';
 import type { EpicView } from '../status/epic-view.ts';
 import type { NodeView } from '../status/node-view.ts';
 import type { Status } from '../status/status.ts';
-import { describeEpic, nextLines, progressOf, standingLines } from './epic.ts';
+import { describeEpic, flagLines, nextLines, permissionLines, progressOf, standingLines } from './epic.ts';
 import { indent, paragraphs, stateText, table } from './layout.ts';
 import { hasSpent, spending, ticking } from './units.ts';
 
@@ -33,7 +33,7 @@ function epicLines(epic: EpicView, form: Form): string[] {
   if (form === 'epic') return [describeEpic(epic)];
   return [
     ...(form === 'overview' ? standingLines(epic) : [form(epic)]),
-    ...nextLines(epic).map((line) => indent(line)),
+    ...[...permissionLines(epic), ...flagLines(epic), ...nextLines(epic)].map((line) => indent(line)),
   ];
 }
 

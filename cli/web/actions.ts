@@ -5,7 +5,9 @@ import { LIMITS } from '../../lib/core/limits.ts';
 import type { Context } from '../context.ts';
 import { checkProse } from '../input.ts';
 import { reachEpic } from '../line.ts';
+import { requireTask } from '../lookup.ts';
 import { sendMessage } from '../post.ts';
+import { permissionDigest } from '../status/cards.ts';
 import { TIERS } from '../commands/mail.ts';
 import { digestOf } from './overview.ts';
 
@@ -17,6 +19,8 @@ export const actionSchema = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('pause'), epic: text }),
   z.strictObject({ type: z.literal('resume'), epic: text, fix: z.boolean().optional() }),
   z.strictObject({ type: z.literal('task_ready'), epic: text, task: text }),
+  z.strictObject({ type: z.literal('task_allow'), epic: text, task: text, digest: text }),
+  z.strictObject({ type: z.literal('task_deny'), epic: text, task: text, digest: text, note: text }),
   z.strictObject({ type: z.literal('inject'), node: text, text, token: text.optional() }),
 ]);
 
@@ -25,11 +29,14 @@ export type Action = z.infer<typeof actionSchema>;
 /** @returns What to tell the person, if there is more to say than that it is done. A refusal is thrown. */
 export async function perform(context: Context, action: Action): Promise<string | undefined> {
   if (action.type === 'inject') return TIERS[(await sendMessage(context, action.node, action.text, action.token)).tier];
-  if (action.type === 'reject') checkProse(action.note, 'note', LIMITS.messageBytes);
+  if ('note' in action) checkProse(action.note, 'note', LIMITS.messageBytes);
 
   const { line, epic } = await reachEpic(context, action.epic);
   const { epic: id, digest, ...command } = { digest: undefined, ...action };
-  if (digest !== undefined && epic.framing && digest !== digestOf(epic.framing))
+  if (digest !== undefined && 'task' in command) {
+    const now = permissionDigest(requireTask(context.journal, epic, command.task));
+    if (now && now !== digest) throw new FleetError(`${command.task} has a newer change than the one that you read.`);
+  } else if (digest !== undefined && epic.framing && digest !== digestOf(epic.framing))
     throw new FleetError(`${id} has a newer framing than the one that you read.`);
   return (await line.tell(epic, command)).note;
 }

@@ -12,6 +12,7 @@ import type { EpicView } from '../status/epic-view.ts';
 import { readStatus } from '../status/status.ts';
 import { summarize } from '../summary.ts';
 import { framingSections, progressOf } from '../text/epic.ts';
+import { flagLine } from '../text/flags.ts';
 import { warningsIn } from '../text/status.ts';
 import type { InboxItem, Overview } from './api.ts';
 
@@ -51,7 +52,10 @@ function itemsOf(journal: Journal, view: EpicView, asks: Ask[]): InboxItem[] {
 
   const notes =
     state === 'awaiting_merge'
-      ? summarize(journal, requireEpic(journal, epic)).caveats
+      ? [
+          ...view.flags.map((flag) => `Flag: ${flagLine(flag)}`),
+          ...summarize(journal, requireEpic(journal, epic)).caveats,
+        ]
       : votes.filter(({ approve }) => !approve).map((vote) => `${vote.reviewer} says no: ${vote.reason}`);
   return [{ kind: 'rest', epic, state, reason, notes, next }, ...items];
 }

@@ -40,6 +40,32 @@ test.each([
     ],
     { agents: 10, barrier: 5, people: 85, idleSlots: 20 },
   ],
+  [
+    'a repair round ends in a wait for permission',
+    [
+      [0, dispatched],
+      [15, { type: 'attempt_repair', task: 'a' }],
+      [
+        25,
+        {
+          type: 'attempt_stopped',
+          task: 'a',
+          spans: [span('agent', 0, 10), span('test', 10, 15), span('agent', 15, 25)],
+        },
+      ],
+      [25, { type: 'permission_needed', task: 'a' }],
+    ],
+    { agents: 20, gates: 5, repairs: 10, people: 75, idleSlots: 25 },
+  ],
+  [
+    'a task has nothing to do',
+    [
+      [0, dispatched],
+      [10, passed(span('agent', 0, 10))],
+      [10, { type: 'task_unchanged', task: 'a' }],
+    ],
+    { agents: 10, reviews: 90, idleSlots: 10 },
+  ],
   ['the epic has closed', [[40, state('cancelled')]], { total: 40, planning: 40 }],
 ])('where the time went when %s', (_, story, expected) => {
   const events = story.map(([ms, event]) => ({ ...event, at: new Date(ms).toISOString() }));

@@ -5,12 +5,19 @@ import type { TaskCard, Tone } from '../api.ts';
 import { followArrow } from './arrows.ts';
 import { Card } from './card.tsx';
 
-const LANES: Record<string, TaskState[]> = {
-  'Spec needed': ['spec_needed'],
-  Ready: ['ready'],
-  'In progress': ['in_progress'],
-  Done: ['done', 'dropped'],
+const LANES: Record<TaskState, string> = {
+  spec_needed: 'Spec needed',
+  ready: 'Ready',
+  in_progress: 'In progress',
+  done: 'Done',
+  dropped: 'Done',
 };
+
+/** It is drawn only while it has a card. */
+const PERMISSION = 'Needs permission';
+
+const laneOf = ({ state, needsPermission }: TaskCard): string =>
+  needsPermission.length > 0 ? PERMISSION : LANES[state];
 
 const URGENCY: Tone[] = ['yours', 'running', 'ready', 'blocked', 'done', 'dropped'];
 const PAGE = 100;
@@ -25,10 +32,11 @@ export function Board({ tasks, ...rest }: BoardProps): VNode {
   const sorted = tasks
     .filter(({ feature }) => !feature)
     .sort((a, b) => URGENCY.indexOf(a.tone) - URGENCY.indexOf(b.tone) || (b.wave ?? 0) - (a.wave ?? 0));
+  const lanes = new Set([...sorted.map(laneOf).filter((name) => name === PERMISSION), ...Object.values(LANES)]);
   return (
     <div class="board" onKeyDown={followArrow}>
-      {Object.entries(LANES).map(([name, states]) => (
-        <Lane key={name} name={name} tasks={sorted.filter(({ state }) => states.includes(state))} {...rest} />
+      {[...lanes].map((name) => (
+        <Lane key={name} name={name} tasks={sorted.filter((task) => laneOf(task) === name)} {...rest} />
       ))}
     </div>
   );

@@ -4,6 +4,7 @@ import { isAtRest } from '../../../lib/core/records.ts';
 import { plural } from '../../../lib/core/text.ts';
 import { cost, spending, ticking, tokens } from '../../text/units.ts';
 import type { EpicPage, Tone } from '../api.ts';
+import { Flags } from './flags.tsx';
 import { ActionButton, Pill, Since, STATES, WorkflowLink } from './parts.tsx';
 
 const PROGRESS: Tone[] = ['done', 'running', 'yours', 'ready', 'blocked'];
@@ -31,6 +32,7 @@ export function Heading({ epic }: { epic: EpicPage }): VNode {
         </code>
         {epic.reason}
       </p>
+      <Flags flags={epic.flags} />
       <dl class="figures">
         <Figure name="Done" value={count('done')} beside={`of ${plural(tasks.length, 'task')}`}>
           <div class="progress" aria-hidden="true">

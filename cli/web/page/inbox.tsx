@@ -46,7 +46,9 @@ function itemFor(item: InboxItem): VNode {
           <p class="prose">
             {item.task.title} <span class="quiet">{item.task.note}.</span>
           </p>
-          {item.task.reason && <p class="prose quiet clamped">{item.task.reason}</p>}
+          {item.task.reason && (
+            <p class={`prose quiet ${item.task.permissionDigest ? 'scrollable' : 'clamped'}`}>{item.task.reason}</p>
+          )}
           <Remedy epic={item.epic} task={item.task} />
         </Item>
       );
@@ -184,8 +186,41 @@ interface RemedyProps {
 
 /** What moves on a task that has been left for a person. */
 export function Remedy({ epic, task }: RemedyProps): VNode {
+  if (task.permissionDigest) return <Permission epic={epic} task={task.id} digest={task.permissionDigest} />;
   if (task.blockedBy.length > 0) return <Command text={`fleet task edit ${epic} ${task.id} --needs TASK`} />;
   return task.isHeld ? <Hold epic={epic} task={task} /> : <Handover epic={epic} task={task} />;
+}
+
+function Permission(change: { epic: string; task: string; digest: string }): VNode {
+  const [denying, setDenying] = useState(false);
+  return (
+    <>
+      <Command text={`fleet diff ${change.epic} ${change.task}`} />
+      <div class="buttons">
+        <ActionButton action={{ type: 'task_allow', ...change }}>Allow</ActionButton>
+        <button class="button" aria-expanded={denying} onClick={() => setDenying(!denying)}>
+          Deny
+        </button>
+      </div>
+      {denying && (
+        <Composer
+          label="What should it do instead?"
+          verb="Send back"
+          actionFor={(note) => ({ type: 'task_deny', ...change, note })}
+        />
+      )}
+      <p class="quiet">
+        Or in a terminal:{' '}
+        <code>
+          fleet allow {change.epic} {change.task}
+        </code>
+        , or{' '}
+        <code>
+          fleet deny {change.epic} {change.task}
+        </code>
+      </p>
+    </>
+  );
 }
 
 /** Offers nothing until it can say why the task is held: somebody else may be at work on it. */

@@ -24,6 +24,14 @@ export function Attempts({ legs }: Pick<NodePage, 'legs'>): VNode {
             {leg.to ? duration(leg.to - leg.from) : <Since at={leg.from} />}
             {leg.spans.length > 0 && `: ${describeSpans(leg)}`}
           </p>
+          {leg.repairs.map(({ round, gate, reason }) => (
+            <details key={round}>
+              <summary>
+                Repair round {round}, after a red {gate} gate
+              </summary>
+              <pre>{reason}</pre>
+            </details>
+          ))}
           {leg.reason && <pre>{leg.reason}</pre>}
         </article>
       ))}

@@ -5,6 +5,7 @@ import type { Message } from '../../../../lib/core/mail.ts';
 import { hasSpent, spending } from '../../../text/units.ts';
 import type { EpicPage, NodePage, TaskCard } from '../../api.ts';
 import { useLive } from '../client.ts';
+import { Flags } from '../flags.tsx';
 import { Remedy } from '../inbox.tsx';
 import { Choice, Composer, Pill, Problem, Sign, TONES, WorkflowLink } from '../parts.tsx';
 import { go, toTask } from '../route.ts';
@@ -66,7 +67,7 @@ export function Drawer({ id, of }: { id: string; of?: Subject }): VNode {
 }
 
 function Standing({ epic, task }: Subject): VNode {
-  const { id, title, tone, note, reason, mode, spend, needs, blockedBy, state } = task;
+  const { id, title, tone, note, reason, mode, spend, needs, blockedBy, state, noChange } = task;
   const facts = [note !== tone && note, mode, hasSpent(spend) && spending(spend)].filter(Boolean);
   const related = {
     'Blocked by': blockedBy,
@@ -81,8 +82,9 @@ function Standing({ epic, task }: Subject): VNode {
       <p class="quiet">
         <Pill tone={tone} words={TONES[tone]} /> {facts.join(' · ')}
       </p>
-      {reason && <p class="prose scrollable">{reason}</p>}
-      {tone === 'yours' && state !== 'in_progress' && <Remedy epic={epic.id} task={task} />}
+      {(noChange ?? reason) && <p class="prose scrollable">{noChange ?? reason}</p>}
+      {tone === 'yours' && (state !== 'in_progress' || task.permissionDigest) && <Remedy epic={epic.id} task={task} />}
+      <Flags flags={epic.flags.filter((flag) => flag.task === id)} />
       {Object.entries(related).map(
         ([name, ids]) =>
           ids.length > 0 && (
@@ -104,7 +106,7 @@ function Standing({ epic, task }: Subject): VNode {
 }
 
 function Tabs({ id, task, page }: { id: string; task: TaskCard; page: NodePage }): VNode {
-  const [tab, setTab] = useState(task.tone === 'running' ? 'log' : 'spec');
+  const [tab, setTab] = useState(task.permissionDigest ? 'diff' : task.tone === 'running' ? 'log' : 'spec');
   const [chosen, setChosen] = useState<number>();
   const attempt = chosen ?? (task.attempts || undefined);
   const numbers = Array.from({ length: task.attempts }, (_, index) => index + 1);

@@ -8,6 +8,8 @@ export const OUTCOMES: Record<Outcome, { tone: Colour; words: string }> = {
   running: { tone: 'running', words: 'Running' },
   passed: { tone: 'running', words: 'At the barrier' },
   landed: { tone: 'done', words: 'Landed' },
+  unchanged: { tone: 'done', words: 'Nothing to do' },
+  permission: { tone: 'yours', words: 'Stopped for permission' },
   failed: { tone: 'red', words: 'Red' },
   conflict: { tone: 'yours', words: 'Conflict' },
   bisect: { tone: 'red', words: 'Bisected out' },
