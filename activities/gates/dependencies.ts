@@ -1,18 +1,29 @@
+import { randomUUID } from 'node:crypto';
 import { lstatSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { Memo } from '../../lib/core/memo.ts';
 import { sha256 } from '../../lib/host/blobs.ts';
 import { pathInside } from '../../lib/host/inside.ts';
 import { readJson, writeJson } from '../../lib/host/json-file.ts';
 import { removeTree } from '../../lib/host/remove-tree.ts';
+import { treeChanges } from '../../lib/host/repo/objects.ts';
+import { copyFolder } from '../../lib/host/sandbox/copy-layer.ts';
 import { registrySettings } from '../../lib/host/sandbox/registries.ts';
+import { trackReads } from '../../lib/workspace/read-tracking.ts';
+import { affectsSetup, type SetupInputs, setupInputs } from '../../lib/workspace/setup-inputs.ts';
 import type { Bench } from '../host/bench.ts';
 import type { Work } from '../host/host.ts';
-import { Memo } from '../../lib/core/memo.ts';
 import { runShell, type ShellResult } from './shell.ts';
 
 /** What one run of `setup` left behind. Nothing writes to it afterwards. */
 export interface Installed {
+  /** The name of its folder. */
+  id: string;
+  /** Stands for the command, and for the manifests and lockfiles. */
   key: string;
+  /** The commit that it ran on, and what else of that commit it depends on. */
+  commit: string;
+  inputs: SetupInputs;
   home: string;
   outputs: { path: string; source: string; isFolder: boolean }[];
 }
@@ -23,31 +34,39 @@ export interface Installation {
   failure?: string;
 }
 
+const RECORD = 'record.json';
+
 /** How many installations are kept that no workspace is using. */
 const SPARE = 2;
 
-/** Runs `setup` once for each set of manifests and lockfiles, and keeps what it installed for offline gates. */
+/** In a home folder. Their entries are named by content or by version, so a later run can safely start with them. */
+const DOWNLOADS = ['.npm/_cacache', '.local/share/pnpm/store', '.cache/pip/http-v2', '.cargo/registry', 'go/pkg/mod'];
+
+/** Runs `setup` once for each state of its inputs, and keeps what it installed for offline gates. */
 export class Dependencies {
-  private readonly runs = new Memo<Installation>();
+  private kept: Installed[];
+  private readonly running = new Set<InstallationName & { result: Promise<Installation> }>();
+  private readonly stale = new Memo<boolean>(1000);
   private recent: string[] = [];
 
-  constructor(private readonly folder: string) {}
+  constructor(private readonly folder: string) {
+    mkdirSync(folder, { recursive: true });
+    this.kept = this.folders().flatMap((id) => readJson<Installed>(join(folder, id, RECORD)) ?? []);
+  }
 
   async ensure(work: Work, commit: string): Promise<Installation> {
     if (!work.config.setup) return {};
-    const [key, userKey] = await Promise.all([this.keyOf(work, commit), this.keyOf(work, work.step.userCommit)]);
-    this.recent = [key, ...this.recent.filter((other) => other !== key)].slice(
-      0,
-      SPARE + work.config.waves.concurrency,
-    );
-    const own = await this.install(work, work.step.userCommit, userKey);
-    if (commit === work.step.userCommit || (key === userKey && !own.failure)) return own;
-    const result = await this.install(work, commit, key);
-    await this.prune([userKey, ...work.site.pool.benches.flatMap(({ installed }) => installed?.key ?? [])]);
+    const own = await this.install(work, work.step.userCommit);
+    if (commit === work.step.userCommit) return own;
+    const result = await this.install(work, commit, own.installed);
+    await this.prune([own.installed, result.installed, ...work.site.pool.benches.map(({ installed }) => installed)]);
     return result;
   }
 
-  /** Runs a package manager in the bench. On an agent's commit it reaches only what it reached on the user's own. */
+  /**
+   * Runs a package manager in the bench. On an agent's commit it reaches only the project's registries, and what
+   * it reached on the user's own commit.
+   */
   async runWithRegistries(
     work: Work,
     bench: Bench,
@@ -63,7 +82,9 @@ export class Dependencies {
     }
     const hostsFile = join(this.folder, 'hosts.json');
     const known = readJson<string[]>(hostsFile) ?? [];
-    const network = { open: command.open, hosts: [...known, ...registries.hosts] };
+    const commands = [work.config.setup, work.config.relock].join('\n');
+    const projects = await work.site.manifests.registries(work.step.userCommit, commands);
+    const network = { open: command.open, hosts: [...known, ...registries.hosts, ...projects] };
     const result = await runShell(work, {
       ...command,
       furniture: { ...furniture, home },
@@ -82,55 +103,102 @@ export class Dependencies {
   }
 
   private async keyOf({ site, config }: Work, commit: string): Promise<string> {
-    return sha256(JSON.stringify([config.setup, await site.manifests.at(commit)])).slice(0, 16);
+    const { image, copy, env } = config.sandbox;
+    return sha256(JSON.stringify([config.setup, image, copy, env, await site.manifests.at(commit)]));
   }
 
-  private async install(work: Work, commit: string, key: string): Promise<Installation> {
-    const installed = readJson<Installed>(join(this.folder, key, 'installed.json'));
-    if (installed) return { installed };
-    try {
-      return await this.runs.get(key, () =>
-        work.site.pool.use({ ...work, step: { ...work.step, folder: `${work.step.folder}/setup` } }, (bench) =>
-          this.runSetup(work, bench, commit, key),
-        ),
-      );
-    } finally {
-      this.runs.forget(key);
+  /** @param seed An installation whose downloads a new one starts with. */
+  private async install(work: Work, commit: string, seed?: Installed): Promise<Installation> {
+    const key = await this.keyOf(work, commit);
+    const checked = new Set<Installed>();
+    for (;;) {
+      const installed = this.kept.find((other) => other.key === key && !checked.has(other));
+      if (installed) {
+        checked.add(installed);
+        if (!(await this.isStale(work, installed, commit)) && this.kept.includes(installed))
+          return { installed: this.touch(work, installed) };
+        continue;
+      }
+      // The first run on these manifests mostly serves every commit that has them, so it is worth waiting for.
+      const run = [...this.running].find((other) => other.key === key && (other.commit === commit || !checked.size));
+      if (!run) return this.start(work, { id: randomUUID().slice(0, 13), key, commit }, seed);
+      if (run.commit === commit) return run.result;
+      await Promise.allSettled([run.result]);
     }
   }
 
-  private async runSetup(work: Work, bench: Bench, commit: string, key: string): Promise<Installation> {
-    const folder = join(this.folder, key);
+  private async isStale({ site }: Work, { id, commit, inputs }: Installed, other: string): Promise<boolean> {
+    if (inputs === 'none' || commit === other) return false;
+    return this.stale.get(`${id} ${other}`, async () =>
+      affectsSetup(inputs, await treeChanges(site.repository.git, commit, other)),
+    );
+  }
+
+  private touch({ config }: Work, installed: Installed): Installed {
+    const others = this.recent.filter((id) => id !== installed.id);
+    this.recent = [installed.id, ...others].slice(0, SPARE + config.waves.concurrency);
+    return installed;
+  }
+
+  private start(work: Work, name: InstallationName, seed?: Installed): Promise<Installation> {
+    const step = { ...work.step, folder: `${work.step.folder}/setup` };
+    const result = work.site.pool
+      .use({ ...work, step }, (bench) => this.runSetup(work, bench, name, seed))
+      .finally(() => this.running.delete(run));
+    const run = { ...name, result };
+    this.running.add(run);
+    return result;
+  }
+
+  private async runSetup(work: Work, bench: Bench, name: InstallationName, seed?: Installed): Promise<Installation> {
+    const folder = join(this.folder, name.id);
     const home = join(folder, 'home');
-    await removeTree(folder);
     mkdirSync(home, { recursive: true });
-    await bench.checkout(commit);
+    await bench.checkout(name.commit);
     bench.workspace.at = undefined;
-    const open = commit === work.step.userCommit;
+    if (seed) await copyDownloads(seed.home, home);
+    await bench.workspace.assumeUnchanged();
+    const collectReads = await trackReads(bench.workspace.path);
     const { failure } = await this.runWithRegistries(work, bench, {
       name: 'setup',
       script: work.config.setup ?? '',
       home,
-      open,
+      open: name.commit === work.step.userCommit,
     });
-    if (failure) return { failure };
+    if (failure) return removeTree(folder).then(() => ({ failure }));
 
+    const reads = collectReads();
     await bench.unfurnish();
     const outputs = (await bench.workspace.untracked()).map((listed, index) => {
       const [path, source] = [listed.replace(/\/$/, ''), join(folder, String(index))];
       renameSync(join(bench.workspace.path, path), source);
       return { path, source, isFolder: lstatSync(source).isDirectory() };
     });
-    const installed = { key, home, outputs };
-    await writeJson(join(folder, 'installed.json'), installed);
-    return { installed };
+    const inputs = setupInputs(reads, { outputs: outputs.map(({ path }) => path), home });
+    const installed = { ...name, inputs, home, outputs };
+    await writeJson(join(folder, RECORD), installed);
+    this.kept.push(installed);
+    return { installed: this.touch(work, installed) };
   }
 
-  private async prune(inUse: string[]): Promise<void> {
-    for (const name of readdirSync(this.folder)) {
-      if (name.startsWith('hosts.json') || inUse.includes(name) || this.recent.includes(name)) continue;
-      rmSync(join(this.folder, name, 'installed.json'), { force: true });
-      await removeTree(join(this.folder, name));
-    }
+  private folders(): string[] {
+    return readdirSync(this.folder).filter((name) => !name.startsWith('hosts.json'));
+  }
+
+  private async prune(inUse: (Installed | undefined)[]): Promise<void> {
+    const wanted = new Set([...this.recent, ...[...inUse, ...this.running].map((each) => each?.id)]);
+    const unwanted = this.folders().filter((id) => !wanted.has(id));
+    this.kept = this.kept.filter(({ id }) => wanted.has(id));
+    for (const id of unwanted) rmSync(join(this.folder, id, RECORD), { force: true });
+    for (const id of unwanted) await removeTree(join(this.folder, id));
+  }
+}
+
+type InstallationName = Pick<Installed, 'id' | 'key' | 'commit'>;
+
+async function copyDownloads(from: string, to: string): Promise<void> {
+  for (const path of DOWNLOADS) {
+    const source = pathInside(from, path);
+    if (source && lstatSync(source, { throwIfNoEntry: false })?.isDirectory()) await copyFolder(source, join(to, path));
   }
 }

@@ -29,6 +29,15 @@ export interface ShellResult {
   ms?: number;
 }
 
+/** Linux refuses a longer variable. */
+const VARIABLE_CHARS = 30_000;
+
+/** What a gate is told about the change that it judges. */
+export function gateEnvironment(changed: string[]): Environment {
+  const listed = changed.join('\n');
+  return { FLEET_CHANGED_FILES: listed.length > VARIABLE_CHARS ? '.' : listed };
+}
+
 /** Runs one of the config's commands in the sandbox, under the gate timeout, into the step's log. */
 export async function runShell(
   work: Work,

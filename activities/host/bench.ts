@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { FleetError } from '../../lib/core/errors.ts';
 import type { TurnMark } from '../../lib/core/job.ts';
 import type { Settings } from '../../lib/core/policy.ts';
@@ -10,12 +10,10 @@ import { holdsOnly, removeTree, unlockParents } from '../../lib/host/remove-tree
 import type { Repository } from '../../lib/host/repo/repository.ts';
 import { type Committed, Workspace } from '../../lib/host/repo/workspace.ts';
 import type { Box, Layer } from '../../lib/host/sandbox/sandbox.ts';
+import { isDependencyFolder } from '../../lib/workspace/dependency-folders.ts';
 import type { Installed } from '../gates/dependencies.ts';
 
 export type Furniture = Pick<Box, 'workspace' | 'home' | 'layers' | 'caches'>;
-
-/** Large and never replaced as a whole, so they are mounted. What else `setup` leaves is copied. */
-const MOUNTED = new Set(['node_modules', '.venv', 'venv', 'vendor', '.yarn', '.tox', 'deps', 'target']);
 
 /** A workspace, and what Fleet puts into it that is no part of any commit: dependencies, caches and copied files. */
 export class Bench {
@@ -68,7 +66,10 @@ export class Bench {
     await writeJson(this.markFile, mark);
   }
 
-  /** Puts in place what a program needs beside the commit. Only gates write caches; agents get them as layers. */
+  /**
+   * Puts in place what a program needs beside the commit. Only gates write caches; agents get them as layers.
+   * Dependency folders are large and never replaced as a whole, so they are mounted. What else `setup` left is copied.
+   */
   async furnish(
     { checkout, config }: Settings,
     installed: Installed | undefined,
@@ -97,9 +98,8 @@ export class Bench {
     for (const { path, source, isFolder } of installed?.outputs ?? []) {
       const copy = (target: string): Promise<void> =>
         cp(source, target, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
-      if (caches.includes(path)) {
-        if (!existsSync(this.cache(path))) await copy(this.cache(path));
-      } else if (!isFolder || !MOUNTED.has(basename(path))) await this.place(path, copy);
+      if (caches.includes(path)) await this.seedCache(path, source, copy);
+      else if (!isFolder || !isDependencyFolder(path)) await this.place(path, copy);
       else if (await this.place(path)) furniture.layers[path] = layer(source, path);
     }
     for (const path of caches) {
@@ -123,6 +123,16 @@ export class Bench {
 
   private cache(path: string): string {
     return join(this.folder, 'caches', encodeURIComponent(path));
+  }
+
+  /** A cache starts from what `setup` left at its path, and starts again whenever `setup` has run again. */
+  private async seedCache(path: string, source: string, fill: (target: string) => Promise<void>): Promise<void> {
+    const record = join(this.folder, 'cache-sources', encodeURIComponent(path));
+    if (readJson<string>(record) === source) return;
+    rmSync(record, { force: true });
+    await removeTree(this.cache(path));
+    await fill(this.cache(path));
+    await writeJson(record, source);
   }
 
   /** Takes a path for Fleet's use, unless the commit has something there. */

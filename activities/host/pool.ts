@@ -29,8 +29,7 @@ export class Pool {
 
   /** There is one for each slot and one for the barrier. More are made only when all of those are in use. */
   async use<T>({ step, config }: { step: Step; config: Config }, run: (bench: Bench) => Promise<T>): Promise<T> {
-    if (isMarkedClosed(this.root, step.project))
-      throw new FleetError('This work has been closed before, so nothing more of it runs.');
+    this.requireOpen(step);
     const bench = this.pick(step, config.waves.concurrency + 1);
     this.busy.add(bench);
     bench.lendTo(step.folder);
@@ -39,6 +38,18 @@ export class Pool {
     } finally {
       this.busy.delete(bench);
       this.benches.push(...this.benches.splice(this.benches.indexOf(bench), 1));
+    }
+  }
+
+  /** Lends a workspace that nothing has used before, and deletes it afterwards. */
+  async useFresh<T>(step: Step, run: (bench: Bench) => Promise<T>): Promise<T> {
+    this.requireOpen(step);
+    const bench = this.grow();
+    this.busy.add(bench);
+    try {
+      return await run(bench);
+    } finally {
+      await this.remove(bench);
     }
   }
 
@@ -52,11 +63,18 @@ export class Pool {
   async shrink(): Promise<void> {
     const idle = this.idle();
     for (const bench of idle) this.busy.add(bench);
-    for (const bench of idle) {
-      await removeTree(bench.folder);
-      this.benches.splice(this.benches.indexOf(bench), 1);
-      this.busy.delete(bench);
-    }
+    for (const bench of idle) await this.remove(bench);
+  }
+
+  private requireOpen({ project }: Step): void {
+    if (isMarkedClosed(this.root, project))
+      throw new FleetError('This work has been closed before, so nothing more of it runs.');
+  }
+
+  private async remove(bench: Bench): Promise<void> {
+    await removeTree(bench.folder);
+    this.benches.splice(this.benches.indexOf(bench), 1);
+    this.busy.delete(bench);
   }
 
   private idle(): Bench[] {

@@ -1,6 +1,5 @@
 // Which files of a repository decide what its package managers install.
 import picomatch from 'picomatch';
-import { parse as parseToml } from 'smol-toml';
 import { parse as parseYaml } from 'yaml';
 import { z } from 'zod';
 import { nameOf } from './protection/paths.ts';
@@ -11,8 +10,10 @@ interface Ecosystem {
   lockfiles: string[];
   /** Everything else that steers an install, as globs from a package's folder. */
   settings: string[];
-  /** By top-level file: the folders that its text declares as members, as globs. A leading `!` excludes. */
-  members?: Record<string, (text: string) => string[]>;
+  /** The names of its package managers. */
+  programs: string[];
+  /** The hosts that those download from unless they are told otherwise. */
+  registries: string[];
 }
 
 const ECOSYSTEMS: Record<string, Ecosystem> = {
@@ -25,49 +26,58 @@ const ECOSYSTEMS: Record<string, Ecosystem> = {
       'patches/**/*.patch',
       '.yarn/{patches,plugins,releases}/**',
     ],
-    members: {
-      'package.json': (text) => npmManifest.parse(JSON.parse(text)).workspaces,
-      'pnpm-workspace.yaml': (text) => pnpmWorkspace.parse(parseYaml(text, { logLevel: 'error' })).packages,
-    },
+    programs: ['npm', 'npx', 'pnpm', 'yarn', 'bun', 'corepack'],
+    registries: ['registry.npmjs.org', 'registry.yarnpkg.com'],
   },
   python: {
     manifests: ['pyproject.toml', 'setup.{py,cfg}', 'Pipfile', '{,*[-_]}requirements*.{txt,in}'],
     lockfiles: ['uv.lock', 'poetry.lock', 'pdm.lock', 'Pipfile.lock', 'pylock.toml'],
     settings: ['{uv.toml,poetry.toml,.python-version}', 'constraints*.txt', 'requirements/**/*.{txt,in}'],
-    members: { 'pyproject.toml': (text) => pyproject.parse(parseToml(text)).tool.uv.workspace },
+    programs: ['pip', 'pip3', 'uv', 'poetry', 'pdm', 'pipenv'],
+    registries: ['pypi.org', 'files.pythonhosted.org'],
   },
   cargo: {
     manifests: ['Cargo.toml'],
     lockfiles: ['Cargo.lock'],
     settings: ['.cargo/config{,.toml}', 'rust-toolchain{,.toml}'],
-    members: { 'Cargo.toml': cargoMembers },
+    programs: ['cargo'],
+    registries: ['index.crates.io', 'static.crates.io'],
   },
   go: {
     manifests: ['go.mod', 'go.work'],
     lockfiles: ['go.sum', 'go.work.sum'],
     settings: [],
-    members: { 'go.work': goMembers },
+    programs: ['go'],
+    registries: ['proxy.golang.org', 'sum.golang.org'],
   },
   bundler: {
     manifests: ['Gemfile', 'gems.rb', '*.gemspec'],
     lockfiles: ['Gemfile.lock', 'gems.locked'],
     settings: ['.bundle/config'],
+    programs: ['bundle', 'gem'],
+    registries: ['rubygems.org', 'index.rubygems.org'],
   },
-  composer: { manifests: ['composer.json'], lockfiles: ['composer.lock'], settings: [] },
+  composer: {
+    manifests: ['composer.json'],
+    lockfiles: ['composer.lock'],
+    settings: [],
+    programs: ['composer'],
+    // Packagist holds no code: its packages are archives of their repositories.
+    registries: ['repo.packagist.org', 'api.github.com', 'codeload.github.com'],
+  },
   maven: {
     manifests: ['pom.xml'],
     lockfiles: [],
     settings: ['.mvn/**'],
-    // A module may declare modules of its own.
-    members: {
-      'pom.xml': (text) => captures(text, /<module>\s*([^<]*?)\/?\s*<\/module>/g).map((path) => `${path}/**`),
-    },
+    programs: ['mvn', 'mvnw'],
+    registries: ['repo.maven.apache.org'],
   },
   gradle: {
     manifests: ['{build,settings}.gradle{,.kts}', '*.versions.toml'],
     lockfiles: ['{,buildscript-,settings-}gradle.lockfile'],
     settings: ['gradle.properties', 'gradle/*.{toml,xml}', 'gradle/wrapper/*', 'buildSrc/**'],
-    members: { 'settings.gradle': gradleMembers, 'settings.gradle.kts': gradleMembers },
+    programs: ['gradle', 'gradlew'],
+    registries: ['repo.maven.apache.org', 'plugins.gradle.org', 'plugins-artifacts.gradle.org'],
   },
 };
 
@@ -78,9 +88,7 @@ const matcher = (globs: string[], ignore: string[] = []): ((path: string) => boo
 };
 const isLockfileName = matcher(ALL.flatMap(({ lockfiles }) => lockfiles));
 const isManifestName = matcher(ALL.flatMap(({ manifests }) => manifests));
-
-/** The top-level files that can declare workspace members. */
-export const DECLARING_FILES: readonly string[] = ALL.flatMap(({ members = {} }) => Object.keys(members));
+const isSetting = matcher(ALL.flatMap(({ settings }) => settings));
 
 export function isLockfile(path: string): boolean {
   return isLockfileName(nameOf(path));
@@ -91,71 +99,59 @@ export function isManifest(path: string): boolean {
   return isManifestName(nameOf(path));
 }
 
+/** Whether a file can decide what is installed. `setup` may go into any folder, so it counts wherever it is. */
+export function isDependencyFile(path: string): boolean {
+  const parts = path.split('/');
+  return isManifest(path) || isLockfile(path) || parts.some((_, depth) => isSetting(parts.slice(depth).join('/')));
+}
+
+/** The default registries of the package managers that have a manifest among `paths`, or that `commands` name. */
+export function defaultRegistries(paths: string[], commands: string): string[] {
+  const [names, words] = [paths.map(nameOf), commands.split(/[^\w.-]+/)];
+  return ALL.filter(
+    ({ manifests, programs }) => names.some(matcher(manifests)) || programs.some((name) => words.includes(name)),
+  ).flatMap(({ registries }) => registries);
+}
+
+/** Whether a project can name another registry in this file. */
+export const canNameRegistry = (path: string): boolean =>
+  /(^|\/)(\.npmrc|\.yarnrc(\.yml)?|(bunfig|pyproject|uv)\.toml|Pipfile|Gemfile|\.cargo\/config(\.toml)?)$/.test(path) ||
+  /requirements.*\.(txt|in)$/.test(path);
+
+/** The hosts of the registries that such a file names. Addresses and local names are for `sandbox.network` to allow. */
+export function registriesNamedIn(text: string): string[] {
+  const setting =
+    /^[\s"-]*(?:[\w@.:-]*(?:registry|index)[\w-]*|url|source|i)\b[\s"'=:[]+(?:sparse\+)?(https?:\/\/[^\s"',]+)/gim;
+  return [...text.matchAll(setting)]
+    .flatMap(([, url = '']) => (URL.canParse(url) ? new URL(url).host : []))
+    .filter((host) => /^[\w.-]*[a-z](:\d+)?$/.test(host) && !/(^|\.)localhost(:|$)/.test(host));
+}
+
 /**
- * Those of `paths` that decide what `setup` installs, at the top or in a declared workspace member.
- * @param declaring The text of each of the `DECLARING_FILES` that exists.
+ * Those of `paths`, each a `package.json`, that are the top one or belong to a member of its workspace.
+ * @param declaring The texts of the top `package.json` and `pnpm-workspace.yaml`, by name.
  */
 export function dependencyFiles(paths: string[], declaring: Record<string, string>): string[] {
-  const rules = ALL.map((ecosystem) => ({
-    isFile: matcher([...ecosystem.manifests, ...ecosystem.lockfiles, ...ecosystem.settings]),
-    isMember: memberMatcher(ecosystem, declaring),
-  }));
-  return paths.filter((path) => {
-    const slashes = [...path.matchAll(/\//g)].map(({ index }) => index);
-    return rules.some(
-      ({ isFile, isMember }) =>
-        isFile(path) || slashes.some((slash) => isMember(path.slice(0, slash)) && isFile(path.slice(slash + 1))),
-    );
+  const globs = Object.entries(MEMBERS).flatMap(([file, read]) => {
+    try {
+      return read((declaring[file] ?? '').replace(/^\uFEFF/, ''));
+    } catch {
+      return [];
+    }
   });
-}
-
-/** The folders that one of the `DECLARING_FILES` names, as it spells them. Text that does not parse names none. */
-function declaredMembers(file: string, text: string): string[] {
-  const read = ALL.find(({ members = {} }) => file in members)?.members?.[file];
-  try {
-    return read?.(text.replace(/^\uFEFF/, '')) ?? [];
-  } catch {
-    return [];
-  }
-}
-
-function memberMatcher({ members = {} }: Ecosystem, declaring: Record<string, string>): (folder: string) => boolean {
-  const globs = Object.keys(members).flatMap((file) => declaredMembers(file, declaring[file] ?? ''));
   const folders = (list: string[]): string[] =>
     list.map((glob) => glob.replace(/^!?(\.\/)*|\/+$/g, '')).filter(Boolean);
   const [included, excluded] = [globs.filter((glob) => glob[0] !== '!'), globs.filter((glob) => glob[0] === '!')];
-  return matcher(folders(included), folders(excluded));
+  const isMember = matcher(folders(included), folders(excluded));
+  return paths.filter((path) => !path.includes('/') || isMember(path.slice(0, path.lastIndexOf('/'))));
 }
 
 const globList = z.array(z.string()).default([]);
-const tomlWorkspace = z
-  .object({ members: globList, exclude: globList })
-  .transform(({ members, exclude }) => [...members, ...exclude.map((glob) => `!${glob}`)]);
 const pnpmWorkspace = z.object({ packages: globList });
 const npmManifest = z.object({ workspaces: globList.or(pnpmWorkspace.transform(({ packages }) => packages)) });
-const pyproject = z.object({ tool: z.object({ uv: z.object({ workspace: tomlWorkspace }) }) });
-const cargoManifest = z.object({ workspace: tomlWorkspace.prefault({}) });
 
-/** Cargo also takes every path dependency for a member. */
-function cargoMembers(text: string): string[] {
-  const paths = (value: unknown): string[] =>
-    Object.entries(typeof value === 'object' ? (value ?? {}) : {}).flatMap(([key, inner]) =>
-      key === 'path' && typeof inner === 'string' ? [inner] : paths(inner),
-    );
-  const manifest = parseToml(text);
-  return [...cargoManifest.parse(manifest).workspace, ...paths(manifest).filter((path) => !path.endsWith('.rs'))];
-}
-
-function goMembers(text: string): string[] {
-  const uses = captures(text.replace(/\/\/.*/g, ''), /^[ \t]*use\b[ \t]*(\([^)]*\)|.+)/gm);
-  return uses.flatMap((use) => use.match(/"[^"]*"|[^\s()]+/g) ?? []).map((path) => path.replaceAll('"', ''));
-}
-
-function gradleMembers(text: string): string[] {
-  const lists = captures(text, /^[ \t]*include\b[\s(]*((?:["'][^"']*["'][\s,]*)+)/gm);
-  return lists.flatMap((list) => captures(list, /["']:?([^"']*)["']/g)).map((name) => name.replaceAll(':', '/'));
-}
-
-function captures(text: string, pattern: RegExp): string[] {
-  return [...text.matchAll(pattern)].map(([, capture = '']) => capture);
-}
+/** The folders that each file declares as members, as globs. A leading `!` excludes. */
+const MEMBERS: Record<string, (text: string) => string[]> = {
+  'package.json': (text) => npmManifest.parse(JSON.parse(text)).workspaces,
+  'pnpm-workspace.yaml': (text) => pnpmWorkspace.parse(parseYaml(text, { logLevel: 'error' })).packages,
+};

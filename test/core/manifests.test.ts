@@ -1,4 +1,12 @@
-import { DECLARING_FILES, dependencyFiles, isLockfile, isManifest } from '../../lib/core/manifests.ts';
+import {
+  canNameRegistry,
+  defaultRegistries,
+  dependencyFiles,
+  isDependencyFile,
+  isLockfile,
+  isManifest,
+  registriesNamedIn,
+} from '../../lib/core/manifests.ts';
 
 const words = (text: string) => text.trim().split(/\s+/);
 
@@ -19,17 +27,49 @@ test('manifests and lockfiles are known by name, in any folder', () => {
   }
 });
 
-test('manifests, lockfiles and settings count at the top, and not in an undeclared folder', () => {
-  const nested = EVERYTHING.map((path) => `examples/${path}`);
-  expect(dependencyFiles([...EVERYTHING, ...nested], {})).toEqual([...MANIFESTS, ...LOCKFILES, ...SETTINGS]);
+test.each(['', 'web/', 'a/[b]/'])('manifests, lockfiles and settings count in the folder %j', (folder) => {
+  expect(EVERYTHING.filter((path) => isDependencyFile(folder + path))).toEqual([
+    ...MANIFESTS,
+    ...LOCKFILES,
+    ...SETTINGS,
+  ]);
+});
+
+test('the default registries are those of the package managers in use', () => {
+  expect(defaultRegistries(['web/package.json', 'README.md'], 'make deps')).toEqual([
+    'registry.npmjs.org',
+    'registry.yarnpkg.com',
+  ]);
+  expect(defaultRegistries([], '.venv/bin/pip install -r deps.txt')).toEqual(['pypi.org', 'files.pythonhosted.org']);
+  expect(defaultRegistries(['README.md'], 'sh ./cargo.sh')).toEqual([]);
+});
+
+test.each([
+  [
+    'web/.npmrc',
+    'registry=https://a.example/npm/\n@x:registry = "https://u:p@b.example:8443"',
+    'a.example b.example:8443',
+  ],
+  ['.yarnrc.yml', 'npmRegistryServer: "https://a.example"', 'a.example'],
+  ['requirements/dev.txt', '-i https://a.example\n--extra-index-url=https://b.example/simple', 'a.example b.example'],
+  ['pyproject.toml', 'homepage = "https://b.example"\n[[tool.uv.index]]\nurl = "https://a.example"', 'a.example'],
+  ['.cargo/config.toml', '[registries.x]\nindex = "sparse+https://a.example/"', 'a.example'],
+  ['Gemfile', "# source 'https://b.example'\nsource 'https://a.example'", 'a.example'],
+  [
+    '.npmrc',
+    'registry=http://localhost:4873\n@x:registry=http://127.0.0.1\n@y:registry=https://a.example',
+    'a.example',
+  ],
+])('%s names its registries', (path, text, hosts) => {
+  expect([canNameRegistry(path), registriesNamedIn(text)]).toEqual([true, words(hosts)]);
 });
 
 describe.each([
   {
     file: 'package.json',
     text: '{ "workspaces": ["./packages/*", "tools/cli/", "!packages/old"] }',
-    yes: 'packages/a/package.json packages/[id]/.npmrc packages/a/patches/x.patch tools/cli/package.json',
-    no: 'packages/old/package.json packages/a/fixture/package.json packages/a/index.js packages/a/Cargo.toml',
+    yes: 'packages/a/package.json packages/[id]/package.json tools/cli/package.json',
+    no: 'packages/old/package.json packages/a/fixture/package.json',
   },
   {
     file: 'package.json',
@@ -43,42 +83,11 @@ describe.each([
     yes: 'libs/a/package.json libs/a/b/package.json',
     no: 'libs/a/test/x/package.json docs/package.json',
   },
-  {
-    file: 'Cargo.toml',
-    text: '[workspace]\nmembers = ["crates/*"]\nexclude = ["crates/old"]\n[dependencies]\nm = { path = "macros" }\n',
-    yes: 'crates/a/Cargo.toml macros/Cargo.toml',
-    no: 'crates/old/Cargo.toml fuzz/Cargo.toml',
-  },
-  {
-    file: 'pyproject.toml',
-    text: '[tool.uv.workspace]\nmembers = ["packages/*"]\nexclude = ["packages/old"]\n',
-    yes: 'packages/a/pyproject.toml',
-    no: 'packages/old/pyproject.toml docs/requirements.txt',
-  },
-  {
-    file: 'go.work',
-    text: 'go 1.22\nuse ./one // first\nuse (\n\t.\n\t"./two"\n\t// ./old\n\tcmd/three\n)\n',
-    yes: 'one/go.mod two/go.sum cmd/three/go.mod',
-    no: 'old/go.mod first/go.mod',
-  },
-  {
-    file: 'pom.xml',
-    text: '<project><modules>\n<module>core</module>\n</modules></project>',
-    yes: 'core/pom.xml core/api/pom.xml',
-    no: 'examples/pom.xml',
-  },
-  {
-    file: 'settings.gradle.kts',
-    text: 'rootProject.name = "top"\ninclude(\n  ":app",\n  "libs:io",\n)\n',
-    yes: 'app/build.gradle.kts libs/io/gradle.lockfile',
-    no: 'top/build.gradle.kts',
-  },
 ])('members declared by $file', ({ file, text, yes, no }) => {
   test.each([
     ['as written', text],
     ['with a byte-order mark and CRLF', `\uFEFF${text.replaceAll('\n', '\r\n')}`],
   ])('%s', (_, saved) => {
-    expect(DECLARING_FILES).toContain(file);
     expect(dependencyFiles(words(`${yes} ${no}`), { [file]: saved })).toEqual(words(yes));
   });
 });
@@ -86,7 +95,7 @@ describe.each([
 test.each(['', '{ "workspaces": ["a"', 'null', '{ "workspaces": 7, "packages": 7 }', '{ "workspaces": ["", "!"] }'])(
   'the text %j declares no members',
   (text) => {
-    const declaring = Object.fromEntries(DECLARING_FILES.map((file) => [file, text]));
-    expect(dependencyFiles(['package.json', 'a/package.json', 'a/Cargo.toml'], declaring)).toEqual(['package.json']);
+    const declaring = { 'package.json': text, 'pnpm-workspace.yaml': text };
+    expect(dependencyFiles(['package.json', 'a/package.json'], declaring)).toEqual(['package.json']);
   },
 );

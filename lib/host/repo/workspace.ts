@@ -64,6 +64,17 @@ export class Workspace {
     }
   }
 
+  /** Until the next checkout, `git status` and `git describe --dirty` in the sandbox read no tracked file. */
+  async assumeUnchanged(): Promise<void> {
+    // Nothing has run here since the checkout, so this is still the index that Fleet wrote.
+    const index = join(this.path, '.git', 'index');
+    const git = this.repository.git.with({ GIT_WORK_TREE: this.path, GIT_INDEX_FILE: index }, this.path);
+    const input = readIndex(index)
+      .map(({ path }) => `${path}\0`)
+      .join('');
+    await git.run(['update-index', '--assume-unchanged', '-z', '--stdin'], { input });
+  }
+
   editedFiles(): Promise<string[]> {
     unlockParents(this.path);
     return this.files.editedFiles();

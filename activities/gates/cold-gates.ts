@@ -1,0 +1,50 @@
+import { policyOf, waveGates } from '../../lib/core/policy.ts';
+import type { Bench } from '../host/bench.ts';
+import type { Host, Work } from '../host/host.ts';
+import type { GateRequest, GateResult } from './gates.ts';
+import { gateEnvironment, runShell } from './shell.ts';
+
+export interface ColdGateActivities {
+  /**
+   * Runs `setup` and the wave gates one after the other in a new workspace, with no kept dependencies, caches or build
+   * output, as in a fresh clone. It is a step of the host's, so running it twice runs them once.
+   */
+  runColdGates(request: GateRequest): Promise<GateResult>;
+}
+
+export function coldGateActivities(host: Host): ColdGateActivities {
+  return {
+    async runColdGates(request) {
+      const { setup, sandbox } = host.settings(request.step).config;
+      // Nothing is kept between ordinary gates then.
+      if (!setup && sandbox.cache.length === 0) return {};
+      return host.once(request.step, async (work) => {
+        // The hosts that `setup` may reach are learned on the user's own commit.
+        await work.site.dependencies.ensure(work, work.step.userCommit);
+        return work.site.pool.useFresh(work.step, (bench) => runCold(work, bench, request));
+      });
+    },
+  };
+}
+
+async function runCold(work: Work, bench: Bench, { commit, since }: GateRequest): Promise<GateResult> {
+  const { config, site } = work;
+  await bench.checkout(commit);
+  if (config.setup) {
+    const command = { name: 'setup', script: config.setup, open: commit === work.step.userCommit };
+    const { failure } = await site.dependencies.runWithRegistries(work, bench, command);
+    if (failure) return { red: { gate: 'setup', reason: inFreshCopy(failure) } };
+  }
+  const env = gateEnvironment(await site.repository.changedFiles(since, commit));
+  const furniture = await bench.furnish(work, undefined, 'setup');
+  let ms = 0;
+  for (const name of waveGates(policyOf(config))) {
+    const result = await runShell(work, { name, script: config.gates[name] ?? '', furniture, env });
+    if (result.failure)
+      return { red: { gate: name === 'test_quick' ? 'test' : name, reason: inFreshCopy(result.failure) } };
+    ms += result.ms ?? 0;
+  }
+  return { ms };
+}
+
+const inFreshCopy = (failure: string): string => `In a fresh copy, with nothing kept from earlier runs, ${failure}`;

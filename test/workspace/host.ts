@@ -1,0 +1,37 @@
+// A project's activities, called directly: real git, jj and sandbox, with no supervisor.
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { coldGateActivities } from '../../activities/gates/cold-gates.ts';
+import { gateActivities } from '../../activities/gates/gates.ts';
+import { Host } from '../../activities/host/host.ts';
+import { readSettings } from '../../cli/input.ts';
+import { Root } from '../../lib/host/root.ts';
+
+export async function openHost(project) {
+  const root = new Root(join(project.folder, 'root'));
+  const host = new Host(root, project.fleet.env);
+  const settings = await root.blobs.put(JSON.stringify(await readSettings(project.repo)));
+  const base = project.git('rev-parse', 'HEAD');
+  const job = { project: 'p', settings, userCommit: base, folder: 'job' };
+  const site = await host.site(job);
+  await site.repository.fetch(site.checkout, base);
+  let steps = 0;
+  const request = (commit) => ({ step: { ...job, name: String(++steps) }, commit, since: base, message: 'Fixed' });
+  const gates = gateActivities(host);
+
+  return {
+    base,
+    site,
+    /** Runs a script where an agent would, and commits what it wrote. */
+    edit: (script, { on = base, scope = [] } = {}) =>
+      site.pool.use({ ...host.settings(job), ...request(on) }, async (bench) => {
+        await bench.checkout(on);
+        execFileSync('sh', ['-ec', script], { cwd: bench.workspace.path, env: project.fleet.env, stdio: 'pipe' });
+        return bench.commit('Edit', scope);
+      }),
+    /** Each of these answers with the reason for a red result. */
+    test: async (commit) => (await gates.gate('test', request(commit))).red?.reason,
+    cold: async (commit) => (await coldGateActivities(host).runColdGates(request(commit))).red?.reason,
+    relock: (commit) => gates.relock(request(commit)),
+  };
+}
