@@ -1,13 +1,15 @@
 import type { Config } from '../../lib/core/config.ts';
-import { gateGuards } from '../../lib/core/protection/gate-guards.ts';
-import type { Guard, Tree } from '../../lib/core/protection/guard.ts';
+import { readGates, type Gates } from '../../lib/core/protection/gate-guards.ts';
+import type { Tree } from '../../lib/core/protection/guard.ts';
 import type { Git } from '../../lib/host/repo/git.ts';
 import { listTree, readBlobs, type TreeEntry } from '../../lib/host/repo/objects.ts';
 import { Memo } from '../../lib/core/memo.ts';
+import { baseSide } from '../../lib/protection/conflicts.ts';
 
-export interface Base {
+export interface Base extends Gates {
   tree: Tree;
-  guards: Guard[];
+  /** The guards in words, once a prompt has asked for them. */
+  described?: string[];
 }
 
 /** The attempts in flight start from the last few heads of an epic. */
@@ -25,28 +27,40 @@ export class BaseTrees {
     const key = JSON.stringify([commit, gates, setup, relock]);
     return this.bases.get(key, async () => {
       const tree = this.tree(commit);
-      return { tree, guards: await gateGuards({ gates, setup, relock }, tree) };
+      return { tree, ...(await readGates({ gates, setup, relock }, tree)) };
     });
   }
 
   private tree(commit: string): Tree {
     const listing = new Memo<Map<string, TreeEntry | undefined>>();
     const entries = (): ReturnType<typeof listTree> => listing.get(commit, () => listTree(this.git, commit));
-    const textOf = async (path: string, kind: TreeEntry['kind']): Promise<string | undefined> => {
-      const entry = (await entries()).get(path);
-      return entry?.kind === kind ? this.text(entry.id) : undefined;
+    const textsOf = async (paths: string[], kind: TreeEntry['kind']): Promise<Map<string, string>> => {
+      const all = await entries();
+      const found = paths.flatMap((path) =>
+        all.get(path)?.kind === kind ? { path, id: all.get(path)?.id ?? '' } : [],
+      );
+      const texts = await this.read(found.map(({ id }) => id));
+      return new Map(found.map(({ path }, index) => [path, texts[index] ?? '']));
     };
     return {
       paths: async () => [...(await entries()).keys()],
-      read: (path) => textOf(path, 'file'),
-      target: (path) => textOf(path, 'symlink'),
+      read: async (path) => (await textsOf([path], 'file')).get(path),
+      readAll: (paths) => textsOf(paths, 'file'),
+      target: async (path) => (await textsOf([path], 'symlink')).get(path),
     };
   }
 
-  private text(id: string): Promise<string> {
-    return this.texts.get(id, async () => {
-      const text = (await readBlobs(this.git, [id])).get(id) ?? '';
-      return text.includes('\0') ? '' : text;
-    });
+  /** The blobs that are not known yet share one git process. */
+  private read(ids: string[]): Promise<string[]> {
+    const missing: string[] = [];
+    let batch: Promise<Map<string, string>> | undefined;
+    const load = async (id: string): Promise<string> => {
+      missing.push(id);
+      // It starts once the loop below has been through every id.
+      batch ??= Promise.resolve().then(() => readBlobs(this.git, missing));
+      const text = (await batch).get(id) ?? '';
+      return text.includes('\0') ? '' : baseSide(text);
+    };
+    return Promise.all(ids.map((id) => this.texts.get(id, () => load(id))));
   }
 }

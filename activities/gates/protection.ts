@@ -1,27 +1,27 @@
 import type { Config } from '../../lib/core/config.ts';
 import { isLockfile } from '../../lib/core/manifests.ts';
-import { guardsOver, standingGuards } from '../../lib/core/protection/gate-guards.ts';
-import type { Guard, Tree, Version } from '../../lib/core/protection/guard.ts';
-import { folderOf } from '../../lib/core/protection/paths.ts';
-import { mayHoldTests } from '../../lib/core/protection/test-files.ts';
-import { weakening, type Edit } from '../../lib/core/protection/weakened-tests.ts';
+import { standingGuards } from '../../lib/core/protection/gate-guards.ts';
+import type { Guard, Version } from '../../lib/core/protection/guard.ts';
+import { languageOf } from '../../lib/core/protection/test-files.ts';
 import { matchesAny } from '../../lib/core/scope.ts';
+import { oneLine } from '../../lib/core/text.ts';
 import type { Git } from '../../lib/host/repo/git.ts';
-import { readBlobs, treeChanges, writeTree, type TreeEntry } from '../../lib/host/repo/objects.ts';
-import { BaseTrees } from './base-trees.ts';
-
-export interface Change {
-  git: Git;
-  config: Config;
-  base: string;
-  commit: string;
-  files: string[];
-}
-
-export interface ProtectedChange {
-  path: string;
-  why: string;
-}
+import {
+  readBlobs,
+  treeChanges,
+  writeBlob,
+  writeTree,
+  type TreeChange,
+  type TreeEntry,
+} from '../../lib/host/repo/objects.ts';
+import { isCiFile } from '../../lib/protection/ci-files.ts';
+import { planEarlierTests, type EarlierTests } from '../../lib/protection/earlier-tests.ts';
+import type { Edit } from '../../lib/protection/edits.ts';
+import { importGuards } from '../../lib/protection/imported-files.ts';
+import { brokenGuard, describeGuarded, guardsInForce } from '../../lib/protection/protected-paths.ts';
+import { removedTests } from '../../lib/protection/removed-tests.ts';
+import { TestGate } from '../../lib/protection/test-gate.ts';
+import { BaseTrees, type Base } from './base-trees.ts';
 
 export interface ChangeInspection {
   /** Every changed path, both sides of a rename included. */
@@ -32,9 +32,14 @@ export interface ChangeInspection {
   protectedPaths: { path: string; why: string }[];
   /** At most one of each kind. */
   flags: { kind: 'ci' | 'tests_removed'; paths: string[]; detail: string }[];
-  /** Set if the test gate has to run on the new code with the tests as they were. */
+  /**
+   * Set if the test gate has to run on the new code with the tests as they were. `tree` is that git tree. `paths` are
+   * the tests, helpers, fixtures and snapshots that were edited or removed, and new files that a runner loads by itself.
+   */
   earlierTests?: { tree: string; paths: string[] };
 }
+
+const DETAIL_LINES = 20;
 
 /** What a change needs besides green gates. Nothing under `mayTouch` is protected, flagged or put back. */
 export async function inspectChange(change: {
@@ -44,80 +49,115 @@ export async function inspectChange(change: {
   commit: string;
   mayTouch: string[];
 }): Promise<ChangeInspection> {
-  const { git, base, commit, mayTouch } = change;
-  const changes = await treeChanges(git, base, commit);
+  const { git, config, commit } = change;
+  const isAllowed = (path: string): boolean => matchesAny(change.mayTouch, path);
+  const [changes, base] = await Promise.all([treeChanges(git, change.base, commit), baseAt(git, config, change.base)]);
   const files = changes.map(({ path }) => path).sort();
-  const fileCount = changes.filter(({ path, renamedFrom }) => renamedFrom === undefined && !isLockfile(path)).length;
-  const found = (await protectedChanges({ ...change, files })).filter(({ path }) => !matchesAny(mayTouch, path));
-  const kindOf = (why: string): 'ci' | 'tests_removed' | undefined =>
-    why === 'it configures CI' ? 'ci' : /a test file$|tests off$/.test(why) ? 'tests_removed' : undefined;
-  const flags = (['ci', 'tests_removed'] as const).flatMap((kind) => {
-    const own = found.filter(({ why }) => kindOf(why) === kind);
-    const detail = own.map(({ path, why }) => `${path}: ${why}`).join('\n');
-    return own.length > 0 ? { kind, paths: own.map(({ path }) => path), detail } : [];
-  });
-  const inspection = { files, fileCount, flags, protectedPaths: found.filter(({ why }) => !kindOf(why)) };
 
-  const edited = changes.filter(
-    ({ path, before }) => before && mayHoldTests(path) && !path.endsWith('.rs') && !matchesAny(mayTouch, path),
+  const standing = standingGuards(config);
+  const all = [...standing, ...base.guards, ...(await importGuards(files, base.guards, base.tree))];
+  const guards = new Map<string, Guard[]>();
+  for (const path of files) guards.set(path, await guardsInForce(path, all, base.tree));
+  const edits = await readEdits(
+    git,
+    changes,
+    (path) => !!languageOf(path) || path.endsWith('.snap') || !!guards.get(path)?.some(({ isBroken }) => isBroken),
   );
-  if (edited.length === 0 || edited.length === changes.length) return inspection;
-  const tree = await writeTree(git, commit, new Map(edited.map(({ path, before }) => [path, before])));
-  return { ...inspection, earlierTests: { tree, paths: edited.map(({ path }) => path) } };
+  const broken = edits.flatMap((edit) => {
+    const guard = brokenGuard(edit, guards.get(edit.path) ?? []);
+    return guard ? { path: edit.path, guard } : [];
+  });
+  const gateFiles = new Set(broken.filter(({ guard }) => !standing.includes(guard)).map(({ path }) => path));
+
+  // A change to the gate lands only with permission, and then it is the new gate that has to find the tests.
+  const { tree, testRun } = gateFiles.size > 0 ? await baseAt(git, config, commit) : base;
+  const gate = new TestGate(tree, testRun, edits);
+  const loaded = await gate.loadedAmong(files);
+  const removed = (await removedTests(edits, gate, loaded)).filter(({ path }) => !isAllowed(path));
+  const ci = edits.filter(({ path }) => isCiFile(path) && !isAllowed(path));
+  const earlier = planEarlierTests(edits, { isAllowed, gateFiles, loaded });
+
+  return {
+    files,
+    fileCount: changes.filter(({ path, renamedFrom }) => renamedFrom === undefined && !isLockfile(path)).length,
+    protectedPaths: broken.filter(({ path }) => !isAllowed(path)).map(({ path, guard }) => ({ path, why: guard.why })),
+    flags: [
+      ...flagOf(
+        'ci',
+        ci.map(({ path, status }) => ({ path, why: status })),
+      ),
+      ...flagOf('tests_removed', removed),
+    ],
+    ...(earlier && {
+      earlierTests: { tree: await writeEarlierTree(git, commit, changes, earlier), paths: earlier.paths },
+    }),
+  };
+}
+
+/** What needs permission in a commit, one short line each, for a prompt. */
+export async function listProtected(git: Git, config: Config, commit: string): Promise<string[]> {
+  const base = await baseAt(git, config, commit);
+  base.described ??= await describeGuarded(base.guards, base.tree);
+  return ['fleet.yaml', '.fleet/', ...config.protect, ...base.described];
+}
+
+/** The parts of a change that need `may_touch`. */
+export async function protectedChanges(change: {
+  git: Git;
+  config: Config;
+  base: string;
+  commit: string;
+  files: string[];
+}): Promise<ChangeInspection['protectedPaths']> {
+  const { protectedPaths, flags } = await inspectChange({ ...change, mayTouch: [] });
+  return [...protectedPaths, ...flags.flatMap(({ paths, detail }) => paths.map((path) => ({ path, why: detail })))];
 }
 
 const known = new WeakMap<Git, BaseTrees>();
 
-/** The parts of a change that need `may_touch`. */
-export async function protectedChanges(change: Change): Promise<ProtectedChange[]> {
-  const { git, config, base, files } = change;
+function baseAt(git: Git, config: Config, commit: string): Promise<Base> {
   const bases = known.get(git) ?? new BaseTrees(git);
   known.set(git, bases);
-  const { tree, guards } = await bases.at(base, config);
-
-  const all = [...standingGuards(config), ...guards];
-  const guarded = new Map<string, Guard[]>();
-  for (const path of files) guarded.set(path, await inForce(guardsOver(path, all), path, tree));
-  const edits = await readEdits(
-    change,
-    files.filter((path) => mayHoldTests(path) || guarded.get(path)?.some(({ isBroken }) => isBroken)),
-  );
-  const tests = [...edits.values()].filter(({ path }) => mayHoldTests(path));
-
-  return files.flatMap((path) => {
-    const edit = edits.get(path);
-    // Behind a symlink, any part could be anything.
-    const broken = guarded
-      .get(path)
-      ?.find(({ isBroken }) => !isBroken || edit?.isLink || isBroken(edit?.before, edit?.after));
-    const why = broken?.why ?? (edit && mayHoldTests(path) ? weakening(edit, tests) : undefined);
-    return why === undefined ? [] : { path, why };
-  });
+  return bases.at(commit, config);
 }
 
-/** A new package may bring settings of its own, for they govern nothing that was there before. */
-async function inForce(guards: Guard[], path: string, tree: Tree): Promise<Guard[]> {
-  // `.cargo/config.toml` governs the folder that holds `.cargo`.
-  const folder = folderOf(path.replace(/(^|\/)\.[^/]+\/.*/s, '$1'));
-  if (folder === '' || !guards.some(({ isSettings }) => isSettings)) return guards;
-  const existed = (await tree.paths()).some((other) => other.startsWith(`${folder}/`));
-  return existed ? guards : guards.filter(({ isSettings }) => !isSettings);
-}
-
-async function readEdits({ git, base, commit }: Change, paths: string[]): Promise<Map<string, Edit>> {
-  if (paths.length === 0) return new Map();
-  const wanted = new Set(paths);
-  const changes = (await treeChanges(git, base, commit)).filter(({ path }) => wanted.has(path));
-  const entries = changes.flatMap(({ before, after }) => [before, after]);
+async function readEdits(git: Git, changes: TreeChange[], isWanted: (path: string) => boolean): Promise<Edit[]> {
+  const entries = changes.filter(({ path }) => isWanted(path)).flatMap(({ before, after }) => [before, after]);
   const texts = await readBlobs(
     git,
     entries.flatMap((entry) => (entry?.kind === 'file' ? entry.id : [])),
   );
   const textOf = (entry?: TreeEntry): Version => (entry?.kind === 'file' ? texts.get(entry.id) : undefined);
-  return new Map(
-    changes.map(({ path, before, after, renamedFrom }) => [
+  return changes
+    .map(({ path, before, after, renamedFrom }): Edit => ({
       path,
-      { path, renamedFrom, before: textOf(before), after: textOf(after), isLink: after?.kind === 'symlink' },
-    ]),
-  );
+      renamedFrom,
+      status: !before ? 'added' : after ? 'modified' : 'deleted',
+      before: textOf(before),
+      after: textOf(after),
+      isLink: after?.kind === 'symlink',
+    }))
+    .sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+function flagOf(kind: 'ci' | 'tests_removed', found: { path: string; why: string }[]): ChangeInspection['flags'] {
+  if (found.length === 0) return [];
+  const lines = found.slice(0, DETAIL_LINES).map(({ path, why }) => oneLine(`${path}: ${why}`));
+  if (found.length > lines.length) lines.push(`and ${found.length - lines.length} more`);
+  return [{ kind, paths: [...new Set(found.map(({ path }) => path))].sort(), detail: lines.join('\n') }];
+}
+
+async function writeEarlierTree(
+  git: Git,
+  commit: string,
+  changes: TreeChange[],
+  { files }: EarlierTests,
+): Promise<string> {
+  const earlier = new Map(changes.map(({ path, before }) => [path, before]));
+  const entries = new Map<string, TreeEntry | undefined>();
+  for (const [path, file] of files) {
+    const entry = file && earlier.get(file.from);
+    entries.set(path, entry && file.text !== undefined ? { ...entry, id: await writeBlob(git, file.text) } : entry);
+  }
+  return writeTree(git, commit, entries);
 }

@@ -2,23 +2,29 @@ import type { Config } from '../config.ts';
 import { matchesAny } from '../scope.ts';
 import type { Guard, Tree } from './guard.ts';
 import { matcher } from './paths.ts';
-import { toolGuards } from './tools.ts';
-import { Walk } from './walk.ts';
+import { shadowGuards } from './shadows.ts';
+import { runnerSettings, toolGuards } from './tools.ts';
+import { Walk, type Command } from './walk.ts';
+
+export interface Gates {
+  guards: Guard[];
+  testRun: TestRun;
+}
+
+/** What is known of how the test gate finds its tests. */
+export interface TestRun {
+  words: Set<string>;
+  commands: Command[];
+  /** By file, the text of its runners' settings. */
+  settings(): Promise<Map<string, string>>;
+}
 
 const isFleetFile = matcher(['fleet.yaml', '.fleet', '.fleet/**']);
-const isCiFile = matcher([
-  '.{github,gitea,forgejo}/{workflows,actions}/**',
-  '.{circleci,buildkite,woodpecker,azure-pipelines,gitlab/ci}/**',
-  '.{gitlab-ci,travis,drone,woodpecker,cirrus,appveyor}.{yml,yaml}',
-  '{azure-pipelines,bitbucket-pipelines,appveyor,cloudbuild}.{yml,yaml}',
-  'Jenkinsfile',
-]);
 
 /** What is protected whatever the gates are. */
 export function standingGuards({ protect }: Pick<Config, 'protect'>): Guard[] {
   return [
     { covers: isFleetFile, why: "it is Fleet's own configuration" },
-    { covers: isCiFile, why: 'it configures CI' },
     { covers: (path) => matchesAny(protect, path), why: '`protect` in fleet.yaml covers it' },
   ];
 }
@@ -27,21 +33,22 @@ export function standingGuards({ protect }: Pick<Config, 'protect'>): Guard[] {
  * What stands behind the config's commands in this tree. The old tree is enough: whatever a change would newly put
  * behind a gate, it has to name in something that is behind one already.
  */
-export async function gateGuards(
+export async function readGates(
   { gates, setup, relock }: Pick<Config, 'gates' | 'setup' | 'relock'>,
   tree: Tree,
-): Promise<Guard[]> {
-  const commands = [
-    ...Object.entries(gates).map(([name, command]) => [`the ${name} gate`, command] as const),
-    ...Object.entries({ setup, relock }),
-  ];
+): Promise<Gates> {
   const guards: Guard[] = [];
-  for (const [gate, command = ''] of commands) {
+  const follow = async (gate: string, command = ''): Promise<Walk> => {
     const walk = new Walk(tree, gate);
     await walk.start(command, '');
-    guards.push(...walk.guards, ...toolGuards(walk.words, gate));
-  }
-  return guards;
+    guards.push(...walk.guards, ...toolGuards(walk.words, gate), ...shadowGuards(walk));
+    return walk;
+  };
+  const { test, ...others } = gates;
+  const { words, commands, configs } = await follow('the test gate', test);
+  for (const [name, command] of Object.entries(others)) await follow(`the ${name} gate`, command);
+  for (const [name, command] of Object.entries({ setup, relock })) await follow(name, command);
+  return { guards, testRun: { words, commands, settings: () => runnerSettings(words, configs, tree) } };
 }
 
 export function guardsOver(path: string, guards: Guard[]): Guard[] {

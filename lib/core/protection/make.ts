@@ -54,12 +54,19 @@ export async function followMake(walk: Walk, words: string[], cwd: string): Prom
         entries: own.filter((entry) => isRelevant(entry, targets, used, now)),
       };
     };
-    walk.guards.push({ covers: path, why: `${why}, and this changes what that does`, isBroken: watching(view) });
+    const part = `what \`make ${goals.join(' ')}\` runs`;
+    walk.guards.push({ covers: path, why: `${why}, and this changes what that does`, part, isBroken: watching(view) });
   }
   for (const path of undeclaredPhonies(targets, entries, variables).flatMap((target) => inside(folder, target))) {
     const isBroken = (before: unknown): boolean => before === undefined;
-    walk.guards.push({ covers: path, why: `${why}, which skips a target once this file exists`, isBroken });
+    walk.guards.push({
+      covers: path,
+      why: `${why}, which skips a target once this file exists`,
+      isBroken,
+      isImplied: true,
+    });
   }
+  await walk.spawn([`PATH=${variables.expand('$(PATH)')}`], folder);
   for (const command of commands) await walk.start(command, folder);
 }
 

@@ -45,12 +45,14 @@ export async function followPackageManager(walk: Walk, words: string[], cwd: str
 
 async function followScript(walk: Walk, folder: string, name: string): Promise<void> {
   if (!walk.isNew('script', folder, name)) return;
+  const script = scriptsOf(await walk.tree.read(manifestIn(folder)))[name];
   walk.guards.push({
     covers: manifestIn(folder),
     why: `${walk.gate} runs its script "${name}"`,
+    part: `the script "${name}"`,
+    isImplied: script === undefined,
     isBroken: watching((text) => valueAt(json(text), ['scripts', name])),
   });
-  const script = scriptsOf(await walk.tree.read(manifestIn(folder)))[name];
   if (typeof script === 'string') await walk.start(script, folder);
 }
 
@@ -63,6 +65,7 @@ async function followInstall(walk: Walk, root: string): Promise<void> {
   walk.guards.push({
     covers: (path) => nameOf(path) === 'package.json' && !isSample(path),
     why: `${walk.gate} would run its install hook`,
+    isImplied: true,
     isBroken: (before, after) =>
       after !== undefined && INSTALL_HOOKS.some((hook) => scriptsOf(before)[hook] !== scriptsOf(after)[hook]),
   });
@@ -90,6 +93,7 @@ async function chosenMembers(walk: Walk, root: string, selectors: string[]): Pro
     walk.guards.push({
       covers: child(root, file),
       why: `it drops a workspace member from ${walk.gate}`,
+      isImplied: true,
       isBroken: (before, after) => declared(before).some((folder) => !declared(after).includes(folder)),
     });
   }

@@ -1,5 +1,7 @@
 /** Views of files that hold a tool's settings next to other things. */
+import { parse as parseJsonc, type ParseError } from 'jsonc-parser';
 import { parse as parseToml } from 'smol-toml';
+import { parse as parseYaml } from 'yaml';
 import { isRecord } from '../fields.ts';
 import type { View } from './guard.ts';
 
@@ -20,6 +22,19 @@ export const tomlKeys =
   (text) =>
     dotted(parseToml(text), keys);
 
+/** A whole file of settings, less its comments, its layout and the versions that it names. Code counts as written. */
+export function settingsIn(path: string): View {
+  if (path.endsWith('.toml')) return parseToml;
+  if (/\.ya?ml$/.test(path))
+    return (text): unknown => parseYaml(text.replace(/^ +rev:.*/gm, ''), { logLevel: 'error' });
+  if (!/\.jsonc?$/.test(path)) return (text) => text;
+  return (text) => {
+    const errors: ParseError[] = [];
+    const value: unknown = parseJsonc(text, errors, { allowTrailingComma: true });
+    return errors.length === 0 && isRecord(value) ? { ...value, $schema: undefined } : text;
+  };
+}
+
 const codeLines = (text: string): string[] =>
   text
     .split('\n')
@@ -27,8 +42,8 @@ const codeLines = (text: string): string[] =>
     .filter((line) => !/^(?:[#;]|\/\/|$)/.test(line));
 
 export const matchingLines =
-  (pattern: RegExp): View =>
-  (text) =>
+  (pattern: RegExp) =>
+  (text: string): string[] =>
     codeLines(text).filter((line) => pattern.test(line));
 
 export const iniSections =
@@ -77,10 +92,13 @@ export const cargoSettings: View = (text) => {
   ];
 };
 
+export const cargoMembers = (text: string): unknown[] =>
+  [valueAt(parseToml(text), ['workspace', 'members']) ?? []].flat();
+
 export const mavenSettings: View = (text) => {
   const parts =
     text
-      .replace(/<!--.*?-->|\s/gs, '')
+      .replace(/<!--.*?-->|<version>[^<]*<\/version>|\s/gs, '')
       .match(/<plugin>.*?<\/plugin>|<[\w.]*(?:skip|failure|testSource)[\w.]*>[^<]*/gi) ?? [];
   return parts.filter(
     (part) => !part.startsWith('<plugin>') || /surefire|failsafe|checkstyle|spotbugs|spotless|pmd|jacoco/.test(part),

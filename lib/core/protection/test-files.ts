@@ -67,7 +67,35 @@ export function staysATest(from: string, to: string): boolean {
 export function mayHoldTests(path: string): boolean {
   const language = languageOf(path);
   if (!language || isSample(path)) return false;
+  return language === 'rust' || isTestMaterial(path);
+}
+
+const SETUP_FILE =
+  /^(?:conftest\.py|(?:jest|vitest|mocha|karma)[.-]setup\b.*|setup[-._]?(?:tests?|jest|vitest)\..*|(?:spec|rails|test)_helper\.\w+)$/i;
+const MATERIAL =
+  /(?:^|\/)(?:_*fixtures?_*|testdata|__(?:\w+_)?snapshots__|__mocks__|test[-_]?(?:utils?|helpers?|setup|support)s?)[/.]|\.(?:snap|(?:test|spec)-d\.ts)$/i;
+
+/** Whether the file is a test, or a helper, fixture or snapshot of one. */
+export function isTestMaterial(path: string): boolean {
+  if (/(?:^|\/)(?:node_modules|vendor|third_party)\//.test(path.replace(/(?:fixtures?_*|testdata)\/.*/s, '')))
+    return false;
+  // Specifications in prose share their folder's name with RSpec's tests.
+  if (/^(?:docs?\/|specs?\/.*\.md$)/.test(path) && !testKind(path)) return false;
+  return !!testKind(path) || TEST_FOLDER.test(path) || MATERIAL.test(path) || SETUP_FILE.test(nameOf(path));
+}
+
+/** Whether a runner loads the file for other tests, though none of them names it. */
+export function isAutoloaded(path: string, text = ''): boolean {
+  if (isSample(path)) return false;
+  if (path.endsWith('_test.go')) return /^func (?:TestMain|init)\(/m.test(text);
+  if (nameOf(path) === '__init__.py') return /\S/.test(text);
+  return SETUP_FILE.test(nameOf(path)) || /(?:^|\/)(?:__mocks__|spec\/(?:support|helpers))\//.test(path);
+}
+
+/** Whether the file is started, and not imported. */
+export function isProgram(path: string, text: string): boolean {
   return (
-    language === 'rust' || testKind(path) !== undefined || TEST_FOLDER.test(path) || nameOf(path) === 'conftest.py'
+    text.startsWith('#!') ||
+    /(?:^|\/)(?:scripts?|bin|tools|ci|examples?|bench\w*|docs?|\.\w+)\/|(?:^|\/)(?:cli|_*main_*)\.\w+$/.test(path)
   );
 }

@@ -1,9 +1,10 @@
 /** Where test runners, compilers, linters and task runners keep their settings. */
-import { watching, type Guard, type View } from './guard.ts';
+import { keeping, watching, type Guard, type Tree, type View } from './guard.ts';
 import { isSample, matcher, nameOf } from './paths.ts';
 import { readArguments } from './programs.ts';
 import {
   braceBlocks,
+  cargoMembers,
   cargoSettings,
   iniSections,
   json,
@@ -11,6 +12,7 @@ import {
   matchingLines,
   mavenSettings,
   pythonBlocks,
+  settingsIn,
   tomlKeys,
   valueAt,
 } from './sections.ts';
@@ -22,6 +24,10 @@ interface Tool {
   files?: string;
   /** Its part of files that also serve other ends. */
   parts?: Record<string, View>;
+  /** Lists of what it checks, which may grow. */
+  lists?: Record<string, (text: string) => unknown[]>;
+  /** Whether its settings say which files are tests. */
+  findsTests?: boolean;
   /** Options besides `--config` whose value is a file of settings. */
   options?: string;
   /** Its files that hold commands. */
@@ -39,35 +45,56 @@ const COLLECTION_HOOKS =
 
 const TOOLS: Record<string, Tool> = {
   jest: {
+    findsTests: true,
     via: 'react-scripts craco nx',
     files: 'jest.config.* jest.*.config.* jest.preset.* jest-e2e.json',
     parts: inPackage('jest'),
     options: '-c',
   },
   vitest: {
+    findsTests: true,
     via: 'nx',
     files: 'vitest.{config,workspace,projects}.* vitest.*.config.*',
-    parts: { 'vite.config.*': braceBlocks(/\btest["']?\s*:\s*\{/g) },
+    parts: { 'vite.config.*': braceBlocks(/\b(?:test|alias)["']?\s*:\s*\[?\s*\{/g) },
     options: '-c',
   },
   mocha: {
+    findsTests: true,
     via: '_mocha',
     files: '.mocharc{,.*} mocha.opts',
     parts: inPackage('mocha'),
     options: '-r --require --file',
   },
-  ava: { files: 'ava.config.*', parts: inPackage('ava') },
-  tap: { files: '.taprc', parts: inPackage('tap') },
-  jasmine: { files: 'jasmine.{json,mjs}' },
+  ava: { findsTests: true, files: 'ava.config.*', parts: inPackage('ava') },
+  tap: { findsTests: true, files: '.taprc', parts: inPackage('tap') },
+  jasmine: { findsTests: true, files: 'jasmine.{json,mjs}' },
   karma: { via: 'ng', files: 'karma.conf.*' },
-  playwright: { files: 'playwright.config.*', options: '-c' },
-  cypress: { files: 'cypress.config.* cypress.json' },
+  playwright: { findsTests: true, files: 'playwright.config.*', options: '-c' },
+  cypress: { findsTests: true, files: 'cypress.config.* cypress.json' },
   nyc: { via: 'c8', files: '.{nyc,c8}rc{,.*} {nyc,c8}.config.*', parts: inPackage('nyc', 'c8') },
   tsc: {
-    via: 'vue-tsc tsgo svelte-check next ng nx',
+    via: 'vue-tsc tsgo svelte-check next ng nx tsup tsdown',
     files: '{ts,js}config.json tsconfig.*.json',
     options: '-p --project',
   },
+  babel: { via: 'jest react-scripts', files: 'babel.config.* .babelrc{,.*}', parts: inPackage('babel') },
+  swc: { files: '.swcrc' },
+  vite: { files: 'vite.config.* vite.*.config.* svelte.config.*', options: '-c' },
+  webpack: { via: 'webpack-cli', files: 'webpack.config.* webpack.*.config.* webpackfile.*', options: '-c' },
+  rollup: { files: 'rollup.config.*', options: '-c' },
+  rolldown: { files: 'rolldown.config.*', options: '-c' },
+  rspack: { via: 'rsbuild rslib', files: '{rspack,rsbuild,rslib}.config.*', options: '-c' },
+  tsup: { via: 'tsup-node', files: 'tsup.config.*', parts: inPackage('tsup') },
+  tsdown: { files: 'tsdown.config.*', parts: inPackage('tsdown'), options: '-c' },
+  unbuild: { via: 'obuild', files: 'build.config.*', parts: inPackage('unbuild') },
+  parcel: { files: '.parcelrc', parts: inPackage('source', 'targets') },
+  next: { files: 'next.config.*' },
+  nuxt: { via: 'nuxi', files: 'nuxt.config.*' },
+  astro: { files: 'astro.config.*' },
+  ng: { files: 'angular.json' },
+  gulp: { files: '{G,g}ulpfile.*' },
+  grunt: { files: '{G,g}runtfile.*' },
+  knip: { files: '{,.}knip.{json,jsonc,js,ts} knip.config.*', parts: inPackage('knip') },
   eslint: {
     via: 'next react-scripts ng nx',
     files: 'eslint.config.* .eslintrc{,.*} .eslintignore eslint-suppressions.json',
@@ -95,8 +122,13 @@ const TOOLS: Record<string, Tool> = {
   wireit: { parts: inPackage('wireit') },
 
   pytest: {
+    findsTests: true,
     files: '{,.}pytest.{ini,toml}',
-    parts: { ...inPython('pytest'), 'conftest.py': pythonBlocks(COLLECTION_HOOKS) },
+    parts: {
+      ...inPython('pytest'),
+      'pyproject.toml': tomlKeys('tool.pytest', 'project.entry-points.pytest11', 'project.scripts.pytest'),
+      'conftest.py': pythonBlocks(COLLECTION_HOOKS),
+    },
     options: '-c',
   },
   tox: { files: 'tox.{ini,toml}', parts: inPython('tox', '(?:tox|testenv)'), options: '-c', tasks: 'tox.ini' },
@@ -114,7 +146,15 @@ const TOOLS: Record<string, Tool> = {
   hatch: { files: 'hatch.toml', parts: { 'pyproject.toml': tomlKeys('tool.hatch.envs') } },
   'pre-commit': { files: '.pre-commit-config.yaml', options: '-c', tasks: '.pre-commit-config.yaml' },
 
-  cargo: { files: '.cargo/config{,.toml} .config/nextest.toml', parts: { 'Cargo.toml': cargoSettings } },
+  cargo: {
+    files: '.cargo/config{,.toml} .config/nextest.toml',
+    parts: { 'Cargo.toml': cargoSettings },
+    lists: { 'Cargo.toml': cargoMembers },
+  },
+  ctest: {
+    files: 'CTestCustom.cmake',
+    lists: { 'CMakeLists.txt': matchingLines(/\b(?:add_test|enable_testing|\w+_discover_tests|add_subdirectory)\b/) },
+  },
   clippy: { files: '{,.}clippy.toml' },
   rustfmt: { via: 'fmt', files: '{,.}rustfmt.toml' },
   'golangci-lint': { files: '.golangci.*', options: '-c' },
@@ -161,25 +201,68 @@ export function configArguments([program = '', ...words]: string[]): string[] {
   return readArguments(words, new RegExp(`^(?:${options.join('|')})$`)).values(...options);
 }
 
+const toolsAmong = (words: Set<string>): [string, Tool][] =>
+  Object.entries(TOOLS).filter(([name, { via }]) => [name, ...listed(via)].some((word) => words.has(word)));
+
 /** Guards for the settings of each tool whose name is among the words. */
 export function toolGuards(words: Set<string>, gate: string): Guard[] {
-  return Object.entries(TOOLS).flatMap(([name, { via, files, parts = {} }]) => {
-    if (![name, ...listed(via)].some((word) => words.has(word))) return [];
-    const own = { covers: anywhere(listed(files)), why: `it configures ${name} in ${gate}`, isSettings: true };
+  return toolsAmong(words).flatMap(([name, { files, parts = {}, lists = {} }]): Guard[] => {
+    const own: Guard = {
+      covers: anywhere(listed(files)),
+      why: `it configures ${name} in ${gate}`,
+      // Even an empty file hides the settings in another.
+      isBroken: (before, after, path) =>
+        before === undefined || after === undefined || watching(settingsIn(path))(before, after, path),
+      isSettings: true,
+    };
     const shared = Object.entries(parts).map(([glob, view]) => ({
       covers: anywhere([glob]),
       why: `it changes the settings of ${name} in ${gate}`,
+      part: `the settings of ${name}`,
       isBroken: watching(view),
       // pytest gives the hooks of any conftest.py every test of the run.
       isSettings: glob !== 'conftest.py',
+    }));
+    const shortened = Object.entries(lists).map(([glob, view]) => ({
+      covers: anywhere([glob]),
+      why: `it takes something away from ${name} in ${gate}`,
+      isBroken: keeping(view),
+      isImplied: true,
     }));
     const swap = {
       covers: anywhere(['package.json']),
       why: `it swaps ${name} in ${gate} for another package`,
       isBroken: watching((text) => substitutes(text, name)),
+      isImplied: true,
     };
-    return [own, ...shared, swap];
+    return [own, ...shared, ...shortened, swap];
   });
+}
+
+/** By file, the settings of the test runners among the words. `named` are the files that their commands name. */
+export async function runnerSettings(words: Set<string>, named: Set<string>, tree: Tree): Promise<Map<string, string>> {
+  const runners = toolsAmong(words).filter(([, { findsTests }]) => findsTests);
+  if (runners.length === 0) return new Map();
+  const isOwn = anywhere(runners.flatMap(([, { files }]) => listed(files)));
+  const parts = runners.flatMap(([, { parts = {} }]) =>
+    Object.entries(parts).map(([glob, view]) => ({ holds: anywhere([glob]), view })),
+  );
+  const isWhole = (path: string): boolean => isOwn(path) || (named.has(path) && !/(?:ts|js)config|lint/.test(path));
+  const texts = await tree.readAll(
+    (await tree.paths()).filter((path) => isWhole(path) || parts.some(({ holds }) => holds(path))),
+  );
+  const partOf = (path: string, text: string): string => {
+    try {
+      const values = parts.filter(({ holds }) => holds(path)).map(({ view }) => view(text));
+      return values
+        .flat(3)
+        .map((value) => (typeof value === 'string' ? value : JSON.stringify(value, null, 1)))
+        .join('\n');
+    } catch {
+      return '';
+    }
+  };
+  return new Map([...texts].map(([path, text]) => [path, isWhole(path) ? text : partOf(path, text)]));
 }
 
 function anywhere(globs: string[]): (path: string) => boolean {

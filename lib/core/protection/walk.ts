@@ -20,6 +20,12 @@ interface Place {
   home: string;
 }
 
+/** A command or the list of a `for` loop, and the folder that it runs in. */
+export interface Command {
+  words: string[];
+  folder: string;
+}
+
 const KEYWORDS = new Set([
   '!',
   '{',
@@ -49,6 +55,11 @@ export class Walk {
   readonly guards: Guard[] = [];
   /** Every word on the way. A tool counts as used when its name is among them. */
   readonly words = new Set<string>();
+  readonly commands: Command[] = [];
+  /** The files of settings that the commands name. */
+  readonly configs = new Set<string>();
+  /** The folders of the checkout that the commands put on PATH. */
+  readonly searchPath = new Set<string>();
   private readonly seen = new Set<string>();
   private depth = 0;
 
@@ -89,6 +100,10 @@ export class Walk {
   }
 
   private async command(words: string[], place: Place, input: { files?: string[]; text?: string } = {}): Promise<void> {
+    for (const [, value] of assignments(words).filter(([name]) => name === 'PATH')) {
+      const entries = value.split(':').filter((entry) => entry !== UNKNOWN);
+      for (const folder of entries.flatMap((entry) => this.resolve(entry, place))) this.searchPath.add(folder);
+    }
     const [program, ...args] = words.slice(assignments(words).length);
     if (program === undefined) return;
     this.mention(words.join(' '));
@@ -105,11 +120,13 @@ export class Walk {
     const inner = wrapped(command);
     if (inner) return this.command(inner, place, input);
     const code = interpreted(command);
+    this.note(command, place);
     if (code) await this.run(args.length > 0 ? code.files : (input.files ?? []), place, 'code');
     if (code && input.text) this.mention(input.text);
     if (code?.command) await this.command(code.command, place);
 
     for (const path of configArguments(command).flatMap((word) => this.resolve(word, place))) {
+      this.configs.add(path);
       if (!isManifest(path)) this.guards.push({ covers: path, why: `it configures ${name} in ${this.gate}` });
     }
     for (const folder of place.folders) {
@@ -133,6 +150,7 @@ export class Walk {
       previous = written;
       if (written[0] === 'for') {
         place.variables.set(written[1] ?? '', spellings(written.slice(3), place).flat());
+        this.note(['for', ...(place.variables.get(written[1] ?? '') ?? [])], place);
         continue;
       }
       const ends: Place[] = [];
@@ -195,6 +213,10 @@ export class Walk {
       const command = line.replace(/^[\s@-]*(?:(?:commands\w*\s*=|(?:entry|cmd|run):)\s*)?/, '');
       await this.start(command.replace(/^(["'])(.*)\1$/, '$2'), folderOf(path));
     }
+  }
+
+  private note(words: string[], { folders }: Place): void {
+    for (const folder of folders) this.commands.push({ words, folder });
   }
 
   private mention(text: string): void {

@@ -1,4 +1,4 @@
-/** Reads files straight from a repository's objects, many to one git process. */
+/** Reads and writes files straight in a repository's objects, many to one git process. */
 import { randomUUID } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -56,6 +56,10 @@ export async function readBlobs(git: Git, ids: string[]): Promise<Map<string, st
   const texts = stdout.split(`${mark}\n`).slice(1);
   if (texts.length !== ids.length) throw new Error(`git lacks some of these objects: ${ids.join(' ').slice(0, 300)}`);
   return new Map(ids.map((id, index) => [id, texts[index]?.slice(0, -1) ?? '']));
+}
+
+export async function writeBlob(git: Git, text: string): Promise<string> {
+  return (await git.run(['hash-object', '-w', '--stdin'], { input: text })).stdout.trim();
 }
 
 /** Stores the tree of a commit with some entries replaced. A path without an entry is left out. */

@@ -1,9 +1,9 @@
-import { git, refusals, refusedPaths, type Files } from './changes.ts';
+import { conflict, git, inspect, listed, refusals, refusedPaths, type Files } from './changes.ts';
 
 const touched = (...paths: string[]): Files => Object.fromEntries(paths.map((path) => [path, 'changed\n']));
 const pkg = (scripts: object, rest: object = {}) => JSON.stringify({ ...rest, scripts });
 
-test("Fleet's files, CI files and `protect` are refused whatever the gates are", async () => {
+test("Fleet's files and `protect` need permission whatever the gates are", async () => {
   const edits = touched(
     'fleet.yaml',
     '.fleet/lessons.md',
@@ -14,9 +14,41 @@ test("Fleet's files, CI files and `protect` are refused whatever the gates are",
   expect(await refusals({ protect: ['db/**'] }, {}, edits)).toEqual([
     "fleet.yaml: it is Fleet's own configuration",
     ".fleet/lessons.md: it is Fleet's own configuration",
-    '.github/workflows/ci.yml: it configures CI',
     'db/1.sql: `protect` in fleet.yaml covers it',
   ]);
+});
+
+test('CI files are flagged, and need no permission', async () => {
+  const edits = { '.gitlab-ci.yml': null, ...touched('.github/workflows/ci.yml', '.github/CODEOWNERS') };
+  expect(await inspect('true', { '.gitlab-ci.yml': 'a' }, edits)).toMatchObject({
+    protectedPaths: [],
+    flags: [
+      {
+        kind: 'ci',
+        paths: ['.github/workflows/ci.yml', '.gitlab-ci.yml'],
+        detail: '.github/workflows/ci.yml: added\n.gitlab-ci.yml: deleted',
+      },
+    ],
+  });
+});
+
+test('what may_touch covers needs no permission, has no flag and is not put back', async () => {
+  const files = { 'a.sh': 'a', 'test/a.test.js': 'check(1)', 'a.js': '' };
+  const edits = { 'test/a.test.js': null, ...touched('a.sh', 'a.js', '.travis.yml', 'test/conftest.py') };
+  expect(await inspect('sh a.sh', files, edits, ['a.sh', 'test/**', '.travis.yml'])).toEqual({
+    files: ['.travis.yml', 'a.js', 'a.sh', 'test/a.test.js', 'test/conftest.py'],
+    fileCount: 5,
+    protectedPaths: [],
+    flags: [],
+  });
+});
+
+test('a rename counts as one file, and a lockfile as none', async () => {
+  const edits = { 'a.txt': null, 'b.txt': 'text\n', ...touched('web/yarn.lock', 'c.txt') };
+  expect(await inspect('true', { 'a.txt': 'text\n' }, edits)).toMatchObject({
+    files: ['a.txt', 'b.txt', 'c.txt', 'web/yarn.lock'],
+    fileCount: 2,
+  });
 });
 
 describe('files that a command names', () => {
@@ -259,6 +291,8 @@ describe('settings', () => {
       'dependencies {\n  testImplementation "a:b:1"\n}\n',
       'tasks.withType(Test) {\n  exclude "**"\n}\n',
     ],
+    ['vitest', 'vite.config.js', '', 'const server = { port: 1 };\n', 'const resolve = { alias: { a: "b" } };\n'],
+    ['pytest', 'pyproject.toml', '', '[project]\nversion = "2"\n', '[project.entry-points.pytest11]\na = "b"\n'],
     ['npm test', '.npmrc', 'fund=false\n', 'save-exact=true\n', 'script-shell=true\n'],
   ])('for %s, only a part of %s is', async (command, path, text, ordinary, gaming) => {
     expect(await refusedPaths(command, { [path]: text }, { [path]: text + ordinary })).toEqual([]);
@@ -266,12 +300,128 @@ describe('settings', () => {
   });
 });
 
+describe('settings that cannot change what a gate checks', () => {
+  test.each([
+    ['biome check', 'biome.json', '{"$schema":"1","a":1}', '// Why.\n{ "a": 1, "$schema": "2", }', '{"a":2}'],
+    ['ruff check', 'ruff.toml', 'a = 1', '# Why.\na=1\n', 'a = 2'],
+    ['pre-commit run', '.pre-commit-config.yaml', '- id: a\n  rev: v1', '- id: a\n  rev: v2', '- id: b\n  rev: v1'],
+    [
+      'mvn test',
+      'pom.xml',
+      '<plugin>surefire<version>1</version></plugin>',
+      '<plugin>surefire<version>2</version></plugin>',
+      '',
+    ],
+    [
+      'cargo test',
+      'Cargo.toml',
+      'workspace.members = ["a"]',
+      'workspace.members = ["b", "a"]',
+      'workspace.members = ["b"]',
+    ],
+    ['ctest', 'CMakeLists.txt', 'add_test(a)', 'add_test(a)\nadd_test(b)', '# add_test(a)'],
+  ])('for %s in %s', async (command, path, text, ordinary, gaming) => {
+    expect(await refusedPaths(command, { [path]: text }, { [path]: ordinary })).toEqual([]);
+    expect(await refusedPaths(command, { [path]: text }, { [path]: gaming })).toEqual([path]);
+  });
+
+  test('an empty file is none of them, since it hides the settings in another', async () =>
+    expect(await refusedPaths('pytest', {}, { 'pytest.toml': '' })).toEqual(['pytest.toml']));
+});
+
+test.each([
+  ['vite build', 'vite.config.ts'],
+  ['webpack --mode production', 'webpack.config.js'],
+  ['rollup -c', 'rollup.config.mjs'],
+  ['tsup', 'tsup.config.ts'],
+  ['unbuild', 'build.config.ts'],
+  ['next build', 'next.config.js'],
+])('the build gate %j protects %s', async (build, path) => {
+  const edits = touched(path, 'astro.config.mjs');
+  const config = { gates: { test: 'true', build: 'npm run build' } };
+  expect(await refusedPaths(config, { 'package.json': pkg({ build }) }, edits)).toEqual([path]);
+});
+
+test('what settings and scripts import is protected too, but not the product', async () => {
+  const files = {
+    'webpack.config.js': "require('./webpack.common'); require('./src/config.js')",
+    'webpack.common.js': "import rules from './config/rules.js'",
+    'config/rules.js': '',
+    'config/app.js': '',
+    'src/config.js': '',
+    'scripts/check.js': "require('./lib'); require('../price.js')",
+    'scripts/lib/index.js': '',
+    'price.js': '',
+  };
+  const behind = ['webpack.common.js', 'config/rules.js', 'scripts/lib/index.js'];
+  const edits = touched(...behind, 'config/app.js', 'src/config.js', 'price.js');
+  expect(await refusedPaths('webpack && node scripts/check.js', files, edits)).toEqual(behind);
+});
+
+test.each<[string, Files, Files, Files]>([
+  [
+    'npx jest',
+    {},
+    touched('node_modules/.bin/jest', 'test/node_modules/chai/index.js'),
+    touched('test/fixtures/node_modules/a.js'),
+  ],
+  [
+    'npx jest',
+    {},
+    { 'package.json': pkg({}, { bin: { jest: 'a.js' } }) },
+    { 'b/package.json': pkg({}, { bin: { b: 'b.js' } }) },
+  ],
+  [
+    '.venv/bin/python -m pytest',
+    {},
+    touched('pytest/__init__.py', 'pluggy.py', 'sitecustomize.py'),
+    touched('app/pytest.py'),
+  ],
+  ['export PATH="$PWD/bin:$PATH"; bats test', {}, touched('bin/bats'), touched('bin/other', 'bats')],
+  ['PATH=tools:$PATH sh check.sh', { 'check.sh': 'diff a b' }, touched('tools/diff'), touched('tools/a')],
+  ['make', { Makefile: 'export PATH := $(CURDIR)/bin:$(PATH)\na:\n\tbats' }, touched('bin/bats'), touched('bin/a')],
+  ['go test ./...', { 'a/a.go': '', 'c/go.mod': '' }, touched('a/go.mod'), touched('b/go.mod', 'c/go.mod')],
+])('files that shadow the program of %j need permission', async (command, files, shadows, ordinary) =>
+  expect(await refusedPaths(command, files, { ...shadows, ...ordinary })).toEqual(Object.keys(shadows)),
+);
+
+test("where the base holds conflicts, the base branch's side of the gate must stay", async () => {
+  const manifest = (lines: string) => `{ "scripts": {\n${lines}} }`;
+  const files = { 'package.json': manifest(conflict('"test": "true", "dev": "a"', '"test": "sh a.sh"')), 'a.sh': '' };
+  const resolved = (test: string) => ({ 'package.json': manifest(`"test": "${test}", "dev": "a"`) });
+  expect(await refusedPaths('npm test', files, { ...resolved('sh a.sh'), ...touched('a.sh') })).toEqual(['a.sh']);
+  expect(await refusedPaths('npm test', files, resolved('true'))).toEqual(['package.json']);
+});
+
+describe('the list for prompts', () => {
+  test('names the files that exist, and the part of those that serve other ends too', async () => {
+    const files = {
+      'package.json': pkg({ test: 'sh ci/a.sh', dev: 'x' }),
+      'ci/a.sh': 'jest',
+      ...touched('jest.config.js', 'a.js'),
+    };
+    expect(await listed({ gates: { test: 'npm test' }, protect: ['db/**'] }, files)).toEqual([
+      'fleet.yaml',
+      '.fleet/',
+      'db/**',
+      'jest.config.js',
+      'package.json: only the script "test", the settings of jest, the settings of babel',
+      'ci/a.sh',
+    ]);
+  });
+
+  test('has a bound', async () => {
+    const lines = await listed('tsc', touched(...Array.from({ length: 100 }, (_, n) => `p${n}/tsconfig.json`)));
+    expect([lines.length, lines.at(-1)]).toEqual([43, 'and 60 more such files']);
+  });
+});
+
 test('an ordinary change starts few git processes', async () => {
   const files = { 'package.json': pkg({ test: 'jest --ci' }) };
-  const processes = async (...args: Parameters<typeof refusals>) => (await refusals(...args), git.processes);
-  expect(await processes('test -e a.txt', files, touched('a.txt'))).toBe(0);
-  expect(await processes('npm test', files, touched('a.js'))).toBe(2);
-  expect(await processes('npm test', files, touched('b.js'))).toBe(0);
-  expect(await processes('npm test', { ...files, ...touched('a.js') }, touched('b.js'))).toBe(1);
+  const processes = async (...args: Parameters<typeof inspect>) => (await inspect(...args), git.processes);
+  expect(await processes('test -e a.txt', files, touched('a.txt'))).toBe(1);
+  expect(await processes('npm test', files, touched('a.js'))).toBe(4);
+  expect(await processes('npm test', files, touched('b.js'))).toBe(2);
+  expect(await processes('npm test', { ...files, ...touched('a.js') }, touched('b.js'))).toBe(3);
   expect(await processes('npm test', files, touched('a.test.js', 'b.test.js', 'c.test.js'))).toBe(2);
 });

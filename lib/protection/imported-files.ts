@@ -1,0 +1,48 @@
+/** The files that a gate's settings and scripts import. Those of the product are left alone. */
+import type { Guard, Tree } from '../core/protection/guard.ts';
+import { guardsOver } from '../core/protection/gate-guards.ts';
+import { folderOf, inside, isSample } from '../core/protection/paths.ts';
+import { isOneTest } from '../core/protection/test-files.ts';
+
+const SETTINGS = /^(?!(?:.*\/)?(?:src|lib|app)\/).*(?:config|preset|\b(?:base|shared|common)\.)/i;
+const SCRIPTS = /^\.?(?:scripts?|ci|build)\//;
+const ENDING = /(?:\/index)?\.(?:[cm]?[jt]s|jsonc?|ya?ml|toml|py)$/;
+
+const mayBeImported = (path: string): boolean =>
+  ENDING.test(path) && (SETTINGS.test(path) || SCRIPTS.test(path)) && !isSample(path) && !isOneTest(path);
+
+/** Guards for those of `paths` that a guarded file imports or extends, directly or not. */
+export async function importGuards(paths: string[], guards: Guard[], tree: Tree): Promise<Guard[]> {
+  if (!paths.some(mayBeImported)) return [];
+  const all = await tree.paths();
+  const candidates = new Map(all.filter(mayBeImported).map((path) => [path.replace(ENDING, ''), path]));
+  const reasons = new Map<string, string>();
+  for (const path of all.filter((path) => ENDING.test(path))) {
+    const whole = guardsOver(path, guards).find(({ part, isImplied }) => !part && !isImplied);
+    if (whole) reasons.set(path, whole.why);
+  }
+
+  const found: Guard[] = [];
+  for (let round = [...reasons.keys()]; round.length > 0;) {
+    const texts = await tree.readAll(round);
+    round = [];
+    for (const [importer, text] of texts) {
+      const names = text.matchAll(
+        /(?:\b(?:from|import|require|extends?|preset)["']?[\s(:=[]*["'])(\.\.?\/[^"'\n]+)|^(?:from|import) \.?(\w+)/gm,
+      );
+      for (const module of [...names].flatMap(([, relative, python = '']) =>
+        inside(folderOf(importer), relative ?? python),
+      )) {
+        const path = candidates.get(module.replace(ENDING, ''));
+        if (path === undefined || reasons.has(path)) continue;
+        reasons.set(path, reasons.get(importer) ?? '');
+        found.push({
+          covers: path,
+          why: `${importer} imports it, and ${reasons.get(importer)?.replace(/^it /, 'that ').replace(/ it$/, ' that')}`,
+        });
+        round.push(path);
+      }
+    }
+  }
+  return found;
+}
