@@ -7,6 +7,7 @@ import type { Settings } from '../../lib/core/policy.ts';
 import { isTaken, pathInside } from '../../lib/host/inside.ts';
 import { readJson, writeJson } from '../../lib/host/json-file.ts';
 import { holdsOnly, removeTree, unlockParents } from '../../lib/host/remove-tree.ts';
+import { WHY } from '../../lib/host/repo/files.ts';
 import type { Repository } from '../../lib/host/repo/repository.ts';
 import { type Committed, Workspace } from '../../lib/host/repo/workspace.ts';
 import type { Box, Layer } from '../../lib/host/sandbox/sandbox.ts';
@@ -56,9 +57,14 @@ export class Bench {
     if (this.workspace.at !== commit) await this.checkout(commit);
   }
 
-  async commit(message: string): Promise<Committed> {
+  /** @param scope The task's, for an agent's edits. */
+  async commit(message: string, scope?: string[]): Promise<Committed> {
     await this.unfurnish();
-    return this.workspace.commit(message);
+    const placed = scope ? (this.mark?.placed ?? []) : [];
+    const forced = placed.length > 0 ? await this.workspace.forcedFiles() : [];
+    const lost = forced.filter((path) => placed.some((own) => `${path}/`.startsWith(`${own}/`)));
+    const committed = await this.workspace.commit(message, scope);
+    return { ...committed, leftOut: [...committed.leftOut, ...lost.map((path) => ({ path, why: WHY.placed }))] };
   }
 
   async setMark<M extends TurnMark>(mark: M): Promise<void> {

@@ -18,7 +18,7 @@ const SETTINGS_FOLDER_FILES = 100;
 export function grantsOf(work: Work, own?: { env: string[]; network: string[] }): Grants {
   const grants = configuredGrants(work, work.host.userEnv, own);
   // The workspace's git view borrows these objects.
-  return { ...grants, read: [...grants.read, join(work.site.repository.gitDir, 'objects')] };
+  return { ...grants, read: [...grants.read, ...work.site.repository.objectFolders()] };
 }
 
 export function configuredGrants(

@@ -24,7 +24,6 @@ test('submodules, LFS and line endings are as git checks them out, and what cann
     tasks: [
       { id: 'eol', does: `${hasCr('run.bat')} && printf 'two\\r\\n' >>run.bat && echo new >new.bat` },
       { id: 'rename', does: 'mv logo.bin brand.bin' },
-      { id: 'lfs', does: 'for file in *.bin; do echo changed >$file; done; echo new >new.bin; echo kept >notes.txt' },
       { id: 'inside', does: 'echo changed >vendor/lib/inner.txt; echo new | tee unused/new >vendor/lib/deep/new' },
       { id: 'swap', does: 'rm -r vendor/lib; ln -s "$NOTES" vendor/lib; git init -q docs; echo text >bad.utf16' },
       { id: 'last', needs: ['eol', 'rename'] },
@@ -61,11 +60,8 @@ test('submodules, LFS and line endings are as git checks them out, and what cann
   expect(project.git('diff', '--name-status', 'main', project.branch)).toBe(
     'R100\tlogo.bin\tbrand.bin\nA\tlast.txt\nA\tnew.bat\nM\trun.bat',
   );
-  expect(task.lfs.reason).toMatch(/(logo|brand)\.bin: .*Git LFS/);
-  expect(task.lfs.reason).toMatch(/new\.bin: .*Git LFS/);
-  expect(await project.do('diff', project.name, 'lfs')).toContain('+kept');
   for (const path of ['vendor/lib/inner.txt', 'vendor/lib/deep/new', 'unused/new'])
-    expect(task.inside.reason).toContain(`${path}: Fleet cannot store a change to a submodule`);
+    expect(task.inside.reason).toContain(`${path}: Fleet cannot store a change inside a submodule`);
   expect(task.swap.reason).toMatch(/vendor\/lib\/: .*submodule.*docs\/\.git: .*repository.*bad\.utf16: .*BOM/s);
   expect(project.git('status', '--porcelain')).toBe('');
 });
@@ -79,8 +75,9 @@ test('the first attributes of a repository count at once', async () => {
       { id: 'lfs', does: `mkdir art; echo '*.bin filter=lfs' >art/.gitattributes; echo raw >art/new.bin` },
     ],
   });
-  const { task } = await project.run();
-  expect(task.lfs.reason).toMatch(/art\/new\.bin: .*Git LFS/);
+  project.git('lfs', 'install', '--local');
+  await project.run();
+  expect(project.read('art/new.bin')).toContain('oid sha256:');
   expect(project.read('new.bat')).toBe('one\ntwo');
 });
 

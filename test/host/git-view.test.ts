@@ -9,7 +9,8 @@ test.each([
   ['linked it to a file elsewhere', 'ln -sf ../../outside HEAD; ln -f ../../outside config'],
 ])('a view is as new after an agent has %s', async (_, script) => {
   const top = folder({ index: 'entries', outside: 'kept', 'used/file': '', 'fresh/file': '' });
-  const write = (name, commit) => writeGitView(join(top, name), join(top, 'git'), commit, join(top, 'index'));
+  const source = { gitDir: join(top, 'git'), packedRefs: '', excludes: '' };
+  const write = (name, commit) => writeGitView(join(top, name), source, commit, join(top, 'index'));
   await write('used', 'first');
   await run('sh', ['-ec', script], { cwd: join(top, 'used/.git') });
   await Promise.all([write('used', 'second'), write('fresh', 'second')]);

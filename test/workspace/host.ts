@@ -22,10 +22,13 @@ export async function openHost(project) {
   return {
     base,
     site,
+    read: (commit, path) => site.repository.git.line('show', `${commit}:${path}`),
+    changed: (commit) => site.repository.changedFiles(base, commit),
     /** Runs a script where an agent would, and commits what it wrote. */
-    edit: (script, { on = base, scope = [] } = {}) =>
+    edit: (script, { on = base, edits = undefined, scope = [] } = {}) =>
       site.pool.use({ ...host.settings(job), ...request(on) }, async (bench) => {
         await bench.checkout(on);
+        if (edits) await bench.workspace.restore(edits);
         execFileSync('sh', ['-ec', script], { cwd: bench.workspace.path, env: project.fleet.env, stdio: 'pipe' });
         return bench.commit('Edit', scope);
       }),

@@ -1,19 +1,31 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { LIMITS } from '../../core/limits.ts';
+import { lfsIds } from '../../vcs/lfs.ts';
+import { readSubmoduleChanges, type SubmoduleChanges } from '../../vcs/submodule-moves.ts';
+import { findIgnoredSource } from '../../workspace/ignored-source.ts';
 import { readJson, writeJson } from '../json-file.ts';
 import { removeTree } from '../remove-tree.ts';
-import { type Files, type LeftOut, NOT_JJ, type Saved, WHY } from './files.ts';
+import { type Files, type LeftOut, NOT_JJ, type Saved, type Wanted, WHY } from './files.ts';
 import { GitTree, isUntouched } from './git-tree.ts';
-import type { Git } from './git.ts';
-import { readIndex } from './index-file.ts';
+import { type Git, nulTerminated } from './git.ts';
+import { readViewIndex } from './git-view.ts';
+import { type IndexEntry, readIndex } from './index-file.ts';
+import { readBlobs } from './objects.ts';
 import type { Repository } from './repository.ts';
 import { type Survey, survey } from './survey.ts';
 
 /** In a workspace's folder, the index that says when git wrote each file. */
 export const GIT_INDEX = 'git-index';
 
-const nulTerminated = (paths: string[]): string => paths.map((path) => `${path}\0`).join('');
+/** A commit in the making: the tree `remains`, with the present state of `paths` and the moves of submodules. */
+interface Draft extends Partial<Pick<SubmoduleChanges, 'moves'>> {
+  parent: string;
+  remains: string;
+  paths: string[];
+  message: string;
+  leftOut: LeftOut[];
+}
 
 /** The files of a workspace whose commits have attributes or submodules. jj still rebases those commits. */
 export class GitFiles implements Files {
@@ -45,7 +57,7 @@ export class GitFiles implements Files {
     if (this.isInCharge && existsSync(this.path)) await this.removeTouched();
     else await this.tree.wipe();
     writeFileSync(this.marker, '');
-    await this.tree.checkout(commit);
+    await this.write(commit);
     this.parent = commit;
   }
 
@@ -65,7 +77,7 @@ export class GitFiles implements Files {
   }
 
   async restore(from: string, paths: string[]): Promise<void> {
-    if (paths.length === 0) return this.tree.checkout(from);
+    if (paths.length === 0) return this.write(from);
     const args = ['restore', '--source', from, '-SW', '--pathspec-from-file=-', '--pathspec-file-nul'];
     await (await this.tree.git()).run(args, { input: nulTerminated(paths) });
   }
@@ -78,27 +90,41 @@ export class GitFiles implements Files {
     return (await this.editedFiles()).length > 0;
   }
 
-  async commit(message: string): Promise<Saved> {
+  async commit(message: string, { forced, scope }: Wanted): Promise<Saved> {
     const seen = await survey(this.path);
+    const { found } = seen;
     const git = await this.tree.git();
     const leftOut = (await git.unignored(seen.misnamed)).map((path) => ({ path, why: WHY.misnamed }));
-    const submodules = this.tree.all().slice(1);
-    for (const tree of submodules) {
-      const edits = await this.edits(tree, seen);
-      leftOut.push(...edits.map((path) => ({ path, why: WHY.submodule })));
-    }
-    const nested = await git.unignored(seen.repositories.filter((path) => path.includes('/')));
-    leftOut.push(...nested.map((path) => ({ path, why: WHY.nested })));
-
-    const barred = [...submodules.map(({ prefix }) => prefix), ...nested.map((path) => `${dirname(path)}/`)];
-    const tracked = new Set(readIndex(this.index).map(({ path }) => path));
-    const paths = (await this.edits(this.tree, seen)).filter((path) => {
-      const isLarge = !tracked.has(path) && (seen.found.get(path)?.size ?? 0) > LIMITS.newFileBytes;
-      if (isLarge) leftOut.push({ path, why: WHY.large });
-      return !isLarge && !barred.some((folder) => `${path}/`.startsWith(folder));
+    const submodules = this.tree
+      .all()
+      .slice(1)
+      .map(({ prefix }) => prefix);
+    const { moves, leftOut: inSubmodules } = await readSubmoduleChanges({
+      top: this.tree,
+      parent: this.parent,
+      found,
+      staged: submodules.length > 0 ? readViewIndex(this.path) : undefined,
+      edits: (tree) => this.edits(tree, seen),
     });
+    const views = this.tree.all().flatMap(({ prefix, source }) => (source ? `${prefix}.git` : []));
+    const nested = await git.unignored(seen.repositories.filter((path) => path.includes('/') && !views.includes(path)));
+    leftOut.push(...inSubmodules, ...nested.map((path) => ({ path, why: WHY.nested })));
+
+    const barred = [...submodules, ...nested.map((path) => `${dirname(path)}/`)];
+    const isBarred = (path: string): boolean => barred.some((folder) => `${path}/`.startsWith(folder));
+    const sizes = new Map(readIndex(this.index).map(({ path, size }) => [path, size]));
+    const edited = new Set([...(await this.edits(this.tree, seen)), ...forced.filter((path) => found.has(path))]);
+    const paths = [...edited].filter((path) => {
+      const isLarge = (found.get(path)?.size ?? 0) > Math.max(LIMITS.newFileBytes, sizes.get(path) ?? 0);
+      if (isLarge) leftOut.push({ path, why: sizes.has(path) ? WHY.grown : WHY.large });
+      return !isLarge && !isBarred(path);
+    });
+    if (scope) {
+      const outside = barred.length > 0 ? new Map([...found].filter(([path]) => !isBarred(path))) : found;
+      leftOut.push(...(await findIgnoredSource(git, outside, [...sizes.keys(), ...edited], scope)));
+    }
     const remains = await git.line('write-tree');
-    return this.store({ parent: this.parent, remains, paths, message, leftOut }, seen);
+    return this.store({ parent: this.parent, remains, paths, moves, message, leftOut }, seen);
   }
 
   /** Makes one of jj's commits again from the same files, because it brings the first attributes. */
@@ -115,11 +141,13 @@ export class GitFiles implements Files {
     return (await Promise.all(lists)).flat();
   }
 
+  private async write(commit: string): Promise<void> {
+    await this.tree.checkout(commit);
+    await this.repository.borrow(await this.tree.writeSubmoduleViews());
+  }
+
   /** Stages in an index of its own, so that the next checkout writes every edited file anew, as git would show it. */
-  private async store(
-    draft: { parent: string; remains: string; paths: string[]; message: string; leftOut: LeftOut[] },
-    { found }: Survey,
-  ): Promise<Saved> {
+  private async store(draft: Draft, { found }: Survey): Promise<Saved> {
     const index = `${this.index}.staged`;
     rmSync(`${index}.lock`, { force: true });
     const git = (await this.tree.git()).with({ GIT_INDEX_FILE: index });
@@ -129,12 +157,16 @@ export class GitFiles implements Files {
     const gone = draft.paths.filter((path) => !isFile(path));
     if (gone.length > 0)
       await git.run(['update-index', '--force-remove', '-z', '--stdin'], { input: nulTerminated(gone) });
+    const moves = [...(draft.moves ?? [])].map(
+      ([path, id]) => `${id ? `160000 ${id}` : `0 ${'0'.repeat(40)}`}\t${path}`,
+    );
+    if (moves.length > 0) await git.run(['update-index', '-z', '--index-info'], { input: nulTerminated(moves) });
     const leftOut = [...draft.leftOut, ...(await stage(git, draft.paths.filter(isFile)))];
 
     // Content that is stored already, as after a rename, needs no filter.
     const stored = new Set(before.map(({ id }) => id));
-    const fresh = readIndex(index).flatMap(({ path, id }) => (stored.has(id) ? [] : path));
-    const filtered = await filteredAmong(git, fresh, (await this.tree.origin()).filters);
+    const fresh = readIndex(index).filter(({ id, isSubmodule }) => !isSubmodule && !stored.has(id));
+    const filtered = await this.refusedByFilter(git, fresh);
     if (filtered.length > 0) {
       const args = ['restore', '--source', draft.remains, '--staged', '--pathspec-from-file=-', '--pathspec-file-nul'];
       await git.run(args, { input: nulTerminated(filtered.map(({ path }) => path)) });
@@ -143,6 +175,31 @@ export class GitFiles implements Files {
     const saved = { commit, leftOut: [...leftOut, ...filtered] };
     await writeJson(this.savedFile, saved);
     return saved;
+  }
+
+  /** The staged files that did not go through their filter as they would in the user's repository. */
+  private async refusedByFilter(git: Git, entries: IndexEntry[]): Promise<LeftOut[]> {
+    const { filters, hasLfs } = await this.tree.origin();
+    const named = await filtersOf(
+      git,
+      entries.map(({ path }) => path),
+    );
+    const refused = [...named].flatMap(([path, filter]) =>
+      filters.includes(filter) ? { path, why: WHY.filtered(filter) } : [],
+    );
+    const inLfs = entries.filter(({ path }) => named.get(path) === 'lfs');
+    const why = this.repository.isOnRunner ? WHY.lfsOnRunner : hasLfs ? undefined : WHY.lfsNotSetUp;
+    if (why) return [...refused, ...inLfs.map(({ path }) => ({ path, why }))];
+
+    // The filter lets a file through that is a pointer already, and no checkout could fill that in.
+    const pointers = await readBlobs(
+      git,
+      inLfs.map(({ id }) => id),
+    );
+    for (const { path, id } of inLfs)
+      for (const content of lfsIds(pointers.get(id) ?? ''))
+        if (!(await this.repository.hasLfsContent(content))) refused.push({ path, why: WHY.lfsContent });
+    return refused;
   }
 
   private async edits(tree: GitTree, { found }: Survey): Promise<string[]> {
@@ -184,12 +241,11 @@ async function stage(git: Git, paths: string[]): Promise<LeftOut[]> {
   return [...(await stage(git, paths.slice(0, half))), ...(await stage(git, paths.slice(half)))];
 }
 
-async function filteredAmong(git: Git, paths: string[], filters: string[]): Promise<LeftOut[]> {
-  if (paths.length === 0) return [];
+async function filtersOf(git: Git, paths: string[]): Promise<Map<string, string>> {
+  if (paths.length === 0) return new Map();
   const { stdout } = await git.run(['check-attr', '--cached', '-z', '--stdin', 'filter'], {
     input: nulTerminated(paths),
   });
-  return [...stdout.matchAll(/([^\0]*)\0filter\0([^\0]*)\0/g)].flatMap(([, path = '', filter = '']) =>
-    filters.includes(filter) ? { path, why: WHY.filtered(filter) } : [],
-  );
+  const matches = [...stdout.matchAll(/([^\0]*)\0filter\0([^\0]*)\0/g)];
+  return new Map(matches.map(([, path = '', filter = '']) => [path, filter]));
 }

@@ -6,8 +6,9 @@ import { sha256 } from '../blobs.ts';
 import { removeTree } from '../remove-tree.ts';
 import { Checkout } from './checkout.ts';
 import { EMPTY_TREE, type Git } from './git.ts';
+import { type ViewSource, writeGitView } from './git-view.ts';
 import { type IndexEntry, isAttributes, readIndex } from './index-file.ts';
-import { hasRepository, type Origin, readOrigin } from './origin.ts';
+import { hasRepository, type Origin, readOrigin, readSubmoduleView } from './origin.ts';
 import type { Found } from './survey.ts';
 
 /** Whether a file is still the one that git wrote. Neither a ctime nor an inode can be forged. */
@@ -22,6 +23,7 @@ export const isUntouched = (
  */
 export class GitTree {
   private known?: Promise<Origin>;
+  private view?: Promise<ViewSource>;
   private readonly children = new Map<string, GitTree>();
 
   /** @param source The same folder in the user's checkout. Without one, this is an empty submodule. */
@@ -29,13 +31,13 @@ export class GitTree {
     private readonly bare: Git,
     readonly path: string,
     readonly index: string,
-    private readonly source: Checkout | undefined,
+    readonly source: Checkout | undefined,
     /** Its place in the workspace: empty, or ending with a slash. */
     readonly prefix = '',
   ) {}
 
   async origin(): Promise<Origin> {
-    return this.source ? (this.known ??= readOrigin(this.source)) : { env: {}, filters: [] };
+    return this.source ? (this.known ??= readOrigin(this.source)) : { env: {}, filters: [], hasLfs: false };
   }
 
   async git(): Promise<Git> {
@@ -57,6 +59,21 @@ export class GitTree {
       await this.write(commit);
     }
     for (const [{ id }, tree] of this.submodules()) await tree.checkout(tree.source ? id : EMPTY_TREE);
+  }
+
+  /**
+   * Gives each submodule a `.git` of its own, so that git works in it, and can move it.
+   * @returns The repositories whose objects those borrow.
+   */
+  async writeSubmoduleViews(): Promise<string[]> {
+    const borrowed: string[] = [];
+    for (const [{ id }, tree] of this.submodules()) {
+      if (!tree.source) continue;
+      const view = await (tree.view ??= readSubmoduleView(tree.source));
+      await writeGitView(tree.path, view, id, tree.index);
+      borrowed.push(view.gitDir, ...(await tree.writeSubmoduleViews()));
+    }
+    return borrowed;
   }
 
   async wipe(): Promise<void> {
@@ -94,7 +111,7 @@ export class GitTree {
     return entries.length > 0 ? JSON.stringify(rules.map(({ path, id }) => [path, id])) : undefined;
   }
 
-  private submodules(): [IndexEntry, GitTree][] {
+  submodules(): [IndexEntry, GitTree][] {
     return readIndex(this.index)
       .filter(({ isSubmodule }) => isSubmodule)
       .map((entry) => [entry, this.child(entry.path)]);

@@ -12,6 +12,9 @@ export const userEnvironment = (): NodeJS.ProcessEnv =>
 
 export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 
+/** The input of a command that was given `-z`. */
+export const nulTerminated = (paths: string[]): string => paths.map((path) => `${path}\0`).join('');
+
 export const FLEET_AUTHOR = { name: 'Fleet', email: 'fleet@localhost' };
 
 /** For Fleet's own repositories: nothing of the user's git or jj set-up applies. */
@@ -26,6 +29,12 @@ export const privateEnvironment = (home: string): NodeJS.ProcessEnv => ({
   GIT_COMMITTER_NAME: FLEET_AUTHOR.name,
   GIT_COMMITTER_EMAIL: FLEET_AUTHOR.email,
 });
+
+export interface IgnoreRule {
+  pattern: string;
+  /** The file that holds it. */
+  source: string;
+}
 
 /** git, aimed at one repository. */
 export class Git {
@@ -70,16 +79,26 @@ export class Git {
     return (await this.maybe('merge-base', '--is-ancestor', ancestor, descendant)) !== undefined;
   }
 
-  /** Those of `paths` that no `.gitignore` covers. */
+  /** Those of `paths` that no ignore rule covers. */
   async unignored(paths: string[]): Promise<string[]> {
-    if (paths.length === 0) return [];
+    const ignored = await this.ignoreRules(paths);
+    return paths.filter((path) => !ignored.has(path));
+  }
+
+  /** The rule for each of `paths` that is ignored. */
+  async ignoreRules(paths: string[]): Promise<Map<string, IgnoreRule>> {
+    if (paths.length === 0) return new Map();
     // It takes no pathspec magic, and so not the literal kind either.
     const { stdout } = await this.with({ GIT_LITERAL_PATHSPECS: '0' }).run(
-      ['check-ignore', '--no-index', '-z', '--stdin'],
-      { input: paths.map((path) => `./${path}\0`).join(''), allow: [1] },
+      ['check-ignore', '--no-index', '--verbose', '-z', '--stdin'],
+      { input: nulTerminated(paths.map((path) => `./${path}`)), allow: [1] },
     );
-    const ignored = new Set(stdout.split('\0'));
-    return paths.filter((path) => !ignored.has(`./${path}`));
+    const matches = [...stdout.matchAll(/([^\0]*)\0\d+\0([^\0]*)\0\.\/([^\0]*)\0/g)];
+    return new Map(
+      matches.flatMap(([, source = '', pattern = '', path = '']) =>
+        pattern.startsWith('!') ? [] : [[path, { pattern, source }] as const],
+      ),
+    );
   }
 
   /** Whether one file of a commit holds all of `text`. `git grep` alone would settle for any one line of it. */
@@ -129,8 +148,8 @@ export class Git {
     return (await this.run(args, { input: message })).stdout.trim();
   }
 
-  /** Copies a commit and its history from another repository on this machine, and moves no branch. */
-  async fetch(from: string, commit: string, ...options: string[]): Promise<void> {
+  /** Copies commits and their history from another repository on this machine, and moves no branch. */
+  async fetch(from: string, commits: string | string[], ...options: string[]): Promise<void> {
     const quiet = [
       '--quiet',
       '--no-tags',
@@ -138,16 +157,9 @@ export class Git {
       '--no-recurse-submodules',
       '--no-write-commit-graph',
     ];
-    await this.run([
-      '-c',
-      'protocol.version=2',
-      '-c',
-      'protocol.file.allow=always',
-      'fetch',
-      ...quiet,
-      ...options,
-      from,
-      commit,
-    ]);
+    await this.run(
+      ['-c', 'protocol.version=2', '-c', 'protocol.file.allow=always', 'fetch', ...quiet, ...options, '--stdin', from],
+      { input: `${[commits].flat().join('\n')}\n` },
+    );
   }
 }

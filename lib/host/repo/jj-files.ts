@@ -1,12 +1,18 @@
-import { lutimesSync, statSync } from 'node:fs';
+import { lutimesSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { LIMITS } from '../../core/limits.ts';
+import { findIgnoredSource } from '../../workspace/ignored-source.ts';
+import { readJson, writeJson } from '../json-file.ts';
 import type { Output } from '../run.ts';
 import { removeTree } from '../remove-tree.ts';
-import { type Files, type LeftOut, NOT_JJ, type Saved, WHY } from './files.ts';
-import type { Git } from './git.ts';
+import { type Files, type LeftOut, NOT_JJ, type Saved, type Wanted, WHY } from './files.ts';
+import { type Git, nulTerminated } from './git.ts';
 import { fileset } from './jj.ts';
 import type { Repository } from './repository.ts';
 import { type Survey, survey } from './survey.ts';
+
+/** Keeps a command line short enough for any system. */
+const PATHS_PER_COMMAND = 200;
 
 /** The files of a jj workspace. */
 export class JjFiles implements Files {
@@ -58,8 +64,9 @@ export class JjFiles implements Files {
     this.sound = true;
   }
 
-  async recover(): Promise<string> {
+  async recover(_base: string, forced: string[]): Promise<string> {
     await this.expose();
+    await this.dropLargeFiles(forced);
     return (await this.evenIfStale(this.path, 'log', '--no-graph', '-r', '@-', '-T', 'commit_id')).stdout;
   }
 
@@ -78,8 +85,17 @@ export class JjFiles implements Files {
     return (await this.jj('log', config, '--no-graph', '-r', '@', '-T', 'empty')).stdout !== 'true';
   }
 
-  async commit(message: string): Promise<Saved> {
+  async commit(message: string, { forced }: Wanted): Promise<Saved> {
     await this.expose();
+    const dropped = new Set(await this.dropLargeFiles(forced));
+    const added = forced.filter((path) => this.seen?.found.get(path)?.isFolder === false && !dropped.has(path));
+    while (added.length > 0)
+      await this.jj(
+        'file',
+        'track',
+        '--include-ignored',
+        ...added.splice(0, PATHS_PER_COMMAND).map((path) => fileset(path)),
+      );
     const [, parent] = this.repository.jj.summaries(await this.jj('commit', `--message=${message}`));
     if (!parent) throw new Error('jj did not say what it committed');
     const misnamed = await this.git.unignored(this.misnamed.splice(0));
@@ -100,14 +116,49 @@ export class JjFiles implements Files {
     return false;
   }
 
-  /** Files that are not ignored and that jj still left out, without a word. */
-  async leftOut(): Promise<LeftOut[]> {
+  /** The files that were too large for the last commit, also if a crash came in between. */
+  tooLarge(): LeftOut[] {
+    return readJson<LeftOut[]>(this.tooLargeFile) ?? [];
+  }
+
+  forgetTooLarge(): void {
+    rmSync(this.tooLargeFile, { force: true });
+  }
+
+  /** What jj left out without a word, and is either not ignored or seems to be source. */
+  async leftOut(scope: string[] | undefined): Promise<LeftOut[]> {
     const paths = await this.untracked('--exclude-standard', '--no-empty-directory');
-    return paths.map((path) => ({ path, why: `${WHY.large}, and ${WHY.nested}` }));
+    const ignored = scope && this.seen ? await findIgnoredSource(this.git, this.seen.found, this.tracked, scope) : [];
+    return [...paths.map((path) => ({ path, why: WHY.nested })), ...ignored];
   }
 
   async clean(): Promise<void> {
     await this.git.run(['clean', '-ffdxq', ...NOT_JJ]);
+  }
+
+  private get tooLargeFile(): string {
+    return join(dirname(this.path), 'too-large.json');
+  }
+
+  /** jj limits only files that are new to it. This puts back, or removes, each that has grown past the limit. */
+  private async dropLargeFiles(forced: string[]): Promise<string[]> {
+    const large = [...(this.seen?.found ?? [])].filter(([, { size }]) => size > LIMITS.newFileBytes);
+    if (large.length === 0) return [];
+    const before = new Map<string, number>();
+    for (const [path] of large) {
+      const id = await this.git.maybe('rev-parse', '--verify', '--quiet', `:0:${path}`);
+      if (id) before.set(path, Number(await this.git.line('cat-file', '-s', id)));
+    }
+    const paths = large.flatMap(([path, { size }]) => (size > (before.get(path) ?? 0) ? path : []));
+    const ignored = await this.git.ignoreRules(paths.filter((path) => !before.has(path) && !forced.includes(path)));
+    const leftOut = paths.flatMap((path) =>
+      ignored.has(path) ? [] : { path, why: before.has(path) ? WHY.grown : WHY.large },
+    );
+    if (leftOut.length > 0) await writeJson(this.tooLargeFile, [...this.tooLarge(), ...leftOut]);
+    for (const path of paths) rmSync(join(this.path, path));
+    const input = nulTerminated(paths.filter((path) => before.has(path)));
+    if (input) await this.git.run(['checkout-index', '-z', '--stdin'], { input });
+    return paths;
   }
 
   private jj(...args: string[]): Promise<Output> {

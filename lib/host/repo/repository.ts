@@ -5,16 +5,32 @@ import { inflateSync } from 'node:zlib';
 import { FleetError } from '../../core/errors.ts';
 import { type Revision, shortCommit } from '../../core/ids.ts';
 import { Memo } from '../../core/memo.ts';
+import { copyLfsContent, lfsFile, lfsIdsBetween, lfsStore } from '../../vcs/lfs.ts';
+import {
+  packRefs,
+  portableRefs,
+  presentRefs,
+  readExcludes,
+  readRefs,
+  storeTags,
+  type UserState,
+} from '../../vcs/user-state.ts';
+import { readJson, writeJson } from '../json-file.ts';
 import { removeTree } from '../remove-tree.ts';
 import type { Checkout } from './checkout.ts';
 import { EMPTY_TREE, Git, privateEnvironment, userEnvironment } from './git.ts';
+import type { ViewSource } from './git-view.ts';
 import { Jj } from './jj.ts';
+import { objectFolders } from './origin.ts';
 
 export type Rebased = { ok: true; revision: Revision } | { ok: false; conflicts: string[] };
 
 const CONFIG = '[core]\n\tbare = true\n\texcludesFile = /dev/null\n';
 /** Lets git do without what a partial clone never downloaded, and gives it nowhere to ask for more. */
 const PARTIAL_CONFIG = '[remote "origin"]\n\tpromisor = true\n\turl = /dev/null\n';
+
+const USER_STATE = 'user-state.json';
+const BORROWED = 'borrowed.json';
 
 export const privateGit = (folder: string): Git =>
   new Git(folder, { ...privateEnvironment(folder), GIT_DIR: join(folder, 'git') });
@@ -34,7 +50,13 @@ export class Repository {
   readonly gitDir: string;
   /** jj's first workspace, which stays empty. Commands that need no files run here. */
   readonly home: string;
+  /** What the `.git` of each workspace shows. */
+  view: ViewSource;
+  /** Whether its commits go to the user's repository over a git remote. */
+  isOnRunner = false;
   private readonly changes = new Memo<string[]>(100);
+  private readonly portable = new Memo<UserState>(1);
+  private borrowed: string[];
 
   private constructor(
     readonly folder: string,
@@ -45,6 +67,8 @@ export class Repository {
     this.home = join(folder, 'jj');
     this.git = privateGit(folder);
     this.jj = new Jj(jj, folder);
+    this.view = this.viewOf(this.userState());
+    this.borrowed = readJson<string[]>(join(folder, BORROWED)) ?? [];
   }
 
   /** Call it once in a process's life: it takes every lock that it finds for a dead process's. */
@@ -77,15 +101,66 @@ export class Repository {
     return this.changes.get(`${from} ${to}`, () => this.git.changedFiles(from, to));
   }
 
-  /** Brings a commit over from the user's repository. */
+  /** Brings a commit over from the user's repository, with the refs and the exclude rules that are there now. */
   async fetch(checkout: Checkout, commit: string): Promise<Revision> {
-    await new Git(this.folder, { ...userEnvironment(), GIT_DIR: this.gitDir }).fetch(
-      checkout.source,
-      commit,
-      '--update-shallow',
-    );
+    const asUser = new Git(this.folder, { ...userEnvironment(), GIT_DIR: this.gitDir });
+    await asUser.fetch(checkout.source, commit, '--update-shallow');
     if (this.isPartial) await this.requireFiles(commit);
-    return this.adopt(commit);
+    const [revision, all, excludes] = await Promise.all([
+      this.adopt(commit),
+      readRefs(checkout.git),
+      readExcludes(checkout),
+    ]);
+
+    let refs = await presentRefs(this.git, all);
+    if (refs.length < all.length) {
+      const present = new Set(refs);
+      const missing = all.flatMap((ref) => (present.has(ref) ? [] : ref.id));
+      // A partial clone cannot hand over a branch whose files it never downloaded. Workspaces do without that ref.
+      await asUser.fetch(checkout.source, missing, '--update-shallow').catch((error: unknown) => {
+        if (!this.isPartial) throw error;
+      });
+      refs = await presentRefs(this.git, all);
+    }
+    await this.setUserState({ refs, excludes });
+    return revision;
+  }
+
+  /** For a runner that gets `commit` and its history. */
+  exportUserState(commit: string): Promise<UserState> {
+    return this.portable.get(`${commit} ${this.view.packedRefs} ${this.view.excludes}`, async () => {
+      const { refs, excludes } = this.userState();
+      return { refs: await portableRefs(this.git, refs, commit), excludes };
+    });
+  }
+
+  async importUserState({ refs, excludes }: UserState): Promise<void> {
+    this.isOnRunner = true;
+    if (packRefs(refs) !== this.view.packedRefs || excludes !== this.view.excludes)
+      await this.setUserState({ refs: await storeTags(this.git, refs, this.folder), excludes });
+  }
+
+  /** The folders of git objects that the `.git` folders in workspaces borrow from. */
+  objectFolders(): string[] {
+    return [join(this.gitDir, 'objects'), ...this.borrowed.flatMap((gitDir) => objectFolders(join(gitDir, 'objects')))];
+  }
+
+  /** Notes the repositories of submodules, for `objectFolders`. */
+  async borrow(gitDirs: string[]): Promise<void> {
+    if (gitDirs.every((gitDir) => this.borrowed.includes(gitDir))) return;
+    this.borrowed = [...new Set([...this.borrowed, ...gitDirs])];
+    await writeJson(join(this.folder, BORROWED), this.borrowed);
+  }
+
+  async hasLfsContent(id: string): Promise<boolean> {
+    return existsSync(lfsFile(this.lfs, id)) || existsSync(lfsFile(await lfsStore(this.checkout.git), id));
+  }
+
+  /** Gives the user's repository the LFS content of the commits after `from`, up to `to`. Call it before it gets those. */
+  async sendLfsContent(from: string, to: string): Promise<void> {
+    if (!existsSync(join(this.lfs, 'objects'))) return;
+    const ids = await lfsIdsBetween(this.git, from, to);
+    if (ids.length > 0) await copyLfsContent(ids, this.lfs, await lfsStore(this.checkout.git));
   }
 
   /** Makes a commit that git made or fetched known to jj. Its ref never moves, so jj never sees it as rewritten. */
@@ -103,6 +178,26 @@ export class Repository {
     if (!copy) throw new Error(`jj did not say where it put ${commit}`);
     if (copy.conflicts.length > 0) return { ok: false, conflicts: copy.conflicts };
     return { ok: true, revision: this.madeByJj(copy.commit) };
+  }
+
+  private get lfs(): string {
+    return join(this.gitDir, 'lfs');
+  }
+
+  private userState(): UserState {
+    return readJson<UserState>(join(this.folder, USER_STATE)) ?? { refs: [], excludes: '' };
+  }
+
+  private viewOf({ refs, excludes }: UserState): ViewSource {
+    return { gitDir: this.gitDir, packedRefs: packRefs(refs), excludes };
+  }
+
+  /** The refs stay out of this repository's own, since jj would follow a branch that the user amends. */
+  private async setUserState(state: UserState): Promise<void> {
+    mkdirSync(join(this.gitDir, 'info'), { recursive: true });
+    await writeFileAtomic(join(this.gitDir, 'info', 'exclude'), state.excludes);
+    await writeJson(join(this.folder, USER_STATE), state);
+    this.view = this.viewOf(state);
   }
 
   private async create(checkout: Checkout): Promise<void> {

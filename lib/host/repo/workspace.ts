@@ -1,10 +1,12 @@
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Revision } from '../../core/ids.ts';
+import { pathInside } from '../inside.ts';
 import { unlockParents } from '../remove-tree.ts';
 import type { Files, LeftOut } from './files.ts';
 import { GitFiles } from './git-files.ts';
-import { writeGitView } from './git-view.ts';
+import { type Git, nulTerminated } from './git.ts';
+import { isViewIndex, readViewIndex, writeGitView } from './git-view.ts';
 import { needsGit, readIndex } from './index-file.ts';
 import { JjFiles } from './jj-files.ts';
 import type { Repository } from './repository.ts';
@@ -19,6 +21,7 @@ export class Workspace {
   /** The commit that its tracked files were last made to match, unless they have been edited since. */
   at?: string;
   private readonly index: string;
+  private readonly git: Git;
   private readonly byJj: JjFiles;
   private readonly byGit: GitFiles;
 
@@ -28,8 +31,8 @@ export class Workspace {
   ) {
     this.path = join(folder, 'tree');
     this.index = join(folder, 'index');
-    const git = repository.git.with({ GIT_WORK_TREE: this.path, GIT_INDEX_FILE: this.index }, this.path);
-    this.byJj = new JjFiles(repository, this.path, git);
+    this.git = repository.git.with({ GIT_WORK_TREE: this.path, GIT_INDEX_FILE: this.index }, this.path);
+    this.byJj = new JjFiles(repository, this.path, this.git);
     this.byGit = new GitFiles(repository, this.path);
   }
 
@@ -37,6 +40,7 @@ export class Workspace {
   async checkout(commit: string): Promise<void> {
     this.at = undefined;
     this.byGit.forgetSaved();
+    this.byJj.forgetTooLarge();
     if (this.byGit.isInCharge) return this.checkoutByGit(commit);
     const reused = await this.byJj.switchTo(commit);
     if (await this.readTree(commit)) return this.checkoutByGit(commit);
@@ -48,8 +52,8 @@ export class Workspace {
    * Takes over a workspace that a crash left, with its edits on top of `base`.
    * @returns `base`, or the commit that holds the edits already, which is for `audit`.
    */
-  recover(base: string): Promise<string> {
-    return (this.byGit.saved() ? this.byGit : this.files).recover(base);
+  async recover(base: string): Promise<string> {
+    return (this.byGit.saved() ? this.byGit : this.files).recover(base, await this.forcedFiles());
   }
 
   /** Gives files the content that they have in another commit, as uncommitted edits. All files, if none are named. */
@@ -60,7 +64,7 @@ export class Workspace {
     // Where the attributes differ, git has started from an empty folder.
     if (at && !existsSync(join(this.path, '.git'))) {
       await this.readTree(at);
-      await writeGitView(this.path, this.repository.gitDir, at, this.index);
+      await writeGitView(this.path, this.repository.view, at, this.index);
     }
   }
 
@@ -68,16 +72,26 @@ export class Workspace {
   async assumeUnchanged(): Promise<void> {
     // Nothing has run here since the checkout, so this is still the index that Fleet wrote.
     const index = join(this.path, '.git', 'index');
-    const git = this.repository.git.with({ GIT_WORK_TREE: this.path, GIT_INDEX_FILE: index }, this.path);
-    const input = readIndex(index)
-      .map(({ path }) => `${path}\0`)
-      .join('');
-    await git.run(['update-index', '--assume-unchanged', '-z', '--stdin'], { input });
+    const input = nulTerminated(readIndex(index).map(({ path }) => path));
+    await this.git
+      .with({ GIT_INDEX_FILE: index })
+      .run(['update-index', '--assume-unchanged', '-z', '--stdin'], { input });
   }
 
-  editedFiles(): Promise<string[]> {
+  async editedFiles(): Promise<string[]> {
     unlockParents(this.path);
-    return this.files.editedFiles();
+    return [...(await this.files.editedFiles()), ...(await this.forcedFiles())];
+  }
+
+  /** The ignored files that have been added with `git add -f`. They may be gone since. */
+  async forcedFiles(): Promise<string[]> {
+    const index = this.byGit.isInCharge ? this.byGit.index : this.index;
+    if (isViewIndex(this.path, index)) return [];
+    const tracked = new Set(readIndex(index).map(({ path }) => path));
+    const added = (readViewIndex(this.path) ?? []).flatMap(({ path, isSubmodule }) =>
+      isSubmodule || tracked.has(path) || pathInside(this.path, path) !== `${this.path}/${path}` ? [] : path,
+    );
+    return [...(await this.git.ignoreRules(added)).keys()];
   }
 
   isEdited(unseen: string[] = []): Promise<boolean> {
@@ -88,14 +102,17 @@ export class Workspace {
     return this.files.untracked();
   }
 
-  /** Commits the edits, and then removes all else, so that whatever runs here next sees the committed tree alone. */
-  async commit(message: string): Promise<Committed> {
-    const { commit, leftOut } = await this.files.commit(message);
-    return this.audit(commit, leftOut);
+  /**
+   * Commits the edits, and then removes all else, so that whatever runs here next sees the committed tree alone.
+   * @param scope Given for an agent's edits, whose ignored files are then looked through for source.
+   */
+  async commit(message: string, scope?: string[]): Promise<Committed> {
+    const { commit, leftOut } = await this.files.commit(message, { forced: await this.forcedFiles(), scope });
+    return this.audit(commit, scope, leftOut);
   }
 
   /** The second half of `commit`, also for a commit that was made just before a crash. */
-  async audit(commit: string, known: LeftOut[] = []): Promise<Committed> {
+  async audit(commit: string, scope?: string[], known: LeftOut[] = []): Promise<Committed> {
     const saved = this.byGit.saved();
     if (saved) {
       const [revision] = await Promise.all([this.repository.adopt(saved.commit), this.checkoutByGit(saved.commit)]);
@@ -103,7 +120,7 @@ export class Workspace {
     }
     const isForGit = await this.readTree(commit);
     const hasMore = this.byJj.hasUntracked();
-    const leftOut = hasMore ? [...known, ...(await this.byJj.leftOut())] : known;
+    const leftOut = [...known, ...this.byJj.tooLarge(), ...(hasMore ? await this.byJj.leftOut(scope) : [])];
     if (isForGit) return this.audit((await this.byGit.recommit(commit, leftOut)).commit);
     await this.show(commit, this.index);
     if (hasMore) await this.byJj.clean().catch(() => (this.at = undefined));
@@ -130,7 +147,7 @@ export class Workspace {
   }
 
   private async show(commit: string, index: string): Promise<void> {
-    await writeGitView(this.path, this.repository.gitDir, commit, index);
+    await writeGitView(this.path, this.repository.view, commit, index);
     this.at = commit;
   }
 }

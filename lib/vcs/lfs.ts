@@ -1,0 +1,54 @@
+// Git LFS keeps a file's content outside of commits, which hold only a pointer to it. So the content travels apart.
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { copyFile, mkdir, rename } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import type { Git } from '../host/repo/git.ts';
+
+const POINTER_LINE = /^\+?oid sha256:([0-9a-f]{64})$/gm;
+
+/** The ids of the content that a pointer names, or that the added lines of a patch do. */
+export const lfsIds = (text: string): string[] => [...text.matchAll(POINTER_LINE)].map(([, id = '']) => id);
+
+/** The folder in which a repository keeps its LFS content. */
+export async function lfsStore(git: Git): Promise<string> {
+  const [gitDir, configured] = await Promise.all([
+    git.line('rev-parse', '--path-format=absolute', '--git-common-dir'),
+    git.maybe('config', 'lfs.storage'),
+  ]);
+  return resolve(gitDir, configured || 'lfs');
+}
+
+export const lfsFile = (store: string, id: string): string =>
+  join(store, 'objects', id.slice(0, 2), id.slice(2, 4), id);
+
+/** The ids of the content that the commits after `from`, up to `to`, bring. */
+export async function lfsIdsBetween(git: Git, from: string, to: string): Promise<string[]> {
+  const options = ['--format=', '--patch', '--unified=0', '--text', '--no-ext-diff', '--no-textconv', '--no-renames'];
+  const patch = await git.text('log', ...options, '--diff-merges=first-parent', '-G^oid sha256:', to, `^${from}`, '--');
+  return [...new Set(lfsIds(patch))];
+}
+
+/** Copies what `from` has and `to` lacks. Each file appears whole or not at all. */
+export async function copyLfsContent(ids: string[], from: string, to: string): Promise<void> {
+  for (const id of ids) {
+    const [source, target, partial] = [lfsFile(from, id), lfsFile(to, id), join(to, 'tmp', randomUUID())];
+    if (!existsSync(source) || existsSync(target)) continue;
+    for (const path of [target, partial]) await mkdir(dirname(path), { recursive: true });
+    await copyFile(source, partial);
+    await rename(partial, target);
+  }
+}
+
+/** Does what the pre-push hook of Git LFS would, since Fleet runs no hooks. Call it before pushing `to`. */
+export async function pushLfsContent(
+  git: Git,
+  remote: string,
+  commits: { from: string; to: string },
+  timeout: number,
+): Promise<void> {
+  const store = await lfsStore(git);
+  if (!existsSync(join(store, 'objects'))) return;
+  const ids = (await lfsIdsBetween(git, commits.from, commits.to)).filter((id) => existsSync(lfsFile(store, id)));
+  if (ids.length > 0) await git.run(['lfs', 'push', '--object-id', '--', remote, ...ids], { timeout });
+}
