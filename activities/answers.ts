@@ -10,8 +10,10 @@ import { replanProblem } from '../lib/core/replan.ts';
 import {
   type Finding,
   type Framing,
+  type Judgement,
   MAX_FINDINGS,
   type Reading,
+  type Replan,
   type ReplanAction,
   type Vote,
 } from '../lib/core/reviews.ts';
@@ -33,9 +35,9 @@ export interface Grant {
 export interface AnswerActivities {
   readFraming(message: BlobId): Promise<Reading<Framing>>;
   readTasks(message: BlobId, grant: Grant): Promise<Reading<TaskDraft[]>>;
-  readActions(message: BlobId, grant: Grant, failed: string, board: TaskOutline[]): Promise<Reading<ReplanAction[]>>;
+  readActions(message: BlobId, grant: Grant, failed: string, board: TaskOutline[]): Promise<Reading<Replan>>;
   readFindings(message: BlobId): Promise<Reading<Finding[]>>;
-  readConfirmation(message: BlobId): Promise<Reading<boolean>>;
+  readConfirmation(message: BlobId): Promise<Reading<Judgement>>;
   readVote(message: BlobId): Promise<Reading<Omit<Vote, 'reviewer'>>>;
 }
 
@@ -69,8 +71,12 @@ const actions = z.object({
       ]),
     )
     .max(MAX_NEW_TASKS),
+  needs_person: prose.nullish(),
+  lesson: prose.nullish(),
 });
-const findings = z.object({ findings: z.array(z.object({ title: prose.min(1), file: prose, detail: prose.min(1) })) });
+const finding = z.object({ title: prose.min(1), file: prose, task: prose.nullish(), detail: prose.min(1) });
+const findings = z.object({ findings: z.array(finding).max(MAX_FINDINGS) });
+const vote = z.object({ approve: z.boolean(), reason: prose, title: prose.nullish() });
 
 export function answerActivities(blobs: Blobs): AnswerActivities {
   /** `convert` refuses an answer by throwing a FleetError. */
@@ -113,34 +119,43 @@ export function answerActivities(blobs: Blobs): AnswerActivities {
       read(message, actions, async (value) => {
         const read = await Promise.all(
           value.actions.map(async (action): Promise<ReplanAction> => {
-            if (action.action === 'respec') return { ...action, spec: await blobs.put(action.spec) };
+            if (action.action === 'respec')
+              return { ...action, spec: await blobs.put(action.spec), excerpt: oneLine(action.spec, 600) };
             if (action.action === 'split') return { ...action, into: await drafts(action.into, grant) };
             return { ...action, tasks: await drafts(action.tasks, grant) };
           }),
         );
         const problem = replanProblem(board, failed, read);
         if (problem) throw new FleetError(problem);
-        return read;
+        const line = (text?: string | null): string | undefined => oneLine(text ?? '', 600) || undefined;
+        return { actions: read, needsPerson: line(value.needs_person), lesson: line(value.lesson) };
       }),
 
     readFindings: (message) =>
       read(message, findings, (value) =>
         Promise.all(
-          value.findings.slice(0, MAX_FINDINGS).map(async (finding) => ({
+          value.findings.map(async (finding) => ({
             title: oneLine(finding.title, 150),
             file: oneLine(finding.file, 300).replace(/^\.\/|:\d+(?:[-:]\d+)?$/g, ''),
             spec: await blobs.put(render('finding', finding)),
+            task: oneLine(finding.task ?? '', 64),
           })),
         ),
       ),
 
     readConfirmation: (message) =>
-      read(message, z.object({ confirmed: z.boolean(), reason: z.string() }), (value) => value.confirmed),
+      read(message, z.object({ confirmed: z.boolean(), reason: z.string() }), ({ confirmed, reason }) => ({
+        confirmed,
+        reason: reason.slice(0, 4000),
+      })),
 
     readVote: (message) =>
-      read(message, z.object({ approve: z.boolean(), reason: prose }), async (vote) =>
-        vote.approve ? vote : { ...vote, spec: await blobs.put(render('objection', vote)) },
-      ),
+      read(message, vote, async ({ approve, reason, title }) => {
+        if (approve) return { approve, reason };
+        const [sentence = ''] = reason.split(/[.!?]\s|\n/);
+        const spec = await blobs.put(render('objection', { reason }));
+        return { approve, reason, spec, title: oneLine(title || `fix: ${sentence}`, 100) };
+      }),
   };
 }
 
@@ -151,12 +166,14 @@ function within(grant: Grant, task: PlannedTask): PlannedTask {
   );
   if (beyond)
     throw new FleetError(
-      `task ${task.id}: may_touch has ${beyond}, which no person has allowed. Do without it, or make the task manual and leave may_touch out.`,
+      `task ${task.id}: may_touch has ${beyond}, which no person has allowed. Leave it out of may_touch: if the task needs it, the person is asked when the change is ready.`,
     );
   if ((task.max_files ?? 0) > grant.maxFiles)
     throw new FleetError(
-      `task ${task.id}: max_files may be ${grant.maxFiles} at most. Split the task, or make it manual.`,
+      `task ${task.id}: max_files may be ${grant.maxFiles} at most. Split the task, or leave max_files out.`,
     );
+  if (task.mode === 'manual' && task.spec && !task.reason)
+    throw new FleetError(`task ${task.id}: set "mode": "auto", or say in "reason" why only a person can do it.`);
   if (task.state === 'done' || task.state === 'dropped')
     throw new FleetError(`task ${task.id}: a new task cannot be ${task.state}. Leave it out.`);
   return { ...task, max_files: task.max_files ?? grant.maxFiles };

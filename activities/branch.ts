@@ -1,10 +1,11 @@
 // Effects on commits and on Fleet's branches. None of these can move the base branch.
 import type { Revision } from '../lib/core/ids.ts';
 import type { Job } from '../lib/core/job.ts';
+import { isLockfile, isManifest } from '../lib/core/manifests.ts';
 import { markClosed } from '../lib/host/closed.ts';
 import { removeTree } from '../lib/host/remove-tree.ts';
 import type { Strayed } from '../lib/host/repo/checkout.ts';
-import type { Rebased } from '../lib/host/repo/repository.ts';
+import { applyChange, mergeCommits, pathsWithMarkers, recommit, restorePaths } from '../lib/vcs/merge.ts';
 import type { Host } from './host/host.ts';
 
 export interface Merged {
@@ -13,6 +14,14 @@ export interface Merged {
   conflicts: string[];
   /** The base no longer holds the commit that the epic took from it. */
   rewritten: boolean;
+}
+
+export interface Rebased {
+  revision: Revision;
+  /** Where there are any, the commit holds conflict markers. */
+  conflicts: string[];
+  /** Lockfiles that conflicted. They are as the new parent has them, for `relock` to write again. */
+  staleLockfiles: string[];
 }
 
 /** A commit that waits for the barrier, on the commit that it was made from. */
@@ -52,7 +61,22 @@ export function branchActivities(host: Host): BranchActivities {
     },
 
     async rebase(job, commit, onto) {
-      return (await host.site(job)).repository.rebase(commit, onto);
+      const { repository } = await host.site(job);
+      const byJj = await repository.rebase(commit, onto);
+      if (byJj.ok) return { revision: byJj.revision, conflicts: [], staleLockfiles: [] };
+
+      const merged = await applyChange(repository, commit, onto);
+      // A change to a lockfile alone is not in any manifest, so relocking would lose it.
+      const files = await repository.changedFiles(`${commit}^`, commit);
+      const relocks = host.settings(job).config.relock && files.some((path) => isManifest(path) && !isLockfile(path));
+      const staleLockfiles = relocks ? merged.conflicts.filter(isLockfile) : [];
+      const tree =
+        staleLockfiles.length > 0 ? await restorePaths(repository, merged.tree, onto, staleLockfiles) : merged.tree;
+      return {
+        revision: await repository.adopt(await recommit(repository.git, commit, tree, onto)),
+        conflicts: merged.conflicts.filter((path) => !staleLockfiles.includes(path)),
+        staleLockfiles,
+      };
     },
 
     async publish(job, branch, from, to) {
@@ -71,7 +95,7 @@ export function branchActivities(host: Host): BranchActivities {
       const rewritten = !(await git.isAncestor(since, base));
       // Merged as it stands, an amended base would get back whatever the amendment took out.
       const theirs = rewritten ? await git.commitTree(fetched.tree, [since], 'the base as rewritten') : base;
-      const { tree, conflicts } = await git.mergeTree(head, theirs);
+      const { tree, conflicts } = await mergeCommits(repository, head, theirs);
       return {
         revision: await repository.adopt(await git.commitTree(tree, [head, base], message)),
         conflicts,
@@ -82,15 +106,11 @@ export function branchActivities(host: Host): BranchActivities {
     async resolve(job, { revision: { commit }, conflicts, rewritten }, tree, message) {
       const { repository } = await host.site(job);
       const { git } = repository;
-      const marked = ['grep', '-lzE', '^(<{7}|>{7}) [0-9a-f]{40}', tree, '--', ...conflicts];
-      const { stdout } = conflicts.length > 0 ? await git.run(marked, { allow: [1] }) : { stdout: '' };
+      const parents = [`${commit}^1`, `${commit}^2`];
       return {
         rewritten,
-        revision: await repository.adopt(await git.commitTree(tree, [`${commit}^1`, `${commit}^2`], message)),
-        conflicts: stdout
-          .split('\0')
-          .filter(Boolean)
-          .map((found) => found.slice(tree.length + 1)),
+        revision: await repository.adopt(await git.commitTree(tree, parents, message)),
+        conflicts: await pathsWithMarkers(git, tree, conflicts, parents),
       };
     },
 

@@ -2,6 +2,7 @@ import type { Client } from '@temporalio/client';
 import type { Journal } from '../lib/journal/journal.ts';
 import { type AnswerActivities, answerActivities } from './answers.ts';
 import { type BranchActivities, branchActivities } from './branch.ts';
+import { type ColdGateActivities, coldGateActivities } from './gates/cold-gates.ts';
 import { type GateActivities, gateActivities } from './gates/gates.ts';
 import { type ScopeActivities, scopeActivities } from './gates/scope.ts';
 import type { Host } from './host/host.ts';
@@ -16,6 +17,7 @@ export type HostActivities = TurnActivities & GateActivities & ScopeActivities;
 
 /** What needs the user's repository or the journal. */
 export type HomeActivities = BranchActivities &
+  ColdGateActivities &
   ReadingActivities &
   AnswerActivities &
   MirrorActivities &
@@ -33,6 +35,7 @@ export function createActivities(host: Host, journal: Journal, client: Client, c
   return {
     ...hostActivities(host, cap),
     ...branchActivities(host),
+    ...coldGateActivities(host),
     ...readingActivities(host),
     ...answerActivities(host.root.blobs),
     ...mirrorActivities(host.root, journal),

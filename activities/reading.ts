@@ -1,17 +1,20 @@
 // What architects and reviewers are given to read.
 import type { DiffPart } from '../lib/core/brief.ts';
-import { splitDiff } from '../lib/core/diff-parts.ts';
+import { abridgeDiff, splitDiff } from '../lib/core/diff-parts.ts';
 import type { BlobId } from '../lib/core/ids.ts';
 import type { Job } from '../lib/core/job.ts';
 import { isManifest } from '../lib/core/manifests.ts';
 import { plural } from '../lib/core/text.ts';
 import type { Git } from '../lib/host/repo/git.ts';
 import type { Host } from './host/host.ts';
+import { render } from './turns/prompt.ts';
 
 /** These read commits and write blobs, so running them twice is safe. */
 export interface ReadingActivities {
+  writeColdFixUp(output: string): Promise<BlobId>;
   inventory(job: Job, commit: string): Promise<BlobId>;
-  diffParts(job: Job, ranges: { from: string; to: string }[]): Promise<DiffPart[]>;
+  /** One diff, of the files that the commits in `only` changed if it names any. */
+  diffParts(job: Job, range: { from: string; to: string; only?: string[] }): Promise<DiffPart[]>;
 }
 
 const LISTED_PATHS = 400;
@@ -21,19 +24,19 @@ const GUIDES = /^(?:readme(?:\.\w+)?|agents\.md|claude\.md|contributing\.md)$/i;
 export function readingActivities(host: Host): ReadingActivities {
   const { blobs } = host.root;
   return {
+    writeColdFixUp: (output) => blobs.put(render('cold', { output })),
+
     async inventory(job, commit) {
       return blobs.put(await takeInventory((await host.site(job)).repository.git, commit));
     },
 
-    async diffParts(job, ranges) {
+    async diffParts(job, { from, to, only = [] }) {
       const { git } = (await host.site(job)).repository;
-      let [diff, stat] = ['', ''];
-      for (const { from, to } of ranges) {
-        diff += await git.patch(from, to);
-        stat += await git.text('-c', 'core.quotePath=false', 'diff-tree', '-r', '-M', '--name-status', from, to);
-      }
-      const files = await blobs.put(stat.trimEnd());
-      const parts = splitDiff(diff);
+      const touched = await Promise.all(only.map((commit) => git.changedFiles(`${commit}^`, commit)));
+      const compare = (...options: string[]): Promise<string> =>
+        git.text('-c', 'core.quotePath=false', 'diff-tree', '-r', '-M', ...options, from, to, '--', ...touched.flat());
+      const files = await blobs.put((await compare('--name-status')).trimEnd());
+      const parts = splitDiff(abridgeDiff(await compare('-p', '--no-ext-diff', '--no-textconv')));
       return Promise.all(
         parts.map(async (part, index) => ({
           text: await blobs.put(part.trimEnd()),

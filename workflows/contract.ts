@@ -2,17 +2,19 @@
 import { defineQuery, defineSignal } from '@temporalio/workflow';
 import type { Change } from '../activities/branch.ts';
 import type { Acceptance } from '../activities/remote/stay.ts';
-import type { Brief, Landing } from '../lib/core/brief.ts';
+import type { Brief, Landing, Mission } from '../lib/core/brief.ts';
 import type { Envelope, Verdict } from '../lib/core/commands.ts';
 import type { BlobId } from '../lib/core/ids.ts';
 import type { Job } from '../lib/core/job.ts';
 import type { Message, Question, Tier } from '../lib/core/mail.ts';
 import type { GateName, Policy, Red } from '../lib/core/policy.ts';
 import type { Base, Standing } from '../lib/core/records.ts';
-import type { Finding, ReplanAction } from '../lib/core/reviews.ts';
+import type { Finding, Replan } from '../lib/core/reviews.ts';
 import type { Span } from '../lib/core/events.ts';
 import type { TaskDefaults, TaskDraft } from '../lib/core/task.ts';
 import type { Usage } from '../lib/core/usage.ts';
+import type { Flag } from '../lib/domain/flags.ts';
+import type { PermissionRequest } from '../lib/domain/permission.ts';
 import type { Progress } from '../lib/domain/progress.ts';
 
 // A payload that this root did not sign arrives as null.
@@ -79,7 +81,7 @@ export interface AttemptOrder extends Order {
 }
 
 export interface ReviewOrder extends Order {
-  goal: BlobId;
+  mission: Mission;
   landed: Landing[];
   /** Titles of the tasks that are still to come. */
   pending: string[];
@@ -100,7 +102,9 @@ export interface Fault {
 export type Interruption = ({ kind: 'halted' } & Fault) | { kind: 'stopped' } | { kind: 'lost' };
 
 export type AttemptResult =
-  | { kind: 'passed'; change: Change; gates: GateName[] }
+  | { kind: 'passed'; change: Change; gates: GateName[]; flags: Flag[] }
+  | { kind: 'unchanged'; why: string }
+  | { kind: 'permission'; request: PermissionRequest }
   | { kind: 'failed'; red: Red }
   | { kind: 'asked'; question: Question }
   | { kind: 'blocked'; why: string }
@@ -109,7 +113,7 @@ export type AttemptResult =
 
 export type ReviewResult = { kind: 'reviewed'; found: number; confirmed: Finding[]; errors: string[] };
 
-export type ReplanResult = { kind: 'replanned'; actions: ReplanAction[]; error?: string };
+export type ReplanResult = { kind: 'replanned'; error?: string } & Replan;
 
 /** What a child returns. */
 export interface Ended {
@@ -120,9 +124,21 @@ export interface Ended {
   /** Only attempts have these. */
   progress?: Progress;
   spans?: Span[];
+  reviewSpend?: Usage;
 }
 
 /** What a child signals while it runs. */
-export type News = { type: 'delivered'; messages: string[]; tier: Tier } | { type: 'waiting'; reason: string };
+export type News =
+  | { type: 'delivered'; messages: string[]; tier: Tier }
+  | { type: 'waiting'; reason: string }
+  | ({ type: 'repair'; round: number } & Red)
+  | ({ type: 'fallback' } & Fallback);
+
+/** One agent takes a turn that another cannot. */
+export interface Fallback {
+  agent: string;
+  fallback: string;
+  reason: string;
+}
 
 export type Report = (News | Ended) & { project: string; child: string };

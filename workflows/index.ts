@@ -1,4 +1,4 @@
-export { attempt } from './attempt.ts';
+export { attempt } from './attempt/workflow.ts';
 export { epic } from './epic/workflow.ts';
 export { node } from './node.ts';
 export { replan } from './replan.ts';

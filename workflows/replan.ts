@@ -16,8 +16,6 @@ export async function replan(input: ReplanOrder | null): Promise<Ended> {
     const answer = await conversation.consult(brief, base, (message) =>
       atHome(`${task.id}: check the new plan`).readActions(message, grant, task.id, board),
     );
-    return answer.ok
-      ? { kind: 'replanned', actions: answer.value }
-      : { kind: 'replanned', actions: [], error: answer.error };
+    return answer.ok ? { kind: 'replanned', ...answer.value } : { kind: 'replanned', actions: [], error: answer.error };
   });
 }

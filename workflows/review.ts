@@ -1,6 +1,6 @@
 // Reviewers read what has landed. What one finds is put to the others, and only a majority confirms it.
 import type { DiffPart } from '../lib/core/brief.ts';
-import { type Finding, isConfirmed, judgesOf, MAX_FINDINGS, mergeFindings, type Raised } from '../lib/core/reviews.ts';
+import { type Finding, isConfirmed, judgesOf, mergeFindings, type Raised } from '../lib/core/reviews.ts';
 import type { Ended, ReviewOrder } from './contract.ts';
 import { Conversation } from './shared/conversation.ts';
 import { atHome, signed } from './shared/effects.ts';
@@ -8,7 +8,9 @@ import { Errand, together } from './shared/errand.ts';
 
 export async function review(input: ReviewOrder | null): Promise<Ended> {
   const order = signed(input);
-  const { job, base, goal, landed, pending } = order;
+  const { job, base: head, mission, landed, pending } = order;
+  const commits = landed.map(({ commit }) => commit);
+  const base = `${commits[0]}^`;
   const { reviewers } = order.policy;
   const errand = new Errand(order);
   const errors: string[] = [];
@@ -17,8 +19,10 @@ export async function review(input: ReviewOrder | null): Promise<Ended> {
     const findings: Finding[] = [];
     for (const part of parts) {
       const conversation = new Conversation(errand.setting(reviewer, `${reviewer}/part-${part.number}`));
-      const answer = await conversation.consult({ kind: 'review', goal, landed, pending, part }, base, (message) =>
-        atHome(`Read the findings of ${reviewer}`).readFindings(message),
+      const answer = await conversation.consult(
+        { kind: 'review', ...mission, base, landed, pending, part },
+        head,
+        (message) => atHome(`Read the findings of ${reviewer}`).readFindings(message),
       );
       if (answer.ok) findings.push(...answer.value);
       else errors.push(`${reviewer}: ${answer.error}`);
@@ -28,20 +32,24 @@ export async function review(input: ReviewOrder | null): Promise<Ended> {
 
   async function confirms(judge: string, { finding }: Raised, number: number): Promise<boolean> {
     const conversation = new Conversation(errand.setting(judge, `${judge}/finding-${number}`));
-    const answer = await conversation.consult({ kind: 'confirm', goal, finding, pending }, base, (message) =>
-      atHome(`Read the judgement of ${judge}`).readConfirmation(message),
+    const named = landed.filter(({ task }) => task === finding.task);
+    const cited = named.length > 0 ? named : landed;
+    const answer = await conversation.consult(
+      { kind: 'confirm', ...mission, base, finding, cited, pending },
+      head,
+      (message) => atHome(`Read the judgement of ${judge}`).readConfirmation(message),
     );
     if (!answer.ok) errors.push(`${judge}: ${answer.error}`);
-    return answer.ok && answer.value;
+    return answer.ok && answer.value.confirmed;
   }
 
   return errand.run(async () => {
-    const ranges = landed.map(({ commit }) => ({ from: `${commit}^`, to: commit }));
-    const parts = await atHome('Prepare the diff').diffParts(job, ranges);
+    const range = { from: base, to: commits.at(-1) ?? head, only: commits };
+    const parts = await atHome('Prepare the diff').diffParts(job, range);
     const raised = mergeFindings(await together(reviewers.map((reviewer) => read(reviewer, parts))));
 
     const confirmed: Finding[] = [];
-    for (const [index, each] of raised.slice(0, MAX_FINDINGS).entries()) {
+    for (const [index, each] of raised.entries()) {
       const votes = await together(judgesOf(each, reviewers).map((judge) => confirms(judge, each, index + 1)));
       if (isConfirmed(votes.filter(Boolean).length, reviewers)) confirmed.push(each.finding);
     }

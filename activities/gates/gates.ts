@@ -3,13 +3,14 @@ import type { SavedChange, Step } from '../../lib/core/job.ts';
 import { isLockfile } from '../../lib/core/manifests.ts';
 import type { GateName, Red } from '../../lib/core/policy.ts';
 import { writeJson } from '../../lib/host/json-file.ts';
+import { listTree } from '../../lib/host/repo/objects.ts';
 import { registrySettings } from '../../lib/host/sandbox/registries.ts';
 import type { Bench } from '../host/bench.ts';
 import { grantsOf } from '../host/grants.ts';
 import type { Host, Work } from '../host/host.ts';
 import { describeUnstored, maskLeaks } from '../turns/edits.ts';
 import type { Installed } from './dependencies.ts';
-import { runShell, type ShellResult } from './shell.ts';
+import { gateEnvironment, runShell, type ShellResult } from './shell.ts';
 
 export interface GateRequest {
   step: Step;
@@ -32,17 +33,19 @@ export interface GateResult {
 export interface FixResult extends GateResult {
   /** Unset if the fixer changed nothing that may be kept. */
   fixed?: Revision;
+  /** It also changed files that were not kept. */
+  partial?: boolean;
 }
-
-/** Linux refuses a longer variable. */
-const VARIABLE_CHARS = 30_000;
 
 /** Each of these is a step of the host's, so running one twice runs its command once. */
 export interface GateActivities {
   setup(request: GateRequest): Promise<GateResult>;
   gate(name: GateName, request: GateRequest): Promise<GateResult>;
+  /** The test gate on `tree`, which is the request's commit with the tests as they were before it. */
+  runEarlierTests(request: GateRequest, tree: string): Promise<GateResult>;
   relock(request: FixRequest): Promise<FixResult>;
-  lintFix(request: FixRequest): Promise<FixResult>;
+  /** Keeps what the fixer does to the files of the change, or with `everywhere` to any tracked file. */
+  lintFix(request: FixRequest, everywhere?: boolean): Promise<FixResult>;
 }
 
 export function gateActivities(host: Host): GateActivities {
@@ -64,6 +67,13 @@ export function gateActivities(host: Host): GateActivities {
 
     gate: (name, request) => withDependencies(request, (setting) => runGate(setting, name, request)),
 
+    async runEarlierTests({ step, since }, tree) {
+      const { repository } = await host.site(step);
+      const made = await repository.git.commitTree(tree, [since], 'The change, with the earlier tests');
+      const request = { step, since, commit: (await repository.adopt(made)).commit };
+      return withDependencies(request, (setting) => runGate(setting, 'test', request));
+    },
+
     relock: (request) =>
       host.once(request.step, (work) =>
         work.site.pool.use(work, async (bench) => {
@@ -79,11 +89,16 @@ export function gateActivities(host: Host): GateActivities {
         }),
       ),
 
-    lintFix: (request) =>
+    lintFix: (request, everywhere) =>
       withDependencies(request, async (setting) => {
         const result = await runGate(setting, 'lint_fix', request);
         if (result.red) return result;
-        const edited = new Set(await setting.work.site.repository.changedFiles(request.since, request.commit));
+        const { repository } = setting.work.site;
+        const edited = new Set(
+          everywhere
+            ? (await listTree(repository.git, request.commit)).keys()
+            : await repository.changedFiles(request.since, request.commit),
+        );
         return keepFixes(setting, request, (path) => edited.has(path));
       }),
   };
@@ -105,8 +120,7 @@ async function runGate(
     work.site.repository.changedFiles(request.since, request.commit),
     bench.show(request.commit),
   ]);
-  const listed = changed.join('\n');
-  const env = { FLEET_CHANGED_FILES: listed.length > VARIABLE_CHARS ? '.' : listed };
+  const env = gateEnvironment(changed);
   const furniture = await bench.furnish(work, installed, 'gate');
   const run = (gate: typeof name): Promise<ShellResult> =>
     runShell(work, {
@@ -150,8 +164,10 @@ async function keepFixes(
     fixed.leftOut.filter(({ path }) => mayChange(path)),
   );
   if (refused) return { red: { gate: 'scope', reason: refused } };
-  const kept = (await work.site.repository.git.changedFiles(commit, fixed.commit)).filter(mayChange);
-  if (kept.length === 0) return {};
+  const changed = await work.site.repository.git.changedFiles(commit, fixed.commit);
+  const kept = changed.filter(mayChange);
+  const partial = kept.length < changed.length;
+  if (kept.length === 0) return { partial };
 
   await bench.checkout(since);
   await bench.workspace.restore(commit);
@@ -161,5 +177,5 @@ async function keepFixes(
     base: since,
     commit: revision.commit,
   } satisfies SavedChange);
-  return { fixed: revision };
+  return { fixed: revision, partial };
 }

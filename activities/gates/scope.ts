@@ -1,71 +1,48 @@
-import type { TaskBrief } from '../../lib/core/brief.ts';
 import type { Job } from '../../lib/core/job.ts';
-import { isLockfile } from '../../lib/core/manifests.ts';
-import type { Red } from '../../lib/core/policy.ts';
-import { literalScope, matchesAny } from '../../lib/core/scope.ts';
-import { shellWord } from '../../lib/core/shell-word.ts';
-import { plural } from '../../lib/core/text.ts';
+import { markersLeft, type Red } from '../../lib/core/policy.ts';
+import { type ChangeLimits, permissionFor, type PermissionRequest } from '../../lib/domain/permission.ts';
+import { pathsWithMarkers } from '../../lib/vcs/merge.ts';
 import type { Host } from '../host/host.ts';
-import { protectedChanges } from './protection.ts';
+import { type ChangeInspection, inspectChange } from './protection.ts';
 
 export interface ScopeRequest {
   job: Job;
-  epic: string;
-  task: TaskBrief;
+  limits: ChangeLimits;
   base: string;
   commit: string;
+  /** The paths that were handed over with conflict markers, and the change that conflicted with `base`. */
+  conflicts?: { paths: string[]; with: string };
 }
 
-export interface ScopeResult {
+export interface ScopeResult extends Pick<ChangeInspection, 'files' | 'flags' | 'earlierTests'> {
   red?: Red;
-  files: string[];
+  permission?: PermissionRequest;
   /** Whether the change affects what `setup` installs. */
   manifests: boolean;
 }
 
 export interface ScopeActivities {
-  /** Only reads two commits, so running it twice is safe. */
-  scope(request: ScopeRequest): Promise<ScopeResult>;
+  /** Only reads commits and writes a tree that nothing points at, so running it twice is safe. */
+  checkScope(request: ScopeRequest): Promise<ScopeResult>;
 }
-
-const NAMED_FILES = 20;
 
 export function scopeActivities(host: Host): ScopeActivities {
   return {
-    async scope({ job, epic, task, base, commit }) {
+    async checkScope({ job, limits, base, commit, conflicts }) {
       const { repository, manifests } = await host.site(job);
       const { git } = repository;
       const { config } = host.settings(job);
-      const files = await repository.changedFiles(base, commit);
-      const red = (...lines: string[]): ScopeResult => ({
-        red: { gate: 'scope', reason: lines.join('\n') },
-        files: [],
-        manifests: false,
-      });
-      const edit = `fleet task edit ${epic} ${task.id}`;
-
-      if (files.length === 0) return red('scope: the agent changed no file');
-      const counted = files.filter((path) => !isLockfile(path));
-      if (counted.length > task.maxFiles) {
-        return red(
-          `scope: ${plural(counted.length, 'file')} changed, and the limit is ${task.maxFiles}`,
-          ...counted.slice(0, NAMED_FILES),
-          `A person can allow it: ${edit} --max-files ${counted.length}`,
-        );
-      }
-      const guarded = await protectedChanges({ git, config, base, commit, files });
-      const refused = guarded.filter(({ path }) => !matchesAny(task.may_touch, path)).slice(0, NAMED_FILES);
-      if (refused.length > 0) {
-        const allowed = [...task.may_touch, ...refused.map(({ path }) => literalScope(path))];
-        return red(
-          'scope: this task may not make these changes',
-          ...refused.map(({ path, why }) => `${path}: ${why}`),
-          `A person can allow them: ${edit} --may-touch ${allowed.map(shellWord).join(' ')}`,
-        );
-      }
-      if (!config.setup && !config.relock) return { files, manifests: false };
-      const [before, after] = await Promise.all([manifests.at(base), manifests.at(commit)]);
-      return { files, manifests: before !== after };
+      const change = await inspectChange({ git, config, base, commit, mayTouch: limits.may_touch });
+      const marked = conflicts ? await pathsWithMarkers(git, commit, conflicts.paths, [base, conflicts.with]) : [];
+      const installs = config.setup !== undefined || config.relock !== undefined;
+      return {
+        files: change.files,
+        flags: change.flags,
+        earlierTests: change.earlierTests,
+        red: marked.length > 0 ? markersLeft(marked) : undefined,
+        permission: permissionFor(change, limits),
+        manifests: installs && (await manifests.at(base)) !== (await manifests.at(commit)),
+      };
     },
   };
 }

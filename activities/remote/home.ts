@@ -23,6 +23,8 @@ export interface AwayActivities {
   sendOff(traveller: Pick<Stay, 'id' | 'workflow' | 'job'>, needs: Needs): Promise<Stay>;
   /** Files a stay's reports as they come. Returns the epic's spend once that is over budget, and null if interrupted. */
   follow(stay: Stay): Promise<Usage | null>;
+  /** Gets a commit that the runner has made, for a reviewer at home. A second call finds it here. */
+  downloadCommit(stay: Stay, commit: string): Promise<void>;
   /** Files the last reports, and makes `commit` ready for the barrier. Filing a report twice changes nothing. */
   bringHome(stay: Stay, commit: string | undefined): Promise<Usage>;
 }
@@ -82,6 +84,11 @@ export class Away {
         );
       }
       return ledger.total;
+    },
+
+    downloadCommit: async ({ job }, commit) => {
+      await this.fetch(job, Date.now());
+      await (await this.host.site(job)).repository.adopt(commit);
     },
 
     bringHome: async (stay, commit) => {

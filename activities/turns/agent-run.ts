@@ -14,7 +14,7 @@ import { DRIVERS } from '../drivers/index.ts';
 import type { Furniture } from '../host/bench.ts';
 import { grantsOf, refusedHostsNote } from '../host/grants.ts';
 import type { Work } from '../host/host.ts';
-import type { Ending, TurnRequest } from './request.ts';
+import type { Effort, Ending, TurnRequest } from './request.ts';
 import type { Steering } from './steering.ts';
 
 export interface RunPlan {
@@ -42,46 +42,50 @@ export class AgentRun {
   private readonly box: Box & { state: string };
   private readonly programs: Sandboxed[] = [];
   private readonly idle: AwakeTimer;
+  private readonly total: AwakeTimer;
   private steps = 0;
   /** Why Fleet ended it. This overrules whatever the driver makes of its program's death. */
   private cut?: Ending;
 
   constructor(
     private readonly work: Work,
-    request: TurnRequest,
+    private readonly request: TurnRequest,
     private readonly plan: RunPlan,
   ) {
     const { hosts, secrets, ...grants } = grantsOf(work, plan.agent);
     const { root } = work.host;
-    const { agent_idle } = work.config.limits;
+    const { agent_idle, agent_timeout } = work.config.limits;
     this.secrets = secrets;
     this.box = {
       ...plan.furniture,
       ...grants,
       writable: mayWrite(request.brief),
-      state: root.job(work.step, 'state'),
+      state: this.sessionFile('state'),
       env: { ...grants.env, ...fleetVariables(request) },
       network: { hosts },
     };
     this.log = new LogFile(root.stepFile(work.step, 'log'));
     this.log.hide(secrets);
+    this.total = new AwakeTimer(agent_timeout - (request.used?.ms ?? 0), () =>
+      this.fail(`ran for longer than limits.agent_timeout (${ms(agent_timeout)})`),
+    );
     this.idle = new AwakeTimer(agent_idle, () =>
       this.fail(`was silent for longer than limits.agent_idle (${ms(agent_idle)})`),
     );
   }
 
+  get effort(): Effort {
+    return { steps: this.steps, ms: this.total.elapsedMs };
+  }
+
   async run(): Promise<Ending> {
     const { work, plan, box } = this;
-    const { agent_timeout } = work.config.limits;
-    const total = new AwakeTimer(agent_timeout, () =>
-      this.fail(`ran for longer than limits.agent_timeout (${ms(agent_timeout)})`),
-    );
     const stop = (): void => this.end({ kind: 'stopped' });
     const unwatch = work.site.ledger.watch(() => this.end(overBudget(work)));
     work.signal.addEventListener('abort', stop);
     if (work.signal.aborted) stop();
     try {
-      const records = work.host.root.job(work.step, 'records');
+      const records = this.sessionFile('records');
       for (const folder of [box.state, records]) mkdirSync(folder, { recursive: true });
       const end = await DRIVERS[plan.agent.driver].run({
         ...plan,
@@ -96,13 +100,18 @@ export class AgentRun {
       const overruled = this.cut && !(end.kind === 'finished' && this.cut.kind === 'broken');
       return await this.ending(this.cut && overruled ? this.cut : end);
     } finally {
-      for (const timer of [total, this.idle]) timer.stop();
+      for (const timer of [this.total, this.idle]) timer.stop();
       unwatch();
       work.signal.removeEventListener('abort', stop);
       for (const program of this.programs) program.kill();
       await Promise.all(this.programs.map(({ exit }) => exit));
       this.log.close();
     }
+  }
+
+  private sessionFile(name: string): string {
+    const { host, step } = this.work;
+    return host.root.job({ ...step, folder: this.request.sessionFolder ?? step.folder }, name);
   }
 
   private async launch({ command, env, hosts = [], read = [], secrets = [] }: Program): Promise<Sandboxed> {
@@ -129,12 +138,13 @@ export class AgentRun {
     else if (event.type === 'delivered') this.plan.remember({ delivered: event.message });
     else if (event.type === 'step') {
       this.work.site.ledger.add(this.work.step, event.usage);
-      if (++this.steps > agent_steps) this.fail(`made more model calls than limits.agent_steps (${agent_steps})`);
+      if (++this.steps + (this.request.used?.steps ?? 0) > agent_steps)
+        this.fail(`made more model calls than limits.agent_steps (${agent_steps})`);
     }
   }
 
   private fail(what: string): void {
-    this.end({ kind: 'failed', reason: `the agent ${what}` });
+    this.end({ kind: 'failed', reason: `the agent ${what}`, exhausted: true });
   }
 
   private end(why: Ending | undefined): void {

@@ -13,7 +13,8 @@ const keyOf = ({ folder, name }: Step): string => `${folder}/${name}`;
 /** Every model call of a project, written as it happens, so that a budget also counts turns that a crash cut short. */
 export class Ledger {
   total = NO_USAGE;
-  private readonly byStep = new Map<string, Usage>();
+  /** By `folder/name`. */
+  readonly byStep = new Map<string, Usage>();
   private readonly watchers = new Set<() => void>();
 
   constructor(private readonly file: string) {

@@ -4,6 +4,7 @@ import type { Step } from '../../lib/core/job.ts';
 import type { Message } from '../../lib/core/mail.ts';
 import type { readMarker } from '../../lib/core/markers.ts';
 import type { Usage } from '../../lib/core/usage.ts';
+import type { FollowUp } from '../../lib/domain/progress.ts';
 import type { TurnEnd } from '../drivers/driver.ts';
 
 export interface TurnRequest {
@@ -13,24 +14,39 @@ export interface TurnRequest {
   model?: string;
   brief: Brief;
   /** Becomes the `FLEET_*` variables. */
-  identity: { epic?: string; task?: string; node?: string; attempt?: number };
+  identity: { epic?: string; task?: string; node?: string; attempt?: number; repair?: number };
   /** The commit that the agent works on. */
   base: string;
   /** A commit on `base` whose changes the agent finds in the workspace, uncommitted. */
   edits?: string;
   /** The message of the commit that holds the turn's edits. */
   commitMessage?: string;
+  /** What the agent said at the end of earlier turns on these edits. */
+  summary?: string;
   session?: string;
+  /** The job folder that holds the session's files. Default: the step's own. */
+  sessionFolder?: string;
   /** The session has finished a turn on this brief, so it need not be told again. */
   briefed?: boolean;
   messages: Message[];
+  followUp?: FollowUp;
+  /** What the turn had used before an outage or a usage limit cut it short. */
+  used?: Effort;
   /** What was wrong with the agent's last answer. */
   correction?: { error: string; answer: BlobId };
 }
 
+/** What counts towards `limits.agent_steps` and `limits.agent_timeout`. */
+export interface Effort {
+  steps: number;
+  ms: number;
+}
+
 export type Ending =
   | { kind: 'finished'; message: BlobId; marker?: ReturnType<typeof readMarker> }
-  | Exclude<TurnEnd, { kind: 'finished' }>
+  /** `exhausted` says that Fleet ended it, at a limit on its time or steps. */
+  | { kind: 'failed'; reason: string; exhausted?: boolean }
+  | Exclude<TurnEnd, { kind: 'finished' | 'failed' }>
   | { kind: 'stopped' };
 
 export interface TurnResult {
@@ -40,6 +56,9 @@ export interface TurnResult {
   session?: string;
   /** The workspace as a writing turn left it, however the turn ended. */
   edits?: Revision;
+  /** The body of that commit. */
+  summary?: string;
+  effort?: Effort;
   /** Why `edits` is not all that the agent wrote. */
   unstored?: string;
   /** Messages that were steered into the turn. */

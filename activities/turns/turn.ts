@@ -1,6 +1,7 @@
 // One agent turn, from a clean workspace to a commit, in a way that a crash at any point cannot spoil.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { mayWrite } from '../../lib/core/brief.ts';
+import { extendSummary, withBody } from '../../lib/core/commit-message.ts';
 import type { AgentConfig } from '../../lib/core/config.ts';
 import type { TurnMark } from '../../lib/core/job.ts';
 import { fingerprintsOf } from '../../lib/host/fingerprints.ts';
@@ -11,7 +12,7 @@ import type { Work } from '../host/host.ts';
 import { AgentRun } from './agent-run.ts';
 import { describeUnstored, maskLeaks, salvage, saveEdits } from './edits.ts';
 import { writePrompt } from './prompt.ts';
-import type { Ending, TurnRequest, TurnResult } from './request.ts';
+import type { Effort, Ending, TurnRequest, TurnResult } from './request.ts';
 import type { Steering } from './steering.ts';
 
 export interface TurnSetting {
@@ -30,6 +31,7 @@ interface Progress extends TurnMark {
   delivered: string[];
   /** Set once the agent has ended, after which it is never run again. */
   end?: Ending;
+  effort?: Effort;
   leaks: string[];
 }
 
@@ -51,11 +53,15 @@ export async function runTurn(setting: TurnSetting): Promise<Omit<TurnResult, 'u
     };
   }
   const end = progress.end ?? (await runAgent(setting, progress, goesOn));
-  const result = { end, session: resumes ? progress.session : undefined, steered: progress.delivered };
+  const { effort, delivered: steered } = progress;
+  const result = { end, effort, steered, session: resumes ? progress.session : undefined };
   if (!mayWrite(request.brief)) return result;
 
-  const { leftOut, ...edits } = await saveEdits(work, bench, request.base, request.commitMessage ?? '', goesOn);
-  return { ...result, edits, unstored: describeUnstored(progress.leaks, leftOut) };
+  const isDone = end.kind === 'finished' && end.marker?.kind !== 'ask' && end.marker?.kind !== 'blocked';
+  const summary = isDone ? extendSummary(request.summary, work.host.root.blobs.get(end.message)) : request.summary;
+  const message = withBody(request.commitMessage ?? '', summary);
+  const { leftOut, ...edits } = await saveEdits(work, bench, request.base, message, goesOn);
+  return { ...result, edits, summary, unstored: describeUnstored(progress.leaks, leftOut) };
 }
 
 /** Makes the workspace as it was before the turn. */
@@ -114,6 +120,6 @@ async function runAgent(setting: TurnSetting, progress: Progress, interrupted: b
   });
   const end = await run.run();
   const leaks = mayWrite(request.brief) ? await maskLeaks(work, bench, request.base, run.secrets, earlier) : [];
-  await bench.setMark(Object.assign(progress, { end, leaks }));
+  await bench.setMark(Object.assign(progress, { end, leaks, effort: run.effort }));
   return end;
 }

@@ -1,12 +1,13 @@
 // What a prompt is made from. Anything long is a reference, and the host that runs the turn looks it up.
+import type { ChangeLimits } from '../domain/permission.ts';
 import type { BlobId } from './ids.ts';
 import type { Message } from './mail.ts';
 import type { Finding, Framing } from './reviews.ts';
 import type { Task } from './task.ts';
 
-export type TaskBrief = Pick<Task, 'id' | 'title' | 'spec' | 'scope' | 'may_touch' | 'setback'> & { maxFiles: number };
+export type TaskBrief = Pick<Task, 'id' | 'title' | 'spec' | 'scope' | 'setback'> & ChangeLimits;
 
-export type TaskOutline = Pick<Task, 'id' | 'title' | 'state' | 'mode' | 'needs' | 'parent'>;
+export type TaskOutline = Pick<Task, 'id' | 'title' | 'state' | 'mode' | 'needs' | 'parent' | 'noChange'>;
 
 export interface Landing {
   task: string;
@@ -29,16 +30,43 @@ export interface Rejection {
   note: string;
 }
 
+/** What the work is for. Every role of an epic is told all of it. */
+export interface Mission {
+  goal: BlobId;
+  framing?: Framing;
+}
+
+/** A fix-up that answered a no at the epic gate. */
+export interface Reply extends Pick<Task, 'spec' | 'commit' | 'noChange' | 'state'> {
+  reviewer: string;
+}
+
+/** What a reviewer is asked to find right. */
+export type Claim =
+  { kind: 'tests'; from: string; paths: string[]; output: string } | { kind: 'no_change'; why: string };
+
+interface EditBrief extends Mission {
+  kind: 'edit';
+  task: TaskBrief;
+  landed: Landing[];
+  /** Tasks that it needs, and that had nothing to do. */
+  unchanged: Pick<Task, 'title' | 'noChange'>[];
+  /** Tasks that other agents are working on. */
+  siblings: Pick<Task, 'title' | 'scope'>[];
+  earlier: Message[];
+}
+
 export type Brief =
-  | { kind: 'edit'; goal: BlobId; framing?: Framing; task: TaskBrief; landed: Landing[]; earlier: Message[] }
+  | EditBrief
   | { kind: 'node'; charter: BlobId }
-  | { kind: 'resolve'; goal: BlobId; ours: string; theirs: string; conflicts: string[]; failure?: string }
+  | (Mission & { kind: 'resolve'; ours: string; theirs: string; conflicts: string[]; limits: ChangeLimits })
   | { kind: 'frame'; goal: BlobId; inventory: BlobId; rejected: Rejection[] }
-  | { kind: 'decompose'; goal: BlobId; inventory: BlobId; framing: Framing }
-  | { kind: 'replan'; goal: BlobId; task: TaskBrief; escalated: boolean; board: TaskOutline[] }
-  | { kind: 'review'; goal: BlobId; landed: Landing[]; pending: string[]; part: DiffPart }
-  | { kind: 'confirm'; goal: BlobId; finding: Finding; pending: string[] }
-  | { kind: 'signoff'; goal: BlobId; framing?: Framing; board: TaskOutline[]; base: string; part: DiffPart };
+  | (Required<Mission> & { kind: 'decompose'; inventory: BlobId })
+  | (Mission & { kind: 'replan'; task: TaskBrief; escalated: boolean; board: TaskOutline[] })
+  | (Mission & { kind: 'review'; base: string; landed: Landing[]; pending: string[]; part: DiffPart })
+  | (Mission & { kind: 'confirm'; base: string; finding: Finding; cited: Landing[]; pending: string[] })
+  | (Mission & { kind: 'justify'; task: Pick<Task, 'title' | 'spec'>; claim: Claim })
+  | (Mission & { kind: 'signoff'; board: TaskOutline[]; base: string; replies: Reply[]; part: DiffPart });
 
 /** The value of `FLEET_STEP`. */
 export function stepOf({ kind }: Brief): string {
@@ -47,11 +75,14 @@ export function stepOf({ kind }: Brief): string {
 
 export const mayWrite = (brief: Brief): boolean => ['edit', 'turn'].includes(stepOf(brief));
 
+export const isReview = ({ kind }: Brief): boolean => ['review', 'confirm', 'justify', 'signoff'].includes(kind);
+
 export function taskBrief(task: Task, defaultMaxFiles: number): TaskBrief {
-  const { id, title, spec, scope, may_touch, setback } = task;
-  return { id, title, spec, scope, may_touch, setback, maxFiles: task.max_files ?? defaultMaxFiles };
+  const { id, title, spec, scope, may_touch, allowed } = task;
+  const setback = task.setback && { ...task.setback, carried: undefined };
+  return { id, title, spec, scope, may_touch, allowed, setback, maxFiles: task.max_files ?? defaultMaxFiles };
 }
 
-export function outline({ id, title, state, mode, needs, parent }: Task): TaskOutline {
-  return { id, title, state, mode, needs, parent };
+export function outline({ id, title, state, mode, needs, parent, noChange }: Task): TaskOutline {
+  return { id, title, state, mode, needs, parent, noChange };
 }

@@ -1,4 +1,9 @@
-import { oneLine } from './text.ts';
+import { oneLine, printable, tail } from './text.ts';
+
+const CONVENTIONAL = /^(?:build|chore|ci|docs|feat|fix|perf|refactor|revert|style|test)(?:\([^()]+\))?!?: \S/i;
+/** Lines that git or a forge would take for a trailer, or for the end of the message. */
+const STRUCTURAL = /^(?=Fleet-\w+\s*:|[\w-]+-by\s*:|---|diff -|Index: |#.*>8)/gim;
+const SUMMARY_CHARS = 6000;
 
 /** The subject is always one line, so no title can add a trailer of its own. */
 export function commitMessage(subject: string, trailers: Record<string, string>, body?: string): string {
@@ -6,6 +11,25 @@ export function commitMessage(subject: string, trailers: Record<string, string>,
   return `${[oneLine(subject, 200), body, footer.join('\n')].filter(Boolean).join('\n\n')}\n`;
 }
 
+/** A title in the form of Conventional Commits needs no prefix, and tools would misread it with one. */
 export function taskCommitMessage(epic: string, task: { id: string; title: string }, prefix = 'auto: '): string {
-  return commitMessage(prefix + task.title, { 'Fleet-Epic': epic, 'Fleet-Task': task.id });
+  const subject = CONVENTIONAL.test(task.title) ? task.title : prefix + task.title;
+  return commitMessage(subject, { 'Fleet-Epic': epic, 'Fleet-Task': task.id });
+}
+
+/** Puts what an agent said between a message's subject and its trailers. */
+export function withBody(message: string, summary: string | undefined): string {
+  return summary ? message.replace('\n', () => `\n\n${summary.replace(STRUCTURAL, '  ')}\n`) : message;
+}
+
+/** What `withBody` put into a task's commit message. */
+export function bodyOf(message: string): string {
+  return message.trim().split('\n\n').slice(1, -1).join('\n\n');
+}
+
+/** A repair's last message is about the repair, so it adds to what the agent said before. */
+export function extendSummary(earlier: string | undefined, lastMessage: string): string | undefined {
+  const said = tail(printable(lastMessage).trim(), SUMMARY_CHARS / 2).trim();
+  if (!earlier || earlier.includes(said)) return earlier ?? (said || undefined);
+  return `${earlier.slice(0, SUMMARY_CHARS - said.length)}\n\n${said}`;
 }

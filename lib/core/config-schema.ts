@@ -140,7 +140,9 @@ export const configSchema = section({
   base: matching(/^(?!-)[^\s~^:?*[\\]+$/, 'the name of a branch')
     .optional()
     .describe('The branch that epics start from and merge into. Default: the one checked out.'),
-  setup: command.optional().describe('Prepares dependencies. Runs again when a manifest or lockfile changes.'),
+  setup: command
+    .optional()
+    .describe('Prepares dependencies. Runs again when a manifest or a file that it read changes.'),
   relock: command.optional().describe('Updates the lockfile after an agent changed a manifest.'),
   notify: command.optional().describe('Runs on the host, with an event on stdin, when an ask opens or an epic rests.'),
   gates: gates.describe('The shell commands that decide what is green.'),

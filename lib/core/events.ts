@@ -10,7 +10,7 @@ export interface Span {
 }
 
 /** Why the wave gate ran on a commit. */
-export type GatePurpose = 'base' | 'wave' | 'head' | 'bisect' | 'adopt' | 'sync' | 'merge';
+export type GatePurpose = 'base' | 'wave' | 'head' | 'bisect' | 'adopt' | 'sync' | 'merge' | 'cold';
 
 interface AboutAttempt {
   task: string;

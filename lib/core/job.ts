@@ -31,6 +31,8 @@ export interface Thread {
   briefed?: boolean;
   /** What the agent has written so far. */
   edits?: Revision;
+  /** While a turn runs, its step and the messages that it began with. A takeover asks for that same step again. */
+  pending?: { step: number; messages: string[]; agent?: string };
   /** Which runner's disk holds the session. Unset at home. */
   disk?: string;
   /** How often it has lost a runner. */

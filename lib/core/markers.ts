@@ -1,13 +1,14 @@
-import { printable } from './text.ts';
+import { oneLine, printable } from './text.ts';
 
 export type Marker =
   | { kind: 'done' }
   | { kind: 'blocked'; why: string }
+  | { kind: 'no_change'; why: string }
   | { kind: 'ask'; question: string; default?: string; priority?: number };
 
 const FENCE_OPENING = /^\s*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}(?=[^`]*$)|~{3,})/;
 /** Four spaces or a tab would make the line a block of code. */
-const MARKER = /^ {0,3}(?:#{1,6} )?([*_`]{0,5})(FLEET-DONE|BLOCKED|FLEET-ASK)(.*)$/s;
+const MARKER = /^ {0,3}(?:#{1,6} )?([*_`]{0,5})(FLEET-DONE|BLOCKED|FLEET-ASK|FLEET-NO-CHANGE)(.*)$/s;
 const ASK_FIELD = /\|\s*[*_]{0,2}(default|priority)[*_]{0,2}\s*:(?:\*\*|__)?/i;
 /** A status report may say "BLOCKED: none". */
 const NOT_BLOCKED = /^(?:no|none|nothing|n\/a)\.?$/i;
@@ -46,6 +47,7 @@ function markerOn(line: string, following: string): Marker | undefined {
 
   const body = text.slice(1).trim() || following;
   if (keyword === 'FLEET-ASK') return askIn(body);
+  if (keyword === 'FLEET-NO-CHANGE') return { kind: 'no_change', why: oneLine(body, 1000) || 'no reason given' };
   return NOT_BLOCKED.test(body) ? undefined : { kind: 'blocked', why: body || 'no reason given' };
 }
 

@@ -11,6 +11,10 @@ export interface Red {
   reason: string;
 }
 
+export function markersLeft(paths: string[]): Red {
+  return { gate: 'scope', reason: `scope: conflict markers are left in ${paths.slice(0, 20).join(', ')}` };
+}
+
 /** What an epic or a node froze when it started. It stays in the blob store, because commands can hold secrets. */
 export interface Settings {
   checkout: string;
@@ -37,6 +41,8 @@ export interface Policy {
   faultDelayMs: number;
   /** Which commands are configured. */
   has: Record<keyof Config['gates'] | 'setup' | 'relock' | 'notify', boolean>;
+  /** Whether gates reuse what `setup` or an earlier gate left. */
+  keepsOutput: boolean;
   agents: AgentProfile[];
   worker: string;
   escalate: string[];
@@ -75,6 +81,7 @@ export function policyOf(config: Config): Policy {
       test: true,
       test_quick: !!gates.test_quick,
     },
+    keepsOutput: !!config.setup || config.sandbox.cache.length > 0,
     agents,
     worker: roles.worker ?? agents[0]?.name ?? '',
     escalate: roles.escalate,

@@ -17,6 +17,14 @@ export interface Finding {
   file: string;
   /** The finding, worded as the spec of the task that would fix it. */
   spec: BlobId;
+  /** The landed task whose spec it cites. */
+  task?: string;
+}
+
+/** An answer to `confirm` or `justify`. */
+export interface Judgement {
+  confirmed: boolean;
+  reason: string;
 }
 
 export interface Vote {
@@ -25,18 +33,29 @@ export interface Vote {
   reason: string;
   /** A no, worded as the spec of the task that would answer it. An error or silence has none. */
   spec?: BlobId;
+  /** The title of that task. */
+  title?: string;
 }
 
 export type ReplanAction =
-  | { action: 'respec'; task: string; spec: BlobId; scope?: string[]; needs?: string[] }
+  | { action: 'respec'; task: string; spec: BlobId; excerpt: string; scope?: string[]; needs?: string[] }
   | { action: 'split'; task: string; into: TaskDraft[] }
   | { action: 'add'; tasks: TaskDraft[] };
+
+export interface Replan {
+  actions: ReplanAction[];
+  /** What only a person can do for the failed task. */
+  needsPerson?: string;
+  /** Advice for later agents. */
+  lesson?: string;
+}
 
 /** A model's answer, or what to tell the model about it. */
 export type Reading<T> = { ok: true; value: T } | { ok: false; error: string };
 
 export const MAX_GENERATIONS = 2;
-export const MAX_FINDINGS = 10;
+/** In one answer. Every one of them is judged. */
+export const MAX_FINDINGS = 20;
 export const MAX_REPLANS = 2;
 
 export interface Raised {

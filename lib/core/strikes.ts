@@ -1,9 +1,11 @@
 // When Fleet stops spending on a task and hands it to a person. Code decides this; no model is asked.
+import { agentFor } from '../domain/agents.ts';
+import type { Policy } from './policy.ts';
 import { literalScope } from './scope.ts';
 import type { Setback, Task } from './task.ts';
 import { plural } from './text.ts';
 
-const MAX_DEMOTIONS = 3;
+const DEMOTIONS_BEFORE_ALONE = 2;
 export const MAX_ASKS = 5;
 
 export interface Consequence {
@@ -12,19 +14,30 @@ export interface Consequence {
   escalation?: string;
 }
 
-export function afterFailure(task: Task, setback: Setback, signature: string, attempts: number): Consequence {
+export function afterFailure(task: Task, setback: Setback, signature: string, policy: Policy): Consequence {
   const strikes = { ...task.strikes, failures: task.strikes.failures + 1, signature };
   const change = { ...backToReady(setback), failures: task.failures + 1, strikes };
-  if (signature === task.strikes.signature) return { change, escalation: 'failed the same way twice in a row' };
-  if (strikes.failures >= attempts) return { change, escalation: `failed ${plural(strikes.failures, 'attempt')}` };
+  const sameAgent = agentFor(policy, { ...task, strikes }) === agentFor(policy, task);
+  if (sameAgent && signature === task.strikes.signature)
+    return { change, escalation: 'failed the same way twice in a row' };
+  if (strikes.failures >= policy.attempts)
+    return { change, escalation: `failed ${plural(strikes.failures, 'attempt')}` };
   return { change };
 }
 
-/** A demotion is no failed attempt. The files that the change really touched are a better scope than the prediction. */
-export function afterDemotion(task: Task, setback: Setback, files: string[]): Consequence {
+/** Whether nothing else may land between the start of the task's next attempt and its own landing. */
+export const mustGoAlone = (task: Task): boolean => task.strikes.demotions >= DEMOTIONS_BEFORE_ALONE;
+
+/**
+ * A demotion is no failed attempt. The files that the change really touched are a better scope than the prediction.
+ * @param overtaken Whether the head moved after the change was made, so that the fault need not be its own.
+ */
+export function afterDemotion(task: Task, setback: Setback, files: string[], overtaken: boolean): Consequence {
   const strikes = { ...task.strikes, demotions: task.strikes.demotions + 1, signature: undefined };
   const change = { ...backToReady(setback), demotions: task.demotions + 1, strikes, scope: files.map(literalScope) };
-  return strikes.demotions < MAX_DEMOTIONS ? { change } : { change, escalation: `demoted ${MAX_DEMOTIONS} times` };
+  return overtaken || !mustGoAlone(task)
+    ? { change }
+    : { change, escalation: `was demoted ${strikes.demotions} times` };
 }
 
 /** Takes back one failure that was the environment's fault, and the escalation that it led to. */

@@ -1,8 +1,7 @@
 import type { Flag } from '../domain/flags.ts';
 import type { Allowance, PermissionRequest } from '../domain/permission.ts';
-import type { Progress } from '../domain/progress.ts';
+import { type Progress, withNewSpec } from '../domain/progress.ts';
 import type { BlobId } from './ids.ts';
-import type { Thread } from './job.ts';
 import type { PlannedTask } from './plan.ts';
 import { NO_USAGE, type Usage } from './usage.ts';
 
@@ -59,8 +58,8 @@ export interface Setback {
   reason: string;
   /** What that attempt wrote. */
   commit?: string;
-  /** After a demotion, what the next attempt goes on from. */
-  rework?: { trigger: 'conflict' | 'bisect'; thread: Thread };
+  /** After a demotion, where the next attempt starts. Without it, that starts clean. */
+  carried?: Progress;
 }
 
 /** An attempt that gave up its slot and workspace, to go on later from where it stopped. */
@@ -81,6 +80,15 @@ export function newTask(draft: TaskDraft, lineage: Pick<Task, 'origin' | 'genera
     commit: null,
     wave: null,
     strikes: noStrikes(),
+  };
+}
+
+/** Work in progress is kept, and its agent is told of the new spec. */
+export function respecified({ suspended, setback }: Task, spec: BlobId): Partial<Task> {
+  return {
+    spec,
+    suspended: suspended && withNewSpec(suspended),
+    setback: setback && { ...setback, carried: setback.carried && withNewSpec(setback.carried) },
   };
 }
 

@@ -15,6 +15,10 @@ export class AwakeTimer {
     }, TICK_MS);
   }
 
+  get elapsedMs(): number {
+    return this.used;
+  }
+
   restart(): void {
     this.used = 0;
   }

@@ -6,7 +6,7 @@ const fleet = useFleet();
 
 test('P6: an attempt stops at its first red gate, and only what passed them all lands', async () => {
   const project = fleet.project({
-    config: { limits: { attempts: 1, max_files: 2 } },
+    config: { limits: { attempts: 1, repairs: 0 } },
     gates: {
       build: 'test ! -e unbuildable',
       lint_fix: 'sed -i s/teh/the/ *.txt',
@@ -17,7 +17,6 @@ test('P6: an attempt stops at its first red gate, and only what passed them all 
     tasks: [
       { id: 'crashes', does: 'touch crashes.txt; exit 3' },
       { id: 'nothing', does: 'true' },
-      { id: 'wide', does: 'touch unbuildable a b' },
       { id: 'unbuildable', does: 'touch unbuildable wrong' },
       { id: 'untidy', does: 'echo TODO >untidy.txt; touch wrong' },
       { id: 'wrong', does: 'touch wrong' },
@@ -30,19 +29,18 @@ test('P6: an attempt stops at its first red gate, and only what passed them all 
   expect(failed).toEqual({
     crashes: 'agent',
     nothing: 'scope',
-    wide: 'scope',
     unbuildable: 'build',
     untidy: 'lint',
     wrong: 'test',
   });
   expect([state, task.wrong.state, task.wrong.mode]).toEqual(['waiting_on_human', 'spec_needed', 'manual']);
-  expect(task.wide.reason).toContain(`fleet task edit ${project.name} wide --max-files 3`);
   expect([project.landed(), project.files()]).toEqual([['typo'], ['README.md', 'fleet.yaml', 'new.txt', 'old.txt']]);
   expect([project.read('new.txt'), project.read('old.txt')]).toEqual(['the new', 'teh old']);
 });
 
-test('a retry starts clean and is told why, and the red attempt stays readable', async () => {
+test('without repairs a retry starts clean and is told why, and the red attempt stays readable', async () => {
   const project = fleet.project({
+    config: { limits: { repairs: 0 } },
     gates: { test: 'if test -e draft; then echo "no drafts, please"; exit 1; fi' },
     tasks: [
       { id: 'first', title: 'Lay the ground' },
@@ -69,7 +67,7 @@ test('a retry starts clean and is told why, and the red attempt stays readable',
 
 test('P9: a failure that repeats escalates at once, and a passing fault costs no attempt', async () => {
   const project = fleet.project({
-    config: { limits: { attempts: 5 } },
+    config: { limits: { attempts: 5, repairs: 0 } },
     gates: { test: 'if test -e error; then cat error; exit 1; fi' },
     tasks: [
       { id: 'stuck', does: 'echo "undefined at /tmp/x$CALL/a.js:$CALL in ${CALL}2 ms" >error' },

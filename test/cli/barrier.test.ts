@@ -3,9 +3,9 @@ import { eventually, useFleet } from '../support/project.ts';
 const fleet = useFleet();
 const lockstep = { schedule: 'lockstep', size: 5, concurrency: 5 };
 
-test('P3: a conflict and a semantic conflict are turned away, the rest lands, and the retries follow', async () => {
+test('P3: a conflict and a semantic conflict are demoted, the rest lands, and without repairs they start over', async () => {
   const project = fleet.project({
-    config: { waves: lockstep },
+    config: { waves: lockstep, limits: { repairs: 0 } },
     files: { list: 'start\n', name: 'old\n' },
     gates: { test: 'test ! -e user || cmp name user' },
     tasks: [

@@ -9,15 +9,20 @@ export class ModelRepository {
   passed = new Set();
 
   /** A change remembers the tasks that its agent could see, and so has made room for. */
-  write(task, base, { broken }) {
+  write(task, base, { broken, guarded }) {
     const saw = this.tasksAt(base);
-    return this.add(base, { task, broken, saw, id: `${task}@${this.commits.size}` });
+    return this.add(base, { task, broken, guarded, saw, id: `${task}@${this.commits.size}` });
   }
 
   rebase(commit, onto, conflicts) {
     const { change } = this.commits.get(commit);
     const unseen = this.tasksAt(onto).filter((task) => !change.saw.includes(task));
-    return unseen.some((task) => conflicts(task, change.task)) ? undefined : this.add(onto, change);
+    const marked = unseen.some((task) => conflicts(task, change.task));
+    return { marked, revision: this.add(onto, marked ? { ...change, broken: true, id: `${change.id}!` } : change) };
+  }
+
+  changeOf(commit) {
+    return this.commits.get(commit).change;
   }
 
   isGreen(commit, clash) {

@@ -11,8 +11,9 @@ export class SimulatedHost {
   tasks = new Map();
   events = [];
   batch = 0;
-  /** The fates that each task's turns have met. */
+  /** Each task's turns: the fate that each met, and what it started from. */
   turns = new Map();
+  allowed = new Set();
   working = new Set();
   steps = new Map();
   draws = 0;
@@ -40,13 +41,17 @@ export class SimulatedHost {
     return this.repository.revision(commit);
   }
 
-  turn({ step, identity: { task }, base }) {
+  turn({ step, identity: { task, attempt }, base, edits: from, session, followUp }) {
     return this.once(step, async () => {
       const { repository, scenario, working } = this;
       const planned = scenario.tasks.find(({ id }) => id === task);
       const met = this.turns.get(task) ?? [];
       const fate = planned.fates[met.length] ?? planned.otherwise;
-      this.turns.set(task, [...met, fate]);
+      this.turns.set(task, [...met, { fate, attempt, from, session, cause: followUp?.kind }]);
+      repository.require(
+        !from || repository.commits.get(from).parent === base,
+        `${task} was given edits that are not on its base`,
+      );
 
       repository.require(
         planned.needs.every((need) => repository.tasksAt(base).includes(need)),
@@ -63,15 +68,22 @@ export class SimulatedHost {
       const ends = {
         outage: { kind: 'fault', reason: 'overloaded' },
         limit: { kind: 'limited', resetsAt: Date.now() + 50 },
+        timeout: { kind: 'failed', reason: `ran out in ${WORDS[met.length]}`, exhausted: true },
         crash: { kind: 'failed', reason: `crashed in ${WORDS[met.length]}` },
       };
-      const edits = repository.write(task, base, { broken: fate === 'red' });
-      return { end: ends[fate] ?? { kind: 'finished', message: 'done' }, edits, usage: NO_USAGE, steered: [] };
+      const edits = repository.write(task, base, { broken: fate === 'red', guarded: fate === 'guarded' });
+      const result = { end: ends[fate] ?? { kind: 'finished', message: 'done' }, usage: NO_USAGE, steered: [] };
+      return ['outage', 'limit'].includes(fate)
+        ? result
+        : { ...result, edits, session: session ?? `${task}/${attempt}` };
     });
   }
 
-  scope({ task }) {
-    return { files: [`${task.id}.txt`], manifests: false };
+  checkScope({ commit, limits }) {
+    const { task, guarded } = this.repository.changeOf(commit);
+    const request = { paths: ['gate.sh'], reason: 'gate.sh', allowance: { paths: ['gate.sh'], files: 0 } };
+    const permission = guarded && !limits.allowed ? request : undefined;
+    return { files: [`${task}.txt`], flags: [], manifests: false, permission };
   }
 
   gate(name, { step, commit }) {
@@ -96,12 +108,15 @@ export class SimulatedHost {
   }
 
   rebase(_, commit, onto) {
-    const revision = this.repository.rebase(commit, onto, this.conflicts);
-    return revision ? { ok: true, revision } : { ok: false, conflicts: ['shared.txt'] };
+    const { revision, marked } = this.repository.rebase(commit, onto, this.conflicts);
+    return { revision, conflicts: marked ? ['shared.txt'] : [], staleLockfiles: [] };
   }
 
   publish(_job, _branch, _from, to) {
-    this.repository.publish(to, this.clash);
+    const { repository } = this;
+    repository.publish(to, this.clash);
+    for (const { task, guarded } of repository.commits.get(to).changes)
+      repository.require(!guarded || this.allowed.has(task), `P11: ${task} landed without permission`);
   }
 
   mirror({ number, rows, events }) {

@@ -16,6 +16,7 @@ import { builtFile } from '../../lib/host/package.ts';
 import { removeTree } from '../../lib/host/remove-tree.ts';
 import { Root } from '../../lib/host/root.ts';
 import { RootCodec } from '../../workers/codec.ts';
+import { COMMAND } from '../../workers/contract.ts';
 import { startServer } from '../../workers/embedded-server.ts';
 import { clientFor } from '../../workers/temporal.ts';
 import { eventually } from '../support/project.ts';
@@ -23,7 +24,6 @@ import { SimulatedHost } from './simulated-host.ts';
 
 const RUNS = Number(process.env.SIMULATION_RUNS ?? 20);
 const SEED = Number(process.env.SIMULATION_SEED ?? 1);
-const DEMOTIONS = 3;
 
 const index = fc.nat(7);
 const pairs = fc.array(fc.tuple(index, index), { maxLength: 8, size: 'max' });
@@ -32,8 +32,8 @@ const task = fc.record({
   scope: fc.constantFrom([], [], [], ['hot']),
   tests: fc.constantFrom(true, true, true, false),
   ms: fc.nat(120),
-  fates: fc.array(fc.constantFrom('green', 'red', 'crash', 'outage', 'limit'), { maxLength: 2 }),
-  otherwise: fc.constantFrom(...Array(8).fill('green'), 'red', 'crash'),
+  fates: fc.array(fc.constantFrom('green', 'red', 'crash', 'timeout', 'guarded', 'outage', 'limit'), { maxLength: 3 }),
+  otherwise: fc.constantFrom(...Array(8).fill('green'), 'guarded', 'red', 'crash'),
 });
 const scenarios = fc.record({
   tasks: fc.array(task, { minLength: 3, maxLength: 8, size: 'max' }).map((tasks) =>
@@ -51,6 +51,7 @@ const scenarios = fc.record({
     concurrency: fc.constantFrom(4, 1, 2, 8),
   }),
   attempts: fc.integer({ min: 1, max: 3 }),
+  repairs: fc.constantFrom(2, 2, 1, 0),
   // The short history makes the epic continue as new with attempts in flight.
   historyEvents: fc.constantFrom(3000, 80),
   quick: fc.boolean(),
@@ -79,7 +80,7 @@ beforeAll(async () => {
       const { workflowExecution, attempt } = Context.current().info;
       return hosts.get(workflowExecution.workflowId.split(/[/@]/)[0]).call(name, args, attempt > 1);
     };
-  const names = ['fetch', 'turn', 'scope', 'gate', 'rebase', 'publish', 'mirror', 'strayed', 'stop', 'tidy'];
+  const names = ['fetch', 'turn', 'checkScope', 'gate', 'rebase', 'publish', 'mirror', 'strayed', 'stop', 'tidy'];
   connection = await NativeConnection.connect({ address: server.site.address });
   worker = await Worker.create({
     connection,
@@ -101,7 +102,7 @@ afterAll(async () => {
 });
 
 async function simulate(scenario) {
-  const { tasks, waves, attempts, historyEvents, quick } = scenario;
+  const { tasks, waves, attempts, repairs, historyEvents, quick } = scenario;
   const id = `e${hosts.size}`;
   const host = new SimulatedHost(scenario);
   hosts.set(id, host);
@@ -109,7 +110,7 @@ async function simulate(scenario) {
     gates: { test: 'simulated', ...(quick && { test_quick: 'simulated' }) },
     agents: { worker: { driver: 'command', command: ['simulated'] } },
     review: { families: 0 },
-    limits: { attempts, history_events: historyEvents },
+    limits: { attempts, repairs, history_events: historyEvents },
     waves,
   };
   const policy = { ...policyOf(parseConfig(JSON.stringify(config), 'fleet.yaml')), faultDelayMs: 10 };
@@ -130,34 +131,68 @@ async function simulate(scenario) {
     taskQueue: homeQueue(start.root),
     args: [start],
   });
-  await eventually('the epic to rest', () => host.epic && isAtRest(host.epic.state) && !host.epic.busy);
+  await eventually('the epic to rest', async () => {
+    const waiting = [...host.tasks.values()].filter(({ permission }) => permission);
+    for (const { id: task } of waiting.filter((each) => !host.allowed.has(each.id))) {
+      host.allowed.add(task);
+      await handle.signal(COMMAND, { id: `allow-${task}`, project: id, command: { type: 'task_allow', task } });
+    }
+    return waiting.length === 0 && host.epic && isAtRest(host.epic.state) && !host.epic.busy;
+  });
   host.continued = (await client.workflow.getHandle(handle.workflowId).describe()).runId !== handle.firstExecutionRunId;
   return host;
 }
 
-function check({ repository, tasks, turns, epic, scenario }) {
+function checkSafety({ repository, tasks, epic, scenario }) {
   expect(repository.violations).toEqual([]);
   const all = [...tasks.values()];
   const done = all.filter(({ state }) => state === 'done').map(({ id }) => id);
   expect(repository.tasksAt(repository.head).sort()).toEqual(done.sort());
   expect(epic.state).toBe(done.length === scenario.tasks.length ? 'awaiting_merge' : 'waiting_on_human');
+  // The epic rests only when nothing is left that it could do.
+  for (const { state, needs } of all.filter(({ id }) => !done.includes(id)))
+    expect(state).toBe(needs.every((need) => done.includes(need)) ? 'spec_needed' : 'ready');
+}
 
-  for (const { id, state, needs, failures, demotions } of all) {
-    const met = turns.get(id) ?? [];
-    const paid = met.filter((fate) => fate !== 'outage' && fate !== 'limit');
-    // P9: each turn that got an answer is accounted for, the others cost nothing, and both counts have their bound.
-    expect(paid.length).toBe(failures + demotions + (state === 'done' ? 1 : 0));
-    expect(failures).toBeLessThanOrEqual(
-      Math.min(scenario.attempts, met.filter((fate) => fate === 'red' || fate === 'crash').length),
-    );
-    expect(demotions).toBeLessThanOrEqual(DEMOTIONS);
-    // The epic rests only when nothing is left that it could do.
-    if (state !== 'done') expect(state).toBe(needs.every((need) => done.includes(need)) ? 'spec_needed' : 'ready');
+/** P9 and P12: every paid turn has a cause, and only a failed attempt makes an agent start over. */
+function checkSpend(host, { id, state, failures, demotions, attempts }) {
+  const { scenario, events } = host;
+  const paid = (host.turns.get(id) ?? []).filter(({ fate }) => fate !== 'outage' && fate !== 'limit');
+  const own = (type) => events.filter((event) => event.type === type && event.task === id);
+  const slips = paid.filter(({ fate }) => ['red', 'crash', 'timeout'].includes(fate)).length;
+  expect(attempts).toBe(failures + demotions + (state === 'done' ? 1 : 0));
+  expect(failures).toBeLessThanOrEqual(Math.min(scenario.attempts, slips));
+  // So `fleet allow` costs no turn.
+  expect(paid).toHaveLength(attempts + own('attempt_repair').length);
+
+  // Being unlucky sends no task to a person, and nobody is demoted for a change that does not land.
+  if (slips === 0) expect(state).not.toBe('spec_needed');
+  const landed = host.repository.tasksAt(host.repository.head).filter((other) => other !== id);
+  const rivals = landed.filter((other) => host.conflicts(id, other) || host.clash(id, other));
+  expect(demotions).toBeLessThanOrEqual(rivals.length + slips);
+  if (scenario.repairs === 0) return;
+
+  const failed = own('attempt_failed').map(({ attempt }) => attempt);
+  for (const [index, { attempt, from, session }] of paid.entries()) {
+    const before = paid[index - 1];
+    const startsOver = !before || (before.attempt !== attempt && failed.includes(before.attempt));
+    expect([id, index, from === undefined, session === undefined]).toEqual([id, index, startsOver, startsOver]);
+  }
+  for (const attempt of failed) {
+    const turns = paid.filter((turn) => turn.attempt === attempt);
+    const repairs = turns.filter(({ cause }) => cause === 'red').length;
+    expect(repairs).toBeLessThanOrEqual(scenario.repairs);
+    if (turns.at(-1).fate !== 'crash') expect(repairs).toBeGreaterThan(0);
   }
 }
 
+function check(host) {
+  checkSafety(host);
+  for (const task of host.tasks.values()) checkSpend(host, task);
+}
+
 test(
-  'P3, P4 and P9 hold in every simulated epic',
+  'P3, P4, P9, P11 and P12 hold in every simulated epic',
   async () => {
     await fc.assert(
       fc.asyncProperty(scenarios, async (scenario) => check(await simulate(scenario))),
@@ -170,6 +205,9 @@ test(
     expect([...met]).toEqual(
       expect.arrayContaining(['conflict', 'bisect', 'gate_flaky', 'attempt_failed', 'task_escalated', 'task_landed']),
     );
+    const causes = all.flatMap(({ turns }) => [...turns.values()].flat().map(({ cause }) => cause));
+    expect(causes).toEqual(expect.arrayContaining(['red', 'permission', 'conflict', 'bisect']));
+    expect(met).toContain('permission_decided');
     expect([all.some(({ continued }) => continued), all.some(({ triedAhead }) => triedAhead)]).toEqual([true, true]);
   },
   RUNS * 30_000,

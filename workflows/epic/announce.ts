@@ -27,10 +27,10 @@ export function announce(epic: Epic, standing: Standing): void {
 
 function recordOf(epic: Epic, standing: Standing): EpicRecord {
   const { id, project, goal, headline, source, settings, policy, base, head, wave, startedAt, spend } = epic.state;
-  const { framing, signoff, children, requests, queue, pause } = epic.state;
+  const { framing, signoff, children, requests, queue, pause, flags } = epic.state;
   const pending = children.length + requests.length + (pause?.by === 'fleet' ? 0 : queue.length) > 0;
   return {
-    ...{ id, project, goal, headline, source, settings, policy, base, wave, startedAt, spend, framing },
+    ...{ id, project, goal, headline, source, settings, policy, base, wave, startedAt, spend, framing, flags },
     ...standing,
     head: head.commit,
     votes: signoff?.commit === head.commit ? signoff.votes : [],

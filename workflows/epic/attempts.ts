@@ -4,11 +4,12 @@ import { newAsk, newToken } from '../../lib/core/mail.ts';
 import type { Red } from '../../lib/core/policy.ts';
 import { signatureOf } from '../../lib/core/signature.ts';
 import { afterFailure, type Consequence, MAX_ASKS } from '../../lib/core/strikes.ts';
-import type { Task } from '../../lib/core/task.ts';
-import { tail } from '../../lib/core/text.ts';
+import { noStrikes, type Setback, type Task } from '../../lib/core/task.ts';
 import { addUsage } from '../../lib/core/usage.ts';
+import { lessonFor } from '../../lib/domain/lessons.ts';
 import type { Ended } from '../contract.ts';
 import type { Epic } from './epic.ts';
+import { forPresentSpec, hasQueuedMail } from './outdated.ts';
 import { proposeReplan } from './replans.ts';
 import { type Child, isRepairing } from './state.ts';
 import { rememberGreen } from './wave-gate.ts';
@@ -18,35 +19,59 @@ const SUSPICIOUS_STREAK = 3;
 
 export function attemptEnded(epic: Epic, child: Child & { kind: 'attempt' }, report: Ended): void {
   const { state, board } = epic;
-  const { result, progress, spend, spans = [] } = report;
+  const { result, progress, spend, reviewSpend, spans = [] } = report;
   const task = board.get(child.task);
   const about = { task: task.id, attempt: child.attempt, spans };
   const { legs = 0, asks = 0 } = task.suspended ?? {};
-  const suspended = progress && { ...progress, base: child.base, legs: legs + 1, asks };
+  const attempt = progress && { ...progress, base: child.base, legs: legs + 1, asks };
+  const suspended = attempt && forPresentSpec(task, { attempt, spec: child.spec });
   const commit = progress?.thread.edits?.commit;
   const stopped = (reason: string): void => epic.record({ type: 'attempt_stopped', ...about, reason });
 
   epic.spend('worker', spend);
+  if (reviewSpend) epic.spend('reviewer', reviewSpend);
   board.update(task, { spend: addUsage(task.spend, spend), suspended: undefined });
   // Whoever recalled it has already said what becomes of the task.
   if (child.recalled) return stopped('It was stopped.');
+  const hasMail = ['passed', 'unchanged', 'permission'].includes(result.kind) && hasQueuedMail(epic, task);
+  if (suspended && result.kind !== 'asked' && (hasMail || child.spec !== task.spec)) {
+    stopped(hasMail ? 'A message came for it.' : 'Its spec was changed.');
+    return board.update(task, { state: 'ready', suspended, reason: '' });
+  }
 
   switch (result.kind) {
-    case 'passed':
+    case 'passed': {
+      const { change, gates, flags } = result;
       epic.record({ type: 'attempt_passed', ...about });
-      if (child.settings === state.settings) rememberGreen(state, result.change.revision.tree, result.gates);
-      state.queue.push({ ...result.change, task: task.id, order: child.order });
+      if (child.settings === state.settings) rememberGreen(state, change.revision.tree, gates);
+      const author = attempt && { attempt, spec: child.spec };
+      state.queue.push({ ...change, task: task.id, order: child.order, flags, author });
       if (!state.suspectsEnvironment) state.streak = undefined;
       return;
+    }
+    case 'unchanged':
+      epic.record({ type: 'attempt_passed', ...about });
+      epic.record({ type: 'task_unchanged', task: task.id, reason: result.why });
+      return board.update(task, {
+        ...{ state: 'done', strikes: noStrikes(), setback: undefined },
+        ...{ noChange: result.why, reason: `There was nothing to do: ${result.why}` },
+      });
+    case 'permission': {
+      const { paths, reason } = result.request;
+      stopped('It needs permission.');
+      epic.record({ type: 'permission_needed', task: task.id, paths, reason });
+      return board.update(task, { suspended, permission: result.request, reason: `It needs permission.\n${reason}` });
+    }
     case 'failed': {
       const signature = signatureOf(result.red.reason);
       if (signature === state.pause?.signature) break;
       epic.record({ type: 'attempt_failed', ...about, ...result.red, signature });
+      if (!progress?.rounds?.some((round) => round.signature === signature)) countRed(epic, result.red);
       return fail(epic, task, result.red, signature, commit);
     }
     case 'blocked':
       stopped(`Blocked: ${result.why}`);
-      return handOver(epic, task, `Its agent is blocked: ${result.why}`);
+      return block(epic, task, { kind: 'blocked', reason: result.why, commit });
     case 'asked':
       stopped(`It asks: ${result.question.question}`);
       if (!suspended || ++suspended.asks >= MAX_ASKS) {
@@ -82,25 +107,31 @@ export function charge(epic: Epic, task: Task, { change, escalation }: Consequen
   proposeReplan(epic, task);
 }
 
+/** A red that comes twice is worth a lesson. */
+export function countRed(epic: Epic, red: Red): void {
+  const { signatures } = epic.state;
+  const signature = signatureOf(red.reason);
+  signatures[signature] = (signatures[signature] ?? 0) + 1;
+  if (signatures[signature] === 2) epic.record({ type: 'lesson_proposed', signature, text: lessonFor(red) });
+}
+
 function handOver(epic: Epic, task: Task, reason: string): void {
   epic.board.update(task, { state: 'spec_needed', mode: 'manual', reason });
   epic.record({ type: 'task_escalated', task: task.id, reason });
 }
 
+/** The architect looks first. A person hears of it only if the architect cannot help. */
+function block(epic: Epic, task: Task, setback: Setback): void {
+  const reason = `Its agent is blocked: ${setback.reason}`;
+  const escalatedFrom = task.mode === 'manual' ? undefined : task.mode;
+  epic.board.update(task, { state: 'spec_needed', mode: 'manual', escalatedFrom, setback, reason });
+  if (!proposeReplan(epic, task)) handOver(epic, task, reason);
+}
+
 function fail(epic: Epic, task: Task, red: Red, signature: string, commit: string | undefined): void {
   const { state } = epic;
-  charge(
-    epic,
-    task,
-    afterFailure(task, { kind: 'failed', reason: red.reason, commit }, signature, state.policy.attempts),
-  );
+  charge(epic, task, afterFailure(task, { kind: 'failed', reason: red.reason, commit }, signature, state.policy));
   proposeReplan(epic, task);
-
-  state.signatures[signature] = (state.signatures[signature] ?? 0) + 1;
-  if (state.signatures[signature] === 2) {
-    const text = `Agents have twice failed the ${red.gate} check in this way. Look for it before you stop:\n${tail(red.reason, 600)}`;
-    epic.record({ type: 'lesson_proposed', signature, text });
-  }
 
   // Running the gates on the head says nothing about an agent's crash or a change that is too wide.
   const comparable = red.gate !== 'agent' && red.gate !== 'scope' && !isRepairing(state);

@@ -1,17 +1,19 @@
-// The reconcile barrier: the only way onto the epic branch for a task.
+// The reconcile barrier, a merge queue: the only way onto the epic branch for a task.
 //
-// 1. A wave's changes are stacked on the head, in dispatch order. One that conflicts is turned away.
+// 1. A wave's changes are stacked on the head, in dispatch order. One that git cannot merge is set aside.
 // 2. The top of the stack is gated. If it is green, that very commit is published, and only then are its tasks done.
 // 3. If it is red and the head is red too, nobody is to blame, and the epic pauses.
-// 4. Otherwise the first red change is turned away, those above it are stacked again, and it goes on from 2.
+// 4. Otherwise the first red change is set aside, the rest are stacked again, and it goes on from 2.
+// 5. What was set aside is demoted only when the rest has landed, so never for a change that does not land.
+import type { Rebased } from '../../activities/branch.ts';
+import { taskCommitMessage, withBody } from '../../lib/core/commit-message.ts';
 import type { BlobId, Revision } from '../../lib/core/ids.ts';
 import type { Red } from '../../lib/core/policy.ts';
-import { MAX_GENERATIONS } from '../../lib/core/reviews.ts';
-import { noStrikes } from '../../lib/core/task.ts';
 import { atHome, halt } from '../shared/effects.ts';
 import { advance } from './branch.ts';
 import type { Epic } from './epic.ts';
-import { type Candidate, isRepairing } from './state.ts';
+import { returnOutdated } from './outdated.ts';
+import { type Candidate, isRepairing, type Link } from './state.ts';
 import { waveGate } from './wave-gate.ts';
 
 export interface Rejection {
@@ -21,12 +23,6 @@ export interface Rejection {
 }
 
 type Reject = (candidate: Candidate, rejection: Rejection) => void;
-
-/** A change, as it is on top of those before it. */
-interface Link {
-  candidate: Candidate;
-  revision: Revision;
-}
 
 /** Changes stacked on a commit, with the wave gate running on their top. It decides nothing, so it may be thrown away. */
 export interface Trial {
@@ -45,13 +41,9 @@ export async function tryOn(epic: Epic, onto: Revision, candidates: Candidate[],
   const chain = [...below];
   const conflicts: Trial['conflicts'] = [];
   for (const candidate of candidates) {
-    const { commit } = topOf({ onto, chain });
-    const rebased =
-      candidate.base === commit
-        ? ({ ok: true, revision: candidate.revision } as const)
-        : await atHome(`${candidate.task}: rebase`).rebase(epic.job('barrier'), candidate.revision.commit, commit);
-    if (rebased.ok) chain.push({ candidate, revision: rebased.revision });
-    else conflicts.push({ candidate, paths: rebased.conflicts });
+    const { revision, conflicts: paths } = await rebase(epic, candidate, topOf({ onto, chain }).commit);
+    if (paths.length === 0) chain.push({ candidate, revision });
+    else conflicts.push({ candidate, paths });
   }
   const top = chain.at(-1);
   const red = Promise.resolve(top && waveGate(epic, top.revision, 'wave', { task: top.candidate.task }));
@@ -60,37 +52,63 @@ export async function tryOn(epic: Epic, onto: Revision, candidates: Candidate[],
   return { onto, chain, conflicts, red, settings: epic.state.settings };
 }
 
+async function rebase(epic: Epic, candidate: Candidate, onto: string): Promise<Omit<Rebased, 'staleLockfiles'>> {
+  const { task, base, revision, author } = candidate;
+  if (base === onto) return { revision, conflicts: [] };
+  const rebased = await atHome(`${task}: rebase`).rebase(epic.job('barrier'), revision.commit, onto);
+  if (rebased.conflicts.length > 0 || rebased.staleLockfiles.length === 0) return rebased;
+
+  const subject = taskCommitMessage(epic.state.id, epic.board.get(task), author ? undefined : '');
+  const { red, fixed = rebased.revision } = await atHome(`${task}: relock`).relock({
+    step: { ...epic.newJob('gates'), name: 'relock' },
+    commit: rebased.revision.commit,
+    since: onto,
+    message: withBody(subject, author?.attempt.thread.summary),
+  });
+  return { revision: fixed, conflicts: red ? rebased.staleLockfiles : [] };
+}
+
 /**
  * @param trial The wave, tried on the head.
  * @returns False if a person's commits on the branch got there first. Then the wave has to be stacked on those.
  */
 export async function reconcile(epic: Epic, trial: Trial, reject: Reject): Promise<boolean> {
   let headIsCleared = isRepairing(epic.state);
+  const culprits: [Candidate, Rejection][] = [];
   for (;;) {
-    const { onto, chain, conflicts } = trial;
-    for (const { candidate, paths } of conflicts) {
-      const reason = `It conflicts with work that landed first, in: ${paths.slice(0, 20).join(', ')}`;
-      reject(candidate, { trigger: 'conflict', paths, reason });
+    const [top, red] = [trial.chain.at(-1), await trial.red];
+    const outdated = returnOutdated(
+      epic,
+      trial.chain.map(({ candidate }) => candidate),
+    );
+    if (outdated.length > 0 || trial.settings !== epic.state.settings) {
+      trial = await restack(epic, trial, outdated);
+    } else if (top && red) {
+      if (!headIsCleared) await requireGreenHead(epic);
+      headIsCleared = true;
+      const { culprit, reason } = await firstRed(epic, trial.chain, { culprit: top, ...red });
+      culprits.push([culprit.candidate, { trigger: 'bisect', paths: culprit.candidate.files, reason }]);
+      trial = await restack(epic, trial, [culprit.candidate]);
+    } else {
+      if (top && !(await advance(epic, { to: top.revision, landed: trial.chain }))) return false;
+      for (const rejection of [...culprits, ...trial.conflicts.map(conflictOf)]) reject(...rejection);
+      return true;
     }
-    const [top, red] = [chain.at(-1), await trial.red];
-    if (!top) return true;
-    if (trial.settings !== epic.state.settings) {
-      trial = await tryOn(epic, onto, [], chain);
-      continue;
-    }
-    if (!red) {
-      const tasks = chain.map(({ candidate }) => candidate.task).join(', ');
-      return advance(epic, top.revision, tasks, () => chain.forEach((link) => markDone(epic, link)));
-    }
-
-    if (!headIsCleared) await requireGreenHead(epic);
-    headIsCleared = true;
-    const { culprit, reason } = await firstRed(epic, chain, { culprit: top, ...red });
-    reject(culprit.candidate, { trigger: 'bisect', paths: culprit.candidate.files, reason });
-    const index = chain.indexOf(culprit);
-    const above = chain.slice(index + 1).map(({ candidate }) => candidate);
-    trial = await tryOn(epic, onto, above, chain.slice(0, index));
   }
+}
+
+/** Stacks a wave again without some of its changes. One that conflicted with those gets another try. */
+function restack(epic: Epic, { onto, chain, conflicts }: Trial, without: Candidate[]): Promise<Trial> {
+  const first = chain.findIndex(({ candidate }) => without.includes(candidate));
+  const below = first === -1 ? chain : chain.slice(0, first);
+  const rest = [...chain.slice(below.length), ...conflicts].map(({ candidate }) => candidate);
+  const candidates = rest.filter((candidate) => !without.includes(candidate)).sort((a, b) => a.order - b.order);
+  return tryOn(epic, onto, candidates, below);
+}
+
+function conflictOf({ candidate, paths }: Trial['conflicts'][number]): [Candidate, Rejection] {
+  const reason = `It conflicts with work that landed first, in: ${paths.slice(0, 20).join(', ')}`;
+  return [candidate, { trigger: 'conflict', paths, reason }];
 }
 
 type Blame = Red & { culprit: Link };
@@ -107,17 +125,4 @@ async function firstRed(epic: Epic, chain: Link[], top: Blame): Promise<Blame> {
 async function requireGreenHead(epic: Epic): Promise<void> {
   const red = await waveGate(epic, epic.state.head, 'head', { afresh: true });
   if (red) throw halt({ reason: `The epic head was green and is red now, so no task is to blame. ${red.reason}` });
-}
-
-function markDone(epic: Epic, { candidate, revision: { commit } }: Link): void {
-  const { state, board } = epic;
-  const task = board.get(candidate.task);
-  const { id, title, spec, generation = 0 } = task;
-  const { wave } = state;
-  state.queue = state.queue.filter((other) => other !== candidate);
-  board.update(task, { state: 'done', commit, wave, reason: '', strikes: noStrikes(), setback: undefined });
-  epic.record({ type: 'task_landed', task: id, commit, wave });
-  if (state.policy.reviewers.length > 0 && generation < MAX_GENERATIONS) {
-    state.unreviewed.push({ task: id, title, commit, spec, generation });
-  }
 }

@@ -1,19 +1,25 @@
 // The epic branch. It moves only here, only forward, and only to a commit that has passed the wave gate.
 import { CancellationScope, condition } from '@temporalio/workflow';
-import { epicBranch, type Revision, shortCommit } from '../../lib/core/ids.ts';
+import { epicBranch, shortCommit } from '../../lib/core/ids.ts';
+import { MAX_GENERATIONS } from '../../lib/core/reviews.ts';
+import { noStrikes } from '../../lib/core/task.ts';
 import { oneLine } from '../../lib/core/text.ts';
 import { atHome, faultOf, halt } from '../shared/effects.ts';
 import type { Epic } from './epic.ts';
+import type { Link, Publication } from './state.ts';
 import { waveGate } from './wave-gate.ts';
 
 /**
- * Publishes a green commit, and calls `published` in the same breath. After a fault it tries this same commit again:
+ * Publishes a green commit, and records what it brings in the same breath. After a fault it tries this commit again:
  * the branch may have moved all the same, and stacking the changes anew would land them twice.
  * @returns False if the branch had a person's commits, which are now the head.
  */
-export async function advance(epic: Epic, to: Revision, what: string, published: () => void): Promise<boolean> {
+export async function advance(epic: Epic, publication: Publication): Promise<boolean> {
   const { state } = epic;
+  const { to, landed, base } = publication;
   const branch = epicBranch(state.id);
+  const what = base ? 'the merged base' : landed.map(({ candidate }) => candidate.task).join(', ');
+  state.publishing = publication;
   for (;;) {
     const result = await CancellationScope.nonCancellable(() =>
       atHome(`Publish ${oneLine(what, 120)} (${shortCommit(to.commit)})`).publish(
@@ -25,11 +31,9 @@ export async function advance(epic: Epic, to: Revision, what: string, published:
     ).then((strayed) => ({ strayed }), faultOf);
 
     if ('strayed' in result) {
+      state.publishing = undefined;
       if (result.strayed) await adopt(epic, result.strayed);
-      else {
-        epic.set({ head: to });
-        published();
-      }
+      else published(epic, publication);
       return !result.strayed;
     }
     epic.pause({ ...result, by: 'fleet' });
@@ -38,6 +42,28 @@ export async function advance(epic: Epic, to: Revision, what: string, published:
     for (const { id } of state.requests) epic.answer(id, { refused, hint: result.hint });
     await condition(() => !state.pause);
     epic.stuck = false;
+  }
+}
+
+function published(epic: Epic, { to, landed, base, flags = [] }: Publication): void {
+  epic.set({ head: to, heldSync: undefined });
+  for (const link of landed) markDone(epic, link);
+  if (!base) return;
+  epic.set({ base, flags: [...epic.state.flags, ...flags] });
+  epic.record({ type: 'base_synced', base: base.commit, commit: to.commit });
+}
+
+function markDone(epic: Epic, { candidate, revision: { commit } }: Link): void {
+  const { state, board } = epic;
+  const task = board.get(candidate.task);
+  const { id, title, spec, generation = 0 } = task;
+  const { wave } = state;
+  const flags = [...(task.flags ?? []), ...candidate.flags];
+  epic.dequeue(id);
+  board.update(task, { state: 'done', commit, wave, flags, reason: '', strikes: noStrikes(), setback: undefined });
+  epic.record({ type: 'task_landed', task: id, commit, wave });
+  if (state.policy.reviewers.length > 0 && generation < MAX_GENERATIONS) {
+    state.unreviewed.push({ task: id, title, commit, spec, generation });
   }
 }
 

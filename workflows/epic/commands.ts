@@ -1,11 +1,8 @@
 // What each of a person's commands does to an epic.
 import type { BarrierCommand, Envelope, EpicCommand, Outcome, Refusal } from '../../lib/core/commands.ts';
 import { epicBranch, refName } from '../../lib/core/ids.ts';
-import { MAX_GENERATIONS } from '../../lib/core/reviews.ts';
-import { oneLine } from '../../lib/core/text.ts';
 import type { Epic } from './epic.ts';
-import { addFixUp } from './reviews.ts';
-import { objections } from './signoff.ts';
+import { answerObjections, objections } from './signoff.ts';
 import { standingOf } from './standing.ts';
 import { changeTask, takeOver } from './task-commands.ts';
 
@@ -72,18 +69,16 @@ function resume(epic: Epic, { fix, reload }: Extract<EpicCommand, { type: 'resum
   const { state } = epic;
   const { signoff, pause } = state;
   const noes = signoff?.concluded ? objections(epic) : [];
-  const reasons = noes.flatMap(({ reviewer, reason, spec }) =>
-    spec ? { title: `Answer ${reviewer}: ${oneLine(reason, 80)}`, spec } : [],
-  );
-  if (fix && reasons.length === 0) return notNow(epic, 'has no objection that could become a task');
+  if (fix && !noes.some(({ spec }) => spec)) return notNow(epic, 'has no objection that could become a task');
   if (!pause && !reload && noes.length === 0) {
     return standingOf(epic).next ? notNow(epic, 'is not paused') : { note: 'It was not paused.' };
   }
 
-  if (fix) for (const reason of reasons) addFixUp(epic, reason, MAX_GENERATIONS - 1);
+  if (fix) answerObjections(epic);
   if (signoff && noes.length > 0) signoff.concluded = false;
   // What was judged under other settings proves nothing about these.
-  if (reload && reload.settings !== state.settings) epic.set({ ...reload, green: [], signoff: undefined });
+  if (reload && reload.settings !== state.settings)
+    epic.set({ ...reload, green: [], coldGreen: undefined, signoff: undefined });
   epic.set({ pause: undefined, lost: 0 });
   return {};
 }

@@ -2,13 +2,15 @@
 import { condition, setHandler } from '@temporalio/workflow';
 import { type Report, standingQuery } from '../contract.ts';
 import { announce } from './announce.ts';
-import { attemptEnded } from './attempts.ts';
+import { attemptEnded, countRed } from './attempts.ts';
 import { obey } from './commands.ts';
 import { dispatch } from './dispatch.ts';
 import type { Epic } from './epic.ts';
+import { returnOutdated } from './outdated.ts';
 import { replanEnded, startReplan } from './replans.ts';
 import { reviewEnded, startReview } from './reviews.ts';
 import { standingOf } from './standing.ts';
+import { isLanding } from './state.ts';
 import { atHome } from '../shared/effects.ts';
 
 /** Children in a row that may vanish before a person is told. */
@@ -27,6 +29,10 @@ export async function coordinate(epic: Epic): Promise<never> {
     await condition(() => !isSteady(epic));
     for (const report of state.reports.splice(0)) hear(epic, report);
     for (const envelope of epic.desk.take()) obey(epic, envelope);
+    returnOutdated(
+      epic,
+      state.queue.filter((candidate) => !epic.atBarrier.includes(candidate) && !isLanding(state, candidate.task)),
+    );
     startReplan(epic);
     dispatch(epic);
     startReview(epic);
@@ -40,6 +46,22 @@ function hear(epic: Epic, report: Report): void {
   const child = state.children.find(({ id }) => id === report.child);
   if (!child) return;
   if (report.type === 'delivered') return epic.mailbox.delivered(report.messages, report.tier);
+  if (report.type === 'fallback') {
+    const { agent, fallback, reason } = report;
+    return epic.record({
+      type: 'agent_fallback',
+      agent,
+      fallback,
+      reason,
+      task: 'task' in child ? child.task : undefined,
+    });
+  }
+  if (report.type === 'repair') {
+    if (child.kind !== 'attempt') return;
+    const { round, gate, reason } = report;
+    epic.record({ type: 'attempt_repair', task: child.task, attempt: child.attempt, round, gate, reason });
+    return countRed(epic, { gate, reason });
+  }
   if (report.type === 'waiting') {
     if (child.kind !== 'attempt' || child.recalled) return;
     const { reason } = report;

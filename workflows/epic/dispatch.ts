@@ -1,18 +1,18 @@
 // Which tasks start now. Both schedules use one draw, and differ only in when they make it.
-import { taskBrief, type Landing } from '../../lib/core/brief.ts';
+import { taskBrief } from '../../lib/core/brief.ts';
 import { draw } from '../../lib/core/draw.ts';
 import { attemptFolder } from '../../lib/core/job.ts';
+import { mustGoAlone } from '../../lib/core/strikes.ts';
 import type { Task } from '../../lib/core/task.ts';
 import { oneLine, plural } from '../../lib/core/text.ts';
+import { agentFor } from '../../lib/domain/agents.ts';
 import type { AttemptOrder } from '../contract.ts';
 import type { Epic } from './epic.ts';
-import { attemptsOf, type EpicState, isRepairing } from './state.ts';
+import { exclusiveTask } from './exclusive.ts';
+import { attemptsOf, missionOf, runsAlone } from './state.ts';
 
-/** A prompt names no more of the tasks that it builds on. */
-const NAMED_LANDINGS = 30;
-
-/** One at a time, each task passes the barrier before the next starts, and scopes do not matter. */
-export const runsAlone = (state: EpicState): boolean => state.policy.waves.concurrency === 1 || isRepairing(state);
+/** A prompt names no more of the tasks that it builds on, or that run beside it. */
+const NAMED_TASKS = 30;
 
 export function dispatch(epic: Epic): void {
   const { state } = epic;
@@ -24,7 +24,8 @@ export function dispatch(epic: Epic): void {
 
   if (state.policy.waves.schedule === 'lockstep' && !state.drawn) openLockstepWave(epic);
   const tasks = state.drawn?.splice(0, free).map((id) => epic.board.get(id)) ?? drawTasks(epic, free);
-  for (const task of tasks) launch(epic, task);
+  const underWay = [...epic.underWay, ...tasks];
+  for (const task of tasks) launch(epic, task, underWay);
 }
 
 export function endWave(epic: Epic): void {
@@ -39,8 +40,15 @@ export function endWave(epic: Epic): void {
 
 function drawTasks(epic: Epic, count: number): Task[] {
   const { state, board } = epic;
-  const held = [...attemptsOf(state), ...state.queue].map(({ task }) => board.get(task).scope);
-  return draw(epic.claimable(), count, runsAlone(state) ? undefined : held);
+  const only = exclusiveTask(epic);
+  if (runsAlone(state)) return draw(only?.state === 'ready' ? [only] : epic.claimable(), count, undefined);
+  if (only?.state === 'ready') {
+    // It starts on a head that no wave is about to move. The queue waits for it, so the scopes there do not count.
+    const running = attemptsOf(state).map(({ task }) => board.get(task).scope);
+    return epic.atBarrier.length === 0 ? draw([only], count, running) : [];
+  }
+  const held = epic.underWay.map(({ scope }) => scope);
+  return draw(only ? [...epic.claimable()].filter((task) => !mustGoAlone(task)) : epic.claimable(), count, held);
 }
 
 function openLockstepWave(epic: Epic): void {
@@ -62,25 +70,29 @@ function closeLockstepWave(epic: Epic): void {
   endWave(epic);
 }
 
-function launch(epic: Epic, task: Task): void {
+function launch(epic: Epic, task: Task, underWay: Task[]): void {
   const { state, board, mailbox } = epic;
-  const { root, policy, goal, framing, settings } = state;
-  const fresh = { base: state.head.commit, thread: { steps: 0 }, written: false, legs: 0, asks: 0 };
-  const { base, thread, written, legs } = task.suspended ?? fresh;
+  const { root, policy, settings } = state;
+  const { carried } = task.setback ?? {};
+  const start = carried ?? { thread: { steps: 0 }, written: false };
+  const { base, legs, asks, ...progress } = task.suspended ?? { ...start, base: state.head.commit, legs: 0, asks: 0 };
   const attempt = task.attempts + (task.suspended ? 0 : 1);
-  const agent = task.agent ?? policy.worker;
+  const agent = agentFor(policy, task);
   const node = epic.nodeOf(task);
+  const needed = neededBy(epic, task);
+  const siblings = underWay.filter((other) => other !== task).slice(-NAMED_TASKS);
   const order: AttemptOrder = {
-    ...{ root, epic: state.id, policy, base, attempt, agent, tests: task.tests },
+    ...{ root, epic: state.id, policy, base, attempt, agent, progress, tests: task.tests },
     job: epic.job(attemptFolder(task.id, attempt)),
-    progress: { thread, written },
     messages: mailbox.messages(node, 'queued'),
     brief: {
       kind: 'edit',
-      goal,
-      framing,
-      task: taskBrief(task, policy.maxFiles),
-      landed: landingsBehind(epic, task),
+      ...missionOf(state),
+      // An attempt that has the demoted change in its workspace need not be shown it.
+      task: taskBrief(carried ? { ...task, setback: undefined } : task, policy.maxFiles),
+      landed: needed.flatMap(({ id, title, commit }) => (commit ? { task: id, title, commit } : [])),
+      unchanged: needed.flatMap(({ title, noChange }) => (noChange ? { title, noChange } : [])),
+      siblings: siblings.map(({ title, scope }) => ({ title, scope: scope.slice(0, NAMED_TASKS) })),
       earlier: mailbox.messages(node, 'delivered'),
     },
   };
@@ -90,15 +102,12 @@ function launch(epic: Epic, task: Task): void {
   epic.crew.start(
     `${task.id}/${attempt}${legs > 0 ? `.${legs + 1}` : ''}`,
     `${task.id}, attempt ${attempt}${task.title === task.id ? '' : `: ${oneLine(task.title, 100)}`}`,
-    { kind: 'attempt', task: task.id, attempt, order: ++state.serial, base, settings },
+    { kind: 'attempt', task: task.id, attempt, order: ++state.serial, base, settings, spec: task.spec },
     order,
   );
 }
 
-function landingsBehind({ board }: Epic, task: Task): Landing[] {
+function neededBy({ board }: Epic, task: Task): Task[] {
   const needed = board.needsOf(task).map((need) => board.get(need));
-  return needed
-    .flatMap((need) => [need, ...board.childrenOf(need)])
-    .flatMap(({ id, title, commit }) => (commit ? { task: id, title, commit } : []))
-    .slice(-NAMED_LANDINGS);
+  return needed.flatMap((need) => [need, ...board.childrenOf(need)]).slice(-NAMED_TASKS);
 }

@@ -8,6 +8,7 @@ import type { Message } from '../../lib/core/mail.ts';
 import { agentProfile } from '../../lib/core/policy.ts';
 import { isAtRest, type Role } from '../../lib/core/records.ts';
 import { isSettled, type Task } from '../../lib/core/task.ts';
+import { agentFor } from '../../lib/domain/agents.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../lib/core/usage.ts';
 import { Chores } from '../shared/chores.ts';
 import { Conversation } from '../shared/conversation.ts';
@@ -16,7 +17,7 @@ import { atHome, faultOf } from '../shared/effects.ts';
 import { Mailbox } from '../shared/mailbox.ts';
 import { Mirror } from '../shared/mirror.ts';
 import { Crew } from './crew.ts';
-import type { Candidate, EpicState, Pause } from './state.ts';
+import { attemptsOf, type Candidate, type EpicState, isLanding, type Pause } from './state.ts';
 
 /** How far past its limit a history may grow during one long step before no more work is started. */
 const HISTORY_SLACK = 4000;
@@ -71,6 +72,11 @@ export class Epic {
     return children.length + queue.length + unreviewed.length + replans.length === 0 && this.board.finished;
   }
 
+  /** The tasks that have an attempt running, or a change in the queue. */
+  get underWay(): Task[] {
+    return [...attemptsOf(this.state), ...this.state.queue].map(({ task }) => this.board.get(task));
+  }
+
   /** Claimable tasks, best first, without those that the architect or a person's commit is about to change. */
   *claimable(): Generator<Task> {
     const { replans, requests, children } = this.state;
@@ -100,6 +106,7 @@ export class Epic {
       policy: this.state.policy,
       identity: { epic: this.state.id },
       spent: (usage) => this.spend(role, usage),
+      fellBack: (fallback) => this.record({ type: 'agent_fallback', ...fallback }),
       waiting: (reason) => {
         this.waitingFor = reason;
         this.stirred = true;
@@ -121,16 +128,24 @@ export class Epic {
     const { id, policy, announced } = this.state;
     const recorded = this.mirror.record(event);
     this.stirred = true;
-    const callsForPerson = event.type === 'ask_opened' || (event.type === 'epic_state' && isAtRest(event.state));
+    const asks = event.type === 'ask_opened' || event.type === 'permission_needed';
+    const callsForPerson = asks || (event.type === 'epic_state' && isAtRest(event.state));
     if (!callsForPerson || !policy.has.notify) return;
     const step = { ...this.job('notices'), name: String(recorded.seq) };
-    const notice = { ...recorded, epic: id, next: event.type === 'epic_state' ? announced?.next : undefined };
+    const allow = event.type === 'permission_needed' ? `fleet allow ${id} ${event.task}` : undefined;
+    const notice = { ...recorded, epic: id, next: event.type === 'epic_state' ? announced?.next : allow };
     void this.chores.add(() => atHome('Notify').notify(step, notice));
   }
 
   answer(command: string, outcome: Outcome): void {
     this.desk.answer(command, outcome);
     this.stirred = true;
+  }
+
+  /** Takes a task's change out of the queue, and out of the barrier's hands. */
+  dequeue(task: string): void {
+    this.atBarrier = this.atBarrier.filter((other) => other.task !== task);
+    this.set({ queue: this.state.queue.filter((other) => other.task !== task) });
   }
 
   /** The first fault is the one that a person needs to see. */
@@ -177,6 +192,7 @@ export class Epic {
     const task = this.board.find(parseTaskNode(node)?.task ?? '');
     if (this.state.ending) return `${this.state.id} is ${this.state.ending.state}, so ${node} takes no more messages.`;
     if (!task || this.board.isFeature(task)) return `No agent works on ${node}.`;
+    if (isLanding(this.state, task.id)) return `${node} is landing at this moment, so it takes no more messages.`;
     return isSettled(task) ? `${node} is ${task.state}, so it takes no more messages.` : undefined;
   }
 
@@ -186,8 +202,9 @@ export class Epic {
     const child = this.crew.attemptAt(task.id);
     if (child) this.crew.forward(child, message);
     else if (task.state === 'in_progress' && task.suspended && !this.mailbox.blockingAsk(message.node)) {
-      this.board.update(task, { state: 'ready', reason: '' });
+      this.board.update(task, { state: 'ready', reason: '', permission: undefined });
     }
-    return !!child && agentProfile(policy, task.agent ?? policy.worker).steers;
+    this.stirred = true;
+    return !!child && agentProfile(policy, agentFor(policy, task)).steers;
   }
 }

@@ -55,7 +55,7 @@ export async function decompose(epic: Epic): Promise<void> {
     const drafts = await askArchitect(epic, brief, (message) =>
       atHome('Check the task tree').readTasks(message, grant),
     );
-    const added = epic.board.add(drafts.map((draft) => newTask(draft)));
+    const added = epic.board.add(drafts.map((draft) => newTask(draft, { specBy: 'architect' })));
     epic.record({ type: 'tasks_planned', tasks: added.length });
     epic.set({ phase: 'building' });
   });

@@ -2,10 +2,12 @@
 import { outline, taskBrief } from '../../lib/core/brief.ts';
 import { replanProblem, revise } from '../../lib/core/replan.ts';
 import { MAX_REPLANS, type ReplanAction } from '../../lib/core/reviews.ts';
+import { signatureOf } from '../../lib/core/signature.ts';
 import { reinstated } from '../../lib/core/strikes.ts';
-import { newTask, type Task } from '../../lib/core/task.ts';
+import { newTask, respecified, type Task } from '../../lib/core/task.ts';
 import type { Ended, ReplanOrder } from '../contract.ts';
 import type { Epic } from './epic.ts';
+import { missionOf } from './state.ts';
 
 /** Whether Fleet, and no person, made the task what it now is. */
 const isFleets = (task: Task): boolean => !!task.escalatedFrom || (task.state === 'ready' && task.mode !== 'manual');
@@ -16,14 +18,16 @@ function mayReplan(epic: Epic, task: Task): boolean {
   return !!epic.state.policy.architect && isFleets(task) && (originOf(epic, task).replans ?? 0) < MAX_REPLANS;
 }
 
-export function proposeReplan(epic: Epic, task: Task): void {
+/** @returns Whether the architect will look at it. */
+export function proposeReplan(epic: Epic, task: Task): boolean {
   const { replans } = epic.state;
   if (mayReplan(epic, task) && !replans.includes(task.id)) replans.push(task.id);
+  return replans.includes(task.id);
 }
 
 export function startReplan(epic: Epic): void {
   const { state, board } = epic;
-  const { root, goal, policy, children } = state;
+  const { root, policy, children } = state;
   state.replans = state.replans.filter((id) => mayReplan(epic, board.get(id)));
   const [id] = state.replans;
   const busy = state.suspectsEnvironment || children.some(({ kind }) => kind === 'replan');
@@ -38,7 +42,7 @@ export function startReplan(epic: Epic): void {
   };
   const order: ReplanOrder = {
     ...{ root, epic: state.id, job, policy, base: state.head.commit, agent: policy.architect },
-    brief: { kind: 'replan', goal, ...about },
+    brief: { kind: 'replan', ...missionOf(state), ...about },
   };
   epic.crew.start(job.folder.replace('/', ':'), `Replan ${id}`, { kind: 'replan', task: id }, order);
 }
@@ -58,30 +62,59 @@ export function replanEnded(epic: Epic, id: string, { result, spend }: Ended): v
     overtaken ??
     result.error ??
     replanProblem(state.tasks.map(outline), isFleets(task) ? id : undefined, result.actions);
+  const signature = task.strikes.signature ?? signatureOf(task.setback?.reason ?? id);
   if (!error) apply(epic, task, result.actions);
   epic.record({ type: 'replanned', task: id, actions: error ? 0 : result.actions.length, error });
+  if (result.lesson) epic.record({ type: 'lesson_proposed', signature, text: result.lesson });
+  if (!overtaken) leaveToPerson(epic, task, result.needsPerson);
+}
+
+/** Tells a person of a task that is still blocked, or that the architect says only they can help. */
+function leaveToPerson(epic: Epic, task: Task, why: string | undefined): void {
+  const isBlocked = task.setback?.kind === 'blocked' && task.state === 'spec_needed';
+  if (!isBlocked && !(why && isFleets(task))) return;
+  const reason = [why && `The architect says that it needs a person: ${why}`, task.reason].filter(Boolean).join('\n');
+  epic.board.update(task, {
+    state: 'spec_needed',
+    mode: 'manual',
+    escalatedFrom: task.escalatedFrom ?? task.mode,
+    reason,
+  });
+  epic.record({ type: 'task_escalated', task: task.id, reason });
+}
+
+/** A person must see that a spec which they wrote or approved is not the one that was built. */
+function flagRewrite(task: Task, what: string): Partial<Task> {
+  const detail = `The architect ${what}`;
+  return task.specBy ? {} : { flags: [{ kind: 'spec_rewritten', task: task.id, paths: [], detail }] };
 }
 
 function apply(epic: Epic, failed: Task, actions: ReplanAction[]): void {
   const { board } = epic;
   const changed = (task: string, change: string): void =>
     epic.record({ type: 'task_changed', task, change, by: 'architect' });
-  const { added, dropped, needs } = revise(epic.state.tasks.map(outline), actions);
-  const lineage = { origin: failed.origin ?? failed.id, generation: failed.generation };
+  const { added, needs } = revise(epic.state.tasks.map(outline), actions);
+  const lineage = { origin: failed.origin ?? failed.id, generation: failed.generation, specBy: 'architect' as const };
 
   for (const { id } of board.add(added.map((draft) => newTask(draft, lineage)))) changed(id, 'added');
   for (const [id, list] of needs) board.update(board.get(id), { needs: list });
-  for (const id of dropped) {
-    board.update(board.get(id), { state: 'dropped', reason: 'The architect split it.', escalatedFrom: undefined });
-    changed(id, 'split');
+  for (const action of actions.filter((each) => each.action === 'split')) {
+    const task = board.get(action.task);
+    board.update(task, {
+      ...{ state: 'dropped', reason: 'The architect split it.', escalatedFrom: undefined },
+      ...flagRewrite(task, `replaced its spec with those of: ${action.into.map(({ id }) => id).join(', ')}`),
+    });
+    changed(task.id, 'split');
   }
   for (const action of actions.filter((each) => each.action === 'respec')) {
     const task = board.get(action.task);
     board.update(task, {
       ...reinstated(task),
-      spec: action.spec,
+      ...respecified(task, action.spec),
+      ...flagRewrite(task, `rewrote its spec to: ${action.excerpt}`),
       scope: action.scope ?? task.scope,
-      suspended: undefined,
+      // An attempt that goes on would stay on a base that lacks what the task now needs.
+      ...(action.needs && { suspended: undefined }),
     });
     changed(task.id, 'respecified');
   }

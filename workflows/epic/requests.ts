@@ -8,7 +8,7 @@ import { catchUp } from './branch.ts';
 import type { Epic } from './epic.ts';
 import { mergeBase, sync } from './sync.ts';
 import { standingOf } from './standing.ts';
-import { waveGate } from './wave-gate.ts';
+import { coldGate, waveGate } from './wave-gate.ts';
 
 export async function serveRequest(epic: Epic): Promise<void> {
   const { requests } = epic.state;
@@ -28,7 +28,7 @@ async function serve(epic: Epic, command: BarrierCommand): Promise<Outcome> {
     case 'task_land':
       return land(epic, command.task, command.commit);
     case 'sync':
-      return sync(epic, command.base);
+      return sync(epic, command);
     case 'prepare_merge':
       return prepareMerge(epic, command.base);
   }
@@ -56,7 +56,7 @@ async function land(epic: Epic, id: string, commit: string): Promise<Outcome> {
   const refuse = (_: unknown, { reason }: { reason: string }): void =>
     void (outcome = { refused: `Your commit did not land. ${reason}`, hint });
   if (!state.drawn) state.wave++;
-  const wave = [{ ...change, task: id, order: 0 }];
+  const wave = [{ ...change, task: id, order: 0, flags: [] }];
   while (!(await reconcile(epic, await tryOn(epic, state.head, wave), refuse)));
   return outcome;
 }
@@ -70,7 +70,7 @@ async function prepareMerge(epic: Epic, base: string): Promise<Outcome> {
     return { refused: `The base has moved, and conflicts in: ${merged.conflicts.slice(0, 20).join(', ')}`, hint };
 
   const revision = merged?.revision ?? state.head;
-  const red = await waveGate(epic, revision, 'merge', { userCommit: base });
+  const red = (await waveGate(epic, revision, 'merge', { userCommit: base })) ?? (await coldGate(epic, revision, base));
   if (red) return { refused: `Merged with the base as it is now, the epic is red. ${red.reason}`, hint };
 
   const now = standingOf(epic);

@@ -1,18 +1,17 @@
 // Wave review runs beside the loop, one review at a time. Its confirmed findings come back as fix-up tasks.
-import type { BlobId } from '../../lib/core/ids.ts';
 import { literalScope } from '../../lib/core/scope.ts';
-import { isSettled, newTask } from '../../lib/core/task.ts';
+import { isSettled, newTask, type TaskDraft } from '../../lib/core/task.ts';
 import { oneLine } from '../../lib/core/text.ts';
 import type { Ended, ReviewOrder } from '../contract.ts';
 import type { Epic } from './epic.ts';
-import { attemptsOf, type Unreviewed } from './state.ts';
+import { attemptsOf, grantedBy, missionOf, type Unreviewed } from './state.ts';
 
 /** A reviewer is told of no more of the tasks that are still to come. */
 const NAMED_PENDING = 100;
 
 export function startReview(epic: Epic): void {
   const { state } = epic;
-  const { root, goal, policy, unreviewed, children, tasks } = state;
+  const { root, policy, unreviewed, children, tasks } = state;
   const [oldest] = unreviewed;
   if (!oldest || !epic.mayStartWork || children.some(({ kind }) => kind === 'review') || !isDue(epic, oldest)) return;
 
@@ -24,7 +23,8 @@ export function startReview(epic: Epic): void {
     .slice(0, NAMED_PENDING)
     .map(({ title }) => title);
   const job = epic.newJob('review');
-  const order: ReviewOrder = { root, epic: state.id, job, policy, base: state.head.commit, goal, landed, pending };
+  const mission = missionOf(state);
+  const order: ReviewOrder = { root, epic: state.id, job, policy, base: state.head.commit, mission, landed, pending };
   const summary = oneLine(`Review ${landed.map(({ task }) => task).join(', ')}`, 150);
   epic.crew.start(job.folder.replace('/', ':'), summary, { kind: 'review', landed }, order);
 }
@@ -40,30 +40,26 @@ export function reviewEnded(epic: Epic, landed: Unreviewed[], { result, spend }:
   epic.spend('reviewer', spend);
   if (result.kind !== 'reviewed') return void epic.state.unreviewed.unshift(...landed);
   const generation = (landed[0]?.generation ?? 0) + 1;
-  const confirmed = result.confirmed.map((finding) => addFixUp(epic, finding, generation));
+  const confirmed = result.confirmed.map(({ title, file, spec }) =>
+    addFixUp(epic, { title: `fix: ${title}`, spec, scope: file ? [literalScope(file)] : [] }, generation),
+  );
   const { found, errors } = result;
   epic.record({ type: 'review_finished', tasks: landed.map(({ task }) => task), found, confirmed, errors });
 }
 
 /** @returns The new task's id. */
-export function addFixUp(
-  epic: Epic,
-  { title, file, spec }: { title: string; file?: string; spec: BlobId },
-  generation: number,
-): string {
+export function addFixUp(epic: Epic, fix: Pick<TaskDraft, 'title' | 'spec' | 'scope'>, generation: number): string {
   const { board, state } = epic;
+  const { defaults } = state;
   let number = 1;
   while (board.find(`fix-${number}`)) number++;
-  const id = `fix-${number}`;
-  const scope = file ? [literalScope(file)] : [];
-  const fields = {
-    mode: 'auto',
-    state: 'ready',
-    priority: 3,
-    tests: true,
-    max_files: state.framing?.max_files,
-  } as const;
-  board.add([newTask({ ...fields, id, title, spec, scope, needs: [], may_touch: [] }, { generation })]);
-  epic.record({ type: 'task_changed', task: id, change: 'added', by: 'review' });
-  return id;
+  const draft: TaskDraft = {
+    ...fix,
+    ...{ id: `fix-${number}`, mode: 'auto', state: 'ready', priority: 3, needs: [] },
+    ...{ agent: defaults?.agent, tests: defaults?.tests ?? true },
+    ...grantedBy(state),
+  };
+  board.add([newTask(draft, { generation, specBy: 'review' })]);
+  epic.record({ type: 'task_changed', task: draft.id, change: 'added', by: 'review' });
+  return draft.id;
 }

@@ -1,11 +1,15 @@
-// The epic gate: every reviewer reads the whole diff at one commit. Anything but a clear yes from each is a no.
+// The epic gate: the head must be green in a fresh copy, and then every reviewer reads the whole diff at that commit.
+// Anything but a clear yes from each is a no.
 import { type DiffPart, outline } from '../../lib/core/brief.ts';
-import type { Vote } from '../../lib/core/reviews.ts';
+import type { Red } from '../../lib/core/policy.ts';
+import { MAX_GENERATIONS, type Vote } from '../../lib/core/reviews.ts';
 import { atHome } from '../shared/effects.ts';
 import { together } from '../shared/errand.ts';
 import { catchUp } from './branch.ts';
 import type { Epic } from './epic.ts';
-import type { Signoff } from './state.ts';
+import { addFixUp } from './reviews.ts';
+import { missionOf, type Signoff } from './state.ts';
+import { coldGate } from './wave-gate.ts';
 
 export function needsSignoff({ state }: Epic): boolean {
   return !state.pause && !(state.signoff?.commit === state.head.commit && state.signoff.concluded);
@@ -28,21 +32,48 @@ export async function epicGate(epic: Epic): Promise<void> {
     epic.set({ signoff });
 
     const pending = state.policy.reviewers.filter((name) => !votes.some(({ reviewer }) => reviewer === name));
-    if (pending.length > 0) {
-      const parts = await atHome('Prepare the whole diff').diffParts(epic.job('signoff'), [
-        { from: state.base.commit, to: commit },
-      ]);
+    const red = await coldGate(epic, state.head);
+    if (red) votes.push(await redInFreshCopy(red));
+    else if (pending.length > 0) {
+      const parts = await atHome('Prepare the whole diff').diffParts(epic.job('signoff'), {
+        from: state.base.commit,
+        to: commit,
+      });
       await together(pending.map(async (reviewer) => votes.push(await vote(epic, reviewer, commit, parts))));
     }
-    signoff.concluded = true;
+    const tasks = state.fixRounds < state.policy.fixRounds ? answerObjections(epic) : [];
+    if (tasks.length > 0) epic.record({ type: 'fix_round', round: ++state.fixRounds, tasks });
+    else signoff.concluded = true;
+  });
+}
+
+/** It stands among the votes, so that it is answered like any other no. */
+async function redInFreshCopy({ reason }: Red): Promise<Vote> {
+  const spec = await atHome('Write the spec of the fix-up').writeColdFixUp(reason);
+  return { reviewer: 'a fresh copy', approve: false, reason, spec, title: 'Make the checks pass in a fresh clone' };
+}
+
+/** Turns each no that has a reason into a fix-up. @returns Their ids. */
+export function answerObjections(epic: Epic): string[] {
+  return objections(epic).flatMap(({ reviewer, title = `Answer ${reviewer}`, spec }) => {
+    if (!spec) return [];
+    // Reviewers often object to the same thing. One after another, the second fix-up finds it mended.
+    const task = addFixUp(epic, { title, spec, scope: ['**'] }, MAX_GENERATIONS - 1);
+    epic.state.replies.push({ reviewer, task });
+    return task;
   });
 }
 
 async function vote(epic: Epic, reviewer: string, commit: string, parts: DiffPart[]): Promise<Vote> {
-  const { goal, framing, tasks, base } = epic.state;
+  const { state, board } = epic;
+  const replies = state.replies.map(({ reviewer, task }) => {
+    const { spec, commit, noChange, state } = board.get(task);
+    return { reviewer, spec, commit, noChange, state };
+  });
+  const about = { ...missionOf(state), board: state.tasks.map(outline), base: state.base.commit, replies };
   let last: Omit<Vote, 'reviewer'> = { approve: false, reason: 'It was given nothing to read.' };
   for (const part of parts) {
-    const brief = { kind: 'signoff' as const, goal, framing, board: tasks.map(outline), base: base.commit, part };
+    const brief = { kind: 'signoff' as const, ...about, part };
     const answer = await epic
       .conversation('reviewer', reviewer, epic.newJob('signoff'))
       .consult(brief, commit, (message) => atHome(`Read the vote of ${reviewer}`).readVote(message));

@@ -90,6 +90,12 @@ function obstacleAt(epic: Epic, task: Task): { why: string; next: string } | und
       next: `fleet inject ${ask.node} ANSWER --token ${ask.token}`,
     };
   }
+  if (task.permission) {
+    return {
+      why: `${task.id} needs permission (${oneLine(task.permission.reason, 120)})`,
+      next: `fleet allow ${state.id} ${task.id}`,
+    };
+  }
   const needs = board.blockedBy(task);
   const gone = needs.find((need) => (board.find(need)?.state ?? 'dropped') === 'dropped');
   if (gone) {
@@ -104,8 +110,8 @@ function obstacleAt(epic: Epic, task: Task): { why: string; next: string } | und
   if (!task.spec) return { why: `${task.id} has no spec`, next: `${command('edit')} --spec TEXT` };
   if (task.state === 'spec_needed')
     return {
-      why: `${task.id} ${task.failures + task.demotions > 0 ? 'is stuck' : 'is held back; its spec may say why'}`,
+      why: `${task.id} ${task.attempts > 0 ? 'is stuck' : 'is held back; its spec may say why'}`,
       next: command('ready'),
     };
-  return { why: `${task.id} is manual`, next: command('ready') };
+  return { why: `${task.id} is manual${task.reason && ` (${oneLine(task.reason, 120)})`}`, next: command('ready') };
 }

@@ -1,12 +1,14 @@
 // All that an epic knows. It is plain data, so continuing as new carries it whole.
-import type { Change } from '../../activities/branch.ts';
-import type { Landing, Rejection } from '../../lib/core/brief.ts';
+import type { Change, Merged } from '../../activities/branch.ts';
+import type { Landing, Mission, Rejection } from '../../lib/core/brief.ts';
 import type { BarrierCommand, Envelope } from '../../lib/core/commands.ts';
 import type { BlobId, Revision } from '../../lib/core/ids.ts';
 import type { GateName } from '../../lib/core/policy.ts';
 import type { EpicRecord, Standing } from '../../lib/core/records.ts';
 import type { Framing, Vote } from '../../lib/core/reviews.ts';
-import { newTask, type Task } from '../../lib/core/task.ts';
+import { newTask, type Suspended, type Task } from '../../lib/core/task.ts';
+import type { Flag } from '../../lib/domain/flags.ts';
+import type { Allowance } from '../../lib/domain/permission.ts';
 import type { EpicStart, Fault, Report } from '../contract.ts';
 import { type DeskState, newDesk } from '../shared/desk.ts';
 import { type MailState, newMail } from '../shared/mailbox.ts';
@@ -22,7 +24,7 @@ export interface Pause extends Fault {
 }
 
 export type Duty =
-  | { kind: 'attempt'; task: string; attempt: number; order: number; base: string; settings: BlobId }
+  | { kind: 'attempt'; task: string; attempt: number; order: number; base: string; settings: BlobId; spec?: BlobId }
   | { kind: 'review'; landed: Unreviewed[] }
   | { kind: 'replan'; task: string };
 
@@ -34,6 +36,34 @@ export interface Candidate extends Change {
   task: string;
   /** Its place in dispatch order. */
   order: number;
+  flags: Flag[];
+  /** The attempt that made it, and the spec that it was made for. Unset for a person's commit. */
+  author?: { attempt: Suspended; spec?: BlobId };
+}
+
+/** A change, as it is on top of those before it. */
+export interface Link {
+  candidate: Candidate;
+  revision: Revision;
+}
+
+/** A green commit on its way to the epic branch, with all that follows once it is there. */
+export interface Publication {
+  to: Revision;
+  landed: Link[];
+  /** The base that it merges in, and the flags of that merge. */
+  base?: EpicStart['base'];
+  flags?: Flag[];
+}
+
+/** A merge of the base that an agent has resolved, and that waits for `fleet sync --allow`. */
+export interface HeldSync {
+  head: string;
+  base: string;
+  /** As git made it, and as the agent left it. */
+  first: Merged;
+  resolved: Merged;
+  allowed: Allowance;
 }
 
 export interface Unreviewed extends Landing {
@@ -64,6 +94,8 @@ export interface EpicState extends Omit<EpicStart, 'plan'> {
   head: Revision;
   /** The gates that recent trees have passed under the present settings, oldest first. */
   green: { tree: string; gates: GateName[] }[];
+  /** The tree that last passed setup and the gates in a fresh copy. */
+  coldGreen?: string;
   /** How long the commands of the last wave gate took. */
   suiteMs: number;
   wave: number;
@@ -74,6 +106,8 @@ export interface EpicState extends Omit<EpicStart, 'plan'> {
   /** Children in a row that closed without a report. */
   lost: number;
   queue: Candidate[];
+  /** While this is set, the branch may be there already. */
+  publishing?: Publication;
   requests: Envelope<BarrierCommand>[];
 
   /** The latest failures in a row that share a signature, by task. */
@@ -86,6 +120,12 @@ export interface EpicState extends Omit<EpicStart, 'plan'> {
   /** Tasks that wait for the architect. */
   replans: string[];
   signoff?: Signoff;
+  /** The fix-ups that have answered a no at the epic gate, and how many rounds of them Fleet started by itself. */
+  replies: { reviewer: string; task: string }[];
+  fixRounds: number;
+  heldSync?: HeldSync;
+  /** Those that belong to no task. */
+  flags: Flag[];
 
   spend: EpicRecord['spend'];
   /** Numbers jobs and dispatches. */
@@ -115,6 +155,9 @@ export function initialState({ plan, ...start }: EpicStart): EpicState {
     signatures: {},
     unreviewed: [],
     replans: [],
+    replies: [],
+    fixRounds: 0,
+    flags: [],
     spend: {},
     serial: 0,
     desk: newDesk(),
@@ -127,5 +170,20 @@ export function attemptsOf({ children }: EpicState): (Child & { kind: 'attempt' 
   return children.filter((child) => child.kind === 'attempt');
 }
 
+export const missionOf = ({ goal, framing }: EpicState): Mission => ({ goal, framing });
+
+/** What the person has allowed the whole epic, in its framing or in its plan's defaults. */
+export function grantedBy({ framing, defaults }: EpicState): Pick<Task, 'may_touch' | 'max_files'> {
+  const { may_touch = [], max_files } = framing ?? defaults ?? {};
+  return { may_touch, max_files };
+}
+
+/** Whether a task's commit is on its way to the branch, so that it is too late to change it. */
+export const isLanding = ({ publishing }: EpicState, task: string): boolean =>
+  !!publishing?.landed.some(({ candidate }) => candidate.task === task);
+
 /** With `--red-base`, until a first task has made it green. */
 export const isRepairing = (state: EpicState): boolean => state.redBase && state.head.commit === state.base.commit;
+
+/** One at a time, each task passes the barrier before the next starts, and scopes do not matter. */
+export const runsAlone = (state: EpicState): boolean => state.policy.waves.concurrency === 1 || isRepairing(state);

@@ -1,12 +1,13 @@
-// Merges the base into the epic. It is gated like a wave, but no scope limits it.
+// Merges the base into the epic. It is gated like a wave.
 import type { Merged } from '../../activities/branch.ts';
 import type { Outcome } from '../../lib/core/commands.ts';
 import { commitMessage } from '../../lib/core/commit-message.ts';
 import { epicBranch, refName } from '../../lib/core/ids.ts';
+import { withAllowance } from '../../lib/domain/permission.ts';
 import { atHome } from '../shared/effects.ts';
 import { advance } from './branch.ts';
 import type { Epic } from './epic.ts';
-import { waveGate } from './wave-gate.ts';
+import { MergeResolution } from './merge-resolution.ts';
 
 function messageOf({ state }: Epic): string {
   return commitMessage(`Merge ${refName(state.base.ref)} into ${epicBranch(state.id)}`, { 'Fleet-Epic': state.id });
@@ -17,45 +18,39 @@ export function mergeBase(epic: Epic, base: string): Promise<Merged> {
   return atHome('Merge the base').merge(epic.job('barrier'), sides, messageOf(epic));
 }
 
-export async function sync(epic: Epic, base: string): Promise<Outcome> {
+export async function sync(epic: Epic, command: { base: string; allow?: boolean }): Promise<Outcome> {
   const { state } = epic;
+  const held = command.allow && state.heldSync?.head === state.head.commit ? state.heldSync : undefined;
+  if (command.allow && !held)
+    return { refused: `No merge into the present head waits for permission.`, hint: `fleet sync ${state.id}` };
+  const { base } = held ?? command;
   if (base === state.base.commit) return { note: 'The epic already holds all of the base.' };
-  const first = await mergeBase(epic, base);
-  const job = { ...epic.newJob('sync'), userCommit: base };
-  const conversation = epic.conversation('worker', state.policy.worker, job);
-  const refuse = (why: string): Outcome => ({
-    refused: `The base could not be merged in, and nothing has moved. ${why}`,
-    hint: `You can merge it into ${epicBranch(state.id)} yourself. Fleet gates your commit and goes on from it.`,
-  });
 
-  let merged = first;
-  for (let turns = 0; ; turns++) {
-    const { conflicts } = merged;
-    const failure =
-      conflicts.length > 0 ? undefined : (await waveGate(epic, merged.revision, 'sync', { userCommit: base }))?.reason;
-    if (conflicts.length === 0 && !failure) break;
-    if (turns === state.policy.attempts) return refuse(failure ?? `Conflicts are left in: ${conflicts.join(', ')}`);
-
-    const brief = {
-      kind: 'resolve' as const,
-      goal: state.goal,
-      ours: state.head.commit,
-      theirs: base,
-      conflicts,
-      failure,
+  const first = held?.first ?? (await mergeBase(epic, base));
+  const head = state.head.commit;
+  const resolution = new MergeResolution(epic, { base, first, allowed: held?.allowed }, messageOf(epic));
+  const result = await resolution.run(held?.resolved ?? first);
+  if (result.kind === 'failed') {
+    return {
+      refused: `The base could not be merged in, and nothing has moved. ${result.reason}`,
+      hint: `You can merge it into ${epicBranch(state.id)} yourself. Fleet gates your commit and goes on from it.`,
     };
-    const turn = await conversation.turn({ brief, base: first.revision.commit, commitMessage: 'Resolve the merge' });
-    conversation.thread.briefed = false;
-    if (turn.kind === 'failed') return refuse(turn.reason);
-    if (turn.unstored) return refuse(turn.unstored);
-    if (turn.marker?.kind === 'blocked') return refuse(`The agent is blocked: ${turn.marker.why}`);
-    const { tree } = conversation.thread.edits ?? first.revision;
-    merged = await atHome('Commit the resolved merge').resolve(job, first, tree, messageOf(epic));
+  }
+  const { resolved } = result;
+  if (result.kind === 'permission') {
+    const { reason, allowance } = result.request;
+    epic.set({ heldSync: { head, base, first, resolved, allowed: withAllowance(held?.allowed, allowance) } });
+    return {
+      refused: `The agent's merge needs your permission, and nothing has moved.\n${reason}`,
+      hint: `Send it on as it is: fleet sync ${state.id} --allow`,
+    };
   }
 
-  const moved = await advance(epic, merged.revision, 'the merged base', () => {
-    epic.set({ base: { ...state.base, commit: base, rewritten: state.base.rewritten || first.rewritten } });
-    epic.record({ type: 'base_synced', base, commit: merged.revision.commit });
+  const moved = await advance(epic, {
+    to: resolved.revision,
+    landed: [],
+    base: { ...state.base, commit: base, rewritten: state.base.rewritten || first.rewritten },
+    flags: result.flags,
   });
-  return moved ? {} : sync(epic, base);
+  return moved ? {} : sync(epic, { base });
 }

@@ -2,14 +2,18 @@
 import { isRefusal, type Outcome, type Refusal, type TaskCommand } from '../../lib/core/commands.ts';
 import { LIMITS } from '../../lib/core/limits.ts';
 import { suggestion } from '../../lib/core/spelling.ts';
-import { isSettled, newTask, noStrikes, type Task, type TaskDraft } from '../../lib/core/task.ts';
+import { isSettled, newTask, noStrikes, respecified, type Task, type TaskDraft } from '../../lib/core/task.ts';
 import type { Epic } from './epic.ts';
+import { allow, deny } from './permission.ts';
+import { isLanding } from './state.ts';
 
 export function changeTask(epic: Epic, command: TaskCommand): Outcome {
   if (command.type === 'task_add') return add(epic, command.draft);
   const task = find(epic, command.task);
   if (isRefusal(task)) return task;
   if (command.type === 'task_edit') return edit(epic, task, command.edit);
+  if (command.type === 'task_allow') return allow(epic, task);
+  if (command.type === 'task_deny') return deny(epic, task, command.note);
 
   // A feature stands for those of its tasks that are still open.
   const tasks = epic.board.isFeature(task) ? epic.board.childrenOf(task).filter((child) => !isSettled(child)) : [task];
@@ -51,9 +55,14 @@ function find({ board, state }: Epic, id: string): Task | Refusal {
     : task;
 }
 
-function whyBusy({ atBarrier, state }: Epic, { id }: Task): Refusal | undefined {
-  const requested = state.requests.some(({ command }) => command.type === 'task_land' && command.task === id);
-  if (!requested && !atBarrier.some(({ task }) => task === id)) return undefined;
+function whyBusy(epic: Epic, task: Task): Refusal | undefined {
+  const { atBarrier, state } = epic;
+  const requested = state.requests.some(({ command }) => command.type === 'task_land' && command.task === task.id);
+  const busy = requested || isLanding(state, task.id) || atBarrier.some((candidate) => candidate.task === task.id);
+  return busy ? atTheBarrier(epic, task) : undefined;
+}
+
+function atTheBarrier({ state }: Epic, { id }: Task): Refusal {
   return {
     refused: `${id} is passing the barrier at this moment.`,
     hint: `See how that ends: fleet status ${state.id}`,
@@ -63,8 +72,9 @@ function whyBusy({ atBarrier, state }: Epic, { id }: Task): Refusal | undefined 
 function withdraw(epic: Epic, task: Task): void {
   const child = epic.crew.attemptAt(task.id);
   if (child) epic.crew.recall(child);
-  epic.set({ queue: epic.state.queue.filter((candidate) => candidate.task !== task.id) });
+  epic.dequeue(task.id);
   epic.mailbox.withdrawAsks(epic.nodeOf(task));
+  epic.board.update(task, { permission: undefined });
 }
 
 function add(epic: Epic, draft: TaskDraft): Outcome {
@@ -85,12 +95,26 @@ function add(epic: Epic, draft: TaskDraft): Outcome {
 function edit(epic: Epic, task: Task, change: Partial<Omit<TaskDraft, 'id' | 'state'>>): Outcome {
   const problem = graphRefusal(epic, { ...task, ...change });
   if (problem) return problem;
-  const specified = change.spec !== undefined && task.state === 'spec_needed';
-  // What an interrupted attempt wrote was for the old spec.
-  if (change.spec !== undefined && task.state !== 'in_progress') epic.board.update(task, { suspended: undefined });
-  touch(epic, task, 'edited', specified ? { ...change, state: 'ready', reason: '' } : change);
+  const { spec } = change;
+  if (spec !== undefined && isLanding(epic.state, task.id)) return atTheBarrier(epic, task);
+  // The spec is the person's own again, so there is no rewrite to flag.
+  const own = spec !== undefined && {
+    ...(spec !== task.spec && respecified(task, spec)),
+    specBy: undefined,
+    flags: [],
+  };
+  // A change that waited for permission is judged again, by the limits as they now are.
+  const goesOn = (spec !== undefined && task.state === 'spec_needed') || !!task.permission;
+  touch(epic, task, 'edited', {
+    ...change,
+    ...own,
+    ...(goesOn && { state: 'ready', reason: '', permission: undefined }),
+  });
+  if (task.state !== 'in_progress') return { note: noteOn(epic, task) };
   return {
-    note: task.state === 'in_progress' ? 'The attempt that is under way does not see this.' : noteOn(epic, task),
+    note: own
+      ? 'Its agent gets the new spec before anything lands.'
+      : 'The attempt that is under way does not see this.',
   };
 }
 
@@ -98,6 +122,9 @@ function ready(epic: Epic, tasks: Task[]): Outcome {
   const bare = tasks.find(({ spec }) => !spec);
   if (bare)
     return { refused: `${bare.id} has no spec.`, hint: `fleet task edit ${epic.state.id} ${bare.id} --spec TEXT` };
+  const waiting = tasks.length === 1 && tasks.find(({ permission }) => permission);
+  if (waiting)
+    return { refused: `${waiting.id} waits for permission.`, hint: `fleet allow ${epic.state.id} ${waiting.id}` };
   for (const task of tasks) {
     const mode = task.mode === 'manual' ? (task.escalatedFrom ?? 'auto') : task.mode;
     const running = task.state === 'in_progress';

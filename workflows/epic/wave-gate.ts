@@ -23,9 +23,40 @@ export async function waveGate(
   purpose: GatePurpose,
   options: GateOptions = {},
 ): Promise<Red | undefined> {
-  const first = await runGates(epic, revision, purpose, options);
+  return redTwice(epic, revision, () => runGates(epic, revision, purpose, options));
+}
+
+/** Setup and the gates in a fresh copy, where nothing that was kept between gates can hide a fault. */
+export async function coldGate(
+  epic: Epic,
+  revision: Revision,
+  userCommit = epic.state.base.commit,
+): Promise<Red | undefined> {
+  const { state } = epic;
+  const { commit, tree } = revision;
+  if (!state.policy.keepsOutput || state.coldGreen === tree) return undefined;
+  return redTwice(epic, revision, async () => {
+    const step = { ...epic.newJob('gates'), userCommit, name: 'cold' };
+    const started = Date.now();
+    const summary = `Setup and gates in a fresh copy of ${shortCommit(commit)}`;
+    const { red } = await atHome(summary).runColdGates({ step, commit, since: userCommit });
+    if (!red && step.settings === state.settings) state.coldGreen = tree;
+    epic.record({
+      type: 'gate_ran',
+      purpose: 'cold',
+      commit,
+      red: red?.gate,
+      ms: Date.now() - started,
+      log: step.folder,
+    });
+    return red;
+  });
+}
+
+async function redTwice(epic: Epic, revision: Revision, run: () => Promise<Red | undefined>): Promise<Red | undefined> {
+  const first = await run();
   if (!first) return undefined;
-  const second = await runGates(epic, revision, purpose, options);
+  const second = await run();
   if (!second) epic.record({ type: 'gate_flaky', gate: first.gate, commit: revision.commit, reason: first.reason });
   return second;
 }

@@ -3,6 +3,7 @@
 import { CancellationScope, condition } from '@temporalio/workflow';
 import { topOf, type Trial, tryOn } from './barrier.ts';
 import type { Epic } from './epic.ts';
+import { admissible } from './exclusive.ts';
 import type { Candidate } from './state.ts';
 
 export interface Wave {
@@ -66,7 +67,7 @@ export class WaveLine {
   }
 
   private get waiting(): Candidate[] {
-    return this.epic.state.queue.filter((candidate) => !this.epic.atBarrier.includes(candidate));
+    return admissible(this.epic).filter((candidate) => !this.epic.atBarrier.includes(candidate));
   }
 
   private admit(): void {

@@ -1,11 +1,15 @@
 // The wave loop. The coordinator draws and dispatches; this takes what has finished through the barrier.
+import { attemptFolder } from '../../lib/core/job.ts';
 import { afterDemotion, afterRefund } from '../../lib/core/strikes.ts';
+import { carriedOver } from '../../lib/domain/progress.ts';
 import { charge } from './attempts.ts';
 import { reconcile, type Rejection, tryOn } from './barrier.ts';
-import { endWave, runsAlone } from './dispatch.ts';
+import { endWave } from './dispatch.ts';
 import type { Epic } from './epic.ts';
+import { admissible } from './exclusive.ts';
+import { forPresentSpec } from './outdated.ts';
 import { serveRequest } from './requests.ts';
-import { attemptsOf, type Candidate } from './state.ts';
+import { attemptsOf, type Candidate, runsAlone } from './state.ts';
 import { waveGate } from './wave-gate.ts';
 import { type Wave, WaveLine } from './wave-line.ts';
 
@@ -26,8 +30,9 @@ export async function runWaves(epic: Epic): Promise<void> {
   }
 }
 
-function isWaveReady({ state }: Epic): boolean {
-  if (state.queue.length === 0) return false;
+function isWaveReady(epic: Epic): boolean {
+  const { state } = epic;
+  if (admissible(epic).length === 0) return false;
   if (!state.drawn || runsAlone(state)) return true;
   return state.drawn.length === 0 && attemptsOf(state).length === 0;
 }
@@ -63,11 +68,18 @@ async function passWave(epic: Epic, wave: Wave, line: WaveLine): Promise<void> {
 
 function demote(epic: Epic, candidate: Candidate, rejection: Rejection): void {
   const task = epic.board.get(candidate.task);
-  const setback = { kind: 'demoted' as const, reason: rejection.reason, commit: candidate.revision.commit };
-  epic.set({ queue: epic.state.queue.filter((other) => other !== candidate) });
-  epic.atBarrier = epic.atBarrier.filter((other) => other !== candidate);
+  const { author, base, revision, files } = candidate;
+  const { reason, trigger } = rejection;
+  const { policy, head } = epic.state;
+  const rework = { commit: revision.commit, red: trigger === 'bisect' ? reason : undefined };
+  const carried =
+    author && policy.repairs > 0
+      ? carriedOver(forPresentSpec(task, author), attemptFolder(task.id, task.attempts), rework)
+      : undefined;
+  const setback = { kind: 'demoted' as const, reason, commit: revision.commit, carried };
+  epic.dequeue(task.id);
   epic.record({ type: 'reconcile_demotion', task: task.id, ...rejection });
-  charge(epic, task, afterDemotion(task, setback, candidate.files));
+  charge(epic, task, afterDemotion(task, setback, files, base !== head.commit));
 }
 
 /** Different tasks that fail in one way suggest that the fault is not theirs. */

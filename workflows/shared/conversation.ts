@@ -1,14 +1,17 @@
 // Turns with one agent. Every role goes through here, so all get the same patience with outages and usage limits.
 import { CancellationScope, CancelledFailure, condition, sleep } from '@temporalio/workflow';
-import type { Ending, TurnRequest, TurnResult } from '../../activities/turns/request.ts';
-import { type Brief, stepOf } from '../../lib/core/brief.ts';
+import type { Effort, Ending, TurnRequest, TurnResult } from '../../activities/turns/request.ts';
+import { type Brief, isReview, stepOf } from '../../lib/core/brief.ts';
 import type { BlobId } from '../../lib/core/ids.ts';
 import type { Job, Step, Thread } from '../../lib/core/job.ts';
 import type { Message, Tier } from '../../lib/core/mail.ts';
 import { agentProfile, type Policy } from '../../lib/core/policy.ts';
 import type { Reading } from '../../lib/core/reviews.ts';
 import type { Usage } from '../../lib/core/usage.ts';
-import { faultOf, halt, MAX_FAULTS, onHost } from './effects.ts';
+import { withFallbacks, withReviewFallbacks } from '../../lib/domain/agents.ts';
+import type { Fallback } from '../contract.ts';
+import { Backoff, type Unavailable } from './backoff.ts';
+import { faultOf, halt, onHost } from './effects.ts';
 
 export interface Setting {
   job: Job;
@@ -21,6 +24,7 @@ export interface Setting {
   spent(usage: Usage): void;
   /** Hears why no turn can run for a while, and an empty reason when that is over. */
   waiting?(reason: string): void;
+  fellBack?(fallback: Fallback): void;
   post?: Post;
 }
 
@@ -29,7 +33,10 @@ export interface Post {
   delivered(messages: string[], tier: Tier): void;
 }
 
-export type Assignment = Pick<TurnRequest, 'brief' | 'base' | 'commitMessage' | 'correction'>;
+export interface Assignment extends Pick<TurnRequest, 'brief' | 'base' | 'commitMessage' | 'correction' | 'followUp'> {
+  /** Which repair round it is. */
+  repair?: number;
+}
 
 export type Turn = Extract<Ending, { kind: 'finished' | 'failed' }> & Pick<TurnResult, 'unstored'>;
 
@@ -48,33 +55,28 @@ export class Conversation {
     return { ...this.setting.job, name: `${++this.thread.steps}-${name}` };
   }
 
-  /** Takes a turn to the agent's own end. Throws a fault if that needs a person. */
+  /** Takes a turn to the agent's own end, or its fallback's. Throws a fault if that needs a person. */
   async turn(assignment: Assignment): Promise<Turn> {
-    const { setting, thread } = this;
-    for (let faults = 0; ;) {
-      const messages = setting.post?.queued() ?? [];
-      const { end, unstored, ...result } = await this.run(assignment, messages);
-      const ended = end.kind === 'finished' || end.kind === 'failed';
-      thread.session = result.session ?? thread.session;
-      // Half a turn's edits make sense only to a session that remembers making them.
-      if (ended || result.session) thread.edits = result.edits ?? thread.edits;
-
-      if (end.kind === 'finished') {
-        thread.briefed = true;
-        this.deliver(messages, 'B');
-      }
-      if (ended) return { ...end, unstored };
-      if (end.kind === 'stopped' || CancellationScope.current().consideredCancelled)
-        throw new CancelledFailure('stopped');
+    const { agent, policy } = this.setting;
+    const [, ...fallbacks] = (isReview(assignment.brief) ? withReviewFallbacks : withFallbacks)(policy, agent);
+    const used = { steps: 0, ms: 0 };
+    const backoff = new Backoff(agent, policy.faultDelayMs);
+    for (;;) {
+      const end = await this.resume(this.thread.pending?.agent ?? agent, assignment, used);
+      if (end.kind === 'finished' || end.kind === 'failed') return end;
       if (end.kind === 'broken') throw halt(end);
-      if (end.kind === 'limited' && end.resetsAt > Date.now()) {
-        const until = new Date(end.resetsAt).toISOString();
-        await this.wait(end.resetsAt - Date.now(), `${setting.agent} has reached its usage limit, until ${until}`);
-        continue;
+      const { ms, reason } = backoff.after(end);
+
+      let wait = ms;
+      for (const fallback of fallbacks) {
+        const instead = await this.resume(fallback, assignment, used);
+        if (instead.kind === 'finished' || instead.kind === 'failed') {
+          this.setting.fellBack?.({ agent, fallback, reason });
+          return instead;
+        }
+        wait = Math.min(wait, backoff.untilRetryOf(instead));
       }
-      const cause = end.kind === 'fault' ? end.reason : 'Its usage limit did not reset when it should have.';
-      if (++faults === MAX_FAULTS) throw halt({ reason: `${setting.agent} had ${faults} faults in a row. ${cause}` });
-      await this.wait(setting.policy.faultDelayMs * 2 ** (faults - 1), `${setting.agent} had a passing fault`);
+      await this.wait(wait, reason);
     }
   }
 
@@ -91,14 +93,55 @@ export class Conversation {
     }
   }
 
+  /** Runs an agent once, from where the thread stands, and moves the thread on. */
+  private async resume(agent: string, assignment: Assignment, used: Effort): Promise<Turn | Unavailable> {
+    const { setting, thread } = this;
+    // A turn that a takeover asks for again may have ended already, without hearing what was sent since.
+    const messages = (setting.post?.queued() ?? []).filter(({ id }) => thread.pending?.messages.includes(id) ?? true);
+    thread.pending = { step: thread.steps + 1, messages: messages.map(({ id }) => id), agent };
+    const ownsSession = agent === (thread.agent ?? setting.agent);
+    const session = ownsSession ? { session: thread.session, briefed: thread.briefed } : {};
+    const { end, unstored, effort, ...result } = await this.run(agent, {
+      ...assignment,
+      ...session,
+      used,
+      messages,
+    }).finally(() => (thread.pending = undefined));
+
+    const ended = end.kind === 'finished' || end.kind === 'failed';
+    const worked = !!effort && effort.steps > 0;
+    if (ownsSession || ended || worked) {
+      Object.assign(thread, { agent, session: result.session ?? session.session, briefed: session.briefed });
+      // Half a turn's edits make sense only to a session that remembers making them.
+      if (ended || result.session) thread.edits = result.edits ?? thread.edits;
+    }
+    if (worked) Object.assign(used, { steps: used.steps + effort.steps, ms: used.ms + effort.ms });
+    if (end.kind === 'finished') {
+      Object.assign(thread, { briefed: true, summary: result.summary });
+      this.deliver(messages, 'B');
+    }
+    if (ended) return { ...end, unstored };
+    if (end.kind === 'stopped' || CancellationScope.current().consideredCancelled)
+      throw new CancelledFailure('stopped');
+    return end;
+  }
+
   /** Only the host ends a turn, when it is told to stop the job. So this always learns what the turn cost. */
-  private async run(assignment: Assignment, messages: Message[]): Promise<TurnResult> {
-    const { queue, agent, model, identity, policy, post } = this.setting;
-    const { session, briefed, edits } = this.thread;
-    const kind = stepOf(assignment.brief);
+  private async run(
+    agent: string,
+    { repair, ...given }: Assignment & Pick<TurnRequest, 'session' | 'briefed' | 'used' | 'messages'>,
+  ): Promise<TurnResult> {
+    const { queue, identity, policy, post } = this.setting;
+    const { edits, sessionFolder } = this.thread;
+    const kind = stepOf(given.brief);
     const step = this.nextStep(kind);
-    const request = { ...assignment, step, agent, model, identity, session, briefed, edits: edits?.commit, messages };
-    const summary = `${identity.task ?? identity.node ?? identity.epic}: ${kind} by ${agent}`;
+    const request: TurnRequest = {
+      ...{ ...given, step, agent, sessionFolder, edits: edits?.commit, summary: this.thread.summary },
+      model: agent === this.setting.agent ? this.setting.model : undefined,
+      identity: { ...identity, repair },
+    };
+    const { messages } = request;
+    const summary = `${identity.task ?? identity.node ?? identity.epic}: ${repair ? `repair ${repair}` : kind} by ${agent}`;
 
     const result = await CancellationScope.nonCancellable(async () => {
       const turn = onHost(queue, summary).turn(request);

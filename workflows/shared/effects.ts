@@ -25,9 +25,6 @@ const OPTIONS = {
   cancellationType: ActivityCancellationType.TRY_CANCEL,
 } satisfies ActivityOptions;
 
-/** Passing faults of one agent in a row, after which a person is told. */
-export const MAX_FAULTS = 10;
-
 /** Runners that one attempt may lose, after which a person is told. */
 export const MAX_DISPLACEMENTS = 5;
 

@@ -1,6 +1,6 @@
 import { CancellationScope, condition, getExternalWorkflowHandle, workflowInfo } from '@temporalio/workflow';
 import { epicWorkflowId } from '../../lib/core/ids.ts';
-import { addUsage, NO_USAGE } from '../../lib/core/usage.ts';
+import { addUsage, NO_USAGE, type Usage } from '../../lib/core/usage.ts';
 import { type Ended, type News, type Order, reportSignal } from '../contract.ts';
 import { Chores } from './chores.ts';
 import type { Setting } from './conversation.ts';
@@ -13,7 +13,11 @@ export class Errand {
   queue?: string;
   /** Settles once that runner will answer no more. */
   hostLost = new Promise<unknown>(() => undefined);
+  /** Gets a commit from that runner. */
+  downloadCommit: (commit: string) => Promise<void> = () => Promise.resolve();
   spend = NO_USAGE;
+  /** What reviewers spent on judging an attempt. */
+  reviewSpend?: Usage;
   private readonly chores = new Chores();
   private lastReport: Promise<unknown> = Promise.resolve();
 
@@ -29,6 +33,7 @@ export class Errand {
       agent,
       identity: { epic },
       spent: (usage) => (this.spend = addUsage(this.spend, usage)),
+      fellBack: (fallback) => this.tell({ type: 'fallback', ...fallback }),
     };
   }
 
@@ -46,7 +51,9 @@ export class Errand {
   /** Returns what its workflow should, once the epic has all that was told before. */
   async run(work: () => Promise<Ended['result']>, extras: Pick<Ended, 'progress' | 'spans'> = {}): Promise<Ended> {
     const scope = CancellationScope.current();
-    const stop = (): Promise<unknown> => Promise.race([onHost(this.queue, 'Stop').stop(this.order.job), this.hostLost]);
+    const stopOn = (queue?: string): Promise<unknown> => onHost(queue, 'Stop').stop(this.order.job);
+    const stop = (): Promise<unknown> =>
+      Promise.all([stopOn(), this.queue && Promise.race([stopOn(this.queue), this.hostLost])]);
     scope.cancelRequested.catch(() => this.chores.add(stop));
     const outcome = await work().catch((error: unknown) =>
       scope.consideredCancelled ? undefined : { kind: 'halted' as const, ...faultOf(error) },
@@ -55,7 +62,8 @@ export class Errand {
 
     await CancellationScope.nonCancellable(() => condition(() => this.chores.done));
     labelState(result.kind);
-    return { type: 'ended', project: this.order.job.project, result, spend: this.spend, ...extras };
+    const { spend, reviewSpend } = this;
+    return { type: 'ended', project: this.order.job.project, result, spend, reviewSpend, ...extras };
   }
 }
 

@@ -32,6 +32,7 @@ export async function stayOnRunner(order: AttemptOrder, errand: Errand, work: Wo
   async function workThere(): Promise<AttemptResult> {
     const { queue, disk } = await runnerFound(errand, () => taken);
     errand.queue = queue;
+    errand.downloadCommit = (commit) => atHome(`${task}: download the commit`).downloadCommit(stay, commit);
     enforceBudget(stay, queue, task).catch(faultOf);
     return work(working, disk);
   }
@@ -66,7 +67,7 @@ function needsOf({ base, brief, progress }: AttemptOrder): Needs {
   return {
     blobs: present([brief.goal, brief.task.spec]),
     workspaces: present([base, progress.thread.edits?.commit]),
-    shown: present([brief.task.setback?.commit, ...brief.landed.map(({ commit }) => commit)]),
+    shown: present([brief.task.setback?.commit, progress.conflicts?.with, ...brief.landed.map(({ commit }) => commit)]),
   };
 }
 
@@ -100,4 +101,4 @@ async function enforceBudget(stay: Stay, queue: string, task: string): Promise<v
   });
 }
 
-const copyOf = ({ thread, written }: Progress): Progress => ({ thread: { ...thread }, written });
+const copyOf = (progress: Progress): Progress => ({ ...progress, thread: { ...progress.thread } });

@@ -1,0 +1,75 @@
+// git's merge, for the rules that jj lacks: it follows renames, and obeys `merge=union` in .gitattributes.
+import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { removeTree } from '../host/remove-tree.ts';
+import type { Git } from '../host/repo/git.ts';
+import { listTree, readBlobs } from '../host/repo/objects.ts';
+import type { Repository } from '../host/repo/repository.ts';
+
+export interface MergedTree {
+  tree: string;
+  /** Where there are any, the tree holds conflict markers. */
+  conflicts: string[];
+}
+
+/** Merges two commits by the attributes of the first. */
+export function mergeCommits(repository: Repository, ours: string, theirs: string): Promise<MergedTree> {
+  return inScratchFolder(repository, async (folder) => {
+    // `git merge-tree` reads attributes from a working tree, and a bare repository has none.
+    const files = [...(await listTree(repository.git, ours))].flatMap(([path, entry]) =>
+      basename(path) === '.gitattributes' && entry?.kind === 'file' ? { path, id: entry.id } : [],
+    );
+    const texts = await readBlobs(
+      repository.git,
+      files.map(({ id }) => id),
+    );
+    for (const { path, id } of files.filter(({ path }) => !path.split('/').includes('..'))) {
+      mkdirSync(dirname(join(folder, path)), { recursive: true });
+      writeFileSync(join(folder, path), texts.get(id) ?? '');
+    }
+    return repository.git.with({ GIT_WORK_TREE: folder }, folder).mergeTree(ours, theirs);
+  });
+}
+
+/** The tree that a commit's own change gives on top of another commit. */
+export async function applyChange(repository: Repository, commit: string, onto: string): Promise<MergedTree> {
+  // Before git 2.40 the merge base cannot be named, so both sides are given the same parent.
+  const head = await repository.git.commitTree(`${onto}^{tree}`, [`${commit}^`], 'The head of the epic');
+  return mergeCommits(repository, head, commit);
+}
+
+/** A tree with some of its files as a commit has them. */
+export function restorePaths(repository: Repository, tree: string, from: string, paths: string[]): Promise<string> {
+  return inScratchFolder(repository, async (folder) => {
+    const git = repository.git.with({ GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(folder, 'index') }, folder);
+    await git.run(['read-tree', tree]);
+    await git.run(['restore', '--staged', '--source', from, '--', ...paths]);
+    return git.line('write-tree');
+  });
+}
+
+/** A commit with the author and message of another. */
+export async function recommit(git: Git, commit: string, tree: string, parent: string): Promise<string> {
+  const [name, email, message = ''] = (await git.line('log', '-1', '--format=%an%x00%ae%x00%B', commit)).split('\0');
+  return git.with({ GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email }).commitTree(tree, [parent], message);
+}
+
+/** Those of `paths` that still hold one of the markers that a merge put there. */
+export async function pathsWithMarkers(git: Git, tree: string, paths: string[], sides: string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const count = async (pattern: string, revision: string): Promise<Map<string, number>> => {
+    const { stdout } = await git.run(['grep', '-czE', pattern, revision, '--', ...paths], { allow: [1] });
+    const found = [...stdout.matchAll(/([^\0]*)\0(\d+)\n/g)];
+    return new Map(found.map(([, name = '', lines]) => [name.slice(revision.length + 1), Number(lines)]));
+  };
+  const labelled = await count('^(<{7}|>{7}) [0-9a-f]{40}', tree);
+  // A line of seven equals signs is also how some documents underline a heading.
+  const [dividers, ...before] = await Promise.all([tree, ...sides].map((each) => count('^={7}\r?$', each)));
+  const known = (path: string): number => before.reduce((sum, side) => sum + (side.get(path) ?? 0), 0);
+  return paths.filter((path) => labelled.has(path) || (dividers?.get(path) ?? 0) > known(path));
+}
+
+async function inScratchFolder<T>({ folder }: Repository, run: (folder: string) => Promise<T>): Promise<T> {
+  const scratch = mkdtempSync(join(folder, 'merge-'));
+  return run(scratch).finally(() => removeTree(scratch));
+}

@@ -1,0 +1,68 @@
+import { bodyOf, extendSummary, taskCommitMessage, withBody } from '../../lib/core/commit-message.ts';
+import { abridgeDiff } from '../../lib/core/diff-parts.ts';
+import { agentFor, judgesFor, withFallbacks, withReviewFallbacks } from '../../lib/domain/agents.ts';
+import { permissionFor, withAllowance } from '../../lib/domain/permission.ts';
+
+const policy = {
+  worker: 'small',
+  escalate: ['medium', 'large'],
+  reviewers: ['small', 'medium', 'large'],
+  agents: [
+    { name: 'small', family: 'a', fallback: 'large' },
+    { name: 'medium', family: 'a' },
+    { name: 'large', family: 'b', fallback: 'small' },
+  ],
+};
+
+test('each failure goes to the next agent, from wherever the task began', () => {
+  const agents = (agent) => [0, 1, 2, 3].map((failures) => agentFor(policy, { agent, strikes: { failures } }));
+  expect(agents(undefined)).toEqual(['small', 'medium', 'large', 'large']);
+  expect(agents('medium')).toEqual(['medium', 'large', 'large', 'large']);
+});
+
+test("fallbacks that name each other end, and none casts another family's vote", () => {
+  expect(withFallbacks(policy, 'small')).toEqual(['small', 'large']);
+  expect(withReviewFallbacks(policy, 'small')).toEqual(['small']);
+});
+
+test('an author is judged by others, first by another family', () => {
+  expect(judgesFor(policy, 'small')).toEqual(['large', 'medium']);
+});
+
+test('allowing many files does not allow a protected one among them later', () => {
+  const change = { files: ['a', 'b', 'package.json'], fileCount: 3, protectedPaths: [] };
+  const { paths, allowance } = permissionFor(change, { maxFiles: 2 });
+  const limits = { maxFiles: 2, allowed: withAllowance(undefined, allowance) };
+  expect([paths, permissionFor(change, limits)]).toEqual([change.files, undefined]);
+  const later = { ...change, protectedPaths: [{ path: 'package.json', why: 'it holds a gate' }] };
+  expect(permissionFor(later, limits).paths).toEqual(['package.json']);
+});
+
+test("an agent's words cannot end a commit message or add a trailer to it", () => {
+  const said =
+    'Done for $& and $1.\n\nSigned-off-by: Someone\n---\n# ------------------------ >8 ------------------------';
+  const message = withBody(taskCommitMessage('e', { id: 't', title: 'fix(api)!: go' }), said);
+  expect(message.match(/^\S.*/gm)).toEqual(['fix(api)!: go', 'Done for $& and $1.', 'Fleet-Epic: e', 'Fleet-Task: t']);
+  expect(bodyOf(message)).toContain('  Signed-off-by');
+});
+
+test('a summary keeps what was said first, says nothing twice, and has a bound', () => {
+  expect(['', 'Wrote it.', 'Mended it.'].map((said) => extendSummary('Wrote it.', said))).toEqual([
+    'Wrote it.',
+    'Wrote it.',
+    'Wrote it.\n\nMended it.',
+  ]);
+  expect(extendSummary('a'.repeat(6000), 'b'.repeat(1e6)).length).toBeLessThan(6100);
+});
+
+test('a diff names lockfiles and huge files, and gives up its largest files to fit', () => {
+  const file = (path, lines) => `diff --git a/${path} b/${path}\n${'+line\n'.repeat(lines)}`;
+  const diff = [file('small.js', 2), file('web/yarn.lock', 3), file('debug.log', 1e5), file('large.js', 300)].join('');
+  expect(abridgeDiff(diff, 1000).match(/not shown: .*(?=\))|\+line/g)).toEqual([
+    '+line',
+    '+line',
+    'not shown: a lockfile',
+    'not shown: it is very large',
+    'not shown: the whole diff is too long',
+  ]);
+});

@@ -1,0 +1,163 @@
+// The rounds of one attempt. They share a session and a set of edits, so a slip costs a short turn.
+import type { Claim } from '../../lib/core/brief.ts';
+import { taskCommitMessage } from '../../lib/core/commit-message.ts';
+import { shortCommit, taskNode } from '../../lib/core/ids.ts';
+import type { Red } from '../../lib/core/policy.ts';
+import { addUsage, NO_USAGE } from '../../lib/core/usage.ts';
+import { judgesFor } from '../../lib/domain/agents.ts';
+import type { PermissionRequest } from '../../lib/domain/permission.ts';
+import { mayRepair, type Progress, type Repair, repairRound, withRepair } from '../../lib/domain/progress.ts';
+import type { AttemptOrder, AttemptResult } from '../contract.ts';
+import { Conversation } from '../shared/conversation.ts';
+import type { Errand } from '../shared/errand.ts';
+import { checkEarlierTests, justify, type Justification } from '../shared/justify.ts';
+import { AttemptGates } from './gates.ts';
+import type { TaskMail } from './task-mail.ts';
+import type { Timeline } from './timeline.ts';
+
+/** What a round ends with, unless the attempt has a round left for `repair`. */
+interface RoundEnd {
+  result: AttemptResult;
+  repair?: Repair;
+}
+
+const red = (cause: Red): RoundEnd => ({ result: { kind: 'failed', red: cause }, repair: { kind: 'red', ...cause } });
+
+export class Attempt {
+  private readonly progress: Progress;
+  private readonly conversation: Conversation;
+
+  constructor(
+    private readonly order: AttemptOrder,
+    private readonly errand: Errand,
+    private readonly mail: TaskMail,
+    private readonly timeline: Timeline,
+  ) {
+    const { epic, attempt, brief, agent, progress } = order;
+    this.progress = progress;
+    this.conversation = new Conversation(
+      {
+        ...errand.setting(agent),
+        identity: { epic, task: brief.task.id, node: taskNode(epic, brief.task.id), attempt },
+        waiting: (reason) => {
+          timeline.enter(reason ? undefined : 'agent');
+          errand.tell({ type: 'waiting', reason });
+        },
+        post: mail,
+      },
+      progress.thread,
+    );
+  }
+
+  async run(): Promise<AttemptResult> {
+    const { progress, errand } = this;
+    for (;;) {
+      const { result, repair } = (await this.edit()) ?? (await this.judge());
+      if (!repair || !mayRepair(progress, repair, this.order.policy.repairs)) return result;
+      Object.assign(progress, withRepair(progress, repair));
+      const gate = repair.kind === 'red' ? repair.gate : 'scope';
+      errand.tell({ type: 'repair', round: progress.rounds?.length ?? 0, gate, reason: repair.reason });
+    }
+  }
+
+  /** Turns go on until the agent has heard all that was sent to it. Undefined means that the gates are next. */
+  private async edit(): Promise<RoundEnd | undefined> {
+    const { epic, brief, base, progress } = this.order;
+    while (!progress.written || this.mail.queued().length > 0) {
+      progress.written = false;
+      const turn = await this.timeline.during(
+        'agent',
+        this.conversation.turn({
+          brief: { ...brief, earlier: [...this.mail.seen] },
+          base,
+          commitMessage: taskCommitMessage(epic, brief.task),
+          followUp: progress.followUp,
+          repair: repairRound(progress),
+        }),
+      );
+      if (turn.kind === 'failed') {
+        const failure = red({ gate: 'agent', reason: `agent: ${turn.reason}` });
+        return turn.exhausted ? failure : { result: failure.result };
+      }
+      const { marker, unstored } = turn;
+      if (unstored) return red({ gate: 'scope', reason: unstored });
+      if (marker?.kind === 'ask') return { result: { kind: 'asked', question: marker } };
+      if (marker?.kind === 'blocked') return { result: { kind: 'blocked', why: marker.why } };
+      progress.noChange = marker?.kind === 'no_change' ? marker.why : undefined;
+      progress.followUp = undefined;
+      progress.written = true;
+    }
+    return undefined;
+  }
+
+  private async judge(): Promise<RoundEnd> {
+    const { base, brief } = this.order;
+    const gates = new AttemptGates(this.order, this.errand.queue, this.conversation, this.timeline);
+    const first = await gates.checkScope();
+    if (first.files.length === 0) return this.judgeNoChange(gates);
+    if (first.red) return red(first.red);
+    if (first.permission) return this.needsPermission(first.permission, true);
+    const failure = await gates.fixAndCheck(first.manifests);
+    if (failure) return red(failure);
+
+    // A fixer can undo the whole of a change, or widen it.
+    const scope = gates.isFixed ? await gates.checkScope() : first;
+    if (scope.files.length === 0) return this.judgeNoChange(gates);
+    if (scope.permission) return this.needsPermission(scope.permission, true);
+
+    const tests = await checkEarlierTests(scope, {
+      base,
+      allowed: brief.task.allowed,
+      run: (tree) => gates.runEarlierTests(tree),
+      justify: (claim) => this.justify(claim, gates.revision.commit),
+    });
+    if (tests.red) return red(tests.red);
+    if (tests.permission) return this.needsPermission(tests.permission, false);
+    const change = { base, revision: gates.revision, files: scope.files };
+    const flags = tests.flags.map((flag) => ({ ...flag, task: brief.task.id }));
+    return { result: { kind: 'passed', change, gates: gates.passed, flags } };
+  }
+
+  private async judgeNoChange(gates: AttemptGates): Promise<RoundEnd> {
+    const why = this.progress.noChange;
+    if (!why) return red({ gate: 'scope', reason: 'scope: the agent changed no file' });
+    const failure = await gates.check();
+    if (failure) return red(failure);
+    const answer = await this.justify({ kind: 'no_change', why }, this.order.base);
+    if (!answer || answer.kind === 'yes') return { result: { kind: 'unchanged', why } };
+    return red({ gate: 'scope', reason: `scope: no reviewer agreed that there is nothing to do. ${answer.reason}` });
+  }
+
+  /** A person is not asked twice for what they have refused. */
+  private needsPermission(request: PermissionRequest, offersRepair: boolean): RoundEnd {
+    const { paths, reason } = request;
+    if (paths.some((path) => this.progress.denied?.includes(path)))
+      return red({ gate: 'scope', reason: `scope: a person has denied this\n${reason}` });
+    return {
+      result: { kind: 'permission', request },
+      repair: offersRepair ? { kind: 'permission', reason } : undefined,
+    };
+  }
+
+  /** Reviewers work at home, also for an attempt on a runner. */
+  private async justify(claim: Claim, commit: string): Promise<Justification | undefined> {
+    const { errand, conversation } = this;
+    const { policy, agent, epic, brief } = this.order;
+    const { goal, framing, task } = brief;
+    const others = judgesFor(policy, conversation.thread.agent ?? agent);
+    // Where the author is the only reviewer, a session of its own can still see that work is missing.
+    const judges = others.length === 0 && claim.kind === 'no_change' ? policy.reviewers : others;
+    if (judges.length === 0) return undefined;
+    if (claim.kind === 'tests') await errand.downloadCommit(commit);
+    const { name } = conversation.nextStep(`justify-${shortCommit(commit)}`);
+    const converse = (judge: string): Conversation =>
+      new Conversation({
+        ...errand.setting(judge, `${name}/${judge}`),
+        queue: undefined,
+        identity: { epic, task: task.id },
+        spent: (usage) => (errand.reviewSpend = addUsage(errand.reviewSpend ?? NO_USAGE, usage)),
+      });
+    const question = { kind: 'justify' as const, goal, framing, task, claim };
+    return this.timeline.during('scope', justify(judges, converse, question, commit));
+  }
+}

@@ -1,0 +1,107 @@
+import type { FixRequest, FixResult, GateRequest } from '../../activities/gates/gates.ts';
+import type { ScopeResult } from '../../activities/gates/scope.ts';
+import type { HostActivities } from '../../activities/index.ts';
+import { taskCommitMessage, withBody } from '../../lib/core/commit-message.ts';
+import type { Revision } from '../../lib/core/ids.ts';
+import type { GateName, Red } from '../../lib/core/policy.ts';
+import type { AttemptOrder } from '../contract.ts';
+import type { Conversation } from '../shared/conversation.ts';
+import { onHost } from '../shared/effects.ts';
+import type { Timeline } from './timeline.ts';
+
+/** The gates of one round, on what the agent has written. They run in order, up to the first red. */
+export class AttemptGates {
+  /** The gates that the present commit has passed. */
+  passed: GateName[] = [];
+  /** Whether a fixer has replaced the agent's commit. */
+  isFixed = false;
+
+  constructor(
+    private readonly order: AttemptOrder,
+    private readonly queue: string | undefined,
+    private readonly conversation: Conversation,
+    private readonly timeline: Timeline,
+  ) {}
+
+  get revision(): Revision {
+    const { edits } = this.conversation.thread;
+    if (!edits) throw new Error('a finished turn left no commit');
+    return edits;
+  }
+
+  checkScope(): Promise<ScopeResult> {
+    const { job, base, brief, progress } = this.order;
+    const { may_touch, maxFiles, allowed } = brief.task;
+    const request = { job, base, commit: this.revision.commit, conflicts: progress.conflicts };
+    const limits = { may_touch, maxFiles, allowed };
+    return this.timeline.during('scope', this.host('scope').checkScope({ ...request, limits }));
+  }
+
+  /** @param installs Whether the change affects what `setup` installs. */
+  async fixAndCheck(installs: boolean): Promise<Red | undefined> {
+    return (installs ? await this.install() : undefined) ?? this.check(true);
+  }
+
+  async check(fixes = false): Promise<Red | undefined> {
+    const { tests, policy } = this.order;
+    const red = await this.gate('build');
+    if (red || !tests) return red;
+    const lint = fixes && policy.has.lint_fix ? this.fixLint(false) : this.gate('lint');
+    return (await lint) ?? this.gate(policy.has.test_quick ? 'test_quick' : 'test');
+  }
+
+  async runEarlierTests(tree: string): Promise<Red | undefined> {
+    const result = this.host('earlier tests').runEarlierTests(this.request('earlier_tests'), tree);
+    return (await this.timeline.during('test', result)).red;
+  }
+
+  private async install(): Promise<Red | undefined> {
+    const { has } = this.order.policy;
+    const { red } = has.relock ? await this.fix('setup', this.host('relock').relock(this.fixRequest('relock'))) : {};
+    if (red || !has.setup) return red;
+    return (await this.timeline.during('setup', this.host('setup').setup(this.request('setup')))).red;
+  }
+
+  /** A fixer's edits to other files are kept only where lint is red without them, as after an upgrade of the fixer. */
+  private async fixLint(everywhere: boolean): Promise<Red | undefined> {
+    const { red, partial } = await this.fix(
+      'lint',
+      this.host('lint_fix').lintFix(this.fixRequest('lint_fix'), everywhere),
+    );
+    const failure = red ?? (await this.gate('build'));
+    if (failure) return failure;
+    const lint = await this.gate('lint');
+    return lint && partial && !everywhere ? this.fixLint(true) : lint;
+  }
+
+  private async fix(stage: 'setup' | 'lint', fixer: Promise<FixResult>): Promise<FixResult> {
+    const result = await this.timeline.during(stage, fixer);
+    if (result.fixed) {
+      this.conversation.thread.edits = result.fixed;
+      this.passed = [];
+      this.isFixed = true;
+    }
+    return result;
+  }
+
+  private async gate(name: GateName): Promise<Red | undefined> {
+    if (!this.order.policy.has[name] || this.passed.includes(name)) return undefined;
+    const result = this.host(name).gate(name, this.request(name));
+    const { red } = await this.timeline.during(name === 'test_quick' ? 'test' : name, result);
+    if (!red) this.passed.push(name);
+    return red;
+  }
+
+  private request(name: string): GateRequest {
+    return { step: this.conversation.nextStep(name), commit: this.revision.commit, since: this.order.base };
+  }
+
+  private fixRequest(name: string): FixRequest {
+    const message = taskCommitMessage(this.order.epic, this.order.brief.task);
+    return { ...this.request(name), message: withBody(message, this.conversation.thread.summary) };
+  }
+
+  private host(step: string): HostActivities {
+    return onHost(this.queue, `${this.order.brief.task.id}: ${step}`);
+  }
+}

@@ -1,0 +1,32 @@
+import { setHandler } from '@temporalio/workflow';
+import type { Message, Tier } from '../../lib/core/mail.ts';
+import { type AttemptOrder, mailSignal } from '../contract.ts';
+import type { Post } from '../shared/conversation.ts';
+import type { Errand } from '../shared/errand.ts';
+
+/** This attempt's view of its task's messages. The epic owns them, and hears of each delivery. */
+export class TaskMail implements Post {
+  readonly seen: Message[];
+  private waiting: Message[];
+
+  constructor(
+    order: AttemptOrder,
+    private readonly errand: Errand,
+  ) {
+    this.seen = [...order.brief.earlier];
+    this.waiting = [...order.messages];
+    setHandler(mailSignal, (message) => void (message && this.waiting.push(message)));
+  }
+
+  queued(): Message[] {
+    return [...this.waiting];
+  }
+
+  delivered(ids: string[], tier: Tier): void {
+    const delivered = this.waiting.filter(({ id }) => ids.includes(id));
+    if (delivered.length === 0) return;
+    this.seen.push(...delivered);
+    this.waiting = this.waiting.filter((message) => !delivered.includes(message));
+    this.errand.tell({ type: 'delivered', messages: ids, tier });
+  }
+}

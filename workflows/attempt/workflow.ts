@@ -1,0 +1,51 @@
+// One attempt at a task: the agent edits, the gates judge its commit, and what is red goes back to it for repair.
+import type { Progress } from '../../lib/domain/progress.ts';
+import type { AttemptOrder, AttemptResult, Ended } from '../contract.ts';
+import { keepCheckpoints } from '../shared/checkpoint.ts';
+import { atHome, signed } from '../shared/effects.ts';
+import { Errand } from '../shared/errand.ts';
+import { stayOnRunner } from '../shared/stay.ts';
+import { Attempt } from './attempt.ts';
+import { TaskMail } from './task-mail.ts';
+import { Timeline } from './timeline.ts';
+
+export async function attempt(input: AttemptOrder | null): Promise<Ended> {
+  const order = signed(input);
+  const { progress, policy } = order;
+  const errand = new Errand(order);
+  const timeline = new Timeline();
+  const mail = new TaskMail(order, errand);
+
+  function work(progress: Progress, disk?: string): Promise<AttemptResult> {
+    keepCheckpoints(() => ({ progress, spans: timeline.spans }));
+    // A session stays on the disk where it began. Elsewhere the agent starts anew, with its edits and its messages.
+    if (progress.thread.disk !== disk) Object.assign(progress.thread, { disk, session: undefined, briefed: false });
+    return new Attempt({ ...order, progress }, errand, mail, timeline).run();
+  }
+
+  return errand.run(
+    async () => {
+      await carryOver(order);
+      return policy.runners ? stayOnRunner(order, errand, work) : work(progress);
+    },
+    { progress, spans: timeline.spans },
+  );
+}
+
+/** Puts a demoted change on the new head. If it applies there and was not red, it needs no agent. */
+async function carryOver({ job, base, brief, progress }: AttemptOrder): Promise<void> {
+  const { rework } = progress;
+  if (!rework) return;
+  const { revision, conflicts: paths } = await atHome(`${brief.task.id}: carry the change over`).rebase(
+    job,
+    rework.commit,
+    base,
+  );
+  if (paths.length > 0) {
+    progress.conflicts = { paths, with: rework.commit };
+    progress.followUp = { kind: 'conflict', paths };
+  } else if (rework.red) progress.followUp ??= { kind: 'bisect', reason: rework.red };
+  progress.thread.edits = revision;
+  progress.written = !progress.followUp;
+  progress.rework = undefined;
+}

@@ -1,0 +1,24 @@
+// A change does not land while its agent has a message to hear, or has not seen the task's present spec.
+import type { Suspended, Task } from '../../lib/core/task.ts';
+import { withNewSpec } from '../../lib/domain/progress.ts';
+import type { Epic } from './epic.ts';
+import type { Candidate } from './state.ts';
+
+export const hasQueuedMail = (epic: Epic, task: Task): boolean =>
+  epic.mailbox.messages(epic.nodeOf(task), 'queued').length > 0;
+
+export function forPresentSpec(task: Task, { attempt, spec }: NonNullable<Candidate['author']>): Suspended {
+  return spec === task.spec ? attempt : withNewSpec(attempt);
+}
+
+/** Sends those changes that are outdated back to their sessions. @returns Them. */
+export function returnOutdated(epic: Epic, candidates: Candidate[]): Candidate[] {
+  return candidates.filter((candidate) => {
+    const { author } = candidate;
+    const task = epic.board.get(candidate.task);
+    if (!author || (author.spec === task.spec && !hasQueuedMail(epic, task))) return false;
+    epic.dequeue(task.id);
+    epic.board.update(task, { state: 'ready', suspended: forPresentSpec(task, author), reason: '' });
+    return true;
+  });
+}

@@ -1,0 +1,31 @@
+// A person's answer to a change that waits for permission. Either way, its attempt goes on from the same commit.
+import type { Outcome, Refusal } from '../../lib/core/commands.ts';
+import type { Task } from '../../lib/core/task.ts';
+import { withAllowance } from '../../lib/domain/permission.ts';
+import { withRepair } from '../../lib/domain/progress.ts';
+import type { Epic } from './epic.ts';
+
+const GOES_ON = { state: 'ready', reason: '', permission: undefined } as const;
+
+export function allow(epic: Epic, task: Task): Outcome {
+  if (!task.permission) return notWaiting(epic, task);
+  epic.board.update(task, { allowed: withAllowance(task.allowed, task.permission.allowance), ...GOES_ON });
+  epic.record({ type: 'permission_decided', task: task.id, allowed: true });
+  return {};
+}
+
+export function deny(epic: Epic, task: Task, note: string): Outcome {
+  if (!task.permission || !task.suspended) return notWaiting(epic, task);
+  const { paths, reason } = task.permission;
+  const denied = [...(task.suspended.denied ?? []), ...paths];
+  const suspended = withRepair({ ...task.suspended, denied }, { kind: 'denied', reason, note });
+  const round = suspended.rounds?.length ?? 0;
+  epic.board.update(task, { suspended, ...GOES_ON });
+  epic.record({ type: 'permission_decided', task: task.id, allowed: false, note });
+  epic.record({ type: 'attempt_repair', task: task.id, attempt: task.attempts, round, gate: 'scope', reason });
+  return {};
+}
+
+function notWaiting({ state }: Epic, { id }: Task): Refusal {
+  return { refused: `${id} does not wait for permission.`, hint: `See what does: fleet status ${state.id}` };
+}
