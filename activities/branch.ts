@@ -81,6 +81,7 @@ export function branchActivities(host: Host): BranchActivities {
 
     async publish(job, branch, from, to) {
       const { repository, checkout } = await host.site(job);
+      await repository.sendLfsContent(from, to);
       return checkout.publish(branch, from, to, repository.gitDir);
     },
 

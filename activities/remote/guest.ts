@@ -40,10 +40,11 @@ export class Guest {
     const site = await host.site(job);
     const exchange = new Exchange(site.repository, runner.remote, root.identity, job.project);
     await exchange.fetch(`${id}/${luggage}`);
-    for (const { blobs, workspaces, lessons, submodules } of await exchange.unpack<Luggage>(id, luggage)) {
+    for (const { blobs, workspaces, lessons, submodules, userState } of await exchange.unpack<Luggage>(id, luggage)) {
       requireSubmodules(site.checkout.path, submodules);
       for (const blob of blobs) await root.blobs.put(blob);
       for (const commit of workspaces) await site.repository.adopt(commit);
+      await site.repository.importUserState(userState);
       keepLessons(site.checkout.path, lessons);
     }
     site.ledger.raiseTotal(stay.spent);

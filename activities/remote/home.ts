@@ -59,6 +59,7 @@ export class Away {
         workspaces: [...new Set([job.userCommit, ...workspaces])],
         lessons: lessonsIn(checkout.path),
         submodules: await submodulesIn(checkout),
+        userState: await repository.exportUserState(job.userCommit),
       };
       const luggage = await exchange.pack(id, content, [...content.workspaces, ...shown]);
       await exchange.push(luggage, `${id}/${luggage}`);

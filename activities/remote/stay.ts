@@ -2,6 +2,7 @@
 import type { BlobId } from '../../lib/core/ids.ts';
 import type { Job, SavedChange } from '../../lib/core/job.ts';
 import type { Usage } from '../../lib/core/usage.ts';
+import type { UserState } from '../../lib/vcs/user-state.ts';
 
 /** An attempt's time on one runner. It is one run of one workflow, so nothing of a lost stay can reach the next. */
 export interface Stay {
@@ -30,6 +31,7 @@ export interface Luggage {
   lessons?: string;
   /** The submodules that workspaces at home are filled with. */
   submodules: string[];
+  userState: UserState;
 }
 
 /** What has happened since the report before. Applying one twice changes nothing. */

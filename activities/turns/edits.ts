@@ -18,10 +18,11 @@ export async function saveEdits(
   base: string,
   message: string,
   crashed: boolean,
+  scope?: string[],
 ): Promise<Committed> {
   await bench.unfurnish();
   const parent = crashed ? await bench.workspace.recover(base) : base;
-  const committed = await (parent === base ? bench.commit(message) : bench.workspace.audit(parent));
+  const committed = await (parent === base ? bench.commit(message, scope) : bench.workspace.audit(parent, scope));
   const file = work.host.root.job(work.step, 'change.json');
   // A turn that starts again after a crash, and writes nothing, must not hide what its first start wrote.
   const isEmpty = existsSync(file) && committed.tree === (await work.site.repository.revision(base)).tree;

@@ -60,7 +60,8 @@ export async function runTurn(setting: TurnSetting): Promise<Omit<TurnResult, 'u
   const isDone = end.kind === 'finished' && end.marker?.kind !== 'ask' && end.marker?.kind !== 'blocked';
   const summary = isDone ? extendSummary(request.summary, work.host.root.blobs.get(end.message)) : request.summary;
   const message = withBody(request.commitMessage ?? '', summary);
-  const { leftOut, ...edits } = await saveEdits(work, bench, request.base, message, goesOn);
+  const scope = request.brief.kind === 'edit' ? request.brief.task.scope : [];
+  const { leftOut, ...edits } = await saveEdits(work, bench, request.base, message, goesOn, scope);
   return { ...result, edits, summary, unstored: describeUnstored(progress.leaks, leftOut) };
 }
 
