@@ -5,6 +5,7 @@ import { isLockfile, isManifest } from '../lib/core/manifests.ts';
 import { markClosed } from '../lib/host/closed.ts';
 import { removeTree } from '../lib/host/remove-tree.ts';
 import type { Strayed } from '../lib/host/repo/checkout.ts';
+import type { Git } from '../lib/host/repo/git.ts';
 import { applyChange, mergeCommits, pathsWithMarkers, recommit, restorePaths } from '../lib/vcs/merge.ts';
 import type { Host } from './host/host.ts';
 
@@ -36,6 +37,8 @@ export interface BranchActivities {
   fetch(job: Job, commit: string): Promise<Revision>;
   /** Makes a copy, and changes nothing that exists. */
   rebase(job: Job, commit: string, onto: string): Promise<Rebased>;
+  /** Makes a copy whose author and committer are `commits.author`. */
+  setAuthor(job: Job, commit: string): Promise<Revision>;
   /** A compare-and-swap, which leaves a branch alone that already holds `to`. */
   publish(job: Job, branch: string, from: string, to: string): Promise<Strayed | undefined>;
   /** Only reads where a branch stands. Undefined unless someone else has moved it away from `head`. */
@@ -54,6 +57,17 @@ export interface BranchActivities {
 }
 
 export function branchActivities(host: Host): BranchActivities {
+  function asAuthor(job: Job, git: Git): Git {
+    const [, name, email] = /^(.*) <(.*)>$/.exec(host.settings(job).config.commits.author ?? '') ?? [];
+    const identity = {
+      GIT_AUTHOR_NAME: name,
+      GIT_AUTHOR_EMAIL: email,
+      GIT_COMMITTER_NAME: name,
+      GIT_COMMITTER_EMAIL: email,
+    };
+    return name ? git.with(identity) : git;
+  }
+
   return {
     async fetch(job, commit) {
       const { repository, checkout } = await host.site(job);
@@ -79,6 +93,14 @@ export function branchActivities(host: Host): BranchActivities {
       };
     },
 
+    async setAuthor(job, commit) {
+      const { repository } = await host.site(job);
+      const message = await repository.git.line('log', '-1', '--format=%B', commit);
+      return repository.adopt(
+        await asAuthor(job, repository.git).commitTree(`${commit}^{tree}`, [`${commit}^`], message),
+      );
+    },
+
     async publish(job, branch, from, to) {
       const { repository, checkout } = await host.site(job);
       await repository.sendLfsContent(from, to);
@@ -98,7 +120,7 @@ export function branchActivities(host: Host): BranchActivities {
       const theirs = rewritten ? await git.commitTree(fetched.tree, [since], 'the base as rewritten') : base;
       const { tree, conflicts } = await mergeCommits(repository, head, theirs);
       return {
-        revision: await repository.adopt(await git.commitTree(tree, [head, base], message)),
+        revision: await repository.adopt(await asAuthor(job, git).commitTree(tree, [head, base], message)),
         conflicts,
         rewritten,
       };
@@ -110,7 +132,7 @@ export function branchActivities(host: Host): BranchActivities {
       const parents = [`${commit}^1`, `${commit}^2`];
       return {
         rewritten,
-        revision: await repository.adopt(await git.commitTree(tree, parents, message)),
+        revision: await repository.adopt(await asAuthor(job, git).commitTree(tree, parents, message)),
         conflicts: await pathsWithMarkers(git, tree, conflicts, parents),
       };
     },

@@ -72,7 +72,7 @@ export class Away {
       const { ledger } = await this.host.site(stay.job);
       const { limits } = this.host.settings(stay.job).config;
       const { cancellationSignal: signal, log } = Context.current();
-      while (!ledger.overBudget(limits)) {
+      while (!ledger.overBudget(limits, stay.job)) {
         await sleep(REPORT_MS, undefined, { signal }).catch(() => undefined);
         if (signal.aborted) {
           this.filed.delete(stay.id);

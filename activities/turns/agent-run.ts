@@ -30,9 +30,9 @@ export interface RunPlan {
   entrust(secrets: string[]): Promise<void>;
 }
 
-export function overBudget({ site, config }: Work): Ending | undefined {
-  const reason = site.ledger.overBudget(config.limits);
-  return reason ? { kind: 'broken', reason, hint: 'Raise the budget in fleet.yaml.' } : undefined;
+export function overBudget({ site, config, step }: Work): Ending | undefined {
+  const fault = site.ledger.overBudget(config.limits, step);
+  return fault && { kind: 'broken', ...fault };
 }
 
 /** One run of an agent's program, held to Fleet's limits. */

@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import type { Config } from '../../lib/core/config.ts';
-import type { Step } from '../../lib/core/job.ts';
+import type { Job, Step } from '../../lib/core/job.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../lib/core/usage.ts';
 
 interface Entry {
@@ -48,7 +48,19 @@ export class Ledger {
   }
 
   /** Which budget is used up, if any. */
-  overBudget({ budget_usd, budget_tokens }: Config['limits']): string | undefined {
+  overBudget(limits: Config['limits'], { budget }: Job): { reason: string; hint: string } | undefined {
+    const { tokens } = this.total;
+    if (budget && tokens >= budget.tokens) {
+      return {
+        reason: `${tokens} tokens are spent, and the budget for an epic of this size is ${budget.tokens}.`,
+        hint: `If that is no runaway, raise it: fleet resume ${budget.epic} --budget ${Math.ceil(tokens / 5e5)}M`,
+      };
+    }
+    const reason = this.overConfigured(limits);
+    return reason === undefined ? undefined : { reason, hint: 'Raise the budget in fleet.yaml.' };
+  }
+
+  private overConfigured({ budget_usd, budget_tokens }: Config['limits']): string | undefined {
     const { tokens, usd, unpriced } = this.total;
     if (budget_tokens !== undefined && tokens >= budget_tokens)
       return `${tokens} tokens are spent, and limits.budget_tokens is ${budget_tokens}.`;

@@ -29,7 +29,7 @@ export type EpicCommand =
   | { type: 'approve' }
   | { type: 'reject'; note: string }
   | { type: 'pause' }
-  | { type: 'resume'; fix?: boolean; reload?: { settings: BlobId; policy: Policy } }
+  | { type: 'resume'; fix?: boolean; budget?: number; reload?: { settings: BlobId; policy: Policy } }
   | { type: 'cancel' }
   | { type: 'merged'; head: string; base: string };
 

@@ -1,3 +1,4 @@
+import type { Config } from './config.ts';
 import { oneLine, printable, tail } from './text.ts';
 
 const CONVENTIONAL = /^(?:build|chore|ci|docs|feat|fix|perf|refactor|revert|style|test)(?:\([^()]+\))?!?: \S/i;
@@ -11,10 +12,18 @@ export function commitMessage(subject: string, trailers: Record<string, string>,
   return `${[oneLine(subject, 200), body, footer.join('\n')].filter(Boolean).join('\n\n')}\n`;
 }
 
-/** A title in the form of Conventional Commits needs no prefix, and tools would misread it with one. */
-export function taskCommitMessage(epic: string, task: { id: string; title: string }, prefix = 'auto: '): string {
-  const subject = CONVENTIONAL.test(task.title) ? task.title : prefix + task.title;
-  return commitMessage(subject, { 'Fleet-Epic': epic, 'Fleet-Task': task.id });
+type Rules = Config['commits'];
+
+/** By default the subject has a prefix, unless the title is a Conventional Commit, which tools would then misread. */
+export function taskCommitMessage(epic: string, task: { id: string; title: string }, rules: Rules): string {
+  const { subject: template = CONVENTIONAL.test(task.title) ? '{title}' : 'auto: {title}' } = rules;
+  const values: Record<string, string> = { epic, task: task.id, title: task.title };
+  const subject = template.replace(/\{(epic|task|title)\}/g, (_, name: string) => values[name] ?? '');
+  return commitMessage(subject, { 'Fleet-Epic': epic, 'Fleet-Task': task.id, ...signoffOf(rules) });
+}
+
+export function signoffOf({ author, signoff }: Rules): Record<string, string> {
+  return signoff && author ? { 'Signed-off-by': author } : {};
 }
 
 /** Puts what an agent said between a message's subject and its trailers. */

@@ -1,6 +1,17 @@
 import { z } from 'zod';
 import { familyOf } from './families.ts';
-import { checked, choice, duration, expected, matching, numeric, section, trimmed, wholeNumber } from './fields.ts';
+import {
+  checked,
+  choice,
+  duration,
+  expected,
+  flag,
+  matching,
+  numeric,
+  section,
+  trimmed,
+  wholeNumber,
+} from './fields.ts';
 import { globs, names, paths, words } from './list-fields.ts';
 import { quoted } from './spelling.ts';
 
@@ -21,6 +32,8 @@ const hosts = names(
   checked((entry) => {
     const match = entry.length < 300 ? HOST.exec(entry) : null;
     const port = Number(match?.[1] ?? 443);
+    if (/^(?:localhost|.*\.localhost|127\.[\d.]+|\[::1\])(?::\d+)?$/i.test(entry) && match && port < 1024)
+      return `must name a local port of 1024 or more, such as localhost:5432, not ${quoted(entry)}`;
     if (match && port >= 1 && port <= 65535) return undefined;
     const shown = quoted(entry.slice(entry.lastIndexOf('@') + 1));
     return `must be host or host:port, such as api.example.com, *.example.com or 127.0.0.1:5432, not ${shown}`;
@@ -101,7 +114,9 @@ const limits = section({
   budget_usd: numeric(z.number(dollars).positive(dollars))
     .optional()
     .describe('What an epic may spend, in US dollars.'),
-  budget_tokens: count.optional().describe('What an epic may spend, in tokens.'),
+  budget_tokens: count
+    .optional()
+    .describe('What an epic may spend, in tokens. With no budget, Fleet sets one by its size.'),
   history_events: wholeNumber(50).prefault(3000).describe('History length at which a workflow continues as new.'),
 });
 
@@ -121,6 +136,16 @@ const sandbox = section({
   copy: checkoutPaths.default([]).describe('Ignored files that a workspace needs. They are never committed.'),
   env: variables.default([]).describe('Names of variables to pass in.'),
   network: hosts.default([]).describe('`host[:port]` entries that agents and gates may reach.'),
+});
+
+const commits = section({
+  subject: matching(/^.*\{title\}.*$/, 'one line with {title} in it, such as "{epic}: {title}"')
+    .optional()
+    .describe("The subject of a task's commit, from `{title}`, `{task}` and `{epic}`."),
+  author: matching(/^[^<>\n]*[^<>\s] <[^<>\s]+>$/, 'a name and an address, such as Release Bot <bot@example.com>')
+    .optional()
+    .describe("The author and committer of agents' commits."),
+  signoff: flag.optional().describe('Adds a `Signed-off-by` line for `author`.'),
 });
 
 const runners = section({
@@ -144,13 +169,14 @@ export const configSchema = section({
     .optional()
     .describe('Prepares dependencies. Runs again when a manifest or a file that it read changes.'),
   relock: command.optional().describe('Updates the lockfile after an agent changed a manifest.'),
-  notify: command.optional().describe('Runs on the host, with an event on stdin, when an ask opens or an epic rests.'),
+  notify: command.optional().describe('Runs on the host, with an event on stdin, when a person is needed.'),
   gates: gates.describe('The shell commands that decide what is green.'),
   agents: z.record(z.string(), agentSchema, expected('names, each with its agent')).describe('The agents, by name.'),
   roles: roles.prefault({}).describe('Which agent does what.'),
   review: review.prefault({}).describe('Model review. `families: 0` with no reviewers turns it off.'),
   waves: waves.prefault({}).describe('How tasks are scheduled.'),
   limits: limits.prefault({}).describe('Bounds on attempts, time and money. A duration needs a unit, as in `30m`.'),
+  commits: commits.prefault({}).describe('How the commits on the epic branch are written.'),
   protect: globs.default([]).describe('Globs that no task may change without `may_touch`.'),
   sandbox: sandbox.prefault({}).describe('What agents, setup and gates get besides their workspace.'),
   runners: runners

@@ -20,7 +20,7 @@ export function parseConfig(text: string, file: string): Config {
     maxBytes: LIMITS.configBytes,
     commandKeys: ['setup', 'relock', 'notify', 'build', 'lint_fix', 'lint', 'test', 'test_quick'],
     crossCheck: (config) => {
-      const problems = [...agentProblems(config), ...referenceProblems(config)];
+      const problems = [...agentProblems(config), ...referenceProblems(config), ...commitProblems(config)];
       return problems.length > 0 ? problems : quorumProblems(config);
     },
   });
@@ -46,6 +46,11 @@ function* agentProblems({ agents }: Config): Generator<Problem> {
       yield { path, cause: `agent ${quoted(name)} has the command driver, so it needs command: [program, argument]` };
     }
   }
+}
+
+function commitProblems({ commits }: Config): Problem[] {
+  const cause = 'commits.signoff needs commits.author, the name and address to sign off with';
+  return commits.signoff && !commits.author ? [{ path: ['commits', 'signoff'], cause }] : [];
 }
 
 function referenceProblems({ agents, roles, review }: Config): Problem[] {

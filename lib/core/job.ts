@@ -7,6 +7,8 @@ export interface Job {
   settings: BlobId;
   /** The newest commit that is all the user's own. Only there may `setup` reach any host that it likes. */
   userCommit: string;
+  /** The most tokens that its epic may spend, unless the config sets a budget. */
+  budget?: { epic: string; tokens: number };
   /** The job's folder in the project. */
   folder: string;
 }

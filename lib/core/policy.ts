@@ -32,6 +32,9 @@ export interface AgentProfile {
 /** The part of the config that workflows decide by. */
 export interface Policy {
   waves: Config['waves'];
+  commits: Config['commits'];
+  /** Whether the config sets a budget, in place of Fleet's own. */
+  hasBudget: boolean;
   attempts: number;
   repairs: number;
   fixRounds: number;
@@ -65,6 +68,8 @@ export function policyOf(config: Config): Policy {
   }));
   return {
     waves: config.waves,
+    commits: config.commits,
+    hasBudget: (limits.budget_tokens ?? limits.budget_usd) !== undefined,
     attempts: limits.attempts ?? Math.max(2, roles.escalate.length + 1),
     repairs: limits.repairs,
     fixRounds: limits.fix_rounds,

@@ -58,6 +58,8 @@ export interface EpicRecord extends Standing {
   wave: number;
   startedAt: string;
   spend: Partial<Record<Role, Usage>>;
+  /** Fleet's own bound on spend, in tokens. Unset where the config has a budget. */
+  budget?: number;
   framing?: Framing;
   votes: Vote[];
   /** Those that belong to no task. */

@@ -2,7 +2,8 @@ import { shortHash } from './short-hash.ts';
 import { printable } from './text.ts';
 
 const TOKEN = /[^\s'"`()<>[\]{},=]+/g;
-const PATH = /[/\\]|\.[a-z]\w{0,4}:\d/i;
+/** An absolute path or a URL, which may name a temporary folder. A relative one says which file failed, and stays. */
+const ABSOLUTE_PATH = /^(?:[a-z]+:)?[/\\].*?(?=::|$)/i;
 
 /** What differs between two runs that fail in the same way, in the order of removal. */
 const NOISE = [
@@ -18,10 +19,10 @@ const NOISE = [
 /** Words, and quoted punctuation as in `expected ';'`. Other punctuation is mostly padding and progress. */
 const MEANING = /[\p{L}\p{M}]+|(['"`])[^\w\s]{1,3}\1/gu;
 
-/** Equal for two failures that differ only in hashes, paths, numbers, times, colours or the order of their lines. */
+/** Equal for two failures that differ only in hashes, absolute paths, numbers, times, colours or the order of their lines. */
 export function signatureOf(reason: string): string {
   const [, gate = '', output = ''] = /^(\w+: )?(.*)$/s.exec(printable(reason.replaceAll('\r', '\n'))) ?? [];
-  const withoutPaths = output.replace(TOKEN, (token) => (PATH.test(token) ? '' : token));
+  const withoutPaths = output.replace(TOKEN, (token) => token.replace(ABSOLUTE_PATH, ''));
   const lines = NOISE.reduce((text, noise) => text.replace(noise, ' '), withoutPaths)
     .split('\n')
     .flatMap((line) => line.match(MEANING)?.join(' ') ?? []);

@@ -37,6 +37,10 @@ test.each([
   ["build: a.ts(1,2): ';' expected", "build: a.ts(1,2): ')' expected"],
   ['test: TypeError(/tmp/a.js)', 'test: RangeError(/tmp/a.js)'],
   ['test: FAILED test_a.py::test_add', 'test: FAILED test_a.py::test_remove'],
+  ['test: FAILED tests/test_a.py::test_add', 'test: FAILED tests/test_a.py::test_remove'],
+  ['test: FAILED /w/tests/test_a.py::test_add', 'test: FAILED /w/tests/test_a.py::test_remove'],
+  ['lint: src/cart.js:3 Missing semicolon', 'lint: src/tax.js:3 Missing semicolon'],
+  ['test: --- FAIL: TestParse/empty', 'test: --- FAIL: TestParse/unicode'],
   ['test: 找不到苹果', 'test: 找不到梨'],
 ])('tells %s from %s', (a, b) => expect(signatureOf(a)).not.toBe(signatureOf(b)));
 

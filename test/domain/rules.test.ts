@@ -1,6 +1,8 @@
 import { bodyOf, extendSummary, taskCommitMessage, withBody } from '../../lib/core/commit-message.ts';
 import { abridgeDiff } from '../../lib/core/diff-parts.ts';
 import { agentFor, judgesFor, withFallbacks, withReviewFallbacks } from '../../lib/domain/agents.ts';
+import { defaultBudget } from '../../lib/domain/budget.ts';
+import { hintForRedBase } from '../../lib/domain/hints.ts';
 import { permissionFor, withAllowance } from '../../lib/domain/permission.ts';
 
 const policy = {
@@ -41,7 +43,7 @@ test('allowing many files does not allow a protected one among them later', () =
 test("an agent's words cannot end a commit message or add a trailer to it", () => {
   const said =
     'Done for $& and $1.\n\nSigned-off-by: Someone\n---\n# ------------------------ >8 ------------------------';
-  const message = withBody(taskCommitMessage('e', { id: 't', title: 'fix(api)!: go' }), said);
+  const message = withBody(taskCommitMessage('e', { id: 't', title: 'fix(api)!: go' }, {}), said);
   expect(message.match(/^\S.*/gm)).toEqual(['fix(api)!: go', 'Done for $& and $1.', 'Fleet-Epic: e', 'Fleet-Task: t']);
   expect(bodyOf(message)).toContain('  Signed-off-by');
 });
@@ -66,3 +68,16 @@ test('a diff names lockfiles and huge files, and gives up its largest files to f
     'not shown: the whole diff is too long',
   ]);
 });
+
+test('the default budget follows the planned tasks, and not those that a runaway adds', () => {
+  const planned = [{}, {}];
+  expect(defaultBudget([...planned, { origin: 'a' }, { generation: 1 }])).toBe(defaultBudget(planned));
+  expect(defaultBudget(planned)).toBeGreaterThan(defaultBudget([]));
+});
+
+test.each([
+  ['Error: connect ECONNREFUSED 127.0.0.1:5432', '127.0.0.1:5432'],
+  ['connection to server at "localhost" (::1), port 5433 failed: Connection refused', '127.0.0.1:5433'],
+  ['test failed: a command was not found', 'fleet doctor'],
+  ['expected 2, got 3', '--red-base'],
+])('a base that is red with %s is told of %s', (reason, hint) => expect(hintForRedBase({ reason })).toContain(hint));

@@ -122,3 +122,19 @@ test('P3: a branch that is green only with kept build output gets a fix-up befor
   expect([state, project.landed().at(-1)]).toEqual(['awaiting_merge', 'fix-1']);
   expect(project.prompt('fix-1')).toMatch(/fresh clone.*nothing was built/s);
 });
+
+test('commits have the subject, author and sign-off that the config sets', async () => {
+  const author = 'Release Bot <bot@example.invalid>';
+  const project = fleet.project({
+    config: { commits: { subject: '[{task}] {title}', author, signoff: true } },
+    tasks: [{ id: 'a', title: 'Keep {epic} and $&' }],
+  });
+  await project.run();
+  const format = '--format=%s%n%an <%ae>%n%cn <%ce>%n%(trailers:key=Signed-off-by,valueonly)';
+  expect(project.git('log', '-1', format, project.branch).split('\n')).toEqual([
+    '[a] Keep {epic} and $&',
+    author,
+    author,
+    author,
+  ]);
+});

@@ -83,7 +83,8 @@ export class SimulatedHost {
     const { task, guarded } = this.repository.changeOf(commit);
     const request = { paths: ['gate.sh'], reason: 'gate.sh', allowance: { paths: ['gate.sh'], files: 0 } };
     const permission = guarded && !limits.allowed ? request : undefined;
-    return { files: [`${task}.txt`], flags: [], manifests: false, permission };
+    const { scope } = this.scenario.tasks.find(({ id }) => id === task);
+    return { files: [`${task}.txt`, ...scope], flags: [], manifests: false, permission };
   }
 
   gate(name, { step, commit }) {

@@ -62,7 +62,7 @@ export class Attempt {
 
   /** Turns go on until the agent has heard all that was sent to it. Undefined means that the gates are next. */
   private async edit(): Promise<RoundEnd | undefined> {
-    const { epic, brief, base, progress } = this.order;
+    const { epic, brief, base, progress, policy } = this.order;
     while (!progress.written || this.mail.queued().length > 0) {
       progress.written = false;
       const turn = await this.timeline.during(
@@ -70,7 +70,7 @@ export class Attempt {
         this.conversation.turn({
           brief: { ...brief, earlier: [...this.mail.seen] },
           base,
-          commitMessage: taskCommitMessage(epic, brief.task),
+          commitMessage: taskCommitMessage(epic, brief.task, policy.commits),
           followUp: progress.followUp,
           repair: repairRound(progress),
         }),

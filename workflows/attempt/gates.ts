@@ -97,7 +97,8 @@ export class AttemptGates {
   }
 
   private fixRequest(name: string): FixRequest {
-    const message = taskCommitMessage(this.order.epic, this.order.brief.task);
+    const { epic, brief, policy } = this.order;
+    const message = taskCommitMessage(epic, brief.task, policy.commits);
     return { ...this.request(name), message: withBody(message, this.conversation.thread.summary) };
   }
 

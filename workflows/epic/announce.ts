@@ -2,6 +2,7 @@ import { setCurrentDetails } from '@temporalio/workflow';
 import { type EpicRecord, isAtRest, isClosed, type Standing } from '../../lib/core/records.ts';
 import { labelState } from '../shared/labels.ts';
 import type { Epic } from './epic.ts';
+import { budgetOf } from './state.ts';
 
 const written = new WeakMap<Epic, string>();
 
@@ -33,6 +34,7 @@ function recordOf(epic: Epic, standing: Standing): EpicRecord {
     ...{ id, project, goal, headline, source, settings, policy, base, wave, startedAt, spend, framing, flags },
     ...standing,
     head: head.commit,
+    budget: budgetOf(epic.state),
     votes: signoff?.commit === head.commit ? signoff.votes : [],
     busy: !isClosed(standing.state) && (pending || !isAtRest(standing.state)),
   };

@@ -42,7 +42,7 @@ export async function tryOn(epic: Epic, onto: Revision, candidates: Candidate[],
   const conflicts: Trial['conflicts'] = [];
   for (const candidate of candidates) {
     const { revision, conflicts: paths } = await rebase(epic, candidate, topOf({ onto, chain }).commit);
-    if (paths.length === 0) chain.push({ candidate, revision });
+    if (paths.length === 0) chain.push({ candidate, revision: await withAuthor(epic, candidate, revision) });
     else conflicts.push({ candidate, paths });
   }
   const top = chain.at(-1);
@@ -58,7 +58,11 @@ async function rebase(epic: Epic, candidate: Candidate, onto: string): Promise<O
   const rebased = await atHome(`${task}: rebase`).rebase(epic.job('barrier'), revision.commit, onto);
   if (rebased.conflicts.length > 0 || rebased.staleLockfiles.length === 0) return rebased;
 
-  const subject = taskCommitMessage(epic.state.id, epic.board.get(task), author ? undefined : '');
+  const subject = taskCommitMessage(
+    epic.state.id,
+    epic.board.get(task),
+    author ? epic.state.policy.commits : { subject: '{title}' },
+  );
   const { red, fixed = rebased.revision } = await atHome(`${task}: relock`).relock({
     step: { ...epic.newJob('gates'), name: 'relock' },
     commit: rebased.revision.commit,
@@ -66,6 +70,12 @@ async function rebase(epic: Epic, candidate: Candidate, onto: string): Promise<O
     message: withBody(subject, author?.attempt.thread.summary),
   });
   return { revision: fixed, conflicts: red ? rebased.staleLockfiles : [] };
+}
+
+/** A person's own commit keeps its author. */
+async function withAuthor(epic: Epic, candidate: Candidate, revision: Revision): Promise<Revision> {
+  if (!candidate.author || !epic.state.policy.commits.author) return revision;
+  return atHome(`${candidate.task}: set the author`).setAuthor(epic.job('barrier'), revision.commit);
 }
 
 /**

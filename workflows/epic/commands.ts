@@ -4,6 +4,7 @@ import { epicBranch, refName } from '../../lib/core/ids.ts';
 import type { Epic } from './epic.ts';
 import { answerObjections, objections } from './signoff.ts';
 import { standingOf } from './standing.ts';
+import { budgetOf } from './state.ts';
 import { changeTask, takeOver } from './task-commands.ts';
 
 /** Undefined means that the verdict comes later. */
@@ -65,11 +66,21 @@ function judgeFraming(epic: Epic, command: Extract<EpicCommand, { type: 'approve
   return {};
 }
 
-function resume(epic: Epic, { fix, reload }: Extract<EpicCommand, { type: 'resume' }>): Outcome {
+function resume(epic: Epic, { fix, reload, budget }: Extract<EpicCommand, { type: 'resume' }>): Outcome {
   const { state } = epic;
   const { signoff, pause } = state;
   const noes = signoff?.concluded ? objections(epic) : [];
   if (fix && !noes.some(({ spec }) => spec)) return notNow(epic, 'has no objection that could become a task');
+  if (budget && (reload ?? state).policy.hasBudget) {
+    return {
+      refused: `The budget of ${state.id} is the one in fleet.yaml.`,
+      hint: `Raise it there, then: fleet resume ${state.id} --reload`,
+    };
+  }
+  if (budget && budget <= (budgetOf(state) ?? 0))
+    return { refused: `${state.id} may spend ${budgetOf(state)} tokens already, and --budget only raises that.` };
+  if (budget) epic.set({ raisedBudget: budget });
+  if (budget && !pause) return {};
   if (!pause && !reload && noes.length === 0) {
     return standingOf(epic).next ? notNow(epic, 'is not paused') : { note: 'It was not paused.' };
   }

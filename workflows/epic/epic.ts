@@ -17,7 +17,7 @@ import { atHome, faultOf } from '../shared/effects.ts';
 import { Mailbox } from '../shared/mailbox.ts';
 import { Mirror } from '../shared/mirror.ts';
 import { Crew } from './crew.ts';
-import { attemptsOf, type Candidate, type EpicState, isLanding, type Pause } from './state.ts';
+import { attemptsOf, budgetOf, type Candidate, type EpicState, isLanding, type Pause } from './state.ts';
 
 /** How far past its limit a history may grow during one long step before no more work is started. */
 const HISTORY_SLACK = 4000;
@@ -86,8 +86,9 @@ export class Epic {
   }
 
   job(folder: string): Job {
-    const { project, settings, base } = this.state;
-    return { project, settings, userCommit: base.commit, folder };
+    const { id, project, settings, base } = this.state;
+    const tokens = budgetOf(this.state);
+    return { project, settings, userCommit: base.commit, folder, budget: tokens ? { epic: id, tokens } : undefined };
   }
 
   /** A job in a folder that has not been used before. */

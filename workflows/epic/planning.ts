@@ -3,6 +3,7 @@ import type { Brief } from '../../lib/core/brief.ts';
 import type { BlobId } from '../../lib/core/ids.ts';
 import type { Reading } from '../../lib/core/reviews.ts';
 import { newTask } from '../../lib/core/task.ts';
+import { hintForRedBase } from '../../lib/domain/hints.ts';
 import { atHome, halt } from '../shared/effects.ts';
 import type { Epic } from './epic.ts';
 import { waveGate } from './wave-gate.ts';
@@ -17,9 +18,7 @@ export async function checkBase(epic: Epic): Promise<void> {
     const red = state.redBase ? undefined : await waveGate(epic, head, 'base');
     if (!red) return epic.set({ phase: state.planned ? 'building' : 'framing' });
     const reason = `The base is red, so no agent was started. ${red.reason}`;
-    epic.set({
-      ending: { state: 'failed', reason, next: 'Make it green, or let the first task do that: add --red-base' },
-    });
+    epic.set({ ending: { state: 'failed', reason, next: hintForRedBase(red) } });
   });
 }
 

@@ -42,7 +42,7 @@ async function land(epic: Epic, id: string, commit: string): Promise<Outcome> {
     commit,
     head: state.head.commit,
     baseRef: state.base.ref,
-    message: taskCommitMessage(state.id, task, ''),
+    message: taskCommitMessage(state.id, task, { subject: '{title}' }),
   };
   const change = await atHome(`${id}: copy your commit`).squash(epic.job('barrier'), work);
   if (!change) {

@@ -15,7 +15,8 @@ export function standingOf(epic: Epic): Standing {
   if (pause) {
     const reason = [pause.reason, pause.hint].filter(Boolean).join('\n');
     const reload = pause.by === 'fleet' && reason.includes('fleet.yaml') ? ' --reload' : '';
-    return { state: 'paused', reason, next: `fleet resume ${id}${reload}` };
+    const [named] = /fleet resume \S+ --\S.*$/.exec(pause.hint ?? '') ?? [];
+    return { state: 'paused', reason, next: named ?? `fleet resume ${id}${reload}` };
   }
   switch (phase) {
     case 'base':
@@ -108,10 +109,10 @@ function obstacleAt(epic: Epic, task: Task): { why: string; next: string } | und
   }
   if (needs.length > 0) return undefined;
   if (!task.spec) return { why: `${task.id} has no spec`, next: `${command('edit')} --spec TEXT` };
+  // Made ready as it is, a stuck task would only fail again.
+  if (task.state === 'spec_needed' && task.attempts > 0)
+    return { why: `${task.id} is stuck`, next: `${command('edit')} --spec TEXT && ${command('ready')}` };
   if (task.state === 'spec_needed')
-    return {
-      why: `${task.id} ${task.attempts > 0 ? 'is stuck' : 'is held back; its spec may say why'}`,
-      next: command('ready'),
-    };
+    return { why: `${task.id} is held back; its spec may say why`, next: command('ready') };
   return { why: `${task.id} is manual${task.reason && ` (${oneLine(task.reason, 120)})`}`, next: command('ready') };
 }

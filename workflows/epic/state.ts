@@ -7,6 +7,7 @@ import type { GateName } from '../../lib/core/policy.ts';
 import type { EpicRecord, Standing } from '../../lib/core/records.ts';
 import type { Framing, Vote } from '../../lib/core/reviews.ts';
 import { newTask, type Suspended, type Task } from '../../lib/core/task.ts';
+import { defaultBudget } from '../../lib/domain/budget.ts';
 import type { Flag } from '../../lib/domain/flags.ts';
 import type { Allowance } from '../../lib/domain/permission.ts';
 import type { EpicStart, Fault, Report } from '../contract.ts';
@@ -128,6 +129,8 @@ export interface EpicState extends Omit<EpicStart, 'plan'> {
   flags: Flag[];
 
   spend: EpicRecord['spend'];
+  /** In tokens, from `fleet resume --budget`. */
+  raisedBudget?: number;
   /** Numbers jobs and dispatches. */
   serial: number;
   desk: DeskState;
@@ -181,6 +184,11 @@ export function grantedBy({ framing, defaults }: EpicState): Pick<Task, 'may_tou
 /** Whether a task's commit is on its way to the branch, so that it is too late to change it. */
 export const isLanding = ({ publishing }: EpicState, task: string): boolean =>
   !!publishing?.landed.some(({ candidate }) => candidate.task === task);
+
+/** Fleet's own bound on spend, in tokens. A budget in the config replaces it. */
+export function budgetOf({ policy, tasks, raisedBudget = 0 }: EpicState): number | undefined {
+  return policy.hasBudget ? undefined : Math.max(defaultBudget(tasks), raisedBudget);
+}
 
 /** With `--red-base`, until a first task has made it green. */
 export const isRepairing = (state: EpicState): boolean => state.redBase && state.head.commit === state.base.commit;

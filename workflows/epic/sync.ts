@@ -1,7 +1,7 @@
 // Merges the base into the epic. It is gated like a wave.
 import type { Merged } from '../../activities/branch.ts';
 import type { Outcome } from '../../lib/core/commands.ts';
-import { commitMessage } from '../../lib/core/commit-message.ts';
+import { commitMessage, signoffOf } from '../../lib/core/commit-message.ts';
 import { epicBranch, refName } from '../../lib/core/ids.ts';
 import { withAllowance } from '../../lib/domain/permission.ts';
 import { atHome } from '../shared/effects.ts';
@@ -10,7 +10,10 @@ import type { Epic } from './epic.ts';
 import { MergeResolution } from './merge-resolution.ts';
 
 function messageOf({ state }: Epic): string {
-  return commitMessage(`Merge ${refName(state.base.ref)} into ${epicBranch(state.id)}`, { 'Fleet-Epic': state.id });
+  return commitMessage(`Merge ${refName(state.base.ref)} into ${epicBranch(state.id)}`, {
+    'Fleet-Epic': state.id,
+    ...signoffOf(state.policy.commits),
+  });
 }
 
 export function mergeBase(epic: Epic, base: string): Promise<Merged> {
