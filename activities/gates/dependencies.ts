@@ -9,7 +9,8 @@ import { removeTree } from '../../lib/host/remove-tree.ts';
 import { treeChanges } from '../../lib/host/repo/objects.ts';
 import { copyFolder } from '../../lib/host/sandbox/copy-layer.ts';
 import { registrySettings } from '../../lib/host/sandbox/registries.ts';
-import { trackReads } from '../../lib/workspace/read-tracking.ts';
+import { isDependencyFolder } from '../../lib/workspace/dependency-folders.ts';
+import { findCopies, trackReads } from '../../lib/workspace/read-tracking.ts';
 import { affectsSetup, type SetupInputs, setupInputs } from '../../lib/workspace/setup-inputs.ts';
 import type { Bench } from '../host/bench.ts';
 import type { Work } from '../host/host.ts';
@@ -63,6 +64,21 @@ export class Dependencies {
     return result;
   }
 
+  /** What has been installed already for a commit, if anything. It runs nothing. */
+  async find(work: Work, commit: string): Promise<Installed | undefined> {
+    if (!work.config.setup) return undefined;
+    const key = await this.keyOf(work, commit);
+    const checked = new Set<Installed>();
+    // Installations come and go while this waits for git.
+    const next = (): Installed | undefined => this.kept.find((other) => other.key === key && !checked.has(other));
+    for (let installed = next(); installed; installed = next()) {
+      checked.add(installed);
+      if (!(await this.isStale(work, installed, commit)) && this.kept.includes(installed))
+        return this.touch(work, installed);
+    }
+    return undefined;
+  }
+
   /**
    * Runs a package manager in the bench. On an agent's commit it reaches only the project's registries, and what
    * it reached on the user's own commit.
@@ -110,17 +126,12 @@ export class Dependencies {
   /** @param seed An installation whose downloads a new one starts with. */
   private async install(work: Work, commit: string, seed?: Installed): Promise<Installation> {
     const key = await this.keyOf(work, commit);
-    const checked = new Set<Installed>();
     for (;;) {
-      const installed = this.kept.find((other) => other.key === key && !checked.has(other));
-      if (installed) {
-        checked.add(installed);
-        if (!(await this.isStale(work, installed, commit)) && this.kept.includes(installed))
-          return { installed: this.touch(work, installed) };
-        continue;
-      }
+      const installed = await this.find(work, commit);
+      if (installed) return { installed };
       // The first run on these manifests mostly serves every commit that has them, so it is worth waiting for.
-      const run = [...this.running].find((other) => other.key === key && (other.commit === commit || !checked.size));
+      const isFirst = this.kept.every((other) => other.key !== key);
+      const run = [...this.running].find((other) => other.key === key && (other.commit === commit || isFirst));
       if (!run) return this.start(work, { id: randomUUID().slice(0, 13), key, commit }, seed);
       if (run.commit === commit) return run.result;
       await Promise.allSettled([run.result]);
@@ -174,6 +185,8 @@ export class Dependencies {
       renameSync(join(bench.workspace.path, path), source);
       return { path, source, isFolder: lstatSync(source).isDirectory() };
     });
+    const built = outputs.flatMap(({ path, source }) => (isDependencyFolder(path) ? [] : source));
+    reads?.files.push(...(await findCopies(bench.workspace.path, built)));
     const inputs = setupInputs(reads, { outputs: outputs.map(({ path }) => path), home });
     const installed = { ...name, inputs, home, outputs };
     await writeJson(join(folder, RECORD), installed);

@@ -6,6 +6,7 @@ import { listTree, readBlobs } from '../../lib/host/repo/objects.ts';
 /** Finds the files of a commit that decide what `setup` installs. */
 export class Manifests {
   private readonly fingerprints = new Memo<string>(100);
+  private readonly hosts = new Memo<string[]>(4);
   /** The commit that was last listed whole. Most others differ from it in no such file, which is far quicker to see. */
   private last?: { commit: string; fingerprint: string };
 
@@ -23,12 +24,14 @@ export class Manifests {
   }
 
   /** The hosts that `commands` would download from at a commit, whether or not it has any dependency yet. */
-  async registries(commit: string, commands: string): Promise<string[]> {
-    const files = await this.list(commit);
-    const ids = files.flatMap(([path, id]) => (canNameRegistry(path) ? id : []));
-    const texts = [...(await readBlobs(this.git, ids)).values()];
-    const paths = files.map(([path]) => path);
-    return [...defaultRegistries(paths, commands), ...texts.flatMap(registriesNamedIn)];
+  registries(commit: string, commands: string): Promise<string[]> {
+    return this.hosts.get(`${commit} ${commands}`, async () => {
+      const files = await this.list(commit);
+      const ids = files.flatMap(([path, id]) => (canNameRegistry(path) ? id : []));
+      const texts = [...(await readBlobs(this.git, ids)).values()];
+      const paths = files.map(([path]) => path);
+      return [...defaultRegistries(paths, commands), ...texts.flatMap(registriesNamedIn)];
+    });
   }
 
   private async list(commit: string): Promise<[path: string, id: string][]> {

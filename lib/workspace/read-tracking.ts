@@ -1,6 +1,8 @@
 // Finds out what a program read from the access times that the kernel keeps, which needs no tracer and no privilege.
+import { createHash } from 'node:crypto';
 import { lstatSync, lutimesSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { LIMITS } from '../core/limits.ts';
 import { pathInside } from '../host/inside.ts';
 import { survey } from '../host/repo/survey.ts';
 
@@ -38,6 +40,40 @@ export async function trackReads(top: string): Promise<() => Reads | undefined> 
     return { files: files.filter((path) => isSeenEmpty(path) || isRead(path)), folders: [...listed], unlisted };
   };
 }
+
+/**
+ * The files of a tree that have a copy at or beneath one of `places`. Where a filesystem shares a copy's blocks with the
+ * original, as Btrfs, XFS and APFS do, nothing is read to make it.
+ */
+export async function findCopies(top: string, places: string[]): Promise<string[]> {
+  if (places.length === 0) return [];
+  const bySize = new Map<number, string[]>();
+  for (const place of places) {
+    const inside = lstatSync(place).isDirectory() ? [...(await survey(place)).found.keys()] : [''];
+    for (const file of inside.map((path) => join(place, path))) {
+      const size = sizeOf(file);
+      if (size)
+        bySize
+          .set(size, bySize.get(size) ?? [])
+          .get(size)
+          ?.push(file);
+    }
+  }
+  const alike = [...(await survey(top)).found].filter(
+    ([path, { size }]) => bySize.has(size) && sizeOf(join(top, path)),
+  );
+  const sizes = new Set(alike.map(([, { size }]) => size));
+  const copied = new Set([...sizes].flatMap((size) => bySize.get(size) ?? []).map(digestOf));
+  return alike.flatMap(([path]) => (copied.has(digestOf(join(top, path))) ? path : []));
+}
+
+/** Zero for anything but a plain file of a size that is quick to compare. */
+function sizeOf(path: string): number {
+  const stats = lstatSync(path);
+  return stats.isFile() && stats.size <= LIMITS.newFileBytes ? stats.size : 0;
+}
+
+const digestOf = (file: string): string => createHash('sha256').update(readFileSync(file)).digest('hex');
 
 function forgetReads(path: string): void {
   lutimesSync(path, LONG_AGO, lstatSync(path).mtimeMs / 1000);

@@ -18,7 +18,7 @@ const HOME_CACHES = /^(\.cache|\.config|\.npm|go\/pkg|\.cargo\/(registry|git|\w+
 export function setupInputs(reads: Reads | undefined, made: { outputs: string[]; home: string }): SetupInputs {
   if (made.outputs.length === 0 && !holdsMoreThanCaches(made.home)) return 'none';
   if (!reads) return made.outputs.length > 0 && made.outputs.every(isDependencyFolder) ? 'none' : 'all';
-  const files = reads.files.filter((path) => !isDependencyFile(path));
+  const files = [...new Set(reads.files)].filter((path) => !isDependencyFile(path));
   return files.length === 0 && reads.folders.every((path) => path === '.') ? 'none' : { ...reads, files };
 }
 

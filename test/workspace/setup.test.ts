@@ -66,6 +66,23 @@ test('a setup that reads the source only to fill a cache does not run again', as
   expect(runs()).toBe(1);
 });
 
+test('a file counts that setup copied without a read that the filesystem recorded', async () => {
+  const { testAfter, runs } = await withSetup('mkdir dist; cp src/a dist; touch -a -d @1 src/a', {
+    files: { 'src/a': 'one\n', 'src/b': 'two\n' },
+    test: 'cmp src/a dist/a',
+  });
+  expect([await testAfter('echo more >src/b'), runs()]).toEqual([undefined, 1]);
+  expect([await testAfter('echo more >src/a'), runs()]).toEqual([undefined, 2]);
+});
+
+test('commits that ask at once share one run', async () => {
+  const { base, edit, test, runs } = await withSetup('mkdir node_modules', {});
+  const first = await edit('echo {} >package.json');
+  const second = await edit('echo >other', { on: first.commit });
+  await Promise.all([base, first.commit, second.commit, first.commit].map(test));
+  expect(runs()).toBe(2);
+});
+
 test('where reads are not recorded, a setup that makes more than dependency folders depends on every file', () => {
   const inputs = (...outputs) => setupInputs(undefined, { outputs, home: fleet.folder });
   expect([inputs('web/node_modules'), inputs('node_modules', 'dist')]).toEqual(['none', 'all']);
