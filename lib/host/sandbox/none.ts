@@ -10,6 +10,7 @@ import { copyFolder, copyLayer, copyOf } from './copy-layer.ts';
 import { type Insert, insertsOf, isObstructed } from './inserts.ts';
 import { variablesLike } from './managers.ts';
 import { hasNetwork } from './network/gateway.ts';
+import { startOrphanWatchdog } from './orphans.ts';
 import type { Box, Sandbox, SandboxOptions, Sandboxed } from './sandbox.ts';
 import { baseEnvironment, findToolchains } from './toolchains.ts';
 import { granted } from './view.ts';
@@ -26,17 +27,19 @@ export async function openNone({ userEnv, hidden }: SandboxOptions): Promise<San
     await Promise.all([home, state].map((folder) => mkdir(folder, { recursive: true })));
     const env = { ...baseEnvironment(toolchains, inside(box)), ...(hasNetwork(box.network) && forNetwork), ...box.env };
     const loans: (() => Promise<void>)[] = [];
-    const takeBack = async (): Promise<void> => {
+    const orphans = await startOrphanWatchdog();
+    const cleanUp = async (): Promise<void> => {
+      await orphans.killAll();
       for (const loan of loans.toReversed()) await loan();
     };
     try {
       for (const insert of insertsOf(box)) {
         if (!isObstructed(box.workspace, insert.at)) loans.push(await lend(insert, box.workspace));
       }
-      const running = start(command, { cwd: box.workspace, env });
-      return { ...running, exit: running.exit.finally(takeBack), traffic: () => ({ reached: [], refused: [] }) };
+      const running = start(command, { cwd: box.workspace, env: { ...env, ...orphans.env } });
+      return { ...running, exit: running.exit.finally(cleanUp), traffic: () => ({ reached: [], refused: [] }) };
     } catch (error) {
-      await takeBack();
+      await cleanUp();
       throw error;
     }
   }
