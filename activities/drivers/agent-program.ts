@@ -20,7 +20,7 @@ export interface AgentProgram {
   /** The logins that the user has for it. */
   logins(userEnv: NodeJS.ProcessEnv): Promise<Login[]>;
   /** The part of the user's set-up that this agent gets. */
-  access(agent: AgentConfig, userEnv: NodeJS.ProcessEnv): Promise<Access>;
+  access(agent: AgentConfig, userEnv: NodeJS.ProcessEnv, checkout?: string): Promise<Access>;
   /** How to have it answer a prompt on stdin with no shell and no saved session. That renews an expired login. */
   ping(access: Access): { args: string[]; env?: Environment };
   /** How to start it for a turn. */

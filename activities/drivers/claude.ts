@@ -4,20 +4,36 @@ import type { AgentProgram, Ending, Link } from './agent-program.ts';
 import { ClaudeMeter, spending } from './claude-meter.ts';
 import type { Turn } from './driver.ts';
 import { UNGUARDED } from './guard.ts';
+import { shareInstructions } from './instructions.ts';
 import { claudeAccess, claudeLogins } from './logins/claude.ts';
 import { mayRetry, type ModelFailure } from './model-failure.ts';
 import { blocks, callLine, reader, textOf } from './reading.ts';
 import { asProse, Steering } from './steering.ts';
 
 /** The others wait for a person, work on after the turn, or need the web. */
-const TOOLS = 'Bash,Read,Edit,Write,Glob,Grep,NotebookEdit,Task';
+const TOOLS = 'Bash,Read,Edit,Write,Glob,Grep,NotebookEdit,Task,Skill';
 const NO_SETTINGS = ['--setting-sources', '', '--strict-mcp-config'];
+
+// Claude Code reads a repository's instructions, skills and subagents only along with its settings. These outrank them.
+const REPOSITORY_SETTINGS = ['--setting-sources', 'project', '--strict-mcp-config'];
+const OVERRIDES = { disableAllHooks: true };
+
+const SHARED = 'fleet-instructions';
+const INSTRUCTIONS = shareInstructions({
+  readsFirstOf: ['CLAUDE.md', 'AGENTS.md'],
+  readsAlways: ['.claude/CLAUDE.md'],
+  readsSkillsIn: ['.claude/skills'],
+  personalFile: `"$HOME/${SHARED}/CLAUDE.md"`,
+  personalSkills: `"$HOME/${SHARED}/.claude/skills"`,
+});
 
 const ENV = {
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
   CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
   CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK: '1',
-  // With `--add-dir .`, this brings back the CLAUDE.md that goes with the repository's settings.
+  // The repository's settings cannot change the provider or the login.
+  CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: '1',
+  // Reads the CLAUDE.md of a folder that `--add-dir` names.
   CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD: '1',
   // Saves the session before it reports the result.
   CLAUDE_CODE_EAGER_FLUSH: '1',
@@ -36,15 +52,17 @@ export const claude: AgentProgram = {
     args: ['--print', '--tools', '', '--no-session-persistence', '--model', 'haiku', ...NO_SETTINGS],
     env: { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1' },
   }),
-  start: (turn, { modelArgs }) => ({
+  start: (turn, { modelArgs, settings }) => ({
     args: [
       ...['--print', '--input-format', 'stream-json', '--output-format', 'stream-json', '--verbose'],
-      ...['--replay-user-messages', '--include-partial-messages', '--add-dir', '.', '--tools', TOOLS, ...NO_SETTINGS],
+      ...['--replay-user-messages', '--include-partial-messages', '--tools', TOOLS],
+      ...[...REPOSITORY_SETTINGS, '--settings', JSON.stringify({ ...settings, ...OVERRIDES })],
       ...['--permission-mode', 'acceptEdits', '--permission-prompt-tool', 'stdio', ...modelArgs],
       ...(turn.session ? ['--resume', turn.session] : []),
       ...turn.agent.args,
     ],
     env: { ...ENV, CLAUDE_CONFIG_DIR: `${turn.state.inside}/claude` },
+    prelude: `${INSTRUCTIONS}\nset -- "$@" --add-dir "$HOME/${SHARED}"`,
     talk: (link) => talk(turn, link),
   }),
 };
@@ -203,7 +221,8 @@ function talk(turn: Turn, link: Link): (event: object) => void {
         } else {
           const latest = {
             status: heard.error_status ?? undefined,
-            message: heard.error,
+            // That is its word for any request that got no answer.
+            message: heard.error === 'unknown' && !heard.error_status ? 'The connection failed.' : heard.error,
             resetsAt: Date.now() + heard.retry_delay_ms,
           };
           if (mayRetry(latest, ++retries)) return link.log(`Trying again: ${heard.error}`);

@@ -3,10 +3,18 @@ import { z } from 'zod';
 import type { AgentProgram, Ending, Link } from './agent-program.ts';
 import type { Turn } from './driver.ts';
 import { retryTime } from './inside/refusals.ts';
+import { shareInstructions } from './instructions.ts';
 import type { Access } from './logins/access.ts';
 import { codexAccess, codexLogins } from './logins/codex.ts';
 import { mayRetry, type ModelFailure } from './model-failure.ts';
 import { amount, callLine, inJson, reader } from './reading.ts';
+
+const INSTRUCTIONS = shareInstructions({
+  readsFirstOf: ['AGENTS.override.md', 'AGENTS.md'],
+  readsSkillsIn: ['.agents/skills', '.codex/skills'],
+  personalFile: '"$CODEX_HOME/AGENTS.md"',
+  personalSkills: '"$HOME/.agents/skills"',
+});
 
 export const codex: AgentProgram = {
   name: 'codex',
@@ -29,7 +37,7 @@ export const codex: AgentProgram = {
     args: ['app-server', ...turn.agent.args],
     // Only its log tells until when a 429 lasts.
     env: { CODEX_HOME: `${turn.state.inside}/codex`, LOG_FORMAT: 'json', RUST_LOG: 'codex_http_client::client=debug' },
-    prelude: 'mkdir -p "$CODEX_HOME"; ln -sf "$HOME/.codex/config.toml" "$CODEX_HOME/config.toml"',
+    prelude: `${INSTRUCTIONS}\nln -sf "$HOME/.codex/config.toml" "$CODEX_HOME/config.toml"`,
     logsJson: true,
     talk: (link) => talk(turn, access, link),
   }),
@@ -107,7 +115,8 @@ const STATUS_OF: Record<string, number> = {
 function statusOf({ codexErrorInfo: info, message }: TurnError): number | undefined {
   if (typeof info !== 'string') return Object.values(info ?? {})[0]?.httpStatusCode ?? undefined;
   // For a 400, Codex passes on the body and nothing else.
-  return STATUS_OF[info] ?? (message.startsWith('{') ? 400 : undefined);
+  const named = message.startsWith('{') ? '400' : /^unexpected status (\d{3})/.exec(message)?.[1];
+  return STATUS_OF[info] ?? (named ? Number(named) : undefined);
 }
 
 function talk(turn: Turn, { signIn }: Access, link: Link): (event: object) => void {

@@ -1,6 +1,7 @@
 import type { AgentConfig } from '../../lib/core/config.ts';
 import type { Usage } from '../../lib/core/usage.ts';
-import type { Environment, Running } from '../../lib/host/process.ts';
+import type { Environment } from '../../lib/host/process.ts';
+import type { Sandboxed } from '../../lib/host/sandbox/sandbox.ts';
 
 /** Speaks to one agent program. Timeouts, step caps, budgets, logs and the sandbox belong to the caller. */
 export interface Driver {
@@ -16,6 +17,8 @@ export interface Turn {
   prompt: string;
   /** The environment that the user started Fleet with: where the driver finds this agent's keys, logins and PATH. */
   userEnv: NodeJS.ProcessEnv;
+  /** The user's own checkout, where a program's settings may choose its model or its login. */
+  checkout?: string;
   /** A folder that all turns of one conversation share, as the host and as the program see it. The agent can write it. */
   state: { host: string; inside: string };
   /** A folder of the same conversation that the agent cannot see, for what the host must be able to trust. */
@@ -25,7 +28,7 @@ export interface Turn {
   /** A crash cut this same turn short, and the workspace is as it was left. Only ever set for a guarded driver. */
   interrupted: boolean;
   /** Starts the program in the sandbox. The caller kills it when a limit is hit, and in any case once `run` returns. */
-  launch(program: Program): Promise<Running>;
+  launch(program: Program): Promise<Sandboxed>;
   report(event: TurnEvent): void;
   /** A driver that can prove delivery calls this once its program takes messages, and reports `delivered` for each. */
   onMessage(steer: (message: { id: string; text: string }) => void): void;

@@ -27,7 +27,7 @@ const RESULT_LENGTH = 4000;
 const INCIDENTAL = new Set(['description', 'timeout']);
 
 /** Reading them again is harmless, and a subagent's own calls are guarded one by one. */
-const HARMLESS = new Set(['read', 'grep', 'find', 'ls', 'Read', 'Glob', 'Grep', 'Task', 'Agent']);
+const HARMLESS = new Set(['read', 'grep', 'find', 'ls', 'Read', 'Glob', 'Grep', 'Task', 'Agent', 'Skill']);
 
 /** The end of a turn whose program did not prove that it asks the guard. */
 export const UNGUARDED: TurnEnd = {

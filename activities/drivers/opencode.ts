@@ -2,6 +2,7 @@ import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
 import { type AgentProgram, type Ending, INSIDE, type Link } from './agent-program.ts';
 import type { Turn } from './driver.ts';
+import { shareInstructions } from './instructions.ts';
 import { opencodeAccess, opencodeLogins } from './logins/opencode.ts';
 import { mayRetry } from './model-failure.ts';
 import { amount, callLine, priceOf, reader } from './reading.ts';
@@ -9,13 +10,8 @@ import { amount, callLine, priceOf, reader } from './reading.ts';
 /** opencode asks again without end when a stream stops short. */
 const MAX_CUT_STREAMS = 3;
 
-const CONFIG = {
-  plugin: [pathToFileURL(`${INSIDE}/opencode-plugin.js`).href],
-  // Turning the repository's config off turns these off too.
-  instructions: ['{env:PWD}/AGENTS.md', '{env:PWD}/CLAUDE.md'],
-  share: 'disabled',
-  snapshot: false,
-};
+const CONFIG = { share: 'disabled', snapshot: false };
+const PLUGIN = `export * from ${JSON.stringify(pathToFileURL(`${INSIDE}/opencode-plugin.js`).href)};`;
 
 // opencode would go back to the folder in which a session began, and a later turn may have another workspace.
 const MOVE_SESSIONS = `f="$OPENCODE_DB.folder"
@@ -23,6 +19,15 @@ if [ -f "$f" ] && [ "$(cat "$f")" != "$PWD" ]; then
   program db "update session set directory = '$(printf %s "$PWD" | sed "s/'/''/g")'" </dev/null >/dev/null
 fi
 printf %s "$PWD" >"$f"`;
+
+// Turning the repository's config off turns its instructions and its subagents off too.
+const INSTRUCTIONS = shareInstructions({
+  readsFirstOf: [],
+  readsSkillsIn: ['.agents/skills', '.claude/skills'],
+  personalFile: '"$HOME/.config/opencode/AGENTS.md"',
+  personalSkills: '"$HOME/.agents/skills"',
+});
+const SUBAGENTS = 'for name in agent agents; do ln -sfn "$PWD/.opencode/$name" "$HOME/.config/opencode/$name"; done';
 
 const ENV = {
   OPENCODE_DISABLE_PROJECT_CONFIG: '1',
@@ -48,13 +53,14 @@ export const opencode: AgentProgram = {
       ...turn.agent.args,
     ],
     env: { ...ENV, OPENCODE_CONFIG_CONTENT: JSON.stringify(CONFIG), OPENCODE_DB: `${turn.state.inside}/opencode.db` },
-    // Unless it looks installed, opencode fetches its plugin library from npm before it loads any plugin.
     files: {
+      '.config/opencode/plugin/fleet.js': PLUGIN,
+      // Unless it looks installed, opencode fetches its plugin library from npm before it loads any plugin.
       '.config/opencode/node_modules/.keep': '',
       '.config/opencode/package-lock.json': '{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}',
     },
     read: [INSIDE],
-    prelude: MOVE_SESSIONS,
+    prelude: [INSTRUCTIONS, SUBAGENTS, MOVE_SESSIONS].join('\n'),
     forgot: /Session not found/,
     talk: (link) => talk(turn, link),
   }),
@@ -73,7 +79,9 @@ const step = z.object({
 
 const error = z.object({
   name: z.string(),
-  data: z.object({ message: z.string().optional(), statusCode: z.number().optional() }).prefault({}),
+  data: z
+    .object({ message: z.string().optional(), statusCode: z.number().optional(), responseBody: z.string().optional() })
+    .prefault({}),
 });
 
 const event = z.discriminatedUnion('type', [
@@ -91,6 +99,7 @@ const event = z.discriminatedUnion('type', [
     attempt: z.number(),
     message: z.string(),
     status: z.number().optional(),
+    body: z.string().optional(),
     resetsAt: z.number().optional(),
   }),
 ]);
@@ -148,9 +157,10 @@ function stepOutcome(reason: string, message: string): Ending | undefined {
   return { kind: 'failed', reason: `The model stopped early, for the reason "${reason}".` };
 }
 
-function errorOutcome({ name, data: { message = name, statusCode } }: z.infer<typeof error>): Ending {
+function errorOutcome({ name, data: { message = name, statusCode, responseBody } }: z.infer<typeof error>): Ending {
   if (name === 'ProviderAuthError') return { kind: 'unanswered', status: 401, message };
   if (/^Model not found/.test(message)) return { kind: 'unanswered', status: 404, message };
-  if (name === 'APIError' || name === 'UnknownError') return { kind: 'unanswered', status: statusCode, message };
+  if (name === 'APIError' || name === 'UnknownError')
+    return { kind: 'unanswered', status: statusCode, message, body: responseBody };
   return { kind: 'failed', reason: `opencode gave up: ${message}` };
 }

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { INSIDE, type AgentProgram, type Ending, type Link } from './agent-program.ts';
 import type { Turn } from './driver.ts';
 import { UNGUARDED } from './guard.ts';
+import { shareInstructions } from './instructions.ts';
 import { piAccess, piLogins } from './logins/pi.ts';
 import { mayRetry, type ModelFailure } from './model-failure.ts';
 import { amount, blocks, callLine, inJson, priceOf, reader, textOf } from './reading.ts';
@@ -10,6 +11,13 @@ import { asProse, Steering } from './steering.ts';
 
 // pi would go back to the folder in which a session began, and a later turn may have another workspace.
 const FORGET_FOLDER = `f=$FLEET_SESSION_FILE; [ ! -f "$f" ] || { sed '1s/,"cwd":"[^"]*"//' "$f" >"$f.new"; mv "$f.new" "$f"; }`;
+
+const INSTRUCTIONS = shareInstructions({
+  readsFirstOf: ['AGENTS.md', 'CLAUDE.md'],
+  readsSkillsIn: ['.agents/skills', '.pi/skills'],
+  personalFile: '"$HOME/.pi/agent/AGENTS.md"',
+  personalSkills: '"$HOME/.agents/skills"',
+});
 
 export const pi: AgentProgram = {
   name: 'pi',
@@ -31,7 +39,7 @@ export const pi: AgentProgram = {
       ],
       env: { FLEET_SESSION_FILE: file },
       read: [INSIDE],
-      prelude: FORGET_FOLDER,
+      prelude: `${INSTRUCTIONS}\n${FORGET_FOLDER}`,
       talk: (link) => talk(turn, session, link),
     };
   },
@@ -50,7 +58,7 @@ const fromExtension = z.discriminatedUnion('fleet', [
   z.object({ fleet: z.literal('loaded') }),
   z.object({
     fleet: z.literal('call'),
-    refusal: z.object({ status: z.number(), resetsAt: z.number().optional() }).optional(),
+    refusal: z.object({ status: z.number(), body: z.string(), resetsAt: z.number().optional() }).optional(),
   }),
   z.object({ fleet: z.literal('before'), id: z.string(), tool: z.string(), input: z.record(z.string(), z.unknown()) }),
   z.object({ fleet: z.literal('after'), id: z.string(), result: z.string() }),

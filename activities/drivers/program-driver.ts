@@ -4,13 +4,14 @@ import { shellWord } from '../../lib/core/shell-word.ts';
 import { printable } from '../../lib/core/text.ts';
 import { requireInstallation } from '../../lib/host/installation.ts';
 import type { Running } from '../../lib/host/process.ts';
+import type { Sandboxed } from '../../lib/host/sandbox/sandbox.ts';
 import type { AgentProgram, Ending, Start } from './agent-program.ts';
 import type { Driver, Program, Turn, TurnEnd } from './driver.ts';
 import { Guard } from './guard.ts';
 import { jsonLines } from './json-lines.ts';
 import type { Access } from './logins/access.ts';
 import { hasLapsed, renewedAccess } from './logins/renewal.ts';
-import { endFor } from './model-failure.ts';
+import { endFor, isRefusedLogin } from './model-failure.ts';
 import { Tail } from './tail.ts';
 
 const REASON_LENGTH = 2000;
@@ -33,10 +34,11 @@ async function run(program: AgentProgram, turn: Turn): Promise<TurnEnd> {
   const command = [installation.program, ...(turn.agent.command?.slice(1) ?? [])];
   const access = await renewedAccess(program, command, turn);
   const startedAt = Date.now();
+  let running: Sandboxed | undefined;
 
   const attend = async (session?: string): Promise<Exclude<Ending, { kind: 'forgotten' }>> => {
     const start = program.start({ ...turn, session, prompt: turn.prompt + guard.briefing() }, access);
-    const running = await turn.launch(launchOf(command, installation.paths, start, access));
+    running = await turn.launch(launchOf(command, installation.paths, start, access));
     const ending = await converse(program.name, running, start, turn, guard);
     if (ending.kind !== 'forgotten') return ending;
     if (!session) return { kind: 'fault', reason: `${program.name} lost its session.` };
@@ -49,10 +51,16 @@ async function run(program: AgentProgram, turn: Turn): Promise<TurnEnd> {
   if (ending.kind !== 'unanswered') return ending;
 
   turn.report({ type: 'log', text: `The model call failed: ${ending.message}\n` });
-  if (ending.status === 401 && hasLapsed(access, await program.access(turn.agent, turn.userEnv), startedAt)) {
-    return { kind: 'fault', reason: 'The access token ran out during the turn.' };
+  if (isRefusedLogin(ending)) {
+    const current = await program.access(turn.agent, turn.userEnv, turn.checkout);
+    const reason = `The key from ${access.source} ran out during the turn: ${ending.message}`;
+    if (hasLapsed(access, current, startedAt)) return { kind: 'fault', reason };
   }
-  return endFor(ending, { source: access.source, hint: program.loginHint });
+  const end = endFor(ending, { source: access.source, hint: program.loginHint });
+  // No wait helps where it is the sandbox that stands between the program and its provider.
+  const { reached = [], refused = [] } = running?.traffic() ?? {};
+  const isShutOut = ending.status === undefined && refused.length > 0 && reached.length === 0;
+  return end.kind === 'fault' && isShutOut ? { kind: 'fault', reason: end.reason } : end;
 }
 
 /** The files travel in variables and are written from inside, so the host never opens a path that an agent controls. */

@@ -12,6 +12,8 @@ export interface ModelRequest {
   /** The API key or access token that came with it. */
   key: string;
   messages: Message[];
+  /** As it was sent. */
+  body: Body;
   /** Whether the program offered the model a shell tool. */
   hasShell: boolean;
   /** All messages but the system's, as one text. */
@@ -23,7 +25,7 @@ export interface ModelRequest {
 export type Reply =
   | { kind: 'answer'; answer: Answer }
   | { kind: 'shell'; command: string }
-  | { kind: 'fail'; status: number; retryAfterSeconds?: number; message?: string }
+  | { kind: 'fail'; status: number; retryAfterSeconds?: number; message?: string; code?: string }
   | { kind: 'stall' | 'drop' };
 
 export type Script = (request: ModelRequest) => Reply | Promise<Reply>;
@@ -33,7 +35,10 @@ export const say = (text: string): Reply => ({ kind: 'answer', answer: { text } 
 export const shell = (command: string): Reply => ({ kind: 'shell', command });
 /** Calls a tool that only one program has. */
 export const tool = (name: string, input: object): Reply => ({ kind: 'answer', answer: { tool: name, input } });
-export const fail = (status: number, more: { retryAfterSeconds?: number; message?: string } = {}): Reply => ({
+export const fail = (
+  status: number,
+  more: { retryAfterSeconds?: number; message?: string; code?: string } = {},
+): Reply => ({
   kind: 'fail',
   status,
   ...more,
@@ -94,6 +99,7 @@ async function serve(server: ModelServer, incoming: IncomingMessage, response: S
     model: body.model,
     key: authorization?.replace('Bearer ', '') ?? String(apiKey),
     messages,
+    body,
     hasShell: shellOf(body) !== undefined,
     text: messages.flatMap(({ role, text }) => (role === 'system' ? [] : [text])).join('\n'),
     results: sinceAnswer.flatMap(({ role, text }) => (role === 'result' ? [text] : [])),
@@ -127,8 +133,12 @@ const ERROR_TYPES: Record<number, string> = {
   429: 'rate_limit_error',
 };
 
-function refuse(response: ServerResponse, { status, retryAfterSeconds, message }: Reply & { kind: 'fail' }) {
-  const error = { type: ERROR_TYPES[status] ?? 'api_error', message: message ?? 'The script refuses this call.' };
+function refuse(response: ServerResponse, { status, retryAfterSeconds, message, code }: Reply & { kind: 'fail' }) {
+  const error = {
+    type: code ?? ERROR_TYPES[status] ?? 'api_error',
+    code,
+    message: message ?? 'The script refuses this call.',
+  };
   const wait = retryAfterSeconds === undefined ? {} : { 'retry-after': retryAfterSeconds };
   response.writeHead(status, { 'content-type': 'application/json', ...wait });
   response.end(JSON.stringify({ type: 'error', error }));

@@ -1,4 +1,5 @@
 // Adds to the output of `opencode run` what it leaves out: retries, early errors, subagents' spend, signs of life, and the end.
+import { disableRepositoryPlugins, repositoryInstructions } from './opencode-repository.ts';
 import { type Refusal, watchModelCalls } from './refusals.ts';
 
 interface BusEvent {
@@ -12,11 +13,19 @@ interface BusEvent {
   };
 }
 
+interface Hooks {
+  config(config: { instructions?: string[] }): void;
+  event(input: { event: BusEvent }): void;
+}
+
 const PULSE_MS = 200;
+
+// This is a personal plugin, and opencode imports those before a repository's.
+disableRepositoryPlugins();
 
 const emit = (event: object): void => void process.stdout.write(`${JSON.stringify(event)}\n`);
 
-export function fleet(): Promise<{ event(input: { event: BusEvent }): void }> {
+export function fleet(): Promise<Hooks> {
   const subagents = new Set<string | undefined>();
   let refusal: Refusal | undefined;
   let pulsedAt = 0;
@@ -34,5 +43,5 @@ export function fleet(): Promise<{ event(input: { event: BusEvent }): void }> {
       emit({ type: 'pulse' });
     }
   }
-  return Promise.resolve({ event });
+  return Promise.resolve({ event, config: (config) => void (config.instructions = repositoryInstructions()) });
 }

@@ -2,10 +2,13 @@
 
 export interface Refusal {
   status: number;
+  /** The start of the answer. */
+  body: string;
   /** Epoch milliseconds. */
   resetsAt?: number;
 }
 
+const BODY_LENGTH = 1000;
 const MODEL_CALL = /\/(?:completions|messages|responses|converse-stream)$|:streamGenerateContent$/;
 
 /**
@@ -19,7 +22,7 @@ export function watchModelCalls(listener: (refusal?: Refusal) => void): void {
     if (!MODEL_CALL.test(url.replace(/\?.*/, ''))) return original(input, init);
     listener();
     const response = await original(input, init);
-    if (!response.ok) listener({ status: response.status, resetsAt: await resetOf(response) });
+    if (!response.ok) listener(await refusalOf(response));
     return response;
   };
   globalThis.fetch = Object.assign(watched, original);
@@ -31,10 +34,10 @@ export function retryTime(header?: string | null): number | undefined {
   return (/^[\d.]+$/.test(header) ? Date.now() + Number(header) * 1000 : Date.parse(header)) || undefined;
 }
 
-async function resetOf(response: Response): Promise<number | undefined> {
-  const time = retryTime(response.headers.get('retry-after'));
-  if (time) return time;
+async function refusalOf(response: Response): Promise<Refusal> {
+  const body = await response.clone().text();
   // A ChatGPT plan names its reset in the body.
-  const seconds = /"resets_at":\s*(\d+)/.exec(await response.clone().text())?.[1];
-  return seconds ? Number(seconds) * 1000 : undefined;
+  const seconds = /"resets_at":\s*(\d+)/.exec(body)?.[1];
+  const resetsAt = retryTime(response.headers.get('retry-after')) ?? (seconds ? Number(seconds) * 1000 : undefined);
+  return { status: response.status, body: body.slice(0, BODY_LENGTH), resetsAt };
 }

@@ -1,3 +1,4 @@
+import { FleetError } from '../../../lib/core/errors.ts';
 import type { Environment } from '../../../lib/host/process.ts';
 
 /** All that one agent gets of the user's set-up. */
@@ -9,6 +10,8 @@ export interface Access {
   env: Environment;
   /** Files for its private home, by relative path. */
   files?: Record<string, string>;
+  /** The user's settings that tune the model, for a program that takes them as an argument. */
+  settings?: object;
   read?: string[];
   hosts: string[];
   secrets: string[];
@@ -38,6 +41,21 @@ const SECRET_NAME = /key|token|secret|password|authorization|credential|^access$
 /** The variables of these names that are set. */
 export function pick(env: NodeJS.ProcessEnv, names: string[]): Environment {
   return Object.fromEntries(names.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
+}
+
+export function pickLike(env: NodeJS.ProcessEnv, pattern: RegExp): Environment {
+  return pick(
+    env,
+    Object.keys(env).filter((name) => pattern.test(name)),
+  );
+}
+
+/** Taking the next login instead would send the user's code, and the bill, to an account that they did not choose. */
+export function unsupportedLogin(program: string, source: string): FleetError {
+  return new FleetError(
+    `${program} is set to log in through ${source}. Fleet cannot give that login to an agent, and takes no other in its place.`,
+    `Choose a login that docs/agents.md lists, or run ${program} through the \`command\` driver with the \`env\` and \`network\` that it needs.`,
+  );
 }
 
 /** The value of a command-line option. */

@@ -4,109 +4,118 @@ import type { AgentConfig } from '../../../lib/core/config.ts';
 import { FleetError } from '../../../lib/core/errors.ts';
 import { familyOf } from '../../../lib/core/families.ts';
 import type { Environment } from '../../../lib/host/process.ts';
-import { type Access, hostsFor, type Login, pick, secretsIn, type Subscription } from './access.ts';
+import { type Access, hostsFor, type Login, pick, secretsIn, type Subscription, unsupportedLogin } from './access.ts';
+import { cloudAccess, cloudSwitches } from './claude-clouds.ts';
+import { type ClaudeSettings, readClaudeSettings } from './claude-settings.ts';
 import { inHome, keyFrom, readUserFile } from './user-files.ts';
 
-const settingsFile = z.object({
-  model: z.string().optional(),
-  apiKeyHelper: z.string().optional(),
-  env: z.record(z.string(), z.coerce.string()).default({}),
-});
 const stateFile = z.object({ primaryApiKey: z.string().optional() });
 const credentialsFile = z.object({
-  claudeAiOauth: z.object({ accessToken: z.string(), expiresAt: z.number().nullish() }).nullish(),
+  claudeAiOauth: z
+    .object({
+      accessToken: z.string(),
+      expiresAt: z.number().nullish(),
+      subscriptionType: z.string().nullish(),
+      rateLimitTier: z.string().nullish(),
+    })
+    .nullish(),
 });
 
-const SETTINGS = [
-  ...['ANTHROPIC_BASE_URL', 'ANTHROPIC_CUSTOM_HEADERS', 'ANTHROPIC_SMALL_FAST_MODEL', 'CLAUDE_CODE_SUBAGENT_MODEL'],
-  ...['OPUS', 'SONNET', 'HAIKU'].map((size) => `ANTHROPIC_DEFAULT_${size}_MODEL`),
+/** The plan decides which model Claude Code takes by default. */
+const PLAN = ['CLAUDE_CODE_SUBSCRIPTION_TYPE', 'CLAUDE_CODE_RATE_LIMIT_TIER'];
+const CLIENT_CERTIFICATE = ['CLAUDE_CODE_CLIENT_CERT', 'CLAUDE_CODE_CLIENT_KEY'];
+/** Logins that Claude Code prefers to a stored one, and that cannot be lent to a sandbox. */
+const UNSUPPORTED = [
+  ...['ANTHROPIC_PROFILE', 'ANTHROPIC_FEDERATION_RULE_ID', 'ANTHROPIC_UNIX_SOCKET'],
+  ...['CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR', 'CLAUDE_CODE_OAUTH_TOKEN_FILE_DESCRIPTOR'],
 ];
 
 interface Credential {
   source: string;
   /** A function, since only a turn may run the user's key helper. */
-  env(): Environment | Promise<Environment>;
+  keys(): Environment | Promise<Environment>;
+  settings?: Environment;
   /** Set where it is not for Anthropic's own API. */
-  endpoint?: { url?: string; hosts: string[] };
+  hosts?: string[];
   subscription?: Subscription;
 }
 
-async function readSetup(
-  userEnv: NodeJS.ProcessEnv,
-): Promise<{ env: NodeJS.ProcessEnv; model?: string; credential?: Credential }> {
-  const folder = userEnv.CLAUDE_CONFIG_DIR || inHome(userEnv, '.claude');
-  const settings = await readUserFile(join(folder, 'settings.json'), settingsFile);
-  const env = { ...userEnv, ...settings.env };
-  const credential = cloudCredential(env) ?? (await ownCredential(env, folder, settings.apiKeyHelper));
-  return { env, model: env.ANTHROPIC_MODEL || settings.model, credential };
-}
-
-/** AWS's and Google's general credentials open far more than a model, so only the agent's `env` hands them over. */
-function cloudCredential(env: NodeJS.ProcessEnv): Credential | undefined {
-  const cloud = (flag: string, names: string[], url: string | undefined, hosts: string[]): Credential | undefined =>
-    /^(?:1|true)$/i.test(env[flag] ?? '')
-      ? { source: flag, env: () => pick(env, [flag, ...names]), endpoint: { url, hosts } }
-      : undefined;
-  const [aws, google] = [env.AWS_REGION || 'us-east-1', env.CLOUD_ML_REGION || 'us-east5'];
-  return (
-    cloud(
-      'CLAUDE_CODE_USE_BEDROCK',
-      ['AWS_REGION', 'AWS_BEARER_TOKEN_BEDROCK', 'ANTHROPIC_BEDROCK_BASE_URL'],
-      env.ANTHROPIC_BEDROCK_BASE_URL,
-      [`bedrock-runtime.${aws}.amazonaws.com`, `bedrock.${aws}.amazonaws.com`],
-    ) ??
-    cloud(
-      'CLAUDE_CODE_USE_VERTEX',
-      ['CLOUD_ML_REGION', 'ANTHROPIC_VERTEX_PROJECT_ID', 'ANTHROPIC_VERTEX_BASE_URL'],
-      env.ANTHROPIC_VERTEX_BASE_URL,
-      [
-        google === 'global' ? 'aiplatform.googleapis.com' : `${google}-aiplatform.googleapis.com`,
-        'oauth2.googleapis.com',
-      ],
-    ) ??
-    cloud(
-      'CLAUDE_CODE_USE_FOUNDRY',
-      ['ANTHROPIC_FOUNDRY_RESOURCE', 'ANTHROPIC_FOUNDRY_API_KEY', 'ANTHROPIC_FOUNDRY_BASE_URL'],
-      env.ANTHROPIC_FOUNDRY_BASE_URL,
-      [`${env.ANTHROPIC_FOUNDRY_RESOURCE}.services.ai.azure.com`],
-    )
-  );
-}
-
 /** In Claude Code's own order of preference. */
-async function ownCredential(env: NodeJS.ProcessEnv, folder: string, helper?: string): Promise<Credential | undefined> {
-  const variable = (name: string): Credential | undefined =>
-    env[name] ? { source: name, env: () => pick(env, [name]) } : undefined;
-  const helped = (command: string): Credential => ({
-    source: join(folder, 'settings.json'),
-    async env() {
-      const key = await keyFrom(['/bin/sh', '-c', command], env);
+async function findCredential(settings: ClaudeSettings): Promise<Credential | undefined> {
+  const { env, gatewayIn } = settings;
+  const cloud = cloudCredential(settings);
+  if (cloud) return cloud;
+  if (gatewayIn) throw unsupportedLogin('claude', `forceLoginGatewayUrl in ${gatewayIn}`);
+  const given = apiKey(settings) ?? variable(env, 'CLAUDE_CODE_OAUTH_TOKEN');
+  if (given) return given;
+  const unsupported = UNSUPPORTED.find((name) => env[name]);
+  if (unsupported) throw unsupportedLogin('claude', unsupported);
+  return storedCredential(settings);
+}
+
+/** Bedrock and its Mantle endpoint can be on together, so each platform that is on gets what it needs. */
+function cloudCredential(settings: ClaudeSettings): Credential | undefined {
+  const switches = cloudSwitches(settings.env);
+  if (switches.length === 0) return undefined;
+  const clouds = switches.map((name) => {
+    const cloud = cloudAccess(name, settings.env);
+    if (!cloud) throw unsupportedLogin('claude', name);
+    return cloud;
+  });
+  const gateway = clouds.some(({ hasGateway }) => hasGateway) ? apiKey(settings) : undefined;
+  const merged = (part: 'keys' | 'settings'): Environment =>
+    clouds.reduce((all, cloud) => ({ ...all, ...cloud[part] }), {});
+  return {
+    source: switches.join(' and '),
+    keys: async () => ({ ...merged('keys'), ...(await gateway?.keys()) }),
+    settings: merged('settings'),
+    hosts: [...new Set(clouds.flatMap(({ hosts }) => hosts))],
+  };
+}
+
+const variable = (env: NodeJS.ProcessEnv, name: string): Credential | undefined =>
+  env[name] ? { source: name, keys: () => pick(env, [name]) } : undefined;
+
+function apiKey({ env, helper }: ClaudeSettings): Credential | undefined {
+  const given = variable(env, 'ANTHROPIC_AUTH_TOKEN') ?? variable(env, 'ANTHROPIC_API_KEY');
+  if (given || !helper) return given;
+  return {
+    source: helper.file,
+    async keys() {
+      const key = await keyFrom(['/bin/sh', '-c', helper.command], env);
       // Claude Code sends a helper's key in both headers.
       return { ANTHROPIC_API_KEY: key, ANTHROPIC_AUTH_TOKEN: key };
     },
-  });
-  const given =
-    variable('ANTHROPIC_AUTH_TOKEN') ??
-    variable('ANTHROPIC_API_KEY') ??
-    (helper ? helped(helper) : variable('CLAUDE_CODE_OAUTH_TOKEN'));
-  if (given) return given;
+  };
+}
 
+async function storedCredential({ env, folder }: ClaudeSettings): Promise<Credential | undefined> {
   const file = join(folder, '.credentials.json');
-  const { accessToken: token, expiresAt } = (await readUserFile(file, credentialsFile)).claudeAiOauth ?? {};
-  if (token) {
+  const { claudeAiOauth } = await readUserFile(file, credentialsFile);
+  if (claudeAiOauth?.accessToken) {
+    const { accessToken: token, expiresAt, subscriptionType, rateLimitTier } = claudeAiOauth;
     return {
       source: file,
-      env: () => ({ CLAUDE_CODE_OAUTH_TOKEN: token }),
+      keys: () => ({ CLAUDE_CODE_OAUTH_TOKEN: token }),
+      settings: {
+        ...(subscriptionType && { CLAUDE_CODE_SUBSCRIPTION_TYPE: subscriptionType }),
+        ...(rateLimitTier && { CLAUDE_CODE_RATE_LIMIT_TIER: rateLimitTier }),
+      },
       subscription: { file, token, expiresAt: expiresAt ?? Infinity },
     };
   }
   const source = env.CLAUDE_CONFIG_DIR ? join(folder, '.claude.json') : inHome(env, '.claude.json');
   const { primaryApiKey } = await readUserFile(source, stateFile);
-  return primaryApiKey ? { source, env: () => ({ ANTHROPIC_API_KEY: primaryApiKey }) } : undefined;
+  return primaryApiKey ? { source, keys: () => ({ ANTHROPIC_API_KEY: primaryApiKey }) } : undefined;
 }
 
+const usualModel = ({ tuning, tuningEnv }: ClaudeSettings): string | undefined =>
+  tuningEnv.ANTHROPIC_MODEL ?? tuning.model;
+
 export async function claudeLogins(userEnv: NodeJS.ProcessEnv): Promise<Login[]> {
-  const { model, credential } = await readSetup(userEnv);
+  const settings = await readClaudeSettings(userEnv);
+  const credential = await findCredential(settings);
+  const model = usualModel(settings);
   const family = familyOf({ driver: 'claude', model, args: [] });
   // Behind a gateway, Claude Code may be set to the model of another maker.
   return credential
@@ -114,19 +123,29 @@ export async function claudeLogins(userEnv: NodeJS.ProcessEnv): Promise<Login[]>
     : [];
 }
 
-export async function claudeAccess(agent: AgentConfig, userEnv: NodeJS.ProcessEnv): Promise<Access> {
-  const { env, model: usual, credential } = await readSetup(userEnv);
+export async function claudeAccess(agent: AgentConfig, userEnv: NodeJS.ProcessEnv, checkout?: string): Promise<Access> {
+  const settings = await readClaudeSettings(userEnv, checkout);
+  const credential = await findCredential(settings);
   if (!credential) throw new FleetError('claude has no login.');
-  const model = agent.model ?? usual;
-  const given = { ...pick(env, SETTINGS), ...(await credential.env()) };
-  const { url, hosts } = credential.endpoint ?? { url: env.ANTHROPIC_BASE_URL, hosts: ['api.anthropic.com'] };
-  const headers = given.ANTHROPIC_CUSTOM_HEADERS?.split('\n').map((line) => line.split(/:\s*(.*)/, 2)) ?? [];
+  const { env, tuning, tuningEnv } = settings;
+  const model = agent.model ?? usualModel(settings);
+  const keys = { ...(await credential.keys()), ...pick(env, ['CLAUDE_CODE_CLIENT_KEY_PASSPHRASE']) };
+  const certificate = pick(env, CLIENT_CERTIFICATE);
+  const headers = env.ANTHROPIC_CUSTOM_HEADERS?.split('\n').map((line) => line.split(/:\s*(.*)/, 2)) ?? [];
   return {
     modelArgs: model ? ['--model', model] : [],
     source: credential.source,
-    env: given,
-    hosts: hostsFor([url], hosts),
-    secrets: secretsIn([given, Object.fromEntries(headers)]),
+    env: {
+      ...tuningEnv,
+      ...pick(env, ['ANTHROPIC_BASE_URL', 'ANTHROPIC_CUSTOM_HEADERS', ...PLAN]),
+      ...certificate,
+      ...credential.settings,
+      ...keys,
+    },
+    settings: tuning,
+    read: Object.values(certificate),
+    hosts: credential.hosts ?? hostsFor([env.ANTHROPIC_BASE_URL], ['api.anthropic.com']),
+    secrets: [...new Set(secretsIn([keys, Object.fromEntries(headers)]))],
     subscription: credential.subscription,
   };
 }

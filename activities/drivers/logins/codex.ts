@@ -5,29 +5,40 @@ import type { AgentConfig } from '../../../lib/core/config.ts';
 import { FleetError } from '../../../lib/core/errors.ts';
 import { familyOf } from '../../../lib/core/families.ts';
 import { inJson } from '../reading.ts';
-import { type Access, hostsFor, type Login, pick, secretsIn } from './access.ts';
+import { type Access, hostsFor, type Login, secretsIn, unsupportedLogin } from './access.ts';
+import { isBedrock, providerAccess, providerConfig } from './codex-providers.ts';
 import { inHome, keyFrom, readUserFile } from './user-files.ts';
 
-const providerConfig = z.looseObject({
-  base_url: z.string().optional(),
-  env_key: z.string().optional(),
-  env_http_headers: z.record(z.string(), z.string()).optional(),
-  requires_openai_auth: z.boolean().optional(),
-  auth: z.object({ command: z.string(), args: z.array(z.string()).default([]) }).optional(),
-});
-
 /** What chooses and tunes the model. The user's MCP servers, hooks and trusted folders stay behind. */
-const configFile = z.object({
-  model: z.string().optional(),
-  model_provider: z.string().optional(),
-  model_reasoning_effort: z.string().optional(),
-  model_context_window: z.number().optional(),
-  openai_base_url: z.string().optional(),
-  chatgpt_base_url: z.string().optional(),
-  model_providers: z.record(z.string(), providerConfig).default({}),
-});
+const choices = z
+  .object({
+    model: z.string(),
+    model_provider: z.string(),
+    model_reasoning_effort: z.string(),
+    model_reasoning_summary: z.string(),
+    model_verbosity: z.string(),
+    model_context_window: z.number(),
+    model_auto_compact_token_limit: z.number(),
+    service_tier: z.string(),
+    project_doc_max_bytes: z.number(),
+    project_doc_fallback_filenames: z.array(z.string()),
+    openai_base_url: z.string(),
+    chatgpt_base_url: z.string(),
+  })
+  .partial();
 
-const authFile = z.object({
+const configFile = choices.extend({
+  profile: z.string().optional(),
+  profiles: z.record(z.string(), choices).default({}),
+  model_providers: z.record(z.string(), providerConfig).default({}),
+  cli_auth_credentials_store: z.string().optional(),
+  forced_login_method: z.string().optional(),
+});
+type ConfigFile = z.infer<typeof configFile>;
+
+const KNOWN_MODES = ['apikey', 'chatgpt', 'chatgptAuthTokens'];
+const authFile = z.looseObject({
+  bedrock_api_key: z.object({ api_key: z.string() }).nullish(),
   auth_mode: z.string().nullish(),
   OPENAI_API_KEY: z.string().nullish(),
   tokens: z.object({ access_token: z.string(), account_id: z.string().nullish() }).nullish(),
@@ -44,28 +55,52 @@ const SETTINGS = {
   shell_environment_policy: { exclude: ['RUST_LOG', 'LOG_FORMAT'] },
 };
 
-const LOCAL_PROVIDERS: Record<string, string> = { ollama: 'http://localhost:11434', lmstudio: 'http://localhost:1234' };
+type Credential = Pick<Access, 'signIn' | 'subscription'> & { source: string; token?: string };
 
-type Credential = Pick<Access, 'signIn' | 'subscription'> & { source: string };
-
-async function readSetup(
-  env: NodeJS.ProcessEnv,
-): Promise<{ config: z.infer<typeof configFile>; credential?: Credential }> {
+async function readSetup(env: NodeJS.ProcessEnv): Promise<{ config: ConfigFile; credential?: Credential }> {
   const folder = env.CODEX_HOME || inHome(env, '.codex');
-  const source = join(folder, 'config.toml');
-  const config = await readUserFile(source, configFile);
+  const [source, logins] = [join(folder, 'config.toml'), join(folder, 'auth.json')];
+  const written = await readUserFile(source, configFile);
+  const config = { ...written, ...written.profiles[written.profile ?? ''] };
   const { model_provider: id = 'openai', model_providers } = config;
   const { env_key, requires_openai_auth } = model_providers[id] ?? {};
   if (env_key) return { config, credential: env[env_key] ? { source: env_key } : undefined };
+  if (isBedrock(id)) {
+    const { auth_mode, bedrock_api_key } = await readUserFile(logins, authFile);
+    if (bedrock_api_key) return { config, credential: { source: logins, token: bedrock_api_key.api_key } };
+    if (auth_mode?.startsWith('bedrock')) throw unsupportedLogin('codex', `${auth_mode} in ${logins}`);
+  }
   if (id !== 'openai' && !requires_openai_auth) return { config, credential: { source } };
-  return { config, credential: await openaiCredential(env, join(folder, 'auth.json')) };
+  const credential = await openaiCredential(env, logins, config);
+  if (config.forced_login_method === (credential?.subscription ? 'api' : 'chatgpt') && credential) {
+    throw new FleetError(
+      `${source} has forced_login_method = "${config.forced_login_method}", which rules out the login from ${credential.source}.`,
+    );
+  }
+  return { config, credential };
 }
 
-async function openaiCredential(env: NodeJS.ProcessEnv, file: string): Promise<Credential | undefined> {
+async function openaiCredential(
+  env: NodeJS.ProcessEnv,
+  file: string,
+  config: ConfigFile,
+): Promise<Credential | undefined> {
   const key = (source: string, apiKey?: string | null): Credential | undefined =>
     apiKey ? { source, signIn: { type: 'apiKey', apiKey } } : undefined;
   if (env.CODEX_API_KEY) return key('CODEX_API_KEY', env.CODEX_API_KEY);
-  const { auth_mode, OPENAI_API_KEY: stored, tokens } = await readUserFile(file, authFile);
+  if (env.CODEX_ACCESS_TOKEN) throw unsupportedLogin('codex', 'CODEX_ACCESS_TOKEN');
+  const { auth_mode, OPENAI_API_KEY: stored, tokens, ...others } = await readUserFile(file, authFile);
+  const store = config.cli_auth_credentials_store;
+  if (store === 'keyring' || (store === 'auto' && !stored && !tokens)) {
+    throw new FleetError(
+      'codex keeps its login in the system keyring, which Fleet does not read.',
+      'Set CODEX_API_KEY. Or set cli_auth_credentials_store = "file" in its config.toml, then: codex login',
+    );
+  }
+  const mode =
+    auth_mode ??
+    (stored || tokens ? undefined : Object.keys(others).find((name) => others[name] && name !== 'last_refresh'));
+  if (mode && !KNOWN_MODES.includes(mode)) throw unsupportedLogin('codex', `${mode} in ${file}`);
   if (!tokens || (stored && auth_mode !== 'chatgpt'))
     return key(file, stored) ?? key('OPENAI_API_KEY', env.OPENAI_API_KEY);
   const token = tokens.access_token;
@@ -90,36 +125,32 @@ export async function codexLogins(env: NodeJS.ProcessEnv): Promise<Login[]> {
 
 export async function codexAccess(agent: AgentConfig, env: NodeJS.ProcessEnv): Promise<Access> {
   const { config, credential } = await readSetup(env);
-  const { model_providers, ...choices } = config;
-  const id = choices.model_provider ?? 'openai';
-  const { auth, ...provider } = model_providers[id] ?? {};
-  if (!credential)
-    throw new FleetError(`codex has no login${provider.env_key ? `: ${provider.env_key} is not set` : ''}.`);
+  const id = config.model_provider ?? 'openai';
+  const configured = config.model_providers[id];
+  const { auth, env_key } = configured ?? {};
+  if (!credential) throw new FleetError(`codex has no login${env_key ? `: ${env_key} is not set` : ''}.`);
 
-  const keys = pick(env, [provider.env_key ?? '', ...Object.values(provider.env_http_headers ?? {})]);
-  const fetched = auth && { experimental_bearer_token: await keyFrom([auth.command, ...auth.args], env) };
-  // Retries at the level of the stream are announced, and those beneath it are not.
-  const custom = id in model_providers && {
-    [id]: { request_max_retries: 0, stream_max_retries: 2, ...provider, ...fetched },
-  };
-  const url = provider.base_url ?? LOCAL_PROVIDERS[id] ?? choices.openai_base_url;
-  const forPlan = credential.subscription ? hostsFor([choices.chatgpt_base_url], ['chatgpt.com']) : undefined;
+  const { token: stored, ...login } = credential;
+  const token = auth ? await keyFrom([auth.command, ...auth.args], env) : stored;
+  const provider = providerAccess(id, configured, token, env);
+  const forPlan = login.subscription ? hostsFor([config.chatgpt_base_url], ['chatgpt.com']) : undefined;
+  const hosts = provider.hosts ?? hostsFor([config.openai_base_url], forPlan ? [] : ['api.openai.com']);
   return {
-    ...credential,
+    ...login,
     modelArgs: [],
-    env: keys,
+    env: { ...provider.settings, ...provider.keys },
     files: {
       '.codex/config.toml': stringify({
-        ...choices,
-        model: agent.model ?? choices.model,
+        ...choices.parse(config),
+        model: agent.model ?? config.model,
         ...SETTINGS,
-        model_providers: { ...custom },
+        model_providers: { [id]: provider.config },
       }),
     },
-    hosts: [...new Set([...hostsFor([url], forPlan ? [] : ['api.openai.com']), ...(forPlan ?? [])])],
+    hosts: [...new Set([...hosts, ...(forPlan ?? [])])],
     secrets: [
-      ...Object.values(keys),
-      ...secretsIn([credential.signIn, fetched, { ...provider, env_key: undefined, env_http_headers: undefined }]),
+      ...Object.values(provider.keys),
+      ...secretsIn([login.signIn, { ...provider.config, env_key: undefined, env_http_headers: undefined }]),
     ],
   };
 }

@@ -12,12 +12,24 @@ import { inHome, mapStrings, parseUserText, readUserFile } from './user-files.ts
 const providerConfig = z.looseObject({
   api: z.string().optional(),
   env: z.array(z.string()).optional(),
-  options: z.looseObject({ baseURL: z.string().optional(), apiKey: z.string().optional() }).optional(),
+  options: z
+    .looseObject({ baseURL: z.string(), endpoint: z.string(), apiKey: z.string(), region: z.string() })
+    .partial()
+    .optional(),
   models: z.record(z.string(), z.unknown()).optional(),
 });
 type ProviderConfig = z.infer<typeof providerConfig>;
 
-const config = z.object({ model: z.string().optional(), provider: z.record(z.string(), providerConfig).default({}) });
+/** What tunes the model of opencode's main agent. */
+const tuning = z
+  .object({ variant: z.string(), reasoningEffort: z.string(), thinking: z.unknown(), options: z.unknown() })
+  .partial();
+
+const config = z.object({
+  model: z.string().optional(),
+  agent: z.object({ build: tuning.extend({ model: z.string().optional() }).optional() }).optional(),
+  provider: z.record(z.string(), providerConfig).default({}),
+});
 const recents = z.object({ recent: z.array(z.object({ providerID: z.string(), modelID: z.string() })).default([]) });
 /** opencode's own copy of its list of providers. */
 const catalogue = z.record(z.string(), z.object({ env: z.array(z.string()).default([]), api: z.string().optional() }));
@@ -27,6 +39,9 @@ const BASE_URLS: Record<string, string> = { anthropic: 'ANTHROPIC_BASE_URL', ope
 interface Setup {
   /** The models that the user chose or used, best first. */
   models: string[];
+  /** The model that the user's config names. */
+  usual?: string;
+  tuning: z.infer<typeof tuning>;
   /** A provider's settings from each config file that has some, with that file. The last one wins. */
   configured: Map<string, { file: string; settings: ProviderConfig }[]>;
   stored: Record<string, StoredLogin>;
@@ -61,8 +76,11 @@ async function readSetup(env: NodeJS.ProcessEnv): Promise<Setup> {
       configured.set(id, [...(configured.get(id) ?? []), { file, settings }]);
   }
   const { recent } = await readUserFile(join(folder(env, 'XDG_STATE_HOME', '.local/state'), 'model.json'), recents);
+  const chosen = [...layers.map(({ model }) => model), ...layers.map(({ agent }) => agent?.build?.model)]
+    .filter((model) => model !== undefined)
+    .reverse();
   const models = [
-    ...layers.flatMap(({ model }) => model ?? []).reverse(),
+    ...chosen,
     ...recent.map(({ providerID, modelID }) => `${providerID}/${modelID}`),
     ...layers.flatMap(({ provider }) =>
       Object.entries(provider).flatMap(([id, { models = {} }]) => Object.keys(models).map((name) => `${id}/${name}`)),
@@ -71,6 +89,8 @@ async function readSetup(env: NodeJS.ProcessEnv): Promise<Setup> {
   const authFile = join(folder(env, 'XDG_DATA_HOME', '.local/share'), 'auth.json');
   return {
     models,
+    usual: chosen[0],
+    tuning: layers.reduce((all, { agent }) => ({ ...all, ...tuning.parse(agent?.build ?? {}) }), {}),
     configured,
     stored: await readUserFile(authFile, storedLogins),
     authFile,
@@ -101,7 +121,7 @@ export async function opencodeAccess(agent: AgentConfig, env: NodeJS.ProcessEnv)
   if (named && !providerOf(named)) {
     throw new FleetError(`opencode needs a model as provider/model, not "${named}".`, 'To list them: opencode models');
   }
-  const login = chooseLogin(loginsIn(setup, env), providerOf(named), agent.family);
+  const login = chooseLogin(loginsIn(setup, env), providerOf(named), agent.family, setup.usual);
   const provider = providerOf(named) ?? login?.provider;
   // Left to itself, opencode would send the user's code to a free model that they never chose.
   if (!provider) throw new FleetError(`opencode has no login${agent.family ? ` for a model of ${agent.family}` : ''}.`);
@@ -109,12 +129,13 @@ export async function opencodeAccess(agent: AgentConfig, env: NodeJS.ProcessEnv)
 
   const catalogueFile = join(folder(env, 'XDG_CACHE_HOME', '.cache'), 'models.json');
   const listed = (await readUserFile(catalogueFile, catalogue))[provider];
-  const known = setup.known.get(provider);
   const settings = await mergedSettings(setup.configured.get(provider) ?? [], env);
   const stored = setup.stored[provider];
   const { lent, subscription } = stored ? lend(provider, stored, setup.authFile) : {};
-  const keys = pick(env, stored ? [] : (settings?.env ?? known?.keys ?? listed?.env ?? []));
   const baseUrl = pick(env, [BASE_URLS[provider] ?? '']);
+  const region = settings?.options?.region;
+  const known = knownProviders('opencode', region ? { ...env, AWS_REGION: region } : env).get(provider);
+  const keys = pick(env, stored ? [] : (settings?.env ?? known?.keys ?? listed?.env ?? []));
   const ownHosts = provider === 'openai' && subscription ? ['chatgpt.com'] : known?.hosts;
   return {
     modelArgs: model && !inArgs ? ['--model', model] : [],
@@ -122,20 +143,23 @@ export async function opencodeAccess(agent: AgentConfig, env: NodeJS.ProcessEnv)
     env: {
       ...keys,
       ...baseUrl,
-      ...pick(env, known?.settings ?? []),
+      ...known?.settings,
       ...(listed && { OPENCODE_MODELS_PATH: catalogueFile }),
     },
     files: {
       '.config/opencode/opencode.json': JSON.stringify({
         enabled_providers: [provider],
         provider: { [provider]: settings },
+        // Those options are one model's, and another may refuse them.
+        agent: { build: !setup.usual || model === setup.usual ? setup.tuning : {} },
       }),
       '.local/share/opencode/auth.json': JSON.stringify({ [provider]: lent }),
     },
     read: listed ? [catalogueFile] : [],
     hosts: hostsFor(
       [
-        settings?.options?.baseURL ??
+        settings?.options?.endpoint ??
+          settings?.options?.baseURL ??
           settings?.api ??
           Object.values(baseUrl)[0] ??
           (ownHosts ? undefined : listed?.api),

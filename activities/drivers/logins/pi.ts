@@ -19,6 +19,7 @@ const settingsFile = z.object({
   defaultProvider: z.string().optional(),
   defaultModel: z.string().optional(),
   defaultThinkingLevel: z.string().optional(),
+  thinkingBudgets: z.unknown().optional(),
 });
 
 /** The provider's library must not wait out a long Retry-After in silence, and a refusal must come as a response. */
@@ -66,7 +67,9 @@ export async function piAccess(agent: AgentConfig, env: NodeJS.ProcessEnv): Prom
   const setup = await readSetup(env);
   const named = optionIn(agent.args, '--model') ?? agent.model;
   const wanted = optionIn(agent.args, '--provider') ?? providerOf(named);
-  const login = chooseLogin(loginsIn(setup, env), wanted, agent.family);
+  const { defaultProvider, defaultModel = '', defaultThinkingLevel, thinkingBudgets } = setup.settings;
+  const usual = defaultProvider && `${defaultProvider}/${defaultModel}`;
+  const login = chooseLogin(loginsIn(setup, env), wanted, agent.family, usual);
   const provider = wanted ?? login?.provider;
   if (!provider) throw new FleetError(`pi has no login${agent.family ? ` for a model of ${agent.family}` : ''}.`);
   const model = named ?? login?.model;
@@ -86,12 +89,9 @@ export async function piAccess(agent: AgentConfig, env: NodeJS.ProcessEnv): Prom
     // With no model, pi takes its default for the one provider that it has a login for.
     modelArgs: model ? ['--provider', provider, '--model', model] : [],
     source: login?.source,
-    env: { ...keys, ...azureUrl, ...pick(env, known?.settings ?? []) },
+    env: { ...keys, ...azureUrl, ...known?.settings },
     files: {
-      '.pi/agent/settings.json': JSON.stringify({
-        ...SETTINGS,
-        defaultThinkingLevel: setup.settings.defaultThinkingLevel,
-      }),
+      '.pi/agent/settings.json': JSON.stringify({ ...SETTINGS, defaultThinkingLevel, thinkingBudgets }),
       '.pi/agent/models.json': JSON.stringify({ providers: { [provider]: config } }),
       '.pi/agent/auth.json': JSON.stringify({ [provider]: lent }),
     },

@@ -1,12 +1,15 @@
 // The model providers that opencode and pi have built in.
+import { FleetError } from '../../../lib/core/errors.ts';
 import { familyOf } from '../../../lib/core/families.ts';
-import type { Login } from './access.ts';
+import type { Environment } from '../../../lib/host/process.ts';
+import { type Login, pick } from './access.ts';
+import { awsRegion } from './aws.ts';
 
 export interface Provider {
   /** Any one of these variables is a login. */
   keys: string[];
   /** Variables that go with it. */
-  settings?: string[];
+  settings?: Environment;
   hosts: string[];
   /** Set if it serves only its own models. */
   family?: string;
@@ -17,6 +20,11 @@ type Providers = Record<string, Provider>;
 const GOOGLE = 'generativelanguage.googleapis.com';
 
 const simple = (key: string, host: string, family?: string): Provider => ({ keys: [key], hosts: [host], family });
+const bedrock = (region: string): Provider => ({
+  keys: ['AWS_BEARER_TOKEN_BEDROCK'],
+  settings: { AWS_REGION: region },
+  hosts: [`bedrock-runtime.${region}.amazonaws.com`],
+});
 const azure = (resource?: string): string[] => (resource ? [`${resource}.openai.azure.com`] : []);
 
 const shared = (env: NodeJS.ProcessEnv): Providers => ({
@@ -38,11 +46,7 @@ const shared = (env: NodeJS.ProcessEnv): Providers => ({
   groq: simple('GROQ_API_KEY', 'api.groq.com'),
   cerebras: simple('CEREBRAS_API_KEY', 'api.cerebras.ai'),
   huggingface: simple('HF_TOKEN', 'router.huggingface.co'),
-  'amazon-bedrock': {
-    keys: ['AWS_BEARER_TOKEN_BEDROCK'],
-    settings: ['AWS_REGION'],
-    hosts: [`bedrock-runtime.${env.AWS_REGION || 'us-east-1'}.amazonaws.com`],
-  },
+  'amazon-bedrock': bedrock(awsRegion(env) ?? 'us-east-1'),
 });
 
 /** What each names or reads in its own way. */
@@ -57,7 +61,11 @@ const OWN = {
     'zai-coding-plan': simple('ZHIPU_API_KEY', 'api.z.ai', 'zhipu'),
     'fireworks-ai': simple('FIREWORKS_API_KEY', 'api.fireworks.ai'),
     vercel: simple('AI_GATEWAY_API_KEY', 'ai-gateway.vercel.sh'),
-    azure: { keys: ['AZURE_API_KEY'], settings: ['AZURE_RESOURCE_NAME'], hosts: azure(env.AZURE_RESOURCE_NAME) },
+    azure: {
+      keys: ['AZURE_API_KEY'],
+      settings: pick(env, ['AZURE_RESOURCE_NAME']),
+      hosts: azure(env.AZURE_RESOURCE_NAME),
+    },
   }),
   pi: (env: NodeJS.ProcessEnv): Providers => ({
     anthropic: {
@@ -73,7 +81,11 @@ const OWN = {
     'vercel-ai-gateway': simple('AI_GATEWAY_API_KEY', 'ai-gateway.vercel.sh'),
     'azure-openai-responses': {
       keys: ['AZURE_OPENAI_API_KEY'],
-      settings: ['AZURE_OPENAI_RESOURCE_NAME', 'AZURE_OPENAI_API_VERSION', 'AZURE_OPENAI_DEPLOYMENT_NAME_MAP'],
+      settings: pick(env, [
+        'AZURE_OPENAI_RESOURCE_NAME',
+        'AZURE_OPENAI_API_VERSION',
+        'AZURE_OPENAI_DEPLOYMENT_NAME_MAP',
+      ]),
       hosts: azure(env.AZURE_OPENAI_RESOURCE_NAME),
     },
   }),
@@ -92,12 +104,25 @@ export function familyReached(provider: Provider | undefined, model: string | un
 /** The provider in `provider/model`. */
 export const providerOf = (model?: string): string | undefined => /^([^/]+)\//.exec(model ?? '')?.[1];
 
-/** The login for a provider; or with none named, the first that reaches the family that the agent is counted as. */
+/**
+ * The login for a provider; or with none named, the first that reaches the family that the agent is counted as.
+ *
+ * @param usual The model that the user set the program to. No other provider's login stands in for its own.
+ */
 export function chooseLogin(
   logins: Login[],
   provider: string | undefined,
   family: string | undefined,
+  usual: string | undefined,
 ): Login | undefined {
   if (provider) return logins.find((login) => login.provider === provider);
+  const wanted = providerOf(usual);
+  const applies = !family || family === familyReached(undefined, usual);
+  if (wanted && applies && !logins.some((login) => login.provider === wanted)) {
+    throw new FleetError(
+      `The agent's program is set to the provider ${wanted}. Fleet finds no login for that, and takes no other in its place.`,
+      "Name the agent's `model` in fleet.yaml, with the `env` and `network` that its provider needs.",
+    );
+  }
   return logins.find((login) => !family || login.family === family) ?? logins.find((login) => !login.family);
 }

@@ -25,7 +25,7 @@ const isDue = (subscription?: Subscription): subscription is Subscription =>
 
 /** If renewing fails, the old token is used: the turn then shows whether the login or the network is at fault. */
 export async function renewedAccess(program: AgentProgram, command: string[], turn: Turn): Promise<Access> {
-  const read = (): Promise<Access> => program.access(turn.agent, turn.userEnv);
+  const read = (): Promise<Access> => program.access(turn.agent, turn.userEnv, turn.checkout);
   const access = await read();
   if (!isDue(access.subscription)) return access;
   try {
@@ -41,11 +41,13 @@ export async function renewedAccess(program: AgentProgram, command: string[], tu
   return read();
 }
 
-/** Whether a refused token had only run out or been replaced since the turn began, so that a new turn will do better. */
+/**
+ * Whether a refused key or token had only run out or been replaced since the turn began, so that a new turn will do
+ * better. A key that a command fetches is often good for an hour or less.
+ */
 export function hasLapsed(used: Access, current: Access, startedAt: number): boolean {
-  if (!used.subscription) return false;
-  const { token, expiresAt } = used.subscription;
-  return token !== current.subscription?.token || (expiresAt > startedAt && isDue(used.subscription));
+  if (current.secrets.some((secret) => !used.secrets.includes(secret))) return true;
+  return isDue(used.subscription) && used.subscription.expiresAt > startedAt;
 }
 
 /** The prompt is fixed and the folder is empty, so nothing that an agent or a repository wrote is involved. */
