@@ -90,6 +90,7 @@ export class AgentRun {
       const end = await DRIVERS[plan.agent.driver].run({
         ...plan,
         userEnv: work.host.userEnv,
+        checkout: work.checkout,
         state: { host: box.state, inside: work.sandbox.inside(box).state },
         records,
         launch: (program) => this.launch(program),

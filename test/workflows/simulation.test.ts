@@ -18,7 +18,7 @@ import { Root } from '../../lib/host/root.ts';
 import { RootCodec } from '../../workers/codec.ts';
 import { COMMAND } from '../../workers/contract.ts';
 import { startServer } from '../../workers/embedded-server.ts';
-import { clientFor } from '../../workers/temporal.ts';
+import { accessTo, clientFor } from '../../workers/temporal.ts';
 import { eventually } from '../support/project.ts';
 import { SimulatedHost } from './simulated-host.ts';
 
@@ -81,7 +81,7 @@ beforeAll(async () => {
       return hosts.get(workflowExecution.workflowId.split(/[/@]/)[0]).call(name, args, attempt > 1);
     };
   const names = ['fetch', 'turn', 'checkScope', 'gate', 'rebase', 'publish', 'mirror', 'strayed', 'stop', 'tidy'];
-  connection = await NativeConnection.connect({ address: server.site.address });
+  connection = await NativeConnection.connect(accessTo(server.site));
   worker = await Worker.create({
     connection,
     taskQueue: homeQueue(root.identity.id),
