@@ -3,7 +3,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 
 export interface ProcessEntry {
   pid: number;
+  parent: number;
   group: number;
+  /** The processor time that it has used, in the system's own notation. */
+  cpu: string;
   /** Tells this process from any other that has had, or will have, its pid. */
   birth: string;
   residentMb: number;
@@ -20,6 +23,14 @@ export async function listProcesses(): Promise<ProcessEntry[]> {
   return readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) && fromProc(Number(name))) || []);
 }
 
+/** A process and its descendants. */
+export async function listTree(pid: number): Promise<ProcessEntry[]> {
+  const all = await listProcesses();
+  const tree = all.filter((entry) => entry.pid === pid);
+  for (const member of tree) tree.push(...all.filter(({ parent }) => parent === member.pid));
+  return tree;
+}
+
 function fromProc(pid: number): ProcessEntry | undefined {
   try {
     const read = (file: string): string => readFileSync(`/proc/${pid}/${file}`, 'utf8');
@@ -29,7 +40,9 @@ function fromProc(pid: number): ProcessEntry | undefined {
     if (fields[0] === 'Z' && fields[17] === '1') return undefined;
     return {
       pid,
+      parent: Number(fields[1]),
       group: Number(fields[2]),
+      cpu: fields.slice(11, 15).join(' '),
       birth: `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()} ${fields[19]}`,
       residentMb: Math.round(Number(/^VmRSS:\s*(\d+)/m.exec(read('status'))?.[1] ?? 0) / 1024),
       command: read('cmdline').replaceAll('\0', ' '),
@@ -41,16 +54,18 @@ function fromProc(pid: number): ProcessEntry | undefined {
 }
 
 async function fromPs(...selection: string[]): Promise<ProcessEntry[]> {
-  const { run } = await import('./run.ts');
+  const { executeHere } = await import('./run.ts');
   const env = { PATH: process.env.PATH, LC_ALL: 'C', TZ: 'UTC' };
-  const { stdout } = await run('ps', [...selection, '-ww', '-o', 'pid=,pgid=,rss=,stat=,lstart=,command='], {
-    env,
-    allow: [1],
-  });
-  return [...stdout.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z ]\S* +(.{24}) +(.*)$/gm)].map(
-    ([, pid, group, kib, birth = '', command = '']) => ({
+  const args = [...selection, '-ww', '-o', 'pid=,ppid=,pgid=,rss=,time=,stat=,lstart=,command='];
+  // Not through the helper process, which may be the one that has stopped.
+  const outcome = await executeHere({ program: 'ps', args, env });
+  if (!('code' in outcome) || outcome.code > 1) throw new Error(`ps did not list the processes: ${outcome.stderr}`);
+  return [...outcome.stdout.matchAll(/^ *(\d+) +(\d+) +(\d+) +(\d+) +(\S+) +[^Z ]\S* +(.{24}) +(.*)$/gm)].map(
+    ([, pid, parent, group, kib, cpu = '', birth = '', command = '']) => ({
       pid: Number(pid),
+      parent: Number(parent),
       group: Number(group),
+      cpu,
       birth,
       residentMb: Math.round(Number(kib) / 1024),
       command,

@@ -1,7 +1,16 @@
 // The process behind `delegateRuns`. Each thing that it loads makes every start of a program slower.
-import { type Call, executeHere } from './run.ts';
+import { type Call, executeHere, HEARTBEAT_MS } from './run.ts';
+
+/** No call has this number. */
+const HEARTBEAT = [0];
+
+// Sending fails only if nobody is left to hear it.
+const send = (message: unknown[]): unknown => process.send?.(message, () => undefined);
 
 process.on('message', ([id, call]: [number, Call]) => {
-  // Sending fails only if nobody is left to hear it.
-  void executeHere(call).then((outcome) => process.send?.([id, outcome], () => undefined));
+  const heart = setInterval(() => send(HEARTBEAT), HEARTBEAT_MS);
+  void executeHere(call).then((outcome) => {
+    clearInterval(heart);
+    send([id, outcome]);
+  });
 });
