@@ -66,7 +66,7 @@ export async function checkServer(root: Root): Promise<string> {
   const site = running ?? externalSite();
   if (site) {
     await reach(root, site);
-    return `${site.pid === undefined ? `namespace ${site.namespace}` : 'embedded'} at ${site.address}`;
+    return `${site.pid === undefined ? `namespace ${site.namespace}` : 'embedded'} at ${site.address}${exposure(site)}`;
   }
   return withScratchRoot(root, async (scratch) => {
     const { process: server, site: started } = await startServer(scratch, undefined).catch((error: unknown) => {
@@ -74,13 +74,16 @@ export async function checkServer(root: Root): Promise<string> {
     });
     try {
       await reach(scratch, started);
-      return 'the embedded server starts; none is up now';
+      return `the embedded server starts${exposure(started)}; none is up now`;
     } finally {
       server.kill();
       await server.exit;
     }
   });
 }
+
+const exposure = ({ exposed }: TemporalSite): string =>
+  exposed ? `, open to this machine's other accounts (${exposed})` : '';
 
 async function reach(root: Root, site: TemporalSite): Promise<void> {
   const client = clientFor(root, site);

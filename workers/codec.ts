@@ -22,12 +22,12 @@ export interface Overflow {
 }
 
 /**
- * The embedded server has no login, so anyone on the machine can send it a payload. This signs each of ours for its
- * workflow, and turns any other into null. Nothing is encrypted: history stays readable in the Temporal Web UI.
+ * Whoever else can reach the Temporal server can send it a payload. This signs each of ours for its workflow, and
+ * turns any other into null. Nothing is encrypted: history stays readable in the Temporal Web UI.
  */
 export class RootCodec implements PayloadCodec {
   constructor(
-    private readonly root: Root,
+    readonly root: Root,
     private readonly overflow: Overflow = {},
   ) {}
 

@@ -1,22 +1,32 @@
-import { randomInt } from 'node:crypto';
+// Temporal's development server has no login on any of its ports. So it runs in a network namespace of its own, beside
+// a proxy that holds the only two ports on the host: one for gRPC, which demands the root's certificate, and one for the
+// Web UI, which demands a token.
+import { randomBytes, randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
-import { connect, createServer } from 'node:net';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { type AddressInfo, createServer, type Server } from 'node:net';
 import { join } from 'node:path';
-import { FleetError } from '../lib/core/errors.ts';
+import { FleetError, messageOf } from '../lib/core/errors.ts';
 import { SEARCH_ATTRIBUTES } from '../lib/core/ids.ts';
+import { oneLine } from '../lib/core/text.ts';
+import { AwakeTimer } from '../lib/host/awake-timer.ts';
 import { readJson, writeJson } from '../lib/host/json-file.ts';
+import { builtFile } from '../lib/host/package.ts';
 import { poll } from '../lib/host/poll.ts';
 import type { TemporalSite } from '../lib/host/presence.ts';
-import { type Running, start } from '../lib/host/process.ts';
+import { type Running, start, type Started } from '../lib/host/process.ts';
 import type { Root } from '../lib/host/root.ts';
 import { ensureTool } from '../lib/host/tools/ensure.ts';
-import { frontUi, hiddenLoopback } from './ui-front.ts';
+import { ensureCertificate, writeClientConfig } from './temporal/credentials.ts';
+import type { Ready, Route, Upstreams } from './temporal/proxy-main.ts';
 
 const HOST = '127.0.0.1';
 const DATABASE = 'history.sqlite';
 const STAGE = 'stage.json';
+const SECRET_FLAGS = 'flags.json';
 const START_MS = 60_000;
+/** The proxy of a server that was just killed holds its ports a moment longer. */
+const RELEASE_MS = 1000;
 const MAX_TRIES = 3;
 
 const SETTINGS = {
@@ -31,7 +41,7 @@ const SETTINGS = {
   'frontend.enableServerVersionCheck': false,
   // Its HTTP API would take requests from any web page.
   'frontend.httpAllowedHosts': ['disabled.invalid'],
-  // It has no login either, so all that Fleet does not use is off.
+  // It has no login of its own, so all that Fleet does not use is off.
   'frontend.enableBatcher': false,
   'frontend.enableSchedules': false,
   'frontend.enableUpdateWorkflowExecution': false,
@@ -43,55 +53,114 @@ export interface EmbeddedServer {
   process: Running;
 }
 
-/** Temporal's development server, with its data in the root. It keeps its ports if they are free, so links stay good. */
-export async function startServer(root: Root, before: TemporalSite | undefined, tries = 1): Promise<EmbeddedServer> {
-  const earlier =
+/** The words that put a command in a network namespace, or why there are none. */
+interface Isolation {
+  prefix: string[];
+  exposed?: string;
+}
+
+/** Temporal's development server, with its data in the root. It keeps its ports if they are free, so clients go on. */
+export async function startServer(root: Root, before: TemporalSite | undefined): Promise<EmbeddedServer> {
+  const [temporal, isolation] = await Promise.all([ensureTool('temporal'), findIsolation()]);
+  const [port, uiPort] =
     before?.pid === undefined
       ? []
       : [`http://${before.address}`, before.ui ?? ''].map((url) => Number(new URL(url).port));
-  const port = await freePort(earlier[0]);
-  const uiPort = await freePort(earlier[1], port);
-  const ui = { host: hiddenLoopback(), port: await freePort(undefined, port, uiPort) };
-  const folder = root.file('temporal');
-  const isNew = await prepareDatabase(folder);
+  const listeners = await Promise.all([listen(port), listen(uiPort)]);
+  const tryWith = async (chosen: Isolation, tries = 1): Promise<EmbeddedServer> => {
+    const result = await launch(root.file('temporal'), temporal, chosen, listeners);
+    if ('site' in result) return result;
+    // It can be killed while it starts, or lose a port that was free to another root's server.
+    if (!result.timedOut && tries < MAX_TRIES) return tryWith(chosen, tries + 1);
+    if (result.output.startsWith('bwrap: ')) return tryWith({ prefix: [], exposed: oneLine(result.output, 300) });
+    throw new FleetError(`The Temporal server did not start: ${result.output || 'it said nothing'}`);
+  };
+  // By then the proxy has its own copies.
+  return tryWith(isolation).finally(() => listeners.forEach((listener) => listener.close()));
+}
 
-  const flags = [
-    ...['--ip', HOST, '--port', String(port), '--ui-ip', ui.host, '--ui-port', String(ui.port)],
+async function findIsolation(): Promise<Isolation> {
+  if (process.platform !== 'linux') return { prefix: [], exposed: 'only Linux has network namespaces' };
+  return ensureTool('bwrap').then(
+    (bwrap) => ({ prefix: [bwrap, '--dev-bind', '/', '/', '--unshare-net'] }),
+    (error: unknown) => ({ prefix: [], exposed: oneLine(messageOf(error), 300) }),
+  );
+}
+
+async function launch(
+  folder: string,
+  temporal: string,
+  { prefix, exposed }: Isolation,
+  [grpcListener, uiListener]: [Server, Server],
+): Promise<EmbeddedServer | { output: string; timedOut: boolean }> {
+  const isNew = await prepareDatabase(folder);
+  const path = `/${randomBytes(18).toString('base64url')}`;
+  // Every account can read a command line, so this flag is in a file.
+  const secretFlags = { env: { default: { 'ui-public-path': path } } };
+  writeFileSync(join(folder, SECRET_FLAGS), JSON.stringify(secretFlags), { mode: 0o600 });
+  const upstreams = await chooseUpstreams();
+  const proxy = [process.execPath, builtFile('workers/temporal/proxy-main.js'), JSON.stringify(upstreams)];
+  const server = start([...prefix, ...proxy, temporal, 'server', 'start-dev', ...flagsFor(upstreams)], {
+    cwd: folder,
+    // Collecting garbage less often trades memory for processor time. Without USER, an account that is not in
+    // /etc/passwd, such as one from LDAP, cannot start it.
+    env: { HOME: folder, USER: 'fleet', GOGC: '400', GOMEMLIMIT: '512MiB' },
+    ipc: true,
+  });
+  const output = Promise.all([server.stdout, server.stderr].map(readEnd));
+  let timedOut = false;
+  const timer = new AwakeTimer(START_MS, () => {
+    timedOut = true;
+    server.kill();
+  });
+  try {
+    const [ready, { file: certificateFile, pem }] = await Promise.all([nextMessage(server), ensureCertificate(folder)]);
+    const serves =
+      ready &&
+      (await route(server, { grpc: { pem } }, grpcListener)) &&
+      (await route(server, { ui: { path } }, uiListener));
+    if (!serves) return { output: (await output).join('').trim(), timedOut };
+    if (isNew) await writeJson(join(folder, STAGE), 'made');
+    const [address, namespace] = [`${HOST}:${portOf(grpcListener)}`, 'default'];
+    const configFile = writeClientConfig(folder, { address, namespace, certificateFile });
+    const ui = `http://${HOST}:${portOf(uiListener)}${path}`;
+    return { process: server, site: { address, namespace, ui, pid: ready.pid, certificateFile, configFile, exposed } };
+  } catch (error) {
+    server.kill();
+    throw error;
+  } finally {
+    timer.stop();
+  }
+}
+
+function flagsFor({ grpc, ui }: Upstreams): string[] {
+  return [
+    ...['--ip', grpc.host, '--port', String(grpc.port), '--ui-ip', ui.host, '--ui-port', String(ui.port)],
     ...['--db-filename', DATABASE, '--sqlite-pragma', 'journal_mode=WAL', '--log-level', 'error'],
+    ...['--env-file', SECRET_FLAGS],
     ...SEARCH_ATTRIBUTES.flatMap((name) => ['--search-attribute', `${name}=Keyword`]),
     ...Object.entries(SETTINGS).flatMap(([key, value]) => [
       '--dynamic-config-value',
       `${key}=${JSON.stringify(value)}`,
     ]),
   ];
-  const server = start([await ensureTool('temporal'), 'server', 'start-dev', ...flags], {
-    cwd: folder,
-    // Collecting garbage less often trades memory for processor time.
-    env: { HOME: folder, GOGC: '400', GOMEMLIMIT: '512MiB' },
-  });
-  let output = '';
-  let exited = false;
-  void server.exit.then(() => (exited = true));
-  for (const stream of [server.stdout, server.stderr]) {
-    stream.setEncoding('utf8').on('data', (text: string) => (output = (output + text).slice(-2000)));
-  }
+}
 
-  // It prints its addresses once it is ready, which also proves that the ports are its own.
-  const ready = await poll(async () => exited || (output.includes(`:${ui.port}`) && (await accepts(port))), START_MS);
-  const closeFront = ready && !exited && (await frontUi({ host: HOST, port: uiPort }, ui).catch(() => undefined));
-  if (!closeFront) {
-    server.kill();
-    await server.exit;
-    // It can be killed while it starts, or lose a port that was free to another root's server.
-    if (ready && tries < MAX_TRIES) return startServer(root, before, tries + 1);
-    throw new FleetError(`The Temporal server did not start: ${output.trim() || 'it said nothing'}`);
-  }
-  void server.exit.then(closeFront);
-  if (isNew) await writeJson(join(folder, STAGE), 'made');
-  return {
-    process: server,
-    site: { address: `${HOST}:${port}`, namespace: 'default', ui: `http://${HOST}:${uiPort}`, pid: server.pid },
-  };
+/** Undefined if the proxy ends first. */
+function nextMessage({ channel, exit }: Started): Promise<Ready | undefined> {
+  return Promise.race([new Promise<Ready>((resolve) => channel.once('message', resolve)), exit.then(() => undefined)]);
+}
+
+/** A listening socket stays in the host's network, whichever process holds it. */
+function route(server: Started, message: Route, listener: Server): Promise<Ready | undefined> {
+  server.channel.send(message, listener);
+  return nextMessage(server);
+}
+
+async function readEnd(stream: Running['stdout']): Promise<string> {
+  let end = '';
+  for await (const text of stream.setEncoding('utf8')) end = (end + (text as string)).slice(-2000);
+  return end;
 }
 
 /** The server can never open a database that it was killed while making. Such a one holds no work, and is made anew. */
@@ -103,25 +172,28 @@ async function prepareDatabase(folder: string): Promise<boolean> {
   return true;
 }
 
-/** Below the range that the system hands to outgoing connections, so that a port stays free across a restart. */
-async function freePort(wanted: number | undefined, ...taken: number[]): Promise<number> {
-  for (let port = wanted ?? randomInt(20_000, 32_000); ; port = randomInt(20_000, 32_000)) {
-    const probe = createServer().listen(port, HOST);
-    const free = await once(probe, 'listening').then(
-      () => true,
-      () => false,
-    );
-    await new Promise((closed) => probe.close(closed));
-    if (free && !taken.includes(port)) return port;
-  }
+/** They are free on the host too, for a server that gets no namespace. Its UI is then where no web page can guess. */
+async function chooseUpstreams(): Promise<Upstreams> {
+  const probes = await Promise.all([listen(), listen()]);
+  const [port, uiPort] = [portOf(probes[0]), portOf(probes[1])];
+  for (const probe of probes) probe.close();
+  // Only Linux answers on all of 127.0.0.0/8.
+  const host = process.platform === 'linux' ? [127, ...[1, 2, 3].map(() => randomInt(1, 255))].join('.') : HOST;
+  return { grpc: { host: HOST, port }, ui: { host, port: uiPort } };
 }
 
-function accepts(port: number): Promise<boolean> {
-  const socket = connect(port, HOST);
-  return once(socket, 'connect')
-    .then(
-      () => true,
-      () => false,
-    )
-    .finally(() => socket.destroy());
+/** Below the range that the system hands to outgoing connections, so that a port stays free across a restart. */
+async function listen(wanted?: number): Promise<Server> {
+  const bind = (port: number): Promise<Server | undefined> => {
+    const listener = createServer((socket) => socket.destroy()).listen(port, HOST);
+    return once(listener, 'listening').then(
+      () => listener,
+      () => undefined,
+    );
+  };
+  let listener = wanted === undefined ? undefined : await poll(() => bind(wanted), RELEASE_MS);
+  while (!listener) listener = await bind(randomInt(20_000, 32_000));
+  return listener;
 }
+
+const portOf = (listener: Server): number => (listener.address() as AddressInfo).port;

@@ -5,11 +5,6 @@ import { isClosed } from '../lib/core/records.ts';
 import { addUsage, NO_USAGE } from '../lib/core/usage.ts';
 import type { Journal } from '../lib/journal/journal.ts';
 
-const SECONDS = [1, 3, 10, 30, 60, 120, 300, 600, 1200, 3600];
-
-/** The SDK's own buckets are for requests, which take milliseconds. */
-export const BUCKETS = { fleet_gate_seconds: SECONDS, fleet_stage_seconds: SECONDS };
-
 /**
  * Returns the function that brings the metrics up to date. An open epic is counted from its first event, so its
  * counters go on after a restart from where they were.

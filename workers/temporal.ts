@@ -5,6 +5,7 @@ import { codeOf, FleetError } from '../lib/core/errors.ts';
 import type { TemporalSite } from '../lib/host/presence.ts';
 import type { Root } from '../lib/host/root.ts';
 import { RootCodec } from './codec.ts';
+import { clientTls } from './temporal/credentials.ts';
 
 export interface Access {
   address: string;
@@ -17,9 +18,9 @@ export function externalSite(env = process.env): TemporalSite | undefined {
   return address ? { address, namespace: namespace || 'default', ui: ui || null } : undefined;
 }
 
-/** The embedded server is never sent a credential. */
-export function accessTo({ address, pid }: TemporalSite, env = process.env): Access {
-  if (pid !== undefined) return { address };
+/** The embedded server is never sent a credential from the environment. */
+export function accessTo({ address, pid, certificateFile }: TemporalSite, env = process.env): Access {
+  if (pid !== undefined) return { address, tls: certificateFile !== undefined && clientTls(certificateFile) };
   const pem = (name: string): Buffer | undefined => {
     const [path, data] = [env[`TEMPORAL_TLS_${name}_PATH`], env[`TEMPORAL_TLS_${name}_DATA`]];
     try {

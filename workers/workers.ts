@@ -1,13 +1,17 @@
-import { NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
+import { MetricsBuffer, NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
 import { FleetError, messageOf } from '../lib/core/errors.ts';
 import type { TemporalSite } from '../lib/host/presence.ts';
+import type { Root } from '../lib/host/root.ts';
 import type { Journal } from '../lib/journal/journal.ts';
 import type { RootCodec } from './codec.ts';
 import { log } from './log.ts';
-import { BUCKETS, journalMetrics } from './metrics.ts';
+import { journalMetrics } from './metrics.ts';
 import { accessTo } from './temporal.ts';
+import { serveMetrics } from './temporal/metrics-server.ts';
 
 const METRICS_MS = 2000;
+/** After a start, every event of every open epic is counted at once. */
+const METRIC_UPDATES = 500_000;
 
 const TUNING = {
   // Most of these wait for an agent or a gate. How many of those run is for the workflows to decide.
@@ -30,7 +34,7 @@ export class Workers {
 
   /** @param name What the Temporal Web UI calls this process. */
   static async connect(site: TemporalSite, codec: RootCodec, name: string): Promise<Workers> {
-    installRuntime();
+    await installRuntime(codec.root);
     return new Workers(await NativeConnection.connect(accessTo(site)), {
       namespace: site.namespace,
       identity: `${name}:${process.pid}`,
@@ -57,21 +61,21 @@ export class Workers {
   }
 }
 
-/** Metrics are served only on request, and only on loopback, since they name epics and have no login. */
-function installRuntime(): void {
+/** Metrics are served only on request. */
+async function installRuntime(root: Root): Promise<void> {
   const port = process.env.FLEET_METRICS_PORT;
   const hint = 'Set FLEET_METRICS_PORT to a free port, such as 9464, or unset it.';
   if (port && !(/^[1-9]\d*$/.test(port) && Number(port) < 65536))
     throw new FleetError(`FLEET_METRICS_PORT is not a port: ${port}`, hint);
-  const prometheus = { bindAddress: `127.0.0.1:${port}`, histogramBucketOverrides: BUCKETS };
+  const buffer = port ? new MetricsBuffer({ maxBufferSize: METRIC_UPDATES }) : undefined;
   const logging = { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } as const;
-  try {
-    Runtime.install({
-      logger: log,
-      shutdownSignals: [],
-      telemetryOptions: { logging, ...(port && { metrics: { prometheus } }) },
-    });
-  } catch (error) {
-    throw port ? new FleetError(`Metrics cannot be served on port ${port}: ${messageOf(error)}`, hint) : error;
-  }
+  Runtime.install({
+    logger: log,
+    shutdownSignals: [],
+    telemetryOptions: { logging, ...(buffer && { metrics: { buffer } }) },
+  });
+  if (!buffer) return;
+  await serveMetrics(root, Number(port), buffer).catch((error: unknown) => {
+    throw new FleetError(`Metrics cannot be served on port ${port}: ${messageOf(error)}`, hint);
+  });
 }

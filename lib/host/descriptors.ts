@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 
-type Slot = 'pipe' | 'ignore' | number;
+type Slot = 'pipe' | 'ipc' | 'ignore' | number;
 
 const BATCH = 16;
 const spare: { read: number; write: number }[] = [];

@@ -7,9 +7,16 @@ import type { Root } from './root.ts';
 export interface TemporalSite {
   address: string;
   namespace: string;
+  /** The embedded server's holds a token, which is good until that server stops. */
   ui: string | null;
-  /** Only the embedded server has one. */
+  /** Only the embedded server has this and the fields below. */
   pid?: number;
+  /** The key and certificate that it demands of a client, in PEM. */
+  certificateFile?: string;
+  /** What `TEMPORAL_CONFIG_FILE` must name for Temporal's own command to reach it. */
+  configFile?: string;
+  /** Why it has no network of its own, if it has none. Other accounts of the machine can then reach it directly. */
+  exposed?: string;
 }
 
 /** A predecessor that died, and whose processes were made sure to be gone. */

@@ -1,5 +1,11 @@
 // Programs that run for long: agents, gates, servers and the supervisor.
-import { type ChildProcessWithoutNullStreams, execFileSync, spawn } from 'node:child_process';
+import {
+  type ChildProcess,
+  type ChildProcessByStdio,
+  type ChildProcessWithoutNullStreams,
+  execFileSync,
+  spawn,
+} from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { constants } from 'node:os';
@@ -25,6 +31,13 @@ export interface StartOptions {
   env: Environment;
   /** How many more pipes the program gets, as descriptors 4 and up. At most three. */
   pipes?: number;
+  /** Gives a Node program a message channel, after its pipes. It counts as one of the three. */
+  ipc?: boolean;
+}
+
+export interface Started extends Running {
+  pipes: Duplex[];
+  channel: Pick<ChildProcess, 'send' | 'once'>;
 }
 
 // The watchdog blocks on a pipe that only this process holds. However this process ends, the pipe closes and the
@@ -37,13 +50,14 @@ const TETHER = `${WATCHDOG} && exec "$@" 3<&-`;
 export const tetherTag = (pid: number): string => `fleet-tether-${pid}`;
 
 /** Starts a program in a process group of its own, which cannot outlive the program or this process. */
-export function start(command: string[], { cwd, env, pipes = 0 }: StartOptions): Running & { pipes: Duplex[] } {
+export function start(command: string[], { cwd, env, pipes = 0, ipc = false }: StartOptions): Started {
   const [out, err] = [outputPipe(makeFifos), outputPipe(makeFifos)];
   const stdio = blankInherited([
     'pipe',
     out?.end ?? 'pipe',
     err?.end ?? 'pipe',
     ...Array<'pipe'>(1 + pipes).fill('pipe'),
+    ...(ipc ? (['ipc'] as const) : []),
   ]);
   const args = ['-c', TETHER, tetherTag(process.pid), ...command];
   let child: ChildProcessWithoutNullStreams;
@@ -69,7 +83,12 @@ export function start(command: string[], { cwd, env, pipes = 0 }: StartOptions):
     });
   });
   const [stdout, stderr] = [relay(out?.reader ?? child.stdout, exit), relay(err?.reader ?? child.stderr, exit)];
-  return { pid, stdin, stdout, stderr, exit, kill, pipes: child.stdio.slice(4, 4 + pipes) as Duplex[] };
+  return { pid, stdin, stdout, stderr, exit, kill, pipes: child.stdio.slice(4, 4 + pipes) as Duplex[], channel: child };
+}
+
+/** Starts a program in this process's own group, and so under its watchdog. It shares this process's stderr. */
+export function startInOwnGroup([program = '', ...args]: string[]): ChildProcessByStdio<null, Readable, null> {
+  return spawn(program, args, { stdio: ['ignore', 'pipe', 'inherit'] });
 }
 
 function makeFifos(paths: string[]): void {

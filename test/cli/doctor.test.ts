@@ -2,7 +2,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { newFolder, useNewcomer } from '../support/newcomer.ts';
-import { writeFiles } from '../support/project.ts';
+import { externalServerEnv, writeFiles } from '../support/project.ts';
 import { DUMMY_KEY } from '../support/real-agents.ts';
 
 const fleet = await useNewcomer();
@@ -102,10 +102,11 @@ test('run and spawn refuse a sandbox that cannot start, or a missing program, be
 
 test('the server is the one that is up, or the one that the environment names', async () => {
   const project = fleet.project();
-  const { address } = (await project.json('up')).temporal;
+  const { temporal } = await project.json('up');
+  const { address } = temporal;
   expect((await doctor(project.repo)).found.server).toBe(`embedded at ${address}`);
 
-  const elsewhere = { FLEET_ROOT: newFolder(fleet), TEMPORAL_ADDRESS: address };
+  const elsewhere = { FLEET_ROOT: newFolder(fleet), ...externalServerEnv(temporal) };
   expect((await doctor(project.repo, elsewhere)).found.server).toBe(`namespace default at ${address}`);
   expect((await doctor(project.repo, { ...elsewhere, TEMPORAL_NAMESPACE: 'absent' })).failed).toEqual({
     server: expect.stringMatching(/namespace absent[^]*temporal operator namespace describe$/),

@@ -63,7 +63,8 @@ test('two roots run an epic of one name in one namespace, one of them through TL
   await Promise.all(projects.map((project) => project.start().then(() => project.called('same'))));
   await first.do('cancel', first.name);
   await second.do('ask', `${second.name}/same`, 'Which?');
-  const metrics = async () => (await fetch(`http://127.0.0.1:${metricsPort}/metrics`)).text();
+  const headers = { authorization: `Bearer ${readFileSync(join(secure.root, 'metrics.token'), 'utf8')}` };
+  const metrics = async () => (await fetch(`http://127.0.0.1:${metricsPort}/metrics`, { headers })).text();
   await eventually('the ask to be counted', async () => /^fleet_open_asks\S* 1$/m.test(await metrics()));
   second.signal('go');
 

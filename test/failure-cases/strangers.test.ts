@@ -1,19 +1,124 @@
-// A stranger has the addresses and can read history, but has no key.
 import { once } from 'node:events';
+import { chmodSync, readFileSync, readlinkSync } from 'node:fs';
 import { request } from 'node:http';
+import { resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { Client, Connection } from '@temporalio/client';
+import { execa } from 'execa';
 import { epicWorkflowId, homeQueue } from '../../lib/core/ids.ts';
+import { builtFile, packageFile } from '../../lib/host/package.ts';
+import { listTree } from '../../lib/host/process-table.ts';
 import { Root } from '../../lib/host/root.ts';
+import { ensureTool } from '../../lib/host/tools/ensure.ts';
+import { accessTo } from '../../workers/temporal.ts';
+import { ensureCertificate } from '../../workers/temporal/credentials.ts';
+import { freePort } from '../cluster/cluster.ts';
+import { listenersOf } from '../support/processes.ts';
 import { answer, eventually, useFleet, writeFiles } from '../support/project.ts';
+import { launchChromium } from '../web/browser.ts';
 
 const fleet = useFleet();
 const FRAMING = answer({ summary: 'A plan.', scope: 'All.', risks: ['None.'], approach: 'Go.' });
 
-test('nobody without the key can start, approve, answer or inject, nor write through the Web UI', async () => {
+const HISTORY = '/api/v1/namespaces/default/workflows';
+const REQUESTS = [
+  ...['/', '/metrics', '/debug/pprof/', '/api/overview', HISTORY, `/${'A'.repeat(24)}${HISTORY}`].map(
+    (path) => `GET ${path}`,
+  ),
+  ...['/api/actions', `${HISTORY}/any`].map((path) => `POST ${path}`),
+];
+
+/** What another account gets from these. Making one takes root, or sudo without a password. */
+async function asStranger(targets) {
+  const [program, ...args] = [...(process.getuid() === 0 ? [] : ['sudo', '-n']), process.execPath];
+  const { pem } = await ensureCertificate(fleet.folder);
+  const input = JSON.stringify({ ...targets, requests: REQUESTS, pem });
+  return JSON.parse((await execa(program, [...args, packageFile('test/failure-cases/stranger.js')], { input })).stdout);
+}
+
+beforeAll(async () => {
+  // As in a home that others may enter: the root must keep them out by itself.
+  chmodSync(fleet.folder, 0o755);
+  fleet.env.FLEET_METRICS_PORT = String(await freePort());
+});
+
+test('another account gets nothing through any port, socket, file or command line, and the owner gets in', async () => {
+  const config = { sandbox: { network: ['registry.invalid'] } };
+  const project = fleet.project({ tasks: [{ id: 'slow', does: 'await go; touch slow' }], config });
+  const { pid, temporal } = await project.json('up');
+  await project.start();
+  await project.called('slow');
+  const browser = await launchChromium();
+  const page = fleet.exec(['ui']);
+  try {
+    const link = new URL(String(await once(page.stdout, 'data')));
+    const processes = (await Promise.all([pid, page.pid].map(listTree))).flat();
+    const { ports, sockets } = listenersOf(processes.map((each) => each.pid));
+    const [ui, metrics] = [new URL(temporal.ui), `127.0.0.1:${fleet.env.FLEET_METRICS_PORT}`];
+    // The server's own listeners are in another network, which is entered through a file that is tried below.
+    expect(ports.sort()).toEqual([temporal.address, ui.host, metrics, link.host].sort());
+    expect(readlinkSync(`/proc/${temporal.pid}/ns/net`)).not.toBe(readlinkSync('/proc/self/ns/net'));
+    expect(sockets.sort()).toEqual([expect.stringMatching(/^\/tmp\/fleet-/), 'control.sock']);
+
+    const root = new Root(fleet.root);
+    const files = [
+      ...['root.json', 'supervisor.json', 'metrics.token', 'temporal/history.sqlite'].map((name) => root.file(name)),
+      ...['ns/net', 'environ', 'cwd/client.pem'].map((name) => `/proc/${temporal.pid}/${name}`),
+      temporal.certificateFile,
+    ];
+    const got = await asStranger({ ports, sockets: sockets.map((path) => resolve(root.path, path)), files });
+    // That is the page's own code, which holds no data.
+    expect(got).toEqual([`${link.host} GET /`]);
+
+    const token = readFileSync(root.file('metrics.token'), 'utf8');
+    const key = readFileSync(temporal.certificateFile, 'utf8').split('PRIVATE KEY-----\n')[1].split('\n')[1];
+    const commands = processes.map(({ command }) => command).join('\n');
+    for (const secret of [root.identity.key, key, token, ui.pathname.slice(1), link.hash.split('=')[1]])
+      expect(commands).not.toContain(secret);
+
+    const workflowId = epicWorkflowId(root.identity.id, project.name);
+    expect(JSON.stringify(await fleet.temporal('workflow', 'list'))).toContain(workflowId);
+    const scraped = await fetch(`http://${metrics}/metrics`, { headers: { authorization: `Bearer ${token}` } });
+    expect(await scraped.text()).toMatch(/^temporal_request{.*} \d+$/m);
+    const tab = await browser.newPage();
+    tab.setDefaultTimeout(120_000);
+    await tab.goto(temporal.ui);
+    await tab.getByRole('link', { name: workflowId, exact: true }).click();
+    await tab.getByText('Running').first().waitFor();
+    await tab.reload();
+    await tab.getByRole('heading', { name: workflowId }).waitFor();
+  } finally {
+    page.kill();
+    await Promise.all([page, browser.close()]);
+  }
+  project.signal('go');
+  expect((await project.wait()).state).toBe('awaiting_merge');
+});
+
+describe('where no namespace can be made', () => {
+  const exposed = useFleet();
+
+  test('the server starts, says that it is exposed, and only its own ports are open to another account', async () => {
+    const confined = ['--dev-bind', '/', '/', '--unshare-user', '--disable-userns', '--cap-drop', 'ALL'];
+    const up = [process.execPath, builtFile('cli/main.js'), 'up', '--json'];
+    const options = { cwd: exposed.folder, env: exposed.env, extendEnv: false };
+    const { pid, temporal } = JSON.parse(
+      (await execa(await ensureTool('bwrap'), [...confined, ...up], options)).stdout,
+    );
+    expect(temporal.exposed).toMatch(/^bwrap: /);
+
+    const own = listenersOf([temporal.pid]).ports;
+    const got = await asStranger(listenersOf((await listTree(pid)).map((each) => each.pid)));
+    // This also shows that the stranger can tell an open port.
+    expect(got).toContainEqual(expect.stringMatching(/ gRPC$/));
+    expect(got.filter((line) => !own.includes(line.split(' ')[0]))).toEqual([]);
+  });
+});
+
+test("nobody who reaches the server without the root's key can start, approve, answer or inject, nor write through the Web UI", async () => {
   const project = fleet.project();
   const { temporal } = await project.json('up');
-  const ports = [temporal.address, temporal.ui].map((address) => address.split(':').at(-1));
+  const ports = [`http://${temporal.address}`, temporal.ui].map((url) => new URL(url).port);
   const probe = `require('net').connect(process.argv[1], '127.0.0.1', () => process.exit()).on('error', (e) => console.log(e.code))`;
   writeFiles(project.kit, {
     frame: `for port in ${ports.join(' ')}; do node -e "${probe}" $port; done >$NOTES/frame#1/prompt; ${FRAMING}`,
@@ -23,7 +128,7 @@ test('nobody without the key can start, approve, answer or inject, nor write thr
 
   const { id } = new Root(fleet.root).identity;
   const workflowId = epicWorkflowId(id, project.name);
-  const connection = await Connection.connect({ ...temporal, channelArgs: { 'grpc.enable_http_proxy': 0 } });
+  const connection = await Connection.connect({ ...accessTo(temporal), channelArgs: { 'grpc.enable_http_proxy': 0 } });
   const stranger = new Client({ connection });
   const epic = stranger.workflow.getHandle(workflowId);
   const [{ workflowExecutionStartedEventAttributes: started }] = (await epic.fetchHistory()).events;
@@ -63,6 +168,8 @@ test('nobody without the key can start, approve, answer or inject, nor write thr
   const again = { namespace: 'default', workflowId, workflowType, taskQueue, input, requestId: 'again' };
   await connection.workflowService.startWorkflowExecution(again);
   await connection.close();
-  await eventually('a refusal', async () => /closed before/.test((await fleet.status()).epics[0]?.reason));
+  await eventually('a refusal', async () =>
+    /closed before/.test((await fleet.status()).epics.find(({ id }) => id === project.name)?.reason),
+  );
   expect(project.calls('frame')).toBe(1);
 });

@@ -1,5 +1,5 @@
 // What Linux says about the processes of a supervisor.
-import { readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 
 /** Its child that starts git and jj. */
 export function helperOf(supervisor) {
@@ -23,4 +23,34 @@ export function cpuSeconds(pid) {
 
 export function peakMb(pid) {
   return Math.round(/^VmHWM:\s*(\d+) kB/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1] / 1024);
+}
+
+/** Where these processes listen, as seen from this process's network: TCP as `host:port`, and unix sockets by path. */
+export function listenersOf(pids) {
+  const inodes = new Set(pids.flatMap(socketInodes));
+  const table = (name) =>
+    (existsSync(`/proc/net/${name}`) ? readFileSync(`/proc/net/${name}`, 'utf8') : '')
+      .split('\n')
+      .map((line) => line.trim().split(/\s+/));
+  const ports = ['tcp', 'tcp6', 'udp', 'udp6']
+    .flatMap(table)
+    .filter((row) => ['0A', '07'].includes(row[3]) && inodes.has(row[9]))
+    .map(([, local]) => local.split(':'))
+    .map(([host, port]) => `${Buffer.from(host, 'hex').reverse().join('.')}:${parseInt(port, 16)}`);
+  const sockets = table('unix').flatMap((row) => (row[3] === '00010000' && inodes.has(row[6]) ? row[7] : []));
+  return { ports, sockets };
+}
+
+function socketInodes(pid) {
+  // A process can end, or close a descriptor, at any time.
+  const orNothing = (read) => {
+    try {
+      return read();
+    } catch {
+      return [];
+    }
+  };
+  return orNothing(() => readdirSync(`/proc/${pid}/fd`)).flatMap((fd) =>
+    orNothing(() => /^socket:\[(\d+)\]$/.exec(readlinkSync(`/proc/${pid}/fd/${fd}`))?.[1] ?? []),
+  );
 }

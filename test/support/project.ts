@@ -41,6 +41,15 @@ export function useFleet(env = {}) {
   return fleet;
 }
 
+/** The variables that make one root's embedded server the external server of another. */
+export const externalServerEnv = ({ address, certificateFile }) => ({
+  TEMPORAL_ADDRESS: address,
+  TEMPORAL_TLS_SERVER_NAME: 'localhost',
+  TEMPORAL_TLS_SERVER_CA_CERT_PATH: certificateFile,
+  TEMPORAL_TLS_CLIENT_CERT_PATH: certificateFile,
+  TEMPORAL_TLS_CLIENT_KEY_PATH: certificateFile,
+});
+
 export class Fleet {
   folder = mkdtempSync(join(tmpdir(), 'fleet-test-'));
   root = join(this.folder, 'root');
@@ -71,8 +80,11 @@ export class Fleet {
 
   /** Asks the root's server with Temporal's own command line, as an operator would. */
   async temporal(...args) {
-    const { address } = (await this.status()).temporal;
-    const { stdout } = await execa(await ensureTool('temporal'), [...args, '--address', address, '--output', 'jsonl']);
+    const env = { TEMPORAL_CONFIG_FILE: (await this.status()).temporal.configFile };
+    const { stdout } = await execa(await ensureTool('temporal'), [...args, '--output', 'jsonl'], {
+      env,
+      extendEnv: false,
+    });
     return stdout
       .split('\n')
       .filter((line) => line.startsWith('{'))

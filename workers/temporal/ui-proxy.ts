@@ -1,10 +1,10 @@
-// The Temporal Web UI has no login, takes any Host header, and can start, signal and terminate workflows. So it
-// listens where no web page can guess, and people reach it through this, which passes on only their own reads.
-import { randomInt } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
+// The Temporal Web UI has no login, takes any Host header, and can start, signal and terminate workflows. So people
+// reach it through this, which passes on only their own reads. The token is the first part of every path: a cookie would
+// also go to every other port of this machine.
+import { createServer, type IncomingMessage, request, type Server, type ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream';
 import { json } from 'node:stream/consumers';
+import { isSameSecret } from '../../lib/host/secret.ts';
 
 export interface Address {
   host: string;
@@ -17,19 +17,20 @@ const OWN_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/;
 const QUERY = /^\/api\/v1\/namespaces\/[\w-]+\/workflows\/[^/?]+\/query\/\w+(\?|$)/;
 const SETTINGS = /^\/api\/v1\/settings(\?|$)/;
 
-/** Only Linux answers on all of 127.0.0.0/8. */
-export const hiddenLoopback = (): string =>
-  process.platform === 'linux' ? [127, ...[1, 2, 3].map(() => randomInt(1, 255))].join('.') : '127.0.0.1';
+const NO_TOKEN =
+  'This link has no valid token. Each start of the server has its own, which this prints: fleet status\n';
 
-/** @returns The function that closes it. */
-export async function frontUi(front: Address, ui: Address): Promise<() => void> {
-  const server = createServer((incoming, response) => {
+/** @param base The UI's public path, which is the token. */
+export function createUiProxy(ui: Address, base: string): Server {
+  return createServer((incoming, response) => {
     const { method = '', url = '', headers } = incoming;
-    const reads = ['GET', 'HEAD'].includes(method) || (method === 'POST' && QUERY.test(url));
     if (!OWN_HOST.test(headers.host ?? '')) return void response.writeHead(403).end('Open this page as localhost.\n');
+    if (!isSameSecret(url.slice(0, base.length), base)) return void response.writeHead(401).end(NO_TOKEN);
+    const path = url.slice(base.length);
+    const reads = ['GET', 'HEAD'].includes(method) || (method === 'POST' && QUERY.test(path));
     if (!reads) return void response.writeHead(405).end('This page only shows history. Use the fleet command.\n');
 
-    const isSettings = SETTINGS.test(url);
+    const isSettings = SETTINGS.test(path);
     if (isSettings) delete headers['accept-encoding'];
     const outgoing = request({ ...ui, method, path: url, headers, agent: false }, (answer) => {
       if (isSettings) return void hideWriteButtons(answer, response).catch(() => response.destroy());
@@ -39,8 +40,6 @@ export async function frontUi(front: Address, ui: Address): Promise<() => void> 
     response.on('close', () => outgoing.destroy());
     incoming.pipe(outgoing);
   });
-  await once(server.listen(front.port, front.host), 'listening');
-  return () => server.close().closeAllConnections();
 }
 
 async function hideWriteButtons(answer: IncomingMessage, response: ServerResponse): Promise<void> {

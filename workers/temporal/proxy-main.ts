@@ -1,0 +1,55 @@
+// The entry point of the embedded server's proxy: `proxy-main.js UPSTREAMS COMMAND...`. It runs the server beside
+// itself, and ends with it. The supervisor then sends it the host's listening sockets, each with the secret to demand.
+// Every start of the server waits for this file to load, so it imports little.
+import { once } from 'node:events';
+import { connect, type Server } from 'node:net';
+import { pipeline } from 'node:stream';
+import { createServer } from 'node:tls';
+import { poll } from '../../lib/host/poll.ts';
+import { startInOwnGroup } from '../../lib/host/process.ts';
+import { type Address, createUiProxy } from './ui-proxy.ts';
+
+/** Where the server itself listens. */
+export type Upstreams = Record<'grpc' | 'ui', Address>;
+export type Route = { grpc: { pem: string } } | { ui: { path: string } };
+
+/** Sent once the server is ready, and again in answer to each route. */
+export interface Ready {
+  pid: number;
+}
+
+const [given = '', ...command] = process.argv.slice(2);
+const upstreams = JSON.parse(given) as Upstreams;
+const temporal = startInOwnGroup(command).once('exit', () => process.exit(1));
+const sayReady = (): unknown => process.send?.({ pid: temporal.pid });
+
+function createGrpcProxy(pem: string): Server {
+  const demands = { key: pem, cert: pem, ca: pem, requestCert: true, rejectUnauthorized: true };
+  return createServer({ ...demands, ALPNProtocols: ['h2'] }, (socket) => {
+    pipeline(socket, connect({ ...upstreams.grpc, noDelay: true }), socket, () => undefined);
+  });
+}
+
+function accepts(address: Address): Promise<boolean> {
+  const socket = connect(address);
+  return once(socket, 'connect')
+    .then(
+      () => true,
+      () => false,
+    )
+    .finally(() => socket.destroy());
+}
+
+process.on('message', (route: Route, listener) => {
+  const proxy = 'grpc' in route ? createGrpcProxy(route.grpc.pem) : createUiProxy(upstreams.ui, route.ui.path);
+  // A connection that cannot be accepted is no reason to stop the server.
+  (listener as Server).on('error', () => undefined);
+  (listener as Server).on('connection', (socket) => proxy.emit('connection', socket.setNoDelay()));
+  sayReady();
+});
+
+// It prints its addresses once it is ready, which also proves that the ports are its own.
+let printed = '';
+temporal.stdout.setEncoding('utf8').on('data', (text: string) => (printed = (printed + text).slice(-2000)));
+await poll(async () => printed.includes(`:${upstreams.ui.port}`) && (await accepts(upstreams.grpc)));
+sayReady();
