@@ -12,7 +12,7 @@ import { signal } from '../../lib/host/process.ts';
 import { Root } from '../../lib/host/root.ts';
 import { Journal } from '../../lib/journal/journal.ts';
 import { type EmbeddedServer, startServer } from '../../workers/embedded-server.ts';
-import { eventually, Fleet, type Project } from '../support/project.ts';
+import { eventually, externalServerEnv, Fleet, type Project } from '../support/project.ts';
 import { type Card, RANDOM, START_UP } from './deck.ts';
 import { readLog, writeLog } from './lines.ts';
 import { Person } from './person.ts';
@@ -183,8 +183,9 @@ export class Round {
   }
 
   private async startServer() {
+    await this.server?.process.exit;
     this.server = await startServer(new Root(join(this.folder, 'server')), this.server?.site);
-    this.fleet.env.TEMPORAL_ADDRESS = this.server.site.address;
+    Object.assign(this.fleet.env, externalServerEnv(this.server.site));
   }
 
   /** Lists the runs that still have a child alive. None that began before `cutOff` may be among them. */
