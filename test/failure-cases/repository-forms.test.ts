@@ -77,3 +77,15 @@ test.each(['--colocate', '--no-colocate'])('a jj repository made with %s', async
   expect(show('trunk', 'author.name()')).toBe('Jay');
   expect(jj('diff', '--summary')).toBe('A draft.txt');
 });
+
+test('ignored source goes back to the agent, is shown to the person, and lands once it is added by force', async () => {
+  const does = 'mkdir -p build; echo >build/plan.js; echo >a.txt; test -z "$FLEET_REPAIR" || git add -f build/plan.js';
+  const project = fleet.project({
+    files: { '.gitignore': 'build\n' },
+    tasks: [{ id: 'a', scope: ['build/plan.js'], does }],
+  });
+  await project.run();
+  expect(project.prompt('a', 2)).toMatch(/build\/plan\.js: .*git add -f/);
+  expect(await project.do('events', project.name)).toContain('build/plan.js');
+  expect(project.files()).toContain('build/plan.js');
+});

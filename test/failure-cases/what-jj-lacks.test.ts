@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { useFleet, writeFiles } from '../support/project.ts';
 
@@ -78,6 +78,8 @@ test('the first attributes of a repository count at once', async () => {
   project.git('lfs', 'install', '--local');
   await project.run();
   expect(project.read('art/new.bin')).toContain('oid sha256:');
+  await project.do('merge', project.name);
+  expect(readFileSync(join(project.repo, 'art/new.bin'), 'utf8')).toBe('raw\n');
   expect(project.read('new.bat')).toBe('one\ntwo');
 });
 
