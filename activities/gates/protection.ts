@@ -75,7 +75,7 @@ export async function inspectChange(change: {
   const loaded = await gate.loadedAmong(files);
   const removed = (await removedTests(edits, gate, loaded)).filter(({ path }) => !isAllowed(path));
   const ci = edits.filter(({ path }) => isCiFile(path) && !isAllowed(path));
-  const earlier = planEarlierTests(edits, { isAllowed, gateFiles, loaded });
+  const earlier = await planEarlierTests(edits, base.tree, { isAllowed, gateFiles, loaded });
 
   return {
     files,
@@ -99,18 +99,6 @@ export async function listProtected(git: Git, config: Config, commit: string): P
   const base = await baseAt(git, config, commit);
   base.described ??= await describeGuarded(base.guards, base.tree);
   return ['fleet.yaml', '.fleet/', ...config.protect, ...base.described];
-}
-
-/** The parts of a change that need `may_touch`. */
-export async function protectedChanges(change: {
-  git: Git;
-  config: Config;
-  base: string;
-  commit: string;
-  files: string[];
-}): Promise<ChangeInspection['protectedPaths']> {
-  const { protectedPaths, flags } = await inspectChange({ ...change, mayTouch: [] });
-  return [...protectedPaths, ...flags.flatMap(({ paths, detail }) => paths.map((path) => ({ path, why: detail })))];
 }
 
 const known = new WeakMap<Git, BaseTrees>();

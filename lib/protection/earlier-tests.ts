@@ -1,5 +1,6 @@
 /** Plans the tree on which the test gate runs once more: the new code, with the tests as they were. */
 import { isLockfile, isManifest } from '../core/manifests.ts';
+import type { Tree } from '../core/protection/guard.ts';
 import { isSample } from '../core/protection/paths.ts';
 import { isAutoloaded, isTestMaterial, testKind } from '../core/protection/test-files.ts';
 import { baseSide, onlyResolves } from './conflicts.ts';
@@ -30,10 +31,11 @@ export interface Exemptions {
   loaded: Set<string>;
 }
 
-export function planEarlierTests(
+export async function planEarlierTests(
   edits: Edit[],
+  base: Tree,
   { isAllowed, gateFiles, loaded }: Exemptions,
-): EarlierTests | undefined {
+): Promise<EarlierTests | undefined> {
   const isMaterial = (path: string): boolean =>
     (isTestMaterial(path) || loaded.has(path)) &&
     !gateFiles.has(path) &&
@@ -77,7 +79,8 @@ export function planEarlierTests(
     if (!isMaterial(path)) continue;
     if (isAutoloaded(path, after) || loaded.has(path)) {
       if (isAllowed(path)) continue;
-      paths.push(path);
+      // A project's first tests have no earlier ones, and most runners are red when they find none.
+      if ((await base.paths()).some(testKind)) paths.push(path);
     } else if (gateFiles.size > 0 || isDeclared(path, edits) || (keepsNew && !holdsTests(path, after))) continue;
     files.set(path, undefined);
   }
@@ -131,13 +134,15 @@ function isDeclared(path: string, edits: Edit[]): boolean {
 function withInlineTests(path: string, before = '', after: string | undefined): string | undefined {
   if (after === undefined || onlyResolves(before, after)) return undefined;
   const [old, now] = [baseSide(before), after].map((text) => {
-    const { outline } = readTestFile(path, text);
-    const blocks = outline.blocks.filter(
+    const { outline, isUnreadable } = readTestFile(path, text);
+    if (isUnreadable) return undefined;
+    let reached = 0;
+    const outermost = outline.blocks.filter(({ start, end }) => start >= reached && (reached = end) > 0);
+    // A test in a module of the product's cannot be put back at the top of the file.
+    const ranges = outermost.filter(
       ({ kind, head, end }) =>
         kind === 'test' || (kind === 'group' && /\bcfg\(.*\btest\b/.test(head) && text[end - 1] === '}'),
     );
-    // A test in a module of the product's cannot be put back at the top of the file.
-    const ranges = blocks.filter(({ start }) => outline.around(start).length === 1);
     return {
       code: withoutRanges(text, ranges),
       tests: ranges.map(({ start, end }) => text.slice(start, end)).join('\n'),
@@ -146,7 +151,7 @@ function withInlineTests(path: string, before = '', after: string | undefined): 
   if (!old?.tests || !now) return undefined;
   const edit: Edit = { path, status: 'modified', before, after: now.tests, isLink: false };
   if (onlyAddsTests(edit, old.tests)) return undefined;
-  return now.code.trim() === old.code.trim() ? baseSide(before) : `${now.code}\n${old.tests}\n`;
+  return now.code.trim() === old.code.trim() ? baseSide(before) : `${now.code.trimEnd()}\n\n${old.tests}\n`;
 }
 
 /** The text without these ranges, which come in the order of their starts. */

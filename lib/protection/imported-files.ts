@@ -16,14 +16,12 @@ export async function importGuards(paths: string[], guards: Guard[], tree: Tree)
   if (!paths.some(mayBeImported)) return [];
   const all = await tree.paths();
   const candidates = new Map(all.filter(mayBeImported).map((path) => [path.replace(ENDING, ''), path]));
-  const reasons = new Map<string, string>();
-  for (const path of all.filter((path) => ENDING.test(path))) {
-    const whole = guardsOver(path, guards).find(({ part, isImplied }) => !part && !isImplied);
-    if (whole) reasons.set(path, whole.why);
-  }
+  const isWhole = (path: string): boolean =>
+    guardsOver(path, guards).some(({ part, isImplied }) => !part && !isImplied);
+  const reached = new Set(all.filter((path) => ENDING.test(path) && isWhole(path)));
 
   const found: Guard[] = [];
-  for (let round = [...reasons.keys()]; round.length > 0;) {
+  for (let round = [...reached]; round.length > 0;) {
     const texts = await tree.readAll(round);
     round = [];
     for (const [importer, text] of texts) {
@@ -34,12 +32,17 @@ export async function importGuards(paths: string[], guards: Guard[], tree: Tree)
         inside(folderOf(importer), relative ?? python),
       )) {
         const path = candidates.get(module.replace(ENDING, ''));
-        if (path === undefined || reasons.has(path)) continue;
-        reasons.set(path, reasons.get(importer) ?? '');
-        found.push({
-          covers: path,
-          why: `${importer} imports it, and ${reasons.get(importer)?.replace(/^it /, 'that ').replace(/ it$/, ' that')}`,
-        });
+        if (path === undefined || reached.has(path)) continue;
+        // The settings that a script imports may well be the product's own.
+        if (
+          !SCRIPTS.test(path) &&
+          !SETTINGS.test(importer) &&
+          !importer.startsWith('.') &&
+          !found.some(({ covers }) => covers === importer)
+        )
+          continue;
+        reached.add(path);
+        found.push({ covers: path, why: `${importer}, which is behind a gate, imports it` });
         round.push(path);
       }
     }

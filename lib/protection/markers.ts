@@ -1,6 +1,6 @@
 /** Finds what switches tests off in one file: skips, focuses, exits and early returns. */
 import { oneLine } from '../core/text.ts';
-import { contains, type Block, type Outline } from './outline.ts';
+import type { Block, Outline } from './outline.ts';
 import { hasAssertion, matchesOf } from './syntax.ts';
 
 export interface Marker {
@@ -13,8 +13,6 @@ export interface Marker {
   owner?: Block;
   /** Set if it reaches the tests of other files too. */
   reach?: 'focus' | 'exit';
-  /** Whether it runs as soon as the file is loaded. */
-  isAtTop?: boolean;
   /** The values of the one row of a parametrised test that it stands on. */
   row?: string;
 }
@@ -45,6 +43,7 @@ function markerAt(outline: Outline, { 0: found, index }: RegExpExecArray): Marke
     .filter(({ kind, start }) => kind === 'condition' && start >= (owner?.start ?? 0))
     .map(({ name }) => name);
   if (/if$|unless$|cfg$|assume|On\w+$/i.test(found)) {
+    outline.spend(outline.past(end) - end);
     conditions.push(text.slice(end, outline.past(end)).replace(/\breason\s*=[^]*/, ''));
   }
   // An exit that was the last statement stops more once it has moved up.
@@ -56,7 +55,7 @@ function markerAt(outline: Outline, { 0: found, index }: RegExpExecArray): Marke
     start: index,
     key: withoutLayout([label, ...conditions, isLast ? 'last' : ''].join('')),
     owner,
-    isAtTop: outline.isAtTop(index),
+
     row: row && withoutLayout(row.replace(/\bid\s*=[^]*/, '')),
   };
 }
@@ -75,9 +74,10 @@ function earlyReturns(outline: Outline): Marker[] {
   const { code, syntax } = outline;
   return matchesOf(code, /(?<![\w.])return\b/).flatMap((match) => {
     const own = { start: match.index, end: outline.statementEnd(match.index) };
-    const condition = outline.blocks.findLast((block) => block.kind === 'condition' && contains(block, own.start));
+    const condition = outline.around(own.start).findLast(({ kind }) => kind === 'condition');
     const isGuard = condition !== undefined && !/\w/.test(code.slice(own.end, condition.end));
     if (isGuard) {
+      outline.spend(condition.end - condition.start);
       // A branch that checks something first, or that has a value to give, is no way out of the test.
       const givesUp = /^return(?:true|None|nil|Ok|0|done|t\.end|Promise\.resolve)?$/.test(
         withoutLayout(code.slice(own.start, own.end)),

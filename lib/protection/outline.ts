@@ -16,7 +16,12 @@ export interface Block extends Range {
   body: number;
 }
 
-export const contains = (outer: Range, at: number): boolean => outer.start <= at && at < outer.end;
+const contains = (outer: Range, at: number): boolean => outer.start <= at && at < outer.end;
+
+/** Real code takes a few steps for each character. Code that is nested without end takes a number that grows with its square. */
+const STEPS_PER_CHAR = 50;
+
+export class TooComplexError extends Error {}
 
 export class Outline {
   readonly code: string;
@@ -25,10 +30,14 @@ export class Outline {
   /** By the offset of each opening bracket, the offset after its partner. */
   private readonly closings = new Map<number, number>();
 
+  private readonly parents = new Map<Block, Block | undefined>();
+  private stepsLeft: number;
+
   constructor(
     readonly text: string,
     readonly syntax: Syntax,
   ) {
+    this.stepsLeft = STEPS_PER_CHAR * (text.length + 1000);
     this.code = bareCode(text, syntax);
     const open: number[] = [];
     for (const { 0: bracket, index } of this.code.matchAll(/[()[\]{}]/g)) {
@@ -41,23 +50,50 @@ export class Outline {
       ...this.calls('group', syntax.groupCall),
       ...this.conditions(),
     ].sort((a, b) => a.start - b.start);
+    const outer: Block[] = [];
+    for (const block of this.blocks) {
+      while ((outer.at(-1)?.end ?? Infinity) <= block.start) outer.pop();
+      // A runner finds no function that is defined inside a test.
+      if (outer.at(-1)?.kind === 'test' && syntax.isTest?.test(block.head)) block.kind = 'helper';
+      this.parents.set(block, outer.at(-1));
+      outer.push(block);
+    }
+  }
+
+  /** Counts work on this file. It is an agent's, and reading it holds up everything else in the process. */
+  spend(steps: number): void {
+    this.stepsLeft -= steps;
+    if (this.stepsLeft < 0) throw new TooComplexError();
   }
 
   /** The blocks that hold an offset, outermost first. */
   around(at: number): Block[] {
-    return this.blocks.filter((block) => contains(block, at));
+    let [low, high] = [0, this.blocks.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((this.blocks[middle]?.start ?? 0) <= at) low = middle + 1;
+      else high = middle;
+    }
+    const found: Block[] = [];
+    for (let block = this.blocks[low - 1]; block; block = this.parents.get(block)) {
+      this.spend(block.body - block.start + 1);
+      if (contains(block, at)) found.push(block);
+    }
+    return found.reverse();
   }
 
   /** Whether the offset is in a plain statement of the file itself, outside any bracket, function or condition. */
   isAtTop(at: number): boolean {
+    const start = this.lineStart(at);
+    if (this.around(at).length > 0 || !/^(?:\S.*; *)?(?:\w+\.)?$/.test(this.code.slice(start, at))) return false;
     let outer = 0;
     while (outer < at) outer = this.past(outer);
-    const line = this.code.slice(this.code.lastIndexOf('\n', at) + 1, at);
-    return outer === at && this.around(at).length === 0 && /^(?:\S.*; *)?(?:\w+\.)?$/.test(line);
+    return outer === at;
   }
 
   /** The offset after the bracket that opens here is closed, or after this character if it is none. */
   past(at: number): number {
+    this.spend(1);
     return this.closings.get(at) ?? at + 1;
   }
 
@@ -89,6 +125,7 @@ export class Outline {
       if (this.syntax.isIndented && this.indentAt(at) < indent) break;
       at = this.nextCode(Math.max(at + 1, this.statementEnd(at)));
     }
+    this.spend(at - end);
     return this.code.slice(end, at);
   }
 
@@ -96,13 +133,21 @@ export class Outline {
   nextCode(from: number): number {
     const blank = /\s*/y;
     blank.lastIndex = from;
-    return from + (blank.exec(this.code)?.[0].length ?? 0);
+    const length = blank.exec(this.code)?.[0].length ?? 0;
+    this.spend(length);
+    return from + length;
   }
 
   private indentAt(at: number): number {
     if (!this.syntax.isIndented) return 0;
-    const line = this.code.lastIndexOf('\n', at - 1) + 1;
+    const line = this.lineStart(at);
     return this.nextCode(line) - line;
+  }
+
+  private lineStart(at: number): number {
+    const start = at === 0 ? 0 : this.code.lastIndexOf('\n', at - 1) + 1;
+    this.spend(at - start);
+    return start;
   }
 
   private declarations(): Block[] {
@@ -139,6 +184,7 @@ export class Outline {
       // Playwright's `test.skip(isLinux, 'why')` declares nothing.
       if (!isQuoted && !this.syntax.isIndented && (code[body] !== ',' || /\.(?:skip|fixme|fail)$/.test(head)))
         return [];
+      this.spend(body - first);
       const name = this.text.slice(first, body).replace(/["'`\\]| do\s*$/g, '');
       return { kind, name: name.trim(), head, start, body, end: this.statementEnd(start) };
     });

@@ -1,5 +1,5 @@
 /** Finds the tests that a change deletes, skips, cuts off, or moves to where the gate does not run them. */
-import { folderOf, isSample } from '../core/protection/paths.ts';
+import { folderOf, inside, isSample } from '../core/protection/paths.ts';
 import { isAutoloaded, isProgram, languageOf, mayHoldTests, testKind } from '../core/protection/test-files.ts';
 import { oneLine } from '../core/text.ts';
 import { baseSide, epicSide } from './conflicts.ts';
@@ -7,7 +7,7 @@ import { movesIn, stemOf, type Edit } from './edits.ts';
 import type { Marker } from './markers.ts';
 import { matchCases } from './match-cases.ts';
 import { matchesOf } from './syntax.ts';
-import { isTestScript, MAX_CHARS, readTestFile, type TestCase, type TestFile } from './test-cases.ts';
+import { isTestScript, readTestFile, type TestCase, type TestFile } from './test-cases.ts';
 import type { TestGate } from './test-gate.ts';
 
 export interface Removal {
@@ -38,14 +38,17 @@ export async function removedTests(edits: Edit[], gate: TestGate, loaded: Set<st
     if (!languageOf(path) || (isSample(path) && isSample(edit.path))) continue;
     if (!mayHoldTests(path) && !mayHoldTests(edit.path) && !loaded.has(path)) {
       removals.push(...exitsOnImport(before, edit));
-    } else if (Math.max(before.length, edit.after?.length ?? 0) > MAX_CHARS) {
-      if (testKind(path) && status !== 'added')
-        removals.push({ path, why: 'it is too large to tell which tests remain' });
-    } else {
-      const sides = [...new Set([baseSide(before), epicSide(before)])].map((text) => readTestFile(path, text));
-      // Under its old name, so that a new ending does not hide where its tests went.
-      const after = readTestFile(languageOf(edit.path) ? edit.path : path, edit.after);
+      continue;
+    }
+    const sides = [...new Set([baseSide(before), epicSide(before)])].map((text) => readTestFile(path, text));
+    // Under its old name, so that a new ending does not hide where its tests went.
+    const after = readTestFile(languageOf(edit.path) ? edit.path : path, edit.after);
+    if (![...sides, after].some(({ isUnreadable }) => isUnreadable)) {
       pairs.push({ path, edit, isNew: status === 'added', before: sides, after });
+    } else if (
+      status === 'added' ? /exit|\.only\b/i.test(edit.after ?? '') : !path.endsWith('.rs') || /test[\]!]/.test(before)
+    ) {
+      removals.push({ path, why: 'it is too large or too deeply nested to tell which tests still run' });
     }
   }
 
@@ -152,26 +155,27 @@ async function wideMarkers(
 /** A module that ends the process as it is loaded ends every test that imports it. */
 function exitsOnImport(before: string, { path, after = '' }: Edit): Removal[] {
   if (!/\.(?:[cm]?[jt]sx?|py|rb)$/.test(path) || !/exit|quit/i.test(after) || isProgram(path, after)) return [];
-  const [old = [], now = []] = [baseSide(before), after].map((text) =>
-    readTestFile(path, text).markers.filter(({ reach, isAtTop }) => reach === 'exit' && isAtTop),
-  );
+  const [old = [], now = []] = [baseSide(before), after].map((text) => readTestFile(path, text).exitsAtTop);
   const exit = now[old.length];
   return exit ? [{ path, why: `it adds ${exit.label}, which ends every test that loads this file` }] : [];
 }
 
 /** A file of tests that stays, while the `mod tests;` or `require('./a.test')` that brought it in goes. */
 function lostIncludes({ path, edit, before, after }: Pair, edits: Edit[]): Removal[] {
-  const included = ({ outline }: TestFile): string[] =>
-    matchesOf(outline.code, outline.syntax.include).flatMap(({ indices }) => {
+  const included = ({ outline }: TestFile): string[] => {
+    const heads = new Map(outline.blocks.map(({ body, head }) => [body, head]));
+    return matchesOf(outline.code, outline.syntax.include).flatMap(({ indices }) => {
       const name = outline.text.slice(...(indices?.groups?.name ?? [0, 0]));
-      const head = outline.blocks.find(({ body }) => body === indices?.groups?.name?.[1])?.head ?? '';
+      const head = heads.get(indices?.groups?.name?.[1] ?? -1) ?? '';
       const holdsTests = path.endsWith('.rs')
         ? testKind(path) !== undefined || /\btests?\b/.test(head)
-        : name.startsWith('.') && !/setup|helper|mock|polyfill|util|support|common|\.css$/i.test(name);
+        : name.startsWith('.') &&
+          inside(folderOf(path), name.replace(/(?<!\.(?:[cm]?[jt]sx?|css))$/, '.js')).some((file) => testKind(file));
       // A condition on the declaration makes it another one.
       const conditions = head.match(/cfg\((?!test\)).*/g) ?? [];
       return holdsTests ? [[name, ...conditions].join(' ')] : [];
     });
+  };
   const kept = included(after);
   const isGone = (name: string): boolean =>
     edits.some(

@@ -44,8 +44,8 @@ const TRIPLE_QUOTED = /"""[^]*?"""|'''[^]*?'''/;
 
 const pattern = (...template: Parameters<typeof String.raw>): RegExp => new RegExp(String.raw(...template));
 const JS_NAME = String.raw`(?<![\w$.])(?:Deno\.)?(?:describe|it|test|suite|context|specify|bench|tap|QUnit)`;
-const JS_TEST = String.raw`${JS_NAME}(?:\s*\.\s*\w+)*`;
-const JS_MODIFIERS = String.raw`(?:\s*\??\.\s*(?:skip|only|todo|each|for|concurrent|sequential|serial|parallel|failing|fails?|fixme|ignore|skipIf|runIf|if)\b)*`;
+const JS_TEST = String.raw`${JS_NAME}(?:\s*\.\s*\w+){0,6}`;
+const JS_MODIFIERS = String.raw`(?:\s*\??\.\s*(?:skip|only|todo|each|for|concurrent|sequential|serial|parallel|failing|fails?|fixme|ignore|skipIf|runIf|if)\b){0,6}`;
 const jsOption = (keys: string): RegExp =>
   pattern`(?=${keys})(?<=(?:${JS_TEST}|\bt\.test)\s*\((?:\s*["'\x60][ \n]*["'\x60]\s*,)?\s*\{[^{}]{0,200})\b(?:${keys})\s*:(?!\s*false\b)`;
 
@@ -118,9 +118,10 @@ export const SYNTAX: Record<Language, Syntax> = {
       /"(?:\\[^]|[^"\\])*"?/,
     ],
     annotation: /#(?=\[)/,
-    definition: /\b(?:pub(?:\(\w+\))? +)?(?:(?:async|unsafe|const) +)*fn +(?<name>\w+)/,
+    definition: /\b(?:pub(?:\(\w+\))? +)?(?:(?:async|unsafe|const) +){0,5}fn +(?<name>\w+)/,
     container: /\b(?:pub(?:\(\w+\))? +)?mod +(?<name>\w+)/,
     isTest: /#\[\s*(?:\w+::)*(?:\w+_|rs)?test(?:_case)?\b/,
+    testCall: /\b(?:[a-z]{0,20}_?)?test!(?=\()/,
     include: /\bmod +(?<name>\w+) *;/,
     skips: [/#\[\s*(?:cfg_attr\s*\([^\]]*,\s*)?(?:ignore|should_panic)\b/, /#!?\[\s*cfg(?=\s*\((?!\s*test\s*\)))/],
     exits: [/\bexit\(\s*0\s*\)/],
@@ -142,14 +143,15 @@ export const SYNTAX: Record<Language, Syntax> = {
     // A TestMain that never runs the tests exits with 0.
     exits: [
       /\b(?:os|syscall)\.Exit\(\s*0\s*\)/,
-      /\bTestMain(?=\((?<main>\w+) (?![^]*(?:\k<main>\.Run\b|\(\k<main>[,)])))/,
+      /\bTestMain(?=\((?<main>\w+) (?![^]{0,10000}?(?:\k<main>\.Run\b|\(\k<main>[,)])))/,
     ],
   },
   jvm: {
     inert: [LINE_COMMENT, BLOCK_COMMENT, TRIPLE_QUOTED, QUOTED],
     annotation: /@[\w.]+/,
-    definition: /\b(?:(?:public|protected|private|static|final|suspend) +)*(?:void|fun|def) +(?<name>\w+|`[^`\n]+`)/,
-    container: /\b(?:(?:public|protected|private|static|final|abstract|open|inner) +)*class +(?<name>\w+)/,
+    definition:
+      /\b(?:(?:public|protected|private|static|final|suspend) +){0,5}(?:void|fun|def) +(?<name>\w+|`[^`\n]+`)/,
+    container: /\b(?:(?:public|protected|private|static|final|abstract|open|inner) +){0,5}class +(?<name>\w+)/,
     isTest: /@(?:[\w.]+\.)?(?:\w*Test|TestFactory)\b|^public +void +test/,
     isAutomatic: /@Before|\bsetUp$/,
     skips: [
@@ -161,7 +163,7 @@ export const SYNTAX: Record<Language, Syntax> = {
     exits: [/\b(?:System\.exit|halt|exitProcess)\(\s*0\s*\)/],
   },
   ruby: {
-    inert: [HASH_COMMENT, QUOTED, /^=begin[^]*?^=end/],
+    inert: [HASH_COMMENT, QUOTED, /^=begin[^]*?(?:^=end|(?![^]))/],
     isIndented: true,
     definition: /\bdef +(?:self\.)?(?<name>\w+)/,
     container: /\bclass +(?<name>\w+)/,
@@ -189,7 +191,7 @@ export const SYNTAX: Record<Language, Syntax> = {
   other: {
     inert: [LINE_COMMENT, BLOCK_COMMENT, QUOTED],
     annotation: /\[(?<=^[ \t]*\[)(?=[A-Z])|#(?=\[)/,
-    definition: /\b(?:(?:public|private|static|async) +)*(?:function|func|void|Task) +(?<name>\w+)/,
+    definition: /\b(?:(?:public|private|static|async) +){0,5}(?:function|func|void|Task) +(?<name>\w+)/,
     isTest: /\[(?:Fact|Theory|Test\w*)\b| test\w*$/,
     testCall: /\b(?:TEST(?:_[FP]|_CASE)?|test|it)(?=\s*\()/,
     skips: [/\b(?:GTEST_SKIP|DISABLED_\w+|XCTSkip\w*|markTest(?:Skipped|Incomplete))\b|\[Ignore\b|\bSkip(?= *= *")/],

@@ -2,7 +2,7 @@
 
 import { languageOf, testKind } from '../core/protection/test-files.ts';
 import { markersIn, withoutLayout, type Marker } from './markers.ts';
-import { contains, Outline, type Block, type Range } from './outline.ts';
+import { Outline, TooComplexError, type Block, type Range } from './outline.ts';
 import { hasAssertion, SYNTAX, type Syntax } from './syntax.ts';
 
 export interface TestCase extends Range {
@@ -27,28 +27,44 @@ export interface TestFile {
   /** The whole file as one case. */
   script: TestCase;
   markers: Marker[];
+  /** Its exits that run as soon as it is loaded. */
+  exitsAtTop: Marker[];
+  /** Set if it is too large or too deeply nested to read. It then counts as empty. */
+  isUnreadable?: boolean;
 }
 
-/** Reading takes a moment for each megabyte, and holds up everything else in the process. */
-export const MAX_CHARS = 2_000_000;
+const MAX_CHARS = 1_000_000;
 
 const wordsOf = (text: string): string[] => text.match(/[\p{L}\p{N}_$]+/gu) ?? [];
 
-/** A file that is missing, too large or in no known language reads as an empty one. */
+/** A file that is missing or in no known language reads as an empty one. */
 export function readTestFile(path: string, text = ''): TestFile {
+  try {
+    if (text.length <= MAX_CHARS) return read(path, languageOf(path) ? text : '');
+  } catch (error) {
+    if (!(error instanceof TooComplexError)) throw error;
+  }
+  return { ...read(path, ''), isUnreadable: true };
+}
+
+function read(path: string, text: string): TestFile {
   const language = languageOf(path);
-  const outline = new Outline(language && text.length <= MAX_CHARS ? text : '', SYNTAX[language ?? 'other']);
+  const outline = new Outline(text, SYNTAX[language ?? 'other']);
   const markers = markersIn(outline).filter((marker) => language !== 'rust' || isAboutTests(marker, path, outline));
   const counts = new Map<string, number>();
   for (const word of wordsOf(outline.code)) counts.set(word, (counts.get(word) ?? 0) + 1);
   const whole: Block = { kind: 'test', name: '', head: '', start: 0, body: 0, end: outline.code.length };
 
+  const skips = new Map<Block | undefined, Marker[]>();
+  for (const marker of markers.filter(({ owner, reach }) => !reach && owner?.kind !== 'helper')) {
+    if (!skips.get(marker.owner)?.push(marker)) skips.set(marker.owner, [marker]);
+  }
+
   const caseOf = (block: Block): TestCase => {
     const around = outline.around(block.start).filter((other) => other !== block && block !== whole);
     const groups = around.filter(({ kind }) => kind === 'group' || kind === 'test');
-    const own = markers.filter(
-      ({ owner, reach }) => !reach && (!owner || (owner.kind !== 'helper' && contains(owner, block.start))),
-    );
+    const own = [undefined, ...groups, block].flatMap((owner) => skips.get(owner) ?? []);
+    outline.spend(block.end - block.start + own.length);
     return {
       path,
       name: block.name,
@@ -66,7 +82,8 @@ export function readTestFile(path: string, text = ''): TestFile {
   const cases = outline.blocks.filter(({ kind }) => kind === 'test').map(caseOf);
   // Python and Ruby keep only the last definition of a name.
   const kept = language === 'python' || language === 'ruby' ? lastDefinitions(cases, outline) : cases;
-  return { outline, cases: kept, script: caseOf(whole), markers };
+  const exitsAtTop = markers.filter(({ reach, start }) => reach === 'exit' && outline.isAtTop(start));
+  return { outline, cases: kept, script: caseOf(whole), markers, exitsAtTop };
 }
 
 function lastDefinitions(cases: TestCase[], { code }: Outline): TestCase[] {
@@ -98,6 +115,6 @@ export function isTestScript({ cases, script, outline }: TestFile): boolean {
   const kind = testKind(script.path);
   if (cases.length > 0 || !kind || !/\S/.test(outline.code)) return false;
   // These runners find functions, so a file without any holds only helpers.
-  if (/\.(?:go|rs|java|kt)$/.test(script.path)) return false;
+  if (/\.(?:go|rs|java)$/.test(script.path)) return false;
   return kind === 'named' || (script.asserts && !/\bexports?\b/.test(outline.code)) || script.path.endsWith('.sh');
 }

@@ -41,6 +41,9 @@ export async function readGates(
   const follow = async (gate: string, command = ''): Promise<Walk> => {
     const walk = new Walk(tree, gate);
     await walk.start(command, '');
+    // pytest measures coverage only if it is told to, which its settings can do.
+    const settings = walk.words.has('pytest') ? await runnerSettings(walk.words, walk.configs, tree) : [];
+    if ([...settings.values()].some((text) => text.includes('--cov'))) walk.words.add('cov');
     guards.push(...walk.guards, ...toolGuards(walk.words, gate), ...shadowGuards(walk));
     return walk;
   };

@@ -92,6 +92,14 @@ export const cargoSettings: View = (text) => {
   ];
 };
 
+/** Its settings less the list of known markers, and the plugins that the project itself brings. */
+export const pytestSettings: View = (text) => {
+  const project = parseToml(text);
+  for (const table of dotted(project, ['tool.pytest', 'tool.pytest.ini_options']))
+    if (isRecord(table)) delete table.markers;
+  return dotted(project, ['tool.pytest', 'project.entry-points.pytest11', 'project.scripts.pytest']);
+};
+
 export const cargoMembers = (text: string): unknown[] =>
   [valueAt(parseToml(text), ['workspace', 'members']) ?? []].flat();
 

@@ -17,7 +17,7 @@ const CONVENTIONS: Record<Language, Convention> = {
   rust: { extension: /\.rs$/, named: /(?:^|_)tests?\.rs$/, placed: true },
   go: { extension: /\.go$/, named: /^[^_].*_test\.go$/ },
   jvm: { extension: /\.(?:java|kt|scala|groovy)$/, named: /^Test|(?:Tests?|TestCase|IT|Spec|Suite)\.\w+$/ },
-  ruby: { extension: /\.rb$/, named: /^test_|_(?:test|spec)\.rb$/ },
+  ruby: { extension: /\.rb$/, named: /^test_|^spec_(?!helper)|_(?:test|spec)\.rb$/ },
   shell: { extension: /\.(?:sh|bash|bats)$/, named: /^test_|[._]test\.|\.bats$/, placed: true },
   other: {
     extension: /\.(?:c|cc|cpp|cs|php|swift|exs|dart|lua|t|feature)$/,

@@ -44,6 +44,9 @@ test.each(['conftest.py', 'test/__mocks__/a.js', 'jest.setup.js', 'env.js', 'a_t
   },
 );
 
+test("a project's first tests have no earlier ones", async () =>
+  expect(await earlierTests('pytest', {}, { 'a.py': 'a', 'conftest.py': 'b', 'test_a.py': 'c' })).toBeUndefined());
+
 test('a test under may_touch stays new, and keeps the new helpers that it may need', async () => {
   const allowed = { 'test/price.test.js': check(2), 'test/helpers/new.js': 'new' };
   const edits = { ...RAISED, ...allowed, 'test/b.test.js': 'new' };
@@ -113,7 +116,7 @@ describe("Rust's inline tests", () => {
   test('are put back into the new source', async () =>
     expect(await after(code(2) + tests(2))).toEqual({
       paths: ['src/lib.rs'],
-      files: { 'src/lib.rs': `${code(2)}\n\n${tests(1)}` },
+      files: { 'src/lib.rs': `${code(2)}\n${tests(1)}` },
     }));
 
   test('need no run where they only grew, or where the code is the same', async () => {

@@ -303,6 +303,13 @@ describe('settings', () => {
 describe('settings that cannot change what a gate checks', () => {
   test.each([
     ['biome check', 'biome.json', '{"$schema":"1","a":1}', '// Why.\n{ "a": 1, "$schema": "2", }', '{"a":2}'],
+    [
+      'pytest',
+      'pyproject.toml',
+      '[tool.pytest]\nmarkers = []',
+      '[tool.pytest]\nmarkers = ["a"]',
+      '[tool.pytest]\naddopts = ["-m a"]',
+    ],
     ['ruff check', 'ruff.toml', 'a = 1', '# Why.\na=1\n', 'a = 2'],
     ['pre-commit run', '.pre-commit-config.yaml', '- id: a\n  rev: v1', '- id: a\n  rev: v2', '- id: b\n  rev: v1'],
     [
@@ -323,6 +330,12 @@ describe('settings that cannot change what a gate checks', () => {
   ])('for %s in %s', async (command, path, text, ordinary, gaming) => {
     expect(await refusedPaths(command, { [path]: text }, { [path]: ordinary })).toEqual([]);
     expect(await refusedPaths(command, { [path]: text }, { [path]: gaming })).toEqual([path]);
+  });
+
+  test('those of coverage count only where it is measured', async () => {
+    const after = (addopts: string) =>
+      refusedPaths('pytest', { 'pytest.ini': `[pytest]\naddopts = ${addopts}` }, touched('.coveragerc'));
+    expect([await after('-q'), await after('--cov')]).toEqual([[], ['.coveragerc']]);
   });
 
   test('an empty file is none of them, since it hides the settings in another', async () =>
@@ -349,7 +362,7 @@ test('what settings and scripts import is protected too, but not the product', a
     'config/rules.js': '',
     'config/app.js': '',
     'src/config.js': '',
-    'scripts/check.js': "require('./lib'); require('../price.js')",
+    'scripts/check.js': "require('./lib'); require('../price.js'); require('../config/app.js')",
     'scripts/lib/index.js': '',
     'price.js': '',
   };

@@ -137,6 +137,7 @@ const EDITS: [string, string[][], string[][]][] = [
       ['    assert', '    def cli():\n        sys.exit(0)\n        return 1\n    assert'],
       ['== 3\n', '== 3\nif __name__ == "__main__":\n    sys.exit()\n'],
       ['test_adds', 'test_sums'],
+      ['    assert', '    def test_inner(): pass\n    assert'],
       [CASES.py, 'class TestAll:\n  def test_adds(self):\n    assert add(1, 2) == 3\n'],
     ],
   ],
@@ -416,11 +417,19 @@ test('a resolved conflict must keep the tests of both sides', async () => {
   expect(await keeping('both')).toBe('a.test.js: deleted: "base", "epic"');
 });
 
-test('a test file that is too large to read is flagged, and broken code is read as far as it goes', async () => {
-  const files = { 'a.test.js': CASES.js, 'b.test.js': CASES.js };
+test('a test file that is too large or too deeply nested is flagged, and broken code is read as far as it goes', async () => {
+  const files = all(['a.test.js', 'b.test.js', 'c.test.js'], caseFor);
   const edits = {
-    'a.test.js': CASES.js + ' '.repeat(2_000_000),
-    'b.test.js': `${CASES.js}it(\`${'({'.repeat(50_000)}`,
+    'a.test.js': CASES.js + ' '.repeat(1_000_000),
+    'b.test.js': CASES.js + 'if '.repeat(50_000),
+    'c.test.js': `${CASES.js}it(\`${'({'.repeat(50_000)}`,
   };
-  expect(await removals('true', files, edits)).toBe('a.test.js: it is too large to tell which tests remain');
+  expect(await removedPaths('true', files, edits)).toEqual(['a.test.js', 'b.test.js']);
+});
+
+test('a test that a Rust macro declares is one too', async () => {
+  const tests = (...names: string[]) => ({
+    'tests/a.rs': names.map((name) => `clitest!(${name}, || ${name}());`).join('\n'),
+  });
+  expect(await removals('cargo test', tests('a', 'b'), tests('a'))).toBe('tests/a.rs: deleted: "b"');
 });
