@@ -1,18 +1,34 @@
 // Run by `npm run build`, after the compiler: all that is made once here, so that no command has to.
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { build } from 'esbuild';
 import { configJsonSchema } from '../lib/core/config.ts';
 import { planJsonSchema } from '../lib/core/plan.ts';
+import { sha256 } from '../lib/host/blobs.ts';
 import { builtFile, packageFile } from '../lib/host/package.ts';
 
 /** This saves every supervisor two seconds at its start. */
 async function bundleWorkflows(): Promise<void> {
   const { code } = await bundleWorkflowCode({
     workflowsPath: builtFile('workflows/index.js'),
+    workflowInterceptorModules: [builtFile('workflows/shared/checkpoint.js')],
     logger: new DefaultLogger('WARN'),
   });
   writeFileSync(builtFile('workflow-bundle.js'), code);
+}
+
+/** The bundle itself names the folder that it was built in, so this hashes the same code without its paths. */
+async function writeBuildId(): Promise<void> {
+  const { outputFiles } = await build({
+    entryPoints: [builtFile('workflows/index.js')],
+    bundle: true,
+    minify: true,
+    packages: 'external',
+    format: 'esm',
+    write: false,
+  });
+  const { version } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8')) as { version: string };
+  writeFileSync(builtFile('build-id'), `${version}-${sha256(outputFiles[0]?.text ?? '').slice(0, 12)}`);
 }
 
 async function bundlePage(): Promise<void> {
@@ -34,4 +50,4 @@ function writeSchemas(): void {
 }
 
 writeSchemas();
-await Promise.all([bundleWorkflows(), bundlePage()]);
+await Promise.all([bundleWorkflows(), writeBuildId(), bundlePage()]);

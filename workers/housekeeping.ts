@@ -1,26 +1,27 @@
 // What no workflow can see for itself: the outbox, the user's own merges, and its own breakdown.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Client, WorkflowNotFoundError } from '@temporalio/client';
-import type { Logger } from '@temporalio/worker';
-import type { Host } from '../activities/host/host.ts';
+import { Mutex } from 'async-mutex';
+import { Board } from '../lib/core/board.ts';
 import type { Command } from '../lib/core/commands.ts';
-import { epicWorkflowId, mailboxWorkflowId, parseTaskNode } from '../lib/core/ids.ts';
+import { messageOf } from '../lib/core/errors.ts';
+import { mailboxWorkflowId, parseTaskNode } from '../lib/core/ids.ts';
 import { newMessage } from '../lib/core/mail.ts';
-import { type EpicRecord, hasEnded, isClosed, type NodeRecord } from '../lib/core/records.ts';
+import { type EpicRecord, hasEnded, isClosed, type NodeRecord, type Standing } from '../lib/core/records.ts';
 import { readMode } from '../lib/host/presence.ts';
 import type { Root } from '../lib/host/root.ts';
 import type { Journal } from '../lib/journal/journal.ts';
 import { COMMAND } from './contract.ts';
 import type { Office } from './office.ts';
 import { outsideMerge } from './outside-merge.ts';
+import { unlessMissing } from './supervisor/missing.ts';
+import { type OpenWork, openWorkIn } from './supervisor/open-work.ts';
+import type { Supervisor } from './supervisor/takeover/take-over.ts';
+import { restartEpic, stopWork, TERMINATED } from './supervisor/terminated.ts';
 
-interface Household {
+interface Household extends Supervisor {
   root: Root;
   office: Office;
   journal: Journal;
-  client: Client;
-  host: Host;
-  log: Logger;
 }
 
 const TICK_MS = 250;
@@ -31,6 +32,10 @@ const STUCK_AFTER_TRIES = 3;
 export class Housekeeper {
   /** Whether each letter that a locked journal still lists was taken, so that it is not sent on every tick. */
   private readonly sent = new Map<string, boolean>();
+  /** Projects whose last check failed. That is logged once. */
+  private readonly failing = new Set<string>();
+  /** Keeps an epic from being written off while it is started again. */
+  private readonly restarts = new Mutex();
 
   constructor(private readonly household: Household) {}
 
@@ -54,7 +59,8 @@ export class Housekeeper {
       const { id, project, command } = envelope;
       if (!this.sent.has(id)) {
         const signalled = client.workflow.getHandle(workflow).signal(COMMAND, envelope);
-        this.sent.set(id, (await signalled.then(() => true, unlessMissing)) ?? false);
+        const taken = await signalled.then(() => true, unlessMissing);
+        this.sent.set(id, taken ?? (command.type === 'resume' && (await this.restart(workflow, project))));
       }
       const removed = journal.unlessLocked(() => {
         if (!this.sent.get(id)) this.bounce(project, command);
@@ -75,25 +81,50 @@ export class Housekeeper {
   }
 
   private async makeRound(): Promise<void> {
-    const { root, journal, client, office } = this.household;
-    const { id } = root.identity;
+    const { root, journal, office, log } = this.household;
     const stuck: Record<string, string> = {};
-    const epics = journal.epics().filter(({ state }) => !isClosed(state));
-    const nodes = journal.list('node').filter(({ state }) => !hasEnded(state));
-
-    for (const record of [...epics, ...nodes]) {
-      const workflowId = 'goal' in record ? epicWorkflowId(id, record.id) : mailboxWorkflowId(id, record.id);
-      const handle = client.workflow.getHandle(workflowId);
-      const found = await handle.describe().catch(unlessMissing);
-      if (!found || found.status.name === 'TERMINATED') await this.writeOff(record);
-      else if ((found.raw.pendingWorkflowTask?.attempt ?? 0) >= STUCK_AFTER_TRIES)
-        stuck[record.id] = await this.whyStuck(workflowId);
-      else if ('goal' in record) {
-        const merged = await outsideMerge(root, record);
-        if (merged) await handle.signal(COMMAND, merged);
+    for (const work of openWorkIn(journal, root.identity.id)) {
+      const { id, project } = work.record;
+      try {
+        const why = await this.restarts.runExclusive(() => this.check(work));
+        if (why) stuck[id] = why;
+        this.failing.delete(project);
+      } catch (error) {
+        // Its repository may be gone, which must not keep the others from their turn.
+        if (!this.failing.has(project))
+          log.warn('Housekeeping failed, and will be tried again', { workflowId: work.workflowId, error });
+        this.failing.add(project);
       }
     }
     if (JSON.stringify(stuck) !== JSON.stringify(office.presence.stuck)) office.update({ stuck });
+  }
+
+  /** @returns Why it is stuck, if it is. */
+  private async check({ workflowId, record }: OpenWork): Promise<string | undefined> {
+    const { root, client } = this.household;
+    const handle = client.workflow.getHandle(workflowId);
+    const found = await handle.describe().catch(unlessMissing);
+    if (!found || found.status.name === 'TERMINATED') await this.writeOff(record, !!found);
+    else if ((found.raw.pendingWorkflowTask?.attempt ?? 0) >= STUCK_AFTER_TRIES) return this.whyStuck(workflowId);
+    else if ('goal' in record) {
+      const merged = await outsideMerge(root, record);
+      if (merged) await handle.signal(COMMAND, merged);
+    }
+    return undefined;
+  }
+
+  /** @returns Whether the epic's workflow had been terminated, and now runs again. */
+  private async restart(workflowId: string, project: string): Promise<boolean> {
+    const { journal } = this.household;
+    const epic = journal.epics().find((each) => each.project === project);
+    if (!epic) return false;
+    try {
+      return await this.restarts.runExclusive(() => restartEpic(this.household, workflowId, epic));
+    } catch (error) {
+      const reason = `Its workflow was terminated, and it cannot go on: ${messageOf(error)}`;
+      journal.unlessLocked(() => this.fail(epic, { reason }));
+      return false;
+    }
   }
 
   private async whyStuck(workflowId: string): Promise<string> {
@@ -105,25 +136,34 @@ export class Housekeeper {
   }
 
   /** A workflow that was terminated had no chance to say so, or to stop its agents. */
-  private async writeOff(record: EpicRecord | NodeRecord): Promise<void> {
-    const { journal, host } = this.household;
+  private async writeOff(record: EpicRecord | NodeRecord, hasHistory: boolean): Promise<void> {
+    const { journal } = this.household;
     const { id, project } = record;
-    const ended = {
-      state: 'failed' as const,
-      reason: 'Its workflow was terminated, or is gone from the Temporal server.',
-    };
-    await host.steps.stop({ project, folder: '' });
+    const reason = hasHistory ? TERMINATED : 'Its workflow is gone from the Temporal server.';
+    await stopWork(this.household, record);
     journal.unlessLocked(() => {
       const [epic, node] = [journal.find('epic', project, id), journal.find('node', project, id)];
       if (epic && !isClosed(epic.state))
-        journal.put(project, { kind: 'epic', id, data: { ...epic, ...ended, next: undefined, busy: false } });
+        this.fail(epic, { reason, next: hasHistory ? `fleet resume ${id}` : undefined });
       if (node && !hasEnded(node.state)) {
-        journal.put(project, { kind: 'node', id, data: { ...node, ...ended } });
-        this.tellParent({ ...node, ...ended });
+        const failed = { ...node, state: 'failed' as const, reason };
+        journal.put(project, { kind: 'node', id, data: failed });
+        this.tellParent(failed);
       }
       for (const message of journal.list('message', project)) this.bounce(project, { type: 'inject', message });
       for (const ask of journal.list('ask', project)) this.bounce(project, { type: 'ask', ask });
     });
+  }
+
+  private fail(epic: EpicRecord, { reason, next }: Omit<Standing, 'state'>): void {
+    const { journal } = this.household;
+    const { id, project } = epic;
+    journal.put(project, { kind: 'epic', id, data: { ...epic, state: 'failed', reason, next, busy: false } });
+    const board = new Board(journal.list('task', project), (data) =>
+      journal.put(project, { kind: 'task', id: data.id, data }),
+    );
+    for (const task of board.tasks.filter((each) => each.state === 'in_progress' && !board.isFeature(each)))
+      board.update(task, { state: 'ready', reason: "The epic's workflow has ended." });
   }
 
   private tellParent({ id, parent, state, reason }: NodeRecord): void {
@@ -144,9 +184,4 @@ export class Housekeeper {
       });
     }
   }
-}
-
-function unlessMissing(error: unknown): undefined {
-  if (error instanceof WorkflowNotFoundError) return undefined;
-  throw error;
 }

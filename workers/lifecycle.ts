@@ -1,6 +1,8 @@
 // Starting and stopping a root's supervisor from a command.
 import type { Socket } from 'node:net';
+import { pathToFileURL } from 'node:url';
 import { FleetError } from '../lib/core/errors.ts';
+import { BUILD_ID } from '../lib/host/build-id.ts';
 import { requireDiskSpace } from '../lib/host/disk.ts';
 import { readJson } from '../lib/host/json-file.ts';
 import { builtFile } from '../lib/host/package.ts';
@@ -18,6 +20,7 @@ import { daemon, signal } from '../lib/host/process.ts';
 import type { Root } from '../lib/host/root.ts';
 import { ensureTools, requireGit } from '../lib/host/tools/ensure.ts';
 import type { Progress } from '../lib/host/tools/source.ts';
+import { takeLease } from '../lib/journal/lease.ts';
 import { greet } from './control.ts';
 import { fence } from './fence.ts';
 
@@ -32,6 +35,8 @@ export interface Attached {
 export interface StartOptions {
   flags?: Partial<SupervisorFlags>;
   progress?: Progress;
+  /** The command had a supervisor and lost it. One of another build is then the newer, and is left alone. */
+  again?: boolean;
 }
 
 /** Why a supervisor could not start, for the command that launched it. */
@@ -52,6 +57,40 @@ const MAX_LAUNCHES = 5;
 export async function ensureSupervisor(root: Root, options: StartOptions = {}): Promise<Attached> {
   void root.identity;
   if (readMode(root) === 'down') await writeMode(root, undefined);
+  const attached = await attachOrLaunch(root, options);
+  if (isThisBuild(attached.supervisor)) return attached;
+  attached.socket.destroy();
+  if (options.again) throw new FleetError('Another version of Fleet has taken over.', 'Run the command again.');
+  return replaceSupervisor(root, options);
+}
+
+const isThisBuild = (supervisor: Presence): boolean => 'build' in supervisor && supervisor.build === BUILD_ID;
+
+/** Another build's supervisor would misread this one's orders. It is stopped only if all its work can be taken over. */
+async function replaceSupervisor(root: Root, options: StartOptions): Promise<Attached> {
+  const lease = await poll(() => takeLease(root.file('upgrade.lock')), START_MS);
+  if (!lease) throw cannotStart(root);
+  const mode = readMode(root);
+  try {
+    const old = await attachOrLaunch(root, options);
+    if (isThisBuild(old.supervisor)) return old;
+    old.socket.destroy();
+    const { cap, idleExitMs, temporal } = old.supervisor;
+    await (await import('./supervisor/takeover/check.ts')).checkUpgrade(root, temporal);
+    options.progress?.('The supervisor is from another version of Fleet. Replacing it, and taking over its work.');
+    // Commands that follow an epic would otherwise start the old one again.
+    await writeMode(root, 'down');
+    await stopSupervisor(root);
+    const attached = await attachOrLaunch(root, { ...options, flags: { cap, idleExitMs, ...options.flags } });
+    if (isThisBuild(attached.supervisor)) return attached;
+    throw new FleetError('Another version of Fleet keeps starting its own supervisor.', 'End its commands: fleet down');
+  } finally {
+    await writeMode(root, mode);
+    lease.release();
+  }
+}
+
+async function attachOrLaunch(root: Root, options: StartOptions): Promise<Attached> {
   const since = Date.now();
   let launches = 0;
   let launched: Promise<void> | undefined;
@@ -66,6 +105,7 @@ export async function ensureSupervisor(root: Root, options: StartOptions = {}): 
     await installTools(options.progress);
     const command: [string, ...string[]] = [
       process.execPath,
+      `--import=${pathToFileURL(builtFile('workers/temporal/workflow-thread.js')).href}`,
       builtFile('workers/supervisor-main.js'),
       root.path,
       JSON.stringify(options.flags ?? {}),

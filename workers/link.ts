@@ -1,4 +1,5 @@
 // A command's line to the workflows. It is loaded late, since Temporal's client is slow to import.
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type Client,
@@ -10,12 +11,13 @@ import { defineSearchAttributeKey } from '@temporalio/common';
 import type { Envelope, Verdict } from '../lib/core/commands.ts';
 import { FleetError, messageOf } from '../lib/core/errors.ts';
 import { epicWorkflowId, homeQueue, mailboxWorkflowId, type SearchAttribute } from '../lib/core/ids.ts';
-import type { Standing } from '../lib/core/records.ts';
+import type { EpicRecord, Standing } from '../lib/core/records.ts';
 import { poll } from '../lib/host/poll.ts';
 import { readMode } from '../lib/host/presence.ts';
 import type { Root } from '../lib/host/root.ts';
+import type { Journal } from '../lib/journal/journal.ts';
 import type { EpicStart, NodeStart } from '../workflows/contract.ts';
-import { COMMAND, STANDING, VERDICT } from './contract.ts';
+import { COMMAND, RUN_MEMO, STANDING, VERDICT } from './contract.ts';
 import { type Attached, ensureSupervisor, type StartOptions } from './lifecycle.ts';
 import { clientFor } from './temporal.ts';
 
@@ -46,7 +48,7 @@ export class Link {
     if (readMode(this.root) === 'down')
       throw new FleetError('The supervisor was stopped. Its work goes on at the next start.', 'fleet up');
     await this.close();
-    this.attached = await ensureSupervisor(this.root, this.options);
+    this.attached = await ensureSupervisor(this.root, { ...this.options, again: true });
     this.client = clientFor(this.root, this.attached.supervisor.temporal);
   }
 
@@ -85,6 +87,26 @@ export class Link {
     return typeof found === 'object' ? found : undefined;
   }
 
+  /**
+   * If an epic's workflow was terminated, has the supervisor start it again from its last state, paused.
+   * @returns Whether it was.
+   */
+  async restartIfTerminated({ id, project }: Pick<EpicRecord, 'id' | 'project'>, journal: Journal): Promise<boolean> {
+    const workflow = epicWorkflowId(this.root.identity.id, id);
+    const isTerminated = async (): Promise<boolean> =>
+      (await this.call((client) => client.workflow.getHandle(workflow).describe()))?.status.name === 'TERMINATED';
+    if (!(await isTerminated())) return false;
+
+    const envelope = { id: randomUUID(), project, command: { type: 'resume' as const } };
+    journal.post({ workflow, envelope });
+    await poll(async () => {
+      if (!this.isAttached) await this.reattach();
+      return !journal.outbox().some((letter) => letter.envelope.id === envelope.id);
+    });
+    if (await isTerminated()) throw new FleetError(journal.find('epic', project, id)?.reason ?? `${id} is gone.`);
+    return true;
+  }
+
   standing(epic: string): Promise<(Standing & { project: string; batch: number }) | undefined> {
     return this.call((client) =>
       client.workflow.getHandle(epicWorkflowId(this.root.identity.id, epic)).query(STANDING),
@@ -106,6 +128,7 @@ export class Link {
       workflowId,
       taskQueue: homeQueue(start.root),
       args: [start],
+      memo: { ...RUN_MEMO },
       staticSummary: summary,
       typedSearchAttributes,
     };

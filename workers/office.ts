@@ -1,4 +1,5 @@
 import writeFileAtomic from 'write-file-atomic';
+import { BUILD_ID } from '../lib/host/build-id.ts';
 import { type Presence, presenceFile, readPresence, type SupervisorFlags } from '../lib/host/presence.ts';
 import { findProcess } from '../lib/host/process-table.ts';
 import { tetherOwnGroup } from '../lib/host/process.ts';
@@ -24,7 +25,7 @@ export class Office {
       if (!before.left) fences.push({ at: new Date().toISOString(), pid: before.pid, epoch: before.epoch, leftovers });
     }
     const office = new Office(root, {
-      ...flags,
+      ...{ ...flags, build: BUILD_ID },
       pid: process.pid,
       birth: (await findProcess(process.pid))?.birth ?? '',
       epoch: (before?.epoch ?? 0) + 1,

@@ -1,11 +1,11 @@
 // The journal only mirrors. Every batch that it was ever sent is in Temporal's history, as an activity's argument.
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import type { Client } from '@temporalio/client';
-import { defaultPayloadConverter } from '@temporalio/common';
 import type { Batch } from '../lib/core/records.ts';
 import type { Root } from '../lib/host/root.ts';
 import { Journal } from '../lib/journal/journal.ts';
 import { RootCodec } from './codec.ts';
+import { runReader } from './supervisor/takeover/history.ts';
 
 const COMPANIONS = ['-wal', '-shm'];
 
@@ -38,20 +38,14 @@ export async function restoreJournal(root: Root, client: Client): Promise<void> 
 }
 
 async function* batchesInHistory(root: Root, client: Client): AsyncGenerator<Batch> {
-  const codec = new RootCodec(root);
+  const read = runReader(client, new RootCodec(root));
   const runs = [];
   const query = `FleetRoot = '${root.identity.id}' AND WorkflowType IN ('epic', 'node')`;
   for await (const run of client.workflow.list({ query })) runs.push(run);
 
   for (const { workflowId, runId } of runs.sort((a, b) => a.startTime.getTime() - b.startTime.getTime())) {
-    const { events } = await client.workflow.getHandle(workflowId, runId).fetchHistory();
-    for (const { activityTaskScheduledEventAttributes: scheduled } of events ?? []) {
-      if (scheduled?.activityType?.name !== 'mirror') continue;
-      const context = { type: 'workflow' as const, namespace: client.options.namespace, workflowId };
-      const [payload] = await codec.decode(scheduled.input?.payloads ?? [], context);
-      const batch = payload && defaultPayloadConverter.fromPayload<Batch | null>(payload);
-      if (batch) yield batch;
-    }
+    for (const { name, args } of (await read(workflowId, runId))?.activities ?? [])
+      if (name === 'mirror' && args[0]) yield args[0] as Batch;
   }
 }
 

@@ -6,9 +6,7 @@ import { createActivities } from '../activities/index.ts';
 import { Away } from '../activities/remote/home.ts';
 import { FleetError } from '../lib/core/errors.ts';
 import { homeQueue } from '../lib/core/ids.ts';
-import { hasEnded, isClosed } from '../lib/core/records.ts';
 import { builtFile } from '../lib/host/package.ts';
-import type { TemporalSite } from '../lib/host/presence.ts';
 import type { Root } from '../lib/host/root.ts';
 import { Journal } from '../lib/journal/journal.ts';
 import { RootCodec } from './codec.ts';
@@ -18,6 +16,9 @@ import { Housekeeper } from './housekeeping.ts';
 import { prepareNamespace } from './namespace.ts';
 import type { Office } from './office.ts';
 import { restoreJournal } from './rebuild.ts';
+import { refuseToStrand } from './supervisor/open-work.ts';
+import { planUpgrade } from './supervisor/takeover/plan.ts';
+import { takeOver } from './supervisor/takeover/take-over.ts';
 import { clientFor, externalSite } from './temporal.ts';
 
 export async function supervise(root: Root, office: Office): Promise<never> {
@@ -26,24 +27,28 @@ export async function supervise(root: Root, office: Office): Promise<never> {
   const before = office.presence.temporal;
   const external = externalSite();
   refuseToStrand(root, before, external);
-  const [{ site, server }, { Workers }, { log }] = await Promise.all([
+  const [{ site, server }, { Workers }] = await Promise.all([
     external
       ? { site: external, server: undefined }
       : startServer(root, before).then((server) => ({ site: server.site, server })),
     import('./workers.ts'),
-    import('./log.ts'),
   ]);
+  const { log } = await import('./log.ts');
   const client = clientFor(root, site);
   await prepareNamespace(client, site);
   office.update({ temporal: site });
 
   if (before) await restoreJournal(root, client);
+  const upgrades = before ? await planUpgrade(root, client) : [];
+  Journal.upgrade(root.journal);
   // A write that waited for the lock would stop every heartbeat. The mirror waits by itself.
   const journal = Journal.open(root.journal, 0);
   const { id } = root.identity;
   const host = new Host(root, process.env);
   const durability = new Durability(root.path);
   const away = new Away(host);
+  // No worker may be given a history that other code has made.
+  for (const plan of upgrades) await takeOver({ client, host, away, log }, plan, 'Fleet was upgraded.');
   const activities = durability.wrap({
     ...createActivities(host, journal, client, office.presence.cap),
     ...away.activities,
@@ -57,7 +62,7 @@ export async function supervise(root: Root, office: Office): Promise<never> {
   });
 
   workers.measure(journal);
-  const housekeeper = new Housekeeper({ root, office, journal, client, host, log });
+  const housekeeper = new Housekeeper({ root, office, journal, client, host, away, log });
   await housekeeper.emptyOutbox();
   const control = new ControlServer((env) => host.learn(env));
   await control.ready();
@@ -79,24 +84,4 @@ async function keepAlive(root: Root, office: Office, first: EmbeddedServer): Pro
     server = await startServer(root, server.site);
   }
   throw new FleetError('The Temporal server stopped, and its port has been taken.');
-}
-
-/** Open work lives on the server that it was started on. Another would not know it, and would call it lost. */
-function refuseToStrand(root: Root, before: TemporalSite | undefined, external: TemporalSite | undefined): void {
-  const nameOf = (site: TemporalSite | undefined): string =>
-    site && site.pid === undefined ? `${site.namespace} at ${site.address}` : 'the embedded server';
-  if (!before || nameOf(before) === nameOf(external)) return;
-  const journal = Journal.read(root.journal);
-  const open =
-    journal.epics().some(({ state }) => !isClosed(state)) || journal.list('node').some(({ state }) => !hasEnded(state));
-  journal.close();
-  if (!open) return;
-  const setting =
-    before.pid === undefined
-      ? `export TEMPORAL_ADDRESS=${before.address} TEMPORAL_NAMESPACE=${before.namespace}`
-      : 'unset TEMPORAL_ADDRESS';
-  throw new FleetError(
-    `This root has open work on ${nameOf(before)}, and the environment names ${nameOf(external)}.`,
-    `Finish it there: ${setting}`,
-  );
 }

@@ -19,6 +19,7 @@ import { hasEnded, type NodeRecord, type NodeStatus } from '../lib/core/records.
 import { MAX_ASKS } from '../lib/core/strikes.ts';
 import { addUsage, NO_USAGE } from '../lib/core/usage.ts';
 import { commandSignal, type NodeStart } from './contract.ts';
+import { keepCheckpoints } from './shared/checkpoint.ts';
 import { Chores } from './shared/chores.ts';
 import { Conversation, type Turn } from './shared/conversation.ts';
 import { Desk, type DeskState, newDesk } from './shared/desk.ts';
@@ -26,8 +27,9 @@ import { atHome, faultOf, halt, signed } from './shared/effects.ts';
 import { labelState } from './shared/labels.ts';
 import { Mailbox, type MailState, newMail } from './shared/mailbox.ts';
 import { Mirror, type MirrorState, newMirror } from './shared/mirror.ts';
+import { redeliver, showOpenMail, type Takeover } from './shared/takeover.ts';
 
-interface NodeState extends NodeStart {
+export interface NodeState extends NodeStart {
   record: NodeRecord;
   thread: Thread;
   /** Its work so far, and how much of that is on its branch. */
@@ -45,11 +47,15 @@ interface NodeState extends NodeStart {
   mirror: MirrorState;
 }
 
+export type SavedNode = NodeStart & Partial<NodeState>;
+
 const MAX_FAILED_TURNS = 3;
 
-export async function node(input: NodeStart | NodeState | null): Promise<void> {
+export async function node(input: SavedNode | Takeover<SavedNode> | null): Promise<void> {
   const start = signed(input);
-  const self = new Node('record' in start ? start : newNode(start));
+  const known = 'saved' in start ? start.saved : start;
+  const self = new Node({ ...newNode(known), ...known });
+  if ('saved' in start) self.takeOver(start);
   try {
     while (!self.hasEnded) {
       await self.waitUntilDue();
@@ -115,6 +121,7 @@ class Node {
         identity: { node: id },
         spent: (usage) => this.update({ spend: addUsage(record.spend, usage) }),
         waiting: (reason) => this.update({ reason }),
+        fellBack: (fallback) => this.record({ type: 'agent_fallback', ...fallback }),
         post: {
           queued: () => this.mailbox.messages(id, 'queued'),
           delivered: (messages, tier) => this.mailbox.delivered(messages, tier),
@@ -124,12 +131,18 @@ class Node {
     );
 
     this.update({});
+    keepCheckpoints(() => ({ ...state, mirror: this.mirror.checkpoint() }));
     CancellationScope.current().cancelRequested.catch(() => this.chores.add(() => atHome('Stop').stop(this.job)));
     void CancellationScope.nonCancellable(() => Promise.all([this.mirror.run(() => this.desk.isEmpty), this.listen()]));
   }
 
   get hasEnded(): boolean {
     return hasEnded(this.state.record.state);
+  }
+
+  takeOver(takeover: Takeover<SavedNode>): void {
+    showOpenMail(this.state.mail, this.mirror);
+    redeliver(takeover, this.desk);
   }
 
   async waitUntilDue(): Promise<void> {
@@ -212,7 +225,7 @@ class Node {
     else if (turn.marker?.kind === 'done') this.rest('done');
     else if (turn.marker?.kind === 'ask') this.ask(turn.marker);
     else if (this.mailbox.messages(state.id, 'queued').length > 0) this.become('queued');
-    else if (turn.marker) this.rest('waiting_on_human', `${turn.marker.why}\n${this.howToWake()}`);
+    else if (turn.marker?.kind === 'blocked') this.rest('waiting_on_human', `${turn.marker.why}\n${this.howToWake()}`);
     else this.rest('idle');
   }
 

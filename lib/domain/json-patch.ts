@@ -48,7 +48,8 @@ export function diff(before: object, after: object): Operation[] {
 }
 
 function isSame(a: unknown, b: unknown): boolean {
-  if (!isContainer(a) || !isContainer(b)) return a === b;
+  if (!isContainer(a) || !isContainer(b)) return (a ?? null) === (b ?? null);
+  if (Array.isArray(a) !== Array.isArray(b)) return false;
   return [a, b].every((each) => Object.keys(each).every((key) => isSame(a[key], b[key])));
 }
 

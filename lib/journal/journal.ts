@@ -4,7 +4,7 @@ import type { Envelope } from '../core/commands.ts';
 import { codeOf, FleetError } from '../core/errors.ts';
 import type { Recorded } from '../core/events.ts';
 import type { Batch, EpicRecord, RecordKind, Records, Row } from '../core/records.ts';
-import { migrate } from './schema.ts';
+import { migrate, MIGRATIONS, USABLE_FROM } from './schema.ts';
 
 export interface Letter {
   workflow: string;
@@ -21,13 +21,21 @@ export class Journal {
   static open(path: string, waitMs = 10_000): Journal {
     try {
       const db = new Database(path, { timeout: 10_000 });
-      migrate(db);
+      const version = db.pragma('user_version', { simple: true }) as number;
+      if (version < USABLE_FROM || version > MIGRATIONS.length) migrate(db);
       db.pragma('synchronous = FULL');
       db.pragma(`busy_timeout = ${waitMs}`);
       return new Journal(db);
     } catch (error) {
       throw explainDamage(error);
     }
+  }
+
+  /** For a supervisor, once it knows that it can take over all open work. An older Fleet then refuses the journal. */
+  static upgrade(path: string): void {
+    const journal = Journal.open(path);
+    migrate(journal.db);
+    journal.close();
   }
 
   /** An empty file is a journal that was lost, though SQLite would take it for a new one. */

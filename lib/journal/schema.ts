@@ -20,7 +20,13 @@ export const MIGRATIONS: readonly string[] = [
   -- Commands that were given while no supervisor ran.
   CREATE TABLE outbox (id TEXT PRIMARY KEY, workflow TEXT NOT NULL, envelope TEXT NOT NULL) STRICT;
   `,
+  `
+  -- No table changes. The number keeps out a Fleet that knows nothing of state versions, and would run others' work.
+  `,
 ];
+
+/** Commands use a journal from this version on as it is. Looking at a root then leaves it fit for the Fleet before. */
+export const USABLE_FROM = 1;
 
 /** Brings a journal up to date, all at once or not at all. A newer one is refused before anything touches it. */
 export function migrate(db: Database, migrations: readonly string[] = MIGRATIONS): void {

@@ -3,8 +3,11 @@
 import { ApplicationFailure, CancellationScope, condition, ContinueAsNew } from '@temporalio/workflow';
 import type { Standing } from '../../lib/core/records.ts';
 import type { EpicStart } from '../contract.ts';
+import { keepCheckpoints } from '../shared/checkpoint.ts';
 import { atHome, signed } from '../shared/effects.ts';
+import { redeliver, showOpenMail, type Takeover } from '../shared/takeover.ts';
 import { announce } from './announce.ts';
+import { advance } from './branch.ts';
 import { coordinate, isSteady } from './coordinator.ts';
 import { Epic } from './epic.ts';
 import { checkBase, decompose, frameUntilApproved } from './planning.ts';
@@ -12,7 +15,10 @@ import { epicGate, needsSignoff } from './signoff.ts';
 import { type EpicState, initialState } from './state.ts';
 import { runWaves } from './waves.ts';
 
+export type SavedEpic = EpicStart & Partial<EpicState>;
+
 async function lead(epic: Epic): Promise<never> {
+  await finishPublishing(epic);
   await checkBase(epic);
   await frameUntilApproved(epic);
   await decompose(epic);
@@ -24,17 +30,33 @@ async function lead(epic: Epic): Promise<never> {
   }
 }
 
-export async function epic(input: EpicStart | EpicState | null): Promise<Standing> {
+export async function epic(input: SavedEpic | Takeover<SavedEpic> | null): Promise<Standing> {
   const start = signed(input);
-  const epic = new Epic('phase' in start ? start : initialState(start));
+  const { plan, ...known } = 'saved' in start ? start.saved : start;
+  const epic = new Epic({ ...initialState({ ...known, plan }), ...known });
+  // What was green proves nothing to another build, whose gates may ask for more.
+  keepCheckpoints(() => ({ ...epic.state, green: undefined, coldGreen: undefined, mirror: epic.mirror.checkpoint() }));
   const cancelled: Standing = { state: 'cancelled', reason: 'Its workflow was cancelled.' };
   CancellationScope.current().cancelRequested.catch(() => epic.set({ ending: epic.state.ending ?? cancelled }));
+  if ('saved' in start) {
+    showOpenMail(epic.state.mail, epic.mirror);
+    redeliver(start, epic.desk);
+  }
 
   return CancellationScope.nonCancellable(async () => {
     void Promise.all([coordinate(epic), epic.mirror.run(() => isSteady(epic))]);
     await leadUntilTheEnd(epic);
     return close(epic, epic.state.ending ?? cancelled);
   });
+}
+
+/** After a takeover, the branch may already be at a commit whose tasks are not done yet. */
+async function finishPublishing(epic: Epic): Promise<void> {
+  const { publishing } = epic.state;
+  if (!publishing) return;
+  epic.atBarrier = publishing.landed.map(({ candidate }) => candidate);
+  await epic.guard(async () => void (await advance(epic, publishing)));
+  epic.atBarrier = [];
 }
 
 async function leadUntilTheEnd(epic: Epic): Promise<void> {

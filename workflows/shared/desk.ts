@@ -16,17 +16,19 @@ const REMEMBERED = 500;
 /** Where people's commands arrive, once each, and where their verdicts are read. */
 export class Desk {
   constructor(
-    project: string,
+    private readonly project: string,
     private readonly state: DeskState,
     private readonly mirror: Mirror,
   ) {
     setHandler(verdictQuery, (id) => this.find(id)?.verdict ?? null);
-    setHandler(commandSignal, (envelope) => {
-      if (!envelope || this.find(envelope.id)) return;
-      state.known.push({ id: envelope.id, verdict: null });
-      if (envelope.project === project) state.waiting.push(envelope);
-      else this.answer(envelope.id, { refused: 'That was meant for an earlier epic of the same name.' });
-    });
+    setHandler(commandSignal, (envelope) => void (envelope && this.receive(envelope)));
+  }
+
+  receive(envelope: Envelope): void {
+    if (this.find(envelope.id)) return;
+    this.state.known.push({ id: envelope.id, verdict: null });
+    if (envelope.project === this.project) this.state.waiting.push(envelope);
+    else this.answer(envelope.id, { refused: 'That was meant for an earlier epic of the same name.' });
   }
 
   get isEmpty(): boolean {

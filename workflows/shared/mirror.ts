@@ -1,6 +1,7 @@
 import { condition, sleep } from '@temporalio/workflow';
 import type { FleetEvent, Recorded } from '../../lib/core/events.ts';
 import type { Batch, Row } from '../../lib/core/records.ts';
+import { copyJson } from '../../lib/domain/json-patch.ts';
 import { atHome, faultOf, MIRROR_RETRY } from './effects.ts';
 
 export interface MirrorState {
@@ -17,6 +18,7 @@ export class Mirror {
   private events: Recorded[] = [];
   private readonly rows = new Map<string, Row>();
   private dirty = false;
+  private saved?: MirrorState;
 
   constructor(
     private readonly project: string,
@@ -47,6 +49,14 @@ export class Mirror {
 
   touch(): void {
     this.dirty = true;
+    this.saved = undefined;
+  }
+
+  /** The state as if it were sealed now. That the journal has confirmed a batch is not worth a checkpoint of its own. */
+  checkpoint(): MirrorState {
+    const { events, unconfirmed } = this.state;
+    const open = this.dirty ? [this.openBatch()] : [];
+    return (this.saved ??= { batches: this.batch, events, unconfirmed: [...unconfirmed, ...open] });
   }
 
   /** @param isSteady Whether the workflow is between changes, so that a batch shows no half of one. */
@@ -67,11 +77,14 @@ export class Mirror {
   /** Moves what is pending into the state, where continuing as new finds it. */
   seal(): void {
     if (!this.dirty) return;
-    const { project, events, state } = this;
-    const rows = JSON.parse(JSON.stringify([...this.rows.values()])) as Row[];
-    state.unconfirmed.push({ project, number: ++state.batches, events, rows });
+    this.state.unconfirmed.push(copyJson(this.openBatch()));
+    this.state.batches++;
     this.events = [];
     this.rows.clear();
     this.dirty = false;
+  }
+
+  private openBatch(): Batch {
+    return { project: this.project, number: this.batch, events: this.events, rows: [...this.rows.values()] };
   }
 }

@@ -1,0 +1,46 @@
+import { FleetError } from '../../lib/core/errors.ts';
+import { epicWorkflowId, mailboxWorkflowId } from '../../lib/core/ids.ts';
+import { type EpicRecord, hasEnded, isClosed, type NodeRecord } from '../../lib/core/records.ts';
+import type { TemporalSite } from '../../lib/host/presence.ts';
+import type { Root } from '../../lib/host/root.ts';
+import { Journal } from '../../lib/journal/journal.ts';
+
+export interface OpenWork {
+  workflowId: string;
+  record: EpicRecord | NodeRecord;
+}
+
+/** The epics and nodes that the journal shows as open. */
+export function openWorkIn(journal: Journal, root: string): OpenWork[] {
+  const epics = journal.epics().filter(({ state }) => !isClosed(state));
+  const nodes = journal.list('node').filter(({ state }) => !hasEnded(state));
+  return [
+    ...epics.map((record) => ({ record, workflowId: epicWorkflowId(root, record.id) })),
+    ...nodes.map((record) => ({ record, workflowId: mailboxWorkflowId(root, record.id) })),
+  ];
+}
+
+export function openWork(root: Root): OpenWork[] {
+  const journal = Journal.read(root.journal);
+  try {
+    return openWorkIn(journal, root.identity.id);
+  } finally {
+    journal.close();
+  }
+}
+
+/** Open work lives on the server that it was started on. Another would not know it, and would call it lost. */
+export function refuseToStrand(root: Root, before: TemporalSite | undefined, external: TemporalSite | undefined): void {
+  const nameOf = (site: TemporalSite | undefined): string =>
+    site && site.pid === undefined ? `${site.namespace} at ${site.address}` : 'the embedded server';
+  if (!before || nameOf(before) === nameOf(external)) return;
+  if (openWork(root).length === 0) return;
+  const setting =
+    before.pid === undefined
+      ? `export TEMPORAL_ADDRESS=${before.address} TEMPORAL_NAMESPACE=${before.namespace}`
+      : 'unset TEMPORAL_ADDRESS';
+  throw new FleetError(
+    `This root has open work on ${nameOf(before)}, and the environment names ${nameOf(external)}.`,
+    `Finish it there: ${setting}`,
+  );
+}

@@ -1,0 +1,69 @@
+// The half of a takeover that only reads. Whatever can refuse one is here.
+import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
+import type { Envelope } from '../../../lib/core/commands.ts';
+import { FleetError, messageOf } from '../../../lib/core/errors.ts';
+import type { BlobId } from '../../../lib/core/ids.ts';
+import type { Settings } from '../../../lib/core/policy.ts';
+import type { RunMemo } from '../../../lib/domain/checkpoint.ts';
+import { BUILD_ID } from '../../../lib/host/build-id.ts';
+import type { Root } from '../../../lib/host/root.ts';
+import { RootCodec } from '../../codec.ts';
+import { unlessMissing } from '../missing.ts';
+import { openWork } from '../open-work.ts';
+import { runReader } from './history.ts';
+import { migratedSnapshot } from './migrations.ts';
+import { withDefaults } from './settings.ts';
+import type { Snapshot } from './snapshot.ts';
+
+export interface Plan {
+  run: WorkflowExecutionDescription;
+  snapshot: Snapshot;
+  /** Each settings blob that the snapshot names, as this build needs it. */
+  settings: Map<BlobId, Settings>;
+}
+
+/** One for each open epic and node of another build. Throws, naming every one that cannot be taken over. */
+export async function planUpgrade(root: Root, client: Client): Promise<Plan[]> {
+  // The list can lack a run that started just before a crash, and the journal one that has not written to it yet.
+  const ids = new Set(openWork(root).map(({ workflowId }) => workflowId));
+  const query = `FleetRoot = '${root.identity.id}' AND WorkflowType IN ('epic', 'node') AND ExecutionStatus = 'Running'`;
+  for await (const { workflowId } of client.workflow.list({ query })) ids.add(workflowId);
+
+  const plans: Plan[] = [];
+  const problems: string[] = [];
+  for (const id of ids) {
+    const run = await client.workflow.getHandle(id).describe().catch(unlessMissing);
+    if (run?.status.name !== 'RUNNING' || memoOf(run).build === BUILD_ID) continue;
+    try {
+      const plan = await planTakeover(root, client, run);
+      if (plan) plans.push(plan);
+    } catch (error) {
+      problems.push(`${id.replace(/^node:|@\w+$/g, '')}: ${messageOf(error)}`);
+    }
+  }
+  if (problems.length === 0) return plans;
+  throw new FleetError(
+    [`This Fleet cannot take over all open work, so it has changed nothing.`, ...problems].join('\n'),
+    'Go on with the Fleet that last ran it. Upgrade once that work is merged or cancelled there.',
+  );
+}
+
+/** Undefined for a run that this root did not start, which fails by itself. */
+export async function planTakeover(
+  root: Root,
+  client: Client,
+  run: WorkflowExecutionDescription,
+): Promise<Plan | undefined> {
+  const read = runReader(client, new RootCodec(root));
+  const history = await read(run.workflowId, run.runId);
+  if (!history?.input) return undefined;
+  const snapshot = await migratedSnapshot(history, memoOf(run).version ?? 0, read);
+  const { saved, commands } = snapshot;
+  const blobs = [saved.settings, ...commands.flatMap((envelope) => reloadOf(envelope)?.settings ?? [])];
+  return { run, snapshot, settings: new Map(blobs.map((id) => [id, withDefaults(root.blobs.json<Settings>(id))])) };
+}
+
+export const reloadOf = ({ command }: Envelope): { settings: BlobId } | undefined =>
+  command.type === 'resume' ? command.reload : undefined;
+
+const memoOf = ({ memo }: WorkflowExecutionDescription): Partial<RunMemo> => memo ?? {};

@@ -1,0 +1,64 @@
+// The last state of a run, read from its checkpoints. This reads every version from 1 on, so it knows next to nothing
+// of the state's shape: only that `children` lists the ids of child workflows.
+import type { Envelope } from '../../../lib/core/commands.ts';
+import type { Span } from '../../../lib/core/events.ts';
+import { applyPatch } from '../../../lib/domain/json-patch.ts';
+import type { Progress } from '../../../lib/domain/progress.ts';
+import type { Ended, Order, Report } from '../../../workflows/contract.ts';
+import type { SavedEpic } from '../../../workflows/epic/workflow.ts';
+import type { SavedNode } from '../../../workflows/node.ts';
+import type { Takeover } from '../../../workflows/shared/takeover.ts';
+import { COMMAND, REPORT } from '../../contract.ts';
+import { type ReadRun, type Run, signalsAfter } from './history.ts';
+
+/** How far a child workflow got. */
+export interface ChildSnapshot {
+  ended?: Ended;
+  progress?: Progress;
+  spans?: Span[];
+}
+
+/** All that a takeover goes on from, and so all that a migration has to convert. */
+export interface Snapshot<State = SavedEpic | SavedNode> extends Takeover<State> {
+  /** Reports that the run had not handled. */
+  reports: Report[];
+  /** By workflow id, every child that may still be running. */
+  children: Record<string, ChildSnapshot>;
+}
+
+export type EpicSnapshot = Snapshot<SavedEpic>;
+export type NodeSnapshot = Snapshot<SavedNode>;
+
+export const isEpic = (snapshot: Snapshot): snapshot is EpicSnapshot => 'goal' in snapshot.saved;
+
+export async function readSnapshot(run: Run, read: ReadRun): Promise<Snapshot> {
+  const input = run.input as Snapshot['saved'] | Takeover<Snapshot['saved']>;
+  const started = 'saved' in input ? input : { saved: input, commands: [], cancelled: false };
+  const last = run.checkpoints.at(-1)?.event ?? 0;
+  const { saved, commands } = last > 0 ? { saved: stateOf(run) as Snapshot['saved'], commands: [] } : started;
+
+  const children: Snapshot['children'] = {};
+  for (const { id } of ('children' in saved && saved.children) || []) {
+    const child = await readChild(read, id, saved.project);
+    children[id] = child ? { ...stateOf(child), ended: child.result as Ended | undefined } : {};
+  }
+  return {
+    saved,
+    commands: [...commands, ...signalsAfter<Envelope>(run, COMMAND.name, last)],
+    cancelled: started.cancelled || run.cancelRequested,
+    reports: signalsAfter<Report>(run, REPORT.name, last),
+    children,
+  };
+}
+
+/** Undefined if it was never started. Its id may be that of a child of an earlier epic with the same name. */
+export async function readChild(read: ReadRun, id: string, project: string): Promise<Run | undefined> {
+  const run = await read(id);
+  return (run?.input as Order | null | undefined)?.job.project === project ? run : undefined;
+}
+
+function stateOf({ checkpoints }: Run): object {
+  const state = {};
+  for (const { patch } of checkpoints) applyPatch(state, patch);
+  return state;
+}

@@ -1,0 +1,53 @@
+// A workflow hears what a turn cost only when it ends, and an epic only when its child does. The ledger has every call.
+import type { Ledger } from '../../../activities/turns/ledger.ts';
+import { attemptFolder } from '../../../lib/core/job.ts';
+import type { Role } from '../../../lib/core/records.ts';
+import { addUsage, NO_USAGE, type Usage } from '../../../lib/core/usage.ts';
+import type { SavedEpic } from '../../../workflows/epic/workflow.ts';
+
+/** By a step's folder. */
+function roleOf(step: string): Role {
+  if (/^(review|signoff|justify)\/|^tasks\/[^/]+\/\d+\/\d+-justify/.test(step)) return 'reviewer';
+  return /^(tasks|sync)\//.test(step) ? 'worker' : 'architect';
+}
+
+/** The state with all that has been spent, but for turns that are asked for again, and so report their cost later. */
+export function withLedgerSpend(saved: SavedEpic, ledger: Ledger): SavedEpic {
+  const { tasks, reports = [], children = [] } = saved;
+  if (!tasks) return saved;
+  const threads = tasks.map(({ id, attempts, suspended }) => {
+    const child = children.find((each) => each.kind === 'attempt' && each.task === id);
+    const report = child && reports.find((each) => each.type === 'ended' && each.child === child.id);
+    const progress = report?.type === 'ended' ? report.progress : suspended;
+    return { folder: attemptFolder(id, attempts), pending: child?.recalled ? undefined : progress?.thread.pending };
+  });
+  const later = threads.flatMap(({ folder, pending }) => (pending ? `${folder}/${pending.step}-` : []));
+
+  const byRole = new Map<Role, Usage>();
+  const byTask = new Map<string, Usage>();
+  for (const [step, usage] of ledger.byStep) {
+    if (later.some((prefix) => step.startsWith(prefix))) continue;
+    const [kind = '', task = ''] = step.split('/');
+    add(byRole, roleOf(step), usage);
+    if (kind === 'tasks' && roleOf(step) === 'worker') add(byTask, task, usage);
+  }
+  const spend = { ...saved.spend };
+  for (const [role, usage] of byRole) spend[role] = larger(spend[role], usage);
+  return {
+    ...saved,
+    spend,
+    tasks: tasks.map((task) => ({ ...task, spend: larger(task.spend, byTask.get(task.id)) })),
+    reports: reports.map((report) =>
+      report.type === 'ended' ? { ...report, spend: NO_USAGE, reviewSpend: undefined } : report,
+    ),
+  };
+}
+
+function add<K>(sums: Map<K, Usage>, key: K, usage: Usage): void {
+  sums.set(key, addUsage(sums.get(key) ?? NO_USAGE, usage));
+}
+
+/** A power cut can take the ledger's last lines. */
+function larger(known = NO_USAGE, counted = NO_USAGE): Usage {
+  return counted.tokens >= known.tokens && (counted.usd ?? 0) >= (known.usd ?? 0) ? counted : known;
+}

@@ -1,0 +1,107 @@
+// The half of a takeover that acts. One call to Temporal ends the old run and starts the new one. All that comes before
+// it can be done twice, and leaves the old run's checkpoints as they were, so a crash at any point is harmless.
+import type { Client } from '@temporalio/client';
+import type { Logger } from '@temporalio/worker';
+import type { Host } from '../../../activities/host/host.ts';
+import type { Away } from '../../../activities/remote/home.ts';
+import type { Stay } from '../../../activities/remote/stay.ts';
+import { Ledger } from '../../../activities/turns/ledger.ts';
+import { turnActivities } from '../../../activities/turns/turns.ts';
+import { type BlobId, SEARCH_ATTRIBUTES } from '../../../lib/core/ids.ts';
+import { type Policy, policyOf } from '../../../lib/core/policy.ts';
+import { sha256 } from '../../../lib/host/blobs.ts';
+import { readJson } from '../../../lib/host/json-file.ts';
+import type { SavedEpic } from '../../../workflows/epic/workflow.ts';
+import type { SavedNode } from '../../../workflows/node.ts';
+import type { Takeover } from '../../../workflows/shared/takeover.ts';
+import { RUN_MEMO } from '../../contract.ts';
+import { unlessMissing } from '../missing.ts';
+import { lastReports, rewound } from './interrupted.ts';
+import { type Plan, reloadOf } from './plan.ts';
+import { type EpicSnapshot, isEpic, type Snapshot } from './snapshot.ts';
+import { withLedgerSpend } from './spend.ts';
+
+export interface Supervisor {
+  client: Client;
+  host: Host;
+  away: Away;
+  log: Logger;
+}
+
+/** @param reason Why its attempts were interrupted, for a person. */
+export async function takeOver(supervisor: Supervisor, plan: Plan, reason: string): Promise<void> {
+  const { client, host, log } = supervisor;
+  const { run } = plan;
+  const { workflowId } = run;
+  const snapshot = await withPresentSettings(host, plan);
+  const endChildren = (): Promise<unknown> =>
+    Promise.all(
+      Object.keys(snapshot.children).map((id) => client.workflow.getHandle(id).terminate(reason).catch(unlessMissing)),
+    );
+
+  await endChildren();
+  const saved = isEpic(snapshot)
+    ? await settleEpic(supervisor, snapshot, reason)
+    : settleNode(host, snapshot.saved as SavedNode);
+  const takeover: Takeover<object> = { saved, commands: snapshot.commands, cancelled: snapshot.cancelled };
+  const labels = run.typedSearchAttributes.getAll();
+  await client.workflow.start(run.type, {
+    workflowId,
+    workflowIdConflictPolicy: 'TERMINATE_EXISTING',
+    taskQueue: run.taskQueue,
+    args: [takeover],
+    memo: { ...RUN_MEMO },
+    staticSummary: 'headline' in saved ? saved.headline : saved.id,
+    typedSearchAttributes: labels.filter(({ key }) => SEARCH_ATTRIBUTES.some((name) => name === key.name)),
+  });
+  // Until the old run ended, the server could still start a child for it.
+  await endChildren();
+  log.info('Took over', { workflowId, reason });
+}
+
+async function withPresentSettings({ root }: Host, { snapshot, settings }: Plan): Promise<Snapshot> {
+  const present = new Map<BlobId, { settings: BlobId; policy: Policy }>();
+  for (const [id, each] of settings)
+    present.set(id, { settings: await root.blobs.put(JSON.stringify(each)), policy: policyOf(each.config) });
+  const commands = snapshot.commands.map((envelope) => {
+    const reload = present.get(reloadOf(envelope)?.settings ?? '');
+    return reload ? { ...envelope, command: { ...envelope.command, reload } } : envelope;
+  });
+  return { ...snapshot, commands, saved: { ...snapshot.saved, ...present.get(snapshot.saved.settings) } };
+}
+
+function settleNode({ root }: Host, saved: SavedNode): SavedNode {
+  const { project, thread } = saved;
+  return thread ? { ...saved, thread: rewound(root, { project, folder: 'turns' }, thread) } : saved;
+}
+
+async function settleEpic(supervisor: Supervisor, snapshot: EpicSnapshot, reason: string): Promise<SavedEpic> {
+  const { host, log } = supervisor;
+  const saved = { ...snapshot.saved, reports: lastReports(host.root, snapshot, reason) };
+  // The repository or the runners' remote may be out of reach. The epic says so itself when it needs them.
+  for (const chore of [fetchFromRunners, freeWorkspaces]) {
+    await chore(supervisor, saved).catch((error: unknown) => {
+      log.warn('What an interrupted turn left could not be collected', { epic: saved.id, error });
+    });
+  }
+  return withLedgerSpend(saved, new Ledger(host.root.project(saved.project, 'spend.jsonl')));
+}
+
+/** The commits, logs and spend of attempts that were on runners. */
+async function fetchFromRunners({ host, away }: Supervisor, { reports = [] }: SavedEpic): Promise<void> {
+  for (const report of reports.filter((each) => each.type === 'ended')) {
+    const stay = readJson<Stay>(host.root.file('away', `${sha256(report.child)}.json`));
+    if (stay) await away.activities.bringHome(stay, report.progress?.thread.edits?.commit);
+  }
+}
+
+/** A workspace is held for a turn that was cut short. Only attempts ask for theirs again. */
+async function freeWorkspaces({ host }: Supervisor, saved: SavedEpic): Promise<void> {
+  const { project, settings, base, children = [] } = saved;
+  const { pool } = await host.site({ project, settings, userCommit: base.commit, folder: '' });
+  const isWanted = (folder: string): boolean =>
+    folder.startsWith('tasks/') && !children.some((child) => child.recalled && child.folder === folder);
+  const turns = turnActivities(host, 0);
+  for (const step of pool.benches.flatMap((bench) => pool.unfinishedTurn(bench) ?? []))
+    if (!isWanted(step.folder)) await turns.stop({ ...step, settings });
+}

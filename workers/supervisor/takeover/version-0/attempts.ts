@@ -1,0 +1,145 @@
+// The attempts that an epic of version 0 had under way, or whose changes waited for the barrier.
+import type { Revision } from '../../../../lib/core/ids.ts';
+import { attemptFolder, type Step } from '../../../../lib/core/job.ts';
+import { isSettled, type Task } from '../../../../lib/core/task.ts';
+import { type Progress, withNewSpec } from '../../../../lib/domain/progress.ts';
+import type { AttemptOrder, Ended, Report } from '../../../../workflows/contract.ts';
+import type { Child } from '../../../../workflows/epic/state.ts';
+import type { SavedEpic } from '../../../../workflows/epic/workflow.ts';
+import type { ReadRun, Run } from '../history.ts';
+import { type ChildSnapshot, readChild } from '../snapshot.ts';
+import { attemptId, type Leg, parseAttemptId } from './attempt-id.ts';
+import type { Mirrored } from './journal.ts';
+import { changesOf } from './publication.ts';
+import { afterTurn, duringTurn, ranToItsEnd, stepNumber, turnOf } from './turns.ts';
+
+export interface Attempts {
+  children: Child[];
+  snapshots: Record<string, ChildSnapshot>;
+  reports: Report[];
+}
+
+/** Brings `saved.tasks` up to date with what the run did after its last batch. */
+export async function reconstructAttempts(
+  run: Run,
+  mirrored: Mirrored,
+  saved: SavedEpic & { tasks: Task[]; head: Revision },
+  read: ReadRun,
+): Promise<Attempts> {
+  const { root, id: epic, project, settings, tasks, head, publishing } = saved;
+  const input = run.input as SavedEpic;
+  const stages = stagesAtCut(input, mirrored);
+  const started = [...(input.children ?? []).map(({ id }) => ({ id, event: 0 })), ...run.children].flatMap(
+    ({ id, event }) => {
+      const leg = parseAttemptId(id);
+      return leg ? { ...leg, isLate: event > mirrored.cut } : [];
+    },
+  );
+  // The journal gets a batch every half second, so only a task that was started at once can be missing.
+  const unknown = started.find(({ task }) => !tasks.some(({ id }) => id === task));
+  if (unknown)
+    throw new Error(`it was stopped just as it added the task ${unknown.task}, and must run on for a moment`);
+
+  /** An earlier run may have started it. */
+  async function lastLeg({ id: task, attempts: attempt }: Task): Promise<Leg & { id: string; child?: Run }> {
+    const known = started.findLast((each) => each.task === task);
+    for (let leg = known?.leg ?? 1; ; leg++) {
+      const id = attemptId(root, epic, { task, attempt, leg });
+      const isLast = known ?? !(await readChild(read, attemptId(root, epic, { task, attempt, leg: leg + 1 }), project));
+      if (isLast) return { task, attempt, leg, id, child: await readChild(read, id, project) };
+    }
+  }
+
+  const found: Attempts = { children: [], snapshots: {}, reports: [] };
+  for (const task of tasks) {
+    const late = started.findLast((each) => each.task === task.id && each.isLate);
+    if (late && late.attempt !== task.attempts) Object.assign(task, { attempts: late.attempt, suspended: undefined });
+    if (late && !isSettled(task)) task.state = 'in_progress';
+    const stage = late ? 'running' : stages.get(task.id);
+    if (publishing?.landed.some(({ candidate }) => candidate.task === task.id)) task.suspended = undefined;
+    else if (stage === 'running') await keepRunning(task);
+    else if (stage === 'queued' && task.state === 'in_progress') await judgeAgain(task);
+  }
+  return found;
+
+  async function keepRunning(task: Task): Promise<void> {
+    const { id, attempt, leg, child } = await lastLeg(task);
+    const order = child?.input as AttemptOrder | undefined;
+    const base = order?.base ?? task.suspended?.base ?? head.commit;
+    const { spec } = order?.brief.task ?? task;
+    const duty = { kind: 'attempt' as const, task: task.id, attempt, order: 0, base, settings, spec };
+    const recalled = task.state !== 'in_progress';
+    found.children.push({ ...duty, id, folder: attemptFolder(task.id, attempt), recalled });
+    if (!child) return;
+    const ended = child.result as Ended | undefined;
+    const progress = ended?.progress ?? progressOf(child);
+    // A change that passed then has yet to meet the present rules.
+    found.snapshots[id] = { progress, spans: ended?.spans, ended: ended?.result.kind === 'passed' ? undefined : ended };
+    found.reports.push(...deliveriesOf(child).map((news) => ({ ...news, project, child: id })));
+    task.suspended = { asks: 0, ...task.suspended, ...progress, base, legs: leg - 1 };
+  }
+
+  async function judgeAgain(task: Task): Promise<void> {
+    const { leg: legs, child } = await lastLeg(task);
+    const progress = (child?.result as Ended | undefined)?.progress;
+    const change = changesOf(run, mirrored).findLast((each) => each.task === task.id);
+    task.state = 'ready';
+    if (progress) {
+      const { base, brief } = child?.input as AttemptOrder;
+      task.suspended = { ...(brief.task.spec === task.spec ? progress : withNewSpec(progress)), base, legs, asks: 0 };
+    } else if (change) {
+      // Its history has expired, and with it the number of its last step. So it goes on in a new folder.
+      task.attempts++;
+      const thread = { steps: 0, edits: change.revision };
+      task.suspended = { thread, written: true, base: change.base, legs: 0, asks: 0 };
+    }
+  }
+}
+
+function stagesAtCut(
+  { children = [], queue = [] }: SavedEpic,
+  { events }: Mirrored,
+): Map<string, 'running' | 'queued'> {
+  const stages = new Map<string, 'running' | 'queued'>(queue.map(({ task }) => [task, 'queued']));
+  for (const child of children) if (child.kind === 'attempt') stages.set(child.task, 'running');
+  for (const event of events) {
+    if (event.type === 'task_dispatched') stages.set(event.task, 'running');
+    else if (event.type === 'attempt_passed') stages.set(event.task, 'queued');
+    else if (event.type === 'attempt_failed' || event.type === 'attempt_stopped') stages.delete(event.task);
+  }
+  return stages;
+}
+
+function progressOf({ input, activities }: Run): Progress {
+  let { thread, written } = (input as AttemptOrder).progress;
+  for (const activity of activities) {
+    const step = activity.args.map((arg) => (arg as { step?: Step } | null)?.step).find(Boolean);
+    const edits = (activity.result as { fixed?: Revision } | null | undefined)?.fixed ?? thread.edits;
+    if (step) thread = { ...thread, steps: stepNumber(step), edits };
+    if (activity.name !== 'turn') continue;
+
+    const { request, result } = turnOf(activity);
+    thread = duringTurn(thread, request);
+    written = result?.end.kind === 'finished' && !result.end.marker && !result.unstored;
+    // A turn that failed, asks or is blocked stays pending, so that the new run reads that from its saved result.
+    const isActedOn = written || activity !== activities.findLast(({ name }) => name === 'turn');
+    if (result && (isActedOn || !ranToItsEnd(result))) thread = afterTurn(thread, result);
+  }
+  return { thread, written };
+}
+
+/** The child may not have got to tell its epic. */
+function deliveriesOf({ activities }: Run): { type: 'delivered'; messages: string[]; tier: 'A' | 'B' }[] {
+  return activities
+    .filter(({ name }) => name === 'turn')
+    .map(turnOf)
+    .flatMap(({ request, result }) => [
+      { type: 'delivered' as const, tier: 'A' as const, messages: result?.steered ?? [] },
+      {
+        type: 'delivered' as const,
+        tier: 'B' as const,
+        messages: result?.end.kind === 'finished' ? request.messages.map(({ id }) => id) : [],
+      },
+    ])
+    .filter(({ messages }) => messages.length > 0);
+}

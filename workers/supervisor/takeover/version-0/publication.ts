@@ -1,0 +1,86 @@
+// The branch of version 0 can be ahead of its journal. Its history says which commit on the way is which task's.
+import type { Change, Merged } from '../../../../activities/branch.ts';
+import type { Revision } from '../../../../lib/core/ids.ts';
+import type { Base } from '../../../../lib/core/records.ts';
+import type { Ended } from '../../../../workflows/contract.ts';
+import type { Link, Publication } from '../../../../workflows/epic/state.ts';
+import type { SavedEpic } from '../../../../workflows/epic/workflow.ts';
+import type { Run } from '../history.ts';
+import { parseAttemptId } from './attempt-id.ts';
+import { type Mirrored, objectsIn } from './journal.ts';
+
+export type TaskChange = Change & { task: string };
+
+/** Every change that was made for a task, oldest first. */
+export function changesOf(run: Run, mirrored: Mirrored): TaskChange[] {
+  const { queue = [], reports = [] } = run.input as SavedEpic;
+  const results = [
+    ...reports.map((report) => ({ id: report.child, result: report })),
+    ...mirrored.calls('outlive').map(({ args, result }) => ({ id: args[0] as string, result })),
+    ...run.children,
+  ];
+  const passed = results.flatMap(({ id, result }) => {
+    const outcome = (result as Partial<Ended> | null | undefined)?.result;
+    const task = parseAttemptId(id)?.task;
+    return task && outcome?.kind === 'passed' ? { ...outcome.change, task } : [];
+  });
+  const byHand = mirrored.calls('squash').flatMap(({ args, result }) => {
+    const task = /^Fleet-Task: (.+)$/m.exec((args[1] as { message: string }).message)?.[1];
+    return task && result ? { ...(result as Change), task } : [];
+  });
+  return [...queue, ...passed, ...byHand];
+}
+
+/** The journal names a commit without its tree. Whichever step made the commit has said both. */
+export function revisionIn({ input, activities, children }: Run, commit: string): Revision {
+  for (const each of objectsIn([input, [...activities, ...children].map(({ result }) => result)]))
+    if (each.commit === commit && typeof each.tree === 'string' && each.tree) return { commit, tree: each.tree };
+  return { commit, tree: '' };
+}
+
+/**
+ * All that was published past `head`, or was about to be, as one publication.
+ * @returns With it, the commit that the branch is known to hold.
+ */
+export function unrecordedPublication(
+  run: Run,
+  mirrored: Mirrored,
+  { head, base }: { head: string; base: Base },
+): { from: string; publishing?: Publication } {
+  const all = mirrored.calls('publish').map(({ args, result, event }) => {
+    const [, , from = '', to = ''] = args as string[];
+    return { from, to, strayed: !!result, event };
+  });
+  const unrecorded = all.filter(
+    ({ from, to, event }) =>
+      (from === head || event > mirrored.cut) && !all.some((each) => each.to === to && each.strayed),
+  );
+  const last = unrecorded.at(-1);
+  if (!last) return { from: head };
+
+  const changes = changesOf(run, mirrored);
+  const rebases = mirrored.calls('rebase').map(({ args, result }) => {
+    const [, source, onto = ''] = args as string[];
+    return { source, onto, made: (result as { revision?: Revision } | undefined)?.revision?.commit };
+  });
+  function linksUpTo(commit: string, from: string): Link[] {
+    const rebase = rebases.find(({ made }) => made === commit);
+    const change = changes.find(({ revision }) => revision.commit === (rebase?.source ?? commit));
+    if (commit === from || !change) return [];
+    const link = { candidate: { ...change, order: 0, flags: [] }, revision: revisionIn(run, commit) };
+    return [...linksUpTo(rebase?.onto ?? change.base, from), link];
+  }
+
+  const distinct = [...new Map(unrecorded.map(({ from, to }) => [to, from]))];
+  const publishing: Publication = {
+    to: revisionIn(run, last.to),
+    landed: distinct.flatMap(([to, from]) => linksUpTo(to, from)),
+  };
+  const sync = unrecorded.findLast(({ from, to }) => linksUpTo(to, from).length === 0);
+  const merge = sync && mirrored.calls('merge').findLast(({ event }) => event < sync.event);
+  if (merge) {
+    const rewritten = base.rewritten || (merge.result as Merged).rewritten;
+    publishing.base = { ...base, commit: (merge.args[1] as { base: string }).base, rewritten };
+  }
+  return { from: last.from, publishing };
+}

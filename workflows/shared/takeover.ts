@@ -1,0 +1,26 @@
+import { CancellationScope } from '@temporalio/workflow';
+import type { Envelope } from '../../lib/core/commands.ts';
+import type { Desk } from './desk.ts';
+import type { MailState } from './mailbox.ts';
+import type { Mirror } from './mirror.ts';
+
+/** The input of a run that goes on from another's last checkpoint. */
+export interface Takeover<State> {
+  /** A top-level key that this lacks gets its initial value. */
+  saved: State;
+  /** What that run was sent and had not handled. */
+  commands: Envelope[];
+  cancelled: boolean;
+}
+
+/** Call it in the workflow's own scope, once that listens for a cancellation. */
+export function redeliver({ commands, cancelled }: Takeover<unknown>, desk: Desk): void {
+  for (const envelope of commands) desk.receive(envelope);
+  if (cancelled) CancellationScope.current().cancel();
+}
+
+/** The journal has given up on the mail of a run that was terminated. */
+export function showOpenMail({ messages, asks }: MailState, mirror: Mirror): void {
+  for (const data of messages) if (data.state === 'queued') mirror.put({ kind: 'message', id: data.id, data });
+  for (const data of asks) if (data.state === 'open') mirror.put({ kind: 'ask', id: data.token, data });
+}
