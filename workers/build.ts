@@ -23,6 +23,7 @@ async function writeBuildId(): Promise<void> {
     entryPoints: [builtFile('workflows/index.js')],
     bundle: true,
     minify: true,
+    treeShaking: false,
     packages: 'external',
     format: 'esm',
     write: false,
