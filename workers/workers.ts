@@ -20,10 +20,7 @@ const TUNING = {
   // After a crash, a workflow's next task waits this long for the worker that is gone.
   stickyQueueScheduleToStartTimeout: '1s',
   maxHeartbeatThrottleInterval: '1s',
-  // The SDK cuts workflow code off after 5 s on the clock, and Node can then abort. A suspended process would meet that
-  // on waking. The SDK reads this option, and leaves it out of its public type.
-  isolateExecutionTimeout: '24 days',
-} satisfies Partial<WorkerOptions> & { isolateExecutionTimeout: string };
+} satisfies Partial<WorkerOptions>;
 
 /** The Temporal workers of one process, on one connection. */
 export class Workers {
