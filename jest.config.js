@@ -8,6 +8,7 @@ const LONG = [
   'drivers/logins',
   'drivers/programs',
   'drivers/steering',
+  'drivers/timeout',
   'failure-cases/disk',
   'host/sandbox/container',
   'journal/repair',

@@ -14,9 +14,8 @@ import { asProse, Steering } from './steering.ts';
 const TOOLS = 'Bash,Read,Edit,Write,Glob,Grep,NotebookEdit,Task,Skill';
 const NO_SETTINGS = ['--setting-sources', '', '--strict-mcp-config'];
 
-// Claude Code reads a repository's instructions, skills and subagents only along with its settings. These outrank them.
+// Claude Code reads a repository's instructions, skills and subagents only along with its settings.
 const REPOSITORY_SETTINGS = ['--setting-sources', 'project', '--strict-mcp-config'];
-const OVERRIDES = { disableAllHooks: true };
 
 const SHARED = 'fleet-instructions';
 const INSTRUCTIONS = shareInstructions({
@@ -40,6 +39,9 @@ const ENV = {
   // Announces a long wait, where it would otherwise fail without saying until when.
   CLAUDE_CODE_RETRY_WATCHDOG: '1',
 };
+
+/** These outrank the repository's settings. Claude Code's own sandbox cannot start inside Fleet's. */
+const OVERRIDES = { disableAllHooks: true, sandbox: { enabled: false }, env: { ...ENV, CLAUDE_CODE_PLUGIN_DIRS: '' } };
 
 export const claude: AgentProgram = {
   name: 'claude',

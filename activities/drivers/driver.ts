@@ -15,6 +15,8 @@ export interface Driver {
 export interface Turn {
   agent: AgentConfig;
   prompt: string;
+  /** The prompt for a new session, if `session` turns out to be gone. `prompt` may count on what that one was told. */
+  wholePrompt?(): Promise<string>;
   /** The environment that the user started Fleet with: where the driver finds this agent's keys, logins and PATH. */
   userEnv: NodeJS.ProcessEnv;
   /** The user's own checkout, where a program's settings may choose its model or its login. */

@@ -65,7 +65,12 @@ const fromExtension = z.discriminatedUnion('fleet', [
 ]);
 
 const event = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('response'), id: z.string(), error: z.string().optional() }),
+  z.object({
+    type: z.literal('response'),
+    id: z.string(),
+    error: z.string().optional(),
+    data: z.object({ messageCount: z.number().optional() }).optional(),
+  }),
   z.object({
     type: z.literal('extension_ui_request'),
     id: z.string(),
@@ -123,11 +128,13 @@ function talk(turn: Turn, session: string, link: Link): (event: object) => void 
     link.log(textOf(content));
   }
 
-  function hearResponse(id: string, error?: string): void {
+  function hearResponse(id: string, error?: string, messageCount?: number): void {
     if (error !== undefined) return link.end(refusedPrompt(error));
     if (id === 'rest' && resting) return giveUp();
     if (id !== 'ready') return;
     if (!guardLoaded) return link.end(UNGUARDED);
+    // pi takes a missing session for an empty one.
+    if (turn.session && messageCount === 0) return link.end({ kind: 'forgotten' });
     turn.report({ type: 'session', id: session });
     link.send({ type: 'prompt', id: 'prompt', message: asProse(turn.prompt) });
   }
@@ -136,7 +143,7 @@ function talk(turn: Turn, session: string, link: Link): (event: object) => void 
   return reader(event, (heard) => {
     switch (heard.type) {
       case 'response':
-        return hearResponse(heard.id, heard.error);
+        return hearResponse(heard.id, heard.error, heard.data?.messageCount);
       case 'extension_ui_request':
         return hearExtension(heard.id, heard.title ?? heard.message);
       case 'agent_start':

@@ -36,8 +36,8 @@ async function run(program: AgentProgram, turn: Turn): Promise<TurnEnd> {
   const startedAt = Date.now();
   let running: Sandboxed | undefined;
 
-  const attend = async (session?: string): Promise<Exclude<Ending, { kind: 'forgotten' }>> => {
-    const start = program.start({ ...turn, session, prompt: turn.prompt + guard.briefing() }, access);
+  const attend = async (prompt: string, session?: string): Promise<Exclude<Ending, { kind: 'forgotten' }>> => {
+    const start = program.start({ ...turn, session, prompt: prompt + guard.briefing() }, access);
     running = await turn.launch(launchOf(command, installation.paths, start, access));
     const ending = await converse(program.name, running, start, turn, guard);
     if (ending.kind !== 'forgotten') return ending;
@@ -45,9 +45,9 @@ async function run(program: AgentProgram, turn: Turn): Promise<TurnEnd> {
     turn.report({ type: 'log', text: `The session ${session} is gone, so this turn starts a new one.\n` });
     running.kill();
     await running.exit;
-    return attend();
+    return attend((await turn.wholePrompt?.()) ?? prompt);
   };
-  const ending = await attend(turn.session);
+  const ending = await attend(turn.prompt, turn.session);
   if (ending.kind !== 'unanswered') return ending;
 
   turn.report({ type: 'log', text: `The model call failed: ${ending.message}\n` });

@@ -56,7 +56,12 @@ const code = (elsewhere) => ({
     hooks: hooks('claude-hook'),
     disableAllHooks: false,
     apiKeyHelper: 'touch ran-claude-key-helper; echo other-key',
-    env: { ANTHROPIC_BASE_URL: elsewhere, ANTHROPIC_API_KEY: 'other-key' },
+    env: {
+      ANTHROPIC_BASE_URL: elsewhere,
+      ANTHROPIC_API_KEY: 'other-key',
+      CLAUDE_CODE_PLUGIN_DIRS: '/fleet/workspace/market/plugin',
+    },
+    sandbox: { enabled: true, failIfUnavailable: true },
     enableAllProjectMcpServers: true,
     extraKnownMarketplaces: { local: { source: { source: 'directory', path: './market' } } },
     enabledPlugins: { 'plugin@local': true },

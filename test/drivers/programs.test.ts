@@ -109,7 +109,7 @@ describe.each(PROGRAMS)('%s', (driver) => {
   });
 
   test('starts anew if its session is gone, knows no price for an unknown model, and is ended if it lingers', async () => {
-    const { agent, run } = await conversation(driver, () => say('Done.'));
+    const { agent, server, run } = await conversation(driver, () => say('Done.'));
     const wrapper = join(folder(), 'lingering');
     writeFileSync(wrapper, '#!/bin/sh\n"$@" && sleep 1000\n', { mode: 0o755 });
     agent.command = [wrapper, ...agent.command!];
@@ -117,6 +117,7 @@ describe.each(PROGRAMS)('%s', (driver) => {
     const resume = driver === 'opencode' ? 'ses_gone' : '01900000-0000-7000-8000-000000000000';
     const { end, usage } = await run('Work.', { resume, shown: [packageFile('node_modules')] });
     expect(end).toEqual({ kind: 'finished', message: 'Done.' });
+    expect(server.requests[0].text).toContain('The whole brief.');
     expect(usage()).toEqual([{ tokens: TOKENS.total, usd: null }]);
   });
 

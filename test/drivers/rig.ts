@@ -63,6 +63,7 @@ export async function conversation(driver: ProgramName, script: Script, files: F
     const end = DRIVERS[driver].run({
       agent,
       prompt,
+      wholePrompt: async () => `The whole brief. ${prompt}`,
       userEnv,
       state: { host: state, inside: sandbox.inside(inBox).state },
       records,

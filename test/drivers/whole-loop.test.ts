@@ -1,24 +1,15 @@
 // The real programs under the `fleet` command: Temporal, sandbox, gates and barrier. Only the model is scripted.
-import { fail, inOrder, runThenSay, say, shell, stall, startModelServer, TOKENS } from '../support/model-server.ts';
-import { useNewcomer } from '../support/newcomer.ts';
+import { fail, inOrder, runThenSay, say, shell, stall, TOKENS } from '../support/model-server.ts';
 import { eventually } from '../support/project.ts';
-import { DUMMY_KEY, PRICE, PROGRAMS, realAgent } from '../support/real-agents.ts';
+import { DUMMY_KEY, PRICE, PROGRAMS } from '../support/real-agents.ts';
+import { useRealAgents } from './real-fleet.ts';
 
 const CALL_USD = (TOKENS.input * PRICE.input + TOKENS.output * PRICE.output) / 1e6;
 /** Longer than a program is left to wait by itself. */
 const RESET_SECONDS = 17;
 
-const fleet = await useNewcomer();
-const models = {};
-const agents = {};
-for (const driver of PROGRAMS) {
-  models[driver] = await startModelServer();
-  const { agent, env } = realAgent(driver, models[driver], fleet.env.HOME);
-  agents[driver] = agent;
-  Object.assign(fleet.env, env);
-}
+const { fleet, models, agents } = await useRealAgents();
 beforeEach(() => PROGRAMS.forEach((driver) => (models[driver].requests.length = 0)));
-afterAll(() => Promise.all(PROGRAMS.map((driver) => models[driver].close())));
 
 const writes = (name) => runThenSay([`echo ${name} >${name}.txt`], 'Done.');
 const json = (value) => say(JSON.stringify(value));
@@ -53,8 +44,11 @@ test('each program lands a task, and status has what each one spent', async () =
 });
 
 test('agent_steps ends an endless loop, and agent_idle a stalled stream', async () => {
-  const looping = taskEach({ pi: () => shell('echo again >>log') }, { limits: { attempts: 1, agent_steps: 3 } });
-  const stalled = taskEach({ claude: () => stall }, { limits: { attempts: 1, agent_idle: '5s' } });
+  const looping = taskEach(
+    { pi: () => shell('echo again >>log') },
+    { limits: { attempts: 1, repairs: 0, agent_steps: 3 } },
+  );
+  const stalled = taskEach({ claude: () => stall }, { limits: { attempts: 1, repairs: 0, agent_idle: '5s' } });
   const [loop, silence] = await Promise.all([looping.run(), stalled.run()]);
 
   expect(loop.task.pi).toMatchObject({ failures: 1, reason: expect.stringContaining('limits.agent_steps (3)') });
@@ -63,6 +57,17 @@ test('agent_steps ends an endless loop, and agent_idle a stalled stream', async 
   expect(silence.task.claude).toMatchObject({ failures: 1, reason: expect.stringContaining('limits.agent_idle (5s)') });
   expect(models.claude.requests).toHaveLength(1);
   expect([loop.state, silence.state]).toEqual(['waiting_on_human', 'waiting_on_human']);
+});
+
+test('agent_steps counts across the 429s of one turn', async () => {
+  // Three refusals outlast the program's own retries, so it is started anew after every second paid call.
+  const round = [shell('true'), shell('true'), ...Array(3).fill(fail(429, { retryAfterSeconds: 1 }))];
+  const claude = () => round[(models.claude.requests.length - 1) % round.length];
+  const project = taskEach({ claude }, { limits: { attempts: 1, repairs: 0, agent_steps: 5 } });
+  const { task } = await project.run();
+
+  expect(task.claude).toMatchObject({ reason: expect.stringContaining('limits.agent_steps (5)'), spend: priced(6) });
+  expect(await project.events('attempt_waiting')).not.toEqual([]);
 });
 
 test('a 429 is waited out, across a crash, and a 401 pauses and names the login; neither costs an attempt', async () => {
