@@ -1,10 +1,11 @@
 // Work goes from one build of Fleet to another, whose workflows cannot replay its histories.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import Database from 'better-sqlite3';
 import { STATE_VERSION } from '../../lib/domain/checkpoint.ts';
 import { askOf, reaches, spawn, statusOf } from '../nodes/nodes.ts';
 import { anotherBuild, switchBuild } from '../support/another-build.ts';
-import { answer, useFleet } from '../support/project.ts';
+import { answer, eventually, useFleet } from '../support/project.ts';
 
 const fleet = useFleet();
 const other = anotherBuild(join(fleet.folder, 'other'));
@@ -92,6 +93,34 @@ describe('open work', () => {
     expect([await landings(published), published.landed()]).toEqual([['a'], ['a']]);
     expect(await published.events('review_finished')).toMatchObject([{ tasks: ['a'] }]);
   });
+});
+
+test('what the journal had not taken yet reaches it, and an epic that was ending ends', async () => {
+  const landing = fleet.project({
+    tasks: [
+      { id: 'a', does: 'await go; touch a' },
+      { id: 'b', needs: ['a'] },
+    ],
+  });
+  const ending = fleet.project({ tasks: [{ id: 'a', does: 'await never' }] });
+  await Promise.all([landing.start(), ending.start()]);
+  await Promise.all([landing.called('a'), ending.called('a')]);
+
+  const lock = new Database(join(fleet.root, 'fleet.sqlite')).exec('BEGIN IMMEDIATE');
+  try {
+    landing.signal('go');
+    await ending.do('cancel', ending.name);
+    await eventually('both tasks to land', () => landing.landed().length === 2);
+    await landing.do('down');
+  } finally {
+    lock.close();
+  }
+
+  switchBuild(fleet, other);
+  expect(await landing.wait()).toMatchObject({ state: 'awaiting_merge' });
+  expect([await landings(landing), landing.landed(), landing.calls('b')]).toEqual([['a', 'b'], ['a', 'b'], 1]);
+  await eventually('the epic to end', async () => (await ending.epic()).state === 'cancelled');
+  expect([(await ending.epic()).task.a.state, ending.calls('a')]).toEqual(['ready', 1]);
 });
 
 describe('state of a later version', () => {
