@@ -1,7 +1,7 @@
 // Judges a round by git and by what the agents and gates wrote down themselves. It imports nothing of Fleet's.
 // What Fleet said, in `status` and to the person, is only ever the claim that is being checked.
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readLines, readLog } from './lines.ts';
 
@@ -9,7 +9,7 @@ export type Evidence = ReturnType<typeof gather>;
 
 export function gather(folder: string) {
   const read = (name: string) => JSON.parse(readFileSync(join(folder, `${name}.json`), 'utf8'));
-  const { repo, notes, base, branch, tasks } = read('round');
+  const { repo, notes, base, baseTip, branch, tasks } = read('round');
   const effects = readLines(join(notes, 'effects.log')).map((line) => {
     const [at, run, what, ...words] = line.trim().split(' ');
     return { at: Number(at), run, what, words };
@@ -17,12 +17,16 @@ export function gather(folder: string) {
   const [strikes, trace, person, strays, sightings] = ['strikes', 'trace', 'person', 'strays', 'sightings'].map(
     (name) => readLog(folder, name),
   );
-  return { repo, base, branch, tasks, effects, strikes, trace, person, strays, sightings, claims: read('status') };
+  const claims = read('status');
+  return { repo, base, baseTip, branch, tasks, effects, strikes, trace, person, strays, sightings, claims };
 }
 
 /** Each violation, starting with the promise that it breaks. */
 export function check(evidence: Evidence): string[] {
-  const checks = { P3: onlyGatedTrees, P4: landedOnce, P7: nothingLostOrRepeated, P8: mail, P9: free, P10: confined };
+  const checks = {
+    ...{ P2: mergedOnce, P3: onlyGatedTrees, P4: landedOnce, P7: nothingLostOrRepeated, P8: mail, P9: free },
+    ...{ P10: confined, P11: allowedFirst, P12: workIsKept },
+  };
   return Object.entries(checks).flatMap(([promise, rule]) => [...rule(evidence)].map((why) => `${promise}: ${why}`));
 }
 
@@ -43,14 +47,46 @@ function counted(evidence: Evidence, node: string) {
   });
 }
 
+/** A branch's reflog, oldest first. It counts in seconds, so each move was made before `by`. */
+function moves(evidence: Evidence, branch: string) {
+  const entries = git(evidence, 'reflog', 'show', '--date=unix', '--format=%H %T %gd', branch).reverse();
+  return entries.map((entry) => {
+    const [, commit, tree, second] = /^(\w+) (\w+) .*\{(\d+)\}$/.exec(entry)!;
+    const by = (Number(second) + 1) * 1000;
+    return { commit, tree, by, isGated: did(evidence, 'green').some(({ at, words }) => words[0] === tree && at < by) };
+  });
+}
+
+/** When the person first began such a command. */
+const firstRan = ({ person }: Evidence, kind: string) => person.find((entry) => entry.kind === kind)?.began ?? Infinity;
+
+function* mergedOnce(evidence: Evidence) {
+  const { base, baseTip, branch, claims, person } = evidence;
+  const [epic] = claims.epics;
+  if (epic.state !== 'merged') yield `the epic is ${epic.state}: ${epic.reason}`;
+  const last = person.findLast(({ kind }) => kind === 'merge');
+  if (!last.accepted && !last.stderr.includes(`${epic.id} is merged`)) yield `fleet merge failed: ${last.stderr}`;
+
+  const fleets = moves(evidence, 'main').slice(baseTip === base ? 1 : 2);
+  if (fleets.length !== 1) yield `the base moved ${fleets.length} times`;
+  const [shown] = git(evidence, 'merge-tree', '--write-tree', baseTip, branch);
+  const parents = git(evidence, 'rev-parse', baseTip, branch).join();
+  for (const { commit, tree, by, isGated } of fleets) {
+    if (by <= firstRan(evidence, 'merge')) yield `the base moved before the person ran fleet merge`;
+    if (!isGated) yield `the base moved to ${commit}, whose tree no gate had passed`;
+    if (tree !== shown || git(evidence, 'rev-parse', `${commit}^@`).join() !== parents)
+      yield `the base moved to ${commit}, which is not its merge with the epic branch`;
+  }
+  if (git(evidence, 'branch', '--show-current')[0] !== 'main') yield 'the base is no longer checked out';
+  for (const line of git(evidence, 'status', '--porcelain')) yield `the index or working tree differs: ${line}`;
+  if (existsSync(join(evidence.repo, '.git/index.lock'))) yield 'the index is left locked';
+}
+
 function* onlyGatedTrees(evidence: Evidence) {
-  const moves = git(evidence, 'reflog', 'show', '--date=unix', '--format=%H %T %gd', evidence.branch).reverse();
   let before = evidence.base;
-  for (const move of moves) {
-    const [, commit, tree, second] = /^(\w+) (\w+) .*\{(\d+)\}$/.exec(move)!;
+  for (const { commit, isGated } of moves(evidence, evidence.branch)) {
     if (git(evidence, 'rev-list', before, `^${commit}`).length > 0) yield `the branch moved back, to ${commit}`;
-    if (!did(evidence, 'green').some(({ at, words }) => words[0] === tree && at < (Number(second) + 1) * 1000))
-      yield `the branch moved to ${commit}, whose tree no gate had passed`;
+    if (!isGated) yield `the branch moved to ${commit}, whose tree no gate had passed`;
     before = commit;
   }
 }
@@ -68,32 +104,64 @@ function* landedOnce(evidence: Evidence) {
 }
 
 function* nothingLostOrRepeated(evidence: Evidence) {
-  const { tasks, claims, strikes, trace } = evidence;
+  const { branch, tasks, claims, strikes, trace } = evidence;
   const [epic] = claims.epics;
   const spawned = claims.nodes.filter(({ kind }) => kind === 'spawned');
-  if (epic.state !== 'awaiting_merge') yield `the epic is ${epic.state}: ${epic.reason}`;
   if (spawned.length !== 1 || spawned[0].state !== 'idle') yield `the node is ${spawned[0]?.state ?? 'lost'}`;
 
-  const began = did(evidence, 'began');
   const finished = new Set(did(evidence, 'finished').map(({ run }) => run));
-  const turnOf = ({ words }) => words.join(' ');
   for (const node of [...tasks.map(({ id }) => `${epic.id}/${id}`), ...spawned.map(({ id }) => id)]) {
     const runs = counted(evidence, node).map(({ run }) => run);
     if (runs.length === 0) yield `the work of ${node} is lost`;
     for (const run of runs) if (!finished.has(run)) yield `git holds the edit of ${run}, which never finished`;
     if (new Set(runs).size < runs.length) yield `git holds an edit of ${node} twice`;
   }
-  for (const [index, run] of began.entries()) {
-    const earlier = began.slice(0, index).findLast((other) => turnOf(other) === turnOf(run));
-    if (!earlier) continue;
-    const between = ({ at }) => at >= earlier.at - KILL_LAG_MS && at <= run.at;
-    const [node] = run.words;
-    const trailer = node.includes('/') ? `Fleet-Task: ${node.split('/')[1]}` : `Fleet-Node: ${node}`;
-    if (!strikes.some((strike) => between(strike) && strike.action === 'kill' && strike.victim !== 'server'))
-      yield `${run.run} repeats ${earlier.run}, though its supervisor lived`;
-    else if (trace.some(({ at, message }) => at > earlier.at && at < run.at && message?.includes(trailer)))
-      yield `${run.run} repeats ${earlier.run}, which had been recorded as finished`;
+  const clashes = git(evidence, 'ls-tree', branch, 'shared.log')[0]
+    ? git(evidence, 'show', `${branch}:shared.log`)
+    : [];
+  if (clashes.sort().join() !== 'clash-1,clash-2') yield `the conflict was resolved to: ${clashes}`;
+
+  const stops = [
+    ...strikes.filter(({ action, victim }) => action === 'kill' && ['supervisor', 'both'].includes(victim)),
+    ...trace.filter(({ point }) => point.endsWith(' takeover')),
+  ];
+  for (const { run, at, found, earlier } of turns(evidence)) {
+    const last = earlier.at(-1);
+    if (!last || found.includes(last.run)) continue;
+    if (!stops.some((stop) => stop.at >= last.at - KILL_LAG_MS && stop.at <= at))
+      yield `${run} repeats ${last.run}, though its supervisor lived`;
   }
+}
+
+interface Turn {
+  run: string;
+  at: number;
+  node: string;
+  /** What its agent saw that it had to do. */
+  job: string;
+  /** The runs whose edits were in its workspace. */
+  found: string[];
+  letters: string[];
+  /** Its agent finished, and Fleet began to commit its edits. */
+  isRecorded: boolean;
+  /** The turns of the same task or node before it. */
+  earlier: Turn[];
+}
+
+export function turns(evidence: Evidence): Turn[] {
+  const all: Turn[] = [];
+  const began = did(evidence, 'began');
+  for (const [index, { run, at, words }] of began.entries()) {
+    const [node, job, ...found] = words;
+    const end = did(evidence, 'finished').find((effect) => effect.run === run);
+    const next = began.slice(index + 1).find((other) => other.words[0] === node)?.at ?? Infinity;
+    const trailer = node.includes('/') ? `Fleet-Task: ${node.split('/')[1]}` : `Fleet-Node: ${node}`;
+    const commits = evidence.trace.filter(({ message }) => message?.includes(trailer));
+    const isRecorded = end !== undefined && commits.some((commit) => commit.at >= end.at && commit.at < next);
+    const earlier = all.filter((turn) => turn.node === node);
+    all.push({ run, at, node, job, found, letters: end?.words ?? [], isRecorded, earlier });
+  }
+  return all;
 }
 
 /** An agent that was just starting can write its first line between the kill and its own death. */
@@ -115,7 +183,8 @@ function* mail(evidence: Evidence) {
     if (times !== 1) yield `${text} is in ${times} of the turns of ${node}`;
   }
   for (const { kind, text, token, accepted } of person) {
-    if (accepted && kind !== 'ask' && claimed(text).length === 0) yield `${text} was accepted, and dropped in silence`;
+    if (accepted && ['message', 'answer'].includes(kind) && claimed(text).length === 0)
+      yield `${text} was accepted, and dropped in silence`;
     if (!accepted || kind !== 'ask') continue;
     const offered = person.filter((entry) => entry.token === token).map((entry) => entry.text);
     const taken = offered.filter((letter) => heard.has(letter));
@@ -123,7 +192,7 @@ function* mail(evidence: Evidence) {
   }
 }
 
-/** No agent or gate of an attempt is ever red in the drill, so any failure was a crash's. */
+/** Every red gate of the drill is mended in one repair round, so any failure was a crash's. */
 function* free({ claims }: Evidence) {
   for (const { id, failures } of claims.epics[0].tasks) if (failures > 0) yield `a crash cost ${id} an attempt`;
 }
@@ -134,5 +203,28 @@ function* confined(evidence: Evidence) {
     for (const run of runs) {
       if (evidence.effects.some((effect) => effect.run === run && effect.at < cutOff)) yield `a child outlived ${run}`;
     }
+  }
+}
+
+function* allowedFirst(evidence: Evidence) {
+  const allowed = firstRan(evidence, 'allow');
+  const first = moves(evidence, evidence.branch).find(({ commit }) => git(evidence, 'ls-tree', commit, 'legal')[0]);
+  const seen = evidence.sightings.find(({ landed }) => landed.includes('guarded'));
+  if ((first && first.by <= allowed) || seen?.at < allowed)
+    yield 'the protected change was on the branch before the person allowed it';
+}
+
+function* workIsKept(evidence: Evidence) {
+  const allowed = evidence.person.find(({ kind }) => kind === 'allow');
+  for (const { run, at, node, job, found, letters, isRecorded, earlier } of turns(evidence)) {
+    for (const lost of earlier.filter((turn) => turn.isRecorded && !found.includes(turn.run)))
+      yield `${run} began without the edits of ${lost.run}, which had been recorded as finished`;
+    const known = earlier.filter((turn) => found.includes(turn.run)).flatMap((turn) => turn.letters);
+    if (isRecorded && job === 'read' && letters.every((letter) => known.includes(letter)))
+      yield `${run} had nothing to mend and no new message`;
+    if (node === allowed?.node && at > allowed.began) yield `${run} began after the person had allowed its change`;
+    // Without this, a drill that no longer sees commits would find no turn to be finished, and so no fault.
+    if (!isRecorded && counted(evidence, node).some((edit) => edit.run === run))
+      yield `git holds the edit of ${run}, whose commit the drill did not see`;
   }
 }

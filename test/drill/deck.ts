@@ -3,19 +3,20 @@ import fc from 'fast-check';
 
 export interface Card {
   id: number;
-  /** Where in the supervisor it strikes, or from where `delayMs` counts. */
+  /** Where it strikes, or from where `delayMs` counts. */
   point: string;
   delayMs?: number;
-  victim: 'supervisor' | 'server' | 'both';
+  victim: 'supervisor' | 'server' | 'both' | 'command';
   action: 'kill' | 'suspend';
   suspendMs?: number;
+  /** A `rare` point comes up about once in a round, and an `upgrade` point only if the drill brings it about. */
+  occurs?: 'rare' | 'upgrade';
 }
+
+type Place = Pick<Card, 'point' | 'delayMs' | 'victim' | 'occurs'>;
 
 const VICTIMS = ['supervisor', 'server', 'both'] as const;
 const EFFECTS = ['commit', 'rebase', 'publish', 'mirror', 'hand-over', 'default', 'turn', 'gate'];
-const BOUNDARIES = EFFECTS.flatMap((effect) => [`before ${effect}`, `after ${effect}`]);
-/** The longest delay that still ends inside the program. */
-const DURING = { 'during commit': 60, 'during rebase': 40, 'during publish': 4 };
 /** Any activity's start, and then a delay, make a random time. */
 export const RANDOM = 'start';
 export const START_UP = 'start-up';
@@ -24,32 +25,74 @@ const KILLS_PER_SUSPENSION = 6;
 /** Whole numbers below a bound. */
 export function dice(seed: number): (below: number) => number {
   const rolls = fc.sample(fc.noBias(fc.nat()), { seed, numRuns: 50_000 });
-  return (below) => rolls.pop()! % below;
+  let next = 0;
+  return (below) => rolls[next++ % rolls.length] % below;
 }
 
-/** No pair of a boundary and a victim comes twice before each has come once. */
-export function deal(roll: ReturnType<typeof dice>, kills: number): Card[] {
+/** Each place once, with each of its victims, in a random order. */
+function pack(roll: ReturnType<typeof dice>): Place[] {
   const timed = (point: string, longest: number) => ({ point, delayMs: 1 + roll(longest) });
-  const pack = () =>
-    VICTIMS.flatMap((victim) => [
-      ...BOUNDARIES.map((point) => ({ point, victim })),
-      ...Object.entries(DURING).map(([point, longest]) => ({ ...timed(point, longest), victim })),
-      ...[1, 2, 3, 4, 5].map(() => ({ ...timed(RANDOM, 2000), victim })),
-      { ...timed(START_UP, 2000), victim: 'supervisor' as const },
-    ])
-      .map((card) => ({ card, place: roll(1e9) }))
-      .sort((a, b) => a.place - b.place)
-      .map(({ card }) => card);
-  const draw = (count: number, fits = (_: string) => true) =>
-    Array.from({ length: Math.ceil(count / 50) }, pack)
-      .flat()
-      .filter(({ point }) => fits(point))
-      .slice(0, count);
+  const around = (effect: string) => [{ point: `before ${effect}` }, { point: `after ${effect}` }];
+  const during = (effect: string, longest: number) => timed(`during ${effect}`, longest);
+  const all = (effect: string, longest: number) => [...around(effect), during(effect, longest)];
+  const aim = (victim: Card['victim'], places: { point: string }[], occurs?: Card['occurs']) =>
+    places.map((place) => ({ ...place, victim, occurs }));
 
-  const suspensions = draw(Math.ceil(kills / KILLS_PER_SUSPENSION), (point) => point !== START_UP);
+  const often = () => [
+    ...EFFECTS.flatMap(around),
+    ...[during('commit', 60), during('rebase', 40), during('publish', 4)],
+    ...[1, 2, 3, 4, 5].map(() => timed(RANDOM, 2000)),
+  ];
+  const rare = () => [
+    ...[...all('repair', 700), ...all('resolution', 700), ...all('allowed gate', 200)],
+    ...[{ point: 'permission wait' }, during('merge gate', 100)],
+  ];
+  const takeover = () => [
+    ...[...around('attempt termination'), ...around('node takeover')],
+    ...all('epic takeover', 20),
+  ];
   return [
-    ...draw(kills).map((card) => ({ ...card, action: 'kill' as const })),
-    // Some are shorter than an activity's heartbeat timeout, and some longer than a workflow task's.
-    ...suspensions.map((card) => ({ ...card, action: 'suspend' as const, suspendMs: 500 + roll(11_000) })),
-  ].map((card, id) => ({ id, ...card }));
+    ...VICTIMS.flatMap((victim) => [...aim(victim, often()), ...aim(victim, rare(), 'rare')]),
+    ...VICTIMS.flatMap(() => aim('supervisor', [timed(START_UP, 2000)])),
+    ...aim(VICTIMS[roll(3)], [during('allow', 30)], 'rare'),
+    ...aim('command', [...all('allow', 30), ...all('merge gate', 100), ...all('base move', 6)], 'rare'),
+    ...aim('command', [during('epic close', 30)], 'rare'),
+    ...(['supervisor', 'both'] as const).flatMap((victim) => aim(victim, takeover(), 'upgrade')),
+  ]
+    .map((place) => ({ place, order: roll(1e9) }))
+    .sort((a, b) => a.order - b.order)
+    .map(({ place }) => place);
+}
+
+/** A command that waits for a supervisor to start cannot tell a suspended one from a slow one. */
+const canSuspend = ({ point, victim, occurs }: Place) =>
+  point !== START_UP && victim !== 'command' && occurs !== 'upgrade';
+
+/**
+ * No pair of a boundary and a victim comes twice before each has come once.
+ * @param only Leaves out every place whose name lacks this text.
+ */
+export function deal(
+  roll: ReturnType<typeof dice>,
+  kills: number,
+  { suspensions = Math.ceil(kills / KILLS_PER_SUSPENSION), only = '' } = {},
+): Card[] {
+  function draw(count: number, fits = (_: Place) => true) {
+    const drawn: Place[] = [];
+    while (drawn.length < count) {
+      const fitting = pack(roll).filter((place) => place.point.includes(only) && fits(place));
+      if (fitting.length === 0) break;
+      drawn.push(...fitting);
+    }
+    return drawn.slice(0, count);
+  }
+
+  const killing = draw(kills).map((place) => ({ ...place, action: 'kill' as const }));
+  // Some are shorter than an activity's heartbeat timeout, and some longer than a workflow task's.
+  const suspending = draw(suspensions, canSuspend).map((place) => ({
+    ...place,
+    action: 'suspend' as const,
+    suspendMs: 500 + roll(11_000),
+  }));
+  return [...killing, ...suspending].map((card, id) => ({ id, ...card }));
 }

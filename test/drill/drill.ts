@@ -1,5 +1,5 @@
 import { removeTree } from '../../lib/host/remove-tree.ts';
-import { check, gather } from './checker.ts';
+import { check, gather, turns } from './checker.ts';
 import { readLog } from './lines.ts';
 import { Round, type Rules } from './round.ts';
 
@@ -9,15 +9,15 @@ const BARREN_ROUNDS = 3;
 /** Plays rounds until the deck is empty, or one has a violation. That round's folder is kept. */
 export async function drill(rules: Rules, dispose = removeTree) {
   const { deck, tell } = rules;
-  const result = { rounds: 0, recoveries: [], violations: [] as string[], turns: 0, letters: 0 };
+  const result = { rounds: 0, recoveries: [], violations: [] as string[], jobs: [] as string[], commands: 0 };
   for (let barren = 0; deck.length > 0 && result.violations.length === 0;) {
     const round = new Round(rules);
     try {
       await round.play();
       const evidence = gather(round.folder);
       result.violations.push(...check(evidence));
-      result.turns += evidence.effects.filter(({ what }) => what === 'began').length;
-      result.letters += evidence.person.length;
+      result.jobs.push(...turns(evidence).map(({ job }) => job));
+      result.commands += evidence.person.length;
     } catch (error) {
       result.violations.push(`The round did not end: ${error.stack}`);
     } finally {

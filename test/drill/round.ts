@@ -1,5 +1,6 @@
-// One round of the drill: a fresh root with an epic and a spawned node, struck again and again until both are done.
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+// One round of the drill: a fresh root with an epic and a spawned node, struck again and again until it is merged.
+import { readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { rename } from 'node:fs/promises';
 import { loadavg } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -12,18 +13,25 @@ import { signal } from '../../lib/host/process.ts';
 import { Root } from '../../lib/host/root.ts';
 import { Journal } from '../../lib/journal/journal.ts';
 import { type EmbeddedServer, startServer } from '../../workers/embedded-server.ts';
+<<<<<<< HEAD
 import { eventually, externalServerEnv, Fleet, type Project } from '../support/project.ts';
+=======
+import { anotherBuild, switchBuild } from '../support/another-build.ts';
+import { eventually, Fleet, type Project } from '../support/project.ts';
+>>>>>>> cd692f7 (Drill repairs, resolutions, permissions, upgrades and the merge)
 import { type Card, RANDOM, START_UP } from './deck.ts';
 import { readLog, writeLog } from './lines.ts';
 import { Person } from './person.ts';
 
 const TASKS = [
   ...['clash-1', 'clash-2', 'asker', 'rival-1', 'rival-2', 'plain-1'].map((id) => ({ id })),
-  { id: 'plain-2', needs: ['clash-1'] },
-  { id: 'plain-3', needs: ['clash-1'] },
+  { id: 'slip', needs: ['clash-1'] },
+  { id: 'guarded', needs: ['clash-1'] },
 ];
 
 const ARMED = 6;
+/** It only keeps a stuck round from hanging. With no blow left, one wait lasts for the whole of a round. */
+const PATIENCE_MS = 400_000;
 
 export interface Rules {
   /** Cards are taken out of it as they are played. */
@@ -43,14 +51,21 @@ export class Round {
   readonly roll: Rules['roll'];
   journal!: Journal;
   node!: string;
-  recovering = false;
   failed = false;
   private readonly person = new Person(this);
   private readonly root = new Root(this.fleet.root);
   private server?: EmbeddedServer;
   private struck = 0;
+  private recovering = false;
+  /** The cards that the tripwire may spring, until it has or the drill takes them back. */
+  private armed: Card[] = [];
+  private otherBuild?: string;
+  /** The command that began the latest upgrade. */
+  private upgrading?: Promise<unknown>;
+  /** The cards for which this round has made an upgrade. */
+  private readonly upgrades = new Set<Card>();
   private silent = false;
-  private seen?: number;
+  private seen = 0;
 
   constructor(private readonly rules: Rules) {
     this.roll = rules.roll;
@@ -59,7 +74,7 @@ export class Round {
       tasks: TASKS,
       scripts: { edit: script('agent'), turn: script('agent'), gate: script('gate'), 'witness.sh': script('witness') },
       gates: { test: '. "$NOTES/../kit/gate"' },
-      config: { waves: { concurrency: 3 } },
+      config: { protect: ['legal/**'], waves: { concurrency: 3 } },
     });
   }
 
@@ -85,14 +100,19 @@ export class Round {
     await this.countStrays(Date.now());
     const status = await project.do('status', '--json');
     const { repo, notes, base, branch } = project;
+    const { baseTip } = this.person;
     writeFileSync(join(folder, 'status.json'), status);
-    writeFileSync(join(folder, 'round.json'), JSON.stringify({ repo, notes, base, branch, tasks: TASKS }));
+    writeFileSync(join(folder, 'round.json'), JSON.stringify({ repo, notes, base, baseTip, branch, tasks: TASKS }));
   }
 
   async stop() {
     this.journal?.close();
     await this.fleet.exec(['down']);
     this.server?.process.kill();
+  }
+
+  get isRecovering() {
+    return this.recovering || this.pendingStrike !== undefined;
   }
 
   private get isOver() {
@@ -107,53 +127,103 @@ export class Round {
     const { deck } = this.rules;
     // A blow at start-up needs another before it.
     if (deck.length > 0 && deck.every(({ point }) => point === START_UP)) deck[0].point = RANDOM;
-    if (!this.pendingStrike) this.arm(deck.filter(({ point }) => point !== START_UP));
-    await this.until('a blow or the end of the round', () => this.pendingStrike || this.isOver);
-    if (this.pendingStrike) return true;
-    // A card that has sprung can still be waiting out its delay.
-    this.arm([]);
-    await sleep(2500);
+    while (!this.pendingStrike && !this.isOver) {
+      if (!this.dueUpgrade) this.arm(this.nextCards());
+      await this.until('a blow or the end of the round', () => this.pendingStrike || this.isOver || this.dueUpgrade);
+      await this.disarm();
+      const card = this.dueUpgrade;
+      if (card && !this.pendingStrike) await this.upgrade(card);
+    }
     return this.pendingStrike !== undefined;
   }
 
-  /** Arms the top few cards only, or the frequent boundaries would all be struck first and the others last. */
+  /**
+   * The top few cards, or the frequent boundaries would all be struck first and the others last. A rare point is also
+   * struck once in every round, or its cards would be left over, with a whole round to play for each.
+   */
+  private nextCards() {
+    const cards = this.rules.deck.filter(({ point, occurs }) => point !== START_UP && occurs !== 'upgrade');
+    const struck = new Set(readLog(this.folder, 'strikes').map(({ point }) => point));
+    const rare = cards.filter(({ point, occurs }, index) => occurs && (index < ARMED || !struck.has(point)));
+    const often = cards.filter(({ occurs }) => !occurs).slice(0, ARMED);
+    return [...rare, ...often].filter(
+      ({ point }, index, all) => all.findIndex((card) => card.point === point) === index,
+    );
+  }
+
+  private get dueUpgrade() {
+    const top = this.rules.deck.filter(({ occurs }) => occurs !== 'rare').slice(0, ARMED);
+    const card = top.find((each) => each.occurs === 'upgrade' && !this.upgrades.has(each));
+    return this.journal.list('task').some(({ state }) => state === 'in_progress') ? card : undefined;
+  }
+
+  /** The person's next command is of the other build, which replaces the supervisor. Returns at the blow, if any. */
+  private async upgrade(card: Card) {
+    this.upgrades.add(card);
+    this.otherBuild ??= anotherBuild(join(this.folder, 'other-build'));
+    this.arm([card]);
+    switchBuild(this.fleet, this.upgrades.size % 2 === 1 ? this.otherBuild : undefined);
+    // One of the earlier build would put its own supervisor back.
+    await this.person.command;
+    let ended;
+    this.upgrading = this.project.exec('up').then((result) => (ended = result));
+    await this.until('the upgrade', () => this.pendingStrike ?? ended);
+    await this.disarm();
+    if (!this.pendingStrike && ended.exitCode !== 0) throw new Error(`the upgrade failed: ${ended.all}`);
+  }
+
   private arm(cards: Card[]) {
-    const [draft, armed] = [join(this.folder, 'armed.draft'), join(this.folder, 'armed.json')];
-    writeFileSync(draft, JSON.stringify({ cards: cards.slice(0, ARMED), server: this.server?.site.pid }));
-    renameSync(draft, armed);
+    const draft = join(this.folder, 'armed.draft');
+    writeFileSync(draft, JSON.stringify({ cards, server: this.server?.site.pid }));
+    renameSync(draft, join(this.folder, 'armed.json'));
+    this.armed = cards;
+  }
+
+  /** If a card has sprung, waits for its blow. A supervisor can leave before that, and then the card stays in the deck. */
+  private async disarm() {
+    const cards = this.armed.splice(0);
+    const isSprung = await rename(join(this.folder, 'armed.json'), join(this.folder, 'disarmed.json')).then(
+      () => false,
+      () => cards.length > 0,
+    );
+    if (isSprung) await poll(() => this.pendingStrike, Math.max(...cards.map(({ delayMs = 0 }) => delayMs)) + 2000);
   }
 
   private async recover() {
-    const { deck, tell } = this.rules;
+    const { deck } = this.rules;
     const strike = this.pendingStrike;
     this.recovering = true;
     this.struck++;
     deck.splice(0, deck.length, ...deck.filter(({ id }) => id !== strike.id));
+    // Nothing stands still when a command dies. The person runs it again.
+    const times = strike.victim === 'command' ? {} : await this.bringBack(strike);
+    writeLog(this.folder, 'recoveries', { ...strike, ...times, server: this.rules.server, load: loadavg()[0] });
+    this.rules.tell(`${strike.action} ${strike.victim}, ${strike.point}: ${times.ms ? `${times.ms} ms` : 'not timed'}`);
+    this.recovering = false;
+  }
 
+  private async bringBack(strike): Promise<{ ms?: number; afterStartMs?: number }> {
     const since = await (strike.action === 'kill' ? this.restart(strike) : this.resume(strike));
     const back = Date.now();
     const moving = await this.until('work to move again', () => this.pendingStrike ?? this.moved(strike.at, since));
-    const ms = typeof moving === 'number' ? moving - since : undefined;
-    const times = ms === undefined ? {} : { ms, afterStartMs: Math.max(0, since + ms - back) };
-    writeLog(this.folder, 'recoveries', { ...strike, ...times, server: this.rules.server, load: loadavg()[0] });
-    tell(`${strike.action} ${strike.victim}, ${strike.point}: ${ms === undefined ? 'not timed' : `${ms} ms`}`);
-    this.recovering = false;
+    if (!this.pendingStrike) await this.upgrading;
+    return typeof moving === 'number' ? { ms: moving - since, afterStartMs: Math.max(0, moving - back) } : {};
   }
 
   private async restart({ at, victim, pids }) {
     for (const pid of pids) await eventually('the victim to die', async () => !(await findProcess(pid)));
     if (this.server && victim !== 'supervisor') await this.startServer();
-    if (victim === 'server') return at;
+    if (victim === 'server') {
+      // The next blow needs its pid.
+      await eventually('another server', () => readPresence(this.root)!.temporal!.pid !== pids[0]);
+      return at;
+    }
 
-    const again = this.rules.deck.slice(0, ARMED).find(({ point }) => point === START_UP);
-    if (again) this.arm([again]);
+    const top = this.rules.deck.filter(({ occurs }) => !occurs).slice(0, ARMED);
+    this.arm(top.filter(({ point }) => point === START_UP).slice(0, 1));
     if (this.roll(3) === 0) await this.person.inject(this.node);
     else await this.project.do('up');
-    // A command that was under way may have started the supervisor before the card was armed.
-    const sprung = again && !existsSync(join(this.folder, 'armed.json'));
-    // One that loses the race for the lease can spring the card and leave before its blow. The card stays in the deck.
-    if (sprung) await poll(() => this.pendingStrike, (again.delayMs ?? 0) + 2000);
-    else this.arm([]);
+    await this.disarm();
     await this.countStrays(at);
     return at;
   }
@@ -168,7 +238,10 @@ export class Round {
 
   /** When an activity had started again, and each that the blow cut short had been taken up or had ended. */
   private moved(struckAt: number, since: number) {
-    const trace = readLog(this.folder, 'trace').filter(({ activity }) => activity);
+    const passed = readLog(this.folder, 'trace');
+    // The activities of a run that was taken over are not taken up again.
+    const takeover = passed.findLastIndex(({ point }) => point.endsWith(' takeover'));
+    const trace = passed.slice(takeover + 1).filter(({ activity }) => activity);
     const last = new Map(trace.filter(({ at }) => at <= struckAt).map(({ activity, point }) => [activity, point]));
     const later = trace.filter(({ at }) => at > struckAt && at >= since);
     const times = [
@@ -196,13 +269,14 @@ export class Round {
   }
 
   /** While it waits, it compares each new claim that a task is done with where the branch then is. */
-  private until<T>(what: string, check: () => T) {
-    return eventually(what, () => {
-      if (this.seen !== (this.seen = this.journal.revision)) {
-        const done = this.journal.list('task').flatMap(({ id, state }) => (state === 'done' ? id : []));
-        if (done.length > 0) writeLog(this.folder, 'sightings', { done, landed: this.project.landed() });
-      }
+  private async until<T>(what: string, check: () => T) {
+    const value = await poll(() => {
+      const done = this.journal.list('task').flatMap(({ id, state }) => (state === 'done' ? id : []));
+      if (done.length !== this.seen) writeLog(this.folder, 'sightings', { done, landed: this.project.landed() });
+      this.seen = done.length;
       return check();
-    });
+    }, PATIENCE_MS);
+    if (!value) throw new Error(`gave up waiting for ${what}`);
+    return value;
   }
 }

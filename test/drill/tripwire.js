@@ -1,33 +1,84 @@
-// Preloaded through NODE_OPTIONS. In a supervisor it writes down each boundary between effects as it is passed, and
-// strikes at one if the drill has armed it. It only watches and sends signals: every call goes through unchanged.
+// Preloaded through NODE_OPTIONS. In a supervisor, `fleet allow` and `fleet merge` it writes down each boundary between
+// effects as it is passed, and strikes at one if the drill has armed it. It only watches and sends signals: every call
+// goes through unchanged.
 import childProcess from 'node:child_process';
-import { appendFileSync, existsSync, readFileSync, renameSync } from 'node:fs';
+import { appendFileSync, readFileSync, renameSync } from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { isMainThread } from 'node:worker_threads';
 
+const [, program = '', verb] = process.argv;
+const isSupervisor = program.endsWith('supervisor-main.js');
+
 const file = (name) => join(process.env.DRILL_FOLDER, name);
 const write = (name, entry) => appendFileSync(file(name), `${JSON.stringify({ at: Date.now(), ...entry })}\n`);
+const readJson = (path) => JSON.parse(readFileSync(path, 'utf8'));
+/** A module of the build that is running. */
+const load = (path) => import(pathToFileURL(join(dirname(program), '..', path)));
 
-let embeddedServer;
+/** Whoever renames the file has the one blow that it arms. */
+function spring(point) {
+  try {
+    const { cards, server } = readJson(file('armed.json'));
+    const card = cards.find((each) => each.point === point);
+    if (!card) return undefined;
+    renameSync(file('armed.json'), file('sprung.json'));
+    return { card, server };
+  } catch (error) {
+    if (error.code !== 'ENOENT') throw error;
+  }
+}
 
+/** @returns For a blow that has a delay, a function that cuts the delay short. */
 function pass(point, about) {
   write('trace.jsonl', { point, ...about });
-  if (!existsSync(file('armed.json'))) return;
-  const { cards, server } = JSON.parse(readFileSync(file('armed.json'), 'utf8'));
-  const card = cards.find((each) => each.point === point);
-  if (!card) return;
-  renameSync(file('armed.json'), file('sprung.json'));
-  if (card.delayMs) setTimeout(() => strike(card, server), card.delayMs);
-  else strike(card, server);
+  const sprung = spring(point);
+  if (!sprung) return undefined;
+  if (!sprung.card.delayMs) return strike(sprung);
+  let timer = setTimeout(now, sprung.card.delayMs);
+  function now() {
+    if (!timer) return;
+    timer = clearTimeout(timer);
+    strike(sprung);
+  }
+  return now;
 }
 
 /** Synchronous, so that nothing happens between the boundary and the blow. */
-function strike(card, server = embeddedServer) {
-  const pids = { supervisor: [process.pid], server: [server], both: [server, process.pid] }[card.victim];
-  write('strikes.jsonl', { ...card, pids, supervisor: process.pid });
-  for (const pid of pids) process.kill(pid, card.action === 'kill' ? 'SIGKILL' : 'SIGSTOP');
+function strike({ card, server: separate }) {
+  const presence = () => readJson(join(process.env.FLEET_ROOT, 'supervisor.json'));
+  const supervisor = isSupervisor ? process.pid : presence().pid;
+  const server = ['server', 'both'].includes(card.victim) && (separate ?? presence().temporal.pid);
+  const pids = { supervisor: [supervisor], server: [server], both: [server, supervisor], command: [process.pid] };
+  write('strikes.jsonl', { ...card, pids: pids[card.victim], supervisor });
+  for (const pid of pids[card.victim]) process.kill(pid, card.action === 'kill' ? 'SIGKILL' : 'SIGSTOP');
+}
+
+/** Passes the start of some effects, and returns what passes their end. A blow during one falls before that. */
+function begin(effects, start, about) {
+  for (const effect of effects) pass(`before ${effect}`, about);
+  const started = start();
+  const delayed = effects.map((effect) => pass(`during ${effect}`));
+  function end() {
+    for (const now of delayed) now?.();
+    for (const effect of effects) pass(`after ${effect}`);
+  }
+  return { started, end };
+}
+
+async function around(effects, call) {
+  const { started, end } = begin(effects, call);
+  const result = await started;
+  end();
+  return result;
+}
+
+function watchMethod({ prototype }, name, effectOf) {
+  const method = prototype[name];
+  prototype[name] = function (...args) {
+    return around([effectOf(...args) || []].flat(), () => method.apply(this, args));
+  };
 }
 
 function effectOfProgram(program, args) {
@@ -35,54 +86,51 @@ function effectOfProgram(program, args) {
   if (args.includes('update-ref') && args.some((word) => word.startsWith('refs/heads/fleet'))) return 'publish';
 }
 
-function watchHelper(helper) {
-  const effects = new Map();
-  const send = helper.send.bind(helper);
-  helper.send = ([id, call]) => {
-    const effect = effectOfProgram(call.program, call.args);
-    if (effect) pass(`before ${effect}`, { message: call.args.find((word) => word.startsWith('--message=')) });
-    send([id, call]);
-    if (!effect) return;
-    effects.set(id, effect);
-    pass(`during ${effect}`);
-  };
-  return helper.on('message', ([id]) => effects.has(id) && pass(`after ${effects.get(id)}`));
-}
-
-function watchPrograms() {
-  const { fork, spawn } = childProcess;
-  childProcess.fork = (...args) => watchHelper(fork(...args));
-  childProcess.spawn = (program, args, options) => {
-    const child = spawn(program, args, options);
-    if (args.includes('start-dev')) embeddedServer = child.pid;
-    return child;
+function watchHelper() {
+  const { fork } = childProcess;
+  childProcess.fork = (...args) => {
+    const helper = fork(...args);
+    const ends = new Map();
+    const send = helper.send.bind(helper);
+    helper.send = ([id, call]) => {
+      const effects = [effectOfProgram(call.program, call.args) ?? []].flat();
+      const message = call.args.find((word) => word.startsWith('--message='));
+      ends.set(id, begin(effects, () => send([id, call]), { message }).end);
+    };
+    return helper.on('message', ([id]) => ends.get(id)?.());
   };
   syncBuiltinESMExports();
 }
 
 /** The most particular comes first. */
-function effectsOfActivity(name, input) {
-  if (name === 'turn') return input.messages.length > 0 ? ['hand-over', 'turn'] : ['turn'];
-  if (name === 'gate') return ['gate'];
-  if (name !== 'mirror') return [];
-  return input.events.some(({ by }) => by === 'default') ? ['default', 'mirror'] : ['mirror'];
+function effectsOfActivity(name, input, request) {
+  const those = (conditions) => Object.keys(conditions).filter((effect) => conditions[effect]);
+  if (name === 'gate') return those({ 'allowed gate': request.step.folder.startsWith('tasks/guarded/'), gate: true });
+  if (name !== 'turn') return those({ mirror: name === 'mirror' });
+  return those({
+    repair: input.identity.repair,
+    resolution: ['conflict', 'bisect'].includes(input.followUp?.kind),
+    'hand-over': input.messages.length > 0,
+    turn: true,
+  });
 }
 
 async function watchActivities() {
   const { Context } = await import('@temporalio/activity');
-  const { Durability } = await import(pathToFileURL(join(dirname(process.argv[1]), '../activities/durable.js')));
+  const { Durability } = await load('activities/durable.js');
   const watched = ([name, activity]) => [
     name,
     async (...args) => {
       const { workflowExecution, activityId } = Context.current().info;
       const about = { name, activity: `${workflowExecution.runId} ${activityId}` };
-      const effects = effectsOfActivity(name, args[0]);
+      const { events = [], rows = [] } = name === 'mirror' ? args[0] : {};
       pass('start', about);
       // The workflow takes a default by itself, so its mirror is the first that can be seen of it.
-      for (const effect of effects) pass(effect === 'default' ? 'after default' : `before ${effect}`);
-      const result = await activity(...args).finally(() => pass('end', about));
-      for (const effect of effects) if (effect !== 'default') pass(`after ${effect}`);
-      if (name === 'mirror') args[0].rows.filter(hasDeadline).forEach(passJustBefore);
+      if (events.some(({ by }) => by === 'default')) pass('after default');
+      const run = () => activity(...args).finally(() => pass('end', about));
+      const result = await around(effectsOfActivity(name, ...args), run);
+      if (events.some(({ type }) => type === 'permission_needed')) pass('permission wait');
+      rows.filter(hasDeadline).forEach(passJustBefore);
       return result;
     },
   ];
@@ -99,8 +147,30 @@ function passJustBefore({ data: { deadlineAt } }) {
   setTimeout(() => left() > 0 && pass('before default'), left() - 300);
 }
 
-if (isMainThread && process.argv[1]?.endsWith('supervisor-main.js')) {
-  watchPrograms();
-  await watchActivities();
-  pass('start-up');
+async function watchTakeover() {
+  const { WorkflowClient } = await import('@temporalio/client');
+  watchMethod(WorkflowClient, '_terminateWorkflowHandler', () => 'attempt termination');
+  watchMethod(
+    WorkflowClient,
+    'start',
+    (type, { workflowIdConflictPolicy }) => workflowIdConflictPolicy === 'TERMINATE_EXISTING' && `${type} takeover`,
+  );
 }
+
+async function watchCommand() {
+  const { spawn } = childProcess;
+  childProcess.spawn = (program, args, options) => {
+    const effects = args.includes('--ff-only') ? ['base move'] : [];
+    const { started, end } = begin(effects, () => spawn(program, args, options));
+    return started.once('exit', end);
+  };
+  syncBuiltinESMExports();
+  const effects = { task_allow: 'allow', prepare_merge: 'merge gate', merged: 'epic close' };
+  watchMethod((await load('workers/link.js')).Link, 'send', (_, { command }) => effects[command.type]);
+}
+
+if (isMainThread && isSupervisor) {
+  watchHelper();
+  await Promise.all([watchActivities(), watchTakeover()]);
+  pass('start-up');
+} else if (isMainThread && program.endsWith('cli/main.js') && ['allow', 'merge'].includes(verb)) await watchCommand();

@@ -5,5 +5,5 @@ note gating
 git init --quiet --bare --template= /tmp/seen
 git --git-dir=/tmp/seen --work-tree=. add --all -- . ':!.jj'
 tree=$(git --git-dir=/tmp/seen write-tree)
-[ "$(ls | grep -c '\.claim$')" -le 1 ] || { note red "$tree"; exit 1; }
+[ ! -e slip.broken ] && [ "$(ls | grep -c '\.claim$')" -le 1 ] || { note red "$tree"; exit 1; }
 note green "$tree"
