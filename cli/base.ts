@@ -1,13 +1,12 @@
 import { FleetError } from '../lib/core/errors.ts';
 import { refName } from '../lib/core/ids.ts';
-import type { Settings } from '../lib/core/policy.ts';
 import type { EpicRecord } from '../lib/core/records.ts';
 import { Checkout } from '../lib/host/repo/checkout.ts';
 import type { Root } from '../lib/host/root.ts';
 
 /** The repository that an epic was started in, wherever this command runs. */
 export const checkoutOf = (root: Root, { settings }: EpicRecord): Checkout =>
-  new Checkout(root.blobs.json<Settings>(settings).checkout);
+  new Checkout(root.settings(settings).checkout);
 
 /** Where an epic's base is now. */
 export async function baseOf(root: Root, epic: EpicRecord): Promise<{ checkout: Checkout; tip: string }> {

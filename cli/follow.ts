@@ -21,7 +21,7 @@ export async function followToRest(context: Context, epic: EpicRecord): Promise<
 }
 
 export function reportEpic(context: Context, epic: EpicRecord): void {
-  context.report(viewEpic(context.journal, epic), describeRest);
+  context.report(viewEpic(context, epic), describeRest);
 }
 
 export async function follow(context: Context, first: EpicRecord): Promise<EpicRecord> {

@@ -1,4 +1,5 @@
 // Files and texts that people hand to a command.
+import { isUtf8 } from 'node:buffer';
 import { createReadStream, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
@@ -6,6 +7,7 @@ import { codeOf, FleetError, messageOf } from '../lib/core/errors.ts';
 import { LIMITS } from '../lib/core/limits.ts';
 import type { Settings } from '../lib/core/policy.ts';
 import { findCheckout } from '../lib/host/root.ts';
+import { parseEntry } from '../lib/host/sandbox/network/hosts.ts';
 
 const CAUSES: Record<string, string> = {
   ENOENT: 'there is no such file',
@@ -20,13 +22,16 @@ export async function readInput(path: string, what: string, maxBytes: number): P
     throw new FleetError(`The ${what} ${path} cannot be read: ${CAUSES[codeOf(error) ?? ''] ?? messageOf(error)}.`);
   });
   if (bytes.length > maxBytes) throw tooLarge(`The ${what} ${path}`, maxBytes);
-  return bytes.toString();
+  const text = bytes.toString();
+  if (isUtf8(bytes)) return text;
+  const line = text.slice(0, text.indexOf('\ufffd')).split('\n').length;
+  throw new FleetError(`${path}:${line}: this ${what} is not UTF-8 text.`, 'Save it as UTF-8.');
 }
 
 /** A text for an agent to read, from a file. */
 export async function readProse(path: string, what: string, maxBytes: number = LIMITS.specBytes): Promise<string> {
   const text = await readInput(path, what, maxBytes);
-  if (/[\0\ufffd]/.test(text)) throw new FleetError(`The ${what} ${path} is not UTF-8 text.`, 'Save it as UTF-8.');
+  if (text.includes('\0')) throw new FleetError(`The ${what} ${path} is not UTF-8 text.`, 'Save it as UTF-8.');
   return checkProse(text.replace(/^\ufeff/, '').replaceAll('\r\n', '\n'), what, maxBytes);
 }
 
@@ -40,7 +45,10 @@ export async function readSettings(checkout = findCheckout()): Promise<Settings>
   const file = join(checkout, 'fleet.yaml');
   if (!existsSync(file)) throw new FleetError(`${checkout} has no fleet.yaml.`, 'Write one: fleet init');
   const { parseConfig } = await import('../lib/core/config.ts');
-  return { checkout, config: parseConfig(await readInput(file, 'config', LIMITS.configBytes), 'fleet.yaml') };
+  const config = parseConfig(await readInput(file, 'config', LIMITS.configBytes), 'fleet.yaml');
+  // The sandbox would refuse these too, but only once work has started.
+  for (const { network } of [config.sandbox, ...Object.values(config.agents)]) network.forEach(parseEntry);
+  return { checkout, config };
 }
 
 function tooLarge(subject: string, maxBytes: number): FleetError {

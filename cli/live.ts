@@ -72,7 +72,7 @@ export class Live {
     }
     if (board && Date.now() - this.drawn > REDRAW_MS) {
       this.drawn = Date.now();
-      board.draw(`\n${boardOf(context, viewEpic(journal, this.epic), this.events, process.stderr)}`);
+      board.draw(`\n${boardOf(context, viewEpic(context, this.epic), this.events, process.stderr)}`);
     }
     return this.epic;
   }

@@ -90,6 +90,7 @@ function steering(program: Command): void {
     .description('go on after a pause, or ask the reviewers again')
     .option('--reload', 'read fleet.yaml again')
     .option('--fix', "first turn the reviewers' objections into tasks")
+    .option('--budget <tokens>', 'raise the most that it may spend, such as 500M or 2B', tokenCount)
     .action(load(() => import('./commands/epic.ts'), 'resume'));
   program
     .command('cancel <epic>')
@@ -283,6 +284,13 @@ function load<N extends string>(
       await context.close();
     }
   };
+}
+
+function tokenCount(text: string): number {
+  const [, number, unit = ''] = /^(\d+(?:\.\d+(?=[kmb]))?)([kmb]?)$/i.exec(text) ?? [];
+  const count = Math.round(Number(number) * 1000 ** ['', 'k', 'm', 'b'].indexOf(unit.toLowerCase()));
+  if (Number.isSafeInteger(count) && count > 0) return count;
+  throw new InvalidArgumentError('It must be a number of tokens, such as 1500000, 500M or 2B.');
 }
 
 function whole(least: number, most = 999_999_999): (text: string) => number {

@@ -21,26 +21,58 @@ export interface Rehearsal {
   warnings: string[];
 }
 
+/** Of scopes, in all. In a plan of thousands, this limits how far a wave looks for a task that fits beside its first. */
+const MAX_COMPARISONS = 1_000_000;
+
 export function rehearse(
   wish: Pick<Rehearsal, 'name' | 'goal' | 'base' | 'tasks'> & { settings: Settings },
 ): Rehearsal {
   const { settings, ...shown } = wish;
   const { schedule, size, concurrency } = settings.config.waves;
   const board = new Board((wish.tasks ?? []).map((task) => newTask(task)));
-  const waves: string[][] = [];
-  for (;;) {
-    const wave = draw(
-      board.claimable(),
-      schedule === 'lockstep' ? size : concurrency,
-      concurrency > 1 ? [] : undefined,
-    );
-    if (wave.length === 0) break;
-    for (const task of wave) board.update(task, { state: 'done' });
-    waves.push(wave.map(({ id }) => id));
-  }
+  const waves = playThrough(board, schedule === 'lockstep' ? size : concurrency, concurrency > 1);
   const open = board.tasks.filter((task) => !isSettled(task) && !board.isFeature(task));
   const left = open.map((task) => ({ task: task.id, why: whyLeft(board, task) }));
   return { ...shown, gates: settings.config.gates, waves, left, warnings: warningsAbout(wish.tasks ?? []) };
+}
+
+/** Marks each wave done as it is drawn. Only the tasks that a wave has freed are looked at again. */
+function playThrough(board: Board, size: number, isParallel: boolean): string[][] {
+  const rank = new Map(board['rank']().map((task, index) => [task, index]));
+  const blockers = new Map(board.tasks.map((task) => [task, board.blockedBy(task).length]));
+  const dependents = new Map(board.tasks.map(({ id }): [string, Task[]] => [id, []]));
+  for (const task of board.tasks) for (const need of board.blockedBy(task)) dependents.get(need)?.push(task);
+  const scopeKeys = new Map(board.tasks.map((task) => [task, task.scope.join('\0')]));
+  const lookahead = size + Math.ceil(MAX_COMPARISONS / (board.tasks.length * size));
+
+  let ready = [...board.claimable()];
+  /** Of the tasks that have one scope, only the first can be in a wave. */
+  function* candidates(): Generator<Task> {
+    const seen = new Set<string>();
+    for (const task of ready) {
+      const key = scopeKeys.get(task);
+      if (isParallel && key && seen.has(key)) continue;
+      if (key && seen.add(key).size > lookahead) return;
+      yield task;
+    }
+  }
+
+  const waves: string[][] = [];
+  while (ready.length > 0) {
+    const wave = draw(candidates(), size, isParallel ? [] : undefined);
+    waves.push(wave.map(({ id }) => id));
+    const freed = wave.flatMap((task) => {
+      board.update(task, { state: 'done' });
+      const feature = task.parent === undefined ? undefined : board.get(task.parent);
+      const finished = feature?.state === 'done' ? [task, feature] : [task];
+      return finished
+        .flatMap(({ id }) => dependents.get(id) ?? [])
+        .filter((next) => blockers.set(next, (blockers.get(next) ?? 0) - 1).get(next) === 0 && board.isClaimable(next));
+    });
+    ready = ready.filter(({ state }) => state !== 'done').concat(freed);
+    if (freed.length > 0) ready.sort((a, b) => (rank.get(a) ?? 0) - (rank.get(b) ?? 0));
+  }
+  return waves;
 }
 
 export function warningsAbout(tasks: PlannedTask[]): string[] {

@@ -1,8 +1,12 @@
 import type { Envelope } from '../lib/core/commands.ts';
-import type { Settings } from '../lib/core/policy.ts';
+import { Memo } from '../lib/core/memo.ts';
 import type { EpicRecord } from '../lib/core/records.ts';
 import { Checkout } from '../lib/host/repo/checkout.ts';
 import type { Root } from '../lib/host/root.ts';
+import { wasMerged } from '../lib/vcs/merged-elsewhere.ts';
+
+/** The supervisor asks every few seconds, and the answer for two commits never changes. */
+const answers = new Memo<boolean>(1000);
 
 /** The command that closes an epic, if it waits for a merge that a person has already made in their own way. */
 export async function outsideMerge(
@@ -10,8 +14,10 @@ export async function outsideMerge(
   { state, base, head, project, settings }: EpicRecord,
 ): Promise<Envelope | undefined> {
   if (state !== 'awaiting_merge' || head === base.commit) return undefined;
-  const checkout = new Checkout(root.blobs.json<Settings>(settings).checkout);
-  const tip = await checkout.baseTip(base.ref);
-  if (!tip || tip === base.commit || !(await checkout.holds(tip, head))) return undefined;
+  const checkout = new Checkout(root.settings(settings).checkout);
+  const tip = checkout.exists && (await checkout.baseTip(base.ref));
+  // A repository that was cloned anew lacks the head.
+  if (!tip || tip === base.commit || !(await checkout.git.commitOf(head))) return undefined;
+  if (!(await answers.get(`${head} ${tip}`, () => wasMerged(checkout, head, tip)))) return undefined;
   return { id: `merged-${head}`, project, command: { type: 'merged', head, base: tip } };
 }

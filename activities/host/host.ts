@@ -40,14 +40,15 @@ export class Host {
   }
 
   settings(job: Job): Settings {
-    const settings = this.root.blobs.json<Settings>(job.settings);
+    const settings = this.root.settings(job.settings);
     return { ...settings, checkout: this.checkout ?? settings.checkout };
   }
 
-  site(job: Job): Promise<Site> {
-    return this.sites.get(job.project, () =>
-      Site.open(this.root, job.project, this.checkout ?? this.settings(job).checkout, this.userEnv),
-    );
+  async site(job: Job): Promise<Site> {
+    const checkout = this.checkout ?? this.settings(job).checkout;
+    const site = await this.sites.get(job.project, () => Site.open(this.root, job.project, checkout, this.userEnv));
+    site.checkout.follow(checkout);
+    return site;
   }
 
   forget(project: string): void {

@@ -1,9 +1,9 @@
 // Commands that are one word to an epic.
 import type { Command } from '../../lib/core/commands.ts';
 import { LIMITS } from '../../lib/core/limits.ts';
-import { policyOf, type Settings } from '../../lib/core/policy.ts';
+import { policyOf } from '../../lib/core/policy.ts';
 import type { EpicRecord } from '../../lib/core/records.ts';
-import { baseOf } from '../base.ts';
+import { baseOf, checkoutOf } from '../base.ts';
 import type { Context } from '../context.ts';
 import { followToRest, reportEpic } from '../follow.ts';
 import { checkProse, readSettings } from '../input.ts';
@@ -28,16 +28,17 @@ export function reject(context: Context, id: string, { note }: { note: string })
 export function resume(
   context: Context,
   id: string,
-  { fix, reload }: { fix?: boolean; reload?: boolean },
+  { fix, reload, budget }: { fix?: boolean; reload?: boolean; budget?: number },
 ): Promise<void> {
   return order(context, id, async (epic) => {
-    if (!reload) return { type: 'resume', fix };
-    const { blobs } = context.root;
-    const settings = await readSettings(blobs.json<Settings>(epic.settings).checkout);
+    if (!reload) return { type: 'resume', fix, budget };
+    const { root } = context;
+    const settings = await readSettings(checkoutOf(root, epic).requirePath());
     return {
       type: 'resume',
       fix,
-      reload: { settings: await blobs.put(JSON.stringify(settings)), policy: policyOf(settings.config) },
+      budget,
+      reload: { settings: await root.storeSettings(settings), policy: policyOf(settings.config) },
     };
   });
 }

@@ -1,10 +1,12 @@
 import { FleetError } from '../../lib/core/errors.ts';
+import { plural } from '../../lib/core/text.ts';
 import { isMarkedClosed, markClosed } from '../../lib/host/closed.ts';
 import { poll } from '../../lib/host/poll.ts';
 import { liveSupervisor } from '../../lib/host/presence.ts';
 import { removeTree } from '../../lib/host/remove-tree.ts';
 import type { Context } from '../context.ts';
 import { findLeftovers, type Leftover } from '../work/leftovers.ts';
+import { findUnusedBlobs } from '../work/unused-blobs.ts';
 
 interface GcOptions {
   dryRun?: boolean;
@@ -15,6 +17,8 @@ interface Swept {
   dryRun: boolean;
   removed: { id: string; branch: string | null }[];
   kept: { id: string; unmerged: string }[];
+  /** The blobs that nothing refers to. Null if that could not be told without a supervisor. */
+  blobs: { count: number; bytes: number } | null;
 }
 
 /** A workflow clears its workspaces away just after the journal has said that it closed. */
@@ -41,7 +45,13 @@ export async function gc(context: Context, names: string[], { dryRun = false, un
   }
   const removed = doomed.map(({ id, branch }) => ({ id, branch: branch?.name ?? null }));
   const kept = chosen.flatMap(({ id, unmerged: what }) => (what && !unmerged ? { id, unmerged: what } : []));
-  context.report({ dryRun, removed, kept }, describe);
+  const unused = await findUnusedBlobs(
+    context,
+    doomed.map(({ project }) => project),
+  );
+  const sizes = unused?.flatMap((id) => root.blobs.remove(id, dryRun) ?? []);
+  const blobs = sizes ? { count: sizes.length, bytes: sizes.reduce((sum, size) => sum + size, 0) } : null;
+  context.report({ dryRun, removed, kept, blobs }, describe);
 }
 
 /** The journal forgets it last, so that a run that is cut short can be made again. */
@@ -52,11 +62,15 @@ async function remove({ root, journal }: Context, { project, branch }: Leftover)
   journal.forget(project);
 }
 
-function describe({ dryRun, removed, kept }: Swept): string {
+function describe({ dryRun, removed, kept, blobs }: Swept): string {
   const verb = dryRun ? 'Would remove' : 'Removed';
   const lines = [
     ...removed.map(({ id, branch }) => `${verb} ${id}${branch ? `, with the branch ${branch}` : ''}.`),
     ...kept.map(({ id, unmerged }) => `Kept ${id}, for ${unmerged}. To give that up: fleet gc ${id} --unmerged`),
+    ...(blobs?.count ? [`${verb} ${plural(blobs.count, 'unused blob')} (${Math.ceil(blobs.bytes / 1024)} KiB).`] : []),
+    ...(blobs
+      ? []
+      : ['Blobs were kept, since only Temporal can tell which are in use. To free them: fleet up, then fleet gc']),
   ];
   return lines.join('\n') || 'No closed epic or ended node has left anything.';
 }

@@ -1,22 +1,21 @@
 // The only code that moves a base branch. It runs in the person's own process, with their identity.
 import { isDeepStrictEqual } from 'node:util';
 import { commitMessage } from '../../lib/core/commit-message.ts';
-import { FleetError, messageOf } from '../../lib/core/errors.ts';
+import { FleetError } from '../../lib/core/errors.ts';
 import { epicBranch, refName, shortCommit } from '../../lib/core/ids.ts';
 import type { EpicRecord } from '../../lib/core/records.ts';
 import type { Flag } from '../../lib/domain/flags.ts';
 import type { Checkout } from '../../lib/host/repo/checkout.ts';
 import type { Journal } from '../../lib/journal/journal.ts';
+import { UserCommits } from '../../lib/vcs/user-commits.ts';
 import { acceptFlags } from '../accept-flags.ts';
 import { baseOf } from '../base.ts';
 import type { Context } from '../context.ts';
+import { adoptBranch, requireBranchAtHead } from '../epic-branch.ts';
 import { type Line, reachEpic } from '../line.ts';
 import { requireEpic } from '../lookup.ts';
 import { inform } from '../output.ts';
 import { describeSummary, summarize, type Summary } from '../summary.ts';
-
-/** A person at a terminal may have a passphrase to type. Without one, a signer that prompts would wait for good. */
-const SIGNING_MS = process.stdin.isTTY ? 120_000 : 20_000;
 
 interface MergeOptions {
   squash?: boolean;
@@ -25,13 +24,15 @@ interface MergeOptions {
 
 export async function merge(context: Context, id: string, options: MergeOptions): Promise<void> {
   const { squash } = options;
-  const { line, epic } = await reachEpic(context, id);
+  const { line, epic: found } = await reachEpic(context, id);
+  const epic = found.state === 'awaiting_merge' ? await adoptBranch(context, found) : found;
   if (epic.state !== 'awaiting_merge') {
     throw new FleetError(
       `${id} is not ready to merge: it is ${epic.state}. ${epic.reason}`,
       epic.next ?? `fleet wait ${id}`,
     );
   }
+  await requireBranchAtHead(context.root, epic);
   const { flags } = summarize(context.journal, epic);
   await acceptFlags(id, flags, `fleet merge ${id}${squash ? ' --squash' : ''}`, options.acceptFlags);
   const { checkout, tip } = await baseOf(context.root, epic);
@@ -41,6 +42,7 @@ export async function merge(context: Context, id: string, options: MergeOptions)
   const { merge: gated } = await line.tell(epic, { type: 'prepare_merge', base: tip });
   if (!gated) throw new Error('the epic accepted the merge without naming a tree');
   const summary = summaryAt(context.journal, id, gated.head, flags);
+  await requireBranchAtHead(context.root, { ...epic, head: gated.head });
   await checkout.git.fetch(context.root.project(epic.project, 'git'), gated.commit);
   if (gated.tree === (await checkout.git.line('rev-parse', `${tip}^{tree}`))) {
     await closeEpic(line, epic, gated.head, tip);
@@ -59,7 +61,9 @@ export async function merge(context: Context, id: string, options: MergeOptions)
 
   const subject = squash ? epic.headline : `Merge ${epicBranch(id)}: ${epic.headline}`;
   const message = commitMessage(subject, { 'Fleet-Epic': id }, describeSummary(summary));
-  const commit = await commitAsUser(checkout, gated.tree, squash ? [tip] : [tip, gated.head], message);
+  const user = await UserCommits.open(checkout, context.root.project(epic.project));
+  const parents = squash ? [tip] : [tip, (await user.signAll(gated.head, [tip])).get(gated.head) ?? gated.head];
+  const commit = await user.commit(gated.tree, parents, message);
   await moveBase(checkout, epic, tip, commit);
   await closeEpic(line, epic, gated.head, commit);
   context.report(
@@ -79,19 +83,6 @@ function summaryAt(journal: Journal, id: string, head: string, accepted: Flag[])
       `Try again: fleet merge ${id}`,
     );
   });
-}
-
-async function commitAsUser(checkout: Checkout, tree: string, parents: string[], message: string): Promise<string> {
-  const git = checkout.git.with((await checkout.jj?.identity()) ?? {});
-  const signs = (await git.maybe('config', '--type=bool', 'commit.gpgSign')) === 'true';
-  const args = ['commit-tree', ...(signs ? ['-S'] : []), ...parents.flatMap((parent) => ['-p', parent]), tree];
-  const { stdout } = await git.run(args, { input: message, timeout: SIGNING_MS }).catch((error: unknown) => {
-    const hint = signs
-      ? 'Unlock your signing key, and merge again.'
-      : 'Check your git identity: git var GIT_COMMITTER_IDENT';
-    throw new FleetError(`git could not make the commit, and nothing has moved. ${messageOf(error)}`, hint);
-  });
-  return stdout.trim();
 }
 
 /** A compare-and-swap. Where the base is checked out, git also updates the files, unless that would overwrite any work. */

@@ -6,9 +6,12 @@ import { shellWord } from '../../lib/core/shell-word.ts';
 import { run } from '../../lib/host/run.ts';
 import type { Checkout } from '../../lib/host/repo/checkout.ts';
 import { userEnvironment } from '../../lib/host/repo/git.ts';
+import { pushLfsContent } from '../../lib/vcs/lfs.ts';
+import { UserCommits } from '../../lib/vcs/user-commits.ts';
 import { acceptFlags } from '../accept-flags.ts';
 import { checkoutOf } from '../base.ts';
 import type { Context } from '../context.ts';
+import { adoptBranch, requireBranchAtHead } from '../epic-branch.ts';
 import { requireEpic } from '../lookup.ts';
 import { inform } from '../output.ts';
 import { viewEpic } from '../status/epic-view.ts';
@@ -33,12 +36,14 @@ const NETWORK_MS = 300_000;
 export async function pr(context: Context, id: string, options: PullRequestOptions): Promise<void> {
   const { remote = 'origin', draft } = options;
   const { journal, root } = context;
+  await adoptBranch(context, requireEpic(journal, id));
   // Read together, so that the flags and the description are those of the head that is pushed.
   const { epic, view, summary } = journal.snapshot(() => {
     const epic = requireEpic(journal, id);
-    return { epic, view: viewEpic(journal, epic), summary: summarize(journal, epic) };
+    return { epic, view: viewEpic(context, epic), summary: summarize(journal, epic) };
   });
   requirePublishable(epic, draft);
+  await requireBranchAtHead(root, epic);
   const checkout = checkoutOf(root, epic);
   const [branch, base] = [epicBranch(id), refName(epic.base.ref)];
   const command = `fleet pr ${id}${options.remote ? ` --remote ${shellWord(remote)}` : ''}${draft ? ' --draft' : ''}`;
@@ -53,15 +58,23 @@ export async function pr(context: Context, id: string, options: PullRequestOptio
   // This comes before the push, so that nothing is published if gh cannot go on.
   const listed = await gh(['list', `--head=${branch}`, '--state=open', '--json=url,body,isCrossRepository']);
   const open = (JSON.parse(listed) as PullRequest[]).find(({ isCrossRepository }) => !isCrossRepository);
-  await push(checkout, remote, epic);
+  const user = await UserCommits.open(checkout, root.project(epic.project));
+  const signed = await user.signAll(epic.head, [
+    epic.base.commit,
+    (await checkout.baseTip(epic.base.ref)) ?? epic.base.commit,
+  ]);
+  const head = signed.get(epic.head) ?? epic.head;
+  await pushLfsContent(checkout.git, remote, { from: epic.base.commit, to: head }, NETWORK_MS);
+  await push(checkout, remote, branch, head);
+  if (signed.size > 0) inform(`You sign your commits, so what was pushed is a signed copy of ${branch}.`);
 
-  const body = withFleetsPart(open?.body ?? '', describePullRequest(view, summary, notes));
+  const body = withFleetsPart(open?.body ?? '', describePullRequest(view, summary, notes, signed));
   const wish = open
     ? ['edit', open.url]
     : ['create', `--head=${branch}`, `--base=${base}`, `--title=${epic.headline}`, ...(draft ? ['--draft'] : [])];
   const url = (await gh([...wish, '--body-file=-'], body)).trim();
   inform(`${open ? 'Updated the' : 'Opened a'} pull request for ${branch}.`);
-  context.report({ epic: id, url, created: !open, head: epic.head }, (shown) => shown.url);
+  context.report({ epic: id, url, created: !open, head }, (shown) => shown.url);
 }
 
 function requirePublishable({ id, state, reason, head, base }: EpicRecord, draft: boolean | undefined): void {
@@ -78,12 +91,15 @@ function requirePublishable({ id, state, reason, head, base }: EpicRecord, draft
     );
 }
 
-/** It pushes the commit that passed the gates, whatever has become of the local branch, and never forces. */
-async function push({ git }: Checkout, remote: string, { id, head }: EpicRecord): Promise<void> {
-  const branch = epicBranch(id);
+/** It never forces. */
+async function push({ git }: Checkout, remote: string, branch: string, head: string): Promise<void> {
   const args = ['push', '--quiet', '--no-follow-tags', '--', remote, `${head}:refs/heads/${branch}`];
   const { code, stderr } = await git.run(args, { allow: [1, 128], timeout: NETWORK_MS });
-  if (code !== 0) throw new FleetError(`${branch} could not be pushed to ${remote}. git says: ${stderr.trim()}`);
+  if (code !== 0)
+    throw new FleetError(
+      `${branch} could not be pushed to ${remote}. git says: ${stderr.trim()}`,
+      `See what is there: git fetch ${shellWord(remote)} ${branch} && git log FETCH_HEAD`,
+    );
 }
 
 /** `gh pr`, for the repository that the branch goes to. Among several remotes, gh by itself may pick another. */

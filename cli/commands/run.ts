@@ -102,7 +102,7 @@ async function startOf(
     root: root.identity.id,
     id: name,
     project: `${name}-${randomBytes(4).toString('hex')}`,
-    settings: await root.blobs.put(JSON.stringify(settings)),
+    settings: await root.storeSettings(settings),
     policy: policyOf(settings.config),
     goal: await root.blobs.put(goal),
     headline: oneLine(goal, 120) || name,
@@ -115,7 +115,7 @@ async function startOf(
   };
 }
 
-/** A branch whose commits are all in the base is only a leftover, and Fleet moves it forward. */
+/** A branch that is behind the base is only a leftover. It goes, or it would look like one that was moved back. */
 async function requireFreeBranch({ checkout: path, config }: Settings, name: string): Promise<void> {
   const checkout = new Checkout(path);
   const branch = epicBranch(name);
@@ -125,7 +125,16 @@ async function requireFreeBranch({ checkout: path, config }: Settings, name: str
       `git cannot make ${branch} beside your branch "fleet".`,
       'Rename that: git branch -m fleet NEW-NAME',
     );
-  if (!own || (await checkout.git.isAncestor(own.tip, (await checkout.base(config.base)).commit))) return;
+  if (!own) return;
+  const { commit } = await checkout.base(config.base);
+  if (own.tip === commit) return;
+  if (await checkout.git.isAncestor(own.tip, commit)) {
+    if (!own.checkedOutIn) return checkout.deleteBranch(branch, own.tip);
+    throw new FleetError(
+      `The branch ${branch} is checked out in ${own.checkedOutIn}.`,
+      'Choose another name with --name, or leave the branch there: git switch --detach',
+    );
+  }
   throw new FleetError(
     `The branch ${branch} exists, with commits that the base does not have.`,
     `Choose another name with --name, or move it away: git branch -m ${branch} ${name}-before`,

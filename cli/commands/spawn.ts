@@ -38,7 +38,7 @@ export async function spawn(context: Context, parentId: string, file: string, op
   mkdirSync(root.project(id), { recursive: true });
   await line.link.startNode({
     ...{ root: root.identity.id, id, project: id, policy, commit, agent, model, parent },
-    settings: await root.blobs.put(JSON.stringify(settings)),
+    settings: await root.storeSettings(settings),
     charter: await root.blobs.put(charter),
   });
   await line.mirrored(id, 1);

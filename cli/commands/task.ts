@@ -108,6 +108,6 @@ async function change(
 ): Promise<void> {
   const { line, epic } = await reachEpic(context, id);
   inform((await line.tell(epic, await commandFor(epic))).note);
-  const view = viewEpic(context.journal, epic).tasks.find((each) => each.id === task);
+  const view = viewEpic(context, epic).tasks.find((each) => each.id === task);
   context.report(view ?? { id: task }, (shown) => ('state' in shown ? `${task} is ${shown.state}.` : ''));
 }

@@ -51,6 +51,8 @@ export function legsIn(events: Recorded[]): Leg[] {
   const legs: Leg[] = [];
   const latest = new Map<string, Leg>();
   const slots: Leg[] = [];
+  /** A round that a denied permission opens belongs to the leg that follows. */
+  const upcoming = new Map<string, Repair[]>();
   const giveUp = (leg: Leg | undefined, at: number): void => {
     if (leg && isUnfinished(leg)) Object.assign(leg, { outcome: 'stopped', to: leg.to ?? at });
   };
@@ -71,10 +73,11 @@ export function legsIn(events: Recorded[]): Leg[] {
         from: at,
         to: null,
         spans: [],
-        repairs: [],
+        repairs: upcoming.get(task) ?? [],
         outcome: 'running',
         reason: '',
       };
+      upcoming.delete(task);
       legs.push(next);
       latest.set(task, next);
       slots[next.slot] = next;
@@ -85,7 +88,8 @@ export function legsIn(events: Recorded[]): Leg[] {
       Object.assign(leg, { to: at, spans: event.spans, outcome: ENDINGS[event.type], reason });
     } else if (event.type === 'attempt_repair') {
       const { round, gate, reason } = event;
-      leg.repairs.push({ round, gate, reason });
+      if (leg.to === null) leg.repairs.push({ round, gate, reason });
+      else upcoming.set(leg.task, [{ round, gate, reason }]);
     } else if (event.type === 'permission_needed' || event.type === 'task_unchanged') {
       const outcome = event.type === 'task_unchanged' ? 'unchanged' : 'permission';
       Object.assign(leg, { to: leg.to ?? at, outcome, reason: event.reason });
@@ -109,8 +113,8 @@ export function activitiesOf(root: Root, project: string, legs: Leg[]): Map<stri
 
 const isUnfinished = ({ outcome }: Leg): boolean => outcome === 'running' || outcome === 'passed';
 
-/** The journal hears of an attempt's steps only at its end, but each opens a numbered log when it starts. */
+/** The journal hears of an attempt's steps only at its end, but each opens a numbered log or folder when it starts. */
 function latestStep(folder: string): string {
-  const logs = (existsSync(folder) ? readdirSync(folder) : []).filter((name) => /^\d+-\w+\.log$/.test(name));
-  return logs.sort((a, b) => parseInt(b) - parseInt(a))[0]?.replace(/^\d+-|\.log$/g, '') ?? 'edit';
+  const steps = (existsSync(folder) ? readdirSync(folder) : []).filter((name) => /^\d+-/.test(name));
+  return /^\d+-(\w+)/.exec(steps.sort((a, b) => parseInt(b) - parseInt(a))[0] ?? '')?.[1] ?? 'edit';
 }

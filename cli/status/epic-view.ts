@@ -5,7 +5,9 @@ import type { Framing } from '../../lib/core/reviews.ts';
 import { isSettled, type Task } from '../../lib/core/task.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../lib/core/usage.ts';
 import { type Flag, flagsOf } from '../../lib/domain/flags.ts';
+import type { Root } from '../../lib/host/root.ts';
 import type { Journal } from '../../lib/journal/journal.ts';
+import { withLiveSpend } from './live-spend.ts';
 import type { TimeSpent } from './time.ts';
 
 export interface TaskView extends Pick<
@@ -39,6 +41,9 @@ export interface EpicView
   base: string;
   spend: Usage;
   spendByRole: EpicRecord['spend'];
+  /** Fleet's own bound on spend, in tokens. Null where fleet.yaml sets one. */
+  budget: number | null;
+  configuredBudget: { tokens?: number; usd?: number } | null;
   framing: Framing | null;
   votes: { reviewer: string; approve: boolean; reason: string }[];
   flags: Flag[];
@@ -46,15 +51,19 @@ export interface EpicView
   time?: TimeSpent;
 }
 
-export function viewEpic(journal: Journal, epic: EpicRecord): EpicView {
+export function viewEpic({ root, journal }: { root: Root; journal: Journal }, epic: EpicRecord): EpicView {
   const { id, project, headline, state, reason, next, head, wave, startedAt } = epic;
-  const board = new Board(journal.list('task', project));
+  const { spend, tasks } = withLiveSpend(root, epic, journal.list('task', project));
+  const board = new Board(tasks);
+  const limits = epic.policy.hasBudget && root.settings(epic.settings).config.limits;
   return {
     ...{ id, project, headline, state, reason, next, head, wave, startedAt },
     branch: epicBranch(id),
     base: refName(epic.base.ref),
-    spend: Object.values(epic.spend).reduce(addUsage, NO_USAGE),
-    spendByRole: epic.spend,
+    spend: Object.values(spend).reduce(addUsage, NO_USAGE),
+    spendByRole: spend,
+    budget: epic.budget ?? null,
+    configuredBudget: limits ? { tokens: limits.budget_tokens, usd: limits.budget_usd } : null,
     framing: epic.framing ?? null,
     votes: epic.votes.map(({ reviewer, approve, reason }) => ({ reviewer, approve, reason })),
     flags: flagsOf(epic, board.tasks),

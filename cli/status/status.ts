@@ -35,8 +35,13 @@ export async function readStatus(root: Root, journal: Journal, only?: string): P
   return journal.snapshot(() => {
     const chosen = only === undefined ? undefined : requireEpic(journal, only);
     const epics = chosen
-      ? [{ ...viewEpic(journal, chosen), time: timeSpent(chosen, journal.events(chosen.project), Date.now()) }]
-      : journal.epics().map((epic) => viewEpic(journal, epic));
+      ? [
+          {
+            ...viewEpic({ root, journal }, chosen),
+            time: timeSpent(chosen, journal.events(chosen.project), Date.now()),
+          },
+        ]
+      : journal.epics().map((epic) => viewEpic({ root, journal }, epic));
     const asks = journal.list('ask', chosen?.project).filter(({ state }) => state === 'open');
     const nodes = viewNodes(journal, epics, chosen ? [] : journal.list('node'), asks);
     const running = nodes.filter(({ state }) => state === 'running');

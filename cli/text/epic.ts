@@ -1,14 +1,16 @@
 import { shortCommit } from '../../lib/core/ids.ts';
 import { isClosed } from '../../lib/core/records.ts';
-import type { Framing } from '../../lib/core/reviews.ts';
 import { isSettled } from '../../lib/core/task.ts';
 import { oneLine, plural } from '../../lib/core/text.ts';
+import { BASE_TOKENS, TOKENS_PER_TASK } from '../../lib/domain/budget.ts';
 import { paint } from '../output.ts';
 import type { EpicView, TaskView } from '../status/epic-view.ts';
 import type { TimeSpent } from '../status/time.ts';
 import { flagLine } from './flags.ts';
 import { indent, paragraphs, stateText, table } from './layout.ts';
-import { duration, hasSpent, spending } from './units.ts';
+import { cost, duration, hasSpent, spending, tokens } from './units.ts';
+
+const EXPLAINED_TASKS = 5;
 
 /** Where an epic stands, with whatever a person must read to move it on. */
 export function describeRest(epic: EpicView): string {
@@ -16,6 +18,7 @@ export function describeRest(epic: EpicView): string {
     standingLines(epic),
     framingLines(epic),
     permissionLines(epic),
+    stuckLines(epic),
     flagLines(epic),
     voteLines(epic, 'objections'),
     nextLines(epic),
@@ -31,6 +34,7 @@ export function describeEpic(epic: EpicView): string {
     framingLines(epic),
     treeLines(epic),
     permissionLines(epic),
+    stuckLines(epic),
     flagLines(epic),
     voteLines(epic, 'all'),
     totals,
@@ -69,24 +73,54 @@ export const permissionCommands = (epic: string, task: string): string[] => [
   `  or:       fleet deny ${epic} ${task} --note TEXT`,
 ];
 
+const isStuck = ({ state, attempts, reason }: TaskView): boolean =>
+  state === 'spec_needed' && attempts > 0 && reason !== '';
+
+/** The whole reason for each task that Fleet has given up on, since the remedy is often at its end. */
+function stuckLines({ id: epic, state, tasks }: EpicView): string[] {
+  const stuck = isClosed(state) ? [] : tasks.filter(isStuck);
+  const more = stuck.length - EXPLAINED_TASKS;
+  return [
+    ...stuck
+      .slice(0, EXPLAINED_TASKS)
+      .flatMap(({ id, reason }) => [
+        `${paint.bold(id)} ${paint.yellow('is stuck')}:`,
+        indent(reason, 4),
+        `  Read more:       fleet logs ${epic} ${id}`,
+        `  Change it:       fleet task edit ${epic} ${id} --spec TEXT && fleet task ready ${epic} ${id}`,
+        `  Do it yourself:  fleet task done ${epic} ${id} --from BRANCH`,
+      ]),
+    ...(more > 0 ? [`And ${plural(more, 'more task')}. See why: fleet logs ${epic} TASK`] : []),
+  ];
+}
+
 export function flagLines({ flags }: EpicView): string[] {
   return flags.length > 0 ? [paint.yellow('Flags:'), ...flags.map((flag) => `  ${flagLine(flag)}`)] : [];
 }
 
-function framingLines({ state, framing }: EpicView): string[] {
-  return state === 'awaiting_approval' && framing ? [describeFraming(framing)] : [];
+function framingLines(epic: EpicView): string[] {
+  const sections = epic.state === 'awaiting_approval' ? framingSections(epic) : [];
+  return sections.length > 0 ? [paragraphs(...sections.map(({ title, text }) => [paint.bold(title), indent(text)]))] : [];
 }
 
-function describeFraming(framing: Framing): string {
-  return paragraphs(...framingSections(framing).map(({ title, text }) => [paint.bold(title), indent(text)]));
+/** The bound at which the epic pauses. Fleet's own grows once there are tasks. */
+function budgetInWords({ budget, configuredBudget, tasks }: EpicView): string {
+  const { tokens: count = budget, usd } = configuredBudget ?? {};
+  const bounds = [count && tokens({ tokens: count }), usd && cost({ tokens: 0, usd })].filter(Boolean).join(' or ');
+  const grows = budget === BASE_TOKENS && tasks.length === 0;
+  return grows ? `${bounds}, and ${tokens({ tokens: TOKENS_PER_TASK })} more for each planned task` : bounds;
 }
 
 /** All that approving a framing agrees to. */
-export function framingSections(framing: Framing): { title: string; text: string }[] {
+export function framingSections(epic: EpicView): { title: string; text: string }[] {
+  const { framing } = epic;
+  if (!framing) return [];
+  const budget = epic.state === 'awaiting_approval' && budgetInWords(epic);
   const { summary, scope, approach, risks, may_touch, max_files } = framing;
   const grants = [
     ...may_touch.map((path) => `- changing the protected path ${path}`),
     ...(max_files === undefined ? [] : [`- changing up to ${plural(max_files, 'file')} in one task`]),
+    ...(budget ? [`- spending up to ${budget}, after which the epic pauses`] : []),
   ];
   const sections = {
     Summary: summary,
@@ -146,9 +180,11 @@ function detailOf(task: TaskView): string {
     .join(' ');
 }
 
-function spendLines({ spend, spendByRole }: EpicView): string[] {
+function spendLines(epic: EpicView): string[] {
+  const { spend, spendByRole } = epic;
+  const budget = budgetInWords(epic);
   const roles = Object.entries(spendByRole).filter(([, usage]) => hasSpent(usage));
-  return [`Spend: ${spending(spend)}`, ...table(roles.map(([role, usage]) => [`  ${role}`, spending(usage)]))];
+  return [`Spend: ${spending(spend)}${budget && `. Budget: ${budget}`}`, ...table(roles.map(([role, usage]) => [`  ${role}`, spending(usage)]))];
 }
 
 function timeLines(time: TimeSpent): string[] {

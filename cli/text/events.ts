@@ -59,7 +59,7 @@ export function sentenceFor(event: FleetEvent): string {
     case 'wave_ended':
       return `wave ${event.wave} ended`;
     case 'gate_ran':
-      return `${event.purpose} gate on ${who || shortCommit(event.commit)}: ${event.red ? red(`${event.red} is red`) : green('green')} (${duration(event.ms)})`;
+      return `${event.purpose === 'cold' ? 'gates in a fresh copy,' : `${event.purpose} gate`} on ${who || shortCommit(event.commit)}: ${event.red ? red(`${event.red} is red`) : green('green')} (${duration(event.ms)})`;
     case 'gate_flaky':
       return `the ${event.gate} gate ${yellow('is flaky')}: red, then green, on ${shortCommit(event.commit)}`;
     case 'reconcile_demotion':

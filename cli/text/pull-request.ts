@@ -18,18 +18,29 @@ interface Section {
   lines: string[];
 }
 
-/** @param notes What each worker said, by its commit. */
-export function describePullRequest(epic: EpicView, { flags, caveats }: Summary, notes: Map<string, string>): string {
-  const { id, state, head, framing, votes, spend, spendByRole } = epic;
+/**
+ * @param notes What each worker said, by its commit.
+ * @param signed The copies that were pushed in place of commits.
+ */
+export function describePullRequest(
+  epic: EpicView,
+  { flags, caveats }: Summary,
+  notes: Map<string, string>,
+  signed = new Map<string, string>(),
+): string {
+  const { id, state, head, votes, spend, spendByRole } = epic;
   const tasks = epic.tasks.filter(({ feature }) => !feature);
   const roles = Object.entries(spendByRole).filter(([, usage]) => hasSpent(usage));
   const sections: Section[] = [
-    ...(framing ? framingSections(framing) : []).map(({ title, text }) => ({
+    ...framingSections(epic).map(({ title, text }) => ({
       title,
       lines: text.split('\n').map(proseLine),
     })),
     { title: 'Flags', lines: flags.map((flag) => `- ${plain(flagLine(flag))}`) },
-    { title: 'Tasks', lines: tasks.map(taskLine) },
+    {
+      title: 'Tasks',
+      lines: tasks.map((task) => taskLine({ ...task, commit: signed.get(task.commit ?? '') ?? task.commit })),
+    },
     {
       title: 'What the workers said',
       lines: tasks.flatMap(({ id, commit }) => quotation(id, notes.get(commit ?? '') ?? '')),
@@ -53,7 +64,7 @@ export function describePullRequest(epic: EpicView, { flags, caveats }: Summary,
   ];
   return paragraphs(
     [
-      `Fleet's agents wrote this branch for the epic \`${id}\`. Its head, ${shortCommit(head)}, passed the gates.`,
+      `Fleet's agents wrote this branch for the epic \`${id}\`. Its head, ${shortCommit(signed.get(head) ?? head)}, passed the gates.`,
       ...(state === 'awaiting_merge' ? [] : [`**It is not finished:** the epic is \`${state}\`.`]),
     ],
     ...fitted(sections.filter(({ lines }) => lines.length > 0)).map(({ title, lines }) => [

@@ -16,7 +16,7 @@ export async function readEpicPage({ root, journal }: Context, id: string): Prom
   const linkTo = await workflowLinks(root);
   return journal.snapshot(() => {
     const epic = requireEpic(journal, id);
-    const view = viewEpic(journal, epic);
+    const view = viewEpic({ root, journal }, epic);
     const events = journal.events(epic.project);
     const timeline = timelineOf(events);
     return {

@@ -40,7 +40,7 @@ export async function readNodePage({ root, journal }: Context, id: string): Prom
 
 export function readLogEnds({ root, journal }: Context, id: string, attempt: number | undefined): Log[] {
   const { project } = requireAddressee(journal, id);
-  return readLogs(root, project, { task: parseTaskNode(id)?.task, attempt })
+  return readLogs({ root, journal }, project, { task: parseTaskNode(id)?.task, attempt })
     .slice(-LOG_STEPS)
     .map(({ step, text }) => ({ step, text: tail(text, LOG_CHARS) }));
 }

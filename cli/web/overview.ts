@@ -41,7 +41,7 @@ export async function readOverview({ root, journal }: Context): Promise<Overview
 function itemsOf(journal: Journal, view: EpicView, asks: Ask[]): InboxItem[] {
   const { id: epic, state, reason, next, framing, votes } = view;
   if (state === 'awaiting_approval' && framing)
-    return [{ kind: 'framing', epic, sections: framingSections(framing), digest: digestOf(framing) }];
+    return [{ kind: 'framing', epic, sections: framingSections(view), digest: digestOf(framing) }];
 
   const yours = cardsOf(journal, view).filter(({ tone }) => tone === 'yours');
   const tasks = yours.filter(({ id }) => !asks.some(({ node, blocking }) => blocking && node === taskNode(epic, id)));

@@ -1,7 +1,8 @@
 import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { epicBranch, shortCommit } from '../../lib/core/ids.ts';
 import { attemptFolder, type Fingerprint, type SavedChange, type TurnMark } from '../../lib/core/job.ts';
-import type { EpicRecord } from '../../lib/core/records.ts';
+import { type EpicRecord, isClosed } from '../../lib/core/records.ts';
 import { mask } from '../../lib/core/secrets.ts';
 import type { Task } from '../../lib/core/task.ts';
 import { recognize } from '../../lib/host/fingerprints.ts';
@@ -12,8 +13,20 @@ import { isUntouched } from '../../lib/host/repo/git-tree.ts';
 import { readIndex } from '../../lib/host/repo/index-file.ts';
 import { privateGit } from '../../lib/host/repo/repository.ts';
 import type { Root } from '../../lib/host/root.ts';
+import { checkoutOf } from '../base.ts';
+import { inform } from '../output.ts';
 
-export async function epicDiff(root: Root, { project, base, head }: EpicRecord): Promise<string> {
+/** What is on an open epic's branch, also where a person has moved that. */
+export async function epicDiff(root: Root, epic: EpicRecord): Promise<string> {
+  const { id, project, base, head, state } = epic;
+  const checkout = checkoutOf(root, epic);
+  const tip = checkout.exists && !isClosed(state) ? (await checkout.branch(epicBranch(id)))?.tip : undefined;
+  if (tip && tip !== head) {
+    inform(
+      `${epicBranch(id)} is at ${shortCommit(tip)}. The last commit that passed the gates is ${shortCommit(head)}.`,
+    );
+    return checkout.git.patch(base.commit, tip);
+  }
   return head === base.commit ? '' : privateGit(root.project(project)).patch(base.commit, head);
 }
 

@@ -1,11 +1,12 @@
 // What closed epics and ended nodes have left, and whether any of it is work that exists nowhere else.
-import { existsSync } from 'node:fs';
 import { epicBranch, nodeBranch } from '../../lib/core/ids.ts';
 import { type EpicRecord, hasEnded, isClosed, type NodeRecord } from '../../lib/core/records.ts';
 import { Checkout } from '../../lib/host/repo/checkout.ts';
 import { checkoutPathOf } from '../../lib/host/repo/repository.ts';
 import type { Root } from '../../lib/host/root.ts';
+import { wasMerged } from '../../lib/vcs/merged-elsewhere.ts';
 import type { Journal } from '../../lib/journal/journal.ts';
+import { checkoutOf } from '../base.ts';
 import { taskDiff } from './diffs.ts';
 
 export interface Leftover {
@@ -29,7 +30,7 @@ export async function findLeftovers(root: Root, journal: Journal): Promise<Lefto
 /** @param ownsBranch False once a later epic has taken its name. */
 async function ofEpic(root: Root, journal: Journal, epic: EpicRecord, ownsBranch: boolean): Promise<Leftover> {
   const { id, project, head, base, state } = epic;
-  const checkout = checkoutOf(root, project);
+  const checkout = [checkoutOf(root, epic)].find(({ exists }) => exists);
   const name = epicBranch(id);
   const found = ownsBranch ? await checkout?.branch(name) : undefined;
   const branch = checkout && found && !found.checkedOutIn ? { checkout, name, tip: found.tip } : undefined;
@@ -51,11 +52,11 @@ async function ofEpic(root: Root, journal: Journal, epic: EpicRecord, ownsBranch
 }
 
 async function ofNode(root: Root, { id, project }: NodeRecord): Promise<Leftover> {
-  const checkout = checkoutOf(root, project);
+  const path = checkoutPathOf(root.project(project));
+  const checkout = path === undefined ? undefined : [new Checkout(root.locate(path))].find(({ exists }) => exists);
   const name = nodeBranch(id);
   const found = await checkout?.branch(name);
-  if (!checkout)
-    return { id, project, unmerged: checkoutPathOf(root.project(project)) === undefined ? undefined : 'its edits' };
+  if (!checkout) return { id, project, unmerged: path === undefined ? undefined : 'its edits' };
   if (!found) return { id, project };
   return {
     id,
@@ -65,18 +66,12 @@ async function ofNode(root: Root, { id, project }: NodeRecord): Promise<Leftover
   };
 }
 
-/** Undefined if the repository has been moved or deleted since. */
-function checkoutOf(root: Root, project: string): Checkout | undefined {
-  const path = checkoutPathOf(root.project(project));
-  return path && existsSync(path) ? new Checkout(path) : undefined;
-}
-
-/** Whether a branch of the user's own has the commit, or the base has all that it changed. */
+/** Whether a branch of the user's own has the commit, or the base has taken all that it changed. */
 async function isMerged(checkout: Checkout, commit: string, baseRef: string): Promise<boolean> {
   if (!(await checkout.git.commitOf(commit))) return false;
   if ((await checkout.ownBranches(`--contains=${commit}`)).length > 0) return true;
   const tip = await checkout.baseTip(baseRef).then((found) => found ?? checkout.git.commitOf('HEAD'));
-  return tip !== undefined && checkout.holds(tip, commit);
+  return tip !== undefined && wasMerged(checkout, commit, tip);
 }
 
 /** After `fleet merge --squash`, later commits may have changed the same lines. Its trailer still shows it. */

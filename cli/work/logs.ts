@@ -1,7 +1,9 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Recorded } from '../../lib/core/events.ts';
 import { attemptFolder } from '../../lib/core/job.ts';
 import type { Root } from '../../lib/host/root.ts';
+import type { Journal } from '../../lib/journal/journal.ts';
 
 export interface Log {
   /** Its place among the project's jobs, such as `tasks/parser/2/3-test`. */
@@ -10,11 +12,11 @@ export interface Log {
 }
 
 /** In these, agents and drivers keep files of their own. A link in there could point anywhere. */
-const NOT_OURS = ['state', 'records'];
+export const NOT_OURS = ['state', 'records'];
 
 /** A task's logs, or without one the project's own, oldest first. */
 export function readLogs(
-  root: Root,
+  { root, journal }: { root: Root; journal: Journal },
   project: string,
   only: { task?: string; attempt?: number; prompts?: boolean },
 ): Log[] {
@@ -32,8 +34,33 @@ export function readLogs(
   }
 
   const files = walk(task === undefined ? '' : attempt === undefined ? `tasks/${task}` : attemptFolder(task, attempt));
-  return files
-    .map((file) => ({ file, at: statSync(pathOf(file)).mtimeMs }))
+  const written = files.map((file) => ({
+    step: file.replace(/\.(log|md)$/, ''),
+    text: readFileSync(pathOf(file), 'utf8'),
+    at: statSync(pathOf(file)).mtimeMs,
+  }));
+  return [...written, ...(task === undefined ? [] : verdictsOn(task, attempt, journal.events(project)))]
     .sort((a, b) => a.at - b.at)
-    .map(({ file }) => ({ step: file.replace(/\.(log|md)$/, ''), text: readFileSync(pathOf(file), 'utf8') }));
+    .map(({ step, text }) => ({ step, text }));
+}
+
+const VERDICTS: Partial<Record<Recorded['type'], string>> = {
+  attempt_repair: 'repair',
+  attempt_failed: 'failed',
+  attempt_stopped: 'stopped',
+  permission_needed: 'permission',
+  reconcile_demotion: 'demoted',
+  task_escalated: 'escalated',
+};
+
+/** Why Fleet sent a task back or stopped it. No program's output has that, or the remedy that Fleet adds. */
+function verdictsOn(task: string, only: number | undefined, events: Recorded[]): (Log & { at: number })[] {
+  let attempt = 1;
+  return events.flatMap((event) => {
+    if (!('task' in event) || event.task !== task) return [];
+    if ('attempt' in event) attempt = event.attempt;
+    const name = VERDICTS[event.type];
+    if (!name || !('reason' in event) || attempt !== (only ?? attempt)) return [];
+    return { step: `${attemptFolder(task, attempt)}/${name}`, text: event.reason, at: Date.parse(event.at) };
+  });
 }

@@ -18,6 +18,8 @@ interface Size {
 }
 
 const MAX_VALUES = 500_000;
+/** Where YAML libraries fold a line unless they are told otherwise. */
+const FOLD_COLUMN = 80;
 const UNFINISHED_SENTENCE = / (?:a|an|the|with|by|of|to|as|and|or)$/;
 
 /** Turns a YAML tree into strings, lists, records and nulls, and refuses what YAML would read against its author. */
@@ -82,13 +84,29 @@ export class YamlValues {
         `YAML drops ${lost} from ${key} as a comment; put quotes around the text that you mean`,
       );
     }
-    if (this.rules.commandKeys?.includes(key) && this.source.slice(start, end).includes('\n')) {
+    if (this.rules.commandKeys?.includes(key) && this.joinsCommands(start, end)) {
       throw problem(
         node,
         `YAML would join the lines of ${key} into one; write "${key}: |" to keep them, or "${key}: >"`,
       );
     }
     return /^(?:|~|null|Null|NULL)$/.test(text) ? null : text;
+  }
+
+  /**
+   * Whether the lines of a plain scalar may be separate commands. They are one where a shell operator carries on over
+   * the break, or where a YAML library would have folded it: it starts after its key, and the next word did not fit.
+   */
+  private joinsCommands(start: number, end: number): boolean {
+    const lineStart = this.source.lastIndexOf('\n', start) + 1;
+    const followsKey = this.source.slice(lineStart, start).trim() !== '';
+    const lines = this.source.slice(lineStart, end).split('\n');
+    return lines.slice(1).some((line, index) => {
+      const [before = '', [word = '']] = [lines[index]?.trimEnd(), line.trim().split(' ')];
+      if (word === '' || before.endsWith('\\')) return true;
+      if (/(?:&&|\|)$/.test(before) || /^(?:&&|\||-)/.test(word)) return false;
+      return !followsKey || `${before} ${word}`.length < FOLD_COLUMN;
+    });
   }
 
   private isCutShort(key: string, text: string, comment: string): boolean {

@@ -12,10 +12,11 @@ test('the demo goes from a goal to a merge, through a red gate, a conflict, a bi
   const shown = [
     /agents in this demo are scripted/,
     /the demo answers for you/,
-    /percent is red/,
+    /percent is red, and gets repair round 1/,
     /a conflict in CHANGELOG/,
     /bisect found it red/,
     /tax-rate is manual/,
+    /rename changed what existing tests expect/,
     /Merged till into main/,
     /Temporal Web UI.*http:/,
   ];

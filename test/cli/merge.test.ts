@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { useFleet, writeFiles } from '../support/project.ts';
+import { signWithSsh } from '../support/signing.ts';
 
 const fleet = useFleet();
 
@@ -107,9 +108,69 @@ test('what the user amended away does not come back with the merge', async () =>
   expect(project.files('main')).toEqual(['README.md', 'a.txt', 'fleet.yaml', 'kept.txt']);
 });
 
-test('a merge made by other means is noticed', async () => {
+test('a squash merge made by other means is noticed, also after a later edit of the same lines', async () => {
   const project = await finished();
+  project.git('switch', '--quiet', '--create', 'upstream');
+  project.git('checkout', project.branch, '--', 'a.txt');
+  project.commit({ 'b.txt': 'something else\n' });
+  project.git('branch', '--force', 'main');
+  expect((await project.wait()).state).toBe('awaiting_merge');
+
+  project.git('reset', '--quiet', '--hard', project.base);
   project.git('merge', '--quiet', '--squash', project.branch);
   project.git('commit', '--quiet', '--message', 'Take it');
+  project.commit({ 'a.txt': 'edited since\n' });
+  project.git('branch', '--force', 'main');
   expect((await project.wait()).state).toBe('merged');
+});
+
+test('what is merged is what the branch shows, wherever a person has moved it', async () => {
+  const project = await finished();
+  const { name, branch } = project;
+  const head = project.git('rev-parse', branch);
+  project.git('branch', '--force', branch, `${branch}~1`);
+  expect(await project.do('diff', name)).not.toContain('b.txt');
+  for (const command of ['merge', 'pr', 'sync'])
+    expect(await project.refusal(command, name)).toContain(`git branch -f ${branch} ${head}`);
+  project.git('branch', '--delete', '--force', branch);
+  expect(await project.refusal('merge', name)).toContain(`git branch ${branch} ${head}`);
+  expect(project.git('rev-parse', 'main')).toBe(project.base);
+
+  project.git('switch', '--quiet', '--create', branch, head);
+  project.git('revert', '--no-edit', 'HEAD');
+  project.git('switch', '--quiet', 'main');
+  await project.do('merge', name);
+  expect(project.files('main')).toEqual(['README.md', 'a.txt', 'fleet.yaml']);
+});
+
+test('a running epic does not put back a commit that was taken off its branch, but it reuses an old branch', async () => {
+  const project = fleet.project({ tasks: [{ id: 'a' }, { id: 'b', needs: ['a'], does: 'await go; echo b >b.txt' }] });
+  project.git('branch', project.branch);
+  project.base = project.commit({ 'later.txt': '' });
+  await project.start();
+  await project.called('b');
+  project.git('branch', '--force', project.branch, `${project.branch}~1`);
+  project.signal('go');
+  expect([(await project.wait()).state, project.landed()]).toEqual(['paused', []]);
+});
+
+test('an export keeps what is done, and why a task is manual', async () => {
+  const project = fleet.project({ tasks: [{ id: 'a' }, { id: 'b', mode: 'manual', reason: 'It needs the vault.' }] });
+  await project.run();
+  expect(await project.do('status', project.name)).toContain('It needs the vault.');
+  writeFiles(project.folder, { 'plan.yaml': await project.do('export', project.name) });
+  expect(await project.json('run', '--plan', project.plan, '--dry-run')).toMatchObject({
+    tasks: [{ state: 'done' }, { state: 'ready', mode: 'manual', reason: 'It needs the vault.' }],
+    waves: [],
+  });
+});
+
+test('where the user signs, every commit that the merge brings is signed, and otherwise the same', async () => {
+  const project = await finished();
+  signWithSsh(project);
+  await project.do('merge', project.name);
+  const log = (format, tip) => project.git('log', `--format=${format}`, `${project.base}..${tip}`);
+  expect(log('%G?', 'main')).toBe('G\nG\nG');
+  expect(log('%T %an %ae %ad %B', 'main^2')).toBe(log('%T %an %ae %ad %B', project.branch));
+  expect(await project.do('gc', project.name)).toContain('with the branch');
 });

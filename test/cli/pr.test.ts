@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { describePullRequest } from '../../cli/text/pull-request.ts';
 import { answer, useFleet } from '../support/project.ts';
+import { signWithSsh } from '../support/signing.ts';
 
 // gh speaks plain HTTP to this one name, and here only ever to the proxy, which is the stand-in.
 const HOST = 'github.localhost';
@@ -169,6 +170,30 @@ After.`,
   project.git('push', '--quiet', '--force', bare, `${theirs}:refs/heads/${branch}`);
   expect(await refusal()).toContain('could not be pushed');
   expect(pushed()).toContain(theirs);
+});
+
+test("a commit of the user's on the branch is gated and pushed, and where they sign, all of it is signed", async () => {
+  github.pulls = [];
+  const project = fleet.project({ tasks: [{ id: 'a' }], gates: { test: 'test ! -e red' } });
+  const bare = join(project.folder, 'remote.git');
+  project.git('init', '--quiet', '--bare', bare);
+  project.git('remote', 'add', 'origin', `http://${HOST}/shop/till.git`);
+  project.git('remote', 'set-url', '--push', 'origin', bare);
+  signWithSsh(project);
+  await project.run();
+  const pushed = (format) => project.git('log', `--format=${format}`, `${project.base}..origin/${project.branch}`);
+  expect((await pr(project)).exitCode).toBe(0);
+  const first = pushed('%H');
+
+  project.git('switch', '--quiet', project.branch);
+  project.commit({ red: '' });
+  expect([(await pr(project)).stderr, pushed('%H')]).toEqual([expect.stringMatching(/Your commit .* is red/), first]);
+  project.git('mv', 'red', 'mine.txt');
+  project.commit({});
+  expect((await pr(project)).stderr).toContain('Updated');
+  expect(pushed('%T')).toBe(project.git('log', '--format=%T', `${project.base}..${project.branch}`));
+  expect([pushed('%G?'), pushed('%H').endsWith(first)]).toEqual(['G\nG\nG', true]);
+  expect(github.pulls[0].body).toContain(first.slice(0, 8));
 });
 
 test('a long framing is carried whole, with the flags, the notes and the tasks that had nothing to do', () => {

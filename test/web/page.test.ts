@@ -162,3 +162,23 @@ test('the page pauses and resumes an epic, and talks to a spawned node', async (
   expect(faults).toEqual([]);
   await page.close();
 });
+
+test('a person reads and settles a permission, and then sees the flags', async () => {
+  const project = fleet.project({
+    config: { protect: ['vault'], limits: { repairs: 0 } },
+    tasks: [{ id: 'a', does: "echo key >vault; mkdir -p .github/workflows; echo 'on: push' >.github/workflows/ci.yml" }],
+  });
+  const { name } = project;
+  await project.run();
+  const { page, faults } = await visit(browser, ui.url);
+  const request = page.getByRole('article', { name: `Task: ${name}/a` });
+  expect(await request.innerText()).toMatch(/needs permission.*vault.*fleet allow/s);
+  expect(await post({ type: 'task_allow', epic: name, task: 'a', digest: 'older' })).toMatchObject({ status: 409 });
+  await button(request, `${name}/a`).click();
+  await page.getByRole('dialog').getByText('+key').waitFor();
+  if (process.env.SHOT) await page.screenshot({ path: '/tmp/cli-s/a.png' });
+  await button(request, 'Allow').click();
+  await page.getByRole('region', { name: 'Flags' }).first().getByText(/a changed CI.*ci\.yml/).waitFor();
+  await page.keyboard.press('Escape'); await page.keyboard.press('b'); await page.getByText('Awaiting merge').first().waitFor(); if (process.env.SHOT) await page.screenshot({ path: '/tmp/cli-s/b.png' });
+  expect(faults).toEqual([]);
+});

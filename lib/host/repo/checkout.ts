@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { FleetError } from '../../core/errors.ts';
-import { Git, userEnvironment } from './git.ts';
+import { EMPTY_TREE, Git, userEnvironment } from './git.ts';
 import { UserJj } from './user-jj.ts';
 
 /** Someone else moved one of Fleet's branches. `ahead` says that they only added commits. */
@@ -12,18 +12,39 @@ export interface Strayed {
 
 /** The user's repository. Nothing here touches their working tree or index, or moves a branch that is not Fleet's. */
 export class Checkout {
-  readonly git: Git;
-  /** What to clone or fetch from. */
-  readonly source: string;
-  /** Set where the user works with jj. */
-  readonly jj?: UserJj;
-  private commonDir?: string;
+  private opened?: { git: Git; jj?: UserJj; commonDir?: string };
 
-  constructor(readonly path: string) {
-    this.jj = UserJj.at(path);
-    const store = this.jj?.store;
-    this.source = store ?? path;
-    this.git = new Git(path, { ...userEnvironment(), ...(store && { GIT_DIR: store }) });
+  constructor(public path: string) {}
+
+  get git(): Git {
+    return this.open().git;
+  }
+
+  /** Set where the user works with jj. */
+  get jj(): UserJj | undefined {
+    return this.open().jj;
+  }
+
+  /** What to clone or fetch from. */
+  get source(): string {
+    return this.jj?.store ?? this.path;
+  }
+
+  get exists(): boolean {
+    return existsSync(this.path);
+  }
+
+  requirePath(): string {
+    if (this.exists) return this.path;
+    throw new FleetError(
+      `The repository is no longer at ${this.path}.`,
+      'If it has moved, run fleet in its new place, and its epics follow it. Otherwise put it back.',
+    );
+  }
+
+  /** Goes on in the place that the repository has moved to. */
+  follow(path: string): void {
+    if (path !== this.path) [this.path, this.opened] = [path, undefined];
   }
 
   /** The ref that an epic starts from and is merged into: the one named, else the branch that is checked out. */
@@ -31,6 +52,12 @@ export class Checkout {
     await this.jj?.exportBookmarks();
     const ref = named === undefined ? await this.currentRef() : `refs/heads/${named}`;
     const commit = await this.git.commitOf(ref);
+    if (commit && commit.length > EMPTY_TREE.length) {
+      throw new FleetError(
+        'This repository uses SHA-256 object ids, which jj cannot open, so Fleet cannot work in it.',
+        'Work in a SHA-1 copy: git init ../copy && git fast-export --all | git -C ../copy fast-import',
+      );
+    }
     if (commit) return { ref, commit };
     throw named === undefined
       ? new FleetError(
@@ -62,7 +89,11 @@ export class Checkout {
 
   /** No worktree is on a branch while it is rebased, yet `git rebase --abort` would undo any move of it. */
   async isRebasing(ref: string): Promise<boolean> {
-    const common = (this.commonDir ??= await this.git.line('rev-parse', '--path-format=absolute', '--git-common-dir'));
+    const common = (this.open().commonDir ??= await this.git.line(
+      'rev-parse',
+      '--path-format=absolute',
+      '--git-common-dir',
+    ));
     const linked = join(common, 'worktrees');
     return [common, ...(existsSync(linked) ? readdirSync(linked) : []).map((name) => join(linked, name))]
       .flatMap((folder) => ['rebase-merge', 'rebase-apply'].map((kind) => join(folder, kind, 'head-name')))
@@ -71,7 +102,7 @@ export class Checkout {
 
   /**
    * Moves one of Fleet's branches from `from` to `to` by compare-and-swap. Running it twice is safe, because a branch
-   * that already holds `to` is left alone. A branch that is missing or behind loses nothing by being moved.
+   * that already holds `to` is left alone. A missing branch is made. One that a person has moved, also back, stays where it is.
    */
   async publish(name: string, from: string, to: string, repository: string): Promise<Strayed | undefined> {
     const [found] = await Promise.all([this.branch(name), this.git.fetch(repository, to)]);
@@ -117,8 +148,18 @@ export class Checkout {
     return conflicts.length === 0 && tree === (await this.git.line('rev-parse', `${base}^{tree}`));
   }
 
+  private open(): NonNullable<Checkout['opened']> {
+    const path = this.requirePath();
+    if (this.opened) return this.opened;
+    const jj = UserJj.at(path);
+    return (this.opened = {
+      jj,
+      git: new Git(path, { ...userEnvironment(), ...(jj?.store && { GIT_DIR: jj.store }) }),
+    });
+  }
+
   private async compare(tip: string | undefined, head: string): Promise<Strayed | undefined> {
-    if (tip === undefined || tip === head || (await this.git.isAncestor(tip, head))) return undefined;
+    if (tip === undefined || tip === head) return undefined;
     return { tip, ahead: await this.git.isAncestor(head, tip) };
   }
 

@@ -1,0 +1,42 @@
+// An epic's branch as the person sees it in their repository, where they may have moved it.
+import { FleetError } from '../lib/core/errors.ts';
+import { epicBranch, shortCommit } from '../lib/core/ids.ts';
+import { type EpicRecord, isClosed } from '../lib/core/records.ts';
+import type { Root } from '../lib/host/root.ts';
+import { checkoutOf } from './base.ts';
+import type { Context } from './context.ts';
+import { follow } from './follow.ts';
+import { inform } from './output.ts';
+
+/** Has the epic gate and adopt any commits that a person has added to its branch. @returns The epic after that. */
+export async function adoptBranch(context: Context, epic: EpicRecord): Promise<EpicRecord> {
+  const branch = epicBranch(epic.id);
+  const strayed = isClosed(epic.state) ? undefined : await checkoutOf(context.root, epic).strayed(branch, epic.head);
+  if (!strayed?.ahead) return epic;
+  inform(`${branch} has new commits, so the gates run on them first.`);
+  const line = await context.line();
+  // The barrier looks at the branch before it serves any request, and this one asks for nothing more.
+  await line.tell(epic, { type: 'sync', base: epic.base.commit });
+  const adopted = await line.epic(epic.id);
+  return epic.state === 'awaiting_merge' ? follow(context, adopted) : adopted;
+}
+
+/** Refuses unless the branch shows the head that is about to be merged or pushed. */
+export async function requireBranchAtHead(root: Root, epic: EpicRecord): Promise<void> {
+  const { id, project, head, base } = epic;
+  const branch = epicBranch(id);
+  const checkout = checkoutOf(root, epic);
+  const tip = (await checkout.branch(branch))?.tip;
+  if (tip === head || (tip === undefined && head === base.commit)) return;
+  // git may have collected the head since the branch left it.
+  await checkout.git.fetch(root.project(project, 'git'), head);
+  if (tip === undefined)
+    throw new FleetError(`The branch ${branch} is gone.`, `Make it again: git branch ${branch} ${head}`);
+  if (!isClosed(epic.state) && (await checkout.git.isAncestor(head, tip)))
+    throw new FleetError(`${branch} has got new commits since this command began.`, 'Run it again.');
+  const keep = (await checkout.git.isAncestor(tip, head)) ? '' : `git branch mine ${tip} && `;
+  throw new FleetError(
+    `${branch} is at ${shortCommit(tip)}, but what passed the gates is ${shortCommit(head)}.`,
+    `Put it back: ${keep}git branch -f ${branch} ${head}\nTo take a commit out, then use git revert on the branch.`,
+  );
+}

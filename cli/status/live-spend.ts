@@ -1,0 +1,24 @@
+import type { EpicRecord } from '../../lib/core/records.ts';
+import type { Task } from '../../lib/core/task.ts';
+import { addUsage, NO_USAGE } from '../../lib/core/usage.ts';
+import type { Root } from '../../lib/host/root.ts';
+import { readTaskSpend } from '../../lib/host/spend-log.ts';
+
+/** The journal hears what an attempt cost only when it ends. This adds what running ones have spent so far. */
+export function withLiveSpend(
+  root: Root,
+  epic: EpicRecord,
+  tasks: Task[],
+): { spend: EpicRecord['spend']; tasks: Task[] } {
+  const spend = { ...epic.spend };
+  if (!tasks.some(({ state }) => state === 'in_progress')) return { spend, tasks };
+  const logged = readTaskSpend(root.project(epic.project, 'spend.jsonl'));
+  const current = tasks.map((task) => {
+    const now = task.state === 'in_progress' ? logged.get(task.id) : undefined;
+    if (!now || (now.tokens <= task.spend.tokens && (now.usd ?? 0) <= (task.spend.usd ?? 0))) return task;
+    const usd = now.usd === null ? null : now.usd - (task.spend.usd ?? 0);
+    spend.worker = addUsage(spend.worker ?? NO_USAGE, { ...now, tokens: now.tokens - task.spend.tokens, usd });
+    return { ...task, spend: now };
+  });
+  return { spend, tasks: current };
+}

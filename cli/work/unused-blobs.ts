@@ -1,0 +1,61 @@
+// Which blobs nothing refers to. Any word that looks like an id counts as a reference, so a doubt keeps a blob.
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { BlobId } from '../../lib/core/ids.ts';
+import { blobIdsIn } from '../../lib/host/blobs.ts';
+import { liveSupervisor, readMode } from '../../lib/host/presence.ts';
+import type { Root } from '../../lib/host/root.ts';
+import type { Journal } from '../../lib/journal/journal.ts';
+import type { Context } from '../context.ts';
+import { NOT_OURS } from './logs.ts';
+
+/**
+ * @param removed Projects whose references no longer count.
+ * @returns Undefined if only a supervisor could tell, and starting one would set work going.
+ */
+export async function findUnusedBlobs(context: Context, removed: string[]): Promise<BlobId[] | undefined> {
+  const { root, journal } = context;
+  const { blobs } = root;
+  const all = new Set(blobs.ids());
+  const unused = new Set(all);
+  const mark = (text: string): void => {
+    for (const id of blobIdsIn(text)) if (unused.delete(id)) mark(blobs.get(id));
+  };
+
+  const recorded = [...journal.list('epic'), ...journal.list('node')].map(({ project }) => project);
+  const folders = existsSync(root.file('projects')) ? readdirSync(root.file('projects')) : [];
+  const projects = [...new Set([...recorded, ...folders])].filter((project) => !removed.includes(project));
+  for (const id of all) if (blobs.isRecent(id)) mark(id);
+  mark(JSON.stringify(journal.outbox()));
+  for (const project of projects) for (const text of textsOf(root, journal, project)) mark(text);
+  if (unused.size === 0) return [];
+
+  if (!(await liveSupervisor(root)) && (readMode(root) === 'down' || journal.hasPendingWork())) return undefined;
+  const { temporal } = (await context.line()).link.attached.supervisor;
+  const { readHistoryPayloads } = await import('../../workers/history-payloads.ts');
+  const readable = new Set<BlobId>();
+  for await (const { isOpen, texts, overflow } of readHistoryPayloads(root, temporal)) {
+    overflow.forEach((id) => readable.add(id));
+    const whole = [...texts, ...overflow.filter((id) => all.has(id)).map((id) => blobs.get(id))];
+    // A closed run of a project that stays is still read: by the next run, or by a rebuild of the journal.
+    const isWanted = isOpen || projects.some((project) => whole.some((text) => text.includes(`"${project}"`)));
+    if (isWanted) whole.forEach(mark);
+  }
+  return [...unused].filter((id) => !readable.has(id));
+}
+
+/** A project's records and events, and the saved results of its steps, which history may not have yet. */
+function* textsOf(root: Root, journal: Journal, project: string): Generator<string> {
+  for (const kind of ['epic', 'task', 'node', 'message', 'ask'] as const)
+    yield JSON.stringify(journal.list(kind, project));
+  yield JSON.stringify(journal.events(project));
+  yield* jsonFilesIn(root.project(project), (name) => name === 'jobs');
+}
+
+function* jsonFilesIn(folder: string, enters: (name: string) => boolean): Generator<string> {
+  for (const entry of existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : []) {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory() && enters(entry.name)) yield* jsonFilesIn(path, (name) => !NOT_OURS.includes(name));
+    else if (entry.isFile() && entry.name.endsWith('.json')) yield readFileSync(path, 'utf8');
+  }
+}
