@@ -13,12 +13,8 @@ import { signal } from '../../lib/host/process.ts';
 import { Root } from '../../lib/host/root.ts';
 import { Journal } from '../../lib/journal/journal.ts';
 import { type EmbeddedServer, startServer } from '../../workers/embedded-server.ts';
-<<<<<<< HEAD
-import { eventually, externalServerEnv, Fleet, type Project } from '../support/project.ts';
-=======
 import { anotherBuild, switchBuild } from '../support/another-build.ts';
-import { eventually, Fleet, type Project } from '../support/project.ts';
->>>>>>> cd692f7 (Drill repairs, resolutions, permissions, upgrades and the merge)
+import { eventually, externalServerEnv, Fleet, type Project } from '../support/project.ts';
 import { type Card, RANDOM, START_UP } from './deck.ts';
 import { readLog, writeLog } from './lines.ts';
 import { Person } from './person.ts';
