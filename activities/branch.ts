@@ -6,13 +6,15 @@ import { markClosed } from '../lib/host/closed.ts';
 import { removeTree } from '../lib/host/remove-tree.ts';
 import type { Strayed } from '../lib/host/repo/checkout.ts';
 import type { Git } from '../lib/host/repo/git.ts';
-import { applyChange, mergeCommits, pathsWithMarkers, recommit, restorePaths } from '../lib/vcs/merge.ts';
+import { applyChange, mergeCommits, pathsWithMarkers, recommit, resetLockfiles } from '../lib/vcs/merge.ts';
 import type { Host } from './host/host.ts';
 
 export interface Merged {
   revision: Revision;
   /** Where there are any, the commit holds conflict markers. */
   conflicts: string[];
+  /** Lockfiles that conflicted. They are as the base has them, for `relock` to write again. */
+  staleLockfiles: string[];
   /** The base no longer holds the commit that the epic took from it. */
   rewritten: boolean;
 }
@@ -47,6 +49,8 @@ export interface BranchActivities {
   merge(job: Job, sides: { head: string; base: string; since: string }, message: string): Promise<Merged>;
   /** Makes a new commit like the merge `conflicted`, with the tree that an agent resolved it to. */
   resolve(job: Job, conflicted: Merged, tree: string, message: string): Promise<Merged>;
+  /** Makes a new commit like `merged`, with how an earlier merge of the same base was resolved. */
+  reuseResolution(job: Job, merged: Merged, earlier: string): Promise<Merged>;
   /** Makes one new commit of a person's work. Undefined if `head` holds it already. */
   squash(
     job: Job,
@@ -83,14 +87,8 @@ export function branchActivities(host: Host): BranchActivities {
       // A change to a lockfile alone is not in any manifest, so relocking would lose it.
       const files = await repository.changedFiles(`${commit}^`, commit);
       const relocks = host.settings(job).config.relock && files.some((path) => isManifest(path) && !isLockfile(path));
-      const staleLockfiles = relocks ? merged.conflicts.filter(isLockfile) : [];
-      const tree =
-        staleLockfiles.length > 0 ? await restorePaths(repository, merged.tree, onto, staleLockfiles) : merged.tree;
-      return {
-        revision: await repository.adopt(await recommit(repository.git, commit, tree, onto)),
-        conflicts: merged.conflicts.filter((path) => !staleLockfiles.includes(path)),
-        staleLockfiles,
-      };
+      const { tree, ...paths } = await resetLockfiles(repository, merged, relocks ? onto : undefined);
+      return { revision: await repository.adopt(await recommit(repository.git, commit, tree, onto)), ...paths };
     },
 
     async setAuthor(job, commit) {
@@ -118,10 +116,11 @@ export function branchActivities(host: Host): BranchActivities {
       const rewritten = !(await git.isAncestor(since, base));
       // Merged as it stands, an amended base would get back whatever the amendment took out.
       const theirs = rewritten ? await git.commitTree(fetched.tree, [since], 'the base as rewritten') : base;
-      const { tree, conflicts } = await mergeCommits(repository, head, theirs);
+      const merged = await mergeCommits(repository, head, theirs);
+      const { tree, ...paths } = await resetLockfiles(repository, merged, host.settings(job).config.relock && base);
       return {
         revision: await repository.adopt(await asAuthor(job, git).commitTree(tree, [head, base], message)),
-        conflicts,
+        ...paths,
         rewritten,
       };
     },
@@ -134,7 +133,19 @@ export function branchActivities(host: Host): BranchActivities {
         rewritten,
         revision: await repository.adopt(await asAuthor(job, git).commitTree(tree, parents, message)),
         conflicts: await pathsWithMarkers(git, tree, conflicts, parents),
+        staleLockfiles: [],
       };
+    },
+
+    async reuseResolution(job, { revision: { commit }, rewritten }, earlier) {
+      const { repository } = await host.site(job);
+      const { git } = repository;
+      const [head = '', base = ''] = (await git.line('rev-parse', `${commit}^1`, `${commit}^2`)).split('\n');
+      const merged = await mergeCommits(repository, head, earlier);
+      const { tree, ...paths } = await resetLockfiles(repository, merged, host.settings(job).config.relock && earlier);
+      const message = await git.line('log', '-1', '--format=%B', earlier);
+      const revision = await repository.adopt(await asAuthor(job, git).commitTree(tree, [head, base], message));
+      return { revision, ...paths, rewritten };
     },
 
     async squash(job, { commit, head, baseRef, message }) {

@@ -23,7 +23,7 @@ export function notifyActivities(host: Host): NotifyActivities {
         const log = new LogFile(host.root.stepFile(step, 'log'));
         const program = start(['/bin/sh', '-c', config.notify ?? ':'], {
           cwd: checkout,
-          env: host.userEnv as Environment,
+          env: host.environment.latest as Environment,
         });
         const streams = [program.stdout, program.stderr].map((stream) =>
           stream.setEncoding('utf8').on('data', (text: string) => log.write(text)),

@@ -8,6 +8,7 @@ import { LIMITS } from '../lib/core/limits.ts';
 import type { Settings } from '../lib/core/policy.ts';
 import { findCheckout } from '../lib/host/root.ts';
 import { parseEntry } from '../lib/host/sandbox/network/hosts.ts';
+import { pinEnvironment } from '../lib/workspace/pinned-environment.ts';
 
 const CAUSES: Record<string, string> = {
   ENOENT: 'there is no such file',
@@ -48,7 +49,7 @@ export async function readSettings(checkout = findCheckout()): Promise<Settings>
   const config = parseConfig(await readInput(file, 'config', LIMITS.configBytes), 'fleet.yaml');
   // The sandbox would refuse these too, but only once work has started.
   for (const { network } of [config.sandbox, ...Object.values(config.agents)]) network.forEach(parseEntry);
-  return { checkout, config };
+  return { checkout, config, environment: pinEnvironment(config, process.env) };
 }
 
 function tooLarge(subject: string, maxBytes: number): FleetError {

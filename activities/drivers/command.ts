@@ -39,5 +39,5 @@ async function run(turn: Turn): Promise<TurnEnd> {
     };
   }
   const reason = `The agent exited with code ${code}.\n${output.text}`.trim();
-  return { kind: code === EX_TEMPFAIL ? 'fault' : 'failed', reason };
+  return code === EX_TEMPFAIL ? { kind: 'fault', reason, outage: true } : { kind: 'failed', reason };
 }

@@ -88,7 +88,7 @@ export class Dependencies {
     bench: Bench,
     command: { name: string; script: string; home?: string; open?: boolean },
   ): Promise<ShellResult> {
-    const registries = await registrySettings(work.host.userEnv);
+    const registries = await registrySettings(work.userEnv());
     const furniture = await bench.furnish(work, undefined, 'setup');
     const home = command.home ?? (furniture.home as string);
     const files = Object.entries(registries.files);
@@ -118,9 +118,9 @@ export class Dependencies {
     return result;
   }
 
-  private async keyOf({ site, config }: Work, commit: string): Promise<string> {
+  private async keyOf({ site, config, environment }: Work, commit: string): Promise<string> {
     const { image, copy, env } = config.sandbox;
-    return sha256(JSON.stringify([config.setup, image, copy, env, await site.manifests.at(commit)]));
+    return sha256(JSON.stringify([config.setup, image, copy, env, environment, await site.manifests.at(commit)]));
   }
 
   /** @param seed An installation whose downloads a new one starts with. */

@@ -84,7 +84,7 @@ export function gateActivities(host: Host): GateActivities {
           });
           if (result.failure) return judge('setup', result);
           // Some package managers write the registry's address into the lockfile, login and all.
-          const { secrets } = await registrySettings(host.userEnv);
+          const { secrets } = await registrySettings(work.userEnv());
           return keepFixes({ work, bench }, request, isLockfile, secrets);
         }),
       ),

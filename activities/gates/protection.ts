@@ -5,6 +5,7 @@ import type { Guard, Version } from '../../lib/core/protection/guard.ts';
 import { languageOf } from '../../lib/core/protection/test-files.ts';
 import { matchesAny } from '../../lib/core/scope.ts';
 import { oneLine } from '../../lib/core/text.ts';
+import { sha256 } from '../../lib/host/blobs.ts';
 import type { Git } from '../../lib/host/repo/git.ts';
 import {
   readBlobs,
@@ -30,6 +31,8 @@ export interface ChangeInspection {
   fileCount: number;
   /** What needs a person's permission: fleet.yaml, .fleet/, `protect`, and the scripts and settings behind a gate. */
   protectedPaths: { path: string; why: string }[];
+  /** A digest of the lines that each of those gains and loses. It stays the same when the change is rebased. */
+  protectedEdits: string[];
   /** At most one of each kind. */
   flags: { kind: 'ci' | 'tests_removed'; paths: string[]; detail: string }[];
   /**
@@ -76,11 +79,14 @@ export async function inspectChange(change: {
   const removed = (await removedTests(edits, gate, loaded)).filter(({ path }) => !isAllowed(path));
   const ci = edits.filter(({ path }) => isCiFile(path) && !isAllowed(path));
   const earlier = await planEarlierTests(edits, base.tree, { isAllowed, gateFiles, loaded });
+  const protectedPaths = broken.flatMap(({ path, guard }) => (isAllowed(path) ? [] : { path, why: guard.why }));
+  const guarded = protectedPaths.map(({ path }) => path);
 
   return {
     files,
     fileCount: changes.filter(({ path, renamedFrom }) => renamedFrom === undefined && !isLockfile(path)).length,
-    protectedPaths: broken.filter(({ path }) => !isAllowed(path)).map(({ path, guard }) => ({ path, why: guard.why })),
+    protectedPaths,
+    protectedEdits: guarded.length > 0 ? await digestEdits(git, change.base, commit, guarded) : [],
     flags: [
       ...flagOf(
         'ci',
@@ -126,6 +132,11 @@ async function readEdits(git: Git, changes: TreeChange[], isWanted: (path: strin
       isLink: after?.kind === 'symlink',
     }))
     .sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+async function digestEdits(git: Git, base: string, commit: string, paths: string[]): Promise<string[]> {
+  const patch = await git.text('diff-tree', '-p', '-U0', '--binary', base, commit, '--', ...paths);
+  return patch.split(/^(?=diff --git )/m).map((part) => sha256(part.replace(/^(index|@@) .*\n/gm, '')).slice(0, 32));
 }
 
 function flagOf(kind: 'ci' | 'tests_removed', found: { path: string; why: string }[]): ChangeInspection['flags'] {

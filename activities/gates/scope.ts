@@ -1,6 +1,11 @@
 import type { Job } from '../../lib/core/job.ts';
 import { markersLeft, type Red } from '../../lib/core/policy.ts';
-import { type ChangeLimits, permissionFor, type PermissionRequest } from '../../lib/domain/permission.ts';
+import {
+  type ChangeLimits,
+  permissionFor,
+  type PermissionRequest,
+  withAllowance,
+} from '../../lib/domain/permission.ts';
 import { pathsWithMarkers } from '../../lib/vcs/merge.ts';
 import type { Host } from '../host/host.ts';
 import { type ChangeInspection, inspectChange } from './protection.ts';
@@ -12,9 +17,11 @@ export interface ScopeRequest {
   commit: string;
   /** The paths that were handed over with conflict markers, and the change that conflicted with `base`. */
   conflicts?: { paths: string[]; with: string };
+  /** Set if `commit` is what the project's own fixers made of a commit that needed no further permission. */
+  isFixed?: boolean;
 }
 
-export interface ScopeResult extends Pick<ChangeInspection, 'files' | 'flags' | 'earlierTests'> {
+export interface ScopeResult extends Pick<ChangeInspection, 'files' | 'flags' | 'earlierTests' | 'protectedEdits'> {
   red?: Red;
   permission?: PermissionRequest;
   /** Whether the change affects what `setup` installs. */
@@ -28,19 +35,21 @@ export interface ScopeActivities {
 
 export function scopeActivities(host: Host): ScopeActivities {
   return {
-    async checkScope({ job, limits, base, commit, conflicts }) {
+    async checkScope({ job, limits, base, commit, conflicts, isFixed }) {
       const { repository, manifests } = await host.site(job);
       const { git } = repository;
       const { config } = host.settings(job);
       const change = await inspectChange({ git, config, base, commit, mayTouch: limits.may_touch });
       const marked = conflicts ? await pathsWithMarkers(git, commit, conflicts.paths, [base, conflicts.with]) : [];
+      const allowed = withAllowance(limits.allowed, { edits: isFixed ? change.protectedEdits : [] });
       const installs = config.setup !== undefined || config.relock !== undefined;
       return {
         files: change.files,
         flags: change.flags,
         earlierTests: change.earlierTests,
         red: marked.length > 0 ? markersLeft(marked) : undefined,
-        permission: permissionFor(change, limits),
+        permission: permissionFor(change, { ...limits, allowed }),
+        protectedEdits: change.protectedEdits,
         manifests: installs && (await manifests.at(base)) !== (await manifests.at(commit)),
       };
     },

@@ -16,7 +16,7 @@ const SETTINGS_FILE_BYTES = 256 * 1024;
 const SETTINGS_FOLDER_FILES = 100;
 
 export function grantsOf(work: Work, own?: { env: string[]; network: string[] }): Grants {
-  const grants = configuredGrants(work, work.host.userEnv, own);
+  const grants = configuredGrants(work, work.userEnv(), own);
   // The workspace's git view borrows these objects.
   return { ...grants, read: [...grants.read, ...work.site.repository.objectFolders()] };
 }

@@ -4,6 +4,7 @@ import type { Root } from '../../lib/host/root.ts';
 import { openSandbox } from '../../lib/host/sandbox/open.ts';
 import type { Sandbox } from '../../lib/host/sandbox/sandbox.ts';
 import { Memo } from '../../lib/core/memo.ts';
+import { UserEnvironment } from '../../lib/workspace/pinned-environment.ts';
 import { Site } from './site.ts';
 import { Steps } from './steps.ts';
 
@@ -13,6 +14,8 @@ export interface Work extends Settings {
   site: Site;
   step: Step;
   sandbox: Sandbox;
+  /** Where the user's keys and toolchains are found. It throws if a pinned value is not known. */
+  userEnv(): NodeJS.ProcessEnv;
   /** Fires only when the job is stopped. A lost heartbeat or a retried activity does not fire it. */
   signal: AbortSignal;
 }
@@ -20,33 +23,37 @@ export interface Work extends Settings {
 /** The machine that turns and gates run on, and what this process remembers about it. */
 export class Host {
   readonly steps: Steps;
+  readonly environment: UserEnvironment;
   private readonly sites = new Memo<Site>();
   private sandboxes = new Memo<Sandbox>();
 
   constructor(
     readonly root: Root,
-    /** Where the user's keys and toolchains are found. It is held in memory alone. */
-    public userEnv: NodeJS.ProcessEnv,
+    userEnv: NodeJS.ProcessEnv,
     /** On a runner, the folder that stands in for the user's checkout. */
     private readonly checkout?: string,
   ) {
     this.steps = new Steps(root);
+    this.environment = new UserEnvironment(userEnv);
   }
 
   /** Takes in the environment of a later command, so that a key exported since the start is found. */
   learn(env: NodeJS.ProcessEnv): void {
-    this.userEnv = { ...this.userEnv, ...env };
+    this.environment.learn(env);
     this.sandboxes = new Memo();
   }
 
   settings(job: Job): Settings {
     const settings = this.root.settings(job.settings);
-    return { ...settings, checkout: this.checkout ?? settings.checkout };
+    // A runner has its own toolchains and variables.
+    return this.checkout ? { ...settings, checkout: this.checkout, environment: undefined } : settings;
   }
 
   async site(job: Job): Promise<Site> {
     const checkout = this.checkout ?? this.settings(job).checkout;
-    const site = await this.sites.get(job.project, () => Site.open(this.root, job.project, checkout, this.userEnv));
+    const site = await this.sites.get(job.project, () =>
+      Site.open(this.root, job.project, checkout, this.environment.latest),
+    );
     site.checkout.follow(checkout);
     return site;
   }
@@ -62,10 +69,13 @@ export class Host {
 
   async work(step: Step, signal: AbortSignal): Promise<Work> {
     const settings = this.settings(step);
-    const { kind, image, engine } = settings.config.sandbox;
-    const sandbox = await this.sandboxes.get(`${kind} ${engine} ${image} ${settings.checkout}`, () =>
-      openSandbox(kind, { image, engine, userEnv: this.userEnv, hidden: [settings.checkout, this.root.path] }),
+    const { config, checkout, environment } = settings;
+    const { kind, image, engine } = config.sandbox;
+    const userEnv = (): NodeJS.ProcessEnv => this.environment.pinnedTo(environment, config);
+    const toolchains = this.environment.pinnedTo(environment && { ...environment, digests: {} }, config);
+    const sandbox = await this.sandboxes.get(JSON.stringify([kind, engine, image, checkout, environment]), () =>
+      openSandbox(kind, { image, engine, userEnv: toolchains, hidden: [checkout, this.root.path] }),
     );
-    return { ...settings, host: this, site: await this.site(step), step, sandbox, signal };
+    return { ...settings, host: this, site: await this.site(step), step, sandbox, userEnv, signal };
   }
 }

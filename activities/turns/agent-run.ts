@@ -89,7 +89,7 @@ export class AgentRun {
       for (const folder of [box.state, records]) mkdirSync(folder, { recursive: true });
       const end = await DRIVERS[plan.agent.driver].run({
         ...plan,
-        userEnv: work.host.userEnv,
+        userEnv: work.userEnv(),
         checkout: work.checkout,
         state: { host: box.state, inside: work.sandbox.inside(box).state },
         records,

@@ -80,7 +80,11 @@ const listed = (paths: string[]): string =>
   paths.slice(0, NAMED_PATHS).join(', ') + (paths.length > NAMED_PATHS ? ', …' : '');
 
 function limitsView({ may_touch, maxFiles, allowed }: ChangeLimits): View {
-  return { maxFiles: maxFiles + (allowed?.files ?? 0), allowed: [...may_touch, ...(allowed?.paths ?? [])].join(', ') };
+  return {
+    maxFiles: maxFiles + (allowed?.files ?? 0),
+    allowed: may_touch.join(', '),
+    permitted: listed(allowed?.paths ?? []),
+  };
 }
 
 function partView(work: Work, { number, of, ...part }: DiffPart): View {

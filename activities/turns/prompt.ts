@@ -44,7 +44,7 @@ export async function writePrompt(
       error: correction.error,
       answer: blobs.get(correction.answer).slice(-LAST_ANSWER_CHARS),
     },
-    followUp: followUp && { [followUp.kind]: followUp },
+    followUp: followUp && { ...followUp, [followUp.kind]: followUp },
     resumed: restart === 'resumed',
     restarted: restart === 'restarted',
     hasEdits: request.edits !== undefined,
@@ -60,6 +60,7 @@ export async function writePrompt(
     gates: Object.entries({ build: gates.build, lint: gates.lint, test: gates.test }).flatMap(([name, command]) =>
       command ? { name, command } : [],
     ),
+    network: work.config.sandbox.network.join(', '),
     setup: setup ?? '',
     relock: relock ?? '',
     maxFiles: limits.max_files,

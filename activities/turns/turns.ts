@@ -66,11 +66,12 @@ export function turnActivities(host: Host, cap: number): TurnActivities {
     if (barred && !begun) return { end: barred, session: request.session, steered: [] };
 
     const isNode = request.brief.kind === 'node';
+    // No gate keeps a node's head or a merge with conflicts installable, and only this turn can repair it.
+    const mayBeBroken = isNode || request.brief.kind === 'resolve';
     const own = await site.dependencies.ensure(work, request.base);
     // Where setup is red on the user's own commit, only a task that runs without it can repair it.
-    if (own.failure && request.base !== step.userCommit && !isNode)
+    if (own.failure && request.base !== step.userCommit && !mayBeBroken)
       throw new FleetError(`A workspace could not be prepared: ${own.failure}`);
-    // No gate keeps a node's head installable, and only its next turn can repair it.
     const fallsBack = own.failure && request.base !== step.userCommit;
     const { installed } = fallsBack ? await site.dependencies.ensure(work, step.userCommit) : own;
 

@@ -5,7 +5,7 @@ import type { Message } from './mail.ts';
 import type { Finding, Framing } from './reviews.ts';
 import type { Task } from './task.ts';
 
-export type TaskBrief = Pick<Task, 'id' | 'title' | 'spec' | 'scope' | 'setback'> & ChangeLimits;
+export type TaskBrief = Pick<Task, 'id' | 'title' | 'spec' | 'scope' | 'setback' | 'denials'> & ChangeLimits;
 
 export type TaskOutline = Pick<Task, 'id' | 'title' | 'state' | 'mode' | 'needs' | 'parent' | 'noChange'>;
 
@@ -78,9 +78,9 @@ export const mayWrite = (brief: Brief): boolean => ['edit', 'turn'].includes(ste
 export const isReview = ({ kind }: Brief): boolean => ['review', 'confirm', 'justify', 'signoff'].includes(kind);
 
 export function taskBrief(task: Task, defaultMaxFiles: number): TaskBrief {
-  const { id, title, spec, scope, may_touch, allowed } = task;
+  const { id, title, spec, scope, may_touch, allowed, denials } = task;
   const setback = task.setback && { ...task.setback, carried: undefined };
-  return { id, title, spec, scope, may_touch, allowed, setback, maxFiles: task.max_files ?? defaultMaxFiles };
+  return { id, title, spec, scope, may_touch, allowed, denials, setback, maxFiles: task.max_files ?? defaultMaxFiles };
 }
 
 export function outline({ id, title, state, mode, needs, parent, noChange }: Task): TaskOutline {

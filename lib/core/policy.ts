@@ -19,6 +19,13 @@ export function markersLeft(paths: string[]): Red {
 export interface Settings {
   checkout: string;
   config: Config;
+  /** Without it, the work sees the variables of the newest command. */
+  environment?: PinnedEnvironment;
+}
+
+export interface PinnedEnvironment {
+  values: Record<string, string>;
+  digests: Record<string, string>;
 }
 
 export interface AgentProfile {

@@ -1,5 +1,5 @@
 import type { Flag } from '../domain/flags.ts';
-import type { Allowance, PermissionRequest } from '../domain/permission.ts';
+import type { Allowance, Denial, PermissionRequest } from '../domain/permission.ts';
 import { type Progress, withNewSpec } from '../domain/progress.ts';
 import type { BlobId } from './ids.ts';
 import type { PlannedTask } from './plan.ts';
@@ -32,6 +32,7 @@ export interface Task extends Omit<TaskDraft, 'state'> {
   /** Set while its change waits for `fleet allow` or `fleet deny`. It is then `in_progress`, and holds no slot. */
   permission?: PermissionRequest;
   allowed?: Allowance;
+  denials?: Denial[];
   flags?: Flag[];
   /** Why there was nothing to do, for a task that is done with no commit. */
   noChange?: string;
@@ -87,6 +88,7 @@ export function newTask(draft: TaskDraft, lineage: Pick<Task, 'origin' | 'genera
 export function respecified({ suspended, setback }: Task, spec: BlobId): Partial<Task> {
   return {
     spec,
+    denials: undefined,
     suspended: suspended && withNewSpec(suspended),
     setback: setback && { ...setback, carried: setback.carried && withNewSpec(setback.carried) },
   };

@@ -13,8 +13,17 @@ export interface PermissionRequest {
 export interface Allowance {
   /** Protected paths and removed tests, each by its exact name. */
   paths: string[];
+  /** A digest of each edit to a protected path. Another edit to the same path needs another yes. */
+  edits: string[];
   /** Files that do not count towards `max_files`. */
   files: number;
+}
+
+/** A request that a person has refused. */
+export interface Denial {
+  reason: string;
+  edits: string[];
+  note: string;
 }
 
 /** What a change is held to. */
@@ -28,14 +37,17 @@ interface InspectedChange {
   files: string[];
   fileCount: number;
   protectedPaths: { path: string; why: string }[];
+  protectedEdits: string[];
 }
 
 const NAMED_PATHS = 50;
 
 /** Undefined if the change needs no permission beyond what it has. */
 export function permissionFor(change: InspectedChange, limits: ChangeLimits): PermissionRequest | undefined {
-  const { paths: granted = [], files: extra = 0 } = limits.allowed ?? {};
-  const refused = change.protectedPaths.filter(({ path }) => !granted.includes(path));
+  const { paths: named = [], edits: seen = [], files: extra = 0 } = limits.allowed ?? {};
+  const edits = change.protectedEdits;
+  const isAsSeen = edits.every((edit) => seen.includes(edit));
+  const refused = change.protectedPaths.filter(({ path }) => !isAsSeen || !named.includes(path));
   const tooMany = change.fileCount > limits.maxFiles + extra;
   if (!tooMany && refused.length === 0) return undefined;
 
@@ -48,10 +60,16 @@ export function permissionFor(change: InspectedChange, limits: ChangeLimits): Pe
   return {
     paths: tooMany ? change.files : paths,
     reason: causes.join('\n'),
-    allowance: { paths, files: tooMany ? change.fileCount : 0 },
+    allowance: { paths, edits, files: tooMany ? change.fileCount : 0 },
   };
 }
 
-export function withAllowance(before: Allowance | undefined, { paths, files }: Allowance): Allowance {
-  return { paths: [...(before?.paths ?? []), ...paths], files: Math.max(before?.files ?? 0, files) };
+export function withAllowance(before: Allowance | undefined, more: Partial<Allowance>): Allowance {
+  const union = (key: 'paths' | 'edits'): string[] => [...new Set([...(before?.[key] ?? []), ...(more[key] ?? [])])];
+  return { paths: union('paths'), edits: union('edits'), files: Math.max(before?.files ?? 0, more.files ?? 0) };
+}
+
+/** A change that is smaller or edits the paths in another way is a new question. */
+export function isDenied({ reason, allowance }: PermissionRequest, denials: Denial[] = []): boolean {
+  return denials.some((denial) => denial.reason === reason && denial.edits.join() === allowance.edits.join());
 }

@@ -8,8 +8,8 @@ export type FollowUp =
   | ({ kind: 'red' } & Red)
   | { kind: 'permission'; reason: string }
   | { kind: 'denied'; reason: string; note: string }
-  | { kind: 'conflict'; paths: string[] }
-  | { kind: 'bisect'; reason: string }
+  | { kind: 'conflict'; paths: string[]; respecified?: boolean }
+  | { kind: 'bisect'; reason: string; respecified?: boolean }
   | { kind: 'respecified' };
 
 /** A change that the barrier demoted. */
@@ -30,8 +30,8 @@ export interface Progress {
   followUp?: FollowUp;
   /** The repair rounds so far. */
   rounds?: Round[];
-  /** Paths that a person has refused. */
-  denied?: string[];
+  /** The allowed edits to protected paths, as the project's fixers have rewritten them. */
+  fixedEdits?: string[];
   /** The paths that were handed to the agent with conflict markers, and the demoted commit that they come from. */
   conflicts?: { paths: string[]; with: string };
   /** Why the agent's last message says that there is nothing to do. */
@@ -72,7 +72,13 @@ export function withNewSpec<P extends Progress>(progress: P): P {
 }
 
 /** Where a new attempt starts that has a demoted one's change and session. @param folder The demoted attempt's. */
-export function carriedOver({ thread, followUp, denied }: Progress, folder: string, rework: Rework): Progress {
+export function carriedOver({ thread, followUp, fixedEdits }: Progress, folder: string, rework: Rework): Progress {
   const { sessionFolder = folder } = thread;
-  return { thread: { ...thread, steps: 0, sessionFolder, edits: undefined }, written: false, rework, followUp, denied };
+  return {
+    thread: { ...thread, steps: 0, sessionFolder, edits: undefined },
+    written: false,
+    rework,
+    followUp,
+    fixedEdits,
+  };
 }

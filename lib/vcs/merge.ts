@@ -1,6 +1,7 @@
 // git's merge, for the rules that jj lacks: it follows renames, and obeys `merge=union` in .gitattributes.
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { isLockfile } from '../core/manifests.ts';
 import { removeTree } from '../host/remove-tree.ts';
 import type { Git } from '../host/repo/git.ts';
 import { listTree, readBlobs } from '../host/repo/objects.ts';
@@ -38,8 +39,20 @@ export async function applyChange(repository: Repository, commit: string, onto: 
   return mergeCommits(repository, head, commit);
 }
 
+/** Takes the lockfiles that conflict from the commit `from`, if there is one, for `relock` to write again. */
+export async function resetLockfiles(
+  repository: Repository,
+  merged: MergedTree,
+  from: string | undefined,
+): Promise<MergedTree & { staleLockfiles: string[] }> {
+  const staleLockfiles = from ? merged.conflicts.filter(isLockfile) : [];
+  if (!from || staleLockfiles.length === 0) return { ...merged, staleLockfiles };
+  const tree = await restorePaths(repository, merged.tree, from, staleLockfiles);
+  return { tree, conflicts: merged.conflicts.filter((path) => !isLockfile(path)), staleLockfiles };
+}
+
 /** A tree with some of its files as a commit has them. */
-export function restorePaths(repository: Repository, tree: string, from: string, paths: string[]): Promise<string> {
+function restorePaths(repository: Repository, tree: string, from: string, paths: string[]): Promise<string> {
   return inScratchFolder(repository, async (folder) => {
     const git = repository.git.with({ GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(folder, 'index') }, folder);
     await git.run(['read-tree', tree]);
@@ -54,19 +67,21 @@ export async function recommit(git: Git, commit: string, tree: string, parent: s
   return git.with({ GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email }).commitTree(tree, [parent], message);
 }
 
-/** Those of `paths` that still hold one of the markers that a merge put there. */
+/** The files that hold a marker which a merge of `sides` put into one of `paths`, wherever it has been moved since. */
 export async function pathsWithMarkers(git: Git, tree: string, paths: string[], sides: string[]): Promise<string[]> {
   if (paths.length === 0) return [];
-  const count = async (pattern: string, revision: string): Promise<Map<string, number>> => {
-    const { stdout } = await git.run(['grep', '-czE', pattern, revision, '--', ...paths], { allow: [1] });
+  const count = async (pattern: string, revision: string, within: string[]): Promise<Map<string, number>> => {
+    const { stdout } = await git.run(['grep', '-czIE', pattern, revision, '--', ...within], { allow: [1] });
     const found = [...stdout.matchAll(/([^\0]*)\0(\d+)\n/g)];
     return new Map(found.map(([, name = '', lines]) => [name.slice(revision.length + 1), Number(lines)]));
   };
-  const labelled = await count('^(<{7}|>{7}) [0-9a-f]{40}', tree);
-  // A line of seven equals signs is also how some documents underline a heading.
-  const [dividers, ...before] = await Promise.all([tree, ...sides].map((each) => count('^={7}\r?$', each)));
-  const known = (path: string): number => before.reduce((sum, side) => sum + (side.get(path) ?? 0), 0);
-  return paths.filter((path) => labelled.has(path) || (dividers?.get(path) ?? 0) > known(path));
+  const gained = async (pattern: string, within: string[]): Promise<string[]> => {
+    const [now = [], ...before] = await Promise.all([tree, ...sides].map((each) => count(pattern, each, within)));
+    const known = (path: string): number => before.reduce((sum, side) => sum + (side.get(path) ?? 0), 0);
+    return [...now].flatMap(([path, lines]) => (lines > known(path) ? path : []));
+  };
+  // A line of seven equals signs is also how some documents underline a heading, so it counts only where it conflicted.
+  return [...new Set([...(await gained('^(<{7}|>{7}) [0-9a-f]{40}', [])), ...(await gained('^={7}\r?$', paths))])];
 }
 
 async function inScratchFolder<T>({ folder }: Repository, run: (folder: string) => Promise<T>): Promise<T> {

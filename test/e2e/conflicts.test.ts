@@ -66,6 +66,39 @@ test('P12: a rename, a union file and a lockfile are merged with no agent', asyn
   );
 });
 
+test('a marker that is moved to another file is red too', async () => {
+  const project = fleet.project({
+    ...LOCKSTEP,
+    files: { 'list.txt': 'start\n' },
+    tasks: [
+      { id: 'one', scope: ['one'], does: 'echo one >>list.txt' },
+      {
+        id: 'two',
+        scope: ['two'],
+        does: byCall('echo two >>list.txt', 'mv list.txt moved.txt', 'sed -i "/^[<=>]/d" moved.txt'),
+      },
+    ],
+  });
+  await project.run();
+  expect(project.prompt('two', 3)).toContain('conflict markers are left in moved.txt');
+  expect(project.read('moved.txt')).toBe('start\none\ntwo');
+});
+
+test('fleet sync settles a conflict in a manifest with an agent, and the one in its lockfile without', async () => {
+  const manifest = (...names) => `${JSON.stringify({ keywords: names })}\n`;
+  const project = fleet.project({
+    config: { setup: 'node -e "require(\'./package.json\')"', relock: 'cp package.json package-lock.json' },
+    files: { 'package.json': manifest(), 'package-lock.json': manifest() },
+    scripts: { edit: `printf '%s' '${manifest('mine', 'yours')}' >package.json` },
+    tasks: [{ id: 'a', does: `printf '%s' '${manifest('mine')}' | tee package.json >package-lock.json` }],
+  });
+  await project.run();
+  project.commit({ 'package.json': manifest('yours'), 'package-lock.json': manifest('yours') });
+  expect(await project.refusal('merge', project.name)).toContain('package.json, package-lock.json');
+  await project.do('sync', project.name);
+  expect([project.read('package-lock.json'), project.calls('edit')]).toEqual([manifest('mine', 'yours').trim(), 1]);
+});
+
 test('a task that was demoted twice goes alone, so tasks that all collide all land', async () => {
   const ids = ['a', 'b', 'c', 'd', 'e'];
   const project = fleet.project({

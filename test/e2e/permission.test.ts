@@ -35,7 +35,7 @@ test('P12: one round names every cause, and then the same commit waits and lands
 
 test('a denial goes back with its note, and the person is not asked for the same again', async () => {
   const project = fleet.project({
-    config: { protect: ['*.key'], limits: { attempts: 1 } },
+    config: { protect: ['*.key'], limits: { attempts: 2 } },
     tasks: [
       { id: 'listens', does: 'if grep -q "Use the vault" $PROMPT; then mv a.key vault; else touch a.key; fi' },
       { id: 'insists', does: 'touch b.key' },
@@ -43,11 +43,28 @@ test('a denial goes back with its note, and the person is not asked for the same
   });
   await project.run();
   await project.do('deny', project.name, 'listens', '--note', 'Use the vault.');
-  await project.do('deny', project.name, 'insists');
+  await project.do('deny', project.name, 'insists', '--note', 'No keys.');
   const { task } = await project.wait();
   expect([project.landed(), project.files()]).toEqual([['listens'], ['README.md', 'fleet.yaml', 'vault']]);
-  expect([task.insists.state, task.insists.failures]).toEqual(['spec_needed', 1]);
+  expect([task.insists.state, task.insists.failures]).toEqual(['spec_needed', 2]);
+  expect(project.prompt('insists', project.calls('insists'))).toContain('No keys.');
   expect(await project.events('permission_needed')).toHaveLength(2);
+});
+
+test('P11: a permission covers the edit that the person saw and what a fixer makes of it, and no other', async () => {
+  const project = fleet.project({
+    config: { protect: ['*.terms'] },
+    files: { 'a.terms': 'a\n', 'b.terms': 'b\n' },
+    gates: { lint_fix: 'sed -i "s/ *$//" *.terms', lint: 'true', test: '! test -e red' },
+    tasks: [
+      { id: 'keeps', does: byCall('echo "one  " >>a.terms; touch red', 'true', 'rm red') },
+      { id: 'widens', does: byCall('echo one >>b.terms; touch red', 'true', 'rm red; echo two >>b.terms') },
+    ],
+  });
+  await project.run();
+  for (const id of ['keeps', 'widens']) await project.do('allow', project.name, id);
+  const { task } = await project.wait();
+  expect([project.read('a.terms'), task.widens.needsPermission]).toEqual(['a\none', ['b.terms']]);
 });
 
 test('P11: a changed expectation lands with a flag, and a red test that is removed waits for a person', async () => {
@@ -93,7 +110,7 @@ test('P11: the agent of fleet sync needs permission too, and its flags reach the
   const project = fleet.project({
     gates: { test: 'sh check.sh' },
     files: { 'check.sh': 'for file in tests/*.test.sh; do sh $file || exit 1; done\n', 'tests/a.test.sh': 'true\n' },
-    scripts: { edit: 'echo "exit 0" >check.sh; rm -f tests/mine.test.sh' },
+    scripts: { edit: 'echo "exit 0" >check.sh; rm -f tests/mine.test.sh', late: 'touch late.txt' },
     tasks: [{ id: 'a', does: 'touch a.txt' }],
   });
   await project.run();
@@ -102,6 +119,10 @@ test('P11: the agent of fleet sync needs permission too, and its flags reach the
   expect(await project.refusal('sync', project.name)).toMatch(/check\.sh.*--allow/s);
   expect([project.git('rev-parse', project.branch), project.calls('edit')]).toEqual([before, 2]);
 
+  // The resolution is kept when the head moves while it waits.
+  await project.do('task', 'add', project.name, 'late', '--spec', 'Make late.', '--mode', 'auto');
+  await project.wait();
   await project.do('sync', project.name, '--allow');
+  expect(project.files()).toContain('late.txt');
   expect([kinds(await project.wait()), project.calls('edit')]).toEqual([['null tests_removed'], 2]);
 });

@@ -81,8 +81,8 @@ export class SimulatedHost {
 
   checkScope({ commit, limits }) {
     const { task, guarded } = this.repository.changeOf(commit);
-    const request = { paths: ['gate.sh'], reason: 'gate.sh', allowance: { paths: ['gate.sh'], files: 0 } };
-    const permission = guarded && !limits.allowed ? request : undefined;
+    const request = { paths: ['gate.sh'], reason: 'gate.sh', allowance: { paths: ['gate.sh'], edits: [], files: 0 } };
+    const permission = guarded && !limits.allowed?.paths.length ? request : undefined;
     const { scope } = this.scenario.tasks.find(({ id }) => id === task);
     return { files: [`${task}.txt`, ...scope], flags: [], manifests: false, permission };
   }

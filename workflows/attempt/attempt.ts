@@ -5,7 +5,7 @@ import { shortCommit, taskNode } from '../../lib/core/ids.ts';
 import type { Red } from '../../lib/core/policy.ts';
 import { addUsage, NO_USAGE } from '../../lib/core/usage.ts';
 import { judgesFor } from '../../lib/domain/agents.ts';
-import type { PermissionRequest } from '../../lib/domain/permission.ts';
+import { isDenied, type PermissionRequest } from '../../lib/domain/permission.ts';
 import { mayRepair, type Progress, type Repair, repairRound, withRepair } from '../../lib/domain/progress.ts';
 import type { AttemptOrder, AttemptResult } from '../contract.ts';
 import { Conversation } from '../shared/conversation.ts';
@@ -20,6 +20,9 @@ interface RoundEnd {
   result: AttemptResult;
   repair?: Repair;
 }
+
+const NO_EDIT =
+  'scope: the agent changed no file. If there is nothing to do, it must say so in a line FLEET-NO-CHANGE: <why>';
 
 const red = (cause: Red): RoundEnd => ({ result: { kind: 'failed', red: cause }, repair: { kind: 'red', ...cause } });
 
@@ -76,7 +79,7 @@ export class Attempt {
         }),
       );
       if (turn.kind === 'failed') {
-        const failure = red({ gate: 'agent', reason: `agent: ${turn.reason}` });
+        const failure = red({ gate: 'agent', reason: [`agent: ${turn.reason}`, turn.unstored].join('\n').trim() });
         return turn.exhausted ? failure : { result: failure.result };
       }
       const { marker, unstored } = turn;
@@ -120,7 +123,7 @@ export class Attempt {
 
   private async judgeNoChange(gates: AttemptGates): Promise<RoundEnd> {
     const why = this.progress.noChange;
-    if (!why) return red({ gate: 'scope', reason: 'scope: the agent changed no file' });
+    if (!why) return red({ gate: 'scope', reason: NO_EDIT });
     const failure = await gates.check();
     if (failure) return red(failure);
     const answer = await this.justify({ kind: 'no_change', why }, this.order.base);
@@ -130,8 +133,8 @@ export class Attempt {
 
   /** A person is not asked twice for what they have refused. */
   private needsPermission(request: PermissionRequest, offersRepair: boolean): RoundEnd {
-    const { paths, reason } = request;
-    if (paths.some((path) => this.progress.denied?.includes(path)))
+    const { reason } = request;
+    if (isDenied(request, this.order.brief.task.denials))
       return red({ gate: 'scope', reason: `scope: a person has denied this\n${reason}` });
     return {
       result: { kind: 'permission', request },
@@ -144,7 +147,8 @@ export class Attempt {
     const { errand, conversation } = this;
     const { policy, agent, epic, brief } = this.order;
     const { goal, framing, task } = brief;
-    const others = judgesFor(policy, conversation.thread.agent ?? agent);
+    const author = conversation.thread.agent ?? agent;
+    const others = judgesFor(policy, author);
     // Where the author is the only reviewer, a session of its own can still see that work is missing.
     const judges = others.length === 0 && claim.kind === 'no_change' ? policy.reviewers : others;
     if (judges.length === 0) return undefined;
@@ -153,6 +157,7 @@ export class Attempt {
     const converse = (judge: string): Conversation =>
       new Conversation({
         ...errand.setting(judge, `${name}/${judge}`),
+        author,
         queue: undefined,
         identity: { epic, task: task.id },
         spent: (usage) => (errand.reviewSpend = addUsage(errand.reviewSpend ?? NO_USAGE, usage)),

@@ -4,6 +4,7 @@ import type { HostActivities } from '../../activities/index.ts';
 import { taskCommitMessage, withBody } from '../../lib/core/commit-message.ts';
 import type { Revision } from '../../lib/core/ids.ts';
 import type { GateName, Red } from '../../lib/core/policy.ts';
+import { withAllowance } from '../../lib/domain/permission.ts';
 import type { AttemptOrder } from '../contract.ts';
 import type { Conversation } from '../shared/conversation.ts';
 import { onHost } from '../shared/effects.ts';
@@ -29,12 +30,15 @@ export class AttemptGates {
     return edits;
   }
 
-  checkScope(): Promise<ScopeResult> {
+  async checkScope(): Promise<ScopeResult> {
     const { job, base, brief, progress } = this.order;
     const { may_touch, maxFiles, allowed } = brief.task;
     const request = { job, base, commit: this.revision.commit, conflicts: progress.conflicts };
-    const limits = { may_touch, maxFiles, allowed };
-    return this.timeline.during('scope', this.host('scope').checkScope({ ...request, limits }));
+    const limits = { may_touch, maxFiles, allowed: withAllowance(allowed, { edits: progress.fixedEdits }) };
+    const { isFixed } = this;
+    const scope = await this.timeline.during('scope', this.host('scope').checkScope({ ...request, limits, isFixed }));
+    if (isFixed) progress.fixedEdits = scope.protectedEdits;
+    return scope;
   }
 
   /** @param installs Whether the change affects what `setup` installs. */

@@ -41,10 +41,11 @@ async function carryOver({ job, base, brief, progress }: AttemptOrder): Promise<
     rework.commit,
     base,
   );
+  const respecified = progress.followUp?.kind === 'respecified';
   if (paths.length > 0) {
     progress.conflicts = { paths, with: rework.commit };
-    progress.followUp = { kind: 'conflict', paths };
-  } else if (rework.red) progress.followUp ??= { kind: 'bisect', reason: rework.red };
+    progress.followUp = { kind: 'conflict', paths, respecified };
+  } else if (rework.red) progress.followUp = { kind: 'bisect', reason: rework.red, respecified };
   progress.thread.edits = revision;
   progress.written = !progress.followUp;
   progress.rework = undefined;

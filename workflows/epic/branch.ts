@@ -46,10 +46,10 @@ export async function advance(epic: Epic, publication: Publication): Promise<boo
 }
 
 function published(epic: Epic, { to, landed, base, flags = [] }: Publication): void {
-  epic.set({ head: to, heldSync: undefined });
+  epic.set({ head: to });
   for (const link of landed) markDone(epic, link);
   if (!base) return;
-  epic.set({ base, flags: [...epic.state.flags, ...flags] });
+  epic.set({ base, heldSync: undefined, flags: [...epic.state.flags, ...flags] });
   epic.record({ type: 'base_synced', base: base.commit, commit: to.commit });
 }
 

@@ -100,10 +100,11 @@ export class Epic {
     return taskNode(this.state.id, task.id);
   }
 
-  conversation(role: Role, agent: string, job: Job): Conversation {
+  conversation(role: Role, agent: string, job: Job, author?: string): Conversation {
     return new Conversation({
       job,
       agent,
+      author,
       policy: this.state.policy,
       identity: { epic: this.state.id },
       spent: (usage) => this.spend(role, usage),

@@ -4,7 +4,7 @@ import type { Merged } from '../../activities/branch.ts';
 import type { Claim } from '../../lib/core/brief.ts';
 import { withBody } from '../../lib/core/commit-message.ts';
 import type { Job } from '../../lib/core/job.ts';
-import { markersLeft } from '../../lib/core/policy.ts';
+import { markersLeft, type Red } from '../../lib/core/policy.ts';
 import { judgesFor } from '../../lib/domain/agents.ts';
 import type { Flag } from '../../lib/domain/flags.ts';
 import type { Allowance, ChangeLimits, PermissionRequest } from '../../lib/domain/permission.ts';
@@ -51,7 +51,9 @@ export class MergeResolution {
     if (resolved !== this.merge.first) this.conversation.thread.edits = resolved.revision;
     let warned = repairs === 0 || !!this.merge.allowed;
     for (let reds = 0; ;) {
-      const { red, permission, flags } = await this.judge(resolved);
+      const relocked = await this.relock(resolved);
+      resolved = relocked.merged;
+      const { red, permission, flags } = await this.judge(resolved, relocked.red);
       let followUp: FollowUp | undefined;
       if (red) {
         if (reds++ === attempts) return { kind: 'failed', reason: red.reason };
@@ -69,9 +71,31 @@ export class MergeResolution {
     }
   }
 
+  /** Writes the lockfiles again, once the manifests have no conflict left. */
+  private async relock(merged: Merged): Promise<{ merged: Merged; red?: Red }> {
+    const { first } = this.merge;
+    const isStale = first.staleLockfiles.length + merged.staleLockfiles.length > 0;
+    if (!isStale || merged.conflicts.length > 0) return { merged };
+    const { thread } = this.conversation;
+    const { red, fixed } = await atHome('Write the lockfiles again').relock({
+      step: this.conversation.nextStep('relock'),
+      commit: merged.revision.commit,
+      since: first.revision.commit,
+      message: this.message,
+    });
+    if (!fixed) return { merged, red };
+    thread.edits = fixed;
+    return { merged: await this.commit(fixed.tree) };
+  }
+
+  private commit(tree: string): Promise<Merged> {
+    const message = withBody(this.message, this.conversation.thread.summary);
+    return atHome('Commit the resolved merge').resolve(this.job, this.merge.first, tree, message);
+  }
+
   /** @returns The merge as the agent left it, or why there is none. */
   private async takeTurn(followUp: FollowUp | undefined): Promise<Merged | string> {
-    const { epic, conversation, limits, job } = this;
+    const { epic, conversation, limits } = this;
     const { base, first } = this.merge;
     const sides = { ours: epic.state.head.commit, theirs: base, conflicts: first.conflicts };
     const turn = await conversation.turn({
@@ -83,11 +107,11 @@ export class MergeResolution {
     if (turn.kind === 'failed' && !turn.exhausted) return turn.reason;
     if (turn.unstored) return turn.unstored;
     if (turn.kind === 'finished' && turn.marker?.kind === 'blocked') return `The agent is blocked: ${turn.marker.why}`;
-    const { edits = first.revision, summary } = conversation.thread;
-    return atHome('Commit the resolved merge').resolve(job, first, edits.tree, withBody(this.message, summary));
+    return this.commit((conversation.thread.edits ?? first.revision).tree);
   }
 
-  private async judge({ revision, conflicts }: Merged): Promise<TestVerdict> {
+  private async judge({ revision, conflicts }: Merged, unlocked: Red | undefined): Promise<TestVerdict> {
+    if (unlocked) return { flags: [], red: unlocked };
     if (conflicts.length > 0) return { flags: [], red: markersLeft(conflicts) };
     const { epic, job, limits } = this;
     const { commit } = revision;
@@ -110,11 +134,12 @@ export class MergeResolution {
   private justify(claim: Claim, commit: string): Promise<Justification | undefined> {
     const { epic } = this;
     const { policy } = epic.state;
+    const author = this.conversation.thread.agent ?? policy.worker;
     const converse = (judge: string): Conversation =>
-      epic.conversation('reviewer', judge, { ...epic.newJob('justify'), userCommit: this.merge.base });
+      epic.conversation('reviewer', judge, { ...epic.newJob('justify'), userCommit: this.merge.base }, author);
     const task = { title: 'Merge the base branch into this one, and keep what both sides meant' };
     return justify(
-      judgesFor(policy, policy.worker),
+      judgesFor(policy, author),
       converse,
       { kind: 'justify', ...missionOf(epic.state), task, claim },
       commit,

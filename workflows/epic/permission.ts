@@ -16,11 +16,11 @@ export function allow(epic: Epic, task: Task): Outcome {
 
 export function deny(epic: Epic, task: Task, note: string): Outcome {
   if (!task.permission || !task.suspended) return notWaiting(epic, task);
-  const { paths, reason } = task.permission;
-  const denied = [...(task.suspended.denied ?? []), ...paths];
-  const suspended = withRepair({ ...task.suspended, denied }, { kind: 'denied', reason, note });
+  const { allowance, reason } = task.permission;
+  const denials = [...(task.denials ?? []), { reason, edits: allowance.edits, note }];
+  const suspended = withRepair(task.suspended, { kind: 'denied', reason, note });
   const round = suspended.rounds?.length ?? 0;
-  epic.board.update(task, { suspended, ...GOES_ON });
+  epic.board.update(task, { suspended, denials, ...GOES_ON });
   epic.record({ type: 'permission_decided', task: task.id, allowed: false, note });
   epic.record({ type: 'attempt_repair', task: task.id, attempt: task.attempts, round, gate: 'scope', reason });
   return {};

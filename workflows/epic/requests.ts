@@ -66,8 +66,9 @@ async function prepareMerge(epic: Epic, base: string): Promise<Outcome> {
   const { state } = epic;
   const merged = await (base === state.base.commit ? undefined : mergeBase(epic, base));
   const hint = `Bring the base into the epic, with an agent to make it fit: fleet sync ${state.id}`;
-  if (merged?.conflicts.length)
-    return { refused: `The base has moved, and conflicts in: ${merged.conflicts.slice(0, 20).join(', ')}`, hint };
+  const conflicts = merged ? [...merged.conflicts, ...merged.staleLockfiles] : [];
+  if (conflicts.length > 0)
+    return { refused: `The base has moved, and conflicts in: ${conflicts.slice(0, 20).join(', ')}`, hint };
 
   const revision = merged?.revision ?? state.head;
   const red = (await waveGate(epic, revision, 'merge', { userCommit: base })) ?? (await coldGate(epic, revision, base));

@@ -1,5 +1,5 @@
 // All that an epic knows. It is plain data, so continuing as new carries it whole.
-import type { Change, Merged } from '../../activities/branch.ts';
+import type { Change } from '../../activities/branch.ts';
 import type { Landing, Mission, Rejection } from '../../lib/core/brief.ts';
 import type { BarrierCommand, Envelope } from '../../lib/core/commands.ts';
 import type { BlobId, Revision } from '../../lib/core/ids.ts';
@@ -59,12 +59,10 @@ export interface Publication {
 
 /** A merge of the base that an agent has resolved, and that waits for `fleet sync --allow`. */
 export interface HeldSync {
-  head: string;
   base: string;
-  /** As git made it, and as the agent left it. */
-  first: Merged;
-  resolved: Merged;
-  allowed: Allowance;
+  /** The merge commit as the agent left it. */
+  resolved: string;
+  allowed?: Allowance;
 }
 
 export interface Unreviewed extends Landing {

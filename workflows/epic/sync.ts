@@ -8,6 +8,7 @@ import { atHome } from '../shared/effects.ts';
 import { advance } from './branch.ts';
 import type { Epic } from './epic.ts';
 import { MergeResolution } from './merge-resolution.ts';
+import type { HeldSync } from './state.ts';
 
 function messageOf({ state }: Epic): string {
   return commitMessage(`Merge ${refName(state.base.ref)} into ${epicBranch(state.id)}`, {
@@ -23,26 +24,31 @@ export function mergeBase(epic: Epic, base: string): Promise<Merged> {
 
 export async function sync(epic: Epic, command: { base: string; allow?: boolean }): Promise<Outcome> {
   const { state } = epic;
-  const held = command.allow && state.heldSync?.head === state.head.commit ? state.heldSync : undefined;
-  if (command.allow && !held)
-    return { refused: `No merge into the present head waits for permission.`, hint: `fleet sync ${state.id}` };
-  const { base } = held ?? command;
-  if (base === state.base.commit) return { note: 'The epic already holds all of the base.' };
+  if (!command.allow) return bringIn(epic, command.base);
+  if (!state.heldSync) return { refused: 'No merge waits for permission.', hint: `fleet sync ${state.id}` };
+  return bringIn(epic, state.heldSync.base, state.heldSync);
+}
 
-  const first = held?.first ?? (await mergeBase(epic, base));
-  const head = state.head.commit;
-  const resolution = new MergeResolution(epic, { base, first, allowed: held?.allowed }, messageOf(epic));
-  const result = await resolution.run(held?.resolved ?? first);
+/** @param earlier A resolution of the same merge, which is kept even if the head has moved since. */
+async function bringIn(epic: Epic, base: string, earlier?: HeldSync): Promise<Outcome> {
+  const { state } = epic;
+  if (base === state.base.commit) return { note: 'The epic already holds all of the base.' };
+  const allowed = earlier?.allowed;
+  const first = await mergeBase(epic, base);
+  const start =
+    earlier && (await atHome('Reuse the resolved merge').reuseResolution(epic.job('barrier'), first, earlier.resolved));
+  const result = await new MergeResolution(epic, { base, first, allowed }, messageOf(epic)).run(start ?? first);
   if (result.kind === 'failed') {
     return {
       refused: `The base could not be merged in, and nothing has moved. ${result.reason}`,
       hint: `You can merge it into ${epicBranch(state.id)} yourself. Fleet gates your commit and goes on from it.`,
     };
   }
-  const { resolved } = result;
+  const { revision } = result.resolved;
+  const held = { base, resolved: revision.commit, allowed };
   if (result.kind === 'permission') {
     const { reason, allowance } = result.request;
-    epic.set({ heldSync: { head, base, first, resolved, allowed: withAllowance(held?.allowed, allowance) } });
+    epic.set({ heldSync: { ...held, allowed: withAllowance(allowed, allowance) } });
     return {
       refused: `The agent's merge needs your permission, and nothing has moved.\n${reason}`,
       hint: `Send it on as it is: fleet sync ${state.id} --allow`,
@@ -50,10 +56,10 @@ export async function sync(epic: Epic, command: { base: string; allow?: boolean 
   }
 
   const moved = await advance(epic, {
-    to: resolved.revision,
+    to: revision,
     landed: [],
     base: { ...state.base, commit: base, rewritten: state.base.rewritten || first.rewritten },
     flags: result.flags,
   });
-  return moved ? {} : sync(epic, { base });
+  return moved ? {} : bringIn(epic, base, held);
 }

@@ -20,6 +20,8 @@ export interface Setting {
   policy: Policy;
   agent: string;
   model?: string;
+  /** The agent whose work this one judges, and which therefore never stands in for it. */
+  author?: string;
   identity: TurnRequest['identity'];
   spent(usage: Usage): void;
   /** Hears why no turn can run for a while, and an empty reason when that is over. */
@@ -57,8 +59,9 @@ export class Conversation {
 
   /** Takes a turn to the agent's own end, or its fallback's. Throws a fault if that needs a person. */
   async turn(assignment: Assignment): Promise<Turn> {
-    const { agent, policy } = this.setting;
-    const [, ...fallbacks] = (isReview(assignment.brief) ? withReviewFallbacks : withFallbacks)(policy, agent);
+    const { agent, author, policy } = this.setting;
+    const candidates = (isReview(assignment.brief) ? withReviewFallbacks : withFallbacks)(policy, agent);
+    const fallbacks = candidates.filter((name) => name !== agent && name !== author);
     const used = { steps: 0, ms: 0 };
     const backoff = new Backoff(agent, policy.faultDelayMs);
     for (;;) {
@@ -68,7 +71,7 @@ export class Conversation {
       const { ms, reason } = backoff.after(end);
 
       let wait = ms;
-      for (const fallback of fallbacks) {
+      for (const fallback of end.kind === 'limited' || end.outage ? fallbacks : []) {
         const instead = await this.resume(fallback, assignment, used);
         if (instead.kind === 'finished' || instead.kind === 'failed') {
           this.setting.fellBack?.({ agent, fallback, reason });

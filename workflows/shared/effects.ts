@@ -25,6 +25,34 @@ const OPTIONS = {
   cancellationType: ActivityCancellationType.TRY_CANCEL,
 } satisfies ActivityOptions;
 
+/** These run an agent or a project's command, or wait, under limits of their own. */
+const LONG: string[] = [
+  'turn',
+  'steer',
+  'admit',
+  'outlive',
+  'follow',
+  'setup',
+  'gate',
+  'runEarlierTests',
+  'relock',
+  'lintFix',
+  'runColdGates',
+] satisfies (keyof (Activities & AwayActivities))[];
+
+/** The host ends a git call that stalls. An activity that is merely slow is joined by its retry, and loses nothing. */
+const SHORT_DEADLINE = '10 minutes';
+
+function withDeadlines<A extends object>(options: ActivityOptions): A {
+  const proxyFor = (name: string): A =>
+    proxyActivities({
+      ...OPTIONS,
+      ...options,
+      ...(!LONG.includes(name) && { startToCloseTimeout: SHORT_DEADLINE }),
+    }) as A;
+  return new Proxy({} as A, { get: (_, name: string & keyof A) => proxyFor(name)[name] });
+}
+
 /** Runners that one attempt may lose, after which a person is told. */
 export const MAX_DISPLACEMENTS = 5;
 
@@ -36,12 +64,12 @@ export const MIRROR_RETRY = '30s';
 
 /** Activities beside the user's repository. The summary is their row in the Temporal Web UI. */
 export function atHome(summary: string): Activities & AwayActivities {
-  return proxyActivities<Activities & AwayActivities>({ ...OPTIONS, summary });
+  return withDeadlines({ summary });
 }
 
 /** Activities on the host that polls `queue`, or at home without one. */
 export function onHost(queue: string | undefined, summary: string): HostActivities {
-  return proxyActivities<HostActivities>({ ...OPTIONS, summary, taskQueue: queue });
+  return withDeadlines({ summary, taskQueue: queue });
 }
 
 /** For whichever runner has a free slot. Here a lost heartbeat is final, since it is how a dead runner is noticed. */

@@ -65,5 +65,5 @@ export async function checkEarlierTests(
     : removed?.detail;
   if (!doubt) return verdict;
   const reason = `The earlier version of ${paths.slice(0, 20).join(', ')} is red on the new code.\n${doubt}`;
-  return { flags, permission: { paths, reason, allowance: { paths, files: 0 } } };
+  return { flags, permission: { paths, reason, allowance: { paths, edits: [], files: 0 } } };
 }

@@ -42,6 +42,9 @@ const MANAGERS: Manager[] = [
   { program: 'conda', variable: 'CONDA_PREFIX' },
 ];
 
+export const choosesToolchain = (name: string): boolean =>
+  MANAGERS.some(({ variable, choice }) => name === variable || choice?.test(name));
+
 export interface Managed {
   variable: string;
   folder: string;
