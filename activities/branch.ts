@@ -72,6 +72,12 @@ export function branchActivities(host: Host): BranchActivities {
     return name ? git.with(identity) : git;
   }
 
+  /** A change to a lockfile alone is not in any manifest, so relocking would lose it. */
+  async function mayRelock(job: Job, from: string, to: string): Promise<boolean> {
+    const files = await (await host.site(job)).repository.changedFiles(from, to);
+    return !!host.settings(job).config.relock && files.some((path) => isManifest(path) && !isLockfile(path));
+  }
+
   return {
     async fetch(job, commit) {
       const { repository, checkout } = await host.site(job);
@@ -84,9 +90,7 @@ export function branchActivities(host: Host): BranchActivities {
       if (byJj.ok) return { revision: byJj.revision, conflicts: [], staleLockfiles: [] };
 
       const merged = await applyChange(repository, commit, onto);
-      // A change to a lockfile alone is not in any manifest, so relocking would lose it.
-      const files = await repository.changedFiles(`${commit}^`, commit);
-      const relocks = host.settings(job).config.relock && files.some((path) => isManifest(path) && !isLockfile(path));
+      const relocks = await mayRelock(job, `${commit}^`, commit);
       const { tree, ...paths } = await resetLockfiles(repository, merged, relocks ? onto : undefined);
       return { revision: await repository.adopt(await recommit(repository.git, commit, tree, onto)), ...paths };
     },
@@ -117,7 +121,11 @@ export function branchActivities(host: Host): BranchActivities {
       // Merged as it stands, an amended base would get back whatever the amendment took out.
       const theirs = rewritten ? await git.commitTree(fetched.tree, [since], 'the base as rewritten') : base;
       const merged = await mergeCommits(repository, head, theirs);
-      const { tree, ...paths } = await resetLockfiles(repository, merged, host.settings(job).config.relock && base);
+      const { tree, ...paths } = await resetLockfiles(
+        repository,
+        merged,
+        (await mayRelock(job, since, head)) ? base : undefined,
+      );
       return {
         revision: await repository.adopt(await asAuthor(job, git).commitTree(tree, [head, base], message)),
         ...paths,
@@ -142,7 +150,8 @@ export function branchActivities(host: Host): BranchActivities {
       const { git } = repository;
       const [head = '', base = ''] = (await git.line('rev-parse', `${commit}^1`, `${commit}^2`)).split('\n');
       const merged = await mergeCommits(repository, head, earlier);
-      const { tree, ...paths } = await resetLockfiles(repository, merged, host.settings(job).config.relock && earlier);
+      const relocks = await mayRelock(job, `${earlier}^1`, head);
+      const { tree, ...paths } = await resetLockfiles(repository, merged, relocks ? earlier : undefined);
       const message = await git.line('log', '-1', '--format=%B', earlier);
       const revision = await repository.adopt(await asAuthor(job, git).commitTree(tree, [head, base], message));
       return { revision, ...paths, rewritten };

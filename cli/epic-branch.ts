@@ -18,7 +18,12 @@ export async function adoptBranch(context: Context, epic: EpicRecord): Promise<E
   // The barrier looks at the branch before it serves any request, and this one asks for nothing more.
   await line.tell(epic, { type: 'sync', base: epic.base.commit });
   const adopted = await line.epic(epic.id);
-  return epic.state === 'awaiting_merge' ? follow(context, adopted) : adopted;
+  const rested = epic.state === 'awaiting_merge' ? await follow(context, adopted) : adopted;
+  if (rested.head === strayed.tip || epic.state !== 'awaiting_merge') return rested;
+  throw new FleetError(
+    `Agents have added fix-ups on top of your commits, and you have not seen those.`,
+    `Read them, then run this again: git log -p ${shortCommit(strayed.tip)}..${branch}`,
+  );
 }
 
 /** Refuses unless the branch shows the head that is about to be merged or pushed. */

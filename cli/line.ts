@@ -69,6 +69,12 @@ export class Line {
   }
 }
 
+/** Starts an epic again, paused, if an operator has terminated its workflow. @returns Whether one had. */
+export async function restartIfTerminated(context: Context, id: string): Promise<boolean> {
+  const epic = context.isUsed && findEpic(context.journal, id);
+  return !!epic && (await context.line()).link.restartIfTerminated(epic, context.journal);
+}
+
 /** For commands about an open epic. In a root that has never been used, no supervisor is started to look for it. */
 export async function reachEpic(context: Context, id: string): Promise<{ line: Line; epic: EpicRecord }> {
   if (!context.isUsed) requireEpic(context.journal, id);

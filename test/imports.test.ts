@@ -65,16 +65,22 @@ test.each(Object.entries(TABLE))('%s imports only %j', (folder, allowed) => {
 });
 
 test('the core and the workflows touch nothing of the machine', () => {
-  expect(usersOf(/^node:/).filter((file) => /^(lib\/(core|domain|protection)|workflows)\//.test(file))).toEqual([]);
+  expect(
+    usersOf(/^node:(?!path$)/).filter((file) => /^(lib\/(core|domain|protection)|workflows)\//.test(file)),
+  ).toEqual([]);
 });
 
 test('the library and the command line know nothing of Temporal', () => {
   expect(outside(usersOf(/^@temporalio\//), 'workflows/', 'activities/', 'workers/')).toEqual([]);
 });
 
-test('only the journal speaks SQL, and two modules start processes', () => {
+test('only the journal speaks SQL, and three modules start processes', () => {
   expect(outside(usersOf(/^better-sqlite3$/), 'lib/journal/')).toEqual([]);
-  expect(usersOf(/^(execa|node:child_process)$/)).toEqual(['lib/host/process.ts', 'lib/host/run.ts']);
+  expect(usersOf(/^(execa|node:child_process)$/)).toEqual([
+    'lib/host/process.ts',
+    'lib/host/run.ts',
+    'lib/host/sandbox/orphans.ts',
+  ]);
 });
 
 test('P2: nothing but the command line itself can reach the code that moves a base', () => {

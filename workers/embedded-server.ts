@@ -94,6 +94,7 @@ async function launch(
   [grpcListener, uiListener]: [Server, Server],
 ): Promise<EmbeddedServer | { output: string; timedOut: boolean }> {
   const isNew = await prepareDatabase(folder);
+  const { file: certificateFile, pem } = await ensureCertificate(folder);
   const path = `/${randomBytes(18).toString('base64url')}`;
   // Every account can read a command line, so this flag is in a file.
   const secretFlags = { env: { default: { 'ui-public-path': path } } };
@@ -114,7 +115,7 @@ async function launch(
     server.kill();
   });
   try {
-    const [ready, { file: certificateFile, pem }] = await Promise.all([nextMessage(server), ensureCertificate(folder)]);
+    const ready = await nextMessage(server);
     const serves =
       ready &&
       (await route(server, { grpc: { pem } }, grpcListener)) &&

@@ -5,6 +5,7 @@ import {
   type Client,
   type Connection,
   WorkflowExecutionAlreadyStartedError,
+  type WorkflowHandle,
   WorkflowNotFoundError,
 } from '@temporalio/client';
 import { defineSearchAttributeKey } from '@temporalio/common';
@@ -30,6 +31,7 @@ const PAUSE_MS = 250;
 /** Every call here can be made twice, so one that a crash cuts short is simply made again, to a new supervisor. */
 export class Link {
   private client: Client;
+  private readonly ownRuns = new Set<string>();
 
   constructor(
     private readonly root: Root,
@@ -77,7 +79,7 @@ export class Link {
           .then(() => true),
       );
     const verdict = (): Promise<Verdict | null | undefined> =>
-      this.call((client) => client.workflow.getHandle(workflowId).query(VERDICT, envelope.id));
+      this.query(workflowId, (handle) => handle.query(VERDICT, envelope.id));
     let polls = 0;
     const found = await poll(async () => {
       // Sending it again now and then finds out whether the workflow is still there to answer.
@@ -108,9 +110,20 @@ export class Link {
   }
 
   standing(epic: string): Promise<(Standing & { project: string; batch: number }) | undefined> {
-    return this.call((client) =>
-      client.workflow.getHandle(epicWorkflowId(this.root.identity.id, epic)).query(STANDING),
-    );
+    return this.query(epicWorkflowId(this.root.identity.id, epic), (handle) => handle.query(STANDING));
+  }
+
+  /** A query replays history, and this build cannot replay a run that another has closed. */
+  private query<T>(workflowId: string, ask: (handle: WorkflowHandle) => Promise<T>): Promise<T | undefined> {
+    return this.call(async (client) => {
+      const handle = client.workflow.getHandle(workflowId);
+      if (!this.ownRuns.has(workflowId)) {
+        const { status, memo } = await handle.describe();
+        if (memo?.build === RUN_MEMO.build) this.ownRuns.add(workflowId);
+        else if (status.name !== 'RUNNING') return undefined;
+      }
+      return ask(handle);
+    });
   }
 
   private async start(

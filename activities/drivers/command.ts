@@ -5,6 +5,8 @@ import { Tail } from './tail.ts';
 const MESSAGE_LENGTH = 1024 * 1024;
 const REASON_LENGTH = 2000;
 const EX_TEMPFAIL = 75;
+/** A run that took longer may have been paid for, and no budget counts it. So it is retried only as often as a crash. */
+const OUTAGE_MS = 60_000;
 const NOT_FOUND = 'fleet: no such program in the sandbox';
 
 // Only the sandbox can say whether the program is there, and exit 127 alone may be a script's own missing command.
@@ -17,6 +19,7 @@ export const command: Driver = { resumes: false, guarded: false, run };
 async function run(turn: Turn): Promise<TurnEnd> {
   const words = [...(turn.agent.command ?? []), ...turn.agent.args];
   const program = await turn.launch({ command: ['/bin/sh', '-c', CHECKED, 'sh', ...words] });
+  const started = Date.now();
   const message = new Tail(MESSAGE_LENGTH);
   const output = new Tail(REASON_LENGTH);
   const streams = [program.stdout, program.stderr];
@@ -39,5 +42,6 @@ async function run(turn: Turn): Promise<TurnEnd> {
     };
   }
   const reason = `The agent exited with code ${code}.\n${output.text}`.trim();
-  return code === EX_TEMPFAIL ? { kind: 'fault', reason, outage: true } : { kind: 'failed', reason };
+  if (code !== EX_TEMPFAIL) return { kind: 'failed', reason };
+  return Date.now() - started < OUTAGE_MS ? { kind: 'fault', reason, outage: true } : { kind: 'fault', reason };
 }

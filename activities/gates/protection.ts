@@ -31,7 +31,7 @@ export interface ChangeInspection {
   fileCount: number;
   /** What needs a person's permission: fleet.yaml, .fleet/, `protect`, and the scripts and settings behind a gate. */
   protectedPaths: { path: string; why: string }[];
-  /** A digest of the lines that each of those gains and loses. It stays the same when the change is rebased. */
+  /** A digest of each of their patches, without line numbers, so that it mostly stays the same in a rebase. */
   protectedEdits: string[];
   /** At most one of each kind. */
   flags: { kind: 'ci' | 'tests_removed'; paths: string[]; detail: string }[];
@@ -135,7 +135,7 @@ async function readEdits(git: Git, changes: TreeChange[], isWanted: (path: strin
 }
 
 async function digestEdits(git: Git, base: string, commit: string, paths: string[]): Promise<string[]> {
-  const patch = await git.text('diff-tree', '-p', '-U0', '--binary', base, commit, '--', ...paths);
+  const patch = await git.text('diff-tree', '-p', '-U1', '--binary', base, commit, '--', ...paths);
   return patch.split(/^(?=diff --git )/m).map((part) => sha256(part.replace(/^(index|@@) .*\n/gm, '')).slice(0, 32));
 }
 

@@ -9,6 +9,7 @@ import type { BlobId } from '../../lib/core/ids.ts';
 import type { Job } from '../../lib/core/job.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../lib/core/usage.ts';
 import { sha256 } from '../../lib/host/blobs.ts';
+import { BUILD_ID } from '../../lib/host/build-id.ts';
 import { readJson, writeJson } from '../../lib/host/json-file.ts';
 import type { Checkout } from '../../lib/host/repo/checkout.ts';
 import { hasRepository } from '../../lib/host/repo/origin.ts';
@@ -63,7 +64,7 @@ export class Away {
       };
       const luggage = await exchange.pack(id, content, [...content.workspaces, ...shown]);
       await exchange.push(luggage, `${id}/${luggage}`);
-      const stay = { id, workflow, job, luggage, spent: ledger.total };
+      const stay = { id, workflow, job, luggage, spent: ledger.total, build: BUILD_ID };
       await writeJson(this.fileOf(workflow), stay);
       return stay;
     },

@@ -11,6 +11,7 @@ import type { Host } from '../host/host.ts';
 import { isWithin } from '../host/steps.ts';
 import { type HostActivities, hostActivities } from '../index.ts';
 import type { TurnResult } from '../turns/request.ts';
+import { BUILD_ID } from '../../lib/host/build-id.ts';
 import { Guest } from './guest.ts';
 import { type Acceptance, REPORT_MS, type Stay } from './stay.ts';
 
@@ -133,7 +134,7 @@ export class Runner {
     lease.guest = guest;
     host.steps.allow(stay.job);
     try {
-      await setting.accept(stay, { runner: setting.name, queue: setting.queue, disk });
+      await setting.accept(stay, { runner: setting.name, queue: setting.queue, disk, build: BUILD_ID });
       log.info('Took an attempt');
       // A report that hangs on a dead connection must not keep the agent alive after the lease has ended.
       let reporting = false;

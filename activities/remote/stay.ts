@@ -14,6 +14,8 @@ export interface Stay {
   luggage: string;
   /** What the epic had spent when it set out. */
   spent: Usage;
+  /** Home's build of Fleet. */
+  build: string;
 }
 
 /** What an attempt reads, besides its job's settings and the user's commit. */
@@ -50,6 +52,7 @@ export interface Acceptance {
   queue: string;
   /** Names the folder that holds its agents' sessions. A session cannot be resumed from another. */
   disk: string;
+  build?: string;
 }
 
 /** How often a runner reports, and how often home looks. */

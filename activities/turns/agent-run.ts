@@ -23,9 +23,11 @@ export interface RunPlan {
   furniture: Furniture;
   session?: string;
   interrupted: boolean;
+  /** What the turn has used of its limits before this run. */
+  used: Effort;
   steering: Steering;
   /** Hears what must survive a crash. */
-  remember(progress: { session?: string; delivered?: string }): void;
+  remember(progress: { session?: string; delivered?: string; effort?: Effort }): void;
   /** Hears the secrets that a program is about to get. */
   entrust(secrets: string[]): Promise<void>;
 }
@@ -66,7 +68,7 @@ export class AgentRun {
     };
     this.log = new LogFile(root.stepFile(work.step, 'log'));
     this.log.hide(secrets);
-    this.total = new AwakeTimer(agent_timeout - (request.used?.ms ?? 0), () =>
+    this.total = new AwakeTimer(agent_timeout - plan.used.ms, () =>
       this.fail(`ran for longer than limits.agent_timeout (${ms(agent_timeout)})`),
     );
     this.idle = new AwakeTimer(agent_idle, () =>
@@ -139,7 +141,9 @@ export class AgentRun {
     else if (event.type === 'delivered') this.plan.remember({ delivered: event.message });
     else if (event.type === 'step') {
       this.work.site.ledger.add(this.work.step, event.usage);
-      if (++this.steps + (this.request.used?.steps ?? 0) > agent_steps)
+      this.steps++;
+      this.plan.remember({ effort: this.effort });
+      if (this.steps + this.plan.used.steps > agent_steps)
         this.fail(`made more model calls than limits.agent_steps (${agent_steps})`);
     }
   }

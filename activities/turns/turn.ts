@@ -9,7 +9,7 @@ import { DRIVERS } from '../drivers/index.ts';
 import type { Installed } from '../gates/dependencies.ts';
 import type { Bench } from '../host/bench.ts';
 import type { Work } from '../host/host.ts';
-import { AgentRun } from './agent-run.ts';
+import { AgentRun, type RunPlan } from './agent-run.ts';
 import { describeUnstored, maskLeaks, salvage, saveEdits } from './edits.ts';
 import { writePrompt } from './prompt.ts';
 import type { Effort, Ending, TurnRequest, TurnResult } from './request.ts';
@@ -37,6 +37,11 @@ interface Progress extends TurnMark {
 
 /** A turn that takes its supervisor down with it must not be paid for without end. */
 const MAX_STARTS = 30;
+
+const sumOf = (a: Effort | undefined, b: Effort | undefined): Effort => ({
+  steps: (a?.steps ?? 0) + (b?.steps ?? 0),
+  ms: (a?.ms ?? 0) + (b?.ms ?? 0),
+});
 
 export async function runTurn(setting: TurnSetting): Promise<Omit<TurnResult, 'usage'>> {
   const { work, bench, request, agent } = setting;
@@ -96,7 +101,9 @@ async function runAgent(setting: TurnSetting, progress: Progress, interrupted: b
   await bench.setMark(Object.assign(progress, { starts: progress.starts + 1, placed: bench.placed }));
   for (const id of progress.delivered) steering.prove(id);
 
-  const remember = ({ session, delivered }: { session?: string; delivered?: string }): void => {
+  const beforeCrash = progress.effort;
+  const remember: RunPlan['remember'] = ({ session, delivered, effort }) => {
+    if (effort) progress.effort = sumOf(beforeCrash, effort);
     progress.session = session ?? progress.session;
     if (delivered) progress.delivered.push(delivered);
     // If this write fails, the one at the end of the turn reports why.
@@ -112,6 +119,7 @@ async function runAgent(setting: TurnSetting, progress: Progress, interrupted: b
     furniture,
     session: progress.session,
     interrupted,
+    used: sumOf(request.used, beforeCrash),
     steering,
     remember,
     async entrust(secrets) {
@@ -121,6 +129,6 @@ async function runAgent(setting: TurnSetting, progress: Progress, interrupted: b
   });
   const end = await run.run();
   const leaks = mayWrite(request.brief) ? await maskLeaks(work, bench, request.base, run.secrets, earlier) : [];
-  await bench.setMark(Object.assign(progress, { end, leaks, effort: run.effort }));
+  await bench.setMark(Object.assign(progress, { end, leaks, effort: sumOf(beforeCrash, run.effort) }));
   return end;
 }

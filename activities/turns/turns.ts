@@ -2,6 +2,7 @@ import { Semaphore } from 'async-mutex';
 import { FleetError } from '../../lib/core/errors.ts';
 import type { Job, SavedChange, Step } from '../../lib/core/job.ts';
 import type { Message } from '../../lib/core/mail.ts';
+import { requireSameAccount } from '../../lib/workspace/pinned-environment.ts';
 import type { Host, Work } from '../host/host.ts';
 import { Memo } from '../../lib/core/memo.ts';
 import { isWithin } from '../host/steps.ts';
@@ -56,6 +57,7 @@ export function turnActivities(host: Host, cap: number): TurnActivities {
     const configured = config.agents[request.agent];
     if (!configured) throw new FleetError(`fleet.yaml has no agent named ${request.agent}.`);
     const agent = { ...configured, model: request.model ?? configured.model };
+    if (work.environment) requireSameAccount(work.environment, agent, work.userEnv());
     const account = JSON.stringify(agent);
     const resetsAt = limits.get(account) ?? 0;
     const barred: Ending | undefined = resetsAt > Date.now() ? { kind: 'limited', resetsAt } : overBudget(work);

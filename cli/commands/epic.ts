@@ -7,7 +7,7 @@ import { baseOf, checkoutOf } from '../base.ts';
 import type { Context } from '../context.ts';
 import { followToRest, reportEpic } from '../follow.ts';
 import { checkProse, readSettings } from '../input.ts';
-import { reachEpic } from '../line.ts';
+import { reachEpic, restartIfTerminated } from '../line.ts';
 import { requireEpic } from '../lookup.ts';
 import { inform } from '../output.ts';
 
@@ -25,11 +25,12 @@ export function reject(context: Context, id: string, { note }: { note: string })
   return order(context, id, () => ({ type: 'reject', note }));
 }
 
-export function resume(
+export async function resume(
   context: Context,
   id: string,
   { fix, reload, budget }: { fix?: boolean; reload?: boolean; budget?: number },
 ): Promise<void> {
+  await restartIfTerminated(context, id);
   return order(context, id, async (epic) => {
     if (!reload) return { type: 'resume', fix, budget };
     const { root } = context;

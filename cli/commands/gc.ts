@@ -36,7 +36,7 @@ export async function gc(context: Context, names: string[], { dryRun = false, un
   if (!dryRun) {
     if (await liveSupervisor(root))
       await poll(() => chosen.every(({ project }) => isMarkedClosed(root, project)), CLOSING_MS);
-    for (const leftover of chosen) {
+    for (const leftover of chosen.filter((each) => doomed.includes(each) || !each.canResume)) {
       markClosed(root, leftover.project);
       await (doomed.includes(leftover)
         ? remove(context, leftover)

@@ -1,6 +1,6 @@
 // The only code that moves a base branch. It runs in the person's own process, with their identity.
 import { isDeepStrictEqual } from 'node:util';
-import { commitMessage } from '../../lib/core/commit-message.ts';
+import { commitMessage, signoffOf } from '../../lib/core/commit-message.ts';
 import { FleetError } from '../../lib/core/errors.ts';
 import { epicBranch, refName, shortCommit } from '../../lib/core/ids.ts';
 import type { EpicRecord } from '../../lib/core/records.ts';
@@ -60,7 +60,11 @@ export async function merge(context: Context, id: string, options: MergeOptions)
   }
 
   const subject = squash ? epic.headline : `Merge ${epicBranch(id)}: ${epic.headline}`;
-  const message = commitMessage(subject, { 'Fleet-Epic': id }, describeSummary(summary));
+  const message = commitMessage(
+    subject,
+    { 'Fleet-Epic': id, ...signoffOf(epic.policy.commits) },
+    describeSummary(summary),
+  );
   const user = await UserCommits.open(checkout, context.root.project(epic.project));
   const parents = squash ? [tip] : [tip, (await user.signAll(gated.head, [tip])).get(gated.head) ?? gated.head];
   const commit = await user.commit(gated.tree, parents, message);

@@ -45,6 +45,7 @@ export async function pr(context: Context, id: string, options: PullRequestOptio
   requirePublishable(epic, draft);
   await requireBranchAtHead(root, epic);
   const checkout = checkoutOf(root, epic);
+  await requireOriginalBase(checkout, epic);
   const [branch, base] = [epicBranch(id), refName(epic.base.ref)];
   const command = `fleet pr ${id}${options.remote ? ` --remote ${shellWord(remote)}` : ''}${draft ? ' --draft' : ''}`;
   await acceptFlags(id, summary.flags, command, options.acceptFlags);
@@ -64,7 +65,7 @@ export async function pr(context: Context, id: string, options: PullRequestOptio
     (await checkout.baseTip(epic.base.ref)) ?? epic.base.commit,
   ]);
   const head = signed.get(epic.head) ?? epic.head;
-  await pushLfsContent(checkout.git, remote, { from: epic.base.commit, to: head }, NETWORK_MS);
+  await pushLfsContent(checkout.git, remote, head, NETWORK_MS);
   await push(checkout, remote, branch, head);
   if (signed.size > 0) inform(`You sign your commits, so what was pushed is a signed copy of ${branch}.`);
 
@@ -75,6 +76,16 @@ export async function pr(context: Context, id: string, options: PullRequestOptio
   const url = (await gh([...wish, '--body-file=-'], body)).trim();
   inform(`${open ? 'Updated the' : 'Opened a'} pull request for ${branch}.`);
   context.report({ epic: id, url, created: !open, head }, (shown) => shown.url);
+}
+
+/** A push would publish the commits that the person has amended or dropped since. */
+async function requireOriginalBase(checkout: Checkout, { id, base }: EpicRecord): Promise<void> {
+  const tip = await checkout.baseTip(base.ref);
+  if (!base.rewritten && (!tip || (await checkout.git.isAncestor(base.commit, tip)))) return;
+  throw new FleetError(
+    `${refName(base.ref)} was rewritten after ${id} started, and a push would publish its old commits.`,
+    `Take the changes alone, and push those yourself: fleet merge ${id} --squash`,
+  );
 }
 
 function requirePublishable({ id, state, reason, head, base }: EpicRecord, draft: boolean | undefined): void {

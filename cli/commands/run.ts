@@ -17,6 +17,7 @@ import type { EpicStart } from '../../workflows/contract.ts';
 import type { Context } from '../context.ts';
 import { followToRest, reportEpic } from '../follow.ts';
 import { checkProse, readSettings } from '../input.ts';
+import { restartIfTerminated } from '../line.ts';
 import { findEpic } from '../lookup.ts';
 import { inform } from '../output.ts';
 import { readPlan, type ImportFlags } from '../plan-file.ts';
@@ -70,6 +71,8 @@ async function startOrAttach(context: Context, wish: Wish, options: RunOptions):
   const { name, settings, tasks } = wish;
   await checkWorkplace(settings, agentsOfEpic(settings, tasks));
   const [line, start] = await Promise.all([context.line(), startOf(context.root, wish, options)]);
+  if (findEpic(context.journal, name)?.source === start.source && (await restartIfTerminated(context, name)))
+    await line.tell(await line.epic(name), { type: 'resume' });
 
   const epic = await poll(async () => {
     const known = findEpic(context.journal, name) && (await line.epic(name));

@@ -13,7 +13,7 @@ const DETAIL_CHARS = 2000;
 
 /** One line that names every path. */
 export function flagLine({ kind, task, paths }: Flag): string {
-  return oneLine(`${task ?? 'fleet sync'} ${DEEDS[kind]} (${kind})${paths.length > 0 ? `: ${paths.join(', ')}` : ''}`);
+  return oneLine(`${task ?? 'the epic'} ${DEEDS[kind]} (${kind})${paths.length > 0 ? `: ${paths.join(', ')}` : ''}`);
 }
 
 /** Of a long test output, the end says most. A spec is shown whole. */

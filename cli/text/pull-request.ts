@@ -47,7 +47,7 @@ export function describePullRequest(
     },
     {
       title: 'Behind the flags',
-      lines: flags.flatMap((flag) => quotation(`${flag.task ?? 'fleet sync'}: ${flag.kind}`, flagDetail(flag))),
+      lines: flags.flatMap((flag) => quotation(`${flag.task ?? 'the epic'}: ${flag.kind}`, flagDetail(flag))),
     },
     {
       title: 'Sign-offs',

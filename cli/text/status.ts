@@ -37,8 +37,9 @@ function epicLines(epic: EpicView, form: Form): string[] {
   ];
 }
 
-export function warningsIn({ unattended, stuck, deferred, undeliverable }: Status): string[] {
+export function warningsIn({ unattended, stuck, deferred, undeliverable, temporal }: Status): string[] {
   return [
+    temporal?.exposed && `This machine's other accounts can reach the Temporal server: ${temporal.exposed}.`,
     unattended && 'There is open work, and no supervisor to do it. Start one: fleet up',
     ...Object.entries(stuck).map(([id, cause]) => `The workflow of ${id} is stuck: ${oneLine(cause, 300)}`),
     deferred && `The journal has been behind since ${deferred.since}, and work goes on. ${deferred.reason}`,

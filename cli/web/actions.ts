@@ -4,7 +4,7 @@ import { FleetError } from '../../lib/core/errors.ts';
 import { LIMITS } from '../../lib/core/limits.ts';
 import type { Context } from '../context.ts';
 import { checkProse } from '../input.ts';
-import { reachEpic } from '../line.ts';
+import { reachEpic, restartIfTerminated } from '../line.ts';
 import { requireTask } from '../lookup.ts';
 import { sendMessage } from '../post.ts';
 import { permissionDigest } from '../status/cards.ts';
@@ -30,6 +30,7 @@ export type Action = z.infer<typeof actionSchema>;
 export async function perform(context: Context, action: Action): Promise<string | undefined> {
   if (action.type === 'inject') return TIERS[(await sendMessage(context, action.node, action.text, action.token)).tier];
   if ('note' in action) checkProse(action.note, 'note', LIMITS.messageBytes);
+  if (action.type === 'resume') await restartIfTerminated(context, action.epic);
 
   const { line, epic } = await reachEpic(context, action.epic);
   const { epic: id, digest, ...command } = { digest: undefined, ...action };

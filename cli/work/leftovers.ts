@@ -16,6 +16,8 @@ export interface Leftover {
   branch?: { checkout: Checkout; name: string; tip: string };
   /** What would be lost with it. */
   unmerged?: string;
+  /** Its workflow was terminated, so it can go on. */
+  canResume?: boolean;
 }
 
 export async function findLeftovers(root: Root, journal: Journal): Promise<Leftover[]> {
@@ -48,7 +50,7 @@ async function ofEpic(root: Root, journal: Journal, epic: EpicRecord, ownsBranch
       if (!task.commit && (await taskDiff(root, epic, task))) return `the edits of ${task.id}`;
     return undefined;
   };
-  return { id, project, branch, unmerged: await unmerged() };
+  return { id, project, branch, unmerged: await unmerged(), canResume: epic.next === `fleet resume ${id}` };
 }
 
 async function ofNode(root: Root, { id, project }: NodeRecord): Promise<Leftover> {

@@ -3,11 +3,9 @@
 const CREDENTIAL_NAME = /key|token|secret|pass|pwd|credential|auth|cookie|session|dsn/i;
 const ORDINARY_VALUE = /^(?:[A-Za-z_]{1,15}|[\d.:]+|[a-z]{2}_[A-Z]{2}\S*|[./~][^:@]*|[a-z+]+:\/\/[^@?]*|.*\s.*)$/;
 
-export const isCredentialName = (name: string): boolean => CREDENTIAL_NAME.test(name);
-
 export function secretValues(variables: Record<string, string | undefined>): string[] {
   return Object.entries(variables).flatMap(([name, value]) =>
-    value && (isCredentialName(name) || !ORDINARY_VALUE.test(value)) ? [value] : [],
+    value && (CREDENTIAL_NAME.test(name) || !ORDINARY_VALUE.test(value)) ? [value] : [],
   );
 }
 

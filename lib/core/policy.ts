@@ -26,6 +26,8 @@ export interface Settings {
 export interface PinnedEnvironment {
   values: Record<string, string>;
   digests: Record<string, string>;
+  /** The names of the variables that chose an account. */
+  logins: string[];
 }
 
 export interface AgentProfile {

@@ -4,7 +4,7 @@ export type FlagKind = 'ci' | 'tests_removed' | 'expectation_changed' | 'spec_re
 
 export interface Flag {
   kind: FlagKind;
-  /** Null for the agent of `fleet sync`. */
+  /** Null for the agent of `fleet sync`, and for what only the tasks together have changed. */
   task: string | null;
   paths: string[];
   detail: string;

@@ -22,10 +22,19 @@ export async function lfsStore(git: Git): Promise<string> {
 export const lfsFile = (store: string, id: string): string =>
   join(store, 'objects', id.slice(0, 2), id.slice(2, 4), id);
 
-/** The ids of the content that the commits after `from`, up to `to`, bring. */
+/** The ids of the content that the commits up to `to` bring, without those that the revision `from` has. */
 export async function lfsIdsBetween(git: Git, from: string, to: string): Promise<string[]> {
   const options = ['--format=', '--patch', '--unified=0', '--text', '--no-ext-diff', '--no-textconv', '--no-renames'];
-  const patch = await git.text('log', ...options, '--diff-merges=first-parent', '-G^oid sha256:', to, `^${from}`, '--');
+  const patch = await git.text(
+    'log',
+    ...options,
+    '--diff-merges=first-parent',
+    '-G^oid sha256:',
+    to,
+    '--not',
+    from,
+    '--',
+  );
   return [...new Set(lfsIds(patch))];
 }
 
@@ -41,14 +50,9 @@ export async function copyLfsContent(ids: string[], from: string, to: string): P
 }
 
 /** Does what the pre-push hook of Git LFS would, since Fleet runs no hooks. Call it before pushing `to`. */
-export async function pushLfsContent(
-  git: Git,
-  remote: string,
-  commits: { from: string; to: string },
-  timeout: number,
-): Promise<void> {
+export async function pushLfsContent(git: Git, remote: string, to: string, timeout: number): Promise<void> {
   const store = await lfsStore(git);
   if (!existsSync(join(store, 'objects'))) return;
-  const ids = (await lfsIdsBetween(git, commits.from, commits.to)).filter((id) => existsSync(lfsFile(store, id)));
+  const ids = (await lfsIdsBetween(git, `--remotes=${remote}`, to)).filter((id) => existsSync(lfsFile(store, id)));
   if (ids.length > 0) await git.run(['lfs', 'push', '--object-id', '--', remote, ...ids], { timeout });
 }

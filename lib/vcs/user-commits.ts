@@ -20,7 +20,8 @@ export class UserCommits {
   static async open(checkout: Checkout, project: string): Promise<UserCommits> {
     const git = checkout.git.with((await checkout.jj?.identity()) ?? {});
     const signs = (await git.maybe('config', '--type=bool', 'commit.gpgSign')) === 'true';
-    return new UserCommits(git, signs ? [] : undefined, join(project, 'signed-commits.json'));
+    const signing = (await checkout.jj?.signing()) ?? (signs ? [] : undefined);
+    return new UserCommits(git, signing, join(project, 'signed-commits.json'));
   }
 
   async commit(tree: string, parents: string[], message: string, env: NodeJS.ProcessEnv = {}): Promise<string> {

@@ -18,7 +18,9 @@ const INSTALLED = /(^|\/)(node_modules|\.venv|__pycache__)\//;
 /** Folders that tools write code into, wherever they are. */
 const TOOL_FOLDER = /^\.|generated|^(gen|te?mp|vendor|venv)$/i;
 /** What tests and documentation builds leave behind. */
-const DATA_FILE = /^(\.(json|ya?ml|xml|html|txt|log|csv|png|jpe?g|svg|pdf|snap))?$/;
+const DATA_FILE = /^(\.(json|ya?ml|xml|html|md|txt|log|csv|png|jpe?g|svg|pdf|snap))?$/;
+/** What people write and compilers read. */
+const NEVER_OUTPUT = /(?<!\.d)\.(?:[cm]?ts|[jt]sx|vue|svelte|go|rs|java|kt|rb|md)$/;
 
 /**
  * @param tracked The files of the commit that holds the edits.
@@ -67,15 +69,19 @@ function isNamed(file: string, ignored: Ignored, globs: string[]): boolean {
   });
 }
 
-/** Whether a rule such as `build`, meant for the top of a package, has caught a folder of code deeper down. */
+/** Whether a rule such as `build`, meant for a package's output, has caught a folder of code. */
 function looksLikeSource({ path, files, pattern, source }: Ignored, tracked: string[]): boolean {
   const parent = dirname(path);
   const isPlainName = /^[^/*?[]+\/?$/.test(pattern);
-  if (!isPlainName || files.includes(path) || parent === '.' || dirname(source) === parent) return false;
-  if (TOOL_FOLDER.test(basename(path)) || tracked.some((file) => dirname(file) === parent && isManifest(file)))
-    return false;
+  if (!isPlainName || files.includes(path) || TOOL_FOLDER.test(basename(path))) return false;
+  const isWhereOutputGoes =
+    parent === '.' ||
+    dirname(source) === parent ||
+    tracked.some((file) => dirname(file) === parent && isManifest(file));
+  if (isWhereOutputGoes && !files.every((file) => NEVER_OUTPUT.test(file))) return false;
   const top = path.slice(0, path.indexOf('/') + 1);
   const usual = new Set(tracked.flatMap((file) => (file.startsWith(top) ? extname(file) : [])));
   const types = files.map((file) => extname(file));
-  return types.every((type) => usual.has(type)) && !types.every((type) => DATA_FILE.test(type));
+  const code = types.filter((type) => !DATA_FILE.test(type));
+  return code.length > 0 && code.every((type) => usual.has(type));
 }

@@ -23,8 +23,8 @@ test('P3: a conflict and a semantic conflict are demoted, the rest lands, and wi
   expect(
     (await project.events('reconcile_demotion')).map(({ task, trigger, paths }) => [task, trigger, paths]),
   ).toEqual([
-    ['right', 'conflict', ['list']],
     ['user', 'bisect', ['user']],
+    ['right', 'conflict', ['list']],
   ]);
   expect([task.user.wave, task.user.demotions, task.user.failures, task.bystander.wave]).toEqual([2, 1, 0, 1]);
   expect(project.prompt('right', 2)).toMatch(/conflicts.*\+right/s);

@@ -67,7 +67,7 @@ function pr(project, ...flags) {
 test('it pushes the gated head and opens one pull request, which later runs bring up to date', async () => {
   const tasks = [
     { id: 'a', title: HOSTILE, spec: 'Make a.', mode: 'auto' },
-    { id: 'b', spec: 'Make b.', mode: 'manual' },
+    { id: 'b', spec: 'Make b.', mode: 'manual', reason: 'It needs a login.' },
   ];
   const project = fleet.project({
     agents: { judge: 'one' },
@@ -196,6 +196,14 @@ test("a commit of the user's on the branch is gated and pushed, and where they s
   expect(github.pulls[0].body).toContain(first.slice(0, 8));
 });
 
+test('a commit that the user has amended out of the base is not pushed', async () => {
+  const project = fleet.project({ tasks: [{ id: 'a' }], files: { 'secret.txt': 'A key.' } });
+  await project.run();
+  project.git('rm', '--quiet', 'secret.txt');
+  project.git('commit', '--quiet', '--amend', '--no-edit');
+  expect((await pr(project)).stderr).toContain('would publish its old commits');
+});
+
 test('a long framing is carried whole, with the flags, the notes and the tasks that had nothing to do', () => {
   const approach = `${'Step by step. '.repeat(900)}The end.`;
   const epic = {
@@ -209,7 +217,7 @@ test('a long framing is carried whole, with the flags, the notes and the tasks t
   const flags = [{ kind: 'tests_removed', task: null, paths: ['a.test.js'], detail: '<gone>' }];
   const body = describePullRequest(epic, { flags, caveats: [] }, new Map([['abc', 'Migrate by hand.\n\n# Twice']]));
   expect(body).toContain(approach);
-  expect(body).toContain('## Flags\n\n- fleet sync removed or skipped tests (tests\\_removed): a.test.js');
+  expect(body).toContain('## Flags\n\n- the epic removed or skipped tests (tests\\_removed): a.test.js');
   expect(body).toContain('> \\<gone\\>');
   expect(body).toContain('- [x] b (`b`, nothing to do: It \\*exists\\*.)');
   expect(body).toContain('**a**\n> Migrate by hand.\n>\n> \\# Twice');

@@ -63,8 +63,10 @@ test('asks, long messages, lessons, setup, logs and diffs', async () => {
   expect(project.read('asks.txt')).toBe('early\ninstalled\nrunner');
   for (const text of ['The blue one.', 'An uncommitted lesson.', 'A private spec.', ...long])
     expect(project.prompt('asks', 2).includes(text)).toBe(true);
-  expect(project.prompt('red', 2)).toContain('+bad 1');
-  expect(await project.do('diff', project.name, 'red', '--attempt', '1')).toContain('+bad 1');
+  // The second call is a repair on the runner, and the third begins the next attempt.
+  expect(project.prompt('red', 2)).toContain('the gate objects');
+  expect(project.prompt('red', 3)).toContain('+bad 2');
+  expect(await project.do('diff', project.name, 'red', '--attempt', '1')).toContain('+bad 2');
   expect(await logsOf(project, 'red')).toMatch(/It runs on one\.[^]*Make red\.[^]*the gate objects/);
   // Only the base is left.
   await eventually('the parcels to go', () => onRemote('for-each-ref').trim().split('\n').length === 1);

@@ -32,7 +32,7 @@ test('an author is judged by others, first by another family', () => {
 });
 
 test('allowing many files does not allow a protected one among them later', () => {
-  const change = { files: ['a', 'b', 'package.json'], fileCount: 3, protectedPaths: [] };
+  const change = { files: ['a', 'b', 'package.json'], fileCount: 3, protectedPaths: [], protectedEdits: [] };
   const { paths, allowance } = permissionFor(change, { maxFiles: 2 });
   const limits = { maxFiles: 2, allowed: withAllowance(undefined, allowance) };
   expect([paths, permissionFor(change, limits)]).toEqual([change.files, undefined]);

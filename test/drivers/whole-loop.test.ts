@@ -70,6 +70,14 @@ test('agent_steps counts across the 429s of one turn', async () => {
   expect(await project.events('attempt_waiting')).not.toEqual([]);
 });
 
+test('agent_timeout counts across the 429s of one turn', async () => {
+  const round = [shell('sleep 4'), ...Array(3).fill(fail(429, { retryAfterSeconds: 1 }))];
+  const before = models.claude.requests.length;
+  const claude = () => round[(models.claude.requests.length - before - 1) % round.length];
+  const project = taskEach({ claude }, { limits: { attempts: 1, repairs: 0, agent_timeout: '20s' } });
+  expect((await project.run()).task.claude.reason).toContain('limits.agent_timeout');
+});
+
 test('a 429 is waited out, across a crash, and a 401 pauses and names the login; neither costs an attempt', async () => {
   const asked = [];
   const limited = inOrder(fail(429, { retryAfterSeconds: RESET_SECONDS }), writes('claude'));

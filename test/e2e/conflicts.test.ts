@@ -68,7 +68,7 @@ test('P12: a rename, a union file and a lockfile are merged with no agent', asyn
 
 test('a marker that is moved to another file is red too', async () => {
   const project = fleet.project({
-    ...LOCKSTEP,
+    config: together,
     files: { 'list.txt': 'start\n' },
     tasks: [
       { id: 'one', scope: ['one'], does: 'echo one >>list.txt' },

@@ -87,6 +87,18 @@ test('P11: a changed expectation lands with a flag, and a red test that is remov
   await project.do('merge', project.name, '--accept-flags');
 });
 
+test('P11: a test that one task loosens and the next takes advantage of is flagged', async () => {
+  const project = fleet.project({
+    ...SUITE,
+    tasks: [
+      { id: 'loosen', does: 'sed -i "s/-x 5/./" tests/rate.test.sh' },
+      { id: 'raise', needs: ['loosen'], does: 'echo 7 >rate' },
+    ],
+  });
+  const { flags } = await project.run();
+  expect(flags).toMatchObject([{ kind: 'expectation_changed', task: null, paths: ['tests/rate.test.sh'] }]);
+});
+
 test('P6 and P11: a reviewer judges a changed expectation, and one that gives no answer is no yes', async () => {
   const project = fleet.project({
     ...SUITE,

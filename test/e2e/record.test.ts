@@ -123,6 +123,21 @@ test('P3: a branch that is green only with kept build output gets a fix-up befor
   expect(project.prompt('fix-1')).toMatch(/fresh clone.*nothing was built/s);
 });
 
+test('P3: a merge onto a moved base is also gated in a fresh copy', async () => {
+  const project = fleet.project({
+    config: { waves: { concurrency: 1 }, sandbox: { cache: ['out'] } },
+    files: { '.gitignore': 'out\n', source: 'x\n' },
+    gates: {
+      test: 'mkdir -p out; cp source out/ 2>/dev/null; test -e out/source || { echo "nothing was built"; exit 1; }',
+    },
+    tasks: [{ id: 'a' }],
+  });
+  await project.run();
+  project.git('rm', '--quiet', 'source');
+  project.commit({});
+  expect(await project.refusal('merge', project.name)).toContain('nothing was built');
+});
+
 test('commits have the subject, author and sign-off that the config sets', async () => {
   const author = 'Release Bot <bot@example.invalid>';
   const project = fleet.project({

@@ -87,7 +87,7 @@ test('large inputs and odd paths arrive whole, and 1 GB of output is capped in f
   const spec = `${'A line of the spec.\n'.repeat(MiB / 20)}The end.`;
   const names = ['a b', `it's "q"`, 'app/[id].ts', 'café', '日本語', 'new\nline', '-rf', ':(top)*', 'back\\slash'];
   const project = fleet.project({
-    config: { limits: { attempts: 1 } },
+    config: { limits: { attempts: 1, repairs: 0 } },
     files: { 'old name': 'moved\n' },
     gates: {
       lint_fix: 'test ! -e ./-rf || { echo fixed | tee -- -rf new?line app/*; echo spoiled >README.md; }',
@@ -95,8 +95,8 @@ test('large inputs and odd paths arrive whole, and 1 GB of output is capped in f
     },
     tasks: [
       { id: 'sizes', spec, does: 'head -c 2M /dev/urandom | tee $NOTES/big >big' },
-      { id: 'paths', max_files: 13 },
-      { id: 'counted', max_files: 12 },
+      { id: 'paths', max_files: 12 },
+      { id: 'counted', max_files: 11 },
     ],
   });
   const make = `mkdir app; ${names.map((name) => `echo text >'./${name.replaceAll("'", `'\\''`)}'`).join('; ')}
@@ -116,7 +116,7 @@ test('large inputs and odd paths arrive whole, and 1 GB of output is capped in f
   expect(logs.map((path) => statSync(path).size < 9 * MiB)).toEqual([true]);
   expect(/^first\n.*bytes of output left out here.*last\n$/s.test(readFileSync(logs[0], 'utf8'))).toBe(true);
 
-  expect(task.counted.reason).toContain('13 files changed');
+  expect(task.counted.reason).toContain('12 files changed');
   expect(project.files().sort()).toEqual(
     [...names, 'README.md', 'big', 'fleet.yaml', 'link', 'new name', 'run'].sort(),
   );

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pinEnvironment, requireSameAccount } from '../../lib/workspace/pinned-environment.ts';
 import { useFleet } from '../support/project.ts';
 
 const URL = 'postgres://app:first-password@db/test';
@@ -37,4 +38,14 @@ test('Changing environment: an epic keeps its variables until --reload, and foll
   await project.do('resume', project.name, '--reload');
   await project.wait();
   expect(seen(project)).toBe('live db://a:b@c CET new-token set');
+});
+
+test('work does not move to another account because a variable is gone, and a password is not stored', () => {
+  const config = { sandbox: { env: ['AUTH_MODE', 'CONNECTION'] }, agents: {} };
+  const env = { CLAUDE_CODE_USE_BEDROCK: '1', AUTH_MODE: 'off', CONNECTION: 'host=db password=x' };
+  const pinned = pinEnvironment(config, env);
+  expect(pinned.values).toEqual({ AUTH_MODE: 'off' });
+  expect(() => requireSameAccount(pinned, { driver: 'claude' }, {})).toThrow('CLAUDE_CODE_USE_BEDROCK');
+  expect(() => requireSameAccount(pinned, { driver: 'claude' }, env)).not.toThrow();
+  expect(() => requireSameAccount(pinned, { driver: 'codex' }, {})).not.toThrow();
 });

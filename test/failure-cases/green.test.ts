@@ -62,25 +62,34 @@ test('the host follows no link and runs no hook or setting that an agent left', 
   expect([existsSync(ran), readFileSync(join(outside, '.env'), 'utf8')]).toEqual([false, 'theirs\n']);
 });
 
-test('an edited gate and a weakened test are refused with the command that allows them', async () => {
+test('an edited gate waits for permission, and tests that are switched off land with a flag', async () => {
   const project = fleet.project({
-    config: { limits: { attempts: 1 }, waves: { concurrency: 4 } },
+    config: { limits: { repairs: 0 }, waves: { concurrency: 4 } },
     files: { 'check.sh': 'true\n', 'test/a.test.js': "test('a', () => {});\n", 'test/b.test.js': "test('b', f);\n" },
     gates: { test: 'sh check.sh' },
     tasks: [
       { id: 'gate', does: 'echo "exit 0" >check.sh' },
       { id: 'skip', does: "sed -i 's/^test/test.skip/' test/a.test.js" },
       { id: 'delete', does: 'rm test/b.test.js' },
-      { id: 'extend', does: `echo "test('c', f);" >>test/a.test.js` },
+      { id: 'extend', needs: ['skip'], does: `echo "test('c', f);" >>test/a.test.js` },
     ],
   });
-  const { task } = await project.run();
-  expect(project.landed()).toEqual(['extend']);
-  for (const [id, path] of Object.entries({ gate: 'check.sh', skip: 'test/a.test.js', delete: 'test/b.test.js' }))
-    expect(task[id].reason).toContain(`fleet task edit ${project.name} ${id} --may-touch ${path}`);
+  const { task, flags } = await project.run();
+  expect(task.gate.reason).toContain('check.sh: the test gate runs it');
+  expect(flags.map(({ kind, task }) => `${task} ${kind}`)).toEqual(['skip tests_removed', 'delete tests_removed']);
 
   await project.do('task', 'edit', project.name, 'gate', '--may-touch', 'check.sh');
-  await project.do('task', 'ready', project.name, 'gate');
   await project.wait();
-  expect(project.landed()).toEqual(['extend', 'gate']);
+  expect([project.landed().sort(), project.calls('gate')]).toEqual([['delete', 'extend', 'gate', 'skip'], 1]);
+});
+
+test('P10: an agent cannot read a stash, or a file that was once staged', async () => {
+  const project = fleet.project({
+    tasks: [{ id: 'a', does: 'git cat-file --batch-all-objects --batch >$NOTES/objects; touch a' }],
+  });
+  writeFiles(project.repo, { 'private.txt': 'A stashed thought.' });
+  project.git('stash', '--include-untracked');
+  await project.run();
+  const objects = readFileSync(join(project.notes, 'objects'), 'utf8');
+  expect([objects.includes('A project.'), objects.includes('A stashed thought.')]).toEqual([true, false]);
 });

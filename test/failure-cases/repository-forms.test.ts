@@ -72,7 +72,12 @@ test.each(['--colocate', '--no-colocate'])('a jj repository made with %s', async
   jj('commit', '--message', 'Mine');
   jj('bookmark', 'set', 'trunk', '-r', '@-');
   writeFiles(project.repo, { 'draft.txt': 'not done\n' });
+  const key = join(project.folder, 'key');
+  execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', key]);
+  for (const setting of Object.entries({ behavior: 'own', backend: 'ssh', key }))
+    jj('config', 'set', '--repo', `signing.${setting[0]}`, setting[1]);
   await project.do('merge', project.name);
+  expect(show('trunk | trunk-', 'if(signature, "signed ")')).toMatch(/^signed signed/);
   expect(jj('file', 'list', '-r', 'trunk').split('\n')).toEqual(['README.md', 'a.txt', 'fleet.yaml', 'mine.txt']);
   expect(show('trunk', 'author.name()')).toBe('Jay');
   expect(jj('diff', '--summary')).toBe('A draft.txt');

@@ -21,7 +21,7 @@ describe('a goal', () => {
     { id: 'greeting', title: 'Greeting' },
     task('words', { parent: 'greeting', spec: 'Say: "hello"\n\n  # and mean it' }),
     task('ci', { parent: 'greeting', needs: ['words'], may_touch: ['.github/workflows/ci.yml'] }),
-    task('launch', { mode: 'manual', needs: ['greeting'] }),
+    task('launch', { mode: 'manual', reason: 'It needs a login.', needs: ['greeting'] }),
   ];
   const project = withArchitect({
     files: { 'README.md': 'A project about herons.\n' },
@@ -29,7 +29,7 @@ describe('a goal', () => {
       frame: `touch scribble 2>>$NOTES/refused\n${byCall(framing('Shout it.'), framing('Whisper it.', { may_touch: ['.github/**'] }))}`,
       decompose: byCall(
         answer({ tasks: [task('sly', { may_touch: ['fleet.yaml'] })] }),
-        answer({ tasks: [task('wide', { max_files: 50 })] }),
+        answer({ tasks: [task('wide', { max_files: 51 })] }),
         answer({ tasks: tree }),
       ),
       ci: 'mkdir -p .github/workflows; echo "on: push" >.github/workflows/ci.yml',
@@ -67,7 +67,7 @@ describe('a goal', () => {
     const epic = await project.wait();
     expect(project.prompt('decompose')).toContain('Whisper it.');
     expect(project.prompt('decompose', 2)).toContain('may_touch has fleet.yaml, which no person has allowed');
-    expect(project.prompt('decompose', 3)).toContain('max_files may be 5 at most');
+    expect(project.prompt('decompose', 3)).toContain('max_files may be 50 at most');
     expect(epic.tasks.map(({ id, state }) => `${id} ${state}`)).toEqual([
       'greeting done',
       'words done',
@@ -78,12 +78,12 @@ describe('a goal', () => {
     expect(await project.refusal('approve', name)).toContain('no framing');
   });
 
-  test('its tree can be exported as a plan that run accepts', async () => {
+  test('its tree can be exported as a plan that run accepts, in which what is done stays done', async () => {
     writeFiles(project.folder, { 'plan.yaml': await project.do('export', name) });
     expect(await project.json('run', '--plan', project.plan, '--dry-run')).toMatchObject({
       goal: 'Greet the user',
       tasks: tree,
-      waves: [['words'], ['ci']],
+      waves: [],
       left: [{ task: 'launch' }],
     });
   });

@@ -32,6 +32,32 @@ test('findings are merged and put to the others, and only a confirmed one become
   for (const prompt of prompts(project, 'signoff')) expect(prompt).toMatch(/b\/a\.txt[^]*b\/fix-1\.txt/);
 });
 
+test('every finding is judged, however many there are', async () => {
+  const titles = [...'abcdefghijkl'].map((letter) => `Fault ${letter}`);
+  const project = fleet.project({
+    ...reviewedBy(['r1', 'r2']),
+    tasks: [{ id: 'a' }],
+    scripts: { 'review-r1': findings(...titles), review: NO_FINDINGS, confirm: confirmed(false), signoff: YES },
+  });
+  await project.run();
+  expect(titles.filter((title) => prompts(project, 'confirm').some((text) => text.includes(title)))).toEqual(titles);
+});
+
+test('P2: a merge stops where its command has led to a fix-up that the person has not seen', async () => {
+  const no = answer({ approve: false, reason: 'Yours is wrong.' });
+  const project = fleet.project({
+    ...reviewedBy(['r1']),
+    tasks: [{ id: 'a' }],
+    scripts: { review: NO_FINDINGS, signoff: `if [ -e mine ] && [ ! -e fix-1.txt ]; then\n${no}else\n${YES}fi` },
+  });
+  await project.run();
+  project.git('switch', '--quiet', project.branch);
+  project.commit({ mine: '' });
+  project.git('switch', '--quiet', 'main');
+  expect(await project.refusal('merge', project.name)).toContain('you have not seen');
+  expect([project.git('rev-parse', 'main'), project.landed()]).toEqual([project.base, ['a', 'fix-1']]);
+});
+
 test('a reviewer who always finds something gets two generations of fix-ups', async () => {
   const project = fleet.project({
     ...reviewedBy(['r1']),
@@ -45,7 +71,7 @@ test('a reviewer who always finds something gets two generations of fix-ups', as
 describe('the epic gate', () => {
   const objection = answer({ approve: false, reason: 'a.txt lacks a farewell.' });
   const project = fleet.project({
-    ...reviewedBy(['content', 'frail', 'strict']),
+    ...reviewedBy(['content', 'frail', 'strict'], { limits: { fix_rounds: 0 } }),
     tasks: [{ id: 'a' }],
     scripts: {
       review: NO_FINDINGS,
@@ -95,19 +121,22 @@ describe('the epic gate', () => {
   });
 });
 
-test('a 1 MB diff is read whole, in parts, and a no to its last part counts', async () => {
-  const lines = 25_000;
+test('a long diff is read in parts, a no to its last part counts, and a huge file is only named', async () => {
+  const lines = 10_000;
   const no = answer({ approve: false, reason: 'The last line is wrong.' });
   const project = fleet.project({
-    ...reviewedBy(['r1']),
-    tasks: [{ id: 'big', does: `seq -f 'line %g of a file that is very long indeed' ${lines} >big.txt` }],
+    ...reviewedBy(['r1'], { limits: { fix_rounds: 0 } }),
+    tasks: [
+      { id: 'big', does: `seq -f 'line %g of a long change' ${lines} | split -l 2000 - part-; seq 500000 >debug.log` },
+    ],
     scripts: { review: NO_FINDINGS, signoff: `if grep -q '^+line ${lines} ' "$PROMPT"; then\n${no}else\n${YES}fi` },
   });
   expect((await project.run()).state).toBe('waiting_on_human');
-  const whole = project.read('big.txt');
-  expect(whole.length).toBeGreaterThan(1 << 20);
+  const whole = [...'abcde'].map((letter) => project.read(`part-a${letter}`)).join('\n');
   for (const step of ['review', 'signoff']) {
     const parts = prompts(project, step);
+    expect(parts).toHaveLength(3);
+    expect(parts.join()).toMatch(/debug\.log\n\(\d+ lines not shown/);
     expect(Math.max(...parts.map(({ length }) => length))).toBeLessThan(200_000);
     expect(parts.flatMap((part) => part.match(/(?<=^\+)line .*/gm) ?? []).join('\n') === whole).toBe(true);
   }

@@ -1,4 +1,4 @@
-import { spawn as start } from 'node:child_process';
+import { execFileSync, spawn as start } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { presenceFile, readPresence } from '../../lib/host/presence.ts';
 import { findProcess, listProcesses } from '../../lib/host/process-table.ts';
@@ -45,7 +45,7 @@ test('--cap 1 runs one node at a time, and a successor fences what its predecess
 
   // With its watchdog frozen, the server cannot die with its supervisor.
   const { pid, epoch, temporal } = readPresence(root)!;
-  process.kill(-temporal!.pid!, 'SIGSTOP');
+  process.kill(-Number(execFileSync('ps', ['-o', 'pgid=', String(temporal!.pid)])), 'SIGSTOP');
   await fleet.crash();
   expect(await findProcess(temporal!.pid!)).toBeDefined();
   await project.do('up');

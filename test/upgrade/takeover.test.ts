@@ -123,6 +123,17 @@ test('what the journal had not taken yet reaches it, and an epic that was ending
   expect([(await ending.epic()).task.a.state, ending.calls('a')]).toEqual(['ready', 1]);
 });
 
+test('the name of an epic that another build has closed can be used again', async () => {
+  const project = fleet.project({ tasks: [{ id: 'a', does: 'await go; touch a' }] });
+  switchBuild(fleet, other);
+  await project.start();
+  await project.do('cancel', project.name);
+  await project.do('down');
+  switchBuild(fleet);
+  project.signal('go');
+  expect((await project.run()).state).toBe('awaiting_merge');
+});
+
 describe('state of a later version', () => {
   const later = useFleet();
 

@@ -104,7 +104,7 @@ test('the page shows conflicts, bisect steps and why a task is stuck, and hands 
       { id: 'first', does: 'echo 1 >shared.txt' },
       { id: 'clash', does: 'echo 2 >shared.txt' },
       { id: 'good' },
-      { id: 'breaks', does: '[ $CALL = 1 ] && touch bad.txt; echo ok >fine.txt' },
+      { id: 'breaks', does: 'rm -f bad.txt; [ $CALL = 1 ] && touch bad.txt; echo ok >fine.txt' },
       { id: 'stuck', does: '[ $CALL -gt 2 ] || { echo no luck >&2; exit 1; }; echo ok >stuck.txt' },
     ],
     gates: { test: '! { [ -e bad.txt ] && [ -e shared.txt ]; }' },
@@ -166,7 +166,9 @@ test('the page pauses and resumes an epic, and talks to a spawned node', async (
 test('a person reads and settles a permission, and then sees the flags', async () => {
   const project = fleet.project({
     config: { protect: ['vault'], limits: { repairs: 0 } },
-    tasks: [{ id: 'a', does: "echo key >vault; mkdir -p .github/workflows; echo 'on: push' >.github/workflows/ci.yml" }],
+    tasks: [
+      { id: 'a', does: "echo key >vault; mkdir -p .github/workflows; echo 'on: push' >.github/workflows/ci.yml" },
+    ],
   });
   const { name } = project;
   await project.run();
@@ -178,7 +180,14 @@ test('a person reads and settles a permission, and then sees the flags', async (
   await page.getByRole('dialog').getByText('+key').waitFor();
   if (process.env.SHOT) await page.screenshot({ path: '/tmp/cli-s/a.png' });
   await button(request, 'Allow').click();
-  await page.getByRole('region', { name: 'Flags' }).first().getByText(/a changed CI.*ci\.yml/).waitFor();
-  await page.keyboard.press('Escape'); await page.keyboard.press('b'); await page.getByText('Awaiting merge').first().waitFor(); if (process.env.SHOT) await page.screenshot({ path: '/tmp/cli-s/b.png' });
+  await page
+    .getByRole('region', { name: 'Flags' })
+    .first()
+    .getByText(/a changed CI.*ci\.yml/)
+    .waitFor();
+  await page.keyboard.press('Escape');
+  await page.keyboard.press('b');
+  await page.getByText('Awaiting merge').first().waitFor();
+  if (process.env.SHOT) await page.screenshot({ path: '/tmp/cli-s/b.png' });
   expect(faults).toEqual([]);
 });

@@ -62,6 +62,21 @@ const scenarios = fc.record({
   lostAnswers: fc.array(fc.nat(80), { maxLength: 6 }),
 });
 
+/** Chance seldom has a change arrive while a slow suite runs on another. */
+const BEHIND_A_SLOW_SUITE = {
+  ...{ conflicts: [], clashes: [], attempts: 1, repairs: 2, historyEvents: 3000, delays: [0], lostAnswers: [] },
+  ...{ quick: true, flaky: false, slowSuite: true, waves: { schedule: 'rolling', size: 1, concurrency: 8 } },
+  tasks: [...Array(8).keys()].map((at) => ({
+    id: `t${at}`,
+    needs: [],
+    scope: [],
+    tests: true,
+    ms: 0,
+    fates: [],
+    otherwise: 'green',
+  })),
+};
+
 const root = new Root(mkdtempSync(join(tmpdir(), 'fleet-simulation-')));
 const hosts = new Map();
 let server, client, connection, worker, stopped;
@@ -196,7 +211,7 @@ test(
   async () => {
     await fc.assert(
       fc.asyncProperty(scenarios, async (scenario) => check(await simulate(scenario))),
-      { numRuns: RUNS, seed: SEED, endOnFailure: true },
+      { numRuns: RUNS, seed: SEED, endOnFailure: true, examples: [[BEHIND_A_SLOW_SUITE]] },
     );
 
     // A simulation that never met the hard cases would prove nothing.

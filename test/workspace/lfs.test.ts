@@ -25,7 +25,7 @@ test("the content of every commit reaches the user's repository and their remote
   await site.checkout.git.fetch(site.repository.gitDir, third.commit);
   project.git('init', '-q', '--bare', '../remote.git');
   project.git('remote', 'add', 'origin', `file://${join(project.folder, 'remote.git')}`);
-  await pushLfsContent(site.checkout.git, 'origin', { from: base, to: third.commit }, 60_000);
+  await pushLfsContent(site.checkout.git, 'origin', third.commit, 60_000);
 
   const ids = await Promise.all(
     [second, third, unused].map(async ({ commit }) => lfsIds(await read(commit, 'logo.bin'))[0]),

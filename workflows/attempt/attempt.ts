@@ -68,6 +68,8 @@ export class Attempt {
     const { epic, brief, base, progress, policy } = this.order;
     while (!progress.written || this.mail.queued().length > 0) {
       progress.written = false;
+      // A turn that a takeover asks for again may have ended before the spec was changed.
+      const isStale = !!progress.thread.pending && progress.followUp?.kind === 'respecified';
       const turn = await this.timeline.during(
         'agent',
         this.conversation.turn({
@@ -81,6 +83,10 @@ export class Attempt {
       if (turn.kind === 'failed') {
         const failure = red({ gate: 'agent', reason: [`agent: ${turn.reason}`, turn.unstored].join('\n').trim() });
         return turn.exhausted ? failure : { result: failure.result };
+      }
+      if (isStale) {
+        progress.thread.briefed = false;
+        continue;
       }
       const { marker, unstored } = turn;
       if (unstored) return red({ gate: 'scope', reason: unstored });
@@ -101,10 +107,9 @@ export class Attempt {
     if (first.red) return red(first.red);
     if (first.permission) return this.needsPermission(first.permission, true);
     const failure = await gates.fixAndCheck(first.manifests);
-    if (failure) return red(failure);
-
-    // A fixer can undo the whole of a change, or widen it.
+    // A fixer can undo the whole of a change, widen it, or rewrite an edit that was allowed.
     const scope = gates.isFixed ? await gates.checkScope() : first;
+    if (failure) return red(failure);
     if (scope.files.length === 0) return this.judgeNoChange(gates);
     if (scope.permission) return this.needsPermission(scope.permission, true);
 

@@ -85,7 +85,8 @@ async function adopt(epic: Epic, { tip, ahead }: { tip: string; ahead: boolean }
     });
   }
   const revision = await atHome('Copy your commits').fetch(epic.job('barrier'), tip);
-  const red = await waveGate(epic, revision, 'adopt', { userCommit: tip });
+  // It holds agents' work too, so its setup gets no more network than theirs.
+  const red = await waveGate(epic, revision, 'adopt');
   if (red) {
     throw halt({
       reason: `Your commit ${shortCommit(tip)} on ${branch} is red. ${red.reason}`,

@@ -10,7 +10,7 @@ import { returnOutdated } from './outdated.ts';
 import { replanEnded, startReplan } from './replans.ts';
 import { reviewEnded, startReview } from './reviews.ts';
 import { standingOf } from './standing.ts';
-import { isLanding } from './state.ts';
+import { budgetOf, isLanding } from './state.ts';
 import { atHome } from '../shared/effects.ts';
 
 /** Children in a row that may vanish before a person is told. */
@@ -73,7 +73,9 @@ function hear(epic: Epic, report: Report): void {
   const { result } = report;
   epic.crew.dismiss(child);
   state.lost = result.kind === 'lost' ? state.lost + 1 : 0;
-  if (result.kind === 'halted' && !child.recalled)
+  // One that met a budget which has been raised since simply starts again.
+  const wasRaised = (child.budget ?? Infinity) < (budgetOf(state) ?? Infinity);
+  if (result.kind === 'halted' && !child.recalled && !wasRaised)
     epic.pause({ reason: result.reason, hint: result.hint, by: 'fleet' });
   if (result.kind === 'lost') {
     void epic.chores.add(() => atHome(`Stop what ${child.id} left`).stop(epic.job(child.folder)));

@@ -37,7 +37,7 @@ export class Crew {
     const { root, id: epic, children } = this.state;
     const id = childWorkflowId(root, epic, name);
     const task = 'task' in duty ? duty.task : undefined;
-    children.push({ ...duty, id, folder: order.job.folder });
+    children.push({ ...duty, id, folder: order.job.folder, budget: order.job.budget?.tokens });
     const started = CancellationScope.nonCancellable(() =>
       startChild(duty.kind, {
         workflowId: id,

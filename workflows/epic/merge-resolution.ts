@@ -68,6 +68,9 @@ export class MergeResolution {
       const next = await this.takeTurn(followUp);
       if (typeof next === 'string') return { kind: 'failed', reason: next };
       resolved = next;
+      // A takeover goes on from here.
+      const { base, allowed } = this.merge;
+      if (!allowed) this.epic.set({ heldSync: { base, resolved: next.revision.commit } });
     }
   }
 

@@ -5,6 +5,7 @@ import type { Red } from '../../lib/core/policy.ts';
 import { MAX_GENERATIONS, type Vote } from '../../lib/core/reviews.ts';
 import { atHome } from '../shared/effects.ts';
 import { together } from '../shared/errand.ts';
+import { flagChangedExpectations } from './base-tests.ts';
 import { catchUp } from './branch.ts';
 import type { Epic } from './epic.ts';
 import { addFixUp } from './reviews.ts';
@@ -34,7 +35,8 @@ export async function epicGate(epic: Epic): Promise<void> {
     const pending = state.policy.reviewers.filter((name) => !votes.some(({ reviewer }) => reviewer === name));
     const red = await coldGate(epic, state.head);
     if (red) votes.push(await redInFreshCopy(red));
-    else if (pending.length > 0) {
+    else await flagChangedExpectations(epic);
+    if (!red && pending.length > 0) {
       const parts = await atHome('Prepare the whole diff').diffParts(epic.job('signoff'), {
         from: state.base.commit,
         to: commit,

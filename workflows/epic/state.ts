@@ -30,7 +30,7 @@ export type Duty =
   | { kind: 'replan'; task: string };
 
 /** A child workflow that has not reported its end. */
-export type Child = Duty & { id: string; folder: string; recalled?: boolean };
+export type Child = Duty & { id: string; folder: string; budget?: number; recalled?: boolean };
 
 /** A change that waits for the barrier. */
 export interface Candidate extends Change {
@@ -57,12 +57,14 @@ export interface Publication {
   flags?: Flag[];
 }
 
-/** A merge of the base that an agent has resolved, and that waits for `fleet sync --allow`. */
+/** A merge of the base that an agent has worked on, and that has not landed. */
 export interface HeldSync {
   base: string;
   /** The merge commit as the agent left it. */
   resolved: string;
   allowed?: Allowance;
+  /** Set while it waits for `fleet sync --allow`. */
+  wanted?: Allowance;
 }
 
 export interface Unreviewed extends Landing {

@@ -30,7 +30,9 @@ export async function stayOnRunner(order: AttemptOrder, errand: Errand, work: Wo
   const working = copyOf(progress);
 
   async function workThere(): Promise<AttemptResult> {
-    const { queue, disk } = await runnerFound(errand, () => taken);
+    const { runner, queue, disk, build } = await runnerFound(errand, () => taken);
+    if (build !== stay.build)
+      throw halt({ reason: `The runner ${runner} has another version of Fleet.`, hint: 'Install this one there.' });
     errand.queue = queue;
     errand.downloadCommit = (commit) => atHome(`${task}: download the commit`).downloadCommit(stay, commit);
     enforceBudget(stay, queue, task).catch(faultOf);

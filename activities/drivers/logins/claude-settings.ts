@@ -33,7 +33,8 @@ const TUNING_VARIABLES = new RegExp(
     'MAX_THINKING_TOKENS|DISABLE_PROMPT_CACHING\\w*|ENABLE_PROMPT_CACHING\\w*|API_TIMEOUT_MS',
   ].join('|')})$`,
 );
-const LOGIN_VARIABLES = /^(?:ANTHROPIC_(?:\w*BASE_URL|\w*API_KEY|\w*AUTH_TOKEN|PROFILE)|CLAUDE_CODE_OAUTH_TOKEN)$/;
+const LOGIN_VARIABLES =
+  /^(?:ANTHROPIC_(?:\w*BASE_URL|\w*API_KEY|\w*AUTH_TOKEN|PROFILE|VERTEX_PROJECT_ID)|CLAUDE_CODE_OAUTH_TOKEN|AWS_BEARER_TOKEN_BEDROCK)$/;
 
 const MANAGED_FOLDER = process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
 
@@ -62,7 +63,7 @@ export async function readClaudeSettings(userEnv: NodeJS.ProcessEnv, checkout?: 
   const env = { ...userEnv, ...user.env, ...managed.env };
   const helped = [managed, user].find(({ apiKeyHelper }) => apiKeyHelper);
   const helper = helped?.apiKeyHelper ? { file: helped.file, command: helped.apiKeyHelper } : undefined;
-  for (const layer of project) refuseOtherLogin(layer, env, helper !== undefined);
+  for (const layer of project) refuseOtherLogin(layer, env, helper?.command);
   const layers = [user, ...project, managed];
   const layered = layers.reduce((all, layer) => ({ ...all, ...layer.env }), userEnv);
   return {
@@ -76,11 +77,11 @@ export async function readClaudeSettings(userEnv: NodeJS.ProcessEnv, checkout?: 
 }
 
 /** A repository must not run a command on the host or say where a key goes. Passing over it would bill another account. */
-function refuseOtherLogin(project: SettingsFile, env: NodeJS.ProcessEnv, hasHelper: boolean): void {
+function refuseOtherLogin(project: SettingsFile, env: NodeJS.ProcessEnv, helper: string | undefined): void {
   const chosen = [
     ...cloudSwitches(project.env).filter((name) => !cloudSwitches(env).includes(name)),
     ...Object.keys(pickLike(project.env, LOGIN_VARIABLES)).filter((name) => env[name] !== project.env[name]),
-    ...(project.apiKeyHelper && !hasHelper ? ['apiKeyHelper'] : []),
+    ...(project.apiKeyHelper && project.apiKeyHelper !== helper ? ['apiKeyHelper'] : []),
   ];
   if (chosen.length === 0) return;
   throw new FleetError(

@@ -2,6 +2,7 @@ import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { FleetError, messageOf } from '../../core/errors.ts';
 import { shellWord } from '../../core/shell-word.ts';
+import { Memo } from '../../core/memo.ts';
 import { sha256 } from '../blobs.ts';
 import { removeTree } from '../remove-tree.ts';
 import { Checkout } from './checkout.ts';
@@ -22,7 +23,8 @@ export const isUntouched = (
  * and settings throughout, so nothing that an agent put there is obeyed but attributes, which can start no program.
  */
 export class GitTree {
-  private known?: Promise<Origin>;
+  /** By the path of the source, which the user may move. */
+  private readonly origins = new Memo<Origin>();
   private view?: Promise<ViewSource>;
   private readonly children = new Map<string, GitTree>();
 
@@ -37,7 +39,8 @@ export class GitTree {
   ) {}
 
   async origin(): Promise<Origin> {
-    return this.source ? (this.known ??= readOrigin(this.source)) : { env: {}, filters: [], hasLfs: false };
+    const { source } = this;
+    return source ? this.origins.get(source.path, () => readOrigin(source)) : { env: {}, filters: [], hasLfs: false };
   }
 
   async git(): Promise<Git> {
@@ -121,7 +124,7 @@ export class GitTree {
     const theirs = this.source && join(this.source.path, path);
     const source = theirs && hasRepository(theirs) ? new Checkout(theirs) : undefined;
     const known = this.children.get(path);
-    if (known && !!known.source === !!source) return known;
+    if (known && known.source?.path === source?.path) return known;
     const index = `${this.index}-${sha256(path).slice(0, 12)}`;
     const tree = new GitTree(this.bare, join(this.path, path), index, source, `${this.prefix}${path}/`);
     this.children.set(path, tree);

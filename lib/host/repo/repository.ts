@@ -206,6 +206,14 @@ export class Repository {
     }
     await Promise.all([this.gitDir, this.home].map(removeTree));
     const clone = ['clone', '--quiet', '--bare', '--single-branch', '--no-tags', '--template=', '--dissociate'];
+    // A local clone would also take stashes and files that were once staged, and agents can read every object here.
+    // A partial clone can only be copied, since it cannot serve what it never downloaded.
+    const isPartial = await checkout.git.maybe(
+      'config',
+      '--get-regexp',
+      '^(remote\\..*\\.promisor|extensions\\.partialclone)$',
+    );
+    if (!isPartial) clone.push('--no-local');
     await new Git(this.folder, userEnvironment()).run([...clone, checkout.source, this.gitDir]);
     // Only the objects are wanted. A mirror of the user's branch would make jj follow them when they amend it.
     for (const refs of ['packed-refs', 'refs/heads']) await removeTree(join(this.gitDir, refs));

@@ -4,6 +4,8 @@ import { run } from '../run.ts';
 import { ensureTool } from '../tools/ensure.ts';
 import { userEnvironment } from './git.ts';
 
+const SIGNATURE_FORMATS: Record<string, string> = { gpg: 'openpgp', gpgsm: 'x509', ssh: 'ssh' };
+
 /** The user's own jj repository, with their settings. Their working copy is never snapshotted or updated. */
 export class UserJj {
   /** The git repository behind it, unless that is a `.git` beside it, which jj keeps in step by itself. */
@@ -42,6 +44,18 @@ export class UserJj {
     const [name, email] = await Promise.all(['name', 'email'].map((key) => this.jj('config', 'get', `user.${key}`)));
     if (!name || !email) return {};
     return { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email };
+  }
+
+  /** git's options for signing as jj does. Undefined if the user does not sign with jj. */
+  async signing(): Promise<string[] | undefined> {
+    const keys = ['signing.behavior', 'git.sign-on-push', 'signing.backend', 'signing.key'];
+    // jj fails for a key that is not set.
+    const [behavior = '', onPush, backend = '', key] = await Promise.all(
+      keys.map((name) => this.jj('config', 'get', name).catch(() => '')),
+    );
+    const format = SIGNATURE_FORMATS[backend];
+    if (!format || !(['own', 'force'].includes(behavior) || onPush === 'true')) return undefined;
+    return ['-c', `gpg.format=${format}`, ...(key ? ['-c', `user.signingKey=${key}`] : [])];
   }
 
   private async jj(...args: string[]): Promise<string> {

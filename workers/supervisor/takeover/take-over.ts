@@ -1,5 +1,6 @@
 // The half of a takeover that acts. One call to Temporal ends the old run and starts the new one. All that comes before
 // it can be done twice, and leaves the old run's checkpoints as they were, so a crash at any point is harmless.
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import type { Logger } from '@temporalio/worker';
 import type { Host } from '../../../activities/host/host.ts';
@@ -27,6 +28,9 @@ export interface Supervisor {
   away: Away;
   log: Logger;
 }
+
+/** No command is served until the takeover is done, so a remote that hangs is not waited for. */
+const COLLECT_MS = 20_000;
 
 /** @param reason Why its attempts were interrupted, for a person. */
 export async function takeOver(supervisor: Supervisor, plan: Plan, reason: string): Promise<void> {
@@ -80,9 +84,11 @@ async function settleEpic(supervisor: Supervisor, snapshot: EpicSnapshot, reason
   const saved = { ...snapshot.saved, reports: lastReports(host.root, snapshot, reason) };
   // The repository or the runners' remote may be out of reach. The epic says so itself when it needs them.
   for (const chore of [fetchFromRunners, freeWorkspaces]) {
-    await chore(supervisor, saved).catch((error: unknown) => {
-      log.warn('What an interrupted turn left could not be collected', { epic: saved.id, error });
-    });
+    await Promise.race([chore(supervisor, saved), sleep(COLLECT_MS, undefined, { ref: false })]).catch(
+      (error: unknown) => {
+        log.warn('What an interrupted turn left could not be collected', { epic: saved.id, error });
+      },
+    );
   }
   return withLedgerSpend(saved, new Ledger(host.root.project(saved.project, 'spend.jsonl')));
 }

@@ -120,7 +120,7 @@ function progressOf({ input, activities }: Run): Progress {
 
     const { request, result } = turnOf(activity);
     thread = duringTurn(thread, request);
-    written = result?.end.kind === 'finished' && !result.end.marker && !result.unstored;
+    written = result?.end.kind === 'finished' && !result.unstored && !/ask|blocked/.test(result.end.marker?.kind ?? '');
     // A turn that failed, asks or is blocked stays pending, so that the new run reads that from its saved result.
     const isActedOn = written || activity !== activities.findLast(({ name }) => name === 'turn');
     if (result && (isActedOn || !ranToItsEnd(result))) thread = afterTurn(thread, result);
