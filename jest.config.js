@@ -22,6 +22,8 @@ export default {
   ...SUITES[process.env.FLEET_TESTS ?? 'all'],
   extensionsToTreatAsEsm: ['.ts'],
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
+  // Its proxies on Node's own globals pile up in a worker, until a later file overflows the stack.
+  testEnvironmentOptions: { globalsCleanup: 'off' },
   testTimeout: 180_000,
   maxWorkers: 2,
 };

@@ -20,6 +20,7 @@ import type { Steering } from './steering.ts';
 export interface RunPlan {
   agent: AgentConfig;
   prompt: string;
+  wholePrompt(): Promise<string>;
   furniture: Furniture;
   session?: string;
   interrupted: boolean;

@@ -116,6 +116,7 @@ async function runAgent(setting: TurnSetting, progress: Progress, interrupted: b
   const run = new AgentRun(work, request, {
     agent,
     prompt,
+    wholePrompt: () => writePrompt(work, bench, { ...request, briefed: false }),
     furniture,
     session: progress.session,
     interrupted,

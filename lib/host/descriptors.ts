@@ -1,5 +1,5 @@
 // The file descriptors that a started program gets, where Node's own choice is wrong on Linux.
-import { constants, mkdtempSync, openSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { constants, mkdtempSync, openSync, readdirSync, readFileSync, rmdirSync, unlinkSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -26,7 +26,9 @@ export function outputPipe(makeFifos: (paths: string[]) => void): { reader: Read
         spare.push({ read, write: openSync(path, constants.O_WRONLY) });
       }
     } finally {
-      rmSync(folder, { recursive: true });
+      // Not `rmSync`: after a stat of a pipe, Node resolves no symbolic link in the next module that it loads.
+      for (const name of readdirSync(folder)) unlinkSync(join(folder, name));
+      rmdirSync(folder);
     }
   }
   const pipe = spare.pop();

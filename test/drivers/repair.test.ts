@@ -11,7 +11,8 @@ test.each(PROGRAMS)('P12: %s goes on in its session after a step limit, a red ga
   model.script = byPrompt({
     'Make work.': inOrder(
       shell('echo work >>list; echo draft-$((6 * 7)) | tee draft'),
-      ...Array(STEPS).fill(shell('true')),
+      // A program that is killed has not yet saved the last moment of its session.
+      ...Array(STEPS).fill(shell('sleep 1')),
       stall,
     ),
     'limits.agent_steps': inOrder(shell('cp draft red'), say('Drafted it.')),

@@ -22,7 +22,7 @@ describe('before anything starts', () => {
 
   test('a local host without a port is refused', async () => {
     const project = fleet.project({ tasks, config: { sandbox: { network: ['localhost'] } } });
-    expect(await start(project)).toMatch(/"localhost" needs a port.*127\.0\.0\.1:5432/s);
+    expect(await start(project)).toMatch(/fleet\.yaml:\d+: .*local port.*"localhost"/);
   });
 
   test.each([
