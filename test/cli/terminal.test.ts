@@ -43,7 +43,9 @@ test('a terminal gets a board that is redrawn in place, and a pipe gets plain li
   const rested = await run.shows(/exit 0/);
   expect(rested).toMatch(/slow landed as[^]*after landed as[^]*Next: fleet task ready/);
   expect(rested).not.toMatch(/[▒█›]/);
-  await watch.shows(/^\w+ +waiting_on_human +█+·+ +2\/3 done\n.*\n +! mine .*\n +Next: .*\n\nSupervisor [^]*:\d+$/);
+  await watch.shows(
+    /^\w+ +waiting_on_human +█+·+ +2\/3 done\n.*\n +! mine .*\n +Next: .*\n\nSupervisor [^]*:\d+\/[\w\n-]+$/,
+  );
 
   await eventually('the last report', () => watched.includes('is waiting_on_human (2/3 done)'));
   pipedWatch.kill();

@@ -15,13 +15,13 @@ const stringify = (value) => YAML.stringify(value, { lineWidth: 0 });
 
 /** Waits for a condition. The limit only keeps a broken test from hanging. */
 export async function eventually(what, check) {
-  const value = await poll(async () => {
+  const deadline = Date.now() + 120_000;
+  return poll(async () => {
+    if (Date.now() > deadline) throw new Error(`gave up waiting for ${what}`);
     // A check that starts a process must leave the processor to what it waits for.
     const started = Date.now();
     return (await check()) || sleep(Math.min(2 * (Date.now() - started), 1000));
-  }, 120_000);
-  if (!value) throw new Error(`gave up waiting for ${what}`);
-  return value;
+  });
 }
 
 export function writeFiles(folder, files) {

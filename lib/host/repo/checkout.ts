@@ -27,7 +27,7 @@ export class Checkout {
 
   /** What to clone or fetch from. */
   get source(): string {
-    return this.jj?.store ?? this.path;
+    return this.jj?.store ?? this.requirePath();
   }
 
   get exists(): boolean {
@@ -149,13 +149,14 @@ export class Checkout {
   }
 
   private open(): NonNullable<Checkout['opened']> {
-    const path = this.requirePath();
     if (this.opened) return this.opened;
+    const { path } = this;
     const jj = UserJj.at(path);
-    return (this.opened = {
-      jj,
-      git: new Git(path, { ...userEnvironment(), ...(jj?.store && { GIT_DIR: jj.store }) }),
-    });
+    const git = new Git(path, { ...userEnvironment(), ...(jj?.store && { GIT_DIR: jj.store }) }, () =>
+      this.requirePath(),
+    );
+    // Whether it is a jj repository can be told only once it is back.
+    return this.exists ? (this.opened = { jj, git }) : { git };
   }
 
   private async compare(tip: string | undefined, head: string): Promise<Strayed | undefined> {

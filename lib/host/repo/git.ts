@@ -41,13 +41,16 @@ export class Git {
   constructor(
     private readonly cwd: string,
     private readonly env: NodeJS.ProcessEnv,
+    /** Throws if no command can work. */
+    private readonly check?: () => unknown,
   ) {}
 
   with(env: NodeJS.ProcessEnv, cwd = this.cwd): Git {
-    return new Git(cwd, { ...this.env, ...env });
+    return new Git(cwd, { ...this.env, ...env }, this.check);
   }
 
-  run(args: string[], options: Pick<RunOptions, 'input' | 'allow' | 'timeout'> = {}): Promise<Output> {
+  async run(args: string[], options: Pick<RunOptions, 'input' | 'allow' | 'timeout'> = {}): Promise<Output> {
+    this.check?.();
     const settings = SETTINGS.flatMap((setting) => ['-c', setting]);
     return run('git', [...settings, ...args], { ...options, cwd: this.cwd, env: this.env });
   }
