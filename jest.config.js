@@ -1,4 +1,4 @@
-/** With these, CI would pass twenty minutes on two cores. `npm run test:long` runs them, and nothing else. */
+/** These take long, so `npm test` leaves them to `npm run test:long`. CI runs both. */
 const LONG = [
   'cli/completions',
   'cli/doctor',
