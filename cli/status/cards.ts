@@ -77,5 +77,8 @@ export function cardsOf(journal: Journal, epic: EpicView, activities?: Map<strin
 
 function stepInWords({ step, repair }: Activity): string {
   const edit = repair > 0 ? `repair round ${repair}` : 'editing';
-  return { edit, earlier_tests: 'earlier tests', justify: 'with a reviewer', barrier: 'at the barrier' }[step] ?? `${step} gate`;
+  return (
+    { edit, earlier_tests: 'earlier tests', justify: 'with a reviewer', barrier: 'at the barrier' }[step] ??
+    `${step} gate`
+  );
 }

@@ -32,7 +32,7 @@ export interface Status {
 export async function readStatus(root: Root, journal: Journal, only?: string): Promise<Status> {
   const live = await liveSupervisor(root);
   const supervisors = live ? [{ pid: live.pid, epoch: live.epoch, cap: live.cap, residentMb: live.residentMb }] : [];
-  return journal.snapshot(() => {
+  const status = journal.snapshot((): Status => {
     const chosen = only === undefined ? undefined : requireEpic(journal, only);
     const epics = chosen
       ? [
@@ -60,4 +60,10 @@ export async function readStatus(root: Root, journal: Journal, only?: string): P
       stuck: live?.stuck ?? {},
     };
   });
+  for (const view of status.unattended ? status.epics : []) {
+    const epic = journal.find('epic', view.project, view.id);
+    // Loaded late, since it starts git.
+    if (epic?.busy) await (await import('./unrecorded-landings.ts')).showUnrecordedLandings(root, epic, view);
+  }
+  return status;
 }

@@ -115,6 +115,7 @@ test('what the journal had not taken yet reaches it, and an epic that was ending
   } finally {
     lock.close();
   }
+  expect((await landing.epic()).tasks).toMatchObject([{ state: 'done' }, { state: 'done' }]);
 
   switchBuild(fleet, other);
   expect(await landing.wait()).toMatchObject({ state: 'awaiting_merge' });
