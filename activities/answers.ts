@@ -12,7 +12,7 @@ import {
   type Framing,
   type Judgement,
   MAX_FINDINGS,
-  type Reading,
+  type Parsed,
   type Replan,
   type ReplanAction,
   type Vote,
@@ -33,12 +33,12 @@ export interface Grant {
 
 /** These read one blob and write others, so running them twice is safe. */
 export interface AnswerActivities {
-  readFraming(message: BlobId): Promise<Reading<Framing>>;
-  readTasks(message: BlobId, grant: Grant): Promise<Reading<TaskDraft[]>>;
-  readActions(message: BlobId, grant: Grant, failed: string, board: TaskOutline[]): Promise<Reading<Replan>>;
-  readFindings(message: BlobId): Promise<Reading<Finding[]>>;
-  readConfirmation(message: BlobId): Promise<Reading<Judgement>>;
-  readVote(message: BlobId): Promise<Reading<Omit<Vote, 'reviewer'>>>;
+  parseFraming(message: BlobId): Promise<Parsed<Framing>>;
+  parseTaskTree(message: BlobId, grant: Grant): Promise<Parsed<TaskDraft[]>>;
+  parseReplan(message: BlobId, grant: Grant, failed: string, board: TaskOutline[]): Promise<Parsed<Replan>>;
+  parseFindings(message: BlobId): Promise<Parsed<Finding[]>>;
+  parseJudgement(message: BlobId): Promise<Parsed<Judgement>>;
+  parseVote(message: BlobId): Promise<Parsed<Omit<Vote, 'reviewer'>>>;
 }
 
 const MAX_NEW_TASKS = 20;
@@ -84,7 +84,7 @@ export function answerActivities(blobs: Blobs): AnswerActivities {
     message: BlobId,
     schema: z.ZodType<S>,
     convert: (value: S) => T | Promise<T>,
-  ): Promise<Reading<T>> {
+  ): Promise<Parsed<T>> {
     const answer = readAnswer(blobs.get(message), schema);
     if (!answer.ok) return answer;
     try {
@@ -101,9 +101,9 @@ export function answerActivities(blobs: Blobs): AnswerActivities {
     );
 
   return {
-    readFraming: (message) => read(message, framing, (value) => value),
+    parseFraming: (message) => read(message, framing, (value) => value),
 
-    readTasks: (message, grant) =>
+    parseTaskTree: (message, grant) =>
       read(message, z.object({ tasks: someTasks }), async (value) => {
         const tasks = await drafts(value.tasks, grant);
         const found = graphProblem(tasks);
@@ -115,7 +115,7 @@ export function answerActivities(blobs: Blobs): AnswerActivities {
         return tasks;
       }),
 
-    readActions: (message, grant, failed, board) =>
+    parseReplan: (message, grant, failed, board) =>
       read(message, actions, async (value) => {
         const read = await Promise.all(
           value.actions.map(async (action): Promise<ReplanAction> => {
@@ -131,7 +131,7 @@ export function answerActivities(blobs: Blobs): AnswerActivities {
         return { actions: read, needsPerson: line(value.needs_person), lesson: line(value.lesson) };
       }),
 
-    readFindings: (message) =>
+    parseFindings: (message) =>
       read(message, findings, (value) =>
         Promise.all(
           value.findings.map(async (finding) => ({
@@ -143,13 +143,13 @@ export function answerActivities(blobs: Blobs): AnswerActivities {
         ),
       ),
 
-    readConfirmation: (message) =>
+    parseJudgement: (message) =>
       read(message, z.object({ confirmed: z.boolean(), reason: z.string() }), ({ confirmed, reason }) => ({
         confirmed,
         reason: reason.slice(0, 4000),
       })),
 
-    readVote: (message) =>
+    parseVote: (message) =>
       read(message, vote, async ({ approve, reason, title }) => {
         if (approve) return { approve, reason };
         const [sentence = ''] = reason.split(/[.!?]\s|\n/);

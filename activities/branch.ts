@@ -4,10 +4,10 @@ import type { Job } from '../lib/core/job.ts';
 import { isLockfile, isManifest } from '../lib/core/manifests.ts';
 import { markClosed } from '../lib/host/closed.ts';
 import { removeTree } from '../lib/host/remove-tree.ts';
-import type { Strayed } from '../lib/host/repo/checkout.ts';
+import type { MovedBranch } from '../lib/host/repo/checkout.ts';
 import type { Git } from '../lib/host/repo/git.ts';
 import { applyChange, mergeCommits, pathsWithMarkers, recommit, resetLockfiles } from '../lib/vcs/merge.ts';
-import type { Host } from './host/host.ts';
+import type { WorkerContext } from './host/host.ts';
 
 export interface Merged {
   revision: Revision;
@@ -34,33 +34,33 @@ export interface Change {
   files: string[];
 }
 
-export interface BranchActivities {
+export interface VcsActivities {
   /** Copies a commit of the user's into the private repository. A second copy changes nothing. */
-  fetch(job: Job, commit: string): Promise<Revision>;
+  fetchCommit(job: Job, commit: string): Promise<Revision>;
   /** Makes a copy, and changes nothing that exists. */
-  rebase(job: Job, commit: string, onto: string): Promise<Rebased>;
+  rebaseCommit(job: Job, commit: string, onto: string): Promise<Rebased>;
   /** Makes a copy whose author and committer are `commits.author`. */
   setAuthor(job: Job, commit: string): Promise<Revision>;
   /** A compare-and-swap, which leaves a branch alone that already holds `to`. */
-  publish(job: Job, branch: string, from: string, to: string): Promise<Strayed | undefined>;
+  publishBranch(job: Job, branch: string, from: string, to: string): Promise<MovedBranch | undefined>;
   /** Only reads where a branch stands. Undefined unless someone else has moved it away from `head`. */
-  strayed(job: Job, branch: string, head: string): Promise<Strayed | undefined>;
+  checkBranchMoved(job: Job, branch: string, head: string): Promise<MovedBranch | undefined>;
   /** Makes a new commit that nothing points at, with what the base has become `since` the epic last took it in. */
-  merge(job: Job, sides: { head: string; base: string; since: string }, message: string): Promise<Merged>;
+  mergeBase(job: Job, sides: { head: string; base: string; since: string }, message: string): Promise<Merged>;
   /** Makes a new commit like the merge `conflicted`, with the tree that an agent resolved it to. */
-  resolve(job: Job, conflicted: Merged, tree: string, message: string): Promise<Merged>;
+  commitResolution(job: Job, conflicted: Merged, tree: string, message: string): Promise<Merged>;
   /** Makes a new commit like `merged`, with how an earlier merge of the same base was resolved. */
   reuseResolution(job: Job, merged: Merged, earlier: string): Promise<Merged>;
   /** Makes one new commit of a person's work. Undefined if `head` holds it already. */
-  squash(
+  squashCommits(
     job: Job,
     work: { commit: string; head: string; baseRef: string; message: string },
   ): Promise<Change | undefined>;
   /** Deletes workspaces that nobody uses and, for a closed project, its installed dependencies. */
-  tidy(job: Job, closed: boolean): Promise<void>;
+  cleanUpWorkspaces(job: Job, closed: boolean): Promise<void>;
 }
 
-export function branchActivities(host: Host): BranchActivities {
+export function vcsActivities(host: WorkerContext): VcsActivities {
   function asAuthor(job: Job, git: Git): Git {
     const [, name, email] = /^(.*) <(.*)>$/.exec(host.settings(job).config.commits.author ?? '') ?? [];
     const identity = {
@@ -74,18 +74,18 @@ export function branchActivities(host: Host): BranchActivities {
 
   /** A change to a lockfile alone is not in any manifest, so relocking would lose it. */
   async function mayRelock(job: Job, from: string, to: string): Promise<boolean> {
-    const files = await (await host.site(job)).repository.changedFiles(from, to);
+    const files = await (await host.resources(job)).repository.changedFiles(from, to);
     return !!host.settings(job).config.relock && files.some((path) => isManifest(path) && !isLockfile(path));
   }
 
   return {
-    async fetch(job, commit) {
-      const { repository, checkout } = await host.site(job);
+    async fetchCommit(job, commit) {
+      const { repository, checkout } = await host.resources(job);
       return repository.fetch(checkout, commit);
     },
 
-    async rebase(job, commit, onto) {
-      const { repository } = await host.site(job);
+    async rebaseCommit(job, commit, onto) {
+      const { repository } = await host.resources(job);
       const byJj = await repository.rebase(commit, onto);
       if (byJj.ok) return { revision: byJj.revision, conflicts: [], staleLockfiles: [] };
 
@@ -96,25 +96,25 @@ export function branchActivities(host: Host): BranchActivities {
     },
 
     async setAuthor(job, commit) {
-      const { repository } = await host.site(job);
+      const { repository } = await host.resources(job);
       const message = await repository.git.line('log', '-1', '--format=%B', commit);
       return repository.adopt(
         await asAuthor(job, repository.git).commitTree(`${commit}^{tree}`, [`${commit}^`], message),
       );
     },
 
-    async publish(job, branch, from, to) {
-      const { repository, checkout } = await host.site(job);
+    async publishBranch(job, branch, from, to) {
+      const { repository, checkout } = await host.resources(job);
       await repository.sendLfsContent(from, to);
       return checkout.publish(branch, from, to, repository.gitDir);
     },
 
-    async strayed(job, branch, head) {
-      return (await host.site(job)).checkout.strayed(branch, head);
+    async checkBranchMoved(job, branch, head) {
+      return (await host.resources(job)).checkout.strayed(branch, head);
     },
 
-    async merge(job, { head, base, since }, message) {
-      const { repository, checkout } = await host.site(job);
+    async mergeBase(job, { head, base, since }, message) {
+      const { repository, checkout } = await host.resources(job);
       const { git } = repository;
       const fetched = await repository.fetch(checkout, base);
       const rewritten = !(await git.isAncestor(since, base));
@@ -133,8 +133,8 @@ export function branchActivities(host: Host): BranchActivities {
       };
     },
 
-    async resolve(job, { revision: { commit }, conflicts, rewritten }, tree, message) {
-      const { repository } = await host.site(job);
+    async commitResolution(job, { revision: { commit }, conflicts, rewritten }, tree, message) {
+      const { repository } = await host.resources(job);
       const { git } = repository;
       const parents = [`${commit}^1`, `${commit}^2`];
       return {
@@ -146,7 +146,7 @@ export function branchActivities(host: Host): BranchActivities {
     },
 
     async reuseResolution(job, { revision: { commit }, rewritten }, earlier) {
-      const { repository } = await host.site(job);
+      const { repository } = await host.resources(job);
       const { git } = repository;
       const [head = '', base = ''] = (await git.line('rev-parse', `${commit}^1`, `${commit}^2`)).split('\n');
       const merged = await mergeCommits(repository, head, earlier);
@@ -157,8 +157,8 @@ export function branchActivities(host: Host): BranchActivities {
       return { revision, ...paths, rewritten };
     },
 
-    async squash(job, { commit, head, baseRef, message }) {
-      const { repository, checkout } = await host.site(job);
+    async squashCommits(job, { commit, head, baseRef, message }) {
+      const { repository, checkout } = await host.resources(job);
       const { git } = repository;
       const { tree } = await repository.fetch(checkout, commit);
       if (await git.isAncestor(commit, head)) return undefined;
@@ -185,10 +185,10 @@ export function branchActivities(host: Host): BranchActivities {
       return { base, revision: await repository.adopt(squashed), files: await git.changedFiles(base, squashed) };
     },
 
-    async tidy(job, closed) {
-      await (await host.site(job)).pool.shrink();
+    async cleanUpWorkspaces(job, closed) {
+      await (await host.resources(job)).pool.shrink();
       if (!closed) return;
-      await removeTree(host.root.project(job.project, 'dependencies'));
+      await removeTree(host.root.instance(job.project, 'dependencies'));
       host.forget(job.project);
       markClosed(host.root, job.project);
     },

@@ -6,7 +6,7 @@ import { diskFull } from '../lib/host/disk.ts';
 const HEARTBEAT_MS = 1000;
 const MAX_ERRORS = 5;
 
-type Activity = (...args: never[]) => Promise<unknown>;
+type ActivityFunction = (...args: never[]) => Promise<unknown>;
 
 /**
  * Gives every activity a heartbeat and one policy for faults. Errors are counted here and not by Temporal, whose
@@ -25,7 +25,7 @@ export class Durability {
   constructor(private readonly rootPath: string) {}
 
   wrap<A extends object>(activities: A): A {
-    const entries = Object.entries(activities) as [string, Activity][];
+    const entries = Object.entries(activities) as [string, ActivityFunction][];
     return Object.fromEntries(
       entries.map(([name, activity]) => [name, (...args: never[]) => this.call(() => activity(...args))]),
     ) as A;

@@ -1,45 +1,45 @@
 import type { Client } from '@temporalio/client';
 import type { Journal } from '../lib/journal/journal.ts';
 import { type AnswerActivities, answerActivities } from './answers.ts';
-import { type BranchActivities, branchActivities } from './branch.ts';
+import { type VcsActivities, vcsActivities } from './branch.ts';
 import { type ColdGateActivities, coldGateActivities } from './gates/cold-gates.ts';
 import { type GateActivities, gateActivities } from './gates/gates.ts';
 import { type ScopeActivities, scopeActivities } from './gates/scope.ts';
-import type { Host } from './host/host.ts';
+import type { WorkerContext } from './host/host.ts';
 import { type MirrorActivities, mirrorActivities } from './mirror.ts';
 import { type NotifyActivities, notifyActivities } from './notify.ts';
-import { type ReadingActivities, readingActivities } from './reading.ts';
-import { type TurnActivities, turnActivities } from './turns/turns.ts';
-import { type WatchActivities, watchActivities } from './watch.ts';
+import { type PromptActivities, promptActivities } from './reading.ts';
+import { type AgentActivities, agentActivities } from './turns/turns.ts';
+import { type ChildActivities, childActivities } from './watch.ts';
 
 /** What any host that takes attempts can do. */
-export type HostActivities = TurnActivities & GateActivities & ScopeActivities;
+export type AttemptActivities = AgentActivities & GateActivities & ScopeActivities;
 
 /** What needs the user's repository or the journal. */
-export type HomeActivities = BranchActivities &
+export type SupervisorActivities = VcsActivities &
   ColdGateActivities &
-  ReadingActivities &
+  PromptActivities &
   AnswerActivities &
   MirrorActivities &
   NotifyActivities &
-  WatchActivities;
+  ChildActivities;
 
-export type Activities = HostActivities & HomeActivities;
+export type Activities = AttemptActivities & SupervisorActivities;
 
 /** @param cap How many spawned nodes may run at once. */
-export function hostActivities(host: Host, cap: number): HostActivities {
-  return { ...turnActivities(host, cap), ...gateActivities(host), ...scopeActivities(host) };
+export function createAttemptActivities(host: WorkerContext, cap: number): AttemptActivities {
+  return { ...agentActivities(host, cap), ...gateActivities(host), ...scopeActivities(host) };
 }
 
-export function createActivities(host: Host, journal: Journal, client: Client, cap: number): Activities {
+export function createActivities(host: WorkerContext, journal: Journal, client: Client, cap: number): Activities {
   return {
-    ...hostActivities(host, cap),
-    ...branchActivities(host),
+    ...createAttemptActivities(host, cap),
+    ...vcsActivities(host),
     ...coldGateActivities(host),
-    ...readingActivities(host),
+    ...promptActivities(host),
     ...answerActivities(host.root.blobs),
     ...mirrorActivities(host.root, journal),
     ...notifyActivities(host),
-    ...watchActivities(client),
+    ...childActivities(client),
   };
 }

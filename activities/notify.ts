@@ -4,20 +4,20 @@ import type { Step } from '../lib/core/job.ts';
 import { AwakeTimer } from '../lib/host/awake-timer.ts';
 import { LogFile } from '../lib/host/log-file.ts';
 import { type Environment, start } from '../lib/host/process.ts';
-import type { Host } from './host/host.ts';
+import type { WorkerContext } from './host/host.ts';
 
 export type Notice = Recorded & { epic?: string; next?: string };
 
 export interface NotifyActivities {
   /** A step of the host's, so a notice is sent twice only if the supervisor dies while it is being sent. */
-  notify(step: Step, notice: Notice): Promise<{ exitCode: number }>;
+  sendNotification(step: Step, notice: Notice): Promise<{ exitCode: number }>;
 }
 
 const NOTIFY_MS = 30_000;
 
-export function notifyActivities(host: Host): NotifyActivities {
+export function notifyActivities(host: WorkerContext): NotifyActivities {
   return {
-    notify: (step, notice) =>
+    sendNotification: (step, notice) =>
       host.steps.once(step, async () => {
         const { checkout, config } = host.settings(step);
         const log = new LogFile(host.root.stepFile(step, 'log'));

@@ -6,32 +6,32 @@ import type { Job } from '../lib/core/job.ts';
 import { isManifest } from '../lib/core/manifests.ts';
 import { plural } from '../lib/core/text.ts';
 import type { Git } from '../lib/host/repo/git.ts';
-import type { Host } from './host/host.ts';
+import type { WorkerContext } from './host/host.ts';
 import { render } from './turns/prompt.ts';
 
 /** These read commits and write blobs, so running them twice is safe. */
-export interface ReadingActivities {
+export interface PromptActivities {
   writeColdFixUp(output: string): Promise<BlobId>;
-  inventory(job: Job, commit: string): Promise<BlobId>;
+  describeRepository(job: Job, commit: string): Promise<BlobId>;
   /** One diff, of the files that the commits in `only` changed if it names any. */
-  diffParts(job: Job, range: { from: string; to: string; only?: string[] }): Promise<DiffPart[]>;
+  prepareDiff(job: Job, range: { from: string; to: string; only?: string[] }): Promise<DiffPart[]>;
 }
 
 const LISTED_PATHS = 400;
 const EXCERPT_CHARS = 4000;
 const GUIDES = /^(?:readme(?:\.\w+)?|agents\.md|claude\.md|contributing\.md)$/i;
 
-export function readingActivities(host: Host): ReadingActivities {
+export function promptActivities(host: WorkerContext): PromptActivities {
   const { blobs } = host.root;
   return {
     writeColdFixUp: (output) => blobs.put(render('cold', { output })),
 
-    async inventory(job, commit) {
-      return blobs.put(await takeInventory((await host.site(job)).repository.git, commit));
+    async describeRepository(job, commit) {
+      return blobs.put(await takeInventory((await host.resources(job)).repository.git, commit));
     },
 
-    async diffParts(job, { from, to, only = [] }) {
-      const { git } = (await host.site(job)).repository;
+    async prepareDiff(job, { from, to, only = [] }) {
+      const { git } = (await host.resources(job)).repository;
       const touched = await Promise.all(only.map((commit) => git.changedFiles(`${commit}^`, commit)));
       const compare = (...options: string[]): Promise<string> =>
         git.text('-c', 'core.quotePath=false', 'diff-tree', '-r', '-M', ...options, from, to, '--', ...touched.flat());

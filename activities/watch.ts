@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
 
-export interface WatchActivities {
+export interface ChildActivities {
   /** A workflow's result, or null if it closes without one. It only reads, so running it twice is safe. */
-  outlive(workflowId: string): Promise<unknown>;
+  awaitChildResult(workflowId: string): Promise<unknown>;
 }
 
-export function watchActivities(client: Client): WatchActivities {
+export function childActivities(client: Client): ChildActivities {
   return {
-    async outlive(workflowId) {
+    async awaitChildResult(workflowId) {
       for (;;) {
         try {
           return (await client.workflow.getHandle(workflowId).result()) as unknown;

@@ -37,7 +37,7 @@ complete -c fleet -f -a '(__fleet_complete)'`,
 
 export type Shell = keyof typeof SCRIPTS;
 
-type Candidate = [word: string, description: string];
+type Completion = [word: string, description: string];
 
 /** How far a command line has come. */
 interface Position {
@@ -51,7 +51,7 @@ interface Position {
 export async function candidatesFor(program: Command, words: string[]): Promise<string[]> {
   const begun = words.at(-1) ?? '';
   const { command, operands, option, root } = positionAfter(program, words.slice(0, -1));
-  const matching = (candidates: Candidate[]): string[] =>
+  const matching = (candidates: Completion[]): string[] =>
     candidates.filter(([word]) => word.startsWith(begun)).map((candidate) => candidate.join('\t').trimEnd());
 
   const help = command.createHelp();
@@ -93,11 +93,11 @@ function positionAfter(program: Command, words: string[]): Position {
 const optionsOf = (command: Command | null): Option[] =>
   command ? [...command.options, ...optionsOf(command.parent)] : [];
 
-const describeOption = ({ long = '', description }: Option): Candidate => [long, description];
+const describeOption = ({ long = '', description }: Option): Completion => [long, description];
 
 /** Only ids and states are offered. Titles are anyone's text, and stay out of the shell. */
-function namesOf(kind: string, open: () => Journal, epic: string): Candidate[] {
-  const named = ({ id, state }: { id: string; state: string }): Candidate => [id, state];
+function namesOf(kind: string, open: () => Journal, epic: string): Completion[] {
+  const named = ({ id, state }: { id: string; state: string }): Completion => [id, state];
   if (kind === 'epic') return open().epics().map(named);
   if (kind === 'task')
     return open()

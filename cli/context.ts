@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { FleetError } from '../lib/core/errors.ts';
-import { readPresence, type SupervisorFlags } from '../lib/host/presence.ts';
+import { readSupervisorInfo, type SupervisorFlags } from '../lib/host/presence.ts';
 import { findRoot, type Root } from '../lib/host/root.ts';
 import { Journal } from '../lib/journal/journal.ts';
-import type { Line } from './line.ts';
-import { harmless, print, printJson } from './output.ts';
+import type { FleetClient } from './line.ts';
+import { sanitize, print, printJson } from './output.ts';
 
 export interface GlobalOptions {
   root?: string;
@@ -16,7 +16,7 @@ export class Context {
   readonly json: boolean;
   private found?: Root;
   private opened?: Journal;
-  private connected?: Promise<Line>;
+  private connected?: Promise<FleetClient>;
 
   constructor(private readonly options: GlobalOptions) {
     this.json = options.json ?? false;
@@ -28,7 +28,7 @@ export class Context {
 
   /** Whether a supervisor has ever run here. */
   get isUsed(): boolean {
-    return readPresence(this.root) !== undefined;
+    return readSupervisorInfo(this.root) !== undefined;
   }
 
   get journal(): Journal {
@@ -42,14 +42,14 @@ export class Context {
   }
 
   /** The line to the workflows. It starts a supervisor, with these flags, if none is up. */
-  line(flags?: Partial<SupervisorFlags>): Promise<Line> {
-    return (this.connected ??= import('./line.ts').then(({ Line }) => Line.open(this, flags)));
+  client(flags?: Partial<SupervisorFlags>): Promise<FleetClient> {
+    return (this.connected ??= import('./line.ts').then(({ FleetClient }) => FleetClient.open(this, flags)));
   }
 
   /** Prints a command's result, as JSON or for a person. */
   report<T>(result: T, render: (result: T) => string): void {
     if (this.json) printJson(result);
-    else print(render(harmless(result)));
+    else print(render(sanitize(result)));
   }
 
   async close(): Promise<void> {

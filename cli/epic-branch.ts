@@ -14,9 +14,9 @@ export async function adoptBranch(context: Context, epic: EpicRecord): Promise<E
   const strayed = isClosed(epic.state) ? undefined : await checkoutOf(context.root, epic).strayed(branch, epic.head);
   if (!strayed?.ahead) return epic;
   inform(`${branch} has new commits, so the gates run on them first.`);
-  const line = await context.line();
+  const line = await context.client();
   // The barrier looks at the branch before it serves any request, and this one asks for nothing more.
-  await line.tell(epic, { type: 'sync', base: epic.base.commit });
+  await line.command(epic, { type: 'sync', base: epic.base.commit });
   const adopted = await line.epic(epic.id);
   const rested = epic.state === 'awaiting_merge' ? await follow(context, adopted) : adopted;
   if (rested.head === strayed.tip || epic.state !== 'awaiting_merge') return rested;
@@ -34,7 +34,7 @@ export async function requireBranchAtHead(root: Root, epic: EpicRecord): Promise
   const tip = (await checkout.branch(branch))?.tip;
   if (tip === head || (tip === undefined && head === base.commit)) return;
   // git may have collected the head since the branch left it.
-  await checkout.git.fetch(root.project(project, 'git'), head);
+  await checkout.git.fetch(root.instance(project, 'git'), head);
   if (tip === undefined)
     throw new FleetError(`The branch ${branch} is gone.`, `Make it again: git branch ${branch} ${head}`);
   if (!isClosed(epic.state) && (await checkout.git.isAncestor(head, tip)))

@@ -1,33 +1,33 @@
 // Watching an epic until it rests. The journal says what to show; only the workflow is believed about being at rest.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type EpicRecord, isAtRest, isClosed } from '../lib/core/records.ts';
+import { type EpicRecord, isWaitingOrClosed, isClosed } from '../lib/core/records.ts';
 import { readDeferred } from '../lib/host/deferred.ts';
-import { readPresence } from '../lib/host/presence.ts';
+import { readSupervisorInfo } from '../lib/host/presence.ts';
 import { FleetError } from '../lib/core/errors.ts';
 import { outsideMerge } from '../workers/outside-merge.ts';
 import type { Context } from './context.ts';
 import { Live } from './live.ts';
 import { inform } from './output.ts';
 import { viewEpic } from './status/epic-view.ts';
-import { describeRest } from './text/epic.ts';
+import { describeOutcome } from './text/epic.ts';
 
 const POLL_MS = 50;
 
 /** Follows an epic, reports where it rests, and sets the exit code by that. */
-export async function followToRest(context: Context, epic: EpicRecord): Promise<void> {
+export async function followAndReport(context: Context, epic: EpicRecord): Promise<void> {
   const rested = await follow(context, epic);
   reportEpic(context, rested);
   if (rested.state === 'failed' || rested.state === 'cancelled') process.exitCode = 1;
 }
 
 export function reportEpic(context: Context, epic: EpicRecord): void {
-  context.report(viewEpic(context, epic), describeRest);
+  context.report(viewEpic(context, epic), describeOutcome);
 }
 
 export async function follow(context: Context, first: EpicRecord): Promise<EpicRecord> {
   if (isClosed(first.state)) return first;
   const { root } = context;
-  const line = await context.line();
+  const line = await context.client();
   const live = new Live(context, first);
   const detach = (): never => {
     live.close();
@@ -38,14 +38,14 @@ export async function follow(context: Context, first: EpicRecord): Promise<EpicR
   try {
     for (; ; await sleep(POLL_MS)) {
       if (!line.link.isAttached) await line.link.reattach();
-      const stuck = readPresence(root)?.stuck[first.id];
+      const stuck = readSupervisorInfo(root)?.stuck[first.id];
       if (stuck) throw new FleetError(`The workflow of ${first.id} is stuck: ${stuck}`, 'See where: fleet status');
-      if (!isAtRest(live.refresh().state) && !readDeferred(root)) continue;
+      if (!isWaitingOrClosed(live.refresh().state) && !readDeferred(root)) continue;
 
       const epic = await line.epic(first.id);
       const merged = await outsideMerge(root, epic);
-      if (merged) await line.tell(epic, merged.command, merged.id);
-      else if (isAtRest(epic.state)) return epic;
+      if (merged) await line.command(epic, merged.command, merged.id);
+      else if (isWaitingOrClosed(epic.state)) return epic;
     }
   } finally {
     live.close();

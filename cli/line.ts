@@ -7,7 +7,7 @@ import { readDeferred } from '../lib/host/deferred.ts';
 import { poll } from '../lib/host/poll.ts';
 import type { SupervisorFlags } from '../lib/host/presence.ts';
 import { ensureSupervisor } from '../workers/lifecycle.ts';
-import type { Link } from '../workers/link.ts';
+import type { WorkflowConnection } from '../workers/link.ts';
 import type { Context } from './context.ts';
 import { findEpic, requireEpic } from './lookup.ts';
 import { inform } from './output.ts';
@@ -16,25 +16,25 @@ import { inform } from './output.ts';
 const MIRROR_MS = 30_000;
 
 /** Speaks to workflows for a command, and returns only once `fleet status` would show the effect. */
-export class Line {
+export class FleetClient {
   private constructor(
     private readonly context: Context,
-    readonly link: Link,
+    readonly link: WorkflowConnection,
   ) {}
 
-  static async open(context: Context, flags: Partial<SupervisorFlags> | undefined): Promise<Line> {
+  static async open(context: Context, flags: Partial<SupervisorFlags> | undefined): Promise<FleetClient> {
     const options = { flags, progress: inform };
-    const [attached, { Link }] = await Promise.all([
+    const [attached, { WorkflowConnection }] = await Promise.all([
       ensureSupervisor(context.root, options),
       import('../workers/link.ts'),
     ]);
-    return new Line(context, new Link(context.root, attached, options));
+    return new FleetClient(context, new WorkflowConnection(context.root, attached, options));
   }
 
   /** The epic as it is now, even if a crash left the journal behind. */
   async epic(id: string): Promise<EpicRecord> {
     const standing = await this.link.standing(id);
-    if (standing) await this.mirrored(standing.project, standing.batch);
+    if (standing) await this.awaitJournal(standing.project, standing.batch);
     const epic = requireEpic(this.context.journal, id);
     // A workflow that was terminated still answers, with the state that it had then.
     return epic.project === standing?.project && !isClosed(epic.state)
@@ -43,7 +43,7 @@ export class Line {
   }
 
   /** Gives an epic a command. A refusal is thrown. */
-  async tell({ id: epic, project }: EpicRecord, command: Command, id: string = randomUUID()): Promise<Acceptance> {
+  async command({ id: epic, project }: EpicRecord, command: Command, id: string = randomUUID()): Promise<Acceptance> {
     const accepted = await this.send(epicWorkflowId(this.context.root.identity.id, epic), { id, project, command });
     if (accepted) return accepted;
     const { state = 'gone' } = findEpic(this.context.journal, epic) ?? {};
@@ -54,13 +54,13 @@ export class Line {
   async send(workflowId: string, envelope: Envelope): Promise<Acceptance | undefined> {
     const verdict = await this.link.send(workflowId, envelope);
     if (!verdict) return undefined;
-    await this.mirrored(envelope.project, verdict.batch);
+    await this.awaitJournal(envelope.project, verdict.batch);
     if (isRefusal(verdict)) throw new FleetError(verdict.refused, verdict.hint);
     return verdict;
   }
 
   /** Waits for the journal to have a batch, unless another process has locked it. */
-  async mirrored(project: string, batch: number): Promise<void> {
+  async awaitJournal(project: string, batch: number): Promise<void> {
     const { root, journal } = this.context;
     await poll(async () => {
       if (!this.link.isAttached) await this.link.reattach();
@@ -72,13 +72,13 @@ export class Line {
 /** Starts an epic again, paused, if an operator has terminated its workflow. @returns Whether one had. */
 export async function restartIfTerminated(context: Context, id: string): Promise<boolean> {
   const epic = context.isUsed && findEpic(context.journal, id);
-  return !!epic && (await context.line()).link.restartIfTerminated(epic, context.journal);
+  return !!epic && (await context.client()).link.restartIfTerminated(epic, context.journal);
 }
 
 /** For commands about an open epic. In a root that has never been used, no supervisor is started to look for it. */
-export async function reachEpic(context: Context, id: string): Promise<{ line: Line; epic: EpicRecord }> {
+export async function requireOpenEpic(context: Context, id: string): Promise<{ line: FleetClient; epic: EpicRecord }> {
   if (!context.isUsed) requireEpic(context.journal, id);
-  const line = await context.line();
+  const line = await context.client();
   const epic = await line.epic(id);
   if (isClosed(epic.state)) throw new FleetError(`${id} is ${epic.state}. ${epic.reason.split('\n')[0]}`);
   return { line, epic };

@@ -3,8 +3,8 @@ import stringWidth from 'string-width';
 import type { Recorded } from '../lib/core/events.ts';
 import type { EpicRecord } from '../lib/core/records.ts';
 import type { Context } from './context.ts';
-import { harmless, isScreen } from './output.ts';
-import { activitiesOf, legsIn } from './status/attempts.ts';
+import { sanitize, isScreen } from './output.ts';
+import { currentWorkOf, attemptRunsIn } from './status/attempts.ts';
 import { cardsOf } from './status/cards.ts';
 import { type EpicView, viewEpic } from './status/epic-view.ts';
 import { describeBoard } from './text/board.ts';
@@ -41,7 +41,7 @@ export function boardOf(
   events: Recorded[],
   screen: NodeJS.WriteStream,
 ): string {
-  const cards = cardsOf(journal, epic, activitiesOf(root, epic.project, legsIn(events)));
+  const cards = cardsOf(journal, epic, currentWorkOf(root, epic.project, attemptRunsIn(events)));
   return describeBoard(epic, cards, screen.columns || 80);
 }
 
@@ -85,7 +85,7 @@ export class Live {
   private printEvents(): void {
     const fresh = this.context.journal.events(this.epic.project, this.events.length);
     for (const event of fresh) this.events.push(event);
-    const lines = harmless(fresh)
+    const lines = sanitize(fresh)
       .filter(isNews)
       .flatMap((event) => [
         describeEvent(event),

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { codeOf } from '../lib/core/errors.ts';
-import { complain } from './output.ts';
+import { printError } from './output.ts';
 import { createProgram } from './program.ts';
 
 // A reader such as `head` may leave before the output ends.
@@ -13,7 +13,7 @@ try {
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
   else {
-    complain(error);
+    printError(error);
     process.exitCode = 1;
   }
 }

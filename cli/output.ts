@@ -24,13 +24,13 @@ export function inform(text: string | undefined): void {
 }
 
 /** A copy in which no string can move the cursor or change a colour. Renderers get this, and then add their own. */
-export function harmless<T>(value: T): T {
+export function sanitize<T>(value: T): T {
   return JSON.parse(
     JSON.stringify(value, (_, each: unknown) => (typeof each === 'string' ? printable(each) : each)),
   ) as T;
 }
 
-export function complain(error: unknown): void {
+export function printError(error: unknown): void {
   const known = error instanceof FleetError;
   const message = known ? error.message : error instanceof Error ? (error.stack ?? error.message) : String(error);
   const hint = known && error.hint ? `${paint.cyan('hint:')} ${printable(error.hint)}\n` : '';

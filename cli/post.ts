@@ -39,7 +39,7 @@ export async function sendMessage(
   }
 
   const command: MailCommand = token === undefined ? { type: 'inject', message } : { type: 'answer', message, token };
-  const accepted = await (await context.line()).send(workflowOf(context, node), envelopeFor(node, command));
+  const accepted = await (await context.client()).send(workflowOf(context, node), envelopeFor(node, command));
   if (!accepted) return bounce(context, requireAddressee(journal, id), message);
   const settled = (): Message | undefined =>
     [journal.find('message', node.project, message.id)].find((found) => found?.state !== 'queued');
@@ -56,7 +56,7 @@ export async function openAsk(context: Context, id: string, question: Question):
   const command: MailCommand = { type: 'ask', ask: newAsk(newToken(randomUUID()), id, question, false, Date.now()) };
 
   if (!(await liveSupervisor(context.root))) await leave(context, node, command);
-  else if (!(await (await context.line()).send(workflowOf(context, node), envelopeFor(node, command))))
+  else if (!(await (await context.client()).send(workflowOf(context, node), envelopeFor(node, command))))
     throw hasEnded(node);
   return { token: command.ask.token };
 }
@@ -71,7 +71,7 @@ async function leave(context: Context, node: Addressee, command: MailCommand): P
     );
   }
   if (readMode(context.root) === 'down') inform('The supervisor is down. This is passed on after: fleet up');
-  else await context.line();
+  else await context.client();
 }
 
 function bounce({ journal }: Context, node: Addressee, message: Message): never {

@@ -9,7 +9,7 @@ import { ensureTool } from '../lib/host/tools/ensure.ts';
 import { inform } from './output.ts';
 
 /** The supervisor would find these faults too, but only once the work has a name, a history and nobody watching. */
-export async function checkWorkplace({ config }: Settings, agents: string[]): Promise<void> {
+export async function checkPrerequisites({ config }: Settings, agents: string[]): Promise<void> {
   // A `command` agent's program may be in the sandbox's image.
   const isOnHost = ({ driver }: AgentConfig): boolean => driver !== 'command' || !config.sandbox.image;
   const needed = new Set(agents);

@@ -1,5 +1,5 @@
 // `--dry-run`: the claim gate and the draw, played through as if every attempt took as long and passed.
-import { Board } from '../lib/core/board.ts';
+import { TaskGraph } from '../lib/core/board.ts';
 import { draw } from '../lib/core/draw.ts';
 import { refName, shortCommit } from '../lib/core/ids.ts';
 import type { PlannedTask } from '../lib/core/plan.ts';
@@ -9,7 +9,7 @@ import { isSettled, newTask, type Task } from '../lib/core/task.ts';
 import { plural } from '../lib/core/text.ts';
 import { table } from './text/layout.ts';
 
-export interface Rehearsal {
+export interface DryRun {
   name: string;
   goal: string;
   base: Base;
@@ -24,12 +24,12 @@ export interface Rehearsal {
 /** Of scopes, in all. In a plan of thousands, this limits how far a wave looks for a task that fits beside its first. */
 const MAX_COMPARISONS = 1_000_000;
 
-export function rehearse(
-  wish: Pick<Rehearsal, 'name' | 'goal' | 'base' | 'tasks'> & { settings: Settings },
-): Rehearsal {
+export function dryRun(
+  wish: Pick<DryRun, 'name' | 'goal' | 'base' | 'tasks'> & { settings: Settings },
+): DryRun {
   const { settings, ...shown } = wish;
   const { schedule, size, concurrency } = settings.config.waves;
-  const board = new Board((wish.tasks ?? []).map((task) => newTask(task)));
+  const board = new TaskGraph((wish.tasks ?? []).map((task) => newTask(task)));
   const waves = playThrough(board, schedule === 'lockstep' ? size : concurrency, concurrency > 1);
   const open = board.tasks.filter((task) => !isSettled(task) && !board.isFeature(task));
   const left = open.map((task) => ({ task: task.id, why: whyLeft(board, task) }));
@@ -37,7 +37,7 @@ export function rehearse(
 }
 
 /** Marks each wave done as it is drawn. Only the tasks that a wave has freed are looked at again. */
-function playThrough(board: Board, size: number, isParallel: boolean): string[][] {
+function playThrough(board: TaskGraph, size: number, isParallel: boolean): string[][] {
   const rank = new Map(board['rank']().map((task, index) => [task, index]));
   const blockers = new Map(board.tasks.map((task) => [task, board.blockedBy(task).length]));
   const dependents = new Map(board.tasks.map(({ id }): [string, Task[]] => [id, []]));
@@ -89,7 +89,7 @@ export function warningsAbout(tasks: PlannedTask[]): string[] {
     );
 }
 
-export function describeRehearsal({ name, base, tasks, waves, left, warnings }: Rehearsal): string {
+export function describeDryRun({ name, base, tasks, waves, left, warnings }: DryRun): string {
   const from = `${name} would start from ${refName(base.ref)} (${shortCommit(base.commit)})`;
   if (!tasks) return `${from}, with a framing for you to approve.`;
   return [
@@ -101,7 +101,7 @@ export function describeRehearsal({ name, base, tasks, waves, left, warnings }: 
   ].join('\n');
 }
 
-function whyLeft(board: Board, task: Task): string {
+function whyLeft(board: TaskGraph, task: Task): string {
   if (task.state === 'spec_needed') return 'needs a spec';
   if (task.mode !== 'manual') return `needs ${board.blockedBy(task).join(', ')}`;
   return task.reason ? `is manual: ${task.reason}` : 'is manual; give it mode: auto';

@@ -7,7 +7,7 @@ import { type Flag, flagsOf } from '../lib/domain/flags.ts';
 import type { Journal } from '../lib/journal/journal.ts';
 import { flagLine } from './text/flags.ts';
 
-export interface Summary {
+export interface MergeSummary {
   landed: { task: string; title: string }[];
   /** The tasks that had nothing to do. */
   unchanged: { task: string; why: string }[];
@@ -19,10 +19,10 @@ export interface Summary {
 const FULL_QUORUM = 3;
 const NAMED_TASKS = 50;
 
-export function summarize(journal: Journal, epic: EpicRecord): Summary {
+export function summarize(journal: Journal, epic: EpicRecord): MergeSummary {
   const { project, policy, votes } = epic;
   const tasks = new Map(journal.list('task', project).map((task) => [task.id, task]));
-  const landed: Summary['landed'] = [];
+  const landed: MergeSummary['landed'] = [];
   const caveats: string[] = [];
   for (const event of journal.events(project)) {
     if (event.type === 'task_landed')
@@ -49,7 +49,7 @@ export function summarize(journal: Journal, epic: EpicRecord): Summary {
   return { landed, unchanged, flags: flagsOf(epic, [...tasks.values()]), signedOffBy, caveats };
 }
 
-export function describeSummary({ landed, unchanged, flags, signedOffBy, caveats }: Summary): string {
+export function describeSummary({ landed, unchanged, flags, signedOffBy, caveats }: MergeSummary): string {
   const named = landed
     .slice(0, NAMED_TASKS)
     .map(({ task, title }) => (title === task ? `- ${task}` : `- ${title} (${task})`));

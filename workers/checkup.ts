@@ -9,26 +9,26 @@ import type { Settings } from '../lib/core/policy.ts';
 import { shellWord } from '../lib/core/shell-word.ts';
 import { oneLine, tail } from '../lib/core/text.ts';
 import { installCommand, type KnownDriver, requireInstallation } from '../lib/host/installation.ts';
-import { liveSupervisor, type TemporalSite } from '../lib/host/presence.ts';
+import { liveSupervisor, type TemporalEndpoint } from '../lib/host/presence.ts';
 import type { Root } from '../lib/host/root.ts';
 import type { Sandbox } from '../lib/host/sandbox/sandbox.ts';
 import { startServer } from './embedded-server.ts';
 import { prepareNamespace } from './namespace.ts';
-import { clientFor, externalSite } from './temporal.ts';
+import { clientFor, externalEndpoint } from './temporal.ts';
 import { withScratchRoot } from './trial.ts';
 
 const ANSWER_MS = 60_000;
 const SERVER_MS = 10_000;
 const IS_PROGRAM = 'case $1 in */*) [ -f "$1" ] && [ -x "$1" ] ;; *) command -v "$1" ;; esac';
 
-export interface Workplace {
+export interface SandboxedCheckout {
   root: Root;
   settings: Settings;
   sandbox: Sandbox;
 }
 
 /** Whether the agent's program starts in the sandbox. A user's own program is only looked for: any flag might set it to work. */
-export async function checkProgram(workplace: Workplace, agent: AgentConfig): Promise<string> {
+export async function checkProgram(workplace: SandboxedCheckout, agent: AgentConfig): Promise<string> {
   const { driver, command: [name = driver, ...leading] = [] } = agent;
   if (driver === 'command') {
     const { code } = await runInside(workplace, agent, ['/bin/sh', '-c', IS_PROGRAM, 'sh', name], []);
@@ -63,7 +63,7 @@ export async function checkLogin(driver: KnownDriver, agent: AgentConfig): Promi
 /** The server that the next command would use. If that is an embedded one that is down, a scratch one stands in. */
 export async function checkServer(root: Root): Promise<string> {
   const running = (await liveSupervisor(root))?.temporal;
-  const site = running ?? externalSite();
+  const site = running ?? externalEndpoint();
   if (site) {
     await reach(root, site);
     return `${site.pid === undefined ? `namespace ${site.namespace}` : 'embedded'} at ${site.address}${exposure(site)}`;
@@ -82,10 +82,10 @@ export async function checkServer(root: Root): Promise<string> {
   });
 }
 
-const exposure = ({ exposed }: TemporalSite): string =>
+const exposure = ({ exposed }: TemporalEndpoint): string =>
   exposed ? `, open to this machine's other accounts (${exposed})` : '';
 
-async function reach(root: Root, site: TemporalSite): Promise<void> {
+async function reach(root: Root, site: TemporalEndpoint): Promise<void> {
   const client = clientFor(root, site);
   const { address, namespace, pid } = site;
   try {
@@ -106,7 +106,7 @@ async function reach(root: Root, site: TemporalSite): Promise<void> {
 
 /** With the agent's grants, the checkout as a read-only workspace, and no network. */
 function runInside(
-  { root, settings, sandbox }: Workplace,
+  { root, settings, sandbox }: SandboxedCheckout,
   agent: AgentConfig,
   command: string[],
   shown: string[],

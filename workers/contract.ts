@@ -6,7 +6,7 @@ import type * as contract from '../workflows/contract.ts';
 export const COMMAND = { type: 'signal', name: 'command' } as typeof contract.commandSignal;
 export const REPORT = { type: 'signal', name: 'report' } as typeof contract.reportSignal;
 export const VERDICT = { type: 'query', name: 'verdict' } as typeof contract.verdictQuery;
-export const STANDING = { type: 'query', name: 'standing' } as typeof contract.standingQuery;
+export const STATUS = { type: 'query', name: 'standing' } as typeof contract.statusQuery;
 export const ACCEPTED = { type: 'signal', name: 'accepted' } as typeof contract.acceptedSignal;
 
 /** Every epic and node is started with this. */

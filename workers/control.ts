@@ -41,7 +41,7 @@ export class ControlServer {
 }
 
 /** Undefined if no supervisor answers in time. The socket does not keep this process alive. */
-export async function greet(root: Root, limitMs: number): Promise<Socket | undefined> {
+export async function connectToSupervisor(root: Root, limitMs: number): Promise<Socket | undefined> {
   const here = process.cwd();
   process.chdir(root.path);
   const socket = connect(SOCKET).on('error', () => undefined);

@@ -13,12 +13,12 @@ import { AwakeTimer } from '../lib/host/awake-timer.ts';
 import { readJson, writeJson } from '../lib/host/json-file.ts';
 import { builtFile } from '../lib/host/package.ts';
 import { poll } from '../lib/host/poll.ts';
-import type { TemporalSite } from '../lib/host/presence.ts';
+import type { TemporalEndpoint } from '../lib/host/presence.ts';
 import { type Running, start, type Started } from '../lib/host/process.ts';
 import type { Root } from '../lib/host/root.ts';
 import { ensureTool } from '../lib/host/tools/ensure.ts';
 import { ensureCertificate, writeClientConfig } from './temporal/credentials.ts';
-import type { Ready, Route, Upstreams } from './temporal/proxy-main.ts';
+import type { Ready, ProxyRoute, Upstreams } from './temporal/proxy-main.ts';
 
 const HOST = '127.0.0.1';
 const DATABASE = 'history.sqlite';
@@ -49,7 +49,7 @@ const SETTINGS = {
 };
 
 export interface EmbeddedServer {
-  site: TemporalSite;
+  site: TemporalEndpoint;
   process: Running;
 }
 
@@ -60,7 +60,7 @@ interface Isolation {
 }
 
 /** Temporal's development server, with its data in the root. It keeps its ports if they are free, so clients go on. */
-export async function startServer(root: Root, before: TemporalSite | undefined): Promise<EmbeddedServer> {
+export async function startServer(root: Root, before: TemporalEndpoint | undefined): Promise<EmbeddedServer> {
   const [temporal, isolation] = await Promise.all([ensureTool('temporal'), findIsolation()]);
   const [port, uiPort] =
     before?.pid === undefined
@@ -153,7 +153,7 @@ function nextMessage({ channel, exit }: Started): Promise<Ready | undefined> {
 }
 
 /** A listening socket stays in the host's network, whichever process holds it. */
-function route(server: Started, message: Route, listener: Server): Promise<Ready | undefined> {
+function route(server: Started, message: ProxyRoute, listener: Server): Promise<Ready | undefined> {
   server.channel.send(message, listener);
   return nextMessage(server);
 }

@@ -1,7 +1,7 @@
 import { FleetError } from '../lib/core/errors.ts';
 import { poll } from '../lib/host/poll.ts';
 import { listProcesses, type ProcessEntry } from '../lib/host/process-table.ts';
-import { signal, tetherTag } from '../lib/host/process.ts';
+import { signal, watchdogTag } from '../lib/host/process.ts';
 
 const KILL_MS = 10_000;
 /** A stranger's group can come to have a dead supervisor's number, so members are waited for and never killed. */
@@ -17,7 +17,7 @@ export async function fence(pid: number): Promise<number> {
   if (all.some((entry) => entry.pid === pid && entry.command !== '')) return 0;
 
   const groups = new Set(
-    all.filter(({ command }) => command.includes(` ${tetherTag(pid)} `)).map(({ group }) => group),
+    all.filter(({ command }) => command.includes(` ${watchdogTag(pid)} `)).map(({ group }) => group),
   );
   const isTethered = ({ group }: ProcessEntry): boolean => groups.has(group);
   const isHelper = ({ group }: ProcessEntry): boolean => group === pid;

@@ -1,7 +1,7 @@
 // The payloads in a root's workflow histories, as they are stored. `fleet gc` looks in them for blobs that are in use.
 import { WorkflowNotFoundError } from '@temporalio/client';
 import type { BlobId } from '../lib/core/ids.ts';
-import type { TemporalSite } from '../lib/host/presence.ts';
+import type { TemporalEndpoint } from '../lib/host/presence.ts';
 import type { Root } from '../lib/host/root.ts';
 import { clientFor } from './temporal.ts';
 
@@ -13,7 +13,7 @@ export interface RunPayloads {
 }
 
 /** One for each run that the server still has, open or closed. */
-export async function* readHistoryPayloads(root: Root, site: TemporalSite): AsyncGenerator<RunPayloads> {
+export async function* readHistoryPayloads(root: Root, site: TemporalEndpoint): AsyncGenerator<RunPayloads> {
   const client = clientFor(root, site);
   try {
     const runs = [];

@@ -1,26 +1,26 @@
 // What no workflow can see for itself: the outbox, the user's own merges, and its own breakdown.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Mutex } from 'async-mutex';
-import { Board } from '../lib/core/board.ts';
+import { TaskGraph } from '../lib/core/board.ts';
 import type { Command } from '../lib/core/commands.ts';
 import { messageOf } from '../lib/core/errors.ts';
 import { mailboxWorkflowId, parseTaskNode } from '../lib/core/ids.ts';
 import { newMessage } from '../lib/core/mail.ts';
-import { type EpicRecord, hasEnded, isClosed, type NodeRecord, type Standing } from '../lib/core/records.ts';
+import { type EpicRecord, hasEnded, isClosed, type NodeRecord, type EpicStatus } from '../lib/core/records.ts';
 import { readMode } from '../lib/host/presence.ts';
 import type { Root } from '../lib/host/root.ts';
 import type { Journal } from '../lib/journal/journal.ts';
 import { COMMAND } from './contract.ts';
-import type { Office } from './office.ts';
+import type { SupervisorProcess } from './office.ts';
 import { outsideMerge } from './outside-merge.ts';
 import { unlessMissing } from './supervisor/missing.ts';
 import { type OpenWork, openWorkIn } from './supervisor/open-work.ts';
 import type { Supervisor } from './supervisor/takeover/take-over.ts';
 import { restartEpic, stopWork, TERMINATED } from './supervisor/terminated.ts';
 
-interface Household extends Supervisor {
+interface ReconcilerContext extends Supervisor {
   root: Root;
-  office: Office;
+  office: SupervisorProcess;
   journal: Journal;
 }
 
@@ -29,7 +29,7 @@ const ROUND_MS = 3000;
 /** A workflow task that has been tried this often is failing, and not merely interrupted. */
 const STUCK_AFTER_TRIES = 3;
 
-export class Housekeeper {
+export class Reconciler {
   /** Whether each letter that a locked journal still lists was taken, so that it is not sent on every tick. */
   private readonly sent = new Map<string, boolean>();
   /** Projects whose last check failed. That is logged once. */
@@ -37,7 +37,7 @@ export class Housekeeper {
   /** Keeps an epic from being written off while it is started again. */
   private readonly restarts = new Mutex();
 
-  constructor(private readonly household: Household) {}
+  constructor(private readonly household: ReconcilerContext) {}
 
   /** Returns once there has been nothing to do for the idle time. */
   async runUntilIdle(lastActive: () => number): Promise<void> {
@@ -155,11 +155,11 @@ export class Housekeeper {
     });
   }
 
-  private fail(epic: EpicRecord, { reason, next }: Omit<Standing, 'state'>): void {
+  private fail(epic: EpicRecord, { reason, next }: Omit<EpicStatus, 'state'>): void {
     const { journal } = this.household;
     const { id, project } = epic;
     journal.put(project, { kind: 'epic', id, data: { ...epic, state: 'failed', reason, next, busy: false } });
-    const board = new Board(journal.list('task', project), (data) =>
+    const board = new TaskGraph(journal.list('task', project), (data) =>
       journal.put(project, { kind: 'task', id: data.id, data }),
     );
     for (const task of board.tasks.filter((each) => each.state === 'in_progress' && !board.isFeature(each)))

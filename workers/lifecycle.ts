@@ -9,32 +9,32 @@ import { builtFile } from '../lib/host/package.ts';
 import { poll } from '../lib/host/poll.ts';
 import {
   liveSupervisor,
-  type Presence,
+  type SupervisorInfo,
   readMode,
-  readPresence,
+  readSupervisorInfo,
   type SupervisorFlags,
-  type TemporalSite,
+  type TemporalEndpoint,
   writeMode,
 } from '../lib/host/presence.ts';
 import { daemon, signal } from '../lib/host/process.ts';
 import type { Root } from '../lib/host/root.ts';
 import { ensureTools, requireGit } from '../lib/host/tools/ensure.ts';
-import type { Progress } from '../lib/host/tools/source.ts';
-import { takeLease } from '../lib/journal/lease.ts';
-import { greet } from './control.ts';
+import type { ProgressListener } from '../lib/host/tools/source.ts';
+import { takeSupervisorLock } from '../lib/journal/lease.ts';
+import { connectToSupervisor } from './control.ts';
 import { fence } from './fence.ts';
 
 export interface Attached {
-  supervisor: Presence & { temporal: TemporalSite };
+  supervisor: SupervisorInfo & { temporal: TemporalEndpoint };
   /** Whether it was up already, and so has kept its own flags. */
   found: boolean;
   /** While this is open, the supervisor does not leave for being idle. */
   socket: Socket;
 }
 
-export interface StartOptions {
+export interface SupervisorOptions {
   flags?: Partial<SupervisorFlags>;
-  progress?: Progress;
+  progress?: ProgressListener;
   /** The command had a supervisor and lost it. One of another build is then the newer, and is left alone. */
   again?: boolean;
 }
@@ -54,7 +54,7 @@ const STOP_MS = 5000;
 const MAX_LAUNCHES = 5;
 
 /** Returns once a supervisor is ready. Any number of commands may launch one at once: the lease lets one live. */
-export async function ensureSupervisor(root: Root, options: StartOptions = {}): Promise<Attached> {
+export async function ensureSupervisor(root: Root, options: SupervisorOptions = {}): Promise<Attached> {
   void root.identity;
   if (readMode(root) === 'down') await writeMode(root, undefined);
   const attached = await attachOrLaunch(root, options);
@@ -64,11 +64,11 @@ export async function ensureSupervisor(root: Root, options: StartOptions = {}): 
   return replaceSupervisor(root, options);
 }
 
-const isThisBuild = (supervisor: Presence): boolean => 'build' in supervisor && supervisor.build === BUILD_ID;
+const isThisBuild = (supervisor: SupervisorInfo): boolean => 'build' in supervisor && supervisor.build === BUILD_ID;
 
 /** Another build's supervisor would misread this one's orders. It is stopped only if all its work can be taken over. */
-async function replaceSupervisor(root: Root, options: StartOptions): Promise<Attached> {
-  const lease = await poll(() => takeLease(root.file('upgrade.lock')), START_MS);
+async function replaceSupervisor(root: Root, options: SupervisorOptions): Promise<Attached> {
+  const lease = await poll(() => takeSupervisorLock(root.file('upgrade.lock')), START_MS);
   if (!lease) throw cannotStart(root);
   const mode = readMode(root);
   try {
@@ -90,7 +90,7 @@ async function replaceSupervisor(root: Root, options: StartOptions): Promise<Att
   }
 }
 
-async function attachOrLaunch(root: Root, options: StartOptions): Promise<Attached> {
+async function attachOrLaunch(root: Root, options: SupervisorOptions): Promise<Attached> {
   const since = Date.now();
   let launches = 0;
   let launched: Promise<void> | undefined;
@@ -128,16 +128,16 @@ export async function stopSupervisor(root: Root): Promise<boolean> {
     if (!(await poll(isGone, STOP_MS))) signal(supervisor.pid, 'SIGKILL');
     await poll(isGone);
   }
-  const last = supervisor ?? readPresence(root);
+  const last = supervisor ?? readSupervisorInfo(root);
   if (last) await fence(last.pid);
   return supervisor !== undefined;
 }
 
-async function attach(root: Root, supervisor: Presence, found: boolean): Promise<Attached | undefined> {
+async function attach(root: Root, supervisor: SupervisorInfo, found: boolean): Promise<Attached | undefined> {
   const { ready, temporal, pid } = supervisor;
   if (!ready || !temporal) return undefined;
   const asked = Date.now();
-  const socket = await greet(root, ANSWER_MS);
+  const socket = await connectToSupervisor(root, ANSWER_MS);
   if (socket) return { supervisor: { ...supervisor, temporal }, found, socket };
   if (Date.now() - asked < ANSWER_MS) return undefined;
   throw new FleetError(
@@ -146,7 +146,7 @@ async function attach(root: Root, supervisor: Presence, found: boolean): Promise
   );
 }
 
-async function installTools(progress: Progress | undefined): Promise<void> {
+async function installTools(progress: ProgressListener | undefined): Promise<void> {
   await Promise.all([
     requireGit(),
     ensureTools(process.env.TEMPORAL_ADDRESS ? ['jj'] : ['temporal', 'jj'], { progress }),

@@ -12,14 +12,14 @@ import { defineSearchAttributeKey } from '@temporalio/common';
 import type { Envelope, Verdict } from '../lib/core/commands.ts';
 import { FleetError, messageOf } from '../lib/core/errors.ts';
 import { epicWorkflowId, homeQueue, mailboxWorkflowId, type SearchAttribute } from '../lib/core/ids.ts';
-import type { EpicRecord, Standing } from '../lib/core/records.ts';
+import type { EpicRecord, EpicStatus } from '../lib/core/records.ts';
 import { poll } from '../lib/host/poll.ts';
 import { readMode } from '../lib/host/presence.ts';
 import type { Root } from '../lib/host/root.ts';
 import type { Journal } from '../lib/journal/journal.ts';
 import type { EpicStart, NodeStart } from '../workflows/contract.ts';
-import { COMMAND, RUN_MEMO, STANDING, VERDICT } from './contract.ts';
-import { type Attached, ensureSupervisor, type StartOptions } from './lifecycle.ts';
+import { COMMAND, RUN_MEMO, STATUS, VERDICT } from './contract.ts';
+import { type Attached, ensureSupervisor, type SupervisorOptions } from './lifecycle.ts';
 import { clientFor } from './temporal.ts';
 
 const CALL_MS = 8000;
@@ -29,14 +29,14 @@ const PATIENCE_MS = 60_000;
 const PAUSE_MS = 250;
 
 /** Every call here can be made twice, so one that a crash cuts short is simply made again, to a new supervisor. */
-export class Link {
+export class WorkflowConnection {
   private client: Client;
   private readonly ownRuns = new Set<string>();
 
   constructor(
     private readonly root: Root,
     public attached: Attached,
-    private readonly options: StartOptions = {},
+    private readonly options: SupervisorOptions = {},
   ) {
     this.client = clientFor(root, attached.supervisor.temporal);
   }
@@ -109,8 +109,8 @@ export class Link {
     return true;
   }
 
-  standing(epic: string): Promise<(Standing & { project: string; batch: number }) | undefined> {
-    return this.query(epicWorkflowId(this.root.identity.id, epic), (handle) => handle.query(STANDING));
+  standing(epic: string): Promise<(EpicStatus & { project: string; batch: number }) | undefined> {
+    return this.query(epicWorkflowId(this.root.identity.id, epic), (handle) => handle.query(STATUS));
   }
 
   /** A query replays history, and this build cannot replay a run that another has closed. */

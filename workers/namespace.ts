@@ -3,24 +3,24 @@ import { msToTs } from '@temporalio/common';
 import { FleetError, messageOf } from '../lib/core/errors.ts';
 import { SEARCH_ATTRIBUTES } from '../lib/core/ids.ts';
 import { shellWord } from '../lib/core/shell-word.ts';
-import type { TemporalSite } from '../lib/host/presence.ts';
-import { accessTo } from './temporal.ts';
+import type { TemporalEndpoint } from '../lib/host/presence.ts';
+import { connectionSettings } from './temporal.ts';
 
 const RETENTION = '90 days';
 const INVALID_ARGUMENT = 3;
 const ANSWER_MS = 20_000;
 
 /** Sets up the embedded server's namespace. Anyone else's is only checked. */
-export async function prepareNamespace(client: Client, site: TemporalSite): Promise<void> {
+export async function prepareNamespace(client: Client, site: TemporalEndpoint): Promise<void> {
   if (site.pid === undefined) return checkNamespace(site);
   const config = { workflowExecutionRetentionTtl: msToTs(RETENTION) };
   await client.workflowService.updateNamespace({ namespace: site.namespace, config });
 }
 
-export async function checkNamespace(site: TemporalSite, env = process.env): Promise<void> {
+export async function checkNamespace(site: TemporalEndpoint, env = process.env): Promise<void> {
   const { address, namespace } = site;
   // Without the usual retries, which would keep a person waiting for the news that a setting is wrong.
-  const connection = Connection.lazy({ ...accessTo(site, env), interceptors: [] });
+  const connection = Connection.lazy({ ...connectionSettings(site, env), interceptors: [] });
   const missing = await connection
     .withDeadline(Date.now() + ANSWER_MS, () => missingAttributes(connection, namespace))
     .finally(() => connection.close())

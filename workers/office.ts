@@ -1,30 +1,30 @@
 import writeFileAtomic from 'write-file-atomic';
 import { BUILD_ID } from '../lib/host/build-id.ts';
-import { type Presence, presenceFile, readPresence, type SupervisorFlags } from '../lib/host/presence.ts';
+import { type SupervisorInfo, supervisorInfoFile, readSupervisorInfo, type SupervisorFlags } from '../lib/host/presence.ts';
 import { findProcess } from '../lib/host/process-table.ts';
-import { tetherOwnGroup } from '../lib/host/process.ts';
+import { watchOwnGroup } from '../lib/host/process.ts';
 import type { Root } from '../lib/host/root.ts';
 import { fence } from './fence.ts';
 
 const REMEMBERED_FENCES = 20;
 
 /** One supervisor's term: taking over from the one before, saying who it is, and leaving. */
-export class Office {
+export class SupervisorProcess {
   private constructor(
     private readonly root: Root,
-    readonly presence: Presence,
+    readonly presence: SupervisorInfo,
   ) {}
 
   /** Call it holding the lease. The predecessor's record is replaced only once it has been fenced. */
-  static async take(root: Root, flags: SupervisorFlags): Promise<Office> {
-    tetherOwnGroup();
-    const before = readPresence(root);
+  static async take(root: Root, flags: SupervisorFlags): Promise<SupervisorProcess> {
+    watchOwnGroup();
+    const before = readSupervisorInfo(root);
     const fences = before?.fences ?? [];
     if (before) {
       const leftovers = await fence(before.pid);
       if (!before.left) fences.push({ at: new Date().toISOString(), pid: before.pid, epoch: before.epoch, leftovers });
     }
-    const office = new Office(root, {
+    const office = new SupervisorProcess(root, {
       ...{ ...flags, build: BUILD_ID },
       pid: process.pid,
       birth: (await findProcess(process.pid))?.birth ?? '',
@@ -35,18 +35,18 @@ export class Office {
       stuck: {},
     });
     office.update({});
-    for (const name of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(name, () => office.leave());
+    for (const name of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(name, () => office.exit());
     return office;
   }
 
-  update(change: Partial<Presence>): void {
-    writeFileAtomic.sync(presenceFile(this.root), JSON.stringify(Object.assign(this.presence, change)), {
+  update(change: Partial<SupervisorInfo>): void {
+    writeFileAtomic.sync(supervisorInfoFile(this.root), JSON.stringify(Object.assign(this.presence, change)), {
       mode: 0o600,
     });
   }
 
   /** There is no orderly shutdown to get wrong: leaving is a crash that says it was meant. */
-  leave(): never {
+  exit(): never {
     try {
       this.update({ ready: false, left: true });
     } finally {

@@ -30,7 +30,7 @@ export async function restoreJournal(root: Root, client: Client): Promise<void> 
   const journal = Journal.open(draft);
   for await (const batch of batchesInHistory(root, client)) {
     // What `fleet gc` has removed stays removed.
-    if (existsSync(root.project(batch.project))) journal.apply(batch);
+    if (existsSync(root.instance(batch.project))) journal.apply(batch);
   }
   salvageOutbox(`${root.journal}.replaced`, journal);
   journal.close();

@@ -2,16 +2,16 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { Durability } from '../activities/durable.ts';
-import { Host } from '../activities/host/host.ts';
+import { WorkerContext } from '../activities/host/host.ts';
 import { gitSaid, gitWithExchange } from '../activities/remote/exchange.ts';
 import { Runner } from '../activities/remote/runner.ts';
 import { FleetError } from '../lib/core/errors.ts';
 import { attemptQueue, runnerQueue } from '../lib/core/ids.ts';
-import type { TemporalSite } from '../lib/host/presence.ts';
+import type { TemporalEndpoint } from '../lib/host/presence.ts';
 import { removeTree } from '../lib/host/remove-tree.ts';
 import { Git, privateEnvironment } from '../lib/host/repo/git.ts';
 import { Root } from '../lib/host/root.ts';
-import { takeLease } from '../lib/journal/lease.ts';
+import { takeSupervisorLock } from '../lib/journal/lease.ts';
 import { RootCodec } from './codec.ts';
 import { ACCEPTED } from './contract.ts';
 import { log } from './log.ts';
@@ -24,14 +24,14 @@ export interface RunnerOptions extends Invitation {
   folder: string;
   name: string;
   slots: number;
-  site: TemporalSite;
+  site: TemporalEndpoint;
 }
 
 /** Returns once it has been told to stop, and has drained. */
 export async function serve({ id, key, remote, folder, name, slots, site }: RunnerOptions): Promise<void> {
   const root = new Root(folder, { id, key });
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const lock = takeLease(root.file('runner.lock'));
+  const lock = takeSupervisorLock(root.file('runner.lock'));
   if (!lock) throw new FleetError(`Another runner is using ${folder}.`, 'Give this one its own folder, with --root.');
   const checkout = await clearOut(root);
   await requireRemote(remote, checkout, id);
@@ -40,7 +40,7 @@ export async function serve({ id, key, remote, folder, name, slots, site }: Runn
 
   // A queue for each process, so that nothing that was asked of one that died is given to its successor.
   const queue = runnerQueue(id, `${name}-${randomBytes(3).toString('hex')}`);
-  const runner = new Runner(new Host(root, process.env, checkout), {
+  const runner = new Runner(new WorkerContext(root, process.env, checkout), {
     ...{ name, queue, remote },
     accept: (stay, acceptance) => client.workflow.getHandle(stay.workflow, stay.id).signal(ACCEPTED, acceptance),
   });

@@ -8,16 +8,16 @@ import { poll } from '../lib/host/poll.ts';
 import { DEFAULT_FLAGS, liveSupervisor, type SupervisorFlags } from '../lib/host/presence.ts';
 import { Root } from '../lib/host/root.ts';
 import { delegateRuns } from '../lib/host/run.ts';
-import { takeLease } from '../lib/journal/lease.ts';
+import { takeSupervisorLock } from '../lib/journal/lease.ts';
 import { failureFile, type StartFailure } from './lifecycle.ts';
-import { Office } from './office.ts';
+import { SupervisorProcess } from './office.ts';
 
 const [path = '', given = '{}'] = process.argv.slice(2);
 const root = new Root(path);
 
 // The holder may be one that has just won and not said so yet, or one that is just leaving.
 const lease = await poll(
-  async () => takeLease(root.file('supervisor.lock')) ?? ((await liveSupervisor(root)) && 'taken'),
+  async () => takeSupervisorLock(root.file('supervisor.lock')) ?? ((await liveSupervisor(root)) && 'taken'),
   10_000,
 );
 if (typeof lease !== 'object') process.exit(0);
@@ -27,7 +27,7 @@ keepReserve(root.path);
 process.stderr.on('error', () => undefined);
 
 try {
-  const office = await Office.take(root, { ...DEFAULT_FLAGS, ...(JSON.parse(given) as Partial<SupervisorFlags>) });
+  const office = await SupervisorProcess.take(root, { ...DEFAULT_FLAGS, ...(JSON.parse(given) as Partial<SupervisorFlags>) });
   const { supervise } = await import('./supervisor.ts');
   await Promise.race([delegateRuns(), supervise(root, office)]);
 } catch (error) {

@@ -1,9 +1,9 @@
 // The background process of a root. It has no model and decides nothing: it runs the Temporal workers and the server.
 import { onExit } from 'signal-exit';
 import { Durability } from '../activities/durable.ts';
-import { Host } from '../activities/host/host.ts';
+import { WorkerContext } from '../activities/host/host.ts';
 import { createActivities } from '../activities/index.ts';
-import { Away } from '../activities/remote/home.ts';
+import { RemoteAttempts } from '../activities/remote/home.ts';
 import { FleetError } from '../lib/core/errors.ts';
 import { homeQueue } from '../lib/core/ids.ts';
 import { builtFile } from '../lib/host/package.ts';
@@ -12,20 +12,20 @@ import { Journal } from '../lib/journal/journal.ts';
 import { RootCodec } from './codec.ts';
 import { ControlServer } from './control.ts';
 import { type EmbeddedServer, startServer } from './embedded-server.ts';
-import { Housekeeper } from './housekeeping.ts';
+import { Reconciler } from './housekeeping.ts';
 import { prepareNamespace } from './namespace.ts';
-import type { Office } from './office.ts';
+import type { SupervisorProcess } from './office.ts';
 import { restoreJournal } from './rebuild.ts';
 import { refuseToStrand } from './supervisor/open-work.ts';
 import { planUpgrade } from './supervisor/takeover/plan.ts';
 import { takeOver } from './supervisor/takeover/take-over.ts';
-import { clientFor, externalSite } from './temporal.ts';
+import { clientFor, externalEndpoint } from './temporal.ts';
 
-export async function supervise(root: Root, office: Office): Promise<never> {
+export async function supervise(root: Root, office: SupervisorProcess): Promise<never> {
   // Without a handler that stays, write-file-atomic would install and remove a dozen signal handlers for every file.
   onExit(() => undefined);
   const before = office.presence.temporal;
-  const external = externalSite();
+  const external = externalEndpoint();
   refuseToStrand(root, before, external);
   const [{ site, server }, { Workers }] = await Promise.all([
     external
@@ -44,9 +44,9 @@ export async function supervise(root: Root, office: Office): Promise<never> {
   // A write that waited for the lock would stop every heartbeat. The mirror waits by itself.
   const journal = Journal.open(root.journal, 0);
   const { id } = root.identity;
-  const host = new Host(root, process.env);
+  const host = new WorkerContext(root, process.env);
   const durability = new Durability(root.path);
-  const away = new Away(host);
+  const away = new RemoteAttempts(host);
   // No worker may be given a history that other code has made.
   for (const plan of upgrades) await takeOver({ client, host, away, log }, plan, 'Fleet was upgraded.');
   const activities = durability.wrap({
@@ -62,7 +62,7 @@ export async function supervise(root: Root, office: Office): Promise<never> {
   });
 
   workers.measure(journal);
-  const housekeeper = new Housekeeper({ root, office, journal, client, host, away, log });
+  const housekeeper = new Reconciler({ root, office, journal, client, host, away, log });
   await housekeeper.emptyOutbox();
   const control = new ControlServer((env) => host.learn(env));
   await control.ready();
@@ -74,11 +74,11 @@ export async function supervise(root: Root, office: Office): Promise<never> {
     ...(server ? [keepAlive(root, office, server)] : []),
     housekeeper.runUntilIdle(() => Math.max(durability.lastActive, control.lastNeeded)),
   ]);
-  return office.leave();
+  return office.exit();
 }
 
 /** Turns and gates belong to the host, so they run on while the server is away. */
-async function keepAlive(root: Root, office: Office, first: EmbeddedServer): Promise<void> {
+async function keepAlive(root: Root, office: SupervisorProcess, first: EmbeddedServer): Promise<void> {
   for (let server = first; server.site.address === first.site.address; office.update({ temporal: server.site })) {
     await server.process.exit;
     server = await startServer(root, server.site);

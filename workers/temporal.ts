@@ -2,24 +2,24 @@
 import { readFileSync } from 'node:fs';
 import { Client, Connection, type TLSConfig } from '@temporalio/client';
 import { codeOf, FleetError } from '../lib/core/errors.ts';
-import type { TemporalSite } from '../lib/host/presence.ts';
+import type { TemporalEndpoint } from '../lib/host/presence.ts';
 import type { Root } from '../lib/host/root.ts';
 import { RootCodec } from './codec.ts';
 import { clientTls } from './temporal/credentials.ts';
 
-export interface Access {
+export interface ConnectionSettings {
   address: string;
   apiKey?: string;
   tls?: TLSConfig | boolean;
 }
 
-export function externalSite(env = process.env): TemporalSite | undefined {
+export function externalEndpoint(env = process.env): TemporalEndpoint | undefined {
   const { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace, FLEET_TEMPORAL_UI: ui } = env;
   return address ? { address, namespace: namespace || 'default', ui: ui || null } : undefined;
 }
 
 /** The embedded server is never sent a credential from the environment. */
-export function accessTo({ address, pid, certificateFile }: TemporalSite, env = process.env): Access {
+export function connectionSettings({ address, pid, certificateFile }: TemporalEndpoint, env = process.env): ConnectionSettings {
   if (pid !== undefined) return { address, tls: certificateFile !== undefined && clientTls(certificateFile) };
   const pem = (name: string): Buffer | undefined => {
     const [path, data] = [env[`TEMPORAL_TLS_${name}_PATH`], env[`TEMPORAL_TLS_${name}_DATA`]];
@@ -48,9 +48,9 @@ export function accessTo({ address, pid, certificateFile }: TemporalSite, env = 
   return { address, apiKey, tls: wanted && tls };
 }
 
-export function clientFor(root: Root, site: TemporalSite): Client {
+export function clientFor(root: Root, site: TemporalEndpoint): Client {
   const connection = Connection.lazy({
-    ...accessTo(site),
+    ...connectionSettings(site),
     // Without this, a proxy in the environment would be asked for the embedded server.
     channelArgs: {
       'grpc.enable_http_proxy': site.pid === undefined ? 1 : 0,

@@ -1,8 +1,8 @@
 // Runs a config's commands on the base, through the activities that an epic uses, but with no Temporal and no trace.
 import { mkdtempSync } from 'node:fs';
-import { branchActivities } from '../activities/branch.ts';
+import { vcsActivities } from '../activities/branch.ts';
 import { type GateResult, gateActivities } from '../activities/gates/gates.ts';
-import { Host } from '../activities/host/host.ts';
+import { WorkerContext } from '../activities/host/host.ts';
 import type { Config } from '../lib/core/config.ts';
 import { FleetError } from '../lib/core/errors.ts';
 import type { Job } from '../lib/core/job.ts';
@@ -35,15 +35,15 @@ export function withTrial<T>(
   use: (tryCommand: TryCommand) => Promise<T>,
 ): Promise<T> {
   return withScratchRoot(parent, async (root) => {
-    const host = new Host(root, process.env);
+    const host = new WorkerContext(root, process.env);
     const gates = gateActivities(host);
     let steps = 0;
 
     function run(key: CommandKey, job: Job): Promise<GateResult> {
       const request = { step: { ...job, name: `${++steps}-${key}` }, commit, since: commit, message: key };
-      if (key === 'setup') return gates.setup(request);
-      if (key === 'relock') return gates.relock(request);
-      return key === 'lint_fix' ? gates.lintFix(request) : gates.gate(key, request);
+      if (key === 'setup') return gates.runSetup(request);
+      if (key === 'relock') return gates.updateLockfiles(request);
+      return key === 'lint_fix' ? gates.runLintFix(request) : gates.runGate(key, request);
     }
 
     let interrupted = false;
@@ -56,7 +56,7 @@ export function withTrial<T>(
       return await use(async (key, config) => {
         const settings = await root.blobs.put(JSON.stringify({ checkout, config } satisfies Settings));
         const job = { project: PROJECT, settings, userCommit: commit, folder: 'base' };
-        if (steps === 0) await branchActivities(host).fetch(job, commit);
+        if (steps === 0) await vcsActivities(host).fetchCommit(job, commit);
         const started = Date.now();
         const { red } = await run(key, job);
         if (interrupted) throw new Interrupted();

@@ -1,12 +1,12 @@
 import { MetricsBuffer, NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
 import { FleetError, messageOf } from '../lib/core/errors.ts';
-import type { TemporalSite } from '../lib/host/presence.ts';
+import type { TemporalEndpoint } from '../lib/host/presence.ts';
 import type { Root } from '../lib/host/root.ts';
 import type { Journal } from '../lib/journal/journal.ts';
 import type { RootCodec } from './codec.ts';
 import { log } from './log.ts';
 import { journalMetrics } from './metrics.ts';
-import { accessTo } from './temporal.ts';
+import { connectionSettings } from './temporal.ts';
 import { serveMetrics } from './temporal/metrics-server.ts';
 
 const METRICS_MS = 2000;
@@ -30,9 +30,9 @@ export class Workers {
   ) {}
 
   /** @param name What the Temporal Web UI calls this process. */
-  static async connect(site: TemporalSite, codec: RootCodec, name: string): Promise<Workers> {
+  static async connect(site: TemporalEndpoint, codec: RootCodec, name: string): Promise<Workers> {
     await installRuntime(codec.root);
-    return new Workers(await NativeConnection.connect(accessTo(site)), {
+    return new Workers(await NativeConnection.connect(connectionSettings(site)), {
       namespace: site.namespace,
       identity: `${name}:${process.pid}`,
       dataConverter: { payloadCodecs: [codec] },

@@ -1,14 +1,14 @@
 // Everything that crosses a workflow's edge: how each is started, what it is told, and what it reports.
 import { defineQuery, defineSignal } from '@temporalio/workflow';
 import type { Change } from '../activities/branch.ts';
-import type { Acceptance } from '../activities/remote/stay.ts';
-import type { Brief, Landing, Mission } from '../lib/core/brief.ts';
+import type { RunnerAcceptance } from '../activities/remote/stay.ts';
+import type { Brief, Landing, GoalContext } from '../lib/core/brief.ts';
 import type { Envelope, Verdict } from '../lib/core/commands.ts';
 import type { BlobId } from '../lib/core/ids.ts';
 import type { Job } from '../lib/core/job.ts';
 import type { Message, Question, Tier } from '../lib/core/mail.ts';
 import type { GateName, Policy, Red } from '../lib/core/policy.ts';
-import type { Base, Standing } from '../lib/core/records.ts';
+import type { Base, EpicStatus } from '../lib/core/records.ts';
 import type { Finding, Replan } from '../lib/core/reviews.ts';
 import type { Span } from '../lib/core/events.ts';
 import type { TaskDefaults, TaskDraft } from '../lib/core/task.ts';
@@ -26,14 +26,14 @@ export const reportSignal = defineSignal<[Report | null], 'report'>('report');
 /** From an epic to a running attempt. */
 export const mailSignal = defineSignal<[Message | null], 'mail'>('mail');
 /** From a runner to the attempt that it has taken. */
-export const acceptedSignal = defineSignal<[Acceptance | null], 'accepted'>('accepted');
+export const acceptedSignal = defineSignal<[RunnerAcceptance | null], 'accepted'>('accepted');
 
 /** The verdict on a command, by its id. Null until there is one. */
 export const verdictQuery = defineQuery<Verdict | null, [string], 'verdict'>('verdict');
 /** Where an epic stands now, and the mirror batch that says so. */
-export const standingQuery = defineQuery<Standing & { project: string; batch: number }, [], 'standing'>('standing');
+export const statusQuery = defineQuery<EpicStatus & { project: string; batch: number }, [], 'standing'>('standing');
 
-interface ProjectStart {
+interface InstanceStart {
   root: string;
   id: string;
   project: string;
@@ -41,7 +41,7 @@ interface ProjectStart {
   policy: Policy;
 }
 
-export interface EpicStart extends ProjectStart {
+export interface EpicStart extends InstanceStart {
   goal: BlobId;
   headline: string;
   source: string;
@@ -53,7 +53,7 @@ export interface EpicStart extends ProjectStart {
   maxWaves?: number;
 }
 
-export interface NodeStart extends ProjectStart {
+export interface NodeStart extends InstanceStart {
   charter: BlobId;
   commit: string;
   agent: string;
@@ -62,7 +62,7 @@ export interface NodeStart extends ProjectStart {
 }
 
 /** What every child of an epic is given. */
-export interface Order {
+export interface ChildInput {
   root: string;
   epic: string;
   job: Job;
@@ -71,7 +71,7 @@ export interface Order {
   base: string;
 }
 
-export interface AttemptOrder extends Order {
+export interface AttemptInput extends ChildInput {
   attempt: number;
   agent: string;
   tests: boolean;
@@ -80,14 +80,14 @@ export interface AttemptOrder extends Order {
   messages: Message[];
 }
 
-export interface ReviewOrder extends Order {
-  mission: Mission;
+export interface ReviewInput extends ChildInput {
+  mission: GoalContext;
   landed: Landing[];
   /** Titles of the tasks that are still to come. */
   pending: string[];
 }
 
-export interface ReplanOrder extends Order {
+export interface ReplanInput extends ChildInput {
   agent: string;
   brief: Extract<Brief, { kind: 'replan' }>;
 }
@@ -116,7 +116,7 @@ export type ReviewResult = { kind: 'reviewed'; found: number; confirmed: Finding
 export type ReplanResult = { kind: 'replanned'; error?: string } & Replan;
 
 /** What a child returns. */
-export interface Ended {
+export interface ChildResult {
   type: 'ended';
   project: string;
   result: AttemptResult | ReviewResult | ReplanResult | Interruption;
@@ -128,7 +128,7 @@ export interface Ended {
 }
 
 /** What a child signals while it runs. */
-export type News =
+export type ChildUpdate =
   | { type: 'delivered'; messages: string[]; tier: Tier }
   | { type: 'waiting'; reason: string }
   | ({ type: 'repair'; round: number } & Red)
@@ -141,4 +141,4 @@ export interface Fallback {
   reason: string;
 }
 
-export type Report = (News | Ended) & { project: string; child: string };
+export type Report = (ChildUpdate | ChildResult) & { project: string; child: string };

@@ -8,22 +8,22 @@ import {
   uuid4,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { Command, Outcome } from '../lib/core/commands.ts';
+import type { Command, CommandResult } from '../lib/core/commands.ts';
 import { commitMessage } from '../lib/core/commit-message.ts';
 import type { FleetEvent } from '../lib/core/events.ts';
 import { mailboxWorkflowId, nodeBranch, type Revision } from '../lib/core/ids.ts';
 import type { Job, Thread } from '../lib/core/job.ts';
 import { newAsk, newMessage, newToken, type Question } from '../lib/core/mail.ts';
 import { agentProfile } from '../lib/core/policy.ts';
-import { hasEnded, type NodeRecord, type NodeStatus } from '../lib/core/records.ts';
+import { hasEnded, type NodeRecord, type NodeStateName } from '../lib/core/records.ts';
 import { MAX_ASKS } from '../lib/core/strikes.ts';
 import { addUsage, NO_USAGE } from '../lib/core/usage.ts';
 import { commandSignal, type NodeStart } from './contract.ts';
 import { keepCheckpoints } from './shared/checkpoint.ts';
-import { Chores } from './shared/chores.ts';
-import { Conversation, type Turn } from './shared/conversation.ts';
-import { Desk, type DeskState, newDesk } from './shared/desk.ts';
-import { atHome, faultOf, halt, signed } from './shared/effects.ts';
+import { BackgroundTasks } from './shared/chores.ts';
+import { Conversation, type EndedTurn } from './shared/conversation.ts';
+import { CommandInbox, type InboxState, newInbox } from './shared/desk.ts';
+import { supervisorActivities, faultOf, needsUser, signed } from './shared/effects.ts';
 import { labelState } from './shared/labels.ts';
 import { Mailbox, type MailState, newMail } from './shared/mailbox.ts';
 import { Mirror, type MirrorState, newMirror } from './shared/mirror.ts';
@@ -36,13 +36,13 @@ export interface NodeState extends NodeStart {
   head?: Revision;
   published: string;
   /** A turn that has ended, until its edits are on the branch and its last words have been acted on. */
-  finished?: Turn;
+  finished?: EndedTurn;
   /** Whether it has a reason to take a turn. */
   due: boolean;
   /** Failed turns, and asks that nobody answered, in a row. */
   failures: number;
   unanswered: number;
-  desk: DeskState;
+  desk: InboxState;
   mail: MailState;
   mirror: MirrorState;
 }
@@ -82,7 +82,7 @@ function newNode(start: NodeStart): NodeState {
     spend: NO_USAGE,
     at: new Date().toISOString(),
   };
-  const parts = { desk: newDesk(), mail: newMail(), mirror: newMirror() };
+  const parts = { desk: newInbox(), mail: newMail(), mirror: newMirror() };
   return {
     ...start,
     ...parts,
@@ -97,9 +97,9 @@ function newNode(start: NodeStart): NodeState {
 
 class Node {
   private readonly job: Job;
-  private readonly chores = new Chores();
+  private readonly chores = new BackgroundTasks();
   private readonly mirror: Mirror;
-  private readonly desk: Desk;
+  private readonly desk: CommandInbox;
   private readonly mailbox: Mailbox;
   private readonly conversation: Conversation;
 
@@ -107,7 +107,7 @@ class Node {
     const { id, project, settings, commit, record } = state;
     this.job = { project, settings, userCommit: commit, folder: 'turns' };
     this.mirror = new Mirror(project, state.mirror);
-    this.desk = new Desk(project, state.desk, this.mirror);
+    this.desk = new CommandInbox(project, state.desk, this.mirror);
     this.mailbox = new Mailbox(state.mail, {
       put: (row) => this.mirror.put(row),
       record: (event) => this.record(event),
@@ -132,7 +132,7 @@ class Node {
 
     this.update({});
     keepCheckpoints(() => ({ ...state, mirror: this.mirror.checkpoint() }));
-    CancellationScope.current().cancelRequested.catch(() => this.chores.add(() => atHome('Stop').stop(this.job)));
+    CancellationScope.current().cancelRequested.catch(() => this.chores.add(() => supervisorActivities('Stop').stopJob(this.job)));
     void CancellationScope.nonCancellable(() => Promise.all([this.mirror.run(() => this.desk.isEmpty), this.listen()]));
   }
 
@@ -168,7 +168,7 @@ class Node {
       const { reason, hint } = faultOf(error);
       this.rest('waiting_on_human', [reason, hint, this.howToWake()].filter(Boolean).join('\n'));
     }
-    if (!this.state.due) await this.chores.add(() => atHome('Free the workspace').tidy(this.job, this.hasEnded));
+    if (!this.state.due) await this.chores.add(() => supervisorActivities('Free the workspace').cleanUpWorkspaces(this.job, this.hasEnded));
   }
 
   async close(): Promise<void> {
@@ -177,7 +177,7 @@ class Node {
     await condition(() => this.chores.done && this.desk.isEmpty && this.mirror.caughtUp);
   }
 
-  become(state: NodeStatus, reason = ''): void {
+  become(state: NodeStateName, reason = ''): void {
     const { record } = this.state;
     if (record.state === state && record.reason === reason) return;
     this.update({ state, reason });
@@ -185,9 +185,9 @@ class Node {
     labelState(state);
   }
 
-  private async takeTurn(): Promise<Turn> {
-    const head = (this.state.head ??= await atHome('Copy the base').fetch(this.job, this.state.commit));
-    await atHome('Wait for a place').admit(this.job);
+  private async takeTurn(): Promise<EndedTurn> {
+    const head = (this.state.head ??= await supervisorActivities('Copy the base').fetchCommit(this.job, this.state.commit));
+    await supervisorActivities('Wait for a place').acquireSlot(this.job);
     this.become('running');
     const { id, charter, record, thread } = this.state;
     const message = commitMessage(`${id}: turn ${record.turns + 1}`, { 'Fleet-Node': id });
@@ -207,8 +207,8 @@ class Node {
     const { id, head, published } = this.state;
     if (!head || head.commit === published) return;
     const branch = nodeBranch(id);
-    if (await atHome(`Save to ${branch}`).publish(this.job, branch, published, head.commit)) {
-      throw halt({
+    if (await supervisorActivities(`Save to ${branch}`).publishBranch(this.job, branch, published, head.commit)) {
+      throw needsUser({
         reason: `${branch} has commits that are not the node's, so its edits were not saved there.`,
         hint: `Move yours out of the way: git branch -m ${branch} mine`,
       });
@@ -216,7 +216,7 @@ class Node {
     this.state.published = head.commit;
   }
 
-  private conclude(turn: Turn): void {
+  private conclude(turn: EndedTurn): void {
     const { state } = this;
     state.failures = turn.kind === 'failed' ? state.failures + 1 : 0;
     if (turn.kind === 'failed') {
@@ -236,7 +236,7 @@ class Node {
     this.rest('waiting_on_human', question.question);
   }
 
-  private rest(state: NodeStatus, reason?: string): void {
+  private rest(state: NodeStateName, reason?: string): void {
     this.state.due = false;
     this.become(state, reason);
   }
@@ -262,9 +262,9 @@ class Node {
     }
   }
 
-  private obey(command: Command): Outcome {
+  private obey(command: Command): CommandResult {
     const isMail = command.type === 'inject' || command.type === 'answer' || command.type === 'ask';
-    return isMail ? this.mailbox.obey(command) : { refused: `${this.state.id} is a node, not an epic.` };
+    return isMail ? this.mailbox.handleCommand(command) : { refused: `${this.state.id} is a node, not an epic.` };
   }
 
   private async tellParent(): Promise<void> {
@@ -286,6 +286,6 @@ class Node {
     const notice = this.mirror.record(event);
     if (event.type !== 'ask_opened' || !this.state.policy.has.notify) return;
     const step = { ...this.job, folder: 'notices', name: String(notice.seq) };
-    void this.chores.add(() => atHome('Notify').notify(step, notice));
+    void this.chores.add(() => supervisorActivities('Notify').sendNotification(step, notice));
   }
 }

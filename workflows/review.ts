@@ -1,28 +1,28 @@
 // Reviewers read what has landed. What one finds is put to the others, and only a majority confirms it.
 import type { DiffPart } from '../lib/core/brief.ts';
 import { type Finding, isConfirmed, judgesOf, mergeFindings, type Raised } from '../lib/core/reviews.ts';
-import type { Ended, ReviewOrder } from './contract.ts';
+import type { ChildResult, ReviewInput } from './contract.ts';
 import { Conversation } from './shared/conversation.ts';
-import { atHome, signed } from './shared/effects.ts';
-import { Errand, together } from './shared/errand.ts';
+import { supervisorActivities, signed } from './shared/effects.ts';
+import { ChildRun, allSettledThenAll } from './shared/errand.ts';
 
-export async function review(input: ReviewOrder | null): Promise<Ended> {
+export async function review(input: ReviewInput | null): Promise<ChildResult> {
   const order = signed(input);
   const { job, base: head, mission, landed, pending } = order;
   const commits = landed.map(({ commit }) => commit);
   const base = `${commits[0]}^`;
   const { reviewers } = order.policy;
-  const errand = new Errand(order);
+  const errand = new ChildRun(order);
   const errors: string[] = [];
 
   async function read(reviewer: string, parts: DiffPart[]): Promise<{ reviewer: string; findings: Finding[] }> {
     const findings: Finding[] = [];
     for (const part of parts) {
-      const conversation = new Conversation(errand.setting(reviewer, `${reviewer}/part-${part.number}`));
+      const conversation = new Conversation(errand.conversationOptions(reviewer, `${reviewer}/part-${part.number}`));
       const answer = await conversation.consult(
         { kind: 'review', ...mission, base, landed, pending, part },
         head,
-        (message) => atHome(`Read the findings of ${reviewer}`).readFindings(message),
+        (message) => supervisorActivities(`Read the findings of ${reviewer}`).parseFindings(message),
       );
       if (answer.ok) findings.push(...answer.value);
       else errors.push(`${reviewer}: ${answer.error}`);
@@ -31,13 +31,13 @@ export async function review(input: ReviewOrder | null): Promise<Ended> {
   }
 
   async function confirms(judge: string, { finding }: Raised, number: number): Promise<boolean> {
-    const conversation = new Conversation(errand.setting(judge, `${judge}/finding-${number}`));
+    const conversation = new Conversation(errand.conversationOptions(judge, `${judge}/finding-${number}`));
     const named = landed.filter(({ task }) => task === finding.task);
     const cited = named.length > 0 ? named : landed;
     const answer = await conversation.consult(
       { kind: 'confirm', ...mission, base, finding, cited, pending },
       head,
-      (message) => atHome(`Read the judgement of ${judge}`).readConfirmation(message),
+      (message) => supervisorActivities(`Read the judgement of ${judge}`).parseJudgement(message),
     );
     if (!answer.ok) errors.push(`${judge}: ${answer.error}`);
     return answer.ok && answer.value.confirmed;
@@ -45,12 +45,12 @@ export async function review(input: ReviewOrder | null): Promise<Ended> {
 
   return errand.run(async () => {
     const range = { from: base, to: commits.at(-1) ?? head, only: commits };
-    const parts = await atHome('Prepare the diff').diffParts(job, range);
-    const raised = mergeFindings(await together(reviewers.map((reviewer) => read(reviewer, parts))));
+    const parts = await supervisorActivities('Prepare the diff').prepareDiff(job, range);
+    const raised = mergeFindings(await allSettledThenAll(reviewers.map((reviewer) => read(reviewer, parts))));
 
     const confirmed: Finding[] = [];
     for (const [index, each] of raised.entries()) {
-      const votes = await together(judgesOf(each, reviewers).map((judge) => confirms(judge, each, index + 1)));
+      const votes = await allSettledThenAll(judgesOf(each, reviewers).map((judge) => confirms(judge, each, index + 1)));
       if (isConfirmed(votes.filter(Boolean).length, reviewers)) confirmed.push(each.finding);
     }
     return { kind: 'reviewed', found: raised.length, confirmed, errors };

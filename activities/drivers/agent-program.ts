@@ -4,7 +4,7 @@ import type { KnownDriver } from '../../lib/host/installation.ts';
 import { builtFile } from '../../lib/host/package.ts';
 import type { Environment } from '../../lib/host/process.ts';
 import type { Turn, TurnEnd } from './driver.ts';
-import type { Guard } from './guard.ts';
+import type { ToolGuard } from './guard.ts';
 import type { Access, Login } from './logins/access.ts';
 import type { ModelFailure } from './model-failure.ts';
 
@@ -24,10 +24,10 @@ export interface AgentProgram {
   /** How to have it answer a prompt on stdin with no shell and no saved session. That renews an expired login. */
   ping(access: Access): { args: string[]; env?: Environment };
   /** How to start it for a turn. */
-  start(turn: Turn, access: Access): Start;
+  start(turn: Turn, access: Access): ProgramStart;
 }
 
-export interface Start {
+export interface ProgramStart {
   args: string[];
   env?: Environment;
   read?: string[];
@@ -40,12 +40,12 @@ export interface Start {
   /** Its stderr has lines of JSON, which go to the reader and not to the log. */
   logsJson?: boolean;
   /** Opens the exchange, and returns the reader of the program's events. */
-  talk(link: Link): (event: object) => void;
+  talk(link: ProgramChannel): (event: object) => void;
 }
 
 /** The line to one running program. The first call that ends the turn wins. */
-export interface Link {
-  guard: Guard;
+export interface ProgramChannel {
+  guard: ToolGuard;
   /** Writes one line of JSON to its stdin. */
   send(message: object): void;
   /** Writes the whole of its stdin. */
@@ -53,11 +53,11 @@ export interface Link {
   /** Logs a line. */
   log(text: string): void;
   /** Says how the turn ends if the program exits now. */
-  expect(end: Ending | undefined): void;
-  end(end: Ending): void;
+  expect(end: ProgramEnd | undefined): void;
+  end(end: ProgramEnd): void;
 }
 
-export type Ending =
+export type ProgramEnd =
   | TurnEnd
   /** A model call failed, and the turn ends as the kind of failure demands. */
   | ({ kind: 'unanswered' } & ModelFailure)

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import type { AgentProgram, Ending, Link } from './agent-program.ts';
+import type { AgentProgram, ProgramEnd, ProgramChannel } from './agent-program.ts';
 import { ClaudeMeter, spending } from './claude-meter.ts';
 import type { Turn } from './driver.ts';
 import { UNGUARDED } from './guard.ts';
@@ -8,7 +8,7 @@ import { shareInstructions } from './instructions.ts';
 import { claudeAccess, claudeLogins } from './logins/claude.ts';
 import { mayRetry, type ModelFailure } from './model-failure.ts';
 import { blocks, callLine, reader, textOf } from './reading.ts';
-import { asProse, Steering } from './steering.ts';
+import { asProse, PendingMessages } from './steering.ts';
 
 /** The others wait for a person, work on after the turn, or need the web. */
 const TOOLS = 'Bash,Read,Edit,Write,Glob,Grep,NotebookEdit,Task,Skill';
@@ -146,12 +146,12 @@ const event = z.discriminatedUnion('type', [
   result,
 ]);
 
-function talk(turn: Turn, link: Link): (event: object) => void {
+function talk(turn: Turn, link: ProgramChannel): (event: object) => void {
   const control = (id: string, body: object): void =>
     link.send({ type: 'control_request', request_id: id, request: body });
   const say = (uuid: string, text: string): void =>
     link.send({ type: 'user', uuid, message: { role: 'user', content: asProse(text) } });
-  const steering = new Steering(turn, say);
+  const steering = new PendingMessages(turn, say);
   const meter = new ClaudeMeter(turn, () => control('usage', { subtype: 'get_usage', skip_behaviors: true }));
   let guardLoaded = false;
   let retries = 0;
@@ -160,7 +160,7 @@ function talk(turn: Turn, link: Link): (event: object) => void {
   /** Why Fleet interrupted it. */
   let failure: ModelFailure | undefined;
   /** A success that waits for the answer to a late message. */
-  let success: Ending | undefined;
+  let success: ProgramEnd | undefined;
 
   function decide(asked: z.infer<typeof request>): object {
     // The sandbox is the limit, and the guard has had its say.
@@ -185,7 +185,7 @@ function talk(turn: Turn, link: Link): (event: object) => void {
     }
   }
 
-  function unsuccessful(heard: z.infer<typeof result>): Ending {
+  function unsuccessful(heard: z.infer<typeof result>): ProgramEnd {
     const message = heard.result ?? heard.errors.join('\n');
     if (/^No conversation found/.test(message)) return { kind: 'forgotten' };
     if (failure) return { kind: 'unanswered', ...failure, resetsAt: planResetsAt ?? failure.resetsAt };

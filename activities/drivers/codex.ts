@@ -1,6 +1,6 @@
 // Speaks to `codex app-server`: `codex exec` reports usage only when the whole turn is over.
 import { z } from 'zod';
-import type { AgentProgram, Ending, Link } from './agent-program.ts';
+import type { AgentProgram, ProgramEnd, ProgramChannel } from './agent-program.ts';
 import type { Turn } from './driver.ts';
 import { retryTime } from './inside/refusals.ts';
 import { shareInstructions } from './instructions.ts';
@@ -119,7 +119,7 @@ function statusOf({ codexErrorInfo: info, message }: TurnError): number | undefi
   return STATUS_OF[info] ?? (named ? Number(named) : undefined);
 }
 
-function talk(turn: Turn, { signIn }: Access, link: Link): (event: object) => void {
+function talk(turn: Turn, { signIn }: Access, link: ProgramChannel): (event: object) => void {
   /** Each method is called once, so its name serves as the id. */
   const call = (method: string, params: object): void => link.send({ id: method, method, params });
   const totals = new Map<string, number>();
@@ -162,7 +162,7 @@ function talk(turn: Turn, { signIn }: Access, link: Link): (event: object) => vo
     }
   }
 
-  function outcome({ status, error }: { status: string; error?: TurnError | null }): Ending {
+  function outcome({ status, error }: { status: string; error?: TurnError | null }): ProgramEnd {
     if (status === 'completed') return { kind: 'finished', message };
     const cause = failure ?? (error ? failureOf(error) : { message: `The turn was ${status}.` });
     return { kind: 'unanswered', ...cause, resetsAt };

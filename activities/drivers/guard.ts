@@ -13,7 +13,7 @@ export interface ToolCall {
   input: Record<string, unknown>;
 }
 
-type Entry = { effect: string; signature: string; call: string } | { effect: string; result: string };
+type GuardEntry = { effect: string; signature: string; call: string } | { effect: string; result: string };
 
 interface Effect {
   call: string;
@@ -36,7 +36,7 @@ export const UNGUARDED: TurnEnd = {
   hint: "Remove what turns off hooks or extensions from the agent's `args`, or update the program.",
 };
 
-export class Guard {
+export class ToolGuard {
   private readonly file: string;
   /** What an earlier life of this turn did, by signature. An entry goes once its call has been refused. */
   private readonly earlier = new Map<string, Effect>();
@@ -95,18 +95,18 @@ export class Guard {
     this.running.delete(id);
   }
 
-  private append(entry: Entry): void {
+  private append(entry: GuardEntry): void {
     mkdirSync(this.records, { recursive: true });
     // The line break comes first, so that an entry never joins one that a crash tore.
     appendFileSync(this.file, `\n${JSON.stringify(entry)}`, { mode: 0o600, flush: true });
   }
 }
 
-function readEntries(file: string): Entry[] {
+function readEntries(file: string): GuardEntry[] {
   const lines = existsSync(file) ? readFileSync(file, 'utf8').split('\n') : [];
   return lines.flatMap((line) => {
     try {
-      return [JSON.parse(line) as Entry];
+      return [JSON.parse(line) as GuardEntry];
     } catch {
       return [];
     }

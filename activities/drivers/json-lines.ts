@@ -3,10 +3,10 @@ import type { Readable } from 'node:stream';
 const LINE_BYTES = 32 * 1024 * 1024;
 const LF = 0x0a;
 
-export type Line = { json: object } | { junk: string };
+export type JsonLine = { json: object } | { junk: string };
 
 /** Reads one JSON object a line, in bounded memory. Only LF ends a line: JSON strings may hold the other line breaks. */
-export async function* jsonLines(stream: Readable, maxBytes = LINE_BYTES): AsyncGenerator<Line> {
+export async function* jsonLines(stream: Readable, maxBytes = LINE_BYTES): AsyncGenerator<JsonLine> {
   let pieces: Buffer[] = [];
   let bytes = 0;
   const hold = (piece: Buffer): void => {
@@ -14,7 +14,7 @@ export async function* jsonLines(stream: Readable, maxBytes = LINE_BYTES): Async
     if (bytes > maxBytes) pieces = [];
     else pieces.push(piece);
   };
-  function* release(): Generator<Line> {
+  function* release(): Generator<JsonLine> {
     const text = Buffer.concat(pieces).toString();
     if (bytes > maxBytes) yield { junk: `[a line of ${bytes} bytes is left out here]` };
     else if (text.trim()) yield parse(text);
@@ -34,7 +34,7 @@ export async function* jsonLines(stream: Readable, maxBytes = LINE_BYTES): Async
   yield* release();
 }
 
-function parse(text: string): Line {
+function parse(text: string): JsonLine {
   try {
     return text.trimStart().startsWith('{') ? { json: JSON.parse(text) as object } : { junk: text };
   } catch {

@@ -1,6 +1,6 @@
 import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
-import { type AgentProgram, type Ending, INSIDE, type Link } from './agent-program.ts';
+import { type AgentProgram, type ProgramEnd, INSIDE, type ProgramChannel } from './agent-program.ts';
 import type { Turn } from './driver.ts';
 import { shareInstructions } from './instructions.ts';
 import { opencodeAccess, opencodeLogins } from './logins/opencode.ts';
@@ -104,12 +104,12 @@ const event = z.discriminatedUnion('type', [
   }),
 ]);
 
-function talk(turn: Turn, link: Link): (event: object) => void {
+function talk(turn: Turn, link: ProgramChannel): (event: object) => void {
   let session: string | undefined;
   let said: string[] = [];
   let cutStreams = 0;
   /** How the turn ends if nothing more happens. The plugin's `idle` may overtake the event that tells. */
-  let outcome: Ending | undefined;
+  let outcome: ProgramEnd | undefined;
   let idle = false;
   link.input(turn.prompt);
 
@@ -151,13 +151,13 @@ function talk(turn: Turn, link: Link): (event: object) => void {
   });
 }
 
-function stepOutcome(reason: string, message: string): Ending | undefined {
+function stepOutcome(reason: string, message: string): ProgramEnd | undefined {
   if (reason === 'stop') return { kind: 'finished', message };
   if (reason === 'tool-calls' || reason === 'unknown') return undefined;
   return { kind: 'failed', reason: `The model stopped early, for the reason "${reason}".` };
 }
 
-function errorOutcome({ name, data: { message = name, statusCode, responseBody } }: z.infer<typeof error>): Ending {
+function errorOutcome({ name, data: { message = name, statusCode, responseBody } }: z.infer<typeof error>): ProgramEnd {
   if (name === 'ProviderAuthError') return { kind: 'unanswered', status: 401, message };
   if (/^Model not found/.test(message)) return { kind: 'unanswered', status: 404, message };
   if (name === 'APIError' || name === 'UnknownError')

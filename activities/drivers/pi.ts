@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { INSIDE, type AgentProgram, type Ending, type Link } from './agent-program.ts';
+import { INSIDE, type AgentProgram, type ProgramEnd, type ProgramChannel } from './agent-program.ts';
 import type { Turn } from './driver.ts';
 import { UNGUARDED } from './guard.ts';
 import { shareInstructions } from './instructions.ts';
 import { piAccess, piLogins } from './logins/pi.ts';
 import { mayRetry, type ModelFailure } from './model-failure.ts';
 import { amount, blocks, callLine, inJson, priceOf, reader, textOf } from './reading.ts';
-import { asProse, Steering } from './steering.ts';
+import { asProse, PendingMessages } from './steering.ts';
 
 // pi would go back to the folder in which a session began, and a later turn may have another workspace.
 const FORGET_FOLDER = `f=$FLEET_SESSION_FILE; [ ! -f "$f" ] || { sed '1s/,"cwd":"[^"]*"//' "$f" >"$f.new"; mv "$f.new" "$f"; }`;
@@ -52,7 +52,7 @@ const answer = z.object({
   errorMessage: z.string().optional(),
   usage: z.object({ totalTokens: amount, cost: z.object({ total: amount }) }),
 });
-type Answer = z.infer<typeof answer>;
+type AssistantMessage = z.infer<typeof answer>;
 
 const fromExtension = z.discriminatedUnion('fleet', [
   z.object({ fleet: z.literal('loaded') }),
@@ -88,11 +88,11 @@ const event = z.discriminatedUnion('type', [
 
 const TAG = /^\[([\da-f-]{36})\]/;
 
-function talk(turn: Turn, session: string, link: Link): (event: object) => void {
+function talk(turn: Turn, session: string, link: ProgramChannel): (event: object) => void {
   // pi's messages have no id of their own.
-  const steering = new Steering(turn, (tag, text) => link.send({ type: 'steer', message: `[${tag}]\n${text}` }));
+  const steering = new PendingMessages(turn, (tag, text) => link.send({ type: 'steer', message: `[${tag}]\n${text}` }));
   let guardLoaded = false;
-  let last: Answer | undefined;
+  let last: AssistantMessage | undefined;
   let refusal: Omit<ModelFailure, 'message'> | undefined;
   /** Whether pi stopped after a failed call, and has not said that it will get over it. */
   let resting = false;
@@ -118,7 +118,7 @@ function talk(turn: Turn, session: string, link: Link): (event: object) => void 
     }
   }
 
-  function hearAnswer(message: Answer): void {
+  function hearAnswer(message: AssistantMessage): void {
     const { stopReason, usage, content } = (last = message);
     const good = stopReason !== 'error' && stopReason !== 'aborted';
     if (good) steering.answered();
@@ -170,7 +170,7 @@ function talk(turn: Turn, session: string, link: Link): (event: object) => void 
   });
 }
 
-function refusedPrompt(message: string): Ending {
+function refusedPrompt(message: string): ProgramEnd {
   if (/API key|Authentication/i.test(message)) return { kind: 'unanswered', status: 401, message };
   return {
     kind: 'broken',

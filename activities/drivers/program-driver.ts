@@ -5,9 +5,9 @@ import { printable } from '../../lib/core/text.ts';
 import { requireInstallation } from '../../lib/host/installation.ts';
 import type { Running } from '../../lib/host/process.ts';
 import type { Sandboxed } from '../../lib/host/sandbox/sandbox.ts';
-import type { AgentProgram, Ending, Start } from './agent-program.ts';
+import type { AgentProgram, ProgramEnd, ProgramStart } from './agent-program.ts';
 import type { Driver, Program, Turn, TurnEnd } from './driver.ts';
-import { Guard } from './guard.ts';
+import { ToolGuard } from './guard.ts';
 import { jsonLines } from './json-lines.ts';
 import type { Access } from './logins/access.ts';
 import { hasLapsed, renewedAccess } from './logins/renewal.ts';
@@ -29,14 +29,14 @@ export function driverFor(program: AgentProgram): Driver {
 }
 
 async function run(program: AgentProgram, turn: Turn): Promise<TurnEnd> {
-  const guard = new Guard(turn.records, turn.interrupted && turn.agent.guard !== false);
+  const guard = new ToolGuard(turn.records, turn.interrupted && turn.agent.guard !== false);
   const installation = await requireInstallation(program.name, turn.agent.command, turn.userEnv);
   const command = [installation.program, ...(turn.agent.command?.slice(1) ?? [])];
   const access = await renewedAccess(program, command, turn);
   const startedAt = Date.now();
   let running: Sandboxed | undefined;
 
-  const attend = async (prompt: string, session?: string): Promise<Exclude<Ending, { kind: 'forgotten' }>> => {
+  const attend = async (prompt: string, session?: string): Promise<Exclude<ProgramEnd, { kind: 'forgotten' }>> => {
     const start = program.start({ ...turn, session, prompt: prompt + guard.briefing() }, access);
     running = await turn.launch(launchOf(command, installation.paths, start, access));
     const ending = await converse(program.name, running, start, turn, guard);
@@ -64,7 +64,7 @@ async function run(program: AgentProgram, turn: Turn): Promise<TurnEnd> {
 }
 
 /** The files travel in variables and are written from inside, so the host never opens a path that an agent controls. */
-function launchOf(command: string[], installed: string[], start: Start, access: Access): Program {
+function launchOf(command: string[], installed: string[], start: ProgramStart, access: Access): Program {
   const files = Object.entries({ ...access.files, ...start.files }).map(([path, text], index) => {
     const variable = `FLEET_FILE_${index}`;
     const write = `mkdir -p "\${f%/*}"; printf %s "$${variable}" >"$f"; unset ${variable}`;
@@ -82,9 +82,9 @@ function launchOf(command: string[], installed: string[], start: Start, access: 
 }
 
 /** Feeds the program's events to its reader until the outcome is known, or the program is gone. */
-async function converse(name: string, running: Running, start: Start, turn: Turn, guard: Guard): Promise<Ending> {
-  let ending: Ending | undefined;
-  let expected: Ending | undefined;
+async function converse(name: string, running: Running, start: ProgramStart, turn: Turn, guard: ToolGuard): Promise<ProgramEnd> {
+  let ending: ProgramEnd | undefined;
+  let expected: ProgramEnd | undefined;
   let spoke = false;
   const complaints = new Tail(REASON_LENGTH);
   const complain = (text: string): void => {

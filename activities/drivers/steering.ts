@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Turn } from './driver.ts';
 
 /** Follows each message from its sending, through the program's echo, to the model's next answer. */
-export class Steering {
+export class PendingMessages {
   /** By the tag that the program knows them by. */
   private readonly pending = new Map<string, { id: string; echoed: boolean }>();
   private state: 'new' | 'open' | 'closed' = 'new';

@@ -1,12 +1,12 @@
 import type { Config } from '../../lib/core/config.ts';
-import { readGates, type Gates } from '../../lib/core/protection/gate-guards.ts';
+import { readGates, type GateGuards } from '../../lib/core/protection/gate-guards.ts';
 import type { Tree } from '../../lib/core/protection/guard.ts';
 import type { Git } from '../../lib/host/repo/git.ts';
 import { listTree, readBlobs, type TreeEntry } from '../../lib/host/repo/objects.ts';
 import { Memo } from '../../lib/core/memo.ts';
 import { baseSide } from '../../lib/protection/conflicts.ts';
 
-export interface Base extends Gates {
+export interface BaseTree extends GateGuards {
   tree: Tree;
   /** The guards in words, once a prompt has asked for them. */
   described?: string[];
@@ -17,13 +17,13 @@ const KEPT = 8;
 
 /** What is known about the commits that one repository's attempts start from. Nothing is read until it is needed. */
 export class BaseTrees {
-  private readonly bases = new Memo<Base>(KEPT);
+  private readonly bases = new Memo<BaseTree>(KEPT);
   /** By blob id. The files behind the gates are few, and rarely differ from one base to the next. */
   private readonly texts = new Memo<string>();
 
   constructor(private readonly git: Git) {}
 
-  at(commit: string, { gates, setup, relock }: Config): Promise<Base> {
+  at(commit: string, { gates, setup, relock }: Config): Promise<BaseTree> {
     const key = JSON.stringify([commit, gates, setup, relock]);
     return this.bases.get(key, async () => {
       const tree = this.tree(commit);

@@ -1,6 +1,6 @@
 import { policyOf, waveGates } from '../../lib/core/policy.ts';
-import type { Bench } from '../host/bench.ts';
-import type { Host, Work } from '../host/host.ts';
+import type { PooledWorkspace } from '../host/bench.ts';
+import type { WorkerContext, StepContext } from '../host/host.ts';
 import type { GateRequest, GateResult } from './gates.ts';
 import { gateEnvironment, runShell } from './shell.ts';
 
@@ -12,7 +12,7 @@ export interface ColdGateActivities {
   runColdGates(request: GateRequest): Promise<GateResult>;
 }
 
-export function coldGateActivities(host: Host): ColdGateActivities {
+export function coldGateActivities(host: WorkerContext): ColdGateActivities {
   return {
     async runColdGates(request) {
       const { setup, sandbox } = host.settings(request.step).config;
@@ -27,7 +27,7 @@ export function coldGateActivities(host: Host): ColdGateActivities {
   };
 }
 
-async function runCold(work: Work, bench: Bench, { commit, since }: GateRequest): Promise<GateResult> {
+async function runCold(work: StepContext, bench: PooledWorkspace, { commit, since }: GateRequest): Promise<GateResult> {
   const { config, site } = work;
   await bench.checkout(commit);
   if (config.setup) {

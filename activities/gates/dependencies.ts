@@ -12,8 +12,8 @@ import { registrySettings } from '../../lib/host/sandbox/registries.ts';
 import { isDependencyFolder } from '../../lib/workspace/dependency-folders.ts';
 import { findCopies, trackReads } from '../../lib/workspace/read-tracking.ts';
 import { affectsSetup, type SetupInputs, setupInputs } from '../../lib/workspace/setup-inputs.ts';
-import type { Bench } from '../host/bench.ts';
-import type { Work } from '../host/host.ts';
+import type { PooledWorkspace } from '../host/bench.ts';
+import type { StepContext } from '../host/host.ts';
 import { runShell, type ShellResult } from './shell.ts';
 
 /** What one run of `setup` left behind. Nothing writes to it afterwards. */
@@ -30,7 +30,7 @@ export interface Installed {
 }
 
 /** Neither field is set where the config has no `setup`. */
-export interface Installation {
+export interface SetupResult {
   installed?: Installed;
   failure?: string;
 }
@@ -46,7 +46,7 @@ const DOWNLOADS = ['.npm/_cacache', '.local/share/pnpm/store', '.cache/pip/http-
 /** Runs `setup` once for each state of its inputs, and keeps what it installed for offline gates. */
 export class Dependencies {
   private kept: Installed[];
-  private readonly running = new Set<InstallationName & { result: Promise<Installation> }>();
+  private readonly running = new Set<InstallationName & { result: Promise<SetupResult> }>();
   private readonly stale = new Memo<boolean>(1000);
   private recent: string[] = [];
 
@@ -55,7 +55,7 @@ export class Dependencies {
     this.kept = this.folders().flatMap((id) => readJson<Installed>(join(folder, id, RECORD)) ?? []);
   }
 
-  async ensure(work: Work, commit: string): Promise<Installation> {
+  async ensure(work: StepContext, commit: string): Promise<SetupResult> {
     if (!work.config.setup) return {};
     const own = await this.install(work, work.step.userCommit);
     if (commit === work.step.userCommit) return own;
@@ -65,7 +65,7 @@ export class Dependencies {
   }
 
   /** What has been installed already for a commit, if anything. It runs nothing. */
-  async find(work: Work, commit: string): Promise<Installed | undefined> {
+  async find(work: StepContext, commit: string): Promise<Installed | undefined> {
     if (!work.config.setup) return undefined;
     const key = await this.keyOf(work, commit);
     const checked = new Set<Installed>();
@@ -84,8 +84,8 @@ export class Dependencies {
    * it reached on the user's own commit.
    */
   async runWithRegistries(
-    work: Work,
-    bench: Bench,
+    work: StepContext,
+    bench: PooledWorkspace,
     command: { name: string; script: string; home?: string; open?: boolean },
   ): Promise<ShellResult> {
     const registries = await registrySettings(work.userEnv());
@@ -118,13 +118,13 @@ export class Dependencies {
     return result;
   }
 
-  private async keyOf({ site, config, environment }: Work, commit: string): Promise<string> {
+  private async keyOf({ site, config, environment }: StepContext, commit: string): Promise<string> {
     const { image, copy, env } = config.sandbox;
     return sha256(JSON.stringify([config.setup, image, copy, env, environment, await site.manifests.at(commit)]));
   }
 
   /** @param seed An installation whose downloads a new one starts with. */
-  private async install(work: Work, commit: string, seed?: Installed): Promise<Installation> {
+  private async install(work: StepContext, commit: string, seed?: Installed): Promise<SetupResult> {
     const key = await this.keyOf(work, commit);
     for (;;) {
       const installed = await this.find(work, commit);
@@ -138,20 +138,20 @@ export class Dependencies {
     }
   }
 
-  private async isStale({ site }: Work, { id, commit, inputs }: Installed, other: string): Promise<boolean> {
+  private async isStale({ site }: StepContext, { id, commit, inputs }: Installed, other: string): Promise<boolean> {
     if (inputs === 'none' || commit === other) return false;
     return this.stale.get(`${id} ${other}`, async () =>
       affectsSetup(inputs, await treeChanges(site.repository.git, commit, other)),
     );
   }
 
-  private touch({ config }: Work, installed: Installed): Installed {
+  private touch({ config }: StepContext, installed: Installed): Installed {
     const others = this.recent.filter((id) => id !== installed.id);
     this.recent = [installed.id, ...others].slice(0, SPARE + config.waves.concurrency);
     return installed;
   }
 
-  private start(work: Work, name: InstallationName, seed?: Installed): Promise<Installation> {
+  private start(work: StepContext, name: InstallationName, seed?: Installed): Promise<SetupResult> {
     const step = { ...work.step, folder: `${work.step.folder}/setup` };
     const result = work.site.pool
       .use({ ...work, step }, (bench) => this.runSetup(work, bench, name, seed))
@@ -161,7 +161,7 @@ export class Dependencies {
     return result;
   }
 
-  private async runSetup(work: Work, bench: Bench, name: InstallationName, seed?: Installed): Promise<Installation> {
+  private async runSetup(work: StepContext, bench: PooledWorkspace, name: InstallationName, seed?: Installed): Promise<SetupResult> {
     const folder = join(this.folder, name.id);
     const home = join(folder, 'home');
     mkdirSync(home, { recursive: true });

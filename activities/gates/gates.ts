@@ -5,9 +5,9 @@ import type { GateName, Red } from '../../lib/core/policy.ts';
 import { writeJson } from '../../lib/host/json-file.ts';
 import { listTree } from '../../lib/host/repo/objects.ts';
 import { registrySettings } from '../../lib/host/sandbox/registries.ts';
-import type { Bench } from '../host/bench.ts';
+import type { PooledWorkspace } from '../host/bench.ts';
 import { grantsOf } from '../host/grants.ts';
-import type { Host, Work } from '../host/host.ts';
+import type { WorkerContext, StepContext } from '../host/host.ts';
 import { describeUnstored, maskLeaks } from '../turns/edits.ts';
 import type { Installed } from './dependencies.ts';
 import { gateEnvironment, runShell, type ShellResult } from './shell.ts';
@@ -39,20 +39,20 @@ export interface FixResult extends GateResult {
 
 /** Each of these is a step of the host's, so running one twice runs its command once. */
 export interface GateActivities {
-  setup(request: GateRequest): Promise<GateResult>;
-  gate(name: GateName, request: GateRequest): Promise<GateResult>;
+  runSetup(request: GateRequest): Promise<GateResult>;
+  runGate(name: GateName, request: GateRequest): Promise<GateResult>;
   /** The test gate on `tree`, which is the request's commit with the tests as they were before it. */
   runEarlierTests(request: GateRequest, tree: string): Promise<GateResult>;
-  relock(request: FixRequest): Promise<FixResult>;
+  updateLockfiles(request: FixRequest): Promise<FixResult>;
   /** Keeps what the fixer does to the files of the change, or with `everywhere` to any tracked file. */
-  lintFix(request: FixRequest, everywhere?: boolean): Promise<FixResult>;
+  runLintFix(request: FixRequest, everywhere?: boolean): Promise<FixResult>;
 }
 
-export function gateActivities(host: Host): GateActivities {
+export function gateActivities(host: WorkerContext): GateActivities {
   /** Runs `check` in a workspace, once the commit's dependencies are installed. */
   const withDependencies = <T extends GateResult>(
     { step, commit }: GateRequest,
-    check: (setting: Setting) => Promise<T>,
+    check: (setting: GateWorkspace) => Promise<T>,
   ): Promise<T | GateResult> =>
     host.once(step, async (work) => {
       const { installed, failure } = await work.site.dependencies.ensure(work, commit);
@@ -62,19 +62,19 @@ export function gateActivities(host: Host): GateActivities {
     });
 
   return {
-    setup: ({ step, commit }) =>
+    runSetup: ({ step, commit }) =>
       host.once(step, async (work) => judge('setup', await work.site.dependencies.ensure(work, commit))),
 
-    gate: (name, request) => withDependencies(request, (setting) => runGate(setting, name, request)),
+    runGate: (name, request) => withDependencies(request, (setting) => runGateCommand(setting, name, request)),
 
     async runEarlierTests({ step, since }, tree) {
-      const { repository } = await host.site(step);
+      const { repository } = await host.resources(step);
       const made = await repository.git.commitTree(tree, [since], 'The change, with the earlier tests');
       const request = { step, since, commit: (await repository.adopt(made)).commit };
-      return withDependencies(request, (setting) => runGate(setting, 'test', request));
+      return withDependencies(request, (setting) => runGateCommand(setting, 'test', request));
     },
 
-    relock: (request) =>
+    updateLockfiles: (request) =>
       host.once(request.step, (work) =>
         work.site.pool.use(work, async (bench) => {
           await bench.show(request.commit);
@@ -89,9 +89,9 @@ export function gateActivities(host: Host): GateActivities {
         }),
       ),
 
-    lintFix: (request, everywhere) =>
+    runLintFix: (request, everywhere) =>
       withDependencies(request, async (setting) => {
-        const result = await runGate(setting, 'lint_fix', request);
+        const result = await runGateCommand(setting, 'lint_fix', request);
         if (result.red) return result;
         const { repository } = setting.work.site;
         const edited = new Set(
@@ -104,14 +104,14 @@ export function gateActivities(host: Host): GateActivities {
   };
 }
 
-interface Setting {
-  work: Work;
-  bench: Bench;
+interface GateWorkspace {
+  work: StepContext;
+  bench: PooledWorkspace;
   installed?: Installed;
 }
 
-async function runGate(
-  { work, bench, installed }: Setting,
+async function runGateCommand(
+  { work, bench, installed }: GateWorkspace,
   name: GateName | 'lint_fix',
   request: GateRequest,
 ): Promise<GateResult> {
@@ -148,7 +148,7 @@ function judge(gate: Red['gate'], { failure, ms }: { failure?: string; ms?: numb
 
 /** Makes a commit of the agent's edits plus what a fixer did to the files that it may change. */
 async function keepFixes(
-  { work, bench }: Setting,
+  { work, bench }: GateWorkspace,
   request: FixRequest,
   mayChange: (path: string) => boolean,
   secrets: string[] = [],

@@ -22,7 +22,7 @@ import { importGuards } from '../../lib/protection/imported-files.ts';
 import { brokenGuard, describeGuarded, guardsInForce } from '../../lib/protection/protected-paths.ts';
 import { removedTests } from '../../lib/protection/removed-tests.ts';
 import { TestGate } from '../../lib/protection/test-gate.ts';
-import { BaseTrees, type Base } from './base-trees.ts';
+import { BaseTrees, type BaseTree } from './base-trees.ts';
 
 export interface ChangeInspection {
   /** Every changed path, both sides of a rename included. */
@@ -109,7 +109,7 @@ export async function listProtected(git: Git, config: Config, commit: string): P
 
 const known = new WeakMap<Git, BaseTrees>();
 
-function baseAt(git: Git, config: Config, commit: string): Promise<Base> {
+function baseAt(git: Git, config: Config, commit: string): Promise<BaseTree> {
   const bases = known.get(git) ?? new BaseTrees(git);
   known.set(git, bases);
   return bases.at(commit, config);

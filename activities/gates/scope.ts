@@ -7,7 +7,7 @@ import {
   withAllowance,
 } from '../../lib/domain/permission.ts';
 import { pathsWithMarkers } from '../../lib/vcs/merge.ts';
-import type { Host } from '../host/host.ts';
+import type { WorkerContext } from '../host/host.ts';
 import { type ChangeInspection, inspectChange } from './protection.ts';
 
 export interface ScopeRequest {
@@ -33,10 +33,10 @@ export interface ScopeActivities {
   checkScope(request: ScopeRequest): Promise<ScopeResult>;
 }
 
-export function scopeActivities(host: Host): ScopeActivities {
+export function scopeActivities(host: WorkerContext): ScopeActivities {
   return {
     async checkScope({ job, limits, base, commit, conflicts, isFixed }) {
-      const { repository, manifests } = await host.site(job);
+      const { repository, manifests } = await host.resources(job);
       const { git } = repository;
       const { config } = host.settings(job);
       const change = await inspectChange({ git, config, base, commit, mayTouch: limits.may_touch });

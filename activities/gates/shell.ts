@@ -5,15 +5,15 @@ import { requireDiskSpace } from '../../lib/host/disk.ts';
 import { LogFile } from '../../lib/host/log-file.ts';
 import type { Environment } from '../../lib/host/process.ts';
 import type { Network } from '../../lib/host/sandbox/sandbox.ts';
-import type { Furniture } from '../host/bench.ts';
+import type { Mounts } from '../host/bench.ts';
 import { grantsOf, refusedHostsNote } from '../host/grants.ts';
-import type { Work } from '../host/host.ts';
+import type { StepContext } from '../host/host.ts';
 
 export interface ShellCommand {
   /** Its key in fleet.yaml. */
   name: string;
   script: string;
-  furniture: Furniture;
+  furniture: Mounts;
   env?: Environment;
   network?: Network;
   secrets?: string[];
@@ -40,7 +40,7 @@ export function gateEnvironment(changed: string[]): Environment {
 
 /** Runs one of the config's commands in the sandbox, under the gate timeout, into the step's log. */
 export async function runShell(
-  work: Work,
+  work: StepContext,
   { name, script, furniture, env, network, secrets = [] }: ShellCommand,
 ): Promise<ShellResult> {
   const { signal, config, host } = work;

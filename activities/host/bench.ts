@@ -10,14 +10,14 @@ import { holdsOnly, removeTree, unlockParents } from '../../lib/host/remove-tree
 import { WHY } from '../../lib/host/repo/files.ts';
 import type { Repository } from '../../lib/host/repo/repository.ts';
 import { type Committed, Workspace } from '../../lib/host/repo/workspace.ts';
-import type { Box, Layer } from '../../lib/host/sandbox/sandbox.ts';
+import type { SandboxSpec, Layer } from '../../lib/host/sandbox/sandbox.ts';
 import { isDependencyFolder } from '../../lib/workspace/dependency-folders.ts';
 import type { Installed } from '../gates/dependencies.ts';
 
-export type Furniture = Pick<Box, 'workspace' | 'home' | 'layers' | 'caches'>;
+export type Mounts = Pick<SandboxSpec, 'workspace' | 'home' | 'layers' | 'caches'>;
 
 /** A workspace, and what Fleet puts into it that is no part of any commit: dependencies, caches and copied files. */
-export class Bench {
+export class PooledWorkspace {
   readonly workspace: Workspace;
   /** The job that used it last. */
   holder?: string;
@@ -80,7 +80,7 @@ export class Bench {
     { checkout, config }: Settings,
     installed: Installed | undefined,
     user: 'agent' | 'gate' | 'setup',
-  ): Promise<Furniture> {
+  ): Promise<Mounts> {
     this.installed = installed;
     const layer = (source: string, name: string): Layer => ({
       source,
@@ -88,7 +88,7 @@ export class Bench {
     });
     const home = join(this.scratch, 'home');
     mkdirSync(home, { recursive: true });
-    const furniture: Furniture = {
+    const furniture: Mounts = {
       workspace: this.workspace.path,
       home: installed ? { source: installed.home, scratch: home } : home,
       layers: {},

@@ -4,10 +4,10 @@ import { join, resolve } from 'node:path';
 import { secretsInFile, secretValues } from '../../lib/core/credentials.ts';
 import type { Settings } from '../../lib/core/policy.ts';
 import type { Environment } from '../../lib/host/process.ts';
-import type { Box } from '../../lib/host/sandbox/sandbox.ts';
-import type { Work } from './host.ts';
+import type { SandboxSpec } from '../../lib/host/sandbox/sandbox.ts';
+import type { StepContext } from './host.ts';
 
-export interface Grants extends Pick<Box, 'read' | 'write' | 'env'> {
+export interface Grants extends Pick<SandboxSpec, 'read' | 'write' | 'env'> {
   hosts: string[];
   secrets: string[];
 }
@@ -15,7 +15,7 @@ export interface Grants extends Pick<Box, 'read' | 'write' | 'env'> {
 const SETTINGS_FILE_BYTES = 256 * 1024;
 const SETTINGS_FOLDER_FILES = 100;
 
-export function grantsOf(work: Work, own?: { env: string[]; network: string[] }): Grants {
+export function grantsOf(work: StepContext, own?: { env: string[]; network: string[] }): Grants {
   const grants = configuredGrants(work, work.userEnv(), own);
   // The workspace's git view borrows these objects.
   return { ...grants, read: [...grants.read, ...work.site.repository.objectFolders()] };

@@ -5,13 +5,13 @@ import { openSandbox } from '../../lib/host/sandbox/open.ts';
 import type { Sandbox } from '../../lib/host/sandbox/sandbox.ts';
 import { Memo } from '../../lib/core/memo.ts';
 import { UserEnvironment } from '../../lib/workspace/pinned-environment.ts';
-import { Site } from './site.ts';
-import { Steps } from './steps.ts';
+import { EpicResources } from './site.ts';
+import { StepCache } from './steps.ts';
 
 /** All that one running step needs. */
-export interface Work extends Settings {
-  host: Host;
-  site: Site;
+export interface StepContext extends Settings {
+  host: WorkerContext;
+  site: EpicResources;
   step: Step;
   sandbox: Sandbox;
   /** Where the user's keys and toolchains are found. It throws if a pinned value is not known. */
@@ -21,10 +21,10 @@ export interface Work extends Settings {
 }
 
 /** The machine that turns and gates run on, and what this process remembers about it. */
-export class Host {
-  readonly steps: Steps;
+export class WorkerContext {
+  readonly steps: StepCache;
   readonly environment: UserEnvironment;
-  private readonly sites = new Memo<Site>();
+  private readonly sites = new Memo<EpicResources>();
   private sandboxes = new Memo<Sandbox>();
 
   constructor(
@@ -33,7 +33,7 @@ export class Host {
     /** On a runner, the folder that stands in for the user's checkout. */
     private readonly checkout?: string,
   ) {
-    this.steps = new Steps(root);
+    this.steps = new StepCache(root);
     this.environment = new UserEnvironment(userEnv);
   }
 
@@ -49,10 +49,10 @@ export class Host {
     return this.checkout ? { ...settings, checkout: this.checkout, environment: undefined } : settings;
   }
 
-  async site(job: Job): Promise<Site> {
+  async resources(job: Job): Promise<EpicResources> {
     const checkout = this.checkout ?? this.settings(job).checkout;
     const site = await this.sites.get(job.project, () =>
-      Site.open(this.root, job.project, checkout, this.environment.latest),
+      EpicResources.open(this.root, job.project, checkout, this.environment.latest),
     );
     site.checkout.follow(checkout);
     return site;
@@ -63,11 +63,11 @@ export class Host {
   }
 
   /** Runs a step to its end at most once. A second call joins the first, or gets its saved result. */
-  once<T>(step: Step, run: (work: Work) => Promise<T>): Promise<T> {
+  once<T>(step: Step, run: (contextFor: StepContext) => Promise<T>): Promise<T> {
     return this.steps.once(step, async (signal) => run(await this.work(step, signal)));
   }
 
-  async work(step: Step, signal: AbortSignal): Promise<Work> {
+  async work(step: Step, signal: AbortSignal): Promise<StepContext> {
     const settings = this.settings(step);
     const { config, checkout, environment } = settings;
     const { kind, image, engine } = config.sandbox;
@@ -76,6 +76,6 @@ export class Host {
     const sandbox = await this.sandboxes.get(JSON.stringify([kind, engine, image, checkout, environment]), () =>
       openSandbox(kind, { image, engine, userEnv: toolchains, hidden: [checkout, this.root.path] }),
     );
-    return { ...settings, host: this, site: await this.site(step), step, sandbox, userEnv, signal };
+    return { ...settings, host: this, site: await this.resources(step), step, sandbox, userEnv, signal };
   }
 }

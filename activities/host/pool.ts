@@ -7,16 +7,16 @@ import { isMarkedClosed } from '../../lib/host/closed.ts';
 import { removeTree } from '../../lib/host/remove-tree.ts';
 import type { Repository } from '../../lib/host/repo/repository.ts';
 import type { Root } from '../../lib/host/root.ts';
-import { Bench } from './bench.ts';
+import { PooledWorkspace } from './bench.ts';
 
 /**
  * A project's workspaces. A job gets back the one that it used last if nobody has needed it since, and otherwise
  * checks its commit out again. So nothing has to be released, and nothing leaks when a job never comes back.
  */
-export class Pool {
+export class WorkspacePool {
   /** Least recently used first. */
-  readonly benches: Bench[];
-  private readonly busy = new Set<Bench>();
+  readonly benches: PooledWorkspace[];
+  private readonly busy = new Set<PooledWorkspace>();
 
   constructor(
     private readonly root: Root,
@@ -24,11 +24,11 @@ export class Pool {
     private readonly folder: string,
   ) {
     mkdirSync(folder, { recursive: true });
-    this.benches = readdirSync(folder).map((name) => new Bench(repository, join(folder, name)));
+    this.benches = readdirSync(folder).map((name) => new PooledWorkspace(repository, join(folder, name)));
   }
 
   /** There is one for each slot and one for the barrier. More are made only when all of those are in use. */
-  async use<T>({ step, config }: { step: Step; config: Config }, run: (bench: Bench) => Promise<T>): Promise<T> {
+  async use<T>({ step, config }: { step: Step; config: Config }, run: (bench: PooledWorkspace) => Promise<T>): Promise<T> {
     this.requireOpen(step);
     const bench = this.pick(step, config.waves.concurrency + 1);
     this.busy.add(bench);
@@ -42,7 +42,7 @@ export class Pool {
   }
 
   /** Lends a workspace that nothing has used before, and deletes it afterwards. */
-  async useFresh<T>(step: Step, run: (bench: Bench) => Promise<T>): Promise<T> {
+  async useFresh<T>(step: Step, run: (bench: PooledWorkspace) => Promise<T>): Promise<T> {
     this.requireOpen(step);
     const bench = this.grow();
     this.busy.add(bench);
@@ -54,7 +54,7 @@ export class Pool {
   }
 
   /** The turn that was cut short in a workspace, whose edits exist nowhere else. */
-  unfinishedTurn(bench: Bench): Step | undefined {
+  unfinishedTurn(bench: PooledWorkspace): Step | undefined {
     const step = bench.mark?.step;
     return step && !existsSync(this.root.stepFile(step, 'json')) ? step : undefined;
   }
@@ -71,17 +71,17 @@ export class Pool {
       throw new FleetError('This work has been closed before, so nothing more of it runs.');
   }
 
-  private async remove(bench: Bench): Promise<void> {
+  private async remove(bench: PooledWorkspace): Promise<void> {
     await removeTree(bench.folder);
     this.benches.splice(this.benches.indexOf(bench), 1);
     this.busy.delete(bench);
   }
 
-  private idle(): Bench[] {
+  private idle(): PooledWorkspace[] {
     return this.benches.filter((bench) => !this.busy.has(bench) && !this.unfinishedTurn(bench));
   }
 
-  private pick(step: Step, size: number): Bench {
+  private pick(step: Step, size: number): PooledWorkspace {
     const left = this.benches.find(({ mark }) => mark?.step.folder === step.folder && mark.step.name === step.name);
     if (left) return left;
     const idle = this.idle();
@@ -90,10 +90,10 @@ export class Pool {
     return own ?? spare ?? this.grow();
   }
 
-  private grow(): Bench {
+  private grow(): PooledWorkspace {
     let number = 1;
     while (this.benches.some(({ folder }) => folder === join(this.folder, `w${number}`))) number++;
-    const bench = new Bench(this.repository, join(this.folder, `w${number}`));
+    const bench = new PooledWorkspace(this.repository, join(this.folder, `w${number}`));
     this.benches.push(bench);
     return bench;
   }

@@ -5,11 +5,11 @@ import { ensureTool } from '../../lib/host/tools/ensure.ts';
 import { Dependencies } from '../gates/dependencies.ts';
 import { Manifests } from '../gates/manifests.ts';
 import { Ledger } from '../turns/ledger.ts';
-import { Pool } from './pool.ts';
+import { WorkspacePool } from './pool.ts';
 
 /** One project on this host: its private repository, its workspaces, its installed dependencies and its spend. */
-export class Site {
-  readonly pool: Pool;
+export class EpicResources {
+  readonly pool: WorkspacePool;
   readonly dependencies: Dependencies;
   readonly manifests: Manifests;
   readonly ledger: Ledger;
@@ -20,15 +20,15 @@ export class Site {
     readonly repository: Repository,
     project: string,
   ) {
-    this.pool = new Pool(root, repository, root.project(project, 'workspaces'));
-    this.dependencies = new Dependencies(root.project(project, 'dependencies'));
+    this.pool = new WorkspacePool(root, repository, root.instance(project, 'workspaces'));
+    this.dependencies = new Dependencies(root.instance(project, 'dependencies'));
     this.manifests = new Manifests(repository.git);
-    this.ledger = new Ledger(root.project(project, 'spend.jsonl'));
+    this.ledger = new Ledger(root.instance(project, 'spend.jsonl'));
   }
 
-  static async open(root: Root, project: string, checkoutPath: string, env: NodeJS.ProcessEnv): Promise<Site> {
+  static async open(root: Root, project: string, checkoutPath: string, env: NodeJS.ProcessEnv): Promise<EpicResources> {
     const checkout = new Checkout(checkoutPath);
-    const repository = await Repository.open(root.project(project), checkout, await ensureTool('jj', { env }));
-    return new Site(root, checkout, repository, project);
+    const repository = await Repository.open(root.instance(project), checkout, await ensureTool('jj', { env }));
+    return new EpicResources(root, checkout, repository, project);
   }
 }

@@ -2,7 +2,7 @@ import type { Job, Step } from '../../lib/core/job.ts';
 import { readJson, writeJson } from '../../lib/host/json-file.ts';
 import type { Root } from '../../lib/host/root.ts';
 
-type Place = Pick<Job, 'project' | 'folder'>;
+type JobPath = Pick<Job, 'project' | 'folder'>;
 
 interface RunningStep {
   step: Step;
@@ -11,14 +11,14 @@ interface RunningStep {
 }
 
 /** Whether a step belongs to a job, or to one beneath it. The empty folder stands for the whole project. */
-export function isWithin(step: Place, { project, folder }: Place): boolean {
+export function isWithin(step: JobPath, { project, folder }: JobPath): boolean {
   return step.project === project && (folder === '' || `${step.folder}/`.startsWith(`${folder}/`));
 }
 
 /** The turns and gates that this host owns. They outlive the activities that ask for them. */
-export class Steps {
+export class StepCache {
   private readonly running = new Map<string, RunningStep>();
-  private stopped: Place[] = [];
+  private stopped: JobPath[] = [];
 
   constructor(private readonly root: Root) {}
 
@@ -26,7 +26,7 @@ export class Steps {
     return readJson<T>(this.root.stepFile(step, 'json'));
   }
 
-  isStopped(step: Place): boolean {
+  isStopped(step: JobPath): boolean {
     return this.stopped.some((job) => isWithin(step, job));
   }
 
@@ -47,12 +47,12 @@ export class Steps {
   }
 
   /** Lets a job run again that was stopped here, because it has come back from another runner. */
-  allow(job: Place): void {
+  allow(job: JobPath): void {
     this.stopped = this.stopped.filter(({ project, folder }) => project !== job.project || folder !== job.folder);
   }
 
   /** Ends a job for good, and returns once nothing of it runs. */
-  async stop(job: Place): Promise<void> {
+  async stop(job: JobPath): Promise<void> {
     this.stopped.push(job);
     const steps = [...this.running.values()].filter(({ step }) => isWithin(step, job));
     for (const { stop } of steps) stop.abort();

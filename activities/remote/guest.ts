@@ -8,14 +8,14 @@ import type { SavedChange } from '../../lib/core/job.ts';
 import { LESSONS_FILE } from '../../lib/core/names.ts';
 import { readJson } from '../../lib/host/json-file.ts';
 import { hasRepository } from '../../lib/host/repo/origin.ts';
-import type { Host } from '../host/host.ts';
-import type { Site } from '../host/site.ts';
+import type { WorkerContext } from '../host/host.ts';
+import type { EpicResources } from '../host/site.ts';
 import { Exchange } from './exchange.ts';
-import type { Luggage, Stay, StayReport } from './stay.ts';
+import type { AssignmentInputs, Assignment, RunnerReport } from './stay.ts';
 
 const PROMPT = '.prompt.md';
 
-export class Guest {
+export class RunnerSession {
   /** The newest report, and the newest that the remote has. */
   private packed: string;
   private pushed: string;
@@ -26,21 +26,21 @@ export class Guest {
   private readonly reporting = new Mutex();
 
   private constructor(
-    private readonly host: Host,
-    private readonly site: Site,
+    private readonly host: WorkerContext,
+    private readonly site: EpicResources,
     private readonly exchange: Exchange,
-    private readonly stay: Stay,
+    private readonly stay: Assignment,
   ) {
     this.packed = this.pushed = stay.luggage;
   }
 
-  static async arrive(host: Host, stay: Stay, runner: { name: string; remote: string }): Promise<Guest> {
+  static async arrive(host: WorkerContext, stay: Assignment, runner: { name: string; remote: string }): Promise<RunnerSession> {
     const { root } = host;
     const { id, job, luggage } = stay;
-    const site = await host.site(job);
+    const site = await host.resources(job);
     const exchange = new Exchange(site.repository, runner.remote, root.identity, job.project);
     await exchange.fetch(`${id}/${luggage}`);
-    for (const { blobs, workspaces, lessons, submodules, userState } of await exchange.unpack<Luggage>(id, luggage)) {
+    for (const { blobs, workspaces, lessons, submodules, userState } of await exchange.unpack<AssignmentInputs>(id, luggage)) {
       requireSubmodules(site.checkout.path, submodules);
       for (const blob of blobs) await root.blobs.put(blob);
       for (const commit of workspaces) await site.repository.adopt(commit);
@@ -51,7 +51,7 @@ export class Guest {
 
     // Of an earlier stay here only the agent's session is of use. The rest is at home, where it may have been outdone.
     mkdirSync(root.job(job), { recursive: true });
-    const guest = new Guest(host, site, exchange, stay);
+    const guest = new RunnerSession(host, site, exchange, stay);
     for (const name of guest.files()) rmSync(root.job(job, name));
     writeFileSync(root.job(job, `runner-${id.slice(-8)}.log`), `It runs on ${runner.name}.\n`);
     return guest;
@@ -92,7 +92,7 @@ export class Guest {
     });
   }
 
-  private news(): StayReport {
+  private news(): RunnerReport {
     const { root } = this.host;
     const { job } = this.stay;
     const names = this.files();

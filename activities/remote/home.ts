@@ -13,49 +13,49 @@ import { BUILD_ID } from '../../lib/host/build-id.ts';
 import { readJson, writeJson } from '../../lib/host/json-file.ts';
 import type { Checkout } from '../../lib/host/repo/checkout.ts';
 import { hasRepository } from '../../lib/host/repo/origin.ts';
-import type { Host } from '../host/host.ts';
+import type { WorkerContext } from '../host/host.ts';
 import { Memo } from '../../lib/core/memo.ts';
 import { lessonsIn } from '../turns/prompt.ts';
 import { Exchange } from './exchange.ts';
-import { type Luggage, type Needs, REPORT_MS, type Stay, type StayReport } from './stay.ts';
+import { type AssignmentInputs, type RequiredInputs, REPORT_MS, type Assignment, type RunnerReport } from './stay.ts';
 
-export interface AwayActivities {
+export interface RemoteActivities {
   /** Puts what an attempt needs on the git remote. A second call makes a second parcel, and only one is used. */
-  sendOff(traveller: Pick<Stay, 'id' | 'workflow' | 'job'>, needs: Needs): Promise<Stay>;
+  uploadInputs(traveller: Pick<Assignment, 'id' | 'workflow' | 'job'>, needs: RequiredInputs): Promise<Assignment>;
   /** Files a stay's reports as they come. Returns the epic's spend once that is over budget, and null if interrupted. */
-  follow(stay: Stay): Promise<Usage | null>;
+  followReports(stay: Assignment): Promise<Usage | null>;
   /** Gets a commit that the runner has made, for a reviewer at home. A second call finds it here. */
-  downloadCommit(stay: Stay, commit: string): Promise<void>;
+  downloadCommit(stay: Assignment, commit: string): Promise<void>;
   /** Files the last reports, and makes `commit` ready for the barrier. Filing a report twice changes nothing. */
-  bringHome(stay: Stay, commit: string | undefined): Promise<Usage>;
+  downloadResults(stay: Assignment, commit: string | undefined): Promise<Usage>;
 }
 
 /** How far a stay's reports have been filed. After a restart they are filed again from the first. */
 interface Filed {
   upTo: string;
-  spend: StayReport['spend'];
+  spend: RunnerReport['spend'];
 }
 
 /** The attempts of this root that are on runners. */
-export class Away {
+export class RemoteAttempts {
   private readonly bases = new Memo<void>();
   private readonly fetches = new Map<string, { lock: Mutex; at: number }>();
   private readonly filed = new Map<string, Filed>();
   private readonly filing = new Mutex();
 
-  constructor(private readonly host: Host) {}
+  constructor(private readonly host: WorkerContext) {}
 
-  readonly activities: AwayActivities = {
-    sendOff: async ({ id, workflow, job }, { blobs, workspaces, shown }) => {
+  readonly activities: RemoteActivities = {
+    uploadInputs: async ({ id, workflow, job }, { blobs, workspaces, shown }) => {
       const { root } = this.host;
-      const [exchange, { repository, checkout, ledger }] = await Promise.all([this.exchange(job), this.host.site(job)]);
+      const [exchange, { repository, checkout, ledger }] = await Promise.all([this.exchange(job), this.host.resources(job)]);
       // A stay that the remote's outage cut short has left its commit there.
       for (const commit of workspaces) if (!(await repository.git.commitOf(commit))) await this.fetch(job, Date.now());
       // While this ref is there, no later push has to carry the project's history.
       await this.bases.get(`${job.project} ${job.settings} ${job.userCommit}`, () =>
         exchange.push(job.userCommit, `base-${job.userCommit}`),
       );
-      const content: Luggage = {
+      const content: AssignmentInputs = {
         blobs: [job.settings, ...blobs].map((blob) => root.blobs.get(blob)),
         workspaces: [...new Set([job.userCommit, ...workspaces])],
         lessons: lessonsIn(checkout.path),
@@ -69,8 +69,8 @@ export class Away {
       return stay;
     },
 
-    follow: async (stay) => {
-      const { ledger } = await this.host.site(stay.job);
+    followReports: async (stay) => {
+      const { ledger } = await this.host.resources(stay.job);
       const { limits } = this.host.settings(stay.job).config;
       const { cancellationSignal: signal, log } = Context.current();
       while (!ledger.overBudget(limits, stay.job)) {
@@ -90,12 +90,12 @@ export class Away {
 
     downloadCommit: async ({ job }, commit) => {
       await this.fetch(job, Date.now());
-      await (await this.host.site(job)).repository.adopt(commit);
+      await (await this.host.resources(job)).repository.adopt(commit);
     },
 
-    bringHome: async (stay, commit) => {
+    downloadResults: async (stay, commit) => {
       const spend = await this.file(stay, Date.now());
-      if (commit) await (await this.host.site(stay.job)).repository.adopt(commit);
+      if (commit) await (await this.host.resources(stay.job)).repository.adopt(commit);
       this.filed.delete(stay.id);
       rmSync(this.fileOf(stay.workflow), { force: true });
       // Nothing waits for this: a parcel that stays behind only takes up room.
@@ -106,20 +106,20 @@ export class Away {
 
   /** Sends a payload that is too large for history after the workflow's attempt, if that is on a runner. */
   async forward(workflow: string, blob: BlobId): Promise<void> {
-    const stay = readJson<Stay>(this.fileOf(workflow));
+    const stay = readJson<Assignment>(this.fileOf(workflow));
     if (!stay) return;
     const exchange = await this.exchange(stay.job);
     await exchange.push(await exchange.pack(stay.id, this.host.root.blobs.get(blob)), `${stay.id}/${blob}`);
   }
 
   /** @returns What the stay has spent. */
-  private async file(stay: Stay, fetchedSince: number): Promise<Usage> {
+  private async file(stay: Assignment, fetchedSince: number): Promise<Usage> {
     await this.fetch(stay.job, fetchedSince);
     const exchange = await this.exchange(stay.job);
     return this.filing.runExclusive(async () => {
       const filed = this.filed.get(stay.id) ?? { upTo: stay.luggage, spend: {} };
       const tip = (await exchange.tip(`${stay.id}/report`)) ?? filed.upTo;
-      for (const report of tip === filed.upTo ? [] : await exchange.unpack<StayReport>(stay.id, tip, filed.upTo)) {
+      for (const report of tip === filed.upTo ? [] : await exchange.unpack<RunnerReport>(stay.id, tip, filed.upTo)) {
         await this.apply(stay.job, report);
         Object.assign(filed.spend, report.spend);
       }
@@ -128,9 +128,9 @@ export class Away {
     });
   }
 
-  private async apply(job: Job, { files, spend, change }: StayReport): Promise<void> {
+  private async apply(job: Job, { files, spend, change }: RunnerReport): Promise<void> {
     const { root } = this.host;
-    const { ledger } = await this.host.site(job);
+    const { ledger } = await this.host.resources(job);
     mkdirSync(root.job(job), { recursive: true });
     for (const { name, offset, text } of files) {
       const file = openSync(root.job(job, name), constants.O_WRONLY | constants.O_CREAT, 0o600);
@@ -160,7 +160,7 @@ export class Away {
   private async exchange(job: Job): Promise<Exchange> {
     const { runners } = this.host.settings(job).config;
     if (!runners) throw new FleetError('fleet.yaml has no runners.remote.');
-    const { repository } = await this.host.site(job);
+    const { repository } = await this.host.resources(job);
     return new Exchange(repository, runners.remote, this.host.root.identity, job.project);
   }
 

@@ -7,38 +7,38 @@ import { FleetError, messageOf } from '../../lib/core/errors.ts';
 import type { BlobId } from '../../lib/core/ids.ts';
 import type { Usage } from '../../lib/core/usage.ts';
 import { removeTree } from '../../lib/host/remove-tree.ts';
-import type { Host } from '../host/host.ts';
+import type { WorkerContext } from '../host/host.ts';
 import { isWithin } from '../host/steps.ts';
-import { type HostActivities, hostActivities } from '../index.ts';
+import { type AttemptActivities, createAttemptActivities } from '../index.ts';
 import type { TurnResult } from '../turns/request.ts';
 import { BUILD_ID } from '../../lib/host/build-id.ts';
-import { Guest } from './guest.ts';
-import { type Acceptance, REPORT_MS, type Stay } from './stay.ts';
+import { RunnerSession } from './guest.ts';
+import { type RunnerAcceptance, REPORT_MS, type Assignment } from './stay.ts';
 
 /** The one activity on the queue that all runners share. Each takes up a slot. */
 export interface LeaseActivities {
   /** Takes an attempt, tells its workflow so, and lasts as long as the stay. It is never tried twice. */
-  lease(stay: Stay): Promise<void>;
+  holdLease(stay: Assignment): Promise<void>;
 }
 
 /** On a runner's own queue, beside the turns and gates. */
-export interface StayActivities {
+export interface RunnerActivities {
   /** Hears what the epic has spent on all hosts, which may end a turn. A total only ever rises. */
-  heedBudget(spent: Usage): Promise<void>;
+  updateSpend(spent: Usage): Promise<void>;
   /** Sends the last report and ends the lease. A second call finds no lease. */
-  release(): Promise<void>;
+  releaseLease(): Promise<void>;
 }
 
-export interface RunnerSetting {
+export interface RunnerConfig {
   name: string;
   queue: string;
   remote: string;
-  accept(stay: Stay, acceptance: Acceptance): Promise<void>;
+  accept(stay: Assignment, acceptance: RunnerAcceptance): Promise<void>;
 }
 
 interface Lease {
-  stay: Stay;
-  guest?: Guest;
+  stay: Assignment;
+  guest?: RunnerSession;
   /** Its reason is an error unless the workflow released it. */
   end: AbortController;
   over: Promise<void>;
@@ -53,14 +53,14 @@ const RELEASED = 'released';
 export class Runner {
   private readonly leases = new Map<string, Lease>();
   private readonly projects = new Map<string, { disk: string; usedAt: number }>();
-  private readonly steps: HostActivities;
+  private readonly steps: AttemptActivities;
   private tidied: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly host: Host,
-    private readonly setting: RunnerSetting,
+    private readonly host: WorkerContext,
+    private readonly setting: RunnerConfig,
   ) {
-    this.steps = hostActivities(host, 0);
+    this.steps = createAttemptActivities(host, 0);
   }
 
   get busy(): number {
@@ -68,23 +68,23 @@ export class Runner {
   }
 
   get shared(): LeaseActivities {
-    return { lease: (stay) => this.lease(stay) };
+    return { holdLease: (stay) => this.lease(stay) };
   }
 
-  get own(): HostActivities & StayActivities {
+  get own(): AttemptActivities & RunnerActivities {
     const steps = Object.entries(this.steps) as [string, (...args: unknown[]) => Promise<unknown>][];
     const leased = steps.map(([name, step]) => [name, (...args: unknown[]) => this.underLease(() => step(...args))]);
     return {
-      ...(Object.fromEntries(leased) as HostActivities),
-      stop: async (job) => this.current() && this.steps.stop(job),
-      heedBudget: async (spent) => {
+      ...(Object.fromEntries(leased) as AttemptActivities),
+      stopJob: async (job) => this.current() && this.steps.stopJob(job),
+      updateSpend: async (spent) => {
         const lease = this.current();
-        if (lease) (await this.host.site(lease.stay.job)).ledger.raiseTotal(spent);
+        if (lease) (await this.host.resources(lease.stay.job)).ledger.raiseTotal(spent);
       },
-      release: async () => {
+      releaseLease: async () => {
         const lease = this.current();
         if (!lease) return;
-        await this.steps.stop(lease.stay.job);
+        await this.steps.stopJob(lease.stay.job);
         await lease.guest?.report();
         lease.end.abort(RELEASED);
       },
@@ -101,7 +101,7 @@ export class Runner {
     for (const { end } of this.leases.values()) end.abort(new Error('it was told to stop'));
   }
 
-  private async lease(stay: Stay): Promise<void> {
+  private async lease(stay: Assignment): Promise<void> {
     const context = Context.current();
     const heart = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
     const end = new AbortController();
@@ -129,7 +129,7 @@ export class Runner {
     const { stay, end } = lease;
     const { log } = Context.current();
     const disk = await this.diskFor(stay.job.project);
-    const guest = await Guest.arrive(host, stay, setting);
+    const guest = await RunnerSession.arrive(host, stay, setting);
     end.signal.throwIfAborted();
     lease.guest = guest;
     host.steps.allow(stay.job);
@@ -151,7 +151,7 @@ export class Runner {
       if (end.signal.reason !== RELEASED) throw end.signal.reason;
     } finally {
       lease.guest = undefined;
-      await this.steps.stop(stay.job);
+      await this.steps.stopJob(stay.job);
     }
   }
 
@@ -198,7 +198,7 @@ export class Runner {
       if (now - usedAt < KEEP_MS || inUse.includes(old)) continue;
       this.projects.delete(old);
       this.host.forget(old);
-      this.tidied = Promise.allSettled([this.tidied, removeTree(this.host.root.project(old))]);
+      this.tidied = Promise.allSettled([this.tidied, removeTree(this.host.root.instance(old))]);
     }
     await this.tidied;
     return disk;

@@ -5,7 +5,7 @@ import type { Usage } from '../../lib/core/usage.ts';
 import type { UserState } from '../../lib/vcs/user-state.ts';
 
 /** An attempt's time on one runner. It is one run of one workflow, so nothing of a lost stay can reach the next. */
-export interface Stay {
+export interface Assignment {
   /** The run's id. */
   id: string;
   workflow: string;
@@ -19,7 +19,7 @@ export interface Stay {
 }
 
 /** What an attempt reads, besides its job's settings and the user's commit. */
-export interface Needs {
+export interface RequiredInputs {
   blobs: BlobId[];
   /** Commits that a workspace is made from. */
   workspaces: string[];
@@ -27,7 +27,7 @@ export interface Needs {
   shown: string[];
 }
 
-export interface Luggage {
+export interface AssignmentInputs {
   blobs: string[];
   workspaces: string[];
   lessons?: string;
@@ -37,7 +37,7 @@ export interface Luggage {
 }
 
 /** What has happened since the report before. Applying one twice changes nothing. */
-export interface StayReport {
+export interface RunnerReport {
   /** What was appended to logs and prompts, in the order in which it was written. */
   files: { name: string; offset: number; text: string }[];
   /** Each turn's total so far, by the name of its step. */
@@ -46,7 +46,7 @@ export interface StayReport {
 }
 
 /** A runner's word that it has taken an attempt. */
-export interface Acceptance {
+export interface RunnerAcceptance {
   runner: string;
   /** The task queue that only this runner polls. */
   queue: string;

@@ -8,20 +8,20 @@ import { AwakeTimer } from '../../lib/host/awake-timer.ts';
 import { requireDiskSpace } from '../../lib/host/disk.ts';
 import { LogFile } from '../../lib/host/log-file.ts';
 import type { Environment } from '../../lib/host/process.ts';
-import type { Box, Sandboxed } from '../../lib/host/sandbox/sandbox.ts';
+import type { SandboxSpec, Sandboxed } from '../../lib/host/sandbox/sandbox.ts';
 import type { Program, TurnEnd, TurnEvent } from '../drivers/driver.ts';
 import { DRIVERS } from '../drivers/index.ts';
-import type { Furniture } from '../host/bench.ts';
+import type { Mounts } from '../host/bench.ts';
 import { grantsOf, refusedHostsNote } from '../host/grants.ts';
-import type { Work } from '../host/host.ts';
-import type { Effort, Ending, TurnRequest } from './request.ts';
+import type { StepContext } from '../host/host.ts';
+import type { Effort, TurnOutcome, TurnRequest } from './request.ts';
 import type { Steering } from './steering.ts';
 
 export interface RunPlan {
   agent: AgentConfig;
   prompt: string;
   wholePrompt(): Promise<string>;
-  furniture: Furniture;
+  furniture: Mounts;
   session?: string;
   interrupted: boolean;
   /** What the turn has used of its limits before this run. */
@@ -33,7 +33,7 @@ export interface RunPlan {
   entrust(secrets: string[]): Promise<void>;
 }
 
-export function overBudget({ site, config, step }: Work): Ending | undefined {
+export function overBudget({ site, config, step }: StepContext): TurnOutcome | undefined {
   const fault = site.ledger.overBudget(config.limits, step);
   return fault && { kind: 'broken', ...fault };
 }
@@ -42,16 +42,16 @@ export function overBudget({ site, config, step }: Work): Ending | undefined {
 export class AgentRun {
   readonly secrets: string[];
   private readonly log: LogFile;
-  private readonly box: Box & { state: string };
+  private readonly box: SandboxSpec & { state: string };
   private readonly programs: Sandboxed[] = [];
   private readonly idle: AwakeTimer;
   private readonly total: AwakeTimer;
   private steps = 0;
   /** Why Fleet ended it. This overrules whatever the driver makes of its program's death. */
-  private cut?: Ending;
+  private cut?: TurnOutcome;
 
   constructor(
-    private readonly work: Work,
+    private readonly work: StepContext,
     private readonly request: TurnRequest,
     private readonly plan: RunPlan,
   ) {
@@ -81,7 +81,7 @@ export class AgentRun {
     return { steps: this.steps, ms: this.total.elapsedMs };
   }
 
-  async run(): Promise<Ending> {
+  async run(): Promise<TurnOutcome> {
     const { work, plan, box } = this;
     const stop = (): void => this.end({ kind: 'stopped' });
     const unwatch = work.site.ledger.watch(() => this.end(overBudget(work)));
@@ -153,14 +153,14 @@ export class AgentRun {
     this.end({ kind: 'failed', reason: `the agent ${what}`, exhausted: true });
   }
 
-  private end(why: Ending | undefined): void {
+  private end(why: TurnOutcome | undefined): void {
     if (!why || this.cut) return;
     this.cut = why;
     for (const program of this.programs) program.kill();
   }
 
   /** Nothing that the agent said leaves here unmasked. */
-  private async ending(end: TurnEnd | Ending): Promise<Ending> {
+  private async ending(end: TurnEnd | TurnOutcome): Promise<TurnOutcome> {
     // An agent need not notice that a write of its own was cut short.
     if (end.kind === 'finished' || end.kind === 'failed') requireDiskSpace(this.work.host.root.path);
     if (end.kind === 'finished') {

@@ -6,9 +6,9 @@ import type { BlobId } from '../../lib/core/ids.ts';
 import type { Message } from '../../lib/core/mail.ts';
 import { tail } from '../../lib/core/text.ts';
 import type { ChangeLimits } from '../../lib/domain/permission.ts';
-import type { Work } from '../host/host.ts';
+import type { StepContext } from '../host/host.ts';
 
-export type View = Record<string, unknown>;
+export type TemplateData = Record<string, unknown>;
 
 const DIFF_CHARS = 60_000;
 /** Shared by all the workers whose last messages one prompt quotes. */
@@ -16,7 +16,7 @@ const SUMMARIES_CHARS = 60_000;
 const NAMED_PATHS = 30;
 
 /** @param head The commit that the workspace holds. */
-export async function briefView(work: Work, brief: Brief, head: string): Promise<View> {
+export async function briefView(work: StepContext, brief: Brief, head: string): Promise<TemplateData> {
   switch (brief.kind) {
     case 'edit':
       return {
@@ -65,7 +65,7 @@ export async function briefView(work: Work, brief: Brief, head: string): Promise
   }
 }
 
-export function messageView({ text, from, answers }: Message): View {
+export function messageView({ text, from, answers }: Message): TemplateData {
   return {
     text,
     answers: answers ?? '',
@@ -74,12 +74,12 @@ export function messageView({ text, from, answers }: Message): View {
   };
 }
 
-const text = ({ host }: Work, blob: BlobId | undefined): string => (blob ? host.root.blobs.get(blob) : '');
+const text = ({ host }: StepContext, blob: BlobId | undefined): string => (blob ? host.root.blobs.get(blob) : '');
 
 const listed = (paths: string[]): string =>
   paths.slice(0, NAMED_PATHS).join(', ') + (paths.length > NAMED_PATHS ? ', …' : '');
 
-function limitsView({ may_touch, maxFiles, allowed }: ChangeLimits): View {
+function limitsView({ may_touch, maxFiles, allowed }: ChangeLimits): TemplateData {
   return {
     maxFiles: maxFiles + (allowed?.files ?? 0),
     allowed: may_touch.join(', '),
@@ -87,20 +87,20 @@ function limitsView({ may_touch, maxFiles, allowed }: ChangeLimits): View {
   };
 }
 
-function partView(work: Work, { number, of, ...part }: DiffPart): View {
+function partView(work: StepContext, { number, of, ...part }: DiffPart): TemplateData {
   return { number, of, split: of > 1, text: text(work, part.text), files: text(work, part.files) };
 }
 
-function outlineView(task: TaskOutline): View {
+function outlineView(task: TaskOutline): TemplateData {
   return { ...task, needs: task.needs.join(', '), parent: task.parent ?? '', noChange: task.noChange ?? '' };
 }
 
-async function diffView({ site }: Work, from: string, to: string): Promise<View> {
+async function diffView({ site }: StepContext, from: string, to: string): Promise<TemplateData> {
   const diff = abridgeDiff(await site.repository.git.patch(from, to));
   return { diff: diff.slice(0, DIFF_CHARS), cut: diff.length > DIFF_CHARS };
 }
 
-async function taskView(work: Work, { setback, ...task }: TaskBrief): Promise<View> {
+async function taskView(work: StepContext, { setback, ...task }: TaskBrief): Promise<TemplateData> {
   return {
     ...task,
     spec: text(work, task.spec),
@@ -113,12 +113,12 @@ async function taskView(work: Work, { setback, ...task }: TaskBrief): Promise<Vi
   };
 }
 
-async function claimView(work: Work, claim: Claim, head: string): Promise<View> {
+async function claimView(work: StepContext, claim: Claim, head: string): Promise<TemplateData> {
   if (claim.kind === 'no_change') return claim;
   return { ...claim, paths: listed(claim.paths), ...(await diffView(work, claim.from, head)) };
 }
 
-function landingsView(work: Work, landings: Landing[]): Promise<View[]> {
+function landingsView(work: StepContext, landings: Landing[]): Promise<TemplateData[]> {
   return Promise.all(
     landings.map(async (landing) => ({
       ...landing,
@@ -129,11 +129,11 @@ function landingsView(work: Work, landings: Landing[]): Promise<View[]> {
   );
 }
 
-async function summaryOf({ site }: Work, commit: string): Promise<string> {
+async function summaryOf({ site }: StepContext, commit: string): Promise<string> {
   return bodyOf(await site.repository.git.text('log', '-1', '--format=%B', commit));
 }
 
-async function summariesIn({ site }: Work, range: string): Promise<View[]> {
+async function summariesIn({ site }: StepContext, range: string): Promise<TemplateData[]> {
   const log = ['log', '-z', '--reverse', '--first-parent', '--grep=^Fleet-Epic: ', '--format=%B', range];
   const messages = (await site.repository.git.list(...log)).filter(bodyOf);
   return messages.map((message) => ({

@@ -7,14 +7,14 @@ import { pathInside } from '../../lib/host/inside.ts';
 import { writeJson } from '../../lib/host/json-file.ts';
 import type { LeftOut } from '../../lib/host/repo/files.ts';
 import type { Committed } from '../../lib/host/repo/workspace.ts';
-import type { Bench } from '../host/bench.ts';
+import type { PooledWorkspace } from '../host/bench.ts';
 import { grantsOf } from '../host/grants.ts';
-import type { Work } from '../host/host.ts';
+import type { StepContext } from '../host/host.ts';
 
 /** Commits what the agent wrote, unless the crash that left this workspace came just after that commit. */
 export async function saveEdits(
-  work: Work,
-  bench: Bench,
+  work: StepContext,
+  bench: PooledWorkspace,
   base: string,
   message: string,
   crashed: boolean,
@@ -31,7 +31,7 @@ export async function saveEdits(
 }
 
 /** Keeps the edits of a turn that will not go on from them, for `fleet diff` to show. */
-export async function salvage(work: Work, bench: Bench): Promise<SavedChange | undefined> {
+export async function salvage(work: StepContext, bench: PooledWorkspace): Promise<SavedChange | undefined> {
   const base = bench.mark?.base;
   if (!base) return undefined;
   const env = Object.values(work.config.agents).flatMap((agent) => agent.env);
@@ -50,8 +50,8 @@ export function describeUnstored(leaks: string[], leftOut: LeftOut[]): string | 
 
 /** Masks secrets in the edited files before jj sees them, so that not even the private repository holds one. */
 export async function maskLeaks(
-  { site }: Work,
-  bench: Bench,
+  { site }: StepContext,
+  bench: PooledWorkspace,
   base: string,
   known: string[],
   earlier: Fingerprint[] = [],

@@ -3,7 +3,7 @@ import type { Config } from '../../lib/core/config.ts';
 import type { Job, Step } from '../../lib/core/job.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../lib/core/usage.ts';
 
-interface Entry {
+interface LedgerEntry {
   step: string;
   usage: Usage;
 }
@@ -20,11 +20,11 @@ export class Ledger {
   constructor(private readonly file: string) {
     // An entry starts with its newline, so one that was cut off cannot spoil the next.
     const lines = existsSync(file) ? readFileSync(file, 'utf8').split('\n') : [];
-    for (const line of lines) if (line.endsWith('}}')) this.count(JSON.parse(line) as Entry);
+    for (const line of lines) if (line.endsWith('}}')) this.count(JSON.parse(line) as LedgerEntry);
   }
 
   add(step: Step, usage: Usage): void {
-    const entry: Entry = { step: keyOf(step), usage };
+    const entry: LedgerEntry = { step: keyOf(step), usage };
     this.count(entry);
     for (const watcher of this.watchers) watcher();
     appendFileSync(this.file, `\n${JSON.stringify(entry)}`);
@@ -77,7 +77,7 @@ export class Ledger {
     return () => this.watchers.delete(watcher);
   }
 
-  private count({ step, usage }: Entry): void {
+  private count({ step, usage }: LedgerEntry): void {
     this.total = addUsage(this.total, usage);
     this.byStep.set(step, addUsage(this.byStep.get(step) ?? NO_USAGE, usage));
   }

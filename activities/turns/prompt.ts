@@ -6,9 +6,9 @@ import { LESSONS_FILE } from '../../lib/core/names.ts';
 import { pathInside } from '../../lib/host/inside.ts';
 import { packageFile } from '../../lib/host/package.ts';
 import { listProtected } from '../gates/protection.ts';
-import type { Bench } from '../host/bench.ts';
-import type { Work } from '../host/host.ts';
-import { briefView, messageView, type View } from './brief-view.ts';
+import type { PooledWorkspace } from '../host/bench.ts';
+import type { StepContext } from '../host/host.ts';
+import { briefView, messageView, type TemplateData } from './brief-view.ts';
 import type { TurnRequest } from './request.ts';
 
 const LAST_ANSWER_CHARS = 60_000;
@@ -21,7 +21,7 @@ function template(name: string): string {
   return templates.get(name) ?? '';
 }
 
-export function render(name: string, view: View): string {
+export function render(name: string, view: TemplateData): string {
   return Mustache.render(template(name), view, template, { escape: String });
 }
 
@@ -31,8 +31,8 @@ export function messageText(message: Message): string {
 
 /** @param restart Whether a crash cut this turn short, and if so whether it goes on or starts again. */
 export async function writePrompt(
-  work: Work,
-  bench: Bench,
+  work: StepContext,
+  bench: PooledWorkspace,
   request: TurnRequest,
   restart?: 'resumed' | 'restarted',
 ): Promise<string> {

@@ -42,7 +42,7 @@ export interface Effort {
   ms: number;
 }
 
-export type Ending =
+export type TurnOutcome =
   | { kind: 'finished'; message: BlobId; marker?: ReturnType<typeof readMarker> }
   /** `exhausted` says that Fleet ended it, at a limit on its time or steps. */
   | { kind: 'failed'; reason: string; exhausted?: boolean }
@@ -50,7 +50,7 @@ export type Ending =
   | { kind: 'stopped' };
 
 export interface TurnResult {
-  end: Ending;
+  end: TurnOutcome;
   usage: Usage;
   /** Set only by a driver that can resume it. */
   session?: string;

@@ -7,17 +7,17 @@ import type { TurnMark } from '../../lib/core/job.ts';
 import { fingerprintsOf } from '../../lib/host/fingerprints.ts';
 import { DRIVERS } from '../drivers/index.ts';
 import type { Installed } from '../gates/dependencies.ts';
-import type { Bench } from '../host/bench.ts';
-import type { Work } from '../host/host.ts';
+import type { PooledWorkspace } from '../host/bench.ts';
+import type { StepContext } from '../host/host.ts';
 import { AgentRun, type RunPlan } from './agent-run.ts';
 import { describeUnstored, maskLeaks, salvage, saveEdits } from './edits.ts';
 import { writePrompt } from './prompt.ts';
-import type { Effort, Ending, TurnRequest, TurnResult } from './request.ts';
+import type { Effort, TurnOutcome, TurnRequest, TurnResult } from './request.ts';
 import type { Steering } from './steering.ts';
 
-export interface TurnSetting {
-  work: Work;
-  bench: Bench;
+export interface TurnContext {
+  work: StepContext;
+  bench: PooledWorkspace;
   request: TurnRequest;
   agent: AgentConfig;
   installed?: Installed;
@@ -25,12 +25,12 @@ export interface TurnSetting {
 }
 
 /** How far a turn got. It lives with the workspace, since neither is any use without the other. */
-interface Progress extends TurnMark {
+interface TurnProgress extends TurnMark {
   starts: number;
   session?: string;
   delivered: string[];
   /** Set once the agent has ended, after which it is never run again. */
-  end?: Ending;
+  end?: TurnOutcome;
   effort?: Effort;
   leaks: string[];
 }
@@ -43,10 +43,10 @@ const sumOf = (a: Effort | undefined, b: Effort | undefined): Effort => ({
   ms: (a?.ms ?? 0) + (b?.ms ?? 0),
 });
 
-export async function runTurn(setting: TurnSetting): Promise<Omit<TurnResult, 'usage'>> {
+export async function runTurn(setting: TurnContext): Promise<Omit<TurnResult, 'usage'>> {
   const { work, bench, request, agent } = setting;
   const { resumes, guarded } = DRIVERS[agent.driver];
-  const left = work.site.pool.unfinishedTurn(bench) && (bench.mark as Progress);
+  const left = work.site.pool.unfinishedTurn(bench) && (bench.mark as TurnProgress);
   const goesOn = left !== undefined && (left.end !== undefined || (guarded && left.session !== undefined));
   const progress = goesOn ? left : await begin(setting, left);
 
@@ -71,7 +71,7 @@ export async function runTurn(setting: TurnSetting): Promise<Omit<TurnResult, 'u
 }
 
 /** Makes the workspace as it was before the turn. */
-async function begin({ work, bench, request }: TurnSetting, earlier: Progress | undefined): Promise<Progress> {
+async function begin({ work, bench, request }: TurnContext, earlier: TurnProgress | undefined): Promise<TurnProgress> {
   if (earlier && mayWrite(request.brief)) await salvage(work, bench);
   await bench.checkout(request.base);
   if (request.edits) await bench.workspace.restore(request.edits);
@@ -86,7 +86,7 @@ async function begin({ work, bench, request }: TurnSetting, earlier: Progress | 
   };
 }
 
-async function runAgent(setting: TurnSetting, progress: Progress, interrupted: boolean): Promise<Ending> {
+async function runAgent(setting: TurnContext, progress: TurnProgress, interrupted: boolean): Promise<TurnOutcome> {
   const { work, bench, request, agent, installed, steering } = setting;
   const { root } = work.host;
   const furniture = await bench.furnish(work, installed, 'agent');

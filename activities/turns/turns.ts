@@ -3,29 +3,29 @@ import { FleetError } from '../../lib/core/errors.ts';
 import type { Job, SavedChange, Step } from '../../lib/core/job.ts';
 import type { Message } from '../../lib/core/mail.ts';
 import { requireSameAccount } from '../../lib/workspace/pinned-environment.ts';
-import type { Host, Work } from '../host/host.ts';
+import type { WorkerContext, StepContext } from '../host/host.ts';
 import { Memo } from '../../lib/core/memo.ts';
 import { isWithin } from '../host/steps.ts';
 import { overBudget } from './agent-run.ts';
 import { salvage } from './edits.ts';
 import { messageText } from './prompt.ts';
-import type { Ending, TurnRequest, TurnResult } from './request.ts';
+import type { TurnOutcome, TurnRequest, TurnResult } from './request.ts';
 import { Steering } from './steering.ts';
 import { runTurn } from './turn.ts';
 
-export interface TurnActivities {
+export interface AgentActivities {
   /** Waits until a spawned node may take a turn. A node that already holds a place keeps it. */
-  admit(job: Job): Promise<void>;
+  acquireSlot(job: Job): Promise<void>;
   /** A step of the host's: a second call joins the turn, or reads its result. */
-  turn(request: TurnRequest): Promise<TurnResult>;
+  runAgentTurn(request: TurnRequest): Promise<TurnResult>;
   /** Whether the model saw the message during this turn. A message is handed to a turn once, by its id. */
-  steer(step: Step, message: Message): Promise<boolean>;
+  steerAgent(step: Step, message: Message): Promise<boolean>;
   /** Ends what a job is running, and saves its edits. A second call finds nothing to end. */
-  stop(job: Job): Promise<void>;
+  stopJob(job: Job): Promise<void>;
 }
 
 /** @param cap How many spawned nodes may run at once. */
-export function turnActivities(host: Host, cap: number): TurnActivities {
+export function agentActivities(host: WorkerContext, cap: number): AgentActivities {
   const places = new Semaphore(cap);
   const admitted = new Memo<() => void>();
   const steerings = new Map<string, Steering>();
@@ -52,7 +52,7 @@ export function turnActivities(host: Host, cap: number): TurnActivities {
     return saved;
   }
 
-  async function take(work: Work, request: TurnRequest): Promise<Omit<TurnResult, 'usage'>> {
+  async function take(work: StepContext, request: TurnRequest): Promise<Omit<TurnResult, 'usage'>> {
     const { step, site, config } = work;
     const configured = config.agents[request.agent];
     if (!configured) throw new FleetError(`fleet.yaml has no agent named ${request.agent}.`);
@@ -60,7 +60,7 @@ export function turnActivities(host: Host, cap: number): TurnActivities {
     if (work.environment) requireSameAccount(work.environment, agent, work.userEnv());
     const account = JSON.stringify(agent);
     const resetsAt = limits.get(account) ?? 0;
-    const barred: Ending | undefined = resetsAt > Date.now() ? { kind: 'limited', resetsAt } : overBudget(work);
+    const barred: TurnOutcome | undefined = resetsAt > Date.now() ? { kind: 'limited', resetsAt } : overBudget(work);
     const unfinished = site.pool.benches
       .flatMap((bench) => site.pool.unfinishedTurn(bench) ?? [])
       .filter(({ folder }) => folder === step.folder);
@@ -93,13 +93,13 @@ export function turnActivities(host: Host, cap: number): TurnActivities {
   }
 
   return {
-    async admit(job) {
+    async acquireSlot(job) {
       const release = await place(job);
       // A node that was stopped while it waited takes no turn, which is what would give the place back.
       if (host.steps.isStopped(job)) release();
     },
 
-    async turn(request) {
+    async runAgentTurn(request) {
       const { step } = request;
       const release = request.brief.kind === 'node' && !host.steps.saved(step) ? await place(step) : undefined;
       try {
@@ -115,16 +115,16 @@ export function turnActivities(host: Host, cap: number): TurnActivities {
       }
     },
 
-    async steer(step, message) {
+    async steerAgent(step, message) {
       const ended = host.steps.saved<TurnResult>(step);
       return ended
         ? ended.steered.includes(message.id)
         : steeringOf(step).offer({ id: message.id, text: messageText(message) });
     },
 
-    async stop(job) {
+    async stopJob(job) {
       await host.steps.stop(job);
-      const { pool } = await host.site(job);
+      const { pool } = await host.resources(job);
       // Turns that a crash cut short, and that nobody will ask for again.
       const left = pool.benches
         .flatMap((bench) => pool.unfinishedTurn(bench) ?? [])

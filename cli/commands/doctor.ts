@@ -10,7 +10,7 @@ import { ensureTool, requireGit, type Tool } from '../../lib/host/tools/ensure.t
 import { findOnPath } from '../../lib/host/tools/find.ts';
 import { discoverAgents } from '../../workers/agents.ts';
 import { checkLogin, checkProgram, checkServer } from '../../workers/checkup.ts';
-import { externalSite } from '../../workers/temporal.ts';
+import { externalEndpoint } from '../../workers/temporal.ts';
 import { Interrupted, withTrial } from '../../workers/trial.ts';
 import type { Context } from '../context.ts';
 import { readSettings } from '../input.ts';
@@ -32,7 +32,7 @@ export async function doctor(context: Context, options: { gates?: boolean }): Pr
     requireGit().then(async () => (await findOnPath('git', process.env))[0]),
   );
   const jj = await tool('jj');
-  const hasServer = externalSite() ?? (await tool('temporal'));
+  const hasServer = externalEndpoint() ?? (await tool('temporal'));
   const path = await checks.make('repository', AGAIN, () => Promise.resolve().then(findCheckout));
   const settings = path
     ? await checks.make('config', 'Correct fleet.yaml, then: fleet doctor', () => readSettings(path), describeConfig)

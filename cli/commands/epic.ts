@@ -5,15 +5,15 @@ import { policyOf } from '../../lib/core/policy.ts';
 import type { EpicRecord } from '../../lib/core/records.ts';
 import { baseOf, checkoutOf } from '../base.ts';
 import type { Context } from '../context.ts';
-import { followToRest, reportEpic } from '../follow.ts';
+import { followAndReport, reportEpic } from '../follow.ts';
 import { checkProse, readSettings } from '../input.ts';
-import { reachEpic, restartIfTerminated } from '../line.ts';
+import { requireOpenEpic, restartIfTerminated } from '../line.ts';
 import { requireEpic } from '../lookup.ts';
 import { inform } from '../output.ts';
 
 export async function wait(context: Context, id: string): Promise<void> {
-  const known = context.isUsed ? await (await context.line()).epic(id) : requireEpic(context.journal, id);
-  await followToRest(context, known);
+  const known = context.isUsed ? await (await context.client()).epic(id) : requireEpic(context.journal, id);
+  await followAndReport(context, known);
 }
 
 export const approve = (context: Context, id: string): Promise<void> => order(context, id, () => ({ type: 'approve' }));
@@ -53,7 +53,7 @@ async function order(
   id: string,
   commandFor: (epic: EpicRecord) => Command | Promise<Command>,
 ): Promise<void> {
-  const { line, epic } = await reachEpic(context, id);
-  inform((await line.tell(epic, await commandFor(epic))).note);
+  const { line, epic } = await requireOpenEpic(context, id);
+  inform((await line.command(epic, await commandFor(epic))).note);
   reportEpic(context, await line.epic(id));
 }

@@ -40,7 +40,7 @@ export async function gc(context: Context, names: string[], { dryRun = false, un
       markClosed(root, leftover.project);
       await (doomed.includes(leftover)
         ? remove(context, leftover)
-        : removeTree(root.project(leftover.project, 'dependencies')));
+        : removeTree(root.instance(leftover.project, 'dependencies')));
     }
   }
   const removed = doomed.map(({ id, branch }) => ({ id, branch: branch?.name ?? null }));
@@ -57,8 +57,8 @@ export async function gc(context: Context, names: string[], { dryRun = false, un
 /** The journal forgets it last, so that a run that is cut short can be made again. */
 async function remove({ root, journal }: Context, { project, branch }: Leftover): Promise<void> {
   await branch?.checkout.deleteBranch(branch.name, branch.tip);
-  await removeTree(root.project(project, 'ready'));
-  await removeTree(root.project(project));
+  await removeTree(root.instance(project, 'ready'));
+  await removeTree(root.instance(project));
   journal.forget(project);
 }
 

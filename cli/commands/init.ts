@@ -12,8 +12,8 @@ import { Interrupted, withTrial } from '../../workers/trial.ts';
 import type { Context } from '../context.ts';
 import { inform } from '../output.ts';
 import { requireSandbox } from '../preflight.ts';
-import { chooseCrew, FULL_QUORUM } from '../setup/crew.ts';
-import { configOf, type Draft, NO_TEST, quorumNote, textOf } from '../setup/draft.ts';
+import { chooseAgents, FULL_QUORUM } from '../setup/crew.ts';
+import { configOf, type ConfigDraft, NO_TEST, quorumNote, textOf } from '../setup/draft.ts';
 import { describeInit, type InitReport } from '../setup/init-report.ts';
 import { proveDraft } from '../setup/prove.ts';
 
@@ -24,9 +24,9 @@ interface InitOptions {
   force?: boolean;
 }
 
-type Outcome = Pick<InitReport, 'commit' | 'tried' | 'problems'>;
+type TrialResult = Pick<InitReport, 'commit' | 'tried' | 'problems'>;
 
-const untried = (...problems: Outcome['problems']): Outcome => ({ commit: null, tried: [], problems });
+const untried = (...problems: TrialResult['problems']): TrialResult => ({ commit: null, tried: [], problems });
 const TRY_AGAIN = 'fleet doctor --gates';
 
 export async function init(context: Context, options: InitOptions): Promise<void> {
@@ -52,7 +52,7 @@ export async function init(context: Context, options: InitOptions): Promise<void
   if (problems.length > 0) process.exitCode = 1;
 }
 
-function draftFor(project: Project, found: DiscoveredAgent[], options: InitOptions): Draft {
+function draftFor(project: Project, found: DiscoveredAgent[], options: InitOptions): ConfigDraft {
   const { setup, relock, gates, cache, preCommit } = project;
   if (options.preCommit && !preCommit)
     throw new FleetError('No pre-commit hook is committed in this repository.', 'Do without: fleet init');
@@ -62,7 +62,7 @@ function draftFor(project: Project, found: DiscoveredAgent[], options: InitOptio
   const draft = {
     commands: { setup, relock, ...gates, lint: options.preCommit ? hooked : gates.lint, test },
     offered: options.preCommit ? undefined : hooked,
-    ...{ red: {}, cache, crew: chooseCrew(found) },
+    ...{ red: {}, cache, crew: chooseAgents(found) },
   };
   // Nothing is run or written that `fleet run` would refuse.
   configOf(draft);
@@ -70,7 +70,7 @@ function draftFor(project: Project, found: DiscoveredAgent[], options: InitOptio
 }
 
 /** What keeps the trial from running does not keep the file from being written. */
-async function tryOut(context: Context, checkout: Checkout, draft: Draft, { gates }: Project): Promise<Outcome> {
+async function tryOut(context: Context, checkout: Checkout, draft: ConfigDraft, { gates }: Project): Promise<TrialResult> {
   try {
     const { commit } = await checkout.base(undefined);
     await requireSandbox(configOf(draft));
@@ -100,7 +100,7 @@ function agentProblems(found: DiscoveredAgent[]): InitReport['problems'] {
   return [{ what, hint: [...hints, 'Then: fleet init --force'].join('\n') }];
 }
 
-function agentNotes({ crew }: Draft, found: DiscoveredAgent[]): string[] {
+function agentNotes({ crew }: ConfigDraft, found: DiscoveredAgent[]): string[] {
   const unreadable = found.flatMap(({ problem }) => problem ?? []);
   if (!crew.members[0].source) return unreadable;
   const idle = found.filter(({ program, logins, problem }) => program && !problem && logins.length === 0);
@@ -115,7 +115,7 @@ function agentNotes({ crew }: Draft, found: DiscoveredAgent[]): string[] {
 
 async function projectNotes(
   { git, path }: Checkout,
-  { offered }: Draft,
+  { offered }: ConfigDraft,
   { preCommit }: Project,
   commit: string | null,
 ): Promise<string[]> {

@@ -12,10 +12,10 @@ import { acceptFlags } from '../accept-flags.ts';
 import { baseOf } from '../base.ts';
 import type { Context } from '../context.ts';
 import { adoptBranch, requireBranchAtHead } from '../epic-branch.ts';
-import { type Line, reachEpic } from '../line.ts';
+import { type FleetClient, requireOpenEpic } from '../line.ts';
 import { requireEpic } from '../lookup.ts';
 import { inform } from '../output.ts';
-import { describeSummary, summarize, type Summary } from '../summary.ts';
+import { describeSummary, summarize, type MergeSummary } from '../summary.ts';
 
 interface MergeOptions {
   squash?: boolean;
@@ -24,7 +24,7 @@ interface MergeOptions {
 
 export async function merge(context: Context, id: string, options: MergeOptions): Promise<void> {
   const { squash } = options;
-  const { line, epic: found } = await reachEpic(context, id);
+  const { line, epic: found } = await requireOpenEpic(context, id);
   const epic = found.state === 'awaiting_merge' ? await adoptBranch(context, found) : found;
   if (epic.state !== 'awaiting_merge') {
     throw new FleetError(
@@ -39,11 +39,11 @@ export async function merge(context: Context, id: string, options: MergeOptions)
   const base = refName(epic.base.ref);
   if (tip !== epic.base.commit) inform(`${base} has moved, so the gates run on the merged tree first.`);
 
-  const { merge: gated } = await line.tell(epic, { type: 'prepare_merge', base: tip });
+  const { merge: gated } = await line.command(epic, { type: 'prepare_merge', base: tip });
   if (!gated) throw new Error('the epic accepted the merge without naming a tree');
   const summary = summaryAt(context.journal, id, gated.head, flags);
   await requireBranchAtHead(context.root, { ...epic, head: gated.head });
-  await checkout.git.fetch(context.root.project(epic.project, 'git'), gated.commit);
+  await checkout.git.fetch(context.root.instance(epic.project, 'git'), gated.commit);
   if (gated.tree === (await checkout.git.line('rev-parse', `${tip}^{tree}`))) {
     await closeEpic(line, epic, gated.head, tip);
     return context.report(
@@ -65,7 +65,7 @@ export async function merge(context: Context, id: string, options: MergeOptions)
     { 'Fleet-Epic': id, ...signoffOf(epic.policy.commits) },
     describeSummary(summary),
   );
-  const user = await UserCommits.open(checkout, context.root.project(epic.project));
+  const user = await UserCommits.open(checkout, context.root.instance(epic.project));
   const parents = squash ? [tip] : [tip, (await user.signAll(gated.head, [tip])).get(gated.head) ?? gated.head];
   const commit = await user.commit(gated.tree, parents, message);
   await moveBase(checkout, epic, tip, commit);
@@ -77,7 +77,7 @@ export async function merge(context: Context, id: string, options: MergeOptions)
 }
 
 /** The summary of exactly the head that was gated, which must have no flags but those that were accepted. */
-function summaryAt(journal: Journal, id: string, head: string, accepted: Flag[]): Summary {
+function summaryAt(journal: Journal, id: string, head: string, accepted: Flag[]): MergeSummary {
   return journal.snapshot(() => {
     const epic = requireEpic(journal, id);
     const summary = summarize(journal, epic);
@@ -125,6 +125,6 @@ async function moveBase(
 }
 
 /** The supervisor may notice the merge first. It sends this same id, so both get one verdict. */
-async function closeEpic(line: Line, epic: EpicRecord, head: string, base: string): Promise<void> {
-  await line.tell(epic, { type: 'merged', head, base }, `merged-${head}`);
+async function closeEpic(line: FleetClient, epic: EpicRecord, head: string, base: string): Promise<void> {
+  await line.command(epic, { type: 'merged', head, base }, `merged-${head}`);
 }

@@ -59,7 +59,7 @@ export async function pr(context: Context, id: string, options: PullRequestOptio
   // This comes before the push, so that nothing is published if gh cannot go on.
   const listed = await gh(['list', `--head=${branch}`, '--state=open', '--json=url,body,isCrossRepository']);
   const open = (JSON.parse(listed) as PullRequest[]).find(({ isCrossRepository }) => !isCrossRepository);
-  const user = await UserCommits.open(checkout, root.project(epic.project));
+  const user = await UserCommits.open(checkout, root.instance(epic.project));
   const signed = await user.signAll(epic.head, [
     epic.base.commit,
     (await checkout.baseTip(epic.base.ref)) ?? epic.base.commit,

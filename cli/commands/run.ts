@@ -15,16 +15,16 @@ import type { Root } from '../../lib/host/root.ts';
 import { storeSpecs } from '../../lib/host/specs.ts';
 import type { EpicStart } from '../../workflows/contract.ts';
 import type { Context } from '../context.ts';
-import { followToRest, reportEpic } from '../follow.ts';
+import { followAndReport, reportEpic } from '../follow.ts';
 import { checkProse, readSettings } from '../input.ts';
 import { restartIfTerminated } from '../line.ts';
 import { findEpic } from '../lookup.ts';
 import { inform } from '../output.ts';
 import { readPlan, type ImportFlags } from '../plan-file.ts';
-import { agentsOfEpic, checkWorkplace } from '../preflight.ts';
-import { describeRehearsal, rehearse, warningsAbout } from '../rehearsal.ts';
+import { agentsOfEpic, checkPrerequisites } from '../preflight.ts';
+import { describeDryRun, dryRun, warningsAbout } from '../rehearsal.ts';
 
-export interface RunOptions extends ImportFlags {
+export interface RunFlags extends ImportFlags {
   plan?: string;
   name?: string;
   detach?: boolean;
@@ -34,7 +34,7 @@ export interface RunOptions extends ImportFlags {
 }
 
 /** What a person asked for, checked. */
-interface Wish {
+interface RunRequest {
   name: string;
   goal: string;
   tasks?: PlannedTask[];
@@ -46,16 +46,16 @@ interface Wish {
 /** A workflow closes a moment after its journal says so, and only then is its name free. */
 const CLOSING_MS = 30_000;
 
-export async function run(context: Context, goal: string | undefined, options: RunOptions): Promise<void> {
-  const wish = await readWish(goal, options);
-  if (options.dryRun) return context.report(rehearse(wish), describeRehearsal);
+export async function run(context: Context, goal: string | undefined, options: RunFlags): Promise<void> {
+  const wish = await readRunRequest(goal, options);
+  if (options.dryRun) return context.report(dryRun(wish), describeDryRun);
 
   const epic = await startOrAttach(context, wish, options);
   if (options.detach) reportEpic(context, epic);
-  else await followToRest(context, epic);
+  else await followAndReport(context, epic);
 }
 
-async function readWish(goal: string | undefined, options: RunOptions): Promise<Wish> {
+async function readRunRequest(goal: string | undefined, options: RunFlags): Promise<RunRequest> {
   const settings = await readSettings();
   const asked =
     options.plan === undefined
@@ -67,12 +67,12 @@ async function readWish(goal: string | undefined, options: RunOptions): Promise<
   return { ...asked, name, settings, base: await new Checkout(settings.checkout).base(settings.config.base) };
 }
 
-async function startOrAttach(context: Context, wish: Wish, options: RunOptions): Promise<EpicRecord> {
+async function startOrAttach(context: Context, wish: RunRequest, options: RunFlags): Promise<EpicRecord> {
   const { name, settings, tasks } = wish;
-  await checkWorkplace(settings, agentsOfEpic(settings, tasks));
-  const [line, start] = await Promise.all([context.line(), startOf(context.root, wish, options)]);
+  await checkPrerequisites(settings, agentsOfEpic(settings, tasks));
+  const [line, start] = await Promise.all([context.client(), startOf(context.root, wish, options)]);
   if (findEpic(context.journal, name)?.source === start.source && (await restartIfTerminated(context, name)))
-    await line.tell(await line.epic(name), { type: 'resume' });
+    await line.command(await line.epic(name), { type: 'resume' });
 
   const epic = await poll(async () => {
     const known = findEpic(context.journal, name) && (await line.epic(name));
@@ -98,8 +98,8 @@ async function startOrAttach(context: Context, wish: Wish, options: RunOptions):
 
 async function startOf(
   root: Root,
-  { name, goal, tasks, defaults, settings, base }: Wish,
-  options: RunOptions,
+  { name, goal, tasks, defaults, settings, base }: RunRequest,
+  options: RunFlags,
 ): Promise<EpicStart> {
   return {
     root: root.identity.id,

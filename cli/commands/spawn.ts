@@ -11,7 +11,7 @@ import type { Root } from '../../lib/host/root.ts';
 import type { Context } from '../context.ts';
 import { readProse, readSettings } from '../input.ts';
 import { requireAddressee } from '../lookup.ts';
-import { checkWorkplace } from '../preflight.ts';
+import { checkPrerequisites } from '../preflight.ts';
 import { informOfKeptFlags } from './supervisor.ts';
 
 interface SpawnOptions extends Partial<SupervisorFlags> {
@@ -30,18 +30,18 @@ export async function spawn(context: Context, parentId: string, file: string, op
   if (parent?.closed) throw new FleetError(`${parent.closed} It could not hear that its child has ended.`);
   const checkout = new Checkout(settings.checkout);
   const { commit } = await checkout.base(settings.config.base);
-  await checkWorkplace(settings, [agent]);
+  await checkPrerequisites(settings, [agent]);
 
-  const line = await context.line(flags);
+  const line = await context.client(flags);
   informOfKeptFlags(line.link.attached, flags);
   const id = `n${await takeNumber(root, checkout)}-${epicNameFor(parse(file).name)}`;
-  mkdirSync(root.project(id), { recursive: true });
+  mkdirSync(root.instance(id), { recursive: true });
   await line.link.startNode({
     ...{ root: root.identity.id, id, project: id, policy, commit, agent, model, parent },
     settings: await root.storeSettings(settings),
     charter: await root.blobs.put(charter),
   });
-  await line.mirrored(id, 1);
+  await line.awaitJournal(id, 1);
   context.report({ node: id }, () => id);
 }
 

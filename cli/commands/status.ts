@@ -1,34 +1,34 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Context } from '../context.ts';
-import { harmless, isScreen, print, printJson } from '../output.ts';
+import { sanitize, isScreen, print, printJson } from '../output.ts';
 import type { EpicView } from '../status/epic-view.ts';
 import { readStatus, type Status } from '../status/status.ts';
 import { describeStatus } from '../text/status.ts';
 
 const WATCH_MS = 500;
 
-type Reader = () => Promise<Status>;
+type StatusReader = () => Promise<Status>;
 
 export async function status(
   context: Context,
   epic: string | undefined,
   { watch }: { watch?: boolean },
 ): Promise<void> {
-  const read: Reader = () => readStatus(context.root, context.journal, epic);
+  const read: StatusReader = () => readStatus(context.root, context.journal, epic);
   if (watch) return isScreen(process.stdout) && !context.json ? redraw(context, read) : printChanges(context, read);
   context.report(await read(), (shown) => describeStatus(shown, epic === undefined ? 'overview' : 'epic'));
 }
 
-async function redraw(context: Context, read: Reader): Promise<never> {
+async function redraw(context: Context, read: StatusReader): Promise<never> {
   // Loaded late, so that a plain `fleet status` does not pay for it.
   const { boardOf, screenOn } = await import('../live.ts');
   const { draw } = screenOn(process.stdout);
   const board = (epic: EpicView): string =>
     boardOf(context, epic, context.journal.events(epic.project), process.stdout);
-  for (; ; await sleep(WATCH_MS)) draw(describeStatus(harmless(await read()), board));
+  for (; ; await sleep(WATCH_MS)) draw(describeStatus(sanitize(await read()), board));
 }
 
-async function printChanges(context: Context, read: Reader): Promise<never> {
+async function printChanges(context: Context, read: StatusReader): Promise<never> {
   for (let last = ''; ; await sleep(WATCH_MS)) {
     const now = await read();
     // Clocks and memory change all the time, and are no news.
@@ -38,6 +38,6 @@ async function printChanges(context: Context, read: Reader): Promise<never> {
     if (news === last) continue;
     last = news;
     if (context.json) printJson(now);
-    else print(`${describeStatus(harmless(now), 'overview')}\n\n`);
+    else print(`${describeStatus(sanitize(now), 'overview')}\n\n`);
   }
 }

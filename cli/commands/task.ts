@@ -8,7 +8,7 @@ import { storeSpecs } from '../../lib/host/specs.ts';
 import { checkoutOf } from '../base.ts';
 import type { Context } from '../context.ts';
 import { checkProse, readProse } from '../input.ts';
-import { reachEpic } from '../line.ts';
+import { requireOpenEpic } from '../line.ts';
 import { inform } from '../output.ts';
 import { viewEpic } from '../status/epic-view.ts';
 
@@ -20,7 +20,7 @@ interface Flags {
   clear?: string[];
 }
 
-type Edit = Extract<TaskCommand, { type: 'task_edit' }>['edit'];
+type TaskEdit = Extract<TaskCommand, { type: 'task_edit' }>['edit'];
 
 export function add(context: Context, epic: string, task: string, flags: Flags): Promise<void> {
   return change(context, epic, task, async (record) => ({
@@ -38,7 +38,7 @@ export async function edit(context: Context, epic: string, task: string, flags: 
     return {
       type: 'task_edit',
       task,
-      edit: Object.fromEntries(Object.entries(draft).filter(([key]) => key in fields)) satisfies Edit,
+      edit: Object.fromEntries(Object.entries(draft).filter(([key]) => key in fields)) satisfies TaskEdit,
     };
   });
 }
@@ -106,8 +106,8 @@ async function change(
   task: string,
   commandFor: (epic: EpicRecord) => Command | Promise<Command>,
 ): Promise<void> {
-  const { line, epic } = await reachEpic(context, id);
-  inform((await line.tell(epic, await commandFor(epic))).note);
+  const { line, epic } = await requireOpenEpic(context, id);
+  inform((await line.command(epic, await commandFor(epic))).note);
   const view = viewEpic(context, epic).tasks.find((each) => each.id === task);
   context.report(view ?? { id: task }, (shown) => ('state' in shown ? `${task} is ${shown.state}.` : ''));
 }

@@ -26,8 +26,8 @@ export async function worker(
   const name = options.name ?? hostname();
   if (!TASK_ID.test(name))
     throw new FleetError("A runner's name has up to 64 letters, digits, dots and dashes.", 'Give one with --name.');
-  const { externalSite } = await import('../../workers/temporal.ts');
-  const site = externalSite();
+  const { externalEndpoint } = await import('../../workers/temporal.ts');
+  const site = externalEndpoint();
   if (!site) {
     throw new FleetError(
       'A runner needs the Temporal server that its supervisor uses, and TEMPORAL_ADDRESS is not set.',

@@ -2,7 +2,7 @@
 import { familyOf } from '../../lib/core/families.ts';
 import type { DiscoveredAgent, Login } from '../../workers/agents.ts';
 
-export interface Member {
+export interface ChosenAgent {
   name: string;
   entry: { driver: DiscoveredAgent['driver']; model?: string; family?: string };
   /** Where its login is. Missing for the stand-in that is written when no agent can be used. */
@@ -10,9 +10,9 @@ export interface Member {
   family?: string;
 }
 
-export interface Crew {
+export interface AgentRoles {
   /** The first is the worker and the architect. */
-  members: [Member, ...Member[]];
+  members: [ChosenAgent, ...ChosenAgent[]];
   reviewers: string[];
   /** The model families that the reviewers span. */
   families: string[];
@@ -21,8 +21,8 @@ export interface Crew {
 export const FULL_QUORUM = 3;
 
 /** Each usable program once, and again for each further model family that it reaches, up to a full quorum. */
-export function chooseCrew(found: DiscoveredAgent[]): Crew {
-  const members: Member[] = [];
+export function chooseAgents(found: DiscoveredAgent[]): AgentRoles {
+  const members: ChosenAgent[] = [];
   const families = (): string[] => [...new Set(members.flatMap(({ family }) => family ?? []))];
   const isNew = ({ family }: Login): boolean => family !== undefined && !families().includes(family);
 
@@ -44,7 +44,7 @@ export function chooseCrew(found: DiscoveredAgent[]): Crew {
   return { members: [first, ...others], reviewers: reviewers.length > 0 ? reviewers : [first.name], families: spanned };
 }
 
-function memberFor(name: string, driver: DiscoveredAgent['driver'], { model, family, source }: Login): Member {
+function memberFor(name: string, driver: DiscoveredAgent['driver'], { model, family, source }: Login): ChosenAgent {
   const isInferred = familyOf({ driver, model, args: [] }) === family;
   return { name, entry: { driver, model, family: isInferred ? undefined : family }, source, family };
 }

@@ -3,26 +3,26 @@ import { stringify } from 'yaml';
 import { type Config, parseConfig } from '../../lib/core/config.ts';
 import { oneLine, plural } from '../../lib/core/text.ts';
 import type { CommandKey } from '../../workers/trial.ts';
-import { type Crew, FULL_QUORUM } from './crew.ts';
+import { type AgentRoles, FULL_QUORUM } from './crew.ts';
 
 export type Commands = Partial<Record<CommandKey, string>>;
 
-export interface Draft {
+export interface ConfigDraft {
   commands: Commands & { test: string };
   /** Commands that were red. They are written as comments, for the day that they are green. */
   red: Commands;
   /** The lint gate with the repository's pre-commit hook in it, where that is only offered. */
   offered?: string;
   cache: string[];
-  crew: Crew;
+  crew: AgentRoles;
 }
 
 /** A gate that passed for want of tests would let anything land. */
 export const NO_TEST = 'echo "Put the command that runs your tests in gates.test in fleet.yaml"; exit 1';
 
-export const configOf = (draft: Draft): Config => parseConfig(textOf(draft), 'fleet.yaml');
+export const configOf = (draft: ConfigDraft): Config => parseConfig(textOf(draft), 'fleet.yaml');
 
-export function textOf(draft: Draft): string {
+export function textOf(draft: ConfigDraft): string {
   const sections = [preparation(draft), gates(draft), agents(draft.crew), review(draft.crew), bounds(draft)];
   return sections
     .filter((lines) => lines.length > 0)
@@ -41,14 +41,14 @@ const inline = (value: unknown): string =>
         flowCollectionPadding: !Array.isArray(value),
       }).trim();
 
-function commandLines({ commands, red }: Draft, key: CommandKey, remark?: string): string[] {
+function commandLines({ commands, red }: ConfigDraft, key: CommandKey, remark?: string): string[] {
   return [
     ...(commands[key] ? [`${key}: ${inline(commands[key])}${remark ? ` # ${remark}` : ''}`] : []),
     ...(red[key] ? [`# ${key}: ${inline(red[key])} # left out: it was red when fleet init tried it`] : []),
   ];
 }
 
-function preparation(draft: Draft): string[] {
+function preparation(draft: ConfigDraft): string[] {
   const lines = [
     ...commandLines(draft, 'setup'),
     ...commandLines(draft, 'relock', 'after an agent changed a manifest'),
@@ -56,7 +56,7 @@ function preparation(draft: Draft): string[] {
   return lines.length > 0 ? ['# Installing dependencies. Only these commands reach your registries.', ...lines] : [];
 }
 
-function gates(draft: Draft): string[] {
+function gates(draft: ConfigDraft): string[] {
   const lines = (['build', 'lint_fix', 'lint', 'test'] as const).flatMap((key) => [
     ...commandLines(draft, key),
     ...(key === 'lint' && draft.offered ? [`# lint: ${inline(draft.offered)} # with your pre-commit hook`] : []),
@@ -68,7 +68,7 @@ function gates(draft: Draft): string[] {
   ];
 }
 
-function agents({ members }: Crew): string[] {
+function agents({ members }: AgentRoles): string[] {
   const [{ name: first, source }] = members;
   return [
     source ? '# Each agent uses the login that its program already has.' : '# fleet init found no agent with a login.',
@@ -79,7 +79,7 @@ function agents({ members }: Crew): string[] {
   ];
 }
 
-function review({ reviewers, families }: Crew): string[] {
+function review({ reviewers, families }: AgentRoles): string[] {
   const { length } = families;
   return [
     '# Every reviewer must say yes before an epic can be merged.',
@@ -96,7 +96,7 @@ export function quorumNote(families: string[]): string {
   return `Your logins reach ${reached}. Reviewers from ${FULL_QUORUM} share fewer blind spots.`;
 }
 
-function bounds({ cache }: Draft): string[] {
+function bounds({ cache }: ConfigDraft): string[] {
   return [
     ...(cache.length > 0 ? [`sandbox: { cache: ${inline(cache)} } # kept between gate runs`] : []),
     '# limits: { budget_usd: 20, budget_tokens: 20000000 } # an epic pauses at either',

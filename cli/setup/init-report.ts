@@ -4,13 +4,13 @@ import type { Tried } from '../../workers/trial.ts';
 import { paint } from '../output.ts';
 import { duration } from '../text/units.ts';
 import { indent, paragraphs, table } from '../text/layout.ts';
-import type { Member } from './crew.ts';
+import type { ChosenAgent } from './crew.ts';
 
 export interface InitReport {
   file: string;
   /** The kinds of project that were found, such as npm or cargo. */
   kinds: string[];
-  agents: Member[];
+  agents: ChosenAgent[];
   families: string[];
   /** What the commands were tried on. Null if none was tried. */
   commit: string | null;

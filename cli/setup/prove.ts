@@ -2,7 +2,7 @@
 import type { Config } from '../../lib/core/config.ts';
 import { type CommandKey, commandOf, type Tried, type TryCommand } from '../../workers/trial.ts';
 import { inform } from '../output.ts';
-import { configOf, type Draft, NO_TEST } from './draft.ts';
+import { configOf, type ConfigDraft, NO_TEST } from './draft.ts';
 
 /** `lint` comes before its fixer, which is judged more strictly where there is no `lint`. */
 const ORDER: CommandKey[] = ['setup', 'build', 'lint', 'lint_fix', 'test_quick', 'test', 'relock'];
@@ -11,7 +11,7 @@ const ORDER: CommandKey[] = ['setup', 'build', 'lint', 'lint_fix', 'test_quick',
  * Tries each command, and takes a red one out of the draft if an epic can do without it.
  * @param plainLint The lint gate without the pre-commit hook, to fall back on.
  */
-export async function proveDraft(draft: Draft, tryCommand: TryCommand, plainLint?: string): Promise<Tried[]> {
+export async function proveDraft(draft: ConfigDraft, tryCommand: TryCommand, plainLint?: string): Promise<Tried[]> {
   const { commands, red } = draft;
   const tried: Tried[] = [];
   async function isGreen(key: CommandKey): Promise<boolean> {

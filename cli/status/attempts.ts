@@ -6,18 +6,18 @@ import { isClosed } from '../../lib/core/records.ts';
 import type { Root } from '../../lib/host/root.ts';
 
 /** `passed` is green, and has not been through the barrier yet. */
-export type Outcome =
+export type AttemptOutcome =
   'running' | 'passed' | 'landed' | 'unchanged' | 'failed' | 'conflict' | 'bisect' | 'permission' | 'stopped';
 
 /** A round in which a red gate went back to the agent. */
-export interface Repair {
+export interface RepairView {
   round: number;
   gate: string;
   reason: string;
 }
 
 /** One workflow of an attempt. An attempt that stopped, to ask or for a pause, goes on in another leg. */
-export interface Leg {
+export interface AttemptRun {
   task: string;
   attempt: number;
   /** From 1, within its attempt. */
@@ -28,13 +28,13 @@ export interface Leg {
   from: number;
   to: number | null;
   spans: Span[];
-  repairs: Repair[];
-  outcome: Outcome;
+  repairs: RepairView[];
+  outcome: AttemptOutcome;
   reason: string;
 }
 
 /** What an unfinished attempt is doing. */
-export interface Activity {
+export interface CurrentWork {
   attempt: number;
   agent: string;
   since: number;
@@ -47,13 +47,13 @@ export interface Activity {
 const ENDINGS = { attempt_passed: 'passed', attempt_failed: 'failed', attempt_stopped: 'stopped' } as const;
 
 /** Oldest first. */
-export function legsIn(events: Recorded[]): Leg[] {
-  const legs: Leg[] = [];
-  const latest = new Map<string, Leg>();
-  const slots: Leg[] = [];
+export function attemptRunsIn(events: Recorded[]): AttemptRun[] {
+  const legs: AttemptRun[] = [];
+  const latest = new Map<string, AttemptRun>();
+  const slots: AttemptRun[] = [];
   /** A round that a denied permission opens belongs to the leg that follows. */
-  const upcoming = new Map<string, Repair[]>();
-  const giveUp = (leg: Leg | undefined, at: number): void => {
+  const upcoming = new Map<string, RepairView[]>();
+  const giveUp = (leg: AttemptRun | undefined, at: number): void => {
     if (leg && isUnfinished(leg)) Object.assign(leg, { outcome: 'stopped', to: leg.to ?? at });
   };
 
@@ -65,7 +65,7 @@ export function legsIn(events: Recorded[]): Leg[] {
       const { task, attempt, agent } = event;
       const free = slots.findIndex(({ to }) => to !== null);
       const place = { leg: leg?.attempt === attempt ? leg.leg + 1 : 1, slot: free === -1 ? slots.length : free };
-      const next: Leg = {
+      const next: AttemptRun = {
         task,
         attempt,
         agent,
@@ -102,8 +102,8 @@ export function legsIn(events: Recorded[]): Leg[] {
 }
 
 /** By task. */
-export function activitiesOf(root: Root, project: string, legs: Leg[]): Map<string, Activity> {
-  const activityOf = ({ task, attempt, agent, from, outcome, repairs }: Leg): [string, Activity] => {
+export function currentWorkOf(root: Root, project: string, legs: AttemptRun[]): Map<string, CurrentWork> {
+  const activityOf = ({ task, attempt, agent, from, outcome, repairs }: AttemptRun): [string, CurrentWork] => {
     const step =
       outcome === 'passed' ? 'barrier' : latestStep(root.job({ project, folder: attemptFolder(task, attempt) }));
     return [task, { attempt, agent, since: from, step, repair: repairs.at(-1)?.round ?? 0 }];
@@ -111,7 +111,7 @@ export function activitiesOf(root: Root, project: string, legs: Leg[]): Map<stri
   return new Map(legs.filter(isUnfinished).map(activityOf));
 }
 
-const isUnfinished = ({ outcome }: Leg): boolean => outcome === 'running' || outcome === 'passed';
+const isUnfinished = ({ outcome }: AttemptRun): boolean => outcome === 'running' || outcome === 'passed';
 
 /** The journal hears of an attempt's steps only at its end, but each opens a numbered log or folder when it starts. */
 function latestStep(folder: string): string {

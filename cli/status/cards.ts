@@ -4,7 +4,7 @@ import type { Task } from '../../lib/core/task.ts';
 import { oneLine } from '../../lib/core/text.ts';
 import { sha256 } from '../../lib/host/blobs.ts';
 import type { Journal } from '../../lib/journal/journal.ts';
-import type { Activity } from './attempts.ts';
+import type { CurrentWork } from './attempts.ts';
 import type { EpicView, TaskView } from './epic-view.ts';
 
 /** A task's state, told apart by what a person would do about it. */
@@ -17,7 +17,7 @@ export interface TaskCard extends TaskView {
   hasSpec: boolean;
   /** Its plan set it aside before any attempt. If an import did that, its spec starts with the reason. */
   isHeld: boolean;
-  activity?: Activity;
+  activity?: CurrentWork;
   permissionDigest?: string;
 }
 
@@ -26,7 +26,7 @@ export const permissionDigest = ({ permission, suspended }: Task): string | unde
   permission && sha256(JSON.stringify([permission, suspended?.thread.edits]));
 
 /** An epic's tasks, each with the answer to "why is it where it is?" */
-export function cardsOf(journal: Journal, epic: EpicView, activities?: Map<string, Activity>): TaskCard[] {
+export function cardsOf(journal: Journal, epic: EpicView, activities?: Map<string, CurrentWork>): TaskCard[] {
   const records = journal.list('task', epic.project);
   const specified = new Set(records.flatMap(({ id, spec }) => (spec ? id : [])));
   const digests = new Map(records.map((task) => [task.id, permissionDigest(task)]));
@@ -40,7 +40,7 @@ export function cardsOf(journal: Journal, epic: EpicView, activities?: Map<strin
   const isHeld = ({ id, state, attempts, reason }: TaskView): boolean =>
     state === 'spec_needed' && specified.has(id) && attempts === 0 && !reason;
 
-  function standingOf(task: TaskView, activity: Activity | undefined): [Tone, string] {
+  function standingOf(task: TaskView, activity: CurrentWork | undefined): [Tone, string] {
     const { id, state, commit, blockedBy, failures, demotions, needsPermission, noChange } = task;
     if (state === 'done')
       return ['done', commit ? `landed as ${shortCommit(commit)}` : noChange ? 'had nothing to do' : 'done'];
@@ -75,7 +75,7 @@ export function cardsOf(journal: Journal, epic: EpicView, activities?: Map<strin
   });
 }
 
-function stepInWords({ step, repair }: Activity): string {
+function stepInWords({ step, repair }: CurrentWork): string {
   const edit = repair > 0 ? `repair round ${repair}` : 'editing';
   return (
     { edit, earlier_tests: 'earlier tests', justify: 'with a reviewer', barrier: 'at the barrier' }[step] ??

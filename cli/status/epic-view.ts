@@ -1,6 +1,6 @@
-import { Board } from '../../lib/core/board.ts';
+import { TaskGraph } from '../../lib/core/board.ts';
 import { epicBranch, refName } from '../../lib/core/ids.ts';
-import type { EpicRecord, Standing } from '../../lib/core/records.ts';
+import type { EpicRecord, EpicStatus } from '../../lib/core/records.ts';
 import type { Framing } from '../../lib/core/reviews.ts';
 import { isSettled, type Task } from '../../lib/core/task.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../lib/core/usage.ts';
@@ -36,7 +36,7 @@ export interface TaskView extends Pick<
 }
 
 export interface EpicView
-  extends Standing, Pick<EpicRecord, 'id' | 'project' | 'headline' | 'head' | 'wave' | 'startedAt'> {
+  extends EpicStatus, Pick<EpicRecord, 'id' | 'project' | 'headline' | 'head' | 'wave' | 'startedAt'> {
   branch: string;
   base: string;
   spend: Usage;
@@ -54,7 +54,7 @@ export interface EpicView
 export function viewEpic({ root, journal }: { root: Root; journal: Journal }, epic: EpicRecord): EpicView {
   const { id, project, headline, state, reason, next, head, wave, startedAt } = epic;
   const { spend, tasks } = withLiveSpend(root, epic, journal.list('task', project));
-  const board = new Board(tasks);
+  const board = new TaskGraph(tasks);
   const limits = epic.policy.hasBudget && root.settings(epic.settings).config.limits;
   return {
     ...{ id, project, headline, state, reason, next, head, wave, startedAt },
@@ -71,7 +71,7 @@ export function viewEpic({ root, journal }: { root: Root; journal: Journal }, ep
   };
 }
 
-function viewTask(board: Board, task: Task): TaskView {
+function viewTask(board: TaskGraph, task: Task): TaskView {
   const { id, title, state, mode, needs, commit, wave, attempts, failures, demotions, spend, permission } = task;
   const place = {
     parent: task.parent ?? null,

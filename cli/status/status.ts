@@ -1,7 +1,7 @@
 // The whole record that `fleet status --json` prints. It comes from the journal and a few files, and starts nothing.
 import type { Ask } from '../../lib/core/mail.ts';
 import { type Deferred, readDeferred } from '../../lib/host/deferred.ts';
-import { type Fence, liveSupervisor, readPresence, type TemporalSite } from '../../lib/host/presence.ts';
+import { type Fence, liveSupervisor, readSupervisorInfo, type TemporalEndpoint } from '../../lib/host/presence.ts';
 import type { Root } from '../../lib/host/root.ts';
 import type { Journal } from '../../lib/journal/journal.ts';
 import { requireEpic } from '../lookup.ts';
@@ -12,7 +12,7 @@ import { timeSpent } from './time.ts';
 export interface Status {
   schemaVersion: number;
   supervisors: { pid: number; epoch: number; cap: number; residentMb: number }[];
-  temporal: TemporalSite | null;
+  temporal: TemporalEndpoint | null;
   epics: EpicView[];
   nodes: NodeView[];
   /** Who runs each running node. A lease lasts for as long as that process lives. */
@@ -53,7 +53,7 @@ export async function readStatus(root: Root, journal: Journal, only?: string): P
       nodes,
       leases: supervisors.flatMap(({ pid, epoch }) => running.map(({ id }) => ({ node: id, pid, epoch }))),
       asks: asks.sort((a, b) => a.priority - b.priority),
-      fences: readPresence(root)?.fences ?? [],
+      fences: readSupervisorInfo(root)?.fences ?? [],
       deferred: readDeferred(root) ?? null,
       undeliverable: nodes.flatMap(({ messages }) => messages).filter(({ state }) => state === 'undeliverable').length,
       unattended: !live && journal.hasPendingWork(),

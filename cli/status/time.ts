@@ -1,7 +1,7 @@
 // Where an epic's time went, from its events.
 import type { Recorded } from '../../lib/core/events.ts';
 import { parseTaskNode } from '../../lib/core/ids.ts';
-import { type EpicRecord, isAtRest, isClosed } from '../../lib/core/records.ts';
+import { type EpicRecord, isWaitingOrClosed, isClosed } from '../../lib/core/records.ts';
 
 /** Milliseconds. */
 export interface TimeSpent {
@@ -58,7 +58,7 @@ export function timeSpent({ startedAt, policy }: EpicRecord, events: Recorded[],
     advanceTo(Date.parse(event.at));
     if (event.type === 'epic_state') {
       if (isClosed(event.state)) return time;
-      resting = isAtRest(event.state);
+      resting = isWaitingOrClosed(event.state);
     } else if (event.type === 'task_dispatched') {
       building = true;
       runningSince.set(event.task, clock);

@@ -13,9 +13,9 @@ import { cost, duration, hasSpent, spending, tokens } from './units.ts';
 const EXPLAINED_TASKS = 5;
 
 /** Where an epic stands, with whatever a person must read to move it on. */
-export function describeRest(epic: EpicView): string {
+export function describeOutcome(epic: EpicView): string {
   return paragraphs(
-    standingLines(epic),
+    statusLines(epic),
     framingLines(epic),
     permissionLines(epic),
     stuckLines(epic),
@@ -30,7 +30,7 @@ export function describeEpic(epic: EpicView): string {
   const totals = [...spendLines(epic), ...(epic.time ? timeLines(epic.time) : [])];
   return paragraphs(
     heading,
-    standingLines(epic),
+    statusLines(epic),
     framingLines(epic),
     treeLines(epic),
     permissionLines(epic),
@@ -47,7 +47,7 @@ export function progressOf({ tasks }: EpicView): string {
   return counted.length === 0 ? '' : `${counted.filter(({ state }) => state === 'done').length}/${counted.length} done`;
 }
 
-export function standingLines(epic: EpicView): string[] {
+export function statusLines(epic: EpicView): string[] {
   const facts = [progressOf(epic), hasSpent(epic.spend) && spending(epic.spend)].filter(Boolean).join('; ');
   return [`${paint.bold(epic.id)} is ${stateText(epic.state)}${facts && ` (${facts})`}`, indent(epic.reason)];
 }

@@ -1,6 +1,6 @@
 import type { FleetEvent, Recorded } from '../../lib/core/events.ts';
 import { shortCommit } from '../../lib/core/ids.ts';
-import { isAtRest } from '../../lib/core/records.ts';
+import { isWaitingOrClosed } from '../../lib/core/records.ts';
 import { oneLine, plural } from '../../lib/core/text.ts';
 import { paint } from '../output.ts';
 import { stateText } from './layout.ts';
@@ -14,7 +14,7 @@ export function describeEvent(event: Recorded): string {
 
 /** Whether someone who is following along wants to hear of it. A state of rest gets a report of its own. */
 export function isNews(event: FleetEvent): boolean {
-  if (event.type === 'epic_state') return !isAtRest(event.state);
+  if (event.type === 'epic_state') return !isWaitingOrClosed(event.state);
   if (event.type === 'gate_ran') return event.purpose !== 'wave' || event.red !== undefined;
   return !['wave_started', 'wave_ended', 'attempt_passed'].includes(event.type);
 }

@@ -2,7 +2,7 @@
 import { shortCommit } from '../../lib/core/ids.ts';
 import { oneLine } from '../../lib/core/text.ts';
 import type { EpicView, TaskView } from '../status/epic-view.ts';
-import type { Summary } from '../summary.ts';
+import type { MergeSummary } from '../summary.ts';
 import { framingSections } from './epic.ts';
 import { flagDetail, flagLine } from './flags.ts';
 import { paragraphs } from './layout.ts';
@@ -24,7 +24,7 @@ interface Section {
  */
 export function describePullRequest(
   epic: EpicView,
-  { flags, caveats }: Summary,
+  { flags, caveats }: MergeSummary,
   notes: Map<string, string>,
   signed = new Map<string, string>(),
 ): string {

@@ -5,7 +5,7 @@ import { paint } from '../output.ts';
 import type { EpicView } from '../status/epic-view.ts';
 import type { NodeView } from '../status/node-view.ts';
 import type { Status } from '../status/status.ts';
-import { describeEpic, flagLines, nextLines, permissionLines, progressOf, standingLines } from './epic.ts';
+import { describeEpic, flagLines, nextLines, permissionLines, progressOf, statusLines } from './epic.ts';
 import { indent, paragraphs, stateText, table } from './layout.ts';
 import { hasSpent, spending, ticking } from './units.ts';
 
@@ -32,7 +32,7 @@ export function describeStatus(status: Status, form: Form): string {
 function epicLines(epic: EpicView, form: Form): string[] {
   if (form === 'epic') return [describeEpic(epic)];
   return [
-    ...(form === 'overview' ? standingLines(epic) : [form(epic)]),
+    ...(form === 'overview' ? statusLines(epic) : [form(epic)]),
     ...[...permissionLines(epic), ...flagLines(epic), ...nextLines(epic)].map((line) => indent(line)),
   ];
 }

@@ -4,7 +4,7 @@ import { FleetError } from '../../lib/core/errors.ts';
 import { LIMITS } from '../../lib/core/limits.ts';
 import type { Context } from '../context.ts';
 import { checkProse } from '../input.ts';
-import { reachEpic, restartIfTerminated } from '../line.ts';
+import { requireOpenEpic, restartIfTerminated } from '../line.ts';
 import { requireTask } from '../lookup.ts';
 import { sendMessage } from '../post.ts';
 import { permissionDigest } from '../status/cards.ts';
@@ -32,12 +32,12 @@ export async function perform(context: Context, action: Action): Promise<string 
   if ('note' in action) checkProse(action.note, 'note', LIMITS.messageBytes);
   if (action.type === 'resume') await restartIfTerminated(context, action.epic);
 
-  const { line, epic } = await reachEpic(context, action.epic);
+  const { line, epic } = await requireOpenEpic(context, action.epic);
   const { epic: id, digest, ...command } = { digest: undefined, ...action };
   if (digest !== undefined && 'task' in command) {
     const now = permissionDigest(requireTask(context.journal, epic, command.task));
     if (now && now !== digest) throw new FleetError(`${command.task} has a newer change than the one that you read.`);
   } else if (digest !== undefined && epic.framing && digest !== digestOf(epic.framing))
     throw new FleetError(`${id} has a newer framing than the one that you read.`);
-  return (await line.tell(epic, command)).note;
+  return (await line.command(epic, command)).note;
 }

@@ -1,8 +1,8 @@
 // What the server tells the page. Times are epoch milliseconds.
 import type { GatePurpose } from '../../lib/core/events.ts';
 import type { Ask, Message } from '../../lib/core/mail.ts';
-import type { EpicStatus } from '../../lib/core/records.ts';
-import type { Leg } from '../status/attempts.ts';
+import type { EpicStateName } from '../../lib/core/records.ts';
+import type { AttemptRun } from '../status/attempts.ts';
 import type { TaskCard } from '../status/cards.ts';
 import type { EpicView } from '../status/epic-view.ts';
 import type { NodeView } from '../status/node-view.ts';
@@ -24,21 +24,21 @@ export type InboxItem =
   | { kind: 'framing'; epic: string; sections: { title: string; text: string }[]; digest: string }
   | { kind: 'task'; epic: string; task: TaskCard }
   | { kind: 'more'; epic: string; tasks: number }
-  | { kind: 'rest'; epic: string; state: EpicStatus; reason: string; notes: string[]; next?: string };
+  | { kind: 'rest'; epic: string; state: EpicStateName; reason: string; notes: string[]; next?: string };
 
 export interface EpicPage extends Omit<EpicView, 'tasks' | 'framing'> {
   tasks: TaskCard[];
   concurrency: number;
   closedAt: number | null;
   workflowUrl: string | null;
-  timeline: Timeline;
+  timeline: TimelineView;
   /** The latest events, newest first. */
   news: { at: number; text: string }[];
 }
 
-export interface Timeline {
-  phases: { state: EpicStatus; reason: string; from: number; to: number | null }[];
-  legs: Leg[];
+export interface TimelineView {
+  phases: { state: EpicStateName; reason: string; from: number; to: number | null }[];
+  legs: AttemptRun[];
   gates: { purpose: GatePurpose; red: boolean; from: number; to: number; text: string; task?: string }[];
   verdicts: { kind: 'landed' | 'conflict' | 'bisect' | 'flaky'; at: number; text: string; task?: string }[];
 }
@@ -48,7 +48,7 @@ export interface NodePage {
   /** Null without one. */
   spec: string | null;
   scope: string[];
-  legs: (Leg & { workflowUrl: string | null })[];
+  legs: (AttemptRun & { workflowUrl: string | null })[];
   messages: Message[];
   /** Why it takes no messages, if it does not. */
   closed?: string;

@@ -3,11 +3,11 @@ import { epicWorkflowId } from '../../lib/core/ids.ts';
 import { isClosed } from '../../lib/core/records.ts';
 import type { Context } from '../context.ts';
 import { requireEpic } from '../lookup.ts';
-import { activitiesOf, legsIn } from '../status/attempts.ts';
+import { currentWorkOf, attemptRunsIn } from '../status/attempts.ts';
 import { cardsOf } from '../status/cards.ts';
 import { viewEpic } from '../status/epic-view.ts';
 import { sentenceFor } from '../text/events.ts';
-import type { EpicPage, Timeline } from './api.ts';
+import type { EpicPage, TimelineView } from './api.ts';
 import { workflowLinks } from './workflow-links.ts';
 
 const NEWS = 200;
@@ -21,7 +21,7 @@ export async function readEpicPage({ root, journal }: Context, id: string): Prom
     const timeline = timelineOf(events);
     return {
       ...view,
-      tasks: cardsOf(journal, view, activitiesOf(root, epic.project, timeline.legs)),
+      tasks: cardsOf(journal, view, currentWorkOf(root, epic.project, timeline.legs)),
       concurrency: epic.policy.waves.concurrency,
       closedAt: timeline.phases.find(({ state }) => isClosed(state))?.from ?? null,
       workflowUrl: linkTo(epicWorkflowId(root.identity.id, id)),
@@ -34,8 +34,8 @@ export async function readEpicPage({ root, journal }: Context, id: string): Prom
   });
 }
 
-function timelineOf(events: Recorded[]): Timeline {
-  const timeline: Timeline = { phases: [], legs: legsIn(events), gates: [], verdicts: [] };
+function timelineOf(events: Recorded[]): TimelineView {
+  const timeline: TimelineView = { phases: [], legs: attemptRunsIn(events), gates: [], verdicts: [] };
   for (const event of events) {
     const at = Date.parse(event.at);
     if (event.type === 'epic_state') {

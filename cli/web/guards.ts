@@ -5,7 +5,7 @@ import { secureHeaders } from 'hono/secure-headers';
 import { timingSafeEqual } from 'hono/utils/buffer';
 import type { Failure } from './api.ts';
 
-type Guard = MiddlewareHandler<{ Bindings: HttpBindings }>;
+type Middleware = MiddlewareHandler<{ Bindings: HttpBindings }>;
 
 /** Any port will do, so that the page also works through `ssh -L`. */
 const LOOPBACK = /^(127\.0\.0\.1|localhost)(:\d+)?$/;
@@ -14,7 +14,7 @@ const SELF = ["'self'"];
 const NONE = ["'none'"];
 
 /** The page can load nothing from elsewhere, run no inline script, and be framed by nobody. */
-export const headers: Guard = secureHeaders({
+export const headers: Middleware = secureHeaders({
   contentSecurityPolicy: {
     defaultSrc: NONE,
     scriptSrc: SELF,
@@ -30,7 +30,7 @@ export const headers: Guard = secureHeaders({
 });
 
 /** A site that points its own name at this machine fails on Host. One that calls across origins fails on Origin. */
-export const sameOrigin: Guard = async (c, next) => {
+export const sameOrigin: Middleware = async (c, next) => {
   const [host = '', origin] = [c.req.header('host'), c.req.header('origin')];
   if (!LOOPBACK.test(host)) return c.json<Failure>({ error: 'Fleet answers only to 127.0.0.1 and localhost.' }, 403);
   // Browsers leave Origin out only where a page reads from its own site, or follows a link.
@@ -39,8 +39,8 @@ export const sameOrigin: Guard = async (c, next) => {
 };
 
 /** The token travels in a header. A cookie would also go to every other port of this machine. */
-export const bearing =
-  (token: string): Guard =>
+export const requireToken =
+  (token: string): Middleware =>
   async (c, next) =>
     (await timingSafeEqual(c.req.header('authorization') ?? '', `Bearer ${token}`))
       ? next()

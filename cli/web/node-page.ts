@@ -4,7 +4,7 @@ import { childWorkflowId, mailboxWorkflowId, parseTaskNode } from '../../lib/cor
 import { tail, visible } from '../../lib/core/text.ts';
 import type { Context } from '../context.ts';
 import { requireAddressee, requireEpic, requireTask } from '../lookup.ts';
-import { legsIn } from '../status/attempts.ts';
+import { attemptRunsIn } from '../status/attempts.ts';
 import { taskDiff } from '../work/diffs.ts';
 import { type Log, readLogs } from '../work/logs.ts';
 import type { NodePage, Patch } from './api.ts';
@@ -21,7 +21,7 @@ export async function readNodePage({ root, journal }: Context, id: string): Prom
   const named = parseTaskNode(id);
   const task = named && journal.find('task', project, named.task);
   const legs = named
-    ? legsIn(journal.events(project))
+    ? attemptRunsIn(journal.events(project))
         .filter((leg) => leg.task === named.task)
         .map((leg) => {
           const child = `${leg.task}/${leg.attempt}${leg.leg > 1 ? `.${leg.leg}` : ''}`;

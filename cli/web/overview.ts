@@ -1,7 +1,7 @@
 // The whole fleet at a glance, and first of all what waits for a person.
 import { taskNode } from '../../lib/core/ids.ts';
 import type { Ask } from '../../lib/core/mail.ts';
-import { isAtRest, isClosed } from '../../lib/core/records.ts';
+import { isWaitingOrClosed, isClosed } from '../../lib/core/records.ts';
 import type { Framing } from '../../lib/core/reviews.ts';
 import { sha256 } from '../../lib/host/blobs.ts';
 import type { Journal } from '../../lib/journal/journal.ts';
@@ -48,7 +48,7 @@ function itemsOf(journal: Journal, view: EpicView, asks: Ask[]): InboxItem[] {
   const items: InboxItem[] = tasks.slice(0, LISTED_TASKS).map((task) => ({ kind: 'task', epic, task }));
   if (tasks.length > LISTED_TASKS) items.push({ kind: 'more', epic, tasks: tasks.length - LISTED_TASKS });
   // An epic that rests only because of those tasks has nothing to add.
-  if (!isAtRest(state) || (state === 'waiting_on_human' && yours.length > 0)) return items;
+  if (!isWaitingOrClosed(state) || (state === 'waiting_on_human' && yours.length > 0)) return items;
 
   const notes =
     state === 'awaiting_merge'

@@ -11,11 +11,11 @@ import { LIMITS } from '../../lib/core/limits.ts';
 import { builtFile } from '../../lib/host/package.ts';
 import type { Root } from '../../lib/host/root.ts';
 import { Context } from '../context.ts';
-import { complain, harmless } from '../output.ts';
+import { printError, sanitize } from '../output.ts';
 import { actionSchema, perform } from './actions.ts';
 import type { Failure } from './api.ts';
 import { readEpicPage } from './epic-page.ts';
-import { bearing, headers, sameOrigin } from './guards.ts';
+import { requireToken, headers, sameOrigin } from './guards.ts';
 import { readLogEnds, readNodePage, readPatch } from './node-page.ts';
 import { readOverview } from './overview.ts';
 
@@ -50,13 +50,13 @@ function createApp(root: Root, token: string): Hono<{ Bindings: HttpBindings }> 
   async function answer(ask: (context: Context) => unknown): Promise<Response> {
     const context = new Context({ root: root.path });
     try {
-      return Response.json(harmless(await ask(context)), { headers: { 'cache-control': 'no-store' } });
+      return Response.json(sanitize(await ask(context)), { headers: { 'cache-control': 'no-store' } });
     } finally {
       await context.close();
     }
   }
 
-  const app = new Hono<{ Bindings: HttpBindings }>().use(headers, sameOrigin).use('/api/*', bearing(token));
+  const app = new Hono<{ Bindings: HttpBindings }>().use(headers, sameOrigin).use('/api/*', requireToken(token));
   for (const [name, type] of Object.entries(FILES)) {
     const content = readFileSync(builtFile(`web/${name}`), 'utf8');
     app.get(name === 'index.html' ? '/' : `/${name}`, (c) =>
@@ -84,8 +84,8 @@ function createApp(root: Root, token: string): Hono<{ Bindings: HttpBindings }> 
 
   return app.onError((error, c) => {
     if (error instanceof z.ZodError) return c.json<Failure>({ error: z.prettifyError(error) }, 400);
-    if (error instanceof FleetError) return c.json<Failure>(harmless({ error: error.message, hint: error.hint }), 409);
-    complain(error);
+    if (error instanceof FleetError) return c.json<Failure>(sanitize({ error: error.message, hint: error.hint }), 409);
+    printError(error);
     return c.json<Failure>({ error: error.message, hint: 'The terminal that runs fleet ui says more.' }, 500);
   });
 }

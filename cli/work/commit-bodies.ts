@@ -5,7 +5,7 @@ import type { Root } from '../../lib/host/root.ts';
 export async function readCommitBodies(root: Root, project: string, commits: string[]): Promise<Map<string, string>> {
   if (commits.length === 0) return new Map();
   const args = ['log', '--no-walk', '--ignore-missing', '--stdin', '-z', '--format=%H%x00%b%x00%(trailers)'];
-  const { stdout } = await privateGit(root.project(project)).run(args, { input: `${commits.join('\n')}\n` });
+  const { stdout } = await privateGit(root.instance(project)).run(args, { input: `${commits.join('\n')}\n` });
   return new Map(
     Array.from(stdout.matchAll(/(\w+)\0([^\0]*)\0([^\0]*)\0/g), ([, commit = '', body = '', trailers = '']) => [
       commit,

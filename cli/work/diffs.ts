@@ -27,12 +27,12 @@ export async function epicDiff(root: Root, epic: EpicRecord): Promise<string> {
     );
     return checkout.git.patch(base.commit, tip);
   }
-  return head === base.commit ? '' : privateGit(root.project(project)).patch(base.commit, head);
+  return head === base.commit ? '' : privateGit(root.instance(project)).patch(base.commit, head);
 }
 
 /** What landed, or else what an attempt wrote: the latest that wrote anything, unless one is named. */
 export async function taskDiff(root: Root, { project }: EpicRecord, task: Task, attempt?: number): Promise<string> {
-  const git = privateGit(root.project(project));
+  const git = privateGit(root.instance(project));
   if (attempt === undefined && task.commit) return git.patch(`${task.commit}^`, task.commit);
   for (let number = attempt ?? task.attempts; number >= (attempt ?? 1); number--) {
     const folder = attemptFolder(task.id, number);
@@ -45,13 +45,13 @@ export async function taskDiff(root: Root, { project }: EpicRecord, task: Task, 
 
 /** The edits of a turn that is running, or that a crash cut short. They exist only in its workspace. */
 async function unsavedEdits(root: Root, project: string, folder: string): Promise<string | undefined> {
-  const pool = root.project(project, 'workspaces');
+  const pool = root.instance(project, 'workspaces');
   for (const name of existsSync(pool) ? readdirSync(pool) : []) {
     const mark = readJson<TurnMark>(join(pool, name, 'turn.json'));
     if (mark?.step.folder !== folder || existsSync(root.stepFile(mark.step, 'json'))) continue;
     const scratch = mkdtempSync(root.file('diff-'));
     try {
-      const patch = await patchOfFiles(root.project(project), join(pool, name, 'tree'), mark, scratch);
+      const patch = await patchOfFiles(root.instance(project), join(pool, name, 'tree'), mark, scratch);
       return maskPatch(patch, mark.fingerprints ?? []);
     } finally {
       rmSync(scratch, { recursive: true, force: true });

@@ -44,7 +44,7 @@ async function ofEpic(root: Root, journal: Journal, epic: EpicRecord, ownsBranch
     if (found && !(await isHeld(found.tip))) return `the commits on ${name}`;
     if (state === 'merged') return undefined;
     // Without a repository, it never began or an earlier gc was cut short.
-    if (checkoutPathOf(root.project(project)) === undefined) return undefined;
+    if (checkoutPathOf(root.instance(project)) === undefined) return undefined;
     if (head !== base.commit && !(await isHeld(head))) return 'the tasks that landed';
     for (const task of journal.list('task', project))
       if (!task.commit && (await taskDiff(root, epic, task))) return `the edits of ${task.id}`;
@@ -54,7 +54,7 @@ async function ofEpic(root: Root, journal: Journal, epic: EpicRecord, ownsBranch
 }
 
 async function ofNode(root: Root, { id, project }: NodeRecord): Promise<Leftover> {
-  const path = checkoutPathOf(root.project(project));
+  const path = checkoutPathOf(root.instance(project));
   const checkout = path === undefined ? undefined : [new Checkout(root.locate(path))].find(({ exists }) => exists);
   const name = nodeBranch(id);
   const found = await checkout?.branch(name);

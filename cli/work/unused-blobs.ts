@@ -31,7 +31,7 @@ export async function findUnusedBlobs(context: Context, removed: string[]): Prom
   if (unused.size === 0) return [];
 
   if (!(await liveSupervisor(root)) && (readMode(root) === 'down' || journal.hasPendingWork())) return undefined;
-  const { temporal } = (await context.line()).link.attached.supervisor;
+  const { temporal } = (await context.client()).link.attached.supervisor;
   const { readHistoryPayloads } = await import('../../workers/history-payloads.ts');
   const readable = new Set<BlobId>();
   for await (const { isOpen, texts, overflow } of readHistoryPayloads(root, temporal)) {
@@ -49,7 +49,7 @@ function* textsOf(root: Root, journal: Journal, project: string): Generator<stri
   for (const kind of ['epic', 'task', 'node', 'message', 'ask'] as const)
     yield JSON.stringify(journal.list(kind, project));
   yield JSON.stringify(journal.events(project));
-  yield* jsonFilesIn(root.project(project), (name) => name === 'jobs');
+  yield* jsonFilesIn(root.instance(project), (name) => name === 'jobs');
 }
 
 function* jsonFilesIn(folder: string, enters: (name: string) => boolean): Generator<string> {

@@ -2,7 +2,7 @@ import { graphProblem } from './graph.ts';
 import { isSettled, type Task } from './task.ts';
 
 /** An epic's tasks in plan order, and the claim gate over them. It changes the array that it was given. */
-export class Board {
+export class TaskGraph {
   private readonly byId = new Map<string, Task>();
   private readonly children = new Map<string, Task[]>();
   private ranked?: Task[];

@@ -25,19 +25,19 @@ export interface DiffPart {
   files: BlobId;
 }
 
-export interface Rejection {
+export interface RejectedFraming {
   framing: Framing;
   note: string;
 }
 
 /** What the work is for. Every role of an epic is told all of it. */
-export interface Mission {
+export interface GoalContext {
   goal: BlobId;
   framing?: Framing;
 }
 
 /** A fix-up that answered a no at the epic gate. */
-export interface Reply extends Pick<Task, 'spec' | 'commit' | 'noChange' | 'state'> {
+export interface ObjectionReply extends Pick<Task, 'spec' | 'commit' | 'noChange' | 'state'> {
   reviewer: string;
 }
 
@@ -45,7 +45,7 @@ export interface Reply extends Pick<Task, 'spec' | 'commit' | 'noChange' | 'stat
 export type Claim =
   { kind: 'tests'; from: string; paths: string[]; output: string } | { kind: 'no_change'; why: string };
 
-interface EditBrief extends Mission {
+interface EditBrief extends GoalContext {
   kind: 'edit';
   task: TaskBrief;
   landed: Landing[];
@@ -59,14 +59,14 @@ interface EditBrief extends Mission {
 export type Brief =
   | EditBrief
   | { kind: 'node'; charter: BlobId }
-  | (Mission & { kind: 'resolve'; ours: string; theirs: string; conflicts: string[]; limits: ChangeLimits })
-  | { kind: 'frame'; goal: BlobId; inventory: BlobId; rejected: Rejection[] }
-  | (Required<Mission> & { kind: 'decompose'; inventory: BlobId })
-  | (Mission & { kind: 'replan'; task: TaskBrief; escalated: boolean; board: TaskOutline[] })
-  | (Mission & { kind: 'review'; base: string; landed: Landing[]; pending: string[]; part: DiffPart })
-  | (Mission & { kind: 'confirm'; base: string; finding: Finding; cited: Landing[]; pending: string[] })
-  | (Mission & { kind: 'justify'; task: Pick<Task, 'title' | 'spec'>; claim: Claim })
-  | (Mission & { kind: 'signoff'; board: TaskOutline[]; base: string; replies: Reply[]; part: DiffPart });
+  | (GoalContext & { kind: 'resolve'; ours: string; theirs: string; conflicts: string[]; limits: ChangeLimits })
+  | { kind: 'frame'; goal: BlobId; inventory: BlobId; rejected: RejectedFraming[] }
+  | (Required<GoalContext> & { kind: 'decompose'; inventory: BlobId })
+  | (GoalContext & { kind: 'replan'; task: TaskBrief; escalated: boolean; board: TaskOutline[] })
+  | (GoalContext & { kind: 'review'; base: string; landed: Landing[]; pending: string[]; part: DiffPart })
+  | (GoalContext & { kind: 'confirm'; base: string; finding: Finding; cited: Landing[]; pending: string[] })
+  | (GoalContext & { kind: 'justify'; task: Pick<Task, 'title' | 'spec'>; claim: Claim })
+  | (GoalContext & { kind: 'signoff'; board: TaskOutline[]; base: string; replies: ObjectionReply[]; part: DiffPart });
 
 /** The value of `FLEET_STEP`. */
 export function stepOf({ kind }: Brief): string {

@@ -56,9 +56,9 @@ export interface Acceptance {
   note?: string;
 }
 
-export type Outcome = Acceptance | Refusal;
+export type CommandResult = Acceptance | Refusal;
 
 /** `batch` is the mirror batch from which on the journal shows the command's effect. */
-export type Verdict = Outcome & { batch: number };
+export type Verdict = CommandResult & { batch: number };
 
 export const isRefusal = (value: object): value is Refusal => 'refused' in value;

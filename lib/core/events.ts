@@ -1,6 +1,6 @@
 import type { Tier } from './mail.ts';
 import type { Stage } from './policy.ts';
-import type { EpicStatus, NodeStatus } from './records.ts';
+import type { EpicStateName, NodeStateName } from './records.ts';
 
 /** One stretch of an attempt, in epoch milliseconds. */
 export interface Span {
@@ -19,7 +19,7 @@ interface AboutAttempt {
 
 /** Everything that can happen. The journal, the terminal and `fleet events --json` all carry this union. */
 export type FleetEvent =
-  | { type: 'epic_state'; state: EpicStatus; reason: string }
+  | { type: 'epic_state'; state: EpicStateName; reason: string }
   | { type: 'framing_rejected'; note: string }
   | { type: 'tasks_planned'; tasks: number }
   | { type: 'task_changed'; task: string; change: string; by: 'person' | 'architect' | 'review' | 'fleet' }
@@ -47,7 +47,7 @@ export type FleetEvent =
   | { type: 'lesson_proposed'; signature: string; text: string }
   | { type: 'signoff'; reviewer: string; commit: string; approve: boolean; reason: string }
   | { type: 'fix_round'; round: number; tasks: string[] }
-  | { type: 'node_state'; node: string; state: NodeStatus; reason: string }
+  | { type: 'node_state'; node: string; state: NodeStateName; reason: string }
   | { type: 'message_delivered'; node: string; message: string; tier: Tier }
   | { type: 'message_undeliverable'; node: string; message: string }
   | { type: 'ask_opened'; node: string; token: string; question: string; default: string | null }

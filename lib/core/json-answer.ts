@@ -5,7 +5,7 @@ import { oneLine } from './text.ts';
 export type Answer<T> = { ok: true; value: T } | { ok: false; error: string };
 
 /** Where an object, valid or not, lies in a message. It has no end if it was cut off. */
-interface Span {
+interface TextRange {
   start: number;
   end?: number;
 }
@@ -59,8 +59,8 @@ function refuse(cause: string): Answer<never> {
   return { ok: false, error: `${cause}\nAnswer again. End with one complete JSON object, on lines of its own.` };
 }
 
-function lastObject(message: string): Span | undefined {
-  let last: Span | undefined;
+function lastObject(message: string): TextRange | undefined {
+  let last: TextRange | undefined;
   let start = message.indexOf('{');
   while (start !== -1) {
     OPENING.lastIndex = start;
@@ -74,7 +74,7 @@ function lastObject(message: string): Span | undefined {
   return last;
 }
 
-function objectAt(message: string, opening: number): Span {
+function objectAt(message: string, opening: number): TextRange {
   let start = opening;
   let depth = 0;
   let inString = false;

@@ -8,7 +8,7 @@ import type { Framing, Vote } from './reviews.ts';
 import type { Task } from './task.ts';
 import type { Usage } from './usage.ts';
 
-export type EpicStatus =
+export type EpicStateName =
   | 'framing'
   | 'awaiting_approval'
   | 'planning'
@@ -20,17 +20,17 @@ export type EpicStatus =
   | 'cancelled'
   | 'failed';
 
-export type NodeStatus = 'queued' | 'running' | 'idle' | 'waiting_on_human' | 'done' | 'failed';
+export type NodeStateName = 'queued' | 'running' | 'idle' | 'waiting_on_human' | 'done' | 'failed';
 
 export type Role = 'worker' | 'architect' | 'reviewer';
 
-export const isAtRest = (state: EpicStatus): boolean => !['framing', 'planning', 'running'].includes(state);
-export const isClosed = (state: EpicStatus): boolean => ['merged', 'cancelled', 'failed'].includes(state);
-export const hasEnded = (state: NodeStatus): boolean => state === 'done' || state === 'failed';
+export const isWaitingOrClosed = (state: EpicStateName): boolean => !['framing', 'planning', 'running'].includes(state);
+export const isClosed = (state: EpicStateName): boolean => ['merged', 'cancelled', 'failed'].includes(state);
+export const hasEnded = (state: NodeStateName): boolean => state === 'done' || state === 'failed';
 
 /** A state, why it is so, and the command that moves it on. */
-export interface Standing {
-  state: EpicStatus;
+export interface EpicStatus {
+  state: EpicStateName;
   reason: string;
   next?: string;
 }
@@ -43,7 +43,7 @@ export interface Base {
   rewritten?: boolean;
 }
 
-export interface EpicRecord extends Standing {
+export interface EpicRecord extends EpicStatus {
   id: string;
   /** Names this epic's folder and its stream in the journal. Unlike `id`, it is never used again. */
   project: string;
@@ -72,7 +72,7 @@ export interface NodeRecord {
   id: string;
   project: string;
   parent: string | null;
-  state: NodeStatus;
+  state: NodeStateName;
   reason: string;
   agent: string;
   steers: boolean;

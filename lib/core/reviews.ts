@@ -51,7 +51,7 @@ export interface Replan {
 }
 
 /** A model's answer, or what to tell the model about it. */
-export type Reading<T> = { ok: true; value: T } | { ok: false; error: string };
+export type Parsed<T> = { ok: true; value: T } | { ok: false; error: string };
 
 export const MAX_GENERATIONS = 2;
 /** In one answer. Every one of them is judged. */

@@ -12,7 +12,7 @@ export interface YamlRules {
   commandKeys?: string[];
 }
 
-interface Size {
+interface ValueSize {
   bytes: number;
   values: number;
 }
@@ -24,8 +24,8 @@ const UNFINISHED_SENTENCE = / (?:a|an|the|with|by|of|to|as|and|or)$/;
 
 /** Turns a YAML tree into strings, lists, records and nulls, and refuses what YAML would read against its author. */
 export class YamlValues {
-  private readonly anchors = new Map<string, { value: unknown } & Size>();
-  private readonly size: Size = { bytes: 0, values: 0 };
+  private readonly anchors = new Map<string, { value: unknown } & ValueSize>();
+  private readonly size: ValueSize = { bytes: 0, values: 0 };
 
   constructor(
     private readonly source: string,
@@ -61,7 +61,7 @@ export class YamlValues {
     return value;
   }
 
-  private grow(node: ParsedNode, by: Size): void {
+  private grow(node: ParsedNode, by: ValueSize): void {
     this.size.bytes += by.bytes;
     this.size.values += by.values;
     if (this.size.bytes > this.rules.maxBytes || this.size.values > MAX_VALUES) {

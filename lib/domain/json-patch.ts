@@ -1,23 +1,23 @@
 // Differences between two JSON values. Histories hold these, so an operation keeps its meaning for good.
 
-type Path = (string | number)[];
+type JsonPath = (string | number)[];
 
 export type Operation =
-  | { op: 'set'; path: Path; value: unknown }
-  | { op: 'remove'; path: Path }
+  | { op: 'set'; path: JsonPath; value: unknown }
+  | { op: 'remove'; path: JsonPath }
   /** Removes `count` items of an array, from `start` on. */
-  | { op: 'cut'; path: Path; start: number; count: number };
+  | { op: 'cut'; path: JsonPath; start: number; count: number };
 
-type Container = Record<string | number, unknown>;
+type JsonContainer = Record<string | number, unknown>;
 
-const isContainer = (value: unknown): value is Container => typeof value === 'object' && value !== null;
+const isContainer = (value: unknown): value is JsonContainer => typeof value === 'object' && value !== null;
 
 export const copyJson = <T>(value: T): T => JSON.parse(JSON.stringify(value)) as T;
 
 /** What turns `before` into `after`. As in JSON, a key whose value is undefined is no key. */
 export function diff(before: object, after: object): Operation[] {
   const patch: Operation[] = [];
-  const path: Path = [];
+  const path: JsonPath = [];
 
   function compare(key: string | number, old: unknown, now: unknown): void {
     if (old === now) return;
@@ -29,7 +29,7 @@ export function diff(before: object, after: object): Operation[] {
     path.pop();
   }
 
-  function compareObjects(old: Container, now: Container): void {
+  function compareObjects(old: JsonContainer, now: JsonContainer): void {
     for (const key in now) compare(key, old[key], now[key]);
     for (const key in old) if (!(key in now)) compare(key, old[key], undefined);
   }
@@ -43,7 +43,7 @@ export function diff(before: object, after: object): Operation[] {
     for (let index = 0; index < now.length; index++) compare(index, old[start + index], now[index] ?? null);
   }
 
-  compareObjects(before as Container, after as Container);
+  compareObjects(before as JsonContainer, after as JsonContainer);
   return patch;
 }
 
@@ -55,7 +55,7 @@ function isSame(a: unknown, b: unknown): boolean {
 
 /** Changes `target`, which then shares nothing with the patch. */
 export function applyPatch(target: object, patch: Operation[]): void {
-  const at = (path: Path): Container => path.reduce((value, key) => value[key] as Container, target as Container);
+  const at = (path: JsonPath): JsonContainer => path.reduce((value, key) => value[key] as JsonContainer, target as JsonContainer);
   for (const operation of patch) {
     const { path } = operation;
     const key = path.at(-1) ?? '';

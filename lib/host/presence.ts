@@ -4,7 +4,7 @@ import { readJson, writeJson } from './json-file.ts';
 import { findProcess } from './process-table.ts';
 import type { Root } from './root.ts';
 
-export interface TemporalSite {
+export interface TemporalEndpoint {
   address: string;
   namespace: string;
   /** The embedded server's holds a token, which is good until that server stops. */
@@ -36,11 +36,11 @@ export interface SupervisorFlags {
 export const DEFAULT_FLAGS: SupervisorFlags = { cap: 3, idleExitMs: 5 * 60_000 };
 
 /** It stays after the supervisor has gone, for the next one to read. */
-export interface Presence extends SupervisorFlags {
+export interface SupervisorInfo extends SupervisorFlags {
   pid: number;
   birth: string;
   epoch: number;
-  temporal?: TemporalSite;
+  temporal?: TemporalEndpoint;
   ready: boolean;
   /** It left of its own accord. */
   left?: boolean;
@@ -49,13 +49,13 @@ export interface Presence extends SupervisorFlags {
   stuck: Record<string, string>;
 }
 
-export const presenceFile = (root: Root): string => root.file('supervisor.json');
+export const supervisorInfoFile = (root: Root): string => root.file('supervisor.json');
 
-export const readPresence = (root: Root): Presence | undefined => readJson<Presence>(presenceFile(root));
+export const readSupervisorInfo = (root: Root): SupervisorInfo | undefined => readJson<SupervisorInfo>(supervisorInfoFile(root));
 
 /** The supervisor, if it lives. A slow or suspended one does; a stranger with its pid does not. */
-export async function liveSupervisor(root: Root): Promise<(Presence & { residentMb: number }) | undefined> {
-  const presence = readPresence(root);
+export async function liveSupervisor(root: Root): Promise<(SupervisorInfo & { residentMb: number }) | undefined> {
+  const presence = readSupervisorInfo(root);
   const found = presence && (await findProcess(presence.pid));
   return presence && found?.birth === presence.birth ? { ...presence, residentMb: found.residentMb } : undefined;
 }

@@ -44,10 +44,10 @@ export interface Started extends Running {
 // watchdog kills its group. It is no child of the program, which may wait for all of those, and it ignores what the
 // program may send to its own group. `exec` keeps the pid, so the caller sees the program's own.
 const WATCHDOG = '(trap "" HUP INT QUIT TERM; (read -r _ <&3; kill -s KILL 0) &) >/dev/null 2>&1 4>&- 5>&- 6>&-';
-const TETHER = `${WATCHDOG} && exec "$@" 3<&-`;
+const WITH_WATCHDOG = `${WATCHDOG} && exec "$@" 3<&-`;
 
 /** Names the processes that this one tethered, so that a successor can find any that are left. */
-export const tetherTag = (pid: number): string => `fleet-tether-${pid}`;
+export const watchdogTag = (pid: number): string => `fleet-tether-${pid}`;
 
 /** Starts a program in a process group of its own, which cannot outlive the program or this process. */
 export function start(command: string[], { cwd, env, pipes = 0, ipc = false }: StartOptions): Started {
@@ -59,7 +59,7 @@ export function start(command: string[], { cwd, env, pipes = 0, ipc = false }: S
     ...Array<'pipe'>(1 + pipes).fill('pipe'),
     ...(ipc ? (['ipc'] as const) : []),
   ]);
-  const args = ['-c', TETHER, tetherTag(process.pid), ...command];
+  const args = ['-c', WITH_WATCHDOG, watchdogTag(process.pid), ...command];
   let child: ChildProcessWithoutNullStreams;
   try {
     child = spawn('/bin/sh', args, { cwd, env, detached: true, stdio }) as ChildProcessWithoutNullStreams;
@@ -121,7 +121,7 @@ export async function daemon(command: [string, ...string[]], options: { cwd: str
 }
 
 /** Makes the short programs that a group leader `run`s end with it. They get SIGTERM, so git removes its lock files. */
-export function tetherOwnGroup(): void {
+export function watchOwnGroup(): void {
   // One that is suspended hears of it only once it is woken.
   const script = 'read -r _; trap "" TERM; kill -s TERM -- "-$0"; kill -s CONT -- "-$0"';
   const watchdog = spawn('/bin/sh', ['-c', script, String(process.pid)], {

@@ -35,12 +35,12 @@ export class Root {
     return join(this.path, ...parts);
   }
 
-  project(project: string, ...parts: string[]): string {
+  instance(project: string, ...parts: string[]): string {
     return this.file('projects', project, ...parts);
   }
 
   job({ project, folder }: Pick<Job, 'project' | 'folder'>, ...parts: string[]): string {
-    return this.project(project, 'jobs', folder, ...parts);
+    return this.instance(project, 'jobs', folder, ...parts);
   }
 
   stepFile(step: Step, extension: 'json' | 'log' | 'prompt.md'): string {

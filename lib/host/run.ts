@@ -31,7 +31,7 @@ export interface Call extends RunOptions {
 }
 
 /** Plain data, since it may come from another process. */
-export type Outcome = Output | { stderr: string; fault: string; errno?: string };
+export type CallResult = Output | { stderr: string; fault: string; errno?: string };
 
 /** Half of what a string can hold. */
 const OUTPUT_CHARS = 1 << 28;
@@ -66,7 +66,7 @@ export async function runInTerminal(
   return (await execa(program, args, { ...options, extendEnv: false, stdio: 'inherit', reject: false })).exitCode ?? 1;
 }
 
-export async function executeHere({ program, args, cwd, env, input, ...limits }: Call): Promise<Outcome> {
+export async function executeHere({ program, args, cwd, env, input, ...limits }: Call): Promise<CallResult> {
   const { execa } = await loadExeca();
   try {
     const child = execa(program, args, {
@@ -122,7 +122,7 @@ export function delegateRuns(silenceMs = SILENCE_MS): Promise<never> {
     let calls = 0;
     const startHelper = (): void => {
       const helper = fork(builtFile('lib/host/run-helper.js'), { env: {}, execArgv: [], serialization: 'advanced' });
-      const waiting = new Map<number, (outcome: Outcome) => void>();
+      const waiting = new Map<number, (outcome: CallResult) => void>();
       let silence: AwakeTimer | undefined;
       const replace = async (): Promise<void> => {
         helper.removeAllListeners().on('error', () => undefined);
@@ -133,7 +133,7 @@ export function delegateRuns(silenceMs = SILENCE_MS): Promise<never> {
       };
       helper.on('error', reject);
       helper.once('exit', () => reject(new Error('The helper process that runs git and jj has ended.')));
-      helper.on('message', ([id, outcome]: [number, Outcome]) => {
+      helper.on('message', ([id, outcome]: [number, CallResult]) => {
         waiting.get(id)?.(outcome);
         waiting.delete(id);
         if (waiting.size > 0) silence?.restart();

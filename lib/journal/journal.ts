@@ -6,7 +6,7 @@ import type { Recorded } from '../core/events.ts';
 import type { Batch, EpicRecord, RecordKind, Records, Row } from '../core/records.ts';
 import { migrate, MIGRATIONS, USABLE_FROM } from './schema.ts';
 
-export interface Letter {
+export interface OutboxEntry {
   workflow: string;
   envelope: Envelope;
 }
@@ -150,7 +150,7 @@ export class Journal {
   }
 
   /** Queues a command for the next supervisor, together with the record that shows it meanwhile. */
-  post({ workflow, envelope }: Letter): void {
+  post({ workflow, envelope }: OutboxEntry): void {
     const { project, command } = envelope;
     this.write(() => {
       this.sql('INSERT OR IGNORE INTO outbox VALUES (?, ?, ?)').run(envelope.id, workflow, JSON.stringify(envelope));
@@ -162,7 +162,7 @@ export class Journal {
     });
   }
 
-  outbox(): Letter[] {
+  outbox(): OutboxEntry[] {
     return this.parse(
       "SELECT json_object('workflow', workflow, 'envelope', json(envelope)) FROM outbox ORDER BY rowid",
     );

@@ -1,7 +1,7 @@
 import Database from 'better-sqlite3';
 import { codeOf } from '../core/errors.ts';
 
-export interface Lease {
+export interface SupervisorLock {
   release(): void;
 }
 
@@ -9,7 +9,7 @@ export interface Lease {
  * Takes a lock that the kernel holds for exactly as long as this process lives, however slow or suspended it is.
  * SQLite is how Node gets such a lock. Keep the result reachable: collecting it would release the lock.
  */
-export function takeLease(path: string): Lease | undefined {
+export function takeSupervisorLock(path: string): SupervisorLock | undefined {
   const db = new Database(path, { timeout: 0 });
   try {
     // A reserved lock has one winner. Racing for an exclusive one can leave every process a loser.

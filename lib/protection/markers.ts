@@ -3,7 +3,7 @@ import { oneLine } from '../core/text.ts';
 import type { Block, Outline } from './outline.ts';
 import { hasAssertion, matchesOf } from './syntax.ts';
 
-export interface Marker {
+export interface SkipMarker {
   /** How a person is told of it. */
   label: string;
   /** The same before and after a change that leaves its effect alone. */
@@ -20,9 +20,9 @@ export interface Marker {
 /** Code without what a formatter changes. */
 export const withoutLayout = (code: string): string => code.replace(/[\s"'`,;()]/g, '');
 
-export function markersIn(outline: Outline): Marker[] {
+export function skipMarkersIn(outline: Outline): SkipMarker[] {
   const { code, syntax } = outline;
-  const found = (patterns: RegExp[] | undefined, reach?: Marker['reach']): Marker[] =>
+  const found = (patterns: RegExp[] | undefined, reach?: SkipMarker['reach']): SkipMarker[] =>
     matchesOf(code, patterns).map((match) => ({ ...markerAt(outline, match), reach }));
   return [
     ...found(syntax.skips),
@@ -33,7 +33,7 @@ export function markersIn(outline: Outline): Marker[] {
   ];
 }
 
-function markerAt(outline: Outline, { 0: found, index }: RegExpExecArray): Marker {
+function markerAt(outline: Outline, { 0: found, index }: RegExpExecArray): SkipMarker {
   const { code, text } = outline;
   const end = index + found.length;
   const label = oneLine(found.replace(/\s*\.\s*/g, '.').replace(/^#!?\[(?:.*,)?\s*(\w+)$/s, '#[$1]'), 40);
@@ -70,7 +70,7 @@ function ownerAt(outline: Outline, at: number): Block | undefined {
 }
 
 /** A `return` with assertions after it: one that always runs, or one that only gives up under a condition. */
-function earlyReturns(outline: Outline): Marker[] {
+function earlyReturns(outline: Outline): SkipMarker[] {
   const { code, syntax } = outline;
   return matchesOf(code, /(?<![\w.])return\b/).flatMap((match) => {
     const own = { start: match.index, end: outline.statementEnd(match.index) };

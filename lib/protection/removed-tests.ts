@@ -4,7 +4,7 @@ import { isAutoloaded, isProgram, languageOf, mayHoldTests, testKind } from '../
 import { oneLine } from '../core/text.ts';
 import { baseSide, epicSide } from './conflicts.ts';
 import { movesIn, stemOf, type Edit } from './edits.ts';
-import type { Marker } from './markers.ts';
+import type { SkipMarker } from './markers.ts';
 import { matchCases } from './match-cases.ts';
 import { matchesOf } from './syntax.ts';
 import { isTestScript, readTestFile, type TestCase, type TestFile } from './test-cases.ts';
@@ -108,14 +108,14 @@ function earlierCases({ before }: Pair): TestCase[] {
 }
 
 /** A test's own markers, and those of the helpers that it uses from these files. */
-function markersReaching(files: TestFile[]): (test: TestCase) => Marker[] {
+function markersReaching(files: TestFile[]): (test: TestCase) => SkipMarker[] {
   const inHelpers = files.flatMap(({ markers }) =>
     markers.filter(({ owner, reach }) => owner?.kind === 'helper' && !reach),
   );
   return (test) => [...test.markers, ...inHelpers.filter(({ owner }) => test.uses.has(owner?.name ?? ''))];
 }
 
-function newMarkers(before: Marker[], after: Marker[]): Marker[] {
+function newMarkers(before: SkipMarker[], after: SkipMarker[]): SkipMarker[] {
   const known = before.map(({ key }) => key);
   return after.filter(({ key }) => !known.includes(key) || !known.splice(known.indexOf(key), 1));
 }
@@ -128,11 +128,11 @@ async function wideMarkers(
 ): Promise<Removal[]> {
   const isTest = testKind(path) !== undefined && (after.cases.length > 0 || isTestScript(after));
   const helpers = new Set(before.flatMap(({ outline }) => outline.blocks.map(({ name }) => name)));
-  const isWide = ({ reach, owner }: Marker): boolean => {
+  const isWide = ({ reach, owner }: SkipMarker): boolean => {
     if (reach) return true;
     return owner ? owner.kind === 'helper' && helpers.has(owner.name) : after.cases.length === 0 && !isTest;
   };
-  const named = ({ markers }: TestFile): Marker[] =>
+  const named = ({ markers }: TestFile): SkipMarker[] =>
     markers.map((marker) => ({
       ...marker,
       key: marker.reach === 'exit' ? marker.key : `${marker.key} ${marker.owner?.name}`,

@@ -1,7 +1,7 @@
 /** The test cases of a file, each with what switches it off. */
 
 import { languageOf, testKind } from '../core/protection/test-files.ts';
-import { markersIn, withoutLayout, type Marker } from './markers.ts';
+import { skipMarkersIn, withoutLayout, type SkipMarker } from './markers.ts';
 import { Outline, TooComplexError, type Block, type Range } from './outline.ts';
 import { hasAssertion, SYNTAX, type Syntax } from './syntax.ts';
 
@@ -18,7 +18,7 @@ export interface TestCase extends Range {
   /** The identifiers that it uses, and that the annotations of its groups use. */
   uses: Set<string>;
   asserts: boolean;
-  markers: Marker[];
+  markers: SkipMarker[];
 }
 
 export interface TestFile {
@@ -26,9 +26,9 @@ export interface TestFile {
   cases: TestCase[];
   /** The whole file as one case. */
   script: TestCase;
-  markers: Marker[];
+  markers: SkipMarker[];
   /** Its exits that run as soon as it is loaded. */
-  exitsAtTop: Marker[];
+  exitsAtTop: SkipMarker[];
   /** Set if it is too large or too deeply nested to read. It then counts as empty. */
   isUnreadable?: boolean;
 }
@@ -50,12 +50,12 @@ export function readTestFile(path: string, text = ''): TestFile {
 function read(path: string, text: string): TestFile {
   const language = languageOf(path);
   const outline = new Outline(text, SYNTAX[language ?? 'other']);
-  const markers = markersIn(outline).filter((marker) => language !== 'rust' || isAboutTests(marker, path, outline));
+  const markers = skipMarkersIn(outline).filter((marker) => language !== 'rust' || isAboutTests(marker, path, outline));
   const counts = new Map<string, number>();
   for (const word of wordsOf(outline.code)) counts.set(word, (counts.get(word) ?? 0) + 1);
   const whole: Block = { kind: 'test', name: '', head: '', start: 0, body: 0, end: outline.code.length };
 
-  const skips = new Map<Block | undefined, Marker[]>();
+  const skips = new Map<Block | undefined, SkipMarker[]>();
   for (const marker of markers.filter(({ owner, reach }) => !reach && owner?.kind !== 'helper')) {
     if (!skips.get(marker.owner)?.push(marker)) skips.set(marker.owner, [marker]);
   }
@@ -94,7 +94,7 @@ function lastDefinitions(cases: TestCase[], { code }: Outline): TestCase[] {
 }
 
 /** Most of a Rust file is the product, which may exit, return and depend on the platform as it likes. */
-function isAboutTests({ label, owner, start }: Marker, path: string, outline: Outline): boolean {
+function isAboutTests({ label, owner, start }: SkipMarker, path: string, outline: Outline): boolean {
   if (owner?.kind === 'test' || outline.code.startsWith('#![', start)) return true;
   if (label.startsWith('#[')) return owner?.kind === 'group' && start < owner.body;
   return !!testKind(path) || outline.around(start).some(({ head }) => /\bcfg\(test\)/.test(head));
@@ -104,7 +104,7 @@ function isAboutTests({ label, owner, start }: Marker, path: string, outline: Ou
  * How a block keeps the tests inside it from being found, if it can.
  * @param counts How often the file has each identifier.
  */
-function enclosure({ kind, name, head, start }: Block, { isCollected }: Syntax, counts: Map<string, number>): Marker[] {
+function enclosure({ kind, name, head, start }: Block, { isCollected }: Syntax, counts: Map<string, number>): SkipMarker[] {
   if (kind === 'condition') return [{ label: 'a condition', key: withoutLayout(name), start }];
   const isIgnored = kind === 'helper' || (kind === 'group' && isCollected && !isCollected.test(head));
   return isIgnored && counts.get(name) === 1 ? [{ label: `${name}, which nothing runs`, key: 'unused', start }] : [];

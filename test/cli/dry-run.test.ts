@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { rehearse } from '../../cli/rehearsal.ts';
-import { Board } from '../../lib/core/board.ts';
+import { dryRun } from '../../cli/rehearsal.ts';
+import { TaskGraph } from '../../lib/core/board.ts';
 import { draw } from '../../lib/core/draw.ts';
 import { graphProblem } from '../../lib/core/graph.ts';
 import { newTask } from '../../lib/core/task.ts';
@@ -15,7 +15,7 @@ const planned = (fields, n) => ({
   scope: [],
   ...fields,
 });
-const wavesOf = (tasks) => rehearse({ tasks, settings }).waves;
+const wavesOf = (tasks) => dryRun({ tasks, settings }).waves;
 
 test("a dry run shows the waves that the scheduler's own claim gate and draw would give", () => {
   const task = fc.record({
@@ -38,7 +38,7 @@ test("a dry run shows the waves that the scheduler's own claim gate and draw wou
         ),
       );
       fc.pre(!graphProblem(tasks));
-      const board = new Board(tasks.map((each) => newTask(each)));
+      const board = new TaskGraph(tasks.map((each) => newTask(each)));
       const expected = [];
       for (let wave; (wave = draw(board.claimable(), 3, [])).length > 0; expected.push(wave.map(({ id }) => id)))
         for (const each of wave) board.update(each, { state: 'done' });

@@ -12,8 +12,8 @@ const fleet = useFleet();
 test("status shows a running task's spend as it grows, and counts nothing twice", async () => {
   await writeCrowd(fleet.root, 'e', 2);
   const root = new Root(fleet.root);
-  mkdirSync(root.project('e'), { recursive: true });
-  const file = join(root.project('e'), 'spend.jsonl');
+  mkdirSync(root.instance('e'), { recursive: true });
+  const file = join(root.instance('e'), 'spend.jsonl');
   const ledger = new Ledger(file);
   const journal = Journal.open(root.journal);
   const spent = async () => {

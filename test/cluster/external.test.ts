@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { run } from '../../lib/host/run.ts';
 import { checkNamespace } from '../../workers/namespace.ts';
-import { externalSite } from '../../workers/temporal.ts';
+import { externalEndpoint } from '../../workers/temporal.ts';
 import { eventually, Fleet } from '../support/project.ts';
 import { Cluster, freePort } from './cluster.ts';
 import { API_KEY, gatekeeper } from './gatekeeper.ts';
@@ -26,7 +26,7 @@ afterAll(async () => {
   await plain.remove();
 });
 
-const check = (env) => checkNamespace(externalSite(env), env);
+const check = (env) => checkNamespace(externalEndpoint(env), env);
 
 test('missing search attributes get a command, which adds them', async () => {
   const { exitCode, stderr: said } = await plain.exec(['up']);

@@ -1,6 +1,6 @@
 // Plays the person of a round, through the command line, while the blows fall. It writes down what it was told.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isAtRest } from '../../lib/core/records.ts';
+import { isWaitingOrClosed } from '../../lib/core/records.ts';
 import { poll } from '../../lib/host/poll.ts';
 import { readLog, writeLog } from './lines.ts';
 import type { Round } from './round.ts';
@@ -43,7 +43,7 @@ export class Person {
   private isOver() {
     const { journal } = this.round;
     return journal.snapshot(
-      () => isAtRest(journal.epics()[0].state) && this.agentAsks().length + this.waiting().length === 0,
+      () => isWaitingOrClosed(journal.epics()[0].state) && this.agentAsks().length + this.waiting().length === 0,
     );
   }
 

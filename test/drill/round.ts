@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { packageFile } from '../../lib/host/package.ts';
 import { poll } from '../../lib/host/poll.ts';
-import { readPresence } from '../../lib/host/presence.ts';
+import { readSupervisorInfo } from '../../lib/host/presence.ts';
 import { findProcess, listProcesses } from '../../lib/host/process-table.ts';
 import { signal } from '../../lib/host/process.ts';
 import { Root } from '../../lib/host/root.ts';
@@ -211,7 +211,7 @@ export class Round {
     if (this.server && victim !== 'supervisor') await this.startServer();
     if (victim === 'server') {
       // The next blow needs its pid.
-      await eventually('another server', () => readPresence(this.root)!.temporal!.pid !== pids[0]);
+      await eventually('another server', () => readSupervisorInfo(this.root)!.temporal!.pid !== pids[0]);
       return at;
     }
 
@@ -226,7 +226,7 @@ export class Round {
 
   private async resume({ pids, supervisor, suspendMs }) {
     await sleep(suspendMs);
-    const usurper = readPresence(this.root)!.pid !== supervisor;
+    const usurper = readSupervisorInfo(this.root)!.pid !== supervisor;
     for (const pid of pids) signal(pid, 'SIGCONT');
     if (usurper) throw new Error('a suspended supervisor was replaced');
     return Date.now();
@@ -248,7 +248,7 @@ export class Round {
     ].map((entry) => entry?.at ?? Infinity);
     if (times.every(Number.isFinite)) return Math.max(...times);
     // With nothing left to do there is nothing to time, and the person must speak for there to be more.
-    return !this.journal.hasPendingWork() && readPresence(this.root)!.ready && 'idle';
+    return !this.journal.hasPendingWork() && readSupervisorInfo(this.root)!.ready && 'idle';
   }
 
   private async startServer() {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { listProcesses } from '../../lib/host/process-table.ts';
-import { tetherTag } from '../../lib/host/process.ts';
+import { watchdogTag } from '../../lib/host/process.ts';
 import { Root } from '../../lib/host/root.ts';
 import { startServer } from '../../workers/embedded-server.ts';
 import { eventually, useFleet } from '../support/project.ts';
@@ -26,7 +26,7 @@ test('two servers that race for the same ports both start', async () => {
 
 test('a server that is killed while it makes its database is started again', async () => {
   const starting = startServer(new Root(join(folder, 'killed')), undefined);
-  const own = ` ${tetherTag(process.pid)} `;
+  const own = ` ${watchdogTag(process.pid)} `;
   const { group } = await eventually('the server to be launched', async () =>
     (await listProcesses()).find(({ command }) => command.includes(own) && command.includes('start-dev')),
   );

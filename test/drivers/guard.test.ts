@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Guard } from '../../activities/drivers/guard.ts';
+import { ToolGuard } from '../../activities/drivers/guard.ts';
 import { packageFile } from '../../lib/host/package.ts';
 import { folder, read, until } from '../host/sandbox/world.ts';
 import { inOrder, say, shell } from '../support/model-server.ts';
@@ -81,7 +81,7 @@ describe('the record', () => {
   const call = { id: 'c', tool: 'bash', input: { command: 'send', timeout: 5 } };
   function afterOneCall() {
     const records = folder();
-    const guard = new Guard(records, false);
+    const guard = new ToolGuard(records, false);
     guard.before(call);
     guard.after('c', 'sent');
     return records;
@@ -90,18 +90,18 @@ describe('the record', () => {
   test('refuses a finished call once, whatever its id and timeout, also after a torn write', () => {
     const records = afterOneCall();
     appendFileSync(join(records, 'effects.jsonl'), '\n{"effect":"to');
-    const guard = new Guard(records, true);
+    const guard = new ToolGuard(records, true);
     expect(guard.before({ ...call, input: { command: 'other' } })).toBeUndefined();
     expect(guard.before({ id: 'd', tool: 'bash', input: { timeout: 9, command: 'send' } })).toMatch(/finished[^]*sent/);
     expect(guard.before(call)).toBeUndefined();
-    expect(new Guard(records, true).briefing()).toMatch(/unknown.*(other[^]*send|send[^]*other)/);
+    expect(new ToolGuard(records, true).briefing()).toMatch(/unknown.*(other[^]*send|send[^]*other)/);
   });
 
   test('holds nothing against a new turn, nor against reading', () => {
     const records = afterOneCall();
     const reading = { id: 'r', tool: 'read', input: { path: 'a' } };
-    const guard = new Guard(records, false);
+    const guard = new ToolGuard(records, false);
     expect([guard.before(call), guard.before(reading)]).toEqual([undefined, undefined]);
-    expect(new Guard(records, true).before(reading)).toBeUndefined();
+    expect(new ToolGuard(records, true).before(reading)).toBeUndefined();
   });
 });

@@ -4,7 +4,7 @@ import type { TurnEvent } from '../../activities/drivers/driver.ts';
 import { DRIVERS } from '../../activities/drivers/index.ts';
 import type { AgentConfig } from '../../lib/core/config.ts';
 import { openSandbox } from '../../lib/host/sandbox/open.ts';
-import type { Box, Sandbox, Sandboxed } from '../../lib/host/sandbox/sandbox.ts';
+import type { SandboxSpec, Sandbox, Sandboxed } from '../../lib/host/sandbox/sandbox.ts';
 import { box, type Files, folder } from '../host/sandbox/world.ts';
 import { type ModelServer, type Script, startModelServer } from '../support/model-server.ts';
 import { type ProgramName, realAgent } from '../support/real-agents.ts';
@@ -25,7 +25,7 @@ export async function serve(script: Script): Promise<ModelServer> {
   return server;
 }
 
-interface TurnOptions extends Partial<Box> {
+interface TurnOptions extends Partial<SandboxSpec> {
   sandbox?: Sandbox;
   interrupted?: boolean;
   /** By default, the session of the last turn. */

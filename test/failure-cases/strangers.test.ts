@@ -10,7 +10,7 @@ import { builtFile, packageFile } from '../../lib/host/package.ts';
 import { listTree } from '../../lib/host/process-table.ts';
 import { Root } from '../../lib/host/root.ts';
 import { ensureTool } from '../../lib/host/tools/ensure.ts';
-import { accessTo } from '../../workers/temporal.ts';
+import { connectionSettings } from '../../workers/temporal.ts';
 import { ensureCertificate } from '../../workers/temporal/credentials.ts';
 import { freePort } from '../cluster/cluster.ts';
 import { listenersOf } from '../support/processes.ts';
@@ -128,7 +128,7 @@ test("nobody who reaches the server without the root's key can start, approve, a
 
   const { id } = new Root(fleet.root).identity;
   const workflowId = epicWorkflowId(id, project.name);
-  const connection = await Connection.connect({ ...accessTo(temporal), channelArgs: { 'grpc.enable_http_proxy': 0 } });
+  const connection = await Connection.connect({ ...connectionSettings(temporal), channelArgs: { 'grpc.enable_http_proxy': 0 } });
   const stranger = new Client({ connection });
   const epic = stranger.workflow.getHandle(workflowId);
   const [{ workflowExecutionStartedEventAttributes: started }] = (await epic.fetchHistory()).events;

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { builtFile } from '../../lib/host/package.ts';
-import { daemon, signal, start, tetherTag } from '../../lib/host/process.ts';
+import { daemon, signal, start, watchdogTag } from '../../lib/host/process.ts';
 import { run } from '../../lib/host/run.ts';
 import { finish, folder, processesWith, read, uniqueSeconds, until } from './sandbox/world.ts';
 
@@ -102,7 +102,7 @@ describe('start', () => {
     const script = `trap "" TERM; kill 0; echo started; sleep ${seconds}`;
     const running = start(parent(`start(['sh', '-c', '${script}'], { env }).stdout.pipe(process.stdout);`), { env });
     await once(running.stdout, 'data');
-    expect(processesWith(`${tetherTag(running.pid)}\0`)).toHaveLength(1);
+    expect(processesWith(`${watchdogTag(running.pid)}\0`)).toHaveLength(1);
     running.kill();
     await until(() => processesWith(seconds).length === 0);
   });

@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { readPresence } from '../../lib/host/presence.ts';
+import { readSupervisorInfo } from '../../lib/host/presence.ts';
 import { mailboxWorkflowId } from '../../lib/core/ids.ts';
 import { Root } from '../../lib/host/root.ts';
 import { clientFor } from '../../workers/temporal.ts';
@@ -78,7 +78,7 @@ test('a parent hears of a child that is done, one that fails three turns, and on
   const [done, failed, terminated] = await Promise.all([good, bad, idle].map((project) => spawn(project, id)));
   await reaches(fleet, terminated, 'idle');
   const root = new Root(fleet.root);
-  const client = clientFor(root, readPresence(root)!.temporal!);
+  const client = clientFor(root, readSupervisorInfo(root)!.temporal!);
   await client.workflow.getHandle(mailboxWorkflowId(root.identity.id, terminated)).terminate();
   await client.connection.close();
 

@@ -1,6 +1,6 @@
 import { execFileSync, spawn as start } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { presenceFile, readPresence } from '../../lib/host/presence.ts';
+import { supervisorInfoFile, readSupervisorInfo } from '../../lib/host/presence.ts';
 import { findProcess, listProcesses } from '../../lib/host/process-table.ts';
 import { Root } from '../../lib/host/root.ts';
 import { eventually, useFleet } from '../support/project.ts';
@@ -44,7 +44,7 @@ test('--cap 1 runs one node at a time, and a successor fences what its predecess
   expect(() => readFileSync(`${project.notes}/overlap`)).toThrow('ENOENT');
 
   // With its watchdog frozen, the server cannot die with its supervisor.
-  const { pid, epoch, temporal } = readPresence(root)!;
+  const { pid, epoch, temporal } = readSupervisorInfo(root)!;
   process.kill(-Number(execFileSync('ps', ['-o', 'pgid=', String(temporal!.pid)])), 'SIGSTOP');
   await fleet.crash();
   expect(await findProcess(temporal!.pid!)).toBeDefined();
@@ -62,8 +62,8 @@ test('a reused pid holds no lease and is not killed; a supervisor idles out, but
   await project.do('down');
   const stranger = start('sleep', ['300'], { detached: true, stdio: 'ignore' });
   try {
-    const claim = { ...readPresence(root), pid: stranger.pid, ready: true, left: false };
-    writeFileSync(presenceFile(root), JSON.stringify(claim));
+    const claim = { ...readSupervisorInfo(root), pid: stranger.pid, ready: true, left: false };
+    writeFileSync(supervisorInfoFile(root), JSON.stringify(claim));
     expect(await fleet.status()).toMatchObject({ supervisors: [], temporal: null });
     expect(await project.json('down')).toEqual({ stopped: false });
 
@@ -72,7 +72,7 @@ test('a reused pid holds no lease and is not killed; a supervisor idles out, but
     const id = await spawn(waiting, '-', '--idle-exit-ms', '0');
     await project.do('ask', id, 'Now?', '--default', 'Yes.', '--ttl-seconds', '3');
     waiting.signal('go');
-    const { pid, temporal } = readPresence(root)!;
+    const { pid, temporal } = readSupervisorInfo(root)!;
     await eventually('the supervisor to leave', async () => !(await findProcess(pid)));
     await eventually('its server to go', async () => !(await findProcess(temporal!.pid!)));
     expect(await nodeOf(fleet, id)).toMatchObject({ state: 'idle', messages: [{ text: 'Yes.', state: 'delivered' }] });

@@ -46,8 +46,8 @@ describe('a turn that was under way', () => {
 });
 
 test('all spend is counted once: now, or by the turn that is asked for again', () => {
-  mkdirSync(root.project('p'), { recursive: true });
-  const ledger = new Ledger(root.project('p', 'spend.jsonl'));
+  mkdirSync(root.instance('p'), { recursive: true });
+  const ledger = new Ledger(root.instance('p', 'spend.jsonl'));
   const usage = (tokens) => ({ tokens, usd: tokens / 100 });
   const spent = {
     'tasks/a/1/1-edit': 100,

@@ -1,6 +1,6 @@
 // What the page computes, without a browser.
 import fc from 'fast-check';
-import { legsIn } from '../../cli/status/attempts.ts';
+import { attemptRunsIn } from '../../cli/status/attempts.ts';
 import { draw } from '../../cli/web/page/graph/layout.ts';
 import { CARD, edgesOf, shapeOf } from '../../cli/web/page/graph/shape.ts';
 import { lullsIn, scaleOf } from '../../cli/web/page/timeline/scale.ts';
@@ -57,7 +57,7 @@ test('attempts take the lowest free slot, and none runs on in a closed epic', ()
     ...[end('attempt_passed', 'b'), { type: 'reconcile_demotion', task: 'b', trigger: 'conflict' }, start('b', 2)],
     ...[end('attempt_passed', 'c'), { type: 'task_landed', task: 'c' }, { type: 'epic_state', state: 'cancelled' }],
   ];
-  const legs = legsIn(events.map((event, n) => ({ ...event, at: new Date(n).toISOString() })));
+  const legs = attemptRunsIn(events.map((event, n) => ({ ...event, at: new Date(n).toISOString() })));
   expect(
     legs.map(
       ({ task, attempt, leg, slot, outcome, to }) => `${task} ${attempt}.${leg} in ${slot}, ${outcome} at ${to}`,

@@ -6,19 +6,19 @@ import { join } from 'node:path';
 import { Context } from '@temporalio/activity';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import fc from 'fast-check';
-import { watchActivities } from '../../activities/watch.ts';
+import { childActivities } from '../../activities/watch.ts';
 import { parseConfig } from '../../lib/core/config.ts';
 import { epicWorkflowId, homeQueue } from '../../lib/core/ids.ts';
 import { parseTasks } from '../../lib/core/plan.ts';
 import { policyOf } from '../../lib/core/policy.ts';
-import { isAtRest } from '../../lib/core/records.ts';
+import { isWaitingOrClosed } from '../../lib/core/records.ts';
 import { builtFile } from '../../lib/host/package.ts';
 import { removeTree } from '../../lib/host/remove-tree.ts';
 import { Root } from '../../lib/host/root.ts';
 import { RootCodec } from '../../workers/codec.ts';
 import { COMMAND } from '../../workers/contract.ts';
 import { startServer } from '../../workers/embedded-server.ts';
-import { accessTo, clientFor } from '../../workers/temporal.ts';
+import { connectionSettings, clientFor } from '../../workers/temporal.ts';
 import { eventually } from '../support/project.ts';
 import { SimulatedHost } from './simulated-host.ts';
 
@@ -96,12 +96,12 @@ beforeAll(async () => {
       return hosts.get(workflowExecution.workflowId.split(/[/@]/)[0]).call(name, args, attempt > 1);
     };
   const names = ['fetch', 'turn', 'checkScope', 'gate', 'rebase', 'publish', 'mirror', 'strayed', 'stop', 'tidy'];
-  connection = await NativeConnection.connect(accessTo(server.site));
+  connection = await NativeConnection.connect(connectionSettings(server.site));
   worker = await Worker.create({
     connection,
     taskQueue: homeQueue(root.identity.id),
     workflowBundle: { codePath: builtFile('workflow-bundle.js') },
-    activities: { ...Object.fromEntries(names.map((name) => [name, simulated(name)])), ...watchActivities(client) },
+    activities: { ...Object.fromEntries(names.map((name) => [name, simulated(name)])), ...childActivities(client) },
     dataConverter: { payloadCodecs: [new RootCodec(root)] },
   });
   stopped = worker.run();
@@ -152,7 +152,7 @@ async function simulate(scenario) {
       host.allowed.add(task);
       await handle.signal(COMMAND, { id: `allow-${task}`, project: id, command: { type: 'task_allow', task } });
     }
-    return waiting.length === 0 && host.epic && isAtRest(host.epic.state) && !host.epic.busy;
+    return waiting.length === 0 && host.epic && isWaitingOrClosed(host.epic.state) && !host.epic.busy;
   });
   host.continued = (await client.workflow.getHandle(handle.workflowId).describe()).runId !== handle.firstExecutionRunId;
   return host;

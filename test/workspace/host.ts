@@ -3,17 +3,17 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { coldGateActivities } from '../../activities/gates/cold-gates.ts';
 import { gateActivities } from '../../activities/gates/gates.ts';
-import { Host } from '../../activities/host/host.ts';
+import { WorkerContext } from '../../activities/host/host.ts';
 import { readSettings } from '../../cli/input.ts';
 import { Root } from '../../lib/host/root.ts';
 
 export async function openHost(project) {
   const root = new Root(join(project.folder, 'root'));
-  const host = new Host(root, project.fleet.env);
+  const host = new WorkerContext(root, project.fleet.env);
   const settings = await root.blobs.put(JSON.stringify(await readSettings(project.repo)));
   const base = project.git('rev-parse', 'HEAD');
   const job = { project: 'p', settings, userCommit: base, folder: 'job' };
-  const site = await host.site(job);
+  const site = await host.resources(job);
   await site.repository.fetch(site.checkout, base);
   let steps = 0;
   const request = (commit) => ({ step: { ...job, name: String(++steps) }, commit, since: base, message: 'Fixed' });
@@ -33,8 +33,8 @@ export async function openHost(project) {
         return bench.commit('Edit', scope);
       }),
     /** Each of these answers with the reason for a red result. */
-    test: async (commit) => (await gates.gate('test', request(commit))).red?.reason,
+    test: async (commit) => (await gates.runGate('test', request(commit))).red?.reason,
     cold: async (commit) => (await coldGateActivities(host).runColdGates(request(commit))).red?.reason,
-    relock: (commit) => gates.relock(request(commit)),
+    relock: (commit) => gates.updateLockfiles(request(commit)),
   };
 }

@@ -1,7 +1,7 @@
 import { FleetError } from '../../lib/core/errors.ts';
 import { epicWorkflowId, mailboxWorkflowId } from '../../lib/core/ids.ts';
 import { type EpicRecord, hasEnded, isClosed, type NodeRecord } from '../../lib/core/records.ts';
-import type { TemporalSite } from '../../lib/host/presence.ts';
+import type { TemporalEndpoint } from '../../lib/host/presence.ts';
 import type { Root } from '../../lib/host/root.ts';
 import { Journal } from '../../lib/journal/journal.ts';
 
@@ -30,8 +30,8 @@ export function openWork(root: Root): OpenWork[] {
 }
 
 /** Open work lives on the server that it was started on. Another would not know it, and would call it lost. */
-export function refuseToStrand(root: Root, before: TemporalSite | undefined, external: TemporalSite | undefined): void {
-  const nameOf = (site: TemporalSite | undefined): string =>
+export function refuseToStrand(root: Root, before: TemporalEndpoint | undefined, external: TemporalEndpoint | undefined): void {
+  const nameOf = (site: TemporalEndpoint | undefined): string =>
     site && site.pid === undefined ? `${site.namespace} at ${site.address}` : 'the embedded server';
   if (!before || nameOf(before) === nameOf(external)) return;
   if (openWork(root).length === 0) return;

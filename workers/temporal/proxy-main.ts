@@ -11,7 +11,7 @@ import { type Address, createUiProxy } from './ui-proxy.ts';
 
 /** Where the server itself listens. */
 export type Upstreams = Record<'grpc' | 'ui', Address>;
-export type Route = { grpc: { pem: string } } | { ui: { path: string } };
+export type ProxyRoute = { grpc: { pem: string } } | { ui: { path: string } };
 
 /** Sent once the server is ready, and again in answer to each route. */
 export interface Ready {
@@ -40,7 +40,7 @@ function accepts(address: Address): Promise<boolean> {
     .finally(() => socket.destroy());
 }
 
-process.on('message', (route: Route, listener) => {
+process.on('message', (route: ProxyRoute, listener) => {
   const proxy = 'grpc' in route ? createGrpcProxy(route.grpc.pem) : createUiProxy(upstreams.ui, route.ui.path);
   // A connection that cannot be accepted is no reason to stop the server.
   (listener as Server).on('error', () => undefined);

@@ -7,9 +7,9 @@ import { addUsage, NO_USAGE } from '../../lib/core/usage.ts';
 import { judgesFor } from '../../lib/domain/agents.ts';
 import { isDenied, type PermissionRequest } from '../../lib/domain/permission.ts';
 import { mayRepair, type Progress, type Repair, repairRound, withRepair } from '../../lib/domain/progress.ts';
-import type { AttemptOrder, AttemptResult } from '../contract.ts';
+import type { AttemptInput, AttemptResult } from '../contract.ts';
 import { Conversation } from '../shared/conversation.ts';
-import type { Errand } from '../shared/errand.ts';
+import type { ChildRun } from '../shared/errand.ts';
 import { checkEarlierTests, justify, type Justification } from '../shared/justify.ts';
 import { AttemptGates } from './gates.ts';
 import type { TaskMail } from './task-mail.ts';
@@ -31,8 +31,8 @@ export class Attempt {
   private readonly conversation: Conversation;
 
   constructor(
-    private readonly order: AttemptOrder,
-    private readonly errand: Errand,
+    private readonly order: AttemptInput,
+    private readonly errand: ChildRun,
     private readonly mail: TaskMail,
     private readonly timeline: Timeline,
   ) {
@@ -40,11 +40,11 @@ export class Attempt {
     this.progress = progress;
     this.conversation = new Conversation(
       {
-        ...errand.setting(agent),
+        ...errand.conversationOptions(agent),
         identity: { epic, task: brief.task.id, node: taskNode(epic, brief.task.id), attempt },
         waiting: (reason) => {
           timeline.enter(reason ? undefined : 'agent');
-          errand.tell({ type: 'waiting', reason });
+          errand.report({ type: 'waiting', reason });
         },
         post: mail,
       },
@@ -59,7 +59,7 @@ export class Attempt {
       if (!repair || !mayRepair(progress, repair, this.order.policy.repairs)) return result;
       Object.assign(progress, withRepair(progress, repair));
       const gate = repair.kind === 'red' ? repair.gate : 'scope';
-      errand.tell({ type: 'repair', round: progress.rounds?.length ?? 0, gate, reason: repair.reason });
+      errand.report({ type: 'repair', round: progress.rounds?.length ?? 0, gate, reason: repair.reason });
     }
   }
 
@@ -161,7 +161,7 @@ export class Attempt {
     const { name } = conversation.nextStep(`justify-${shortCommit(commit)}`);
     const converse = (judge: string): Conversation =>
       new Conversation({
-        ...errand.setting(judge, `${name}/${judge}`),
+        ...errand.conversationOptions(judge, `${name}/${judge}`),
         author,
         queue: undefined,
         identity: { epic, task: task.id },

@@ -1,13 +1,13 @@
 import type { FixRequest, FixResult, GateRequest } from '../../activities/gates/gates.ts';
 import type { ScopeResult } from '../../activities/gates/scope.ts';
-import type { HostActivities } from '../../activities/index.ts';
+import type { AttemptActivities } from '../../activities/index.ts';
 import { taskCommitMessage, withBody } from '../../lib/core/commit-message.ts';
 import type { Revision } from '../../lib/core/ids.ts';
 import type { GateName, Red } from '../../lib/core/policy.ts';
 import { withAllowance } from '../../lib/domain/permission.ts';
-import type { AttemptOrder } from '../contract.ts';
+import type { AttemptInput } from '../contract.ts';
 import type { Conversation } from '../shared/conversation.ts';
-import { onHost } from '../shared/effects.ts';
+import { attemptActivities } from '../shared/effects.ts';
 import type { Timeline } from './timeline.ts';
 
 /** The gates of one round, on what the agent has written. They run in order, up to the first red. */
@@ -18,7 +18,7 @@ export class AttemptGates {
   isFixed = false;
 
   constructor(
-    private readonly order: AttemptOrder,
+    private readonly order: AttemptInput,
     private readonly queue: string | undefined,
     private readonly conversation: Conversation,
     private readonly timeline: Timeline,
@@ -61,16 +61,16 @@ export class AttemptGates {
 
   private async install(): Promise<Red | undefined> {
     const { has } = this.order.policy;
-    const { red } = has.relock ? await this.fix('setup', this.host('relock').relock(this.fixRequest('relock'))) : {};
+    const { red } = has.relock ? await this.fix('setup', this.host('relock').updateLockfiles(this.fixRequest('relock'))) : {};
     if (red || !has.setup) return red;
-    return (await this.timeline.during('setup', this.host('setup').setup(this.request('setup')))).red;
+    return (await this.timeline.during('setup', this.host('setup').runSetup(this.request('setup')))).red;
   }
 
   /** A fixer's edits to other files are kept only where lint is red without them, as after an upgrade of the fixer. */
   private async fixLint(everywhere: boolean): Promise<Red | undefined> {
     const { red, partial } = await this.fix(
       'lint',
-      this.host('lint_fix').lintFix(this.fixRequest('lint_fix'), everywhere),
+      this.host('lint_fix').runLintFix(this.fixRequest('lint_fix'), everywhere),
     );
     const failure = red ?? (await this.gate('build'));
     if (failure) return failure;
@@ -90,7 +90,7 @@ export class AttemptGates {
 
   private async gate(name: GateName): Promise<Red | undefined> {
     if (!this.order.policy.has[name] || this.passed.includes(name)) return undefined;
-    const result = this.host(name).gate(name, this.request(name));
+    const result = this.host(name).runGate(name, this.request(name));
     const { red } = await this.timeline.during(name === 'test_quick' ? 'test' : name, result);
     if (!red) this.passed.push(name);
     return red;
@@ -106,7 +106,7 @@ export class AttemptGates {
     return { ...this.request(name), message: withBody(message, this.conversation.thread.summary) };
   }
 
-  private host(step: string): HostActivities {
-    return onHost(this.queue, `${this.order.brief.task.id}: ${step}`);
+  private host(step: string): AttemptActivities {
+    return attemptActivities(this.queue, `${this.order.brief.task.id}: ${step}`);
   }
 }

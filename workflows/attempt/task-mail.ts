@@ -1,17 +1,17 @@
 import { setHandler } from '@temporalio/workflow';
 import type { Message, Tier } from '../../lib/core/mail.ts';
-import { type AttemptOrder, mailSignal } from '../contract.ts';
-import type { Post } from '../shared/conversation.ts';
-import type { Errand } from '../shared/errand.ts';
+import { type AttemptInput, mailSignal } from '../contract.ts';
+import type { MessageQueue } from '../shared/conversation.ts';
+import type { ChildRun } from '../shared/errand.ts';
 
 /** This attempt's view of its task's messages. The epic owns them, and hears of each delivery. */
-export class TaskMail implements Post {
+export class TaskMail implements MessageQueue {
   readonly seen: Message[];
   private waiting: Message[];
 
   constructor(
-    order: AttemptOrder,
-    private readonly errand: Errand,
+    order: AttemptInput,
+    private readonly errand: ChildRun,
   ) {
     this.seen = [...order.brief.earlier];
     this.waiting = [...order.messages];
@@ -27,6 +27,6 @@ export class TaskMail implements Post {
     if (delivered.length === 0) return;
     this.seen.push(...delivered);
     this.waiting = this.waiting.filter((message) => !delivered.includes(message));
-    this.errand.tell({ type: 'delivered', messages: ids, tier });
+    this.errand.report({ type: 'delivered', messages: ids, tier });
   }
 }

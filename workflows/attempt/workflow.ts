@@ -1,18 +1,18 @@
 // One attempt at a task: the agent edits, the gates judge its commit, and what is red goes back to it for repair.
 import type { Progress } from '../../lib/domain/progress.ts';
-import type { AttemptOrder, AttemptResult, Ended } from '../contract.ts';
+import type { AttemptInput, AttemptResult, ChildResult } from '../contract.ts';
 import { keepCheckpoints } from '../shared/checkpoint.ts';
-import { atHome, signed } from '../shared/effects.ts';
-import { Errand } from '../shared/errand.ts';
-import { stayOnRunner } from '../shared/stay.ts';
+import { supervisorActivities, signed } from '../shared/effects.ts';
+import { ChildRun } from '../shared/errand.ts';
+import { runOnRunner } from '../shared/stay.ts';
 import { Attempt } from './attempt.ts';
 import { TaskMail } from './task-mail.ts';
 import { Timeline } from './timeline.ts';
 
-export async function attempt(input: AttemptOrder | null): Promise<Ended> {
+export async function attempt(input: AttemptInput | null): Promise<ChildResult> {
   const order = signed(input);
   const { progress, policy } = order;
-  const errand = new Errand(order);
+  const errand = new ChildRun(order);
   const timeline = new Timeline();
   const mail = new TaskMail(order, errand);
 
@@ -26,17 +26,17 @@ export async function attempt(input: AttemptOrder | null): Promise<Ended> {
   return errand.run(
     async () => {
       await carryOver(order);
-      return policy.runners ? stayOnRunner(order, errand, work) : work(progress);
+      return policy.runners ? runOnRunner(order, errand, work) : work(progress);
     },
     { progress, spans: timeline.spans },
   );
 }
 
 /** Puts a demoted change on the new head. If it applies there and was not red, it needs no agent. */
-async function carryOver({ job, base, brief, progress }: AttemptOrder): Promise<void> {
+async function carryOver({ job, base, brief, progress }: AttemptInput): Promise<void> {
   const { rework } = progress;
   if (!rework) return;
-  const { revision, conflicts: paths } = await atHome(`${brief.task.id}: carry the change over`).rebase(
+  const { revision, conflicts: paths } = await supervisorActivities(`${brief.task.id}: carry the change over`).rebaseCommit(
     job,
     rework.commit,
     base,

@@ -1,5 +1,5 @@
 import { setCurrentDetails } from '@temporalio/workflow';
-import { type EpicRecord, isAtRest, isClosed, type Standing } from '../../lib/core/records.ts';
+import { type EpicRecord, isWaitingOrClosed, isClosed, type EpicStatus } from '../../lib/core/records.ts';
 import { labelState } from '../shared/labels.ts';
 import type { Epic } from './epic.ts';
 import { budgetOf } from './state.ts';
@@ -7,7 +7,7 @@ import { budgetOf } from './state.ts';
 const written = new WeakMap<Epic, string>();
 
 /** Makes the epic's standing known: in the journal, to `notify`, and in the Temporal Web UI. */
-export function announce(epic: Epic, standing: Standing): void {
+export function announce(epic: Epic, standing: EpicStatus): void {
   const { state } = epic;
   const before = state.announced;
   state.announced = standing;
@@ -26,7 +26,7 @@ export function announce(epic: Epic, standing: Standing): void {
   setCurrentDetails(`${standing.state}\n\n${standing.reason.replace(/^/gm, '    ')}`);
 }
 
-function recordOf(epic: Epic, standing: Standing): EpicRecord {
+function recordOf(epic: Epic, standing: EpicStatus): EpicRecord {
   const { id, project, goal, headline, source, settings, policy, base, head, wave, startedAt, spend } = epic.state;
   const { framing, signoff, children, requests, queue, pause, flags } = epic.state;
   const pending = children.length + requests.length + (pause?.by === 'fleet' ? 0 : queue.length) > 0;
@@ -36,6 +36,6 @@ function recordOf(epic: Epic, standing: Standing): EpicRecord {
     head: head.commit,
     budget: budgetOf(epic.state),
     votes: signoff?.commit === head.commit ? signoff.votes : [],
-    busy: !isClosed(standing.state) && (pending || !isAtRest(standing.state)),
+    busy: !isClosed(standing.state) && (pending || !isWaitingOrClosed(standing.state)),
   };
 }

@@ -7,7 +7,7 @@ import { afterFailure, type Consequence, MAX_ASKS } from '../../lib/core/strikes
 import { noStrikes, type Setback, type Task } from '../../lib/core/task.ts';
 import { addUsage } from '../../lib/core/usage.ts';
 import { lessonFor } from '../../lib/domain/lessons.ts';
-import type { Ended } from '../contract.ts';
+import type { ChildResult } from '../contract.ts';
 import type { Epic } from './epic.ts';
 import { forPresentSpec, hasQueuedMail } from './outdated.ts';
 import { proposeReplan } from './replans.ts';
@@ -17,7 +17,7 @@ import { rememberGreen } from './wave-gate.ts';
 /** Different tasks in a row that must fail in one way before the environment is suspected. */
 const SUSPICIOUS_STREAK = 3;
 
-export function attemptEnded(epic: Epic, child: Child & { kind: 'attempt' }, report: Ended): void {
+export function attemptEnded(epic: Epic, child: Child & { kind: 'attempt' }, report: ChildResult): void {
   const { state, board } = epic;
   const { result, progress, spend, reviewSpend, spans = [] } = report;
   const task = board.get(child.task);
@@ -75,7 +75,7 @@ export function attemptEnded(epic: Epic, child: Child & { kind: 'attempt' }, rep
     case 'asked':
       stopped(`It asks: ${result.question.question}`);
       if (!suspended || ++suspended.asks >= MAX_ASKS) {
-        return handOver(
+        return escalate(
           epic,
           task,
           `Its agent asked ${MAX_ASKS} questions, the last being: ${result.question.question}`,
@@ -97,11 +97,11 @@ export function attemptEnded(epic: Epic, child: Child & { kind: 'attempt' }, rep
 }
 
 /** Applies a failure or a demotion, and the escalation that it may bring. */
-export function charge(epic: Epic, task: Task, { change, escalation }: Consequence): void {
+export function recordFailure(epic: Epic, task: Task, { change, escalation }: Consequence): void {
   epic.board.update(task, change);
   if (!escalation) return;
   const { mode } = task;
-  handOver(epic, task, `It ${escalation}. ${task.reason}`);
+  escalate(epic, task, `It ${escalation}. ${task.reason}`);
   if (mode === 'manual') return;
   epic.board.update(task, { escalatedFrom: mode });
   proposeReplan(epic, task);
@@ -115,7 +115,7 @@ export function countRed(epic: Epic, red: Red): void {
   if (signatures[signature] === 2) epic.record({ type: 'lesson_proposed', signature, text: lessonFor(red) });
 }
 
-function handOver(epic: Epic, task: Task, reason: string): void {
+function escalate(epic: Epic, task: Task, reason: string): void {
   epic.board.update(task, { state: 'spec_needed', mode: 'manual', reason });
   epic.record({ type: 'task_escalated', task: task.id, reason });
 }
@@ -125,12 +125,12 @@ function block(epic: Epic, task: Task, setback: Setback): void {
   const reason = `Its agent is blocked: ${setback.reason}`;
   const escalatedFrom = task.mode === 'manual' ? undefined : task.mode;
   epic.board.update(task, { state: 'spec_needed', mode: 'manual', escalatedFrom, setback, reason });
-  if (!proposeReplan(epic, task)) handOver(epic, task, reason);
+  if (!proposeReplan(epic, task)) escalate(epic, task, reason);
 }
 
 function fail(epic: Epic, task: Task, red: Red, signature: string, commit: string | undefined): void {
   const { state } = epic;
-  charge(epic, task, afterFailure(task, { kind: 'failed', reason: red.reason, commit }, signature, state.policy));
+  recordFailure(epic, task, afterFailure(task, { kind: 'failed', reason: red.reason, commit }, signature, state.policy));
   proposeReplan(epic, task);
 
   // Running the gates on the head says nothing about an agent's crash or a change that is too wide.

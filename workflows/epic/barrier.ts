@@ -9,37 +9,37 @@ import type { Rebased } from '../../activities/branch.ts';
 import { taskCommitMessage, withBody } from '../../lib/core/commit-message.ts';
 import type { BlobId, Revision } from '../../lib/core/ids.ts';
 import type { Red } from '../../lib/core/policy.ts';
-import { atHome, halt } from '../shared/effects.ts';
+import { supervisorActivities, needsUser } from '../shared/effects.ts';
 import { advance } from './branch.ts';
 import type { Epic } from './epic.ts';
 import { returnOutdated } from './outdated.ts';
-import { type Candidate, isRepairing, type Link } from './state.ts';
+import { type QueuedChange, isRepairing, type StackEntry } from './state.ts';
 import { waveGate } from './wave-gate.ts';
 
-export interface Rejection {
+export interface Demotion {
   trigger: 'conflict' | 'bisect';
   paths: string[];
   reason: string;
 }
 
-type Reject = (candidate: Candidate, rejection: Rejection) => void;
+type Reject = (candidate: QueuedChange, rejection: Demotion) => void;
 
 /** Changes stacked on a commit, with the wave gate running on their top. It decides nothing, so it may be thrown away. */
-export interface Trial {
+export interface SpeculativeWave {
   onto: Revision;
-  chain: Link[];
-  conflicts: { candidate: Candidate; paths: string[] }[];
+  chain: StackEntry[];
+  conflicts: { candidate: QueuedChange; paths: string[] }[];
   red: Promise<Red | undefined>;
   /** The config whose gates judge it. */
   settings: BlobId;
 }
 
-export const topOf = ({ onto, chain }: Pick<Trial, 'onto' | 'chain'>): Revision => chain.at(-1)?.revision ?? onto;
+export const topOf = ({ onto, chain }: Pick<SpeculativeWave, 'onto' | 'chain'>): Revision => chain.at(-1)?.revision ?? onto;
 
 /** @param below Changes that are stacked on `onto` already. */
-export async function tryOn(epic: Epic, onto: Revision, candidates: Candidate[], below: Link[] = []): Promise<Trial> {
+export async function stackAndGate(epic: Epic, onto: Revision, candidates: QueuedChange[], below: StackEntry[] = []): Promise<SpeculativeWave> {
   const chain = [...below];
-  const conflicts: Trial['conflicts'] = [];
+  const conflicts: SpeculativeWave['conflicts'] = [];
   for (const candidate of candidates) {
     const { revision, conflicts: paths } = await rebase(epic, candidate, topOf({ onto, chain }).commit);
     if (paths.length === 0) chain.push({ candidate, revision: await withAuthor(epic, candidate, revision) });
@@ -52,10 +52,10 @@ export async function tryOn(epic: Epic, onto: Revision, candidates: Candidate[],
   return { onto, chain, conflicts, red, settings: epic.state.settings };
 }
 
-async function rebase(epic: Epic, candidate: Candidate, onto: string): Promise<Omit<Rebased, 'staleLockfiles'>> {
+async function rebase(epic: Epic, candidate: QueuedChange, onto: string): Promise<Omit<Rebased, 'staleLockfiles'>> {
   const { task, base, revision, author } = candidate;
   if (base === onto) return { revision, conflicts: [] };
-  const rebased = await atHome(`${task}: rebase`).rebase(epic.job('barrier'), revision.commit, onto);
+  const rebased = await supervisorActivities(`${task}: rebase`).rebaseCommit(epic.job('barrier'), revision.commit, onto);
   if (rebased.conflicts.length > 0 || rebased.staleLockfiles.length === 0) return rebased;
 
   const subject = taskCommitMessage(
@@ -63,7 +63,7 @@ async function rebase(epic: Epic, candidate: Candidate, onto: string): Promise<O
     epic.board.get(task),
     author ? epic.state.policy.commits : { subject: '{title}' },
   );
-  const { red, fixed = rebased.revision } = await atHome(`${task}: relock`).relock({
+  const { red, fixed = rebased.revision } = await supervisorActivities(`${task}: relock`).updateLockfiles({
     step: { ...epic.newJob('gates'), name: 'relock' },
     commit: rebased.revision.commit,
     since: onto,
@@ -73,18 +73,18 @@ async function rebase(epic: Epic, candidate: Candidate, onto: string): Promise<O
 }
 
 /** A person's own commit keeps its author. */
-async function withAuthor(epic: Epic, candidate: Candidate, revision: Revision): Promise<Revision> {
+async function withAuthor(epic: Epic, candidate: QueuedChange, revision: Revision): Promise<Revision> {
   if (!candidate.author || !epic.state.policy.commits.author) return revision;
-  return atHome(`${candidate.task}: set the author`).setAuthor(epic.job('barrier'), revision.commit);
+  return supervisorActivities(`${candidate.task}: set the author`).setAuthor(epic.job('barrier'), revision.commit);
 }
 
 /**
  * @param trial The wave, tried on the head.
  * @returns False if a person's commits on the branch got there first. Then the wave has to be stacked on those.
  */
-export async function reconcile(epic: Epic, trial: Trial, reject: Reject): Promise<boolean> {
+export async function reconcile(epic: Epic, trial: SpeculativeWave, reject: Reject): Promise<boolean> {
   let headIsCleared = isRepairing(epic.state);
-  const culprits: [Candidate, Rejection][] = [];
+  const culprits: [QueuedChange, Demotion][] = [];
   for (;;) {
     const [top, red] = [trial.chain.at(-1), await trial.red];
     const outdated = returnOutdated(
@@ -108,23 +108,23 @@ export async function reconcile(epic: Epic, trial: Trial, reject: Reject): Promi
 }
 
 /** Stacks a wave again without some of its changes. One that conflicted with those gets another try. */
-function restack(epic: Epic, { onto, chain, conflicts }: Trial, without: Candidate[]): Promise<Trial> {
+function restack(epic: Epic, { onto, chain, conflicts }: SpeculativeWave, without: QueuedChange[]): Promise<SpeculativeWave> {
   const first = chain.findIndex(({ candidate }) => without.includes(candidate));
   const below = first === -1 ? chain : chain.slice(0, first);
   const rest = [...chain.slice(below.length), ...conflicts].map(({ candidate }) => candidate);
   const candidates = rest.filter((candidate) => !without.includes(candidate)).sort((a, b) => a.order - b.order);
-  return tryOn(epic, onto, candidates, below);
+  return stackAndGate(epic, onto, candidates, below);
 }
 
-function conflictOf({ candidate, paths }: Trial['conflicts'][number]): [Candidate, Rejection] {
+function conflictOf({ candidate, paths }: SpeculativeWave['conflicts'][number]): [QueuedChange, Demotion] {
   const reason = `It conflicts with work that landed first, in: ${paths.slice(0, 20).join(', ')}`;
   return [candidate, { trigger: 'conflict', paths, reason }];
 }
 
-type Blame = Red & { culprit: Link };
+type Blame = Red & { culprit: StackEntry };
 
 /** The bisect walk. It goes up from the bottom, since one change can hide another's fault, and so halving can miss. */
-async function firstRed(epic: Epic, chain: Link[], top: Blame): Promise<Blame> {
+async function firstRed(epic: Epic, chain: StackEntry[], top: Blame): Promise<Blame> {
   for (const link of chain.slice(0, -1)) {
     const red = await waveGate(epic, link.revision, 'bisect', { task: link.candidate.task });
     if (red) return { culprit: link, ...red };
@@ -134,5 +134,5 @@ async function firstRed(epic: Epic, chain: Link[], top: Blame): Promise<Blame> {
 
 async function requireGreenHead(epic: Epic): Promise<void> {
   const red = await waveGate(epic, epic.state.head, 'head', { afresh: true });
-  if (red) throw halt({ reason: `The epic head was green and is red now, so no task is to blame. ${red.reason}` });
+  if (red) throw needsUser({ reason: `The epic head was green and is red now, so no task is to blame. ${red.reason}` });
 }

@@ -2,7 +2,7 @@
 // its own, so the tests as the base has them run once on the finished branch.
 import { literalScope } from '../../lib/core/scope.ts';
 import { flagsOf } from '../../lib/domain/flags.ts';
-import { atHome } from '../shared/effects.ts';
+import { supervisorActivities } from '../shared/effects.ts';
 import type { Epic } from './epic.ts';
 
 export async function flagChangedExpectations(epic: Epic): Promise<void> {
@@ -12,11 +12,11 @@ export async function flagChangedExpectations(epic: Epic): Promise<void> {
   const limits = { may_touch: [...new Set([...named, ...state.tasks.flatMap((task) => task.may_touch)])], maxFiles: 0 };
   const job = epic.newJob('gates');
   const [base, commit] = [state.base.commit, state.head.commit];
-  const { earlierTests } = await atHome('Look for edited tests').checkScope({ job, limits, base, commit });
+  const { earlierTests } = await supervisorActivities('Look for edited tests').checkScope({ job, limits, base, commit });
   if (!earlierTests) return;
 
   const request = { step: { ...job, name: 'earlier_tests' }, commit, since: base };
-  const { red } = await atHome('Run the tests of the base').runEarlierTests(request, earlierTests.tree);
+  const { red } = await supervisorActivities('Run the tests of the base').runEarlierTests(request, earlierTests.tree);
   const flag = red && {
     kind: 'expectation_changed' as const,
     task: null,

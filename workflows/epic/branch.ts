@@ -4,9 +4,9 @@ import { epicBranch, shortCommit } from '../../lib/core/ids.ts';
 import { MAX_GENERATIONS } from '../../lib/core/reviews.ts';
 import { noStrikes } from '../../lib/core/task.ts';
 import { oneLine } from '../../lib/core/text.ts';
-import { atHome, faultOf, halt } from '../shared/effects.ts';
+import { supervisorActivities, faultOf, needsUser } from '../shared/effects.ts';
 import type { Epic } from './epic.ts';
-import type { Link, Publication } from './state.ts';
+import type { StackEntry, Publication } from './state.ts';
 import { waveGate } from './wave-gate.ts';
 
 /**
@@ -22,7 +22,7 @@ export async function advance(epic: Epic, publication: Publication): Promise<boo
   state.publishing = publication;
   for (;;) {
     const result = await CancellationScope.nonCancellable(() =>
-      atHome(`Publish ${oneLine(what, 120)} (${shortCommit(to.commit)})`).publish(
+      supervisorActivities(`Publish ${oneLine(what, 120)} (${shortCommit(to.commit)})`).publishBranch(
         epic.job('barrier'),
         branch,
         state.head.commit,
@@ -53,7 +53,7 @@ function published(epic: Epic, { to, landed, base, flags = [] }: Publication): v
   epic.record({ type: 'base_synced', base: base.commit, commit: to.commit });
 }
 
-function markDone(epic: Epic, { candidate, revision: { commit } }: Link): void {
+function markDone(epic: Epic, { candidate, revision: { commit } }: StackEntry): void {
   const { state, board } = epic;
   const task = board.get(candidate.task);
   const { id, title, spec, generation = 0 } = task;
@@ -68,9 +68,9 @@ function markDone(epic: Epic, { candidate, revision: { commit } }: Link): void {
 }
 
 /** Looks for commits that a person put on the branch while Fleet had nothing to publish. */
-export async function catchUp(epic: Epic): Promise<void> {
+export async function adoptUserCommits(epic: Epic): Promise<void> {
   const { id, head } = epic.state;
-  const strayed = await atHome('Check the branch').strayed(epic.job('barrier'), epicBranch(id), head.commit);
+  const strayed = await supervisorActivities('Check the branch').checkBranchMoved(epic.job('barrier'), epicBranch(id), head.commit);
   if (strayed) await adopt(epic, strayed);
 }
 
@@ -79,16 +79,16 @@ async function adopt(epic: Epic, { tip, ahead }: { tip: string; ahead: boolean }
   const branch = epicBranch(id);
   const putBack = `git branch mine ${tip} && git branch -f ${branch} ${head.commit}`;
   if (!ahead) {
-    throw halt({
+    throw needsUser({
       reason: `${branch} was rewritten, and Fleet only moves it forward.`,
       hint: `Keep yours and put it back: ${putBack}`,
     });
   }
-  const revision = await atHome('Copy your commits').fetch(epic.job('barrier'), tip);
+  const revision = await supervisorActivities('Copy your commits').fetchCommit(epic.job('barrier'), tip);
   // It holds agents' work too, so its setup gets no more network than theirs.
   const red = await waveGate(epic, revision, 'adopt');
   if (red) {
-    throw halt({
+    throw needsUser({
       reason: `Your commit ${shortCommit(tip)} on ${branch} is red. ${red.reason}`,
       hint: `Commit a fix there, or keep yours and put the branch back: ${putBack}`,
     });

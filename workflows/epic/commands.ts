@@ -1,24 +1,24 @@
 // What each of a person's commands does to an epic.
-import type { BarrierCommand, Envelope, EpicCommand, Outcome, Refusal } from '../../lib/core/commands.ts';
+import type { BarrierCommand, Envelope, EpicCommand, CommandResult, Refusal } from '../../lib/core/commands.ts';
 import { epicBranch, refName } from '../../lib/core/ids.ts';
 import type { Epic } from './epic.ts';
 import { answerObjections, objections } from './signoff.ts';
-import { standingOf } from './standing.ts';
+import { statusOf } from './standing.ts';
 import { budgetOf } from './state.ts';
 import { changeTask, takeOver } from './task-commands.ts';
 
 /** Undefined means that the verdict comes later. */
-type Reply = Outcome | undefined;
+type ResultOrLater = CommandResult | undefined;
 
-export function obey(epic: Epic, envelope: Envelope): void {
+export function handleCommand(epic: Epic, envelope: Envelope): void {
   const reply = decide(epic, envelope);
   if (reply) epic.answer(envelope.id, reply);
 }
 
-function decide(epic: Epic, { id, project, command }: Envelope): Reply {
+function decide(epic: Epic, { id, project, command }: Envelope): ResultOrLater {
   const { state } = epic;
   if (command.type === 'inject' || command.type === 'answer' || command.type === 'ask')
-    return epic.mailbox.obey(command);
+    return epic.mailbox.handleCommand(command);
   if (state.ending) return { refused: `${state.id} is ${state.ending.state}.` };
   switch (command.type) {
     case 'approve':
@@ -46,7 +46,7 @@ function decide(epic: Epic, { id, project, command }: Envelope): Reply {
 }
 
 function notNow(epic: Epic, why: string): Refusal {
-  const { state, next } = standingOf(epic);
+  const { state, next } = statusOf(epic);
   return { refused: `${epic.state.id} ${why}: it is ${state}.`, hint: next ?? `fleet wait ${epic.state.id}` };
 }
 
@@ -55,7 +55,7 @@ function cancelled({ state }: Epic): string {
   return `You cancelled it.${landed ? ` What had landed is still on ${epicBranch(state.id)}.` : ''}`;
 }
 
-function judgeFraming(epic: Epic, command: Extract<EpicCommand, { type: 'approve' | 'reject' }>): Outcome {
+function judgeFraming(epic: Epic, command: Extract<EpicCommand, { type: 'approve' | 'reject' }>): CommandResult {
   const { phase, framing, rejected, pause } = epic.state;
   if (phase !== 'approval' || !framing || pause) return notNow(epic, 'has no framing that waits for you');
   if (command.type === 'approve') epic.set({ phase: 'planning' });
@@ -66,7 +66,7 @@ function judgeFraming(epic: Epic, command: Extract<EpicCommand, { type: 'approve
   return {};
 }
 
-function resume(epic: Epic, { fix, reload, budget }: Extract<EpicCommand, { type: 'resume' }>): Outcome {
+function resume(epic: Epic, { fix, reload, budget }: Extract<EpicCommand, { type: 'resume' }>): CommandResult {
   const { state } = epic;
   const { signoff, pause } = state;
   const noes = signoff?.concluded ? objections(epic) : [];
@@ -82,7 +82,7 @@ function resume(epic: Epic, { fix, reload, budget }: Extract<EpicCommand, { type
   if (budget) epic.set({ raisedBudget: budget });
   if (budget && !pause) return {};
   if (!pause && !reload && noes.length === 0) {
-    return standingOf(epic).next ? notNow(epic, 'is not paused') : { note: 'It was not paused.' };
+    return statusOf(epic).next ? notNow(epic, 'is not paused') : { note: 'It was not paused.' };
   }
 
   if (fix) answerObjections(epic);
@@ -94,10 +94,10 @@ function resume(epic: Epic, { fix, reload, budget }: Extract<EpicCommand, { type
   return {};
 }
 
-function request(epic: Epic, envelope: Envelope<BarrierCommand>): Reply {
+function request(epic: Epic, envelope: Envelope<BarrierCommand>): ResultOrLater {
   const { command } = envelope;
   if (epic.state.phase !== 'building' || epic.stuck) return notNow(epic, 'cannot do that now');
-  if (command.type === 'prepare_merge' && standingOf(epic).state !== 'awaiting_merge')
+  if (command.type === 'prepare_merge' && statusOf(epic).state !== 'awaiting_merge')
     return notNow(epic, 'is not ready to merge');
   const refusal = command.type === 'task_land' ? takeOver(epic, command.task) : undefined;
   if (!refusal) epic.state.requests.push(envelope);

@@ -1,17 +1,17 @@
 // The quick half of an epic. It never waits for an effect, so commands are answered and slots are filled at once.
 import { condition, setHandler } from '@temporalio/workflow';
-import { type Report, standingQuery } from '../contract.ts';
+import { type Report, statusQuery } from '../contract.ts';
 import { announce } from './announce.ts';
 import { attemptEnded, countRed } from './attempts.ts';
-import { obey } from './commands.ts';
+import { handleCommand } from './commands.ts';
 import { dispatch } from './dispatch.ts';
 import type { Epic } from './epic.ts';
 import { returnOutdated } from './outdated.ts';
 import { replanEnded, startReplan } from './replans.ts';
 import { reviewEnded, startReview } from './reviews.ts';
-import { standingOf } from './standing.ts';
+import { statusOf } from './standing.ts';
 import { budgetOf, isLanding } from './state.ts';
-import { atHome } from '../shared/effects.ts';
+import { supervisorActivities } from '../shared/effects.ts';
 
 /** Children in a row that may vanish before a person is told. */
 const MAX_LOST = 10;
@@ -20,15 +20,15 @@ export const isSteady = (epic: Epic): boolean => !epic.stirred && epic.desk.isEm
 
 export async function coordinate(epic: Epic): Promise<never> {
   const { state } = epic;
-  setHandler(standingQuery, () => ({
-    ...(state.announced ?? standingOf(epic)),
+  setHandler(statusQuery, () => ({
+    ...(state.announced ?? statusOf(epic)),
     project: state.project,
     batch: epic.mirror.batch,
   }));
   for (;;) {
     await condition(() => !isSteady(epic));
-    for (const report of state.reports.splice(0)) hear(epic, report);
-    for (const envelope of epic.desk.take()) obey(epic, envelope);
+    for (const report of state.reports.splice(0)) handleReport(epic, report);
+    for (const envelope of epic.desk.take()) handleCommand(epic, envelope);
     returnOutdated(
       epic,
       state.queue.filter((candidate) => !epic.atBarrier.includes(candidate) && !isLanding(state, candidate.task)),
@@ -36,12 +36,12 @@ export async function coordinate(epic: Epic): Promise<never> {
     startReplan(epic);
     dispatch(epic);
     startReview(epic);
-    if (!state.ending) announce(epic, standingOf(epic));
+    if (!state.ending) announce(epic, statusOf(epic));
     epic.stirred = false;
   }
 }
 
-function hear(epic: Epic, report: Report): void {
+function handleReport(epic: Epic, report: Report): void {
   const { state, board } = epic;
   const child = state.children.find(({ id }) => id === report.child);
   if (!child) return;
@@ -71,14 +71,14 @@ function hear(epic: Epic, report: Report): void {
   }
 
   const { result } = report;
-  epic.crew.dismiss(child);
+  epic.crew.remove(child);
   state.lost = result.kind === 'lost' ? state.lost + 1 : 0;
   // One that met a budget which has been raised since simply starts again.
   const wasRaised = (child.budget ?? Infinity) < (budgetOf(state) ?? Infinity);
   if (result.kind === 'halted' && !child.recalled && !wasRaised)
     epic.pause({ reason: result.reason, hint: result.hint, by: 'fleet' });
   if (result.kind === 'lost') {
-    void epic.chores.add(() => atHome(`Stop what ${child.id} left`).stop(epic.job(child.folder)));
+    void epic.chores.add(() => supervisorActivities(`Stop what ${child.id} left`).stopJob(epic.job(child.folder)));
     if (state.lost >= MAX_LOST)
       epic.pause({ reason: `${state.lost} workflows in a row closed without a report.`, by: 'fleet' });
   }

@@ -8,32 +8,32 @@ import {
 import { childWorkflowId } from '../../lib/core/ids.ts';
 import type { Message } from '../../lib/core/mail.ts';
 import { NO_USAGE } from '../../lib/core/usage.ts';
-import { type Ended, mailSignal, type Order, reportSignal } from '../contract.ts';
-import type { Chores } from '../shared/chores.ts';
-import { atHome } from '../shared/effects.ts';
+import { type ChildResult, mailSignal, type ChildInput, reportSignal } from '../contract.ts';
+import type { BackgroundTasks } from '../shared/chores.ts';
+import { supervisorActivities } from '../shared/effects.ts';
 import { labels } from '../shared/labels.ts';
-import { attemptsOf, type Child, type Duty, type EpicState } from './state.ts';
+import { attemptsOf, type Child, type ChildSpec, type EpicState } from './state.ts';
 
 /**
  * The epic's child workflows. They outlive the run that started them, so their news comes by Signal, and a later run
  * waits for their results in an activity. A child that closes without a result has been lost.
  */
-export class Crew {
+export class ChildWorkflows {
   private readonly starts = new Map<string, Promise<unknown>>();
 
   constructor(
     private readonly state: EpicState,
-    private readonly chores: Chores,
+    private readonly chores: BackgroundTasks,
   ) {
     setHandler(reportSignal, (report) => void (report?.project === state.project && state.reports.push(report)));
-    for (const { id } of state.children) this.watch(id, () => atHome(`Watch ${id}`).outlive(id));
+    for (const { id } of state.children) this.watch(id, () => supervisorActivities(`Watch ${id}`).awaitChildResult(id));
   }
 
   attemptAt(task: string): Child | undefined {
     return attemptsOf(this.state).find((child) => child.task === task);
   }
 
-  start<O extends Order>(name: string, summary: string, duty: Duty, order: O): void {
+  start<O extends ChildInput>(name: string, summary: string, duty: ChildSpec, order: O): void {
     const { root, id: epic, children } = this.state;
     const id = childWorkflowId(root, epic, name);
     const task = 'task' in duty ? duty.task : undefined;
@@ -58,13 +58,13 @@ export class Crew {
   }
 
   /** The child keeps its place until it reports that it has stopped. */
-  recall(child: Child): void {
+  cancel(child: Child): void {
     if (child.recalled) return;
     child.recalled = true;
     this.onceStarted(child.id, () => getExternalWorkflowHandle(child.id).cancel());
   }
 
-  dismiss(child: Child): void {
+  remove(child: Child): void {
     this.state.children.splice(this.state.children.indexOf(child), 1);
     this.starts.delete(child.id);
   }
@@ -79,9 +79,9 @@ export class Crew {
 
   private watch(child: string, closed: () => Promise<unknown>): void {
     const { project, reports } = this.state;
-    const lost: Ended = { type: 'ended', project, result: { kind: 'lost' }, spend: NO_USAGE };
-    const isOurs = (result: unknown): result is Ended => {
-      const ended = result as Partial<Ended> | null | undefined;
+    const lost: ChildResult = { type: 'ended', project, result: { kind: 'lost' }, spend: NO_USAGE };
+    const isOurs = (result: unknown): result is ChildResult => {
+      const ended = result as Partial<ChildResult> | null | undefined;
       return ended?.type === 'ended' && ended.project === project;
     };
     const hear = (result: unknown): void => void reports.push({ ...(isOurs(result) ? result : lost), child });

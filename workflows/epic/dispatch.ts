@@ -6,10 +6,10 @@ import { mustGoAlone } from '../../lib/core/strikes.ts';
 import type { Task } from '../../lib/core/task.ts';
 import { oneLine, plural } from '../../lib/core/text.ts';
 import { agentFor } from '../../lib/domain/agents.ts';
-import type { AttemptOrder } from '../contract.ts';
+import type { AttemptInput } from '../contract.ts';
 import type { Epic } from './epic.ts';
 import { exclusiveTask } from './exclusive.ts';
-import { attemptsOf, missionOf, runsAlone } from './state.ts';
+import { attemptsOf, goalContextOf, runsAlone } from './state.ts';
 
 /** A prompt names no more of the tasks that it builds on, or that run beside it. */
 const NAMED_TASKS = 30;
@@ -81,13 +81,13 @@ function launch(epic: Epic, task: Task, underWay: Task[]): void {
   const node = epic.nodeOf(task);
   const needed = neededBy(epic, task);
   const siblings = underWay.filter((other) => other !== task).slice(-NAMED_TASKS);
-  const order: AttemptOrder = {
+  const order: AttemptInput = {
     ...{ root, epic: state.id, policy, base, attempt, agent, progress, tests: task.tests },
     job: epic.job(attemptFolder(task.id, attempt)),
     messages: mailbox.messages(node, 'queued'),
     brief: {
       kind: 'edit',
-      ...missionOf(state),
+      ...goalContextOf(state),
       // An attempt that has the demoted change in its workspace need not be shown it.
       task: taskBrief(carried ? { ...task, setback: undefined } : task, policy.maxFiles),
       landed: needed.flatMap(({ id, title, commit }) => (commit ? { task: id, title, commit } : [])),

@@ -1,39 +1,39 @@
 import { condition, continueAsNew, workflowInfo } from '@temporalio/workflow';
-import { Board } from '../../lib/core/board.ts';
-import type { Outcome } from '../../lib/core/commands.ts';
+import { TaskGraph } from '../../lib/core/board.ts';
+import type { CommandResult } from '../../lib/core/commands.ts';
 import type { FleetEvent } from '../../lib/core/events.ts';
 import { parseTaskNode, taskNode } from '../../lib/core/ids.ts';
 import type { Job } from '../../lib/core/job.ts';
 import type { Message } from '../../lib/core/mail.ts';
 import { agentProfile } from '../../lib/core/policy.ts';
-import { isAtRest, type Role } from '../../lib/core/records.ts';
+import { isWaitingOrClosed, type Role } from '../../lib/core/records.ts';
 import { isSettled, type Task } from '../../lib/core/task.ts';
 import { agentFor } from '../../lib/domain/agents.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../lib/core/usage.ts';
-import { Chores } from '../shared/chores.ts';
+import { BackgroundTasks } from '../shared/chores.ts';
 import { Conversation } from '../shared/conversation.ts';
-import { Desk } from '../shared/desk.ts';
-import { atHome, faultOf } from '../shared/effects.ts';
+import { CommandInbox } from '../shared/desk.ts';
+import { supervisorActivities, faultOf } from '../shared/effects.ts';
 import { Mailbox } from '../shared/mailbox.ts';
 import { Mirror } from '../shared/mirror.ts';
-import { Crew } from './crew.ts';
-import { attemptsOf, budgetOf, type Candidate, type EpicState, isLanding, type Pause } from './state.ts';
+import { ChildWorkflows } from './crew.ts';
+import { attemptsOf, budgetOf, type QueuedChange, type EpicState, isLanding, type Pause } from './state.ts';
 
 /** How far past its limit a history may grow during one long step before no more work is started. */
 const HISTORY_SLACK = 4000;
 
 /** One run of an epic: its state, the parts that guard it, and the ways to wait. The steps are in the other files. */
 export class Epic {
-  readonly board: Board;
-  readonly chores = new Chores();
+  readonly board: TaskGraph;
+  readonly chores = new BackgroundTasks();
   readonly mirror: Mirror;
-  readonly desk: Desk;
+  readonly desk: CommandInbox;
   readonly mailbox: Mailbox;
-  readonly crew: Crew;
+  readonly crew: ChildWorkflows;
   /** Something has changed that the coordinator has not seen. */
   stirred = true;
   /** The changes that the barrier has in hand. */
-  atBarrier: Candidate[] = [];
+  atBarrier: QueuedChange[] = [];
   /** What the epic's own agents wait for, such as a usage limit. */
   waitingFor = '';
   /** The main flow waits in the middle of a step, and can serve no request. */
@@ -42,9 +42,9 @@ export class Epic {
 
   constructor(readonly state: EpicState) {
     this.mirror = new Mirror(state.project, state.mirror);
-    this.desk = new Desk(state.project, state.desk, this.mirror);
-    this.board = new Board(state.tasks, (task) => this.taskChanged(task));
-    this.crew = new Crew(state, this.chores);
+    this.desk = new CommandInbox(state.project, state.desk, this.mirror);
+    this.board = new TaskGraph(state.tasks, (task) => this.taskChanged(task));
+    this.crew = new ChildWorkflows(state, this.chores);
     this.mailbox = new Mailbox(state.mail, {
       put: (row) => this.mirror.put(row),
       record: (event) => this.record(event),
@@ -131,15 +131,15 @@ export class Epic {
     const recorded = this.mirror.record(event);
     this.stirred = true;
     const asks = event.type === 'ask_opened' || event.type === 'permission_needed';
-    const callsForPerson = asks || (event.type === 'epic_state' && isAtRest(event.state));
+    const callsForPerson = asks || (event.type === 'epic_state' && isWaitingOrClosed(event.state));
     if (!callsForPerson || !policy.has.notify) return;
     const step = { ...this.job('notices'), name: String(recorded.seq) };
     const allow = event.type === 'permission_needed' ? `fleet allow ${id} ${event.task}` : undefined;
     const notice = { ...recorded, epic: id, next: event.type === 'epic_state' ? announced?.next : allow };
-    void this.chores.add(() => atHome('Notify').notify(step, notice));
+    void this.chores.add(() => supervisorActivities('Notify').sendNotification(step, notice));
   }
 
-  answer(command: string, outcome: Outcome): void {
+  answer(command: string, outcome: CommandResult): void {
     this.desk.answer(command, outcome);
     this.stirred = true;
   }

@@ -3,7 +3,7 @@
 import { mustGoAlone } from '../../lib/core/strikes.ts';
 import type { Task } from '../../lib/core/task.ts';
 import type { Epic } from './epic.ts';
-import { type Candidate, runsAlone } from './state.ts';
+import { type QueuedChange, runsAlone } from './state.ts';
 
 /** The task whose turn it is to go alone, whether it has started or not. */
 export function exclusiveTask(epic: Epic): Task | undefined {
@@ -14,7 +14,7 @@ export function exclusiveTask(epic: Epic): Task | undefined {
 }
 
 /** The changes that the barrier may take. In lockstep the draw keeps a task alone, and with one slot every task is. */
-export function admissible(epic: Epic): Candidate[] {
+export function admissible(epic: Epic): QueuedChange[] {
   const { state } = epic;
   const isOpen = state.queue.length === 0 || runsAlone(state) || state.policy.waves.schedule === 'lockstep';
   const only = isOpen ? undefined : exclusiveTask(epic);

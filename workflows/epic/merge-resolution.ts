@@ -10,10 +10,10 @@ import type { Flag } from '../../lib/domain/flags.ts';
 import type { Allowance, ChangeLimits, PermissionRequest } from '../../lib/domain/permission.ts';
 import type { FollowUp } from '../../lib/domain/progress.ts';
 import type { Conversation } from '../shared/conversation.ts';
-import { atHome } from '../shared/effects.ts';
+import { supervisorActivities } from '../shared/effects.ts';
 import { checkEarlierTests, justify, type Justification, type TestVerdict } from '../shared/justify.ts';
 import type { Epic } from './epic.ts';
-import { grantedBy, missionOf } from './state.ts';
+import { grantedBy, goalContextOf } from './state.ts';
 import { waveGate } from './wave-gate.ts';
 
 export type Resolution =
@@ -80,7 +80,7 @@ export class MergeResolution {
     const isStale = first.staleLockfiles.length + merged.staleLockfiles.length > 0;
     if (!isStale || merged.conflicts.length > 0) return { merged };
     const { thread } = this.conversation;
-    const { red, fixed } = await atHome('Write the lockfiles again').relock({
+    const { red, fixed } = await supervisorActivities('Write the lockfiles again').updateLockfiles({
       step: this.conversation.nextStep('relock'),
       commit: merged.revision.commit,
       since: first.revision.commit,
@@ -93,7 +93,7 @@ export class MergeResolution {
 
   private commit(tree: string): Promise<Merged> {
     const message = withBody(this.message, this.conversation.thread.summary);
-    return atHome('Commit the resolved merge').resolve(this.job, this.merge.first, tree, message);
+    return supervisorActivities('Commit the resolved merge').commitResolution(this.job, this.merge.first, tree, message);
   }
 
   /** @returns The merge as the agent left it, or why there is none. */
@@ -102,7 +102,7 @@ export class MergeResolution {
     const { base, first } = this.merge;
     const sides = { ours: epic.state.head.commit, theirs: base, conflicts: first.conflicts };
     const turn = await conversation.turn({
-      brief: { kind: 'resolve', ...missionOf(epic.state), ...sides, limits },
+      brief: { kind: 'resolve', ...goalContextOf(epic.state), ...sides, limits },
       base: first.revision.commit,
       commitMessage: 'Resolve the merge\n',
       followUp,
@@ -120,7 +120,7 @@ export class MergeResolution {
     const { commit } = revision;
     const base = this.merge.first.revision.commit;
     const scope =
-      commit === base ? undefined : await atHome('Check the scope').checkScope({ job, limits, base, commit });
+      commit === base ? undefined : await supervisorActivities('Check the scope').checkScope({ job, limits, base, commit });
     if (scope?.permission) return { flags: [], permission: scope.permission };
     const red = await waveGate(epic, revision, 'sync', { userCommit: this.merge.base });
     if (red || !scope) return { flags: [], red };
@@ -129,7 +129,7 @@ export class MergeResolution {
     return checkEarlierTests(scope, {
       base,
       allowed: limits.allowed,
-      run: async (tree) => (await atHome('Run the earlier tests').runEarlierTests(request, tree)).red,
+      run: async (tree) => (await supervisorActivities('Run the earlier tests').runEarlierTests(request, tree)).red,
       justify: (claim) => this.justify(claim, commit),
     });
   }
@@ -144,7 +144,7 @@ export class MergeResolution {
     return justify(
       judgesFor(policy, author),
       converse,
-      { kind: 'justify', ...missionOf(epic.state), task, claim },
+      { kind: 'justify', ...goalContextOf(epic.state), task, claim },
       commit,
     );
   }

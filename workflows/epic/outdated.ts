@@ -2,17 +2,17 @@
 import type { Suspended, Task } from '../../lib/core/task.ts';
 import { withNewSpec } from '../../lib/domain/progress.ts';
 import type { Epic } from './epic.ts';
-import type { Candidate } from './state.ts';
+import type { QueuedChange } from './state.ts';
 
 export const hasQueuedMail = (epic: Epic, task: Task): boolean =>
   epic.mailbox.messages(epic.nodeOf(task), 'queued').length > 0;
 
-export function forPresentSpec(task: Task, { attempt, spec }: NonNullable<Candidate['author']>): Suspended {
+export function forPresentSpec(task: Task, { attempt, spec }: NonNullable<QueuedChange['author']>): Suspended {
   return spec === task.spec ? attempt : withNewSpec(attempt);
 }
 
 /** Sends those changes that are outdated back to their sessions. @returns Them. */
-export function returnOutdated(epic: Epic, candidates: Candidate[]): Candidate[] {
+export function returnOutdated(epic: Epic, candidates: QueuedChange[]): QueuedChange[] {
   return candidates.filter((candidate) => {
     const { author } = candidate;
     const task = epic.board.get(candidate.task);

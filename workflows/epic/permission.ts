@@ -1,5 +1,5 @@
 // A person's answer to a change that waits for permission. Either way, its attempt goes on from the same commit.
-import type { Outcome, Refusal } from '../../lib/core/commands.ts';
+import type { CommandResult, Refusal } from '../../lib/core/commands.ts';
 import type { Task } from '../../lib/core/task.ts';
 import { withAllowance } from '../../lib/domain/permission.ts';
 import { withRepair } from '../../lib/domain/progress.ts';
@@ -7,14 +7,14 @@ import type { Epic } from './epic.ts';
 
 const GOES_ON = { state: 'ready', reason: '', permission: undefined } as const;
 
-export function allow(epic: Epic, task: Task): Outcome {
+export function allow(epic: Epic, task: Task): CommandResult {
   if (!task.permission) return notWaiting(epic, task);
   epic.board.update(task, { allowed: withAllowance(task.allowed, task.permission.allowance), ...GOES_ON });
   epic.record({ type: 'permission_decided', task: task.id, allowed: true });
   return {};
 }
 
-export function deny(epic: Epic, task: Task, note: string): Outcome {
+export function deny(epic: Epic, task: Task, note: string): CommandResult {
   if (!task.permission || !task.suspended) return notWaiting(epic, task);
   const { allowance, reason } = task.permission;
   const denials = [...(task.denials ?? []), { reason, edits: allowance.edits, note }];

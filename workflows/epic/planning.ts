@@ -1,10 +1,10 @@
 // Before any task runs. Each step returns at once if an earlier run of the workflow has taken it.
 import type { Brief } from '../../lib/core/brief.ts';
 import type { BlobId } from '../../lib/core/ids.ts';
-import type { Reading } from '../../lib/core/reviews.ts';
+import type { Parsed } from '../../lib/core/reviews.ts';
 import { newTask } from '../../lib/core/task.ts';
 import { hintForRedBase } from '../../lib/domain/hints.ts';
-import { atHome, halt } from '../shared/effects.ts';
+import { supervisorActivities, needsUser } from '../shared/effects.ts';
 import type { Epic } from './epic.ts';
 import { waveGate } from './wave-gate.ts';
 
@@ -13,7 +13,7 @@ export async function checkBase(epic: Epic): Promise<void> {
   const { state } = epic;
   if (state.phase !== 'base') return;
   await epic.persist(async () => {
-    const head = await atHome('Copy the base').fetch(epic.job('base'), state.base.commit);
+    const head = await supervisorActivities('Copy the base').fetchCommit(epic.job('base'), state.base.commit);
     epic.set({ head });
     const red = state.redBase ? undefined : await waveGate(epic, head, 'base');
     if (!red) return epic.set({ phase: state.planned ? 'building' : 'framing' });
@@ -35,7 +35,7 @@ export async function frameUntilApproved(epic: Epic): Promise<void> {
 async function frame(epic: Epic): Promise<void> {
   const { goal, rejected } = epic.state;
   const brief = { kind: 'frame' as const, goal, rejected, inventory: await inventoryOf(epic) };
-  const framing = await askArchitect(epic, brief, (message) => atHome('Read the framing').readFraming(message));
+  const framing = await askArchitect(epic, brief, (message) => supervisorActivities('Read the framing').parseFraming(message));
   epic.set({ framing, phase: 'approval' });
 }
 
@@ -52,7 +52,7 @@ export async function decompose(epic: Epic): Promise<void> {
     };
     const brief = { kind: 'decompose' as const, goal, framing, inventory: await inventoryOf(epic) };
     const drafts = await askArchitect(epic, brief, (message) =>
-      atHome('Check the task tree').readTasks(message, grant),
+      supervisorActivities('Check the task tree').parseTaskTree(message, grant),
     );
     const added = epic.board.add(drafts.map((draft) => newTask(draft, { specBy: 'architect' })));
     epic.record({ type: 'tasks_planned', tasks: added.length });
@@ -62,13 +62,13 @@ export async function decompose(epic: Epic): Promise<void> {
 
 async function inventoryOf(epic: Epic): Promise<BlobId> {
   const { state } = epic;
-  return (state.inventory ??= await atHome('Take an inventory').inventory(epic.job('base'), state.head.commit));
+  return (state.inventory ??= await supervisorActivities('Take an inventory').describeRepository(epic.job('base'), state.head.commit));
 }
 
-async function askArchitect<T>(epic: Epic, brief: Brief, read: (message: BlobId) => Promise<Reading<T>>): Promise<T> {
+async function askArchitect<T>(epic: Epic, brief: Brief, read: (message: BlobId) => Promise<Parsed<T>>): Promise<T> {
   const { policy, head } = epic.state;
   const agent = policy.architect ?? policy.worker;
   const answer = await epic.conversation('architect', agent, epic.newJob(brief.kind)).consult(brief, head.commit, read);
-  if (!answer.ok) throw halt({ reason: `The architect, ${agent}, could not ${brief.kind} the goal. ${answer.error}` });
+  if (!answer.ok) throw needsUser({ reason: `The architect, ${agent}, could not ${brief.kind} the goal. ${answer.error}` });
   return answer.value;
 }

@@ -5,9 +5,9 @@ import { MAX_REPLANS, type ReplanAction } from '../../lib/core/reviews.ts';
 import { signatureOf } from '../../lib/core/signature.ts';
 import { reinstated } from '../../lib/core/strikes.ts';
 import { newTask, respecified, type Task } from '../../lib/core/task.ts';
-import type { Ended, ReplanOrder } from '../contract.ts';
+import type { ChildResult, ReplanInput } from '../contract.ts';
 import type { Epic } from './epic.ts';
-import { missionOf } from './state.ts';
+import { goalContextOf } from './state.ts';
 
 /** Whether Fleet, and no person, made the task what it now is. */
 const isFleets = (task: Task): boolean => !!task.escalatedFrom || (task.state === 'ready' && task.mode !== 'manual');
@@ -40,14 +40,14 @@ export function startReplan(epic: Epic): void {
     escalated: !!task.escalatedFrom,
     board: state.tasks.map(outline),
   };
-  const order: ReplanOrder = {
+  const order: ReplanInput = {
     ...{ root, epic: state.id, job, policy, base: state.head.commit, agent: policy.architect },
-    brief: { kind: 'replan', ...missionOf(state), ...about },
+    brief: { kind: 'replan', ...goalContextOf(state), ...about },
   };
   epic.crew.start(job.folder.replace('/', ':'), `Replan ${id}`, { kind: 'replan', task: id }, order);
 }
 
-export function replanEnded(epic: Epic, id: string, { result, spend }: Ended): void {
+export function replanEnded(epic: Epic, id: string, { result, spend }: ChildResult): void {
   const { state, board } = epic;
   epic.spend('architect', spend);
   if (result.kind !== 'replanned') return;

@@ -1,13 +1,13 @@
 // What a person can ask of the barrier. It serves them between waves, and the verdict waits for the result.
-import type { BarrierCommand, Outcome } from '../../lib/core/commands.ts';
+import type { BarrierCommand, CommandResult } from '../../lib/core/commands.ts';
 import { taskCommitMessage } from '../../lib/core/commit-message.ts';
 import { epicBranch } from '../../lib/core/ids.ts';
-import { atHome, faultOf } from '../shared/effects.ts';
-import { reconcile, tryOn } from './barrier.ts';
-import { catchUp } from './branch.ts';
+import { supervisorActivities, faultOf } from '../shared/effects.ts';
+import { reconcile, stackAndGate } from './barrier.ts';
+import { adoptUserCommits } from './branch.ts';
 import type { Epic } from './epic.ts';
 import { mergeBase, sync } from './sync.ts';
-import { standingOf } from './standing.ts';
+import { statusOf } from './standing.ts';
 import { coldGate, waveGate } from './wave-gate.ts';
 
 export async function serveRequest(epic: Epic): Promise<void> {
@@ -22,8 +22,8 @@ export async function serveRequest(epic: Epic): Promise<void> {
   epic.answer(request.id, outcome);
 }
 
-async function serve(epic: Epic, command: BarrierCommand): Promise<Outcome> {
-  await catchUp(epic);
+async function serve(epic: Epic, command: BarrierCommand): Promise<CommandResult> {
+  await adoptUserCommits(epic);
   switch (command.type) {
     case 'task_land':
       return land(epic, command.task, command.commit);
@@ -34,7 +34,7 @@ async function serve(epic: Epic, command: BarrierCommand): Promise<Outcome> {
   }
 }
 
-async function land(epic: Epic, id: string, commit: string): Promise<Outcome> {
+async function land(epic: Epic, id: string, commit: string): Promise<CommandResult> {
   const { state, board } = epic;
   const task = board.get(id);
   if (task.state === 'done') return { refused: `${id} is done already.` };
@@ -44,25 +44,25 @@ async function land(epic: Epic, id: string, commit: string): Promise<Outcome> {
     baseRef: state.base.ref,
     message: taskCommitMessage(state.id, task, { subject: '{title}' }),
   };
-  const change = await atHome(`${id}: copy your commit`).squash(epic.job('barrier'), work);
+  const change = await supervisorActivities(`${id}: copy your commit`).squashCommits(epic.job('barrier'), work);
   if (!change) {
     board.update(task, { state: 'done', commit, reason: '' });
     epic.record({ type: 'task_changed', task: id, change: 'done', by: 'person' });
     return { note: `${epicBranch(state.id)} holds that commit already.` };
   }
 
-  let outcome: Outcome = {};
+  let outcome: CommandResult = {};
   const hint = `Rebase it on ${epicBranch(state.id)}, make it green there, and send it again.`;
   const refuse = (_: unknown, { reason }: { reason: string }): void =>
     void (outcome = { refused: `Your commit did not land. ${reason}`, hint });
   if (!state.drawn) state.wave++;
   const wave = [{ ...change, task: id, order: 0, flags: [] }];
-  while (!(await reconcile(epic, await tryOn(epic, state.head, wave), refuse)));
+  while (!(await reconcile(epic, await stackAndGate(epic, state.head, wave), refuse)));
   return outcome;
 }
 
 /** Gates the tree that the merge would give the base. Only `fleet merge` then moves the base. */
-async function prepareMerge(epic: Epic, base: string): Promise<Outcome> {
+async function prepareMerge(epic: Epic, base: string): Promise<CommandResult> {
   const { state } = epic;
   const merged = await (base === state.base.commit ? undefined : mergeBase(epic, base));
   const hint = `Bring the base into the epic, with an agent to make it fit: fleet sync ${state.id}`;
@@ -74,7 +74,7 @@ async function prepareMerge(epic: Epic, base: string): Promise<Outcome> {
   const red = (await waveGate(epic, revision, 'merge', { userCommit: base })) ?? (await coldGate(epic, revision, base));
   if (red) return { refused: `Merged with the base as it is now, the epic is red. ${red.reason}`, hint };
 
-  const now = standingOf(epic);
+  const now = statusOf(epic);
   // A commit that was adopted just now needs no sign-off where there are no reviewers.
   const unsigned = epic.isBuilt && !state.pause && state.policy.reviewers.length === 0;
   if (now.state !== 'awaiting_merge' && !unsigned) {

@@ -2,9 +2,9 @@
 import { literalScope } from '../../lib/core/scope.ts';
 import { isSettled, newTask, type TaskDraft } from '../../lib/core/task.ts';
 import { oneLine } from '../../lib/core/text.ts';
-import type { Ended, ReviewOrder } from '../contract.ts';
+import type { ChildResult, ReviewInput } from '../contract.ts';
 import type { Epic } from './epic.ts';
-import { attemptsOf, grantedBy, missionOf, type Unreviewed } from './state.ts';
+import { attemptsOf, grantedBy, goalContextOf, type Unreviewed } from './state.ts';
 
 /** A reviewer is told of no more of the tasks that are still to come. */
 const NAMED_PENDING = 100;
@@ -23,8 +23,8 @@ export function startReview(epic: Epic): void {
     .slice(0, NAMED_PENDING)
     .map(({ title }) => title);
   const job = epic.newJob('review');
-  const mission = missionOf(state);
-  const order: ReviewOrder = { root, epic: state.id, job, policy, base: state.head.commit, mission, landed, pending };
+  const mission = goalContextOf(state);
+  const order: ReviewInput = { root, epic: state.id, job, policy, base: state.head.commit, mission, landed, pending };
   const summary = oneLine(`Review ${landed.map(({ task }) => task).join(', ')}`, 150);
   epic.crew.start(job.folder.replace('/', ':'), summary, { kind: 'review', landed }, order);
 }
@@ -36,7 +36,7 @@ function isDue(epic: Epic, oldest: Unreviewed): boolean {
   return state.unreviewed.length >= state.policy.waves.size || attemptsOf(state).length + state.queue.length === 0;
 }
 
-export function reviewEnded(epic: Epic, landed: Unreviewed[], { result, spend }: Ended): void {
+export function reviewEnded(epic: Epic, landed: Unreviewed[], { result, spend }: ChildResult): void {
   epic.spend('reviewer', spend);
   if (result.kind !== 'reviewed') return void epic.state.unreviewed.unshift(...landed);
   const generation = (landed[0]?.generation ?? 0) + 1;

@@ -3,13 +3,13 @@
 import { type DiffPart, outline } from '../../lib/core/brief.ts';
 import type { Red } from '../../lib/core/policy.ts';
 import { MAX_GENERATIONS, type Vote } from '../../lib/core/reviews.ts';
-import { atHome } from '../shared/effects.ts';
-import { together } from '../shared/errand.ts';
+import { supervisorActivities } from '../shared/effects.ts';
+import { allSettledThenAll } from '../shared/errand.ts';
 import { flagChangedExpectations } from './base-tests.ts';
-import { catchUp } from './branch.ts';
+import { adoptUserCommits } from './branch.ts';
 import type { Epic } from './epic.ts';
 import { addFixUp } from './reviews.ts';
-import { missionOf, type Signoff } from './state.ts';
+import { goalContextOf, type Signoff } from './state.ts';
 import { coldGate } from './wave-gate.ts';
 
 export function needsSignoff({ state }: Epic): boolean {
@@ -26,7 +26,7 @@ export async function epicGate(epic: Epic): Promise<void> {
   const { state } = epic;
   if (!needsSignoff(epic)) return;
   await epic.guard(async () => {
-    await catchUp(epic);
+    await adoptUserCommits(epic);
     const { commit } = state.head;
     const votes = state.signoff?.commit === commit ? state.signoff.votes.filter(({ approve }) => approve) : [];
     const signoff: Signoff = { commit, votes, concluded: false };
@@ -37,11 +37,11 @@ export async function epicGate(epic: Epic): Promise<void> {
     if (red) votes.push(await redInFreshCopy(red));
     else await flagChangedExpectations(epic);
     if (!red && pending.length > 0) {
-      const parts = await atHome('Prepare the whole diff').diffParts(epic.job('signoff'), {
+      const parts = await supervisorActivities('Prepare the whole diff').prepareDiff(epic.job('signoff'), {
         from: state.base.commit,
         to: commit,
       });
-      await together(pending.map(async (reviewer) => votes.push(await vote(epic, reviewer, commit, parts))));
+      await allSettledThenAll(pending.map(async (reviewer) => votes.push(await vote(epic, reviewer, commit, parts))));
     }
     const tasks = state.fixRounds < state.policy.fixRounds ? answerObjections(epic) : [];
     if (tasks.length > 0) epic.record({ type: 'fix_round', round: ++state.fixRounds, tasks });
@@ -51,7 +51,7 @@ export async function epicGate(epic: Epic): Promise<void> {
 
 /** It stands among the votes, so that it is answered like any other no. */
 async function redInFreshCopy({ reason }: Red): Promise<Vote> {
-  const spec = await atHome('Write the spec of the fix-up').writeColdFixUp(reason);
+  const spec = await supervisorActivities('Write the spec of the fix-up').writeColdFixUp(reason);
   return { reviewer: 'a fresh copy', approve: false, reason, spec, title: 'Make the checks pass in a fresh clone' };
 }
 
@@ -72,13 +72,13 @@ async function vote(epic: Epic, reviewer: string, commit: string, parts: DiffPar
     const { spec, commit, noChange, state } = board.get(task);
     return { reviewer, spec, commit, noChange, state };
   });
-  const about = { ...missionOf(state), board: state.tasks.map(outline), base: state.base.commit, replies };
+  const about = { ...goalContextOf(state), board: state.tasks.map(outline), base: state.base.commit, replies };
   let last: Omit<Vote, 'reviewer'> = { approve: false, reason: 'It was given nothing to read.' };
   for (const part of parts) {
     const brief = { kind: 'signoff' as const, ...about, part };
     const answer = await epic
       .conversation('reviewer', reviewer, epic.newJob('signoff'))
-      .consult(brief, commit, (message) => atHome(`Read the vote of ${reviewer}`).readVote(message));
+      .consult(brief, commit, (message) => supervisorActivities(`Read the vote of ${reviewer}`).parseVote(message));
     last = answer.ok ? answer.value : { approve: false, reason: `No vote: ${answer.error}` };
     if (!last.approve) break;
   }

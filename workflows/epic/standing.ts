@@ -1,14 +1,14 @@
 // An epic's state is never set. It is read off what is pending, so it cannot say one thing while another is so.
-import type { Standing } from '../../lib/core/records.ts';
+import type { EpicStatus } from '../../lib/core/records.ts';
 import { shellWord } from '../../lib/core/shell-word.ts';
 import { isSettled, type Task } from '../../lib/core/task.ts';
 import { oneLine, plural } from '../../lib/core/text.ts';
 import type { Epic } from './epic.ts';
 import { objections } from './signoff.ts';
 
-export function standingOf(epic: Epic): Standing {
+export function statusOf(epic: Epic): EpicStatus {
   const { id, phase, pause, planned } = epic.state;
-  const working = (state: Standing['state'], reason: string): Standing => ({
+  const working = (state: EpicStatus['state'], reason: string): EpicStatus => ({
     state,
     reason: epic.waitingFor || reason,
   });
@@ -53,7 +53,7 @@ function activityOf(epic: Epic): string | undefined {
   return epic.board.finished && !signedOff ? 'At the epic gate.' : undefined;
 }
 
-function verdictOf(epic: Epic): Standing {
+function verdictOf(epic: Epic): EpicStatus {
   const { id, policy, tasks } = epic.state;
   const noes = objections(epic);
   if (noes.length > 0) {
@@ -72,7 +72,7 @@ function verdictOf(epic: Epic): Standing {
 const NAMED = 5;
 
 /** What only a person can clear away. Tasks that merely wait for those are not named. */
-function obstacleOf(epic: Epic): Standing {
+function obstacleOf(epic: Epic): EpicStatus {
   const open = epic.state.tasks.filter((task) => !isSettled(task) && !epic.board.isFeature(task));
   const obstacles = open.flatMap((task) => obstacleAt(epic, task) ?? []);
   const more = obstacles.length > NAMED ? [`and ${obstacles.length - NAMED} more`] : [];

@@ -1,21 +1,21 @@
 // All that an epic knows. It is plain data, so continuing as new carries it whole.
 import type { Change } from '../../activities/branch.ts';
-import type { Landing, Mission, Rejection } from '../../lib/core/brief.ts';
+import type { Landing, GoalContext, RejectedFraming } from '../../lib/core/brief.ts';
 import type { BarrierCommand, Envelope } from '../../lib/core/commands.ts';
 import type { BlobId, Revision } from '../../lib/core/ids.ts';
 import type { GateName } from '../../lib/core/policy.ts';
-import type { EpicRecord, Standing } from '../../lib/core/records.ts';
+import type { EpicRecord, EpicStatus } from '../../lib/core/records.ts';
 import type { Framing, Vote } from '../../lib/core/reviews.ts';
 import { newTask, type Suspended, type Task } from '../../lib/core/task.ts';
 import { defaultBudget } from '../../lib/domain/budget.ts';
 import type { Flag } from '../../lib/domain/flags.ts';
 import type { Allowance } from '../../lib/domain/permission.ts';
 import type { EpicStart, Fault, Report } from '../contract.ts';
-import { type DeskState, newDesk } from '../shared/desk.ts';
+import { type InboxState, newInbox } from '../shared/desk.ts';
 import { type MailState, newMail } from '../shared/mailbox.ts';
 import { type MirrorState, newMirror } from '../shared/mirror.ts';
 
-export type Phase = 'base' | 'framing' | 'approval' | 'planning' | 'building';
+export type EpicPhase = 'base' | 'framing' | 'approval' | 'planning' | 'building';
 
 export interface Pause extends Fault {
   /** A person's pause only stops new work. Fleet's own also holds the barrier. */
@@ -24,16 +24,16 @@ export interface Pause extends Fault {
   signature?: string;
 }
 
-export type Duty =
+export type ChildSpec =
   | { kind: 'attempt'; task: string; attempt: number; order: number; base: string; settings: BlobId; spec?: BlobId }
   | { kind: 'review'; landed: Unreviewed[] }
   | { kind: 'replan'; task: string };
 
 /** A child workflow that has not reported its end. */
-export type Child = Duty & { id: string; folder: string; budget?: number; recalled?: boolean };
+export type Child = ChildSpec & { id: string; folder: string; budget?: number; recalled?: boolean };
 
 /** A change that waits for the barrier. */
-export interface Candidate extends Change {
+export interface QueuedChange extends Change {
   task: string;
   /** Its place in dispatch order. */
   order: number;
@@ -43,22 +43,22 @@ export interface Candidate extends Change {
 }
 
 /** A change, as it is on top of those before it. */
-export interface Link {
-  candidate: Candidate;
+export interface StackEntry {
+  candidate: QueuedChange;
   revision: Revision;
 }
 
 /** A green commit on its way to the epic branch, with all that follows once it is there. */
 export interface Publication {
   to: Revision;
-  landed: Link[];
+  landed: StackEntry[];
   /** The base that it merges in, and the flags of that merge. */
   base?: EpicStart['base'];
   flags?: Flag[];
 }
 
 /** A merge of the base that an agent has worked on, and that has not landed. */
-export interface HeldSync {
+export interface PendingSync {
   base: string;
   /** The merge commit as the agent left it. */
   resolved: string;
@@ -78,18 +78,18 @@ export interface Signoff {
 }
 
 export interface EpicState extends Omit<EpicStart, 'plan'> {
-  phase: Phase;
+  phase: EpicPhase;
   planned: boolean;
   startedAt: string;
   pause?: Pause;
   /** How it ends, once that is decided, and the command that waits to hear that it has. */
-  ending?: Standing & { command?: string };
+  ending?: EpicStatus & { command?: string };
   /** The standing that was last made known. */
-  announced?: Standing;
+  announced?: EpicStatus;
 
   inventory?: BlobId;
   framing?: Framing;
-  rejected: Rejection[];
+  rejected: RejectedFraming[];
 
   tasks: Task[];
   head: Revision;
@@ -106,7 +106,7 @@ export interface EpicState extends Omit<EpicStart, 'plan'> {
   reports: Report[];
   /** Children in a row that closed without a report. */
   lost: number;
-  queue: Candidate[];
+  queue: QueuedChange[];
   /** While this is set, the branch may be there already. */
   publishing?: Publication;
   requests: Envelope<BarrierCommand>[];
@@ -124,7 +124,7 @@ export interface EpicState extends Omit<EpicStart, 'plan'> {
   /** The fix-ups that have answered a no at the epic gate, and how many rounds of them Fleet started by itself. */
   replies: { reviewer: string; task: string }[];
   fixRounds: number;
-  heldSync?: HeldSync;
+  heldSync?: PendingSync;
   /** Those that belong to no task. */
   flags: Flag[];
 
@@ -133,7 +133,7 @@ export interface EpicState extends Omit<EpicStart, 'plan'> {
   raisedBudget?: number;
   /** Numbers jobs and dispatches. */
   serial: number;
-  desk: DeskState;
+  desk: InboxState;
   mail: MailState;
   mirror: MirrorState;
 }
@@ -163,7 +163,7 @@ export function initialState({ plan, ...start }: EpicStart): EpicState {
     flags: [],
     spend: {},
     serial: 0,
-    desk: newDesk(),
+    desk: newInbox(),
     mail: newMail(),
     mirror: newMirror(),
   };
@@ -173,7 +173,7 @@ export function attemptsOf({ children }: EpicState): (Child & { kind: 'attempt' 
   return children.filter((child) => child.kind === 'attempt');
 }
 
-export const missionOf = ({ goal, framing }: EpicState): Mission => ({ goal, framing });
+export const goalContextOf = ({ goal, framing }: EpicState): GoalContext => ({ goal, framing });
 
 /** What the person has allowed the whole epic, in its framing or in its plan's defaults. */
 export function grantedBy({ framing, defaults }: EpicState): Pick<Task, 'may_touch' | 'max_files'> {

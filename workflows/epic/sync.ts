@@ -1,14 +1,14 @@
 // Merges the base into the epic. It is gated like a wave.
 import type { Merged } from '../../activities/branch.ts';
-import type { Outcome } from '../../lib/core/commands.ts';
+import type { CommandResult } from '../../lib/core/commands.ts';
 import { commitMessage, signoffOf } from '../../lib/core/commit-message.ts';
 import { epicBranch, refName } from '../../lib/core/ids.ts';
 import { withAllowance } from '../../lib/domain/permission.ts';
-import { atHome } from '../shared/effects.ts';
+import { supervisorActivities } from '../shared/effects.ts';
 import { advance } from './branch.ts';
 import type { Epic } from './epic.ts';
 import { MergeResolution } from './merge-resolution.ts';
-import type { HeldSync } from './state.ts';
+import type { PendingSync } from './state.ts';
 
 function messageOf({ state }: Epic): string {
   return commitMessage(`Merge ${refName(state.base.ref)} into ${epicBranch(state.id)}`, {
@@ -19,10 +19,10 @@ function messageOf({ state }: Epic): string {
 
 export function mergeBase(epic: Epic, base: string): Promise<Merged> {
   const sides = { head: epic.state.head.commit, base, since: epic.state.base.commit };
-  return atHome('Merge the base').merge(epic.job('barrier'), sides, messageOf(epic));
+  return supervisorActivities('Merge the base').mergeBase(epic.job('barrier'), sides, messageOf(epic));
 }
 
-export async function sync(epic: Epic, command: { base: string; allow?: boolean }): Promise<Outcome> {
+export async function sync(epic: Epic, command: { base: string; allow?: boolean }): Promise<CommandResult> {
   const { state } = epic;
   const held = state.heldSync;
   const wasInterrupted = held?.base === command.base && !held.wanted;
@@ -32,13 +32,13 @@ export async function sync(epic: Epic, command: { base: string; allow?: boolean 
 }
 
 /** @param earlier A resolution of the same merge, which is kept even if the head has moved since. */
-async function bringIn(epic: Epic, base: string, earlier?: HeldSync): Promise<Outcome> {
+async function bringIn(epic: Epic, base: string, earlier?: PendingSync): Promise<CommandResult> {
   const { state } = epic;
   if (base === state.base.commit) return { note: 'The epic already holds all of the base.' };
   const allowed = earlier?.allowed;
   const first = await mergeBase(epic, base);
   const start =
-    earlier && (await atHome('Reuse the resolved merge').reuseResolution(epic.job('barrier'), first, earlier.resolved));
+    earlier && (await supervisorActivities('Reuse the resolved merge').reuseResolution(epic.job('barrier'), first, earlier.resolved));
   const result = await new MergeResolution(epic, { base, first, allowed }, messageOf(epic)).run(start ?? first);
   if (result.kind === 'failed') {
     epic.set({ heldSync: undefined });

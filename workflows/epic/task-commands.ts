@@ -1,5 +1,5 @@
 // A person's changes to the board. Once a person has touched a task, the architect no longer takes it back.
-import { isRefusal, type Outcome, type Refusal, type TaskCommand } from '../../lib/core/commands.ts';
+import { isRefusal, type CommandResult, type Refusal, type TaskCommand } from '../../lib/core/commands.ts';
 import { LIMITS } from '../../lib/core/limits.ts';
 import { suggestion } from '../../lib/core/spelling.ts';
 import { isSettled, newTask, noStrikes, respecified, type Task, type TaskDraft } from '../../lib/core/task.ts';
@@ -7,7 +7,7 @@ import type { Epic } from './epic.ts';
 import { allow, deny } from './permission.ts';
 import { isLanding } from './state.ts';
 
-export function changeTask(epic: Epic, command: TaskCommand): Outcome {
+export function changeTask(epic: Epic, command: TaskCommand): CommandResult {
   if (command.type === 'task_add') return add(epic, command.draft);
   const task = find(epic, command.task);
   if (isRefusal(task)) return task;
@@ -71,13 +71,13 @@ function atTheBarrier({ state }: Epic, { id }: Task): Refusal {
 
 function withdraw(epic: Epic, task: Task): void {
   const child = epic.crew.attemptAt(task.id);
-  if (child) epic.crew.recall(child);
+  if (child) epic.crew.cancel(child);
   epic.dequeue(task.id);
   epic.mailbox.withdrawAsks(epic.nodeOf(task));
   epic.board.update(task, { permission: undefined });
 }
 
-function add(epic: Epic, draft: TaskDraft): Outcome {
+function add(epic: Epic, draft: TaskDraft): CommandResult {
   const { board, state } = epic;
   if (board.find(draft.id))
     return {
@@ -92,7 +92,7 @@ function add(epic: Epic, draft: TaskDraft): Outcome {
   return { note: noteOn(epic, board.get(draft.id)) };
 }
 
-function edit(epic: Epic, task: Task, change: Partial<Omit<TaskDraft, 'id' | 'state'>>): Outcome {
+function edit(epic: Epic, task: Task, change: Partial<Omit<TaskDraft, 'id' | 'state'>>): CommandResult {
   const problem = graphRefusal(epic, { ...task, ...change });
   if (problem) return problem;
   const { spec } = change;
@@ -118,7 +118,7 @@ function edit(epic: Epic, task: Task, change: Partial<Omit<TaskDraft, 'id' | 'st
   };
 }
 
-function ready(epic: Epic, tasks: Task[]): Outcome {
+function ready(epic: Epic, tasks: Task[]): CommandResult {
   const bare = tasks.find(({ spec }) => !spec);
   if (bare)
     return { refused: `${bare.id} has no spec.`, hint: `fleet task edit ${epic.state.id} ${bare.id} --spec TEXT` };

@@ -1,7 +1,7 @@
 import type { GatePurpose } from '../../lib/core/events.ts';
 import { type Revision, shortCommit } from '../../lib/core/ids.ts';
 import { type GateName, type Red, waveGates } from '../../lib/core/policy.ts';
-import { atHome } from '../shared/effects.ts';
+import { supervisorActivities } from '../shared/effects.ts';
 import type { Epic } from './epic.ts';
 import type { EpicState } from './state.ts';
 
@@ -39,7 +39,7 @@ export async function coldGate(
     const step = { ...epic.newJob('gates'), userCommit, name: 'cold' };
     const started = Date.now();
     const summary = `Setup and gates in a fresh copy of ${shortCommit(commit)}`;
-    const { red } = await atHome(summary).runColdGates({ step, commit, since: userCommit });
+    const { red } = await supervisorActivities(summary).runColdGates({ step, commit, since: userCommit });
     if (!red && step.settings === state.settings) state.coldGreen = tree;
     epic.record({
       type: 'gate_ran',
@@ -89,7 +89,7 @@ async function runGates(
   let suiteMs = 0;
   for (const name of gates) {
     const summary = `${purpose} gate: ${name} on ${task ? `${task} (${shortCommit(commit)})` : shortCommit(commit)}`;
-    const result = await atHome(summary).gate(name, { step: { ...job, name }, commit, since });
+    const result = await supervisorActivities(summary).runGate(name, { step: { ...job, name }, commit, since });
     red = result.red;
     suiteMs += result.ms ?? 0;
     if (red) break;

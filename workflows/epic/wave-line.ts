@@ -1,14 +1,14 @@
 // Waves pass the barrier one at a time. But while a slow suite runs on one, the next is already tried on the head that
 // it would make. If the head turns out otherwise, that trial is thrown away.
 import { CancellationScope, condition } from '@temporalio/workflow';
-import { topOf, type Trial, tryOn } from './barrier.ts';
+import { topOf, type SpeculativeWave, stackAndGate } from './barrier.ts';
 import type { Epic } from './epic.ts';
 import { admissible } from './exclusive.ts';
-import type { Candidate } from './state.ts';
+import type { QueuedChange } from './state.ts';
 
 export interface Wave {
-  candidates: Candidate[];
-  trial: Promise<Trial>;
+  candidates: QueuedChange[];
+  trial: Promise<SpeculativeWave>;
   /** Another wave was in the line with it, so their suites may have run at once. */
   overlapped: boolean;
 }
@@ -18,7 +18,7 @@ const MAX_WAVES = 3;
 /** Behind a quicker suite it is cheaper to wait, and then to gate one larger wave. */
 const SLOW_SUITE_MS = 500;
 
-export class WaveLine {
+export class WavePipeline {
   /** The first is passing the barrier. */
   readonly waves: Wave[] = [];
   private readonly trials: Promise<void>[] = [];
@@ -66,7 +66,7 @@ export class WaveLine {
     return !(requests.length > 0 || suspectsEnvironment || pause || ending || maxWaves || this.epic.isLong);
   }
 
-  private get waiting(): Candidate[] {
+  private get waiting(): QueuedChange[] {
     return admissible(this.epic).filter((candidate) => !this.epic.atBarrier.includes(candidate));
   }
 
@@ -75,7 +75,7 @@ export class WaveLine {
     const { drawn, policy, head } = epic.state;
     const candidates = this.waiting.slice(0, drawn ? undefined : policy.waves.size).sort((a, b) => a.order - b.order);
     const ahead = this.waves.at(-1)?.trial.then(topOf) ?? Promise.resolve(head);
-    const trial = ahead.then((onto) => tryOn(epic, onto, candidates));
+    const trial = ahead.then((onto) => stackAndGate(epic, onto, candidates));
     const shut = (): void => void (this.open = false);
     this.trials.push(trial.then(({ red }) => red).then((red) => red && shut(), shut));
     this.waves.push({ candidates, trial, overlapped: false });

@@ -2,16 +2,16 @@
 import { attemptFolder } from '../../lib/core/job.ts';
 import { afterDemotion, afterRefund } from '../../lib/core/strikes.ts';
 import { carriedOver } from '../../lib/domain/progress.ts';
-import { charge } from './attempts.ts';
-import { reconcile, type Rejection, tryOn } from './barrier.ts';
+import { recordFailure } from './attempts.ts';
+import { reconcile, type Demotion, stackAndGate } from './barrier.ts';
 import { endWave } from './dispatch.ts';
 import type { Epic } from './epic.ts';
 import { admissible } from './exclusive.ts';
 import { forPresentSpec } from './outdated.ts';
 import { serveRequest } from './requests.ts';
-import { attemptsOf, type Candidate, runsAlone } from './state.ts';
+import { attemptsOf, type QueuedChange, runsAlone } from './state.ts';
 import { waveGate } from './wave-gate.ts';
-import { type Wave, WaveLine } from './wave-line.ts';
+import { type Wave, WavePipeline } from './wave-line.ts';
 
 /** Returns once every task is done or dropped, and reviewed. */
 export async function runWaves(epic: Epic): Promise<void> {
@@ -38,7 +38,7 @@ function isWaveReady(epic: Epic): boolean {
 }
 
 async function passWaves(epic: Epic): Promise<void> {
-  const line = new WaveLine(epic);
+  const line = new WavePipeline(epic);
   try {
     while (line.waves[0] && epic.state.pause?.by !== 'fleet') {
       await passWave(epic, line.waves[0], line);
@@ -49,24 +49,24 @@ async function passWaves(epic: Epic): Promise<void> {
   }
 }
 
-async function passWave(epic: Epic, wave: Wave, line: WaveLine): Promise<void> {
+async function passWave(epic: Epic, wave: Wave, line: WavePipeline): Promise<void> {
   const { state } = epic;
   const { candidates, trial } = wave;
   const rolling = !state.drawn;
   if (rolling) epic.record({ type: 'wave_started', wave: ++state.wave, tasks: candidates.map(({ task }) => task) });
   const tried = await trial;
-  const onHead = tried.onto.commit === state.head.commit ? tried : await tryOn(epic, state.head, candidates);
+  const onHead = tried.onto.commit === state.head.commit ? tried : await stackAndGate(epic, state.head, candidates);
   // Two suites that ran at once may have spoiled each other, so a red one runs again alone before anybody is blamed.
   const red = onHead.red.then(async (first) => {
     if (!first || !wave.overlapped) return first;
     await line.drain();
-    return (await tryOn(epic, onHead.onto, [], onHead.chain)).red;
+    return (await stackAndGate(epic, onHead.onto, [], onHead.chain)).red;
   });
   await reconcile(epic, { ...onHead, red }, (candidate, rejection) => demote(epic, candidate, rejection));
   if (rolling) endWave(epic);
 }
 
-function demote(epic: Epic, candidate: Candidate, rejection: Rejection): void {
+function demote(epic: Epic, candidate: QueuedChange, rejection: Demotion): void {
   const task = epic.board.get(candidate.task);
   const { author, base, revision, files } = candidate;
   const { reason, trigger } = rejection;
@@ -79,7 +79,7 @@ function demote(epic: Epic, candidate: Candidate, rejection: Rejection): void {
   const setback = { kind: 'demoted' as const, reason, commit: revision.commit, carried };
   epic.dequeue(task.id);
   epic.record({ type: 'reconcile_demotion', task: task.id, ...rejection });
-  charge(epic, task, afterDemotion(task, setback, files, base !== head.commit));
+  recordFailure(epic, task, afterDemotion(task, setback, files, base !== head.commit));
 }
 
 /** Different tasks that fail in one way suggest that the fault is not theirs. */

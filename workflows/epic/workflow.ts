@@ -1,10 +1,10 @@
 // An epic, from a goal or a plan to a merge. `lead` takes the steps that need time, one after another. Beside it the
 // coordinator answers people and keeps the slots full, and the mirror writes the journal.
 import { ApplicationFailure, CancellationScope, condition, ContinueAsNew } from '@temporalio/workflow';
-import type { Standing } from '../../lib/core/records.ts';
+import type { EpicStatus } from '../../lib/core/records.ts';
 import type { EpicStart } from '../contract.ts';
 import { keepCheckpoints } from '../shared/checkpoint.ts';
-import { atHome, signed } from '../shared/effects.ts';
+import { supervisorActivities, signed } from '../shared/effects.ts';
 import { redeliver, showOpenMail, type Takeover } from '../shared/takeover.ts';
 import { announce } from './announce.ts';
 import { advance } from './branch.ts';
@@ -17,7 +17,7 @@ import { runWaves } from './waves.ts';
 
 export type SavedEpic = EpicStart & Partial<EpicState>;
 
-async function lead(epic: Epic): Promise<never> {
+async function runEpic(epic: Epic): Promise<never> {
   await finishPublishing(epic);
   await checkBase(epic);
   await frameUntilApproved(epic);
@@ -30,13 +30,13 @@ async function lead(epic: Epic): Promise<never> {
   }
 }
 
-export async function epic(input: SavedEpic | Takeover<SavedEpic> | null): Promise<Standing> {
+export async function epic(input: SavedEpic | Takeover<SavedEpic> | null): Promise<EpicStatus> {
   const start = signed(input);
   const { plan, ...known } = 'saved' in start ? start.saved : start;
   const epic = new Epic({ ...initialState({ ...known, plan }), ...known });
   // What was green proves nothing to another build, whose gates may ask for more.
   keepCheckpoints(() => ({ ...epic.state, green: undefined, coldGreen: undefined, mirror: epic.mirror.checkpoint() }));
-  const cancelled: Standing = { state: 'cancelled', reason: 'Its workflow was cancelled.' };
+  const cancelled: EpicStatus = { state: 'cancelled', reason: 'Its workflow was cancelled.' };
   CancellationScope.current().cancelRequested.catch(() => epic.set({ ending: epic.state.ending ?? cancelled }));
   if ('saved' in start) {
     showOpenMail(epic.state.mail, epic.mirror);
@@ -45,7 +45,7 @@ export async function epic(input: SavedEpic | Takeover<SavedEpic> | null): Promi
 
   return CancellationScope.nonCancellable(async () => {
     void Promise.all([coordinate(epic), epic.mirror.run(() => isSteady(epic))]);
-    await leadUntilTheEnd(epic);
+    await runUntilEnded(epic);
     return close(epic, epic.state.ending ?? cancelled);
   });
 }
@@ -59,21 +59,21 @@ async function finishPublishing(epic: Epic): Promise<void> {
   epic.atBarrier = [];
 }
 
-async function leadUntilTheEnd(epic: Epic): Promise<void> {
+async function runUntilEnded(epic: Epic): Promise<void> {
   const scope = new CancellationScope();
   void condition(() => epic.state.ending !== undefined).then(() => {
     scope.cancel();
-    epic.state.children.forEach((child) => epic.crew.recall(child));
-    return epic.chores.add(() => atHome('Stop all work').stop(epic.job('')));
+    epic.state.children.forEach((child) => epic.crew.cancel(child));
+    return epic.chores.add(() => supervisorActivities('Stop all work').stopJob(epic.job('')));
   });
   await scope
-    .run(() => lead(epic))
+    .run(() => runEpic(epic))
     .catch((error: unknown) => {
       if (error instanceof ContinueAsNew || !epic.state.ending) throw error;
     });
 }
 
-async function close(epic: Epic, { command, ...standing }: NonNullable<EpicState['ending']>): Promise<Standing> {
+async function close(epic: Epic, { command, ...standing }: NonNullable<EpicState['ending']>): Promise<EpicStatus> {
   const { state, chores } = epic;
   await condition(() => state.children.length === 0 && chores.done);
   for (const task of state.tasks.filter((each) => each.state === 'in_progress' && !epic.board.isFeature(each))) {
@@ -84,7 +84,7 @@ async function close(epic: Epic, { command, ...standing }: NonNullable<EpicState
   announce(epic, standing);
   if (command) epic.answer(command, {});
 
-  await chores.add(() => atHome('Remove workspaces').tidy(epic.job(''), true));
+  await chores.add(() => supervisorActivities('Remove workspaces').cleanUpWorkspaces(epic.job(''), true));
   await condition(() => chores.done && isSteady(epic) && epic.mirror.caughtUp);
   if (standing.state === 'failed') throw ApplicationFailure.nonRetryable(standing.reason, 'RedBase');
   return standing;

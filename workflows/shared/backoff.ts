@@ -1,8 +1,8 @@
-import type { Ending } from '../../activities/turns/request.ts';
-import { halt } from './effects.ts';
+import type { TurnOutcome } from '../../activities/turns/request.ts';
+import { needsUser } from './effects.ts';
 
 /** A turn that ended through no fault of the agent's. */
-export type Unavailable = Extract<Ending, { kind: 'fault' | 'limited' | 'broken' }>;
+export type Unavailable = Extract<TurnOutcome, { kind: 'fault' | 'limited' | 'broken' }>;
 
 /** Crashes of an agent's program in one turn, after which a person is told. */
 const MAX_CRASHES = 10;
@@ -31,7 +31,7 @@ export class Backoff {
     const count = isOutage ? ++this.outages : ++this.crashes;
     if (count === (isOutage ? MAX_OUTAGES : MAX_CRASHES)) {
       const cause = end.kind === 'fault' ? end.reason : 'Its usage limit did not reset when it should have.';
-      throw halt({ reason: `${agent} had ${count} faults in a row. ${cause}` });
+      throw needsUser({ reason: `${agent} had ${count} faults in a row. ${cause}` });
     }
     return {
       ms: Math.min(this.firstWaitMs * 2 ** (count - 1), LONGEST_WAIT_MS),

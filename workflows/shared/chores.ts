@@ -1,7 +1,7 @@
 import { CancellationScope, log, TemporalFailure } from '@temporalio/workflow';
 
 /** Short effects that nothing waits for. A run neither closes nor continues as new while one is open. */
-export class Chores {
+export class BackgroundTasks {
   private open = 0;
 
   get done(): boolean {

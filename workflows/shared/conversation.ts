@@ -1,19 +1,19 @@
 // Turns with one agent. Every role goes through here, so all get the same patience with outages and usage limits.
 import { CancellationScope, CancelledFailure, condition, sleep } from '@temporalio/workflow';
-import type { Effort, Ending, TurnRequest, TurnResult } from '../../activities/turns/request.ts';
+import type { Effort, TurnOutcome, TurnRequest, TurnResult } from '../../activities/turns/request.ts';
 import { type Brief, isReview, stepOf } from '../../lib/core/brief.ts';
 import type { BlobId } from '../../lib/core/ids.ts';
 import type { Job, Step, Thread } from '../../lib/core/job.ts';
 import type { Message, Tier } from '../../lib/core/mail.ts';
 import { agentProfile, type Policy } from '../../lib/core/policy.ts';
-import type { Reading } from '../../lib/core/reviews.ts';
+import type { Parsed } from '../../lib/core/reviews.ts';
 import type { Usage } from '../../lib/core/usage.ts';
 import { withFallbacks, withReviewFallbacks } from '../../lib/domain/agents.ts';
 import type { Fallback } from '../contract.ts';
 import { Backoff, type Unavailable } from './backoff.ts';
-import { faultOf, halt, onHost } from './effects.ts';
+import { faultOf, needsUser, attemptActivities } from './effects.ts';
 
-export interface Setting {
+export interface ConversationOptions {
   job: Job;
   /** The host's queue. Without one, turns run at home. */
   queue?: string;
@@ -27,20 +27,20 @@ export interface Setting {
   /** Hears why no turn can run for a while, and an empty reason when that is over. */
   waiting?(reason: string): void;
   fellBack?(fallback: Fallback): void;
-  post?: Post;
+  post?: MessageQueue;
 }
 
-export interface Post {
+export interface MessageQueue {
   queued(): Message[];
   delivered(messages: string[], tier: Tier): void;
 }
 
-export interface Assignment extends Pick<TurnRequest, 'brief' | 'base' | 'commitMessage' | 'correction' | 'followUp'> {
+export interface TurnInput extends Pick<TurnRequest, 'brief' | 'base' | 'commitMessage' | 'correction' | 'followUp'> {
   /** Which repair round it is. */
   repair?: number;
 }
 
-export type Turn = Extract<Ending, { kind: 'finished' | 'failed' }> & Pick<TurnResult, 'unstored'>;
+export type EndedTurn = Extract<TurnOutcome, { kind: 'finished' | 'failed' }> & Pick<TurnResult, 'unstored'>;
 
 const MAX_CORRECTIONS = 2;
 
@@ -49,7 +49,7 @@ export class Conversation {
   steerable = false;
 
   constructor(
-    private readonly setting: Setting,
+    private readonly setting: ConversationOptions,
     readonly thread: Thread = { steps: 0 },
   ) {}
 
@@ -58,7 +58,7 @@ export class Conversation {
   }
 
   /** Takes a turn to the agent's own end, or its fallback's. Throws a fault if that needs a person. */
-  async turn(assignment: Assignment): Promise<Turn> {
+  async turn(assignment: TurnInput): Promise<EndedTurn> {
     const { agent, author, policy } = this.setting;
     const candidates = (isReview(assignment.brief) ? withReviewFallbacks : withFallbacks)(policy, agent);
     const fallbacks = candidates.filter((name) => name !== agent && name !== author);
@@ -67,7 +67,7 @@ export class Conversation {
     for (;;) {
       const end = await this.resume(this.thread.pending?.agent ?? agent, assignment, used);
       if (end.kind === 'finished' || end.kind === 'failed') return end;
-      if (end.kind === 'broken') throw halt(end);
+      if (end.kind === 'broken') throw needsUser(end);
       const { ms, reason } = backoff.after(end);
 
       let wait = ms;
@@ -84,8 +84,8 @@ export class Conversation {
   }
 
   /** Gets a structured answer from a turn that can only read. An invalid one goes back with what is wrong with it. */
-  async consult<T>(brief: Brief, base: string, read: (message: BlobId) => Promise<Reading<T>>): Promise<Reading<T>> {
-    let correction: Assignment['correction'];
+  async consult<T>(brief: Brief, base: string, read: (message: BlobId) => Promise<Parsed<T>>): Promise<Parsed<T>> {
+    let correction: TurnInput['correction'];
     for (let corrections = 0; ; corrections++) {
       const turn = await this.turn({ brief, base, correction });
       if (turn.kind === 'failed') return { ok: false, error: turn.reason };
@@ -97,7 +97,7 @@ export class Conversation {
   }
 
   /** Runs an agent once, from where the thread stands, and moves the thread on. */
-  private async resume(agent: string, assignment: Assignment, used: Effort): Promise<Turn | Unavailable> {
+  private async resume(agent: string, assignment: TurnInput, used: Effort): Promise<EndedTurn | Unavailable> {
     const { setting, thread } = this;
     // A turn that a takeover asks for again may have ended already, without hearing what was sent since.
     const messages = (setting.post?.queued() ?? []).filter(({ id }) => thread.pending?.messages.includes(id) ?? true);
@@ -132,7 +132,7 @@ export class Conversation {
   /** Only the host ends a turn, when it is told to stop the job. So this always learns what the turn cost. */
   private async run(
     agent: string,
-    { repair, ...given }: Assignment & Pick<TurnRequest, 'session' | 'briefed' | 'used' | 'messages'>,
+    { repair, ...given }: TurnInput & Pick<TurnRequest, 'session' | 'briefed' | 'used' | 'messages'>,
   ): Promise<TurnResult> {
     const { queue, identity, policy, post } = this.setting;
     const { edits, sessionFolder } = this.thread;
@@ -147,7 +147,7 @@ export class Conversation {
     const summary = `${identity.task ?? identity.node ?? identity.epic}: ${repair ? `repair ${repair}` : kind} by ${agent}`;
 
     const result = await CancellationScope.nonCancellable(async () => {
-      const turn = onHost(queue, summary).turn(request);
+      const turn = attemptActivities(queue, summary).runAgentTurn(request);
       if (post && agentProfile(policy, agent).steers) await this.steerInto(turn, step, post, messages);
       return turn;
     });
@@ -156,7 +156,7 @@ export class Conversation {
     return result;
   }
 
-  private async steerInto(turn: Promise<unknown>, step: Step, post: Post, given: Message[]): Promise<void> {
+  private async steerInto(turn: Promise<unknown>, step: Step, post: MessageQueue, given: Message[]): Promise<void> {
     const offered = new Set(given.map(({ id }) => id));
     const fresh = (): Message | undefined => post.queued().find(({ id }) => !offered.has(id));
     const end = (): boolean => (this.steerable = false);
@@ -168,8 +168,8 @@ export class Conversation {
       if (!this.steerable || !message) return;
       offered.add(message.id);
       // If this fails, the message stays queued for the next turn.
-      onHost(this.setting.queue, `${message.node}: steer`)
-        .steer(step, message)
+      attemptActivities(this.setting.queue, `${message.node}: steer`)
+        .steerAgent(step, message)
         .then((seen) => seen && this.deliver([message], 'A'), faultOf);
     }
   }

@@ -1,23 +1,23 @@
 import { setHandler } from '@temporalio/workflow';
-import type { Envelope, Outcome, Verdict } from '../../lib/core/commands.ts';
+import type { Envelope, CommandResult, Verdict } from '../../lib/core/commands.ts';
 import { commandSignal, verdictQuery } from '../contract.ts';
 import type { Mirror } from './mirror.ts';
 
-export interface DeskState {
+export interface InboxState {
   waiting: Envelope[];
   /** The latest commands, oldest first. One that has no verdict yet is never forgotten. */
   known: { id: string; verdict: Verdict | null }[];
 }
 
-export const newDesk = (): DeskState => ({ waiting: [], known: [] });
+export const newInbox = (): InboxState => ({ waiting: [], known: [] });
 
 const REMEMBERED = 500;
 
 /** Where people's commands arrive, once each, and where their verdicts are read. */
-export class Desk {
+export class CommandInbox {
   constructor(
     private readonly project: string,
-    private readonly state: DeskState,
+    private readonly state: InboxState,
     private readonly mirror: Mirror,
   ) {
     setHandler(verdictQuery, (id) => this.find(id)?.verdict ?? null);
@@ -39,7 +39,7 @@ export class Desk {
     return this.state.waiting.splice(0);
   }
 
-  answer(id: string, outcome: Outcome): void {
+  answer(id: string, outcome: CommandResult): void {
     const { known } = this.state;
     const entry = this.find(id);
     this.mirror.touch();
@@ -48,7 +48,7 @@ export class Desk {
     if (known.length > REMEMBERED && oldest !== -1) known.splice(oldest, 1);
   }
 
-  private find(id: string): DeskState['known'][number] | undefined {
+  private find(id: string): InboxState['known'][number] | undefined {
     return this.state.known.find((entry) => entry.id === id);
   }
 }

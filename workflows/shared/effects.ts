@@ -8,9 +8,9 @@ import {
   proxyActivities,
   TemporalFailure,
 } from '@temporalio/workflow';
-import type { Activities, HostActivities } from '../../activities/index.ts';
-import type { AwayActivities } from '../../activities/remote/home.ts';
-import type { LeaseActivities, StayActivities } from '../../activities/remote/runner.ts';
+import type { Activities, AttemptActivities } from '../../activities/index.ts';
+import type { RemoteActivities } from '../../activities/remote/home.ts';
+import type { LeaseActivities, RunnerActivities } from '../../activities/remote/runner.ts';
 import { attemptQueue } from '../../lib/core/ids.ts';
 import type { Fault } from '../contract.ts';
 
@@ -38,7 +38,7 @@ const LONG: string[] = [
   'relock',
   'lintFix',
   'runColdGates',
-] satisfies (keyof (Activities & AwayActivities))[];
+] satisfies (keyof (Activities & RemoteActivities))[];
 
 /** The host ends a git call that stalls. An activity that is merely slow is joined by its retry, and loses nothing. */
 const SHORT_DEADLINE = '10 minutes';
@@ -57,32 +57,32 @@ function withDeadlines<A extends object>(options: ActivityOptions): A {
 export const MAX_DISPLACEMENTS = 5;
 
 /** How long an attempt waits for a runner before it says so. */
-export const RUNNER_PATIENCE = '3s';
+export const RUNNER_WAIT = '3s';
 
 /** How long to wait before trying the journal again, once it has refused a batch for good. */
 export const MIRROR_RETRY = '30s';
 
 /** Activities beside the user's repository. The summary is their row in the Temporal Web UI. */
-export function atHome(summary: string): Activities & AwayActivities {
+export function supervisorActivities(summary: string): Activities & RemoteActivities {
   return withDeadlines({ summary });
 }
 
 /** Activities on the host that polls `queue`, or at home without one. */
-export function onHost(queue: string | undefined, summary: string): HostActivities {
+export function attemptActivities(queue: string | undefined, summary: string): AttemptActivities {
   return withDeadlines({ summary, taskQueue: queue });
 }
 
 /** For whichever runner has a free slot. Here a lost heartbeat is final, since it is how a dead runner is noticed. */
-export function onAnyRunner(root: string, lostAfterMs: number | undefined, summary: string): LeaseActivities {
+export function leaseActivities(root: string, lostAfterMs: number | undefined, summary: string): LeaseActivities {
   const lease = { heartbeatTimeout: lostAfterMs, retry: { maximumAttempts: 1 } };
   return proxyActivities<LeaseActivities>({ ...OPTIONS, ...lease, summary, taskQueue: attemptQueue(root) });
 }
 
-export function onRunner(queue: string, summary: string): StayActivities {
-  return proxyActivities<StayActivities>({ ...OPTIONS, summary, taskQueue: queue });
+export function runnerActivities(queue: string, summary: string): RunnerActivities {
+  return proxyActivities<RunnerActivities>({ ...OPTIONS, summary, taskQueue: queue });
 }
 
-export function halt({ reason, hint }: Fault): ApplicationFailure {
+export function needsUser({ reason, hint }: Fault): ApplicationFailure {
   return ApplicationFailure.nonRetryable(reason, 'Fault', ...(hint ? [hint] : []));
 }
 

@@ -1,14 +1,14 @@
 import { CancellationScope, condition, getExternalWorkflowHandle, workflowInfo } from '@temporalio/workflow';
 import { epicWorkflowId } from '../../lib/core/ids.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../lib/core/usage.ts';
-import { type Ended, type News, type Order, reportSignal } from '../contract.ts';
-import { Chores } from './chores.ts';
-import type { Setting } from './conversation.ts';
-import { faultOf, onHost } from './effects.ts';
+import { type ChildResult, type ChildUpdate, type ChildInput, reportSignal } from '../contract.ts';
+import { BackgroundTasks } from './chores.ts';
+import type { ConversationOptions } from './conversation.ts';
+import { faultOf, attemptActivities } from './effects.ts';
 import { labelState } from './labels.ts';
 
 /** The child's side of working for an epic. However its work ends, it returns a report, and leaves nothing running. */
-export class Errand {
+export class ChildRun {
   /** The runner that accepted it. Without one, home. */
   queue?: string;
   /** Settles once that runner will answer no more. */
@@ -18,13 +18,13 @@ export class Errand {
   spend = NO_USAGE;
   /** What reviewers spent on judging an attempt. */
   reviewSpend?: Usage;
-  private readonly chores = new Chores();
+  private readonly chores = new BackgroundTasks();
   private lastReport: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly order: Order) {}
+  constructor(private readonly order: ChildInput) {}
 
   /** For a conversation of this errand's. One of several gets a folder of its own. */
-  setting(agent: string, folder?: string): Setting {
+  conversationOptions(agent: string, folder?: string): ConversationOptions {
     const { job, policy, epic } = this.order;
     return {
       job: folder ? { ...job, folder: `${job.folder}/${folder}` } : job,
@@ -33,12 +33,12 @@ export class Errand {
       agent,
       identity: { epic },
       spent: (usage) => (this.spend = addUsage(this.spend, usage)),
-      fellBack: (fallback) => this.tell({ type: 'fallback', ...fallback }),
+      fellBack: (fallback) => this.report({ type: 'fallback', ...fallback }),
     };
   }
 
   /** Signals that are sent together can arrive in any order, so each waits for the one before. */
-  tell(news: News): void {
+  report(news: ChildUpdate): void {
     const { root, epic, job } = this.order;
     const report = { ...news, project: job.project, child: workflowInfo().workflowId };
     const before = this.lastReport;
@@ -49,9 +49,9 @@ export class Errand {
   }
 
   /** Returns what its workflow should, once the epic has all that was told before. */
-  async run(work: () => Promise<Ended['result']>, extras: Pick<Ended, 'progress' | 'spans'> = {}): Promise<Ended> {
+  async run(work: () => Promise<ChildResult['result']>, extras: Pick<ChildResult, 'progress' | 'spans'> = {}): Promise<ChildResult> {
     const scope = CancellationScope.current();
-    const stopOn = (queue?: string): Promise<unknown> => onHost(queue, 'Stop').stop(this.order.job);
+    const stopOn = (queue?: string): Promise<unknown> => attemptActivities(queue, 'Stop').stopJob(this.order.job);
     const stop = (): Promise<unknown> =>
       Promise.all([stopOn(), this.queue && Promise.race([stopOn(this.queue), this.hostLost])]);
     scope.cancelRequested.catch(() => this.chores.add(stop));
@@ -68,7 +68,7 @@ export class Errand {
 }
 
 /** Like `Promise.all`, but a failure waits for the others, so that no turn is left running unseen. */
-export async function together<T>(work: Promise<T>[]): Promise<T[]> {
+export async function allSettledThenAll<T>(work: Promise<T>[]): Promise<T[]> {
   await Promise.allSettled(work);
   return Promise.all(work);
 }

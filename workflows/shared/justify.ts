@@ -5,7 +5,7 @@ import type { Red } from '../../lib/core/policy.ts';
 import type { Flag } from '../../lib/domain/flags.ts';
 import type { Allowance, PermissionRequest } from '../../lib/domain/permission.ts';
 import type { Conversation } from './conversation.ts';
-import { atHome } from './effects.ts';
+import { supervisorActivities } from './effects.ts';
 
 export interface Justification {
   kind: 'yes' | 'no' | 'unanswered';
@@ -22,7 +22,7 @@ export async function justify(
   const errors: string[] = [];
   for (const judge of judges) {
     const answer = await converse(judge).consult(brief, commit, (message) =>
-      atHome(`Read the judgement of ${judge}`).readConfirmation(message),
+      supervisorActivities(`Read the judgement of ${judge}`).parseJudgement(message),
     );
     if (answer.ok) return { kind: answer.value.confirmed ? 'yes' : 'no', reason: `${judge}: ${answer.value.reason}` };
     errors.push(`${judge}: ${answer.error}`);
@@ -30,7 +30,7 @@ export async function justify(
   return errors.length > 0 ? { kind: 'unanswered', reason: errors.join('\n') } : undefined;
 }
 
-interface EarlierTests {
+interface EarlierTestsCheck {
   base: string;
   allowed: Allowance | undefined;
   run(tree: string): Promise<Red | undefined>;
@@ -46,7 +46,7 @@ export interface TestVerdict {
 /** Runs the tests as they were on the new code. If they are red, somebody other than the author must agree to that. */
 export async function checkEarlierTests(
   { earlierTests, flags }: ScopeResult,
-  check: EarlierTests,
+  check: EarlierTestsCheck,
 ): Promise<TestVerdict> {
   const red = earlierTests && (await check.run(earlierTests.tree));
   if (!red) return { flags };

@@ -1,6 +1,6 @@
 // Messages and asks, for tasks and spawned nodes alike.
 import { CancellationScope, condition } from '@temporalio/workflow';
-import { type MailCommand, type Outcome } from '../../lib/core/commands.ts';
+import { type MailCommand, type CommandResult } from '../../lib/core/commands.ts';
 import type { FleetEvent } from '../../lib/core/events.ts';
 import { type Ask, type Message, newMessage, type Tier } from '../../lib/core/mail.ts';
 import type { Row } from '../../lib/core/records.ts';
@@ -48,13 +48,13 @@ export class Mailbox {
     return this.openAsks(node).find(({ blocking }) => blocking);
   }
 
-  obey(command: MailCommand): Outcome {
+  handleCommand(command: MailCommand): CommandResult {
     if (command.type === 'ask') return this.open(command.ask, this.whyFull(command.ask));
     if (command.type === 'answer') return this.answer(command.token, command.message);
     return this.post(command.message, this.whyFull(command.message));
   }
 
-  open(ask: Ask, full?: string): Outcome {
+  open(ask: Ask, full?: string): CommandResult {
     const closed = this.owner.whyClosed(ask.node) ?? full;
     if (closed) {
       this.owner.put({ kind: 'ask', id: ask.token, data: { ...ask, state: 'withdrawn' } });
@@ -105,7 +105,7 @@ export class Mailbox {
     return `With this, the mail held for ${more.node} would pass ${MAX_HELD_BYTES >> 10} KiB. Send it once the agent has taken what is there.`;
   }
 
-  private post(message: Message, full?: string): Outcome {
+  private post(message: Message, full?: string): CommandResult {
     const closed = this.owner.whyClosed(message.node) ?? full;
     if (closed) {
       this.bounce(message);
@@ -116,7 +116,7 @@ export class Mailbox {
     return { steering: this.owner.arrived(message) };
   }
 
-  private answer(token: string, message: Message): Outcome {
+  private answer(token: string, message: Message): CommandResult {
     const ask = this.state.asks.find((candidate) => candidate.token === token);
     if (ask?.node !== message.node) return { refused: `${message.node} has no ask with the token ${token}.` };
     // After an outage, this answer and the timer that was due before it can arrive together.
@@ -149,7 +149,7 @@ export class Mailbox {
     );
   }
 
-  private resolve(ask: Ask, by: 'person' | 'default', message: Message): Outcome {
+  private resolve(ask: Ask, by: 'person' | 'default', message: Message): CommandResult {
     const { node, token, question } = ask;
     this.settle(ask, by === 'person' ? 'answered' : 'defaulted');
     this.owner.record({ type: 'ask_answered', node, token, question, answer: message.text, by });

@@ -2,7 +2,7 @@ import { condition, sleep } from '@temporalio/workflow';
 import type { FleetEvent, Recorded } from '../../lib/core/events.ts';
 import type { Batch, Row } from '../../lib/core/records.ts';
 import { copyJson } from '../../lib/domain/json-patch.ts';
-import { atHome, faultOf, MIRROR_RETRY } from './effects.ts';
+import { supervisorActivities, faultOf, MIRROR_RETRY } from './effects.ts';
 
 export interface MirrorState {
   batches: number;
@@ -66,7 +66,7 @@ export class Mirror {
       await condition(() => unconfirmed.length > 0 || (this.dirty && isSteady()));
       if (unconfirmed.length === 0) this.seal();
       try {
-        await atHome('Journal').mirror(unconfirmed[0] as Batch);
+        await supervisorActivities('Journal').mirror(unconfirmed[0] as Batch);
         unconfirmed.shift();
       } catch (error) {
         await sleep(MIRROR_RETRY, { summary: `The journal refused a batch: ${faultOf(error).reason}` });

@@ -6,21 +6,21 @@
 // 4. Home fetches the result. If the lease ended first, the epic starts the attempt again from its last finished step.
 //    That is another workflow, so whatever the old runner says later has nobody to say it to.
 import { CancellationScope, condition, setHandler, TimeoutFailure, workflowInfo } from '@temporalio/workflow';
-import type { Acceptance, Needs, Stay } from '../../activities/remote/stay.ts';
+import type { RunnerAcceptance, RequiredInputs, Assignment } from '../../activities/remote/stay.ts';
 import type { Progress } from '../../lib/domain/progress.ts';
-import { acceptedSignal, type AttemptOrder, type AttemptResult } from '../contract.ts';
-import { atHome, faultOf, halt, MAX_DISPLACEMENTS, onAnyRunner, onRunner, RUNNER_PATIENCE } from './effects.ts';
-import type { Errand } from './errand.ts';
+import { acceptedSignal, type AttemptInput, type AttemptResult } from '../contract.ts';
+import { supervisorActivities, faultOf, needsUser, MAX_DISPLACEMENTS, leaseActivities, runnerActivities, RUNNER_WAIT } from './effects.ts';
+import type { ChildRun } from './errand.ts';
 
-type Work = (progress: Progress, disk: string) => Promise<AttemptResult>;
+type RunAttempt = (progress: Progress, disk: string) => Promise<AttemptResult>;
 
-export async function stayOnRunner(order: AttemptOrder, errand: Errand, work: Work): Promise<AttemptResult> {
+export async function runOnRunner(order: AttemptInput, errand: ChildRun, work: RunAttempt): Promise<AttemptResult> {
   const { job, brief, progress } = order;
   const { runId: id, workflowId: workflow } = workflowInfo();
   const task = brief.task.id;
-  const stay = await atHome(`${task}: send off`).sendOff({ id, workflow, job }, needsOf(order));
+  const stay = await supervisorActivities(`${task}: send off`).uploadInputs({ id, workflow, job }, needsOf(order));
 
-  let taken: Acceptance | undefined;
+  let taken: RunnerAcceptance | undefined;
   setHandler(acceptedSignal, (acceptance) => void (taken ??= acceptance ?? undefined));
   const leaseEnded = lease(order, stay).then(
     (why) => why ?? `The runner ${taken?.runner ?? 'that took it'} fell silent.`,
@@ -32,9 +32,9 @@ export async function stayOnRunner(order: AttemptOrder, errand: Errand, work: Wo
   async function workThere(): Promise<AttemptResult> {
     const { runner, queue, disk, build } = await runnerFound(errand, () => taken);
     if (build !== stay.build)
-      throw halt({ reason: `The runner ${runner} has another version of Fleet.`, hint: 'Install this one there.' });
+      throw needsUser({ reason: `The runner ${runner} has another version of Fleet.`, hint: 'Install this one there.' });
     errand.queue = queue;
-    errand.downloadCommit = (commit) => atHome(`${task}: download the commit`).downloadCommit(stay, commit);
+    errand.downloadCommit = (commit) => supervisorActivities(`${task}: download the commit`).downloadCommit(stay, commit);
     enforceBudget(stay, queue, task).catch(faultOf);
     return work(working, disk);
   }
@@ -46,8 +46,8 @@ export async function stayOnRunner(order: AttemptOrder, errand: Errand, work: Wo
     Object.assign(progress, copyOf(working));
     await CancellationScope.nonCancellable(async () => {
       // If this fails, only the last lines of a log are missing.
-      if (taken) await Promise.race([leaseEnded, onRunner(taken.queue, `${task}: release`).release().catch(faultOf)]);
-      errand.spend = await atHome(`${task}: bring home`).bringHome(stay, progress.thread.edits?.commit);
+      if (taken) await Promise.race([leaseEnded, runnerActivities(taken.queue, `${task}: release`).releaseLease().catch(faultOf)]);
+      errand.spend = await supervisorActivities(`${task}: bring home`).downloadResults(stay, progress.thread.edits?.commit);
     });
   }
   if (result.kind !== 'displaced') return result;
@@ -58,13 +58,13 @@ export async function stayOnRunner(order: AttemptOrder, errand: Errand, work: Wo
   const displaced = (progress.thread.displaced ?? 0) + 1;
   progress.thread.displaced = displaced % MAX_DISPLACEMENTS;
   if (displaced < MAX_DISPLACEMENTS) return result;
-  throw halt({
+  throw needsUser({
     reason: `${task} has lost its runner ${displaced} times. ${result.reason}`,
     hint: "See the runners' logs.",
   });
 }
 
-function needsOf({ base, brief, progress }: AttemptOrder): Needs {
+function needsOf({ base, brief, progress }: AttemptInput): RequiredInputs {
   const present = (values: (string | undefined)[]): string[] => values.flatMap((value) => value || []);
   return {
     blobs: present([brief.goal, brief.task.spec]),
@@ -74,32 +74,32 @@ function needsOf({ base, brief, progress }: AttemptOrder): Needs {
 }
 
 /** Resolves when the lease ends, with the runner's reason if it gave one. Closing the workflow ends it too. */
-async function lease({ root, policy, brief }: AttemptOrder, stay: Stay): Promise<string | undefined> {
-  const runners = onAnyRunner(root, policy.runners?.lostAfterMs, `${brief.task.id}: lease`);
+async function lease({ root, policy, brief }: AttemptInput, stay: Assignment): Promise<string | undefined> {
+  const runners = leaseActivities(root, policy.runners?.lostAfterMs, `${brief.task.id}: lease`);
   try {
-    await CancellationScope.nonCancellable(() => runners.lease(stay));
+    await CancellationScope.nonCancellable(() => runners.holdLease(stay));
     return undefined;
   } catch (error) {
     return (error as Error).cause instanceof TimeoutFailure ? undefined : faultOf(error).reason;
   }
 }
 
-async function runnerFound(errand: Errand, taken: () => Acceptance | undefined): Promise<Acceptance> {
+async function runnerFound(errand: ChildRun, taken: () => RunnerAcceptance | undefined): Promise<RunnerAcceptance> {
   const isTaken = (): boolean => taken() !== undefined;
-  if (!(await condition(isTaken, RUNNER_PATIENCE, { summary: 'Wait for a runner' }))) {
-    errand.tell({ type: 'waiting', reason: 'It waits for a runner with a free slot. To add one: fleet worker' });
+  if (!(await condition(isTaken, RUNNER_WAIT, { summary: 'Wait for a runner' }))) {
+    errand.report({ type: 'waiting', reason: 'It waits for a runner with a free slot. To add one: fleet worker' });
     await condition(isTaken);
-    errand.tell({ type: 'waiting', reason: '' });
+    errand.report({ type: 'waiting', reason: '' });
   }
-  return taken() as Acceptance;
+  return taken() as RunnerAcceptance;
 }
 
 /** Only home knows what all hosts have spent together. Following the stay is also what keeps its logs fresh. */
-async function enforceBudget(stay: Stay, queue: string, task: string): Promise<void> {
+async function enforceBudget(stay: Assignment, queue: string, task: string): Promise<void> {
   await CancellationScope.nonCancellable(async () => {
     let spent = null;
-    while (!spent) spent = await atHome(`${task}: follow`).follow(stay);
-    await onRunner(queue, `${task}: the budget is used up`).heedBudget(spent);
+    while (!spent) spent = await supervisorActivities(`${task}: follow`).followReports(stay);
+    await runnerActivities(queue, `${task}: the budget is used up`).updateSpend(spent);
   });
 }
 

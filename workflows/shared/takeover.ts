@@ -1,6 +1,6 @@
 import { CancellationScope } from '@temporalio/workflow';
 import type { Envelope } from '../../lib/core/commands.ts';
-import type { Desk } from './desk.ts';
+import type { CommandInbox } from './desk.ts';
 import type { MailState } from './mailbox.ts';
 import type { Mirror } from './mirror.ts';
 
@@ -14,7 +14,7 @@ export interface Takeover<State> {
 }
 
 /** Call it in the workflow's own scope, once that listens for a cancellation. */
-export function redeliver({ commands, cancelled }: Takeover<unknown>, desk: Desk): void {
+export function redeliver({ commands, cancelled }: Takeover<unknown>, desk: CommandInbox): void {
   for (const envelope of commands) desk.receive(envelope);
   if (cancelled) CancellationScope.current().cancel();
 }

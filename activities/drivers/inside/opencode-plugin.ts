@@ -1,6 +1,6 @@
 // Adds to the output of `opencode run` what it leaves out: retries, early errors, subagents' spend, signs of life, and the end.
 import { disableRepositoryPlugins, repositoryInstructions } from './opencode-repository.ts';
-import { type Refusal, watchModelCalls } from './refusals.ts';
+import { type HttpFailure, watchModelCalls } from './refusals.ts';
 
 interface BusEvent {
   type: string;
@@ -27,7 +27,7 @@ const emit = (event: object): void => void process.stdout.write(`${JSON.stringif
 
 export function fleet(): Promise<Hooks> {
   const subagents = new Set<string | undefined>();
-  let refusal: Refusal | undefined;
+  let refusal: HttpFailure | undefined;
   let pulsedAt = 0;
   watchModelCalls((latest) => (refusal = latest));
 

@@ -1,6 +1,6 @@
 // This folder runs inside an agent's program, where it is mounted alone: it can import only Node's own modules.
 
-export interface Refusal {
+export interface HttpFailure {
   status: number;
   /** The start of the answer. */
   body: string;
@@ -15,7 +15,7 @@ const MODEL_CALL = /\/(?:completions|messages|responses|converse-stream)$|:strea
  * opencode and pi say that a model call failed, but not with which status or until when, so this reads the response.
  * The listener hears of every model call: with nothing, unless the server refused it.
  */
-export function watchModelCalls(listener: (refusal?: Refusal) => void): void {
+export function watchModelCalls(listener: (refusal?: HttpFailure) => void): void {
   const original = globalThis.fetch;
   const watched: typeof fetch = async (input, init) => {
     const url = input instanceof Request ? input.url : String(input);
@@ -34,7 +34,7 @@ export function retryTime(header?: string | null): number | undefined {
   return (/^[\d.]+$/.test(header) ? Date.now() + Number(header) * 1000 : Date.parse(header)) || undefined;
 }
 
-async function refusalOf(response: Response): Promise<Refusal> {
+async function refusalOf(response: Response): Promise<HttpFailure> {
   const body = await response.clone().text();
   // A ChatGPT plan names its reset in the body.
   const seconds = /"resets_at":\s*(\d+)/.exec(body)?.[1];

@@ -30,7 +30,7 @@ const UNSUPPORTED = [
   ...['CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR', 'CLAUDE_CODE_OAUTH_TOKEN_FILE_DESCRIPTOR'],
 ];
 
-interface Credential {
+interface ClaudeCredential {
   source: string;
   /** A function, since only a turn may run the user's key helper. */
   keys(): Environment | Promise<Environment>;
@@ -41,7 +41,7 @@ interface Credential {
 }
 
 /** In Claude Code's own order of preference. */
-async function findCredential(settings: ClaudeSettings): Promise<Credential | undefined> {
+async function findCredential(settings: ClaudeSettings): Promise<ClaudeCredential | undefined> {
   const { env, gatewayIn } = settings;
   const cloud = cloudCredential(settings);
   if (cloud) return cloud;
@@ -54,7 +54,7 @@ async function findCredential(settings: ClaudeSettings): Promise<Credential | un
 }
 
 /** Bedrock and its Mantle endpoint can be on together, so each platform that is on gets what it needs. */
-function cloudCredential(settings: ClaudeSettings): Credential | undefined {
+function cloudCredential(settings: ClaudeSettings): ClaudeCredential | undefined {
   const switches = cloudSwitches(settings.env);
   if (switches.length === 0) return undefined;
   const clouds = switches.map((name) => {
@@ -73,10 +73,10 @@ function cloudCredential(settings: ClaudeSettings): Credential | undefined {
   };
 }
 
-const variable = (env: NodeJS.ProcessEnv, name: string): Credential | undefined =>
+const variable = (env: NodeJS.ProcessEnv, name: string): ClaudeCredential | undefined =>
   env[name] ? { source: name, keys: () => pick(env, [name]) } : undefined;
 
-function apiKey({ env, helper }: ClaudeSettings): Credential | undefined {
+function apiKey({ env, helper }: ClaudeSettings): ClaudeCredential | undefined {
   const given = variable(env, 'ANTHROPIC_AUTH_TOKEN') ?? variable(env, 'ANTHROPIC_API_KEY');
   if (given || !helper) return given;
   return {
@@ -89,7 +89,7 @@ function apiKey({ env, helper }: ClaudeSettings): Credential | undefined {
   };
 }
 
-async function storedCredential({ env, folder }: ClaudeSettings): Promise<Credential | undefined> {
+async function storedCredential({ env, folder }: ClaudeSettings): Promise<ClaudeCredential | undefined> {
   const file = join(folder, '.credentials.json');
   const { claudeAiOauth } = await readUserFile(file, credentialsFile);
   if (claudeAiOauth?.accessToken) {

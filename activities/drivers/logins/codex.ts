@@ -55,9 +55,9 @@ const SETTINGS = {
   shell_environment_policy: { exclude: ['RUST_LOG', 'LOG_FORMAT'] },
 };
 
-type Credential = Pick<Access, 'signIn' | 'subscription'> & { source: string; token?: string };
+type CodexCredential = Pick<Access, 'signIn' | 'subscription'> & { source: string; token?: string };
 
-async function readSetup(env: NodeJS.ProcessEnv): Promise<{ config: ConfigFile; credential?: Credential }> {
+async function readSetup(env: NodeJS.ProcessEnv): Promise<{ config: ConfigFile; credential?: CodexCredential }> {
   const folder = env.CODEX_HOME || inHome(env, '.codex');
   const [source, logins] = [join(folder, 'config.toml'), join(folder, 'auth.json')];
   const written = await readUserFile(source, configFile);
@@ -84,8 +84,8 @@ async function openaiCredential(
   env: NodeJS.ProcessEnv,
   file: string,
   config: ConfigFile,
-): Promise<Credential | undefined> {
-  const key = (source: string, apiKey?: string | null): Credential | undefined =>
+): Promise<CodexCredential | undefined> {
+  const key = (source: string, apiKey?: string | null): CodexCredential | undefined =>
     apiKey ? { source, signIn: { type: 'apiKey', apiKey } } : undefined;
   if (env.CODEX_API_KEY) return key('CODEX_API_KEY', env.CODEX_API_KEY);
   if (env.CODEX_ACCESS_TOKEN) throw unsupportedLogin('codex', 'CODEX_ACCESS_TOKEN');

@@ -18,7 +18,7 @@ const providerConfig = z.looseObject({
     .optional(),
   models: z.record(z.string(), z.unknown()).optional(),
 });
-type ProviderConfig = z.infer<typeof providerConfig>;
+type OpencodeProvider = z.infer<typeof providerConfig>;
 
 /** What tunes the model of opencode's main agent. */
 const tuning = z
@@ -36,14 +36,14 @@ const catalogue = z.record(z.string(), z.object({ env: z.array(z.string()).defau
 
 const BASE_URLS: Record<string, string> = { anthropic: 'ANTHROPIC_BASE_URL', openai: 'OPENAI_BASE_URL' };
 
-interface Setup {
+interface OpencodeSettings {
   /** The models that the user chose or used, best first. */
   models: string[];
   /** The model that the user's config names. */
   usual?: string;
   tuning: z.infer<typeof tuning>;
   /** A provider's settings from each config file that has some, with that file. The last one wins. */
-  configured: Map<string, { file: string; settings: ProviderConfig }[]>;
+  configured: Map<string, { file: string; settings: OpencodeProvider }[]>;
   stored: Record<string, StoredLogin>;
   authFile: string;
   known: Map<string, Provider>;
@@ -53,7 +53,7 @@ function folder(env: NodeJS.ProcessEnv, variable: string, standard: string): str
   return join(env[variable] || inHome(env, standard), 'opencode');
 }
 
-async function readSetup(env: NodeJS.ProcessEnv): Promise<Setup> {
+async function readSetup(env: NodeJS.ProcessEnv): Promise<OpencodeSettings> {
   const names = ['config.json', 'opencode.json', 'opencode.jsonc'];
   const within = (path?: string): string[] => (path ? names.map((name) => join(path, name)) : []);
   const files = [
@@ -70,7 +70,7 @@ async function readSetup(env: NodeJS.ProcessEnv): Promise<Setup> {
       ...parseUserText('OPENCODE_CONFIG_CONTENT', env.OPENCODE_CONFIG_CONTENT ?? '', config),
     },
   ];
-  const configured: Setup['configured'] = new Map();
+  const configured: OpencodeSettings['configured'] = new Map();
   for (const { file, provider } of layers) {
     for (const [id, settings] of Object.entries(provider))
       configured.set(id, [...(configured.get(id) ?? []), { file, settings }]);
@@ -98,7 +98,7 @@ async function readSetup(env: NodeJS.ProcessEnv): Promise<Setup> {
   };
 }
 
-function loginsIn({ models, configured, stored, authFile, known }: Setup, env: NodeJS.ProcessEnv): Login[] {
+function loginsIn({ models, configured, stored, authFile, known }: OpencodeSettings, env: NodeJS.ProcessEnv): Login[] {
   const ids = new Set([...models.flatMap((model) => providerOf(model) ?? []), ...Object.keys(stored), ...known.keys()]);
   return [...ids].flatMap((provider) => {
     const source =
@@ -173,10 +173,10 @@ export async function opencodeAccess(agent: AgentConfig, env: NodeJS.ProcessEnv)
 
 /** The user's variables and files are not in the sandbox, so `{env:NAME}` and `{file:path}` are filled in here. */
 async function mergedSettings(
-  layers: { file: string; settings: ProviderConfig }[],
+  layers: { file: string; settings: OpencodeProvider }[],
   env: NodeJS.ProcessEnv,
-): Promise<ProviderConfig | undefined> {
-  let merged: ProviderConfig | undefined;
+): Promise<OpencodeProvider | undefined> {
+  let merged: OpencodeProvider | undefined;
   for (const { file, settings } of layers) {
     const filled = await mapStrings(settings, async (text) => {
       const expanded = text.replace(/\{env:([^}]+)\}/g, (_, name: string) => env[name] ?? '');

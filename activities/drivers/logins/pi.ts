@@ -25,7 +25,7 @@ const settingsFile = z.object({
 /** The provider's library must not wait out a long Retry-After in silence, and a refusal must come as a response. */
 const SETTINGS = { steeringMode: 'all', transport: 'sse', retry: { baseDelayMs: 1000, provider: { maxRetries: 0 } } };
 
-interface Setup {
+interface PiSettings {
   folder: string;
   settings: z.infer<typeof settingsFile>;
   configured: Record<string, z.infer<typeof providerConfig>>;
@@ -33,7 +33,7 @@ interface Setup {
   known: Map<string, Provider>;
 }
 
-async function readSetup(env: NodeJS.ProcessEnv): Promise<Setup> {
+async function readSetup(env: NodeJS.ProcessEnv): Promise<PiSettings> {
   const folder = env.PI_CODING_AGENT_DIR?.replace(/^~(?=\/|$)/, () => inHome(env, '')) || inHome(env, '.pi/agent');
   return {
     folder,
@@ -44,7 +44,7 @@ async function readSetup(env: NodeJS.ProcessEnv): Promise<Setup> {
   };
 }
 
-function loginsIn({ folder, settings, configured, stored, known }: Setup, env: NodeJS.ProcessEnv): Login[] {
+function loginsIn({ folder, settings, configured, stored, known }: PiSettings, env: NodeJS.ProcessEnv): Login[] {
   const { defaultProvider, defaultModel } = settings;
   const ids = new Set([defaultProvider ?? [], Object.keys(stored), Object.keys(configured), [...known.keys()]].flat());
   return [...ids].flatMap((provider) => {

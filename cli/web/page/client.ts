@@ -30,17 +30,17 @@ async function call(path: string, init?: RequestInit): Promise<{ body: string } 
   }
 }
 
-export interface Reading<T> {
+export interface Polled<T> {
   /** The last good answer. It stays the same object for as long as nothing changes. */
   data?: T;
   failure?: Failure;
 }
 
 /** Reads from the server again and again, but only once the last answer is in. */
-export function useLive<T>(what: string, query: { id?: string; attempt?: number } = {}, everyMs = POLL_MS): Reading<T> {
+export function useLive<T>(what: string, query: { id?: string; attempt?: number } = {}, everyMs = POLL_MS): Polled<T> {
   const given = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
   const path = `${what}?${new URLSearchParams(given)}`;
-  const [reading, setReading] = useState<Reading<T> & { path?: string; body?: string }>({});
+  const [reading, setReading] = useState<Polled<T> & { path?: string; body?: string }>({});
 
   useEffect(() => {
     let [round, timer] = [0, 0];

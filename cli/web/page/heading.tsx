@@ -1,6 +1,6 @@
 // An epic in five figures: how far it is, what runs, what does not, what it has cost and how long it has taken.
 import type { ComponentChildren, VNode } from 'preact';
-import { isAtRest } from '../../../lib/core/records.ts';
+import { isWaitingOrClosed } from '../../../lib/core/records.ts';
 import { plural } from '../../../lib/core/text.ts';
 import { cost, spending, ticking, tokens } from '../../text/units.ts';
 import type { EpicPage, Tone } from '../api.ts';
@@ -24,7 +24,7 @@ export function Heading({ epic }: { epic: EpicPage }): VNode {
         <Pill {...STATES[state]} />
         <span class="gap" />
         <WorkflowLink url={epic.workflowUrl} />
-        {!isAtRest(state) && <ActionButton action={{ type: 'pause', epic: id }}>Pause</ActionButton>}
+        {!isWaitingOrClosed(state) && <ActionButton action={{ type: 'pause', epic: id }}>Pause</ActionButton>}
       </div>
       <p class="prose quiet scrollable">
         <code>

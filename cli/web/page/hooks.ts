@@ -11,12 +11,12 @@ export function useNow(): number {
   return Date.now();
 }
 
-export interface Size {
+export interface ElementSize {
   width: number;
   height: number;
 }
 
-export function useSize(ref: RefObject<HTMLElement | null>): Size {
+export function useSize(ref: RefObject<HTMLElement | null>): ElementSize {
   const [size, setSize] = useState({ width: 0, height: 0 });
   useLayoutEffect(() => {
     const observer = new ResizeObserver(([entry]) => entry && setSize(entry.contentRect));

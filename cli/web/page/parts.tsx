@@ -1,7 +1,7 @@
 // The small pieces that the whole page is made of.
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { EpicStatus, NodeStatus } from '../../../lib/core/records.ts';
+import type { EpicStateName, NodeStateName } from '../../../lib/core/records.ts';
 import { ticking } from '../../text/units.ts';
 import type { Action, Failure, Tone } from '../api.ts';
 import { type Acting, useAction } from './client.ts';
@@ -9,7 +9,7 @@ import { useNow } from './hooks.ts';
 
 export type Colour = Tone | 'red';
 
-export const STATES: Record<EpicStatus | NodeStatus, { tone: Colour; words: string }> = {
+export const STATES: Record<EpicStateName | NodeStateName, { tone: Colour; words: string }> = {
   framing: { tone: 'running', words: 'Framing' },
   awaiting_approval: { tone: 'yours', words: 'Awaiting approval' },
   planning: { tone: 'running', words: 'Planning' },

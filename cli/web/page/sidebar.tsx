@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
-import type { EpicStatus, NodeStatus } from '../../../lib/core/records.ts';
+import type { EpicStateName, NodeStateName } from '../../../lib/core/records.ts';
 import type { Usage } from '../../../lib/core/usage.ts';
 import { cost } from '../../text/units.ts';
 import type { Overview } from '../api.ts';
@@ -41,7 +41,7 @@ export function Sidebar({ overview, epic }: { overview: Overview; epic?: string 
 
 interface EntryProps {
   id: string;
-  state: EpicStatus | NodeStatus;
+  state: EpicStateName | NodeStateName;
   spend: Usage;
   progress?: string;
   to: Route;

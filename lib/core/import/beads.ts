@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { checked, expected, isRecord, numeric } from '../fields.ts';
 import { quoted } from '../spelling.ts';
 import { check, key, optionalList, optionalText, parseJson, record, word } from './json.ts';
-import { sections, type Item, type Source } from './source.ts';
+import { sections, type Item, type ImportSource } from './source.ts';
 
 const issueSchema = record({
   id: key,
@@ -24,7 +24,7 @@ const issueSchema = record({
   dependencies: optionalList(record({ depends_on_id: key, type: word })),
 });
 
-type Issue = z.output<typeof issueSchema> & { line?: number };
+type BeadsIssue = z.output<typeof issueSchema> & { line?: number };
 
 const STATUSES = new Map<string, Item['status']>([
   ['open', 'open'],
@@ -43,7 +43,7 @@ export function isBeadsRecord(value: unknown): boolean {
 }
 
 /** From `issues.jsonl` or `bd export`. */
-export function readBeadsLines(text: string, file: string, now: number): Source {
+export function readBeadsLines(text: string, file: string, now: number): ImportSource {
   const issues = text.split('\n').flatMap((json, index) => {
     const line = index + 1;
     return json.trim() ? issuesIn(parseJson(json, file, line), `${file}:${line}`, line) : [];
@@ -52,26 +52,26 @@ export function readBeadsLines(text: string, file: string, now: number): Source 
 }
 
 /** From `bd list --json`. */
-export function readBeadsList(list: unknown[], file: string, now: number): Source {
+export function readBeadsList(list: unknown[], file: string, now: number): ImportSource {
   return sourceOf(
     list.flatMap((value, index) => issuesIn(value, `${file}: entry ${index + 1}`)),
     now,
   );
 }
 
-function issuesIn(value: unknown, where: string, line?: number): Issue[] {
+function issuesIn(value: unknown, where: string, line?: number): BeadsIssue[] {
   if (isRecord(value) && (value._type ?? 'issue') !== 'issue') return [];
   return [{ ...check(issueSchema, value, where), line }];
 }
 
-function sourceOf(issues: Issue[], now: number): Source {
+function sourceOf(issues: BeadsIssue[], now: number): ImportSource {
   const deleted = new Set(issues.filter(({ status }) => status === 'tombstone').map(({ id }) => id));
   const items = issues.filter(({ status }) => status !== 'tombstone').map((issue) => itemOf(issue, deleted, now));
   const name = items[0]?.id.replace(/-[^-]*$/, '') ?? '';
   return { name, goal: 'Finish the open issues of this project.', items, notes: [] };
 }
 
-function itemOf(issue: Issue, deleted: Set<string>, now: number): Item {
+function itemOf(issue: BeadsIssue, deleted: Set<string>, now: number): Item {
   const links = issue.dependencies.filter((link) => !deleted.has(link.depends_on_id) && !REMARKS.test(link.type));
   const linked = (type: string): string[] => links.flatMap((link) => (link.type === type ? link.depends_on_id : []));
   const parents = linked('parent_child');

@@ -11,7 +11,7 @@ import { oneLine } from '../text.ts';
 import { contextsOf, TITLE_LENGTH } from './context.ts';
 import { flatten, type Placed } from './hierarchy.ts';
 import { heldSpec } from './hold.ts';
-import { isOpen, labelledMode, type Item, type Source } from './source.ts';
+import { isOpen, labelledMode, type Item, type ImportSource } from './source.ts';
 
 export interface Held {
   task: string;
@@ -28,7 +28,7 @@ export interface Converted {
 const MAX_CYCLES = 100;
 const GOAL_LENGTH = 4000;
 
-export function convert({ name, goal, items, notes }: Source, file: string, auto: boolean): Converted {
+export function convert({ name, goal, items, notes }: ImportSource, file: string, auto: boolean): Converted {
   checkItems(items, file);
   const placed = flatten(items);
   checkSize(

@@ -4,7 +4,7 @@ import { quoted } from '../spelling.ts';
 import { linksIn, type Reference } from './github-links.ts';
 import { check, key, optionalList, optionalText, record, word } from './json.ts';
 import { withoutComments } from './markdown.ts';
-import { isOpen, type Item, type Source } from './source.ts';
+import { isOpen, type Item, type ImportSource } from './source.ts';
 
 const FIELDS = 'number,title,body,state,stateReason,labels,url,blockedBy,parent,subIssues';
 const GH_EXPORT = `gh issue list --state all --limit 5000 --json ${FIELDS}`;
@@ -25,7 +25,7 @@ const issueSchema = record({
   parent: linked.nullish(),
 });
 
-type Issue = z.output<typeof issueSchema>;
+type GithubIssue = z.output<typeof issueSchema>;
 
 const HOLDING_LABEL = /^(?:status\W+)?(?:blocked|on.hold|wontfix|duplicate|invalid)$/i;
 const PRIORITY_LABEL = /^(?:priority\W+)?p([0-4])$/i;
@@ -33,7 +33,7 @@ const PRIORITY_LABEL = /^(?:priority\W+)?p([0-4])$/i;
 const repositoryIn = (url: string | null | undefined): string | undefined =>
   /([^/]{1,100}\/[^/]{1,100})\/(?:issues|pull)\/\d+$/.exec(url ?? '')?.[1]?.toLowerCase();
 
-export function readGithub(list: unknown[], file: string): Source {
+export function readGithub(list: unknown[], file: string): ImportSource {
   // gh lists the newest first, and work is filed in the order in which it is meant.
   const issues = list
     .map((value, index) => check(issueSchema, value, `${file}: entry ${index + 1}`, `Export them with: ${GH_EXPORT}`))
@@ -78,11 +78,11 @@ export function readGithub(list: unknown[], file: string): Source {
   return { name, goal: 'Resolve the open issues of this project.', items, notes };
 }
 
-const bodyOf = ({ body }: Issue): string => body?.replace(/\r\n?/g, '\n') ?? '';
+const bodyOf = ({ body }: GithubIssue): string => body?.replace(/\r\n?/g, '\n') ?? '';
 
-function itemOf(issue: Issue, id: string): Item {
+function itemOf(issue: GithubIssue, id: string): Item {
   const closed = /^(?:not_planned|duplicate)$/i.test(issue.stateReason ?? '') ? 'dropped' : 'done';
-  const isCut = (links: Issue['blockedBy']): boolean => !!links && (links.totalCount ?? 0) > links.nodes.length;
+  const isCut = (links: GithubIssue['blockedBy']): boolean => !!links && (links.totalCount ?? 0) > links.nodes.length;
   const [priority] = issue.labels.flatMap((label) => PRIORITY_LABEL.exec(label)?.[1] ?? []).sort();
   return {
     id,
@@ -113,7 +113,7 @@ function missing(id: string, { title }: Reference): Item {
   };
 }
 
-function notesOn(issues: Issue[]): string[] {
+function notesOn(issues: GithubIssue[]): string[] {
   const doubts = [
     issues.length === GH_DEFAULT_LIMIT && `it has ${GH_DEFAULT_LIMIT} issues, which is where gh stops by default`,
     issues.every(({ blockedBy }) => blockedBy === undefined) &&

@@ -7,7 +7,7 @@ import { isBeadsRecord, readBeadsLines, readBeadsList } from './beads.ts';
 import { convert, type Converted } from './convert.ts';
 import { readGithub } from './github.ts';
 import { parseJson } from './json.ts';
-import type { Source } from './source.ts';
+import type { ImportSource } from './source.ts';
 import { hasSteps } from './spec-kit-lines.ts';
 import { readSpecKit } from './spec-kit.ts';
 import { isTaskmaster, readTaskmaster } from './taskmaster.ts';
@@ -49,7 +49,7 @@ function readSource(
   written: string,
   file: string,
   { tag, now = Date.now() }: ImportOptions,
-): [PlanFormat, Source] | undefined {
+): [PlanFormat, ImportSource] | undefined {
   if (byteLength(written) > LIMITS.planBytes)
     throw new FleetError(`${file}:1: the file is over the limit of ${mebibytes(LIMITS.planBytes)}`);
   if (written.includes('\0')) throw new FleetError(`${file}:1: this is not UTF-8 text; save the file as UTF-8`);

@@ -23,7 +23,7 @@ export interface Item {
   line?: number;
 }
 
-export interface Source {
+export interface ImportSource {
   /** Words to name the epic after. */
   name: string;
   goal: string;

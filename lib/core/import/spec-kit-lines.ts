@@ -2,7 +2,7 @@
 import { quoted } from '../spelling.ts';
 import { headingOf, proseLines } from './markdown.ts';
 
-export interface Step {
+export interface SpecKitStep {
   id: string;
   line: number;
   title: string;
@@ -15,10 +15,10 @@ export interface Step {
   holds: string[];
 }
 
-export interface Phase {
+export interface SpecKitPhase {
   title: string;
   prose: string[];
-  steps: Step[];
+  steps: SpecKitStep[];
 }
 
 export const STEP_ID = String.raw`T\d{1,6}(?:[a-z]|\.\d{1,3})?\b`;
@@ -33,7 +33,7 @@ export function hasSteps(text: string): boolean {
   return /^[-*+][ \t]+\[.?\][ \t]+\W{0,2}T\d/m.test(text);
 }
 
-export function readPhases(text: string): { title: string; phases: Phase[] } {
+export function readPhases(text: string): { title: string; phases: SpecKitPhase[] } {
   const [written, lines] = [text.split('\n'), proseLines(text)];
   const bullets = lines.map((line) => {
     const [, indent, box, rest = ''] = BULLET.exec(line) ?? [];
@@ -48,10 +48,10 @@ export function readPhases(text: string): { title: string; phases: Phase[] } {
   });
   const known = new Set(bullets.flatMap(({ box, id }) => (box !== undefined && id) || []));
 
-  let phase: Phase = { title: '', prose: [], steps: [] };
+  let phase: SpecKitPhase = { title: '', prose: [], steps: [] };
   const phases = [phase];
   let [title, heading] = ['', ''];
-  let current: Step | undefined;
+  let current: SpecKitStep | undefined;
   for (const [index, { indent, box, id, ...bullet }] of bullets.entries()) {
     const line = lines[index] ?? '';
     const found = headingOf(line);
@@ -90,6 +90,6 @@ export function readPhases(text: string): { title: string; phases: Phase[] } {
   return { title, phases: phases.map((each) => (isPhase(each) ? each : { ...each, steps: [] })) };
 }
 
-function isPhase({ title, steps }: Phase): boolean {
+function isPhase({ title, steps }: SpecKitPhase): boolean {
   return /^\W*phase \d/i.test(title) || steps.some(({ id }) => id.startsWith('T'));
 }

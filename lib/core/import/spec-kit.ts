@@ -2,8 +2,8 @@
 import { FleetError } from '../errors.ts';
 import { literalScope } from '../scope.ts';
 import { printable } from '../text.ts';
-import type { Item, Source } from './source.ts';
-import { readPhases, STEP_ID, type Phase, type Step } from './spec-kit-lines.ts';
+import type { Item, ImportSource } from './source.ts';
+import { readPhases, STEP_ID, type SpecKitPhase, type SpecKitStep } from './spec-kit-lines.ts';
 
 const ID_RANGE = new RegExp(String.raw`\b(${STEP_ID})(?:\s?(?:[-–—]|\.{2,3}|to|through)\s?(${STEP_ID}))?`, 'g');
 const AFTER = /\b(?:depends?(?: on)?|dependenc(?:y|ies)|deps|blocked by|requires|after)\b/i;
@@ -13,7 +13,7 @@ const MAX_STATED = 1_000_000;
 /** Fleet's own default for `max_files`. */
 const USUAL_FILES = 5;
 
-export function readSpecKit(text: string, file: string): Source {
+export function readSpecKit(text: string, file: string): ImportSource {
   const { title, phases: sections } = readPhases(printable(text));
   const phases = sections.filter(({ steps }) => steps.length > 0);
   const stated = statedNeeds(sections, file);
@@ -51,9 +51,9 @@ export function readSpecKit(text: string, file: string): Source {
   };
 }
 
-const textOf = ({ title, details }: Step): string => [title, ...details].join('\n').trim();
+const textOf = ({ title, details }: SpecKitStep): string => [title, ...details].join('\n').trim();
 
-function itemOf(step: Step, tests: Step[]): Omit<Item, 'needs'> {
+function itemOf(step: SpecKitStep, tests: SpecKitStep[]): Omit<Item, 'needs'> {
   const added = tests.map((test) => `- ${test.id}: ${textOf(test)}`);
   const ending = added.length > 0 ? ['', 'Also write these tests. They must pass when you are done:', ...added] : [];
   const scope = [...new Set([step, ...tests].flatMap(({ title }) => pathsIn(title)))];
@@ -79,9 +79,9 @@ function pathsIn(text: string): string[] {
 }
 
 /** Each open step waits for the one before. Neighbours under one heading that are all marked [P] count as one. */
-function impliedNeeds(steps: Step[], fused: Map<Step, Step[]>): Map<Step, string[]> {
-  const needs = new Map<Step, string[]>();
-  let [before, group]: [string[], Step[]] = [[], []];
+function impliedNeeds(steps: SpecKitStep[], fused: Map<SpecKitStep, SpecKitStep[]>): Map<SpecKitStep, string[]> {
+  const needs = new Map<SpecKitStep, string[]>();
+  let [before, group]: [string[], SpecKitStep[]] = [[], []];
   for (const step of steps.filter(({ isDone }) => !isDone)) {
     const joins = step.isParallel && group[0]?.isParallel && group[0].heading === step.heading && !fused.has(step);
     if (!joins) [before, group] = [group.map(({ id }) => id), []];
@@ -92,7 +92,7 @@ function impliedNeeds(steps: Step[], fused: Map<Step, Step[]>): Map<Step, string
 }
 
 /** From "(depends on T012)" in a step, and from lines such as "T008 blocks T009" anywhere else. */
-function statedNeeds(phases: Phase[], file: string): Map<string, string[]> {
+function statedNeeds(phases: SpecKitPhase[], file: string): Map<string, string[]> {
   const steps = phases.flatMap((phase) => phase.steps);
   const ids = steps.map(({ id }) => id);
   const idsIn = (text: string): string[] =>
@@ -119,7 +119,7 @@ function statedNeeds(phases: Phase[], file: string): Map<string, string[]> {
   return new Map([...needs].map(([id, lists]) => [id, lists.flat()]));
 }
 
-function isTestFirst({ heading, title }: Step): boolean {
+function isTestFirst({ heading, title }: SpecKitStep): boolean {
   if (/^\W*(?:\w+ )?tests?\b/i.test(heading) || /\btests? first\b|\btest-first\b/i.test(heading)) return true;
   return (
     /\btests?\b/i.test(title) && /\bfailing\b|\bmust fail\b/i.test(title) && /^(?:write|add|create)\b/i.test(title)
@@ -130,9 +130,9 @@ function isTestFirst({ heading, title }: Step): boolean {
  * Tests that are written first pass only when their implementation is whole, so they go to its last open step. That is
  * in their own phase, or in the next if theirs has nothing but tests.
  */
-function fuseTests(phases: Phase[]): Map<Step, Step[]> {
-  const fused = new Map<Step, Step[]>();
-  let carried: Step[] = [];
+function fuseTests(phases: SpecKitPhase[]): Map<SpecKitStep, SpecKitStep[]> {
+  const fused = new Map<SpecKitStep, SpecKitStep[]>();
+  let carried: SpecKitStep[] = [];
   for (const phase of phases) {
     const open = [...carried, ...phase.steps.filter(({ isDone }) => !isDone)];
     carried = phase.steps.every(isTestFirst) ? open : [];

@@ -5,7 +5,7 @@ import { shellWord } from '../shell-word.ts';
 import { quoted, suggestion } from '../spelling.ts';
 import { oneLine } from '../text.ts';
 import { check, key, optionalList, optionalText, record, word } from './json.ts';
-import { isOpen, sections, type Item, type Source } from './source.ts';
+import { isOpen, sections, type Item, type ImportSource } from './source.ts';
 
 const PRIORITIES = ['critical', 'high', 'medium', 'low'] as const;
 const STATUSES = new Map<string, Item['status']>([
@@ -31,7 +31,7 @@ const fields = {
 const subtaskSchema = record({ ...fields, subtasks: optionalList(z.unknown()) });
 const tagSchema = record({ tasks: optionalList(record({ ...fields, subtasks: optionalList(subtaskSchema) })) });
 
-type Task = z.output<typeof subtaskSchema>;
+type TaskmasterTask = z.output<typeof subtaskSchema>;
 
 const tasksIn = (value: unknown): unknown[] => (isRecord(value) && Array.isArray(value.tasks) ? value.tasks : []);
 const hasAny = (value: unknown, ...keys: string[]): boolean => isRecord(value) && keys.some((name) => name in value);
@@ -44,7 +44,7 @@ export function isTaskmaster(json: unknown): json is Record<string, unknown> {
   return !isFleets && json.tasks.some((task) => hasAny(task, 'status', 'details', 'subtasks'));
 }
 
-export function readTaskmaster(json: Record<string, unknown>, file: string, wanted: string | undefined): Source {
+export function readTaskmaster(json: Record<string, unknown>, file: string, wanted: string | undefined): ImportSource {
   const tags = Array.isArray(json.tasks) ? { master: json } : json;
   const tag = chooseTag(tags, file, wanted);
   const items = check(tagSchema, tags[tag], file).tasks.flatMap((task) => {
@@ -74,7 +74,7 @@ function chooseTag(tags: Record<string, unknown>, file: string, wanted: string |
   return wanted ?? first;
 }
 
-function itemOf(task: Task): Item {
+function itemOf(task: TaskmasterTask): Item {
   const status = STATUSES.get(task.status ?? 'pending');
   return {
     id: task.id,
@@ -92,7 +92,7 @@ function itemOf(task: Task): Item {
 }
 
 /** Within a subtask, an id without a dot is a sibling's. Taskmaster never returns to the subtasks of a closed task. */
-function subtaskOf(subtask: Task, task: Task, parent: Item): Item {
+function subtaskOf(subtask: TaskmasterTask, task: TaskmasterTask, parent: Item): Item {
   const dotted = (id: string): string => (id.includes('.') ? id : `${task.id}.${id}`);
   const item = itemOf({ ...subtask, priority: subtask.priority ?? task.priority });
   return {

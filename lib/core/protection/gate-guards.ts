@@ -4,9 +4,9 @@ import type { Guard, Tree } from './guard.ts';
 import { matcher } from './paths.ts';
 import { shadowGuards } from './shadows.ts';
 import { runnerSettings, toolGuards } from './tools.ts';
-import { Walk, type Command } from './walk.ts';
+import { CommandWalker, type ShellInvocation } from './walk.ts';
 
-export interface Gates {
+export interface GateGuards {
   guards: Guard[];
   testRun: TestRun;
 }
@@ -14,7 +14,7 @@ export interface Gates {
 /** What is known of how the test gate finds its tests. */
 export interface TestRun {
   words: Set<string>;
-  commands: Command[];
+  commands: ShellInvocation[];
   /** By file, the text of its runners' settings. */
   settings(): Promise<Map<string, string>>;
 }
@@ -36,10 +36,10 @@ export function standingGuards({ protect }: Pick<Config, 'protect'>): Guard[] {
 export async function readGates(
   { gates, setup, relock }: Pick<Config, 'gates' | 'setup' | 'relock'>,
   tree: Tree,
-): Promise<Gates> {
+): Promise<GateGuards> {
   const guards: Guard[] = [];
-  const follow = async (gate: string, command = ''): Promise<Walk> => {
-    const walk = new Walk(tree, gate);
+  const follow = async (gate: string, command = ''): Promise<CommandWalker> => {
+    const walk = new CommandWalker(tree, gate);
     await walk.start(command, '');
     // pytest measures coverage only if it is told to, which its settings can do.
     const settings = walk.words.has('pytest') ? await runnerSettings(walk.words, walk.configs, tree) : [];

@@ -17,10 +17,10 @@ export interface Guard {
 }
 
 /** The part of a file that matters, as something that JSON can spell. It throws on text that it cannot read. */
-export type View = (text: string) => unknown;
+export type Projection = (text: string) => unknown;
 
 /** Breaks when the view changes. A missing file reads as an empty one, and one that no longer parses has changed. */
-export function watching(view: View): NonNullable<Guard['isBroken']> {
+export function watching(view: Projection): NonNullable<Guard['isBroken']> {
   const seen = (text: Version): string | undefined => {
     try {
       return JSON.stringify(view(text ?? ''), inKeyOrder);

@@ -1,9 +1,9 @@
 /** Follows `make` into the targets that it builds. */
 import { watching } from './guard.ts';
-import { parseMakefile, Variables, type Entry } from './makefile.ts';
+import { parseMakefile, Variables, type MakefileEntry } from './makefile.ts';
 import { inside, matcher } from './paths.ts';
 import { readArguments } from './programs.ts';
-import type { Walk } from './walk.ts';
+import type { CommandWalker } from './walk.ts';
 
 /** In the order in which make looks for them. */
 const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
@@ -23,7 +23,7 @@ const MAX_TARGETS = 5000;
 
 const wordsOf = (text: string): string[] => text.split(/[\s|]+/).filter(Boolean);
 
-export async function followMake(walk: Walk, words: string[], cwd: string): Promise<void> {
+export async function followMake(walk: CommandWalker, words: string[], cwd: string): Promise<void> {
   const args = readArguments(
     words.flatMap((word) => /^(-[Cf])(.+)$/.exec(word)?.slice(1) ?? word),
     /^(?:-[CfIoW]|--(?:directory|file|makefile))$/,
@@ -70,7 +70,7 @@ export async function followMake(walk: Walk, words: string[], cwd: string): Prom
   for (const command of commands) await walk.start(command, folder);
 }
 
-async function defaultMakefile(walk: Walk, folder: string): Promise<string[]> {
+async function defaultMakefile(walk: CommandWalker, folder: string): Promise<string[]> {
   for (const name of MAKEFILES) {
     const [path = name] = inside(folder, name);
     if ((await walk.tree.read(path)) !== undefined) return [name];
@@ -80,8 +80,8 @@ async function defaultMakefile(walk: Walk, folder: string): Promise<string[]> {
 }
 
 /** The files and those that they include. One that is missing is empty, and is watched all the same. */
-async function readMakefiles(walk: Walk, folder: string, names: string[]): Promise<Map<string, Entry[]>> {
-  const files = new Map<string, Entry[]>();
+async function readMakefiles(walk: CommandWalker, folder: string, names: string[]): Promise<Map<string, MakefileEntry[]>> {
+  const files = new Map<string, MakefileEntry[]>();
   const paths = new Set(names.flatMap((name) => inside(folder, name)));
   for (const path of paths) {
     const entries = parseMakefile((await walk.tree.read(path)) ?? '');
@@ -99,7 +99,7 @@ async function readMakefiles(walk: Walk, folder: string, names: string[]): Promi
   return files;
 }
 
-function defaultGoal(entries: Entry[], variables: Variables): string[] {
+function defaultGoal(entries: MakefileEntry[], variables: Variables): string[] {
   const chosen = wordsOf(variables.expand('$(.DEFAULT_GOAL)'));
   const targets = entries.flatMap((entry) => (entry.kind === 'rule' ? wordsOf(variables.expand(entry.targets)) : []));
   return chosen.length > 0 ? chosen : targets.filter((target) => !/^\.[^/]*$|%/.test(target)).slice(0, 1);
@@ -115,7 +115,7 @@ function stemOf(pattern: string, target: string): string | undefined {
 
 function reachedFrom(
   goals: string[],
-  entries: Entry[],
+  entries: MakefileEntry[],
   variables: Variables,
 ): { targets: string[]; commands: string[] } {
   // Looking through the rules must not count their variables as used.
@@ -148,7 +148,7 @@ function reachedFrom(
   return { targets: [...targets], commands: [...new Set(commands)] };
 }
 
-function isRelevant(entry: Entry, targets: string[], used: Set<string>, variables: Variables): boolean {
+function isRelevant(entry: MakefileEntry, targets: string[], used: Set<string>, variables: Variables): boolean {
   switch (entry.kind) {
     case 'directive':
       return !/^\$\((?:info|warning)\b/.test(entry.text);
@@ -163,7 +163,7 @@ function isRelevant(entry: Entry, targets: string[], used: Set<string>, variable
 }
 
 /** Targets with a recipe and no `.PHONY`, which a file of the same name would make up to date. */
-function undeclaredPhonies(targets: string[], entries: Entry[], variables: Variables): string[] {
+function undeclaredPhonies(targets: string[], entries: MakefileEntry[], variables: Variables): string[] {
   const rules = entries.flatMap((entry) => (entry.kind === 'rule' ? entry : []));
   const phony = phonyTargets(entries, variables);
   const made = new Set(
@@ -172,7 +172,7 @@ function undeclaredPhonies(targets: string[], entries: Entry[], variables: Varia
   return targets.filter((target) => made.has(target) && !phony.includes(target));
 }
 
-function phonyTargets(entries: Entry[], variables: Variables): string[] {
+function phonyTargets(entries: MakefileEntry[], variables: Variables): string[] {
   return entries.flatMap((entry) =>
     entry.kind === 'rule' && entry.targets === '.PHONY' ? wordsOf(variables.expand(entry.prerequisites)) : [],
   );

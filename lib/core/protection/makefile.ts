@@ -2,7 +2,7 @@
 import { DOLLAR, UNKNOWN } from './shell.ts';
 
 /** `conditions` are the `ifeq` and `else` lines that it stands under. */
-export type Entry = { conditions: string[] } & (
+export type MakefileEntry = { conditions: string[] } & (
   | { kind: 'rule'; targets: string; prerequisites: string; recipe: string[] }
   | { kind: 'variable'; name: string; operator: string; value: string; isExported: boolean }
   | { kind: 'directive'; text: string }
@@ -14,8 +14,8 @@ const RULE = /^((?:\$[({][^)}]*[)}]|[^:])+?)\s*&?::?\s*([^;]*)(?:;(.*))?$/s;
 const REFERENCE = /\$(?:\(([^()$]*)\)|\{([^{}$]*)\}|([^({]))/g;
 const MAX_EXPANSION = 100_000;
 
-export function parseMakefile(text: string): Entry[] {
-  const entries: Entry[] = [];
+export function parseMakefile(text: string): MakefileEntry[] {
+  const entries: MakefileEntry[] = [];
   const open: string[] = [];
   const lines = text.replace(/\\\r?\n\s*/g, ' ').split(/\r?\n/);
   let recipe: string[] | undefined;
@@ -48,7 +48,7 @@ function definition(line: string, body: string[]): string {
   return `${modifiers}${name} = ${body.join('\n')}`;
 }
 
-function entryOf(line: string, conditions: string[]): Entry {
+function entryOf(line: string, conditions: string[]): MakefileEntry {
   const [, modifiers, name, operator = '', value = ''] = ASSIGNMENT.exec(line) ?? [];
   if (name) return { kind: 'variable', conditions, name, operator, value, isExported: !!modifiers?.includes('export') };
   const [, targets, prerequisites = '', inline] = /^\$\((?:eval|foreach|info|if|call)\b/.test(line)
@@ -63,7 +63,7 @@ export class Variables {
   readonly used = new Set<string>();
   private readonly values = new Map([['MAKE', 'make']]);
 
-  constructor(entries: Entry[]) {
+  constructor(entries: MakefileEntry[]) {
     for (const entry of entries) {
       if (entry.kind !== 'variable') continue;
       const { name, operator, value } = entry;

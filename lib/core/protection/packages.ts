@@ -5,7 +5,7 @@ import { watching, type Tree, type Version } from './guard.ts';
 import { concurrentCommands, packageCommand } from './package-commands.ts';
 import { child, folderOf, inside, isSample, matcher, nameOf } from './paths.ts';
 import { json, valueAt } from './sections.ts';
-import type { Walk } from './walk.ts';
+import type { CommandWalker } from './walk.ts';
 
 const INSTALL_HOOKS = [
   'preinstall',
@@ -20,7 +20,7 @@ const INSTALL_HOOKS = [
 ];
 const DECLARING = ['package.json', 'pnpm-workspace.yaml'];
 
-export async function followPackageManager(walk: Walk, words: string[], cwd: string): Promise<void> {
+export async function followPackageManager(walk: CommandWalker, words: string[], cwd: string): Promise<void> {
   for (const command of concurrentCommands(words)) await walk.start(command, cwd);
   const command = packageCommand(words);
   if (!command || !walk.isNew('packages', cwd, ...words)) return;
@@ -43,7 +43,7 @@ export async function followPackageManager(walk: Walk, words: string[], cwd: str
   }
 }
 
-async function followScript(walk: Walk, folder: string, name: string): Promise<void> {
+async function followScript(walk: CommandWalker, folder: string, name: string): Promise<void> {
   if (!walk.isNew('script', folder, name)) return;
   const script = scriptsOf(await walk.tree.read(manifestIn(folder)))[name];
   walk.guards.push({
@@ -56,7 +56,7 @@ async function followScript(walk: Walk, folder: string, name: string): Promise<v
   if (typeof script === 'string') await walk.start(script, folder);
 }
 
-async function followInstall(walk: Walk, root: string): Promise<void> {
+async function followInstall(walk: CommandWalker, root: string): Promise<void> {
   const members = await membersOf(walk.tree, root);
   for (const folder of [root, ...members]) {
     for (const hook of INSTALL_HOOKS) await followScript(walk, folder, hook);
@@ -72,14 +72,14 @@ async function followInstall(walk: Walk, root: string): Promise<void> {
 }
 
 /** A package manager looks upwards for its package.json, so a new one on the way would take over. */
-async function packageAround(walk: Walk, start: string): Promise<string> {
+async function packageAround(walk: CommandWalker, start: string): Promise<string> {
   if (start === '' || (await walk.tree.read(manifestIn(start))) !== undefined) return start;
   walk.guards.push({ covers: manifestIn(start), why: `${walk.gate} would run its scripts` });
   return packageAround(walk, folderOf(start));
 }
 
 /** The members that the selectors name, or all of them if one is more than a name or a folder. */
-async function chosenMembers(walk: Walk, root: string, selectors: string[]): Promise<string[]> {
+async function chosenMembers(walk: CommandWalker, root: string, selectors: string[]): Promise<string[]> {
   const members = await membersOf(walk.tree, root);
   const names = new Map<string, unknown>();
   for (const folder of members) names.set(folder, manifestOf(await walk.tree.read(manifestIn(folder))).name);

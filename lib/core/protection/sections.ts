@@ -3,7 +3,7 @@ import { parse as parseJsonc, type ParseError } from 'jsonc-parser';
 import { parse as parseToml } from 'smol-toml';
 import { parse as parseYaml } from 'yaml';
 import { isRecord } from '../fields.ts';
-import type { View } from './guard.ts';
+import type { Projection } from './guard.ts';
 
 export const json = (text: string): unknown => JSON.parse(text.replace(/^\ufeff/, '') || '{}');
 
@@ -14,16 +14,16 @@ export function valueAt(value: unknown, keys: string[]): unknown {
 const dotted = (value: unknown, keys: string[]): unknown[] => keys.map((key) => valueAt(value, key.split('.')));
 
 export const jsonKeys =
-  (...keys: string[]): View =>
+  (...keys: string[]): Projection =>
   (text) =>
     dotted(json(text), keys);
 export const tomlKeys =
-  (...keys: string[]): View =>
+  (...keys: string[]): Projection =>
   (text) =>
     dotted(parseToml(text), keys);
 
 /** A whole file of settings, less its comments, its layout and the versions that it names. Code counts as written. */
-export function settingsIn(path: string): View {
+export function settingsIn(path: string): Projection {
   if (path.endsWith('.toml')) return parseToml;
   if (/\.ya?ml$/.test(path))
     return (text): unknown => parseYaml(text.replace(/^ +rev:.*/gm, ''), { logLevel: 'error' });
@@ -47,7 +47,7 @@ export const matchingLines =
     codeLines(text).filter((line) => pattern.test(line));
 
 export const iniSections =
-  (header: RegExp): View =>
+  (header: RegExp): Projection =>
   (text) =>
     text
       .split(/^(?=\[)/m)
@@ -56,7 +56,7 @@ export const iniSections =
 
 /** Top-level statements, each with what is indented under it. */
 export const pythonBlocks =
-  (pattern: RegExp): View =>
+  (pattern: RegExp): Projection =>
   (text) =>
     text
       .split(/^(?=[^\s#)\]}])/m)
@@ -65,7 +65,7 @@ export const pythonBlocks =
 
 /** The blocks in braces that the pattern opens, without their layout. */
 export const braceBlocks =
-  (opening: RegExp): View =>
+  (opening: RegExp): Projection =>
   (text) =>
     [...text.matchAll(opening)].map(({ index }) => {
       let depth = 0;
@@ -76,7 +76,7 @@ export const braceBlocks =
     });
 
 /** What switches Cargo's tests and lints off. A new target with a name and a path does not. */
-export const cargoSettings: View = (text) => {
+export const cargoSettings: Projection = (text) => {
   const manifest = parseToml(text);
   const switches = (kind: string, keys: string[]): unknown[] =>
     [manifest[kind] ?? []]
@@ -93,7 +93,7 @@ export const cargoSettings: View = (text) => {
 };
 
 /** Its settings less the list of known markers, and the plugins that the project itself brings. */
-export const pytestSettings: View = (text) => {
+export const pytestSettings: Projection = (text) => {
   const project = parseToml(text);
   for (const table of dotted(project, ['tool.pytest', 'tool.pytest.ini_options']))
     if (isRecord(table)) delete table.markers;
@@ -103,7 +103,7 @@ export const pytestSettings: View = (text) => {
 export const cargoMembers = (text: string): unknown[] =>
   [valueAt(parseToml(text), ['workspace', 'members']) ?? []].flat();
 
-export const mavenSettings: View = (text) => {
+export const mavenSettings: Projection = (text) => {
   const parts =
     text
       .replace(/<!--.*?-->|<version>[^<]*<\/version>|\s/gs, '')

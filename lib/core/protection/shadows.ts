@@ -3,7 +3,7 @@ import { isRecord } from '../fields.ts';
 import { watching, type Guard } from './guard.ts';
 import { folderOf, isSample, nameOf } from './paths.ts';
 import { json, valueAt } from './sections.ts';
-import type { Walk } from './walk.ts';
+import type { CommandWalker } from './walk.ts';
 
 const INSTALLED = /(?:^|\/)(?:node_modules|\.?venv|site-packages)(?:\/|$)/;
 const INSTALLERS = ['node', 'npm', 'npx', 'pnpm', 'yarn', 'bun', 'python', 'python3', 'pytest', 'uv', 'poetry'];
@@ -11,7 +11,7 @@ const INSTALLERS = ['node', 'npm', 'npx', 'pnpm', 'yarn', 'bun', 'python', 'pyth
 const PYTHON_MODULES =
   /^(?:src\/)?(?:_?pytest|py|pluggy|iniconfig|unittest|doctest|argparse|runpy|(?:site|user)customize)(?:\.py$|\/__init__\.py$)|^[^/]+\.(?:dist|egg)-info\/entry_points\.txt$/;
 
-export function shadowGuards({ gate, words, commands, searchPath }: Walk): Guard[] {
+export function shadowGuards({ gate, words, commands, searchPath }: CommandWalker): Guard[] {
   const programs = new Set(commands.map((command) => nameOf(command.words[0] ?? '')));
   const folders = [...new Set(commands.map(({ folder }) => (folder === '' ? '' : `${folder}/`)))];
   const isNew = (before: unknown): boolean => before === undefined;

@@ -15,10 +15,10 @@ const REDIRECTION = /\d*(?:<<<|<<-?|[<>]&|&>>?|>>|>\||[<>])(?!\()/y;
 const VARIABLE = /\$(?:([A-Za-z_]\w*|\d)|\{(\w+)(?::?[-=]([^{}$]*))?\}|\{[^}]*\}|[@*#?$!-])/y;
 
 export function parseShell(text: string): Statement[] {
-  return new Reader(text).statements(0);
+  return new ShellReader(text).statements(0);
 }
 
-class Reader {
+class ShellReader {
   private at = 0;
   private readonly heredocs: { command: { heredoc?: string }; end: string }[] = [];
 

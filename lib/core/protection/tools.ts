@@ -1,5 +1,5 @@
 /** Where test runners, compilers, linters and task runners keep their settings. */
-import { keeping, watching, type Guard, type Tree, type View } from './guard.ts';
+import { keeping, watching, type Guard, type Tree, type Projection } from './guard.ts';
 import { isSample, matcher, nameOf } from './paths.ts';
 import { readArguments } from './programs.ts';
 import {
@@ -18,13 +18,13 @@ import {
   valueAt,
 } from './sections.ts';
 
-interface Tool {
+interface GateTool {
   /** Other words that show that it is used: its other names, and programs that start it. */
   via?: string;
   /** Globs for files that are all its own, in any folder. */
   files?: string;
   /** Its part of files that also serve other ends. */
-  parts?: Record<string, View>;
+  parts?: Record<string, Projection>;
   /** Lists of what it checks, which may grow. */
   lists?: Record<string, (text: string) => unknown[]>;
   /** Whether its settings say which files are tests. */
@@ -35,8 +35,8 @@ interface Tool {
   tasks?: string;
 }
 
-const inPackage = (...keys: string[]): Record<string, View> => ({ 'package.json': jsonKeys(...keys) });
-const inPython = (name: string, section = name): Record<string, View> => ({
+const inPackage = (...keys: string[]): Record<string, Projection> => ({ 'package.json': jsonKeys(...keys) });
+const inPython = (name: string, section = name): Record<string, Projection> => ({
   'pyproject.toml': tomlKeys(`tool.${name}`),
   '{setup.cfg,tox.ini}': iniSections(new RegExp(`^(?:tool:)?${section}\\b`)),
 });
@@ -44,7 +44,7 @@ const inPython = (name: string, section = name): Record<string, View> => ({
 const COLLECTION_HOOKS =
   /\b(?:collect_ignore\w*|pytest_(?:\w*collect\w*|runtest\w*|pyfunc_call|sessionfinish|cmdline_main|report_teststatus))\b/;
 
-const TOOLS: Record<string, Tool> = {
+const TOOLS: Record<string, GateTool> = {
   jest: {
     findsTests: true,
     via: 'react-scripts craco nx',
@@ -191,7 +191,7 @@ const TOOLS: Record<string, Tool> = {
 };
 
 const listed = (list = ''): string[] => list.split(' ').filter(Boolean);
-const toolNamed = (name: string): Tool | undefined => (Object.hasOwn(TOOLS, name) ? TOOLS[name] : undefined);
+const toolNamed = (name: string): GateTool | undefined => (Object.hasOwn(TOOLS, name) ? TOOLS[name] : undefined);
 
 export const taskFilesOf = (program: string): string[] => listed(toolNamed(program)?.tasks);
 
@@ -202,7 +202,7 @@ export function configArguments([program = '', ...words]: string[]): string[] {
   return readArguments(words, new RegExp(`^(?:${options.join('|')})$`)).values(...options);
 }
 
-const toolsAmong = (words: Set<string>): [string, Tool][] =>
+const toolsAmong = (words: Set<string>): [string, GateTool][] =>
   Object.entries(TOOLS).filter(([name, { via }]) => [name, ...listed(via)].some((word) => words.has(word)));
 
 /** Guards for the settings of each tool whose name is among the words. */

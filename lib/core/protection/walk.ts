@@ -10,7 +10,7 @@ import { isOneTest } from './test-files.ts';
 import { configArguments, taskFilesOf } from './tools.ts';
 
 /** What a shell knows at one point of a script. */
-interface Place {
+interface WorkingFolder {
   /** Its working folder, or each that it could be. */
   folders: string[];
   /** Where `cd -` leads. */
@@ -21,7 +21,7 @@ interface Place {
 }
 
 /** A command or the list of a `for` loop, and the folder that it runs in. */
-export interface Command {
+export interface ShellInvocation {
   words: string[];
   folder: string;
 }
@@ -44,18 +44,18 @@ const KEYWORDS = new Set([
 const MAX_SPELLINGS = 200;
 const MAX_DEPTH = 100;
 
-const placeAt = (folder: string): Place => ({
+const placeAt = (folder: string): WorkingFolder => ({
   folders: [folder],
   formerly: [folder],
   variables: new Map(),
   home: folder,
 });
 
-export class Walk {
+export class CommandWalker {
   readonly guards: Guard[] = [];
   /** Every word on the way. A tool counts as used when its name is among them. */
   readonly words = new Set<string>();
-  readonly commands: Command[] = [];
+  readonly commands: ShellInvocation[] = [];
   /** The files of settings that the commands name. */
   readonly configs = new Set<string>();
   /** The folders of the checkout that the commands put on PATH. */
@@ -84,7 +84,7 @@ export class Walk {
     return this.command(words, placeAt(folder));
   }
 
-  private async shell(text: string, place: Place): Promise<void> {
+  private async shell(text: string, place: WorkingFolder): Promise<void> {
     if (this.depth >= MAX_DEPTH) return;
     this.depth++;
     await this.statements(parseShell(text.replaceAll(DOLLAR, '$')), place);
@@ -92,14 +92,14 @@ export class Walk {
   }
 
   /** The paths that a word could name. What follows a computed start is tried from the likely folders. */
-  private resolve(word: string, { folders, home }: Place): string[] {
+  private resolve(word: string, { folders, home }: WorkingFolder): string[] {
     const known = word.slice(word.lastIndexOf(UNKNOWN) + 1);
     if (known === word) return folders.flatMap((folder) => inside(folder, word));
     if (!/^(?:\/|$)/.test(known)) return [];
     return [...new Set([...folders, home, ''].flatMap((folder) => inside(folder, `.${known}`)))];
   }
 
-  private async command(words: string[], place: Place, input: { files?: string[]; text?: string } = {}): Promise<void> {
+  private async command(words: string[], place: WorkingFolder, input: { files?: string[]; text?: string } = {}): Promise<void> {
     for (const [, value] of assignments(words).filter(([name]) => name === 'PATH')) {
       const entries = value.split(':').filter((entry) => entry !== UNKNOWN);
       for (const folder of entries.flatMap((entry) => this.resolve(entry, place))) this.searchPath.add(folder);
@@ -136,7 +136,7 @@ export class Walk {
     }
   }
 
-  private async statements(statements: Statement[], place: Place): Promise<void> {
+  private async statements(statements: Statement[], place: WorkingFolder): Promise<void> {
     let previous: string[] = [];
     for (const statement of statements) {
       if (statement.kind === 'subshell') {
@@ -153,7 +153,7 @@ export class Walk {
         this.note(['for', ...(place.variables.get(written[1] ?? '') ?? [])], place);
         continue;
       }
-      const ends: Place[] = [];
+      const ends: WorkingFolder[] = [];
       for (const words of spellings(written, place)) {
         for (const [name, value] of assignments(words)) place.variables.set(name, [value]);
         const end = { ...place };
@@ -165,7 +165,7 @@ export class Walk {
     }
   }
 
-  private async enter(word: string | undefined, place: Place): Promise<void> {
+  private async enter(word: string | undefined, place: WorkingFolder): Promise<void> {
     if (word === undefined) return;
     const folders = word === '-' ? place.formerly : this.resolve(word, place);
     place.formerly = place.folders;
@@ -174,7 +174,7 @@ export class Walk {
     place.folders = [...new Set((await this.tree.paths()).map(folderOf))].filter(matcher(folders));
   }
 
-  private async subshell(words: string[], place: Place, input: { files?: string[]; text?: string }): Promise<void> {
+  private async subshell(words: string[], place: WorkingFolder, input: { files?: string[]; text?: string }): Promise<void> {
     const { operands, rest } = readArguments(words, /^-\w*[oO]$/, 'operand');
     const flags = words
       .slice(0, words.length - rest.length)
@@ -188,7 +188,7 @@ export class Walk {
   }
 
   /** A file that is not there yet is guarded too: `python -m pytest` would run a new pytest.py. */
-  private async run(words: string[], place: Place, as: 'executable' | 'shell' | 'sourced' | 'code'): Promise<void> {
+  private async run(words: string[], place: WorkingFolder, as: 'executable' | 'shell' | 'sourced' | 'code'): Promise<void> {
     const paths = words.flatMap((word) => this.resolve(word, place));
     for (const path of paths) {
       if (path === '' || path.includes('node_modules/') || isOneTest(path)) continue;
@@ -215,7 +215,7 @@ export class Walk {
     }
   }
 
-  private note(words: string[], { folders }: Place): void {
+  private note(words: string[], { folders }: WorkingFolder): void {
     for (const folder of folders) this.commands.push({ words, folder });
   }
 
@@ -224,7 +224,7 @@ export class Walk {
   }
 }
 
-const copyOf = (place: Place): Place => ({ ...place, variables: new Map(place.variables) });
+const copyOf = (place: WorkingFolder): WorkingFolder => ({ ...place, variables: new Map(place.variables) });
 
 /** The `NAME=value` words at the start of a command. */
 function assignments(words: string[]): [string, string][] {
@@ -235,7 +235,7 @@ function assignments(words: string[]): [string, string][] {
 }
 
 /** The command with its variables filled in: once for each value of a loop's. */
-function spellings(words: string[], { variables }: Place): string[][] {
+function spellings(words: string[], { variables }: WorkingFolder): string[][] {
   const names = new Set([...words.join(' ').matchAll(/\$\{(\w+)\}/g)].map(([, name = '']) => name));
   let all = [words];
   for (const name of names) {

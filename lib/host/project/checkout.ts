@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { FleetError, messageOf } from '../../core/errors.ts';
 
 /** Read access to a user's checkout, by paths from its top. */
-export class Checkout {
+export class ProjectFiles {
   constructor(private readonly top: string) {}
 
   has(...paths: string[]): boolean {

@@ -1,7 +1,7 @@
-import type { Checkout } from './checkout.ts';
-import type { Recipe } from './recipe.ts';
+import type { ProjectFiles } from './checkout.ts';
+import type { ProjectCommands } from './recipe.ts';
 
-export function cargoRecipe(checkout: Checkout): Recipe | undefined {
+export function cargoRecipe(checkout: ProjectFiles): ProjectCommands | undefined {
   if (!checkout.has('Cargo.toml')) return undefined;
   const locked = checkout.keeps('Cargo.lock');
   return {
@@ -19,7 +19,7 @@ export function cargoRecipe(checkout: Checkout): Recipe | undefined {
   };
 }
 
-export function goRecipe(checkout: Checkout): Recipe | undefined {
+export function goRecipe(checkout: ProjectFiles): ProjectCommands | undefined {
   if (!checkout.keeps('go.mod', 'go.work')) return undefined;
   const isWorkspace = checkout.keeps('go.work');
   // `./...` stops at the edge of a module.
@@ -39,7 +39,7 @@ export function goRecipe(checkout: Checkout): Recipe | undefined {
   };
 }
 
-export function makeRecipe(checkout: Checkout): Recipe | undefined {
+export function makeRecipe(checkout: ProjectFiles): ProjectCommands | undefined {
   const file = ['GNUmakefile', 'makefile', 'Makefile'].find((name) => checkout.has(name));
   if (!file) return undefined;
   const rules = checkout.text(file).match(/^[\w.][^:=#\n]*(?=:(?!:*=))/gm) ?? [];

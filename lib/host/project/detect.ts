@@ -1,14 +1,14 @@
-import { Checkout } from './checkout.ts';
+import { ProjectFiles } from './checkout.ts';
 import { cargoRecipe, goRecipe, makeRecipe } from './compiled.ts';
 import { nodeRecipe, WITH_BINS } from './node.ts';
 import { pythonRecipe } from './python.ts';
-import { chain, GATES, type Gates, type Recipe } from './recipe.ts';
+import { chain, GATES, type GateCommands, type ProjectCommands } from './recipe.ts';
 
 export interface Project {
   kinds: string[];
   setup?: string;
   relock?: string;
-  gates: Gates;
+  gates: GateCommands;
   cache: string[];
   /** What would run the repository's pre-commit hook. */
   preCommit?: string;
@@ -28,9 +28,9 @@ const HOOKS = [
 
 /** Proposes commands for the projects at the top of a checkout. It reads files and runs nothing. */
 export async function detectProject(top: string): Promise<Project> {
-  const checkout = new Checkout(top);
+  const checkout = new ProjectFiles(top);
   const recipes = recipesFor(checkout);
-  const all = (pick: (recipe: Recipe) => string | undefined): string | undefined => chain(recipes.map(pick));
+  const all = (pick: (recipe: ProjectCommands) => string | undefined): string | undefined => chain(recipes.map(pick));
   const gates = GATES.map((gate) => [gate, all(({ gates }) => gates[gate])] as const);
   const hook = HOOKS.find(({ folder, file, mentions = '' }) =>
     checkout.find(folder, file).some((path) => checkout.text(path).includes(mentions)),
@@ -45,7 +45,7 @@ export async function detectProject(top: string): Promise<Project> {
   });
 }
 
-function recipesFor(checkout: Checkout): Recipe[] {
+function recipesFor(checkout: ProjectFiles): ProjectCommands[] {
   const recipes = [nodeRecipe, pythonRecipe, cargoRecipe, goRecipe].flatMap((recipe) => recipe(checkout) ?? []);
   // Beside another kind's tests, a Makefile mostly wraps the same commands, often with steps that need the network.
   const make = recipes.some(({ gates }) => gates.test) ? undefined : makeRecipe(checkout);

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import type { Checkout } from './checkout.ts';
-import { chain, type Recipe } from './recipe.ts';
+import type { ProjectFiles } from './checkout.ts';
+import { chain, type ProjectCommands } from './recipe.ts';
 
 /** Put before a command, lets it find the programs in `node_modules`. */
 export const WITH_BINS = 'PATH="$PWD/node_modules/.bin:$PATH"';
 
-interface Manager {
+interface PackageManager {
   program: string;
   lockfiles: string[];
   /** How to install with a lockfile, how without one, and how to update it. */
@@ -52,7 +52,7 @@ const MANAGERS = {
     unlocked: 'install --no-package-lock',
     relock: 'install --package-lock-only --ignore-scripts',
   },
-} satisfies Record<string, Manager>;
+} satisfies Record<string, PackageManager>;
 
 type Kind = keyof typeof MANAGERS;
 type Scripts = Record<string, string>;
@@ -74,11 +74,11 @@ const manifestSchema = z.object({
   scripts: z.record(z.string(), z.string().catch('')).default({}),
 });
 
-export function nodeRecipe(checkout: Checkout): Recipe | undefined {
+export function nodeRecipe(checkout: ProjectFiles): ProjectCommands | undefined {
   if (!checkout.has('package.json')) return undefined;
   const { packageManager, scripts } = checkout.parse('package.json', JSON.parse, manifestSchema);
   const kind = kindOf(checkout, packageManager);
-  const manager: Manager = MANAGERS[kind];
+  const manager: PackageManager = MANAGERS[kind];
   const locked = checkout.keeps(...manager.lockfiles);
   const script = (...names: string[]): string | undefined => commandFor(names, scripts, manager);
   const fixers = ['lint', 'format'].filter((name) => /\s(--fix|--write)\b/.test(scripts[name] ?? ''));
@@ -95,7 +95,7 @@ export function nodeRecipe(checkout: Checkout): Recipe | undefined {
   };
 }
 
-function kindOf(checkout: Checkout, packageManager: string): Kind {
+function kindOf(checkout: ProjectFiles, packageManager: string): Kind {
   const kinds = Object.keys(MANAGERS) as Kind[];
   const kind =
     kinds.find((name) => packageManager.startsWith(`${name}@`)) ??
@@ -107,7 +107,7 @@ function kindOf(checkout: Checkout, packageManager: string): Kind {
 }
 
 /** Runs the first of the named scripts that ends by itself or, failing that, one with its watch mode taken out. */
-function commandFor(names: string[], scripts: Scripts, { program, exec = WITH_BINS }: Manager): string | undefined {
+function commandFor(names: string[], scripts: Scripts, { program, exec = WITH_BINS }: PackageManager): string | undefined {
   const real = names.filter((name) => !DOES_NOTHING.test(scripts[name]?.trim() ?? ''));
   const ending = real.find((name) => !watches(scripts[name] ?? '', scripts, [name]));
   if (ending) return `${program} run ${ending}`;

@@ -1,8 +1,8 @@
 import { basename, dirname, join } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
-import type { Checkout } from './checkout.ts';
-import { chain, type Recipe } from './recipe.ts';
+import type { ProjectFiles } from './checkout.ts';
+import { chain, type ProjectCommands } from './recipe.ts';
 
 /** The usual names of the extras, groups and requirements files that tests need. */
 const FOR_TESTS = ['dev', 'test', 'tests', 'testing'];
@@ -19,12 +19,12 @@ const pyprojectSchema = z.object({
 });
 type Pyproject = z.output<typeof pyprojectSchema>;
 
-interface Installer extends Omit<Recipe, 'gates'> {
+interface Installer extends Omit<ProjectCommands, 'gates'> {
   /** Put before a program's name, runs it from `.venv`. */
   exec: string;
 }
 
-export function pythonRecipe(checkout: Checkout): Recipe | undefined {
+export function pythonRecipe(checkout: ProjectFiles): ProjectCommands | undefined {
   const pyproject = checkout.parse('pyproject.toml', parseToml, pyprojectSchema);
   const { project, tool } = pyproject;
   const requirements = [
@@ -62,7 +62,7 @@ export function pythonRecipe(checkout: Checkout): Recipe | undefined {
 }
 
 /** The standard library's runner, where it is sure to find every test: they are its own kind, and in one folder. */
-function unittestRun(checkout: Checkout, files: string[]): string | undefined {
+function unittestRun(checkout: ProjectFiles, files: string[]): string | undefined {
   const [folder, ...others] = new Set(files.map(dirname));
   const isPlain = (path: string): boolean => {
     const text = checkout.text(path);
@@ -75,7 +75,7 @@ function unittestRun(checkout: Checkout, files: string[]): string | undefined {
   return `python3 -m unittest discover -s ${folder}${top}`;
 }
 
-function uv(checkout: Checkout, pyproject: Pyproject, tools: string[]): Installer {
+function uv(checkout: ProjectFiles, pyproject: Pyproject, tools: string[]): Installer {
   const locked = checkout.keeps('uv.lock');
   const sync = [
     locked ? 'uv sync --locked --all-packages' : 'uv sync --all-packages',

@@ -1,16 +1,16 @@
 export const GATES = ['build', 'lint_fix', 'lint', 'test'] as const;
 
-export type Gates = Partial<Record<(typeof GATES)[number], string>>;
+export type GateCommands = Partial<Record<(typeof GATES)[number], string>>;
 
 /**
  * The shell commands for one kind of project. `setup` and `relock` have the network. Gates have none and no terminal:
  * they get only what `setup` left in the checkout and the home folder.
  */
-export interface Recipe {
+export interface ProjectCommands {
   kind: string;
   setup?: string;
   relock?: string;
-  gates: Gates;
+  gates: GateCommands;
   /** Top-level build folders that are worth keeping between gate runs. */
   cache?: string[];
 }

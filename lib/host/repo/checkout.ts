@@ -5,7 +5,7 @@ import { EMPTY_TREE, Git, userEnvironment } from './git.ts';
 import { UserJj } from './user-jj.ts';
 
 /** Someone else moved one of Fleet's branches. `ahead` says that they only added commits. */
-export interface Strayed {
+export interface MovedBranch {
   tip: string;
   ahead: boolean;
 }
@@ -104,14 +104,14 @@ export class Checkout {
    * Moves one of Fleet's branches from `from` to `to` by compare-and-swap. Running it twice is safe, because a branch
    * that already holds `to` is left alone. A missing branch is made. One that a person has moved, also back, stays where it is.
    */
-  async publish(name: string, from: string, to: string, repository: string): Promise<Strayed | undefined> {
+  async publish(name: string, from: string, to: string, repository: string): Promise<MovedBranch | undefined> {
     const [found] = await Promise.all([this.branch(name), this.git.fetch(repository, to)]);
     if (found && found.tip !== from && (await this.git.isAncestor(to, found.tip))) {
       await this.jj?.importBranches();
       return undefined;
     }
-    const strayed = await this.compare(found?.tip, from);
-    if (strayed) return strayed;
+    const checkMoved = await this.compare(found?.tip, from);
+    if (checkMoved) return checkMoved;
     if (found?.checkedOutIn) {
       throw new FleetError(
         `${name} is checked out in ${found.checkedOutIn}, so moving it would change your working tree.`,
@@ -137,7 +137,7 @@ export class Checkout {
     return listed.split('\n').filter((ref) => ref && !/^refs\/heads\/fleet(-node)?\//.test(ref));
   }
 
-  async strayed(name: string, head: string): Promise<Strayed | undefined> {
+  async strayed(name: string, head: string): Promise<MovedBranch | undefined> {
     return this.compare((await this.branch(name))?.tip, head);
   }
 
@@ -159,7 +159,7 @@ export class Checkout {
     return this.exists ? (this.opened = { jj, git }) : { git };
   }
 
-  private async compare(tip: string | undefined, head: string): Promise<Strayed | undefined> {
+  private async compare(tip: string | undefined, head: string): Promise<MovedBranch | undefined> {
     if (tip === undefined || tip === head) return undefined;
     return { tip, ahead: await this.git.isAncestor(head, tip) };
   }

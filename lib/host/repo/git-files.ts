@@ -19,7 +19,7 @@ import { type Survey, survey } from './survey.ts';
 export const GIT_INDEX = 'git-index';
 
 /** A commit in the making: the tree `remains`, with the present state of `paths` and the moves of submodules. */
-interface Draft extends Partial<Pick<SubmoduleChanges, 'moves'>> {
+interface CommitDraft extends Partial<Pick<SubmoduleChanges, 'moves'>> {
   parent: string;
   remains: string;
   paths: string[];
@@ -147,7 +147,7 @@ export class GitFiles implements Files {
   }
 
   /** Stages in an index of its own, so that the next checkout writes every edited file anew, as git would show it. */
-  private async store(draft: Draft, { found }: Survey): Promise<Saved> {
+  private async store(draft: CommitDraft, { found }: Survey): Promise<Saved> {
     const index = `${this.index}.staged`;
     rmSync(`${index}.lock`, { force: true });
     const git = (await this.tree.git()).with({ GIT_INDEX_FILE: index });

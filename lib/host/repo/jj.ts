@@ -6,7 +6,7 @@ import { LIMITS } from '../../core/limits.ts';
 import { type Output, run } from '../run.ts';
 import { FLEET_AUTHOR, privateEnvironment } from './git.ts';
 
-export interface Summary {
+export interface JjCommit {
   commit: string;
   conflicts: string[];
 }
@@ -40,9 +40,9 @@ export class Jj {
   }
 
   /** The commits that a command's messages name, in order. Reading them there saves a second process. */
-  summaries({ stderr }: Output): Summary[] {
+  summaries({ stderr }: Output): JjCommit[] {
     return [...stderr.matchAll(new RegExp(`${this.mark}(.*)`, 'g'))].map(
-      ([, json]) => JSON.parse(json ?? '') as Summary,
+      ([, json]) => JSON.parse(json ?? '') as JjCommit,
     );
   }
 }

@@ -23,7 +23,7 @@ import type { ViewSource } from './git-view.ts';
 import { Jj } from './jj.ts';
 import { objectFolders } from './origin.ts';
 
-export type Rebased = { ok: true; revision: Revision } | { ok: false; conflicts: string[] };
+export type JjRebase = { ok: true; revision: Revision } | { ok: false; conflicts: string[] };
 
 const CONFIG = '[core]\n\tbare = true\n\texcludesFile = /dev/null\n';
 /** Lets git do without what a partial clone never downloaded, and gives it nowhere to ask for more. */
@@ -171,7 +171,7 @@ export class Repository {
   }
 
   /** Running it twice makes two equal copies, and only the one that is returned is ever used. */
-  async rebase(commit: string, onto: string): Promise<Rebased> {
+  async rebase(commit: string, onto: string): Promise<JjRebase> {
     const [copy] = this.jj.summaries(
       await this.jj.write(this.home, 'duplicate', '--ignore-working-copy', commit, '--onto', onto),
     );

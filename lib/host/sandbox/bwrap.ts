@@ -6,7 +6,7 @@ import { hasJj, INSIDE, placeFolders } from './folders.ts';
 import { launch, LaunchError } from './launch.ts';
 import { hasNetwork, openGateway } from './network/gateway.ts';
 import { type Backing, layerBacker } from './overlays.ts';
-import type { Box, Layer, Sandbox, SandboxOptions, Sandboxed } from './sandbox.ts';
+import type { SandboxSpec, Layer, Sandbox, SandboxOptions, Sandboxed } from './sandbox.ts';
 import { privatePaths, systemMounts } from './system.ts';
 import { baseEnvironment, findToolchains } from './toolchains.ts';
 import { arrange, granted, isFolder, isWithin, mask, type Mount, show } from './view.ts';
@@ -34,7 +34,7 @@ export async function openBwrap(bwrap: string, { userEnv, hidden }: SandboxOptio
   const always = arrange([...homeMask, ...system, ...toolchains.mounts]);
   const secrets = [...privatePaths('/etc'), ...toolchains.masked];
 
-  async function start(command: string[], box: Box): Promise<Sandboxed> {
+  async function start(command: string[], box: SandboxSpec): Promise<Sandboxed> {
     const online = hasNetwork(box.network);
     const forNetwork = online ? [...certificates.paths, process.execPath].flatMap(show) : [];
     const view = arrange([
@@ -94,7 +94,7 @@ function optionsFor(mount: Mount): string[] {
 }
 
 /** The options for the box's own folders. */
-async function folderOptions(box: Box, back: (layer: Layer) => Promise<Backing>): Promise<string[]> {
+async function folderOptions(box: SandboxSpec, back: (layer: Layer) => Promise<Backing>): Promise<string[]> {
   const jj = `${INSIDE.workspace}/.jj`;
   return [
     ...[box.writable ? '--bind' : '--ro-bind', box.workspace, INSIDE.workspace],

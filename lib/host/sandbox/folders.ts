@@ -4,17 +4,17 @@ import { mkdir } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { insertsOf, isObstructed } from './inserts.ts';
 import { type Backing, bound } from './overlays.ts';
-import type { Box, Layer } from './sandbox.ts';
+import type { SandboxSpec, Layer } from './sandbox.ts';
 import { isWithin } from './view.ts';
 
 export const INSIDE = { workspace: '/fleet/workspace', home: '/fleet/home', state: '/fleet/state' };
 
-export const hasJj = ({ workspace }: Box): boolean =>
+export const hasJj = ({ workspace }: SandboxSpec): boolean =>
   existsSync(join(workspace, '.jj')) && !isObstructed(workspace, '.jj');
 
 /** The home, the state, and what goes into the workspace, parents first. `at` is the path inside. */
 export async function placeFolders(
-  box: Box,
+  box: SandboxSpec,
   back: (layer: Layer) => Promise<Backing>,
 ): Promise<{ at: string; backing: Backing }[]> {
   const placed = [{ at: INSIDE.home, backing: await (typeof box.home === 'string' ? made(box.home) : back(box.home)) }];

@@ -2,13 +2,13 @@
 import { lstatSync } from 'node:fs';
 import { isAbsolute, join, normalize, resolve } from 'node:path';
 import { FleetError } from '../../core/errors.ts';
-import type { Box, Layer } from './sandbox.ts';
+import type { SandboxSpec, Layer } from './sandbox.ts';
 
 /** `at` is relative to the workspace. */
 export type Insert = { kind: 'layer'; at: string; layer: Layer } | { kind: 'cache'; at: string; folder: string };
 
 /** Parents first. */
-export function insertsOf({ layers, caches }: Box): Insert[] {
+export function insertsOf({ layers, caches }: SandboxSpec): Insert[] {
   // Such a folder is often one that `setup` made, and a symlink in its place would show any folder of the host.
   for (const folder of [...Object.values(layers).map(({ source }) => source), ...Object.values(caches)]) {
     if (!lstatSync(resolve(folder), { throwIfNoEntry: false })?.isSymbolicLink()) continue;

@@ -5,7 +5,7 @@ import type { Environment } from '../process.ts';
 import { run } from '../run.ts';
 import { isFolder, isWithin } from './view.ts';
 
-interface Manager {
+interface VersionManager {
   /** It is in use if this is on PATH, or if PATH leads into its folder. */
   program: string;
   /** Names its folder. */
@@ -19,7 +19,7 @@ interface Manager {
   hook?: string;
 }
 
-const MANAGERS: Manager[] = [
+const MANAGERS: VersionManager[] = [
   { program: 'rustup', variable: 'RUSTUP_HOME', home: '.rustup', choice: /^RUSTUP_TOOLCHAIN$/ },
   {
     program: 'pyenv',

@@ -11,7 +11,7 @@ import { type Insert, insertsOf, isObstructed } from './inserts.ts';
 import { variablesLike } from './managers.ts';
 import { hasNetwork } from './network/gateway.ts';
 import { startOrphanWatchdog } from './orphans.ts';
-import type { Box, Sandbox, SandboxOptions, Sandboxed } from './sandbox.ts';
+import type { SandboxSpec, Sandbox, SandboxOptions, Sandboxed } from './sandbox.ts';
 import { baseEnvironment, findToolchains } from './toolchains.ts';
 import { granted } from './view.ts';
 
@@ -19,7 +19,7 @@ export async function openNone({ userEnv, hidden }: SandboxOptions): Promise<San
   const toolchains = await findToolchains(userEnv, hidden);
   const forNetwork = { ...findCertificates(userEnv).env, ...variablesLike(/^(https?|all|no)_proxy$/i, userEnv) };
 
-  async function startIn(command: string[], box: Box): Promise<Sandboxed> {
+  async function startIn(command: string[], box: SandboxSpec): Promise<Sandboxed> {
     // Nothing is mounted, but a path that another sandbox would refuse is refused here too.
     granted(box);
     const { home, state } = inside(box);
@@ -47,7 +47,7 @@ export async function openNone({ userEnv, hidden }: SandboxOptions): Promise<San
   return { inside, start: startIn };
 }
 
-function inside({ workspace, home: given, state }: Box): ReturnType<Sandbox['inside']> {
+function inside({ workspace, home: given, state }: SandboxSpec): ReturnType<Sandbox['inside']> {
   const home = typeof given === 'string' ? given : copyOf(given);
   return { workspace, home, state: state ?? home };
 }

@@ -6,7 +6,7 @@ import { openBwrap } from './bwrap.ts';
 import { openContainer } from './container/container.ts';
 import { LaunchError } from './launch.ts';
 import { openNone } from './none.ts';
-import { remedy, WITHOUT_SANDBOX } from './remedy.ts';
+import { startHint, WITHOUT_SANDBOX } from './remedy.ts';
 import type { Sandbox, SandboxOptions } from './sandbox.ts';
 
 /** Does the work that all boxes share, so open one sandbox and keep it. `auto` never picks `none`. */
@@ -25,7 +25,7 @@ export async function openSandbox(kind: Config['sandbox']['kind'], options: Sand
     return await openBwrap(bwrap, options);
   } catch (error) {
     if (!(error instanceof LaunchError)) throw error;
-    throw new FleetError(`The sandbox cannot start on this machine: ${error.message}`, await remedy(bwrap, sysctl));
+    throw new FleetError(`The sandbox cannot start on this machine: ${error.message}`, await startHint(bwrap, sysctl));
   }
 }
 

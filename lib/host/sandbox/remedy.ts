@@ -5,7 +5,7 @@ export const WITHOUT_SANDBOX =
   'To let agents and gates run with all your rights instead, put this in fleet.yaml:\nsandbox: { kind: none }';
 
 /** What to do about a bwrap that cannot start, judged by the kernel's settings. */
-export async function remedy(bwrap: string, sysctl: (name: string) => Promise<string>): Promise<string> {
+export async function startHint(bwrap: string, sysctl: (name: string) => Promise<string>): Promise<string> {
   if ((await sysctl('kernel.apparmor_restrict_unprivileged_userns')) === '1') {
     const program = JSON.stringify(await realpath(bwrap));
     const profile = `abi <abi/4.0>, profile fleet-bwrap ${program} flags=(unconfined) { userns, }`;

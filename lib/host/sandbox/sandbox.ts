@@ -12,7 +12,7 @@ export interface Layer {
  * Boxes that run at the same time share no scratch folder and no writable workspace. A layer or cache is left out where
  * the workspace has a symlink or a file on the way to its place.
  */
-export interface Box {
+export interface SandboxSpec {
   /** The working directory. Its `.jj` is hidden. */
   workspace: string;
   writable: boolean;
@@ -46,9 +46,9 @@ export interface Sandboxed extends Running {
 
 export interface Sandbox {
   /** Where the program finds the box's folders. */
-  inside(box: Box): { workspace: string; home: string; state: string };
+  inside(box: SandboxSpec): { workspace: string; home: string; state: string };
   /** Once `exit` resolves, nothing that the program started is left. */
-  start(command: string[], box: Box): Promise<Sandboxed>;
+  start(command: string[], box: SandboxSpec): Promise<Sandboxed>;
 }
 
 export interface SandboxOptions {

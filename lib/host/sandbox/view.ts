@@ -2,7 +2,7 @@
 import { existsSync, lstatSync, readlinkSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { FleetError } from '../../core/errors.ts';
-import type { Box } from './sandbox.ts';
+import type { SandboxSpec } from './sandbox.ts';
 
 /** A `path` holds no symlink, except as the last part of a link. */
 export type Mount = { kind: 'read' | 'write' | 'mask'; path: string } | { kind: 'link'; path: string; target: string };
@@ -41,7 +41,7 @@ export function mask(path: string): Mount[] {
 }
 
 /** The mounts for the paths that a box names. */
-export function granted(box: Pick<Box, 'read' | 'write'>): Mount[] {
+export function granted(box: Pick<SandboxSpec, 'read' | 'write'>): Mount[] {
   const grants = (['read', 'write'] as const).flatMap((kind) =>
     box[kind].map((path) => {
       const found = trace(path);

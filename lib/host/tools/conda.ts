@@ -3,12 +3,12 @@ import { text } from 'node:stream/consumers';
 import { start, type Environment } from '../process.ts';
 import { findOnPath } from './find.ts';
 import { PINS, type Tool } from './pins.ts';
-import type { Source } from './source.ts';
+import type { ToolSource } from './source.ts';
 
 const CLIENTS = ['micromamba', 'mamba', 'conda'];
 
 /** conda-forge, through the fastest client that the user has. */
-export async function condaSource(tool: Tool, env: NodeJS.ProcessEnv): Promise<Source | undefined> {
+export async function condaSource(tool: Tool, env: NodeJS.ProcessEnv): Promise<ToolSource | undefined> {
   const onPath = await Promise.all(CLIENTS.map((name) => findOnPath(name, env)));
   // A client that is set up as a shell function is known only by these variables.
   const client = onPath.flat()[0] ?? (env.MAMBA_EXE || env.CONDA_EXE);

@@ -3,13 +3,13 @@ import { run } from '../run.ts';
 import { condaArguments } from './conda.ts';
 import { findTool } from './find.ts';
 import { isAtLeast, PINS, type Tool } from './pins.ts';
-import type { Progress } from './source.ts';
+import type { ProgressListener } from './source.ts';
 
 export { findTool, type Tool };
 
 export interface EnsureOptions {
   env?: NodeJS.ProcessEnv;
-  progress?: Progress;
+  progress?: ProgressListener;
 }
 
 const OLDEST_GIT = '2.38';

@@ -8,11 +8,11 @@ import { condaSource } from './conda.ts';
 import { findCached, isSuitable, pinnedFolder, programIn, toolsFolder } from './find.ts';
 import { PINS, type Tool } from './pins.ts';
 import { releaseSource } from './release.ts';
-import type { Progress, Source } from './source.ts';
-import { inTurn, isAlive } from './turn.ts';
+import type { ProgressListener, ToolSource } from './source.ts';
+import { withInstallLock, isAlive } from './turn.ts';
 
 /** Puts the pinned version into the cache. The error's message has a line for each source that failed. */
-export async function install(tool: Tool, env: NodeJS.ProcessEnv, progress: Progress): Promise<string> {
+export async function install(tool: Tool, env: NodeJS.ProcessEnv, progress: ProgressListener): Promise<string> {
   if (tool === 'bwrap' && process.platform !== 'linux') throw new Error('it runs only on Linux');
   const sources = [await condaSource(tool, env), releaseSource(tool, env)].filter((source) => source !== undefined);
   if (sources.length === 0) throw new Error('it needs a conda-forge client (micromamba, mamba or conda)');
@@ -20,7 +20,7 @@ export async function install(tool: Tool, env: NodeJS.ProcessEnv, progress: Prog
   const folder = toolsFolder(env);
   await mkdir(folder, { recursive: true });
   const onWait = (): void => progress(`Waiting for another install in ${folder}`);
-  return inTurn(folder, onWait, async () => {
+  return withInstallLock(folder, onWait, async () => {
     const cached = await findCached(tool, env);
     if (cached) return cached;
     await removeAbandoned(pinnedFolder(tool, env));
@@ -37,7 +37,7 @@ export async function install(tool: Tool, env: NodeJS.ProcessEnv, progress: Prog
   });
 }
 
-async function installFrom(source: Source, tool: Tool, env: NodeJS.ProcessEnv, progress: Progress): Promise<string> {
+async function installFrom(source: ToolSource, tool: Tool, env: NodeJS.ProcessEnv, progress: ProgressListener): Promise<string> {
   const pinned = pinnedFolder(tool, env);
   const prefix = `${pinned}_${process.pid}_${randomUUID().slice(0, 8)}`;
   try {

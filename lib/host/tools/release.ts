@@ -7,12 +7,12 @@ import { extract } from 'tar';
 import { messageOf } from '../../core/errors.ts';
 import { programIn } from './find.ts';
 import { PINS, type Tool } from './pins.ts';
-import type { Progress, Source } from './source.ts';
+import type { ProgressListener, ToolSource } from './source.ts';
 
 const RELEASE_HOST = 'https://github.com';
 
 /** The makers' own build for this machine. `FLEET_RELEASE_MIRROR` names a host that serves the same paths. */
-export function releaseSource(tool: Tool, env: NodeJS.ProcessEnv): Source | undefined {
+export function releaseSource(tool: Tool, env: NodeJS.ProcessEnv): ToolSource | undefined {
   const release = PINS[tool].releases[`${process.platform}-${process.arch}`];
   if (!release) return undefined;
   const host = (env.FLEET_RELEASE_MIRROR || RELEASE_HOST).replace(/\/+$/, '');
@@ -40,7 +40,7 @@ async function publishedChecksum(url: string, name: string): Promise<string> {
 }
 
 /** Saves a URL to a file, and returns its SHA-256. */
-async function download(url: string, file: string, progress: Progress): Promise<string> {
+async function download(url: string, file: string, progress: ProgressListener): Promise<string> {
   const { body, headers } = await get(url);
   const size = Number(headers.get('content-length'));
   const hash = createHash('sha256');

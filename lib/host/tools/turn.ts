@@ -8,7 +8,7 @@ const POLL = 100;
 /** A process id can be reused, so an old claim is not believed. */
 const LONGEST_TURN = 10 * 60_000;
 
-export async function inTurn<T>(folder: string, onWait: () => void, work: () => Promise<T>): Promise<T> {
+export async function withInstallLock<T>(folder: string, onWait: () => void, work: () => Promise<T>): Promise<T> {
   const claim = join(folder, 'installing');
   let announced = false;
   while (!(await take(claim))) {

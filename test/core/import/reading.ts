@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { Board } from '../../../lib/core/board.ts';
+import { TaskGraph } from '../../../lib/core/board.ts';
 import { readAnyPlan } from '../../../lib/core/import/read-any-plan.ts';
 import { newTask } from '../../../lib/core/task.ts';
 import { packageFile } from '../../../lib/host/package.ts';
@@ -16,6 +16,6 @@ export function read(content, options = {}) {
     task: Object.fromEntries(tasks.map((task) => [task.id, task])),
     needs: Object.fromEntries(tasks.filter(({ needs }) => needs.length > 0).map(({ id, needs }) => [id, needs])),
     why: Object.fromEntries(imported.held.map(({ task, why }) => [task, why])),
-    claimable: [...new Board(tasks.map((task) => newTask(task))).claimable()].map(({ id }) => id),
+    claimable: [...new TaskGraph(tasks.map((task) => newTask(task))).claimable()].map(({ id }) => id),
   };
 }

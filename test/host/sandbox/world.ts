@@ -9,7 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Running } from '../../../lib/host/process.ts';
 import { removeTree } from '../../../lib/host/remove-tree.ts';
 import { openSandbox } from '../../../lib/host/sandbox/open.ts';
-import type { Box, Sandbox } from '../../../lib/host/sandbox/sandbox.ts';
+import type { SandboxSpec, Sandbox } from '../../../lib/host/sandbox/sandbox.ts';
 import { IMAGE, podmanIn } from './podman.ts';
 
 /** The kinds that keep the promise of isolation. A new one joins every suite by being listed here. */
@@ -50,7 +50,7 @@ export const open = async (kind, ...rest) => openSandbox(kind, await optionsFor(
 export const read = (...path: string[]) => readFileSync(join(...path), 'utf8');
 export const layer = (files: Files = {}) => ({ source: folder(files), scratch: join(folder(), 'scratch') });
 
-export function box(parts: Partial<Box> = {}): Box {
+export function box(parts: Partial<SandboxSpec> = {}): SandboxSpec {
   const nothing = { layers: {}, caches: {}, read: [], write: [], env: {}, network: { hosts: [] } };
   return { workspace: folder(), writable: true, home: folder(), ...nothing, ...parts };
 }

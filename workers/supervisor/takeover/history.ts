@@ -4,7 +4,7 @@ import { defaultPayloadConverter, type Payload, type PayloadCodec } from '@tempo
 import { type Checkpoint, CHECKPOINT_KEY } from '../../../lib/domain/checkpoint.ts';
 import { unlessMissing } from '../missing.ts';
 
-export interface Activity {
+export interface RecordedActivity {
   event: number;
   name: string;
   args: unknown[];
@@ -18,7 +18,7 @@ export interface Run {
   input: unknown;
   checkpoints: (Checkpoint & { event: number })[];
   signals: { event: number; name: string; value: unknown }[];
-  activities: Activity[];
+  activities: RecordedActivity[];
   children: { event: number; id: string; result?: unknown }[];
   cancelRequested: boolean;
   result?: unknown;

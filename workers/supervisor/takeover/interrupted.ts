@@ -5,7 +5,7 @@ import type { Job, Thread } from '../../../lib/core/job.ts';
 import { NO_USAGE } from '../../../lib/core/usage.ts';
 import { readJson } from '../../../lib/host/json-file.ts';
 import type { Root } from '../../../lib/host/root.ts';
-import type { Ended, Report } from '../../../workflows/contract.ts';
+import type { ChildResult, Report } from '../../../workflows/contract.ts';
 import type { Child } from '../../../workflows/epic/state.ts';
 import type { EpicSnapshot } from './snapshot.ts';
 
@@ -17,7 +17,7 @@ export function lastReports(root: Root, snapshot: EpicSnapshot, reason: string):
   const { project, children = [], reports = [], tasks, policy } = snapshot.saved;
   const heard = [...reports, ...snapshot.reports.filter((report) => report.project === project)];
 
-  function interrupt(child: Child): Ended {
+  function interrupt(child: Child): ChildResult {
     const common = { type: 'ended' as const, project, spend: NO_USAGE };
     if (child.kind !== 'attempt') return { ...common, result: { kind: 'stopped' } };
     const { progress = tasks?.find(({ id }) => id === child.task)?.suspended, spans } =

@@ -15,7 +15,7 @@ import { migratedSnapshot } from './migrations.ts';
 import { withDefaults } from './settings.ts';
 import type { Snapshot } from './snapshot.ts';
 
-export interface Plan {
+export interface TakeoverPlan {
   run: WorkflowExecutionDescription;
   snapshot: Snapshot;
   /** Each settings blob that the snapshot names, as this build needs it. */
@@ -23,13 +23,13 @@ export interface Plan {
 }
 
 /** One for each open epic and node of another build. Throws, naming every one that cannot be taken over. */
-export async function planUpgrade(root: Root, client: Client): Promise<Plan[]> {
+export async function planUpgrade(root: Root, client: Client): Promise<TakeoverPlan[]> {
   // The list can lack a run that started just before a crash, and the journal one that has not written to it yet.
   const ids = new Set(openWork(root).map(({ workflowId }) => workflowId));
   const query = `FleetRoot = '${root.identity.id}' AND WorkflowType IN ('epic', 'node') AND ExecutionStatus = 'Running'`;
   for await (const { workflowId } of client.workflow.list({ query })) ids.add(workflowId);
 
-  const plans: Plan[] = [];
+  const plans: TakeoverPlan[] = [];
   const problems: string[] = [];
   for (const id of ids) {
     const run = await client.workflow.getHandle(id).describe().catch(unlessMissing);
@@ -53,7 +53,7 @@ export async function planTakeover(
   root: Root,
   client: Client,
   run: WorkflowExecutionDescription,
-): Promise<Plan | undefined> {
+): Promise<TakeoverPlan | undefined> {
   const read = runReader(client, new RootCodec(root));
   const history = await read(run.workflowId, run.runId);
   if (!history?.input) return undefined;

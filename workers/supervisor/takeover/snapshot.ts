@@ -4,7 +4,7 @@ import type { Envelope } from '../../../lib/core/commands.ts';
 import type { Span } from '../../../lib/core/events.ts';
 import { applyPatch } from '../../../lib/domain/json-patch.ts';
 import type { Progress } from '../../../lib/domain/progress.ts';
-import type { Ended, Order, Report } from '../../../workflows/contract.ts';
+import type { ChildResult, ChildInput, Report } from '../../../workflows/contract.ts';
 import type { SavedEpic } from '../../../workflows/epic/workflow.ts';
 import type { SavedNode } from '../../../workflows/node.ts';
 import type { Takeover } from '../../../workflows/shared/takeover.ts';
@@ -13,7 +13,7 @@ import { type ReadRun, type Run, signalsAfter } from './history.ts';
 
 /** How far a child workflow got. */
 export interface ChildSnapshot {
-  ended?: Ended;
+  ended?: ChildResult;
   progress?: Progress;
   spans?: Span[];
 }
@@ -40,7 +40,7 @@ export async function readSnapshot(run: Run, read: ReadRun): Promise<Snapshot> {
   const children: Snapshot['children'] = {};
   for (const { id } of ('children' in saved && saved.children) || []) {
     const child = await readChild(read, id, saved.project);
-    children[id] = child ? { ...stateOf(child), ended: child.result as Ended | undefined } : {};
+    children[id] = child ? { ...stateOf(child), ended: child.result as ChildResult | undefined } : {};
   }
   return {
     saved,
@@ -54,7 +54,7 @@ export async function readSnapshot(run: Run, read: ReadRun): Promise<Snapshot> {
 /** Undefined if it was never started. Its id may be that of a child of an earlier epic with the same name. */
 export async function readChild(read: ReadRun, id: string, project: string): Promise<Run | undefined> {
   const run = await read(id);
-  return (run?.input as Order | null | undefined)?.job.project === project ? run : undefined;
+  return (run?.input as ChildInput | null | undefined)?.job.project === project ? run : undefined;
 }
 
 function stateOf({ checkpoints }: Run): object {

@@ -3,11 +3,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import type { Logger } from '@temporalio/worker';
-import type { Host } from '../../../activities/host/host.ts';
-import type { Away } from '../../../activities/remote/home.ts';
-import type { Stay } from '../../../activities/remote/stay.ts';
+import type { WorkerContext } from '../../../activities/host/host.ts';
+import type { RemoteAttempts } from '../../../activities/remote/home.ts';
+import type { Assignment } from '../../../activities/remote/stay.ts';
 import { Ledger } from '../../../activities/turns/ledger.ts';
-import { turnActivities } from '../../../activities/turns/turns.ts';
+import { agentActivities } from '../../../activities/turns/turns.ts';
 import { type BlobId, SEARCH_ATTRIBUTES } from '../../../lib/core/ids.ts';
 import { type Policy, policyOf } from '../../../lib/core/policy.ts';
 import { sha256 } from '../../../lib/host/blobs.ts';
@@ -18,14 +18,14 @@ import type { Takeover } from '../../../workflows/shared/takeover.ts';
 import { RUN_MEMO } from '../../contract.ts';
 import { unlessMissing } from '../missing.ts';
 import { lastReports, rewound } from './interrupted.ts';
-import { type Plan, reloadOf } from './plan.ts';
+import { type TakeoverPlan, reloadOf } from './plan.ts';
 import { type EpicSnapshot, isEpic, type Snapshot } from './snapshot.ts';
 import { withLedgerSpend } from './spend.ts';
 
 export interface Supervisor {
   client: Client;
-  host: Host;
-  away: Away;
+  host: WorkerContext;
+  away: RemoteAttempts;
   log: Logger;
 }
 
@@ -33,7 +33,7 @@ export interface Supervisor {
 const COLLECT_MS = 20_000;
 
 /** @param reason Why its attempts were interrupted, for a person. */
-export async function takeOver(supervisor: Supervisor, plan: Plan, reason: string): Promise<void> {
+export async function takeOver(supervisor: Supervisor, plan: TakeoverPlan, reason: string): Promise<void> {
   const { client, host, log } = supervisor;
   const { run } = plan;
   const { workflowId } = run;
@@ -63,7 +63,7 @@ export async function takeOver(supervisor: Supervisor, plan: Plan, reason: strin
   log.info('Took over', { workflowId, reason });
 }
 
-async function withPresentSettings({ root }: Host, { snapshot, settings }: Plan): Promise<Snapshot> {
+async function withPresentSettings({ root }: WorkerContext, { snapshot, settings }: TakeoverPlan): Promise<Snapshot> {
   const present = new Map<BlobId, { settings: BlobId; policy: Policy }>();
   for (const [id, each] of settings)
     present.set(id, { settings: await root.blobs.put(JSON.stringify(each)), policy: policyOf(each.config) });
@@ -74,7 +74,7 @@ async function withPresentSettings({ root }: Host, { snapshot, settings }: Plan)
   return { ...snapshot, commands, saved: { ...snapshot.saved, ...present.get(snapshot.saved.settings) } };
 }
 
-function settleNode({ root }: Host, saved: SavedNode): SavedNode {
+function settleNode({ root }: WorkerContext, saved: SavedNode): SavedNode {
   const { project, thread } = saved;
   return thread ? { ...saved, thread: rewound(root, { project, folder: 'turns' }, thread) } : saved;
 }
@@ -90,24 +90,24 @@ async function settleEpic(supervisor: Supervisor, snapshot: EpicSnapshot, reason
       },
     );
   }
-  return withLedgerSpend(saved, new Ledger(host.root.project(saved.project, 'spend.jsonl')));
+  return withLedgerSpend(saved, new Ledger(host.root.instance(saved.project, 'spend.jsonl')));
 }
 
 /** The commits, logs and spend of attempts that were on runners. */
 async function fetchFromRunners({ host, away }: Supervisor, { reports = [] }: SavedEpic): Promise<void> {
   for (const report of reports.filter((each) => each.type === 'ended')) {
-    const stay = readJson<Stay>(host.root.file('away', `${sha256(report.child)}.json`));
-    if (stay) await away.activities.bringHome(stay, report.progress?.thread.edits?.commit);
+    const stay = readJson<Assignment>(host.root.file('away', `${sha256(report.child)}.json`));
+    if (stay) await away.activities.downloadResults(stay, report.progress?.thread.edits?.commit);
   }
 }
 
 /** A workspace is held for a turn that was cut short. Only attempts ask for theirs again. */
 async function freeWorkspaces({ host }: Supervisor, saved: SavedEpic): Promise<void> {
   const { project, settings, base, children = [] } = saved;
-  const { pool } = await host.site({ project, settings, userCommit: base.commit, folder: '' });
+  const { pool } = await host.resources({ project, settings, userCommit: base.commit, folder: '' });
   const isWanted = (folder: string): boolean =>
     folder.startsWith('tasks/') && !children.some((child) => child.recalled && child.folder === folder);
-  const turns = turnActivities(host, 0);
+  const turns = agentActivities(host, 0);
   for (const step of pool.benches.flatMap((bench) => pool.unfinishedTurn(bench) ?? []))
-    if (!isWanted(step.folder)) await turns.stop({ ...step, settings });
+    if (!isWanted(step.folder)) await turns.stopJob({ ...step, settings });
 }

@@ -12,14 +12,14 @@ import { go, toTask } from '../route.ts';
 import { Attempts } from './attempts.tsx';
 import { Diff, Logs } from './work.tsx';
 
-interface Subject {
+interface DrawerProps {
   epic: EpicPage;
   task: TaskCard;
 }
 
 const close = (): void => go({ node: undefined });
 
-export function Drawer({ id, of }: { id: string; of?: Subject }): VNode {
+export function Drawer({ id, of }: { id: string; of?: DrawerProps }): VNode {
   const { data: page, failure } = useLive<NodePage>('node', { id });
   const self = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
@@ -66,7 +66,7 @@ export function Drawer({ id, of }: { id: string; of?: Subject }): VNode {
   );
 }
 
-function Standing({ epic, task }: Subject): VNode {
+function Standing({ epic, task }: DrawerProps): VNode {
   const { id, title, tone, note, reason, mode, spend, needs, blockedBy, state, noChange } = task;
   const facts = [note !== tone && note, mode, hasSpent(spend) && spending(spend)].filter(Boolean);
   const related = {

@@ -6,7 +6,7 @@ import type { Patch } from '../../api.ts';
 import { useLive } from '../client.ts';
 import { Command, Problem } from '../parts.tsx';
 
-interface Subject {
+interface WorkProps {
   id: string;
   attempt?: number;
 }
@@ -14,10 +14,10 @@ interface Subject {
 /** The diff of a running turn costs several runs of git. */
 const DIFF_MS = 3000;
 
-const commandFor = (verb: string, { id, attempt }: Subject): string =>
+const commandFor = (verb: string, { id, attempt }: WorkProps): string =>
   `fleet ${verb} ${id.replace('/', ' ')}${attempt ? ` --attempt ${attempt}` : ''}`;
 
-export function Logs(subject: Subject): VNode {
+export function Logs(subject: WorkProps): VNode {
   const { data: logs, failure } = useLive<Log[]>('logs', subject);
   const self = useRef<HTMLDivElement>(null);
   const following = useRef(true);
@@ -45,7 +45,7 @@ export function Logs(subject: Subject): VNode {
   );
 }
 
-export function Diff(subject: Subject): VNode {
+export function Diff(subject: WorkProps): VNode {
   const { data: patch, failure } = useLive<Patch>('diff', subject, DIFF_MS);
   const files = useMemo(
     () =>

@@ -2,7 +2,7 @@ import { select } from 'd3-selection';
 import { type D3ZoomEvent, zoom, zoomIdentity, zoomTransform } from 'd3-zoom';
 import type { RefObject } from 'preact';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
-import { type Size, useSize } from '../hooks.ts';
+import { type ElementSize, useSize } from '../hooks.ts';
 
 const MARGIN = 20;
 const LARGEST_FIT = 1.1;
@@ -17,7 +17,7 @@ export interface Camera {
 }
 
 /** Dragging and zooming. It keeps the whole drawing in view until a person moves it. */
-export function useCamera(ref: RefObject<HTMLElement | null>, drawing: Size | undefined): Camera {
+export function useCamera(ref: RefObject<HTMLElement | null>, drawing: ElementSize | undefined): Camera {
   const room = useSize(ref);
   const moved = useRef(false);
   const behaviour = useMemo(() => zoom<HTMLElement, unknown>().scaleExtent([0.01, 2]).clickDistance(4), []);
@@ -39,7 +39,7 @@ export function useCamera(ref: RefObject<HTMLElement | null>, drawing: Size | un
   function fit(): void {
     moved.current = false;
     if (!drawing || room.width === 0) return;
-    const fits = (side: keyof Size): number => Math.max(1, room[side] - 2 * MARGIN) / drawing[side];
+    const fits = (side: keyof ElementSize): number => Math.max(1, room[side] - 2 * MARGIN) / drawing[side];
     const k = Math.min(LARGEST_FIT, fits('width'), fits('height'));
     const centred = zoomIdentity.translate(
       (room.width - k * drawing.width) / 2,

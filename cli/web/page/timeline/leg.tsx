@@ -1,10 +1,10 @@
 // How an attempt looks, on the timeline and in a task's drawer.
 import type { VNode } from 'preact';
-import type { Leg, Outcome } from '../../../status/attempts.ts';
+import type { AttemptRun, AttemptOutcome } from '../../../status/attempts.ts';
 import { duration } from '../../../text/units.ts';
 import type { Colour } from '../parts.tsx';
 
-export const OUTCOMES: Record<Outcome, { tone: Colour; words: string }> = {
+export const OUTCOMES: Record<AttemptOutcome, { tone: Colour; words: string }> = {
   running: { tone: 'running', words: 'Running' },
   passed: { tone: 'running', words: 'At the barrier' },
   landed: { tone: 'done', words: 'Landed' },
@@ -16,11 +16,11 @@ export const OUTCOMES: Record<Outcome, { tone: Colour; words: string }> = {
   stopped: { tone: 'blocked', words: 'Stopped' },
 };
 
-export const describeSpans = ({ spans }: Leg): string =>
+export const describeSpans = ({ spans }: AttemptRun): string =>
   spans.map(({ stage, from, to }) => `${stage} ${duration(to - from)}`).join(', ');
 
 /** The stretches of an attempt in which its gates ran. */
-export function GateSpans({ leg }: { leg: Leg }): VNode {
+export function GateSpans({ leg }: { leg: AttemptRun }): VNode {
   const share = (ms: number): string => `${(100 * ms) / ((leg.to ?? Infinity) - leg.from)}%`;
   const gates = leg.spans.filter(({ stage }) => stage !== 'agent');
   return (

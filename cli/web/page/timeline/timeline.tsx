@@ -1,6 +1,6 @@
 // One row for the epic's state, one for each slot, and one for the barrier. So it is as tall at 500 tasks as at 10.
 import type { ComponentChildren, VNode } from 'preact';
-import { isAtRest, isClosed } from '../../../../lib/core/records.ts';
+import { isWaitingOrClosed, isClosed } from '../../../../lib/core/records.ts';
 import { oneLine } from '../../../../lib/core/text.ts';
 import { ticking } from '../../../text/units.ts';
 import type { EpicPage } from '../../api.ts';
@@ -17,9 +17,9 @@ const EDGE_PX = 12;
 /** Until a person zooms, the usual attempt is drawn at least this wide. */
 const READABLE_PX = 64;
 
-type Verdict = EpicPage['timeline']['verdicts'][number];
+type BarrierMark = EpicPage['timeline']['verdicts'][number];
 
-const VERDICTS: Record<Verdict['kind'], Colour> = {
+const VERDICTS: Record<BarrierMark['kind'], Colour> = {
   landed: 'done',
   conflict: 'yours',
   bisect: 'red',
@@ -33,7 +33,7 @@ export function Timeline({ epic, selected }: { epic: EpicPage; selected?: string
   const { gates, verdicts } = epic.timeline;
   const legs = epic.timeline.legs.map(untilNow);
   const phases = epic.timeline.phases.filter(({ state }) => !isClosed(state)).map(untilNow);
-  const rests = phases.filter(({ state }) => isAtRest(state));
+  const rests = phases.filter(({ state }) => isWaitingOrClosed(state));
   const scale = scaleOf({ from: Date.parse(epic.startedAt), to: end }, lullsIn(rests, [...legs, ...gates]));
 
   const lengths = legs.map(({ from, to }) => to - from).sort((a, b) => a - b);
@@ -184,7 +184,7 @@ function Legend(): VNode {
 const MARK_PX = 12;
 
 /** The verdicts of one wave come at one moment, so they are set side by side. Landings give way when room is short. */
-function spread(verdicts: Verdict[], x: (at: number) => number, width: number): (Verdict & { place: number })[] {
+function spread(verdicts: BarrierMark[], x: (at: number) => number, width: number): (BarrierMark & { place: number })[] {
   const marks = verdicts.length * MARK_PX > width ? verdicts.filter(({ kind }) => kind !== 'landed') : verdicts;
   let last = 0;
   return marks.map((mark, index) => {

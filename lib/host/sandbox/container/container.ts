@@ -7,11 +7,11 @@ import { findCertificates } from '../certificates.ts';
 import { INSIDE } from '../folders.ts';
 import { variablesLike } from '../managers.ts';
 import { type Gateway, hasNetwork, openGateway } from '../network/gateway.ts';
-import type { Box, Sandbox, SandboxOptions, Sandboxed } from '../sandbox.ts';
+import type { SandboxSpec, Sandbox, SandboxOptions, Sandboxed } from '../sandbox.ts';
 import { baseEnvironment } from '../toolchains.ts';
 import { isFolder } from '../view.ts';
 import { type Engine, findEngine } from './engine.ts';
-import { attend, KEEPER_USER, keeperCommand } from './keeper.ts';
+import { serveInit, INIT_USER, initCommand } from './keeper.ts';
 import { linkedPaths, mountOptions } from './mounts.ts';
 
 const ISOLATION = [
@@ -37,7 +37,7 @@ export async function openContainer(options: SandboxOptions): Promise<Sandbox> {
     ...variablesLike(/^TZ$/, userEnv),
   };
 
-  async function startIn(command: string[], box: Box): Promise<Sandboxed> {
+  async function startIn(command: string[], box: SandboxSpec): Promise<Sandboxed> {
     if (!isFolder(box.workspace)) throw didNotStart(engine, `${box.workspace} is not a folder`);
     const online = hasNetwork(box.network);
     const mounts = await mountOptions(engine, box, online ? certificates.paths : [], hidden);
@@ -80,14 +80,14 @@ interface Container {
 async function createContainer(engine: Engine, mounts: string[], gateway: Gateway | undefined): Promise<Container> {
   const name = `fleet-${randomUUID()}`;
   const run = [engine.program, 'run', '--interactive', '--rm', '--name', name, '--label', 'fleet', ...ISOLATION];
-  const entry = ['--user', KEEPER_USER, '--workdir', '/', '--entrypoint', '/bin/sh', engine.image];
-  const keeper = start([...run, ...mounts, ...entry, ...keeperCommand(gateway)], { cwd: '/', env: engine.env });
+  const entry = ['--user', INIT_USER, '--workdir', '/', '--entrypoint', '/bin/sh', engine.image];
+  const keeper = start([...run, ...mounts, ...entry, ...initCommand(gateway)], { cwd: '/', env: engine.env });
   const complaint = text(keeper.stderr);
   const gone = keeper.exit.finally(() => {
     gateway?.close();
     gateway?.unlink();
   });
-  if (await Promise.race([attend(keeper, gateway).then(() => false), gone.then(() => true)]))
+  if (await Promise.race([serveInit(keeper, gateway).then(() => false), gone.then(() => true)]))
     throw didNotStart(engine, (await complaint).trim() || `${engine.name} ended with code ${await gone}`);
   return {
     name,

@@ -8,13 +8,13 @@ import { builtFile } from '../../package.ts';
 import type { Running } from '../../process.ts';
 import type { Gateway } from '../network/gateway.ts';
 
-export const KEEPER_USER = '65534:65534';
+export const INIT_USER = '65534:65534';
 
 /** With Node's default of 10, an install's many downloads at once would get new connections refused. */
 const SESSION_MB = 256;
 
 /** The arguments for /bin/sh. The shell stays, to collect orphans. */
-export function keeperCommand(gateway: Gateway | undefined): string[] {
+export function initCommand(gateway: Gateway | undefined): string[] {
   if (!gateway) return ['-c', 'echo ready; (read -r _); exit 0'];
   const relay = readFileSync(builtFile('lib/host/sandbox/container/relay.js'), 'utf8');
   const needsNode =
@@ -24,7 +24,7 @@ export function keeperCommand(gateway: Gateway | undefined): string[] {
 }
 
 /** Resolves once the container stands, and never if it does not. From then on its connections are served. */
-export function attend({ stdin, stdout }: Running, gateway: Gateway | undefined): Promise<void> {
+export function serveInit({ stdin, stdout }: Running, gateway: Gateway | undefined): Promise<void> {
   return new Promise((ready) => {
     if (!gateway) return void stdout.on('data', () => ready());
     const server = createServer({ maxSessionMemory: SESSION_MB }).on('stream', (stream, { ':path': path = '' }) => {

@@ -4,12 +4,12 @@ import { join, relative, resolve } from 'node:path';
 import { copyLayer } from '../copy-layer.ts';
 import { hasJj, INSIDE, placeFolders } from '../folders.ts';
 import { bound } from '../overlays.ts';
-import type { Box } from '../sandbox.ts';
+import type { SandboxSpec } from '../sandbox.ts';
 import { arrange, granted, isFolder, isWithin, mask, type Mount, trace } from '../view.ts';
 import type { Engine } from './engine.ts';
 
 /** @param shown More host paths to read. */
-export async function mountOptions(engine: Engine, box: Box, shown: string[], hidden: string[]): Promise<string[]> {
+export async function mountOptions(engine: Engine, box: SandboxSpec, shown: string[], hidden: string[]): Promise<string[]> {
   // Podman would fill a tmpfs with what it covers.
   const empty = (at: string, ...more: string[]): string[] =>
     option('type=tmpfs', `dst=${at}`, ...more, ...(engine.name === 'podman' ? ['notmpcopyup'] : []));

@@ -3,12 +3,12 @@ import type { Revision } from '../../../../lib/core/ids.ts';
 import { attemptFolder, type Step } from '../../../../lib/core/job.ts';
 import { isSettled, type Task } from '../../../../lib/core/task.ts';
 import { type Progress, withNewSpec } from '../../../../lib/domain/progress.ts';
-import type { AttemptOrder, Ended, Report } from '../../../../workflows/contract.ts';
+import type { AttemptInput, ChildResult, Report } from '../../../../workflows/contract.ts';
 import type { Child } from '../../../../workflows/epic/state.ts';
 import type { SavedEpic } from '../../../../workflows/epic/workflow.ts';
 import type { ReadRun, Run } from '../history.ts';
 import { type ChildSnapshot, readChild } from '../snapshot.ts';
-import { attemptId, type Leg, parseAttemptId } from './attempt-id.ts';
+import { attemptId, type AttemptId, parseAttemptId } from './attempt-id.ts';
 import type { Mirrored } from './journal.ts';
 import { changesOf } from './publication.ts';
 import { afterTurn, duringTurn, ranToItsEnd, stepNumber, turnOf } from './turns.ts';
@@ -41,7 +41,7 @@ export async function reconstructAttempts(
     throw new Error(`it was stopped just as it added the task ${unknown.task}, and must run on for a moment`);
 
   /** An earlier run may have started it. */
-  async function lastLeg({ id: task, attempts: attempt }: Task): Promise<Leg & { id: string; child?: Run }> {
+  async function lastLeg({ id: task, attempts: attempt }: Task): Promise<AttemptId & { id: string; child?: Run }> {
     const known = started.findLast((each) => each.task === task);
     for (let leg = known?.leg ?? 1; ; leg++) {
       const id = attemptId(root, epic, { task, attempt, leg });
@@ -64,14 +64,14 @@ export async function reconstructAttempts(
 
   async function keepRunning(task: Task): Promise<void> {
     const { id, attempt, leg, child } = await lastLeg(task);
-    const order = child?.input as AttemptOrder | undefined;
+    const order = child?.input as AttemptInput | undefined;
     const base = order?.base ?? task.suspended?.base ?? head.commit;
     const { spec } = order?.brief.task ?? task;
     const duty = { kind: 'attempt' as const, task: task.id, attempt, order: 0, base, settings, spec };
     const recalled = task.state !== 'in_progress';
     found.children.push({ ...duty, id, folder: attemptFolder(task.id, attempt), recalled });
     if (!child) return;
-    const ended = child.result as Ended | undefined;
+    const ended = child.result as ChildResult | undefined;
     const progress = ended?.progress ?? progressOf(child);
     // A change that passed then has yet to meet the present rules.
     found.snapshots[id] = { progress, spans: ended?.spans, ended: ended?.result.kind === 'passed' ? undefined : ended };
@@ -81,11 +81,11 @@ export async function reconstructAttempts(
 
   async function judgeAgain(task: Task): Promise<void> {
     const { leg: legs, child } = await lastLeg(task);
-    const progress = (child?.result as Ended | undefined)?.progress;
+    const progress = (child?.result as ChildResult | undefined)?.progress;
     const change = changesOf(run, mirrored).findLast((each) => each.task === task.id);
     task.state = 'ready';
     if (progress) {
-      const { base, brief } = child?.input as AttemptOrder;
+      const { base, brief } = child?.input as AttemptInput;
       task.suspended = { ...(brief.task.spec === task.spec ? progress : withNewSpec(progress)), base, legs, asks: 0 };
     } else if (change) {
       // Its history has expired, and with it the number of its last step. So it goes on in a new folder.
@@ -111,7 +111,7 @@ function stagesAtCut(
 }
 
 function progressOf({ input, activities }: Run): Progress {
-  let { thread, written } = (input as AttemptOrder).progress;
+  let { thread, written } = (input as AttemptInput).progress;
   for (const activity of activities) {
     const step = activity.args.map((arg) => (arg as { step?: Step } | null)?.step).find(Boolean);
     const edits = (activity.result as { fixed?: Revision } | null | undefined)?.fixed ?? thread.edits;

@@ -3,10 +3,10 @@
 import type { Envelope } from '../../../../lib/core/commands.ts';
 import { parseTaskNode } from '../../../../lib/core/ids.ts';
 import { type EpicRecord, isClosed } from '../../../../lib/core/records.ts';
-import type { Reading } from '../../../../lib/core/reviews.ts';
+import type { Parsed } from '../../../../lib/core/reviews.ts';
 import { isSettled, newTask, type Task, type TaskDraft } from '../../../../lib/core/task.ts';
 import type { Report } from '../../../../workflows/contract.ts';
-import type { EpicState, Phase } from '../../../../workflows/epic/state.ts';
+import type { EpicState, EpicPhase } from '../../../../workflows/epic/state.ts';
 import type { SavedEpic } from '../../../../workflows/epic/workflow.ts';
 import { type ReadRun, type Run, signalsAfter } from '../history.ts';
 import type { EpicSnapshot } from '../snapshot.ts';
@@ -71,7 +71,7 @@ export async function reconstructEpic(run: Run, read: ReadRun): Promise<EpicSnap
 
 /** The architect's tasks, if they came after the last batch. */
 function unrecordedPlan(mirrored: Mirrored): TaskDraft[] | undefined {
-  const reading = mirrored.calls('readTasks').at(-1)?.result as Reading<TaskDraft[]> | undefined;
+  const reading = mirrored.calls('readTasks').at(-1)?.result as Parsed<TaskDraft[]> | undefined;
   return reading?.ok && mirrored.rows('task').length === 0 ? reading.value : undefined;
 }
 
@@ -93,9 +93,9 @@ function fromRecord(input: SavedEpic, mirrored: Mirrored, record: EpicRecord): P
 }
 
 /** A pause hides the phase, and the step that was under way may have ended behind it. */
-function phaseOf(input: SavedEpic, mirrored: Mirrored, { framing, wave }: EpicRecord): Phase {
+function phaseOf(input: SavedEpic, mirrored: Mirrored, { framing, wave }: EpicRecord): EpicPhase {
   const shown = mirrored.rows('epic').findLast(({ state }) => state !== 'paused' && !isClosed(state));
-  const byState: Partial<Record<string, Phase>> = {
+  const byState: Partial<Record<string, EpicPhase>> = {
     framing: 'framing',
     awaiting_approval: 'approval',
     planning: 'planning',

@@ -2,22 +2,22 @@
 import type { Envelope } from '../../../../lib/core/commands.ts';
 import type { Recorded } from '../../../../lib/core/events.ts';
 import type { Batch, RecordKind, Records } from '../../../../lib/core/records.ts';
-import type { DeskState } from '../../../../workflows/shared/desk.ts';
+import type { InboxState } from '../../../../workflows/shared/desk.ts';
 import type { MailState } from '../../../../workflows/shared/mailbox.ts';
 import type { MirrorState } from '../../../../workflows/shared/mirror.ts';
-import type { Activity, Run } from '../history.ts';
+import type { RecordedActivity, Run } from '../history.ts';
 
 /** What a run that continued as new was given. A first run has none of it. */
 interface Carried {
   project: string;
-  desk?: DeskState;
+  desk?: InboxState;
   mail?: MailState;
   mirror?: MirrorState;
 }
 
 const REMEMBERED_ASKS = 200;
 
-const batchOf = ({ args }: Activity): Batch => args[0] as Batch;
+const batchOf = ({ args }: RecordedActivity): Batch => args[0] as Batch;
 
 export class Mirrored {
   /** The batches that this run made, with the events that sent them. */
@@ -36,7 +36,7 @@ export class Mirrored {
     this.cut = this.batches.at(-1)?.event ?? 0;
   }
 
-  calls(name: string): Activity[] {
+  calls(name: string): RecordedActivity[] {
     return this.run.activities.filter((activity) => activity.name === name);
   }
 
@@ -60,7 +60,7 @@ export class Mirrored {
   }
 
   /** @param again The commands to deliver again. All others count as answered. */
-  desk(again: Envelope[]): DeskState {
+  desk(again: Envelope[]): InboxState {
     const ids = new Set([...(this.input.desk?.known ?? []), ...this.commands()].map(({ id }) => id));
     for (const { id } of again) ids.delete(id);
     return { waiting: [], known: [...ids].map((id) => ({ id, verdict: { batch: 0 } })) };

@@ -1,6 +1,6 @@
 import type { Revision } from '../../../../lib/core/ids.ts';
 import type { Thread } from '../../../../lib/core/job.ts';
-import type { Turn } from '../../../../workflows/shared/conversation.ts';
+import type { EndedTurn } from '../../../../workflows/shared/conversation.ts';
 import type { SavedNode } from '../../../../workflows/node.ts';
 import type { Run } from '../history.ts';
 import type { NodeSnapshot } from '../snapshot.ts';
@@ -27,7 +27,7 @@ export function reconstructNode(run: Run): NodeSnapshot {
     thread = afterTurn(thread, result);
     if (!ranToItsEnd(result)) continue;
     turns++;
-    finished = { ...result.end, unstored: result.unstored } as Turn;
+    finished = { ...result.end, unstored: result.unstored } as EndedTurn;
     if (thread.edits && thread.edits.tree !== head?.tree) head = thread.edits;
     thread.edits = undefined;
   }

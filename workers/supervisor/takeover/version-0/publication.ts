@@ -2,8 +2,8 @@
 import type { Change, Merged } from '../../../../activities/branch.ts';
 import type { Revision } from '../../../../lib/core/ids.ts';
 import type { Base } from '../../../../lib/core/records.ts';
-import type { Ended } from '../../../../workflows/contract.ts';
-import type { Link, Publication } from '../../../../workflows/epic/state.ts';
+import type { ChildResult } from '../../../../workflows/contract.ts';
+import type { StackEntry, Publication } from '../../../../workflows/epic/state.ts';
 import type { SavedEpic } from '../../../../workflows/epic/workflow.ts';
 import type { Run } from '../history.ts';
 import { parseAttemptId } from './attempt-id.ts';
@@ -20,7 +20,7 @@ export function changesOf(run: Run, mirrored: Mirrored): TaskChange[] {
     ...run.children,
   ];
   const passed = results.flatMap(({ id, result }) => {
-    const outcome = (result as Partial<Ended> | null | undefined)?.result;
+    const outcome = (result as Partial<ChildResult> | null | undefined)?.result;
     const task = parseAttemptId(id)?.task;
     return task && outcome?.kind === 'passed' ? { ...outcome.change, task } : [];
   });
@@ -63,7 +63,7 @@ export function unrecordedPublication(
     const [, source, onto = ''] = args as string[];
     return { source, onto, made: (result as { revision?: Revision } | undefined)?.revision?.commit };
   });
-  function linksUpTo(commit: string, from: string): Link[] {
+  function linksUpTo(commit: string, from: string): StackEntry[] {
     const rebase = rebases.find(({ made }) => made === commit);
     const change = changes.find(({ revision }) => revision.commit === (rebase?.source ?? commit));
     if (commit === from || !change) return [];

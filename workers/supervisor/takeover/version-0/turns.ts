@@ -1,11 +1,11 @@
 // Where a conversation of version 0 stood, from the steps in its workflow's history.
 import type { TurnRequest, TurnResult } from '../../../../activities/turns/request.ts';
 import type { Step, Thread } from '../../../../lib/core/job.ts';
-import type { Activity } from '../history.ts';
+import type { RecordedActivity } from '../history.ts';
 
 export const stepNumber = ({ name }: Step): number => parseInt(name, 10);
 
-export const turnOf = ({ args, result }: Activity): { request: TurnRequest; result?: TurnResult } => ({
+export const turnOf = ({ args, result }: RecordedActivity): { request: TurnRequest; result?: TurnResult } => ({
   request: args[0] as TurnRequest,
   result: result as TurnResult | undefined,
 });
