@@ -54,15 +54,15 @@ export interface VcsActivities {
   /** Makes one new commit of a person's work. Undefined if `head` holds it already. */
   squashCommits(
     job: Job,
-    work: { commit: string; head: string; baseRef: string; message: string },
+    context: { commit: string; head: string; baseRef: string; message: string },
   ): Promise<Change | undefined>;
   /** Deletes workspaces that nobody uses and, for a closed project, its installed dependencies. */
   cleanUpWorkspaces(job: Job, closed: boolean): Promise<void>;
 }
 
-export function vcsActivities(host: WorkerContext): VcsActivities {
+export function vcsActivities(worker: WorkerContext): VcsActivities {
   function asAuthor(job: Job, git: Git): Git {
-    const [, name, email] = /^(.*) <(.*)>$/.exec(host.settings(job).config.commits.author ?? '') ?? [];
+    const [, name, email] = /^(.*) <(.*)>$/.exec(worker.settings(job).config.commits.author ?? '') ?? [];
     const identity = {
       GIT_AUTHOR_NAME: name,
       GIT_AUTHOR_EMAIL: email,
@@ -74,18 +74,18 @@ export function vcsActivities(host: WorkerContext): VcsActivities {
 
   /** A change to a lockfile alone is not in any manifest, so relocking would lose it. */
   async function mayRelock(job: Job, from: string, to: string): Promise<boolean> {
-    const files = await (await host.resources(job)).repository.changedFiles(from, to);
-    return !!host.settings(job).config.relock && files.some((path) => isManifest(path) && !isLockfile(path));
+    const files = await (await worker.resources(job)).repository.changedFiles(from, to);
+    return !!worker.settings(job).config.relock && files.some((path) => isManifest(path) && !isLockfile(path));
   }
 
   return {
     async fetchCommit(job, commit) {
-      const { repository, checkout } = await host.resources(job);
+      const { repository, checkout } = await worker.resources(job);
       return repository.fetch(checkout, commit);
     },
 
     async rebaseCommit(job, commit, onto) {
-      const { repository } = await host.resources(job);
+      const { repository } = await worker.resources(job);
       const byJj = await repository.rebase(commit, onto);
       if (byJj.ok) return { revision: byJj.revision, conflicts: [], staleLockfiles: [] };
 
@@ -96,7 +96,7 @@ export function vcsActivities(host: WorkerContext): VcsActivities {
     },
 
     async setAuthor(job, commit) {
-      const { repository } = await host.resources(job);
+      const { repository } = await worker.resources(job);
       const message = await repository.git.line('log', '-1', '--format=%B', commit);
       return repository.adopt(
         await asAuthor(job, repository.git).commitTree(`${commit}^{tree}`, [`${commit}^`], message),
@@ -104,17 +104,17 @@ export function vcsActivities(host: WorkerContext): VcsActivities {
     },
 
     async publishBranch(job, branch, from, to) {
-      const { repository, checkout } = await host.resources(job);
+      const { repository, checkout } = await worker.resources(job);
       await repository.sendLfsContent(from, to);
       return checkout.publish(branch, from, to, repository.gitDir);
     },
 
     async checkBranchMoved(job, branch, head) {
-      return (await host.resources(job)).checkout.strayed(branch, head);
+      return (await worker.resources(job)).checkout.moved(branch, head);
     },
 
     async mergeBase(job, { head, base, since }, message) {
-      const { repository, checkout } = await host.resources(job);
+      const { repository, checkout } = await worker.resources(job);
       const { git } = repository;
       const fetched = await repository.fetch(checkout, base);
       const rewritten = !(await git.isAncestor(since, base));
@@ -134,7 +134,7 @@ export function vcsActivities(host: WorkerContext): VcsActivities {
     },
 
     async commitResolution(job, { revision: { commit }, conflicts, rewritten }, tree, message) {
-      const { repository } = await host.resources(job);
+      const { repository } = await worker.resources(job);
       const { git } = repository;
       const parents = [`${commit}^1`, `${commit}^2`];
       return {
@@ -146,7 +146,7 @@ export function vcsActivities(host: WorkerContext): VcsActivities {
     },
 
     async reuseResolution(job, { revision: { commit }, rewritten }, earlier) {
-      const { repository } = await host.resources(job);
+      const { repository } = await worker.resources(job);
       const { git } = repository;
       const [head = '', base = ''] = (await git.line('rev-parse', `${commit}^1`, `${commit}^2`)).split('\n');
       const merged = await mergeCommits(repository, head, earlier);
@@ -158,7 +158,7 @@ export function vcsActivities(host: WorkerContext): VcsActivities {
     },
 
     async squashCommits(job, { commit, head, baseRef, message }) {
-      const { repository, checkout } = await host.resources(job);
+      const { repository, checkout } = await worker.resources(job);
       const { git } = repository;
       const { tree } = await repository.fetch(checkout, commit);
       if (await git.isAncestor(commit, head)) return undefined;
@@ -186,11 +186,11 @@ export function vcsActivities(host: WorkerContext): VcsActivities {
     },
 
     async cleanUpWorkspaces(job, closed) {
-      await (await host.resources(job)).pool.shrink();
+      await (await worker.resources(job)).pool.shrink();
       if (!closed) return;
-      await removeTree(host.root.instance(job.project, 'dependencies'));
-      host.forget(job.project);
-      markClosed(host.root, job.project);
+      await removeTree(worker.root.instance(job.instanceId, 'dependencies'));
+      worker.forget(job.instanceId);
+      markClosed(worker.root, job.instanceId);
     },
   };
 }

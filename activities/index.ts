@@ -27,19 +27,19 @@ export type SupervisorActivities = VcsActivities &
 export type Activities = AttemptActivities & SupervisorActivities;
 
 /** @param cap How many spawned nodes may run at once. */
-export function createAttemptActivities(host: WorkerContext, cap: number): AttemptActivities {
-  return { ...agentActivities(host, cap), ...gateActivities(host), ...scopeActivities(host) };
+export function createAttemptActivities(worker: WorkerContext, cap: number): AttemptActivities {
+  return { ...agentActivities(worker, cap), ...gateActivities(worker), ...scopeActivities(worker) };
 }
 
-export function createActivities(host: WorkerContext, journal: Journal, client: Client, cap: number): Activities {
+export function createActivities(worker: WorkerContext, journal: Journal, client: Client, cap: number): Activities {
   return {
-    ...createAttemptActivities(host, cap),
-    ...vcsActivities(host),
-    ...coldGateActivities(host),
-    ...promptActivities(host),
-    ...answerActivities(host.root.blobs),
-    ...mirrorActivities(host.root, journal),
-    ...notifyActivities(host),
+    ...createAttemptActivities(worker, cap),
+    ...vcsActivities(worker),
+    ...coldGateActivities(worker),
+    ...promptActivities(worker),
+    ...answerActivities(worker.root.blobs),
+    ...mirrorActivities(worker.root, journal),
+    ...notifyActivities(worker),
     ...childActivities(client),
   };
 }

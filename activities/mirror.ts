@@ -36,7 +36,7 @@ export function mirrorActivities(root: Root, journal: Journal): MirrorActivities
     const deferred = readDeferred(root);
     const applied = journal.unlessLocked(() => {
       journal.apply(batch);
-      if (deferred) journal.recordDelay(batch.project, deferred.since);
+      if (deferred) journal.recordDelay(batch.instanceId, deferred.since);
     });
     if (applied && deferred) rmSync(root.file(DEFERRED_FILE), { force: true });
     return applied;

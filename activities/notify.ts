@@ -15,15 +15,15 @@ export interface NotifyActivities {
 
 const NOTIFY_MS = 30_000;
 
-export function notifyActivities(host: WorkerContext): NotifyActivities {
+export function notifyActivities(worker: WorkerContext): NotifyActivities {
   return {
     sendNotification: (step, notice) =>
-      host.steps.once(step, async () => {
-        const { checkout, config } = host.settings(step);
-        const log = new LogFile(host.root.stepFile(step, 'log'));
+      worker.steps.once(step, async () => {
+        const { checkout, config } = worker.settings(step);
+        const log = new LogFile(worker.root.stepFile(step, 'log'));
         const program = start(['/bin/sh', '-c', config.notify ?? ':'], {
           cwd: checkout,
-          env: host.environment.latest as Environment,
+          env: worker.environment.latest as Environment,
         });
         const streams = [program.stdout, program.stderr].map((stream) =>
           stream.setEncoding('utf8').on('data', (text: string) => log.write(text)),

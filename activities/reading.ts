@@ -21,17 +21,17 @@ const LISTED_PATHS = 400;
 const EXCERPT_CHARS = 4000;
 const GUIDES = /^(?:readme(?:\.\w+)?|agents\.md|claude\.md|contributing\.md)$/i;
 
-export function promptActivities(host: WorkerContext): PromptActivities {
-  const { blobs } = host.root;
+export function promptActivities(worker: WorkerContext): PromptActivities {
+  const { blobs } = worker.root;
   return {
     writeColdFixUp: (output) => blobs.put(render('cold', { output })),
 
     async describeRepository(job, commit) {
-      return blobs.put(await takeInventory((await host.resources(job)).repository.git, commit));
+      return blobs.put(await takeInventory((await worker.resources(job)).repository.git, commit));
     },
 
     async prepareDiff(job, { from, to, only = [] }) {
-      const { git } = (await host.resources(job)).repository;
+      const { git } = (await worker.resources(job)).repository;
       const touched = await Promise.all(only.map((commit) => git.changedFiles(`${commit}^`, commit)));
       const compare = (...options: string[]): Promise<string> =>
         git.text('-c', 'core.quotePath=false', 'diff-tree', '-r', '-M', ...options, from, to, '--', ...touched.flat());

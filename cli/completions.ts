@@ -101,7 +101,7 @@ function namesOf(kind: string, open: () => Journal, epic: string): Completion[] 
   if (kind === 'epic') return open().epics().map(named);
   if (kind === 'task')
     return open()
-      .list('task', findEpic(open(), epic)?.project ?? '')
+      .list('task', findEpic(open(), epic)?.instanceId ?? '')
       .map(named);
   if (kind !== 'node' && kind !== 'parent') return [];
   const journal = open();

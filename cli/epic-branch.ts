@@ -11,30 +11,30 @@ import { inform } from './output.ts';
 /** Has the epic gate and adopt any commits that a person has added to its branch. @returns The epic after that. */
 export async function adoptBranch(context: Context, epic: EpicRecord): Promise<EpicRecord> {
   const branch = epicBranch(epic.id);
-  const strayed = isClosed(epic.state) ? undefined : await checkoutOf(context.root, epic).strayed(branch, epic.head);
-  if (!strayed?.ahead) return epic;
+  const moved = isClosed(epic.state) ? undefined : await checkoutOf(context.root, epic).moved(branch, epic.head);
+  if (!moved?.ahead) return epic;
   inform(`${branch} has new commits, so the gates run on them first.`);
   const line = await context.client();
   // The barrier looks at the branch before it serves any request, and this one asks for nothing more.
   await line.command(epic, { type: 'sync', base: epic.base.commit });
   const adopted = await line.epic(epic.id);
   const rested = epic.state === 'awaiting_merge' ? await follow(context, adopted) : adopted;
-  if (rested.head === strayed.tip || epic.state !== 'awaiting_merge') return rested;
+  if (rested.head === moved.tip || epic.state !== 'awaiting_merge') return rested;
   throw new FleetError(
     `Agents have added fix-ups on top of your commits, and you have not seen those.`,
-    `Read them, then run this again: git log -p ${shortCommit(strayed.tip)}..${branch}`,
+    `Read them, then run this again: git log -p ${shortCommit(moved.tip)}..${branch}`,
   );
 }
 
 /** Refuses unless the branch shows the head that is about to be merged or pushed. */
 export async function requireBranchAtHead(root: Root, epic: EpicRecord): Promise<void> {
-  const { id, project, head, base } = epic;
+  const { id, instanceId, head, base } = epic;
   const branch = epicBranch(id);
   const checkout = checkoutOf(root, epic);
   const tip = (await checkout.branch(branch))?.tip;
   if (tip === head || (tip === undefined && head === base.commit)) return;
   // git may have collected the head since the branch left it.
-  await checkout.git.fetch(root.instance(project, 'git'), head);
+  await checkout.git.fetch(root.instance(instanceId, 'git'), head);
   if (tip === undefined)
     throw new FleetError(`The branch ${branch} is gone.`, `Make it again: git branch ${branch} ${head}`);
   if (!isClosed(epic.state) && (await checkout.git.isAncestor(head, tip)))

@@ -33,18 +33,18 @@ export class FleetClient {
 
   /** The epic as it is now, even if a crash left the journal behind. */
   async epic(id: string): Promise<EpicRecord> {
-    const standing = await this.link.standing(id);
-    if (standing) await this.awaitJournal(standing.project, standing.batch);
+    const status = await this.link.status(id);
+    if (status) await this.awaitJournal(status.instanceId, status.batch);
     const epic = requireEpic(this.context.journal, id);
     // A workflow that was terminated still answers, with the state that it had then.
-    return epic.project === standing?.project && !isClosed(epic.state)
-      ? { ...epic, next: undefined, ...standing }
+    return epic.instanceId === status?.instanceId && !isClosed(epic.state)
+      ? { ...epic, next: undefined, ...status }
       : epic;
   }
 
   /** Gives an epic a command. A refusal is thrown. */
-  async command({ id: epic, project }: EpicRecord, command: Command, id: string = randomUUID()): Promise<Acceptance> {
-    const accepted = await this.send(epicWorkflowId(this.context.root.identity.id, epic), { id, project, command });
+  async command({ id: epic, instanceId }: EpicRecord, command: Command, id: string = randomUUID()): Promise<Acceptance> {
+    const accepted = await this.send(epicWorkflowId(this.context.root.identity.id, epic), { id, instanceId, command });
     if (accepted) return accepted;
     const { state = 'gone' } = findEpic(this.context.journal, epic) ?? {};
     throw new FleetError(`${epic} is ${state}.`);
@@ -54,17 +54,17 @@ export class FleetClient {
   async send(workflowId: string, envelope: Envelope): Promise<Acceptance | undefined> {
     const verdict = await this.link.send(workflowId, envelope);
     if (!verdict) return undefined;
-    await this.awaitJournal(envelope.project, verdict.batch);
+    await this.awaitJournal(envelope.instanceId, verdict.batch);
     if (isRefusal(verdict)) throw new FleetError(verdict.refused, verdict.hint);
     return verdict;
   }
 
   /** Waits for the journal to have a batch, unless another process has locked it. */
-  async awaitJournal(project: string, batch: number): Promise<void> {
+  async awaitJournal(instanceId: string, batch: number): Promise<void> {
     const { root, journal } = this.context;
     await poll(async () => {
       if (!this.link.isAttached) await this.link.reattach();
-      return journal.lastBatch(project) >= batch || readDeferred(root);
+      return journal.lastBatch(instanceId) >= batch || readDeferred(root);
     }, MIRROR_MS);
   }
 }

@@ -41,7 +41,7 @@ export function boardOf(
   events: Recorded[],
   screen: NodeJS.WriteStream,
 ): string {
-  const cards = cardsOf(journal, epic, currentWorkOf(root, epic.project, attemptRunsIn(events)));
+  const cards = cardsOf(journal, epic, currentWorkOf(root, epic.instanceId, attemptRunsIn(events)));
   return describeBoard(epic, cards, screen.columns || 80);
 }
 
@@ -56,18 +56,18 @@ export class Live {
     private readonly context: Context,
     private epic: EpicRecord,
   ) {
-    this.events = context.journal.events(epic.project).filter(({ at }) => Date.parse(at) < performance.timeOrigin);
+    this.events = context.journal.events(epic.instanceId).filter(({ at }) => Date.parse(at) < performance.timeOrigin);
   }
 
   /** Shows what is new. @returns The epic as the journal has it. */
   refresh(): EpicRecord {
     const { context, board } = this;
     const { journal } = context;
-    const { project, id } = this.epic;
+    const { instanceId, id } = this.epic;
     const { revision } = journal;
     if (revision !== this.revision) {
       this.revision = revision;
-      this.epic = journal.find('epic', project, id) ?? this.epic;
+      this.epic = journal.find('epic', instanceId, id) ?? this.epic;
       this.printEvents();
     }
     if (board && Date.now() - this.drawn > REDRAW_MS) {
@@ -83,7 +83,7 @@ export class Live {
   }
 
   private printEvents(): void {
-    const fresh = this.context.journal.events(this.epic.project, this.events.length);
+    const fresh = this.context.journal.events(this.epic.instanceId, this.events.length);
     for (const event of fresh) this.events.push(event);
     const lines = sanitize(fresh)
       .filter(isNews)

@@ -9,7 +9,7 @@ import type { Journal } from '../lib/journal/journal.ts';
 /** A task or a spawned node, as somewhere to send messages. */
 export interface Addressee {
   id: string;
-  project: string;
+  instanceId: string;
   /** Why it takes no messages, if it does not. */
   closed?: string;
 }
@@ -24,8 +24,8 @@ export function requireEpic(journal: Journal, id: string): EpicRecord {
   return findEpic(journal, id) ?? unknown('epic', id, journal.epics());
 }
 
-export function requireTask(journal: Journal, { project }: EpicRecord, id: string): Task {
-  return journal.find('task', project, id) ?? unknown('task', id, journal.list('task', project));
+export function requireTask(journal: Journal, { instanceId }: EpicRecord, id: string): Task {
+  return journal.find('task', instanceId, id) ?? unknown('task', id, journal.list('task', instanceId));
 }
 
 export function requireAddressee(journal: Journal, id: string): Addressee {
@@ -33,8 +33,8 @@ export function requireAddressee(journal: Journal, id: string): Addressee {
     `${what} is ${state}, so ${what === id ? 'it' : id} takes no more messages.`;
   const named = parseTaskNode(id);
   if (!named) {
-    const { project, state } = findNode(journal, id) ?? unknown('node', id, journal.list('node'));
-    return { id, project, closed: hasEnded(state) ? because(id, state) : undefined };
+    const { instanceId, state } = findNode(journal, id) ?? unknown('node', id, journal.list('node'));
+    return { id, instanceId, closed: hasEnded(state) ? because(id, state) : undefined };
   }
   const epic = requireEpic(journal, named.epic);
   const task = requireTask(journal, epic, id.slice(named.epic.length + 1));
@@ -43,7 +43,7 @@ export function requireAddressee(journal: Journal, id: string): Addressee {
     : isSettled(task)
       ? because(id, task.state)
       : undefined;
-  return { id, project: epic.project, closed };
+  return { id, instanceId: epic.instanceId, closed };
 }
 
 function unknown(kind: string, id: string, known: { id: string }[]): never {

@@ -42,7 +42,7 @@ export async function sendMessage(
   const accepted = await (await context.client()).send(workflowOf(context, node), envelopeFor(node, command));
   if (!accepted) return bounce(context, requireAddressee(journal, id), message);
   const settled = (): Message | undefined =>
-    [journal.find('message', node.project, message.id)].find((found) => found?.state !== 'queued');
+    [journal.find('message', node.instanceId, message.id)].find((found) => found?.state !== 'queued');
   const { tier, state } = (accepted.steering && (await poll(settled, PROOF_MS))) || message;
   if (state === 'undeliverable') throw new FleetError(`${id} ended before its agent saw the message.`);
   return { message: message.id, tier };
@@ -63,8 +63,8 @@ export async function openAsk(context: Context, id: string, question: Question):
 
 /** Puts a command in the outbox, and starts a supervisor to take it out, unless a person has asked for none. */
 async function leave(context: Context, node: Addressee, command: MailCommand): Promise<void> {
-  const letter = { workflow: workflowOf(context, node), envelope: envelopeFor(node, command) };
-  if (!context.journal.unlessLocked(() => context.journal.post(letter))) {
+  const entry = { workflow: workflowOf(context, node), envelope: envelopeFor(node, command) };
+  if (!context.journal.unlessLocked(() => context.journal.post(entry))) {
     throw new FleetError(
       "Nothing was sent: no supervisor is up, and another process holds the journal's write lock.",
       'A supervisor takes it without the journal. Start one, and send it again: fleet up',
@@ -76,7 +76,7 @@ async function leave(context: Context, node: Addressee, command: MailCommand): P
 
 function bounce({ journal }: Context, node: Addressee, message: Message): never {
   journal.unlessLocked(() =>
-    journal.put(node.project, { kind: 'message', id: message.id, data: { ...message, state: 'undeliverable' } }),
+    journal.put(node.instanceId, { kind: 'message', id: message.id, data: { ...message, state: 'undeliverable' } }),
   );
   throw hasEnded(node);
 }
@@ -84,8 +84,8 @@ function bounce({ journal }: Context, node: Addressee, message: Message): never 
 const hasEnded = ({ id, closed }: Addressee): FleetError =>
   new FleetError(closed ?? `${id} has ended, so it takes no more messages.`);
 const workflowOf = ({ root }: Context, { id }: Addressee): string => mailboxWorkflowId(root.identity.id, id);
-const envelopeFor = ({ project }: Addressee, command: MailCommand): Envelope => ({
+const envelopeFor = ({ instanceId }: Addressee, command: MailCommand): Envelope => ({
   id: randomUUID(),
-  project,
+  instanceId,
   command,
 });

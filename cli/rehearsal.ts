@@ -25,15 +25,15 @@ export interface DryRun {
 const MAX_COMPARISONS = 1_000_000;
 
 export function dryRun(
-  wish: Pick<DryRun, 'name' | 'goal' | 'base' | 'tasks'> & { settings: Settings },
+  request: Pick<DryRun, 'name' | 'goal' | 'base' | 'tasks'> & { settings: Settings },
 ): DryRun {
-  const { settings, ...shown } = wish;
+  const { settings, ...shown } = request;
   const { schedule, size, concurrency } = settings.config.waves;
-  const board = new TaskGraph((wish.tasks ?? []).map((task) => newTask(task)));
+  const board = new TaskGraph((request.tasks ?? []).map((task) => newTask(task)));
   const waves = playThrough(board, schedule === 'lockstep' ? size : concurrency, concurrency > 1);
   const open = board.tasks.filter((task) => !isSettled(task) && !board.isFeature(task));
   const left = open.map((task) => ({ task: task.id, why: whyLeft(board, task) }));
-  return { ...shown, gates: settings.config.gates, waves, left, warnings: warningsAbout(wish.tasks ?? []) };
+  return { ...shown, gates: settings.config.gates, waves, left, warnings: warningsAbout(request.tasks ?? []) };
 }
 
 /** Marks each wave done as it is drawn. Only the tasks that a wave has freed are looked at again. */

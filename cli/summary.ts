@@ -20,11 +20,11 @@ const FULL_QUORUM = 3;
 const NAMED_TASKS = 50;
 
 export function summarize(journal: Journal, epic: EpicRecord): MergeSummary {
-  const { project, policy, votes } = epic;
-  const tasks = new Map(journal.list('task', project).map((task) => [task.id, task]));
+  const { instanceId, policy, votes } = epic;
+  const tasks = new Map(journal.list('task', instanceId).map((task) => [task.id, task]));
   const landed: MergeSummary['landed'] = [];
   const caveats: string[] = [];
-  for (const event of journal.events(project)) {
+  for (const event of journal.events(instanceId)) {
     if (event.type === 'task_landed')
       landed.push({ task: event.task, title: tasks.get(event.task)?.title ?? event.task });
     if (event.type === 'gate_flaky')

@@ -63,13 +63,13 @@ export async function checkLogin(driver: KnownDriver, agent: AgentConfig): Promi
 /** The server that the next command would use. If that is an embedded one that is down, a scratch one stands in. */
 export async function checkServer(root: Root): Promise<string> {
   const running = (await liveSupervisor(root))?.temporal;
-  const site = running ?? externalEndpoint();
-  if (site) {
-    await reach(root, site);
-    return `${site.pid === undefined ? `namespace ${site.namespace}` : 'embedded'} at ${site.address}${exposure(site)}`;
+  const endpoint = running ?? externalEndpoint();
+  if (endpoint) {
+    await reach(root, endpoint);
+    return `${endpoint.pid === undefined ? `namespace ${endpoint.namespace}` : 'embedded'} at ${endpoint.address}${exposure(endpoint)}`;
   }
   return withScratchRoot(root, async (scratch) => {
-    const { process: server, site: started } = await startServer(scratch, undefined).catch((error: unknown) => {
+    const { process: server, endpoint: started } = await startServer(scratch, undefined).catch((error: unknown) => {
       throw new FleetError(messageOf(error), 'See whether it starts by hand: temporal server start-dev');
     });
     try {
@@ -85,11 +85,11 @@ export async function checkServer(root: Root): Promise<string> {
 const exposure = ({ exposed }: TemporalEndpoint): string =>
   exposed ? `, open to this machine's other accounts (${exposed})` : '';
 
-async function reach(root: Root, site: TemporalEndpoint): Promise<void> {
-  const client = clientFor(root, site);
-  const { address, namespace, pid } = site;
+async function reach(root: Root, endpoint: TemporalEndpoint): Promise<void> {
+  const client = clientFor(root, endpoint);
+  const { address, namespace, pid } = endpoint;
   try {
-    if (pid === undefined) return await prepareNamespace(client, site);
+    if (pid === undefined) return await prepareNamespace(client, endpoint);
     await (client.connection as Connection)
       .withDeadline(Date.now() + SERVER_MS, () => client.workflowService.describeNamespace({ namespace }))
       .catch((error: unknown) => {

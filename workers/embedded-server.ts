@@ -49,7 +49,7 @@ const SETTINGS = {
 };
 
 export interface EmbeddedServer {
-  site: TemporalEndpoint;
+  endpoint: TemporalEndpoint;
   process: Running;
 }
 
@@ -69,7 +69,7 @@ export async function startServer(root: Root, before: TemporalEndpoint | undefin
   const listeners = await Promise.all([listen(port), listen(uiPort)]);
   const tryWith = async (chosen: Isolation, tries = 1): Promise<EmbeddedServer> => {
     const result = await launch(root.file('temporal'), temporal, chosen, listeners);
-    if ('site' in result) return result;
+    if ('endpoint' in result) return result;
     // It can be killed while it starts, or lose a port that was free to another root's server.
     if (!result.timedOut && tries < MAX_TRIES) return tryWith(chosen, tries + 1);
     if (result.output.startsWith('bwrap: ')) return tryWith({ prefix: [], exposed: oneLine(result.output, 300) });
@@ -125,7 +125,7 @@ async function launch(
     const [address, namespace] = [`${HOST}:${portOf(grpcListener)}`, 'default'];
     const configFile = writeClientConfig(folder, { address, namespace, certificateFile });
     const ui = `http://${HOST}:${portOf(uiListener)}${path}`;
-    return { process: server, site: { address, namespace, ui, pid: ready.pid, certificateFile, configFile, exposed } };
+    return { process: server, endpoint: { address, namespace, ui, pid: ready.pid, certificateFile, configFile, exposed } };
   } catch (error) {
     server.kill();
     throw error;

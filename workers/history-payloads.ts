@@ -13,8 +13,8 @@ export interface RunPayloads {
 }
 
 /** One for each run that the server still has, open or closed. */
-export async function* readHistoryPayloads(root: Root, site: TemporalEndpoint): AsyncGenerator<RunPayloads> {
-  const client = clientFor(root, site);
+export async function* readHistoryPayloads(root: Root, endpoint: TemporalEndpoint): AsyncGenerator<RunPayloads> {
+  const client = clientFor(root, endpoint);
   try {
     const runs = [];
     for await (const run of client.workflow.list({ query: `FleetRoot = '${root.identity.id}'` })) runs.push(run);

@@ -20,7 +20,7 @@ import { restartEpic, stopWork, TERMINATED } from './supervisor/terminated.ts';
 
 interface ReconcilerContext extends Supervisor {
   root: Root;
-  office: SupervisorProcess;
+  supervisorProcess: SupervisorProcess;
   journal: Journal;
 }
 
@@ -37,16 +37,16 @@ export class Reconciler {
   /** Keeps an epic from being written off while it is started again. */
   private readonly restarts = new Mutex();
 
-  constructor(private readonly household: ReconcilerContext) {}
+  constructor(private readonly context: ReconcilerContext) {}
 
   /** Returns once there has been nothing to do for the idle time. */
   async runUntilIdle(lastActive: () => number): Promise<void> {
-    const { root, office, journal } = this.household;
+    const { root, supervisorProcess, journal } = this.context;
     void this.repeat(ROUND_MS, () => this.makeRound());
     void this.repeat(TICK_MS, () => this.emptyOutbox());
     do await sleep(TICK_MS);
     while (
-      Date.now() - lastActive() < office.presence.idleExitMs ||
+      Date.now() - lastActive() < supervisorProcess.info.idleExitMs ||
       readMode(root) === 'up' ||
       journal.hasPendingWork()
     );
@@ -54,54 +54,54 @@ export class Reconciler {
 
   /** A letter leaves the outbox only after its workflow has it, and a workflow ignores a second copy. */
   async emptyOutbox(): Promise<void> {
-    const { journal, client } = this.household;
+    const { journal, client } = this.context;
     for (const { workflow, envelope } of journal.outbox()) {
-      const { id, project, command } = envelope;
+      const { id, instanceId, command } = envelope;
       if (!this.sent.has(id)) {
         const signalled = client.workflow.getHandle(workflow).signal(COMMAND, envelope);
         const taken = await signalled.then(() => true, unlessMissing);
-        this.sent.set(id, taken ?? (command.type === 'resume' && (await this.restart(workflow, project))));
+        this.sent.set(id, taken ?? (command.type === 'resume' && (await this.restart(workflow, instanceId))));
       }
       const removed = journal.unlessLocked(() => {
-        if (!this.sent.get(id)) this.bounce(project, command);
+        if (!this.sent.get(id)) this.bounce(instanceId, command);
         journal.removeFromOutbox(id);
       });
       if (removed) this.sent.delete(id);
     }
   }
 
-  private bounce(project: string, command: Command): void {
-    const { journal } = this.household;
-    const message = 'message' in command && journal.find('message', project, command.message.id);
-    const ask = 'ask' in command && journal.find('ask', project, command.ask.token);
+  private bounce(instanceId: string, command: Command): void {
+    const { journal } = this.context;
+    const message = 'message' in command && journal.find('message', instanceId, command.message.id);
+    const ask = 'ask' in command && journal.find('ask', instanceId, command.ask.token);
     if (message && message.state === 'queued')
-      journal.put(project, { kind: 'message', id: message.id, data: { ...message, state: 'undeliverable' } });
+      journal.put(instanceId, { kind: 'message', id: message.id, data: { ...message, state: 'undeliverable' } });
     if (ask && ask.state === 'open')
-      journal.put(project, { kind: 'ask', id: ask.token, data: { ...ask, state: 'withdrawn' } });
+      journal.put(instanceId, { kind: 'ask', id: ask.token, data: { ...ask, state: 'withdrawn' } });
   }
 
   private async makeRound(): Promise<void> {
-    const { root, journal, office, log } = this.household;
+    const { root, journal, supervisorProcess, log } = this.context;
     const stuck: Record<string, string> = {};
     for (const work of openWorkIn(journal, root.identity.id)) {
-      const { id, project } = work.record;
+      const { id, instanceId } = work.record;
       try {
         const why = await this.restarts.runExclusive(() => this.check(work));
         if (why) stuck[id] = why;
-        this.failing.delete(project);
+        this.failing.delete(instanceId);
       } catch (error) {
         // Its repository may be gone, which must not keep the others from their turn.
-        if (!this.failing.has(project))
+        if (!this.failing.has(instanceId))
           log.warn('Housekeeping failed, and will be tried again', { workflowId: work.workflowId, error });
-        this.failing.add(project);
+        this.failing.add(instanceId);
       }
     }
-    if (JSON.stringify(stuck) !== JSON.stringify(office.presence.stuck)) office.update({ stuck });
+    if (JSON.stringify(stuck) !== JSON.stringify(supervisorProcess.info.stuck)) supervisorProcess.update({ stuck });
   }
 
   /** @returns Why it is stuck, if it is. */
   private async check({ workflowId, record }: OpenWork): Promise<string | undefined> {
-    const { root, client } = this.household;
+    const { root, client } = this.context;
     const handle = client.workflow.getHandle(workflowId);
     const found = await handle.describe().catch(unlessMissing);
     if (!found || found.status.name === 'TERMINATED') await this.writeOff(record, !!found);
@@ -114,12 +114,12 @@ export class Reconciler {
   }
 
   /** @returns Whether the epic's workflow had been terminated, and now runs again. */
-  private async restart(workflowId: string, project: string): Promise<boolean> {
-    const { journal } = this.household;
-    const epic = journal.epics().find((each) => each.project === project);
+  private async restart(workflowId: string, instanceId: string): Promise<boolean> {
+    const { journal } = this.context;
+    const epic = journal.epics().find((each) => each.instanceId === instanceId);
     if (!epic) return false;
     try {
-      return await this.restarts.runExclusive(() => restartEpic(this.household, workflowId, epic));
+      return await this.restarts.runExclusive(() => restartEpic(this.context, workflowId, epic));
     } catch (error) {
       const reason = `Its workflow was terminated, and it cannot go on: ${messageOf(error)}`;
       journal.unlessLocked(() => this.fail(epic, { reason }));
@@ -128,7 +128,7 @@ export class Reconciler {
   }
 
   private async whyStuck(workflowId: string): Promise<string> {
-    const { client } = this.household;
+    const { client } = this.context;
     const request = { namespace: client.options.namespace, execution: { workflowId }, maximumPageSize: 50 };
     const { history } = await client.workflowService.getWorkflowExecutionHistoryReverse(request);
     const failure = history?.events?.map((event) => event.workflowTaskFailedEventAttributes?.failure).find(Boolean);
@@ -137,42 +137,42 @@ export class Reconciler {
 
   /** A workflow that was terminated had no chance to say so, or to stop its agents. */
   private async writeOff(record: EpicRecord | NodeRecord, hasHistory: boolean): Promise<void> {
-    const { journal } = this.household;
-    const { id, project } = record;
+    const { journal } = this.context;
+    const { id, instanceId } = record;
     const reason = hasHistory ? TERMINATED : 'Its workflow is gone from the Temporal server.';
-    await stopWork(this.household, record);
+    await stopWork(this.context, record);
     journal.unlessLocked(() => {
-      const [epic, node] = [journal.find('epic', project, id), journal.find('node', project, id)];
+      const [epic, node] = [journal.find('epic', instanceId, id), journal.find('node', instanceId, id)];
       if (epic && !isClosed(epic.state))
         this.fail(epic, { reason, next: hasHistory ? `fleet resume ${id}` : undefined });
       if (node && !hasEnded(node.state)) {
         const failed = { ...node, state: 'failed' as const, reason };
-        journal.put(project, { kind: 'node', id, data: failed });
+        journal.put(instanceId, { kind: 'node', id, data: failed });
         this.tellParent(failed);
       }
-      for (const message of journal.list('message', project)) this.bounce(project, { type: 'inject', message });
-      for (const ask of journal.list('ask', project)) this.bounce(project, { type: 'ask', ask });
+      for (const message of journal.list('message', instanceId)) this.bounce(instanceId, { type: 'inject', message });
+      for (const ask of journal.list('ask', instanceId)) this.bounce(instanceId, { type: 'ask', ask });
     });
   }
 
   private fail(epic: EpicRecord, { reason, next }: Omit<EpicStatus, 'state'>): void {
-    const { journal } = this.household;
-    const { id, project } = epic;
-    journal.put(project, { kind: 'epic', id, data: { ...epic, state: 'failed', reason, next, busy: false } });
-    const board = new TaskGraph(journal.list('task', project), (data) =>
-      journal.put(project, { kind: 'task', id: data.id, data }),
+    const { journal } = this.context;
+    const { id, instanceId } = epic;
+    journal.put(instanceId, { kind: 'epic', id, data: { ...epic, state: 'failed', reason, next, busy: false } });
+    const graph = new TaskGraph(journal.list('task', instanceId), (data) =>
+      journal.put(instanceId, { kind: 'task', id: data.id, data }),
     );
-    for (const task of board.tasks.filter((each) => each.state === 'in_progress' && !board.isFeature(each)))
-      board.update(task, { state: 'ready', reason: "The epic's workflow has ended." });
+    for (const task of graph.tasks.filter((each) => each.state === 'in_progress' && !graph.isFeature(each)))
+      graph.update(task, { state: 'ready', reason: "The epic's workflow has ended." });
   }
 
   private tellParent({ id, parent, state, reason }: NodeRecord): void {
     if (!parent) return;
-    const { root, journal } = this.household;
+    const { root, journal } = this.context;
     const epic = parseTaskNode(parent)?.epic;
-    const project = journal.epics().find((each) => each.id === epic)?.project ?? parent;
+    const instanceId = journal.epics().find((each) => each.id === epic)?.instanceId ?? parent;
     const message = newMessage(`${id}-ended`, parent, `Your child ${id} is ${state}. ${reason}`, id, Date.now());
-    const envelope = { id: message.id, project, command: { type: 'inject' as const, message } };
+    const envelope = { id: message.id, instanceId, command: { type: 'inject' as const, message } };
     journal.post({ workflow: mailboxWorkflowId(root.identity.id, parent), envelope });
   }
 
@@ -180,7 +180,7 @@ export class Reconciler {
     for (;;) {
       await sleep(everyMs);
       await chore().catch((error: unknown) => {
-        this.household.log.warn('Housekeeping failed, and will be tried again', { error });
+        this.context.log.warn('Housekeeping failed, and will be tried again', { error });
       });
     }
   }

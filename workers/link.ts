@@ -93,23 +93,23 @@ export class WorkflowConnection {
    * If an epic's workflow was terminated, has the supervisor start it again from its last state, paused.
    * @returns Whether it was.
    */
-  async restartIfTerminated({ id, project }: Pick<EpicRecord, 'id' | 'project'>, journal: Journal): Promise<boolean> {
+  async restartIfTerminated({ id, instanceId }: Pick<EpicRecord, 'id' | 'instanceId'>, journal: Journal): Promise<boolean> {
     const workflow = epicWorkflowId(this.root.identity.id, id);
     const isTerminated = async (): Promise<boolean> =>
       (await this.call((client) => client.workflow.getHandle(workflow).describe()))?.status.name === 'TERMINATED';
     if (!(await isTerminated())) return false;
 
-    const envelope = { id: randomUUID(), project, command: { type: 'resume' as const } };
+    const envelope = { id: randomUUID(), instanceId, command: { type: 'resume' as const } };
     journal.post({ workflow, envelope });
     await poll(async () => {
       if (!this.isAttached) await this.reattach();
-      return !journal.outbox().some((letter) => letter.envelope.id === envelope.id);
+      return !journal.outbox().some((entry) => entry.envelope.id === envelope.id);
     });
-    if (await isTerminated()) throw new FleetError(journal.find('epic', project, id)?.reason ?? `${id} is gone.`);
+    if (await isTerminated()) throw new FleetError(journal.find('epic', instanceId, id)?.reason ?? `${id} is gone.`);
     return true;
   }
 
-  standing(epic: string): Promise<(EpicStatus & { project: string; batch: number }) | undefined> {
+  status(epic: string): Promise<(EpicStatus & { instanceId: string; batch: number }) | undefined> {
     return this.query(epicWorkflowId(this.root.identity.id, epic), (handle) => handle.query(STATUS));
   }
 

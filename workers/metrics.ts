@@ -39,11 +39,11 @@ export function journalMetrics(journal: Journal, meter: MetricMeter): () => void
 
   return () => {
     asks.set(journal.list('ask').filter(({ state }) => state === 'open').length);
-    for (const { id: epic, project, state, spend } of journal.epics()) {
-      if (isClosed(state) && !counted.has(project)) continue;
-      const skip = counted.get(project) ?? 0;
-      const events = journal.events(project, skip);
-      counted.set(project, skip + events.length);
+    for (const { id: epic, instanceId, state, spend } of journal.epics()) {
+      if (isClosed(state) && !counted.has(instanceId)) continue;
+      const skip = counted.get(instanceId) ?? 0;
+      const events = journal.events(instanceId, skip);
+      counted.set(instanceId, skip + events.length);
       for (const event of events) count(epic, event);
       const total = Object.values(spend).reduce(addUsage, NO_USAGE);
       tokens.set(total.tokens, { epic });

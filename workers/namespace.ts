@@ -11,16 +11,16 @@ const INVALID_ARGUMENT = 3;
 const ANSWER_MS = 20_000;
 
 /** Sets up the embedded server's namespace. Anyone else's is only checked. */
-export async function prepareNamespace(client: Client, site: TemporalEndpoint): Promise<void> {
-  if (site.pid === undefined) return checkNamespace(site);
+export async function prepareNamespace(client: Client, endpoint: TemporalEndpoint): Promise<void> {
+  if (endpoint.pid === undefined) return checkNamespace(endpoint);
   const config = { workflowExecutionRetentionTtl: msToTs(RETENTION) };
-  await client.workflowService.updateNamespace({ namespace: site.namespace, config });
+  await client.workflowService.updateNamespace({ namespace: endpoint.namespace, config });
 }
 
-export async function checkNamespace(site: TemporalEndpoint, env = process.env): Promise<void> {
-  const { address, namespace } = site;
+export async function checkNamespace(endpoint: TemporalEndpoint, env = process.env): Promise<void> {
+  const { address, namespace } = endpoint;
   // Without the usual retries, which would keep a person waiting for the news that a setting is wrong.
-  const connection = Connection.lazy({ ...connectionSettings(site, env), interceptors: [] });
+  const connection = Connection.lazy({ ...connectionSettings(endpoint, env), interceptors: [] });
   const missing = await connection
     .withDeadline(Date.now() + ANSWER_MS, () => missingAttributes(connection, namespace))
     .finally(() => connection.close())

@@ -12,7 +12,7 @@ const REMEMBERED_FENCES = 20;
 export class SupervisorProcess {
   private constructor(
     private readonly root: Root,
-    readonly presence: SupervisorInfo,
+    readonly info: SupervisorInfo,
   ) {}
 
   /** Call it holding the lease. The predecessor's record is replaced only once it has been fenced. */
@@ -24,7 +24,7 @@ export class SupervisorProcess {
       const leftovers = await fence(before.pid);
       if (!before.left) fences.push({ at: new Date().toISOString(), pid: before.pid, epoch: before.epoch, leftovers });
     }
-    const office = new SupervisorProcess(root, {
+    const supervisorProcess = new SupervisorProcess(root, {
       ...{ ...flags, build: BUILD_ID },
       pid: process.pid,
       birth: (await findProcess(process.pid))?.birth ?? '',
@@ -34,13 +34,13 @@ export class SupervisorProcess {
       fences: fences.slice(-REMEMBERED_FENCES),
       stuck: {},
     });
-    office.update({});
-    for (const name of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(name, () => office.exit());
-    return office;
+    supervisorProcess.update({});
+    for (const name of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(name, () => supervisorProcess.exit());
+    return supervisorProcess;
   }
 
   update(change: Partial<SupervisorInfo>): void {
-    writeFileAtomic.sync(supervisorInfoFile(this.root), JSON.stringify(Object.assign(this.presence, change)), {
+    writeFileAtomic.sync(supervisorInfoFile(this.root), JSON.stringify(Object.assign(this.info, change)), {
       mode: 0o600,
     });
   }

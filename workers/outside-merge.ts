@@ -11,7 +11,7 @@ const answers = new Memo<boolean>(1000);
 /** The command that closes an epic, if it waits for a merge that a person has already made in their own way. */
 export async function outsideMerge(
   root: Root,
-  { state, base, head, project, settings }: EpicRecord,
+  { state, base, head, instanceId, settings }: EpicRecord,
 ): Promise<Envelope | undefined> {
   if (state !== 'awaiting_merge' || head === base.commit) return undefined;
   const checkout = new Checkout(root.settings(settings).checkout);
@@ -19,5 +19,5 @@ export async function outsideMerge(
   // A repository that was cloned anew lacks the head.
   if (!tip || tip === base.commit || !(await checkout.git.commitOf(head))) return undefined;
   if (!(await answers.get(`${head} ${tip}`, () => wasMerged(checkout, head, tip)))) return undefined;
-  return { id: `merged-${head}`, project, command: { type: 'merged', head, base: tip } };
+  return { id: `merged-${head}`, instanceId, command: { type: 'merged', head, base: tip } };
 }

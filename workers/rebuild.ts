@@ -30,7 +30,7 @@ export async function restoreJournal(root: Root, client: Client): Promise<void> 
   const journal = Journal.open(draft);
   for await (const batch of batchesInHistory(root, client)) {
     // What `fleet gc` has removed stays removed.
-    if (existsSync(root.instance(batch.project))) journal.apply(batch);
+    if (existsSync(root.instance(batch.instanceId))) journal.apply(batch);
   }
   salvageOutbox(`${root.journal}.replaced`, journal);
   journal.close();
@@ -53,7 +53,7 @@ async function* batchesInHistory(root: Root, client: Client): AsyncGenerator<Bat
 function salvageOutbox(path: string, journal: Journal): void {
   try {
     const old = Journal.read(path);
-    for (const letter of old.outbox()) journal.post(letter);
+    for (const entry of old.outbox()) journal.post(entry);
     old.close();
   } catch {
     // It is too damaged to read, and stays where it is for a person.

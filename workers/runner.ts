@@ -24,29 +24,29 @@ export interface RunnerOptions extends Invitation {
   folder: string;
   name: string;
   slots: number;
-  site: TemporalEndpoint;
+  endpoint: TemporalEndpoint;
 }
 
 /** Returns once it has been told to stop, and has drained. */
-export async function serve({ id, key, remote, folder, name, slots, site }: RunnerOptions): Promise<void> {
+export async function serve({ id, key, remote, folder, name, slots, endpoint }: RunnerOptions): Promise<void> {
   const root = new Root(folder, { id, key });
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const lock = takeSupervisorLock(root.file('runner.lock'));
   if (!lock) throw new FleetError(`Another runner is using ${folder}.`, 'Give this one its own folder, with --root.');
   const checkout = await clearOut(root);
   await requireRemote(remote, checkout, id);
-  await checkNamespace(site);
-  const client = clientFor(root, site);
+  await checkNamespace(endpoint);
+  const client = clientFor(root, endpoint);
 
   // A queue for each process, so that nothing that was asked of one that died is given to its successor.
   const queue = runnerQueue(id, `${name}-${randomBytes(3).toString('hex')}`);
   const runner = new Runner(new WorkerContext(root, process.env, checkout), {
     ...{ name, queue, remote },
-    accept: (stay, acceptance) => client.workflow.getHandle(stay.workflow, stay.id).signal(ACCEPTED, acceptance),
+    accept: (assignment, acceptance) => client.workflow.getHandle(assignment.workflow, assignment.id).signal(ACCEPTED, acceptance),
   });
   // Its own results are small enough for history, so home never waits on the remote to read one.
   const codec = new RootCodec(root, { inlineBytes: Infinity, missing: (...wanted) => runner.receive(...wanted) });
-  const workers = await Workers.connect(site, codec, name);
+  const workers = await Workers.connect(endpoint, codec, name);
   const own = await workers.start({ taskQueue: queue, activities: new Durability(folder).wrap(runner.own) });
   const shared = await workers.start({
     taskQueue: attemptQueue(id),
@@ -66,7 +66,7 @@ export async function serve({ id, key, remote, folder, name, slots, site }: Runn
     shared.worker.shutdown();
   };
   process.on('SIGTERM', stop).on('SIGINT', stop);
-  log.info('The runner is ready', { name, slots, root: id, temporal: site.address });
+  log.info('The runner is ready', { name, slots, root: id, temporal: endpoint.address });
   await Promise.race([shared.stopped, own.stopped]);
   log.info('The runner has drained');
   lock.release();

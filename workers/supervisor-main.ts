@@ -27,9 +27,9 @@ keepReserve(root.path);
 process.stderr.on('error', () => undefined);
 
 try {
-  const office = await SupervisorProcess.take(root, { ...DEFAULT_FLAGS, ...(JSON.parse(given) as Partial<SupervisorFlags>) });
+  const supervisorProcess = await SupervisorProcess.take(root, { ...DEFAULT_FLAGS, ...(JSON.parse(given) as Partial<SupervisorFlags>) });
   const { supervise } = await import('./supervisor.ts');
-  await Promise.race([delegateRuns(), supervise(root, office)]);
+  await Promise.race([delegateRuns(), supervise(root, supervisorProcess)]);
 } catch (error) {
   const entry = { at: new Date(), level: 'error', message: messageOf(error), error: inspect(error) };
   process.stderr.write(`${JSON.stringify(entry)}\n`);

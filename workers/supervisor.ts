@@ -21,22 +21,22 @@ import { planUpgrade } from './supervisor/takeover/plan.ts';
 import { takeOver } from './supervisor/takeover/take-over.ts';
 import { clientFor, externalEndpoint } from './temporal.ts';
 
-export async function supervise(root: Root, office: SupervisorProcess): Promise<never> {
+export async function supervise(root: Root, supervisorProcess: SupervisorProcess): Promise<never> {
   // Without a handler that stays, write-file-atomic would install and remove a dozen signal handlers for every file.
   onExit(() => undefined);
-  const before = office.presence.temporal;
+  const before = supervisorProcess.info.temporal;
   const external = externalEndpoint();
   refuseToStrand(root, before, external);
-  const [{ site, server }, { Workers }] = await Promise.all([
+  const [{ endpoint, server }, { Workers }] = await Promise.all([
     external
-      ? { site: external, server: undefined }
-      : startServer(root, before).then((server) => ({ site: server.site, server })),
+      ? { endpoint: external, server: undefined }
+      : startServer(root, before).then((server) => ({ endpoint: server.endpoint, server })),
     import('./workers.ts'),
   ]);
   const { log } = await import('./log.ts');
-  const client = clientFor(root, site);
-  await prepareNamespace(client, site);
-  office.update({ temporal: site });
+  const client = clientFor(root, endpoint);
+  await prepareNamespace(client, endpoint);
+  supervisorProcess.update({ temporal: endpoint });
 
   if (before) await restoreJournal(root, client);
   const upgrades = before ? await planUpgrade(root, client) : [];
@@ -44,17 +44,17 @@ export async function supervise(root: Root, office: SupervisorProcess): Promise<
   // A write that waited for the lock would stop every heartbeat. The mirror waits by itself.
   const journal = Journal.open(root.journal, 0);
   const { id } = root.identity;
-  const host = new WorkerContext(root, process.env);
+  const worker = new WorkerContext(root, process.env);
   const durability = new Durability(root.path);
-  const away = new RemoteAttempts(host);
+  const remote = new RemoteAttempts(worker);
   // No worker may be given a history that other code has made.
-  for (const plan of upgrades) await takeOver({ client, host, away, log }, plan, 'Fleet was upgraded.');
+  for (const plan of upgrades) await takeOver({ client, worker, remote, log }, plan, 'Fleet was upgraded.');
   const activities = durability.wrap({
-    ...createActivities(host, journal, client, office.presence.cap),
-    ...away.activities,
+    ...createActivities(worker, journal, client, supervisorProcess.info.cap),
+    ...remote.activities,
   });
-  const codec = new RootCodec(root, { stored: (...payload) => away.forward(...payload) });
-  const workers = await Workers.connect(site, codec, 'supervisor');
+  const codec = new RootCodec(root, { stored: (...payload) => remote.forward(...payload) });
+  const workers = await Workers.connect(endpoint, codec, 'supervisor');
   const { stopped } = await workers.start({
     taskQueue: homeQueue(id),
     activities,
@@ -62,26 +62,26 @@ export async function supervise(root: Root, office: SupervisorProcess): Promise<
   });
 
   workers.measure(journal);
-  const housekeeper = new Reconciler({ root, office, journal, client, host, away, log });
-  await housekeeper.emptyOutbox();
-  const control = new ControlServer((env) => host.learn(env));
+  const reconciler = new Reconciler({ root, supervisorProcess, journal, client, worker, remote, log });
+  await reconciler.emptyOutbox();
+  const control = new ControlServer((env) => worker.learn(env));
   await control.ready();
-  office.update({ ready: true });
-  log.info('The supervisor is ready', { epoch: office.presence.epoch, temporal: site.address });
+  supervisorProcess.update({ ready: true });
+  log.info('The supervisor is ready', { epoch: supervisorProcess.info.epoch, temporal: endpoint.address });
 
   await Promise.race([
     stopped,
-    ...(server ? [keepAlive(root, office, server)] : []),
-    housekeeper.runUntilIdle(() => Math.max(durability.lastActive, control.lastNeeded)),
+    ...(server ? [keepAlive(root, supervisorProcess, server)] : []),
+    reconciler.runUntilIdle(() => Math.max(durability.lastActive, control.lastNeeded)),
   ]);
-  return office.exit();
+  return supervisorProcess.exit();
 }
 
 /** Turns and gates belong to the host, so they run on while the server is away. */
-async function keepAlive(root: Root, office: SupervisorProcess, first: EmbeddedServer): Promise<void> {
-  for (let server = first; server.site.address === first.site.address; office.update({ temporal: server.site })) {
+async function keepAlive(root: Root, supervisorProcess: SupervisorProcess, first: EmbeddedServer): Promise<void> {
+  for (let server = first; server.endpoint.address === first.endpoint.address; supervisorProcess.update({ temporal: server.endpoint })) {
     await server.process.exit;
-    server = await startServer(root, server.site);
+    server = await startServer(root, server.endpoint);
   }
   throw new FleetError('The Temporal server stopped, and its port has been taken.');
 }

@@ -48,15 +48,15 @@ export function connectionSettings({ address, pid, certificateFile }: TemporalEn
   return { address, apiKey, tls: wanted && tls };
 }
 
-export function clientFor(root: Root, site: TemporalEndpoint): Client {
+export function clientFor(root: Root, endpoint: TemporalEndpoint): Client {
   const connection = Connection.lazy({
-    ...connectionSettings(site),
+    ...connectionSettings(endpoint),
     // Without this, a proxy in the environment would be asked for the embedded server.
     channelArgs: {
-      'grpc.enable_http_proxy': site.pid === undefined ? 1 : 0,
+      'grpc.enable_http_proxy': endpoint.pid === undefined ? 1 : 0,
       'grpc.initial_reconnect_backoff_ms': 100,
       'grpc.max_reconnect_backoff_ms': 1000,
     },
   });
-  return new Client({ connection, namespace: site.namespace, dataConverter: { payloadCodecs: [new RootCodec(root)] } });
+  return new Client({ connection, namespace: endpoint.namespace, dataConverter: { payloadCodecs: [new RootCodec(root)] } });
 }

@@ -35,8 +35,8 @@ export function withTrial<T>(
   use: (tryCommand: TryCommand) => Promise<T>,
 ): Promise<T> {
   return withScratchRoot(parent, async (root) => {
-    const host = new WorkerContext(root, process.env);
-    const gates = gateActivities(host);
+    const worker = new WorkerContext(root, process.env);
+    const gates = gateActivities(worker);
     let steps = 0;
 
     function run(key: CommandKey, job: Job): Promise<GateResult> {
@@ -49,14 +49,14 @@ export function withTrial<T>(
     let interrupted = false;
     function stop(): void {
       interrupted = true;
-      void host.steps.stop({ project: PROJECT, folder: '' });
+      void worker.steps.stop({ instanceId: PROJECT, folder: '' });
     }
     process.on('SIGINT', stop);
     try {
       return await use(async (key, config) => {
         const settings = await root.blobs.put(JSON.stringify({ checkout, config } satisfies Settings));
-        const job = { project: PROJECT, settings, userCommit: commit, folder: 'base' };
-        if (steps === 0) await vcsActivities(host).fetchCommit(job, commit);
+        const job = { instanceId: PROJECT, settings, userCommit: commit, folder: 'base' };
+        if (steps === 0) await vcsActivities(worker).fetchCommit(job, commit);
         const started = Date.now();
         const { red } = await run(key, job);
         if (interrupted) throw new Interrupted();

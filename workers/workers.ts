@@ -30,10 +30,10 @@ export class Workers {
   ) {}
 
   /** @param name What the Temporal Web UI calls this process. */
-  static async connect(site: TemporalEndpoint, codec: RootCodec, name: string): Promise<Workers> {
+  static async connect(endpoint: TemporalEndpoint, codec: RootCodec, name: string): Promise<Workers> {
     await installRuntime(codec.root);
-    return new Workers(await NativeConnection.connect(connectionSettings(site)), {
-      namespace: site.namespace,
+    return new Workers(await NativeConnection.connect(connectionSettings(endpoint)), {
+      namespace: endpoint.namespace,
       identity: `${name}:${process.pid}`,
       dataConverter: { payloadCodecs: [codec] },
     });

@@ -2,7 +2,7 @@
 import { defineQuery, defineSignal } from '@temporalio/workflow';
 import type { Change } from '../activities/branch.ts';
 import type { RunnerAcceptance } from '../activities/remote/stay.ts';
-import type { Brief, Landing, GoalContext } from '../lib/core/brief.ts';
+import type { PromptInput, Landing, GoalContext } from '../lib/core/brief.ts';
 import type { Envelope, Verdict } from '../lib/core/commands.ts';
 import type { BlobId } from '../lib/core/ids.ts';
 import type { Job } from '../lib/core/job.ts';
@@ -31,12 +31,12 @@ export const acceptedSignal = defineSignal<[RunnerAcceptance | null], 'accepted'
 /** The verdict on a command, by its id. Null until there is one. */
 export const verdictQuery = defineQuery<Verdict | null, [string], 'verdict'>('verdict');
 /** Where an epic stands now, and the mirror batch that says so. */
-export const statusQuery = defineQuery<EpicStatus & { project: string; batch: number }, [], 'standing'>('standing');
+export const statusQuery = defineQuery<EpicStatus & { instanceId: string; batch: number }, [], 'standing'>('standing');
 
 interface InstanceStart {
   root: string;
   id: string;
-  project: string;
+  instanceId: string;
   settings: BlobId;
   policy: Policy;
 }
@@ -58,7 +58,7 @@ export interface NodeStart extends InstanceStart {
   commit: string;
   agent: string;
   model?: string;
-  parent?: { id: string; project: string };
+  parent?: { id: string; instanceId: string };
 }
 
 /** What every child of an epic is given. */
@@ -75,13 +75,13 @@ export interface AttemptInput extends ChildInput {
   attempt: number;
   agent: string;
   tests: boolean;
-  brief: Extract<Brief, { kind: 'edit' }>;
+  promptInput: Extract<PromptInput, { kind: 'edit' }>;
   progress: Progress;
   messages: Message[];
 }
 
 export interface ReviewInput extends ChildInput {
-  mission: GoalContext;
+  goalContext: GoalContext;
   landed: Landing[];
   /** Titles of the tasks that are still to come. */
   pending: string[];
@@ -89,7 +89,7 @@ export interface ReviewInput extends ChildInput {
 
 export interface ReplanInput extends ChildInput {
   agent: string;
-  brief: Extract<Brief, { kind: 'replan' }>;
+  promptInput: Extract<PromptInput, { kind: 'replan' }>;
 }
 
 /** Why nothing will work until a person acts. */
@@ -118,7 +118,7 @@ export type ReplanResult = { kind: 'replanned'; error?: string } & Replan;
 /** What a child returns. */
 export interface ChildResult {
   type: 'ended';
-  project: string;
+  instanceId: string;
   result: AttemptResult | ReviewResult | ReplanResult | Interruption;
   spend: Usage;
   /** Only attempts have these. */
@@ -141,4 +141,4 @@ export interface Fallback {
   reason: string;
 }
 
-export type Report = (ChildUpdate | ChildResult) & { project: string; child: string };
+export type Report = (ChildUpdate | ChildResult) & { instanceId: string; child: string };

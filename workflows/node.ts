@@ -42,7 +42,7 @@ export interface NodeState extends NodeStart {
   /** Failed turns, and asks that nobody answered, in a row. */
   failures: number;
   unanswered: number;
-  desk: InboxState;
+  inbox: InboxState;
   mail: MailState;
   mirror: MirrorState;
 }
@@ -69,10 +69,10 @@ export async function node(input: SavedNode | Takeover<SavedNode> | null): Promi
 }
 
 function newNode(start: NodeStart): NodeState {
-  const { id, project, agent, parent, policy } = start;
+  const { id, instanceId, agent, parent, policy } = start;
   const record: NodeRecord = {
     id,
-    project,
+    instanceId,
     agent,
     parent: parent?.id ?? null,
     state: 'queued',
@@ -82,7 +82,7 @@ function newNode(start: NodeStart): NodeState {
     spend: NO_USAGE,
     at: new Date().toISOString(),
   };
-  const parts = { desk: newInbox(), mail: newMail(), mirror: newMirror() };
+  const parts = { inbox: newInbox(), mail: newMail(), mirror: newMirror() };
   return {
     ...start,
     ...parts,
@@ -97,17 +97,17 @@ function newNode(start: NodeStart): NodeState {
 
 class Node {
   private readonly job: Job;
-  private readonly chores = new BackgroundTasks();
+  private readonly background = new BackgroundTasks();
   private readonly mirror: Mirror;
-  private readonly desk: CommandInbox;
+  private readonly inbox: CommandInbox;
   private readonly mailbox: Mailbox;
   private readonly conversation: Conversation;
 
   constructor(private readonly state: NodeState) {
-    const { id, project, settings, commit, record } = state;
-    this.job = { project, settings, userCommit: commit, folder: 'turns' };
-    this.mirror = new Mirror(project, state.mirror);
-    this.desk = new CommandInbox(project, state.desk, this.mirror);
+    const { id, instanceId, settings, commit, record } = state;
+    this.job = { instanceId, settings, userCommit: commit, folder: 'turns' };
+    this.mirror = new Mirror(instanceId, state.mirror);
+    this.inbox = new CommandInbox(instanceId, state.inbox, this.mirror);
     this.mailbox = new Mailbox(state.mail, {
       put: (row) => this.mirror.put(row),
       record: (event) => this.record(event),
@@ -132,8 +132,8 @@ class Node {
 
     this.update({});
     keepCheckpoints(() => ({ ...state, mirror: this.mirror.checkpoint() }));
-    CancellationScope.current().cancelRequested.catch(() => this.chores.add(() => supervisorActivities('Stop').stopJob(this.job)));
-    void CancellationScope.nonCancellable(() => Promise.all([this.mirror.run(() => this.desk.isEmpty), this.listen()]));
+    CancellationScope.current().cancelRequested.catch(() => this.background.add(() => supervisorActivities('Stop').stopJob(this.job)));
+    void CancellationScope.nonCancellable(() => Promise.all([this.mirror.run(() => this.inbox.isEmpty), this.listen()]));
   }
 
   get hasEnded(): boolean {
@@ -142,7 +142,7 @@ class Node {
 
   takeOver(takeover: Takeover<SavedNode>): void {
     showOpenMail(this.state.mail, this.mirror);
-    redeliver(takeover, this.desk);
+    redeliver(takeover, this.inbox);
   }
 
   async waitUntilDue(): Promise<void> {
@@ -150,7 +150,7 @@ class Node {
     const isLong = (): boolean => workflowInfo().historyLength > state.policy.historyEvents;
     await condition(() => state.due || isLong());
     if (!isLong()) return;
-    await condition(() => this.chores.done);
+    await condition(() => this.background.done);
     this.mirror.seal();
     await continueAsNew<typeof node>(state);
   }
@@ -168,13 +168,13 @@ class Node {
       const { reason, hint } = faultOf(error);
       this.rest('waiting_on_human', [reason, hint, this.howToWake()].filter(Boolean).join('\n'));
     }
-    if (!this.state.due) await this.chores.add(() => supervisorActivities('Free the workspace').cleanUpWorkspaces(this.job, this.hasEnded));
+    if (!this.state.due) await this.background.add(() => supervisorActivities('Free the workspace').cleanUpWorkspaces(this.job, this.hasEnded));
   }
 
   async close(): Promise<void> {
     this.mailbox.close();
     await this.tellParent();
-    await condition(() => this.chores.done && this.desk.isEmpty && this.mirror.caughtUp);
+    await condition(() => this.background.done && this.inbox.isEmpty && this.mirror.caughtUp);
   }
 
   become(state: NodeStateName, reason = ''): void {
@@ -192,7 +192,7 @@ class Node {
     const { id, charter, record, thread } = this.state;
     const message = commitMessage(`${id}: turn ${record.turns + 1}`, { 'Fleet-Node': id });
     const turn = await this.conversation.turn({
-      brief: { kind: 'node', charter },
+      promptInput: { kind: 'node', charter },
       base: head.commit,
       commitMessage: message,
     });
@@ -257,8 +257,8 @@ class Node {
 
   private async listen(): Promise<never> {
     for (;;) {
-      await condition(() => !this.desk.isEmpty);
-      for (const { id, command } of this.desk.take()) this.desk.answer(id, this.obey(command));
+      await condition(() => !this.inbox.isEmpty);
+      for (const { id, command } of this.inbox.take()) this.inbox.answer(id, this.obey(command));
     }
   }
 
@@ -273,9 +273,9 @@ class Node {
     const edits = published === commit ? 'It changed no file.' : `Its edits are on the branch ${nodeBranch(id)}.`;
     const text = [`Your child ${id} is ${record.state}.`, edits, record.reason].filter(Boolean).join(' ');
     const message = newMessage(`${id}-ended`, parent.id, text, id, Date.now());
-    const envelope = { id: message.id, project: parent.project, command: { type: 'inject' as const, message } };
+    const envelope = { id: message.id, instanceId: parent.instanceId, command: { type: 'inject' as const, message } };
     const handle = getExternalWorkflowHandle(mailboxWorkflowId(root, parent.id));
-    if (!(await this.chores.add(() => handle.signal(commandSignal, envelope)))) this.mailbox.bounce(message);
+    if (!(await this.background.add(() => handle.signal(commandSignal, envelope)))) this.mailbox.bounce(message);
   }
 
   private update(change: Partial<NodeRecord>): void {
@@ -286,6 +286,6 @@ class Node {
     const notice = this.mirror.record(event);
     if (event.type !== 'ask_opened' || !this.state.policy.has.notify) return;
     const step = { ...this.job, folder: 'notices', name: String(notice.seq) };
-    void this.chores.add(() => supervisorActivities('Notify').sendNotification(step, notice));
+    void this.background.add(() => supervisorActivities('Notify').sendNotification(step, notice));
   }
 }

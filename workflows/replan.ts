@@ -4,17 +4,17 @@ import { Conversation } from './shared/conversation.ts';
 import { supervisorActivities, signed } from './shared/effects.ts';
 import { ChildRun } from './shared/errand.ts';
 
-export async function replan(input: ReplanInput | null): Promise<ChildResult> {
-  const order = signed(input);
-  const { brief, base, agent, policy, epic } = order;
-  const { task, board } = brief;
+export async function replan(payload: ReplanInput | null): Promise<ChildResult> {
+  const input = signed(payload);
+  const { promptInput, base, agent, policy, epic } = input;
+  const { task, graph } = promptInput;
   const grant = { mayTouch: task.may_touch, maxFiles: task.maxFiles, agents: policy.agents.map(({ name }) => name) };
-  const errand = new ChildRun(order);
+  const childRun = new ChildRun(input);
 
-  return errand.run(async () => {
-    const conversation = new Conversation({ ...errand.conversationOptions(agent), identity: { epic, task: task.id } });
-    const answer = await conversation.consult(brief, base, (message) =>
-      supervisorActivities(`${task.id}: check the new plan`).parseReplan(message, grant, task.id, board),
+  return childRun.run(async () => {
+    const conversation = new Conversation({ ...childRun.conversationOptions(agent), identity: { epic, task: task.id } });
+    const answer = await conversation.consult(promptInput, base, (message) =>
+      supervisorActivities(`${task.id}: check the new plan`).parseReplan(message, grant, task.id, graph),
     );
     return answer.ok ? { kind: 'replanned', ...answer.value } : { kind: 'replanned', actions: [], error: answer.error };
   });

@@ -6,21 +6,21 @@ import { Conversation } from './shared/conversation.ts';
 import { supervisorActivities, signed } from './shared/effects.ts';
 import { ChildRun, allSettledThenAll } from './shared/errand.ts';
 
-export async function review(input: ReviewInput | null): Promise<ChildResult> {
-  const order = signed(input);
-  const { job, base: head, mission, landed, pending } = order;
+export async function review(payload: ReviewInput | null): Promise<ChildResult> {
+  const input = signed(payload);
+  const { job, base: head, goalContext, landed, pending } = input;
   const commits = landed.map(({ commit }) => commit);
   const base = `${commits[0]}^`;
-  const { reviewers } = order.policy;
-  const errand = new ChildRun(order);
+  const { reviewers } = input.policy;
+  const childRun = new ChildRun(input);
   const errors: string[] = [];
 
   async function read(reviewer: string, parts: DiffPart[]): Promise<{ reviewer: string; findings: Finding[] }> {
     const findings: Finding[] = [];
     for (const part of parts) {
-      const conversation = new Conversation(errand.conversationOptions(reviewer, `${reviewer}/part-${part.number}`));
+      const conversation = new Conversation(childRun.conversationOptions(reviewer, `${reviewer}/part-${part.number}`));
       const answer = await conversation.consult(
-        { kind: 'review', ...mission, base, landed, pending, part },
+        { kind: 'review', ...goalContext, base, landed, pending, part },
         head,
         (message) => supervisorActivities(`Read the findings of ${reviewer}`).parseFindings(message),
       );
@@ -31,11 +31,11 @@ export async function review(input: ReviewInput | null): Promise<ChildResult> {
   }
 
   async function confirms(judge: string, { finding }: Raised, number: number): Promise<boolean> {
-    const conversation = new Conversation(errand.conversationOptions(judge, `${judge}/finding-${number}`));
+    const conversation = new Conversation(childRun.conversationOptions(judge, `${judge}/finding-${number}`));
     const named = landed.filter(({ task }) => task === finding.task);
     const cited = named.length > 0 ? named : landed;
     const answer = await conversation.consult(
-      { kind: 'confirm', ...mission, base, finding, cited, pending },
+      { kind: 'confirm', ...goalContext, base, finding, cited, pending },
       head,
       (message) => supervisorActivities(`Read the judgement of ${judge}`).parseJudgement(message),
     );
@@ -43,7 +43,7 @@ export async function review(input: ReviewInput | null): Promise<ChildResult> {
     return answer.ok && answer.value.confirmed;
   }
 
-  return errand.run(async () => {
+  return childRun.run(async () => {
     const range = { from: base, to: commits.at(-1) ?? head, only: commits };
     const parts = await supervisorActivities('Prepare the diff').prepareDiff(job, range);
     const raised = mergeFindings(await allSettledThenAll(reviewers.map((reviewer) => read(reviewer, parts))));

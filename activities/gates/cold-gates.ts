@@ -12,34 +12,34 @@ export interface ColdGateActivities {
   runColdGates(request: GateRequest): Promise<GateResult>;
 }
 
-export function coldGateActivities(host: WorkerContext): ColdGateActivities {
+export function coldGateActivities(worker: WorkerContext): ColdGateActivities {
   return {
     async runColdGates(request) {
-      const { setup, sandbox } = host.settings(request.step).config;
+      const { setup, sandbox } = worker.settings(request.step).config;
       // Nothing is kept between ordinary gates then.
       if (!setup && sandbox.cache.length === 0) return {};
-      return host.once(request.step, async (work) => {
+      return worker.once(request.step, async (context) => {
         // The hosts that `setup` may reach are learned on the user's own commit.
-        await work.site.dependencies.ensure(work, work.step.userCommit);
-        return work.site.pool.useFresh(work.step, (bench) => runCold(work, bench, request));
+        await context.resources.dependencies.ensure(context, context.step.userCommit);
+        return context.resources.pool.useFresh(context.step, (pooled) => runCold(context, pooled, request));
       });
     },
   };
 }
 
-async function runCold(work: StepContext, bench: PooledWorkspace, { commit, since }: GateRequest): Promise<GateResult> {
-  const { config, site } = work;
-  await bench.checkout(commit);
+async function runCold(context: StepContext, pooled: PooledWorkspace, { commit, since }: GateRequest): Promise<GateResult> {
+  const { config, resources } = context;
+  await pooled.checkout(commit);
   if (config.setup) {
-    const command = { name: 'setup', script: config.setup, open: commit === work.step.userCommit };
-    const { failure } = await site.dependencies.runWithRegistries(work, bench, command);
+    const command = { name: 'setup', script: config.setup, open: commit === context.step.userCommit };
+    const { failure } = await resources.dependencies.runWithRegistries(context, pooled, command);
     if (failure) return { red: { gate: 'setup', reason: inFreshCopy(failure) } };
   }
-  const env = gateEnvironment(await site.repository.changedFiles(since, commit));
-  const furniture = await bench.furnish(work, undefined, 'setup');
+  const env = gateEnvironment(await resources.repository.changedFiles(since, commit));
+  const mounts = await pooled.prepareMounts(context, undefined, 'setup');
   let ms = 0;
   for (const name of waveGates(policyOf(config))) {
-    const result = await runShell(work, { name, script: config.gates[name] ?? '', furniture, env });
+    const result = await runShell(context, { name, script: config.gates[name] ?? '', mounts, env });
     if (result.failure)
       return { red: { gate: name === 'test_quick' ? 'test' : name, reason: inFreshCopy(result.failure) } };
     ms += result.ms ?? 0;

@@ -55,26 +55,26 @@ export class Dependencies {
     this.kept = this.folders().flatMap((id) => readJson<Installed>(join(folder, id, RECORD)) ?? []);
   }
 
-  async ensure(work: StepContext, commit: string): Promise<SetupResult> {
-    if (!work.config.setup) return {};
-    const own = await this.install(work, work.step.userCommit);
-    if (commit === work.step.userCommit) return own;
-    const result = await this.install(work, commit, own.installed);
-    await this.prune([own.installed, result.installed, ...work.site.pool.benches.map(({ installed }) => installed)]);
+  async ensure(context: StepContext, commit: string): Promise<SetupResult> {
+    if (!context.config.setup) return {};
+    const own = await this.install(context, context.step.userCommit);
+    if (commit === context.step.userCommit) return own;
+    const result = await this.install(context, commit, own.installed);
+    await this.prune([own.installed, result.installed, ...context.resources.pool.workspaces.map(({ installed }) => installed)]);
     return result;
   }
 
   /** What has been installed already for a commit, if anything. It runs nothing. */
-  async find(work: StepContext, commit: string): Promise<Installed | undefined> {
-    if (!work.config.setup) return undefined;
-    const key = await this.keyOf(work, commit);
+  async find(context: StepContext, commit: string): Promise<Installed | undefined> {
+    if (!context.config.setup) return undefined;
+    const key = await this.keyOf(context, commit);
     const checked = new Set<Installed>();
     // Installations come and go while this waits for git.
     const next = (): Installed | undefined => this.kept.find((other) => other.key === key && !checked.has(other));
     for (let installed = next(); installed; installed = next()) {
       checked.add(installed);
-      if (!(await this.isStale(work, installed, commit)) && this.kept.includes(installed))
-        return this.touch(work, installed);
+      if (!(await this.isStale(context, installed, commit)) && this.kept.includes(installed))
+        return this.touch(context, installed);
     }
     return undefined;
   }
@@ -84,13 +84,13 @@ export class Dependencies {
    * it reached on the user's own commit.
    */
   async runWithRegistries(
-    work: StepContext,
-    bench: PooledWorkspace,
+    context: StepContext,
+    pooled: PooledWorkspace,
     command: { name: string; script: string; home?: string; open?: boolean },
   ): Promise<ShellResult> {
-    const registries = await registrySettings(work.userEnv());
-    const furniture = await bench.furnish(work, undefined, 'setup');
-    const home = command.home ?? (furniture.home as string);
+    const registries = await registrySettings(context.userEnv());
+    const mounts = await pooled.prepareMounts(context, undefined, 'setup');
+    const home = command.home ?? (mounts.home as string);
     const files = Object.entries(registries.files);
     for (const [path, text] of files) {
       mkdirSync(dirname(join(home, path)), { recursive: true });
@@ -98,12 +98,12 @@ export class Dependencies {
     }
     const hostsFile = join(this.folder, 'hosts.json');
     const known = readJson<string[]>(hostsFile) ?? [];
-    const commands = [work.config.setup, work.config.relock].join('\n');
-    const projects = await work.site.manifests.registries(work.step.userCommit, commands);
-    const network = { open: command.open, hosts: [...known, ...registries.hosts, ...projects] };
-    const result = await runShell(work, {
+    const commands = [context.config.setup, context.config.relock].join('\n');
+    const instanceIds = await context.resources.manifests.registries(context.step.userCommit, commands);
+    const network = { open: command.open, hosts: [...known, ...registries.hosts, ...instanceIds] };
+    const result = await runShell(context, {
       ...command,
-      furniture: { ...furniture, home },
+      mounts: { ...mounts, home },
       network,
       env: registries.env,
       secrets: registries.secrets,
@@ -118,30 +118,30 @@ export class Dependencies {
     return result;
   }
 
-  private async keyOf({ site, config, environment }: StepContext, commit: string): Promise<string> {
+  private async keyOf({ resources, config, environment }: StepContext, commit: string): Promise<string> {
     const { image, copy, env } = config.sandbox;
-    return sha256(JSON.stringify([config.setup, image, copy, env, environment, await site.manifests.at(commit)]));
+    return sha256(JSON.stringify([config.setup, image, copy, env, environment, await resources.manifests.at(commit)]));
   }
 
   /** @param seed An installation whose downloads a new one starts with. */
-  private async install(work: StepContext, commit: string, seed?: Installed): Promise<SetupResult> {
-    const key = await this.keyOf(work, commit);
+  private async install(context: StepContext, commit: string, seed?: Installed): Promise<SetupResult> {
+    const key = await this.keyOf(context, commit);
     for (;;) {
-      const installed = await this.find(work, commit);
+      const installed = await this.find(context, commit);
       if (installed) return { installed };
       // The first run on these manifests mostly serves every commit that has them, so it is worth waiting for.
       const isFirst = this.kept.every((other) => other.key !== key);
       const run = [...this.running].find((other) => other.key === key && (other.commit === commit || isFirst));
-      if (!run) return this.start(work, { id: randomUUID().slice(0, 13), key, commit }, seed);
+      if (!run) return this.start(context, { id: randomUUID().slice(0, 13), key, commit }, seed);
       if (run.commit === commit) return run.result;
       await Promise.allSettled([run.result]);
     }
   }
 
-  private async isStale({ site }: StepContext, { id, commit, inputs }: Installed, other: string): Promise<boolean> {
+  private async isStale({ resources }: StepContext, { id, commit, inputs }: Installed, other: string): Promise<boolean> {
     if (inputs === 'none' || commit === other) return false;
     return this.stale.get(`${id} ${other}`, async () =>
-      affectsSetup(inputs, await treeChanges(site.repository.git, commit, other)),
+      affectsSetup(inputs, await treeChanges(resources.repository.git, commit, other)),
     );
   }
 
@@ -151,47 +151,47 @@ export class Dependencies {
     return installed;
   }
 
-  private start(work: StepContext, name: InstallationName, seed?: Installed): Promise<SetupResult> {
-    const step = { ...work.step, folder: `${work.step.folder}/setup` };
-    const result = work.site.pool
-      .use({ ...work, step }, (bench) => this.runSetup(work, bench, name, seed))
+  private start(context: StepContext, name: InstallationName, seed?: Installed): Promise<SetupResult> {
+    const step = { ...context.step, folder: `${context.step.folder}/setup` };
+    const result = context.resources.pool
+      .use({ ...context, step }, (pooled) => this.runSetup(context, pooled, name, seed))
       .finally(() => this.running.delete(run));
     const run = { ...name, result };
     this.running.add(run);
     return result;
   }
 
-  private async runSetup(work: StepContext, bench: PooledWorkspace, name: InstallationName, seed?: Installed): Promise<SetupResult> {
+  private async runSetup(context: StepContext, pooled: PooledWorkspace, name: InstallationName, seed?: Installed): Promise<SetupResult> {
     const folder = join(this.folder, name.id);
     const home = join(folder, 'home');
     mkdirSync(home, { recursive: true });
-    await bench.checkout(name.commit);
-    bench.workspace.at = undefined;
+    await pooled.checkout(name.commit);
+    pooled.workspace.at = undefined;
     if (seed) await copyDownloads(seed.home, home);
-    await bench.workspace.assumeUnchanged();
-    const collectReads = await trackReads(bench.workspace.path);
-    const { failure } = await this.runWithRegistries(work, bench, {
+    await pooled.workspace.assumeUnchanged();
+    const collectReads = await trackReads(pooled.workspace.path);
+    const { failure } = await this.runWithRegistries(context, pooled, {
       name: 'setup',
-      script: work.config.setup ?? '',
+      script: context.config.setup ?? '',
       home,
-      open: name.commit === work.step.userCommit,
+      open: name.commit === context.step.userCommit,
     });
     if (failure) return removeTree(folder).then(() => ({ failure }));
 
     const reads = collectReads();
-    await bench.unfurnish();
-    const outputs = (await bench.workspace.untracked()).map((listed, index) => {
+    await pooled.removeMounts();
+    const outputs = (await pooled.workspace.untracked()).map((listed, index) => {
       const [path, source] = [listed.replace(/\/$/, ''), join(folder, String(index))];
-      renameSync(join(bench.workspace.path, path), source);
+      renameSync(join(pooled.workspace.path, path), source);
       return { path, source, isFolder: lstatSync(source).isDirectory() };
     });
     const built = outputs.flatMap(({ path, source }) => (isDependencyFolder(path) ? [] : source));
-    reads?.files.push(...(await findCopies(bench.workspace.path, built)));
+    reads?.files.push(...(await findCopies(pooled.workspace.path, built)));
     const inputs = setupInputs(reads, { outputs: outputs.map(({ path }) => path), home });
     const installed = { ...name, inputs, home, outputs };
     await writeJson(join(folder, RECORD), installed);
     this.kept.push(installed);
-    return { installed: this.touch(work, installed) };
+    return { installed: this.touch(context, installed) };
   }
 
   private folders(): string[] {

@@ -48,44 +48,44 @@ export interface GateActivities {
   runLintFix(request: FixRequest, everywhere?: boolean): Promise<FixResult>;
 }
 
-export function gateActivities(host: WorkerContext): GateActivities {
+export function gateActivities(worker: WorkerContext): GateActivities {
   /** Runs `check` in a workspace, once the commit's dependencies are installed. */
   const withDependencies = <T extends GateResult>(
     { step, commit }: GateRequest,
     check: (setting: GateWorkspace) => Promise<T>,
   ): Promise<T | GateResult> =>
-    host.once(step, async (work) => {
-      const { installed, failure } = await work.site.dependencies.ensure(work, commit);
+    worker.once(step, async (context) => {
+      const { installed, failure } = await context.resources.dependencies.ensure(context, commit);
       return failure === undefined
-        ? work.site.pool.use(work, (bench) => check({ work, bench, installed }))
+        ? context.resources.pool.use(context, (pooled) => check({ context, pooled, installed }))
         : judge('setup', { failure });
     });
 
   return {
     runSetup: ({ step, commit }) =>
-      host.once(step, async (work) => judge('setup', await work.site.dependencies.ensure(work, commit))),
+      worker.once(step, async (context) => judge('setup', await context.resources.dependencies.ensure(context, commit))),
 
     runGate: (name, request) => withDependencies(request, (setting) => runGateCommand(setting, name, request)),
 
     async runEarlierTests({ step, since }, tree) {
-      const { repository } = await host.resources(step);
+      const { repository } = await worker.resources(step);
       const made = await repository.git.commitTree(tree, [since], 'The change, with the earlier tests');
       const request = { step, since, commit: (await repository.adopt(made)).commit };
       return withDependencies(request, (setting) => runGateCommand(setting, 'test', request));
     },
 
     updateLockfiles: (request) =>
-      host.once(request.step, (work) =>
-        work.site.pool.use(work, async (bench) => {
-          await bench.show(request.commit);
-          const result = await work.site.dependencies.runWithRegistries(work, bench, {
+      worker.once(request.step, (context) =>
+        context.resources.pool.use(context, async (pooled) => {
+          await pooled.show(request.commit);
+          const result = await context.resources.dependencies.runWithRegistries(context, pooled, {
             name: 'relock',
-            script: work.config.relock ?? '',
+            script: context.config.relock ?? '',
           });
           if (result.failure) return judge('setup', result);
           // Some package managers write the registry's address into the lockfile, login and all.
-          const { secrets } = await registrySettings(work.userEnv());
-          return keepFixes({ work, bench }, request, isLockfile, secrets);
+          const { secrets } = await registrySettings(context.userEnv());
+          return keepFixes({ context, pooled }, request, isLockfile, secrets);
         }),
       ),
 
@@ -93,7 +93,7 @@ export function gateActivities(host: WorkerContext): GateActivities {
       withDependencies(request, async (setting) => {
         const result = await runGateCommand(setting, 'lint_fix', request);
         if (result.red) return result;
-        const { repository } = setting.work.site;
+        const { repository } = setting.context.resources;
         const edited = new Set(
           everywhere
             ? (await listTree(repository.git, request.commit)).keys()
@@ -105,35 +105,35 @@ export function gateActivities(host: WorkerContext): GateActivities {
 }
 
 interface GateWorkspace {
-  work: StepContext;
-  bench: PooledWorkspace;
+  context: StepContext;
+  pooled: PooledWorkspace;
   installed?: Installed;
 }
 
 async function runGateCommand(
-  { work, bench, installed }: GateWorkspace,
+  { context, pooled, installed }: GateWorkspace,
   name: GateName | 'lint_fix',
   request: GateRequest,
 ): Promise<GateResult> {
-  const { gates } = work.config;
+  const { gates } = context.config;
   const [changed] = await Promise.all([
-    work.site.repository.changedFiles(request.since, request.commit),
-    bench.show(request.commit),
+    context.resources.repository.changedFiles(request.since, request.commit),
+    pooled.show(request.commit),
   ]);
   const env = gateEnvironment(changed);
-  const furniture = await bench.furnish(work, installed, 'gate');
+  const mounts = await pooled.prepareMounts(context, installed, 'gate');
   const run = (gate: typeof name): Promise<ShellResult> =>
-    runShell(work, {
+    runShell(context, {
       name: gate,
       script: gates[gate] ?? `echo "fleet.yaml no longer has the ${gate} gate"; exit 1`,
-      furniture,
+      mounts,
       env,
     });
 
   // Later gates may read what the build wrote, and this workspace may not be the one that it passed in.
-  if (name === 'build' || (gates.build && !bench.built)) {
+  if (name === 'build' || (gates.build && !pooled.built)) {
     const build = judge('build', await run('build'));
-    bench.built = !build.red;
+    pooled.built = !build.red;
     if (name === 'build' || build.red) return build;
   }
   const result = await run(name);
@@ -148,32 +148,32 @@ function judge(gate: Red['gate'], { failure, ms }: { failure?: string; ms?: numb
 
 /** Makes a commit of the agent's edits plus what a fixer did to the files that it may change. */
 async function keepFixes(
-  { work, bench }: GateWorkspace,
+  { context, pooled }: GateWorkspace,
   request: FixRequest,
   mayChange: (path: string) => boolean,
   secrets: string[] = [],
 ): Promise<FixResult> {
   const { commit, since, message, step } = request;
-  const leaks = await maskLeaks(work, bench, since, [...grantsOf(work).secrets, ...secrets]);
+  const leaks = await maskLeaks(context, pooled, since, [...grantsOf(context).secrets, ...secrets]);
   const unstored = describeUnstored(leaks.filter(mayChange), []);
   if (unstored) return { red: { gate: 'scope', reason: unstored } };
-  if (!(await bench.workspace.isEdited(bench.placed))) return {};
-  const fixed = await bench.commit('fixed');
+  if (!(await pooled.workspace.isEdited(pooled.placed))) return {};
+  const fixed = await pooled.commit('fixed');
   const refused = describeUnstored(
     [],
     fixed.leftOut.filter(({ path }) => mayChange(path)),
   );
   if (refused) return { red: { gate: 'scope', reason: refused } };
-  const changed = await work.site.repository.git.changedFiles(commit, fixed.commit);
+  const changed = await context.resources.repository.git.changedFiles(commit, fixed.commit);
   const kept = changed.filter(mayChange);
   const partial = kept.length < changed.length;
   if (kept.length === 0) return { partial };
 
-  await bench.checkout(since);
-  await bench.workspace.restore(commit);
-  await bench.workspace.restore(fixed.commit, kept);
-  const { leftOut, ...revision } = await bench.commit(message);
-  await writeJson(work.host.root.job(step, 'change.json'), {
+  await pooled.checkout(since);
+  await pooled.workspace.restore(commit);
+  await pooled.workspace.restore(fixed.commit, kept);
+  const { leftOut, ...revision } = await pooled.commit(message);
+  await writeJson(context.worker.root.job(step, 'change.json'), {
     base: since,
     commit: revision.commit,
   } satisfies SavedChange);

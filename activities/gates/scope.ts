@@ -33,12 +33,12 @@ export interface ScopeActivities {
   checkScope(request: ScopeRequest): Promise<ScopeResult>;
 }
 
-export function scopeActivities(host: WorkerContext): ScopeActivities {
+export function scopeActivities(worker: WorkerContext): ScopeActivities {
   return {
     async checkScope({ job, limits, base, commit, conflicts, isFixed }) {
-      const { repository, manifests } = await host.resources(job);
+      const { repository, manifests } = await worker.resources(job);
       const { git } = repository;
-      const { config } = host.settings(job);
+      const { config } = worker.settings(job);
       const change = await inspectChange({ git, config, base, commit, mayTouch: limits.may_touch });
       const marked = conflicts ? await pathsWithMarkers(git, commit, conflicts.paths, [base, conflicts.with]) : [];
       const allowed = withAllowance(limits.allowed, { edits: isFixed ? change.protectedEdits : [] });

@@ -13,7 +13,7 @@ export interface ShellCommand {
   /** Its key in fleet.yaml. */
   name: string;
   script: string;
-  furniture: Mounts;
+  mounts: Mounts;
   env?: Environment;
   network?: Network;
   secrets?: string[];
@@ -40,23 +40,23 @@ export function gateEnvironment(changed: string[]): Environment {
 
 /** Runs one of the config's commands in the sandbox, under the gate timeout, into the step's log. */
 export async function runShell(
-  work: StepContext,
-  { name, script, furniture, env, network, secrets = [] }: ShellCommand,
+  context: StepContext,
+  { name, script, mounts, env, network, secrets = [] }: ShellCommand,
 ): Promise<ShellResult> {
-  const { signal, config, host } = work;
-  const { hosts, secrets: granted, ...grants } = grantsOf(work);
+  const { signal, config, worker } = context;
+  const { hosts, secrets: granted, ...grants } = grantsOf(context);
   signal.throwIfAborted();
   // In a script of several lines, one that fails must not be hidden by a later one that passes.
   const command = ['/bin/sh', script.includes('\n') ? '-ec' : '-c', `exec 2>&1; ${script}`];
-  const program = await work.sandbox.start(command, {
-    ...furniture,
+  const program = await context.sandbox.start(command, {
+    ...mounts,
     ...grants,
     writable: true,
     env: { CI: 'true', ...grants.env, ...env },
     network: { ...network, hosts: [...hosts, ...(network?.hosts ?? [])] },
   });
 
-  const log = new LogFile(host.root.stepFile(work.step, 'log'));
+  const log = new LogFile(worker.root.stepFile(context.step, 'log'));
   log.hide([...granted, ...secrets]);
   const started = Date.now();
   let timedOut = false;
@@ -77,7 +77,7 @@ export async function runShell(
     const { reached, refused } = program.traffic();
     if (code === 0) return { answered: true, reached, ms: Date.now() - started };
 
-    requireDiskSpace(host.root.path);
+    requireDiskSpace(worker.root.path);
     const how = timedOut
       ? `ran for longer than limits.gate_timeout (${ms(config.limits.gate_timeout)})`
       : describeExit(code);

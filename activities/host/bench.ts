@@ -48,7 +48,7 @@ export class PooledWorkspace {
   async checkout(commit: string): Promise<void> {
     this.mark = undefined;
     rmSync(this.markFile, { force: true });
-    await this.unfurnish();
+    await this.removeMounts();
     await this.workspace.checkout(commit);
   }
 
@@ -59,7 +59,7 @@ export class PooledWorkspace {
 
   /** @param scope The task's, for an agent's edits. */
   async commit(message: string, scope?: string[]): Promise<Committed> {
-    await this.unfurnish();
+    await this.removeMounts();
     const placed = scope ? (this.mark?.placed ?? []) : [];
     const forced = placed.length > 0 ? await this.workspace.forcedFiles() : [];
     const lost = forced.filter((path) => placed.some((own) => `${path}/`.startsWith(`${own}/`)));
@@ -76,7 +76,7 @@ export class PooledWorkspace {
    * Puts in place what a program needs beside the commit. Only gates write caches; agents get them as layers.
    * Dependency folders are large and never replaced as a whole, so they are mounted. What else `setup` left is copied.
    */
-  async furnish(
+  async prepareMounts(
     { checkout, config }: Settings,
     installed: Installed | undefined,
     user: 'agent' | 'gate' | 'setup',
@@ -88,7 +88,7 @@ export class PooledWorkspace {
     });
     const home = join(this.scratch, 'home');
     mkdirSync(home, { recursive: true });
-    const furniture: Mounts = {
+    const mounts: Mounts = {
       workspace: this.workspace.path,
       home: installed ? { source: installed.home, scratch: home } : home,
       layers: {},
@@ -106,18 +106,18 @@ export class PooledWorkspace {
         cp(source, target, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
       if (caches.includes(path)) await this.seedCache(path, source, copy);
       else if (!isFolder || !isDependencyFolder(path)) await this.place(path, copy);
-      else if (await this.place(path)) furniture.layers[path] = layer(source, path);
+      else if (await this.place(path)) mounts.layers[path] = layer(source, path);
     }
     for (const path of caches) {
       mkdirSync(this.cache(path), { recursive: true });
       if (!(await this.place(path))) continue;
-      if (user === 'gate') furniture.caches[path] = this.cache(path);
-      else furniture.layers[path] = layer(this.cache(path), path);
+      if (user === 'gate') mounts.caches[path] = this.cache(path);
+      else mounts.layers[path] = layer(this.cache(path), path);
     }
-    return furniture;
+    return mounts;
   }
 
-  async unfurnish(): Promise<void> {
+  async removeMounts(): Promise<void> {
     for (const path of ['', ...this.placed]) unlockParents(this.workspace.path, path);
     const paths = this.placed.flatMap((path) => pathInside(this.workspace.path, path) ?? []);
     for (const path of paths) await removeTree(path);

@@ -15,10 +15,10 @@ export interface Grants extends Pick<SandboxSpec, 'read' | 'write' | 'env'> {
 const SETTINGS_FILE_BYTES = 256 * 1024;
 const SETTINGS_FOLDER_FILES = 100;
 
-export function grantsOf(work: StepContext, own?: { env: string[]; network: string[] }): Grants {
-  const grants = configuredGrants(work, work.userEnv(), own);
+export function grantsOf(context: StepContext, own?: { env: string[]; network: string[] }): Grants {
+  const grants = configuredGrants(context, context.userEnv(), own);
   // The workspace's git view borrows these objects.
-  return { ...grants, read: [...grants.read, ...work.site.repository.objectFolders()] };
+  return { ...grants, read: [...grants.read, ...context.resources.repository.objectFolders()] };
 }
 
 export function configuredGrants(

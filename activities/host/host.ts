@@ -10,8 +10,8 @@ import { StepCache } from './steps.ts';
 
 /** All that one running step needs. */
 export interface StepContext extends Settings {
-  host: WorkerContext;
-  site: EpicResources;
+  worker: WorkerContext;
+  resources: EpicResources;
   step: Step;
   sandbox: Sandbox;
   /** Where the user's keys and toolchains are found. It throws if a pinned value is not known. */
@@ -51,23 +51,23 @@ export class WorkerContext {
 
   async resources(job: Job): Promise<EpicResources> {
     const checkout = this.checkout ?? this.settings(job).checkout;
-    const site = await this.sites.get(job.project, () =>
-      EpicResources.open(this.root, job.project, checkout, this.environment.latest),
+    const resources = await this.sites.get(job.instanceId, () =>
+      EpicResources.open(this.root, job.instanceId, checkout, this.environment.latest),
     );
-    site.checkout.follow(checkout);
-    return site;
+    resources.checkout.follow(checkout);
+    return resources;
   }
 
-  forget(project: string): void {
-    this.sites.forget(project);
+  forget(instanceId: string): void {
+    this.sites.forget(instanceId);
   }
 
   /** Runs a step to its end at most once. A second call joins the first, or gets its saved result. */
   once<T>(step: Step, run: (contextFor: StepContext) => Promise<T>): Promise<T> {
-    return this.steps.once(step, async (signal) => run(await this.work(step, signal)));
+    return this.steps.once(step, async (signal) => run(await this.context(step, signal)));
   }
 
-  async work(step: Step, signal: AbortSignal): Promise<StepContext> {
+  async context(step: Step, signal: AbortSignal): Promise<StepContext> {
     const settings = this.settings(step);
     const { config, checkout, environment } = settings;
     const { kind, image, engine } = config.sandbox;
@@ -76,6 +76,6 @@ export class WorkerContext {
     const sandbox = await this.sandboxes.get(JSON.stringify([kind, engine, image, checkout, environment]), () =>
       openSandbox(kind, { image, engine, userEnv: toolchains, hidden: [checkout, this.root.path] }),
     );
-    return { ...settings, host: this, site: await this.resources(step), step, sandbox, userEnv, signal };
+    return { ...settings, worker: this, resources: await this.resources(step), step, sandbox, userEnv, signal };
   }
 }

@@ -15,7 +15,7 @@ import { PooledWorkspace } from './bench.ts';
  */
 export class WorkspacePool {
   /** Least recently used first. */
-  readonly benches: PooledWorkspace[];
+  readonly workspaces: PooledWorkspace[];
   private readonly busy = new Set<PooledWorkspace>();
 
   constructor(
@@ -24,77 +24,77 @@ export class WorkspacePool {
     private readonly folder: string,
   ) {
     mkdirSync(folder, { recursive: true });
-    this.benches = readdirSync(folder).map((name) => new PooledWorkspace(repository, join(folder, name)));
+    this.workspaces = readdirSync(folder).map((name) => new PooledWorkspace(repository, join(folder, name)));
   }
 
   /** There is one for each slot and one for the barrier. More are made only when all of those are in use. */
-  async use<T>({ step, config }: { step: Step; config: Config }, run: (bench: PooledWorkspace) => Promise<T>): Promise<T> {
+  async use<T>({ step, config }: { step: Step; config: Config }, run: (pooled: PooledWorkspace) => Promise<T>): Promise<T> {
     this.requireOpen(step);
-    const bench = this.pick(step, config.waves.concurrency + 1);
-    this.busy.add(bench);
-    bench.lendTo(step.folder);
+    const pooled = this.pick(step, config.waves.concurrency + 1);
+    this.busy.add(pooled);
+    pooled.lendTo(step.folder);
     try {
-      return await run(bench);
+      return await run(pooled);
     } finally {
-      this.busy.delete(bench);
-      this.benches.push(...this.benches.splice(this.benches.indexOf(bench), 1));
+      this.busy.delete(pooled);
+      this.workspaces.push(...this.workspaces.splice(this.workspaces.indexOf(pooled), 1));
     }
   }
 
   /** Lends a workspace that nothing has used before, and deletes it afterwards. */
-  async useFresh<T>(step: Step, run: (bench: PooledWorkspace) => Promise<T>): Promise<T> {
+  async useFresh<T>(step: Step, run: (pooled: PooledWorkspace) => Promise<T>): Promise<T> {
     this.requireOpen(step);
-    const bench = this.grow();
-    this.busy.add(bench);
+    const pooled = this.grow();
+    this.busy.add(pooled);
     try {
-      return await run(bench);
+      return await run(pooled);
     } finally {
-      await this.remove(bench);
+      await this.remove(pooled);
     }
   }
 
   /** The turn that was cut short in a workspace, whose edits exist nowhere else. */
-  unfinishedTurn(bench: PooledWorkspace): Step | undefined {
-    const step = bench.mark?.step;
+  unfinishedTurn(pooled: PooledWorkspace): Step | undefined {
+    const step = pooled.mark?.step;
     return step && !existsSync(this.root.stepFile(step, 'json')) ? step : undefined;
   }
 
   /** Deletes the workspaces that hold nothing and that nobody is using. */
   async shrink(): Promise<void> {
     const idle = this.idle();
-    for (const bench of idle) this.busy.add(bench);
-    for (const bench of idle) await this.remove(bench);
+    for (const pooled of idle) this.busy.add(pooled);
+    for (const pooled of idle) await this.remove(pooled);
   }
 
-  private requireOpen({ project }: Step): void {
-    if (isMarkedClosed(this.root, project))
+  private requireOpen({ instanceId }: Step): void {
+    if (isMarkedClosed(this.root, instanceId))
       throw new FleetError('This work has been closed before, so nothing more of it runs.');
   }
 
-  private async remove(bench: PooledWorkspace): Promise<void> {
-    await removeTree(bench.folder);
-    this.benches.splice(this.benches.indexOf(bench), 1);
-    this.busy.delete(bench);
+  private async remove(pooled: PooledWorkspace): Promise<void> {
+    await removeTree(pooled.folder);
+    this.workspaces.splice(this.workspaces.indexOf(pooled), 1);
+    this.busy.delete(pooled);
   }
 
   private idle(): PooledWorkspace[] {
-    return this.benches.filter((bench) => !this.busy.has(bench) && !this.unfinishedTurn(bench));
+    return this.workspaces.filter((pooled) => !this.busy.has(pooled) && !this.unfinishedTurn(pooled));
   }
 
   private pick(step: Step, size: number): PooledWorkspace {
-    const left = this.benches.find(({ mark }) => mark?.step.folder === step.folder && mark.step.name === step.name);
+    const left = this.workspaces.find(({ mark }) => mark?.step.folder === step.folder && mark.step.name === step.name);
     if (left) return left;
     const idle = this.idle();
-    const own = idle.find((bench) => bench.holder === step.folder);
-    const spare = this.benches.length >= size ? idle[0] : undefined;
+    const own = idle.find((pooled) => pooled.holder === step.folder);
+    const spare = this.workspaces.length >= size ? idle[0] : undefined;
     return own ?? spare ?? this.grow();
   }
 
   private grow(): PooledWorkspace {
     let number = 1;
-    while (this.benches.some(({ folder }) => folder === join(this.folder, `w${number}`))) number++;
-    const bench = new PooledWorkspace(this.repository, join(this.folder, `w${number}`));
-    this.benches.push(bench);
-    return bench;
+    while (this.workspaces.some(({ folder }) => folder === join(this.folder, `w${number}`))) number++;
+    const pooled = new PooledWorkspace(this.repository, join(this.folder, `w${number}`));
+    this.workspaces.push(pooled);
+    return pooled;
   }
 }

@@ -18,17 +18,17 @@ export class EpicResources {
     root: Root,
     readonly checkout: Checkout,
     readonly repository: Repository,
-    project: string,
+    instanceId: string,
   ) {
-    this.pool = new WorkspacePool(root, repository, root.instance(project, 'workspaces'));
-    this.dependencies = new Dependencies(root.instance(project, 'dependencies'));
+    this.pool = new WorkspacePool(root, repository, root.instance(instanceId, 'workspaces'));
+    this.dependencies = new Dependencies(root.instance(instanceId, 'dependencies'));
     this.manifests = new Manifests(repository.git);
-    this.ledger = new Ledger(root.instance(project, 'spend.jsonl'));
+    this.ledger = new Ledger(root.instance(instanceId, 'spend.jsonl'));
   }
 
-  static async open(root: Root, project: string, checkoutPath: string, env: NodeJS.ProcessEnv): Promise<EpicResources> {
+  static async open(root: Root, instanceId: string, checkoutPath: string, env: NodeJS.ProcessEnv): Promise<EpicResources> {
     const checkout = new Checkout(checkoutPath);
-    const repository = await Repository.open(root.instance(project), checkout, await ensureTool('jj', { env }));
-    return new EpicResources(root, checkout, repository, project);
+    const repository = await Repository.open(root.instance(instanceId), checkout, await ensureTool('jj', { env }));
+    return new EpicResources(root, checkout, repository, instanceId);
   }
 }

@@ -2,7 +2,7 @@ import type { Job, Step } from '../../lib/core/job.ts';
 import { readJson, writeJson } from '../../lib/host/json-file.ts';
 import type { Root } from '../../lib/host/root.ts';
 
-type JobPath = Pick<Job, 'project' | 'folder'>;
+type JobPath = Pick<Job, 'instanceId' | 'folder'>;
 
 interface RunningStep {
   step: Step;
@@ -11,8 +11,8 @@ interface RunningStep {
 }
 
 /** Whether a step belongs to a job, or to one beneath it. The empty folder stands for the whole project. */
-export function isWithin(step: JobPath, { project, folder }: JobPath): boolean {
-  return step.project === project && (folder === '' || `${step.folder}/`.startsWith(`${folder}/`));
+export function isWithin(step: JobPath, { instanceId, folder }: JobPath): boolean {
+  return step.instanceId === instanceId && (folder === '' || `${step.folder}/`.startsWith(`${folder}/`));
 }
 
 /** The turns and gates that this host owns. They outlive the activities that ask for them. */
@@ -48,7 +48,7 @@ export class StepCache {
 
   /** Lets a job run again that was stopped here, because it has come back from another runner. */
   allow(job: JobPath): void {
-    this.stopped = this.stopped.filter(({ project, folder }) => project !== job.project || folder !== job.folder);
+    this.stopped = this.stopped.filter(({ instanceId, folder }) => instanceId !== job.instanceId || folder !== job.folder);
   }
 
   /** Ends a job for good, and returns once nothing of it runs. */

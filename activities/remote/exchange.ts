@@ -33,26 +33,26 @@ export class Exchange {
     private readonly repository: Repository,
     url: string,
     { id, key }: RootIdentity,
-    project: string,
+    instanceId: string,
   ) {
     this.remote = gitWithExchange(url, repository.folder, { GIT_DIR: repository.gitDir });
     this.key = Buffer.from(hkdfSync('sha256', key, '', 'fleet parcel', 32));
-    this.prefix = `refs/fleet/${id}/${project}`;
+    this.prefix = `refs/fleet/${id}/${instanceId}`;
   }
 
   /** @returns The parcel's commit. */
-  pack(stay: string, content: unknown, commits: string[] = []): Promise<string> {
+  pack(assignment: string, content: unknown, commits: string[] = []): Promise<string> {
     const nonce = randomBytes(NONCE_BYTES);
-    const cipher = createCipheriv(CIPHER, this.key, nonce).setAAD(Buffer.from(stay));
+    const cipher = createCipheriv(CIPHER, this.key, nonce).setAAD(Buffer.from(assignment));
     const sealed = [cipher.update(gzipSync(JSON.stringify(content))), cipher.final()];
     const message = Buffer.concat([nonce, cipher.getAuthTag(), ...sealed]).toString('base64');
     return this.repository.git.commitTree(EMPTY_TREE, [...new Set(commits)], `Fleet parcel\n\n${message}\n`);
   }
 
   /** The contents of a parcel, and of those that it follows, back to but without `since`. Oldest first. */
-  async unpack<T>(stay: string, parcel: string, since = `${parcel}^@`): Promise<T[]> {
+  async unpack<T>(assignment: string, parcel: string, since = `${parcel}^@`): Promise<T[]> {
     const log = ['log', '-z', '--first-parent', '--reverse', '--format=%b', parcel, '--not', since, '--'];
-    return (await this.repository.git.list(...log)).map((message) => this.open<T>(stay, message));
+    return (await this.repository.git.list(...log)).map((message) => this.open<T>(assignment, message));
   }
 
   /** Where a name pointed when it was last fetched. */
@@ -72,20 +72,20 @@ export class Exchange {
   }
 
   /** Deletes a stay's parcels from the remote. */
-  discard(stay: string): Promise<void> {
-    return this.transfer('push', '--no-signed', '--prune', 'exchange', `refs/nothing/*:${this.prefix}/${stay}/*`);
+  discard(assignment: string): Promise<void> {
+    return this.transfer('push', '--no-signed', '--prune', 'exchange', `refs/nothing/*:${this.prefix}/${assignment}/*`);
   }
 
-  private open<T>(stay: string, message: string): T {
+  private open<T>(assignment: string, message: string): T {
     const bytes = Buffer.from(message, 'base64');
     try {
       const decipher = createDecipheriv(CIPHER, this.key, bytes.subarray(0, NONCE_BYTES), { authTagLength: TAG_BYTES });
-      decipher.setAAD(Buffer.from(stay)).setAuthTag(bytes.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
+      decipher.setAAD(Buffer.from(assignment)).setAuthTag(bytes.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
       const packed = Buffer.concat([decipher.update(bytes.subarray(NONCE_BYTES + TAG_BYTES)), decipher.final()]);
       return JSON.parse(gunzipSync(packed).toString()) as T;
     } catch {
       throw new FleetError(
-        `${this.prefix}/${stay} on the runners' git remote holds a commit that this fleet did not make.`,
+        `${this.prefix}/${assignment} on the runners' git remote holds a commit that this fleet did not make.`,
         'Check who else can push to runners.remote.',
       );
     }

@@ -26,43 +26,43 @@ export class RunnerSession {
   private readonly reporting = new Mutex();
 
   private constructor(
-    private readonly host: WorkerContext,
-    private readonly site: EpicResources,
+    private readonly worker: WorkerContext,
+    private readonly resources: EpicResources,
     private readonly exchange: Exchange,
-    private readonly stay: Assignment,
+    private readonly assignment: Assignment,
   ) {
-    this.packed = this.pushed = stay.luggage;
+    this.packed = this.pushed = assignment.inputs;
   }
 
-  static async arrive(host: WorkerContext, stay: Assignment, runner: { name: string; remote: string }): Promise<RunnerSession> {
-    const { root } = host;
-    const { id, job, luggage } = stay;
-    const site = await host.resources(job);
-    const exchange = new Exchange(site.repository, runner.remote, root.identity, job.project);
-    await exchange.fetch(`${id}/${luggage}`);
-    for (const { blobs, workspaces, lessons, submodules, userState } of await exchange.unpack<AssignmentInputs>(id, luggage)) {
-      requireSubmodules(site.checkout.path, submodules);
+  static async arrive(worker: WorkerContext, assignment: Assignment, runner: { name: string; remote: string }): Promise<RunnerSession> {
+    const { root } = worker;
+    const { id, job, inputs } = assignment;
+    const resources = await worker.resources(job);
+    const exchange = new Exchange(resources.repository, runner.remote, root.identity, job.instanceId);
+    await exchange.fetch(`${id}/${inputs}`);
+    for (const { blobs, workspaces, lessons, submodules, userState } of await exchange.unpack<AssignmentInputs>(id, inputs)) {
+      requireSubmodules(resources.checkout.path, submodules);
       for (const blob of blobs) await root.blobs.put(blob);
-      for (const commit of workspaces) await site.repository.adopt(commit);
-      await site.repository.importUserState(userState);
-      keepLessons(site.checkout.path, lessons);
+      for (const commit of workspaces) await resources.repository.adopt(commit);
+      await resources.repository.importUserState(userState);
+      keepLessons(resources.checkout.path, lessons);
     }
-    site.ledger.raiseTotal(stay.spent);
+    resources.ledger.raiseTotal(assignment.spent);
 
     // Of an earlier stay here only the agent's session is of use. The rest is at home, where it may have been outdone.
     mkdirSync(root.job(job), { recursive: true });
-    const guest = new RunnerSession(host, site, exchange, stay);
-    for (const name of guest.files()) rmSync(root.job(job, name));
+    const session = new RunnerSession(worker, resources, exchange, assignment);
+    for (const name of session.files()) rmSync(root.job(job, name));
     writeFileSync(root.job(job, `runner-${id.slice(-8)}.log`), `It runs on ${runner.name}.\n`);
-    return guest;
+    return session;
   }
 
   /** A payload that home sent after the attempt. */
   async receive(blob: BlobId): Promise<void> {
-    const name = `${this.stay.id}/${blob}`;
+    const name = `${this.assignment.id}/${blob}`;
     await this.exchange.fetch(name);
-    for (const text of await this.exchange.unpack<string>(this.stay.id, (await this.exchange.tip(name)) ?? ''))
-      await this.host.root.blobs.put(text);
+    for (const text of await this.exchange.unpack<string>(this.assignment.id, (await this.exchange.tip(name)) ?? ''))
+      await this.worker.root.blobs.put(text);
   }
 
   /** Returns once the remote has every commit that a step has made, so that none is named in history and then lost. */
@@ -80,21 +80,21 @@ export class RunnerSession {
       const spend = JSON.stringify(report.spend);
       const commits = [...(change ? [change.commit] : []), ...this.unnamed];
       if (files.length + commits.length > 0 || spend !== this.sentSpend) {
-        this.packed = await this.exchange.pack(this.stay.id, report, [this.packed, ...commits]);
+        this.packed = await this.exchange.pack(this.assignment.id, report, [this.packed, ...commits]);
         for (const commit of commits) this.unnamed.delete(commit);
         for (const { name, offset, text } of files) this.sentBytes.set(name, offset + Buffer.byteLength(text));
         this.sentSpend = spend;
         this.sentCommit = change?.commit ?? this.sentCommit;
       }
       if (this.pushed === this.packed) return;
-      await this.exchange.push(this.packed, `${this.stay.id}/report`);
+      await this.exchange.push(this.packed, `${this.assignment.id}/report`);
       this.pushed = this.packed;
     });
   }
 
   private news(): RunnerReport {
-    const { root } = this.host;
-    const { job } = this.stay;
+    const { root } = this.worker;
+    const { job } = this.assignment;
     const names = this.files();
     const files = names
       .filter((name) => name.endsWith('.log') || name.endsWith(PROMPT))
@@ -103,18 +103,18 @@ export class RunnerSession {
       .sort((a, b) => a.stats.mtimeMs - b.stats.mtimeMs)
       .map(({ name, offset }) => ({ name, offset, text: readFileSync(root.job(job, name)).toString('utf8', offset) }));
     const turns = names.filter((name) => name.endsWith(PROMPT)).map((name) => name.slice(0, -PROMPT.length));
-    const spend = Object.fromEntries(turns.map((name) => [name, this.site.ledger.spentBy({ ...job, name })]));
+    const spend = Object.fromEntries(turns.map((name) => [name, this.resources.ledger.spentBy({ ...job, name })]));
     const change = this.change();
     return { files, spend, change: change?.commit === this.sentCommit ? undefined : change };
   }
 
   private change(): SavedChange | undefined {
-    return readJson<SavedChange>(this.host.root.job(this.stay.job, 'change.json'));
+    return readJson<SavedChange>(this.worker.root.job(this.assignment.job, 'change.json'));
   }
 
   /** Not the folders, which are the agent's own and may hold its login. */
   private files(): string[] {
-    const entries = readdirSync(this.host.root.job(this.stay.job), { withFileTypes: true });
+    const entries = readdirSync(this.worker.root.job(this.assignment.job), { withFileTypes: true });
     return entries.filter((entry) => entry.isFile()).map(({ name }) => name);
   }
 }

@@ -23,11 +23,11 @@ export interface RemoteActivities {
   /** Puts what an attempt needs on the git remote. A second call makes a second parcel, and only one is used. */
   uploadInputs(traveller: Pick<Assignment, 'id' | 'workflow' | 'job'>, needs: RequiredInputs): Promise<Assignment>;
   /** Files a stay's reports as they come. Returns the epic's spend once that is over budget, and null if interrupted. */
-  followReports(stay: Assignment): Promise<Usage | null>;
+  followReports(assignment: Assignment): Promise<Usage | null>;
   /** Gets a commit that the runner has made, for a reviewer at home. A second call finds it here. */
-  downloadCommit(stay: Assignment, commit: string): Promise<void>;
+  downloadCommit(assignment: Assignment, commit: string): Promise<void>;
   /** Files the last reports, and makes `commit` ready for the barrier. Filing a report twice changes nothing. */
-  downloadResults(stay: Assignment, commit: string | undefined): Promise<Usage>;
+  downloadResults(assignment: Assignment, commit: string | undefined): Promise<Usage>;
 }
 
 /** How far a stay's reports have been filed. After a restart they are filed again from the first. */
@@ -43,16 +43,16 @@ export class RemoteAttempts {
   private readonly filed = new Map<string, Filed>();
   private readonly filing = new Mutex();
 
-  constructor(private readonly host: WorkerContext) {}
+  constructor(private readonly worker: WorkerContext) {}
 
   readonly activities: RemoteActivities = {
     uploadInputs: async ({ id, workflow, job }, { blobs, workspaces, shown }) => {
-      const { root } = this.host;
-      const [exchange, { repository, checkout, ledger }] = await Promise.all([this.exchange(job), this.host.resources(job)]);
+      const { root } = this.worker;
+      const [exchange, { repository, checkout, ledger }] = await Promise.all([this.exchange(job), this.worker.resources(job)]);
       // A stay that the remote's outage cut short has left its commit there.
       for (const commit of workspaces) if (!(await repository.git.commitOf(commit))) await this.fetch(job, Date.now());
       // While this ref is there, no later push has to carry the project's history.
-      await this.bases.get(`${job.project} ${job.settings} ${job.userCommit}`, () =>
+      await this.bases.get(`${job.instanceId} ${job.settings} ${job.userCommit}`, () =>
         exchange.push(job.userCommit, `base-${job.userCommit}`),
       );
       const content: AssignmentInputs = {
@@ -62,26 +62,26 @@ export class RemoteAttempts {
         submodules: await submodulesIn(checkout),
         userState: await repository.exportUserState(job.userCommit),
       };
-      const luggage = await exchange.pack(id, content, [...content.workspaces, ...shown]);
-      await exchange.push(luggage, `${id}/${luggage}`);
-      const stay = { id, workflow, job, luggage, spent: ledger.total, build: BUILD_ID };
-      await writeJson(this.fileOf(workflow), stay);
-      return stay;
+      const inputs = await exchange.pack(id, content, [...content.workspaces, ...shown]);
+      await exchange.push(inputs, `${id}/${inputs}`);
+      const assignment = { id, workflow, job, inputs, spent: ledger.total, build: BUILD_ID };
+      await writeJson(this.fileOf(workflow), assignment);
+      return assignment;
     },
 
-    followReports: async (stay) => {
-      const { ledger } = await this.host.resources(stay.job);
-      const { limits } = this.host.settings(stay.job).config;
+    followReports: async (assignment) => {
+      const { ledger } = await this.worker.resources(assignment.job);
+      const { limits } = this.worker.settings(assignment.job).config;
       const { cancellationSignal: signal, log } = Context.current();
-      while (!ledger.overBudget(limits, stay.job)) {
+      while (!ledger.overBudget(limits, assignment.job)) {
         await sleep(REPORT_MS, undefined, { signal }).catch(() => undefined);
         if (signal.aborted) {
-          this.filed.delete(stay.id);
+          this.filed.delete(assignment.id);
           return null;
         }
         // It has been brought home, and what its runner says from now on does not count.
-        if (!existsSync(this.fileOf(stay.workflow))) continue;
-        await this.file(stay, Date.now() - REPORT_MS).catch(
+        if (!existsSync(this.fileOf(assignment.workflow))) continue;
+        await this.file(assignment, Date.now() - REPORT_MS).catch(
           (error: unknown) => void log.warn("A runner's reports could not be read, and will be tried again", { error }),
         );
       }
@@ -90,47 +90,47 @@ export class RemoteAttempts {
 
     downloadCommit: async ({ job }, commit) => {
       await this.fetch(job, Date.now());
-      await (await this.host.resources(job)).repository.adopt(commit);
+      await (await this.worker.resources(job)).repository.adopt(commit);
     },
 
-    downloadResults: async (stay, commit) => {
-      const spend = await this.file(stay, Date.now());
-      if (commit) await (await this.host.resources(stay.job)).repository.adopt(commit);
-      this.filed.delete(stay.id);
-      rmSync(this.fileOf(stay.workflow), { force: true });
+    downloadResults: async (assignment, commit) => {
+      const spend = await this.file(assignment, Date.now());
+      if (commit) await (await this.worker.resources(assignment.job)).repository.adopt(commit);
+      this.filed.delete(assignment.id);
+      rmSync(this.fileOf(assignment.workflow), { force: true });
       // Nothing waits for this: a parcel that stays behind only takes up room.
-      (await this.exchange(stay.job)).discard(stay.id).catch(() => undefined);
+      (await this.exchange(assignment.job)).discard(assignment.id).catch(() => undefined);
       return spend;
     },
   };
 
   /** Sends a payload that is too large for history after the workflow's attempt, if that is on a runner. */
   async forward(workflow: string, blob: BlobId): Promise<void> {
-    const stay = readJson<Assignment>(this.fileOf(workflow));
-    if (!stay) return;
-    const exchange = await this.exchange(stay.job);
-    await exchange.push(await exchange.pack(stay.id, this.host.root.blobs.get(blob)), `${stay.id}/${blob}`);
+    const assignment = readJson<Assignment>(this.fileOf(workflow));
+    if (!assignment) return;
+    const exchange = await this.exchange(assignment.job);
+    await exchange.push(await exchange.pack(assignment.id, this.worker.root.blobs.get(blob)), `${assignment.id}/${blob}`);
   }
 
   /** @returns What the stay has spent. */
-  private async file(stay: Assignment, fetchedSince: number): Promise<Usage> {
-    await this.fetch(stay.job, fetchedSince);
-    const exchange = await this.exchange(stay.job);
+  private async file(assignment: Assignment, fetchedSince: number): Promise<Usage> {
+    await this.fetch(assignment.job, fetchedSince);
+    const exchange = await this.exchange(assignment.job);
     return this.filing.runExclusive(async () => {
-      const filed = this.filed.get(stay.id) ?? { upTo: stay.luggage, spend: {} };
-      const tip = (await exchange.tip(`${stay.id}/report`)) ?? filed.upTo;
-      for (const report of tip === filed.upTo ? [] : await exchange.unpack<RunnerReport>(stay.id, tip, filed.upTo)) {
-        await this.apply(stay.job, report);
+      const filed = this.filed.get(assignment.id) ?? { upTo: assignment.inputs, spend: {} };
+      const tip = (await exchange.tip(`${assignment.id}/report`)) ?? filed.upTo;
+      for (const report of tip === filed.upTo ? [] : await exchange.unpack<RunnerReport>(assignment.id, tip, filed.upTo)) {
+        await this.apply(assignment.job, report);
         Object.assign(filed.spend, report.spend);
       }
-      this.filed.set(stay.id, { ...filed, upTo: tip });
+      this.filed.set(assignment.id, { ...filed, upTo: tip });
       return Object.values(filed.spend).reduce(addUsage, NO_USAGE);
     });
   }
 
   private async apply(job: Job, { files, spend, change }: RunnerReport): Promise<void> {
-    const { root } = this.host;
-    const { ledger } = await this.host.resources(job);
+    const { root } = this.worker;
+    const { ledger } = await this.worker.resources(job);
     mkdirSync(root.job(job), { recursive: true });
     for (const { name, offset, text } of files) {
       const file = openSync(root.job(job, name), constants.O_WRONLY | constants.O_CREAT, 0o600);
@@ -146,7 +146,7 @@ export class RemoteAttempts {
 
   /** One fetch gets the reports of all of a project's stays, so its cost does not grow with the number of runners. */
   private async fetch(job: Job, since: number): Promise<void> {
-    const key = `${job.project} ${job.settings}`;
+    const key = `${job.instanceId} ${job.settings}`;
     const last = this.fetches.get(key) ?? { lock: new Mutex(), at: 0 };
     this.fetches.set(key, last);
     await last.lock.runExclusive(async () => {
@@ -158,14 +158,14 @@ export class RemoteAttempts {
   }
 
   private async exchange(job: Job): Promise<Exchange> {
-    const { runners } = this.host.settings(job).config;
+    const { runners } = this.worker.settings(job).config;
     if (!runners) throw new FleetError('fleet.yaml has no runners.remote.');
-    const { repository } = await this.host.resources(job);
-    return new Exchange(repository, runners.remote, this.host.root.identity, job.project);
+    const { repository } = await this.worker.resources(job);
+    return new Exchange(repository, runners.remote, this.worker.root.identity, job.instanceId);
   }
 
   private fileOf(workflow: string): string {
-    return this.host.root.file('away', `${sha256(workflow)}.json`);
+    return this.worker.root.file('away', `${sha256(workflow)}.json`);
   }
 }
 

@@ -18,7 +18,7 @@ import { type RunnerAcceptance, REPORT_MS, type Assignment } from './stay.ts';
 /** The one activity on the queue that all runners share. Each takes up a slot. */
 export interface LeaseActivities {
   /** Takes an attempt, tells its workflow so, and lasts as long as the stay. It is never tried twice. */
-  holdLease(stay: Assignment): Promise<void>;
+  holdLease(assignment: Assignment): Promise<void>;
 }
 
 /** On a runner's own queue, beside the turns and gates. */
@@ -33,12 +33,12 @@ export interface RunnerConfig {
   name: string;
   queue: string;
   remote: string;
-  accept(stay: Assignment, acceptance: RunnerAcceptance): Promise<void>;
+  accept(assignment: Assignment, acceptance: RunnerAcceptance): Promise<void>;
 }
 
 interface Lease {
-  stay: Assignment;
-  guest?: RunnerSession;
+  assignment: Assignment;
+  session?: RunnerSession;
   /** Its reason is an error unless the workflow released it. */
   end: AbortController;
   over: Promise<void>;
@@ -52,15 +52,15 @@ const RELEASED = 'released';
 
 export class Runner {
   private readonly leases = new Map<string, Lease>();
-  private readonly projects = new Map<string, { disk: string; usedAt: number }>();
+  private readonly instanceIds = new Map<string, { disk: string; usedAt: number }>();
   private readonly steps: AttemptActivities;
   private tidied: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly host: WorkerContext,
+    private readonly worker: WorkerContext,
     private readonly setting: RunnerConfig,
   ) {
-    this.steps = createAttemptActivities(host, 0);
+    this.steps = createAttemptActivities(worker, 0);
   }
 
   get busy(): number {
@@ -68,7 +68,7 @@ export class Runner {
   }
 
   get shared(): LeaseActivities {
-    return { holdLease: (stay) => this.lease(stay) };
+    return { holdLease: (assignment) => this.lease(assignment) };
   }
 
   get own(): AttemptActivities & RunnerActivities {
@@ -79,13 +79,13 @@ export class Runner {
       stopJob: async (job) => this.current() && this.steps.stopJob(job),
       updateSpend: async (spent) => {
         const lease = this.current();
-        if (lease) (await this.host.resources(lease.stay.job)).ledger.raiseTotal(spent);
+        if (lease) (await this.worker.resources(lease.assignment.job)).ledger.raiseTotal(spent);
       },
       releaseLease: async () => {
         const lease = this.current();
         if (!lease) return;
-        await this.steps.stopJob(lease.stay.job);
-        await lease.guest?.report();
+        await this.steps.stopJob(lease.assignment.job);
+        await lease.session?.report();
         lease.end.abort(RELEASED);
       },
     };
@@ -93,7 +93,7 @@ export class Runner {
 
   /** Gets a payload that was too large for a workflow's history. */
   async receive(workflow: string, blob: BlobId): Promise<void> {
-    await [...this.leases.values()].findLast(({ stay }) => stay.workflow === workflow)?.guest?.receive(blob);
+    await [...this.leases.values()].findLast(({ assignment }) => assignment.workflow === workflow)?.session?.receive(blob);
   }
 
   /** Gives every attempt up at once, for other runners to take. */
@@ -101,14 +101,14 @@ export class Runner {
     for (const { end } of this.leases.values()) end.abort(new Error('it was told to stop'));
   }
 
-  private async lease(stay: Assignment): Promise<void> {
+  private async lease(assignment: Assignment): Promise<void> {
     const context = Context.current();
     const heart = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
     const end = new AbortController();
     context.cancelled.catch(() => end.abort(new Error('its lease was lost')));
-    const earlier = [...this.leases.values()].filter((other) => isWithin(other.stay.job, stay.job));
-    const lease: Lease = { stay, end, over: Promise.resolve() };
-    this.leases.set(stay.id, lease);
+    const earlier = [...this.leases.values()].filter((other) => isWithin(other.assignment.job, assignment.job));
+    const lease: Lease = { assignment, end, over: Promise.resolve() };
+    this.leases.set(assignment.id, lease);
     try {
       // The attempt can come back before this runner has noticed that it lost it.
       for (const other of earlier) other.end.abort(new Error('its lease was lost'));
@@ -120,28 +120,28 @@ export class Runner {
       throw ApplicationFailure.nonRetryable(`The runner ${this.setting.name} gave it up: ${messageOf(error)}`);
     } finally {
       clearInterval(heart);
-      this.leases.delete(stay.id);
+      this.leases.delete(assignment.id);
     }
   }
 
   private async keep(lease: Lease): Promise<void> {
-    const { host, setting } = this;
-    const { stay, end } = lease;
+    const { worker, setting } = this;
+    const { assignment, end } = lease;
     const { log } = Context.current();
-    const disk = await this.diskFor(stay.job.project);
-    const guest = await RunnerSession.arrive(host, stay, setting);
+    const disk = await this.diskFor(assignment.job.instanceId);
+    const session = await RunnerSession.arrive(worker, assignment, setting);
     end.signal.throwIfAborted();
-    lease.guest = guest;
-    host.steps.allow(stay.job);
+    lease.session = session;
+    worker.steps.allow(assignment.job);
     try {
-      await setting.accept(stay, { runner: setting.name, queue: setting.queue, disk, build: BUILD_ID });
+      await setting.accept(assignment, { runner: setting.name, queue: setting.queue, disk, build: BUILD_ID });
       log.info('Took an attempt');
       // A report that hangs on a dead connection must not keep the agent alive after the lease has ended.
       let reporting = false;
       while (await sleep(REPORT_MS, true, { signal: end.signal }).catch(() => false)) {
         if (reporting) continue;
         reporting = true;
-        void guest
+        void session
           .report()
           .catch(
             (error: unknown) => void log.warn('A report failed, and will be sent again', { cause: messageOf(error) }),
@@ -150,15 +150,15 @@ export class Runner {
       }
       if (end.signal.reason !== RELEASED) throw end.signal.reason;
     } finally {
-      lease.guest = undefined;
-      await this.steps.stopJob(stay.job);
+      lease.session = undefined;
+      await this.steps.stopJob(assignment.job);
     }
   }
 
   /** The lease of the workflow run that asked for the present activity. */
   private current(): Lease | undefined {
     const lease = this.leases.get(Context.current().info.workflowExecution?.runId ?? '');
-    return lease?.guest && !lease.end.signal.aborted ? lease : undefined;
+    return lease?.session && !lease.end.signal.aborted ? lease : undefined;
   }
 
   private async underLease<T>(step: () => Promise<T>): Promise<T> {
@@ -181,7 +181,7 @@ export class Runner {
   private async saveCommits(edits: string | undefined): Promise<void> {
     for (const until = Date.now() + REMOTE_PATIENCE_MS; ;) {
       try {
-        return await this.current()?.guest?.saveCommits(edits);
+        return await this.current()?.session?.saveCommits(edits);
       } catch (error) {
         if (!this.current() || Date.now() > until) throw error;
         await sleep(1000);
@@ -189,16 +189,16 @@ export class Runner {
     }
   }
 
-  private async diskFor(project: string): Promise<string> {
+  private async diskFor(instanceId: string): Promise<string> {
     const now = Date.now();
-    const { disk } = this.projects.get(project) ?? { disk: randomUUID() };
-    this.projects.set(project, { disk, usedAt: now });
-    const inUse = [...this.leases.values()].map(({ stay }) => stay.job.project);
-    for (const [old, { usedAt }] of this.projects) {
+    const { disk } = this.instanceIds.get(instanceId) ?? { disk: randomUUID() };
+    this.instanceIds.set(instanceId, { disk, usedAt: now });
+    const inUse = [...this.leases.values()].map(({ assignment }) => assignment.job.instanceId);
+    for (const [old, { usedAt }] of this.instanceIds) {
       if (now - usedAt < KEEP_MS || inUse.includes(old)) continue;
-      this.projects.delete(old);
-      this.host.forget(old);
-      this.tidied = Promise.allSettled([this.tidied, removeTree(this.host.root.instance(old))]);
+      this.instanceIds.delete(old);
+      this.worker.forget(old);
+      this.tidied = Promise.allSettled([this.tidied, removeTree(this.worker.root.instance(old))]);
     }
     await this.tidied;
     return disk;

@@ -11,7 +11,7 @@ export interface Assignment {
   workflow: string;
   job: Job;
   /** The parcel that holds its luggage. Its reports descend from this commit. */
-  luggage: string;
+  inputs: string;
   /** What the epic had spent when it set out. */
   spent: Usage;
   /** Home's build of Fleet. */

@@ -21,7 +21,7 @@ export interface RunPlan {
   agent: AgentConfig;
   prompt: string;
   wholePrompt(): Promise<string>;
-  furniture: Mounts;
+  mounts: Mounts;
   session?: string;
   interrupted: boolean;
   /** What the turn has used of its limits before this run. */
@@ -33,8 +33,8 @@ export interface RunPlan {
   entrust(secrets: string[]): Promise<void>;
 }
 
-export function overBudget({ site, config, step }: StepContext): TurnOutcome | undefined {
-  const fault = site.ledger.overBudget(config.limits, step);
+export function overBudget({ resources, config, step }: StepContext): TurnOutcome | undefined {
+  const fault = resources.ledger.overBudget(config.limits, step);
   return fault && { kind: 'broken', ...fault };
 }
 
@@ -42,7 +42,7 @@ export function overBudget({ site, config, step }: StepContext): TurnOutcome | u
 export class AgentRun {
   readonly secrets: string[];
   private readonly log: LogFile;
-  private readonly box: SandboxSpec & { state: string };
+  private readonly spec: SandboxSpec & { state: string };
   private readonly programs: Sandboxed[] = [];
   private readonly idle: AwakeTimer;
   private readonly total: AwakeTimer;
@@ -51,23 +51,23 @@ export class AgentRun {
   private cut?: TurnOutcome;
 
   constructor(
-    private readonly work: StepContext,
+    private readonly context: StepContext,
     private readonly request: TurnRequest,
     private readonly plan: RunPlan,
   ) {
-    const { hosts, secrets, ...grants } = grantsOf(work, plan.agent);
-    const { root } = work.host;
-    const { agent_idle, agent_timeout } = work.config.limits;
+    const { hosts, secrets, ...grants } = grantsOf(context, plan.agent);
+    const { root } = context.worker;
+    const { agent_idle, agent_timeout } = context.config.limits;
     this.secrets = secrets;
-    this.box = {
-      ...plan.furniture,
+    this.spec = {
+      ...plan.mounts,
       ...grants,
-      writable: mayWrite(request.brief),
+      writable: mayWrite(request.promptInput),
       state: this.sessionFile('state'),
       env: { ...grants.env, ...fleetVariables(request) },
       network: { hosts },
     };
-    this.log = new LogFile(root.stepFile(work.step, 'log'));
+    this.log = new LogFile(root.stepFile(context.step, 'log'));
     this.log.hide(secrets);
     this.total = new AwakeTimer(agent_timeout - plan.used.ms, () =>
       this.fail(`ran for longer than limits.agent_timeout (${ms(agent_timeout)})`),
@@ -82,19 +82,19 @@ export class AgentRun {
   }
 
   async run(): Promise<TurnOutcome> {
-    const { work, plan, box } = this;
+    const { context, plan, spec } = this;
     const stop = (): void => this.end({ kind: 'stopped' });
-    const unwatch = work.site.ledger.watch(() => this.end(overBudget(work)));
-    work.signal.addEventListener('abort', stop);
-    if (work.signal.aborted) stop();
+    const unwatch = context.resources.ledger.watch(() => this.end(overBudget(context)));
+    context.signal.addEventListener('abort', stop);
+    if (context.signal.aborted) stop();
     try {
       const records = this.sessionFile('records');
-      for (const folder of [box.state, records]) mkdirSync(folder, { recursive: true });
+      for (const folder of [spec.state, records]) mkdirSync(folder, { recursive: true });
       const end = await DRIVERS[plan.agent.driver].run({
         ...plan,
-        userEnv: work.userEnv(),
-        checkout: work.checkout,
-        state: { host: box.state, inside: work.sandbox.inside(box).state },
+        userEnv: context.userEnv(),
+        checkout: context.checkout,
+        state: { host: spec.state, inside: context.sandbox.inside(spec).state },
         records,
         launch: (program) => this.launch(program),
         report: (event) => this.hear(event),
@@ -106,7 +106,7 @@ export class AgentRun {
     } finally {
       for (const timer of [this.total, this.idle]) timer.stop();
       unwatch();
-      work.signal.removeEventListener('abort', stop);
+      context.signal.removeEventListener('abort', stop);
       for (const program of this.programs) program.kill();
       await Promise.all(this.programs.map(({ exit }) => exit));
       this.log.close();
@@ -114,20 +114,20 @@ export class AgentRun {
   }
 
   private sessionFile(name: string): string {
-    const { host, step } = this.work;
-    return host.root.job({ ...step, folder: this.request.sessionFolder ?? step.folder }, name);
+    const { worker, step } = this.context;
+    return worker.root.job({ ...step, folder: this.request.sessionFolder ?? step.folder }, name);
   }
 
   private async launch({ command, env, hosts = [], read = [], secrets = [] }: Program): Promise<Sandboxed> {
-    const { box } = this;
+    const { spec } = this;
     this.secrets.push(...secrets);
     this.log.hide(this.secrets);
     await this.plan.entrust(this.secrets);
-    const program = await this.work.sandbox.start(command, {
-      ...box,
-      env: { ...box.env, ...env },
-      read: [...box.read, ...read],
-      network: { hosts: [...box.network.hosts, ...hosts] },
+    const program = await this.context.sandbox.start(command, {
+      ...spec,
+      env: { ...spec.env, ...env },
+      read: [...spec.read, ...read],
+      network: { hosts: [...spec.network.hosts, ...hosts] },
     });
     this.programs.push(program);
     if (this.cut) program.kill();
@@ -135,13 +135,13 @@ export class AgentRun {
   }
 
   private hear(event: TurnEvent): void {
-    const { agent_steps } = this.work.config.limits;
+    const { agent_steps } = this.context.config.limits;
     this.idle.restart();
     if (event.type === 'log') this.log.write(event.text);
     else if (event.type === 'session') this.plan.remember({ session: event.id });
     else if (event.type === 'delivered') this.plan.remember({ delivered: event.message });
     else if (event.type === 'step') {
-      this.work.site.ledger.add(this.work.step, event.usage);
+      this.context.resources.ledger.add(this.context.step, event.usage);
       this.steps++;
       this.plan.remember({ effort: this.effort });
       if (this.steps + this.plan.used.steps > agent_steps)
@@ -162,10 +162,10 @@ export class AgentRun {
   /** Nothing that the agent said leaves here unmasked. */
   private async ending(end: TurnEnd | TurnOutcome): Promise<TurnOutcome> {
     // An agent need not notice that a write of its own was cut short.
-    if (end.kind === 'finished' || end.kind === 'failed') requireDiskSpace(this.work.host.root.path);
+    if (end.kind === 'finished' || end.kind === 'failed') requireDiskSpace(this.context.worker.root.path);
     if (end.kind === 'finished') {
       const message = mask(end.message, this.secrets);
-      return { kind: 'finished', message: await this.work.host.root.blobs.put(message), marker: readMarker(message) };
+      return { kind: 'finished', message: await this.context.worker.root.blobs.put(message), marker: readMarker(message) };
     }
     if (!('reason' in end)) return end;
     const refused = refusedHostsNote([...new Set(this.programs.flatMap((program) => program.traffic().refused))]);
@@ -175,7 +175,7 @@ export class AgentRun {
   }
 }
 
-function fleetVariables({ brief, identity }: TurnRequest): Environment {
-  const given = Object.entries({ step: stepOf(brief), ...identity }).filter(([, value]) => value !== undefined);
+function fleetVariables({ promptInput, identity }: TurnRequest): Environment {
+  const given = Object.entries({ step: stepOf(promptInput), ...identity }).filter(([, value]) => value !== undefined);
   return Object.fromEntries(given.map(([name, value]) => [`FLEET_${name.toUpperCase()}`, String(value)]));
 }

@@ -1,5 +1,5 @@
 // Looks up what a brief refers to, and gives it the shape that its template needs.
-import type { Brief, Claim, DiffPart, Landing, TaskBrief, TaskOutline } from '../../lib/core/brief.ts';
+import type { PromptInput, Claim, DiffPart, Landing, TaskPromptInput, TaskOutline } from '../../lib/core/brief.ts';
 import { bodyOf } from '../../lib/core/commit-message.ts';
 import { abridgeDiff } from '../../lib/core/diff-parts.ts';
 import type { BlobId } from '../../lib/core/ids.ts';
@@ -16,49 +16,49 @@ const SUMMARIES_CHARS = 60_000;
 const NAMED_PATHS = 30;
 
 /** @param head The commit that the workspace holds. */
-export async function briefView(work: StepContext, brief: Brief, head: string): Promise<TemplateData> {
-  switch (brief.kind) {
+export async function promptView(context: StepContext, promptInput: PromptInput, head: string): Promise<TemplateData> {
+  switch (promptInput.kind) {
     case 'edit':
       return {
-        ...limitsView(brief.task),
-        task: await taskView(work, brief.task),
-        landed: await landingsView(work, brief.landed),
-        siblings: brief.siblings.map(({ title, scope }) => ({ title, scope: listed(scope) })),
-        earlier: brief.earlier.map(messageView),
+        ...limitsView(promptInput.task),
+        task: await taskView(context, promptInput.task),
+        landed: await landingsView(context, promptInput.landed),
+        siblings: promptInput.siblings.map(({ title, scope }) => ({ title, scope: listed(scope) })),
+        earlier: promptInput.earlier.map(messageView),
       };
     case 'node':
-      return { charter: text(work, brief.charter) };
+      return { charter: text(context, promptInput.charter) };
     case 'resolve':
-      return limitsView(brief.limits);
+      return limitsView(promptInput.limits);
     case 'frame':
       return {
-        inventory: text(work, brief.inventory),
-        rejected: brief.rejected.map(({ framing, note }) => ({ note, proposal: JSON.stringify(framing, null, 2) })),
+        inventory: text(context, promptInput.inventory),
+        rejected: promptInput.rejected.map(({ framing, note }) => ({ note, proposal: JSON.stringify(framing, null, 2) })),
       };
     case 'decompose': {
-      const { may_touch, max_files: maxFiles = work.config.limits.max_files } = brief.framing;
-      return { ...limitsView({ may_touch, maxFiles }), inventory: text(work, brief.inventory) };
+      const { may_touch, max_files: maxFiles = context.config.limits.max_files } = promptInput.framing;
+      return { ...limitsView({ may_touch, maxFiles }), inventory: text(context, promptInput.inventory) };
     }
     case 'replan':
-      return { ...limitsView(brief.task), task: await taskView(work, brief.task), board: brief.board.map(outlineView) };
+      return { ...limitsView(promptInput.task), task: await taskView(context, promptInput.task), graph: promptInput.graph.map(outlineView) };
     case 'review':
-      return { part: partView(work, brief.part), landed: await landingsView(work, brief.landed) };
+      return { part: partView(context, promptInput.part), landed: await landingsView(context, promptInput.landed) };
     case 'confirm':
-      return { finding: text(work, brief.finding.spec), cited: await landingsView(work, brief.cited) };
+      return { finding: text(context, promptInput.finding.spec), cited: await landingsView(context, promptInput.cited) };
     case 'justify':
       return {
-        task: { title: brief.task.title, spec: text(work, brief.task.spec) },
-        claim: { [brief.claim.kind]: await claimView(work, brief.claim, head) },
+        task: { title: promptInput.task.title, spec: text(context, promptInput.task.spec) },
+        claim: { [promptInput.claim.kind]: await claimView(context, promptInput.claim, head) },
       };
     case 'signoff':
       return {
-        part: partView(work, brief.part),
-        board: brief.board.map(outlineView),
-        summaries: await summariesIn(work, `${brief.base}..${head}`),
+        part: partView(context, promptInput.part),
+        graph: promptInput.graph.map(outlineView),
+        summaries: await summariesIn(context, `${promptInput.base}..${head}`),
         replies: await Promise.all(
-          brief.replies.map(async ({ reviewer, spec, commit, noChange = '', state }) => ({
-            ...{ reviewer, state, noChange, commit: commit ?? '', objection: text(work, spec) },
-            said: commit ? await summaryOf(work, commit) : '',
+          promptInput.replies.map(async ({ reviewer, spec, commit, noChange = '', state }) => ({
+            ...{ reviewer, state, noChange, commit: commit ?? '', objection: text(context, spec) },
+            said: commit ? await summaryOf(context, commit) : '',
           })),
         ),
       };
@@ -74,7 +74,7 @@ export function messageView({ text, from, answers }: Message): TemplateData {
   };
 }
 
-const text = ({ host }: StepContext, blob: BlobId | undefined): string => (blob ? host.root.blobs.get(blob) : '');
+const text = ({ worker }: StepContext, blob: BlobId | undefined): string => (blob ? worker.root.blobs.get(blob) : '');
 
 const listed = (paths: string[]): string =>
   paths.slice(0, NAMED_PATHS).join(', ') + (paths.length > NAMED_PATHS ? ', …' : '');
@@ -87,55 +87,55 @@ function limitsView({ may_touch, maxFiles, allowed }: ChangeLimits): TemplateDat
   };
 }
 
-function partView(work: StepContext, { number, of, ...part }: DiffPart): TemplateData {
-  return { number, of, split: of > 1, text: text(work, part.text), files: text(work, part.files) };
+function partView(context: StepContext, { number, of, ...part }: DiffPart): TemplateData {
+  return { number, of, split: of > 1, text: text(context, part.text), files: text(context, part.files) };
 }
 
 function outlineView(task: TaskOutline): TemplateData {
   return { ...task, needs: task.needs.join(', '), parent: task.parent ?? '', noChange: task.noChange ?? '' };
 }
 
-async function diffView({ site }: StepContext, from: string, to: string): Promise<TemplateData> {
-  const diff = abridgeDiff(await site.repository.git.patch(from, to));
+async function diffView({ resources }: StepContext, from: string, to: string): Promise<TemplateData> {
+  const diff = abridgeDiff(await resources.repository.git.patch(from, to));
   return { diff: diff.slice(0, DIFF_CHARS), cut: diff.length > DIFF_CHARS };
 }
 
-async function taskView(work: StepContext, { setback, ...task }: TaskBrief): Promise<TemplateData> {
+async function taskView(context: StepContext, { lastFailure, ...task }: TaskPromptInput): Promise<TemplateData> {
   return {
     ...task,
-    spec: text(work, task.spec),
+    spec: text(context, task.spec),
     scope: listed(task.scope.filter((glob) => glob !== '**')),
-    setback: setback && {
-      ...setback,
-      [setback.kind]: true,
-      ...(setback.commit && (await diffView(work, `${setback.commit}^`, setback.commit))),
+    lastFailure: lastFailure && {
+      ...lastFailure,
+      [lastFailure.kind]: true,
+      ...(lastFailure.commit && (await diffView(context, `${lastFailure.commit}^`, lastFailure.commit))),
     },
   };
 }
 
-async function claimView(work: StepContext, claim: Claim, head: string): Promise<TemplateData> {
+async function claimView(context: StepContext, claim: Claim, head: string): Promise<TemplateData> {
   if (claim.kind === 'no_change') return claim;
-  return { ...claim, paths: listed(claim.paths), ...(await diffView(work, claim.from, head)) };
+  return { ...claim, paths: listed(claim.paths), ...(await diffView(context, claim.from, head)) };
 }
 
-function landingsView(work: StepContext, landings: Landing[]): Promise<TemplateData[]> {
+function landingsView(context: StepContext, landings: Landing[]): Promise<TemplateData[]> {
   return Promise.all(
     landings.map(async (landing) => ({
       ...landing,
-      spec: text(work, landing.spec),
-      files: listed(await work.site.repository.changedFiles(`${landing.commit}^`, landing.commit)),
-      said: tail(await summaryOf(work, landing.commit), SUMMARIES_CHARS / landings.length),
+      spec: text(context, landing.spec),
+      files: listed(await context.resources.repository.changedFiles(`${landing.commit}^`, landing.commit)),
+      said: tail(await summaryOf(context, landing.commit), SUMMARIES_CHARS / landings.length),
     })),
   );
 }
 
-async function summaryOf({ site }: StepContext, commit: string): Promise<string> {
-  return bodyOf(await site.repository.git.text('log', '-1', '--format=%B', commit));
+async function summaryOf({ resources }: StepContext, commit: string): Promise<string> {
+  return bodyOf(await resources.repository.git.text('log', '-1', '--format=%B', commit));
 }
 
-async function summariesIn({ site }: StepContext, range: string): Promise<TemplateData[]> {
+async function summariesIn({ resources }: StepContext, range: string): Promise<TemplateData[]> {
   const log = ['log', '-z', '--reverse', '--first-parent', '--grep=^Fleet-Epic: ', '--format=%B', range];
-  const messages = (await site.repository.git.list(...log)).filter(bodyOf);
+  const messages = (await resources.repository.git.list(...log)).filter(bodyOf);
   return messages.map((message) => ({
     subject: message.slice(0, message.indexOf('\n')),
     said: tail(bodyOf(message), Math.floor(SUMMARIES_CHARS / messages.length)),

@@ -13,30 +13,30 @@ import type { StepContext } from '../host/host.ts';
 
 /** Commits what the agent wrote, unless the crash that left this workspace came just after that commit. */
 export async function saveEdits(
-  work: StepContext,
-  bench: PooledWorkspace,
+  context: StepContext,
+  pooled: PooledWorkspace,
   base: string,
   message: string,
   crashed: boolean,
   scope?: string[],
 ): Promise<Committed> {
-  await bench.unfurnish();
-  const parent = crashed ? await bench.workspace.recover(base) : base;
-  const committed = await (parent === base ? bench.commit(message, scope) : bench.workspace.audit(parent, scope));
-  const file = work.host.root.job(work.step, 'change.json');
+  await pooled.removeMounts();
+  const parent = crashed ? await pooled.workspace.recover(base) : base;
+  const committed = await (parent === base ? pooled.commit(message, scope) : pooled.workspace.audit(parent, scope));
+  const file = context.worker.root.job(context.step, 'change.json');
   // A turn that starts again after a crash, and writes nothing, must not hide what its first start wrote.
-  const isEmpty = existsSync(file) && committed.tree === (await work.site.repository.revision(base)).tree;
+  const isEmpty = existsSync(file) && committed.tree === (await context.resources.repository.revision(base)).tree;
   if (!isEmpty) await writeJson(file, { base, commit: committed.commit } satisfies SavedChange);
   return committed;
 }
 
 /** Keeps the edits of a turn that will not go on from them, for `fleet diff` to show. */
-export async function salvage(work: StepContext, bench: PooledWorkspace): Promise<SavedChange | undefined> {
-  const base = bench.mark?.base;
+export async function salvage(context: StepContext, pooled: PooledWorkspace): Promise<SavedChange | undefined> {
+  const base = pooled.mark?.base;
   if (!base) return undefined;
-  const env = Object.values(work.config.agents).flatMap((agent) => agent.env);
-  await maskLeaks(work, bench, base, grantsOf(work, { env, network: [] }).secrets, bench.mark?.fingerprints);
-  return { base, commit: (await saveEdits(work, bench, base, 'interrupted', true)).commit };
+  const env = Object.values(context.config.agents).flatMap((agent) => agent.env);
+  await maskLeaks(context, pooled, base, grantsOf(context, { env, network: [] }).secrets, pooled.mark?.fingerprints);
+  return { base, commit: (await saveEdits(context, pooled, base, 'interrupted', true)).commit };
 }
 
 /** Why a commit is not all that the agent wrote, if it is not. */
@@ -50,17 +50,17 @@ export function describeUnstored(leaks: string[], leftOut: LeftOut[]): string | 
 
 /** Masks secrets in the edited files before jj sees them, so that not even the private repository holds one. */
 export async function maskLeaks(
-  { site }: StepContext,
-  bench: PooledWorkspace,
+  { resources }: StepContext,
+  pooled: PooledWorkspace,
   base: string,
   known: string[],
   earlier: Fingerprint[] = [],
 ): Promise<string[]> {
   if (known.length + earlier.length === 0) return [];
   const leaks: string[] = [];
-  for (const path of await bench.workspace.editedFiles()) {
-    if (bench.placed.some((own) => `${path}/`.startsWith(`${own}/`))) continue;
-    const file = pathInside(bench.workspace.path, path);
+  for (const path of await pooled.workspace.editedFiles()) {
+    if (pooled.placed.some((own) => `${path}/`.startsWith(`${own}/`))) continue;
+    const file = pathInside(pooled.workspace.path, path);
     const found = file && lstatSync(file, { throwIfNoEntry: false });
     if (!found || !found.isFile() || found.size > LIMITS.newFileBytes) continue;
     const bytes = readFileSync(file);
@@ -69,7 +69,7 @@ export async function maskLeaks(
     const fresh: string[] = [];
     for (const secret of new Set(secrets.filter((value) => mask(text, [asBytes(value)]) !== text))) {
       // A value that the user has committed themselves is no secret.
-      if (!(await site.repository.git.holdsText(base, secret))) fresh.push(asBytes(secret));
+      if (!(await resources.repository.git.holdsText(base, secret))) fresh.push(asBytes(secret));
     }
     if (fresh.length === 0) continue;
     writeFileSync(file, mask(text, fresh), 'latin1');

@@ -8,7 +8,7 @@ import { packageFile } from '../../lib/host/package.ts';
 import { listProtected } from '../gates/protection.ts';
 import type { PooledWorkspace } from '../host/bench.ts';
 import type { StepContext } from '../host/host.ts';
-import { briefView, messageView, type TemplateData } from './brief-view.ts';
+import { promptView, messageView, type TemplateData } from './brief-view.ts';
 import type { TurnRequest } from './request.ts';
 
 const LAST_ANSWER_CHARS = 60_000;
@@ -31,13 +31,13 @@ export function messageText(message: Message): string {
 
 /** @param restart Whether a crash cut this turn short, and if so whether it goes on or starts again. */
 export async function writePrompt(
-  work: StepContext,
-  bench: PooledWorkspace,
+  context: StepContext,
+  pooled: PooledWorkspace,
   request: TurnRequest,
   restart?: 'resumed' | 'restarted',
 ): Promise<string> {
-  const { blobs } = work.host.root;
-  const { brief, correction, followUp } = request;
+  const { blobs } = context.worker.root;
+  const { promptInput, correction, followUp } = request;
   const situation = {
     messages: request.messages.map(messageView),
     correction: correction && {
@@ -51,22 +51,22 @@ export async function writePrompt(
   };
   if (request.session && request.briefed && !restart) return render('continue', situation);
 
-  const { setup, relock, gates, limits } = work.config;
+  const { setup, relock, gates, limits } = context.config;
   const common = {
-    ...brief,
-    goal: 'goal' in brief && blobs.get(brief.goal),
+    ...promptInput,
+    goal: 'goal' in promptInput && blobs.get(promptInput.goal),
     head: request.base,
-    lessons: lessonsIn(work.checkout) ?? lessonsIn(bench.workspace.path),
+    lessons: lessonsIn(context.checkout) ?? lessonsIn(pooled.workspace.path),
     gates: Object.entries({ build: gates.build, lint: gates.lint, test: gates.test }).flatMap(([name, command]) =>
       command ? { name, command } : [],
     ),
-    network: work.config.sandbox.network.join(', '),
+    network: context.config.sandbox.network.join(', '),
     setup: setup ?? '',
     relock: relock ?? '',
     maxFiles: limits.max_files,
-    protected: brief.kind === 'node' ? [] : await listProtected(work.site.repository.git, work.config, request.base),
+    protected: promptInput.kind === 'node' ? [] : await listProtected(context.resources.repository.git, context.config, request.base),
   };
-  return render(brief.kind, { ...common, ...(await briefView(work, brief, request.base)), ...situation });
+  return render(promptInput.kind, { ...common, ...(await promptView(context, promptInput, request.base)), ...situation });
 }
 
 /** The checkout's own copy comes first, so that a lesson counts from the moment that a person accepts it. */

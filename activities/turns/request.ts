@@ -1,4 +1,4 @@
-import type { Brief } from '../../lib/core/brief.ts';
+import type { PromptInput } from '../../lib/core/brief.ts';
 import type { BlobId, Revision } from '../../lib/core/ids.ts';
 import type { Step } from '../../lib/core/job.ts';
 import type { Message } from '../../lib/core/mail.ts';
@@ -12,7 +12,7 @@ export interface TurnRequest {
   agent: string;
   /** Replaces the agent's own model. */
   model?: string;
-  brief: Brief;
+  promptInput: PromptInput;
   /** Becomes the `FLEET_*` variables. */
   identity: { epic?: string; task?: string; node?: string; attempt?: number; repair?: number };
   /** The commit that the agent works on. */

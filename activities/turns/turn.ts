@@ -16,8 +16,8 @@ import type { Effort, TurnOutcome, TurnRequest, TurnResult } from './request.ts'
 import type { Steering } from './steering.ts';
 
 export interface TurnContext {
-  work: StepContext;
-  bench: PooledWorkspace;
+  context: StepContext;
+  pooled: PooledWorkspace;
   request: TurnRequest;
   agent: AgentConfig;
   installed?: Installed;
@@ -44,9 +44,9 @@ const sumOf = (a: Effort | undefined, b: Effort | undefined): Effort => ({
 });
 
 export async function runTurn(setting: TurnContext): Promise<Omit<TurnResult, 'usage'>> {
-  const { work, bench, request, agent } = setting;
+  const { context, pooled, request, agent } = setting;
   const { resumes, guarded } = DRIVERS[agent.driver];
-  const left = work.site.pool.unfinishedTurn(bench) && (bench.mark as TurnProgress);
+  const left = context.resources.pool.unfinishedTurn(pooled) && (pooled.mark as TurnProgress);
   const goesOn = left !== undefined && (left.end !== undefined || (guarded && left.session !== undefined));
   const progress = goesOn ? left : await begin(setting, left);
 
@@ -60,23 +60,23 @@ export async function runTurn(setting: TurnContext): Promise<Omit<TurnResult, 'u
   const end = progress.end ?? (await runAgent(setting, progress, goesOn));
   const { effort, delivered: steered } = progress;
   const result = { end, effort, steered, session: resumes ? progress.session : undefined };
-  if (!mayWrite(request.brief)) return result;
+  if (!mayWrite(request.promptInput)) return result;
 
   const isDone = end.kind === 'finished' && end.marker?.kind !== 'ask' && end.marker?.kind !== 'blocked';
-  const summary = isDone ? extendSummary(request.summary, work.host.root.blobs.get(end.message)) : request.summary;
+  const summary = isDone ? extendSummary(request.summary, context.worker.root.blobs.get(end.message)) : request.summary;
   const message = withBody(request.commitMessage ?? '', summary);
-  const scope = request.brief.kind === 'edit' ? request.brief.task.scope : [];
-  const { leftOut, ...edits } = await saveEdits(work, bench, request.base, message, goesOn, scope);
+  const scope = request.promptInput.kind === 'edit' ? request.promptInput.task.scope : [];
+  const { leftOut, ...edits } = await saveEdits(context, pooled, request.base, message, goesOn, scope);
   return { ...result, edits, summary, unstored: describeUnstored(progress.leaks, leftOut) };
 }
 
 /** Makes the workspace as it was before the turn. */
-async function begin({ work, bench, request }: TurnContext, earlier: TurnProgress | undefined): Promise<TurnProgress> {
-  if (earlier && mayWrite(request.brief)) await salvage(work, bench);
-  await bench.checkout(request.base);
-  if (request.edits) await bench.workspace.restore(request.edits);
+async function begin({ context, pooled, request }: TurnContext, earlier: TurnProgress | undefined): Promise<TurnProgress> {
+  if (earlier && mayWrite(request.promptInput)) await salvage(context, pooled);
+  await pooled.checkout(request.base);
+  if (request.edits) await pooled.workspace.restore(request.edits);
   return {
-    step: work.step,
+    step: context.step,
     base: request.base,
     placed: [],
     starts: earlier?.starts ?? 0,
@@ -87,18 +87,18 @@ async function begin({ work, bench, request }: TurnContext, earlier: TurnProgres
 }
 
 async function runAgent(setting: TurnContext, progress: TurnProgress, interrupted: boolean): Promise<TurnOutcome> {
-  const { work, bench, request, agent, installed, steering } = setting;
-  const { root } = work.host;
-  const furniture = await bench.furnish(work, installed, 'agent');
+  const { context, pooled, request, agent, installed, steering } = setting;
+  const { root } = context.worker;
+  const mounts = await pooled.prepareMounts(context, installed, 'agent');
   const prompt = await writePrompt(
-    work,
-    bench,
+    context,
+    pooled,
     request,
     interrupted ? 'resumed' : progress.starts > 0 ? 'restarted' : undefined,
   );
-  mkdirSync(root.job(work.step), { recursive: true });
-  writeFileSync(root.stepFile(work.step, 'prompt.md'), prompt);
-  await bench.setMark(Object.assign(progress, { starts: progress.starts + 1, placed: bench.placed }));
+  mkdirSync(root.job(context.step), { recursive: true });
+  writeFileSync(root.stepFile(context.step, 'prompt.md'), prompt);
+  await pooled.setMark(Object.assign(progress, { starts: progress.starts + 1, placed: pooled.placed }));
   for (const id of progress.delivered) steering.prove(id);
 
   const beforeCrash = progress.effort;
@@ -107,17 +107,17 @@ async function runAgent(setting: TurnContext, progress: TurnProgress, interrupte
     progress.session = session ?? progress.session;
     if (delivered) progress.delivered.push(delivered);
     // If this write fails, the one at the end of the turn reports why.
-    bench.setMark(progress).then(
+    pooled.setMark(progress).then(
       () => delivered && steering.prove(delivered),
       () => undefined,
     );
   };
   const earlier = progress.fingerprints ?? [];
-  const run = new AgentRun(work, request, {
+  const run = new AgentRun(context, request, {
     agent,
     prompt,
-    wholePrompt: () => writePrompt(work, bench, { ...request, briefed: false }),
-    furniture,
+    wholePrompt: () => writePrompt(context, pooled, { ...request, briefed: false }),
+    mounts,
     session: progress.session,
     interrupted,
     used: sumOf(request.used, beforeCrash),
@@ -125,11 +125,11 @@ async function runAgent(setting: TurnContext, progress: TurnProgress, interrupte
     remember,
     async entrust(secrets) {
       progress.fingerprints = [...earlier, ...fingerprintsOf(secrets)];
-      if (progress.fingerprints.length > 0) await bench.setMark(progress);
+      if (progress.fingerprints.length > 0) await pooled.setMark(progress);
     },
   });
   const end = await run.run();
-  const leaks = mayWrite(request.brief) ? await maskLeaks(work, bench, request.base, run.secrets, earlier) : [];
-  await bench.setMark(Object.assign(progress, { end, leaks, effort: sumOf(beforeCrash, run.effort) }));
+  const leaks = mayWrite(request.promptInput) ? await maskLeaks(context, pooled, request.base, run.secrets, earlier) : [];
+  await pooled.setMark(Object.assign(progress, { end, leaks, effort: sumOf(beforeCrash, run.effort) }));
   return end;
 }

@@ -25,15 +25,15 @@ export interface AgentActivities {
 }
 
 /** @param cap How many spawned nodes may run at once. */
-export function agentActivities(host: WorkerContext, cap: number): AgentActivities {
+export function agentActivities(worker: WorkerContext, cap: number): AgentActivities {
   const places = new Semaphore(cap);
   const admitted = new Memo<() => void>();
   const steerings = new Map<string, Steering>();
   /** When each agent's usage limit resets. After a restart, one more refused call finds that out again. */
   const limits = new Map<string, number>();
 
-  const place = (job: Job): Promise<() => void> => admitted.get(job.project, async () => (await places.acquire())[1]);
-  const keyOf = (step: Step): string => host.root.stepFile(step, 'json');
+  const place = (job: Job): Promise<() => void> => admitted.get(job.instanceId, async () => (await places.acquire())[1]);
+  const keyOf = (step: Step): string => worker.root.stepFile(step, 'json');
   function steeringOf(step: Step): Steering {
     const steering = steerings.get(keyOf(step)) ?? new Steering();
     steerings.set(keyOf(step), steering);
@@ -43,39 +43,39 @@ export function agentActivities(host: WorkerContext, cap: number): AgentActiviti
   /** Gives a result to a turn that was cut short and that nobody will ask for again, which frees its workspace. */
   async function close(step: Step): Promise<SavedChange | undefined> {
     let saved: SavedChange | undefined;
-    await host.once<TurnResult>(step, (work) =>
-      work.site.pool.use(work, async (bench) => {
-        saved = await salvage(work, bench);
-        return { end: { kind: 'stopped' }, usage: work.site.ledger.spentBy(step), steered: [] };
+    await worker.once<TurnResult>(step, (context) =>
+      context.resources.pool.use(context, async (pooled) => {
+        saved = await salvage(context, pooled);
+        return { end: { kind: 'stopped' }, usage: context.resources.ledger.spentBy(step), steered: [] };
       }),
     );
     return saved;
   }
 
-  async function take(work: StepContext, request: TurnRequest): Promise<Omit<TurnResult, 'usage'>> {
-    const { step, site, config } = work;
+  async function take(context: StepContext, request: TurnRequest): Promise<Omit<TurnResult, 'usage'>> {
+    const { step, resources, config } = context;
     const configured = config.agents[request.agent];
     if (!configured) throw new FleetError(`fleet.yaml has no agent named ${request.agent}.`);
     const agent = { ...configured, model: request.model ?? configured.model };
-    if (work.environment) requireSameAccount(work.environment, agent, work.userEnv());
+    if (context.environment) requireSameAccount(context.environment, agent, context.userEnv());
     const account = JSON.stringify(agent);
     const resetsAt = limits.get(account) ?? 0;
-    const barred: TurnOutcome | undefined = resetsAt > Date.now() ? { kind: 'limited', resetsAt } : overBudget(work);
-    const unfinished = site.pool.benches
-      .flatMap((bench) => site.pool.unfinishedTurn(bench) ?? [])
+    const barred: TurnOutcome | undefined = resetsAt > Date.now() ? { kind: 'limited', resetsAt } : overBudget(context);
+    const unfinished = resources.pool.workspaces
+      .flatMap((pooled) => resources.pool.unfinishedTurn(pooled) ?? [])
       .filter(({ folder }) => folder === step.folder);
     const begun = unfinished.some(({ name }) => name === step.name);
     if (barred && !begun) return { end: barred, session: request.session, steered: [] };
 
-    const isNode = request.brief.kind === 'node';
+    const isNode = request.promptInput.kind === 'node';
     // No gate keeps a node's head or a merge with conflicts installable, and only this turn can repair it.
-    const mayBeBroken = isNode || request.brief.kind === 'resolve';
-    const own = await site.dependencies.ensure(work, request.base);
+    const mayBeBroken = isNode || request.promptInput.kind === 'resolve';
+    const own = await resources.dependencies.ensure(context, request.base);
     // Where setup is red on the user's own commit, only a task that runs without it can repair it.
     if (own.failure && request.base !== step.userCommit && !mayBeBroken)
       throw new FleetError(`A workspace could not be prepared: ${own.failure}`);
     const fallsBack = own.failure && request.base !== step.userCommit;
-    const { installed } = fallsBack ? await site.dependencies.ensure(work, step.userCommit) : own;
+    const { installed } = fallsBack ? await resources.dependencies.ensure(context, step.userCommit) : own;
 
     let { edits } = request;
     for (const thrown of unfinished.filter(({ name }) => name !== step.name)) {
@@ -85,8 +85,8 @@ export function agentActivities(host: WorkerContext, cap: number): AgentActiviti
       if (isNode && saved?.base === request.base) edits = saved.commit;
     }
     const steering = steeringOf(step);
-    const result = await site.pool.use(work, (bench) =>
-      runTurn({ work, bench, request: { ...request, edits }, agent, installed, steering }),
+    const result = await resources.pool.use(context, (pooled) =>
+      runTurn({ context, pooled, request: { ...request, edits }, agent, installed, steering }),
     );
     if (result.end.kind === 'limited') limits.set(account, result.end.resetsAt);
     return result;
@@ -96,38 +96,38 @@ export function agentActivities(host: WorkerContext, cap: number): AgentActiviti
     async acquireSlot(job) {
       const release = await place(job);
       // A node that was stopped while it waited takes no turn, which is what would give the place back.
-      if (host.steps.isStopped(job)) release();
+      if (worker.steps.isStopped(job)) release();
     },
 
     async runAgentTurn(request) {
       const { step } = request;
-      const release = request.brief.kind === 'node' && !host.steps.saved(step) ? await place(step) : undefined;
+      const release = request.promptInput.kind === 'node' && !worker.steps.saved(step) ? await place(step) : undefined;
       try {
-        return await host.once(step, async (work) => ({
-          ...(await take(work, request)),
-          usage: work.site.ledger.spentBy(step),
+        return await worker.once(step, async (context) => ({
+          ...(await take(context, request)),
+          usage: context.resources.ledger.spentBy(step),
         }));
       } finally {
         steerings.get(keyOf(step))?.close();
         steerings.delete(keyOf(step));
-        if (release) admitted.forget(step.project);
+        if (release) admitted.forget(step.instanceId);
         release?.();
       }
     },
 
     async steerAgent(step, message) {
-      const ended = host.steps.saved<TurnResult>(step);
+      const ended = worker.steps.saved<TurnResult>(step);
       return ended
         ? ended.steered.includes(message.id)
         : steeringOf(step).offer({ id: message.id, text: messageText(message) });
     },
 
     async stopJob(job) {
-      await host.steps.stop(job);
-      const { pool } = await host.resources(job);
+      await worker.steps.stop(job);
+      const { pool } = await worker.resources(job);
       // Turns that a crash cut short, and that nobody will ask for again.
-      const left = pool.benches
-        .flatMap((bench) => pool.unfinishedTurn(bench) ?? [])
+      const left = pool.workspaces
+        .flatMap((pooled) => pool.unfinishedTurn(pooled) ?? [])
         .filter((step) => isWithin(step, job));
       for (const step of left) await close(step);
     },

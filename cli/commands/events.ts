@@ -9,17 +9,17 @@ const POLL_MS = 200;
 
 export async function events(context: Context, id: string, { follow }: { follow?: boolean }): Promise<void> {
   const { journal } = context;
-  const { project } = findNode(journal, id) ?? requireEpic(journal, id);
+  const { instanceId } = findNode(journal, id) ?? requireEpic(journal, id);
   for (let seen = 0; ; await sleep(POLL_MS)) {
-    const last = !follow || isOver(journal, project, id);
-    const fresh = journal.events(project, seen);
+    const last = !follow || isOver(journal, instanceId, id);
+    const fresh = journal.events(instanceId, seen);
     seen += fresh.length;
     for (const event of fresh) context.report(event, describeEvent);
     if (last) return;
   }
 }
 
-function isOver(journal: Journal, project: string, id: string): boolean {
-  const [epic, node] = [journal.find('epic', project, id), journal.find('node', project, id)];
+function isOver(journal: Journal, instanceId: string, id: string): boolean {
+  const [epic, node] = [journal.find('epic', instanceId, id), journal.find('node', instanceId, id)];
   return epic ? isClosed(epic.state) : !node || hasEnded(node.state);
 }

@@ -13,8 +13,8 @@ const REASON_CHARS = 1000;
 
 export function exportPlan(context: Context, id: string): void {
   const { journal, root } = context;
-  const { project, goal, state } = requireEpic(journal, id);
-  const tasks = journal.list('task', project);
+  const { instanceId, goal, state } = requireEpic(journal, id);
+  const tasks = journal.list('task', instanceId);
   if (tasks.length === 0) throw new FleetError(`${id} has no tasks: it is ${state}.`);
   const plan = { name: id, goal: root.blobs.get(goal), tasks: tasks.map((task) => plannedAs(task, root.blobs)) };
   context.report(plan, formatPlan);

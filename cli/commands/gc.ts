@@ -35,19 +35,19 @@ export async function gc(context: Context, names: string[], { dryRun = false, un
 
   if (!dryRun) {
     if (await liveSupervisor(root))
-      await poll(() => chosen.every(({ project }) => isMarkedClosed(root, project)), CLOSING_MS);
+      await poll(() => chosen.every(({ instanceId }) => isMarkedClosed(root, instanceId)), CLOSING_MS);
     for (const leftover of chosen.filter((each) => doomed.includes(each) || !each.canResume)) {
-      markClosed(root, leftover.project);
+      markClosed(root, leftover.instanceId);
       await (doomed.includes(leftover)
         ? remove(context, leftover)
-        : removeTree(root.instance(leftover.project, 'dependencies')));
+        : removeTree(root.instance(leftover.instanceId, 'dependencies')));
     }
   }
   const removed = doomed.map(({ id, branch }) => ({ id, branch: branch?.name ?? null }));
   const kept = chosen.flatMap(({ id, unmerged: what }) => (what && !unmerged ? { id, unmerged: what } : []));
   const unused = await findUnusedBlobs(
     context,
-    doomed.map(({ project }) => project),
+    doomed.map(({ instanceId }) => instanceId),
   );
   const sizes = unused?.flatMap((id) => root.blobs.remove(id, dryRun) ?? []);
   const blobs = sizes ? { count: sizes.length, bytes: sizes.reduce((sum, size) => sum + size, 0) } : null;
@@ -55,11 +55,11 @@ export async function gc(context: Context, names: string[], { dryRun = false, un
 }
 
 /** The journal forgets it last, so that a run that is cut short can be made again. */
-async function remove({ root, journal }: Context, { project, branch }: Leftover): Promise<void> {
+async function remove({ root, journal }: Context, { instanceId, branch }: Leftover): Promise<void> {
   await branch?.checkout.deleteBranch(branch.name, branch.tip);
-  await removeTree(root.instance(project, 'ready'));
-  await removeTree(root.instance(project));
-  journal.forget(project);
+  await removeTree(root.instance(instanceId, 'ready'));
+  await removeTree(root.instance(instanceId));
+  journal.forget(instanceId);
 }
 
 function describe({ dryRun, removed, kept, blobs }: Swept): string {

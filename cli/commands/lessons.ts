@@ -35,9 +35,9 @@ export function lessons(context: Context, { accept }: { accept?: string[] }): vo
 function proposals(journal: Journal): Lesson[] {
   const all = journal
     .epics()
-    .flatMap(({ id: epic, project }) =>
+    .flatMap(({ id: epic, instanceId }) =>
       journal
-        .events(project)
+        .events(instanceId)
         .flatMap((event) =>
           event.type === 'lesson_proposed' ? { id: sha256(event.signature).slice(0, 6), epic, text: event.text } : [],
         ),

@@ -43,7 +43,7 @@ export async function merge(context: Context, id: string, options: MergeOptions)
   if (!gated) throw new Error('the epic accepted the merge without naming a tree');
   const summary = summaryAt(context.journal, id, gated.head, flags);
   await requireBranchAtHead(context.root, { ...epic, head: gated.head });
-  await checkout.git.fetch(context.root.instance(epic.project, 'git'), gated.commit);
+  await checkout.git.fetch(context.root.instance(epic.instanceId, 'git'), gated.commit);
   if (gated.tree === (await checkout.git.line('rev-parse', `${tip}^{tree}`))) {
     await closeEpic(line, epic, gated.head, tip);
     return context.report(
@@ -65,7 +65,7 @@ export async function merge(context: Context, id: string, options: MergeOptions)
     { 'Fleet-Epic': id, ...signoffOf(epic.policy.commits) },
     describeSummary(summary),
   );
-  const user = await UserCommits.open(checkout, context.root.instance(epic.project));
+  const user = await UserCommits.open(checkout, context.root.instance(epic.instanceId));
   const parents = squash ? [tip] : [tip, (await user.signAll(gated.head, [tip])).get(gated.head) ?? gated.head];
   const commit = await user.commit(gated.tree, parents, message);
   await moveBase(checkout, epic, tip, commit);

@@ -52,14 +52,14 @@ export async function pr(context: Context, id: string, options: PullRequestOptio
   const gh = await ghFor(checkout, remote);
   const notes = await readCommitBodies(
     root,
-    epic.project,
+    epic.instanceId,
     view.tasks.flatMap(({ commit }) => commit ?? []),
   );
 
   // This comes before the push, so that nothing is published if gh cannot go on.
   const listed = await gh(['list', `--head=${branch}`, '--state=open', '--json=url,body,isCrossRepository']);
   const open = (JSON.parse(listed) as PullRequest[]).find(({ isCrossRepository }) => !isCrossRepository);
-  const user = await UserCommits.open(checkout, root.instance(epic.project));
+  const user = await UserCommits.open(checkout, root.instance(epic.instanceId));
   const signed = await user.signAll(epic.head, [
     epic.base.commit,
     (await checkout.baseTip(epic.base.ref)) ?? epic.base.commit,
@@ -70,10 +70,10 @@ export async function pr(context: Context, id: string, options: PullRequestOptio
   if (signed.size > 0) inform(`You sign your commits, so what was pushed is a signed copy of ${branch}.`);
 
   const body = withFleetsPart(open?.body ?? '', describePullRequest(view, summary, notes, signed));
-  const wish = open
+  const request = open
     ? ['edit', open.url]
     : ['create', `--head=${branch}`, `--base=${base}`, `--title=${epic.headline}`, ...(draft ? ['--draft'] : [])];
-  const url = (await gh([...wish, '--body-file=-'], body)).trim();
+  const url = (await gh([...request, '--body-file=-'], body)).trim();
   inform(`${open ? 'Updated the' : 'Opened a'} pull request for ${branch}.`);
   context.report({ epic: id, url, created: !open, head }, (shown) => shown.url);
 }

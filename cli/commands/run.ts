@@ -47,10 +47,10 @@ interface RunRequest {
 const CLOSING_MS = 30_000;
 
 export async function run(context: Context, goal: string | undefined, options: RunFlags): Promise<void> {
-  const wish = await readRunRequest(goal, options);
-  if (options.dryRun) return context.report(dryRun(wish), describeDryRun);
+  const request = await readRunRequest(goal, options);
+  if (options.dryRun) return context.report(dryRun(request), describeDryRun);
 
-  const epic = await startOrAttach(context, wish, options);
+  const epic = await startOrAttach(context, request, options);
   if (options.detach) reportEpic(context, epic);
   else await followAndReport(context, epic);
 }
@@ -67,10 +67,10 @@ async function readRunRequest(goal: string | undefined, options: RunFlags): Prom
   return { ...asked, name, settings, base: await new Checkout(settings.checkout).base(settings.config.base) };
 }
 
-async function startOrAttach(context: Context, wish: RunRequest, options: RunFlags): Promise<EpicRecord> {
-  const { name, settings, tasks } = wish;
+async function startOrAttach(context: Context, request: RunRequest, options: RunFlags): Promise<EpicRecord> {
+  const { name, settings, tasks } = request;
   await checkPrerequisites(settings, agentsOfEpic(settings, tasks));
-  const [line, start] = await Promise.all([context.client(), startOf(context.root, wish, options)]);
+  const [line, start] = await Promise.all([context.client(), startOf(context.root, request, options)]);
   if (findEpic(context.journal, name)?.source === start.source && (await restartIfTerminated(context, name)))
     await line.command(await line.epic(name), { type: 'resume' });
 
@@ -80,12 +80,12 @@ async function startOrAttach(context: Context, wish: RunRequest, options: RunFla
     await requireFreeBranch(settings, name);
     await line.link.startEpic(start);
     const found = await line.epic(name);
-    return found.project !== known?.project && found;
+    return found.instanceId !== known?.instanceId && found;
   }, CLOSING_MS);
   if (!epic)
     throw new FleetError(`An earlier epic named ${name} has not finished closing.`, 'Choose another name: add --name');
 
-  if (epic.project === start.project) warningsAbout(tasks ?? []).forEach((warning) => inform(`warning: ${warning}`));
+  if (epic.instanceId === start.instanceId) warningsAbout(tasks ?? []).forEach((warning) => inform(`warning: ${warning}`));
   else if (epic.source === start.source) inform(`${name} is open already, so this attaches to it.`);
   else {
     throw new FleetError(
@@ -104,7 +104,7 @@ async function startOf(
   return {
     root: root.identity.id,
     id: name,
-    project: `${name}-${randomBytes(4).toString('hex')}`,
+    instanceId: `${name}-${randomBytes(4).toString('hex')}`,
     settings: await root.storeSettings(settings),
     policy: policyOf(settings.config),
     goal: await root.blobs.put(goal),

@@ -37,7 +37,7 @@ export async function spawn(context: Context, parentId: string, file: string, op
   const id = `n${await takeNumber(root, checkout)}-${epicNameFor(parse(file).name)}`;
   mkdirSync(root.instance(id), { recursive: true });
   await line.link.startNode({
-    ...{ root: root.identity.id, id, project: id, policy, commit, agent, model, parent },
+    ...{ root: root.identity.id, id, instanceId: id, policy, commit, agent, model, parent },
     settings: await root.storeSettings(settings),
     charter: await root.blobs.put(charter),
   });

@@ -24,7 +24,7 @@ async function redraw(context: Context, read: StatusReader): Promise<never> {
   const { boardOf, screenOn } = await import('../live.ts');
   const { draw } = screenOn(process.stdout);
   const board = (epic: EpicView): string =>
-    boardOf(context, epic, context.journal.events(epic.project), process.stdout);
+    boardOf(context, epic, context.journal.events(epic.instanceId), process.stdout);
   for (; ; await sleep(WATCH_MS)) draw(describeStatus(sanitize(await read()), board));
 }
 

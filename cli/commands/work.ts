@@ -15,10 +15,10 @@ interface Selection {
 export function logs(context: Context, id: string, taskId: string | undefined, { attempt, prompts }: Selection): void {
   const { journal } = context;
   const node = taskId === undefined ? findNode(journal, id) : undefined;
-  const { project } = node ?? requireEpic(journal, id);
+  const { instanceId } = node ?? requireEpic(journal, id);
   const task = taskId === undefined ? undefined : requireTask(journal, requireEpic(journal, id), taskId);
   checkAttempt(task, attempt);
-  const found = readLogs(context, project, { task: taskId, attempt, prompts });
+  const found = readLogs(context, instanceId, { task: taskId, attempt, prompts });
   if (found.length === 0) inform('Nothing has been logged yet.');
   context.report(found, (shown) =>
     shown.map(({ step, text }) => `${paint.bold(`── ${step}`)}\n${text.trimEnd()}`).join('\n\n'),

@@ -27,8 +27,8 @@ export async function worker(
   if (!TASK_ID.test(name))
     throw new FleetError("A runner's name has up to 64 letters, digits, dots and dashes.", 'Give one with --name.');
   const { externalEndpoint } = await import('../../workers/temporal.ts');
-  const site = externalEndpoint();
-  if (!site) {
+  const endpoint = externalEndpoint();
+  if (!endpoint) {
     throw new FleetError(
       'A runner needs the Temporal server that its supervisor uses, and TEMPORAL_ADDRESS is not set.',
       'export TEMPORAL_ADDRESS=HOST:7233',
@@ -40,7 +40,7 @@ export async function worker(
   const { serve } = await import('../../workers/runner.ts');
   const remote = options.remote ?? invitation.remote;
   // A folder of its own, because a runner empties it, and the root may be a supervisor's too.
-  await serve({ ...invitation, remote, name, site, slots: options.slots, folder: resolve(root, 'runner') });
+  await serve({ ...invitation, remote, name, endpoint, slots: options.slots, folder: resolve(root, 'runner') });
   process.exit(0);
 }
 

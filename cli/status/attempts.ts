@@ -102,10 +102,10 @@ export function attemptRunsIn(events: Recorded[]): AttemptRun[] {
 }
 
 /** By task. */
-export function currentWorkOf(root: Root, project: string, legs: AttemptRun[]): Map<string, CurrentWork> {
+export function currentWorkOf(root: Root, instanceId: string, legs: AttemptRun[]): Map<string, CurrentWork> {
   const activityOf = ({ task, attempt, agent, from, outcome, repairs }: AttemptRun): [string, CurrentWork] => {
     const step =
-      outcome === 'passed' ? 'barrier' : latestStep(root.job({ project, folder: attemptFolder(task, attempt) }));
+      outcome === 'passed' ? 'barrier' : latestStep(root.job({ instanceId, folder: attemptFolder(task, attempt) }));
     return [task, { attempt, agent, since: from, step, repair: repairs.at(-1)?.round ?? 0 }];
   };
   return new Map(legs.filter(isUnfinished).map(activityOf));

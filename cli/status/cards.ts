@@ -27,12 +27,12 @@ export const permissionDigest = ({ permission, suspended }: Task): string | unde
 
 /** An epic's tasks, each with the answer to "why is it where it is?" */
 export function cardsOf(journal: Journal, epic: EpicView, activities?: Map<string, CurrentWork>): TaskCard[] {
-  const records = journal.list('task', epic.project);
+  const records = journal.list('task', epic.instanceId);
   const specified = new Set(records.flatMap(({ id, spec }) => (spec ? id : [])));
   const digests = new Map(records.map((task) => [task.id, permissionDigest(task)]));
   const asking = new Set(
     journal
-      .list('ask', epic.project)
+      .list('ask', epic.instanceId)
       .flatMap(({ node, state, blocking }) => (blocking && state === 'open' ? node : [])),
   );
   const states = new Map(epic.tasks.map(({ id, state }) => [id, state]));

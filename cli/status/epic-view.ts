@@ -36,7 +36,7 @@ export interface TaskView extends Pick<
 }
 
 export interface EpicView
-  extends EpicStatus, Pick<EpicRecord, 'id' | 'project' | 'headline' | 'head' | 'wave' | 'startedAt'> {
+  extends EpicStatus, Pick<EpicRecord, 'id' | 'instanceId' | 'headline' | 'head' | 'wave' | 'startedAt'> {
   branch: string;
   base: string;
   spend: Usage;
@@ -52,12 +52,12 @@ export interface EpicView
 }
 
 export function viewEpic({ root, journal }: { root: Root; journal: Journal }, epic: EpicRecord): EpicView {
-  const { id, project, headline, state, reason, next, head, wave, startedAt } = epic;
-  const { spend, tasks } = withLiveSpend(root, epic, journal.list('task', project));
-  const board = new TaskGraph(tasks);
+  const { id, instanceId, headline, state, reason, next, head, wave, startedAt } = epic;
+  const { spend, tasks } = withLiveSpend(root, epic, journal.list('task', instanceId));
+  const graph = new TaskGraph(tasks);
   const limits = epic.policy.hasBudget && root.settings(epic.settings).config.limits;
   return {
-    ...{ id, project, headline, state, reason, next, head, wave, startedAt },
+    ...{ id, instanceId, headline, state, reason, next, head, wave, startedAt },
     branch: epicBranch(id),
     base: refName(epic.base.ref),
     spend: Object.values(spend).reduce(addUsage, NO_USAGE),
@@ -66,17 +66,17 @@ export function viewEpic({ root, journal }: { root: Root; journal: Journal }, ep
     configuredBudget: limits ? { tokens: limits.budget_tokens, usd: limits.budget_usd } : null,
     framing: epic.framing ?? null,
     votes: epic.votes.map(({ reviewer, approve, reason }) => ({ reviewer, approve, reason })),
-    flags: flagsOf(epic, board.tasks),
-    tasks: board.tasks.map((task) => viewTask(board, task)),
+    flags: flagsOf(epic, graph.tasks),
+    tasks: graph.tasks.map((task) => viewTask(graph, task)),
   };
 }
 
-function viewTask(board: TaskGraph, task: Task): TaskView {
+function viewTask(graph: TaskGraph, task: Task): TaskView {
   const { id, title, state, mode, needs, commit, wave, attempts, failures, demotions, spend, permission } = task;
   const place = {
     parent: task.parent ?? null,
-    feature: board.isFeature(task),
-    blockedBy: isSettled(task) ? [] : board.blockedBy(task),
+    feature: graph.isFeature(task),
+    blockedBy: isSettled(task) ? [] : graph.blockedBy(task),
   };
   const why = {
     reason: permission?.reason ?? task.reason,

@@ -12,7 +12,7 @@ export function withLiveSpend(
 ): { spend: EpicRecord['spend']; tasks: Task[] } {
   const spend = { ...epic.spend };
   if (!tasks.some(({ state }) => state === 'in_progress')) return { spend, tasks };
-  const logged = readTaskSpend(root.instance(epic.project, 'spend.jsonl'));
+  const logged = readTaskSpend(root.instance(epic.instanceId, 'spend.jsonl'));
   const current = tasks.map((task) => {
     const now = task.state === 'in_progress' ? logged.get(task.id) : undefined;
     if (!now || (now.tokens <= task.spend.tokens && (now.usd ?? 0) <= (task.spend.usd ?? 0))) return task;

@@ -12,7 +12,7 @@ export interface NodeView extends Pick<NodeRecord, 'id' | 'parent' | 'state' | '
 /** Spawned nodes, and those tasks that are running or have had mail. Oldest first, a task being as old as its epic. */
 export function viewNodes(journal: Journal, epics: EpicView[], spawned: NodeRecord[], asks: Ask[]): NodeView[] {
   const ofEpics = epics.flatMap((epic) => {
-    const mail = journal.list('message', epic.project);
+    const mail = journal.list('message', epic.instanceId);
     return epic.tasks.flatMap((task) => {
       const id = taskNode(epic.id, task.id);
       const messages = mail.filter(({ node }) => node === id);
@@ -25,9 +25,9 @@ export function viewNodes(journal: Journal, epics: EpicView[], spawned: NodeReco
       };
     });
   });
-  const free = spawned.map(({ id, project, parent, state, reason, spend, at }) => ({
+  const free = spawned.map(({ id, instanceId, parent, state, reason, spend, at }) => ({
     at,
-    node: { id, kind: 'spawned' as const, parent, state, reason, spend, messages: journal.list('message', project) },
+    node: { id, kind: 'spawned' as const, parent, state, reason, spend, messages: journal.list('message', instanceId) },
   }));
   return [...ofEpics, ...free].sort((a, b) => a.at.localeCompare(b.at)).map(({ node }) => node);
 }

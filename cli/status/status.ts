@@ -38,11 +38,11 @@ export async function readStatus(root: Root, journal: Journal, only?: string): P
       ? [
           {
             ...viewEpic({ root, journal }, chosen),
-            time: timeSpent(chosen, journal.events(chosen.project), Date.now()),
+            time: timeSpent(chosen, journal.events(chosen.instanceId), Date.now()),
           },
         ]
       : journal.epics().map((epic) => viewEpic({ root, journal }, epic));
-    const asks = journal.list('ask', chosen?.project).filter(({ state }) => state === 'open');
+    const asks = journal.list('ask', chosen?.instanceId).filter(({ state }) => state === 'open');
     const nodes = viewNodes(journal, epics, chosen ? [] : journal.list('node'), asks);
     const running = nodes.filter(({ state }) => state === 'running');
     return {
@@ -61,7 +61,7 @@ export async function readStatus(root: Root, journal: Journal, only?: string): P
     };
   });
   for (const view of status.unattended ? status.epics : []) {
-    const epic = journal.find('epic', view.project, view.id);
+    const epic = journal.find('epic', view.instanceId, view.id);
     // Loaded late, since it starts git.
     if (epic?.busy) await (await import('./unrecorded-landings.ts')).showUnrecordedLandings(root, epic, view);
   }

@@ -17,11 +17,11 @@ export async function readEpicPage({ root, journal }: Context, id: string): Prom
   return journal.snapshot(() => {
     const epic = requireEpic(journal, id);
     const view = viewEpic({ root, journal }, epic);
-    const events = journal.events(epic.project);
+    const events = journal.events(epic.instanceId);
     const timeline = timelineOf(events);
     return {
       ...view,
-      tasks: cardsOf(journal, view, currentWorkOf(root, epic.project, timeline.legs)),
+      tasks: cardsOf(journal, view, currentWorkOf(root, epic.instanceId, timeline.legs)),
       concurrency: epic.policy.waves.concurrency,
       closedAt: timeline.phases.find(({ state }) => isClosed(state))?.from ?? null,
       workflowUrl: linkTo(epicWorkflowId(root.identity.id, id)),

@@ -16,12 +16,12 @@ const LOG_STEPS = 20;
 const PATCH_CHARS = 300_000;
 
 export async function readNodePage({ root, journal }: Context, id: string): Promise<NodePage> {
-  const { project, closed } = requireAddressee(journal, id);
+  const { instanceId, closed } = requireAddressee(journal, id);
   const linkTo = await workflowLinks(root);
   const named = parseTaskNode(id);
-  const task = named && journal.find('task', project, named.task);
+  const task = named && journal.find('task', instanceId, named.task);
   const legs = named
-    ? attemptRunsIn(journal.events(project))
+    ? attemptRunsIn(journal.events(instanceId))
         .filter((leg) => leg.task === named.task)
         .map((leg) => {
           const child = `${leg.task}/${leg.attempt}${leg.leg > 1 ? `.${leg.leg}` : ''}`;
@@ -32,15 +32,15 @@ export async function readNodePage({ root, journal }: Context, id: string): Prom
     spec: task?.spec ? root.blobs.get(task.spec) : null,
     scope: task?.scope ?? [],
     legs,
-    messages: journal.list('message', project).filter(({ node }) => node === id),
+    messages: journal.list('message', instanceId).filter(({ node }) => node === id),
     closed,
     workflowUrl: legs.at(-1)?.workflowUrl ?? linkTo(mailboxWorkflowId(root.identity.id, id)),
   };
 }
 
 export function readLogEnds({ root, journal }: Context, id: string, attempt: number | undefined): Log[] {
-  const { project } = requireAddressee(journal, id);
-  return readLogs({ root, journal }, project, { task: parseTaskNode(id)?.task, attempt })
+  const { instanceId } = requireAddressee(journal, id);
+  return readLogs({ root, journal }, instanceId, { task: parseTaskNode(id)?.task, attempt })
     .slice(-LOG_STEPS)
     .map(({ step, text }) => ({ step, text: tail(text, LOG_CHARS) }));
 }

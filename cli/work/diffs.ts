@@ -18,7 +18,7 @@ import { inform } from '../output.ts';
 
 /** What is on an open epic's branch, also where a person has moved that. */
 export async function epicDiff(root: Root, epic: EpicRecord): Promise<string> {
-  const { id, project, base, head, state } = epic;
+  const { id, instanceId, base, head, state } = epic;
   const checkout = checkoutOf(root, epic);
   const tip = checkout.exists && !isClosed(state) ? (await checkout.branch(epicBranch(id)))?.tip : undefined;
   if (tip && tip !== head) {
@@ -27,31 +27,31 @@ export async function epicDiff(root: Root, epic: EpicRecord): Promise<string> {
     );
     return checkout.git.patch(base.commit, tip);
   }
-  return head === base.commit ? '' : privateGit(root.instance(project)).patch(base.commit, head);
+  return head === base.commit ? '' : privateGit(root.instance(instanceId)).patch(base.commit, head);
 }
 
 /** What landed, or else what an attempt wrote: the latest that wrote anything, unless one is named. */
-export async function taskDiff(root: Root, { project }: EpicRecord, task: Task, attempt?: number): Promise<string> {
-  const git = privateGit(root.instance(project));
+export async function taskDiff(root: Root, { instanceId }: EpicRecord, task: Task, attempt?: number): Promise<string> {
+  const git = privateGit(root.instance(instanceId));
   if (attempt === undefined && task.commit) return git.patch(`${task.commit}^`, task.commit);
   for (let number = attempt ?? task.attempts; number >= (attempt ?? 1); number--) {
     const folder = attemptFolder(task.id, number);
-    const saved = readJson<SavedChange>(root.job({ project, folder }, 'change.json'));
-    const patch = (await unsavedEdits(root, project, folder)) || (saved && (await git.patch(saved.base, saved.commit)));
+    const saved = readJson<SavedChange>(root.job({ instanceId, folder }, 'change.json'));
+    const patch = (await unsavedEdits(root, instanceId, folder)) || (saved && (await git.patch(saved.base, saved.commit)));
     if (patch) return patch;
   }
   return '';
 }
 
 /** The edits of a turn that is running, or that a crash cut short. They exist only in its workspace. */
-async function unsavedEdits(root: Root, project: string, folder: string): Promise<string | undefined> {
-  const pool = root.instance(project, 'workspaces');
+async function unsavedEdits(root: Root, instanceId: string, folder: string): Promise<string | undefined> {
+  const pool = root.instance(instanceId, 'workspaces');
   for (const name of existsSync(pool) ? readdirSync(pool) : []) {
     const mark = readJson<TurnMark>(join(pool, name, 'turn.json'));
     if (mark?.step.folder !== folder || existsSync(root.stepFile(mark.step, 'json'))) continue;
     const scratch = mkdtempSync(root.file('diff-'));
     try {
-      const patch = await patchOfFiles(root.instance(project), join(pool, name, 'tree'), mark, scratch);
+      const patch = await patchOfFiles(root.instance(instanceId), join(pool, name, 'tree'), mark, scratch);
       return maskPatch(patch, mark.fingerprints ?? []);
     } finally {
       rmSync(scratch, { recursive: true, force: true });
@@ -72,7 +72,7 @@ function maskPatch(patch: string, fingerprints: Fingerprint[]): string {
 
 /** Writes only to `scratch`, and never enters a repository that the agent made, whose config git would obey. */
 async function patchOfFiles(
-  project: string,
+  instanceId: string,
   tree: string,
   { base, placed }: TurnMark,
   scratch: string,
@@ -82,9 +82,9 @@ async function patchOfFiles(
     GIT_WORK_TREE: tree,
     GIT_INDEX_FILE: join(scratch, 'index'),
     GIT_OBJECT_DIRECTORY: join(scratch, 'objects'),
-    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(project, 'git', 'objects')),
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(instanceId, 'git', 'objects')),
   };
-  const git = privateGit(project).with(env, tree);
+  const git = privateGit(instanceId).with(env, tree);
   await git.run(['read-tree', base]);
   const listed = await git.list('ls-files', '-z', '--modified', '--others', '--exclude-standard', '--exclude', '/.jj');
   // Without their filters, LFS files would all look changed.

@@ -11,7 +11,7 @@ import { taskDiff } from './diffs.ts';
 
 export interface Leftover {
   id: string;
-  project: string;
+  instanceId: string;
   /** Its branch, where that is still there and is not in use. */
   branch?: { checkout: Checkout; name: string; tip: string };
   /** What would be lost with it. */
@@ -21,17 +21,17 @@ export interface Leftover {
 }
 
 export async function findLeftovers(root: Root, journal: Journal): Promise<Leftover[]> {
-  const latest = new Set(journal.epics().map(({ project }) => project));
+  const latest = new Set(journal.epics().map(({ instanceId }) => instanceId));
   const found: Leftover[] = [];
   for (const epic of journal.list('epic').filter(({ state }) => isClosed(state)))
-    found.push(await ofEpic(root, journal, epic, latest.has(epic.project)));
+    found.push(await ofEpic(root, journal, epic, latest.has(epic.instanceId)));
   for (const node of journal.list('node').filter(({ state }) => hasEnded(state))) found.push(await ofNode(root, node));
   return found;
 }
 
 /** @param ownsBranch False once a later epic has taken its name. */
 async function ofEpic(root: Root, journal: Journal, epic: EpicRecord, ownsBranch: boolean): Promise<Leftover> {
-  const { id, project, head, base, state } = epic;
+  const { id, instanceId, head, base, state } = epic;
   const checkout = [checkoutOf(root, epic)].find(({ exists }) => exists);
   const name = epicBranch(id);
   const found = ownsBranch ? await checkout?.branch(name) : undefined;
@@ -44,25 +44,25 @@ async function ofEpic(root: Root, journal: Journal, epic: EpicRecord, ownsBranch
     if (found && !(await isHeld(found.tip))) return `the commits on ${name}`;
     if (state === 'merged') return undefined;
     // Without a repository, it never began or an earlier gc was cut short.
-    if (checkoutPathOf(root.instance(project)) === undefined) return undefined;
+    if (checkoutPathOf(root.instance(instanceId)) === undefined) return undefined;
     if (head !== base.commit && !(await isHeld(head))) return 'the tasks that landed';
-    for (const task of journal.list('task', project))
+    for (const task of journal.list('task', instanceId))
       if (!task.commit && (await taskDiff(root, epic, task))) return `the edits of ${task.id}`;
     return undefined;
   };
-  return { id, project, branch, unmerged: await unmerged(), canResume: epic.next === `fleet resume ${id}` };
+  return { id, instanceId, branch, unmerged: await unmerged(), canResume: epic.next === `fleet resume ${id}` };
 }
 
-async function ofNode(root: Root, { id, project }: NodeRecord): Promise<Leftover> {
-  const path = checkoutPathOf(root.instance(project));
+async function ofNode(root: Root, { id, instanceId }: NodeRecord): Promise<Leftover> {
+  const path = checkoutPathOf(root.instance(instanceId));
   const checkout = path === undefined ? undefined : [new Checkout(root.locate(path))].find(({ exists }) => exists);
   const name = nodeBranch(id);
   const found = await checkout?.branch(name);
-  if (!checkout) return { id, project, unmerged: path === undefined ? undefined : 'its edits' };
-  if (!found) return { id, project };
+  if (!checkout) return { id, instanceId, unmerged: path === undefined ? undefined : 'its edits' };
+  if (!found) return { id, instanceId };
   return {
     id,
-    project,
+    instanceId,
     branch: found.checkedOutIn ? undefined : { checkout, name, tip: found.tip },
     unmerged: (await isMerged(checkout, found.tip, 'HEAD')) ? undefined : `the commits on ${name}`,
   };

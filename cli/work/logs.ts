@@ -17,11 +17,11 @@ export const NOT_OURS = ['state', 'records'];
 /** A task's logs, or without one the project's own, oldest first. */
 export function readLogs(
   { root, journal }: { root: Root; journal: Journal },
-  project: string,
+  instanceId: string,
   only: { task?: string; attempt?: number; prompts?: boolean },
 ): Log[] {
   const { task, attempt, prompts } = only;
-  const pathOf = (file: string): string => root.job({ project, folder: file });
+  const pathOf = (file: string): string => root.job({ instanceId, folder: file });
   const wanted = prompts ? /\.(log|prompt\.md)$/ : /\.log$/;
 
   function walk(folder: string): string[] {
@@ -39,7 +39,7 @@ export function readLogs(
     text: readFileSync(pathOf(file), 'utf8'),
     at: statSync(pathOf(file)).mtimeMs,
   }));
-  return [...written, ...(task === undefined ? [] : verdictsOn(task, attempt, journal.events(project)))]
+  return [...written, ...(task === undefined ? [] : verdictsOn(task, attempt, journal.events(instanceId)))]
     .sort((a, b) => a.at - b.at)
     .map(({ step, text }) => ({ step, text }));
 }

@@ -22,12 +22,12 @@ export async function findUnusedBlobs(context: Context, removed: string[]): Prom
     for (const id of blobIdsIn(text)) if (unused.delete(id)) mark(blobs.get(id));
   };
 
-  const recorded = [...journal.list('epic'), ...journal.list('node')].map(({ project }) => project);
+  const recorded = [...journal.list('epic'), ...journal.list('node')].map(({ instanceId }) => instanceId);
   const folders = existsSync(root.file('projects')) ? readdirSync(root.file('projects')) : [];
-  const projects = [...new Set([...recorded, ...folders])].filter((project) => !removed.includes(project));
+  const instanceIds = [...new Set([...recorded, ...folders])].filter((instanceId) => !removed.includes(instanceId));
   for (const id of all) if (blobs.isRecent(id)) mark(id);
   mark(JSON.stringify(journal.outbox()));
-  for (const project of projects) for (const text of textsOf(root, journal, project)) mark(text);
+  for (const instanceId of instanceIds) for (const text of textsOf(root, journal, instanceId)) mark(text);
   if (unused.size === 0) return [];
 
   if (!(await liveSupervisor(root)) && (readMode(root) === 'down' || journal.hasPendingWork())) return undefined;
@@ -38,18 +38,18 @@ export async function findUnusedBlobs(context: Context, removed: string[]): Prom
     overflow.forEach((id) => readable.add(id));
     const whole = [...texts, ...overflow.filter((id) => all.has(id)).map((id) => blobs.get(id))];
     // A closed run of a project that stays is still read: by the next run, or by a rebuild of the journal.
-    const isWanted = isOpen || projects.some((project) => whole.some((text) => text.includes(`"${project}"`)));
+    const isWanted = isOpen || instanceIds.some((instanceId) => whole.some((text) => text.includes(`"${instanceId}"`)));
     if (isWanted) whole.forEach(mark);
   }
   return [...unused].filter((id) => !readable.has(id));
 }
 
 /** A project's records and events, and the saved results of its steps, which history may not have yet. */
-function* textsOf(root: Root, journal: Journal, project: string): Generator<string> {
+function* textsOf(root: Root, journal: Journal, instanceId: string): Generator<string> {
   for (const kind of ['epic', 'task', 'node', 'message', 'ask'] as const)
-    yield JSON.stringify(journal.list(kind, project));
-  yield JSON.stringify(journal.events(project));
-  yield* jsonFilesIn(root.instance(project), (name) => name === 'jobs');
+    yield JSON.stringify(journal.list(kind, instanceId));
+  yield JSON.stringify(journal.events(instanceId));
+  yield* jsonFilesIn(root.instance(instanceId), (name) => name === 'jobs');
 }
 
 function* jsonFilesIn(folder: string, enters: (name: string) => boolean): Generator<string> {

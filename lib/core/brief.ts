@@ -5,7 +5,7 @@ import type { Message } from './mail.ts';
 import type { Finding, Framing } from './reviews.ts';
 import type { Task } from './task.ts';
 
-export type TaskBrief = Pick<Task, 'id' | 'title' | 'spec' | 'scope' | 'setback' | 'denials'> & ChangeLimits;
+export type TaskPromptInput = Pick<Task, 'id' | 'title' | 'spec' | 'scope' | 'lastFailure' | 'denials'> & ChangeLimits;
 
 export type TaskOutline = Pick<Task, 'id' | 'title' | 'state' | 'mode' | 'needs' | 'parent' | 'noChange'>;
 
@@ -45,9 +45,9 @@ export interface ObjectionReply extends Pick<Task, 'spec' | 'commit' | 'noChange
 export type Claim =
   { kind: 'tests'; from: string; paths: string[]; output: string } | { kind: 'no_change'; why: string };
 
-interface EditBrief extends GoalContext {
+interface EditPromptInput extends GoalContext {
   kind: 'edit';
-  task: TaskBrief;
+  task: TaskPromptInput;
   landed: Landing[];
   /** Tasks that it needs, and that had nothing to do. */
   unchanged: Pick<Task, 'title' | 'noChange'>[];
@@ -56,31 +56,31 @@ interface EditBrief extends GoalContext {
   earlier: Message[];
 }
 
-export type Brief =
-  | EditBrief
+export type PromptInput =
+  | EditPromptInput
   | { kind: 'node'; charter: BlobId }
   | (GoalContext & { kind: 'resolve'; ours: string; theirs: string; conflicts: string[]; limits: ChangeLimits })
   | { kind: 'frame'; goal: BlobId; inventory: BlobId; rejected: RejectedFraming[] }
   | (Required<GoalContext> & { kind: 'decompose'; inventory: BlobId })
-  | (GoalContext & { kind: 'replan'; task: TaskBrief; escalated: boolean; board: TaskOutline[] })
+  | (GoalContext & { kind: 'replan'; task: TaskPromptInput; escalated: boolean; graph: TaskOutline[] })
   | (GoalContext & { kind: 'review'; base: string; landed: Landing[]; pending: string[]; part: DiffPart })
   | (GoalContext & { kind: 'confirm'; base: string; finding: Finding; cited: Landing[]; pending: string[] })
   | (GoalContext & { kind: 'justify'; task: Pick<Task, 'title' | 'spec'>; claim: Claim })
-  | (GoalContext & { kind: 'signoff'; board: TaskOutline[]; base: string; replies: ObjectionReply[]; part: DiffPart });
+  | (GoalContext & { kind: 'signoff'; graph: TaskOutline[]; base: string; replies: ObjectionReply[]; part: DiffPart });
 
 /** The value of `FLEET_STEP`. */
-export function stepOf({ kind }: Brief): string {
+export function stepOf({ kind }: PromptInput): string {
   return kind === 'node' ? 'turn' : kind === 'resolve' ? 'edit' : kind;
 }
 
-export const mayWrite = (brief: Brief): boolean => ['edit', 'turn'].includes(stepOf(brief));
+export const mayWrite = (promptInput: PromptInput): boolean => ['edit', 'turn'].includes(stepOf(promptInput));
 
-export const isReview = ({ kind }: Brief): boolean => ['review', 'confirm', 'justify', 'signoff'].includes(kind);
+export const isReview = ({ kind }: PromptInput): boolean => ['review', 'confirm', 'justify', 'signoff'].includes(kind);
 
-export function taskBrief(task: Task, defaultMaxFiles: number): TaskBrief {
+export function taskPromptInput(task: Task, defaultMaxFiles: number): TaskPromptInput {
   const { id, title, spec, scope, may_touch, allowed, denials } = task;
-  const setback = task.setback && { ...task.setback, carried: undefined };
-  return { id, title, spec, scope, may_touch, allowed, denials, setback, maxFiles: task.max_files ?? defaultMaxFiles };
+  const lastFailure = task.lastFailure && { ...task.lastFailure, carried: undefined };
+  return { id, title, spec, scope, may_touch, allowed, denials, lastFailure, maxFiles: task.max_files ?? defaultMaxFiles };
 }
 
 export function outline({ id, title, state, mode, needs, parent, noChange }: Task): TaskOutline {

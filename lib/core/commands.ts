@@ -39,7 +39,7 @@ export interface Envelope<C extends Command = Command> {
   /** Sending the same id twice has the effect of sending it once. */
   id: string;
   /** The project that it is meant for, so that a copy means nothing to another epic, also of the same name. */
-  project: string;
+  instanceId: string;
   command: C;
 }
 

@@ -3,7 +3,7 @@ import type { BlobId, Revision } from './ids.ts';
 /** A run of turns and gates that belong together, such as one attempt. They share a folder of logs and a workspace. */
 export interface Job {
   /** The epic's or node's folder in the root, which holds its private repository. */
-  project: string;
+  instanceId: string;
   settings: BlobId;
   /** The newest commit that is all the user's own. Only there may `setup` reach any host that it likes. */
   userCommit: string;

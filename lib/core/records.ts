@@ -46,7 +46,7 @@ export interface Base {
 export interface EpicRecord extends EpicStatus {
   id: string;
   /** Names this epic's folder and its stream in the journal. Unlike `id`, it is never used again. */
-  project: string;
+  instanceId: string;
   goal: BlobId;
   headline: string;
   settings: BlobId;
@@ -70,7 +70,7 @@ export interface EpicRecord extends EpicStatus {
 
 export interface NodeRecord {
   id: string;
-  project: string;
+  instanceId: string;
   parent: string | null;
   state: NodeStateName;
   reason: string;
@@ -95,7 +95,7 @@ export type Row = { [K in RecordKind]: { kind: K; id: string; data: Records[K] }
 
 /** What changed in one project since the batch before. Batches count from 1. */
 export interface Batch {
-  project: string;
+  instanceId: string;
   number: number;
   events: Recorded[];
   rows: Row[];

@@ -2,7 +2,7 @@
 import { agentFor } from '../domain/agents.ts';
 import type { Policy } from './policy.ts';
 import { literalScope } from './scope.ts';
-import type { Setback, Task } from './task.ts';
+import type { LastFailure, Task } from './task.ts';
 import { plural } from './text.ts';
 
 const DEMOTIONS_BEFORE_ALONE = 2;
@@ -14,36 +14,36 @@ export interface Consequence {
   escalation?: string;
 }
 
-export function afterFailure(task: Task, setback: Setback, signature: string, policy: Policy): Consequence {
-  const strikes = { ...task.strikes, failures: task.strikes.failures + 1, signature };
-  const change = { ...backToReady(setback), failures: task.failures + 1, strikes };
-  const sameAgent = agentFor(policy, { ...task, strikes }) === agentFor(policy, task);
-  if (sameAgent && signature === task.strikes.signature)
+export function afterFailure(task: Task, lastFailure: LastFailure, signature: string, policy: Policy): Consequence {
+  const retryCounts = { ...task.retryCounts, failures: task.retryCounts.failures + 1, signature };
+  const change = { ...backToReady(lastFailure), failures: task.failures + 1, retryCounts };
+  const sameAgent = agentFor(policy, { ...task, retryCounts }) === agentFor(policy, task);
+  if (sameAgent && signature === task.retryCounts.signature)
     return { change, escalation: 'failed the same way twice in a row' };
-  if (strikes.failures >= policy.attempts)
-    return { change, escalation: `failed ${plural(strikes.failures, 'attempt')}` };
+  if (retryCounts.failures >= policy.attempts)
+    return { change, escalation: `failed ${plural(retryCounts.failures, 'attempt')}` };
   return { change };
 }
 
 /** Whether nothing else may land between the start of the task's next attempt and its own landing. */
-export const mustGoAlone = (task: Task): boolean => task.strikes.demotions >= DEMOTIONS_BEFORE_ALONE;
+export const mustGoAlone = (task: Task): boolean => task.retryCounts.demotions >= DEMOTIONS_BEFORE_ALONE;
 
 /**
  * A demotion is no failed attempt. The files that the change really touched are a better scope than the prediction.
  * @param overtaken Whether the head moved after the change was made, so that the fault need not be its own.
  */
-export function afterDemotion(task: Task, setback: Setback, files: string[], overtaken: boolean): Consequence {
-  const strikes = { ...task.strikes, demotions: task.strikes.demotions + 1, signature: undefined };
-  const change = { ...backToReady(setback), demotions: task.demotions + 1, strikes, scope: files.map(literalScope) };
+export function afterDemotion(task: Task, lastFailure: LastFailure, files: string[], overtaken: boolean): Consequence {
+  const retryCounts = { ...task.retryCounts, demotions: task.retryCounts.demotions + 1, signature: undefined };
+  const change = { ...backToReady(lastFailure), demotions: task.demotions + 1, retryCounts, scope: files.map(literalScope) };
   return overtaken || !mustGoAlone(task)
     ? { change }
-    : { change, escalation: `was demoted ${strikes.demotions} times` };
+    : { change, escalation: `was demoted ${retryCounts.demotions} times` };
 }
 
 /** Takes back one failure that was the environment's fault, and the escalation that it led to. */
 export function afterRefund(task: Task): Partial<Task> {
-  const strikes = { ...task.strikes, failures: Math.max(0, task.strikes.failures - 1), signature: undefined };
-  const refund = { failures: task.failures - 1, strikes, setback: undefined };
+  const retryCounts = { ...task.retryCounts, failures: Math.max(0, task.retryCounts.failures - 1), signature: undefined };
+  const refund = { failures: task.failures - 1, retryCounts, lastFailure: undefined };
   return task.escalatedFrom ? { ...refund, ...reinstated(task) } : refund;
 }
 
@@ -51,6 +51,6 @@ export function reinstated(task: Task): Partial<Task> {
   return { state: 'ready', mode: task.escalatedFrom ?? task.mode, escalatedFrom: undefined, reason: '' };
 }
 
-function backToReady(setback: Setback): Partial<Task> {
-  return { state: 'ready', reason: setback.reason, setback, suspended: undefined };
+function backToReady(lastFailure: LastFailure): Partial<Task> {
+  return { state: 'ready', reason: lastFailure.reason, lastFailure, suspended: undefined };
 }

@@ -26,8 +26,8 @@ export interface Task extends Omit<TaskDraft, 'state'> {
   demotions: number;
   spend: Usage;
   /** What counts towards escalation. Landing or `fleet task ready` clears it. */
-  strikes: Strikes;
-  setback?: Setback;
+  retryCounts: RetryCounts;
+  lastFailure?: LastFailure;
   suspended?: Suspended;
   /** Set while its change waits for `fleet allow` or `fleet deny`. It is then `in_progress`, and holds no slot. */
   permission?: PermissionRequest;
@@ -47,14 +47,14 @@ export interface Task extends Omit<TaskDraft, 'state'> {
   generation?: number;
 }
 
-export interface Strikes {
+export interface RetryCounts {
   failures: number;
   demotions: number;
   signature?: string;
 }
 
 /** Why the last attempt did not land, for the next one's prompt. */
-export interface Setback {
+export interface LastFailure {
   kind: 'failed' | 'demoted' | 'blocked';
   reason: string;
   /** What that attempt wrote. */
@@ -80,20 +80,20 @@ export function newTask(draft: TaskDraft, lineage: Pick<Task, 'origin' | 'genera
     reason: draft.reason ?? '',
     commit: null,
     wave: null,
-    strikes: noStrikes(),
+    retryCounts: noRetries(),
   };
 }
 
 /** Work in progress is kept, and its agent is told of the new spec. */
-export function respecified({ suspended, setback }: Task, spec: BlobId): Partial<Task> {
+export function respecified({ suspended, lastFailure }: Task, spec: BlobId): Partial<Task> {
   return {
     spec,
     denials: undefined,
     suspended: suspended && withNewSpec(suspended),
-    setback: setback && { ...setback, carried: setback.carried && withNewSpec(setback.carried) },
+    lastFailure: lastFailure && { ...lastFailure, carried: lastFailure.carried && withNewSpec(lastFailure.carried) },
   };
 }
 
-export const noStrikes = (): Strikes => ({ failures: 0, demotions: 0 });
+export const noRetries = (): RetryCounts => ({ failures: 0, demotions: 0 });
 
 export const isSettled = (task: Pick<Task, 'state'>): boolean => task.state === 'done' || task.state === 'dropped';

@@ -9,9 +9,9 @@ function escalationOf(policy: Policy, task: Pick<Task, 'agent'>): string[] {
 }
 
 /** The agent of a task's present or next attempt. The last of `roles.escalate` keeps it. */
-export function agentFor(policy: Policy, task: Pick<Task, 'agent' | 'strikes'>): string {
+export function agentFor(policy: Policy, task: Pick<Task, 'agent' | 'retryCounts'>): string {
   const agents = escalationOf(policy, task);
-  return agents[Math.min(task.strikes.failures, agents.length - 1)] ?? policy.worker;
+  return agents[Math.min(task.retryCounts.failures, agents.length - 1)] ?? policy.worker;
 }
 
 /** An agent and its fallbacks, in the order in which they are tried. */

@@ -3,9 +3,9 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import type { Root } from './root.ts';
 
-export function markClosed(root: Root, project: string): void {
+export function markClosed(root: Root, instanceId: string): void {
   mkdirSync(root.file('closed'), { recursive: true });
-  writeFileSync(root.file('closed', project), '');
+  writeFileSync(root.file('closed', instanceId), '');
 }
 
-export const isMarkedClosed = (root: Root, project: string): boolean => existsSync(root.file('closed', project));
+export const isMarkedClosed = (root: Root, instanceId: string): boolean => existsSync(root.file('closed', instanceId));

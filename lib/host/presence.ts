@@ -55,9 +55,9 @@ export const readSupervisorInfo = (root: Root): SupervisorInfo | undefined => re
 
 /** The supervisor, if it lives. A slow or suspended one does; a stranger with its pid does not. */
 export async function liveSupervisor(root: Root): Promise<(SupervisorInfo & { residentMb: number }) | undefined> {
-  const presence = readSupervisorInfo(root);
-  const found = presence && (await findProcess(presence.pid));
-  return presence && found?.birth === presence.birth ? { ...presence, residentMb: found.residentMb } : undefined;
+  const info = readSupervisorInfo(root);
+  const found = info && (await findProcess(info.pid));
+  return info && found?.birth === info.birth ? { ...info, residentMb: found.residentMb } : undefined;
 }
 
 /** What a person last asked for. `up`: stay when idle. `down`: a mere message starts none. */

@@ -35,12 +35,12 @@ export class Root {
     return join(this.path, ...parts);
   }
 
-  instance(project: string, ...parts: string[]): string {
-    return this.file('projects', project, ...parts);
+  instance(instanceId: string, ...parts: string[]): string {
+    return this.file('projects', instanceId, ...parts);
   }
 
-  job({ project, folder }: Pick<Job, 'project' | 'folder'>, ...parts: string[]): string {
-    return this.instance(project, 'jobs', folder, ...parts);
+  job({ instanceId, folder }: Pick<Job, 'instanceId' | 'folder'>, ...parts: string[]): string {
+    return this.instance(instanceId, 'jobs', folder, ...parts);
   }
 
   stepFile(step: Step, extension: 'json' | 'log' | 'prompt.md'): string {

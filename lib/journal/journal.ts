@@ -66,34 +66,34 @@ export class Journal {
     return this.db.transaction(read).deferred();
   }
 
-  apply({ project, number, rows, events }: Batch): void {
+  apply({ instanceId, number, rows, events }: Batch): void {
     this.write(() => {
-      if (number <= this.lastBatch(project)) return;
-      this.sql('INSERT OR REPLACE INTO streams VALUES (?, ?)').run(project, number);
-      for (const row of rows) this.put(project, row);
-      for (const event of events) this.append(project, event);
+      if (number <= this.lastBatch(instanceId)) return;
+      this.sql('INSERT OR REPLACE INTO streams VALUES (?, ?)').run(instanceId, number);
+      for (const row of rows) this.put(instanceId, row);
+      for (const event of events) this.append(instanceId, event);
     });
   }
 
-  lastBatch(project: string): number {
-    return this.parse<number>('SELECT batch FROM streams WHERE project = ?', project)[0] ?? 0;
+  lastBatch(instanceId: string): number {
+    return this.parse<number>('SELECT batch FROM streams WHERE project = ?', instanceId)[0] ?? 0;
   }
 
   /** Writes a record that no workflow can: one for a workflow that has closed, or cannot be reached yet. */
-  put(project: string, { kind, id, data }: Row): void {
+  put(instanceId: string, { kind, id, data }: Row): void {
     this.sql('INSERT INTO records VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET data = excluded.data').run(
       kind,
-      project,
+      instanceId,
       id,
       JSON.stringify(data),
     );
   }
 
-  recordDelay(project: string, since: string): void {
+  recordDelay(instanceId: string, since: string): void {
     this.write(() => {
       if (this.sql("SELECT 1 FROM events WHERE type = 'store_deferred' AND data ->> 'since' = ?").get(since)) return;
-      const seq = this.sql('SELECT coalesce(max(seq), 0) FROM events WHERE project = ?').pluck().get(project) as number;
-      this.append(project, {
+      const seq = this.sql('SELECT coalesce(max(seq), 0) FROM events WHERE project = ?').pluck().get(instanceId) as number;
+      this.append(instanceId, {
         seq,
         at: new Date().toISOString(),
         type: 'store_deferred',
@@ -104,17 +104,17 @@ export class Journal {
   }
 
   /** Oldest first. */
-  list<K extends RecordKind>(kind: K, project?: string): Records[K][] {
-    return project === undefined
+  list<K extends RecordKind>(kind: K, instanceId?: string): Records[K][] {
+    return instanceId === undefined
       ? this.parse('SELECT data FROM records WHERE kind = ? ORDER BY rowid', kind)
-      : this.parse('SELECT data FROM records WHERE kind = ? AND project = ? ORDER BY rowid', kind, project);
+      : this.parse('SELECT data FROM records WHERE kind = ? AND project = ? ORDER BY rowid', kind, instanceId);
   }
 
-  find<K extends RecordKind>(kind: K, project: string, id: string): Records[K] | undefined {
+  find<K extends RecordKind>(kind: K, instanceId: string, id: string): Records[K] | undefined {
     return this.parse<Records[K]>(
       'SELECT data FROM records WHERE kind = ? AND project = ? AND id = ?',
       kind,
-      project,
+      instanceId,
       id,
     )[0];
   }
@@ -145,20 +145,20 @@ export class Journal {
   }
 
   /** A project's events in order, leaving out the first `skip`. */
-  events(project: string, skip = 0): Recorded[] {
-    return this.parse('SELECT data FROM events WHERE project = ? ORDER BY rowid LIMIT -1 OFFSET ?', project, skip);
+  events(instanceId: string, skip = 0): Recorded[] {
+    return this.parse('SELECT data FROM events WHERE project = ? ORDER BY rowid LIMIT -1 OFFSET ?', instanceId, skip);
   }
 
   /** Queues a command for the next supervisor, together with the record that shows it meanwhile. */
   post({ workflow, envelope }: OutboxEntry): void {
-    const { project, command } = envelope;
+    const { instanceId, command } = envelope;
     this.write(() => {
       this.sql('INSERT OR IGNORE INTO outbox VALUES (?, ?, ?)').run(envelope.id, workflow, JSON.stringify(envelope));
       // A letter that a rebuild saves may have been passed on already, and then the workflow's record is the newer.
-      if ('message' in command && !this.find('message', project, command.message.id))
-        this.put(project, { kind: 'message', id: command.message.id, data: command.message });
-      if ('ask' in command && !this.find('ask', project, command.ask.token))
-        this.put(project, { kind: 'ask', id: command.ask.token, data: command.ask });
+      if ('message' in command && !this.find('message', instanceId, command.message.id))
+        this.put(instanceId, { kind: 'message', id: command.message.id, data: command.message });
+      if ('ask' in command && !this.find('ask', instanceId, command.ask.token))
+        this.put(instanceId, { kind: 'ask', id: command.ask.token, data: command.ask });
     });
   }
 
@@ -173,15 +173,15 @@ export class Journal {
   }
 
   /** Removes every trace of a project. */
-  forget(project: string): void {
+  forget(instanceId: string): void {
     this.write(() => {
       for (const table of ['streams', 'records', 'events'])
-        this.sql(`DELETE FROM ${table} WHERE project = ?`).run(project);
+        this.sql(`DELETE FROM ${table} WHERE project = ?`).run(instanceId);
     });
   }
 
-  private append(project: string, event: Recorded): void {
-    this.sql('INSERT INTO events VALUES (?, ?, ?, ?)').run(project, event.seq, event.type, JSON.stringify(event));
+  private append(instanceId: string, event: Recorded): void {
+    this.sql('INSERT INTO events VALUES (?, ?, ?, ?)').run(instanceId, event.seq, event.type, JSON.stringify(event));
   }
 
   private write(change: () => void): void {

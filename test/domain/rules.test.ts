@@ -17,7 +17,7 @@ const policy = {
 };
 
 test('each failure goes to the next agent, from wherever the task began', () => {
-  const agents = (agent) => [0, 1, 2, 3].map((failures) => agentFor(policy, { agent, strikes: { failures } }));
+  const agents = (agent) => [0, 1, 2, 3].map((failures) => agentFor(policy, { agent, retryCounts: { failures } }));
   expect(agents(undefined)).toEqual(['small', 'medium', 'large', 'large']);
   expect(agents('medium')).toEqual(['medium', 'large', 'large', 'large']);
 });

@@ -170,7 +170,7 @@ export class Round {
 
   private arm(cards: Card[]) {
     const draft = join(this.folder, 'armed.draft');
-    writeFileSync(draft, JSON.stringify({ cards, server: this.server?.site.pid }));
+    writeFileSync(draft, JSON.stringify({ cards, server: this.server?.endpoint.pid }));
     renameSync(draft, join(this.folder, 'armed.json'));
     this.armed = cards;
   }
@@ -253,8 +253,8 @@ export class Round {
 
   private async startServer() {
     await this.server?.process.exit;
-    this.server = await startServer(new Root(join(this.folder, 'server')), this.server?.site);
-    Object.assign(this.fleet.env, externalServerEnv(this.server.site));
+    this.server = await startServer(new Root(join(this.folder, 'server')), this.server?.endpoint);
+    Object.assign(this.fleet.env, externalServerEnv(this.server.endpoint));
   }
 
   /** Lists the runs that still have a child alive. None that began before `cutOff` may be among them. */

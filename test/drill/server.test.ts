@@ -10,18 +10,18 @@ const { folder } = useFleet();
 
 test('two servers that race for the same ports both start', async () => {
   const root = (name: string) => new Root(join(folder, name));
-  const { site, process } = await startServer(root('first'), undefined);
+  const { endpoint, process } = await startServer(root('first'), undefined);
   process.kill();
   await process.exit;
 
   // By the time that the first looks for its program, it has found the ports free, and so will the second.
-  const first = startServer(root('first'), site);
+  const first = startServer(root('first'), endpoint);
   await new Promise((resolve) => setTimeout(resolve, 20));
-  const started = await Promise.allSettled([first, startServer(root('second'), site)]);
+  const started = await Promise.allSettled([first, startServer(root('second'), endpoint)]);
   const servers = started.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
   for (const server of servers) server.process.kill();
   await Promise.all(servers.map((server) => server.process.exit));
-  expect(new Set(servers.flatMap(({ site }) => [site.address, site.ui])).size).toBe(4);
+  expect(new Set(servers.flatMap(({ endpoint }) => [endpoint.address, endpoint.ui])).size).toBe(4);
 });
 
 test('a server that is killed while it makes its database is started again', async () => {
@@ -34,5 +34,5 @@ test('a server that is killed while it makes its database is started again', asy
   process.kill(-group, 'SIGKILL');
   const server = await starting;
   server.process.kill();
-  expect(server.site.pid).not.toBe(group);
+  expect(server.endpoint.pid).not.toBe(group);
 });

@@ -132,7 +132,7 @@ export class SimulatedHost {
     }
   }
 
-  strayed() {}
+  moved() {}
   stop() {}
   tidy() {}
 

@@ -88,7 +88,7 @@ beforeAll(async () => {
     telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' } } },
   });
   server = await startServer(root, undefined);
-  client = clientFor(root, server.site);
+  client = clientFor(root, server.endpoint);
   const simulated =
     (name) =>
     async (...args) => {
@@ -96,7 +96,7 @@ beforeAll(async () => {
       return hosts.get(workflowExecution.workflowId.split(/[/@]/)[0]).call(name, args, attempt > 1);
     };
   const names = ['fetch', 'turn', 'checkScope', 'gate', 'rebase', 'publish', 'mirror', 'strayed', 'stop', 'tidy'];
-  connection = await NativeConnection.connect(connectionSettings(server.site));
+  connection = await NativeConnection.connect(connectionSettings(server.endpoint));
   worker = await Worker.create({
     connection,
     taskQueue: homeQueue(root.identity.id),

@@ -171,7 +171,7 @@ describe.each(readdirSync(STORED))('what version %s stored', (version) => {
       const again = snapshot.commands.map(({ command }) => command.type);
       const sent = run.signals.filter(({ name }) => name === 'command').map(({ value }) => value);
       for (const { id, command } of sent) {
-        const isKnown = saved.desk.known.some((each) => each.id === id);
+        const isKnown = saved.inbox.known.some((each) => each.id === id);
         expect(snapshot.commands.filter((each) => each.id === id)).toHaveLength(isKnown ? 0 : 1);
         if (!isKnown) seen.add(command.type);
         else if (command.type === 'sync') expect(saved.base.commit).toBe(command.base);

@@ -13,24 +13,24 @@ export async function openHost(project) {
   const settings = await root.blobs.put(JSON.stringify(await readSettings(project.repo)));
   const base = project.git('rev-parse', 'HEAD');
   const job = { project: 'p', settings, userCommit: base, folder: 'job' };
-  const site = await host.resources(job);
-  await site.repository.fetch(site.checkout, base);
+  const resources = await host.resources(job);
+  await resources.repository.fetch(resources.checkout, base);
   let steps = 0;
   const request = (commit) => ({ step: { ...job, name: String(++steps) }, commit, since: base, message: 'Fixed' });
   const gates = gateActivities(host);
 
   return {
     base,
-    site,
-    read: (commit, path) => site.repository.git.line('show', `${commit}:${path}`),
-    changed: (commit) => site.repository.changedFiles(base, commit),
+    resources,
+    read: (commit, path) => resources.repository.git.line('show', `${commit}:${path}`),
+    changed: (commit) => resources.repository.changedFiles(base, commit),
     /** Runs a script where an agent would, and commits what it wrote. */
     edit: (script, { on = base, edits = undefined, scope = [] } = {}) =>
-      site.pool.use({ ...host.settings(job), ...request(on) }, async (bench) => {
-        await bench.checkout(on);
-        if (edits) await bench.workspace.restore(edits);
-        execFileSync('sh', ['-ec', script], { cwd: bench.workspace.path, env: project.fleet.env, stdio: 'pipe' });
-        return bench.commit('Edit', scope);
+      resources.pool.use({ ...host.settings(job), ...request(on) }, async (pooled) => {
+        await pooled.checkout(on);
+        if (edits) await pooled.workspace.restore(edits);
+        execFileSync('sh', ['-ec', script], { cwd: pooled.workspace.path, env: project.fleet.env, stdio: 'pipe' });
+        return pooled.commit('Edit', scope);
       }),
     /** Each of these answers with the reason for a red result. */
     test: async (commit) => (await gates.runGate('test', request(commit))).red?.reason,

@@ -15,17 +15,17 @@ function lfsProject() {
 
 test("the content of every commit reaches the user's repository and their remote, and that of no other", async () => {
   const project = lfsProject();
-  const { base, site, edit, read, test } = await openHost(project);
+  const { base, resources, edit, read, test } = await openHost(project);
   const second = await edit('echo second >logo.bin');
   const third = await edit('echo third >logo.bin', { on: second.commit });
   const unused = await edit('echo unused >logo.bin');
   expect([second.leftOut, await test(third.commit)]).toEqual([[], expect.stringContaining('third')]);
 
-  await site.repository.sendLfsContent(base, third.commit);
-  await site.checkout.git.fetch(site.repository.gitDir, third.commit);
+  await resources.repository.sendLfsContent(base, third.commit);
+  await resources.checkout.git.fetch(resources.repository.gitDir, third.commit);
   project.git('init', '-q', '--bare', '../remote.git');
   project.git('remote', 'add', 'origin', `file://${join(project.folder, 'remote.git')}`);
-  await pushLfsContent(site.checkout.git, 'origin', third.commit, 60_000);
+  await pushLfsContent(resources.checkout.git, 'origin', third.commit, 60_000);
 
   const ids = await Promise.all(
     [second, third, unused].map(async ({ commit }) => lfsIds(await read(commit, 'logo.bin'))[0]),
@@ -37,7 +37,7 @@ test("the content of every commit reaches the user's repository and their remote
 });
 
 test('a pointer to content that nobody has is refused, and so is any content on a runner', async () => {
-  const { base, site, edit, changed } = await openHost(lfsProject());
+  const { base, resources, edit, changed } = await openHost(lfsProject());
   const { commit, leftOut } = await edit(
     'git show HEAD:logo.bin >copy.bin; sed "s/:[0-9a-f]\\{8\\}/:00000000/" copy.bin >made-up.bin',
   );
@@ -46,7 +46,7 @@ test('a pointer to content that nobody has is refused, and so is any content on 
     [{ path: 'made-up.bin', why: expect.stringContaining('pointer') }],
   ]);
 
-  await site.repository.importUserState(await site.repository.exportUserState(base));
+  await resources.repository.importUserState(await resources.repository.exportUserState(base));
   expect((await edit('echo new >logo.bin')).leftOut).toEqual([
     { path: 'logo.bin', why: expect.stringContaining('runner') },
   ]);

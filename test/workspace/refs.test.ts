@@ -28,7 +28,7 @@ test.each([[[]], [['--depth=1']], [['--filter=blob:none']]])(
   async (options) => {
     const project = clonedProject(...options);
     project.git('branch', 'fleet/other');
-    const { site, edit, test } = await openHost(project);
+    const { resources, edit, test } = await openHost(project);
     const { commit } = await edit('echo >new');
     expect(await test(commit)).toMatch(/\nv1-1-g\w+\nnew\nStart\n\* \(no branch\)\n +main\s*$/);
 
@@ -36,7 +36,7 @@ test.each([[[]], [['--depth=1']], [['--filter=blob:none']]])(
     project.git('tag', '-a', 'v2', '-m', 'Release');
     project.upstream('commit', '--allow-empty', '-m', 'Later');
     project.git('fetch', '--no-tags');
-    await site.repository.fetch(site.checkout, project.base);
+    await resources.repository.fetch(resources.checkout, project.base);
     expect(await test((await edit('echo >newer')).commit)).toMatch(/\nv2-1-g\w+\nnewer\nLater\n/);
   },
 );
@@ -46,7 +46,7 @@ test('a runner gets the refs in the history that it is sent, and no others', asy
   project.git('switch', '-qc', 'private');
   project.commit({ draft: '' });
   project.git('switch', '-q', 'main');
-  const { site, base } = await openHost(project);
+  const { resources, base } = await openHost(project);
 
   project.git('init', '-q', '../empty');
   const runner = await Repository.open(
@@ -54,9 +54,9 @@ test('a runner gets the refs in the history that it is sent, and no others', asy
     new Checkout(join(project.folder, 'empty')),
     await ensureTool('jj'),
   );
-  await runner.git.fetch(site.repository.gitDir, base);
+  await runner.git.fetch(resources.repository.gitDir, base);
   await runner.adopt(base);
-  await runner.importUserState(JSON.parse(JSON.stringify(await site.repository.exportUserState(base))));
+  await runner.importUserState(JSON.parse(JSON.stringify(await resources.repository.exportUserState(base))));
   const workspace = new Workspace(runner, join(project.folder, 'runner/w1'));
   await workspace.checkout(base);
   expect(project.git('-C', workspace.path, 'describe')).toBe('v1');

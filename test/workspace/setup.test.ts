@@ -103,18 +103,18 @@ test("a project's first dependency is downloaded from the default registry", asy
 
 test('cold gates see what a fresh clone would, where kept output hides a fault', async () => {
   // Asking only whether a file exists is no read.
-  const { base, edit, test, cold, site } = await withSetup('mkdir dist; test ! -e flag || echo >dist/made', {
+  const { base, edit, test, cold, resources } = await withSetup('mkdir dist; test ! -e flag || echo >dist/made', {
     config: { sandbox: { cache: ['out'] } },
     files: { flag: '', 'make.sh': 'mkdir -p out; echo >out/built\n', '.gitignore': 'dist\nout\n' },
     test: 'sh make.sh; cat dist/made out/built',
   });
   expect([await test(base), await cold(base)]).toEqual([undefined, undefined]);
-  const workspaces = site.pool.benches.length;
+  const workspaces = resources.pool.workspaces.length;
   const { commit } = await edit('rm flag');
   expect(await test(commit)).toBeUndefined();
   expect(await cold(commit)).toMatch(/fresh copy.*dist\/made: No such file/s);
   expect(await cold((await edit('echo >make.sh')).commit)).toContain('out/built: No such file');
-  expect(site.pool.benches).toHaveLength(workspaces);
+  expect(resources.pool.workspaces).toHaveLength(workspaces);
 });
 
 test('cold gates run nothing where nothing is kept', async () => {

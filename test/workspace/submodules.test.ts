@@ -18,8 +18,8 @@ const [, v2] = ['v1', 'v2'].map((version) => {
 project.git('-c', 'protocol.file.allow=always', 'submodule', 'add', join(project.folder, 'lib'), 'lib');
 project.git('-C', 'lib', 'checkout', 'v1');
 project.commit({});
-const { site, edit, changed, test: gate } = await openHost(project);
-const pointer = (commit) => site.repository.git.line('rev-parse', `${commit}:lib`);
+const { resources, edit, changed, test: gate } = await openHost(project);
+const pointer = (commit) => resources.repository.git.line('rev-parse', `${commit}:lib`);
 
 test.each([
   'git -C lib checkout v2',
@@ -34,7 +34,7 @@ test.each([
 
 test('a move survives a rebase', async () => {
   const [moved, other] = [await edit('git -C lib checkout v2'), await edit('echo >other')];
-  expect(await pointer((await site.repository.rebase(moved.commit, other.commit)).revision.commit)).toBe(v2);
+  expect(await pointer((await resources.repository.rebase(moved.commit, other.commit)).revision.commit)).toBe(v2);
 });
 
 test('git rm removes a submodule', async () => {

@@ -31,8 +31,8 @@ export function openWork(root: Root): OpenWork[] {
 
 /** Open work lives on the server that it was started on. Another would not know it, and would call it lost. */
 export function refuseToStrand(root: Root, before: TemporalEndpoint | undefined, external: TemporalEndpoint | undefined): void {
-  const nameOf = (site: TemporalEndpoint | undefined): string =>
-    site && site.pid === undefined ? `${site.namespace} at ${site.address}` : 'the embedded server';
+  const nameOf = (resources: TemporalEndpoint | undefined): string =>
+    resources && resources.pid === undefined ? `${resources.namespace} at ${resources.address}` : 'the embedded server';
   if (!before || nameOf(before) === nameOf(external)) return;
   if (openWork(root).length === 0) return;
   const setting =

@@ -9,29 +9,29 @@ import { type Supervisor, takeOver } from './takeover/take-over.ts';
 export const TERMINATED = 'Its workflow was terminated.';
 
 /** Children end first, or they would report a gate that was stopped as red. */
-export async function stopWork({ client, host }: Supervisor, record: EpicRecord | NodeRecord): Promise<void> {
+export async function stopWork({ client, worker }: Supervisor, record: EpicRecord | NodeRecord): Promise<void> {
   if ('goal' in record) {
-    const query = `FleetRoot = '${host.root.identity.id}' AND FleetEpic = '${record.id}' AND WorkflowType != 'epic' AND ExecutionStatus = 'Running'`;
+    const query = `FleetRoot = '${worker.root.identity.id}' AND FleetEpic = '${record.id}' AND WorkflowType != 'epic' AND ExecutionStatus = 'Running'`;
     for await (const { workflowId, runId } of client.workflow.list({ query }))
       await client.workflow.getHandle(workflowId, runId).terminate('Its epic has ended.').catch(unlessMissing);
   }
-  await host.steps.stop({ project: record.project, folder: '' });
+  await worker.steps.stop({ instanceId: record.instanceId, folder: '' });
 }
 
 /** Starts an epic again from its last state, paused. @returns False unless its workflow had been terminated. */
 export async function restartEpic(supervisor: Supervisor, workflowId: string, epic: EpicRecord): Promise<boolean> {
-  const { client, host } = supervisor;
+  const { client, worker } = supervisor;
   const run = await client.workflow.getHandle(workflowId).describe().catch(unlessMissing);
   if (run?.status.name !== 'TERMINATED') return false;
-  if (isMarkedClosed(host.root, epic.project)) throw new Error('it has been cleaned up.');
+  if (isMarkedClosed(worker.root, epic.instanceId)) throw new Error('it has been cleaned up.');
   await stopWork(supervisor, epic);
-  const plan = await planTakeover(host.root, client, run);
-  if (!plan || !isEpic(plan.snapshot) || plan.snapshot.saved.project !== epic.project)
+  const plan = await planTakeover(worker.root, client, run);
+  if (!plan || !isEpic(plan.snapshot) || plan.snapshot.saved.instanceId !== epic.instanceId)
     throw new Error('its history is gone.');
 
   const pause = { reason: TERMINATED, by: 'fleet' as const };
   const saved = { ...plan.snapshot.saved, pause, announced: undefined };
-  host.steps.allow({ project: epic.project, folder: '' });
+  worker.steps.allow({ instanceId: epic.instanceId, folder: '' });
   await takeOver(supervisor, { ...plan, snapshot: { ...plan.snapshot, saved } }, "Its epic's workflow was terminated.");
   return true;
 }

@@ -31,20 +31,20 @@ export class Attempt {
   private readonly conversation: Conversation;
 
   constructor(
-    private readonly order: AttemptInput,
-    private readonly errand: ChildRun,
+    private readonly input: AttemptInput,
+    private readonly childRun: ChildRun,
     private readonly mail: TaskMail,
     private readonly timeline: Timeline,
   ) {
-    const { epic, attempt, brief, agent, progress } = order;
+    const { epic, attempt, promptInput, agent, progress } = input;
     this.progress = progress;
     this.conversation = new Conversation(
       {
-        ...errand.conversationOptions(agent),
-        identity: { epic, task: brief.task.id, node: taskNode(epic, brief.task.id), attempt },
+        ...childRun.conversationOptions(agent),
+        identity: { epic, task: promptInput.task.id, node: taskNode(epic, promptInput.task.id), attempt },
         waiting: (reason) => {
           timeline.enter(reason ? undefined : 'agent');
-          errand.report({ type: 'waiting', reason });
+          childRun.report({ type: 'waiting', reason });
         },
         post: mail,
       },
@@ -53,19 +53,19 @@ export class Attempt {
   }
 
   async run(): Promise<AttemptResult> {
-    const { progress, errand } = this;
+    const { progress, childRun } = this;
     for (;;) {
       const { result, repair } = (await this.edit()) ?? (await this.judge());
-      if (!repair || !mayRepair(progress, repair, this.order.policy.repairs)) return result;
+      if (!repair || !mayRepair(progress, repair, this.input.policy.repairs)) return result;
       Object.assign(progress, withRepair(progress, repair));
       const gate = repair.kind === 'red' ? repair.gate : 'scope';
-      errand.report({ type: 'repair', round: progress.rounds?.length ?? 0, gate, reason: repair.reason });
+      childRun.report({ type: 'repair', round: progress.rounds?.length ?? 0, gate, reason: repair.reason });
     }
   }
 
   /** Turns go on until the agent has heard all that was sent to it. Undefined means that the gates are next. */
   private async edit(): Promise<RoundEnd | undefined> {
-    const { epic, brief, base, progress, policy } = this.order;
+    const { epic, promptInput, base, progress, policy } = this.input;
     while (!progress.written || this.mail.queued().length > 0) {
       progress.written = false;
       // A turn that a takeover asks for again may have ended before the spec was changed.
@@ -73,9 +73,9 @@ export class Attempt {
       const turn = await this.timeline.during(
         'agent',
         this.conversation.turn({
-          brief: { ...brief, earlier: [...this.mail.seen] },
+          promptInput: { ...promptInput, earlier: [...this.mail.seen] },
           base,
-          commitMessage: taskCommitMessage(epic, brief.task, policy.commits),
+          commitMessage: taskCommitMessage(epic, promptInput.task, policy.commits),
           followUp: progress.followUp,
           repair: repairRound(progress),
         }),
@@ -100,8 +100,8 @@ export class Attempt {
   }
 
   private async judge(): Promise<RoundEnd> {
-    const { base, brief } = this.order;
-    const gates = new AttemptGates(this.order, this.errand.queue, this.conversation, this.timeline);
+    const { base, promptInput } = this.input;
+    const gates = new AttemptGates(this.input, this.childRun.queue, this.conversation, this.timeline);
     const first = await gates.checkScope();
     if (first.files.length === 0) return this.judgeNoChange(gates);
     if (first.red) return red(first.red);
@@ -115,14 +115,14 @@ export class Attempt {
 
     const tests = await checkEarlierTests(scope, {
       base,
-      allowed: brief.task.allowed,
+      allowed: promptInput.task.allowed,
       run: (tree) => gates.runEarlierTests(tree),
       justify: (claim) => this.justify(claim, gates.revision.commit),
     });
     if (tests.red) return red(tests.red);
     if (tests.permission) return this.needsPermission(tests.permission, false);
     const change = { base, revision: gates.revision, files: scope.files };
-    const flags = tests.flags.map((flag) => ({ ...flag, task: brief.task.id }));
+    const flags = tests.flags.map((flag) => ({ ...flag, task: promptInput.task.id }));
     return { result: { kind: 'passed', change, gates: gates.passed, flags } };
   }
 
@@ -131,7 +131,7 @@ export class Attempt {
     if (!why) return red({ gate: 'scope', reason: NO_EDIT });
     const failure = await gates.check();
     if (failure) return red(failure);
-    const answer = await this.justify({ kind: 'no_change', why }, this.order.base);
+    const answer = await this.justify({ kind: 'no_change', why }, this.input.base);
     if (!answer || answer.kind === 'yes') return { result: { kind: 'unchanged', why } };
     return red({ gate: 'scope', reason: `scope: no reviewer agreed that there is nothing to do. ${answer.reason}` });
   }
@@ -139,7 +139,7 @@ export class Attempt {
   /** A person is not asked twice for what they have refused. */
   private needsPermission(request: PermissionRequest, offersRepair: boolean): RoundEnd {
     const { reason } = request;
-    if (isDenied(request, this.order.brief.task.denials))
+    if (isDenied(request, this.input.promptInput.task.denials))
       return red({ gate: 'scope', reason: `scope: a person has denied this\n${reason}` });
     return {
       result: { kind: 'permission', request },
@@ -149,23 +149,23 @@ export class Attempt {
 
   /** Reviewers work at home, also for an attempt on a runner. */
   private async justify(claim: Claim, commit: string): Promise<Justification | undefined> {
-    const { errand, conversation } = this;
-    const { policy, agent, epic, brief } = this.order;
-    const { goal, framing, task } = brief;
+    const { childRun, conversation } = this;
+    const { policy, agent, epic, promptInput } = this.input;
+    const { goal, framing, task } = promptInput;
     const author = conversation.thread.agent ?? agent;
     const others = judgesFor(policy, author);
     // Where the author is the only reviewer, a session of its own can still see that work is missing.
     const judges = others.length === 0 && claim.kind === 'no_change' ? policy.reviewers : others;
     if (judges.length === 0) return undefined;
-    if (claim.kind === 'tests') await errand.downloadCommit(commit);
+    if (claim.kind === 'tests') await childRun.downloadCommit(commit);
     const { name } = conversation.nextStep(`justify-${shortCommit(commit)}`);
     const converse = (judge: string): Conversation =>
       new Conversation({
-        ...errand.conversationOptions(judge, `${name}/${judge}`),
+        ...childRun.conversationOptions(judge, `${name}/${judge}`),
         author,
         queue: undefined,
         identity: { epic, task: task.id },
-        spent: (usage) => (errand.reviewSpend = addUsage(errand.reviewSpend ?? NO_USAGE, usage)),
+        spent: (usage) => (childRun.reviewSpend = addUsage(childRun.reviewSpend ?? NO_USAGE, usage)),
       });
     const question = { kind: 'justify' as const, goal, framing, task, claim };
     return this.timeline.during('scope', justify(judges, converse, question, commit));

@@ -18,7 +18,7 @@ export class AttemptGates {
   isFixed = false;
 
   constructor(
-    private readonly order: AttemptInput,
+    private readonly input: AttemptInput,
     private readonly queue: string | undefined,
     private readonly conversation: Conversation,
     private readonly timeline: Timeline,
@@ -31,8 +31,8 @@ export class AttemptGates {
   }
 
   async checkScope(): Promise<ScopeResult> {
-    const { job, base, brief, progress } = this.order;
-    const { may_touch, maxFiles, allowed } = brief.task;
+    const { job, base, promptInput, progress } = this.input;
+    const { may_touch, maxFiles, allowed } = promptInput.task;
     const request = { job, base, commit: this.revision.commit, conflicts: progress.conflicts };
     const limits = { may_touch, maxFiles, allowed: withAllowance(allowed, { edits: progress.fixedEdits }) };
     const { isFixed } = this;
@@ -47,7 +47,7 @@ export class AttemptGates {
   }
 
   async check(fixes = false): Promise<Red | undefined> {
-    const { tests, policy } = this.order;
+    const { tests, policy } = this.input;
     const red = await this.gate('build');
     if (red || !tests) return red;
     const lint = fixes && policy.has.lint_fix ? this.fixLint(false) : this.gate('lint');
@@ -60,7 +60,7 @@ export class AttemptGates {
   }
 
   private async install(): Promise<Red | undefined> {
-    const { has } = this.order.policy;
+    const { has } = this.input.policy;
     const { red } = has.relock ? await this.fix('setup', this.host('relock').updateLockfiles(this.fixRequest('relock'))) : {};
     if (red || !has.setup) return red;
     return (await this.timeline.during('setup', this.host('setup').runSetup(this.request('setup')))).red;
@@ -89,7 +89,7 @@ export class AttemptGates {
   }
 
   private async gate(name: GateName): Promise<Red | undefined> {
-    if (!this.order.policy.has[name] || this.passed.includes(name)) return undefined;
+    if (!this.input.policy.has[name] || this.passed.includes(name)) return undefined;
     const result = this.host(name).runGate(name, this.request(name));
     const { red } = await this.timeline.during(name === 'test_quick' ? 'test' : name, result);
     if (!red) this.passed.push(name);
@@ -97,16 +97,16 @@ export class AttemptGates {
   }
 
   private request(name: string): GateRequest {
-    return { step: this.conversation.nextStep(name), commit: this.revision.commit, since: this.order.base };
+    return { step: this.conversation.nextStep(name), commit: this.revision.commit, since: this.input.base };
   }
 
   private fixRequest(name: string): FixRequest {
-    const { epic, brief, policy } = this.order;
-    const message = taskCommitMessage(epic, brief.task, policy.commits);
+    const { epic, promptInput, policy } = this.input;
+    const message = taskCommitMessage(epic, promptInput.task, policy.commits);
     return { ...this.request(name), message: withBody(message, this.conversation.thread.summary) };
   }
 
   private host(step: string): AttemptActivities {
-    return attemptActivities(this.queue, `${this.order.brief.task.id}: ${step}`);
+    return attemptActivities(this.queue, `${this.input.promptInput.task.id}: ${step}`);
   }
 }

@@ -10,11 +10,11 @@ export class TaskMail implements MessageQueue {
   private waiting: Message[];
 
   constructor(
-    order: AttemptInput,
-    private readonly errand: ChildRun,
+    input: AttemptInput,
+    private readonly childRun: ChildRun,
   ) {
-    this.seen = [...order.brief.earlier];
-    this.waiting = [...order.messages];
+    this.seen = [...input.promptInput.earlier];
+    this.waiting = [...input.messages];
     setHandler(mailSignal, (message) => void (message && this.waiting.push(message)));
   }
 
@@ -27,6 +27,6 @@ export class TaskMail implements MessageQueue {
     if (delivered.length === 0) return;
     this.seen.push(...delivered);
     this.waiting = this.waiting.filter((message) => !delivered.includes(message));
-    this.errand.report({ type: 'delivered', messages: ids, tier });
+    this.childRun.report({ type: 'delivered', messages: ids, tier });
   }
 }

@@ -9,34 +9,34 @@ import { Attempt } from './attempt.ts';
 import { TaskMail } from './task-mail.ts';
 import { Timeline } from './timeline.ts';
 
-export async function attempt(input: AttemptInput | null): Promise<ChildResult> {
-  const order = signed(input);
-  const { progress, policy } = order;
-  const errand = new ChildRun(order);
+export async function attempt(payload: AttemptInput | null): Promise<ChildResult> {
+  const input = signed(payload);
+  const { progress, policy } = input;
+  const childRun = new ChildRun(input);
   const timeline = new Timeline();
-  const mail = new TaskMail(order, errand);
+  const mail = new TaskMail(input, childRun);
 
   function work(progress: Progress, disk?: string): Promise<AttemptResult> {
     keepCheckpoints(() => ({ progress, spans: timeline.spans }));
     // A session stays on the disk where it began. Elsewhere the agent starts anew, with its edits and its messages.
     if (progress.thread.disk !== disk) Object.assign(progress.thread, { disk, session: undefined, briefed: false });
-    return new Attempt({ ...order, progress }, errand, mail, timeline).run();
+    return new Attempt({ ...input, progress }, childRun, mail, timeline).run();
   }
 
-  return errand.run(
+  return childRun.run(
     async () => {
-      await carryOver(order);
-      return policy.runners ? runOnRunner(order, errand, work) : work(progress);
+      await carryOver(input);
+      return policy.runners ? runOnRunner(input, childRun, work) : work(progress);
     },
     { progress, spans: timeline.spans },
   );
 }
 
 /** Puts a demoted change on the new head. If it applies there and was not red, it needs no agent. */
-async function carryOver({ job, base, brief, progress }: AttemptInput): Promise<void> {
+async function carryOver({ job, base, promptInput, progress }: AttemptInput): Promise<void> {
   const { rework } = progress;
   if (!rework) return;
-  const { revision, conflicts: paths } = await supervisorActivities(`${brief.task.id}: carry the change over`).rebaseCommit(
+  const { revision, conflicts: paths } = await supervisorActivities(`${promptInput.task.id}: carry the change over`).rebaseCommit(
     job,
     rework.commit,
     base,

@@ -7,35 +7,35 @@ import { budgetOf } from './state.ts';
 const written = new WeakMap<Epic, string>();
 
 /** Makes the epic's standing known: in the journal, to `notify`, and in the Temporal Web UI. */
-export function announce(epic: Epic, standing: EpicStatus): void {
+export function announce(epic: Epic, status: EpicStatus): void {
   const { state } = epic;
   const before = state.announced;
-  state.announced = standing;
-  const moved = before?.state !== standing.state;
-  if (moved) labelState(standing.state);
-  if (moved || (standing.state === 'paused' && before.reason !== standing.reason)) {
-    epic.record({ type: 'epic_state', state: standing.state, reason: standing.reason });
+  state.announced = status;
+  const moved = before?.state !== status.state;
+  if (moved) labelState(status.state);
+  if (moved || (status.state === 'paused' && before.reason !== status.reason)) {
+    epic.record({ type: 'epic_state', state: status.state, reason: status.reason });
   }
 
-  const data = recordOf(epic, standing);
+  const data = recordOf(epic, status);
   const text = JSON.stringify(data);
   if (written.get(epic) === text) return;
   written.set(epic, text);
   epic.mirror.put({ kind: 'epic', id: state.id, data });
   // Indented, the reason is a block of code to the UI, and not Markdown.
-  setCurrentDetails(`${standing.state}\n\n${standing.reason.replace(/^/gm, '    ')}`);
+  setCurrentDetails(`${status.state}\n\n${status.reason.replace(/^/gm, '    ')}`);
 }
 
-function recordOf(epic: Epic, standing: EpicStatus): EpicRecord {
-  const { id, project, goal, headline, source, settings, policy, base, head, wave, startedAt, spend } = epic.state;
+function recordOf(epic: Epic, status: EpicStatus): EpicRecord {
+  const { id, instanceId, goal, headline, source, settings, policy, base, head, wave, startedAt, spend } = epic.state;
   const { framing, signoff, children, requests, queue, pause, flags } = epic.state;
   const pending = children.length + requests.length + (pause?.by === 'fleet' ? 0 : queue.length) > 0;
   return {
-    ...{ id, project, goal, headline, source, settings, policy, base, wave, startedAt, spend, framing, flags },
-    ...standing,
+    ...{ id, instanceId, goal, headline, source, settings, policy, base, wave, startedAt, spend, framing, flags },
+    ...status,
     head: head.commit,
     budget: budgetOf(epic.state),
     votes: signoff?.commit === head.commit ? signoff.votes : [],
-    busy: !isClosed(standing.state) && (pending || !isWaitingOrClosed(standing.state)),
+    busy: !isClosed(status.state) && (pending || !isWaitingOrClosed(status.state)),
   };
 }

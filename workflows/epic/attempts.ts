@@ -4,7 +4,7 @@ import { newAsk, newToken } from '../../lib/core/mail.ts';
 import type { Red } from '../../lib/core/policy.ts';
 import { signatureOf } from '../../lib/core/signature.ts';
 import { afterFailure, type Consequence, MAX_ASKS } from '../../lib/core/strikes.ts';
-import { noStrikes, type Setback, type Task } from '../../lib/core/task.ts';
+import { noRetries, type LastFailure, type Task } from '../../lib/core/task.ts';
 import { addUsage } from '../../lib/core/usage.ts';
 import { lessonFor } from '../../lib/domain/lessons.ts';
 import type { ChildResult } from '../contract.ts';
@@ -18,9 +18,9 @@ import { rememberGreen } from './wave-gate.ts';
 const SUSPICIOUS_STREAK = 3;
 
 export function attemptEnded(epic: Epic, child: Child & { kind: 'attempt' }, report: ChildResult): void {
-  const { state, board } = epic;
+  const { state, graph } = epic;
   const { result, progress, spend, reviewSpend, spans = [] } = report;
-  const task = board.get(child.task);
+  const task = graph.get(child.task);
   const about = { task: task.id, attempt: child.attempt, spans };
   const { legs = 0, asks = 0 } = task.suspended ?? {};
   const attempt = progress && { ...progress, base: child.base, legs: legs + 1, asks };
@@ -30,13 +30,13 @@ export function attemptEnded(epic: Epic, child: Child & { kind: 'attempt' }, rep
 
   epic.spend('worker', spend);
   if (reviewSpend) epic.spend('reviewer', reviewSpend);
-  board.update(task, { spend: addUsage(task.spend, spend), suspended: undefined });
+  graph.update(task, { spend: addUsage(task.spend, spend), suspended: undefined });
   // Whoever recalled it has already said what becomes of the task.
   if (child.recalled) return stopped('It was stopped.');
   const hasMail = ['passed', 'unchanged', 'permission'].includes(result.kind) && hasQueuedMail(epic, task);
   if (suspended && result.kind !== 'asked' && (hasMail || child.spec !== task.spec)) {
     stopped(hasMail ? 'A message came for it.' : 'Its spec was changed.');
-    return board.update(task, { state: 'ready', suspended, reason: '' });
+    return graph.update(task, { state: 'ready', suspended, reason: '' });
   }
 
   switch (result.kind) {
@@ -52,15 +52,15 @@ export function attemptEnded(epic: Epic, child: Child & { kind: 'attempt' }, rep
     case 'unchanged':
       epic.record({ type: 'attempt_passed', ...about });
       epic.record({ type: 'task_unchanged', task: task.id, reason: result.why });
-      return board.update(task, {
-        ...{ state: 'done', strikes: noStrikes(), setback: undefined },
+      return graph.update(task, {
+        ...{ state: 'done', retryCounts: noRetries(), lastFailure: undefined },
         ...{ noChange: result.why, reason: `There was nothing to do: ${result.why}` },
       });
     case 'permission': {
       const { paths, reason } = result.request;
       stopped('It needs permission.');
       epic.record({ type: 'permission_needed', task: task.id, paths, reason });
-      return board.update(task, { suspended, permission: result.request, reason: `It needs permission.\n${reason}` });
+      return graph.update(task, { suspended, permission: result.request, reason: `It needs permission.\n${reason}` });
     }
     case 'failed': {
       const signature = signatureOf(result.red.reason);
@@ -81,29 +81,29 @@ export function attemptEnded(epic: Epic, child: Child & { kind: 'attempt' }, rep
           `Its agent asked ${MAX_ASKS} questions, the last being: ${result.question.question}`,
         );
       }
-      board.update(task, { suspended, reason: `It asks: ${result.question.question}` });
+      graph.update(task, { suspended, reason: `It asks: ${result.question.question}` });
       return void epic.mailbox.open(newAsk(newToken(uuid4()), epic.nodeOf(task), result.question, true, Date.now()));
     case 'displaced':
       stopped(result.reason);
-      return board.update(task, { state: 'ready', suspended, reason: result.reason });
+      return graph.update(task, { state: 'ready', suspended, reason: result.reason });
     case 'halted':
       stopped(result.reason);
-      return board.update(task, { state: 'ready', suspended, reason: 'It goes on when the epic does.' });
+      return graph.update(task, { state: 'ready', suspended, reason: 'It goes on when the epic does.' });
     default:
       break;
   }
   stopped('It was cut short through no fault of its own.');
-  board.update(task, { state: 'ready', reason: '' });
+  graph.update(task, { state: 'ready', reason: '' });
 }
 
 /** Applies a failure or a demotion, and the escalation that it may bring. */
 export function recordFailure(epic: Epic, task: Task, { change, escalation }: Consequence): void {
-  epic.board.update(task, change);
+  epic.graph.update(task, change);
   if (!escalation) return;
   const { mode } = task;
   escalate(epic, task, `It ${escalation}. ${task.reason}`);
   if (mode === 'manual') return;
-  epic.board.update(task, { escalatedFrom: mode });
+  epic.graph.update(task, { escalatedFrom: mode });
   proposeReplan(epic, task);
 }
 
@@ -116,15 +116,15 @@ export function countRed(epic: Epic, red: Red): void {
 }
 
 function escalate(epic: Epic, task: Task, reason: string): void {
-  epic.board.update(task, { state: 'spec_needed', mode: 'manual', reason });
+  epic.graph.update(task, { state: 'spec_needed', mode: 'manual', reason });
   epic.record({ type: 'task_escalated', task: task.id, reason });
 }
 
 /** The architect looks first. A person hears of it only if the architect cannot help. */
-function block(epic: Epic, task: Task, setback: Setback): void {
-  const reason = `Its agent is blocked: ${setback.reason}`;
+function block(epic: Epic, task: Task, lastFailure: LastFailure): void {
+  const reason = `Its agent is blocked: ${lastFailure.reason}`;
   const escalatedFrom = task.mode === 'manual' ? undefined : task.mode;
-  epic.board.update(task, { state: 'spec_needed', mode: 'manual', escalatedFrom, setback, reason });
+  epic.graph.update(task, { state: 'spec_needed', mode: 'manual', escalatedFrom, lastFailure, reason });
   if (!proposeReplan(epic, task)) escalate(epic, task, reason);
 }
 

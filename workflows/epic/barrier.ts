@@ -22,7 +22,7 @@ export interface Demotion {
   reason: string;
 }
 
-type Reject = (candidate: QueuedChange, rejection: Demotion) => void;
+type Reject = (candidate: QueuedChange, demotion: Demotion) => void;
 
 /** Changes stacked on a commit, with the wave gate running on their top. It decides nothing, so it may be thrown away. */
 export interface SpeculativeWave {
@@ -60,7 +60,7 @@ async function rebase(epic: Epic, candidate: QueuedChange, onto: string): Promis
 
   const subject = taskCommitMessage(
     epic.state.id,
-    epic.board.get(task),
+    epic.graph.get(task),
     author ? epic.state.policy.commits : { subject: '{title}' },
   );
   const { red, fixed = rebased.revision } = await supervisorActivities(`${task}: relock`).updateLockfiles({
@@ -101,7 +101,7 @@ export async function reconcile(epic: Epic, trial: SpeculativeWave, reject: Reje
       trial = await restack(epic, trial, [culprit.candidate]);
     } else {
       if (top && !(await advance(epic, { to: top.revision, landed: trial.chain }))) return false;
-      for (const rejection of [...culprits, ...trial.conflicts.map(conflictOf)]) reject(...rejection);
+      for (const demotion of [...culprits, ...trial.conflicts.map(conflictOf)]) reject(...demotion);
       return true;
     }
   }

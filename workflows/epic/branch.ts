@@ -2,7 +2,7 @@
 import { CancellationScope, condition } from '@temporalio/workflow';
 import { epicBranch, shortCommit } from '../../lib/core/ids.ts';
 import { MAX_GENERATIONS } from '../../lib/core/reviews.ts';
-import { noStrikes } from '../../lib/core/task.ts';
+import { noRetries } from '../../lib/core/task.ts';
 import { oneLine } from '../../lib/core/text.ts';
 import { supervisorActivities, faultOf, needsUser } from '../shared/effects.ts';
 import type { Epic } from './epic.ts';
@@ -28,13 +28,13 @@ export async function advance(epic: Epic, publication: Publication): Promise<boo
         state.head.commit,
         to.commit,
       ),
-    ).then((strayed) => ({ strayed }), faultOf);
+    ).then((moved) => ({ moved }), faultOf);
 
-    if ('strayed' in result) {
+    if ('moved' in result) {
       state.publishing = undefined;
-      if (result.strayed) await adopt(epic, result.strayed);
+      if (result.moved) await adopt(epic, result.moved);
       else published(epic, publication);
-      return !result.strayed;
+      return !result.moved;
     }
     epic.pause({ ...result, by: 'fleet' });
     epic.stuck = true;
@@ -49,18 +49,18 @@ function published(epic: Epic, { to, landed, base, flags = [] }: Publication): v
   epic.set({ head: to });
   for (const link of landed) markDone(epic, link);
   if (!base) return;
-  epic.set({ base, heldSync: undefined, flags: [...epic.state.flags, ...flags] });
+  epic.set({ base, pendingSync: undefined, flags: [...epic.state.flags, ...flags] });
   epic.record({ type: 'base_synced', base: base.commit, commit: to.commit });
 }
 
 function markDone(epic: Epic, { candidate, revision: { commit } }: StackEntry): void {
-  const { state, board } = epic;
-  const task = board.get(candidate.task);
+  const { state, graph } = epic;
+  const task = graph.get(candidate.task);
   const { id, title, spec, generation = 0 } = task;
   const { wave } = state;
   const flags = [...(task.flags ?? []), ...candidate.flags];
   epic.dequeue(id);
-  board.update(task, { state: 'done', commit, wave, flags, reason: '', strikes: noStrikes(), setback: undefined });
+  graph.update(task, { state: 'done', commit, wave, flags, reason: '', retryCounts: noRetries(), lastFailure: undefined });
   epic.record({ type: 'task_landed', task: id, commit, wave });
   if (state.policy.reviewers.length > 0 && generation < MAX_GENERATIONS) {
     state.unreviewed.push({ task: id, title, commit, spec, generation });
@@ -70,8 +70,8 @@ function markDone(epic: Epic, { candidate, revision: { commit } }: StackEntry): 
 /** Looks for commits that a person put on the branch while Fleet had nothing to publish. */
 export async function adoptUserCommits(epic: Epic): Promise<void> {
   const { id, head } = epic.state;
-  const strayed = await supervisorActivities('Check the branch').checkBranchMoved(epic.job('barrier'), epicBranch(id), head.commit);
-  if (strayed) await adopt(epic, strayed);
+  const moved = await supervisorActivities('Check the branch').checkBranchMoved(epic.job('barrier'), epicBranch(id), head.commit);
+  if (moved) await adopt(epic, moved);
 }
 
 async function adopt(epic: Epic, { tip, ahead }: { tip: string; ahead: boolean }): Promise<void> {

@@ -15,7 +15,7 @@ export function handleCommand(epic: Epic, envelope: Envelope): void {
   if (reply) epic.answer(envelope.id, reply);
 }
 
-function decide(epic: Epic, { id, project, command }: Envelope): ResultOrLater {
+function decide(epic: Epic, { id, instanceId, command }: Envelope): ResultOrLater {
   const { state } = epic;
   if (command.type === 'inject' || command.type === 'answer' || command.type === 'ask')
     return epic.mailbox.handleCommand(command);
@@ -39,7 +39,7 @@ function decide(epic: Epic, { id, project, command }: Envelope): ResultOrLater {
     case 'sync':
     case 'prepare_merge':
     case 'task_land':
-      return request(epic, { id, project, command });
+      return request(epic, { id, instanceId, command });
     default:
       return state.planned || state.phase === 'building' ? changeTask(epic, command) : notNow(epic, 'has no tasks yet');
   }

@@ -16,19 +16,19 @@ import { supervisorActivities } from '../shared/effects.ts';
 /** Children in a row that may vanish before a person is told. */
 const MAX_LOST = 10;
 
-export const isSteady = (epic: Epic): boolean => !epic.stirred && epic.desk.isEmpty && epic.state.reports.length === 0;
+export const isSteady = (epic: Epic): boolean => !epic.stirred && epic.inbox.isEmpty && epic.state.reports.length === 0;
 
 export async function coordinate(epic: Epic): Promise<never> {
   const { state } = epic;
   setHandler(statusQuery, () => ({
     ...(state.announced ?? statusOf(epic)),
-    project: state.project,
+    instanceId: state.instanceId,
     batch: epic.mirror.batch,
   }));
   for (;;) {
     await condition(() => !isSteady(epic));
     for (const report of state.reports.splice(0)) handleReport(epic, report);
-    for (const envelope of epic.desk.take()) handleCommand(epic, envelope);
+    for (const envelope of epic.inbox.take()) handleCommand(epic, envelope);
     returnOutdated(
       epic,
       state.queue.filter((candidate) => !epic.atBarrier.includes(candidate) && !isLanding(state, candidate.task)),
@@ -42,7 +42,7 @@ export async function coordinate(epic: Epic): Promise<never> {
 }
 
 function handleReport(epic: Epic, report: Report): void {
-  const { state, board } = epic;
+  const { state, graph } = epic;
   const child = state.children.find(({ id }) => id === report.child);
   if (!child) return;
   if (report.type === 'delivered') return epic.mailbox.delivered(report.messages, report.tier);
@@ -65,20 +65,20 @@ function handleReport(epic: Epic, report: Report): void {
   if (report.type === 'waiting') {
     if (child.kind !== 'attempt' || child.recalled) return;
     const { reason } = report;
-    board.update(board.get(child.task), { reason });
+    graph.update(graph.get(child.task), { reason });
     if (reason) epic.record({ type: 'attempt_waiting', task: child.task, attempt: child.attempt, reason });
     return;
   }
 
   const { result } = report;
-  epic.crew.remove(child);
+  epic.childWorkflows.remove(child);
   state.lost = result.kind === 'lost' ? state.lost + 1 : 0;
   // One that met a budget which has been raised since simply starts again.
   const wasRaised = (child.budget ?? Infinity) < (budgetOf(state) ?? Infinity);
   if (result.kind === 'halted' && !child.recalled && !wasRaised)
     epic.pause({ reason: result.reason, hint: result.hint, by: 'fleet' });
   if (result.kind === 'lost') {
-    void epic.chores.add(() => supervisorActivities(`Stop what ${child.id} left`).stopJob(epic.job(child.folder)));
+    void epic.background.add(() => supervisorActivities(`Stop what ${child.id} left`).stopJob(epic.job(child.folder)));
     if (state.lost >= MAX_LOST)
       epic.pause({ reason: `${state.lost} workflows in a row closed without a report.`, by: 'fleet' });
   }

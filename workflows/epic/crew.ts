@@ -23,9 +23,9 @@ export class ChildWorkflows {
 
   constructor(
     private readonly state: EpicState,
-    private readonly chores: BackgroundTasks,
+    private readonly background: BackgroundTasks,
   ) {
-    setHandler(reportSignal, (report) => void (report?.project === state.project && state.reports.push(report)));
+    setHandler(reportSignal, (report) => void (report?.instanceId === state.instanceId && state.reports.push(report)));
     for (const { id } of state.children) this.watch(id, () => supervisorActivities(`Watch ${id}`).awaitChildResult(id));
   }
 
@@ -33,13 +33,13 @@ export class ChildWorkflows {
     return attemptsOf(this.state).find((child) => child.task === task);
   }
 
-  start<O extends ChildInput>(name: string, summary: string, duty: ChildSpec, order: O): void {
+  start<O extends ChildInput>(name: string, summary: string, spec: ChildSpec, order: O): void {
     const { root, id: epic, children } = this.state;
     const id = childWorkflowId(root, epic, name);
-    const task = 'task' in duty ? duty.task : undefined;
-    children.push({ ...duty, id, folder: order.job.folder, budget: order.job.budget?.tokens });
+    const task = 'task' in spec ? spec.task : undefined;
+    children.push({ ...spec, id, folder: order.job.folder, budget: order.job.budget?.tokens });
     const started = CancellationScope.nonCancellable(() =>
-      startChild(duty.kind, {
+      startChild(spec.kind, {
         workflowId: id,
         args: [order],
         parentClosePolicy: ParentClosePolicy.ABANDON,
@@ -47,7 +47,7 @@ export class ChildWorkflows {
         typedSearchAttributes: labels({ FleetRoot: root, FleetEpic: epic, FleetTask: task, FleetState: 'running' }),
       }),
     );
-    const chore = this.chores.add(() => started);
+    const chore = this.background.add(() => started);
     this.starts.set(id, chore);
     this.watch(id, async () => (await started).result());
   }
@@ -71,18 +71,18 @@ export class ChildWorkflows {
 
   private onceStarted(id: string, effect: () => Promise<void>): void {
     const started = this.starts.get(id);
-    void this.chores.add(async () => {
+    void this.background.add(async () => {
       await started;
       await effect();
     });
   }
 
   private watch(child: string, closed: () => Promise<unknown>): void {
-    const { project, reports } = this.state;
-    const lost: ChildResult = { type: 'ended', project, result: { kind: 'lost' }, spend: NO_USAGE };
+    const { instanceId, reports } = this.state;
+    const lost: ChildResult = { type: 'ended', instanceId, result: { kind: 'lost' }, spend: NO_USAGE };
     const isOurs = (result: unknown): result is ChildResult => {
       const ended = result as Partial<ChildResult> | null | undefined;
-      return ended?.type === 'ended' && ended.project === project;
+      return ended?.type === 'ended' && ended.instanceId === instanceId;
     };
     const hear = (result: unknown): void => void reports.push({ ...(isOurs(result) ? result : lost), child });
     CancellationScope.nonCancellable(closed).then(hear, hear);

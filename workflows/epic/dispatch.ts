@@ -1,5 +1,5 @@
 // Which tasks start now. Both schedules use one draw, and differ only in when they make it.
-import { taskBrief } from '../../lib/core/brief.ts';
+import { taskPromptInput } from '../../lib/core/brief.ts';
 import { draw } from '../../lib/core/draw.ts';
 import { attemptFolder } from '../../lib/core/job.ts';
 import { mustGoAlone } from '../../lib/core/strikes.ts';
@@ -23,7 +23,7 @@ export function dispatch(epic: Epic): void {
   if (free <= 0) return;
 
   if (state.policy.waves.schedule === 'lockstep' && !state.drawn) openLockstepWave(epic);
-  const tasks = state.drawn?.splice(0, free).map((id) => epic.board.get(id)) ?? drawTasks(epic, free);
+  const tasks = state.drawn?.splice(0, free).map((id) => epic.graph.get(id)) ?? drawTasks(epic, free);
   const underWay = [...epic.underWay, ...tasks];
   for (const task of tasks) launch(epic, task, underWay);
 }
@@ -39,12 +39,12 @@ export function endWave(epic: Epic): void {
 }
 
 function drawTasks(epic: Epic, count: number): Task[] {
-  const { state, board } = epic;
+  const { state, graph } = epic;
   const only = exclusiveTask(epic);
   if (runsAlone(state)) return draw(only?.state === 'ready' ? [only] : epic.claimable(), count, undefined);
   if (only?.state === 'ready') {
     // It starts on a head that no wave is about to move. The queue waits for it, so the scopes there do not count.
-    const running = attemptsOf(state).map(({ task }) => board.get(task).scope);
+    const running = attemptsOf(state).map(({ task }) => graph.get(task).scope);
     return epic.atBarrier.length === 0 ? draw([only], count, running) : [];
   }
   const held = epic.underWay.map(({ scope }) => scope);
@@ -71,9 +71,9 @@ function closeLockstepWave(epic: Epic): void {
 }
 
 function launch(epic: Epic, task: Task, underWay: Task[]): void {
-  const { state, board, mailbox } = epic;
+  const { state, graph, mailbox } = epic;
   const { root, policy, settings } = state;
-  const { carried } = task.setback ?? {};
+  const { carried } = task.lastFailure ?? {};
   const start = carried ?? { thread: { steps: 0 }, written: false };
   const { base, legs, asks, ...progress } = task.suspended ?? { ...start, base: state.head.commit, legs: 0, asks: 0 };
   const attempt = task.attempts + (task.suspended ? 0 : 1);
@@ -85,11 +85,11 @@ function launch(epic: Epic, task: Task, underWay: Task[]): void {
     ...{ root, epic: state.id, policy, base, attempt, agent, progress, tests: task.tests },
     job: epic.job(attemptFolder(task.id, attempt)),
     messages: mailbox.messages(node, 'queued'),
-    brief: {
+    promptInput: {
       kind: 'edit',
       ...goalContextOf(state),
       // An attempt that has the demoted change in its workspace need not be shown it.
-      task: taskBrief(carried ? { ...task, setback: undefined } : task, policy.maxFiles),
+      task: taskPromptInput(carried ? { ...task, lastFailure: undefined } : task, policy.maxFiles),
       landed: needed.flatMap(({ id, title, commit }) => (commit ? { task: id, title, commit } : [])),
       unchanged: needed.flatMap(({ title, noChange }) => (noChange ? { title, noChange } : [])),
       siblings: siblings.map(({ title, scope }) => ({ title, scope: scope.slice(0, NAMED_TASKS) })),
@@ -97,9 +97,9 @@ function launch(epic: Epic, task: Task, underWay: Task[]): void {
     },
   };
 
-  board.update(task, { state: 'in_progress', attempts: attempt, reason: '' });
+  graph.update(task, { state: 'in_progress', attempts: attempt, reason: '' });
   epic.record({ type: 'task_dispatched', task: task.id, attempt, agent });
-  epic.crew.start(
+  epic.childWorkflows.start(
     `${task.id}/${attempt}${legs > 0 ? `.${legs + 1}` : ''}`,
     `${task.id}, attempt ${attempt}${task.title === task.id ? '' : `: ${oneLine(task.title, 100)}`}`,
     { kind: 'attempt', task: task.id, attempt, order: ++state.serial, base, settings, spec: task.spec },
@@ -107,7 +107,7 @@ function launch(epic: Epic, task: Task, underWay: Task[]): void {
   );
 }
 
-function neededBy({ board }: Epic, task: Task): Task[] {
-  const needed = board.needsOf(task).map((need) => board.get(need));
-  return needed.flatMap((need) => [need, ...board.childrenOf(need)]).slice(-NAMED_TASKS);
+function neededBy({ graph }: Epic, task: Task): Task[] {
+  const needed = graph.needsOf(task).map((need) => graph.get(need));
+  return needed.flatMap((need) => [need, ...graph.childrenOf(need)]).slice(-NAMED_TASKS);
 }

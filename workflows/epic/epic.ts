@@ -24,12 +24,12 @@ const HISTORY_SLACK = 4000;
 
 /** One run of an epic: its state, the parts that guard it, and the ways to wait. The steps are in the other files. */
 export class Epic {
-  readonly board: TaskGraph;
-  readonly chores = new BackgroundTasks();
+  readonly graph: TaskGraph;
+  readonly background = new BackgroundTasks();
   readonly mirror: Mirror;
-  readonly desk: CommandInbox;
+  readonly inbox: CommandInbox;
   readonly mailbox: Mailbox;
-  readonly crew: ChildWorkflows;
+  readonly childWorkflows: ChildWorkflows;
   /** Something has changed that the coordinator has not seen. */
   stirred = true;
   /** The changes that the barrier has in hand. */
@@ -41,10 +41,10 @@ export class Epic {
   private rollingOver = false;
 
   constructor(readonly state: EpicState) {
-    this.mirror = new Mirror(state.project, state.mirror);
-    this.desk = new CommandInbox(state.project, state.desk, this.mirror);
-    this.board = new TaskGraph(state.tasks, (task) => this.taskChanged(task));
-    this.crew = new ChildWorkflows(state, this.chores);
+    this.mirror = new Mirror(state.instanceId, state.mirror);
+    this.inbox = new CommandInbox(state.instanceId, state.inbox, this.mirror);
+    this.graph = new TaskGraph(state.tasks, (task) => this.taskChanged(task));
+    this.childWorkflows = new ChildWorkflows(state, this.background);
     this.mailbox = new Mailbox(state.mail, {
       put: (row) => this.mirror.put(row),
       record: (event) => this.record(event),
@@ -69,12 +69,12 @@ export class Epic {
   /** Every task is done or dropped, and nothing that could add one is pending. */
   get isBuilt(): boolean {
     const { children, queue, unreviewed, replans } = this.state;
-    return children.length + queue.length + unreviewed.length + replans.length === 0 && this.board.finished;
+    return children.length + queue.length + unreviewed.length + replans.length === 0 && this.graph.finished;
   }
 
   /** The tasks that have an attempt running, or a change in the queue. */
   get underWay(): Task[] {
-    return [...attemptsOf(this.state), ...this.state.queue].map(({ task }) => this.board.get(task));
+    return [...attemptsOf(this.state), ...this.state.queue].map(({ task }) => this.graph.get(task));
   }
 
   /** Claimable tasks, best first, without those that the architect or a person's commit is about to change. */
@@ -82,13 +82,13 @@ export class Epic {
     const { replans, requests, children } = this.state;
     const landing = requests.flatMap(({ command }) => (command.type === 'task_land' ? command.task : []));
     const held = [...replans, ...landing, ...children.flatMap((child) => ('task' in child ? child.task : []))];
-    for (const task of this.board.claimable()) if (!held.includes(task.id)) yield task;
+    for (const task of this.graph.claimable()) if (!held.includes(task.id)) yield task;
   }
 
   job(folder: string): Job {
-    const { id, project, settings, base } = this.state;
+    const { id, instanceId, settings, base } = this.state;
     const tokens = budgetOf(this.state);
-    return { project, settings, userCommit: base.commit, folder, budget: tokens ? { epic: id, tokens } : undefined };
+    return { instanceId, settings, userCommit: base.commit, folder, budget: tokens ? { epic: id, tokens } : undefined };
   }
 
   /** A job in a folder that has not been used before. */
@@ -136,11 +136,11 @@ export class Epic {
     const step = { ...this.job('notices'), name: String(recorded.seq) };
     const allow = event.type === 'permission_needed' ? `fleet allow ${id} ${event.task}` : undefined;
     const notice = { ...recorded, epic: id, next: event.type === 'epic_state' ? announced?.next : allow };
-    void this.chores.add(() => supervisorActivities('Notify').sendNotification(step, notice));
+    void this.background.add(() => supervisorActivities('Notify').sendNotification(step, notice));
   }
 
   answer(command: string, outcome: CommandResult): void {
-    this.desk.answer(command, outcome);
+    this.inbox.answer(command, outcome);
     this.stirred = true;
   }
 
@@ -161,7 +161,7 @@ export class Epic {
     await condition(() => !this.stirred && !this.state.ending && (this.isLong || isReady()));
     if (!this.isLong) return;
     this.rollingOver = true;
-    await condition(() => this.chores.done && !this.stirred);
+    await condition(() => this.background.done && !this.stirred);
     this.mirror.seal();
     await continueAsNew(this.state);
   }
@@ -191,20 +191,20 @@ export class Epic {
   }
 
   private whyClosed(node: string): string | undefined {
-    const task = this.board.find(parseTaskNode(node)?.task ?? '');
+    const task = this.graph.find(parseTaskNode(node)?.task ?? '');
     if (this.state.ending) return `${this.state.id} is ${this.state.ending.state}, so ${node} takes no more messages.`;
-    if (!task || this.board.isFeature(task)) return `No agent works on ${node}.`;
+    if (!task || this.graph.isFeature(task)) return `No agent works on ${node}.`;
     if (isLanding(this.state, task.id)) return `${node} is landing at this moment, so it takes no more messages.`;
     return isSettled(task) ? `${node} is ${task.state}, so it takes no more messages.` : undefined;
   }
 
   private forward(message: Message): boolean {
     const { policy } = this.state;
-    const task = this.board.get(parseTaskNode(message.node)?.task ?? '');
-    const child = this.crew.attemptAt(task.id);
-    if (child) this.crew.forward(child, message);
+    const task = this.graph.get(parseTaskNode(message.node)?.task ?? '');
+    const child = this.childWorkflows.attemptAt(task.id);
+    if (child) this.childWorkflows.forward(child, message);
     else if (task.state === 'in_progress' && task.suspended && !this.mailbox.blockingAsk(message.node)) {
-      this.board.update(task, { state: 'ready', reason: '', permission: undefined });
+      this.graph.update(task, { state: 'ready', reason: '', permission: undefined });
     }
     this.stirred = true;
     return !!child && agentProfile(policy, agentFor(policy, task)).steers;

@@ -70,7 +70,7 @@ export class MergeResolution {
       resolved = next;
       // A takeover goes on from here.
       const { base, allowed } = this.merge;
-      if (!allowed) this.epic.set({ heldSync: { base, resolved: next.revision.commit } });
+      if (!allowed) this.epic.set({ pendingSync: { base, resolved: next.revision.commit } });
     }
   }
 
@@ -102,7 +102,7 @@ export class MergeResolution {
     const { base, first } = this.merge;
     const sides = { ours: epic.state.head.commit, theirs: base, conflicts: first.conflicts };
     const turn = await conversation.turn({
-      brief: { kind: 'resolve', ...goalContextOf(epic.state), ...sides, limits },
+      promptInput: { kind: 'resolve', ...goalContextOf(epic.state), ...sides, limits },
       base: first.revision.commit,
       commitMessage: 'Resolve the merge\n',
       followUp,

@@ -15,10 +15,10 @@ export function forPresentSpec(task: Task, { attempt, spec }: NonNullable<Queued
 export function returnOutdated(epic: Epic, candidates: QueuedChange[]): QueuedChange[] {
   return candidates.filter((candidate) => {
     const { author } = candidate;
-    const task = epic.board.get(candidate.task);
+    const task = epic.graph.get(candidate.task);
     if (!author || (author.spec === task.spec && !hasQueuedMail(epic, task))) return false;
     epic.dequeue(task.id);
-    epic.board.update(task, { state: 'ready', suspended: forPresentSpec(task, author), reason: '' });
+    epic.graph.update(task, { state: 'ready', suspended: forPresentSpec(task, author), reason: '' });
     return true;
   });
 }

@@ -9,7 +9,7 @@ const GOES_ON = { state: 'ready', reason: '', permission: undefined } as const;
 
 export function allow(epic: Epic, task: Task): CommandResult {
   if (!task.permission) return notWaiting(epic, task);
-  epic.board.update(task, { allowed: withAllowance(task.allowed, task.permission.allowance), ...GOES_ON });
+  epic.graph.update(task, { allowed: withAllowance(task.allowed, task.permission.allowance), ...GOES_ON });
   epic.record({ type: 'permission_decided', task: task.id, allowed: true });
   return {};
 }
@@ -20,7 +20,7 @@ export function deny(epic: Epic, task: Task, note: string): CommandResult {
   const denials = [...(task.denials ?? []), { reason, edits: allowance.edits, note }];
   const suspended = withRepair(task.suspended, { kind: 'denied', reason, note });
   const round = suspended.rounds?.length ?? 0;
-  epic.board.update(task, { suspended, denials, ...GOES_ON });
+  epic.graph.update(task, { suspended, denials, ...GOES_ON });
   epic.record({ type: 'permission_decided', task: task.id, allowed: false, note });
   epic.record({ type: 'attempt_repair', task: task.id, attempt: task.attempts, round, gate: 'scope', reason });
   return {};

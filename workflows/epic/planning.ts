@@ -1,5 +1,5 @@
 // Before any task runs. Each step returns at once if an earlier run of the workflow has taken it.
-import type { Brief } from '../../lib/core/brief.ts';
+import type { PromptInput } from '../../lib/core/brief.ts';
 import type { BlobId } from '../../lib/core/ids.ts';
 import type { Parsed } from '../../lib/core/reviews.ts';
 import { newTask } from '../../lib/core/task.ts';
@@ -34,8 +34,8 @@ export async function frameUntilApproved(epic: Epic): Promise<void> {
 
 async function frame(epic: Epic): Promise<void> {
   const { goal, rejected } = epic.state;
-  const brief = { kind: 'frame' as const, goal, rejected, inventory: await inventoryOf(epic) };
-  const framing = await askArchitect(epic, brief, (message) => supervisorActivities('Read the framing').parseFraming(message));
+  const promptInput = { kind: 'frame' as const, goal, rejected, inventory: await inventoryOf(epic) };
+  const framing = await askArchitect(epic, promptInput, (message) => supervisorActivities('Read the framing').parseFraming(message));
   epic.set({ framing, phase: 'approval' });
 }
 
@@ -50,11 +50,11 @@ export async function decompose(epic: Epic): Promise<void> {
       maxFiles: framing.max_files ?? maxFiles,
       agents: agents.map(({ name }) => name),
     };
-    const brief = { kind: 'decompose' as const, goal, framing, inventory: await inventoryOf(epic) };
-    const drafts = await askArchitect(epic, brief, (message) =>
+    const promptInput = { kind: 'decompose' as const, goal, framing, inventory: await inventoryOf(epic) };
+    const drafts = await askArchitect(epic, promptInput, (message) =>
       supervisorActivities('Check the task tree').parseTaskTree(message, grant),
     );
-    const added = epic.board.add(drafts.map((draft) => newTask(draft, { specBy: 'architect' })));
+    const added = epic.graph.add(drafts.map((draft) => newTask(draft, { specBy: 'architect' })));
     epic.record({ type: 'tasks_planned', tasks: added.length });
     epic.set({ phase: 'building' });
   });
@@ -65,10 +65,10 @@ async function inventoryOf(epic: Epic): Promise<BlobId> {
   return (state.inventory ??= await supervisorActivities('Take an inventory').describeRepository(epic.job('base'), state.head.commit));
 }
 
-async function askArchitect<T>(epic: Epic, brief: Brief, read: (message: BlobId) => Promise<Parsed<T>>): Promise<T> {
+async function askArchitect<T>(epic: Epic, promptInput: PromptInput, read: (message: BlobId) => Promise<Parsed<T>>): Promise<T> {
   const { policy, head } = epic.state;
   const agent = policy.architect ?? policy.worker;
-  const answer = await epic.conversation('architect', agent, epic.newJob(brief.kind)).consult(brief, head.commit, read);
-  if (!answer.ok) throw needsUser({ reason: `The architect, ${agent}, could not ${brief.kind} the goal. ${answer.error}` });
+  const answer = await epic.conversation('architect', agent, epic.newJob(promptInput.kind)).consult(promptInput, head.commit, read);
+  if (!answer.ok) throw needsUser({ reason: `The architect, ${agent}, could not ${promptInput.kind} the goal. ${answer.error}` });
   return answer.value;
 }

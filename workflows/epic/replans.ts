@@ -1,5 +1,5 @@
 // After a failure the architect may change the plan. The failed task waits for that; all others go on.
-import { outline, taskBrief } from '../../lib/core/brief.ts';
+import { outline, taskPromptInput } from '../../lib/core/brief.ts';
 import { replanProblem, revise } from '../../lib/core/replan.ts';
 import { MAX_REPLANS, type ReplanAction } from '../../lib/core/reviews.ts';
 import { signatureOf } from '../../lib/core/signature.ts';
@@ -12,7 +12,7 @@ import { goalContextOf } from './state.ts';
 /** Whether Fleet, and no person, made the task what it now is. */
 const isFleets = (task: Task): boolean => !!task.escalatedFrom || (task.state === 'ready' && task.mode !== 'manual');
 
-const originOf = ({ board }: Epic, task: Task): Task => board.get(task.origin ?? task.id);
+const originOf = ({ graph }: Epic, task: Task): Task => graph.get(task.origin ?? task.id);
 
 function mayReplan(epic: Epic, task: Task): boolean {
   return !!epic.state.policy.architect && isFleets(task) && (originOf(epic, task).replans ?? 0) < MAX_REPLANS;
@@ -26,34 +26,34 @@ export function proposeReplan(epic: Epic, task: Task): boolean {
 }
 
 export function startReplan(epic: Epic): void {
-  const { state, board } = epic;
+  const { state, graph } = epic;
   const { root, policy, children } = state;
-  state.replans = state.replans.filter((id) => mayReplan(epic, board.get(id)));
+  state.replans = state.replans.filter((id) => mayReplan(epic, graph.get(id)));
   const [id] = state.replans;
   const busy = state.suspectsEnvironment || children.some(({ kind }) => kind === 'replan');
   if (!id || !policy.architect || !epic.mayStartWork || busy) return;
 
-  const task = board.get(id);
+  const task = graph.get(id);
   const job = epic.newJob('replan');
   const about = {
-    task: taskBrief(task, policy.maxFiles),
+    task: taskPromptInput(task, policy.maxFiles),
     escalated: !!task.escalatedFrom,
-    board: state.tasks.map(outline),
+    graph: state.tasks.map(outline),
   };
   const order: ReplanInput = {
     ...{ root, epic: state.id, job, policy, base: state.head.commit, agent: policy.architect },
-    brief: { kind: 'replan', ...goalContextOf(state), ...about },
+    promptInput: { kind: 'replan', ...goalContextOf(state), ...about },
   };
-  epic.crew.start(job.folder.replace('/', ':'), `Replan ${id}`, { kind: 'replan', task: id }, order);
+  epic.childWorkflows.start(job.folder.replace('/', ':'), `Replan ${id}`, { kind: 'replan', task: id }, order);
 }
 
 export function replanEnded(epic: Epic, id: string, { result, spend }: ChildResult): void {
-  const { state, board } = epic;
+  const { state, graph } = epic;
   epic.spend('architect', spend);
   if (result.kind !== 'replanned') return;
-  const task = board.get(id);
+  const task = graph.get(id);
   const origin = originOf(epic, task);
-  board.update(origin, { replans: (origin.replans ?? 0) + 1 });
+  graph.update(origin, { replans: (origin.replans ?? 0) + 1 });
   const overtaken = state.replans.includes(id) ? undefined : 'The task has changed meanwhile.';
   state.replans = state.replans.filter((other) => other !== id);
 
@@ -62,7 +62,7 @@ export function replanEnded(epic: Epic, id: string, { result, spend }: ChildResu
     overtaken ??
     result.error ??
     replanProblem(state.tasks.map(outline), isFleets(task) ? id : undefined, result.actions);
-  const signature = task.strikes.signature ?? signatureOf(task.setback?.reason ?? id);
+  const signature = task.retryCounts.signature ?? signatureOf(task.lastFailure?.reason ?? id);
   if (!error) apply(epic, task, result.actions);
   epic.record({ type: 'replanned', task: id, actions: error ? 0 : result.actions.length, error });
   if (result.lesson) epic.record({ type: 'lesson_proposed', signature, text: result.lesson });
@@ -71,10 +71,10 @@ export function replanEnded(epic: Epic, id: string, { result, spend }: ChildResu
 
 /** Tells a person of a task that is still blocked, or that the architect says only they can help. */
 function leaveToPerson(epic: Epic, task: Task, why: string | undefined): void {
-  const isBlocked = task.setback?.kind === 'blocked' && task.state === 'spec_needed';
+  const isBlocked = task.lastFailure?.kind === 'blocked' && task.state === 'spec_needed';
   if (!isBlocked && !(why && isFleets(task))) return;
   const reason = [why && `The architect says that it needs a person: ${why}`, task.reason].filter(Boolean).join('\n');
-  epic.board.update(task, {
+  epic.graph.update(task, {
     state: 'spec_needed',
     mode: 'manual',
     escalatedFrom: task.escalatedFrom ?? task.mode,
@@ -90,25 +90,25 @@ function flagRewrite(task: Task, what: string): Partial<Task> {
 }
 
 function apply(epic: Epic, failed: Task, actions: ReplanAction[]): void {
-  const { board } = epic;
+  const { graph } = epic;
   const changed = (task: string, change: string): void =>
     epic.record({ type: 'task_changed', task, change, by: 'architect' });
   const { added, needs } = revise(epic.state.tasks.map(outline), actions);
   const lineage = { origin: failed.origin ?? failed.id, generation: failed.generation, specBy: 'architect' as const };
 
-  for (const { id } of board.add(added.map((draft) => newTask(draft, lineage)))) changed(id, 'added');
-  for (const [id, list] of needs) board.update(board.get(id), { needs: list });
+  for (const { id } of graph.add(added.map((draft) => newTask(draft, lineage)))) changed(id, 'added');
+  for (const [id, list] of needs) graph.update(graph.get(id), { needs: list });
   for (const action of actions.filter((each) => each.action === 'split')) {
-    const task = board.get(action.task);
-    board.update(task, {
+    const task = graph.get(action.task);
+    graph.update(task, {
       ...{ state: 'dropped', reason: 'The architect split it.', escalatedFrom: undefined },
       ...flagRewrite(task, `replaced its spec with those of: ${action.into.map(({ id }) => id).join(', ')}`),
     });
     changed(task.id, 'split');
   }
   for (const action of actions.filter((each) => each.action === 'respec')) {
-    const task = board.get(action.task);
-    board.update(task, {
+    const task = graph.get(action.task);
+    graph.update(task, {
       ...reinstated(task),
       ...respecified(task, action.spec),
       ...flagRewrite(task, `rewrote its spec to: ${action.excerpt}`),

@@ -35,8 +35,8 @@ async function serve(epic: Epic, command: BarrierCommand): Promise<CommandResult
 }
 
 async function land(epic: Epic, id: string, commit: string): Promise<CommandResult> {
-  const { state, board } = epic;
-  const task = board.get(id);
+  const { state, graph } = epic;
+  const task = graph.get(id);
   if (task.state === 'done') return { refused: `${id} is done already.` };
   const work = {
     commit,
@@ -46,7 +46,7 @@ async function land(epic: Epic, id: string, commit: string): Promise<CommandResu
   };
   const change = await supervisorActivities(`${id}: copy your commit`).squashCommits(epic.job('barrier'), work);
   if (!change) {
-    board.update(task, { state: 'done', commit, reason: '' });
+    graph.update(task, { state: 'done', commit, reason: '' });
     epic.record({ type: 'task_changed', task: id, change: 'done', by: 'person' });
     return { note: `${epicBranch(state.id)} holds that commit already.` };
   }

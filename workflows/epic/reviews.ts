@@ -23,16 +23,16 @@ export function startReview(epic: Epic): void {
     .slice(0, NAMED_PENDING)
     .map(({ title }) => title);
   const job = epic.newJob('review');
-  const mission = goalContextOf(state);
-  const order: ReviewInput = { root, epic: state.id, job, policy, base: state.head.commit, mission, landed, pending };
+  const goalContext = goalContextOf(state);
+  const order: ReviewInput = { root, epic: state.id, job, policy, base: state.head.commit, goalContext, landed, pending };
   const summary = oneLine(`Review ${landed.map(({ task }) => task).join(', ')}`, 150);
-  epic.crew.start(job.folder.replace('/', ':'), summary, { kind: 'review', landed }, order);
+  epic.childWorkflows.start(job.folder.replace('/', ':'), summary, { kind: 'review', landed }, order);
 }
 
 function isDue(epic: Epic, oldest: Unreviewed): boolean {
   const { state } = epic;
   const lockstep = state.policy.waves.schedule === 'lockstep';
-  if (lockstep) return !state.drawn || epic.board.get(oldest.task).wave !== state.wave;
+  if (lockstep) return !state.drawn || epic.graph.get(oldest.task).wave !== state.wave;
   return state.unreviewed.length >= state.policy.waves.size || attemptsOf(state).length + state.queue.length === 0;
 }
 
@@ -49,17 +49,17 @@ export function reviewEnded(epic: Epic, landed: Unreviewed[], { result, spend }:
 
 /** @returns The new task's id. */
 export function addFixUp(epic: Epic, fix: Pick<TaskDraft, 'title' | 'spec' | 'scope'>, generation: number): string {
-  const { board, state } = epic;
+  const { graph, state } = epic;
   const { defaults } = state;
   let number = 1;
-  while (board.find(`fix-${number}`)) number++;
+  while (graph.find(`fix-${number}`)) number++;
   const draft: TaskDraft = {
     ...fix,
     ...{ id: `fix-${number}`, mode: 'auto', state: 'ready', priority: 3, needs: [] },
     ...{ agent: defaults?.agent, tests: defaults?.tests ?? true },
     ...grantedBy(state),
   };
-  board.add([newTask(draft, { generation, specBy: 'review' })]);
+  graph.add([newTask(draft, { generation, specBy: 'review' })]);
   epic.record({ type: 'task_changed', task: draft.id, change: 'added', by: 'review' });
   return draft.id;
 }

@@ -67,18 +67,18 @@ export function answerObjections(epic: Epic): string[] {
 }
 
 async function vote(epic: Epic, reviewer: string, commit: string, parts: DiffPart[]): Promise<Vote> {
-  const { state, board } = epic;
+  const { state, graph } = epic;
   const replies = state.replies.map(({ reviewer, task }) => {
-    const { spec, commit, noChange, state } = board.get(task);
+    const { spec, commit, noChange, state } = graph.get(task);
     return { reviewer, spec, commit, noChange, state };
   });
-  const about = { ...goalContextOf(state), board: state.tasks.map(outline), base: state.base.commit, replies };
+  const about = { ...goalContextOf(state), graph: state.tasks.map(outline), base: state.base.commit, replies };
   let last: Omit<Vote, 'reviewer'> = { approve: false, reason: 'It was given nothing to read.' };
   for (const part of parts) {
-    const brief = { kind: 'signoff' as const, ...about, part };
+    const promptInput = { kind: 'signoff' as const, ...about, part };
     const answer = await epic
       .conversation('reviewer', reviewer, epic.newJob('signoff'))
-      .consult(brief, commit, (message) => supervisorActivities(`Read the vote of ${reviewer}`).parseVote(message));
+      .consult(promptInput, commit, (message) => supervisorActivities(`Read the vote of ${reviewer}`).parseVote(message));
     last = answer.ok ? answer.value : { approve: false, reason: `No vote: ${answer.error}` };
     if (!last.approve) break;
   }

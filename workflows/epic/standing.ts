@@ -34,7 +34,7 @@ export function statusOf(epic: Epic): EpicStatus {
     case 'building': {
       const activity = activityOf(epic);
       if (activity) return working('running', activity);
-      return epic.board.finished ? verdictOf(epic) : obstacleOf(epic);
+      return epic.graph.finished ? verdictOf(epic) : obstacleOf(epic);
     }
   }
 }
@@ -50,7 +50,7 @@ function activityOf(epic: Epic): string | undefined {
   const due = epic.mailbox.openAsks().find(({ blocking, deadlineAt }) => blocking && deadlineAt);
   if (due) return `${due.node} waits for an answer, and takes its default at ${due.deadlineAt}.`;
   const signedOff = signoff?.commit === head.commit && signoff.concluded;
-  return epic.board.finished && !signedOff ? 'At the epic gate.' : undefined;
+  return epic.graph.finished && !signedOff ? 'At the epic gate.' : undefined;
 }
 
 function verdictOf(epic: Epic): EpicStatus {
@@ -73,7 +73,7 @@ const NAMED = 5;
 
 /** What only a person can clear away. Tasks that merely wait for those are not named. */
 function obstacleOf(epic: Epic): EpicStatus {
-  const open = epic.state.tasks.filter((task) => !isSettled(task) && !epic.board.isFeature(task));
+  const open = epic.state.tasks.filter((task) => !isSettled(task) && !epic.graph.isFeature(task));
   const obstacles = open.flatMap((task) => obstacleAt(epic, task) ?? []);
   const more = obstacles.length > NAMED ? [`and ${obstacles.length - NAMED} more`] : [];
   const lines = [...obstacles.slice(0, NAMED).map(({ why }) => why), ...more];
@@ -82,7 +82,7 @@ function obstacleOf(epic: Epic): EpicStatus {
 }
 
 function obstacleAt(epic: Epic, task: Task): { why: string; next: string } | undefined {
-  const { board, state } = epic;
+  const { graph, state } = epic;
   const command = (verb: string): string => `fleet task ${verb} ${state.id} ${task.id}`;
   const ask = epic.mailbox.blockingAsk(epic.nodeOf(task));
   if (ask) {
@@ -97,11 +97,11 @@ function obstacleAt(epic: Epic, task: Task): { why: string; next: string } | und
       next: `fleet allow ${state.id} ${task.id}`,
     };
   }
-  const needs = board.blockedBy(task);
-  const gone = needs.find((need) => (board.find(need)?.state ?? 'dropped') === 'dropped');
+  const needs = graph.blockedBy(task);
+  const gone = needs.find((need) => (graph.find(need)?.state ?? 'dropped') === 'dropped');
   if (gone) {
     const kept = task.needs.filter((need) => need !== gone);
-    const why = `${task.id} needs ${oneLine(gone, 80)}, which ${board.find(gone) ? 'is dropped' : 'does not exist'}`;
+    const why = `${task.id} needs ${oneLine(gone, 80)}, which ${graph.find(gone) ? 'is dropped' : 'does not exist'}`;
     return {
       why,
       next: `${command('edit')} ${kept.length > 0 ? `--needs ${kept.map(shellWord).join(' ')}` : '--clear needs'}`,

@@ -124,7 +124,7 @@ export interface EpicState extends Omit<EpicStart, 'plan'> {
   /** The fix-ups that have answered a no at the epic gate, and how many rounds of them Fleet started by itself. */
   replies: { reviewer: string; task: string }[];
   fixRounds: number;
-  heldSync?: PendingSync;
+  pendingSync?: PendingSync;
   /** Those that belong to no task. */
   flags: Flag[];
 
@@ -133,7 +133,7 @@ export interface EpicState extends Omit<EpicStart, 'plan'> {
   raisedBudget?: number;
   /** Numbers jobs and dispatches. */
   serial: number;
-  desk: InboxState;
+  inbox: InboxState;
   mail: MailState;
   mirror: MirrorState;
 }
@@ -163,7 +163,7 @@ export function initialState({ plan, ...start }: EpicStart): EpicState {
     flags: [],
     spend: {},
     serial: 0,
-    desk: newInbox(),
+    inbox: newInbox(),
     mail: newMail(),
     mirror: newMirror(),
   };

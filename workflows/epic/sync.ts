@@ -24,7 +24,7 @@ export function mergeBase(epic: Epic, base: string): Promise<Merged> {
 
 export async function sync(epic: Epic, command: { base: string; allow?: boolean }): Promise<CommandResult> {
   const { state } = epic;
-  const held = state.heldSync;
+  const held = state.pendingSync;
   const wasInterrupted = held?.base === command.base && !held.wanted;
   if (!command.allow) return bringIn(epic, command.base, wasInterrupted ? held : undefined);
   if (!held?.wanted) return { refused: 'No merge waits for permission.', hint: `fleet sync ${state.id}` };
@@ -41,7 +41,7 @@ async function bringIn(epic: Epic, base: string, earlier?: PendingSync): Promise
     earlier && (await supervisorActivities('Reuse the resolved merge').reuseResolution(epic.job('barrier'), first, earlier.resolved));
   const result = await new MergeResolution(epic, { base, first, allowed }, messageOf(epic)).run(start ?? first);
   if (result.kind === 'failed') {
-    epic.set({ heldSync: undefined });
+    epic.set({ pendingSync: undefined });
     return {
       refused: `The base could not be merged in, and nothing has moved. ${result.reason}`,
       hint: `You can merge it into ${epicBranch(state.id)} yourself. Fleet gates your commit and goes on from it.`,
@@ -51,7 +51,7 @@ async function bringIn(epic: Epic, base: string, earlier?: PendingSync): Promise
   const held = { base, resolved: revision.commit, allowed };
   if (result.kind === 'permission') {
     const { reason, allowance } = result.request;
-    epic.set({ heldSync: { ...held, wanted: allowance } });
+    epic.set({ pendingSync: { ...held, wanted: allowance } });
     return {
       refused: `The agent's merge needs your permission, and nothing has moved.\n${reason}`,
       hint: `Send it on as it is: fleet sync ${state.id} --allow`,

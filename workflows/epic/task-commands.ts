@@ -2,7 +2,7 @@
 import { isRefusal, type CommandResult, type Refusal, type TaskCommand } from '../../lib/core/commands.ts';
 import { LIMITS } from '../../lib/core/limits.ts';
 import { suggestion } from '../../lib/core/spelling.ts';
-import { isSettled, newTask, noStrikes, respecified, type Task, type TaskDraft } from '../../lib/core/task.ts';
+import { isSettled, newTask, noRetries, respecified, type Task, type TaskDraft } from '../../lib/core/task.ts';
 import type { Epic } from './epic.ts';
 import { allow, deny } from './permission.ts';
 import { isLanding } from './state.ts';
@@ -16,7 +16,7 @@ export function changeTask(epic: Epic, command: TaskCommand): CommandResult {
   if (command.type === 'task_deny') return deny(epic, task, command.note);
 
   // A feature stands for those of its tasks that are still open.
-  const tasks = epic.board.isFeature(task) ? epic.board.childrenOf(task).filter((child) => !isSettled(child)) : [task];
+  const tasks = epic.graph.isFeature(task) ? epic.graph.childrenOf(task).filter((child) => !isSettled(child)) : [task];
   if (command.type === 'task_ready') return ready(epic, tasks);
   const busy = tasks.map((each) => whyBusy(epic, each)).find(Boolean);
   if (busy) return busy;
@@ -32,17 +32,17 @@ export function changeTask(epic: Epic, command: TaskCommand): CommandResult {
 export function takeOver(epic: Epic, id: string): Refusal | undefined {
   const task = find(epic, id);
   if (isRefusal(task)) return task;
-  if (epic.board.isFeature(task)) return { refused: `${id} is a feature. Name one of its tasks.` };
+  if (epic.graph.isFeature(task)) return { refused: `${id} is a feature. Name one of its tasks.` };
   const busy = whyBusy(epic, task);
   if (busy) return busy;
   withdraw(epic, task);
   keepFromArchitect(epic, task);
-  if (task.state === 'in_progress') epic.board.update(task, { state: 'ready', suspended: undefined, reason: '' });
+  if (task.state === 'in_progress') epic.graph.update(task, { state: 'ready', suspended: undefined, reason: '' });
   return undefined;
 }
 
-function find({ board, state }: Epic, id: string): Task | Refusal {
-  const task = board.find(id);
+function find({ graph, state }: Epic, id: string): Task | Refusal {
+  const task = graph.find(id);
   if (!task)
     return {
       refused: `${state.id} has no task ${id}; ${suggestion(
@@ -70,16 +70,16 @@ function atTheBarrier({ state }: Epic, { id }: Task): Refusal {
 }
 
 function withdraw(epic: Epic, task: Task): void {
-  const child = epic.crew.attemptAt(task.id);
-  if (child) epic.crew.cancel(child);
+  const child = epic.childWorkflows.attemptAt(task.id);
+  if (child) epic.childWorkflows.cancel(child);
   epic.dequeue(task.id);
   epic.mailbox.withdrawAsks(epic.nodeOf(task));
-  epic.board.update(task, { permission: undefined });
+  epic.graph.update(task, { permission: undefined });
 }
 
 function add(epic: Epic, draft: TaskDraft): CommandResult {
-  const { board, state } = epic;
-  if (board.find(draft.id))
+  const { graph, state } = epic;
+  if (graph.find(draft.id))
     return {
       refused: `${state.id} has a task ${draft.id} already.`,
       hint: `fleet task edit ${state.id} ${draft.id} …`,
@@ -87,9 +87,9 @@ function add(epic: Epic, draft: TaskDraft): CommandResult {
   if (state.tasks.length >= LIMITS.tasks) return { refused: `An epic may have ${LIMITS.tasks} tasks.` };
   const problem = graphRefusal(epic, draft);
   if (problem) return problem;
-  board.add([newTask(draft)]);
+  graph.add([newTask(draft)]);
   epic.record({ type: 'task_changed', task: draft.id, change: 'added', by: 'person' });
-  return { note: noteOn(epic, board.get(draft.id)) };
+  return { note: noteOn(epic, graph.get(draft.id)) };
 }
 
 function edit(epic: Epic, task: Task, change: Partial<Omit<TaskDraft, 'id' | 'state'>>): CommandResult {
@@ -128,36 +128,36 @@ function ready(epic: Epic, tasks: Task[]): CommandResult {
   for (const task of tasks) {
     const mode = task.mode === 'manual' ? (task.escalatedFrom ?? 'auto') : task.mode;
     const running = task.state === 'in_progress';
-    touch(epic, task, 'made ready', { mode, strikes: noStrikes(), ...(!running && { state: 'ready', reason: '' }) });
+    touch(epic, task, 'made ready', { mode, retryCounts: noRetries(), ...(!running && { state: 'ready', reason: '' }) });
   }
   return { note: tasks.map((task) => noteOn(epic, task)).find(Boolean) };
 }
 
-function graphRefusal({ board }: Epic, task: Pick<Task, 'id' | 'needs' | 'parent'>): Refusal | undefined {
-  const parent = board.find(task.parent ?? '');
-  if (parent && !board.isFeature(parent) && (parent.attempts > 0 || isSettled(parent))) {
+function graphRefusal({ graph }: Epic, task: Pick<Task, 'id' | 'needs' | 'parent'>): Refusal | undefined {
+  const parent = graph.find(task.parent ?? '');
+  if (parent && !graph.isFeature(parent) && (parent.attempts > 0 || isSettled(parent))) {
     return { refused: `${parent.id} has been worked on as a task, so it cannot become a feature.` };
   }
-  const refused = board.problemWith([task]);
+  const refused = graph.problemWith([task]);
   return refused ? { refused } : undefined;
 }
 
 /** Why Fleet will not start a task that a person may expect it to. */
-function noteOn({ board, state }: Epic, task: Task): string | undefined {
-  const unknown = task.needs.find((need) => (board.find(need)?.state ?? 'dropped') === 'dropped');
+function noteOn({ graph, state }: Epic, task: Task): string | undefined {
+  const unknown = task.needs.find((need) => (graph.find(need)?.state ?? 'dropped') === 'dropped');
   if (unknown) return `${task.id} needs ${unknown}, which is dropped or does not exist, so it is blocked.`;
-  if (board.isFeature(task) || task.mode !== 'manual' || isSettled(task)) return undefined;
+  if (graph.isFeature(task) || task.mode !== 'manual' || isSettled(task)) return undefined;
   return `${task.id} is manual. Hand it to the fleet: fleet task ready ${state.id} ${task.id}`;
 }
 
 function keepFromArchitect(epic: Epic, task: Task): void {
   epic.set({ replans: epic.state.replans.filter((id) => id !== task.id) });
-  epic.board.update(task, { escalatedFrom: undefined });
+  epic.graph.update(task, { escalatedFrom: undefined });
 }
 
 function touch(epic: Epic, task: Task, change: string, fields: Partial<Task>): void {
   keepFromArchitect(epic, task);
-  epic.board.update(task, {
+  epic.graph.update(task, {
     ...fields,
     ...(fields.state && isSettled({ state: fields.state }) && { suspended: undefined }),
   });

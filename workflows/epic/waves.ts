@@ -62,35 +62,35 @@ async function passWave(epic: Epic, wave: Wave, line: WavePipeline): Promise<voi
     await line.drain();
     return (await stackAndGate(epic, onHead.onto, [], onHead.chain)).red;
   });
-  await reconcile(epic, { ...onHead, red }, (candidate, rejection) => demote(epic, candidate, rejection));
+  await reconcile(epic, { ...onHead, red }, (candidate, demotion) => demote(epic, candidate, demotion));
   if (rolling) endWave(epic);
 }
 
-function demote(epic: Epic, candidate: QueuedChange, rejection: Demotion): void {
-  const task = epic.board.get(candidate.task);
+function demote(epic: Epic, candidate: QueuedChange, demotion: Demotion): void {
+  const task = epic.graph.get(candidate.task);
   const { author, base, revision, files } = candidate;
-  const { reason, trigger } = rejection;
+  const { reason, trigger } = demotion;
   const { policy, head } = epic.state;
   const rework = { commit: revision.commit, red: trigger === 'bisect' ? reason : undefined };
   const carried =
     author && policy.repairs > 0
       ? carriedOver(forPresentSpec(task, author), attemptFolder(task.id, task.attempts), rework)
       : undefined;
-  const setback = { kind: 'demoted' as const, reason, commit: revision.commit, carried };
+  const lastFailure = { kind: 'demoted' as const, reason, commit: revision.commit, carried };
   epic.dequeue(task.id);
-  epic.record({ type: 'reconcile_demotion', task: task.id, ...rejection });
-  recordFailure(epic, task, afterDemotion(task, setback, files, base !== head.commit));
+  epic.record({ type: 'reconcile_demotion', task: task.id, ...demotion });
+  recordFailure(epic, task, afterDemotion(task, lastFailure, files, base !== head.commit));
 }
 
 /** Different tasks that fail in one way suggest that the fault is not theirs. */
 async function checkEnvironment(epic: Epic): Promise<void> {
-  const { state, board } = epic;
+  const { state, graph } = epic;
   const red = await waveGate(epic, state.head, 'head', { afresh: true });
   const { signature, tasks = [] } = state.streak ?? {};
   epic.set({ streak: undefined, suspectsEnvironment: false });
   if (!red) return;
 
-  for (const task of tasks.map((id) => board.get(id))) board.update(task, afterRefund(task));
+  for (const task of tasks.map((id) => graph.get(id))) graph.update(task, afterRefund(task));
   epic.set({ replans: state.replans.filter((id) => !tasks.includes(id)) });
   const reason = `Several tasks failed in the same way, and the epic head fails too, so none is charged. ${red.reason}`;
   epic.pause({ reason, signature, by: 'fleet' });

@@ -40,7 +40,7 @@ export async function epic(input: SavedEpic | Takeover<SavedEpic> | null): Promi
   CancellationScope.current().cancelRequested.catch(() => epic.set({ ending: epic.state.ending ?? cancelled }));
   if ('saved' in start) {
     showOpenMail(epic.state.mail, epic.mirror);
-    redeliver(start, epic.desk);
+    redeliver(start, epic.inbox);
   }
 
   return CancellationScope.nonCancellable(async () => {
@@ -63,8 +63,8 @@ async function runUntilEnded(epic: Epic): Promise<void> {
   const scope = new CancellationScope();
   void condition(() => epic.state.ending !== undefined).then(() => {
     scope.cancel();
-    epic.state.children.forEach((child) => epic.crew.cancel(child));
-    return epic.chores.add(() => supervisorActivities('Stop all work').stopJob(epic.job('')));
+    epic.state.children.forEach((child) => epic.childWorkflows.cancel(child));
+    return epic.background.add(() => supervisorActivities('Stop all work').stopJob(epic.job('')));
   });
   await scope
     .run(() => runEpic(epic))
@@ -73,19 +73,19 @@ async function runUntilEnded(epic: Epic): Promise<void> {
     });
 }
 
-async function close(epic: Epic, { command, ...standing }: NonNullable<EpicState['ending']>): Promise<EpicStatus> {
-  const { state, chores } = epic;
-  await condition(() => state.children.length === 0 && chores.done);
-  for (const task of state.tasks.filter((each) => each.state === 'in_progress' && !epic.board.isFeature(each))) {
-    epic.board.update(task, { state: 'ready', reason: `The epic was ${standing.state}.` });
+async function close(epic: Epic, { command, ...status }: NonNullable<EpicState['ending']>): Promise<EpicStatus> {
+  const { state, background } = epic;
+  await condition(() => state.children.length === 0 && background.done);
+  for (const task of state.tasks.filter((each) => each.state === 'in_progress' && !epic.graph.isFeature(each))) {
+    epic.graph.update(task, { state: 'ready', reason: `The epic was ${status.state}.` });
   }
   epic.mailbox.close();
-  for (const { id } of state.requests.splice(0)) epic.answer(id, { refused: `${state.id} is ${standing.state}.` });
-  announce(epic, standing);
+  for (const { id } of state.requests.splice(0)) epic.answer(id, { refused: `${state.id} is ${status.state}.` });
+  announce(epic, status);
   if (command) epic.answer(command, {});
 
-  await chores.add(() => supervisorActivities('Remove workspaces').cleanUpWorkspaces(epic.job(''), true));
-  await condition(() => chores.done && isSteady(epic) && epic.mirror.caughtUp);
-  if (standing.state === 'failed') throw ApplicationFailure.nonRetryable(standing.reason, 'RedBase');
-  return standing;
+  await background.add(() => supervisorActivities('Remove workspaces').cleanUpWorkspaces(epic.job(''), true));
+  await condition(() => background.done && isSteady(epic) && epic.mirror.caughtUp);
+  if (status.state === 'failed') throw ApplicationFailure.nonRetryable(status.reason, 'RedBase');
+  return status;
 }

@@ -1,7 +1,7 @@
 // Turns with one agent. Every role goes through here, so all get the same patience with outages and usage limits.
 import { CancellationScope, CancelledFailure, condition, sleep } from '@temporalio/workflow';
 import type { Effort, TurnOutcome, TurnRequest, TurnResult } from '../../activities/turns/request.ts';
-import { type Brief, isReview, stepOf } from '../../lib/core/brief.ts';
+import { type PromptInput, isReview, stepOf } from '../../lib/core/brief.ts';
 import type { BlobId } from '../../lib/core/ids.ts';
 import type { Job, Step, Thread } from '../../lib/core/job.ts';
 import type { Message, Tier } from '../../lib/core/mail.ts';
@@ -35,7 +35,7 @@ export interface MessageQueue {
   delivered(messages: string[], tier: Tier): void;
 }
 
-export interface TurnInput extends Pick<TurnRequest, 'brief' | 'base' | 'commitMessage' | 'correction' | 'followUp'> {
+export interface TurnInput extends Pick<TurnRequest, 'promptInput' | 'base' | 'commitMessage' | 'correction' | 'followUp'> {
   /** Which repair round it is. */
   repair?: number;
 }
@@ -49,18 +49,18 @@ export class Conversation {
   steerable = false;
 
   constructor(
-    private readonly setting: ConversationOptions,
+    private readonly options: ConversationOptions,
     readonly thread: Thread = { steps: 0 },
   ) {}
 
   nextStep(name: string): Step {
-    return { ...this.setting.job, name: `${++this.thread.steps}-${name}` };
+    return { ...this.options.job, name: `${++this.thread.steps}-${name}` };
   }
 
   /** Takes a turn to the agent's own end, or its fallback's. Throws a fault if that needs a person. */
   async turn(assignment: TurnInput): Promise<EndedTurn> {
-    const { agent, author, policy } = this.setting;
-    const candidates = (isReview(assignment.brief) ? withReviewFallbacks : withFallbacks)(policy, agent);
+    const { agent, author, policy } = this.options;
+    const candidates = (isReview(assignment.promptInput) ? withReviewFallbacks : withFallbacks)(policy, agent);
     const fallbacks = candidates.filter((name) => name !== agent && name !== author);
     const used = { steps: 0, ms: 0 };
     const backoff = new Backoff(agent, policy.faultDelayMs);
@@ -74,7 +74,7 @@ export class Conversation {
       for (const fallback of end.kind === 'limited' || end.outage ? fallbacks : []) {
         const instead = await this.resume(fallback, assignment, used);
         if (instead.kind === 'finished' || instead.kind === 'failed') {
-          this.setting.fellBack?.({ agent, fallback, reason });
+          this.options.fellBack?.({ agent, fallback, reason });
           return instead;
         }
         wait = Math.min(wait, backoff.untilRetryOf(instead));
@@ -84,10 +84,10 @@ export class Conversation {
   }
 
   /** Gets a structured answer from a turn that can only read. An invalid one goes back with what is wrong with it. */
-  async consult<T>(brief: Brief, base: string, read: (message: BlobId) => Promise<Parsed<T>>): Promise<Parsed<T>> {
+  async consult<T>(promptInput: PromptInput, base: string, read: (message: BlobId) => Promise<Parsed<T>>): Promise<Parsed<T>> {
     let correction: TurnInput['correction'];
     for (let corrections = 0; ; corrections++) {
-      const turn = await this.turn({ brief, base, correction });
+      const turn = await this.turn({ promptInput, base, correction });
       if (turn.kind === 'failed') return { ok: false, error: turn.reason };
       const reading = await read(turn.message);
       if (reading.ok) return reading;
@@ -98,11 +98,11 @@ export class Conversation {
 
   /** Runs an agent once, from where the thread stands, and moves the thread on. */
   private async resume(agent: string, assignment: TurnInput, used: Effort): Promise<EndedTurn | Unavailable> {
-    const { setting, thread } = this;
+    const { options, thread } = this;
     // A turn that a takeover asks for again may have ended already, without hearing what was sent since.
-    const messages = (setting.post?.queued() ?? []).filter(({ id }) => thread.pending?.messages.includes(id) ?? true);
+    const messages = (options.post?.queued() ?? []).filter(({ id }) => thread.pending?.messages.includes(id) ?? true);
     thread.pending = { step: thread.steps + 1, messages: messages.map(({ id }) => id), agent };
-    const ownsSession = agent === (thread.agent ?? setting.agent);
+    const ownsSession = agent === (thread.agent ?? options.agent);
     const session = ownsSession ? { session: thread.session, briefed: thread.briefed } : {};
     const { end, unstored, effort, ...result } = await this.run(agent, {
       ...assignment,
@@ -134,13 +134,13 @@ export class Conversation {
     agent: string,
     { repair, ...given }: TurnInput & Pick<TurnRequest, 'session' | 'briefed' | 'used' | 'messages'>,
   ): Promise<TurnResult> {
-    const { queue, identity, policy, post } = this.setting;
+    const { queue, identity, policy, post } = this.options;
     const { edits, sessionFolder } = this.thread;
-    const kind = stepOf(given.brief);
+    const kind = stepOf(given.promptInput);
     const step = this.nextStep(kind);
     const request: TurnRequest = {
       ...{ ...given, step, agent, sessionFolder, edits: edits?.commit, summary: this.thread.summary },
-      model: agent === this.setting.agent ? this.setting.model : undefined,
+      model: agent === this.options.agent ? this.options.model : undefined,
       identity: { ...identity, repair },
     };
     const { messages } = request;
@@ -151,7 +151,7 @@ export class Conversation {
       if (post && agentProfile(policy, agent).steers) await this.steerInto(turn, step, post, messages);
       return turn;
     });
-    this.setting.spent(result.usage);
+    this.options.spent(result.usage);
     if (result.steered.length > 0) post?.delivered(result.steered, 'A');
     return result;
   }
@@ -168,7 +168,7 @@ export class Conversation {
       if (!this.steerable || !message) return;
       offered.add(message.id);
       // If this fails, the message stays queued for the next turn.
-      attemptActivities(this.setting.queue, `${message.node}: steer`)
+      attemptActivities(this.options.queue, `${message.node}: steer`)
         .steerAgent(step, message)
         .then((seen) => seen && this.deliver([message], 'A'), faultOf);
     }
@@ -176,12 +176,12 @@ export class Conversation {
 
   private deliver(messages: Message[], tier: Tier): void {
     const ids = messages.map(({ id }) => id);
-    if (ids.length > 0) this.setting.post?.delivered(ids, tier);
+    if (ids.length > 0) this.options.post?.delivered(ids, tier);
   }
 
   private async wait(ms: number, reason: string): Promise<void> {
-    this.setting.waiting?.(reason);
+    this.options.waiting?.(reason);
     await sleep(ms, { summary: reason });
-    this.setting.waiting?.('');
+    this.options.waiting?.('');
   }
 }

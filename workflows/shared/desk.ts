@@ -16,7 +16,7 @@ const REMEMBERED = 500;
 /** Where people's commands arrive, once each, and where their verdicts are read. */
 export class CommandInbox {
   constructor(
-    private readonly project: string,
+    private readonly instanceId: string,
     private readonly state: InboxState,
     private readonly mirror: Mirror,
   ) {
@@ -27,7 +27,7 @@ export class CommandInbox {
   receive(envelope: Envelope): void {
     if (this.find(envelope.id)) return;
     this.state.known.push({ id: envelope.id, verdict: null });
-    if (envelope.project === this.project) this.state.waiting.push(envelope);
+    if (envelope.instanceId === this.instanceId) this.state.waiting.push(envelope);
     else this.answer(envelope.id, { refused: 'That was meant for an earlier epic of the same name.' });
   }
 

@@ -27,16 +27,16 @@ const OPTIONS = {
 
 /** These run an agent or a project's command, or wait, under limits of their own. */
 const LONG: string[] = [
-  'turn',
-  'steer',
-  'admit',
-  'outlive',
-  'follow',
-  'setup',
-  'gate',
+  'runAgentTurn',
+  'steerAgent',
+  'acquireSlot',
+  'awaitChildResult',
+  'followReports',
+  'runSetup',
+  'runGate',
   'runEarlierTests',
-  'relock',
-  'lintFix',
+  'updateLockfiles',
+  'runLintFix',
   'runColdGates',
 ] satisfies (keyof (Activities & RemoteActivities))[];
 

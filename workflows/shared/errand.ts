@@ -18,14 +18,14 @@ export class ChildRun {
   spend = NO_USAGE;
   /** What reviewers spent on judging an attempt. */
   reviewSpend?: Usage;
-  private readonly chores = new BackgroundTasks();
+  private readonly background = new BackgroundTasks();
   private lastReport: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly order: ChildInput) {}
+  constructor(private readonly input: ChildInput) {}
 
   /** For a conversation of this errand's. One of several gets a folder of its own. */
   conversationOptions(agent: string, folder?: string): ConversationOptions {
-    const { job, policy, epic } = this.order;
+    const { job, policy, epic } = this.input;
     return {
       job: folder ? { ...job, folder: `${job.folder}/${folder}` } : job,
       queue: this.queue,
@@ -39,10 +39,10 @@ export class ChildRun {
 
   /** Signals that are sent together can arrive in any order, so each waits for the one before. */
   report(news: ChildUpdate): void {
-    const { root, epic, job } = this.order;
-    const report = { ...news, project: job.project, child: workflowInfo().workflowId };
+    const { root, epic, job } = this.input;
+    const report = { ...news, instanceId: job.instanceId, child: workflowInfo().workflowId };
     const before = this.lastReport;
-    this.lastReport = this.chores.add(async () => {
+    this.lastReport = this.background.add(async () => {
       await before;
       await getExternalWorkflowHandle(epicWorkflowId(root, epic)).signal(reportSignal, report);
     });
@@ -51,19 +51,19 @@ export class ChildRun {
   /** Returns what its workflow should, once the epic has all that was told before. */
   async run(work: () => Promise<ChildResult['result']>, extras: Pick<ChildResult, 'progress' | 'spans'> = {}): Promise<ChildResult> {
     const scope = CancellationScope.current();
-    const stopOn = (queue?: string): Promise<unknown> => attemptActivities(queue, 'Stop').stopJob(this.order.job);
+    const stopOn = (queue?: string): Promise<unknown> => attemptActivities(queue, 'Stop').stopJob(this.input.job);
     const stop = (): Promise<unknown> =>
       Promise.all([stopOn(), this.queue && Promise.race([stopOn(this.queue), this.hostLost])]);
-    scope.cancelRequested.catch(() => this.chores.add(stop));
+    scope.cancelRequested.catch(() => this.background.add(stop));
     const outcome = await work().catch((error: unknown) =>
       scope.consideredCancelled ? undefined : { kind: 'halted' as const, ...faultOf(error) },
     );
     const result = outcome && !scope.consideredCancelled ? outcome : { kind: 'stopped' as const };
 
-    await CancellationScope.nonCancellable(() => condition(() => this.chores.done));
+    await CancellationScope.nonCancellable(() => condition(() => this.background.done));
     labelState(result.kind);
     const { spend, reviewSpend } = this;
-    return { type: 'ended', project: this.order.job.project, result, spend, reviewSpend, ...extras };
+    return { type: 'ended', instanceId: this.input.job.instanceId, result, spend, reviewSpend, ...extras };
   }
 }
 

@@ -1,6 +1,6 @@
 // No agent is the judge of its own claim that a test had to change, or that there was nothing to do.
 import type { ScopeResult } from '../../activities/gates/scope.ts';
-import type { Brief, Claim } from '../../lib/core/brief.ts';
+import type { PromptInput, Claim } from '../../lib/core/brief.ts';
 import type { Red } from '../../lib/core/policy.ts';
 import type { Flag } from '../../lib/domain/flags.ts';
 import type { Allowance, PermissionRequest } from '../../lib/domain/permission.ts';
@@ -16,12 +16,12 @@ export interface Justification {
 export async function justify(
   judges: string[],
   converse: (judge: string) => Conversation,
-  brief: Brief & { kind: 'justify' },
+  promptInput: PromptInput & { kind: 'justify' },
   commit: string,
 ): Promise<Justification | undefined> {
   const errors: string[] = [];
   for (const judge of judges) {
-    const answer = await converse(judge).consult(brief, commit, (message) =>
+    const answer = await converse(judge).consult(promptInput, commit, (message) =>
       supervisorActivities(`Read the judgement of ${judge}`).parseJudgement(message),
     );
     if (answer.ok) return { kind: answer.value.confirmed ? 'yes' : 'no', reason: `${judge}: ${answer.value.reason}` };

@@ -21,7 +21,7 @@ export class Mirror {
   private saved?: MirrorState;
 
   constructor(
-    private readonly project: string,
+    private readonly instanceId: string,
     private readonly state: MirrorState,
   ) {}
 
@@ -85,6 +85,6 @@ export class Mirror {
   }
 
   private openBatch(): Batch {
-    return { project: this.project, number: this.batch, events: this.events, rows: [...this.rows.values()] };
+    return { instanceId: this.instanceId, number: this.batch, events: this.events, rows: [...this.rows.values()] };
   }
 }

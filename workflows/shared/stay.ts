@@ -14,28 +14,28 @@ import type { ChildRun } from './errand.ts';
 
 type RunAttempt = (progress: Progress, disk: string) => Promise<AttemptResult>;
 
-export async function runOnRunner(order: AttemptInput, errand: ChildRun, work: RunAttempt): Promise<AttemptResult> {
-  const { job, brief, progress } = order;
+export async function runOnRunner(input: AttemptInput, childRun: ChildRun, work: RunAttempt): Promise<AttemptResult> {
+  const { job, promptInput, progress } = input;
   const { runId: id, workflowId: workflow } = workflowInfo();
-  const task = brief.task.id;
-  const stay = await supervisorActivities(`${task}: send off`).uploadInputs({ id, workflow, job }, needsOf(order));
+  const task = promptInput.task.id;
+  const assignment = await supervisorActivities(`${task}: send off`).uploadInputs({ id, workflow, job }, needsOf(input));
 
   let taken: RunnerAcceptance | undefined;
   setHandler(acceptedSignal, (acceptance) => void (taken ??= acceptance ?? undefined));
-  const leaseEnded = lease(order, stay).then(
+  const leaseEnded = lease(input, assignment).then(
     (why) => why ?? `The runner ${taken?.runner ?? 'that took it'} fell silent.`,
   );
-  errand.hostLost = leaseEnded;
+  childRun.hostLost = leaseEnded;
   // Work that has lost its lease is not waited for, and must not change what the epic is told.
   const working = copyOf(progress);
 
   async function workThere(): Promise<AttemptResult> {
-    const { runner, queue, disk, build } = await runnerFound(errand, () => taken);
-    if (build !== stay.build)
+    const { runner, queue, disk, build } = await runnerFound(childRun, () => taken);
+    if (build !== assignment.build)
       throw needsUser({ reason: `The runner ${runner} has another version of Fleet.`, hint: 'Install this one there.' });
-    errand.queue = queue;
-    errand.downloadCommit = (commit) => supervisorActivities(`${task}: download the commit`).downloadCommit(stay, commit);
-    enforceBudget(stay, queue, task).catch(faultOf);
+    childRun.queue = queue;
+    childRun.downloadCommit = (commit) => supervisorActivities(`${task}: download the commit`).downloadCommit(assignment, commit);
+    enforceBudget(assignment, queue, task).catch(faultOf);
     return work(working, disk);
   }
 
@@ -47,7 +47,7 @@ export async function runOnRunner(order: AttemptInput, errand: ChildRun, work: R
     await CancellationScope.nonCancellable(async () => {
       // If this fails, only the last lines of a log are missing.
       if (taken) await Promise.race([leaseEnded, runnerActivities(taken.queue, `${task}: release`).releaseLease().catch(faultOf)]);
-      errand.spend = await supervisorActivities(`${task}: bring home`).downloadResults(stay, progress.thread.edits?.commit);
+      childRun.spend = await supervisorActivities(`${task}: bring home`).downloadResults(assignment, progress.thread.edits?.commit);
     });
   }
   if (result.kind !== 'displaced') return result;
@@ -64,41 +64,41 @@ export async function runOnRunner(order: AttemptInput, errand: ChildRun, work: R
   });
 }
 
-function needsOf({ base, brief, progress }: AttemptInput): RequiredInputs {
+function needsOf({ base, promptInput, progress }: AttemptInput): RequiredInputs {
   const present = (values: (string | undefined)[]): string[] => values.flatMap((value) => value || []);
   return {
-    blobs: present([brief.goal, brief.task.spec]),
+    blobs: present([promptInput.goal, promptInput.task.spec]),
     workspaces: present([base, progress.thread.edits?.commit]),
-    shown: present([brief.task.setback?.commit, progress.conflicts?.with, ...brief.landed.map(({ commit }) => commit)]),
+    shown: present([promptInput.task.lastFailure?.commit, progress.conflicts?.with, ...promptInput.landed.map(({ commit }) => commit)]),
   };
 }
 
 /** Resolves when the lease ends, with the runner's reason if it gave one. Closing the workflow ends it too. */
-async function lease({ root, policy, brief }: AttemptInput, stay: Assignment): Promise<string | undefined> {
-  const runners = leaseActivities(root, policy.runners?.lostAfterMs, `${brief.task.id}: lease`);
+async function lease({ root, policy, promptInput }: AttemptInput, assignment: Assignment): Promise<string | undefined> {
+  const runners = leaseActivities(root, policy.runners?.lostAfterMs, `${promptInput.task.id}: lease`);
   try {
-    await CancellationScope.nonCancellable(() => runners.holdLease(stay));
+    await CancellationScope.nonCancellable(() => runners.holdLease(assignment));
     return undefined;
   } catch (error) {
     return (error as Error).cause instanceof TimeoutFailure ? undefined : faultOf(error).reason;
   }
 }
 
-async function runnerFound(errand: ChildRun, taken: () => RunnerAcceptance | undefined): Promise<RunnerAcceptance> {
+async function runnerFound(childRun: ChildRun, taken: () => RunnerAcceptance | undefined): Promise<RunnerAcceptance> {
   const isTaken = (): boolean => taken() !== undefined;
   if (!(await condition(isTaken, RUNNER_WAIT, { summary: 'Wait for a runner' }))) {
-    errand.report({ type: 'waiting', reason: 'It waits for a runner with a free slot. To add one: fleet worker' });
+    childRun.report({ type: 'waiting', reason: 'It waits for a runner with a free slot. To add one: fleet worker' });
     await condition(isTaken);
-    errand.report({ type: 'waiting', reason: '' });
+    childRun.report({ type: 'waiting', reason: '' });
   }
   return taken() as RunnerAcceptance;
 }
 
 /** Only home knows what all hosts have spent together. Following the stay is also what keeps its logs fresh. */
-async function enforceBudget(stay: Assignment, queue: string, task: string): Promise<void> {
+async function enforceBudget(assignment: Assignment, queue: string, task: string): Promise<void> {
   await CancellationScope.nonCancellable(async () => {
     let spent = null;
-    while (!spent) spent = await supervisorActivities(`${task}: follow`).followReports(stay);
+    while (!spent) spent = await supervisorActivities(`${task}: follow`).followReports(assignment);
     await runnerActivities(queue, `${task}: the budget is used up`).updateSpend(spent);
   });
 }

@@ -14,8 +14,8 @@ export interface Takeover<State> {
 }
 
 /** Call it in the workflow's own scope, once that listens for a cancellation. */
-export function redeliver({ commands, cancelled }: Takeover<unknown>, desk: CommandInbox): void {
-  for (const envelope of commands) desk.receive(envelope);
+export function redeliver({ commands, cancelled }: Takeover<unknown>, inbox: CommandInbox): void {
+  for (const envelope of commands) inbox.receive(envelope);
   if (cancelled) CancellationScope.current().cancel();
 }
 

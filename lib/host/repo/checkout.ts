@@ -137,7 +137,7 @@ export class Checkout {
     return listed.split('\n').filter((ref) => ref && !/^refs\/heads\/fleet(-node)?\//.test(ref));
   }
 
-  async strayed(name: string, head: string): Promise<MovedBranch | undefined> {
+  async moved(name: string, head: string): Promise<MovedBranch | undefined> {
     return this.compare((await this.branch(name))?.tip, head);
   }
 

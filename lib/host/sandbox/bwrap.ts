@@ -34,22 +34,22 @@ export async function openBwrap(bwrap: string, { userEnv, hidden }: SandboxOptio
   const always = arrange([...homeMask, ...system, ...toolchains.mounts]);
   const secrets = [...privatePaths('/etc'), ...toolchains.masked];
 
-  async function start(command: string[], box: SandboxSpec): Promise<Sandboxed> {
-    const online = hasNetwork(box.network);
+  async function start(command: string[], spec: SandboxSpec): Promise<Sandboxed> {
+    const online = hasNetwork(spec.network);
     const forNetwork = online ? [...certificates.paths, process.execPath].flatMap(show) : [];
     const view = arrange([
       ...always,
       ...secrets.flatMap(mask),
       ...forNetwork,
       ...hidden.flatMap(mask),
-      ...granted(box),
+      ...granted(spec),
     ]);
-    const folders = await folderOptions(box, back);
-    const gateway = online ? await openGateway(box.network, userEnv) : undefined;
+    const folders = await folderOptions(spec, back);
+    const gateway = online ? await openGateway(spec.network, userEnv) : undefined;
     const env = {
       ...baseEnvironment(toolchains, INSIDE),
       ...(online && certificates.env),
-      ...box.env,
+      ...spec.env,
       ...gateway?.env,
     };
     const options = [
@@ -94,11 +94,11 @@ function optionsFor(mount: Mount): string[] {
 }
 
 /** The options for the box's own folders. */
-async function folderOptions(box: SandboxSpec, back: (layer: Layer) => Promise<Backing>): Promise<string[]> {
+async function folderOptions(spec: SandboxSpec, back: (layer: Layer) => Promise<Backing>): Promise<string[]> {
   const jj = `${INSIDE.workspace}/.jj`;
   return [
-    ...[box.writable ? '--bind' : '--ro-bind', box.workspace, INSIDE.workspace],
-    ...(hasJj(box) ? ['--tmpfs', jj, '--remount-ro', jj] : []),
-    ...(await placeFolders(box, back)).flatMap(({ at, backing }) => [...backing.options, at]),
+    ...[spec.writable ? '--bind' : '--ro-bind', spec.workspace, INSIDE.workspace],
+    ...(hasJj(spec) ? ['--tmpfs', jj, '--remount-ro', jj] : []),
+    ...(await placeFolders(spec, back)).flatMap(({ at, backing }) => [...backing.options, at]),
   ];
 }

@@ -14,18 +14,18 @@ export const hasJj = ({ workspace }: SandboxSpec): boolean =>
 
 /** The home, the state, and what goes into the workspace, parents first. `at` is the path inside. */
 export async function placeFolders(
-  box: SandboxSpec,
+  spec: SandboxSpec,
   back: (layer: Layer) => Promise<Backing>,
 ): Promise<{ at: string; backing: Backing }[]> {
-  const placed = [{ at: INSIDE.home, backing: await (typeof box.home === 'string' ? made(box.home) : back(box.home)) }];
-  if (box.state) placed.push({ at: INSIDE.state, backing: await made(box.state) });
-  for (const insert of insertsOf(box)) {
+  const placed = [{ at: INSIDE.home, backing: await (typeof spec.home === 'string' ? made(spec.home) : back(spec.home)) }];
+  if (spec.state) placed.push({ at: INSIDE.state, backing: await made(spec.state) });
+  for (const insert of insertsOf(spec)) {
     const at = join(INSIDE.workspace, insert.at);
     const parent = placed.findLast((other) => isWithin(at, other.at));
     const way = relative(parent?.at ?? INSIDE.workspace, at);
-    if ((parent?.backing.folders ?? [box.workspace]).some((folder) => isObstructed(folder, way))) continue;
+    if ((parent?.backing.folders ?? [spec.workspace]).some((folder) => isObstructed(folder, way))) continue;
     // No mount point can be made in a read-only workspace.
-    if (!parent) await mkdir(join(box.workspace, insert.at), { recursive: true });
+    if (!parent) await mkdir(join(spec.workspace, insert.at), { recursive: true });
     placed.push({ at, backing: await (insert.kind === 'layer' ? back(insert.layer) : made(insert.folder)) });
   }
   return placed;

@@ -19,13 +19,13 @@ export async function openNone({ userEnv, hidden }: SandboxOptions): Promise<San
   const toolchains = await findToolchains(userEnv, hidden);
   const forNetwork = { ...findCertificates(userEnv).env, ...variablesLike(/^(https?|all|no)_proxy$/i, userEnv) };
 
-  async function startIn(command: string[], box: SandboxSpec): Promise<Sandboxed> {
+  async function startIn(command: string[], spec: SandboxSpec): Promise<Sandboxed> {
     // Nothing is mounted, but a path that another sandbox would refuse is refused here too.
-    granted(box);
-    const { home, state } = inside(box);
-    if (typeof box.home !== 'string') await copyLayer(box.home);
+    granted(spec);
+    const { home, state } = inside(spec);
+    if (typeof spec.home !== 'string') await copyLayer(spec.home);
     await Promise.all([home, state].map((folder) => mkdir(folder, { recursive: true })));
-    const env = { ...baseEnvironment(toolchains, inside(box)), ...(hasNetwork(box.network) && forNetwork), ...box.env };
+    const env = { ...baseEnvironment(toolchains, inside(spec)), ...(hasNetwork(spec.network) && forNetwork), ...spec.env };
     const loans: (() => Promise<void>)[] = [];
     const orphans = await startOrphanWatchdog();
     const cleanUp = async (): Promise<void> => {
@@ -33,10 +33,10 @@ export async function openNone({ userEnv, hidden }: SandboxOptions): Promise<San
       for (const loan of loans.toReversed()) await loan();
     };
     try {
-      for (const insert of insertsOf(box)) {
-        if (!isObstructed(box.workspace, insert.at)) loans.push(await lend(insert, box.workspace));
+      for (const insert of insertsOf(spec)) {
+        if (!isObstructed(spec.workspace, insert.at)) loans.push(await lend(insert, spec.workspace));
       }
-      const running = start(command, { cwd: box.workspace, env: { ...env, ...orphans.env } });
+      const running = start(command, { cwd: spec.workspace, env: { ...env, ...orphans.env } });
       return { ...running, exit: running.exit.finally(cleanUp), traffic: () => ({ reached: [], refused: [] }) };
     } catch (error) {
       await cleanUp();

@@ -46,9 +46,9 @@ export interface Sandboxed extends Running {
 
 export interface Sandbox {
   /** Where the program finds the box's folders. */
-  inside(box: SandboxSpec): { workspace: string; home: string; state: string };
+  inside(spec: SandboxSpec): { workspace: string; home: string; state: string };
   /** Once `exit` resolves, nothing that the program started is left. */
-  start(command: string[], box: SandboxSpec): Promise<Sandboxed>;
+  start(command: string[], spec: SandboxSpec): Promise<Sandboxed>;
 }
 
 export interface SandboxOptions {

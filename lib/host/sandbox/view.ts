@@ -41,9 +41,9 @@ export function mask(path: string): Mount[] {
 }
 
 /** The mounts for the paths that a box names. */
-export function granted(box: Pick<SandboxSpec, 'read' | 'write'>): Mount[] {
+export function granted(spec: Pick<SandboxSpec, 'read' | 'write'>): Mount[] {
   const grants = (['read', 'write'] as const).flatMap((kind) =>
-    box[kind].map((path) => {
+    spec[kind].map((path) => {
       const found = trace(path);
       const hint = `Create it, or take it out of sandbox.${kind} in fleet.yaml.`;
       if (!found) throw new FleetError(`The sandbox is to ${kind} ${path}, which does not exist.`, hint);

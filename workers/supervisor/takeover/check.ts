@@ -5,8 +5,8 @@ import { refuseToStrand } from '../open-work.ts';
 import { planUpgrade } from './plan.ts';
 
 /** Throws what a supervisor of this build would, while another build's is still running. */
-export async function checkUpgrade(root: Root, site: TemporalEndpoint): Promise<void> {
-  refuseToStrand(root, site, externalEndpoint());
-  const client = clientFor(root, site);
+export async function checkUpgrade(root: Root, resources: TemporalEndpoint): Promise<void> {
+  refuseToStrand(root, resources, externalEndpoint());
+  const client = clientFor(root, resources);
   await planUpgrade(root, client).finally(() => client.connection.close());
 }

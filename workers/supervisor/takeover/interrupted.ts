@@ -14,11 +14,11 @@ import type { EpicSnapshot } from './snapshot.ts';
  * and a review or a replan goes back to its queue.
  */
 export function lastReports(root: Root, snapshot: EpicSnapshot, reason: string): Report[] {
-  const { project, children = [], reports = [], tasks, policy } = snapshot.saved;
-  const heard = [...reports, ...snapshot.reports.filter((report) => report.project === project)];
+  const { instanceId, children = [], reports = [], tasks, policy } = snapshot.saved;
+  const heard = [...reports, ...snapshot.reports.filter((report) => report.instanceId === instanceId)];
 
   function interrupt(child: Child): ChildResult {
-    const common = { type: 'ended' as const, project, spend: NO_USAGE };
+    const common = { type: 'ended' as const, instanceId, spend: NO_USAGE };
     if (child.kind !== 'attempt') return { ...common, result: { kind: 'stopped' } };
     const { progress = tasks?.find(({ id }) => id === child.task)?.suspended, spans } =
       snapshot.children[child.id] ?? {};
@@ -27,7 +27,7 @@ export function lastReports(root: Root, snapshot: EpicSnapshot, reason: string):
     // A runner gives up its turn with its lease, and keeps nothing of it.
     const thread = policy.runners
       ? { ...progress.thread, pending: undefined, disk: undefined }
-      : rewound(root, { project, folder: child.folder }, progress.thread);
+      : rewound(root, { instanceId, folder: child.folder }, progress.thread);
     return { ...ended, progress: { ...progress, thread } };
   }
 
@@ -42,7 +42,7 @@ export function lastReports(root: Root, snapshot: EpicSnapshot, reason: string):
  * Makes a thread ask for its unfinished turn again, so that the host goes on with it, or has its result, as after a
  * crash. No other step's number is ever used twice.
  */
-export function rewound(root: Root, job: Pick<Job, 'project' | 'folder'>, thread: Thread): Thread {
+export function rewound(root: Root, job: Pick<Job, 'instanceId' | 'folder'>, thread: Thread): Thread {
   const { pending } = thread;
   if (pending?.step !== thread.steps) return thread;
   const names = existsSync(root.job(job)) ? readdirSync(root.job(job)) : [];

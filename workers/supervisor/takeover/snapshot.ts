@@ -39,7 +39,7 @@ export async function readSnapshot(run: Run, read: ReadRun): Promise<Snapshot> {
 
   const children: Snapshot['children'] = {};
   for (const { id } of ('children' in saved && saved.children) || []) {
-    const child = await readChild(read, id, saved.project);
+    const child = await readChild(read, id, saved.instanceId);
     children[id] = child ? { ...stateOf(child), ended: child.result as ChildResult | undefined } : {};
   }
   return {
@@ -52,9 +52,9 @@ export async function readSnapshot(run: Run, read: ReadRun): Promise<Snapshot> {
 }
 
 /** Undefined if it was never started. Its id may be that of a child of an earlier epic with the same name. */
-export async function readChild(read: ReadRun, id: string, project: string): Promise<Run | undefined> {
+export async function readChild(read: ReadRun, id: string, instanceId: string): Promise<Run | undefined> {
   const run = await read(id);
-  return (run?.input as ChildInput | null | undefined)?.job.project === project ? run : undefined;
+  return (run?.input as ChildInput | null | undefined)?.job.instanceId === instanceId ? run : undefined;
 }
 
 function stateOf({ checkpoints }: Run): object {

@@ -24,8 +24,8 @@ import { withLedgerSpend } from './spend.ts';
 
 export interface Supervisor {
   client: Client;
-  host: WorkerContext;
-  away: RemoteAttempts;
+  worker: WorkerContext;
+  remote: RemoteAttempts;
   log: Logger;
 }
 
@@ -34,10 +34,10 @@ const COLLECT_MS = 20_000;
 
 /** @param reason Why its attempts were interrupted, for a person. */
 export async function takeOver(supervisor: Supervisor, plan: TakeoverPlan, reason: string): Promise<void> {
-  const { client, host, log } = supervisor;
+  const { client, worker, log } = supervisor;
   const { run } = plan;
   const { workflowId } = run;
-  const snapshot = await withPresentSettings(host, plan);
+  const snapshot = await withPresentSettings(worker, plan);
   const endChildren = (): Promise<unknown> =>
     Promise.all(
       Object.keys(snapshot.children).map((id) => client.workflow.getHandle(id).terminate(reason).catch(unlessMissing)),
@@ -46,7 +46,7 @@ export async function takeOver(supervisor: Supervisor, plan: TakeoverPlan, reaso
   await endChildren();
   const saved = isEpic(snapshot)
     ? await settleEpic(supervisor, snapshot, reason)
-    : settleNode(host, snapshot.saved as SavedNode);
+    : settleNode(worker, snapshot.saved as SavedNode);
   const takeover: Takeover<object> = { saved, commands: snapshot.commands, cancelled: snapshot.cancelled };
   const labels = run.typedSearchAttributes.getAll();
   await client.workflow.start(run.type, {
@@ -75,13 +75,13 @@ async function withPresentSettings({ root }: WorkerContext, { snapshot, settings
 }
 
 function settleNode({ root }: WorkerContext, saved: SavedNode): SavedNode {
-  const { project, thread } = saved;
-  return thread ? { ...saved, thread: rewound(root, { project, folder: 'turns' }, thread) } : saved;
+  const { instanceId, thread } = saved;
+  return thread ? { ...saved, thread: rewound(root, { instanceId, folder: 'turns' }, thread) } : saved;
 }
 
 async function settleEpic(supervisor: Supervisor, snapshot: EpicSnapshot, reason: string): Promise<SavedEpic> {
-  const { host, log } = supervisor;
-  const saved = { ...snapshot.saved, reports: lastReports(host.root, snapshot, reason) };
+  const { worker, log } = supervisor;
+  const saved = { ...snapshot.saved, reports: lastReports(worker.root, snapshot, reason) };
   // The repository or the runners' remote may be out of reach. The epic says so itself when it needs them.
   for (const chore of [fetchFromRunners, freeWorkspaces]) {
     await Promise.race([chore(supervisor, saved), sleep(COLLECT_MS, undefined, { ref: false })]).catch(
@@ -90,24 +90,24 @@ async function settleEpic(supervisor: Supervisor, snapshot: EpicSnapshot, reason
       },
     );
   }
-  return withLedgerSpend(saved, new Ledger(host.root.instance(saved.project, 'spend.jsonl')));
+  return withLedgerSpend(saved, new Ledger(worker.root.instance(saved.instanceId, 'spend.jsonl')));
 }
 
 /** The commits, logs and spend of attempts that were on runners. */
-async function fetchFromRunners({ host, away }: Supervisor, { reports = [] }: SavedEpic): Promise<void> {
+async function fetchFromRunners({ worker, remote }: Supervisor, { reports = [] }: SavedEpic): Promise<void> {
   for (const report of reports.filter((each) => each.type === 'ended')) {
-    const stay = readJson<Assignment>(host.root.file('away', `${sha256(report.child)}.json`));
-    if (stay) await away.activities.downloadResults(stay, report.progress?.thread.edits?.commit);
+    const assignment = readJson<Assignment>(worker.root.file('away', `${sha256(report.child)}.json`));
+    if (assignment) await remote.activities.downloadResults(assignment, report.progress?.thread.edits?.commit);
   }
 }
 
 /** A workspace is held for a turn that was cut short. Only attempts ask for theirs again. */
-async function freeWorkspaces({ host }: Supervisor, saved: SavedEpic): Promise<void> {
-  const { project, settings, base, children = [] } = saved;
-  const { pool } = await host.resources({ project, settings, userCommit: base.commit, folder: '' });
+async function freeWorkspaces({ worker }: Supervisor, saved: SavedEpic): Promise<void> {
+  const { instanceId, settings, base, children = [] } = saved;
+  const { pool } = await worker.resources({ instanceId, settings, userCommit: base.commit, folder: '' });
   const isWanted = (folder: string): boolean =>
     folder.startsWith('tasks/') && !children.some((child) => child.recalled && child.folder === folder);
-  const turns = agentActivities(host, 0);
-  for (const step of pool.benches.flatMap((bench) => pool.unfinishedTurn(bench) ?? []))
+  const turns = agentActivities(worker, 0);
+  for (const step of pool.workspaces.flatMap((pooled) => pool.unfinishedTurn(pooled) ?? []))
     if (!isWanted(step.folder)) await turns.stopJob({ ...step, settings });
 }

@@ -37,18 +37,18 @@ export async function openContainer(options: SandboxOptions): Promise<Sandbox> {
     ...variablesLike(/^TZ$/, userEnv),
   };
 
-  async function startIn(command: string[], box: SandboxSpec): Promise<Sandboxed> {
-    if (!isFolder(box.workspace)) throw didNotStart(engine, `${box.workspace} is not a folder`);
-    const online = hasNetwork(box.network);
-    const mounts = await mountOptions(engine, box, online ? certificates.paths : [], hidden);
-    const env = { ...baseEnvironment({ env: system }, INSIDE), ...(online && certificates.env), ...box.env };
+  async function startIn(command: string[], spec: SandboxSpec): Promise<Sandboxed> {
+    if (!isFolder(spec.workspace)) throw didNotStart(engine, `${spec.workspace} is not a folder`);
+    const online = hasNetwork(spec.network);
+    const mounts = await mountOptions(engine, spec, online ? certificates.paths : [], hidden);
+    const env = { ...baseEnvironment({ env: system }, INSIDE), ...(online && certificates.env), ...spec.env };
     if (Object.entries(env).some((entry) => entry.join().includes('\0')))
       throw didNotStart(engine, 'a variable holds a NUL byte');
 
-    const gateway = online ? await openGateway(box.network, userEnv) : undefined;
+    const gateway = online ? await openGateway(spec.network, userEnv) : undefined;
     const container = await createContainer(engine, mounts, gateway);
     // A program finds its libraries from where it really is, and here its symlink has become a file.
-    const real = linkedPaths(box.read.filter((path) => !isFolder(path)));
+    const real = linkedPaths(spec.read.filter((path) => !isFolder(path)));
     const exec = [engine.program, 'exec', '--interactive', '--user', engine.user, '--workdir', INSIDE.workspace];
     const shell = ['/usr/bin/env', '-i', '/bin/sh', '-c', WITH_VARIABLES, 'fleet'];
     const words = command.map((word) => real.get(word) ?? word);

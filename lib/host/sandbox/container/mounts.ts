@@ -9,7 +9,7 @@ import { arrange, granted, isFolder, isWithin, mask, type Mount, trace } from '.
 import type { Engine } from './engine.ts';
 
 /** @param shown More host paths to read. */
-export async function mountOptions(engine: Engine, box: SandboxSpec, shown: string[], hidden: string[]): Promise<string[]> {
+export async function mountOptions(engine: Engine, spec: SandboxSpec, shown: string[], hidden: string[]): Promise<string[]> {
   // Podman would fill a tmpfs with what it covers.
   const empty = (at: string, ...more: string[]): string[] =>
     option('type=tmpfs', `dst=${at}`, ...more, ...(engine.name === 'podman' ? ['notmpcopyup'] : []));
@@ -19,7 +19,7 @@ export async function mountOptions(engine: Engine, box: SandboxSpec, shown: stri
     return bind(path, at, kind === 'write');
   };
 
-  const paths = { read: [...shown, ...box.read], write: box.write };
+  const paths = { read: [...shown, ...spec.read], write: spec.write };
   const view = arrange([...hidden.flatMap(mask), ...granted(paths)]);
   // A symlink cannot be made in the image, so what it leads to is shown a second time, in its place.
   const aliases = [...linkedPaths([...paths.read, ...paths.write])]
@@ -32,7 +32,7 @@ export async function mountOptions(engine: Engine, box: SandboxSpec, shown: stri
     });
   const placed = new Map([...view.map((mount) => [mount.path, mount] as const), ...aliases]);
 
-  const folders = await placeFolders(box, async (layer) => bound(await copyLayer(layer)));
+  const folders = await placeFolders(spec, async (layer) => bound(await copyLayer(layer)));
   for (const { at } of folders) {
     // The engine would make a missing mount point as root, and then the user could not delete it.
     const parent = folders.findLast((other) => other.at !== at && isWithin(at, other.at));
@@ -41,9 +41,9 @@ export async function mountOptions(engine: Engine, box: SandboxSpec, shown: stri
   return [
     ...['/tmp', '/var/tmp'].flatMap((path) => ['--tmpfs', `${path}:rw,exec,mode=1777`]),
     ...[...placed].flatMap(([at, mount]) => optionFor(mount, at)),
-    ...bind(box.workspace, INSIDE.workspace, box.writable),
+    ...bind(spec.workspace, INSIDE.workspace, spec.writable),
     ...folders.flatMap(({ at, backing }) => bind(backing.folders[0] ?? '', at, true)),
-    ...(hasJj(box) ? empty(`${INSIDE.workspace}/.jj`, 'ro') : []),
+    ...(hasJj(spec) ? empty(`${INSIDE.workspace}/.jj`, 'ro') : []),
   ];
 }
 

@@ -26,7 +26,7 @@ export async function reconstructAttempts(
   saved: SavedEpic & { tasks: Task[]; head: Revision },
   read: ReadRun,
 ): Promise<Attempts> {
-  const { root, id: epic, project, settings, tasks, head, publishing } = saved;
+  const { root, id: epic, instanceId, settings, tasks, head, publishing } = saved;
   const input = run.input as SavedEpic;
   const stages = stagesAtCut(input, mirrored);
   const started = [...(input.children ?? []).map(({ id }) => ({ id, event: 0 })), ...run.children].flatMap(
@@ -45,8 +45,8 @@ export async function reconstructAttempts(
     const known = started.findLast((each) => each.task === task);
     for (let leg = known?.leg ?? 1; ; leg++) {
       const id = attemptId(root, epic, { task, attempt, leg });
-      const isLast = known ?? !(await readChild(read, attemptId(root, epic, { task, attempt, leg: leg + 1 }), project));
-      if (isLast) return { task, attempt, leg, id, child: await readChild(read, id, project) };
+      const isLast = known ?? !(await readChild(read, attemptId(root, epic, { task, attempt, leg: leg + 1 }), instanceId));
+      if (isLast) return { task, attempt, leg, id, child: await readChild(read, id, instanceId) };
     }
   }
 
@@ -66,16 +66,16 @@ export async function reconstructAttempts(
     const { id, attempt, leg, child } = await lastLeg(task);
     const order = child?.input as AttemptInput | undefined;
     const base = order?.base ?? task.suspended?.base ?? head.commit;
-    const { spec } = order?.brief.task ?? task;
-    const duty = { kind: 'attempt' as const, task: task.id, attempt, order: 0, base, settings, spec };
+    const { spec } = order?.promptInput.task ?? task;
+    const spec = { kind: 'attempt' as const, task: task.id, attempt, order: 0, base, settings, spec };
     const recalled = task.state !== 'in_progress';
-    found.children.push({ ...duty, id, folder: attemptFolder(task.id, attempt), recalled });
+    found.children.push({ ...spec, id, folder: attemptFolder(task.id, attempt), recalled });
     if (!child) return;
     const ended = child.result as ChildResult | undefined;
     const progress = ended?.progress ?? progressOf(child);
     // A change that passed then has yet to meet the present rules.
     found.snapshots[id] = { progress, spans: ended?.spans, ended: ended?.result.kind === 'passed' ? undefined : ended };
-    found.reports.push(...deliveriesOf(child).map((news) => ({ ...news, project, child: id })));
+    found.reports.push(...deliveriesOf(child).map((news) => ({ ...news, instanceId, child: id })));
     task.suspended = { asks: 0, ...task.suspended, ...progress, base, legs: leg - 1 };
   }
 
@@ -85,8 +85,8 @@ export async function reconstructAttempts(
     const change = changesOf(run, mirrored).findLast((each) => each.task === task.id);
     task.state = 'ready';
     if (progress) {
-      const { base, brief } = child?.input as AttemptInput;
-      task.suspended = { ...(brief.task.spec === task.spec ? progress : withNewSpec(progress)), base, legs, asks: 0 };
+      const { base, promptInput } = child?.input as AttemptInput;
+      task.suspended = { ...(promptInput.task.spec === task.spec ? progress : withNewSpec(progress)), base, legs, asks: 0 };
     } else if (change) {
       // Its history has expired, and with it the number of its last step. So it goes on in a new folder.
       task.attempts++;

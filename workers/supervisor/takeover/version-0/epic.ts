@@ -40,7 +40,7 @@ export async function reconstructEpic(run: Run, read: ReadRun): Promise<EpicSnap
     queue: publishing?.landed.map(({ candidate }) => candidate) ?? [],
     head: revisionIn(run, from),
     serial: Math.max(input.serial ?? 0, ...serialsIn(run)),
-    desk: mirrored.desk(commands),
+    inbox: mirrored.inbox(commands),
     mail: {
       asks,
       messages: messages.filter(

@@ -9,8 +9,8 @@ import type { RecordedActivity, Run } from '../history.ts';
 
 /** What a run that continued as new was given. A first run has none of it. */
 interface Carried {
-  project: string;
-  desk?: InboxState;
+  instanceId: string;
+  inbox?: InboxState;
   mail?: MailState;
   mirror?: MirrorState;
 }
@@ -48,20 +48,20 @@ export class Mirrored {
 
   /** Every command that is meant for the run, with the event that brought it. */
   commands(): (Envelope & { event: number })[] {
-    const carried = (this.input.desk?.waiting ?? []).map((envelope) => ({ ...envelope, event: 1 }));
+    const carried = (this.input.inbox?.waiting ?? []).map((envelope) => ({ ...envelope, event: 1 }));
     const signalled = this.run.signals.flatMap(({ name, value, event }) =>
       name === 'command' && value ? { ...(value as Envelope), event } : [],
     );
-    const known = new Set(this.input.desk?.known.map(({ id }) => id));
+    const known = new Set(this.input.inbox?.known.map(({ id }) => id));
     const fresh = signalled.filter(
-      ({ id, project }) => project === this.input.project && !known.has(id) && known.add(id),
+      ({ id, instanceId }) => instanceId === this.input.instanceId && !known.has(id) && known.add(id),
     );
     return [...carried, ...fresh];
   }
 
   /** @param again The commands to deliver again. All others count as answered. */
-  desk(again: Envelope[]): InboxState {
-    const ids = new Set([...(this.input.desk?.known ?? []), ...this.commands()].map(({ id }) => id));
+  inbox(again: Envelope[]): InboxState {
+    const ids = new Set([...(this.input.inbox?.known ?? []), ...this.commands()].map(({ id }) => id));
     for (const { id } of again) ids.delete(id);
     return { waiting: [], known: [...ids].map((id) => ({ id, verdict: { batch: 0 } })) };
   }
@@ -98,7 +98,7 @@ export function latest<T>(versions: T[], keyOf: (version: T) => string | number)
   return [...new Map(versions.map((version) => [keyOf(version), version])).values()];
 }
 
-export const envelopeOf = ({ id, project, command }: Envelope): Envelope => ({ id, project, command });
+export const envelopeOf = ({ id, instanceId, command }: Envelope): Envelope => ({ id, instanceId, command });
 
 /** Every object within a value. */
 export function* objectsIn(value: unknown): Generator<Record<string, unknown>> {

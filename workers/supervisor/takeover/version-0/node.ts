@@ -46,7 +46,7 @@ export function reconstructNode(run: Run): NodeSnapshot {
     ...{ head, thread, published },
     finished: isConcluded ? undefined : finished,
     due: !record || record.state === 'queued' || record.state === 'running' || thread.pending !== undefined,
-    desk: mirrored.desk(commands),
+    inbox: mirrored.inbox(commands),
     mail: { asks, messages: messages.filter(({ state }) => state === 'queued') },
     mirror: mirrored.mirror(),
   };

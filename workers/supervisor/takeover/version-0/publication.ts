@@ -49,11 +49,11 @@ export function unrecordedPublication(
 ): { from: string; publishing?: Publication } {
   const all = mirrored.calls('publish').map(({ args, result, event }) => {
     const [, , from = '', to = ''] = args as string[];
-    return { from, to, strayed: !!result, event };
+    return { from, to, moved: !!result, event };
   });
   const unrecorded = all.filter(
     ({ from, to, event }) =>
-      (from === head || event > mirrored.cut) && !all.some((each) => each.to === to && each.strayed),
+      (from === head || event > mirrored.cut) && !all.some((each) => each.to === to && each.moved),
   );
   const last = unrecorded.at(-1);
   if (!last) return { from: head };
