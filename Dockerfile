@@ -14,5 +14,5 @@ USER node
 ENV FLEET_ROOT=/home/node/state
 # jj is fetched now, so that no runner has to fetch it when it starts.
 RUN mkdir "$FLEET_ROOT" && node --input-type=module --eval \
-  "await (await import('$(npm root --global)/durable-fleet/dist/lib/host/tools/ensure.js')).ensureTool('jj')"
+  "await (await import('$(npm root --global)/durable-fleet/dist/lib/tools/ensure.js')).ensureTool('jj')"
 ENTRYPOINT ["fleet", "worker"]

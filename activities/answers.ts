@@ -1,12 +1,12 @@
 // Turns a model's last message into something that a workflow can act on, or into an error for the model to mend.
 import { z } from 'zod';
-import type { TaskOutline } from '../lib/core/brief.ts';
-import { FleetError } from '../lib/core/errors.ts';
-import { graphProblem } from '../lib/core/graph.ts';
-import type { BlobId } from '../lib/core/ids.ts';
-import { readAnswer } from '../lib/core/json-answer.ts';
-import { parseTasks, type PlannedTask } from '../lib/core/plan.ts';
-import { replanProblem } from '../lib/core/replan.ts';
+import type { TaskOutline } from '../lib/domain/prompt-input.ts';
+import { FleetError } from '../lib/errors.ts';
+import { graphProblem } from '../lib/domain/task/graph-validation.ts';
+import type { BlobId } from '../lib/domain/ids.ts';
+import { readAnswer } from '../lib/agents/turn/json-answer.ts';
+import { parseTasks, type PlannedTask } from '../lib/config/plan.ts';
+import { replanProblem } from '../lib/domain/task/replan.ts';
 import {
   type Finding,
   type Framing,
@@ -16,13 +16,13 @@ import {
   type Replan,
   type ReplanAction,
   type Vote,
-} from '../lib/core/reviews.ts';
-import { matchesAny } from '../lib/core/scope.ts';
-import type { TaskDraft } from '../lib/core/task.ts';
-import { oneLine } from '../lib/core/text.ts';
-import type { Blobs } from '../lib/host/blobs.ts';
-import { storeSpecs } from '../lib/host/specs.ts';
-import { render } from './turns/prompt.ts';
+} from '../lib/domain/epic/reviews.ts';
+import { matchesAny } from '../lib/globs/scope.ts';
+import type { TaskDraft } from '../lib/domain/task/task.ts';
+import { oneLine } from '../lib/text/format.ts';
+import type { Blobs } from '../lib/root/blobs.ts';
+import { storeSpecs } from '../lib/root/specs.ts';
+import { render } from '../lib/agents/prompts/render.ts';
 
 /** The most that a model's plan may ask for. A person approved this much. */
 export interface Grant {

@@ -1,7 +1,7 @@
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
-import { codeOf, FleetError, messageOf } from '../lib/core/errors.ts';
-import { diskFull } from '../lib/host/disk.ts';
+import { codeOf, FleetError, messageOf } from '../lib/errors.ts';
+import { diskFull } from '../lib/system/disk.ts';
 
 const HEARTBEAT_MS = 1000;
 const MAX_ERRORS = 5;

@@ -1,16 +1,16 @@
 import type { Client } from '@temporalio/client';
 import type { Journal } from '../lib/journal/journal.ts';
 import { type AnswerActivities, answerActivities } from './answers.ts';
-import { type VcsActivities, vcsActivities } from './branch.ts';
-import { type ColdGateActivities, coldGateActivities } from './gates/cold-gates.ts';
-import { type GateActivities, gateActivities } from './gates/gates.ts';
-import { type ScopeActivities, scopeActivities } from './gates/scope.ts';
-import type { WorkerContext } from './host/host.ts';
+import { type VcsActivities, vcsActivities } from './vcs.ts';
+import { type ColdGateActivities, coldGateActivities } from './cold-gates.ts';
+import { type GateActivities, gateActivities } from './gates.ts';
+import { type ScopeActivities, scopeActivities } from './scope.ts';
+import type { WorkerContext } from '../lib/steps/worker-context.ts';
 import { type MirrorActivities, mirrorActivities } from './mirror.ts';
 import { type NotifyActivities, notifyActivities } from './notify.ts';
-import { type PromptActivities, promptActivities } from './reading.ts';
-import { type AgentActivities, agentActivities } from './turns/turns.ts';
-import { type ChildActivities, childActivities } from './watch.ts';
+import { type PromptActivities, promptActivities } from './prompts.ts';
+import { type AgentActivities, agentActivities } from './agent.ts';
+import { type ChildActivities, childActivities } from './children.ts';
 
 /** What any host that takes attempts can do. */
 export type AttemptActivities = AgentActivities & GateActivities & ScopeActivities;

@@ -1,9 +1,9 @@
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Batch } from '../lib/core/records.ts';
-import { readDeferred, DEFERRED_FILE, type Deferred } from '../lib/host/deferred.ts';
-import { writeJson } from '../lib/host/json-file.ts';
-import type { Root } from '../lib/host/root.ts';
+import type { Batch } from '../lib/domain/records.ts';
+import { readDeferred, DEFERRED_FILE, type Deferred } from '../lib/root/journal-delay.ts';
+import { writeJson } from '../lib/system/json-file.ts';
+import type { Root } from '../lib/root/root.ts';
 import type { Journal } from '../lib/journal/journal.ts';
 
 export interface MirrorActivities {

@@ -1,11 +1,11 @@
 // No flagged change leaves an epic until a person has accepted it.
-import { FleetError } from '../lib/core/errors.ts';
-import { plural } from '../lib/core/text.ts';
-import type { Flag } from '../lib/domain/flags.ts';
+import { FleetError } from '../lib/errors.ts';
+import { plural } from '../lib/text/format.ts';
+import type { Flag } from '../lib/domain/attempt/flags.ts';
 import { confirm } from './confirm.ts';
 import { inform } from './output.ts';
-import { flagDetail, flagLine } from './text/flags.ts';
-import { indent, paragraphs } from './text/layout.ts';
+import { flagDetail, flagLine } from './render/flags.ts';
+import { indent, paragraphs } from './render/layout.ts';
 
 /**
  * Prints the flags, and returns only if the person accepts them.

@@ -1,11 +1,11 @@
 // Tab completion. The shells' scripts know no command: they ask `fleet __complete`, which reads the program itself.
 import type { Argument, Command, Option } from 'commander';
-import { taskNode } from '../lib/core/ids.ts';
-import { hasEnded, isClosed } from '../lib/core/records.ts';
-import { isSettled } from '../lib/core/task.ts';
+import { taskNode } from '../lib/domain/ids.ts';
+import { hasEnded, isClosed } from '../lib/domain/records.ts';
+import { isSettled } from '../lib/domain/task/task.ts';
 import type { Journal } from '../lib/journal/journal.ts';
 import { Context } from './context.ts';
-import { findEpic } from './lookup.ts';
+import { findEpic } from '../lib/client/lookup.ts';
 
 /** The answer that has a shell complete a path in its own way. Any other is lines of a word, a tab and a description. */
 const PATH = ':path';

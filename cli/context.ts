@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
-import { FleetError } from '../lib/core/errors.ts';
-import { readSupervisorInfo, type SupervisorFlags } from '../lib/host/presence.ts';
-import { findRoot, type Root } from '../lib/host/root.ts';
+import { FleetError } from '../lib/errors.ts';
+import { readSupervisorInfo, type SupervisorFlags } from '../lib/root/supervisor-info.ts';
+import { findRoot, type Root } from '../lib/root/root.ts';
 import { Journal } from '../lib/journal/journal.ts';
-import type { FleetClient } from './line.ts';
+import type { FleetClient } from '../lib/client/fleet-client.ts';
 import { sanitize, print, printJson } from './output.ts';
 
 export interface GlobalOptions {
@@ -43,7 +43,7 @@ export class Context {
 
   /** The line to the workflows. It starts a supervisor, with these flags, if none is up. */
   client(flags?: Partial<SupervisorFlags>): Promise<FleetClient> {
-    return (this.connected ??= import('./line.ts').then(({ FleetClient }) => FleetClient.open(this, flags)));
+    return (this.connected ??= import('../lib/client/fleet-client.ts').then(({ FleetClient }) => FleetClient.open(this, flags)));
   }
 
   /** Prints a command's result, as JSON or for a person. */

@@ -1,15 +1,15 @@
 // Watching an epic until it rests. The journal says what to show; only the workflow is believed about being at rest.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type EpicRecord, isWaitingOrClosed, isClosed } from '../lib/core/records.ts';
-import { readDeferred } from '../lib/host/deferred.ts';
-import { readSupervisorInfo } from '../lib/host/presence.ts';
-import { FleetError } from '../lib/core/errors.ts';
-import { outsideMerge } from '../workers/outside-merge.ts';
+import { type EpicRecord, isWaitingOrClosed, isClosed } from '../lib/domain/records.ts';
+import { readDeferred } from '../lib/root/journal-delay.ts';
+import { readSupervisorInfo } from '../lib/root/supervisor-info.ts';
+import { FleetError } from '../lib/errors.ts';
+import { outsideMerge } from '../workers/supervisor/outside-merge.ts';
 import type { Context } from './context.ts';
-import { Live } from './live.ts';
+import { Live } from './render/live.ts';
 import { inform } from './output.ts';
-import { viewEpic } from './status/epic-view.ts';
-import { describeOutcome } from './text/epic.ts';
+import { viewEpic } from '../lib/client/status/epic-view.ts';
+import { describeOutcome } from './render/epic.ts';
 
 const POLL_MS = 50;
 

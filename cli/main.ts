@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { codeOf } from '../lib/core/errors.ts';
+import { codeOf } from '../lib/errors.ts';
 import { printError } from './output.ts';
 import { createProgram } from './program.ts';
 

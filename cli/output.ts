@@ -1,7 +1,7 @@
 // Everything that reaches a terminal passes through here. Results go to stdout; progress and errors go to stderr.
 import colors from 'picocolors';
-import { FleetError } from '../lib/core/errors.ts';
-import { printable } from '../lib/core/text.ts';
+import { FleetError } from '../lib/errors.ts';
+import { printable } from '../lib/text/format.ts';
 
 /** Whether a stream is a terminal that can take colours and redrawing. */
 export const isScreen = ({ isTTY }: NodeJS.WriteStream): boolean => isTTY === true && process.env.TERM !== 'dumb';

@@ -1,11 +1,11 @@
-import type { Config } from '../lib/core/config.ts';
-import { FleetError } from '../lib/core/errors.ts';
-import { readAnyPlan, type Imported, type ImportOptions } from '../lib/core/import/read-any-plan.ts';
-import { LIMITS } from '../lib/core/limits.ts';
-import type { Plan } from '../lib/core/plan.ts';
-import { readInput } from './input.ts';
+import type { Config } from '../lib/config/config.ts';
+import { FleetError } from '../lib/errors.ts';
+import { readAnyPlan, type Imported, type ImportOptions } from '../lib/config/importers/read-any-plan.ts';
+import { LIMITS } from '../lib/config/limits.ts';
+import type { Plan } from '../lib/config/plan.ts';
+import { readInput } from '../lib/client/input-files.ts';
 import { inform } from './output.ts';
-import { describeImport } from './text/import.ts';
+import { describeImport } from './render/import.ts';
 
 export type ImportFlags = Pick<ImportOptions, 'auto' | 'tag'>;
 

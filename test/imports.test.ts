@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import ts from 'typescript';
-import { packageFile } from '../lib/host/package.ts';
+import { packageFile } from '../lib/system/package.ts';
 
 /** What each folder may import besides itself. `type:` allows only imports that leave no code behind. */
 const PURE = ['lib/core', 'lib/domain', 'lib/protection'];
@@ -77,9 +77,9 @@ test('the library and the command line know nothing of Temporal', () => {
 test('only the journal speaks SQL, and three modules start processes', () => {
   expect(outside(usersOf(/^better-sqlite3$/), 'lib/journal/')).toEqual([]);
   expect(usersOf(/^(execa|node:child_process)$/)).toEqual([
-    'lib/host/process.ts',
-    'lib/host/run.ts',
-    'lib/host/sandbox/orphans.ts',
+    'lib/system/process.ts',
+    'lib/system/run.ts',
+    'lib/sandbox/none/orphans.ts',
   ]);
 });
 

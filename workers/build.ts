@@ -2,10 +2,10 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { build } from 'esbuild';
-import { configJsonSchema } from '../lib/core/config.ts';
-import { planJsonSchema } from '../lib/core/plan.ts';
-import { sha256 } from '../lib/host/blobs.ts';
-import { builtFile, packageFile } from '../lib/host/package.ts';
+import { configJsonSchema } from '../lib/config/config.ts';
+import { planJsonSchema } from '../lib/config/plan.ts';
+import { sha256 } from '../lib/root/blobs.ts';
+import { builtFile, packageFile } from '../lib/system/package.ts';
 
 /** This saves every supervisor two seconds at its start. */
 async function bundleWorkflows(): Promise<void> {

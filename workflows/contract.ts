@@ -1,21 +1,21 @@
 // Everything that crosses a workflow's edge: how each is started, what it is told, and what it reports.
 import { defineQuery, defineSignal } from '@temporalio/workflow';
-import type { Change } from '../activities/branch.ts';
-import type { RunnerAcceptance } from '../activities/remote/stay.ts';
-import type { PromptInput, Landing, GoalContext } from '../lib/core/brief.ts';
-import type { Envelope, Verdict } from '../lib/core/commands.ts';
-import type { BlobId } from '../lib/core/ids.ts';
-import type { Job } from '../lib/core/job.ts';
-import type { Message, Question, Tier } from '../lib/core/mail.ts';
-import type { GateName, Policy, Red } from '../lib/core/policy.ts';
-import type { Base, EpicStatus } from '../lib/core/records.ts';
-import type { Finding, Replan } from '../lib/core/reviews.ts';
-import type { Span } from '../lib/core/events.ts';
-import type { TaskDefaults, TaskDraft } from '../lib/core/task.ts';
-import type { Usage } from '../lib/core/usage.ts';
-import type { Flag } from '../lib/domain/flags.ts';
-import type { PermissionRequest } from '../lib/domain/permission.ts';
-import type { Progress } from '../lib/domain/progress.ts';
+import type { Change } from '../activities/vcs.ts';
+import type { RunnerAcceptance } from '../lib/remote/assignment.ts';
+import type { PromptInput, Landing, GoalContext } from '../lib/domain/prompt-input.ts';
+import type { Envelope, Verdict } from '../lib/domain/commands.ts';
+import type { BlobId } from '../lib/domain/ids.ts';
+import type { Job } from '../lib/domain/job.ts';
+import type { Message, Question, Tier } from '../lib/domain/messages.ts';
+import type { GateName, Policy, Red } from '../lib/domain/policy.ts';
+import type { Base, EpicStatus } from '../lib/domain/records.ts';
+import type { Finding, Replan } from '../lib/domain/epic/reviews.ts';
+import type { Span } from '../lib/domain/events.ts';
+import type { TaskDefaults, TaskDraft } from '../lib/domain/task/task.ts';
+import type { Usage } from '../lib/domain/usage.ts';
+import type { Flag } from '../lib/domain/attempt/flags.ts';
+import type { PermissionRequest } from '../lib/domain/attempt/permission.ts';
+import type { Progress } from '../lib/domain/attempt/progress.ts';
 
 // A payload that this root did not sign arrives as null.
 
@@ -99,7 +99,7 @@ export interface Fault {
 }
 
 /** The ways in which any child can end without a result. `lost` is the epic's word for one that returned nothing. */
-export type Interruption = ({ kind: 'halted' } & Fault) | { kind: 'stopped' } | { kind: 'lost' };
+export type Interruption = ({ kind: 'needs_user' } & Fault) | { kind: 'stopped' } | { kind: 'lost' };
 
 export type AttemptResult =
   | { kind: 'passed'; change: Change; gates: GateName[]; flags: Flag[] }

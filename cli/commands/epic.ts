@@ -1,14 +1,14 @@
 // Commands that are one word to an epic.
-import type { Command } from '../../lib/core/commands.ts';
-import { LIMITS } from '../../lib/core/limits.ts';
-import { policyOf } from '../../lib/core/policy.ts';
-import type { EpicRecord } from '../../lib/core/records.ts';
-import { baseOf, checkoutOf } from '../base.ts';
+import type { Command } from '../../lib/domain/commands.ts';
+import { LIMITS } from '../../lib/config/limits.ts';
+import { policyOf } from '../../lib/domain/policy.ts';
+import type { EpicRecord } from '../../lib/domain/records.ts';
+import { baseOf, checkoutOf } from '../../lib/client/base-branch.ts';
 import type { Context } from '../context.ts';
 import { followAndReport, reportEpic } from '../follow.ts';
-import { checkProse, readSettings } from '../input.ts';
-import { requireOpenEpic, restartIfTerminated } from '../line.ts';
-import { requireEpic } from '../lookup.ts';
+import { checkProse, readSettings } from '../../lib/client/input-files.ts';
+import { requireOpenEpic, restartIfTerminated } from '../../lib/client/fleet-client.ts';
+import { requireEpic } from '../../lib/client/lookup.ts';
 import { inform } from '../output.ts';
 
 export async function wait(context: Context, id: string): Promise<void> {

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasEnded, isClosed } from '../../lib/core/records.ts';
+import { hasEnded, isClosed } from '../../lib/domain/records.ts';
 import type { Journal } from '../../lib/journal/journal.ts';
 import type { Context } from '../context.ts';
-import { findNode, requireEpic } from '../lookup.ts';
-import { describeEvent } from '../text/events.ts';
+import { findNode, requireEpic } from '../../lib/client/lookup.ts';
+import { describeEvent } from '../render/events.ts';
 
 const POLL_MS = 200;
 

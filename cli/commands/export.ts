@@ -1,11 +1,11 @@
-import { FleetError } from '../../lib/core/errors.ts';
-import { epicBranch } from '../../lib/core/ids.ts';
-import { formatPlan, type PlannedTask } from '../../lib/core/plan.ts';
-import { isSettled, type Task } from '../../lib/core/task.ts';
-import { oneLine } from '../../lib/core/text.ts';
-import type { Blobs } from '../../lib/host/blobs.ts';
+import { FleetError } from '../../lib/errors.ts';
+import { epicBranch } from '../../lib/domain/ids.ts';
+import { formatPlan, type PlannedTask } from '../../lib/config/plan.ts';
+import { isSettled, type Task } from '../../lib/domain/task/task.ts';
+import { oneLine } from '../../lib/text/format.ts';
+import type { Blobs } from '../../lib/root/blobs.ts';
 import type { Context } from '../context.ts';
-import { requireEpic } from '../lookup.ts';
+import { requireEpic } from '../../lib/client/lookup.ts';
 import { inform } from '../output.ts';
 
 /** The longest `reason` that a plan may have. */

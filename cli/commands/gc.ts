@@ -1,12 +1,12 @@
-import { FleetError } from '../../lib/core/errors.ts';
-import { plural } from '../../lib/core/text.ts';
-import { isMarkedClosed, markClosed } from '../../lib/host/closed.ts';
-import { poll } from '../../lib/host/poll.ts';
-import { liveSupervisor } from '../../lib/host/presence.ts';
-import { removeTree } from '../../lib/host/remove-tree.ts';
+import { FleetError } from '../../lib/errors.ts';
+import { plural } from '../../lib/text/format.ts';
+import { isMarkedClosed, markClosed } from '../../lib/root/closed-marker.ts';
+import { poll } from '../../lib/system/poll.ts';
+import { liveSupervisor } from '../../lib/root/supervisor-info.ts';
+import { removeTree } from '../../lib/system/remove-tree.ts';
 import type { Context } from '../context.ts';
-import { findLeftovers, type Leftover } from '../work/leftovers.ts';
-import { findUnusedBlobs } from '../work/unused-blobs.ts';
+import { findLeftovers, type Leftover } from '../../lib/client/gc/leftovers.ts';
+import { findUnusedBlobs } from '../../lib/client/gc/unused-blobs.ts';
 
 interface GcOptions {
   dryRun?: boolean;

@@ -1,9 +1,9 @@
-import { formatPlan } from '../../lib/core/plan.ts';
+import { formatPlan } from '../../lib/config/plan.ts';
 import type { Context } from '../context.ts';
 import { inform } from '../output.ts';
 import { importFile, type ImportFlags } from '../plan-file.ts';
-import { warningsAbout } from '../rehearsal.ts';
-import { describeImport } from '../text/import.ts';
+import { warningsAbout } from '../../lib/client/dry-run.ts';
+import { describeImport } from '../render/import.ts';
 
 export async function importPlan(context: Context, file: string, flags: ImportFlags): Promise<void> {
   const imported = await importFile(file, flags);

@@ -1,21 +1,21 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { FleetError } from '../../lib/core/errors.ts';
-import { isTaken } from '../../lib/host/inside.ts';
-import { detectProject, type Project } from '../../lib/host/project/detect.ts';
-import { chain } from '../../lib/host/project/recipe.ts';
-import { Checkout } from '../../lib/host/repo/checkout.ts';
-import { findCheckout } from '../../lib/host/root.ts';
-import { ensureTool, requireGit } from '../../lib/host/tools/ensure.ts';
+import { FleetError } from '../../lib/errors.ts';
+import { isTaken } from '../../lib/system/safe-path.ts';
+import { detectProject, type Project } from '../../lib/config/detect/detect.ts';
+import { chain } from '../../lib/config/detect/project-commands.ts';
+import { Checkout } from '../../lib/vcs/checkout.ts';
+import { findCheckout } from '../../lib/root/root.ts';
+import { ensureTool, requireGit } from '../../lib/tools/ensure.ts';
 import { discoverAgents, type DiscoveredAgent } from '../../workers/agents.ts';
-import { Interrupted, withTrial } from '../../workers/trial.ts';
+import { Interrupted, withTrial } from '../../lib/client/doctor/try-commands.ts';
 import type { Context } from '../context.ts';
 import { inform } from '../output.ts';
-import { requireSandbox } from '../preflight.ts';
-import { chooseAgents, FULL_QUORUM } from '../setup/crew.ts';
-import { configOf, type ConfigDraft, NO_TEST, quorumNote, textOf } from '../setup/draft.ts';
-import { describeInit, type InitReport } from '../setup/init-report.ts';
-import { proveDraft } from '../setup/prove.ts';
+import { requireSandbox } from '../../lib/client/prerequisites.ts';
+import { chooseAgents, FULL_QUORUM } from '../../lib/client/init/agent-roles.ts';
+import { configOf, type ConfigDraft, NO_TEST, quorumNote, textOf } from '../../lib/client/init/config-draft.ts';
+import { describeInit, type InitReport } from '../render/init.ts';
+import { proveDraft } from '../../lib/client/init/try-config.ts';
 
 interface InitOptions {
   test?: string;

@@ -1,10 +1,10 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { FleetError } from '../../lib/core/errors.ts';
-import { LESSONS_FILE } from '../../lib/core/names.ts';
-import { oneLine, plural } from '../../lib/core/text.ts';
-import { sha256 } from '../../lib/host/blobs.ts';
-import { findCheckout } from '../../lib/host/root.ts';
+import { FleetError } from '../../lib/errors.ts';
+import { LESSONS_FILE } from '../../lib/config/names.ts';
+import { oneLine, plural } from '../../lib/text/format.ts';
+import { sha256 } from '../../lib/root/blobs.ts';
+import { findCheckout } from '../../lib/root/root.ts';
 import type { Journal } from '../../lib/journal/journal.ts';
 import type { Context } from '../context.ts';
 import { paint } from '../output.ts';

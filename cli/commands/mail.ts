@@ -1,6 +1,6 @@
-import type { Question, Tier } from '../../lib/core/mail.ts';
+import type { Question, Tier } from '../../lib/domain/messages.ts';
 import type { Context } from '../context.ts';
-import { openAsk, sendMessage } from '../post.ts';
+import { openAsk, sendMessage } from '../../lib/client/messages.ts';
 
 export const TIERS: Record<Tier, string> = {
   A: 'The agent has seen it, in its running turn.',

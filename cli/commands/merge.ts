@@ -1,21 +1,21 @@
 // The only code that moves a base branch. It runs in the person's own process, with their identity.
 import { isDeepStrictEqual } from 'node:util';
-import { commitMessage, signoffOf } from '../../lib/core/commit-message.ts';
-import { FleetError } from '../../lib/core/errors.ts';
-import { epicBranch, refName, shortCommit } from '../../lib/core/ids.ts';
-import type { EpicRecord } from '../../lib/core/records.ts';
-import type { Flag } from '../../lib/domain/flags.ts';
-import type { Checkout } from '../../lib/host/repo/checkout.ts';
+import { commitMessage, signoffOf } from '../../lib/domain/attempt/commit-message.ts';
+import { FleetError } from '../../lib/errors.ts';
+import { epicBranch, refName, shortCommit } from '../../lib/domain/ids.ts';
+import type { EpicRecord } from '../../lib/domain/records.ts';
+import type { Flag } from '../../lib/domain/attempt/flags.ts';
+import type { Checkout } from '../../lib/vcs/checkout.ts';
 import type { Journal } from '../../lib/journal/journal.ts';
 import { UserCommits } from '../../lib/vcs/user-commits.ts';
 import { acceptFlags } from '../accept-flags.ts';
-import { baseOf } from '../base.ts';
+import { baseOf } from '../../lib/client/base-branch.ts';
 import type { Context } from '../context.ts';
-import { adoptBranch, requireBranchAtHead } from '../epic-branch.ts';
-import { type FleetClient, requireOpenEpic } from '../line.ts';
-import { requireEpic } from '../lookup.ts';
+import { adoptBranch, requireBranchAtHead } from '../../lib/client/epic-branch.ts';
+import { type FleetClient, requireOpenEpic } from '../../lib/client/fleet-client.ts';
+import { requireEpic } from '../../lib/client/lookup.ts';
 import { inform } from '../output.ts';
-import { describeSummary, summarize, type MergeSummary } from '../summary.ts';
+import { describeSummary, summarize, type MergeSummary } from '../../lib/client/merge-summary.ts';
 
 interface MergeOptions {
   squash?: boolean;

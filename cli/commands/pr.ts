@@ -1,23 +1,23 @@
 // The other way out for an epic: a pull request. Like `fleet merge`, it runs as the person, with their logins.
-import { codeOf, FleetError } from '../../lib/core/errors.ts';
-import { epicBranch, refName } from '../../lib/core/ids.ts';
-import type { EpicRecord } from '../../lib/core/records.ts';
-import { shellWord } from '../../lib/core/shell-word.ts';
-import { run } from '../../lib/host/run.ts';
-import type { Checkout } from '../../lib/host/repo/checkout.ts';
-import { userEnvironment } from '../../lib/host/repo/git.ts';
+import { codeOf, FleetError } from '../../lib/errors.ts';
+import { epicBranch, refName } from '../../lib/domain/ids.ts';
+import type { EpicRecord } from '../../lib/domain/records.ts';
+import { shellWord } from '../../lib/text/shell-quote.ts';
+import { run } from '../../lib/system/run.ts';
+import type { Checkout } from '../../lib/vcs/checkout.ts';
+import { userEnvironment } from '../../lib/vcs/git.ts';
 import { pushLfsContent } from '../../lib/vcs/lfs.ts';
 import { UserCommits } from '../../lib/vcs/user-commits.ts';
 import { acceptFlags } from '../accept-flags.ts';
-import { checkoutOf } from '../base.ts';
+import { checkoutOf } from '../../lib/client/base-branch.ts';
 import type { Context } from '../context.ts';
-import { adoptBranch, requireBranchAtHead } from '../epic-branch.ts';
-import { requireEpic } from '../lookup.ts';
+import { adoptBranch, requireBranchAtHead } from '../../lib/client/epic-branch.ts';
+import { requireEpic } from '../../lib/client/lookup.ts';
 import { inform } from '../output.ts';
-import { viewEpic } from '../status/epic-view.ts';
-import { summarize } from '../summary.ts';
-import { describePullRequest, withFleetsPart } from '../text/pull-request.ts';
-import { readCommitBodies } from '../work/commit-bodies.ts';
+import { viewEpic } from '../../lib/client/status/epic-view.ts';
+import { summarize } from '../../lib/client/merge-summary.ts';
+import { describePullRequest, withFleetsPart } from '../render/pull-request.ts';
+import { readCommitBodies } from '../../lib/client/history/commit-bodies.ts';
 
 interface PullRequestOptions {
   remote?: string;

@@ -1,17 +1,17 @@
 import { mkdirSync, readdirSync } from 'node:fs';
 import { parse } from 'node:path';
-import { codeOf, FleetError } from '../../lib/core/errors.ts';
-import { nodeBranch } from '../../lib/core/ids.ts';
-import { epicNameFor } from '../../lib/core/names.ts';
-import { policyOf } from '../../lib/core/policy.ts';
-import { suggestion } from '../../lib/core/spelling.ts';
-import type { SupervisorFlags } from '../../lib/host/presence.ts';
-import { Checkout } from '../../lib/host/repo/checkout.ts';
-import type { Root } from '../../lib/host/root.ts';
+import { codeOf, FleetError } from '../../lib/errors.ts';
+import { nodeBranch } from '../../lib/domain/ids.ts';
+import { epicNameFor } from '../../lib/config/names.ts';
+import { policyOf } from '../../lib/domain/policy.ts';
+import { suggestion } from '../../lib/text/spelling.ts';
+import type { SupervisorFlags } from '../../lib/root/supervisor-info.ts';
+import { Checkout } from '../../lib/vcs/checkout.ts';
+import type { Root } from '../../lib/root/root.ts';
 import type { Context } from '../context.ts';
-import { readProse, readSettings } from '../input.ts';
-import { requireAddressee } from '../lookup.ts';
-import { checkPrerequisites } from '../preflight.ts';
+import { readProse, readSettings } from '../../lib/client/input-files.ts';
+import { requireAddressee } from '../../lib/client/lookup.ts';
+import { checkPrerequisites } from '../../lib/client/prerequisites.ts';
 import { informOfKeptFlags } from './supervisor.ts';
 
 interface SpawnOptions extends Partial<SupervisorFlags> {

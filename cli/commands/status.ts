@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Context } from '../context.ts';
 import { sanitize, isScreen, print, printJson } from '../output.ts';
-import type { EpicView } from '../status/epic-view.ts';
-import { readStatus, type Status } from '../status/status.ts';
-import { describeStatus } from '../text/status.ts';
+import type { EpicView } from '../../lib/client/status/epic-view.ts';
+import { readStatus, type Status } from '../../lib/client/status/status.ts';
+import { describeStatus } from '../render/status.ts';
 
 const WATCH_MS = 500;
 
@@ -21,7 +21,7 @@ export async function status(
 
 async function redraw(context: Context, read: StatusReader): Promise<never> {
   // Loaded late, so that a plain `fleet status` does not pay for it.
-  const { boardOf, screenOn } = await import('../live.ts');
+  const { boardOf, screenOn } = await import('../render/live.ts');
   const { draw } = screenOn(process.stdout);
   const board = (epic: EpicView): string =>
     boardOf(context, epic, context.journal.events(epic.instanceId), process.stdout);

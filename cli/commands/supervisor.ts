@@ -1,6 +1,6 @@
-import { liveSupervisor, readMode, type SupervisorFlags, writeMode } from '../../lib/host/presence.ts';
-import { plural } from '../../lib/core/text.ts';
-import { type Attached, ensureSupervisor, stopSupervisor } from '../../workers/lifecycle.ts';
+import { liveSupervisor, readMode, type SupervisorFlags, writeMode } from '../../lib/root/supervisor-info.ts';
+import { plural } from '../../lib/text/format.ts';
+import { type Attached, ensureSupervisor, stopSupervisor } from '../../workers/supervisor/lifecycle.ts';
 import type { Context } from '../context.ts';
 import { inform } from '../output.ts';
 
@@ -25,7 +25,7 @@ export async function down(context: Context): Promise<void> {
 
 export async function rebuildJournal(context: Context): Promise<void> {
   const { root } = context;
-  const { setJournalAside } = await import('../../workers/rebuild.ts');
+  const { setJournalAside } = await import('../../workers/supervisor/journal/rebuild.ts');
   const [mode, live] = [readMode(root), await liveSupervisor(root)];
   // Commands that follow an epic would otherwise start a supervisor on the old journal.
   if (context.isUsed) await writeMode(root, 'down');

@@ -1,16 +1,16 @@
-import type { Command, TaskCommand } from '../../lib/core/commands.ts';
-import { FleetError } from '../../lib/core/errors.ts';
-import { LIMITS } from '../../lib/core/limits.ts';
-import { parseTasks } from '../../lib/core/plan.ts';
-import type { EpicRecord } from '../../lib/core/records.ts';
-import type { TaskDraft } from '../../lib/core/task.ts';
-import { storeSpecs } from '../../lib/host/specs.ts';
-import { checkoutOf } from '../base.ts';
+import type { Command, TaskCommand } from '../../lib/domain/commands.ts';
+import { FleetError } from '../../lib/errors.ts';
+import { LIMITS } from '../../lib/config/limits.ts';
+import { parseTasks } from '../../lib/config/plan.ts';
+import type { EpicRecord } from '../../lib/domain/records.ts';
+import type { TaskDraft } from '../../lib/domain/task/task.ts';
+import { storeSpecs } from '../../lib/root/specs.ts';
+import { checkoutOf } from '../../lib/client/base-branch.ts';
 import type { Context } from '../context.ts';
-import { checkProse, readProse } from '../input.ts';
-import { requireOpenEpic } from '../line.ts';
+import { checkProse, readProse } from '../../lib/client/input-files.ts';
+import { requireOpenEpic } from '../../lib/client/fleet-client.ts';
 import { inform } from '../output.ts';
-import { viewEpic } from '../status/epic-view.ts';
+import { viewEpic } from '../../lib/client/status/epic-view.ts';
 
 /** A task's fields as flags. They are checked by the same schema as a plan's. */
 interface Flags {

@@ -1,11 +1,11 @@
 // What agents and gates have produced. It is read from the root's files, with no supervisor.
-import { FleetError } from '../../lib/core/errors.ts';
-import { visible } from '../../lib/core/text.ts';
+import { FleetError } from '../../lib/errors.ts';
+import { visible } from '../../lib/text/format.ts';
 import type { Context } from '../context.ts';
-import { findNode, requireEpic, requireTask } from '../lookup.ts';
+import { findNode, requireEpic, requireTask } from '../../lib/client/lookup.ts';
 import { inform, paint, print, printJson } from '../output.ts';
-import { epicDiff, taskDiff } from '../work/diffs.ts';
-import { readLogs } from '../work/logs.ts';
+import { epicDiff, taskDiff } from '../../lib/client/history/diffs.ts';
+import { readLogs } from '../../lib/client/history/logs.ts';
 
 interface Selection {
   attempt?: number;

@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { resolve } from 'node:path';
-import { codeOf, FleetError } from '../../lib/core/errors.ts';
-import { TASK_ID } from '../../lib/core/names.ts';
-import { defaultRootPath } from '../../lib/host/root.ts';
-import { ensureTools, requireGit } from '../../lib/host/tools/ensure.ts';
-import { joinSecret, readJoinSecret } from '../../workers/runner-join.ts';
+import { codeOf, FleetError } from '../../lib/errors.ts';
+import { TASK_ID } from '../../lib/config/names.ts';
+import { defaultRootPath } from '../../lib/root/root.ts';
+import { ensureTools, requireGit } from '../../lib/tools/ensure.ts';
+import { joinSecret, readJoinSecret } from '../../workers/runner/join.ts';
 import type { Context, GlobalOptions } from '../context.ts';
-import { readSettings } from '../input.ts';
+import { readSettings } from '../../lib/client/input-files.ts';
 import { inform } from '../output.ts';
 
 interface WorkerOptions {
@@ -26,7 +26,7 @@ export async function worker(
   const name = options.name ?? hostname();
   if (!TASK_ID.test(name))
     throw new FleetError("A runner's name has up to 64 letters, digits, dots and dashes.", 'Give one with --name.');
-  const { externalEndpoint } = await import('../../workers/temporal.ts');
+  const { externalEndpoint } = await import('../../workers/temporal/connection.ts');
   const endpoint = externalEndpoint();
   if (!endpoint) {
     throw new FleetError(
@@ -37,7 +37,7 @@ export async function worker(
   const root = command.optsWithGlobals().root || process.env.FLEET_ROOT || defaultRootPath(invitation.id);
 
   await Promise.all([requireGit(), ensureTools(['jj'], { progress: inform })]);
-  const { serve } = await import('../../workers/runner.ts');
+  const { serve } = await import('../../workers/runner/runner.ts');
   const remote = options.remote ?? invitation.remote;
   // A folder of its own, because a runner empties it, and the root may be a supervisor's too.
   await serve({ ...invitation, remote, name, endpoint, slots: options.slots, folder: resolve(root, 'runner') });

@@ -1,12 +1,12 @@
 // A whole epic on a sample project. It types the commands that a person would, and all but the agents is real.
-import { FleetError } from '../../lib/core/errors.ts';
-import { epicWorkflowId } from '../../lib/core/ids.ts';
-import { shellWord } from '../../lib/core/shell-word.ts';
-import { builtFile } from '../../lib/host/package.ts';
-import { runInTerminal } from '../../lib/host/run.ts';
-import { userEnvironment } from '../../lib/host/repo/git.ts';
-import { Root } from '../../lib/host/root.ts';
-import { ensureSupervisor } from '../../workers/lifecycle.ts';
+import { FleetError } from '../../lib/errors.ts';
+import { epicWorkflowId } from '../../lib/domain/ids.ts';
+import { shellWord } from '../../lib/text/shell-quote.ts';
+import { builtFile } from '../../lib/system/package.ts';
+import { runInTerminal } from '../../lib/system/run.ts';
+import { userEnvironment } from '../../lib/vcs/git.ts';
+import { Root } from '../../lib/root/root.ts';
+import { ensureSupervisor } from '../../workers/supervisor/lifecycle.ts';
 import { confirm } from '../confirm.ts';
 import { inform, paint, print } from '../output.ts';
 import { createSample, type Sample } from './sample.ts';

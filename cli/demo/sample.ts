@@ -2,11 +2,11 @@ import { copyFileSync, cpSync, mkdtempSync, realpathSync, writeFileSync } from '
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { FleetError } from '../../lib/core/errors.ts';
-import { builtFile, packageFile } from '../../lib/host/package.ts';
-import { Git, privateEnvironment } from '../../lib/host/repo/git.ts';
-import { openSandbox } from '../../lib/host/sandbox/open.ts';
-import { ensureTools } from '../../lib/host/tools/ensure.ts';
+import { FleetError } from '../../lib/errors.ts';
+import { builtFile, packageFile } from '../../lib/system/package.ts';
+import { Git, privateEnvironment } from '../../lib/vcs/git.ts';
+import { openSandbox } from '../../lib/sandbox/open.ts';
+import { ensureTools } from '../../lib/tools/ensure.ts';
 import { inform } from '../output.ts';
 
 export interface Sample {

@@ -1,13 +1,13 @@
 // All that the page can do. Each goes the way of the command of that name. Merging is not among them.
 import { z } from 'zod';
-import { FleetError } from '../../lib/core/errors.ts';
-import { LIMITS } from '../../lib/core/limits.ts';
+import { FleetError } from '../../lib/errors.ts';
+import { LIMITS } from '../../lib/config/limits.ts';
 import type { Context } from '../context.ts';
-import { checkProse } from '../input.ts';
-import { requireOpenEpic, restartIfTerminated } from '../line.ts';
-import { requireTask } from '../lookup.ts';
-import { sendMessage } from '../post.ts';
-import { permissionDigest } from '../status/cards.ts';
+import { checkProse } from '../../lib/client/input-files.ts';
+import { requireOpenEpic, restartIfTerminated } from '../../lib/client/fleet-client.ts';
+import { requireTask } from '../../lib/client/lookup.ts';
+import { sendMessage } from '../../lib/client/messages.ts';
+import { permissionDigest } from '../../lib/client/status/cards.ts';
 import { TIERS } from '../commands/mail.ts';
 import { digestOf } from './overview.ts';
 

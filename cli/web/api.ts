@@ -1,13 +1,13 @@
 // What the server tells the page. Times are epoch milliseconds.
-import type { GatePurpose } from '../../lib/core/events.ts';
-import type { Ask, Message } from '../../lib/core/mail.ts';
-import type { EpicStateName } from '../../lib/core/records.ts';
-import type { AttemptRun } from '../status/attempts.ts';
-import type { TaskCard } from '../status/cards.ts';
-import type { EpicView } from '../status/epic-view.ts';
-import type { NodeView } from '../status/node-view.ts';
+import type { GatePurpose } from '../../lib/domain/events.ts';
+import type { Ask, Message } from '../../lib/domain/messages.ts';
+import type { EpicStateName } from '../../lib/domain/records.ts';
+import type { AttemptRun } from '../../lib/client/status/attempts.ts';
+import type { TaskCard } from '../../lib/client/status/cards.ts';
+import type { EpicView } from '../../lib/client/status/epic-view.ts';
+import type { NodeView } from '../../lib/client/status/node-view.ts';
 
-export type { TaskCard, Tone } from '../status/cards.ts';
+export type { TaskCard, Tone } from '../../lib/client/status/cards.ts';
 export type { Action } from './actions.ts';
 
 export interface Overview {

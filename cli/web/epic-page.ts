@@ -1,12 +1,12 @@
-import type { Recorded } from '../../lib/core/events.ts';
-import { epicWorkflowId } from '../../lib/core/ids.ts';
-import { isClosed } from '../../lib/core/records.ts';
+import type { Recorded } from '../../lib/domain/events.ts';
+import { epicWorkflowId } from '../../lib/domain/ids.ts';
+import { isClosed } from '../../lib/domain/records.ts';
 import type { Context } from '../context.ts';
-import { requireEpic } from '../lookup.ts';
-import { currentWorkOf, attemptRunsIn } from '../status/attempts.ts';
-import { cardsOf } from '../status/cards.ts';
-import { viewEpic } from '../status/epic-view.ts';
-import { sentenceFor } from '../text/events.ts';
+import { requireEpic } from '../../lib/client/lookup.ts';
+import { currentWorkOf, attemptRunsIn } from '../../lib/client/status/attempts.ts';
+import { cardsOf } from '../../lib/client/status/cards.ts';
+import { viewEpic } from '../../lib/client/status/epic-view.ts';
+import { sentenceFor } from '../render/events.ts';
 import type { EpicPage, TimelineView } from './api.ts';
 import { workflowLinks } from './workflow-links.ts';
 

@@ -1,12 +1,12 @@
 // One task or spawned node: what it was asked, what it said and what it wrote.
-import { FleetError } from '../../lib/core/errors.ts';
-import { childWorkflowId, mailboxWorkflowId, parseTaskNode } from '../../lib/core/ids.ts';
-import { tail, visible } from '../../lib/core/text.ts';
+import { FleetError } from '../../lib/errors.ts';
+import { childWorkflowId, mailboxWorkflowId, parseTaskNode } from '../../lib/domain/ids.ts';
+import { tail, visible } from '../../lib/text/format.ts';
 import type { Context } from '../context.ts';
-import { requireAddressee, requireEpic, requireTask } from '../lookup.ts';
-import { attemptRunsIn } from '../status/attempts.ts';
-import { taskDiff } from '../work/diffs.ts';
-import { type Log, readLogs } from '../work/logs.ts';
+import { requireAddressee, requireEpic, requireTask } from '../../lib/client/lookup.ts';
+import { attemptRunsIn } from '../../lib/client/status/attempts.ts';
+import { taskDiff } from '../../lib/client/history/diffs.ts';
+import { type Log, readLogs } from '../../lib/client/history/logs.ts';
 import type { NodePage, Patch } from './api.ts';
 import { workflowLinks } from './workflow-links.ts';
 

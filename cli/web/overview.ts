@@ -1,19 +1,19 @@
 // The whole fleet at a glance, and first of all what waits for a person.
-import { taskNode } from '../../lib/core/ids.ts';
-import type { Ask } from '../../lib/core/mail.ts';
-import { isWaitingOrClosed, isClosed } from '../../lib/core/records.ts';
-import type { Framing } from '../../lib/core/reviews.ts';
-import { sha256 } from '../../lib/host/blobs.ts';
+import { taskNode } from '../../lib/domain/ids.ts';
+import type { Ask } from '../../lib/domain/messages.ts';
+import { isWaitingOrClosed, isClosed } from '../../lib/domain/records.ts';
+import type { Framing } from '../../lib/domain/epic/reviews.ts';
+import { sha256 } from '../../lib/root/blobs.ts';
 import type { Journal } from '../../lib/journal/journal.ts';
 import type { Context } from '../context.ts';
-import { requireEpic } from '../lookup.ts';
-import { cardsOf } from '../status/cards.ts';
-import type { EpicView } from '../status/epic-view.ts';
-import { readStatus } from '../status/status.ts';
-import { summarize } from '../summary.ts';
-import { framingSections, progressOf } from '../text/epic.ts';
-import { flagLine } from '../text/flags.ts';
-import { warningsIn } from '../text/status.ts';
+import { requireEpic } from '../../lib/client/lookup.ts';
+import { cardsOf } from '../../lib/client/status/cards.ts';
+import type { EpicView } from '../../lib/client/status/epic-view.ts';
+import { readStatus } from '../../lib/client/status/status.ts';
+import { summarize } from '../../lib/client/merge-summary.ts';
+import { framingSections, progressOf } from '../render/epic.ts';
+import { flagLine } from '../render/flags.ts';
+import { warningsIn } from '../render/status.ts';
 import type { InboxItem, Overview } from './api.ts';
 
 const LISTED_TASKS = 4;

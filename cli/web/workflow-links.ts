@@ -1,5 +1,5 @@
-import { liveSupervisor } from '../../lib/host/presence.ts';
-import type { Root } from '../../lib/host/root.ts';
+import { liveSupervisor } from '../../lib/root/supervisor-info.ts';
+import type { Root } from '../../lib/root/root.ts';
 
 /** Makes addresses in the Temporal Web UI. There are none while no supervisor is up to name it. */
 export async function workflowLinks(root: Root): Promise<(workflowId: string) => string | null> {

@@ -1,9 +1,10 @@
 import { statSync } from 'node:fs';
 import Database from 'better-sqlite3';
-import type { Envelope } from '../core/commands.ts';
-import { codeOf, FleetError } from '../core/errors.ts';
-import type { Recorded } from '../core/events.ts';
-import type { Batch, EpicRecord, RecordKind, Records, Row } from '../core/records.ts';
+import type { Envelope } from '../domain/commands.ts';
+import { withPresentKeys } from '../domain/state/released-keys.ts';
+import { codeOf, FleetError } from '../errors.ts';
+import type { Recorded } from '../domain/events.ts';
+import type { Batch, EpicRecord, RecordKind, Records, Row } from '../domain/records.ts';
 import { migrate, MIGRATIONS, USABLE_FROM } from './schema.ts';
 
 export interface OutboxEntry {
@@ -49,7 +50,7 @@ export class Journal {
   }
 
   get schemaVersion(): number {
-    return this.db.pragma('user_version', { simple: true }) as number;
+    return this.sql('PRAGMA user_version').pluck().get() as number;
   }
 
   /** Changes whenever another connection has written. */
@@ -190,11 +191,12 @@ export class Journal {
 
   private parse<T>(query: string, ...parameters: unknown[]): T[] {
     try {
+      const isMigrated = this.schemaVersion > USABLE_FROM;
       return (
         this.sql(query)
           .pluck()
           .all(...parameters) as string[]
-      ).map((json) => JSON.parse(json) as T);
+      ).map((json) => (isMigrated ? (JSON.parse(json) as T) : withPresentKeys<T>(JSON.parse(json))));
     } catch (error) {
       throw explainDamage(error);
     }

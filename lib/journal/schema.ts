@@ -1,5 +1,6 @@
 import type { Database } from 'better-sqlite3';
-import { FleetError } from '../core/errors.ts';
+import { withPresentKeys } from '../domain/state/released-keys.ts';
+import { FleetError } from '../errors.ts';
 
 /** Migration N takes a journal from version N to N + 1. Once released, an entry is never edited. */
 export const MIGRATIONS: readonly string[] = [
@@ -21,11 +22,12 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE outbox (id TEXT PRIMARY KEY, workflow TEXT NOT NULL, envelope TEXT NOT NULL) STRICT;
   `,
   `
-  -- No table changes. The number keeps out a Fleet that knows nothing of state versions, and would run others' work.
+  UPDATE records SET data = with_present_keys(data);
+  UPDATE outbox SET envelope = with_present_keys(envelope);
   `,
 ];
 
-/** Commands use a journal from this version on as it is. Looking at a root then leaves it fit for the Fleet before. */
+/** Commands read a journal from this version on without migrating it. Looking at a root then leaves it fit for the Fleet before. */
 export const USABLE_FROM = 1;
 
 /** Brings a journal up to date, all at once or not at all. A newer one is refused before anything touches it. */
@@ -39,6 +41,7 @@ export function migrate(db: Database, migrations: readonly string[] = MIGRATIONS
   }
   if (version() === migrations.length) return;
   db.pragma('journal_mode = WAL');
+  db.function('with_present_keys', (json: string) => JSON.stringify(withPresentKeys(JSON.parse(json))));
   db.transaction(() => {
     for (const migration of migrations.slice(version())) db.exec(migration);
     db.pragma(`user_version = ${migrations.length}`);

@@ -1,4 +1,4 @@
-import { matcher } from '../core/protection/paths.ts';
+import { matcher } from './paths.ts';
 
 export const isCiFile = matcher([
   '.{github,gitea,forgejo}/{workflows,actions}/**',

@@ -1,6 +1,6 @@
-import type { Version } from '../core/protection/guard.ts';
-import { nameOf } from '../core/protection/paths.ts';
-import { languageOf } from '../core/protection/test-files.ts';
+import type { Version } from './gates/guard.ts';
+import { nameOf } from './paths.ts';
+import { languageOf } from './tests/test-files.ts';
 
 /** One changed path. A file that was not read, and a symlink, have no text. */
 export interface Edit {

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { copyFile, mkdir, rename } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import type { Git } from '../host/repo/git.ts';
+import type { Git } from './git.ts';
 
 const POINTER_LINE = /^\+?oid sha256:([0-9a-f]{64})$/gm;
 

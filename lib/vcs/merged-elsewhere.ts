@@ -1,4 +1,4 @@
-import type { Checkout } from '../host/repo/checkout.ts';
+import type { Checkout } from './checkout.ts';
 
 /** Whether a branch took in all that `head` changed, by a merge, a squash or a rebase, whatever it has done since. */
 export async function wasMerged(checkout: Checkout, head: string, tip: string): Promise<boolean> {

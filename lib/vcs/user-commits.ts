@@ -1,9 +1,9 @@
 // Commits that are made as the person, in their repository: with their identity, and signed if they sign.
 import { join } from 'node:path';
-import { FleetError, messageOf } from '../core/errors.ts';
-import { readJson, writeJson } from '../host/json-file.ts';
-import type { Checkout } from '../host/repo/checkout.ts';
-import type { Git } from '../host/repo/git.ts';
+import { FleetError, messageOf } from '../errors.ts';
+import { readJson, writeJson } from '../system/json-file.ts';
+import type { Checkout } from './checkout.ts';
+import type { Git } from './git.ts';
 
 /** A person at a terminal may have a passphrase to type. Without one, a signer that prompts would wait for good. */
 const SIGNING_MS = process.stdin.isTTY ? 120_000 : 20_000;

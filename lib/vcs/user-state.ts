@@ -3,10 +3,10 @@ import { mkdtempSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { removeTree } from '../host/remove-tree.ts';
-import type { Checkout } from '../host/repo/checkout.ts';
-import type { Git } from '../host/repo/git.ts';
-import { readBlobs } from '../host/repo/objects.ts';
+import { removeTree } from '../system/remove-tree.ts';
+import type { Checkout } from './checkout.ts';
+import type { Git } from './git.ts';
+import { readBlobs } from './objects.ts';
 
 export interface Ref {
   id: string;

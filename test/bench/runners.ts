@@ -1,7 +1,7 @@
 // What a second runner gains, and what a remote attempt costs at home. The runners are in network namespaces.
-import { epicWorkflowId } from '../../lib/core/ids.ts';
-import { Root } from '../../lib/host/root.ts';
-import { Network } from '../cluster/network.ts';
+import { epicWorkflowId } from '../../lib/domain/ids.ts';
+import { Root } from '../../lib/root/root.ts';
+import { Network } from '../e2e/runners/network.ts';
 import { cpuSeconds, helperOf } from '../support/processes.ts';
 import { timeEpic } from './timing.ts';
 

@@ -1,7 +1,7 @@
 // docs/cli.md is made from the program itself. To write it anew: UPDATE_DOCS=1 npm run jest -- reference
 import { readFileSync, writeFileSync } from 'node:fs';
 import { createProgram } from '../../cli/program.ts';
-import { packageFile } from '../../lib/host/package.ts';
+import { packageFile } from '../../lib/system/package.ts';
 
 const INTRO = `# Command line
 

@@ -1,9 +1,9 @@
-import { bodyOf, extendSummary, taskCommitMessage, withBody } from '../../lib/core/commit-message.ts';
-import { abridgeDiff } from '../../lib/core/diff-parts.ts';
-import { agentFor, judgesFor, withFallbacks, withReviewFallbacks } from '../../lib/domain/agents.ts';
-import { defaultBudget } from '../../lib/domain/budget.ts';
-import { hintForRedBase } from '../../lib/domain/hints.ts';
-import { permissionFor, withAllowance } from '../../lib/domain/permission.ts';
+import { bodyOf, extendSummary, taskCommitMessage, withBody } from '../../lib/domain/attempt/commit-message.ts';
+import { abridgeDiff } from '../../lib/text/diff.ts';
+import { agentFor, judgesFor, withFallbacks, withReviewFallbacks } from '../../lib/domain/attempt/agent-choice.ts';
+import { defaultBudget } from '../../lib/domain/epic/budget.ts';
+import { hintForRedBase } from '../../lib/domain/epic/red-base-hint.ts';
+import { permissionFor, withAllowance } from '../../lib/domain/attempt/permission.ts';
 
 const policy = {
   worker: 'small',

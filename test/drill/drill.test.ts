@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { removeTree } from '../../lib/host/remove-tree.ts';
+import { removeTree } from '../../lib/system/remove-tree.ts';
 import { check, type Evidence, gather } from './checker.ts';
 import { deal, dice } from './deck.ts';
 import { drill } from './drill.ts';

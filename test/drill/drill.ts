@@ -1,4 +1,4 @@
-import { removeTree } from '../../lib/host/remove-tree.ts';
+import { removeTree } from '../../lib/system/remove-tree.ts';
 import { check, gather, turns } from './checker.ts';
 import { readLog } from './lines.ts';
 import { Round, type Rules } from './round.ts';

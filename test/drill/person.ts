@@ -1,7 +1,7 @@
 // Plays the person of a round, through the command line, while the blows fall. It writes down what it was told.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isWaitingOrClosed } from '../../lib/core/records.ts';
-import { poll } from '../../lib/host/poll.ts';
+import { isWaitingOrClosed } from '../../lib/domain/records.ts';
+import { poll } from '../../lib/system/poll.ts';
 import { readLog, writeLog } from './lines.ts';
 import type { Round } from './round.ts';
 

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { listProcesses } from '../../lib/host/process-table.ts';
-import { watchdogTag } from '../../lib/host/process.ts';
-import { Root } from '../../lib/host/root.ts';
-import { startServer } from '../../workers/embedded-server.ts';
+import { listProcesses } from '../../lib/system/process-table.ts';
+import { watchdogTag } from '../../lib/system/process.ts';
+import { Root } from '../../lib/root/root.ts';
+import { startServer } from '../../workers/temporal/embedded-server.ts';
 import { eventually, useFleet } from '../support/project.ts';
 
 const { folder } = useFleet();

@@ -9,13 +9,13 @@ import { pathToFileURL } from 'node:url';
 import { isMainThread } from 'node:worker_threads';
 
 const [, program = '', verb] = process.argv;
-const isSupervisor = program.endsWith('supervisor-main.js');
+const isSupervisor = program.endsWith('supervisor/main.js');
 
 const file = (name) => join(process.env.DRILL_FOLDER, name);
 const write = (name, entry) => appendFileSync(file(name), `${JSON.stringify({ at: Date.now(), ...entry })}\n`);
 const readJson = (path) => JSON.parse(readFileSync(path, 'utf8'));
 /** A module of the build that is running. */
-const load = (path) => import(pathToFileURL(join(dirname(program), '..', path)));
+const load = (path) => import(pathToFileURL(join(dirname(program), isSupervisor ? '../..' : '..', path)));
 
 /** Whoever renames the file has the one blow that it arms. */
 function spring(point) {
@@ -166,7 +166,7 @@ async function watchCommand() {
   };
   syncBuiltinESMExports();
   const effects = { task_allow: 'allow', prepare_merge: 'merge gate', merged: 'epic close' };
-  watchMethod((await load('workers/link.js')).Link, 'send', (_, { command }) => effects[command.type]);
+  watchMethod((await load('lib/client/workflow-connection.js')).WorkflowConnection, 'send', (_, { command }) => effects[command.type]);
 }
 
 if (isMainThread && isSupervisor) {

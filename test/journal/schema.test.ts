@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
-import { newMessage } from '../../lib/core/mail.ts';
+import { newMessage } from '../../lib/domain/messages.ts';
 import { Journal } from '../../lib/journal/journal.ts';
 import { migrate, MIGRATIONS } from '../../lib/journal/schema.ts';
 
@@ -11,7 +11,7 @@ afterAll(() => rmSync(folder, { recursive: true }));
 
 const message = newMessage('m', 'n1', 'Hello.', 'person', 0);
 const batch = (number: number, state: typeof message.state) => ({
-  project: 'n1',
+  instanceId: 'n1',
   number,
   rows: [{ kind: 'message' as const, id: 'm', data: { ...message, state } }],
   events: [{ seq: number, at: message.at, type: 'tasks_planned' as const, tasks: number }],
@@ -58,7 +58,7 @@ test('a newer journal is refused with both numbers, and left as it is', () => {
 test('neither a batch nor a letter that comes again undoes what came after it', () => {
   const journal = Journal.open(written('repeated'));
   for (const each of [batch(2, 'delivered'), batch(1, 'queued'), batch(2, 'delivered')]) journal.apply(each);
-  journal.post({ workflow: 'w', envelope: { id: 'e', project: 'n1', command: { type: 'inject', message } } });
+  journal.post({ workflow: 'w', envelope: { id: 'e', instanceId: 'n1', command: { type: 'inject', message } } });
   expect(journal.list('message')).toMatchObject([{ state: 'delivered' }]);
   expect(journal.events('n1').map(({ seq }) => seq)).toEqual([1, 2]);
   journal.close();

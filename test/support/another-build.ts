@@ -2,7 +2,7 @@
 import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { builtFile, packageFile } from '../../lib/host/package.ts';
+import { builtFile, packageFile } from '../../lib/system/package.ts';
 
 /**
  * @param folder A new folder. Its path tells this build from any other.
@@ -12,7 +12,7 @@ import { builtFile, packageFile } from '../../lib/host/package.ts';
 export function anotherBuild(folder, stateVersion = undefined) {
   cpSync(builtFile(''), join(folder, 'dist'), { recursive: true });
   cpSync(packageFile('package.json'), join(folder, 'package.json'));
-  for (const shared of ['node_modules', 'activities/prompts']) {
+  for (const shared of ['node_modules', 'lib/agents/prompts/templates']) {
     mkdirSync(dirname(join(folder, shared)), { recursive: true });
     symlinkSync(packageFile(shared), join(folder, shared));
   }
@@ -27,7 +27,7 @@ export function anotherBuild(folder, stateVersion = undefined) {
   const twice = 'function labelState(state) { labelOnce(state); labelOnce(state); } function labelOnce(state) {';
   edit('workflow-bundle.js', /function labelState\(state\) \{/, twice);
   edit('build-id', /$/, `-${folder.replace(/\W/g, '').slice(-16)}`);
-  for (const file of stateVersion ? ['workflow-bundle.js', 'lib/domain/checkpoint.js'] : [])
+  for (const file of stateVersion ? ['workflow-bundle.js', 'lib/domain/state/checkpoint.js'] : [])
     edit(file, /const STATE_VERSION = \d+/, `const STATE_VERSION = ${stateVersion}`);
   return join(folder, 'dist/cli/main.js');
 }

@@ -2,8 +2,8 @@
 import { mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { packageFile } from '../../lib/host/package.ts';
-import { ensureTools } from '../../lib/host/tools/ensure.ts';
+import { packageFile } from '../../lib/system/package.ts';
+import { ensureTools } from '../../lib/tools/ensure.ts';
 import { type Fleet, useFleet } from './project.ts';
 import { PROGRAMS } from './real-agents.ts';
 

@@ -6,10 +6,10 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import YAML from 'yaml';
-import { builtFile, packageFile } from '../../lib/host/package.ts';
-import { poll } from '../../lib/host/poll.ts';
-import { removeTree } from '../../lib/host/remove-tree.ts';
-import { ensureTool } from '../../lib/host/tools/ensure.ts';
+import { builtFile, packageFile } from '../../lib/system/package.ts';
+import { poll } from '../../lib/system/poll.ts';
+import { removeTree } from '../../lib/system/remove-tree.ts';
+import { ensureTool } from '../../lib/tools/ensure.ts';
 
 const stringify = (value) => YAML.stringify(value, { lineWidth: 0 });
 

@@ -1,7 +1,7 @@
 // Sets up the project's own install of an agent program as a user would, with the scripted model as its provider.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { packageFile } from '../../lib/host/package.ts';
+import { packageFile } from '../../lib/system/package.ts';
 
 export const PROGRAMS = ['opencode', 'pi', 'claude', 'codex'] as const;
 export type ProgramName = (typeof PROGRAMS)[number];

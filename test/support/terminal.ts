@@ -3,8 +3,8 @@ import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
-import { shellWord } from '../../lib/core/shell-word.ts';
-import { builtFile } from '../../lib/host/package.ts';
+import { shellWord } from '../../lib/text/shell-quote.ts';
+import { builtFile } from '../../lib/system/package.ts';
 import { eventually } from './project.ts';
 
 export async function openTerminal(fleet, command, { cwd = fleet.folder, env = {}, columns = 80 } = {}) {

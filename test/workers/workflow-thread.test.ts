@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
-import { homeQueue } from '../../lib/core/ids.ts';
-import { packageFile } from '../../lib/host/package.ts';
-import { Root } from '../../lib/host/root.ts';
-import { clientFor } from '../../workers/temporal.ts';
+import { homeQueue } from '../../lib/domain/ids.ts';
+import { packageFile } from '../../lib/system/package.ts';
+import { Root } from '../../lib/root/root.ts';
+import { clientFor } from '../../workers/temporal/connection.ts';
 import { eventually, useFleet } from '../support/project.ts';
 
 const file = (name) => packageFile(`test/workers/looping-workflows/${name}`);

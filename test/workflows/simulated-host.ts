@@ -1,6 +1,6 @@
 // The activities of one simulated epic. Agents, gates and git behave as the scenario says, and take as long as it says.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { NO_USAGE } from '../../lib/core/usage.ts';
+import { NO_USAGE } from '../../lib/domain/usage.ts';
 import { ModelRepository } from './model-repository.ts';
 
 const WORDS = ['amber', 'birch', 'cedar', 'dune', 'ember', 'fern', 'grove', 'heath', 'iris', 'jade', 'kelp', 'lark'];

@@ -6,19 +6,19 @@ import { join } from 'node:path';
 import { Context } from '@temporalio/activity';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import fc from 'fast-check';
-import { childActivities } from '../../activities/watch.ts';
-import { parseConfig } from '../../lib/core/config.ts';
-import { epicWorkflowId, homeQueue } from '../../lib/core/ids.ts';
-import { parseTasks } from '../../lib/core/plan.ts';
-import { policyOf } from '../../lib/core/policy.ts';
-import { isWaitingOrClosed } from '../../lib/core/records.ts';
-import { builtFile } from '../../lib/host/package.ts';
-import { removeTree } from '../../lib/host/remove-tree.ts';
-import { Root } from '../../lib/host/root.ts';
-import { RootCodec } from '../../workers/codec.ts';
-import { COMMAND } from '../../workers/contract.ts';
-import { startServer } from '../../workers/embedded-server.ts';
-import { connectionSettings, clientFor } from '../../workers/temporal.ts';
+import { childActivities } from '../../activities/children.ts';
+import { parseConfig } from '../../lib/config/config.ts';
+import { epicWorkflowId, homeQueue } from '../../lib/domain/ids.ts';
+import { parseTasks } from '../../lib/config/plan.ts';
+import { policyOf } from '../../lib/domain/policy.ts';
+import { isWaitingOrClosed } from '../../lib/domain/records.ts';
+import { builtFile } from '../../lib/system/package.ts';
+import { removeTree } from '../../lib/system/remove-tree.ts';
+import { Root } from '../../lib/root/root.ts';
+import { RootCodec } from '../../workers/temporal/codec.ts';
+import { COMMAND } from '../../workers/temporal/contract.ts';
+import { startServer } from '../../workers/temporal/embedded-server.ts';
+import { connectionSettings, clientFor } from '../../workers/temporal/connection.ts';
 import { eventually } from '../support/project.ts';
 import { SimulatedHost } from './simulated-host.ts';
 
@@ -135,7 +135,7 @@ async function simulate(scenario) {
   const start = {
     root: root.identity.id,
     id,
-    project: id,
+    instanceId: id,
     policy,
     plan,
     base: { ref: 'refs/heads/main', commit: 'base' },
@@ -150,7 +150,7 @@ async function simulate(scenario) {
     const waiting = [...host.tasks.values()].filter(({ permission }) => permission);
     for (const { id: task } of waiting.filter((each) => !host.allowed.has(each.id))) {
       host.allowed.add(task);
-      await handle.signal(COMMAND, { id: `allow-${task}`, project: id, command: { type: 'task_allow', task } });
+      await handle.signal(COMMAND, { id: `allow-${task}`, instanceId: id, command: { type: 'task_allow', task } });
     }
     return waiting.length === 0 && host.epic && isWaitingOrClosed(host.epic.state) && !host.epic.busy;
   });

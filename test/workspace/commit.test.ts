@@ -2,7 +2,7 @@
 import { appendFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { useFleet, writeFiles } from '../support/project.ts';
-import { openHost } from './host.ts';
+import { openHost } from './worker.ts';
 
 const fleet = useFleet();
 const write = (...paths) => paths.map((path) => `mkdir -p $(dirname ${path}); echo text >${path}`).join('; ');

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { lfsFile, lfsIds, pushLfsContent } from '../../lib/vcs/lfs.ts';
 import { useFleet } from '../support/project.ts';
-import { openHost } from './host.ts';
+import { openHost } from './worker.ts';
 
 const fleet = useFleet();
 

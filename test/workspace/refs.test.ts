@@ -1,11 +1,11 @@
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { Checkout } from '../../lib/host/repo/checkout.ts';
-import { Repository } from '../../lib/host/repo/repository.ts';
-import { Workspace } from '../../lib/host/repo/workspace.ts';
-import { ensureTool } from '../../lib/host/tools/ensure.ts';
+import { Checkout } from '../../lib/vcs/checkout.ts';
+import { Repository } from '../../lib/vcs/repository.ts';
+import { Workspace } from '../../lib/workspace/tree/workspace.ts';
+import { ensureTool } from '../../lib/tools/ensure.ts';
 import { useFleet } from '../support/project.ts';
-import { openHost } from './host.ts';
+import { openHost } from './worker.ts';
 
 const fleet = useFleet();
 const SHOW = 'git describe; git diff --name-only main...HEAD; git log -1 --format=%s origin/main; git branch; false';

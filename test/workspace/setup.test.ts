@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setupInputs } from '../../lib/workspace/setup-inputs.ts';
+import { setupInputs } from '../../lib/workspace/setup/setup-inputs.ts';
 import { useFleet } from '../support/project.ts';
-import { openHost } from './host.ts';
+import { openHost } from './worker.ts';
 
 const fleet = useFleet();
 const INSTALL = 'npm install --offline --no-package-lock --no-audit --install-links';

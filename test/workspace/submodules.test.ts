@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { useFleet, writeFiles } from '../support/project.ts';
-import { openHost } from './host.ts';
+import { openHost } from './worker.ts';
 
 const project = useFleet().project({
   gates: { test: 'cat lib/version; git -C lib describe --tags; git status -s; false' },

@@ -1,8 +1,8 @@
-import { FleetError } from '../../lib/core/errors.ts';
-import { epicWorkflowId, mailboxWorkflowId } from '../../lib/core/ids.ts';
-import { type EpicRecord, hasEnded, isClosed, type NodeRecord } from '../../lib/core/records.ts';
-import type { TemporalEndpoint } from '../../lib/host/presence.ts';
-import type { Root } from '../../lib/host/root.ts';
+import { FleetError } from '../../lib/errors.ts';
+import { epicWorkflowId, mailboxWorkflowId } from '../../lib/domain/ids.ts';
+import { type EpicRecord, hasEnded, isClosed, type NodeRecord } from '../../lib/domain/records.ts';
+import type { TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
+import type { Root } from '../../lib/root/root.ts';
 import { Journal } from '../../lib/journal/journal.ts';
 
 export interface OpenWork {

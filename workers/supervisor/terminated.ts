@@ -1,7 +1,7 @@
 // An operator's `terminate` ends a workflow at once, with no chance to stop its agents. Its checkpoints stay.
-import type { EpicRecord, NodeRecord } from '../../lib/core/records.ts';
-import { isMarkedClosed } from '../../lib/host/closed.ts';
-import { unlessMissing } from './missing.ts';
+import type { EpicRecord, NodeRecord } from '../../lib/domain/records.ts';
+import { isMarkedClosed } from '../../lib/root/closed-marker.ts';
+import { unlessMissing } from '../temporal/not-found.ts';
 import { planTakeover } from './takeover/plan.ts';
 import { isEpic } from './takeover/snapshot.ts';
 import { type Supervisor, takeOver } from './takeover/take-over.ts';

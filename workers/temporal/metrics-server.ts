@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { BufferedMetricUpdate, MetricsBuffer } from '@temporalio/worker';
-import type { Root } from '../../lib/host/root.ts';
-import { isSameSecret } from '../../lib/host/secret.ts';
+import type { Root } from '../../lib/root/root.ts';
+import { isSameSecret } from '../../lib/secrets/compare.ts';
 
 const DRAIN_MS = 1000;
 const SECONDS = [1, 3, 10, 30, 60, 120, 300, 600, 1200, 3600];

@@ -5,8 +5,8 @@ import { once } from 'node:events';
 import { connect, type Server } from 'node:net';
 import { pipeline } from 'node:stream';
 import { createServer } from 'node:tls';
-import { poll } from '../../lib/host/poll.ts';
-import { startInOwnGroup } from '../../lib/host/process.ts';
+import { poll } from '../../lib/system/poll.ts';
+import { startInOwnGroup } from '../../lib/system/process.ts';
 import { type Address, createUiProxy } from './ui-proxy.ts';
 
 /** Where the server itself listens. */

@@ -4,7 +4,7 @@
 import { createServer, type IncomingMessage, request, type Server, type ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream';
 import { json } from 'node:stream/consumers';
-import { isSameSecret } from '../../lib/host/secret.ts';
+import { isSameSecret } from '../../lib/secrets/compare.ts';
 
 export interface Address {
   host: string;

@@ -6,7 +6,7 @@
 import { promiseHooks } from 'node:v8';
 import { Script } from 'node:vm';
 import { isMainThread } from 'node:worker_threads';
-import { codeOf } from '../../lib/core/errors.ts';
+import { codeOf } from '../../lib/errors.ts';
 
 /** Node empties that stack after an uncaught exception. Only one that a promise hook throws is handled at once. */
 function clearAsyncContexts(): void {

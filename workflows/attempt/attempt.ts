@@ -1,18 +1,18 @@
 // The rounds of one attempt. They share a session and a set of edits, so a slip costs a short turn.
-import type { Claim } from '../../lib/core/brief.ts';
-import { taskCommitMessage } from '../../lib/core/commit-message.ts';
-import { shortCommit, taskNode } from '../../lib/core/ids.ts';
-import type { Red } from '../../lib/core/policy.ts';
-import { addUsage, NO_USAGE } from '../../lib/core/usage.ts';
-import { judgesFor } from '../../lib/domain/agents.ts';
-import { isDenied, type PermissionRequest } from '../../lib/domain/permission.ts';
-import { mayRepair, type Progress, type Repair, repairRound, withRepair } from '../../lib/domain/progress.ts';
+import type { Claim } from '../../lib/domain/prompt-input.ts';
+import { taskCommitMessage } from '../../lib/domain/attempt/commit-message.ts';
+import { shortCommit, taskNode } from '../../lib/domain/ids.ts';
+import type { Red } from '../../lib/domain/policy.ts';
+import { addUsage, NO_USAGE } from '../../lib/domain/usage.ts';
+import { judgesFor } from '../../lib/domain/attempt/agent-choice.ts';
+import { isDenied, type PermissionRequest } from '../../lib/domain/attempt/permission.ts';
+import { mayRepair, type Progress, type Repair, repairRound, withRepair } from '../../lib/domain/attempt/progress.ts';
 import type { AttemptInput, AttemptResult } from '../contract.ts';
 import { Conversation } from '../shared/conversation.ts';
-import type { ChildRun } from '../shared/errand.ts';
+import type { ChildRun } from '../shared/child-run.ts';
 import { checkEarlierTests, justify, type Justification } from '../shared/justify.ts';
 import { AttemptGates } from './gates.ts';
-import type { TaskMail } from './task-mail.ts';
+import type { TaskMail } from './task-messages.ts';
 import type { Timeline } from './timeline.ts';
 
 /** What a round ends with, unless the attempt has a round left for `repair`. */

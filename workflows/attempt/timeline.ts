@@ -1,5 +1,5 @@
-import type { Span } from '../../lib/core/events.ts';
-import type { Stage } from '../../lib/core/policy.ts';
+import type { Span } from '../../lib/domain/events.ts';
+import type { Stage } from '../../lib/domain/policy.ts';
 
 /** Where an attempt's time went. */
 export class Timeline {

@@ -1,6 +1,6 @@
 import { setCurrentDetails } from '@temporalio/workflow';
-import { type EpicRecord, isWaitingOrClosed, isClosed, type EpicStatus } from '../../lib/core/records.ts';
-import { labelState } from '../shared/labels.ts';
+import { type EpicRecord, isWaitingOrClosed, isClosed, type EpicStatus } from '../../lib/domain/records.ts';
+import { labelState } from '../shared/search-attributes.ts';
 import type { Epic } from './epic.ts';
 import { budgetOf } from './state.ts';
 

@@ -1,9 +1,9 @@
 // What each of a person's commands does to an epic.
-import type { BarrierCommand, Envelope, EpicCommand, CommandResult, Refusal } from '../../lib/core/commands.ts';
-import { epicBranch, refName } from '../../lib/core/ids.ts';
+import type { BarrierCommand, Envelope, EpicCommand, CommandResult, Refusal } from '../../lib/domain/commands.ts';
+import { epicBranch, refName } from '../../lib/domain/ids.ts';
 import type { Epic } from './epic.ts';
-import { answerObjections, objections } from './signoff.ts';
-import { statusOf } from './standing.ts';
+import { answerObjections, objections } from './review/epic-gate.ts';
+import { statusOf } from './status.ts';
 import { budgetOf } from './state.ts';
 import { changeTask, takeOver } from './task-commands.ts';
 

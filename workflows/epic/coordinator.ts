@@ -2,16 +2,16 @@
 import { condition, setHandler } from '@temporalio/workflow';
 import { type Report, statusQuery } from '../contract.ts';
 import { announce } from './announce.ts';
-import { attemptEnded, countRed } from './attempts.ts';
+import { attemptEnded, countRed } from './attempt-results.ts';
 import { handleCommand } from './commands.ts';
 import { dispatch } from './dispatch.ts';
 import type { Epic } from './epic.ts';
-import { returnOutdated } from './outdated.ts';
-import { replanEnded, startReplan } from './replans.ts';
-import { reviewEnded, startReview } from './reviews.ts';
-import { statusOf } from './standing.ts';
+import { returnOutdated } from './barrier/outdated.ts';
+import { replanEnded, startReplan } from './planning/replans.ts';
+import { reviewEnded, startReview } from './review/wave-review.ts';
+import { statusOf } from './status.ts';
 import { budgetOf, isLanding } from './state.ts';
-import { supervisorActivities } from '../shared/effects.ts';
+import { supervisorActivities } from '../shared/activities.ts';
 
 /** Children in a row that may vanish before a person is told. */
 const MAX_LOST = 10;
@@ -75,7 +75,7 @@ function handleReport(epic: Epic, report: Report): void {
   state.lost = result.kind === 'lost' ? state.lost + 1 : 0;
   // One that met a budget which has been raised since simply starts again.
   const wasRaised = (child.budget ?? Infinity) < (budgetOf(state) ?? Infinity);
-  if (result.kind === 'halted' && !child.recalled && !wasRaised)
+  if (result.kind === 'needs_user' && !child.recalled && !wasRaised)
     epic.pause({ reason: result.reason, hint: result.hint, by: 'fleet' });
   if (result.kind === 'lost') {
     void epic.background.add(() => supervisorActivities(`Stop what ${child.id} left`).stopJob(epic.job(child.folder)));

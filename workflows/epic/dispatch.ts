@@ -1,11 +1,11 @@
 // Which tasks start now. Both schedules use one draw, and differ only in when they make it.
-import { taskPromptInput } from '../../lib/core/brief.ts';
-import { draw } from '../../lib/core/draw.ts';
-import { attemptFolder } from '../../lib/core/job.ts';
-import { mustGoAlone } from '../../lib/core/strikes.ts';
-import type { Task } from '../../lib/core/task.ts';
-import { oneLine, plural } from '../../lib/core/text.ts';
-import { agentFor } from '../../lib/domain/agents.ts';
+import { taskPromptInput } from '../../lib/domain/prompt-input.ts';
+import { draw } from '../../lib/domain/task/scheduling.ts';
+import { attemptFolder } from '../../lib/domain/job.ts';
+import { mustGoAlone } from '../../lib/domain/task/transitions.ts';
+import type { Task } from '../../lib/domain/task/task.ts';
+import { oneLine, plural } from '../../lib/text/format.ts';
+import { agentFor } from '../../lib/domain/attempt/agent-choice.ts';
 import type { AttemptInput } from '../contract.ts';
 import type { Epic } from './epic.ts';
 import { exclusiveTask } from './exclusive.ts';

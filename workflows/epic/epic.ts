@@ -1,22 +1,22 @@
 import { condition, continueAsNew, workflowInfo } from '@temporalio/workflow';
-import { TaskGraph } from '../../lib/core/board.ts';
-import type { CommandResult } from '../../lib/core/commands.ts';
-import type { FleetEvent } from '../../lib/core/events.ts';
-import { parseTaskNode, taskNode } from '../../lib/core/ids.ts';
-import type { Job } from '../../lib/core/job.ts';
-import type { Message } from '../../lib/core/mail.ts';
-import { agentProfile } from '../../lib/core/policy.ts';
-import { isWaitingOrClosed, type Role } from '../../lib/core/records.ts';
-import { isSettled, type Task } from '../../lib/core/task.ts';
-import { agentFor } from '../../lib/domain/agents.ts';
-import { addUsage, NO_USAGE, type Usage } from '../../lib/core/usage.ts';
-import { BackgroundTasks } from '../shared/chores.ts';
+import { TaskGraph } from '../../lib/domain/task/task-graph.ts';
+import type { CommandResult } from '../../lib/domain/commands.ts';
+import type { FleetEvent } from '../../lib/domain/events.ts';
+import { parseTaskNode, taskNode } from '../../lib/domain/ids.ts';
+import type { Job } from '../../lib/domain/job.ts';
+import type { Message } from '../../lib/domain/messages.ts';
+import { agentProfile } from '../../lib/domain/policy.ts';
+import { isWaitingOrClosed, type Role } from '../../lib/domain/records.ts';
+import { isSettled, type Task } from '../../lib/domain/task/task.ts';
+import { agentFor } from '../../lib/domain/attempt/agent-choice.ts';
+import { addUsage, NO_USAGE, type Usage } from '../../lib/domain/usage.ts';
+import { BackgroundTasks } from '../shared/background-tasks.ts';
 import { Conversation } from '../shared/conversation.ts';
-import { CommandInbox } from '../shared/desk.ts';
-import { supervisorActivities, faultOf } from '../shared/effects.ts';
+import { CommandInbox } from '../shared/command-inbox.ts';
+import { supervisorActivities, faultOf } from '../shared/activities.ts';
 import { Mailbox } from '../shared/mailbox.ts';
-import { Mirror } from '../shared/mirror.ts';
-import { ChildWorkflows } from './crew.ts';
+import { Mirror } from '../shared/journal.ts';
+import { ChildWorkflows } from './child-workflows.ts';
 import { attemptsOf, budgetOf, type QueuedChange, type EpicState, isLanding, type Pause } from './state.ts';
 
 /** How far past its limit a history may grow during one long step before no more work is started. */

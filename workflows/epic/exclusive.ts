@@ -1,7 +1,7 @@
 // A task that was demoted twice goes next and alone: nothing else lands from the start of its attempt to its end.
 // Other agents work on meanwhile, and their changes wait in the queue.
-import { mustGoAlone } from '../../lib/core/strikes.ts';
-import type { Task } from '../../lib/core/task.ts';
+import { mustGoAlone } from '../../lib/domain/task/transitions.ts';
+import type { Task } from '../../lib/domain/task/task.ts';
 import type { Epic } from './epic.ts';
 import { type QueuedChange, runsAlone } from './state.ts';
 

@@ -1,8 +1,8 @@
 // A person's answer to a change that waits for permission. Either way, its attempt goes on from the same commit.
-import type { CommandResult, Refusal } from '../../lib/core/commands.ts';
-import type { Task } from '../../lib/core/task.ts';
-import { withAllowance } from '../../lib/domain/permission.ts';
-import { withRepair } from '../../lib/domain/progress.ts';
+import type { CommandResult, Refusal } from '../../lib/domain/commands.ts';
+import type { Task } from '../../lib/domain/task/task.ts';
+import { withAllowance } from '../../lib/domain/attempt/permission.ts';
+import { withRepair } from '../../lib/domain/attempt/progress.ts';
 import type { Epic } from './epic.ts';
 
 const GOES_ON = { state: 'ready', reason: '', permission: undefined } as const;

@@ -1,19 +1,19 @@
 // All that an epic knows. It is plain data, so continuing as new carries it whole.
-import type { Change } from '../../activities/branch.ts';
-import type { Landing, GoalContext, RejectedFraming } from '../../lib/core/brief.ts';
-import type { BarrierCommand, Envelope } from '../../lib/core/commands.ts';
-import type { BlobId, Revision } from '../../lib/core/ids.ts';
-import type { GateName } from '../../lib/core/policy.ts';
-import type { EpicRecord, EpicStatus } from '../../lib/core/records.ts';
-import type { Framing, Vote } from '../../lib/core/reviews.ts';
-import { newTask, type Suspended, type Task } from '../../lib/core/task.ts';
-import { defaultBudget } from '../../lib/domain/budget.ts';
-import type { Flag } from '../../lib/domain/flags.ts';
-import type { Allowance } from '../../lib/domain/permission.ts';
+import type { Change } from '../../activities/vcs.ts';
+import type { Landing, GoalContext, RejectedFraming } from '../../lib/domain/prompt-input.ts';
+import type { BarrierCommand, Envelope } from '../../lib/domain/commands.ts';
+import type { BlobId, Revision } from '../../lib/domain/ids.ts';
+import type { GateName } from '../../lib/domain/policy.ts';
+import type { EpicRecord, EpicStatus } from '../../lib/domain/records.ts';
+import type { Framing, Vote } from '../../lib/domain/epic/reviews.ts';
+import { newTask, type Suspended, type Task } from '../../lib/domain/task/task.ts';
+import { defaultBudget } from '../../lib/domain/epic/budget.ts';
+import type { Flag } from '../../lib/domain/attempt/flags.ts';
+import type { Allowance } from '../../lib/domain/attempt/permission.ts';
 import type { EpicStart, Fault, Report } from '../contract.ts';
-import { type InboxState, newInbox } from '../shared/desk.ts';
+import { type InboxState, newInbox } from '../shared/command-inbox.ts';
 import { type MailState, newMail } from '../shared/mailbox.ts';
-import { type MirrorState, newMirror } from '../shared/mirror.ts';
+import { type MirrorState, newMirror } from '../shared/journal.ts';
 
 export type EpicPhase = 'base' | 'framing' | 'approval' | 'planning' | 'building';
 

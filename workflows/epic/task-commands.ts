@@ -1,8 +1,8 @@
 // A person's changes to the board. Once a person has touched a task, the architect no longer takes it back.
-import { isRefusal, type CommandResult, type Refusal, type TaskCommand } from '../../lib/core/commands.ts';
-import { LIMITS } from '../../lib/core/limits.ts';
-import { suggestion } from '../../lib/core/spelling.ts';
-import { isSettled, newTask, noRetries, respecified, type Task, type TaskDraft } from '../../lib/core/task.ts';
+import { isRefusal, type CommandResult, type Refusal, type TaskCommand } from '../../lib/domain/commands.ts';
+import { LIMITS } from '../../lib/config/limits.ts';
+import { suggestion } from '../../lib/text/spelling.ts';
+import { isSettled, newTask, noRetries, respecified, type Task, type TaskDraft } from '../../lib/domain/task/task.ts';
 import type { Epic } from './epic.ts';
 import { allow, deny } from './permission.ts';
 import { isLanding } from './state.ts';

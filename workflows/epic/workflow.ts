@@ -1,19 +1,19 @@
 // An epic, from a goal or a plan to a merge. `lead` takes the steps that need time, one after another. Beside it the
 // coordinator answers people and keeps the slots full, and the mirror writes the journal.
 import { ApplicationFailure, CancellationScope, condition, ContinueAsNew } from '@temporalio/workflow';
-import type { EpicStatus } from '../../lib/core/records.ts';
+import type { EpicStatus } from '../../lib/domain/records.ts';
 import type { EpicStart } from '../contract.ts';
 import { keepCheckpoints } from '../shared/checkpoint.ts';
-import { supervisorActivities, signed } from '../shared/effects.ts';
+import { supervisorActivities, signed } from '../shared/activities.ts';
 import { redeliver, showOpenMail, type Takeover } from '../shared/takeover.ts';
 import { announce } from './announce.ts';
-import { advance } from './branch.ts';
+import { advance } from './barrier/publish.ts';
 import { coordinate, isSteady } from './coordinator.ts';
 import { Epic } from './epic.ts';
-import { checkBase, decompose, frameUntilApproved } from './planning.ts';
-import { epicGate, needsSignoff } from './signoff.ts';
+import { checkBase, decompose, frameUntilApproved } from './planning/planning.ts';
+import { epicGate, needsSignoff } from './review/epic-gate.ts';
 import { type EpicState, initialState } from './state.ts';
-import { runWaves } from './waves.ts';
+import { runWaves } from './barrier/waves.ts';
 
 export type SavedEpic = EpicStart & Partial<EpicState>;
 

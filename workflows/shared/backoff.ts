@@ -1,5 +1,5 @@
-import type { TurnOutcome } from '../../activities/turns/request.ts';
-import { needsUser } from './effects.ts';
+import type { TurnOutcome } from '../../lib/agents/turn/request.ts';
+import { needsUser } from './activities.ts';
 
 /** A turn that ended through no fault of the agent's. */
 export type Unavailable = Extract<TurnOutcome, { kind: 'fault' | 'limited' | 'broken' }>;

@@ -1,8 +1,8 @@
 // Each workflow task that changes the state ends by writing the change to history. It is committed together with the
 // task's effects, so another build can go on from exactly there without replaying any of this code.
 import { defaultPayloadConverter, type WorkflowInterceptors } from '@temporalio/workflow';
-import { type Checkpoint, CHECKPOINT_KEY, STATE_VERSION } from '../../lib/domain/checkpoint.ts';
-import { applyPatch, diff } from '../../lib/domain/json-patch.ts';
+import { type Checkpoint, CHECKPOINT_KEY, STATE_VERSION } from '../../lib/domain/state/checkpoint.ts';
+import { applyPatch, diff } from '../../lib/domain/state/json-patch.ts';
 
 // Every run has its own copy of a module.
 let readState = (): object => ({});

@@ -1,17 +1,17 @@
 // Turns with one agent. Every role goes through here, so all get the same patience with outages and usage limits.
 import { CancellationScope, CancelledFailure, condition, sleep } from '@temporalio/workflow';
-import type { Effort, TurnOutcome, TurnRequest, TurnResult } from '../../activities/turns/request.ts';
-import { type PromptInput, isReview, stepOf } from '../../lib/core/brief.ts';
-import type { BlobId } from '../../lib/core/ids.ts';
-import type { Job, Step, Thread } from '../../lib/core/job.ts';
-import type { Message, Tier } from '../../lib/core/mail.ts';
-import { agentProfile, type Policy } from '../../lib/core/policy.ts';
-import type { Parsed } from '../../lib/core/reviews.ts';
-import type { Usage } from '../../lib/core/usage.ts';
-import { withFallbacks, withReviewFallbacks } from '../../lib/domain/agents.ts';
+import type { Effort, TurnOutcome, TurnRequest, TurnResult } from '../../lib/agents/turn/request.ts';
+import { type PromptInput, isReview, stepOf } from '../../lib/domain/prompt-input.ts';
+import type { BlobId } from '../../lib/domain/ids.ts';
+import type { Job, Step, Thread } from '../../lib/domain/job.ts';
+import type { Message, Tier } from '../../lib/domain/messages.ts';
+import { agentProfile, type Policy } from '../../lib/domain/policy.ts';
+import type { Parsed } from '../../lib/domain/epic/reviews.ts';
+import type { Usage } from '../../lib/domain/usage.ts';
+import { withFallbacks, withReviewFallbacks } from '../../lib/domain/attempt/agent-choice.ts';
 import type { Fallback } from '../contract.ts';
 import { Backoff, type Unavailable } from './backoff.ts';
-import { faultOf, needsUser, attemptActivities } from './effects.ts';
+import { faultOf, needsUser, attemptActivities } from './activities.ts';
 
 export interface ConversationOptions {
   job: Job;

@@ -1,10 +1,10 @@
 // Messages and asks, for tasks and spawned nodes alike.
 import { CancellationScope, condition } from '@temporalio/workflow';
-import { type MailCommand, type CommandResult } from '../../lib/core/commands.ts';
-import type { FleetEvent } from '../../lib/core/events.ts';
-import { type Ask, type Message, newMessage, type Tier } from '../../lib/core/mail.ts';
-import type { Row } from '../../lib/core/records.ts';
-import { oneLine } from '../../lib/core/text.ts';
+import { type MailCommand, type CommandResult } from '../../lib/domain/commands.ts';
+import type { FleetEvent } from '../../lib/domain/events.ts';
+import { type Ask, type Message, newMessage, type Tier } from '../../lib/domain/messages.ts';
+import type { Row } from '../../lib/domain/records.ts';
+import { oneLine } from '../../lib/text/format.ts';
 
 export interface MailState {
   messages: Message[];

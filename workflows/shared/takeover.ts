@@ -1,8 +1,8 @@
 import { CancellationScope } from '@temporalio/workflow';
-import type { Envelope } from '../../lib/core/commands.ts';
-import type { CommandInbox } from './desk.ts';
+import type { Envelope } from '../../lib/domain/commands.ts';
+import type { CommandInbox } from './command-inbox.ts';
 import type { MailState } from './mailbox.ts';
-import type { Mirror } from './mirror.ts';
+import type { Mirror } from './journal.ts';
 
 /** The input of a run that goes on from another's last checkpoint. */
 export interface Takeover<State> {

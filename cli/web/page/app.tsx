@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { parseTaskNode } from '../../../lib/core/ids.ts';
+import { parseTaskNode } from '../../../lib/domain/ids.ts';
 import type { Overview } from '../api.ts';
 import { useLive } from './client.ts';
 import { Drawer } from './drawer/drawer.tsx';

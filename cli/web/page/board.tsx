@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { TaskState } from '../../../lib/core/task.ts';
+import type { TaskState } from '../../../lib/domain/task/task.ts';
 import type { TaskCard, Tone } from '../api.ts';
 import { followArrow } from './arrows.ts';
 import { Card } from './card.tsx';

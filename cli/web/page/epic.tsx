@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useMemo, useRef, useState } from 'preact/hooks';
-import { parseTaskNode, taskNode } from '../../../lib/core/ids.ts';
+import { parseTaskNode, taskNode } from '../../../lib/domain/ids.ts';
 import type { EpicPage } from '../api.ts';
 import { Board } from './board.tsx';
 import { useLive } from './client.ts';

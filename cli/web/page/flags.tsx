@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import type { Flag } from '../../../lib/domain/flags.ts';
-import { flagDetail, flagLine } from '../../text/flags.ts';
+import type { Flag } from '../../../lib/domain/attempt/flags.ts';
+import { flagDetail, flagLine } from '../../render/flags.ts';
 import { Sign } from './parts.tsx';
 
 /** Changes that have landed, and that a person accepts at the merge. Each opens to show its detail. */

@@ -1,8 +1,8 @@
 // An epic in five figures: how far it is, what runs, what does not, what it has cost and how long it has taken.
 import type { ComponentChildren, VNode } from 'preact';
-import { isWaitingOrClosed } from '../../../lib/core/records.ts';
-import { plural } from '../../../lib/core/text.ts';
-import { cost, spending, ticking, tokens } from '../../text/units.ts';
+import { isWaitingOrClosed } from '../../../lib/domain/records.ts';
+import { plural } from '../../../lib/text/format.ts';
+import { cost, spending, ticking, tokens } from '../../render/units.ts';
 import type { EpicPage, Tone } from '../api.ts';
 import { Flags } from './flags.tsx';
 import { ActionButton, Pill, Since, STATES, WorkflowLink } from './parts.tsx';

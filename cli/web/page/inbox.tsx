@@ -1,11 +1,11 @@
 // What waits for a person, each with the means to settle it.
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { parseTaskNode, taskNode } from '../../../lib/core/ids.ts';
-import { holdIn } from '../../../lib/core/import/hold.ts';
-import type { Ask } from '../../../lib/core/mail.ts';
-import { plural } from '../../../lib/core/text.ts';
-import { ticking } from '../../text/units.ts';
+import { parseTaskNode, taskNode } from '../../../lib/domain/ids.ts';
+import { holdIn } from '../../../lib/config/importers/hold.ts';
+import type { Ask } from '../../../lib/domain/messages.ts';
+import { plural } from '../../../lib/text/format.ts';
+import { ticking } from '../../render/units.ts';
 import type { InboxItem, NodePage, TaskCard } from '../api.ts';
 import { useAction, useLive } from './client.ts';
 import { useNow } from './hooks.ts';

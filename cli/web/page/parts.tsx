@@ -1,8 +1,8 @@
 // The small pieces that the whole page is made of.
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { EpicStateName, NodeStateName } from '../../../lib/core/records.ts';
-import { ticking } from '../../text/units.ts';
+import type { EpicStateName, NodeStateName } from '../../../lib/domain/records.ts';
+import { ticking } from '../../render/units.ts';
 import type { Action, Failure, Tone } from '../api.ts';
 import { type Acting, useAction } from './client.ts';
 import { useNow } from './hooks.ts';

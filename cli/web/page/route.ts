@@ -1,6 +1,6 @@
 // What is being looked at lives in the address, so that reload, back and bookmarks work.
 import { useEffect, useState } from 'preact/hooks';
-import { taskNode } from '../../../lib/core/ids.ts';
+import { taskNode } from '../../../lib/domain/ids.ts';
 
 export interface Route {
   epic?: string;

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
-import type { EpicStateName, NodeStateName } from '../../../lib/core/records.ts';
-import type { Usage } from '../../../lib/core/usage.ts';
-import { cost } from '../../text/units.ts';
+import type { EpicStateName, NodeStateName } from '../../../lib/domain/records.ts';
+import type { Usage } from '../../../lib/domain/usage.ts';
+import { cost } from '../../render/units.ts';
 import type { Overview } from '../api.ts';
 import { Inbox } from './inbox.tsx';
 import { Choice, Sign, STATES } from './parts.tsx';

@@ -1,6 +1,6 @@
-import type { TemporalEndpoint } from '../../../lib/host/presence.ts';
-import type { Root } from '../../../lib/host/root.ts';
-import { clientFor, externalEndpoint } from '../../temporal.ts';
+import type { TemporalEndpoint } from '../../../lib/root/supervisor-info.ts';
+import type { Root } from '../../../lib/root/root.ts';
+import { clientFor, externalEndpoint } from '../../temporal/connection.ts';
 import { refuseToStrand } from '../open-work.ts';
 import { planUpgrade } from './plan.ts';
 

@@ -1,10 +1,10 @@
 // What becomes of the work that a run had under way.
 import { existsSync, readdirSync } from 'node:fs';
-import type { TurnResult } from '../../../activities/turns/request.ts';
-import type { Job, Thread } from '../../../lib/core/job.ts';
-import { NO_USAGE } from '../../../lib/core/usage.ts';
-import { readJson } from '../../../lib/host/json-file.ts';
-import type { Root } from '../../../lib/host/root.ts';
+import type { TurnResult } from '../../../lib/agents/turn/request.ts';
+import type { Job, Thread } from '../../../lib/domain/job.ts';
+import { NO_USAGE } from '../../../lib/domain/usage.ts';
+import { readJson } from '../../../lib/system/json-file.ts';
+import type { Root } from '../../../lib/root/root.ts';
 import type { ChildResult, Report } from '../../../workflows/contract.ts';
 import type { Child } from '../../../workflows/epic/state.ts';
 import type { EpicSnapshot } from './snapshot.ts';

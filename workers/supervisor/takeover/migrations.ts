@@ -1,6 +1,6 @@
 // From a run of any earlier version to a snapshot of this one.
-import { STATE_VERSION } from '../../../lib/domain/checkpoint.ts';
-import type { ReadRun, Run } from './history.ts';
+import { STATE_VERSION } from '../../../lib/domain/state/checkpoint.ts';
+import type { ReadRun, Run } from '../../temporal/history.ts';
 import { readSnapshot, type Snapshot } from './snapshot.ts';
 import { reconstructEpic } from './version-0/epic.ts';
 import { reconstructNode } from './version-0/node.ts';

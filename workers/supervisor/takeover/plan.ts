@@ -1,16 +1,16 @@
 // The half of a takeover that only reads. Whatever can refuse one is here.
 import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
-import type { Envelope } from '../../../lib/core/commands.ts';
-import { FleetError, messageOf } from '../../../lib/core/errors.ts';
-import type { BlobId } from '../../../lib/core/ids.ts';
-import type { Settings } from '../../../lib/core/policy.ts';
-import type { RunMemo } from '../../../lib/domain/checkpoint.ts';
-import { BUILD_ID } from '../../../lib/host/build-id.ts';
-import type { Root } from '../../../lib/host/root.ts';
-import { RootCodec } from '../../codec.ts';
-import { unlessMissing } from '../missing.ts';
+import type { Envelope } from '../../../lib/domain/commands.ts';
+import { FleetError, messageOf } from '../../../lib/errors.ts';
+import type { BlobId } from '../../../lib/domain/ids.ts';
+import type { Settings } from '../../../lib/domain/policy.ts';
+import type { RunMemo } from '../../../lib/domain/state/checkpoint.ts';
+import { BUILD_ID } from '../../../lib/system/build-id.ts';
+import type { Root } from '../../../lib/root/root.ts';
+import { RootCodec } from '../../temporal/codec.ts';
+import { unlessMissing } from '../../temporal/not-found.ts';
 import { openWork } from '../open-work.ts';
-import { runReader } from './history.ts';
+import { runReader } from '../../temporal/history.ts';
 import { migratedSnapshot } from './migrations.ts';
 import { withDefaults } from './settings.ts';
 import type { Snapshot } from './snapshot.ts';

@@ -1,7 +1,7 @@
 // An epic or a node keeps the settings that it started with. Keys that did not exist then get their defaults.
-import type { Config } from '../../../lib/core/config.ts';
-import { configSchema } from '../../../lib/core/config-schema.ts';
-import type { Settings } from '../../../lib/core/policy.ts';
+import type { Config } from '../../../lib/config/config.ts';
+import { configSchema } from '../../../lib/config/config-schema.ts';
+import type { Settings } from '../../../lib/domain/policy.ts';
 
 export function withDefaults({ config, ...rest }: Settings): Settings {
   // The frozen config is the schema's output, which is not valid input. So only the required keys are parsed again.

@@ -1,8 +1,8 @@
 // A workflow hears what a turn cost only when it ends, and an epic only when its child does. The ledger has every call.
-import type { Ledger } from '../../../activities/turns/ledger.ts';
-import { attemptFolder } from '../../../lib/core/job.ts';
-import type { Role } from '../../../lib/core/records.ts';
-import { addUsage, NO_USAGE, type Usage } from '../../../lib/core/usage.ts';
+import type { Ledger } from '../../../lib/root/ledger.ts';
+import { attemptFolder } from '../../../lib/domain/job.ts';
+import type { Role } from '../../../lib/domain/records.ts';
+import { addUsage, NO_USAGE, type Usage } from '../../../lib/domain/usage.ts';
 import type { SavedEpic } from '../../../workflows/epic/workflow.ts';
 
 /** By a step's folder. */

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { duration } from '../../../text/units.ts';
+import { duration } from '../../../render/units.ts';
 import type { NodePage } from '../../api.ts';
 import { clockTime, Pill, Since, WorkflowLink } from '../parts.tsx';
 import { describeSpans, OUTCOMES } from '../timeline/leg.tsx';

@@ -1,8 +1,8 @@
 // All about one task or spawned node, and a box to write to it.
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Message } from '../../../../lib/core/mail.ts';
-import { hasSpent, spending } from '../../../text/units.ts';
+import type { Message } from '../../../../lib/domain/messages.ts';
+import { hasSpent, spending } from '../../../render/units.ts';
 import type { EpicPage, NodePage, TaskCard } from '../../api.ts';
 import { useLive } from '../client.ts';
 import { Flags } from '../flags.tsx';

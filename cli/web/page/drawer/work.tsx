@@ -1,7 +1,7 @@
 // What a node has said and written, as it happens.
 import type { VNode } from 'preact';
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
-import type { Log } from '../../../work/logs.ts';
+import type { Log } from '../../../../lib/client/history/logs.ts';
 import type { Patch } from '../../api.ts';
 import { useLive } from '../client.ts';
 import { Command, Problem } from '../parts.tsx';

@@ -1,7 +1,7 @@
 // How an attempt looks, on the timeline and in a task's drawer.
 import type { VNode } from 'preact';
-import type { AttemptRun, AttemptOutcome } from '../../../status/attempts.ts';
-import { duration } from '../../../text/units.ts';
+import type { AttemptRun, AttemptOutcome } from '../../../../lib/client/status/attempts.ts';
+import { duration } from '../../../render/units.ts';
 import type { Colour } from '../parts.tsx';
 
 export const OUTCOMES: Record<AttemptOutcome, { tone: Colour; words: string }> = {

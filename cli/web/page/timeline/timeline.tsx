@@ -1,8 +1,8 @@
 // One row for the epic's state, one for each slot, and one for the barrier. So it is as tall at 500 tasks as at 10.
 import type { ComponentChildren, VNode } from 'preact';
-import { isWaitingOrClosed, isClosed } from '../../../../lib/core/records.ts';
-import { oneLine } from '../../../../lib/core/text.ts';
-import { ticking } from '../../../text/units.ts';
+import { isWaitingOrClosed, isClosed } from '../../../../lib/domain/records.ts';
+import { oneLine } from '../../../../lib/text/format.ts';
+import { ticking } from '../../../render/units.ts';
 import type { EpicPage } from '../../api.ts';
 import { followArrow } from '../arrows.ts';
 import { useNow } from '../hooks.ts';

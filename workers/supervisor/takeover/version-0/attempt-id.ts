@@ -1,4 +1,4 @@
-import { childWorkflowId } from '../../../../lib/core/ids.ts';
+import { childWorkflowId } from '../../../../lib/domain/ids.ts';
 
 /** One dispatch of an attempt. Legs count from 1. */
 export interface AttemptId {

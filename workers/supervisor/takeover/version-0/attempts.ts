@@ -1,12 +1,12 @@
 // The attempts that an epic of version 0 had under way, or whose changes waited for the barrier.
-import type { Revision } from '../../../../lib/core/ids.ts';
-import { attemptFolder, type Step } from '../../../../lib/core/job.ts';
-import { isSettled, type Task } from '../../../../lib/core/task.ts';
-import { type Progress, withNewSpec } from '../../../../lib/domain/progress.ts';
+import type { Revision } from '../../../../lib/domain/ids.ts';
+import { attemptFolder, type Step } from '../../../../lib/domain/job.ts';
+import { isSettled, type Task } from '../../../../lib/domain/task/task.ts';
+import { type Progress, withNewSpec } from '../../../../lib/domain/attempt/progress.ts';
 import type { AttemptInput, ChildResult, Report } from '../../../../workflows/contract.ts';
 import type { Child } from '../../../../workflows/epic/state.ts';
 import type { SavedEpic } from '../../../../workflows/epic/workflow.ts';
-import type { ReadRun, Run } from '../history.ts';
+import type { ReadRun, Run } from '../../../temporal/history.ts';
 import { type ChildSnapshot, readChild } from '../snapshot.ts';
 import { attemptId, type AttemptId, parseAttemptId } from './attempt-id.ts';
 import type { Mirrored } from './journal.ts';
@@ -67,9 +67,9 @@ export async function reconstructAttempts(
     const order = child?.input as AttemptInput | undefined;
     const base = order?.base ?? task.suspended?.base ?? head.commit;
     const { spec } = order?.promptInput.task ?? task;
-    const spec = { kind: 'attempt' as const, task: task.id, attempt, order: 0, base, settings, spec };
+    const started = { kind: 'attempt' as const, task: task.id, attempt, order: 0, base, settings, spec };
     const recalled = task.state !== 'in_progress';
-    found.children.push({ ...spec, id, folder: attemptFolder(task.id, attempt), recalled });
+    found.children.push({ ...started, id, folder: attemptFolder(task.id, attempt), recalled });
     if (!child) return;
     const ended = child.result as ChildResult | undefined;
     const progress = ended?.progress ?? progressOf(child);

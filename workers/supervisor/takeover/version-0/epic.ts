@@ -1,14 +1,14 @@
 // An epic of version 0, from its start input, the batches that it sent to the journal, and what it did after the last.
 // The texts that are compared here are that version's own, so they must not follow later changes of wording.
-import type { Envelope } from '../../../../lib/core/commands.ts';
-import { parseTaskNode } from '../../../../lib/core/ids.ts';
-import { type EpicRecord, isClosed } from '../../../../lib/core/records.ts';
-import type { Parsed } from '../../../../lib/core/reviews.ts';
-import { isSettled, newTask, type Task, type TaskDraft } from '../../../../lib/core/task.ts';
+import type { Envelope } from '../../../../lib/domain/commands.ts';
+import { parseTaskNode } from '../../../../lib/domain/ids.ts';
+import { type EpicRecord, isClosed } from '../../../../lib/domain/records.ts';
+import type { Parsed } from '../../../../lib/domain/epic/reviews.ts';
+import { isSettled, newTask, type Task, type TaskDraft } from '../../../../lib/domain/task/task.ts';
 import type { Report } from '../../../../workflows/contract.ts';
 import type { EpicState, EpicPhase } from '../../../../workflows/epic/state.ts';
 import type { SavedEpic } from '../../../../workflows/epic/workflow.ts';
-import { type ReadRun, type Run, signalsAfter } from '../history.ts';
+import { type ReadRun, type Run, signalsAfter } from '../../../temporal/history.ts';
 import type { EpicSnapshot } from '../snapshot.ts';
 import { reconstructAttempts } from './attempts.ts';
 import { envelopeOf, latest, Mirrored, objectsIn } from './journal.ts';

@@ -1,11 +1,11 @@
 // What a run of version 0 had sent to the journal. Its last batch shows a whole state, which the run may be ahead of.
-import type { Envelope } from '../../../../lib/core/commands.ts';
-import type { Recorded } from '../../../../lib/core/events.ts';
-import type { Batch, RecordKind, Records } from '../../../../lib/core/records.ts';
-import type { InboxState } from '../../../../workflows/shared/desk.ts';
+import type { Envelope } from '../../../../lib/domain/commands.ts';
+import type { Recorded } from '../../../../lib/domain/events.ts';
+import type { Batch, RecordKind, Records } from '../../../../lib/domain/records.ts';
+import type { InboxState } from '../../../../workflows/shared/command-inbox.ts';
 import type { MailState } from '../../../../workflows/shared/mailbox.ts';
-import type { MirrorState } from '../../../../workflows/shared/mirror.ts';
-import type { RecordedActivity, Run } from '../history.ts';
+import type { MirrorState } from '../../../../workflows/shared/journal.ts';
+import type { RecordedActivity, Run } from '../../../temporal/history.ts';
 
 /** What a run that continued as new was given. A first run has none of it. */
 interface Carried {

@@ -1,8 +1,8 @@
-import type { Revision } from '../../../../lib/core/ids.ts';
-import type { Thread } from '../../../../lib/core/job.ts';
+import type { Revision } from '../../../../lib/domain/ids.ts';
+import type { Thread } from '../../../../lib/domain/job.ts';
 import type { EndedTurn } from '../../../../workflows/shared/conversation.ts';
-import type { SavedNode } from '../../../../workflows/node.ts';
-import type { Run } from '../history.ts';
+import type { SavedNode } from '../../../../workflows/node/workflow.ts';
+import type { Run } from '../../../temporal/history.ts';
 import type { NodeSnapshot } from '../snapshot.ts';
 import { envelopeOf, Mirrored } from './journal.ts';
 import { afterTurn, duringTurn, ranToItsEnd, turnOf } from './turns.ts';

@@ -1,7 +1,7 @@
 // Where a conversation of version 0 stood, from the steps in its workflow's history.
-import type { TurnRequest, TurnResult } from '../../../../activities/turns/request.ts';
-import type { Step, Thread } from '../../../../lib/core/job.ts';
-import type { RecordedActivity } from '../history.ts';
+import type { TurnRequest, TurnResult } from '../../../../lib/agents/turn/request.ts';
+import type { Step, Thread } from '../../../../lib/domain/job.ts';
+import type { RecordedActivity } from '../../../temporal/history.ts';
 
 export const stepNumber = ({ name }: Step): number => parseInt(name, 10);
 

@@ -1,0 +1,177 @@
+// Home's half of a remote attempt: it sends the luggage, and files what the runner reports as if it had run here.
+import { closeSync, constants, existsSync, mkdirSync, openSync, rmSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Context } from '@temporalio/activity';
+import { Mutex } from 'async-mutex';
+import { FleetError } from '../../lib/errors.ts';
+import type { BlobId } from '../../lib/domain/ids.ts';
+import type { Job } from '../../lib/domain/job.ts';
+import { addUsage, NO_USAGE, type Usage } from '../../lib/domain/usage.ts';
+import { sha256 } from '../../lib/root/blobs.ts';
+import { BUILD_ID } from '../../lib/system/build-id.ts';
+import { readJson, writeJson } from '../../lib/system/json-file.ts';
+import type { Checkout } from '../../lib/vcs/checkout.ts';
+import { hasRepository } from '../../lib/workspace/tree/origin.ts';
+import type { WorkerContext } from '../../lib/steps/worker-context.ts';
+import { Memo } from '../../lib/memo.ts';
+import { lessonsIn } from '../../lib/agents/prompts/render.ts';
+import { Exchange } from '../../lib/remote/exchange.ts';
+import { type AssignmentInputs, type RequiredInputs, REPORT_MS, type Assignment, type RunnerReport } from '../../lib/remote/assignment.ts';
+
+export interface RemoteActivities {
+  /** Puts what an attempt needs on the git remote. A second call makes a second parcel, and only one is used. */
+  uploadInputs(traveller: Pick<Assignment, 'id' | 'workflow' | 'job'>, needs: RequiredInputs): Promise<Assignment>;
+  /** Files a stay's reports as they come. Returns the epic's spend once that is over budget, and null if interrupted. */
+  followReports(assignment: Assignment): Promise<Usage | null>;
+  /** Gets a commit that the runner has made, for a reviewer at home. A second call finds it here. */
+  downloadCommit(assignment: Assignment, commit: string): Promise<void>;
+  /** Files the last reports, and makes `commit` ready for the barrier. Filing a report twice changes nothing. */
+  downloadResults(assignment: Assignment, commit: string | undefined): Promise<Usage>;
+}
+
+/** How far a stay's reports have been filed. After a restart they are filed again from the first. */
+interface Filed {
+  upTo: string;
+  spend: RunnerReport['spend'];
+}
+
+/** The attempts of this root that are on runners. */
+export class RemoteAttempts {
+  private readonly bases = new Memo<void>();
+  private readonly fetches = new Map<string, { lock: Mutex; at: number }>();
+  private readonly filed = new Map<string, Filed>();
+  private readonly filing = new Mutex();
+
+  constructor(private readonly worker: WorkerContext) {}
+
+  readonly activities: RemoteActivities = {
+    uploadInputs: async ({ id, workflow, job }, { blobs, workspaces, shown }) => {
+      const { root } = this.worker;
+      const [exchange, { repository, checkout, ledger }] = await Promise.all([this.exchange(job), this.worker.resources(job)]);
+      // A stay that the remote's outage cut short has left its commit there.
+      for (const commit of workspaces) if (!(await repository.git.commitOf(commit))) await this.fetch(job, Date.now());
+      // While this ref is there, no later push has to carry the project's history.
+      await this.bases.get(`${job.instanceId} ${job.settings} ${job.userCommit}`, () =>
+        exchange.push(job.userCommit, `base-${job.userCommit}`),
+      );
+      const content: AssignmentInputs = {
+        blobs: [job.settings, ...blobs].map((blob) => root.blobs.get(blob)),
+        workspaces: [...new Set([job.userCommit, ...workspaces])],
+        lessons: lessonsIn(checkout.path),
+        submodules: await submodulesIn(checkout),
+        userState: await repository.exportUserState(job.userCommit),
+      };
+      const inputs = await exchange.pack(id, content, [...content.workspaces, ...shown]);
+      await exchange.push(inputs, `${id}/${inputs}`);
+      const assignment = { id, workflow, job, inputs, spent: ledger.total, build: BUILD_ID };
+      await writeJson(this.fileOf(workflow), assignment);
+      return assignment;
+    },
+
+    followReports: async (assignment) => {
+      const { ledger } = await this.worker.resources(assignment.job);
+      const { limits } = this.worker.settings(assignment.job).config;
+      const { cancellationSignal: signal, log } = Context.current();
+      while (!ledger.overBudget(limits, assignment.job)) {
+        await sleep(REPORT_MS, undefined, { signal }).catch(() => undefined);
+        if (signal.aborted) {
+          this.filed.delete(assignment.id);
+          return null;
+        }
+        // It has been brought home, and what its runner says from now on does not count.
+        if (!existsSync(this.fileOf(assignment.workflow))) continue;
+        await this.file(assignment, Date.now() - REPORT_MS).catch(
+          (error: unknown) => void log.warn("A runner's reports could not be read, and will be tried again", { error }),
+        );
+      }
+      return ledger.total;
+    },
+
+    downloadCommit: async ({ job }, commit) => {
+      await this.fetch(job, Date.now());
+      await (await this.worker.resources(job)).repository.adopt(commit);
+    },
+
+    downloadResults: async (assignment, commit) => {
+      const spend = await this.file(assignment, Date.now());
+      if (commit) await (await this.worker.resources(assignment.job)).repository.adopt(commit);
+      this.filed.delete(assignment.id);
+      rmSync(this.fileOf(assignment.workflow), { force: true });
+      // Nothing waits for this: a parcel that stays behind only takes up room.
+      (await this.exchange(assignment.job)).discard(assignment.id).catch(() => undefined);
+      return spend;
+    },
+  };
+
+  /** Sends a payload that is too large for history after the workflow's attempt, if that is on a runner. */
+  async forward(workflow: string, blob: BlobId): Promise<void> {
+    const assignment = readJson<Assignment>(this.fileOf(workflow));
+    if (!assignment) return;
+    const exchange = await this.exchange(assignment.job);
+    await exchange.push(await exchange.pack(assignment.id, this.worker.root.blobs.get(blob)), `${assignment.id}/${blob}`);
+  }
+
+  /** @returns What the stay has spent. */
+  private async file(assignment: Assignment, fetchedSince: number): Promise<Usage> {
+    await this.fetch(assignment.job, fetchedSince);
+    const exchange = await this.exchange(assignment.job);
+    return this.filing.runExclusive(async () => {
+      const filed = this.filed.get(assignment.id) ?? { upTo: assignment.inputs, spend: {} };
+      const tip = (await exchange.tip(`${assignment.id}/report`)) ?? filed.upTo;
+      for (const report of tip === filed.upTo ? [] : await exchange.unpack<RunnerReport>(assignment.id, tip, filed.upTo)) {
+        await this.apply(assignment.job, report);
+        Object.assign(filed.spend, report.spend);
+      }
+      this.filed.set(assignment.id, { ...filed, upTo: tip });
+      return Object.values(filed.spend).reduce(addUsage, NO_USAGE);
+    });
+  }
+
+  private async apply(job: Job, { files, spend, change }: RunnerReport): Promise<void> {
+    const { root } = this.worker;
+    const { ledger } = await this.worker.resources(job);
+    mkdirSync(root.job(job), { recursive: true });
+    for (const { name, offset, text } of files) {
+      const file = openSync(root.job(job, name), constants.O_WRONLY | constants.O_CREAT, 0o600);
+      try {
+        writeSync(file, text, offset);
+      } finally {
+        closeSync(file);
+      }
+    }
+    for (const [name, usage] of Object.entries(spend)) ledger.catchUp({ ...job, name }, usage);
+    if (change) await writeJson(root.job(job, 'change.json'), change);
+  }
+
+  /** One fetch gets the reports of all of a project's stays, so its cost does not grow with the number of runners. */
+  private async fetch(job: Job, since: number): Promise<void> {
+    const key = `${job.instanceId} ${job.settings}`;
+    const last = this.fetches.get(key) ?? { lock: new Mutex(), at: 0 };
+    this.fetches.set(key, last);
+    await last.lock.runExclusive(async () => {
+      if (last.at > since) return;
+      const at = Date.now();
+      await (await this.exchange(job)).fetch('*/report');
+      last.at = at;
+    });
+  }
+
+  private async exchange(job: Job): Promise<Exchange> {
+    const { runners } = this.worker.settings(job).config;
+    if (!runners) throw new FleetError('fleet.yaml has no runners.remote.');
+    const { repository } = await this.worker.resources(job);
+    return new Exchange(repository, runners.remote, this.worker.root.identity, job.instanceId);
+  }
+
+  private fileOf(workflow: string): string {
+    return this.worker.root.file('away', `${sha256(workflow)}.json`);
+  }
+}
+
+async function submodulesIn({ git, path }: Checkout): Promise<string[]> {
+  const file = join(path, '.gitmodules');
+  const listed = existsSync(file) && (await git.maybe('config', '-z', '--file', file, '--get-regexp', '\\.path$'));
+  const paths = (listed || '').split('\0').flatMap((entry) => entry.split('\n')[1] ?? []);
+  return paths.filter((submodule) => hasRepository(join(path, submodule)));
+}

@@ -1,0 +1,64 @@
+// A few lines that are redrawn in place: how far an epic is, what is running, and what is not.
+import stringWidth from 'string-width';
+import { oneLine } from '../../lib/text/format.ts';
+import { paint } from '../output.ts';
+import type { TaskCard, Tone } from '../../lib/client/status/cards.ts';
+import type { EpicView } from '../../lib/client/status/epic-view.ts';
+import { progressOf } from './epic.ts';
+import { stateText, table } from './layout.ts';
+import { hasSpent, spending, ticking } from './units.ts';
+
+const SHOWN_TASKS = 8;
+const SHOWN_YOURS = 3;
+
+export function describeBoard(epic: EpicView, cards: TaskCard[], columns: number): string {
+  const tasks = cards.filter(({ feature, tone }) => !feature && tone !== 'dropped');
+  const having = (wanted: Tone): TaskCard[] => tasks.filter(({ tone }) => tone === wanted);
+  const [running, yours] = [having('running'), having('yours')];
+  const shown = [...running.slice(0, SHOWN_TASKS), ...yours.slice(0, SHOWN_YOURS)];
+
+  const heading = [
+    paint.bold(epic.id),
+    stateText(epic.state),
+    tasks.length > 0 && bar(having('done').length, running.length, tasks.length, columns < 90 ? 12 : 24),
+    progressOf(epic),
+    hasSpent(epic.spend) && spending(epic.spend),
+  ];
+  const others = Object.entries({
+    'more running': running.length - SHOWN_TASKS,
+    'more for you': yours.length - SHOWN_YOURS,
+    ready: having('ready').length,
+    blocked: having('blocked').length,
+  }).flatMap(([what, count]) => (count > 0 ? `${count} ${what}` : []));
+  const aside = (text: string): string[] => (text ? [paint.dim(`  ${cut(text, columns - 3)}`)] : []);
+
+  return [
+    heading.filter(Boolean).join('  '),
+    ...(running.length === 0 ? aside(epic.reason) : []),
+    ...table(shown.map(cellsOf)).map((line, index) => {
+      const { id, title, reason } = shown[index] as TaskCard;
+      return `${line}  ${cut(reason || (title === id ? '' : title), columns - stringWidth(line) - 3)}`.trimEnd();
+    }),
+    ...aside(others.join(', ')),
+  ].join('\n');
+}
+
+function bar(done: number, running: number, all: number, width: number): string {
+  const cells = (count: number): number => Math.round((width * count) / all);
+  const [full, busy] = [cells(done), cells(done + running) - cells(done)];
+  return paint.green('█'.repeat(full)) + paint.cyan('▒'.repeat(busy)) + paint.dim('·'.repeat(width - full - busy));
+}
+
+function cellsOf({ id, tone, note, activity }: TaskCard): string[] {
+  const [colour, sign] = tone === 'yours' ? [paint.yellow, '!'] : [paint.cyan, '›'];
+  const clock = activity ? ticking(Date.now() - activity.since) : '';
+  const again = activity && activity.attempt > 1 ? ` (try ${activity.attempt})` : '';
+  return [`  ${colour(sign)} ${id}`, colour(oneLine(note, 30) + again), paint.dim(clock.padStart(7)), paint.dim('│')];
+}
+
+/** One line of at most this many columns. A character of an East Asian script takes two. */
+function cut(text: string, columns: number): string {
+  let line = oneLine(text, columns);
+  while (line !== '' && stringWidth(line) > columns) line = oneLine(line, line.length - 1);
+  return line;
+}

@@ -1,0 +1,202 @@
+import { shortCommit } from '../../lib/domain/ids.ts';
+import { isClosed } from '../../lib/domain/records.ts';
+import { isSettled } from '../../lib/domain/task/task.ts';
+import { oneLine, plural } from '../../lib/text/format.ts';
+import { BASE_TOKENS, TOKENS_PER_TASK } from '../../lib/domain/epic/budget.ts';
+import { paint } from '../output.ts';
+import type { EpicView, TaskView } from '../../lib/client/status/epic-view.ts';
+import type { TimeSpent } from '../../lib/client/status/time.ts';
+import { flagLine } from './flags.ts';
+import { indent, paragraphs, stateText, table } from './layout.ts';
+import { cost, duration, hasSpent, spending, tokens } from './units.ts';
+
+const EXPLAINED_TASKS = 5;
+
+/** Where an epic stands, with whatever a person must read to move it on. */
+export function describeOutcome(epic: EpicView): string {
+  return paragraphs(
+    statusLines(epic),
+    framingLines(epic),
+    permissionLines(epic),
+    stuckLines(epic),
+    flagLines(epic),
+    voteLines(epic, 'objections'),
+    nextLines(epic),
+  );
+}
+
+export function describeEpic(epic: EpicView): string {
+  const heading = [paint.bold(epic.headline), `${epic.branch}, from ${epic.base}`];
+  const totals = [...spendLines(epic), ...(epic.time ? timeLines(epic.time) : [])];
+  return paragraphs(
+    heading,
+    statusLines(epic),
+    framingLines(epic),
+    treeLines(epic),
+    permissionLines(epic),
+    stuckLines(epic),
+    flagLines(epic),
+    voteLines(epic, 'all'),
+    totals,
+    nextLines(epic),
+  );
+}
+
+export function progressOf({ tasks }: EpicView): string {
+  const counted = tasks.filter(({ feature, state }) => !feature && state !== 'dropped');
+  return counted.length === 0 ? '' : `${counted.filter(({ state }) => state === 'done').length}/${counted.length} done`;
+}
+
+export function statusLines(epic: EpicView): string[] {
+  const facts = [progressOf(epic), hasSpent(epic.spend) && spending(epic.spend)].filter(Boolean).join('; ');
+  return [`${paint.bold(epic.id)} is ${stateText(epic.state)}${facts && ` (${facts})`}`, indent(epic.reason)];
+}
+
+export function nextLines({ id, state, next }: EpicView): string[] {
+  const other = state === 'awaiting_approval' ? [`  or: fleet reject ${id} --note TEXT`] : [];
+  return next ? [`Next: ${paint.bold(next)}`, ...other] : [];
+}
+
+/** The changes that wait for a person's yes, and how to give it. */
+export function permissionLines({ id: epic, state, tasks }: EpicView): string[] {
+  const waiting = isClosed(state) ? [] : tasks.filter(({ needsPermission }) => needsPermission.length > 0);
+  return waiting.flatMap(({ id, reason }) => [
+    `${paint.bold(id)} ${paint.yellow('needs permission')}:`,
+    indent(reason, 4),
+    ...permissionCommands(epic, id),
+  ]);
+}
+
+export const permissionCommands = (epic: string, task: string): string[] => [
+  `  Read it:  fleet diff ${epic} ${task}`,
+  `  Then:     ${paint.bold(`fleet allow ${epic} ${task}`)}`,
+  `  or:       fleet deny ${epic} ${task} --note TEXT`,
+];
+
+const isStuck = ({ state, attempts, reason }: TaskView): boolean =>
+  state === 'spec_needed' && attempts > 0 && reason !== '';
+
+/** The whole reason for each task that Fleet has given up on, since the remedy is often at its end. */
+function stuckLines({ id: epic, state, tasks }: EpicView): string[] {
+  const stuck = isClosed(state) ? [] : tasks.filter(isStuck);
+  const more = stuck.length - EXPLAINED_TASKS;
+  return [
+    ...stuck
+      .slice(0, EXPLAINED_TASKS)
+      .flatMap(({ id, reason }) => [
+        `${paint.bold(id)} ${paint.yellow('is stuck')}:`,
+        indent(reason, 4),
+        `  Read more:       fleet logs ${epic} ${id}`,
+        `  Change it:       fleet task edit ${epic} ${id} --spec TEXT && fleet task ready ${epic} ${id}`,
+        `  Do it yourself:  fleet task done ${epic} ${id} --from BRANCH`,
+      ]),
+    ...(more > 0 ? [`And ${plural(more, 'more task')}. See why: fleet logs ${epic} TASK`] : []),
+  ];
+}
+
+export function flagLines({ flags }: EpicView): string[] {
+  return flags.length > 0 ? [paint.yellow('Flags:'), ...flags.map((flag) => `  ${flagLine(flag)}`)] : [];
+}
+
+function framingLines(epic: EpicView): string[] {
+  const sections = epic.state === 'awaiting_approval' ? framingSections(epic) : [];
+  return sections.length > 0 ? [paragraphs(...sections.map(({ title, text }) => [paint.bold(title), indent(text)]))] : [];
+}
+
+/** The bound at which the epic pauses. Fleet's own grows once there are tasks. */
+function budgetInWords({ budget, configuredBudget, tasks }: EpicView): string {
+  const { tokens: count = budget, usd } = configuredBudget ?? {};
+  const bounds = [count && tokens({ tokens: count }), usd && cost({ tokens: 0, usd })].filter(Boolean).join(' or ');
+  const grows = budget === BASE_TOKENS && tasks.length === 0;
+  return grows ? `${bounds}, and ${tokens({ tokens: TOKENS_PER_TASK })} more for each planned task` : bounds;
+}
+
+/** All that approving a framing agrees to. */
+export function framingSections(epic: EpicView): { title: string; text: string }[] {
+  const { framing } = epic;
+  if (!framing) return [];
+  const budget = epic.state === 'awaiting_approval' && budgetInWords(epic);
+  const { summary, scope, approach, risks, may_touch, max_files } = framing;
+  const grants = [
+    ...may_touch.map((path) => `- changing the protected path ${path}`),
+    ...(max_files === undefined ? [] : [`- changing up to ${plural(max_files, 'file')} in one task`]),
+    ...(budget ? [`- spending up to ${budget}, after which the epic pauses`] : []),
+  ];
+  const sections = {
+    Summary: summary,
+    Scope: scope,
+    Approach: approach,
+    Risks: risks.map((risk) => `- ${risk}`).join('\n'),
+    'Approving also allows': grants.join('\n'),
+  };
+  return Object.entries(sections).flatMap(([title, text]) => (text ? { title, text } : []));
+}
+
+function voteLines({ votes }: EpicView, which: 'all' | 'objections'): string[] {
+  return votes
+    .filter(({ approve }) => which === 'all' || !approve)
+    .flatMap(({ reviewer, approve, reason }) => [
+      `${reviewer} says ${approve ? paint.green('yes') : paint.red('no')}`,
+      indent(reason),
+    ]);
+}
+
+function treeLines({ tasks }: EpicView): string[] {
+  const row = (task: TaskView): string[] => [
+    `${task.parent === null ? '' : '  '}${task.id}`,
+    stateText(laneOf(task)),
+    detailOf(task),
+  ];
+  const withChildren = (task: TaskView): TaskView[] =>
+    task.feature ? [task, ...tasks.filter(({ parent }) => parent === task.id)] : [task];
+  return table(
+    tasks
+      .filter(({ parent }) => parent === null)
+      .flatMap(withChildren)
+      .map(row),
+  );
+}
+
+/** A task that Fleet cannot go on with is shown by why it cannot. */
+function laneOf({ state, mode, blockedBy, feature, needsPermission }: TaskView): string {
+  if (needsPermission.length > 0) return 'needs permission';
+  if (state !== 'ready' || feature) return state;
+  return mode === 'manual' ? mode : blockedBy.length > 0 ? 'blocked' : state;
+}
+
+function detailOf(task: TaskView): string {
+  const { id, title, commit, blockedBy, failures, demotions, spend, reason, noChange, needsPermission } = task;
+  const facts = [
+    commit && shortCommit(commit),
+    noChange && `nothing to do: ${oneLine(noChange, 200)}`,
+    blockedBy.length > 0 && `needs ${oneLine(blockedBy.join(', '), 80)}`,
+    failures > 0 && plural(failures, 'failure'),
+    demotions > 0 && plural(demotions, 'demotion'),
+    hasSpent(spend) && spending(spend),
+    !isSettled(task) && needsPermission.length === 0 && oneLine(reason, 200),
+  ].filter(Boolean);
+  return [title !== id && oneLine(title, 60), facts.length > 0 && paint.dim(`(${facts.join('; ')})`)]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function spendLines(epic: EpicView): string[] {
+  const { spend, spendByRole } = epic;
+  const budget = budgetInWords(epic);
+  const roles = Object.entries(spendByRole).filter(([, usage]) => hasSpent(usage));
+  return [`Spend: ${spending(spend)}${budget && `. Budget: ${budget}`}`, ...table(roles.map(([role, usage]) => [`  ${role}`, spending(usage)]))];
+}
+
+function timeLines(time: TimeSpent): string[] {
+  const { total, planning, barrier, reviews, people, agents, gates, repairs, waiting, running, idleSlots } = time;
+  const list = (parts: Record<string, number>): string =>
+    Object.entries(parts)
+      .map(([name, ms]) => `${name} ${duration(ms)}`)
+      .join(', ');
+  return [
+    `Time: ${duration(total)}`,
+    `  on the clock  ${list({ planning, barrier, reviews, people })}`,
+    `  in all slots  ${list({ agents, gates, waiting, ...(running > 0 && { 'still running': running }), idle: idleSlots })}`,
+    ...(repairs > 0 ? [`  of agents and gates, repair rounds took ${duration(repairs)}`] : []),
+  ];
+}

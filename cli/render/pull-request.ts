@@ -1,0 +1,126 @@
+// The description of a pull request, in GitHub's Markdown.
+import { shortCommit } from '../../lib/domain/ids.ts';
+import { oneLine } from '../../lib/text/format.ts';
+import type { EpicView, TaskView } from '../../lib/client/status/epic-view.ts';
+import type { MergeSummary } from '../../lib/client/merge-summary.ts';
+import { framingSections } from './epic.ts';
+import { flagDetail, flagLine } from './flags.ts';
+import { paragraphs } from './layout.ts';
+import { hasSpent, spending } from './units.ts';
+
+const [START, END] = ['<!-- fleet pr rewrites from here -->', '<!-- fleet pr rewrites up to here -->'];
+
+/** GitHub takes 65,536 characters. This leaves room for a person's part. */
+const ROOM = 58_000;
+
+interface Section {
+  title: string;
+  lines: string[];
+}
+
+/**
+ * @param notes What each worker said, by its commit.
+ * @param signed The copies that were pushed in place of commits.
+ */
+export function describePullRequest(
+  epic: EpicView,
+  { flags, caveats }: MergeSummary,
+  notes: Map<string, string>,
+  signed = new Map<string, string>(),
+): string {
+  const { id, state, head, votes, spend, spendByRole } = epic;
+  const tasks = epic.tasks.filter(({ feature }) => !feature);
+  const roles = Object.entries(spendByRole).filter(([, usage]) => hasSpent(usage));
+  const sections: Section[] = [
+    ...framingSections(epic).map(({ title, text }) => ({
+      title,
+      lines: text.split('\n').map(proseLine),
+    })),
+    { title: 'Flags', lines: flags.map((flag) => `- ${plain(flagLine(flag))}`) },
+    {
+      title: 'Tasks',
+      lines: tasks.map((task) => taskLine({ ...task, commit: signed.get(task.commit ?? '') ?? task.commit })),
+    },
+    {
+      title: 'What the workers said',
+      lines: tasks.flatMap(({ id, commit }) => quotation(id, notes.get(commit ?? '') ?? '')),
+    },
+    {
+      title: 'Behind the flags',
+      lines: flags.flatMap((flag) => quotation(`${flag.task ?? 'the epic'}: ${flag.kind}`, flagDetail(flag))),
+    },
+    {
+      title: 'Sign-offs',
+      lines: votes.map(
+        ({ reviewer, approve, reason }) =>
+          `- ${plain(reviewer)} says **${approve ? 'yes' : 'no'}**: ${plain(reason, 2000)}`,
+      ),
+    },
+    { title: 'Caveats', lines: caveats.map((caveat) => `- ${plain(caveat)}`) },
+    {
+      title: 'Spend',
+      lines: [`- In all: ${spending(spend)}`, ...roles.map(([role, usage]) => `- ${role}: ${spending(usage)}`)],
+    },
+  ];
+  return paragraphs(
+    [
+      `Fleet's agents wrote this branch for the epic \`${id}\`. Its head, ${shortCommit(signed.get(head) ?? head)}, passed the gates.`,
+      ...(state === 'awaiting_merge' ? [] : [`**It is not finished:** the epic is \`${state}\`.`]),
+    ],
+    ...fitted(sections.filter(({ lines }) => lines.length > 0)).map(({ title, lines }) => [
+      `## ${title}`,
+      '',
+      lines.join('\n').trimEnd(),
+    ]),
+  );
+}
+
+/** A description with Fleet's part put in or replaced. What people wrote around it stays. */
+export function withFleetsPart(description: string, part: string): string {
+  const [from, to] = [description.indexOf(START), description.lastIndexOf(END)];
+  const marked = [START, part, END].join('\n\n');
+  if (from === -1 || to < from) return [description.trimEnd(), marked].filter(Boolean).join('\n\n');
+  return description.slice(0, from) + marked + description.slice(to + END.length);
+}
+
+function taskLine({ id, title, state, commit, attempts, noChange }: TaskView): string {
+  const outcome = commit ? shortCommit(commit) : noChange ? `nothing to do: ${plain(noChange, 500)}` : state;
+  const facts = [`\`${id}\``, outcome, ...(attempts > 1 ? [`${attempts} attempts`] : [])];
+  return `- [${state === 'done' ? 'x' : ' '}] ${plain(title, 200)} (${facts.join(', ')})`;
+}
+
+const quotation = (source: string, text: string): string[] =>
+  text ? [`**${plain(source)}**`, ...text.split('\n').map((line) => `> ${proseLine(line)}`.trimEnd()), ''] : [];
+
+/** Nothing is cut while all of it fits. Otherwise the short sections stay whole, and the long ones share the rest. */
+function fitted(sections: Section[]): Section[] {
+  const sizeOf = ({ lines }: Section): number => lines.reduce((sum, line) => sum + line.length + 1, 0);
+  const shares = new Map<Section, number>();
+  let left = ROOM;
+  for (const section of sections.toSorted((a, b) => sizeOf(a) - sizeOf(b))) {
+    const share = Math.min(sizeOf(section), Math.floor(left / (sections.length - shares.size)));
+    shares.set(section, share);
+    left -= share;
+  }
+  return sections.map((section) => ({ ...section, lines: within(shares.get(section) ?? 0, section.lines) }));
+}
+
+function within(chars: number, lines: string[]): string[] {
+  let left = chars;
+  const kept = lines.filter((line) => (left -= line.length + 1) >= 0);
+  if (kept.length === lines.length) return kept;
+  if (kept.length === 0) kept.push(oneLine(lines[0] ?? '', chars));
+  return kept.length < lines.length ? [...kept, `- and ${lines.length - kept.length} more lines`] : kept;
+}
+
+const proseLine = (line: string): string => (line.startsWith('- ') ? `- ${plain(line.slice(2))}` : plain(line));
+
+/**
+ * A model's words as text. They can make no markup, load no image, mention nobody and close no issue. GitHub looks for
+ * mentions after it has read the escapes, so those are broken with a space of no width.
+ */
+function plain(text: string, max?: number): string {
+  return oneLine(text, max)
+    .replace(/[\\`*_~[\]<>&|$]|^[#=-]/g, '\\$&')
+    .replace(/[@#](?=\w)|\bGH-(?=\d)|\/(?:issues|pull)\/(?=\d)/gi, '$&\u200b');
+}

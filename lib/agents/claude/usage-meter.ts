@@ -1,0 +1,72 @@
+import { z } from 'zod';
+import type { Turn } from '../driver.ts';
+import { amount, priceOf } from '../program/event-parsing.ts';
+
+/** What a session has spent so far, by model. */
+export const spending = z.record(
+  z.string(),
+  z.object({
+    inputTokens: amount,
+    outputTokens: amount,
+    cacheReadInputTokens: amount,
+    cacheCreationInputTokens: amount,
+    costUSD: amount,
+    costBasis: z.string().optional(),
+  }),
+);
+type Spending = z.infer<typeof spending>;
+
+/** Claude Code prices only whole sessions, so this asks for the total after each model call and reports the rise. */
+export class ClaudeMeter {
+  private total = { tokens: 0, usd: 0 };
+  private unread = 0;
+  private readonly seen = new Set<string>();
+
+  constructor(
+    private readonly turn: Pick<Turn, 'report'>,
+    private readonly ask: () => void,
+  ) {}
+
+  /** A resumed session does not start from nothing. */
+  start(spent: Spending = {}): void {
+    this.total = totalOf(spent);
+  }
+
+  /** @param id For a call that may be announced more than once. */
+  called(id?: string): void {
+    if (id && this.seen.has(id)) return;
+    if (id) this.seen.add(id);
+    this.unread++;
+    this.ask();
+  }
+
+  read(spent: Spending = {}): void {
+    if (this.unread === 0) return;
+    this.unread--;
+    this.report(spent);
+  }
+
+  /** Takes the total at the end of a turn, which covers all calls that are still unread. */
+  settle(spent: Spending): void {
+    if (this.unread > 0 || totalOf(spent).tokens > this.total.tokens) this.report(spent);
+    this.unread = 0;
+  }
+
+  private report(spent: Spending): void {
+    const [before, now] = [this.total, totalOf(spent)];
+    this.total = { tokens: Math.max(now.tokens, before.tokens), usd: Math.max(now.usd, before.usd) };
+    const usage = { tokens: this.total.tokens - before.tokens, usd: priceOf(this.total.usd - before.usd) };
+    this.turn.report({ type: 'step', usage });
+  }
+}
+
+function totalOf(spent: Spending): { tokens: number; usd: number } {
+  const total = { tokens: 0, usd: 0 };
+  for (const model of Object.values(spent)) {
+    total.tokens +=
+      model.inputTokens + model.outputTokens + model.cacheReadInputTokens + model.cacheCreationInputTokens;
+    // For a model that it does not know, Claude Code guesses.
+    if (model.costBasis !== 'unknown') total.usd += model.costUSD;
+  }
+  return total;
+}

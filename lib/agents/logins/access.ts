@@ -1,0 +1,80 @@
+import { FleetError } from '../../errors.ts';
+import type { Environment } from '../../system/process.ts';
+
+/** All that one agent gets of the user's set-up. */
+export interface Access {
+  /** The arguments that choose the model. With none, the program chooses. */
+  modelArgs: string[];
+  /** The variable or file that the login came from. */
+  source?: string;
+  env: Environment;
+  /** Files for its private home, by relative path. */
+  files?: Record<string, string>;
+  /** The user's settings that tune the model, for a program that takes them as an argument. */
+  settings?: object;
+  read?: string[];
+  hosts: string[];
+  secrets: string[];
+  /** Set if the login is an access token that expires. Its refresh token stays in `file`, on the host. */
+  subscription?: Subscription;
+  /** For a program that takes its login over its protocol. */
+  signIn?: object;
+}
+
+export interface Subscription {
+  file: string;
+  token: string;
+  expiresAt: number;
+}
+
+export interface Login {
+  provider: string;
+  family?: string;
+  /** To write in the config, if the program needs one to use this login. */
+  model?: string;
+  /** The variable or file that holds it. */
+  source: string;
+}
+
+const SECRET_NAME = /key|token|secret|password|authorization|credential|^access$|^refresh$/i;
+
+/** The variables of these names that are set. */
+export function pick(env: NodeJS.ProcessEnv, names: string[]): Environment {
+  return Object.fromEntries(names.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
+}
+
+export function pickLike(env: NodeJS.ProcessEnv, pattern: RegExp): Environment {
+  return pick(
+    env,
+    Object.keys(env).filter((name) => pattern.test(name)),
+  );
+}
+
+/** Taking the next login instead would send the user's code, and the bill, to an account that they did not choose. */
+export function unsupportedLogin(program: string, source: string): FleetError {
+  return new FleetError(
+    `${program} is set to log in through ${source}. Fleet cannot give that login to an agent, and takes no other in its place.`,
+    `Choose a login that docs/agents.md lists, or run ${program} through the \`command\` driver with the \`env\` and \`network\` that it needs.`,
+  );
+}
+
+/** The value of a command-line option. */
+export function optionIn(args: string[], ...names: string[]): string | undefined {
+  const words = args.flatMap((word) => /^(--[\w-]+)=(.*)$/s.exec(word)?.slice(1) ?? word);
+  const index = words.findLastIndex((word) => names.includes(word));
+  return index === -1 ? undefined : words[index + 1];
+}
+
+/** The credentials in some settings, known by the names that they stand under. */
+export function secretsIn(settings: unknown, secret = false): string[] {
+  if (typeof settings === 'string') return secret && settings ? [settings.replace(/^Bearer /, '')] : [];
+  if (typeof settings !== 'object' || settings === null) return [];
+  return Object.entries(settings).flatMap(([name, value]) => secretsIn(value, SECRET_NAME.test(name)));
+}
+
+/** The allow-list entries for the base URLs that the user configured. With none, the provider's own hosts. */
+export function hostsFor(urls: (string | undefined)[], own: string[]): string[] {
+  const configured = urls.flatMap((url) => (url && URL.canParse(url) ? [new URL(url)] : []));
+  const hosts = configured.map((url) => `${url.hostname}:${url.port || (url.protocol === 'http:' ? 80 : 443)}`);
+  return hosts.length > 0 ? [...new Set(hosts)] : own.map((host) => `${host}:443`);
+}

@@ -1,0 +1,39 @@
+// What the readers of the programs' events share.
+import { z } from 'zod';
+import { oneLine } from '../../text/format.ts';
+
+const CALL_LENGTH = 300;
+
+/** A count or a price. Nonsense must not reach the budget, nor cost the event that carries it. */
+export const amount = z.number().nonnegative().catch(0);
+
+/** The programs report a price of 0 for a model whose price they do not know. */
+export const priceOf = (usd: number): number | null => (usd > 0 ? usd : null);
+
+export const callLine = (tool: string, input: unknown): string =>
+  oneLine(`> ${tool} ${JSON.stringify(input) ?? ''}`, CALL_LENGTH);
+
+/** The blocks of a message, of which some hold text. */
+export const blocks = z.array(z.looseObject({ type: z.string(), text: z.string().optional() }));
+
+export const textOf = (content: z.infer<typeof blocks>): string =>
+  content.flatMap(({ type, text }) => (type === 'text' && text ? [text] : [])).join('\n');
+
+/** Programs add kinds of events with every release, so one that does not fit the schema is passed over. */
+export function reader<T>(schema: z.ZodType<T>, hear: (event: T) => void): (event: object) => void {
+  return (event) => {
+    const parsed = schema.safeParse(event);
+    if (parsed.success) hear(parsed.data);
+  };
+}
+
+/** A string that holds JSON. */
+export function inJson<T>(schema: z.ZodType<T>): z.ZodType<T> {
+  return z.preprocess((text) => {
+    try {
+      return JSON.parse(text as string) as unknown;
+    } catch {
+      return text;
+    }
+  }, schema);
+}

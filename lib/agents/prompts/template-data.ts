@@ -1,0 +1,143 @@
+// Looks up what a brief refers to, and gives it the shape that its template needs.
+import type { PromptInput, Claim, DiffPart, Landing, TaskPromptInput, TaskOutline } from '../../domain/prompt-input.ts';
+import { bodyOf } from '../../domain/attempt/commit-message.ts';
+import { abridgeDiff } from '../../text/diff.ts';
+import type { BlobId } from '../../domain/ids.ts';
+import type { Message } from '../../domain/messages.ts';
+import { tail } from '../../text/format.ts';
+import type { ChangeLimits } from '../../domain/attempt/permission.ts';
+import type { StepContext } from '../../steps/worker-context.ts';
+
+export type TemplateData = Record<string, unknown>;
+
+const DIFF_CHARS = 60_000;
+/** Shared by all the workers whose last messages one prompt quotes. */
+const SUMMARIES_CHARS = 60_000;
+const NAMED_PATHS = 30;
+
+/** @param head The commit that the workspace holds. */
+export async function promptView(context: StepContext, promptInput: PromptInput, head: string): Promise<TemplateData> {
+  switch (promptInput.kind) {
+    case 'edit':
+      return {
+        ...limitsView(promptInput.task),
+        task: await taskView(context, promptInput.task),
+        landed: await landingsView(context, promptInput.landed),
+        siblings: promptInput.siblings.map(({ title, scope }) => ({ title, scope: listed(scope) })),
+        earlier: promptInput.earlier.map(messageView),
+      };
+    case 'node':
+      return { charter: text(context, promptInput.charter) };
+    case 'resolve':
+      return limitsView(promptInput.limits);
+    case 'frame':
+      return {
+        inventory: text(context, promptInput.inventory),
+        rejected: promptInput.rejected.map(({ framing, note }) => ({ note, proposal: JSON.stringify(framing, null, 2) })),
+      };
+    case 'decompose': {
+      const { may_touch, max_files: maxFiles = context.config.limits.max_files } = promptInput.framing;
+      return { ...limitsView({ may_touch, maxFiles }), inventory: text(context, promptInput.inventory) };
+    }
+    case 'replan':
+      return { ...limitsView(promptInput.task), task: await taskView(context, promptInput.task), graph: promptInput.graph.map(outlineView) };
+    case 'review':
+      return { part: partView(context, promptInput.part), landed: await landingsView(context, promptInput.landed) };
+    case 'confirm':
+      return { finding: text(context, promptInput.finding.spec), cited: await landingsView(context, promptInput.cited) };
+    case 'justify':
+      return {
+        task: { title: promptInput.task.title, spec: text(context, promptInput.task.spec) },
+        claim: { [promptInput.claim.kind]: await claimView(context, promptInput.claim, head) },
+      };
+    case 'signoff':
+      return {
+        part: partView(context, promptInput.part),
+        graph: promptInput.graph.map(outlineView),
+        summaries: await summariesIn(context, `${promptInput.base}..${head}`),
+        replies: await Promise.all(
+          promptInput.replies.map(async ({ reviewer, spec, commit, noChange = '', state }) => ({
+            ...{ reviewer, state, noChange, commit: commit ?? '', objection: text(context, spec) },
+            said: commit ? await summaryOf(context, commit) : '',
+          })),
+        ),
+      };
+  }
+}
+
+export function messageView({ text, from, answers }: Message): TemplateData {
+  return {
+    text,
+    answers: answers ?? '',
+    byDefault: from === 'default',
+    sender: from === 'person' ? 'the person who runs this fleet' : from,
+  };
+}
+
+const text = ({ worker }: StepContext, blob: BlobId | undefined): string => (blob ? worker.root.blobs.get(blob) : '');
+
+const listed = (paths: string[]): string =>
+  paths.slice(0, NAMED_PATHS).join(', ') + (paths.length > NAMED_PATHS ? ', …' : '');
+
+function limitsView({ may_touch, maxFiles, allowed }: ChangeLimits): TemplateData {
+  return {
+    maxFiles: maxFiles + (allowed?.files ?? 0),
+    allowed: may_touch.join(', '),
+    permitted: listed(allowed?.paths ?? []),
+  };
+}
+
+function partView(context: StepContext, { number, of, ...part }: DiffPart): TemplateData {
+  return { number, of, split: of > 1, text: text(context, part.text), files: text(context, part.files) };
+}
+
+function outlineView(task: TaskOutline): TemplateData {
+  return { ...task, needs: task.needs.join(', '), parent: task.parent ?? '', noChange: task.noChange ?? '' };
+}
+
+async function diffView({ resources }: StepContext, from: string, to: string): Promise<TemplateData> {
+  const diff = abridgeDiff(await resources.repository.git.patch(from, to));
+  return { diff: diff.slice(0, DIFF_CHARS), cut: diff.length > DIFF_CHARS };
+}
+
+async function taskView(context: StepContext, { lastFailure, ...task }: TaskPromptInput): Promise<TemplateData> {
+  return {
+    ...task,
+    spec: text(context, task.spec),
+    scope: listed(task.scope.filter((glob) => glob !== '**')),
+    lastFailure: lastFailure && {
+      ...lastFailure,
+      [lastFailure.kind]: true,
+      ...(lastFailure.commit && (await diffView(context, `${lastFailure.commit}^`, lastFailure.commit))),
+    },
+  };
+}
+
+async function claimView(context: StepContext, claim: Claim, head: string): Promise<TemplateData> {
+  if (claim.kind === 'no_change') return claim;
+  return { ...claim, paths: listed(claim.paths), ...(await diffView(context, claim.from, head)) };
+}
+
+function landingsView(context: StepContext, landings: Landing[]): Promise<TemplateData[]> {
+  return Promise.all(
+    landings.map(async (landing) => ({
+      ...landing,
+      spec: text(context, landing.spec),
+      files: listed(await context.resources.repository.changedFiles(`${landing.commit}^`, landing.commit)),
+      said: tail(await summaryOf(context, landing.commit), SUMMARIES_CHARS / landings.length),
+    })),
+  );
+}
+
+async function summaryOf({ resources }: StepContext, commit: string): Promise<string> {
+  return bodyOf(await resources.repository.git.text('log', '-1', '--format=%B', commit));
+}
+
+async function summariesIn({ resources }: StepContext, range: string): Promise<TemplateData[]> {
+  const log = ['log', '-z', '--reverse', '--first-parent', '--grep=^Fleet-Epic: ', '--format=%B', range];
+  const messages = (await resources.repository.git.list(...log)).filter(bodyOf);
+  return messages.map((message) => ({
+    subject: message.slice(0, message.indexOf('\n')),
+    said: tail(bodyOf(message), Math.floor(SUMMARIES_CHARS / messages.length)),
+  }));
+}

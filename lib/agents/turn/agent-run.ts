@@ -1,0 +1,181 @@
+import { mkdirSync } from 'node:fs';
+import ms from 'ms';
+import { mayWrite, stepOf } from '../../domain/prompt-input.ts';
+import type { AgentConfig } from '../../config/config.ts';
+import { readMarker } from './end-marker.ts';
+import { mask } from '../../secrets/masking.ts';
+import { AwakeTimer } from '../../system/awake-timer.ts';
+import { requireDiskSpace } from '../../system/disk.ts';
+import { LogFile } from '../../system/log-file.ts';
+import type { Environment } from '../../system/process.ts';
+import type { SandboxSpec, Sandboxed } from '../../sandbox/sandbox.ts';
+import type { Program, TurnEnd, TurnEvent } from '../driver.ts';
+import { DRIVERS } from '../drivers.ts';
+import type { Mounts } from '../../workspace/pooled-workspace.ts';
+import { grantsOf, refusedHostsNote } from '../../sandbox/grants.ts';
+import type { StepContext } from '../../steps/worker-context.ts';
+import type { Effort, TurnOutcome, TurnRequest } from './request.ts';
+import type { Steering } from './steering.ts';
+
+export interface RunPlan {
+  agent: AgentConfig;
+  prompt: string;
+  wholePrompt(): Promise<string>;
+  mounts: Mounts;
+  session?: string;
+  interrupted: boolean;
+  /** What the turn has used of its limits before this run. */
+  used: Effort;
+  steering: Steering;
+  /** Hears what must survive a crash. */
+  remember(progress: { session?: string; delivered?: string; effort?: Effort }): void;
+  /** Hears the secrets that a program is about to get. */
+  entrust(secrets: string[]): Promise<void>;
+}
+
+export function overBudget({ resources, config, step }: StepContext): TurnOutcome | undefined {
+  const fault = resources.ledger.overBudget(config.limits, step);
+  return fault && { kind: 'broken', ...fault };
+}
+
+/** One run of an agent's program, held to Fleet's limits. */
+export class AgentRun {
+  readonly secrets: string[];
+  private readonly log: LogFile;
+  private readonly spec: SandboxSpec & { state: string };
+  private readonly programs: Sandboxed[] = [];
+  private readonly idle: AwakeTimer;
+  private readonly total: AwakeTimer;
+  private steps = 0;
+  /** Why Fleet ended it. This overrules whatever the driver makes of its program's death. */
+  private cut?: TurnOutcome;
+
+  constructor(
+    private readonly context: StepContext,
+    private readonly request: TurnRequest,
+    private readonly plan: RunPlan,
+  ) {
+    const { hosts, secrets, ...grants } = grantsOf(context, plan.agent);
+    const { root } = context.worker;
+    const { agent_idle, agent_timeout } = context.config.limits;
+    this.secrets = secrets;
+    this.spec = {
+      ...plan.mounts,
+      ...grants,
+      writable: mayWrite(request.promptInput),
+      state: this.sessionFile('state'),
+      env: { ...grants.env, ...fleetVariables(request) },
+      network: { hosts },
+    };
+    this.log = new LogFile(root.stepFile(context.step, 'log'));
+    this.log.hide(secrets);
+    this.total = new AwakeTimer(agent_timeout - plan.used.ms, () =>
+      this.fail(`ran for longer than limits.agent_timeout (${ms(agent_timeout)})`),
+    );
+    this.idle = new AwakeTimer(agent_idle, () =>
+      this.fail(`was silent for longer than limits.agent_idle (${ms(agent_idle)})`),
+    );
+  }
+
+  get effort(): Effort {
+    return { steps: this.steps, ms: this.total.elapsedMs };
+  }
+
+  async run(): Promise<TurnOutcome> {
+    const { context, plan, spec } = this;
+    const stop = (): void => this.end({ kind: 'stopped' });
+    const unwatch = context.resources.ledger.watch(() => this.end(overBudget(context)));
+    context.signal.addEventListener('abort', stop);
+    if (context.signal.aborted) stop();
+    try {
+      const records = this.sessionFile('records');
+      for (const folder of [spec.state, records]) mkdirSync(folder, { recursive: true });
+      const end = await DRIVERS[plan.agent.driver].run({
+        ...plan,
+        userEnv: context.userEnv(),
+        checkout: context.checkout,
+        state: { host: spec.state, inside: context.sandbox.inside(spec).state },
+        records,
+        launch: (program) => this.launch(program),
+        report: (event) => this.hear(event),
+        onMessage: (send) => plan.steering.open(send),
+      });
+      // An answer that came with the call that used up the budget is paid for, so it is kept.
+      const overruled = this.cut && !(end.kind === 'finished' && this.cut.kind === 'broken');
+      return await this.ending(this.cut && overruled ? this.cut : end);
+    } finally {
+      for (const timer of [this.total, this.idle]) timer.stop();
+      unwatch();
+      context.signal.removeEventListener('abort', stop);
+      for (const program of this.programs) program.kill();
+      await Promise.all(this.programs.map(({ exit }) => exit));
+      this.log.close();
+    }
+  }
+
+  private sessionFile(name: string): string {
+    const { worker, step } = this.context;
+    return worker.root.job({ ...step, folder: this.request.sessionFolder ?? step.folder }, name);
+  }
+
+  private async launch({ command, env, hosts = [], read = [], secrets = [] }: Program): Promise<Sandboxed> {
+    const { spec } = this;
+    this.secrets.push(...secrets);
+    this.log.hide(this.secrets);
+    await this.plan.entrust(this.secrets);
+    const program = await this.context.sandbox.start(command, {
+      ...spec,
+      env: { ...spec.env, ...env },
+      read: [...spec.read, ...read],
+      network: { hosts: [...spec.network.hosts, ...hosts] },
+    });
+    this.programs.push(program);
+    if (this.cut) program.kill();
+    return program;
+  }
+
+  private hear(event: TurnEvent): void {
+    const { agent_steps } = this.context.config.limits;
+    this.idle.restart();
+    if (event.type === 'log') this.log.write(event.text);
+    else if (event.type === 'session') this.plan.remember({ session: event.id });
+    else if (event.type === 'delivered') this.plan.remember({ delivered: event.message });
+    else if (event.type === 'step') {
+      this.context.resources.ledger.add(this.context.step, event.usage);
+      this.steps++;
+      this.plan.remember({ effort: this.effort });
+      if (this.steps + this.plan.used.steps > agent_steps)
+        this.fail(`made more model calls than limits.agent_steps (${agent_steps})`);
+    }
+  }
+
+  private fail(what: string): void {
+    this.end({ kind: 'failed', reason: `the agent ${what}`, exhausted: true });
+  }
+
+  private end(why: TurnOutcome | undefined): void {
+    if (!why || this.cut) return;
+    this.cut = why;
+    for (const program of this.programs) program.kill();
+  }
+
+  /** Nothing that the agent said leaves here unmasked. */
+  private async ending(end: TurnEnd | TurnOutcome): Promise<TurnOutcome> {
+    // An agent need not notice that a write of its own was cut short.
+    if (end.kind === 'finished' || end.kind === 'failed') requireDiskSpace(this.context.worker.root.path);
+    if (end.kind === 'finished') {
+      const message = mask(end.message, this.secrets);
+      return { kind: 'finished', message: await this.context.worker.root.blobs.put(message), marker: readMarker(message) };
+    }
+    if (!('reason' in end)) return end;
+    const refused = refusedHostsNote([...new Set(this.programs.flatMap((program) => program.traffic().refused))]);
+    const reason = mask([end.reason, refused].filter(Boolean).join('\n'), this.secrets);
+    this.log.write(`\n[${reason.split('\n')[0]}]\n`);
+    return { ...end, reason };
+  }
+}
+
+function fleetVariables({ promptInput, identity }: TurnRequest): Environment {
+  const given = Object.entries({ step: stepOf(promptInput), ...identity }).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(given.map(([name, value]) => [`FLEET_${name.toUpperCase()}`, String(value)]));
+}

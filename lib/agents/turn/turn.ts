@@ -1,0 +1,135 @@
+// One agent turn, from a clean workspace to a commit, in a way that a crash at any point cannot spoil.
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { mayWrite } from '../../domain/prompt-input.ts';
+import { extendSummary, withBody } from '../../domain/attempt/commit-message.ts';
+import type { AgentConfig } from '../../config/config.ts';
+import type { TurnMark } from '../../domain/job.ts';
+import { fingerprintsOf } from '../../secrets/fingerprints.ts';
+import { DRIVERS } from '../drivers.ts';
+import type { Installed } from '../../workspace/setup/dependencies.ts';
+import type { PooledWorkspace } from '../../workspace/pooled-workspace.ts';
+import type { StepContext } from '../../steps/worker-context.ts';
+import { AgentRun, type RunPlan } from './agent-run.ts';
+import { describeUnstored, maskLeaks, salvage, saveEdits } from './edits.ts';
+import { writePrompt } from '../prompts/render.ts';
+import type { Effort, TurnOutcome, TurnRequest, TurnResult } from './request.ts';
+import type { Steering } from './steering.ts';
+
+export interface TurnContext {
+  context: StepContext;
+  pooled: PooledWorkspace;
+  request: TurnRequest;
+  agent: AgentConfig;
+  installed?: Installed;
+  steering: Steering;
+}
+
+/** How far a turn got. It lives with the workspace, since neither is any use without the other. */
+interface TurnProgress extends TurnMark {
+  starts: number;
+  session?: string;
+  delivered: string[];
+  /** Set once the agent has ended, after which it is never run again. */
+  end?: TurnOutcome;
+  effort?: Effort;
+  leaks: string[];
+}
+
+/** A turn that takes its supervisor down with it must not be paid for without end. */
+const MAX_STARTS = 30;
+
+const sumOf = (a: Effort | undefined, b: Effort | undefined): Effort => ({
+  steps: (a?.steps ?? 0) + (b?.steps ?? 0),
+  ms: (a?.ms ?? 0) + (b?.ms ?? 0),
+});
+
+export async function runTurn(setting: TurnContext): Promise<Omit<TurnResult, 'usage'>> {
+  const { context, pooled, request, agent } = setting;
+  const { resumes, guarded } = DRIVERS[agent.driver];
+  const left = context.resources.pool.unfinishedTurn(pooled) && (pooled.mark as TurnProgress);
+  const goesOn = left !== undefined && (left.end !== undefined || (guarded && left.session !== undefined));
+  const progress = goesOn ? left : await begin(setting, left);
+
+  if (progress.starts >= MAX_STARTS) {
+    progress.end ??= {
+      kind: 'broken',
+      reason: `One turn was interrupted ${MAX_STARTS} times.`,
+      hint: "See supervisor.log in Fleet's root.",
+    };
+  }
+  const end = progress.end ?? (await runAgent(setting, progress, goesOn));
+  const { effort, delivered: steered } = progress;
+  const result = { end, effort, steered, session: resumes ? progress.session : undefined };
+  if (!mayWrite(request.promptInput)) return result;
+
+  const isDone = end.kind === 'finished' && end.marker?.kind !== 'ask' && end.marker?.kind !== 'blocked';
+  const summary = isDone ? extendSummary(request.summary, context.worker.root.blobs.get(end.message)) : request.summary;
+  const message = withBody(request.commitMessage ?? '', summary);
+  const scope = request.promptInput.kind === 'edit' ? request.promptInput.task.scope : [];
+  const { leftOut, ...edits } = await saveEdits(context, pooled, request.base, message, goesOn, scope);
+  return { ...result, edits, summary, unstored: describeUnstored(progress.leaks, leftOut) };
+}
+
+/** Makes the workspace as it was before the turn. */
+async function begin({ context, pooled, request }: TurnContext, earlier: TurnProgress | undefined): Promise<TurnProgress> {
+  if (earlier && mayWrite(request.promptInput)) await salvage(context, pooled);
+  await pooled.checkout(request.base);
+  if (request.edits) await pooled.workspace.restore(request.edits);
+  return {
+    step: context.step,
+    base: request.base,
+    placed: [],
+    starts: earlier?.starts ?? 0,
+    session: request.session,
+    delivered: [],
+    leaks: [],
+  };
+}
+
+async function runAgent(setting: TurnContext, progress: TurnProgress, interrupted: boolean): Promise<TurnOutcome> {
+  const { context, pooled, request, agent, installed, steering } = setting;
+  const { root } = context.worker;
+  const mounts = await pooled.prepareMounts(context, installed, 'agent');
+  const prompt = await writePrompt(
+    context,
+    pooled,
+    request,
+    interrupted ? 'resumed' : progress.starts > 0 ? 'restarted' : undefined,
+  );
+  mkdirSync(root.job(context.step), { recursive: true });
+  writeFileSync(root.stepFile(context.step, 'prompt.md'), prompt);
+  await pooled.setMark(Object.assign(progress, { starts: progress.starts + 1, placed: pooled.placed }));
+  for (const id of progress.delivered) steering.prove(id);
+
+  const beforeCrash = progress.effort;
+  const remember: RunPlan['remember'] = ({ session, delivered, effort }) => {
+    if (effort) progress.effort = sumOf(beforeCrash, effort);
+    progress.session = session ?? progress.session;
+    if (delivered) progress.delivered.push(delivered);
+    // If this write fails, the one at the end of the turn reports why.
+    pooled.setMark(progress).then(
+      () => delivered && steering.prove(delivered),
+      () => undefined,
+    );
+  };
+  const earlier = progress.fingerprints ?? [];
+  const run = new AgentRun(context, request, {
+    agent,
+    prompt,
+    wholePrompt: () => writePrompt(context, pooled, { ...request, briefed: false }),
+    mounts,
+    session: progress.session,
+    interrupted,
+    used: sumOf(request.used, beforeCrash),
+    steering,
+    remember,
+    async entrust(secrets) {
+      progress.fingerprints = [...earlier, ...fingerprintsOf(secrets)];
+      if (progress.fingerprints.length > 0) await pooled.setMark(progress);
+    },
+  });
+  const end = await run.run();
+  const leaks = mayWrite(request.promptInput) ? await maskLeaks(context, pooled, request.base, run.secrets, earlier) : [];
+  await pooled.setMark(Object.assign(progress, { end, leaks, effort: sumOf(beforeCrash, run.effort) }));
+  return end;
+}

@@ -1,0 +1,126 @@
+// The checks of `fleet doctor` that need a driver, the sandbox or Temporal. Each says what it found, or throws why not.
+import { text } from 'node:stream/consumers';
+import type { Connection } from '@temporalio/client';
+import { PROGRAMS } from '../../agents/discover.ts';
+import { configuredGrants } from '../../sandbox/grants.ts';
+import type { AgentConfig } from '../../config/config.ts';
+import { FleetError, messageOf } from '../../errors.ts';
+import type { Settings } from '../../domain/policy.ts';
+import { shellWord } from '../../text/shell-quote.ts';
+import { oneLine, tail } from '../../text/format.ts';
+import { installCommand, type KnownDriver, requireInstallation } from '../../agents/program/installation.ts';
+import { liveSupervisor, type TemporalEndpoint } from '../../root/supervisor-info.ts';
+import type { Root } from '../../root/root.ts';
+import type { Sandbox } from '../../sandbox/sandbox.ts';
+import { startServer } from '../../../workers/temporal/embedded-server.ts';
+import { prepareNamespace } from '../../../workers/temporal/namespace.ts';
+import { clientFor, externalEndpoint } from '../../../workers/temporal/connection.ts';
+import { withScratchRoot } from './try-commands.ts';
+
+const ANSWER_MS = 60_000;
+const SERVER_MS = 10_000;
+const IS_PROGRAM = 'case $1 in */*) [ -f "$1" ] && [ -x "$1" ] ;; *) command -v "$1" ;; esac';
+
+export interface SandboxedCheckout {
+  root: Root;
+  settings: Settings;
+  sandbox: Sandbox;
+}
+
+/** Whether the agent's program starts in the sandbox. A user's own program is only looked for: any flag might set it to work. */
+export async function checkProgram(workplace: SandboxedCheckout, agent: AgentConfig): Promise<string> {
+  const { driver, command: [name = driver, ...leading] = [] } = agent;
+  if (driver === 'command') {
+    const { code } = await runInside(workplace, agent, ['/bin/sh', '-c', IS_PROGRAM, 'sh', name], []);
+    if (code === 0) return `${name} is there in the sandbox`;
+    throw new FleetError(
+      `${name} is missing from the sandbox, or is not executable.`,
+      'Correct its `command`, or add its folder to `sandbox.read` in fleet.yaml, then: fleet doctor',
+    );
+  }
+  const { program, paths } = await requireInstallation(driver, agent.command, process.env);
+  const { code, output } = await runInside(workplace, agent, [program, ...leading, '--version'], paths);
+  if (code === 0) return `${program} ${/\d+\.\d+\S*/.exec(output)?.[0] ?? ''}`.trim();
+  throw new FleetError(
+    `${program} does not start in the sandbox (exit code ${code}).\n${tail(output, 600)}`.trim(),
+    `Add what it needs to \`sandbox.read\` in fleet.yaml, or install it again: ${installCommand(driver)}`,
+  );
+}
+
+/** Reads the login as a turn would. No model is called, so a key that the provider refuses passes. */
+export async function checkLogin(driver: KnownDriver, agent: AgentConfig): Promise<string> {
+  const program = PROGRAMS[driver];
+  const { loginHint } = program;
+  const access = await program.access(agent, process.env).catch((error: unknown) => {
+    throw error instanceof FleetError ? new FleetError(error.message, error.hint ?? loginHint) : error;
+  });
+  const source = access.source ?? agent.env.filter((name) => process.env[name]).join(', ');
+  if (!source) throw new FleetError(`${driver} has no login for ${agent.model ?? 'its model'}.`, loginHint);
+  const hosts = [...access.hosts, ...agent.network];
+  return `from ${source}${hosts.length > 0 ? `, for ${hosts.join(', ')}` : ''}`;
+}
+
+/** The server that the next command would use. If that is an embedded one that is down, a scratch one stands in. */
+export async function checkServer(root: Root): Promise<string> {
+  const running = (await liveSupervisor(root))?.temporal;
+  const endpoint = running ?? externalEndpoint();
+  if (endpoint) {
+    await reach(root, endpoint);
+    return `${endpoint.pid === undefined ? `namespace ${endpoint.namespace}` : 'embedded'} at ${endpoint.address}${exposure(endpoint)}`;
+  }
+  return withScratchRoot(root, async (scratch) => {
+    const { process: server, endpoint: started } = await startServer(scratch, undefined).catch((error: unknown) => {
+      throw new FleetError(messageOf(error), 'See whether it starts by hand: temporal server start-dev');
+    });
+    try {
+      await reach(scratch, started);
+      return `the embedded server starts${exposure(started)}; none is up now`;
+    } finally {
+      server.kill();
+      await server.exit;
+    }
+  });
+}
+
+const exposure = ({ exposed }: TemporalEndpoint): string =>
+  exposed ? `, open to this machine's other accounts (${exposed})` : '';
+
+async function reach(root: Root, endpoint: TemporalEndpoint): Promise<void> {
+  const client = clientFor(root, endpoint);
+  const { address, namespace, pid } = endpoint;
+  try {
+    if (pid === undefined) return await prepareNamespace(client, endpoint);
+    await (client.connection as Connection)
+      .withDeadline(Date.now() + SERVER_MS, () => client.workflowService.describeNamespace({ namespace }))
+      .catch((error: unknown) => {
+        const flag = `--root ${shellWord(root.path)}`;
+        throw new FleetError(
+          `The embedded server at ${address} does not answer: ${oneLine(messageOf(error), 300)}`,
+          `Start it again: fleet down ${flag} && fleet up ${flag}`,
+        );
+      });
+  } finally {
+    await client.connection.close();
+  }
+}
+
+/** With the agent's grants, the checkout as a read-only workspace, and no network. */
+function runInside(
+  { root, settings, sandbox }: SandboxedCheckout,
+  agent: AgentConfig,
+  command: string[],
+  shown: string[],
+): Promise<{ code: number; output: string }> {
+  const { read, write, env } = configuredGrants(settings, process.env, agent);
+  return withScratchRoot(root, async (scratch) => {
+    const program = await sandbox.start(command, {
+      ...{ workspace: settings.checkout, writable: false, home: scratch.path, layers: {}, caches: {} },
+      ...{ read: [...read, ...shown], write, env, network: { hosts: [] } },
+    });
+    const timer = setTimeout(() => program.kill(), ANSWER_MS);
+    program.stdin.end();
+    const [code, ...output] = await Promise.all([program.exit, text(program.stdout), text(program.stderr)]);
+    clearTimeout(timer);
+    return { code, output: output.join('') };
+  });
+}

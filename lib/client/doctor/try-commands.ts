@@ -1,0 +1,88 @@
+// Runs a config's commands on the base, through the activities that an epic uses, but with no Temporal and no trace.
+import { mkdtempSync } from 'node:fs';
+import { vcsActivities } from '../../../activities/vcs.ts';
+import { type GateResult, gateActivities } from '../../../activities/gates.ts';
+import { WorkerContext } from '../../steps/worker-context.ts';
+import type { Config } from '../../config/config.ts';
+import { FleetError } from '../../errors.ts';
+import type { Job } from '../../domain/job.ts';
+import type { Settings } from '../../domain/policy.ts';
+import { removeTree } from '../../system/remove-tree.ts';
+import { Root } from '../../root/root.ts';
+
+/** A command's key in fleet.yaml. */
+export type CommandKey = 'setup' | 'relock' | keyof Config['gates'];
+
+export interface Tried {
+  key: CommandKey;
+  command: string;
+  ms: number;
+  /** Why it was red, with the end of its output. */
+  failure?: string;
+}
+
+export type TryCommand = (key: CommandKey, config: Config) => Promise<Tried>;
+
+export const commandOf = (config: Config, key: CommandKey): string | undefined =>
+  key === 'setup' || key === 'relock' ? config[key] : config.gates[key];
+
+const PROJECT = 'trial';
+
+/** The commands that `use` tries share a workspace and what `setup` installed, even under different configs. */
+export function withTrial<T>(
+  parent: Root,
+  { checkout, commit }: { checkout: string; commit: string },
+  use: (tryCommand: TryCommand) => Promise<T>,
+): Promise<T> {
+  return withScratchRoot(parent, async (root) => {
+    const worker = new WorkerContext(root, process.env);
+    const gates = gateActivities(worker);
+    let steps = 0;
+
+    function run(key: CommandKey, job: Job): Promise<GateResult> {
+      const request = { step: { ...job, name: `${++steps}-${key}` }, commit, since: commit, message: key };
+      if (key === 'setup') return gates.runSetup(request);
+      if (key === 'relock') return gates.updateLockfiles(request);
+      return key === 'lint_fix' ? gates.runLintFix(request) : gates.runGate(key, request);
+    }
+
+    let interrupted = false;
+    function stop(): void {
+      interrupted = true;
+      void worker.steps.stop({ instanceId: PROJECT, folder: '' });
+    }
+    process.on('SIGINT', stop);
+    try {
+      return await use(async (key, config) => {
+        const settings = await root.blobs.put(JSON.stringify({ checkout, config } satisfies Settings));
+        const job = { instanceId: PROJECT, settings, userCommit: commit, folder: 'base' };
+        if (steps === 0) await vcsActivities(worker).fetchCommit(job, commit);
+        const started = Date.now();
+        const { red } = await run(key, job);
+        if (interrupted) throw new Interrupted();
+        return { key, command: commandOf(config, key) ?? '', ms: Date.now() - started, failure: red?.reason };
+      });
+    } catch (error) {
+      throw interrupted ? new Interrupted() : error;
+    } finally {
+      process.off('SIGINT', stop);
+    }
+  });
+}
+
+/** It lies inside the real root, so that it is as private and on the same filesystem. */
+export async function withScratchRoot<T>(parent: Root, use: (root: Root) => Promise<T>): Promise<T> {
+  const root = new Root(mkdtempSync(parent.file(`trial-${parent.identity.id}-`)));
+  try {
+    return await use(root);
+  } finally {
+    await removeTree(root.path);
+  }
+}
+
+/** Ctrl-C ended the trial. */
+export class Interrupted extends FleetError {
+  constructor() {
+    super('Interrupted. Nothing was changed.');
+  }
+}

@@ -1,0 +1,47 @@
+// An epic's branch as the person sees it in their repository, where they may have moved it.
+import { FleetError } from '../errors.ts';
+import { epicBranch, shortCommit } from '../domain/ids.ts';
+import { type EpicRecord, isClosed } from '../domain/records.ts';
+import type { Root } from '../root/root.ts';
+import { checkoutOf } from './base-branch.ts';
+import type { Context } from '../../cli/context.ts';
+import { follow } from '../../cli/follow.ts';
+import { inform } from '../../cli/output.ts';
+
+/** Has the epic gate and adopt any commits that a person has added to its branch. @returns The epic after that. */
+export async function adoptBranch(context: Context, epic: EpicRecord): Promise<EpicRecord> {
+  const branch = epicBranch(epic.id);
+  const moved = isClosed(epic.state) ? undefined : await checkoutOf(context.root, epic).moved(branch, epic.head);
+  if (!moved?.ahead) return epic;
+  inform(`${branch} has new commits, so the gates run on them first.`);
+  const line = await context.client();
+  // The barrier looks at the branch before it serves any request, and this one asks for nothing more.
+  await line.command(epic, { type: 'sync', base: epic.base.commit });
+  const adopted = await line.epic(epic.id);
+  const rested = epic.state === 'awaiting_merge' ? await follow(context, adopted) : adopted;
+  if (rested.head === moved.tip || epic.state !== 'awaiting_merge') return rested;
+  throw new FleetError(
+    `Agents have added fix-ups on top of your commits, and you have not seen those.`,
+    `Read them, then run this again: git log -p ${shortCommit(moved.tip)}..${branch}`,
+  );
+}
+
+/** Refuses unless the branch shows the head that is about to be merged or pushed. */
+export async function requireBranchAtHead(root: Root, epic: EpicRecord): Promise<void> {
+  const { id, instanceId, head, base } = epic;
+  const branch = epicBranch(id);
+  const checkout = checkoutOf(root, epic);
+  const tip = (await checkout.branch(branch))?.tip;
+  if (tip === head || (tip === undefined && head === base.commit)) return;
+  // git may have collected the head since the branch left it.
+  await checkout.git.fetch(root.instance(instanceId, 'git'), head);
+  if (tip === undefined)
+    throw new FleetError(`The branch ${branch} is gone.`, `Make it again: git branch ${branch} ${head}`);
+  if (!isClosed(epic.state) && (await checkout.git.isAncestor(head, tip)))
+    throw new FleetError(`${branch} has got new commits since this command began.`, 'Run it again.');
+  const keep = (await checkout.git.isAncestor(tip, head)) ? '' : `git branch mine ${tip} && `;
+  throw new FleetError(
+    `${branch} is at ${shortCommit(tip)}, but what passed the gates is ${shortCommit(head)}.`,
+    `Put it back: ${keep}git branch -f ${branch} ${head}\nTo take a commit out, then use git revert on the branch.`,
+  );
+}

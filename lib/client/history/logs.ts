@@ -1,0 +1,66 @@
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Recorded } from '../../domain/events.ts';
+import { attemptFolder } from '../../domain/job.ts';
+import type { Root } from '../../root/root.ts';
+import type { Journal } from '../../journal/journal.ts';
+
+export interface Log {
+  /** Its place among the project's jobs, such as `tasks/parser/2/3-test`. */
+  step: string;
+  text: string;
+}
+
+/** In these, agents and drivers keep files of their own. A link in there could point anywhere. */
+export const NOT_OURS = ['state', 'records'];
+
+/** A task's logs, or without one the project's own, oldest first. */
+export function readLogs(
+  { root, journal }: { root: Root; journal: Journal },
+  instanceId: string,
+  only: { task?: string; attempt?: number; prompts?: boolean },
+): Log[] {
+  const { task, attempt, prompts } = only;
+  const pathOf = (file: string): string => root.job({ instanceId, folder: file });
+  const wanted = prompts ? /\.(log|prompt\.md)$/ : /\.log$/;
+
+  function walk(folder: string): string[] {
+    if (!existsSync(pathOf(folder))) return [];
+    return readdirSync(pathOf(folder), { withFileTypes: true }).flatMap((entry) => {
+      const path = join(folder, entry.name);
+      if (entry.isDirectory()) return path === 'tasks' || NOT_OURS.includes(entry.name) ? [] : walk(path);
+      return entry.isFile() && wanted.test(entry.name) ? path : [];
+    });
+  }
+
+  const files = walk(task === undefined ? '' : attempt === undefined ? `tasks/${task}` : attemptFolder(task, attempt));
+  const written = files.map((file) => ({
+    step: file.replace(/\.(log|md)$/, ''),
+    text: readFileSync(pathOf(file), 'utf8'),
+    at: statSync(pathOf(file)).mtimeMs,
+  }));
+  return [...written, ...(task === undefined ? [] : verdictsOn(task, attempt, journal.events(instanceId)))]
+    .sort((a, b) => a.at - b.at)
+    .map(({ step, text }) => ({ step, text }));
+}
+
+const VERDICTS: Partial<Record<Recorded['type'], string>> = {
+  attempt_repair: 'repair',
+  attempt_failed: 'failed',
+  attempt_stopped: 'stopped',
+  permission_needed: 'permission',
+  reconcile_demotion: 'demoted',
+  task_escalated: 'escalated',
+};
+
+/** Why Fleet sent a task back or stopped it. No program's output has that, or the remedy that Fleet adds. */
+function verdictsOn(task: string, only: number | undefined, events: Recorded[]): (Log & { at: number })[] {
+  let attempt = 1;
+  return events.flatMap((event) => {
+    if (!('task' in event) || event.task !== task) return [];
+    if ('attempt' in event) attempt = event.attempt;
+    const name = VERDICTS[event.type];
+    if (!name || !('reason' in event) || attempt !== (only ?? attempt)) return [];
+    return { step: `${attemptFolder(task, attempt)}/${name}`, text: event.reason, at: Date.parse(event.at) };
+  });
+}

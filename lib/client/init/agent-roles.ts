@@ -1,0 +1,50 @@
+// Which of the user's agents a new fleet.yaml names, and in which roles.
+import { familyOf } from '../../config/model-families.ts';
+import type { DiscoveredAgent, Login } from '../../../workers/agents.ts';
+
+export interface ChosenAgent {
+  name: string;
+  entry: { driver: DiscoveredAgent['driver']; model?: string; family?: string };
+  /** Where its login is. Missing for the stand-in that is written when no agent can be used. */
+  source?: string;
+  family?: string;
+}
+
+export interface AgentRoles {
+  /** The first is the worker and the architect. */
+  members: [ChosenAgent, ...ChosenAgent[]];
+  reviewers: string[];
+  /** The model families that the reviewers span. */
+  families: string[];
+}
+
+export const FULL_QUORUM = 3;
+
+/** Each usable program once, and again for each further model family that it reaches, up to a full quorum. */
+export function chooseAgents(found: DiscoveredAgent[]): AgentRoles {
+  const members: ChosenAgent[] = [];
+  const families = (): string[] => [...new Set(members.flatMap(({ family }) => family ?? []))];
+  const isNew = ({ family }: Login): boolean => family !== undefined && !families().includes(family);
+
+  for (const { driver, logins } of found) {
+    const login = logins.find(isNew) ?? logins[0];
+    if (login) members.push(memberFor(driver, driver, login));
+  }
+  for (const { driver, logins } of found) {
+    for (const login of logins) {
+      if (families().length < FULL_QUORUM && isNew(login))
+        members.push(memberFor(`${driver}-${login.family}`, driver, login));
+    }
+  }
+
+  const { driver = 'claude' } = found.find(({ program }) => program) ?? {};
+  const [first = { name: driver, entry: { driver } }, ...others] = members;
+  const spanned = families().slice(0, FULL_QUORUM);
+  const reviewers = spanned.flatMap((family) => members.find((member) => member.family === family)?.name ?? []);
+  return { members: [first, ...others], reviewers: reviewers.length > 0 ? reviewers : [first.name], families: spanned };
+}
+
+function memberFor(name: string, driver: DiscoveredAgent['driver'], { model, family, source }: Login): ChosenAgent {
+  const isInferred = familyOf({ driver, model, args: [] }) === family;
+  return { name, entry: { driver, model, family: isInferred ? undefined : family }, source, family };
+}

@@ -1,0 +1,72 @@
+// What a person should know before they merge: what landed, and where the bar was lower than it might have been.
+import { shortCommit } from '../domain/ids.ts';
+import { agentProfile } from '../domain/policy.ts';
+import type { EpicRecord } from '../domain/records.ts';
+import { oneLine, plural } from '../text/format.ts';
+import { type Flag, flagsOf } from '../domain/attempt/flags.ts';
+import type { Journal } from '../journal/journal.ts';
+import { flagLine } from '../../cli/render/flags.ts';
+
+export interface MergeSummary {
+  landed: { task: string; title: string }[];
+  /** The tasks that had nothing to do. */
+  unchanged: { task: string; why: string }[];
+  flags: Flag[];
+  signedOffBy: string[];
+  caveats: string[];
+}
+
+const FULL_QUORUM = 3;
+const NAMED_TASKS = 50;
+
+export function summarize(journal: Journal, epic: EpicRecord): MergeSummary {
+  const { instanceId, policy, votes } = epic;
+  const tasks = new Map(journal.list('task', instanceId).map((task) => [task.id, task]));
+  const landed: MergeSummary['landed'] = [];
+  const caveats: string[] = [];
+  for (const event of journal.events(instanceId)) {
+    if (event.type === 'task_landed')
+      landed.push({ task: event.task, title: tasks.get(event.task)?.title ?? event.task });
+    if (event.type === 'gate_flaky')
+      caveats.push(`The ${event.gate} gate was flaky on ${shortCommit(event.commit)}: red, then green.`);
+    if (event.type === 'ask_answered' && event.by === 'default') {
+      caveats.push(
+        `${event.node} asked "${oneLine(event.question, 200)}" and took the default, "${oneLine(event.answer, 200)}".`,
+      );
+    }
+    if (event.type === 'review_finished')
+      caveats.push(...event.errors.map((error) => `A review was incomplete: ${oneLine(error, 200)}`));
+  }
+  const dropped = [...tasks.values()].filter(({ state }) => state === 'dropped').map(({ id }) => id);
+  if (dropped.length > 0) caveats.push(`Dropped: ${oneLine(dropped.join(', '), 500)}.`);
+
+  const signedOffBy = votes.filter(({ approve }) => approve).map(({ reviewer }) => reviewer);
+  const families = new Set(signedOffBy.flatMap((name) => agentProfile(policy, name).family ?? [])).size;
+  if (signedOffBy.length === 0) caveats.push('Reduced quorum: no model reviewed it.');
+  else if (families < FULL_QUORUM)
+    caveats.push(`Reduced quorum: the reviewers span ${plural(families, 'model family')}, not ${FULL_QUORUM}.`);
+  const unchanged = [...tasks.values()].flatMap(({ id, noChange }) => (noChange ? { task: id, why: noChange } : []));
+  return { landed, unchanged, flags: flagsOf(epic, [...tasks.values()]), signedOffBy, caveats };
+}
+
+export function describeSummary({ landed, unchanged, flags, signedOffBy, caveats }: MergeSummary): string {
+  const named = landed
+    .slice(0, NAMED_TASKS)
+    .map(({ task, title }) => (title === task ? `- ${task}` : `- ${title} (${task})`));
+  const more = landed.length > NAMED_TASKS ? [`- and ${landed.length - NAMED_TASKS} more`] : [];
+  const signed = signedOffBy.length > 0 ? [`Signed off by ${signedOffBy.join(', ')}.`] : [];
+  const listed = (title: string, lines: string[]): string[] =>
+    lines.length > 0 ? [title, ...lines.map((line) => `- ${line}`)] : [];
+  return [
+    [...named, ...more],
+    listed(
+      'Nothing to do:',
+      unchanged.map(({ task, why }) => `${task}: ${oneLine(why, 500)}`),
+    ),
+    listed('Accepted flags:', flags.map(flagLine)),
+    [...signed, ...caveats],
+  ]
+    .map((lines) => lines.join('\n'))
+    .filter(Boolean)
+    .join('\n\n');
+}

@@ -1,0 +1,55 @@
+import { existsSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
+import type { AgentConfig, Config } from '../config/config.ts';
+import { FleetError } from '../errors.ts';
+import { policyOf, type Settings } from '../domain/policy.ts';
+import { requireInstallation } from '../agents/program/installation.ts';
+import { launch } from '../sandbox/launch.ts';
+import { ensureTool } from '../tools/ensure.ts';
+import { inform } from '../../cli/output.ts';
+
+/** The supervisor would find these faults too, but only once the work has a name, a history and nobody watching. */
+export async function checkPrerequisites({ config }: Settings, agents: string[]): Promise<void> {
+  // A `command` agent's program may be in the sandbox's image.
+  const isOnHost = ({ driver }: AgentConfig): boolean => driver !== 'command' || !config.sandbox.image;
+  const needed = new Set(agents);
+  for (const name of needed) needed.add(config.agents[name]?.fallback ?? name);
+  for (const [name, agent] of Object.entries(config.agents))
+    if (needed.has(name) && isOnHost(agent)) await requireProgram(agent);
+  await requireSandbox(config);
+}
+
+export async function requireSandbox({ sandbox: { kind, image, engine } }: Config): Promise<void> {
+  if (kind === 'none' || (kind !== 'container' && (await bwrapStarts()))) return;
+  // The real sandbox is slow to load. It has the last word, and its error says what to do.
+  const { openSandbox } = await import('../sandbox/open.ts');
+  await openSandbox(kind, { image, engine, userEnv: process.env, hidden: [] });
+}
+
+/** An agent that has neither a role nor a task need not be installed, nor one that only runners run. */
+export function agentsOfEpic({ config }: Settings, tasks: { agent?: string }[] = []): string[] {
+  const { worker, escalate, architect = worker, reviewers } = policyOf(config);
+  if (config.runners) return [...(tasks.length === 0 ? [architect] : []), ...reviewers];
+  return [worker, ...escalate, architect, ...reviewers, ...tasks.flatMap(({ agent }) => agent ?? [])];
+}
+
+async function requireProgram({ driver, command }: AgentConfig): Promise<void> {
+  if (driver !== 'command') return void (await requireInstallation(driver, command, process.env));
+  // Any other name may be of a file in the workspace, or of one that `setup` installs.
+  const [program = ''] = command ?? [];
+  if (isAbsolute(program) && !program.startsWith('/fleet/') && !existsSync(program)) {
+    throw new FleetError(
+      `The agent's program ${program} does not exist.`,
+      'Correct its `command` in fleet.yaml, then: fleet doctor',
+    );
+  }
+}
+
+async function bwrapStarts(): Promise<boolean> {
+  if (process.platform !== 'linux') return false;
+  const bwrap = await ensureTool('bwrap', { progress: inform });
+  return launch(bwrap, ['--ro-bind', '/', '/', '--proc', '/proc', '--dev', '/dev'], ['/bin/sh', '-c', ':']).then(
+    async ({ exit }) => (await exit) === 0,
+    () => false,
+  );
+}

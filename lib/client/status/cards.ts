@@ -1,0 +1,84 @@
+import { shortCommit, taskNode } from '../../domain/ids.ts';
+import { isClosed } from '../../domain/records.ts';
+import type { Task } from '../../domain/task/task.ts';
+import { oneLine } from '../../text/format.ts';
+import { sha256 } from '../../root/blobs.ts';
+import type { Journal } from '../../journal/journal.ts';
+import type { CurrentWork } from './attempts.ts';
+import type { EpicView, TaskView } from './epic-view.ts';
+
+/** A task's state, told apart by what a person would do about it. */
+export type Tone = 'done' | 'running' | 'yours' | 'ready' | 'blocked' | 'dropped';
+
+export interface TaskCard extends TaskView {
+  tone: Tone;
+  /** A few words on why it has that tone. */
+  note: string;
+  hasSpec: boolean;
+  /** Its plan set it aside before any attempt. If an import did that, its spec starts with the reason. */
+  isHeld: boolean;
+  activity?: CurrentWork;
+  permissionDigest?: string;
+}
+
+/** Names a change that waits for permission, so that a yes is for the one that was read. */
+export const permissionDigest = ({ permission, suspended }: Task): string | undefined =>
+  permission && sha256(JSON.stringify([permission, suspended?.thread.edits]));
+
+/** An epic's tasks, each with the answer to "why is it where it is?" */
+export function cardsOf(journal: Journal, epic: EpicView, activities?: Map<string, CurrentWork>): TaskCard[] {
+  const records = journal.list('task', epic.instanceId);
+  const specified = new Set(records.flatMap(({ id, spec }) => (spec ? id : [])));
+  const digests = new Map(records.map((task) => [task.id, permissionDigest(task)]));
+  const asking = new Set(
+    journal
+      .list('ask', epic.instanceId)
+      .flatMap(({ node, state, blocking }) => (blocking && state === 'open' ? node : [])),
+  );
+  const states = new Map(epic.tasks.map(({ id, state }) => [id, state]));
+
+  const isHeld = ({ id, state, attempts, reason }: TaskView): boolean =>
+    state === 'spec_needed' && specified.has(id) && attempts === 0 && !reason;
+
+  function standingOf(task: TaskView, activity: CurrentWork | undefined): [Tone, string] {
+    const { id, state, commit, blockedBy, failures, demotions, needsPermission, noChange } = task;
+    if (state === 'done')
+      return ['done', commit ? `landed as ${shortCommit(commit)}` : noChange ? 'had nothing to do' : 'done'];
+    if (state === 'dropped') return ['dropped', 'dropped'];
+    if (isClosed(epic.state)) return ['dropped', `its epic is ${epic.state}`];
+    if (task.feature) return ['blocked', 'waits for its tasks'];
+    if (asking.has(taskNode(epic.id, id))) return ['yours', 'asks a question'];
+    if (needsPermission.length > 0) return ['yours', 'needs permission'];
+    if (state === 'in_progress') return ['running', activity ? stepInWords(activity) : 'running'];
+    const gone = blockedBy.find((need) => (states.get(need) ?? 'dropped') === 'dropped');
+    if (gone)
+      return ['yours', `needs ${oneLine(gone, 80)}, which ${states.has(gone) ? 'is dropped' : 'does not exist'}`];
+    if (blockedBy.length > 0) return ['blocked', `blocked by ${oneLine(blockedBy.join(', '), 80)}`];
+    if (!specified.has(id)) return ['yours', 'has no spec'];
+    if (isHeld(task)) return ['yours', 'is held back'];
+    if (state === 'spec_needed') return ['yours', failures + demotions > 0 ? 'is stuck' : 'needs a better spec'];
+    return task.mode === 'manual' ? ['yours', 'is manual'] : ['ready', 'ready'];
+  }
+
+  return epic.tasks.map((task) => {
+    const activity = task.state === 'in_progress' ? activities?.get(task.id) : undefined;
+    const [tone, note] = standingOf(task, activity);
+    return {
+      ...task,
+      tone,
+      note,
+      hasSpec: specified.has(task.id),
+      isHeld: isHeld(task),
+      activity,
+      permissionDigest: digests.get(task.id),
+    };
+  });
+}
+
+function stepInWords({ step, repair }: CurrentWork): string {
+  const edit = repair > 0 ? `repair round ${repair}` : 'editing';
+  return (
+    { edit, earlier_tests: 'earlier tests', justify: 'with a reviewer', barrier: 'at the barrier' }[step] ??
+    `${step} gate`
+  );
+}

@@ -1,0 +1,87 @@
+import { TaskGraph } from '../../domain/task/task-graph.ts';
+import { epicBranch, refName } from '../../domain/ids.ts';
+import type { EpicRecord, EpicStatus } from '../../domain/records.ts';
+import type { Framing } from '../../domain/epic/reviews.ts';
+import { isSettled, type Task } from '../../domain/task/task.ts';
+import { addUsage, NO_USAGE, type Usage } from '../../domain/usage.ts';
+import { type Flag, flagsOf } from '../../domain/attempt/flags.ts';
+import type { Root } from '../../root/root.ts';
+import type { Journal } from '../../journal/journal.ts';
+import { withLiveSpend } from './live-spend.ts';
+import type { TimeSpent } from './time.ts';
+
+export interface TaskView extends Pick<
+  Task,
+  | 'id'
+  | 'title'
+  | 'state'
+  | 'mode'
+  | 'needs'
+  | 'reason'
+  | 'commit'
+  | 'wave'
+  | 'attempts'
+  | 'failures'
+  | 'demotions'
+  | 'spend'
+> {
+  parent: string | null;
+  feature: boolean;
+  /** Its needs that are not done. */
+  blockedBy: string[];
+  /** The paths for which its change waits for `fleet allow`. It does not run meanwhile, and `reason` says why. */
+  needsPermission: string[];
+  /** Why it had nothing to do, if it is done without a commit. */
+  noChange: string | null;
+}
+
+export interface EpicView
+  extends EpicStatus, Pick<EpicRecord, 'id' | 'instanceId' | 'headline' | 'head' | 'wave' | 'startedAt'> {
+  branch: string;
+  base: string;
+  spend: Usage;
+  spendByRole: EpicRecord['spend'];
+  /** Fleet's own bound on spend, in tokens. Null where fleet.yaml sets one. */
+  budget: number | null;
+  configuredBudget: { tokens?: number; usd?: number } | null;
+  framing: Framing | null;
+  votes: { reviewer: string; approve: boolean; reason: string }[];
+  flags: Flag[];
+  tasks: TaskView[];
+  time?: TimeSpent;
+}
+
+export function viewEpic({ root, journal }: { root: Root; journal: Journal }, epic: EpicRecord): EpicView {
+  const { id, instanceId, headline, state, reason, next, head, wave, startedAt } = epic;
+  const { spend, tasks } = withLiveSpend(root, epic, journal.list('task', instanceId));
+  const graph = new TaskGraph(tasks);
+  const limits = epic.policy.hasBudget && root.settings(epic.settings).config.limits;
+  return {
+    ...{ id, instanceId, headline, state, reason, next, head, wave, startedAt },
+    branch: epicBranch(id),
+    base: refName(epic.base.ref),
+    spend: Object.values(spend).reduce(addUsage, NO_USAGE),
+    spendByRole: spend,
+    budget: epic.budget ?? null,
+    configuredBudget: limits ? { tokens: limits.budget_tokens, usd: limits.budget_usd } : null,
+    framing: epic.framing ?? null,
+    votes: epic.votes.map(({ reviewer, approve, reason }) => ({ reviewer, approve, reason })),
+    flags: flagsOf(epic, graph.tasks),
+    tasks: graph.tasks.map((task) => viewTask(graph, task)),
+  };
+}
+
+function viewTask(graph: TaskGraph, task: Task): TaskView {
+  const { id, title, state, mode, needs, commit, wave, attempts, failures, demotions, spend, permission } = task;
+  const place = {
+    parent: task.parent ?? null,
+    feature: graph.isFeature(task),
+    blockedBy: isSettled(task) ? [] : graph.blockedBy(task),
+  };
+  const why = {
+    reason: permission?.reason ?? task.reason,
+    needsPermission: permission?.paths ?? [],
+    noChange: task.noChange ?? null,
+  };
+  return { id, title, state, mode, needs, ...place, ...why, commit, wave, attempts, failures, demotions, spend };
+}

@@ -1,0 +1,69 @@
+// The whole record that `fleet status --json` prints. It comes from the journal and a few files, and starts nothing.
+import type { Ask } from '../../domain/messages.ts';
+import { type Deferred, readDeferred } from '../../root/journal-delay.ts';
+import { type Fence, liveSupervisor, readSupervisorInfo, type TemporalEndpoint } from '../../root/supervisor-info.ts';
+import type { Root } from '../../root/root.ts';
+import type { Journal } from '../../journal/journal.ts';
+import { requireEpic } from '../lookup.ts';
+import { type EpicView, viewEpic } from './epic-view.ts';
+import { type NodeView, viewNodes } from './node-view.ts';
+import { timeSpent } from './time.ts';
+
+export interface Status {
+  schemaVersion: number;
+  supervisors: { pid: number; epoch: number; cap: number; residentMb: number }[];
+  temporal: TemporalEndpoint | null;
+  epics: EpicView[];
+  nodes: NodeView[];
+  /** Who runs each running node. A lease lasts for as long as that process lives. */
+  leases: { node: string; pid: number; epoch: number }[];
+  /** The open ones, most urgent first. */
+  asks: Ask[];
+  fences: Fence[];
+  deferred: Deferred | null;
+  undeliverable: number;
+  /** Work is pending, and no supervisor is up to do it. */
+  unattended: boolean;
+  /** Epics and nodes whose workflow code keeps failing, with the cause. */
+  stuck: Record<string, string>;
+}
+
+/** @param only Narrows the record to one epic, and adds where its time went. */
+export async function readStatus(root: Root, journal: Journal, only?: string): Promise<Status> {
+  const live = await liveSupervisor(root);
+  const supervisors = live ? [{ pid: live.pid, epoch: live.epoch, cap: live.cap, residentMb: live.residentMb }] : [];
+  const status = journal.snapshot((): Status => {
+    const chosen = only === undefined ? undefined : requireEpic(journal, only);
+    const epics = chosen
+      ? [
+          {
+            ...viewEpic({ root, journal }, chosen),
+            time: timeSpent(chosen, journal.events(chosen.instanceId), Date.now()),
+          },
+        ]
+      : journal.epics().map((epic) => viewEpic({ root, journal }, epic));
+    const asks = journal.list('ask', chosen?.instanceId).filter(({ state }) => state === 'open');
+    const nodes = viewNodes(journal, epics, chosen ? [] : journal.list('node'), asks);
+    const running = nodes.filter(({ state }) => state === 'running');
+    return {
+      schemaVersion: journal.schemaVersion,
+      supervisors,
+      temporal: (live?.ready && live.temporal) || null,
+      epics,
+      nodes,
+      leases: supervisors.flatMap(({ pid, epoch }) => running.map(({ id }) => ({ node: id, pid, epoch }))),
+      asks: asks.sort((a, b) => a.priority - b.priority),
+      fences: readSupervisorInfo(root)?.fences ?? [],
+      deferred: readDeferred(root) ?? null,
+      undeliverable: nodes.flatMap(({ messages }) => messages).filter(({ state }) => state === 'undeliverable').length,
+      unattended: !live && journal.hasPendingWork(),
+      stuck: live?.stuck ?? {},
+    };
+  });
+  for (const view of status.unattended ? status.epics : []) {
+    const epic = journal.find('epic', view.instanceId, view.id);
+    // Loaded late, since it starts git.
+    if (epic?.busy) await (await import('./unrecorded-landings.ts')).showUnrecordedLandings(root, epic, view);
+  }
+  return status;
+}

@@ -1,0 +1,178 @@
+// A command's line to the workflows. It is loaded late, since Temporal's client is slow to import.
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  type Client,
+  type Connection,
+  WorkflowExecutionAlreadyStartedError,
+  type WorkflowHandle,
+  WorkflowNotFoundError,
+} from '@temporalio/client';
+import { defineSearchAttributeKey } from '@temporalio/common';
+import type { Envelope, Verdict } from '../domain/commands.ts';
+import { FleetError, messageOf } from '../errors.ts';
+import { epicWorkflowId, homeQueue, mailboxWorkflowId, type SearchAttribute } from '../domain/ids.ts';
+import type { EpicRecord, EpicStatus } from '../domain/records.ts';
+import { poll } from '../system/poll.ts';
+import { readMode } from '../root/supervisor-info.ts';
+import type { Root } from '../root/root.ts';
+import type { Journal } from '../journal/journal.ts';
+import type { EpicStart, NodeStart } from '../../workflows/contract.ts';
+import { COMMAND, RUN_MEMO, STATUS, VERDICT } from '../../workers/temporal/contract.ts';
+import { type Attached, ensureSupervisor, type SupervisorOptions } from '../../workers/supervisor/lifecycle.ts';
+import { clientFor } from '../../workers/temporal/connection.ts';
+
+const CALL_MS = 8000;
+const MAX_TRIES = 5;
+/** After a crash, a workflow refuses queries until the task that the crash cut short has been done again. */
+const PATIENCE_MS = 60_000;
+const PAUSE_MS = 250;
+
+/** Every call here can be made twice, so one that a crash cuts short is simply made again, to a new supervisor. */
+export class WorkflowConnection {
+  private client: Client;
+  private readonly ownRuns = new Set<string>();
+
+  constructor(
+    private readonly root: Root,
+    public attached: Attached,
+    private readonly options: SupervisorOptions = {},
+  ) {
+    this.client = clientFor(root, attached.supervisor.temporal);
+  }
+
+  get isAttached(): boolean {
+    return !this.attached.socket.destroyed;
+  }
+
+  /** Starts a supervisor again, unless a person has meanwhile asked for none. */
+  async reattach(): Promise<void> {
+    if (readMode(this.root) === 'down')
+      throw new FleetError('The supervisor was stopped. Its work goes on at the next start.', 'fleet up');
+    await this.close();
+    this.attached = await ensureSupervisor(this.root, { ...this.options, again: true });
+    this.client = clientFor(this.root, this.attached.supervisor.temporal);
+  }
+
+  async close(): Promise<void> {
+    this.attached.socket.destroy();
+    await this.client.connection.close();
+  }
+
+  /** @returns False if an epic of that name is open. */
+  startEpic(start: EpicStart): Promise<boolean> {
+    const labels = { FleetRoot: start.root, FleetEpic: start.id };
+    return this.start('epic', epicWorkflowId(start.root, start.id), start, start.headline, labels);
+  }
+
+  startNode(start: NodeStart): Promise<boolean> {
+    return this.start('node', mailboxWorkflowId(start.root, start.id), start, start.id, { FleetRoot: start.root });
+  }
+
+  /** Sends a command and waits for its verdict. Undefined if the workflow closed without having seen it. */
+  async send(workflowId: string, envelope: Envelope): Promise<Verdict | undefined> {
+    const signal = (): Promise<boolean | undefined> =>
+      this.call((client) =>
+        client.workflow
+          .getHandle(workflowId)
+          .signal(COMMAND, envelope)
+          .then(() => true),
+      );
+    const verdict = (): Promise<Verdict | null | undefined> =>
+      this.query(workflowId, (handle) => handle.query(VERDICT, envelope.id));
+    let polls = 0;
+    const found = await poll(async () => {
+      // Sending it again now and then finds out whether the workflow is still there to answer.
+      const open = polls++ % 100 !== 0 || (await signal());
+      return (await verdict()) ?? (!open && 'closed');
+    });
+    return typeof found === 'object' ? found : undefined;
+  }
+
+  /**
+   * If an epic's workflow was terminated, has the supervisor start it again from its last state, paused.
+   * @returns Whether it was.
+   */
+  async restartIfTerminated({ id, instanceId }: Pick<EpicRecord, 'id' | 'instanceId'>, journal: Journal): Promise<boolean> {
+    const workflow = epicWorkflowId(this.root.identity.id, id);
+    const isTerminated = async (): Promise<boolean> =>
+      (await this.call((client) => client.workflow.getHandle(workflow).describe()))?.status.name === 'TERMINATED';
+    if (!(await isTerminated())) return false;
+
+    const envelope = { id: randomUUID(), instanceId, command: { type: 'resume' as const } };
+    journal.post({ workflow, envelope });
+    await poll(async () => {
+      if (!this.isAttached) await this.reattach();
+      return !journal.outbox().some((entry) => entry.envelope.id === envelope.id);
+    });
+    if (await isTerminated()) throw new FleetError(journal.find('epic', instanceId, id)?.reason ?? `${id} is gone.`);
+    return true;
+  }
+
+  status(epic: string): Promise<(EpicStatus & { instanceId: string; batch: number }) | undefined> {
+    return this.query(epicWorkflowId(this.root.identity.id, epic), (handle) => handle.query(STATUS));
+  }
+
+  /** A query replays history, and this build cannot replay a run that another has closed. */
+  private query<T>(workflowId: string, ask: (handle: WorkflowHandle) => Promise<T>): Promise<T | undefined> {
+    return this.call(async (client) => {
+      const handle = client.workflow.getHandle(workflowId);
+      if (!this.ownRuns.has(workflowId)) {
+        const { status, memo } = await handle.describe();
+        if (memo?.build === RUN_MEMO.build) this.ownRuns.add(workflowId);
+        else if (status.name !== 'RUNNING') return undefined;
+      }
+      return ask(handle);
+    });
+  }
+
+  private async start(
+    type: string,
+    workflowId: string,
+    start: EpicStart | NodeStart,
+    summary: string,
+    labels: Partial<Record<SearchAttribute, string>>,
+  ): Promise<boolean> {
+    const typedSearchAttributes = Object.entries(labels).map(([name, value]) => ({
+      key: defineSearchAttributeKey(name, 'KEYWORD'),
+      value,
+    }));
+    const options = {
+      workflowId,
+      taskQueue: homeQueue(start.root),
+      args: [start],
+      memo: { ...RUN_MEMO },
+      staticSummary: summary,
+      typedSearchAttributes,
+    };
+    const started = await this.call((client) =>
+      client.workflow.start(type, options).then(
+        () => true,
+        (error: unknown) =>
+          error instanceof WorkflowExecutionAlreadyStartedError ? false : Promise.reject(error as Error),
+      ),
+    );
+    return started ?? false;
+  }
+
+  /** Undefined if there is no such workflow, or it has closed. */
+  private async call<T>(request: (client: Client) => Promise<T>): Promise<T | undefined> {
+    const since = Date.now();
+    for (let tries = 1; ; tries++, await sleep(PAUSE_MS)) {
+      try {
+        if (!this.isAttached) await this.reattach();
+        return await (this.client.connection as Connection).withDeadline(Date.now() + CALL_MS, () =>
+          request(this.client),
+        );
+      } catch (error) {
+        if (error instanceof WorkflowNotFoundError) return undefined;
+        if (error instanceof FleetError) throw error;
+        if (tries < MAX_TRIES || Date.now() - since < PATIENCE_MS) continue;
+        throw new FleetError(
+          `Temporal did not answer: ${messageOf((error as Error).cause ?? error)}`,
+          'The command may have taken effect. See that, and whether a workflow is stuck: fleet status',
+        );
+      }
+    }
+  }
+}

@@ -1,0 +1,128 @@
+import { z } from 'zod';
+import type { ProjectFiles } from './project-files.ts';
+import { chain, type ProjectCommands } from './project-commands.ts';
+
+/** Put before a command, lets it find the programs in `node_modules`. */
+export const WITH_BINS = 'PATH="$PWD/node_modules/.bin:$PATH"';
+
+interface PackageManager {
+  program: string;
+  lockfiles: string[];
+  /** How to install with a lockfile, how without one, and how to update it. */
+  locked: string;
+  unlocked: string;
+  relock: string;
+  exec?: string;
+}
+
+const MANAGERS = {
+  pnpm: {
+    program: 'pnpm',
+    lockfiles: ['pnpm-lock.yaml'],
+    locked: 'install --frozen-lockfile',
+    unlocked: 'install --no-frozen-lockfile',
+    relock: 'install --lockfile-only --no-frozen-lockfile',
+  },
+  yarn: {
+    program: 'yarn',
+    lockfiles: ['yarn.lock'],
+    locked: 'install --frozen-lockfile',
+    unlocked: 'install --no-lockfile',
+    relock: 'install --ignore-scripts',
+  },
+  'yarn-berry': {
+    program: 'yarn',
+    lockfiles: ['yarn.lock'],
+    locked: 'install --immutable',
+    unlocked: 'install --no-immutable',
+    relock: 'install --mode=update-lockfile',
+    exec: 'yarn exec',
+  },
+  bun: {
+    program: 'bun',
+    lockfiles: ['bun.lock', 'bun.lockb'],
+    locked: 'install --frozen-lockfile',
+    unlocked: 'install --no-save',
+    relock: 'install --lockfile-only',
+  },
+  npm: {
+    program: 'npm',
+    lockfiles: ['package-lock.json', 'npm-shrinkwrap.json'],
+    locked: 'ci',
+    unlocked: 'install --no-package-lock',
+    relock: 'install --package-lock-only --ignore-scripts',
+  },
+} satisfies Record<string, PackageManager>;
+
+type Kind = keyof typeof MANAGERS;
+type Scripts = Record<string, string>;
+
+/** How a command that waits for changes becomes one that ends. */
+const UNWATCH: [RegExp, string][] = [
+  [/ --watch(All)?(=true)?(?= |$)(?! false)/g, ''],
+  [/\b((?:tsc|mocha|ava|vitest|rollup|webpack)\b[^&|;]*?) -w(?= |$)/g, '$1'],
+  [/\bvitest (watch|dev)\b/g, 'vitest run'],
+  [/\bng test\b(?!.*--(no-watch|watch[= ]false))/g, 'ng test --watch=false'],
+];
+const NEVER_ENDS = /\b(nodemon|onchange|chokidar|watchexec|cypress open)\b|\s--watch\b(?![= ]false)/;
+/** The placeholder of `npm init`, and other scripts that only print or exit. */
+const DOES_NOTHING = /^((echo\b[^&|;]*|exit \d+|true|:)[\s&|;]*)*$/;
+
+const manifestSchema = z.object({
+  packageManager: z.string().default(''),
+  // Some people keep lists of comments among their scripts.
+  scripts: z.record(z.string(), z.string().catch('')).default({}),
+});
+
+export function nodeRecipe(checkout: ProjectFiles): ProjectCommands | undefined {
+  if (!checkout.has('package.json')) return undefined;
+  const { packageManager, scripts } = checkout.parse('package.json', JSON.parse, manifestSchema);
+  const kind = kindOf(checkout, packageManager);
+  const manager: PackageManager = MANAGERS[kind];
+  const locked = checkout.keeps(...manager.lockfiles);
+  const script = (...names: string[]): string | undefined => commandFor(names, scripts, manager);
+  const fixers = ['lint', 'format'].filter((name) => /\s(--fix|--write)\b/.test(scripts[name] ?? ''));
+  return {
+    kind,
+    setup: `${manager.program} ${locked ? manager.locked : manager.unlocked}`,
+    relock: locked ? `${manager.program} ${manager.relock}` : undefined,
+    gates: {
+      build: chain([script('build'), script('typecheck', 'type-check', 'check-types')]),
+      lint_fix: script('lint:fix', 'lint-fix', 'fix', ...fixers),
+      lint: script('lint'),
+      test: script('test', 'test:ci', 'test:run', 'test:unit'),
+    },
+  };
+}
+
+function kindOf(checkout: ProjectFiles, packageManager: string): Kind {
+  const kinds = Object.keys(MANAGERS) as Kind[];
+  const kind =
+    kinds.find((name) => packageManager.startsWith(`${name}@`)) ??
+    kinds.find((name) => checkout.keeps(...MANAGERS[name].lockfiles)) ??
+    kinds.find((name) => checkout.has(...MANAGERS[name].lockfiles)) ??
+    (checkout.has('pnpm-workspace.yaml') ? 'pnpm' : 'npm');
+  const isBerry = /^yarn@(?!1\.)/.test(packageManager) || /^__metadata:/m.test(checkout.text('yarn.lock'));
+  return kind === 'yarn' && isBerry ? 'yarn-berry' : kind;
+}
+
+/** Runs the first of the named scripts that ends by itself or, failing that, one with its watch mode taken out. */
+function commandFor(names: string[], scripts: Scripts, { program, exec = WITH_BINS }: PackageManager): string | undefined {
+  const real = names.filter((name) => !DOES_NOTHING.test(scripts[name]?.trim() ?? ''));
+  const ending = real.find((name) => !watches(scripts[name] ?? '', scripts, [name]));
+  if (ending) return `${program} run ${ending}`;
+  const rewritten = real
+    .map((name) => unwatch(scripts[name] ?? ''))
+    .find((command) => !/[&|;]/.test(command) && !watches(command, scripts, []));
+  return rewritten && `${exec} ${rewritten}`;
+}
+
+function watches(command: string, scripts: Scripts, seen: string[]): boolean {
+  if (unwatch(command) !== command || NEVER_ENDS.test(command)) return true;
+  const called = [...command.matchAll(/\b(?:npm|pnpm|yarn|bun)(?: run)? ([\w:.-]+)/g)].map(([, name = '']) => name);
+  return called.some((name) => !seen.includes(name) && watches(scripts[name] ?? '', scripts, [...seen, name]));
+}
+
+function unwatch(command: string): string {
+  return UNWATCH.reduce((text, [pattern, replacement]) => text.replace(pattern, replacement), command);
+}

@@ -1,0 +1,134 @@
+/** Makes a valid plan of any source. Whatever has to be left out on the way holds its task back. */
+import { FleetError, messageOf } from '../../errors.ts';
+import { byteLength, mebibytes } from '../fields.ts';
+import { needInCycle } from '../../domain/task/graph-validation.ts';
+import { LIMITS } from '../limits.ts';
+import { epicNameFor, TASK_ID } from '../names.ts';
+import { parseTasks, type Plan, type PlannedTask } from '../plan.ts';
+import { shortHash } from '../../text/short-hash.ts';
+import { quoted } from '../../text/spelling.ts';
+import { oneLine } from '../../text/format.ts';
+import { contextsOf, TITLE_LENGTH } from './context.ts';
+import { flatten, type Placed } from './hierarchy.ts';
+import { heldSpec } from './hold.ts';
+import { isOpen, labelledMode, type Item, type ImportSource } from './source.ts';
+
+export interface Held {
+  task: string;
+  why: string;
+}
+
+export interface Converted {
+  plan: Plan;
+  /** Tasks that wait for a person, as `spec_needed`, because Fleet cannot represent something about them. */
+  held: Held[];
+  notes: string[];
+}
+
+const MAX_CYCLES = 100;
+const GOAL_LENGTH = 4000;
+
+export function convert({ name, goal, items, notes }: ImportSource, file: string, auto: boolean): Converted {
+  checkItems(items, file);
+  const placed = flatten(items);
+  checkSize(
+    placed.map(({ needs }) => needs.length * 4),
+    file,
+  );
+  breakCycles(placed, file);
+  const { contexts, notes: lacking } = contextsOf(placed);
+  const written = placed.map((item) => taskOf(item, contexts.get(item) ?? [], auto));
+  checkSize(
+    written.map((task) => byteLength(JSON.stringify(task))),
+    file,
+  );
+
+  const kept = new Set(placed.map(({ id }) => id));
+  const dissolved = items.filter((item) => isOpen(item) && !kept.has(item.id));
+  return {
+    plan: { name: epicNameFor(name), goal: oneLine(goal, GOAL_LENGTH), tasks: checkedTasks(written, file) },
+    held: placed.filter(isHeld).map((item) => ({ task: taskId(item.id), why: whyHeld(item) })),
+    notes: [
+      ...notes,
+      ...lacking,
+      ...(oneLine(goal).length > GOAL_LENGTH ? [`The goal is cut to ${GOAL_LENGTH} characters.`] : []),
+      ...placed
+        .filter((item) => isOpen(item) && oneLine(item.title).length > TITLE_LENGTH && !item.text.includes(item.title))
+        .map(({ id }) => `The title of ${id} is cut to ${TITLE_LENGTH} characters.`),
+      ...dissolved.map(
+        ({ id }) => `${id} is nested too deeply to be a feature. Its children take its place and its needs.`,
+      ),
+    ].map((note) => oneLine(note, 1000)),
+  };
+}
+
+function checkItems(items: Item[], file: string): void {
+  if (items.length === 0) throw new FleetError(`${file}: the file has no tasks`);
+  if (items.length > LIMITS.tasks)
+    throw new FleetError(`${file}: the file has ${items.length} tasks, and the limit is 5,000`);
+  const seen = new Set<string>();
+  for (const { id, line } of items) {
+    if (seen.has(id)) throw new FleetError(`${file}${line ? `:${line}` : ''}: duplicate task id ${quoted(id)}`);
+    seen.add(id);
+  }
+}
+
+function checkSize(sizes: number[], file: string): void {
+  if (sizes.reduce((sum, size) => sum + size, 0) > LIMITS.planBytes)
+    throw new FleetError(`${file}: as a plan, this is over the limit of ${mebibytes(LIMITS.planBytes)}`);
+}
+
+function checkedTasks(written: unknown[], file: string): PlannedTask[] {
+  try {
+    return parseTasks(written);
+  } catch (error) {
+    throw new FleetError(
+      messageOf(error).replace(/^/gm, () => `${file}: `),
+      undefined,
+      { cause: error },
+    );
+  }
+}
+
+function breakCycles(items: Placed[], file: string): void {
+  for (let cycles = 0, found; (found = needInCycle(items)); cycles++) {
+    const { task, need } = found;
+    if (cycles === MAX_CYCLES) {
+      const example = `${quoted(task.id)} needing ${quoted(need)}`;
+      throw new FleetError(`${file}: more than ${MAX_CYCLES} dependencies close a cycle, such as ${example}`);
+    }
+    task.needs = task.needs.filter((other) => other !== need);
+    for (const item of items.filter((item) => item === task || item.parent === task.id))
+      item.holds = [...item.holds, `${item === task ? 'it' : task.id} needs ${need}, which closes a cycle`];
+  }
+}
+
+const isHeld = (item: Placed): boolean => isOpen(item) && !item.isFeature && item.holds.length > 0;
+const whyHeld = ({ holds }: Placed): string => oneLine(holds.join('; '), 1000);
+
+/** The hash keeps two ids apart that differ only in what an id cannot hold. */
+function taskId(id: string): string {
+  if (TASK_ID.test(id)) return id;
+  const stem = id.slice(0, 48).match(/[A-Za-z0-9]+/g) ?? [];
+  return [...stem, shortHash(id).slice(-6)].join('-');
+}
+
+function taskOf(item: Placed, context: string[], auto: boolean): Partial<PlannedTask> {
+  const runs = isOpen(item) && !item.isFeature && !isHeld(item) && item.text !== '';
+  const open = runs || item.isFeature ? 'ready' : 'spec_needed';
+  return {
+    id: taskId(item.id),
+    title: oneLine(item.title, TITLE_LENGTH),
+    spec: specOf(item, context),
+    mode: runs ? (labelledMode([item, ...item.ancestors]) ?? (auto ? 'auto' : 'manual')) : 'manual',
+    state: item.status === 'done' || item.status === 'dropped' ? item.status : open,
+    needs: item.needs.map(taskId),
+    parent: item.parent && taskId(item.parent),
+    ...item.fields,
+  };
+}
+
+function specOf(item: Placed, context: string[]): string | undefined {
+  const text = [item.text, ...context].join('\n\n');
+  return isHeld(item) ? heldSpec(whyHeld(item), text) : text || undefined;
+}

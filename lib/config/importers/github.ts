@@ -1,0 +1,123 @@
+import { z } from 'zod';
+import { expected, isRecord, wholeNumber } from '../fields.ts';
+import { quoted } from '../../text/spelling.ts';
+import { linksIn, type Reference } from './github-links.ts';
+import { check, key, optionalList, optionalText, record, word } from './json.ts';
+import { withoutComments } from './markdown.ts';
+import { isOpen, type Item, type ImportSource } from './source.ts';
+
+const FIELDS = 'number,title,body,state,stateReason,labels,url,blockedBy,parent,subIssues';
+const GH_EXPORT = `gh issue list --state all --limit 5000 --json ${FIELDS}`;
+const GH_DEFAULT_LIMIT = 30;
+
+const linked = record({ number: wholeNumber(1), url: optionalText, state: word.nullish(), title: optionalText });
+const connection = record({ nodes: optionalList(linked), totalCount: wholeNumber(0).nullish() }).nullish();
+const issueSchema = record({
+  number: wholeNumber(1),
+  title: key,
+  body: z.string(expected('text')).nullable(),
+  state: word,
+  stateReason: optionalText,
+  url: optionalText,
+  labels: optionalList(z.preprocess((label) => (isRecord(label) ? label.name : label), key)),
+  blockedBy: connection,
+  subIssues: connection,
+  parent: linked.nullish(),
+});
+
+type GithubIssue = z.output<typeof issueSchema>;
+
+const HOLDING_LABEL = /^(?:status\W+)?(?:blocked|on.hold|wontfix|duplicate|invalid)$/i;
+const PRIORITY_LABEL = /^(?:priority\W+)?p([0-4])$/i;
+
+const repositoryIn = (url: string | null | undefined): string | undefined =>
+  /([^/]{1,100}\/[^/]{1,100})\/(?:issues|pull)\/\d+$/.exec(url ?? '')?.[1]?.toLowerCase();
+
+export function readGithub(list: unknown[], file: string): ImportSource {
+  // gh lists the newest first, and work is filed in the order in which it is meant.
+  const issues = list
+    .map((value, index) => check(issueSchema, value, `${file}: entry ${index + 1}`, `Export them with: ${GH_EXPORT}`))
+    .sort((a, b) => a.number - b.number);
+  const home = repositoryIn(issues[0]?.url);
+  const idOf = ({ number, url, repository = repositoryIn(url) }: Reference): string =>
+    repository && repository !== home ? `${repository}#${number}` : String(number);
+  const entries = issues.map((issue) => ({ issue, item: itemOf(issue, idOf(issue)) }));
+  const items = entries.map(({ item }) => item);
+  const byId = new Map(items.map((item) => [item.id, item]));
+  const matters = (other: Reference): boolean => byId.has(idOf(other)) || (other.state ?? 'open') === 'open';
+
+  const nest = (parent: Item, others: Reference[], isAdopted: boolean): void => {
+    for (const other of others.filter(matters)) {
+      const child = byId.get(idOf(other)) ?? missing(idOf(other), other);
+      if (!byId.has(child.id)) items.push(child);
+      byId.set(child.id, child);
+      if (child.parent === undefined) Object.assign(child, { parent: parent.id, isAdopted });
+      // A second list that names it still waits for it.
+      if (child.parent !== parent.id) parent.needs.push(child.id);
+    }
+  };
+
+  // GitHub's own links come first, because it takes rights in the repository to make one.
+  for (const { issue, item } of entries) {
+    if (issue.parent && byId.has(idOf(issue.parent))) item.parent = idOf(issue.parent);
+    nest(item, issue.subIssues?.nodes ?? [], false);
+  }
+  for (const { issue, item } of entries) {
+    const written = linksIn(issue.body ?? '', repositoryIn(issue.url));
+    item.needs = item.needs.concat([...(issue.blockedBy?.nodes ?? []), ...written.needs].filter(matters).map(idOf));
+    for (const other of written.blocks) byId.get(idOf(other))?.needs.push(item.id);
+    nest(item, written.children, true);
+  }
+  const stripped = entries.flatMap(({ issue, item }) =>
+    isOpen(item) && item.text !== bodyOf(issue).trim() ? item.id : [],
+  );
+  const notes = notesOn(issues);
+  if (stripped.length > 0)
+    notes.push(`HTML comments, which GitHub does not show, are left out of the text of ${stripped.join(', ')}.`);
+  const name = `${home?.split('/')[1] ?? 'github'} issues`;
+  return { name, goal: 'Resolve the open issues of this project.', items, notes };
+}
+
+const bodyOf = ({ body }: GithubIssue): string => body?.replace(/\r\n?/g, '\n') ?? '';
+
+function itemOf(issue: GithubIssue, id: string): Item {
+  const closed = /^(?:not_planned|duplicate)$/i.test(issue.stateReason ?? '') ? 'dropped' : 'done';
+  const isCut = (links: GithubIssue['blockedBy']): boolean => !!links && (links.totalCount ?? 0) > links.nodes.length;
+  const [priority] = issue.labels.flatMap((label) => PRIORITY_LABEL.exec(label)?.[1] ?? []).sort();
+  return {
+    id,
+    title: issue.title,
+    text: withoutComments(bodyOf(issue)).trim(),
+    status: issue.state === 'closed' ? closed : 'open',
+    needs: [],
+    holds: [
+      ...(/^(?:open|closed)$/.test(issue.state) ? [] : [`its state is ${quoted(issue.state)}`]),
+      ...issue.labels.filter((label) => HOLDING_LABEL.test(label)).map((label) => `it is labelled ${quoted(label)}`),
+      ...(isCut(issue.blockedBy) ? ['the file lists only some of the issues that block it'] : []),
+      ...(isCut(issue.subIssues) ? ['the file lists only some of its sub-issues'] : []),
+    ],
+    labels: issue.labels,
+    fields: priority === undefined ? {} : { priority: Number(priority) },
+  };
+}
+
+/** Stands in for a sub-issue, so that its parent is not done without it. */
+function missing(id: string, { title }: Reference): Item {
+  return {
+    id,
+    title: title ?? id,
+    text: '',
+    status: 'open',
+    needs: [],
+    holds: ['it is a sub-issue that is not in the file'],
+  };
+}
+
+function notesOn(issues: GithubIssue[]): string[] {
+  const doubts = [
+    issues.length === GH_DEFAULT_LIMIT && `it has ${GH_DEFAULT_LIMIT} issues, which is where gh stops by default`,
+    issues.every(({ blockedBy }) => blockedBy === undefined) &&
+      'it has no blockedBy field, so only dependencies in the text count',
+  ].filter(Boolean);
+  return doubts.length > 0 ? [`The file may be incomplete: ${doubts.join(', and ')}. For all of it: ${GH_EXPORT}`] : [];
+}

@@ -1,0 +1,43 @@
+/** JSON that another program wrote. Keys that Fleet has no use for pass, and those that it reads are checked. */
+import { z } from 'zod';
+import { FleetError, messageOf } from '../../errors.ts';
+import { expected, text } from '../fields.ts';
+import { refusal } from '../problems.ts';
+import { oneLine } from '../../text/format.ts';
+
+export const key = text.transform((value) => value.trim()).pipe(z.string().min(1, 'is empty'));
+export const optionalText = z.string(expected('text')).nullish();
+/** A status or a type, in which case and the choice between `-` and `_` mean nothing. */
+export const word = key.transform((value) => value.toLowerCase().replace(/[ -]/g, '_'));
+
+export const record = <S extends z.ZodRawShape>(shape: S): z.ZodObject<S> => z.object(shape, expected('an object'));
+
+export function optionalList<T>(entry: z.ZodType<T>): z.ZodType<T[]> {
+  return z
+    .array(entry, expected('a list'))
+    .nullish()
+    .transform((list) => list ?? []);
+}
+
+export function parseJson(json: string, file: string, firstLine = 1): unknown {
+  try {
+    return JSON.parse(json);
+  } catch (error) {
+    const conflict = json.search(/^(?:<{7}|={7}|>{7})/m);
+    const offset = conflict === -1 ? /position (\d+)/.exec(messageOf(error))?.[1] : conflict;
+    const isPlaced = offset !== undefined || !json.includes('\n');
+    const where = isPlaced ? `${file}:${firstLine + json.slice(0, Number(offset)).split('\n').length - 1}` : file;
+    if (conflict !== -1) throw new FleetError(`${where}: this is a marker of an unresolved merge conflict`);
+    throw new FleetError(`${where}: this is not valid JSON (${oneLine(messageOf(error), 200)})`);
+  }
+}
+
+export function check<T>(schema: z.ZodType<T>, value: unknown, where: string, hint?: string): T {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  throw refusal(
+    result.error.issues,
+    ({ path, message }) => `${where}: ${z.core.toDotPath(path) || 'this'} ${message}`,
+    hint,
+  );
+}

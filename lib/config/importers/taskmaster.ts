@@ -1,0 +1,106 @@
+import { z } from 'zod';
+import { FleetError } from '../../errors.ts';
+import { choice, isRecord } from '../fields.ts';
+import { shellWord } from '../../text/shell-quote.ts';
+import { quoted, suggestion } from '../../text/spelling.ts';
+import { oneLine } from '../../text/format.ts';
+import { check, key, optionalList, optionalText, record, word } from './json.ts';
+import { isOpen, sections, type Item, type ImportSource } from './source.ts';
+
+const PRIORITIES = ['critical', 'high', 'medium', 'low'] as const;
+const STATUSES = new Map<string, Item['status']>([
+  ['pending', 'open'],
+  ['in_progress', 'taken'],
+  ['review', 'taken'],
+  ['done', 'done'],
+  ['completed', 'done'],
+  ['cancelled', 'dropped'],
+]);
+
+const fields = {
+  id: key,
+  title: key,
+  description: optionalText,
+  details: optionalText,
+  testStrategy: optionalText,
+  acceptanceCriteria: optionalText,
+  status: word.nullish(),
+  priority: choice(PRIORITIES).nullish(),
+  dependencies: optionalList(key),
+};
+const subtaskSchema = record({ ...fields, subtasks: optionalList(z.unknown()) });
+const tagSchema = record({ tasks: optionalList(record({ ...fields, subtasks: optionalList(subtaskSchema) })) });
+
+type TaskmasterTask = z.output<typeof subtaskSchema>;
+
+const tasksIn = (value: unknown): unknown[] => (isRecord(value) && Array.isArray(value.tasks) ? value.tasks : []);
+const hasAny = (value: unknown, ...keys: string[]): boolean => isRecord(value) && keys.some((name) => name in value);
+
+/** A file from before tags has the outline of a Fleet plan, whose mistakes must still be refused as such. */
+export function isTaskmaster(json: unknown): json is Record<string, unknown> {
+  if (!isRecord(json)) return false;
+  if (!Array.isArray(json.tasks)) return Object.values(json).some((tag) => hasAny(tag, 'tasks'));
+  const isFleets = hasAny(json, 'name', 'goal', 'defaults') || json.tasks.some((task) => hasAny(task, 'spec', 'needs'));
+  return !isFleets && json.tasks.some((task) => hasAny(task, 'status', 'details', 'subtasks'));
+}
+
+export function readTaskmaster(json: Record<string, unknown>, file: string, wanted: string | undefined): ImportSource {
+  const tags = Array.isArray(json.tasks) ? { master: json } : json;
+  const tag = chooseTag(tags, file, wanted);
+  const items = check(tagSchema, tags[tag], file).tasks.flatMap((task) => {
+    const parent = itemOf(task);
+    return [parent, ...task.subtasks.map((subtask) => subtaskOf(subtask, task, parent))];
+  });
+  return {
+    name: tag === 'master' ? 'taskmaster' : tag,
+    goal: 'Finish the open tasks of this project.',
+    items,
+    notes: [],
+  };
+}
+
+function chooseTag(tags: Record<string, unknown>, file: string, wanted: string | undefined): string {
+  const filled = Object.keys(tags).filter((tag) => tasksIn(tags[tag]).length > 0);
+  const [first, second] = filled;
+  if (first === undefined) throw new FleetError(`${file}: the file has no tasks`);
+  if (wanted !== undefined && !filled.includes(wanted))
+    throw new FleetError(`${file}: no tasks have the tag ${quoted(wanted)}; ${suggestion(wanted, filled)}`);
+  if (wanted === undefined && second !== undefined) {
+    throw new FleetError(
+      `${file}: an epic takes the tasks of one tag, and the file has ${oneLine(filled.join(', '), 300)}`,
+      `Choose one: --tag ${shellWord(oneLine(first))}`,
+    );
+  }
+  return wanted ?? first;
+}
+
+function itemOf(task: TaskmasterTask): Item {
+  const status = STATUSES.get(task.status ?? 'pending');
+  return {
+    id: task.id,
+    title: task.title,
+    text: sections(task.description, {
+      Details: task.details,
+      'Acceptance criteria': task.acceptanceCriteria,
+      'Test strategy': task.testStrategy,
+    }),
+    status: status ?? 'open',
+    needs: task.dependencies,
+    holds: status ? [] : [`its status is ${quoted(task.status ?? '')}`],
+    fields: { priority: PRIORITIES.indexOf(task.priority ?? 'medium') },
+  };
+}
+
+/** Within a subtask, an id without a dot is a sibling's. Taskmaster never returns to the subtasks of a closed task. */
+function subtaskOf(subtask: TaskmasterTask, task: TaskmasterTask, parent: Item): Item {
+  const dotted = (id: string): string => (id.includes('.') ? id : `${task.id}.${id}`);
+  const item = itemOf({ ...subtask, priority: subtask.priority ?? task.priority });
+  return {
+    ...item,
+    id: dotted(item.id),
+    parent: task.id,
+    needs: item.needs.map(dotted),
+    status: isOpen(item) && !isOpen(parent) ? parent.status : item.status,
+    holds: [...item.holds, ...(subtask.subtasks.length > 0 ? ['it has subtasks of its own, which were not read'] : [])],
+  };
+}

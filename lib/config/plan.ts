@@ -1,0 +1,158 @@
+import { Document, visit } from 'yaml';
+import { z } from 'zod';
+import { isRecord, mebibytes } from './fields.ts';
+import { graphProblem } from '../domain/task/graph-validation.ts';
+import { LIMITS } from './limits.ts';
+import { planSchema, tasksSchema, type WrittenPlan, type WrittenTask } from './plan-schema.ts';
+import { problemsOf, refusal, type Path, type Problem } from './problems.ts';
+import { quoted, suggestion } from '../text/spelling.ts';
+import type { TaskDefaults } from '../domain/task/task.ts';
+import { readYamlFile } from './yaml/file.ts';
+
+export type PlannedTask = {
+  id: string;
+  title: string;
+  spec?: string;
+  mode: 'auto+' | 'auto' | 'manual';
+  reason?: string;
+  state: 'spec_needed' | 'ready' | 'done' | 'dropped';
+  priority: number;
+  needs: string[];
+  scope: string[];
+  tests: boolean;
+  max_files?: number;
+  may_touch: string[];
+  agent?: string;
+  parent?: string;
+};
+
+/** A checked plan, with `defaults` folded into its tasks. */
+export type Plan = { name: string; goal: string; tasks: PlannedTask[]; defaults?: TaskDefaults };
+
+export interface PlanOptions {
+  /** The names of the configured agents. Without them, any `agent` passes. */
+  agents?: string[];
+}
+
+/** @param file The name that messages give the file. */
+export function parsePlan(text: string, file: string, { agents }: PlanOptions = {}): Plan {
+  const plan = readYamlFile(text, file, {
+    schema: planSchema,
+    maxBytes: LIMITS.planBytes,
+    proseKeys: ['goal', 'title', 'spec', 'reason'],
+    crossCheck: (written) => sizeProblems(written) ?? [...taskProblems(written, agents), ...graphProblems(written)],
+  });
+  const { agent, may_touch, max_files, tests } = plan.defaults ?? {};
+  const defaults = plan.defaults && { agent, may_touch, max_files, tests };
+  return { name: plan.name, goal: plan.goal, tasks: tasksOf(plan), defaults };
+}
+
+/** Tasks from a model or from flags. How they fit into the epic's graph is for the caller to check. */
+export function parseTasks(value: unknown, { agents }: PlanOptions = {}): PlannedTask[] {
+  const result = z.object({ tasks: tasksSchema }).safeParse({ tasks: value });
+  const problems = result.success ? [...taskProblems(result.data, agents)] : problemsOf(result.error);
+  if (result.success && problems.length === 0) return tasksOf(result.data);
+  throw refusal(problems, ({ path: [, index], cause }) => {
+    if (typeof index !== 'number') return cause;
+    const task = (value as unknown[])[index];
+    const id = isRecord(task) ? task.id : undefined;
+    return `task ${typeof id === 'string' || typeof id === 'number' ? quoted(String(id)) : `number ${index + 1}`}: ${cause}`;
+  });
+}
+
+/** YAML that `parsePlan` reads back as the same plan. */
+export function formatPlan({ name, goal, tasks }: Plan): string {
+  const document = new Document(
+    { name, goal: goal || undefined, tasks: tasks.map(withoutDefaults) },
+    { aliasDuplicateObjects: false },
+  );
+  visit(document, {
+    Seq: (_key, list, ancestors) => {
+      list.flow = ancestors.length > 3;
+    },
+  });
+  return document.toString({ lineWidth: 0, flowCollectionPadding: false, doubleQuotedAsJSON: true });
+}
+
+export function planJsonSchema(): Record<string, unknown> {
+  return { ...z.toJSONSchema(planSchema, { io: 'input', target: 'draft-7' }), title: 'Fleet plan' };
+}
+
+type WrittenTasks = Pick<WrittenPlan, 'defaults' | 'tasks'>;
+
+function tasksOf({ defaults, tasks }: WrittenTasks): PlannedTask[] {
+  return tasks.map((task) => withDefaults({ ...defaults, ...task }));
+}
+
+function withDefaults({ id, title, ...fields }: WrittenTask): PlannedTask {
+  const state = fields.spec === undefined ? 'spec_needed' : 'ready';
+  return {
+    id,
+    title: title || id,
+    mode: 'manual',
+    state,
+    priority: 5,
+    needs: [],
+    scope: [],
+    tests: true,
+    may_touch: [],
+    ...fields,
+  };
+}
+
+function withoutDefaults(task: PlannedTask): Record<string, unknown> {
+  const { id, title, parent, mode, state, priority, needs, scope, tests, max_files, may_touch, agent, spec } = task;
+  const implied: Record<string, unknown> = withDefaults({ id, spec });
+  const fields = Object.entries({
+    title,
+    parent,
+    mode,
+    reason: task.reason,
+    state,
+    priority,
+    needs,
+    scope,
+    tests,
+    max_files,
+    may_touch,
+    agent,
+  });
+  const chosen = fields.filter(([key, value]) => JSON.stringify(value) !== JSON.stringify(implied[key]));
+  return { id, ...Object.fromEntries(chosen), spec };
+}
+
+/** Defaults multiply as aliases do: one large spec for every task is a plan that no file could hold. */
+function sizeProblems({ defaults = {}, tasks }: WrittenTasks): Problem[] | undefined {
+  const sizeOf = (value: unknown): number => String(value).length;
+  const own = tasks.flatMap((task) => Object.values(task).map(sizeOf));
+  const inherited = Object.entries(defaults).map(
+    ([key, value]) => sizeOf(value) * tasks.filter((task) => !(key in task)).length,
+  );
+  if ([...own, ...inherited].reduce((sum, size) => sum + size, 0) <= LIMITS.planBytes) return undefined;
+  const cause = `with its defaults in every task, the plan is over the limit of ${mebibytes(LIMITS.planBytes)}`;
+  return [{ path: ['defaults'], cause }];
+}
+
+function* taskProblems(plan: WrittenTasks, agents: string[] | undefined): Generator<Problem> {
+  const unknownAgent = (path: Path, agent: string | undefined): Problem[] =>
+    agent === undefined || !agents || agents.includes(agent)
+      ? []
+      : [{ path: [...path, 'agent'], cause: `unknown agent ${quoted(agent)}; ${suggestion(agent, agents)}` }];
+  yield* unknownAgent(['defaults'], plan.defaults?.agent);
+
+  const tasks = tasksOf(plan);
+  const features = new Set(tasks.map(({ parent }) => parent));
+  for (const [index, { id, state, spec }] of tasks.entries()) {
+    yield* unknownAgent(['tasks', index], plan.tasks[index]?.agent);
+    if (state === 'ready' && spec === undefined && !features.has(id)) {
+      yield { path: ['tasks', index, 'state'], cause: `state is ready, but ${quoted(id)} has no spec; write one` };
+    }
+  }
+}
+
+function graphProblems(plan: WrittenTasks): Problem[] {
+  const tasks = tasksOf(plan);
+  const found = graphProblem(tasks);
+  if (!found) return [];
+  return [{ path: ['tasks', tasks.findLastIndex(({ id }) => id === found.task)], cause: found.problem }];
+}

@@ -1,0 +1,64 @@
+// What people say to workflows, and what they hear back.
+import type { BlobId } from './ids.ts';
+import type { Ask, Message } from './messages.ts';
+import type { Policy } from './policy.ts';
+import type { TaskDraft } from './task/task.ts';
+
+export type MailCommand =
+  | { type: 'inject'; message: Message }
+  | { type: 'answer'; message: Message; token: string }
+  | { type: 'ask'; ask: Ask };
+
+export type TaskCommand =
+  | { type: 'task_add'; draft: TaskDraft }
+  | { type: 'task_edit'; task: string; edit: Partial<Omit<TaskDraft, 'id' | 'state'>> }
+  | { type: 'task_ready'; task: string }
+  | { type: 'task_drop'; task: string }
+  | { type: 'task_done'; task: string }
+  | { type: 'task_allow'; task: string }
+  | { type: 'task_deny'; task: string; note: string };
+
+/** Commands that need the barrier, and get their verdict once it has served them. */
+export type BarrierCommand =
+  | { type: 'task_land'; task: string; commit: string }
+  /** `allow` sends on the merge that an earlier sync resolved, and that needed permission. */
+  | { type: 'sync'; base: string; allow?: boolean }
+  | { type: 'prepare_merge'; base: string };
+
+export type EpicCommand =
+  | { type: 'approve' }
+  | { type: 'reject'; note: string }
+  | { type: 'pause' }
+  | { type: 'resume'; fix?: boolean; budget?: number; reload?: { settings: BlobId; policy: Policy } }
+  | { type: 'cancel' }
+  | { type: 'merged'; head: string; base: string };
+
+export type Command = MailCommand | TaskCommand | BarrierCommand | EpicCommand;
+
+export interface Envelope<C extends Command = Command> {
+  /** Sending the same id twice has the effect of sending it once. */
+  id: string;
+  /** The project that it is meant for, so that a copy means nothing to another epic, also of the same name. */
+  instanceId: string;
+  command: C;
+}
+
+export interface Refusal {
+  refused: string;
+  hint?: string;
+}
+
+export interface Acceptance {
+  /** For `prepare_merge`: the tree that passed the gates, and the epic head that it holds. */
+  merge?: { head: string; commit: string; tree: string; rewritten: boolean };
+  /** For a message: a turn is running that may still take it. */
+  steering?: boolean;
+  note?: string;
+}
+
+export type CommandResult = Acceptance | Refusal;
+
+/** `batch` is the mirror batch from which on the journal shows the command's effect. */
+export type Verdict = CommandResult & { batch: number };
+
+export const isRefusal = (value: object): value is Refusal => 'refused' in value;

@@ -1,0 +1,102 @@
+// What workflows mirror into the journal, for people to read.
+import type { Flag } from './attempt/flags.ts';
+import type { Recorded } from './events.ts';
+import type { BlobId } from './ids.ts';
+import type { Ask, Message } from './messages.ts';
+import type { Policy } from './policy.ts';
+import type { Framing, Vote } from './epic/reviews.ts';
+import type { Task } from './task/task.ts';
+import type { Usage } from './usage.ts';
+
+export type EpicStateName =
+  | 'framing'
+  | 'awaiting_approval'
+  | 'planning'
+  | 'running'
+  | 'paused'
+  | 'waiting_on_human'
+  | 'awaiting_merge'
+  | 'merged'
+  | 'cancelled'
+  | 'failed';
+
+export type NodeStateName = 'queued' | 'running' | 'idle' | 'waiting_on_human' | 'done' | 'failed';
+
+export type Role = 'worker' | 'architect' | 'reviewer';
+
+export const isWaitingOrClosed = (state: EpicStateName): boolean => !['framing', 'planning', 'running'].includes(state);
+export const isClosed = (state: EpicStateName): boolean => ['merged', 'cancelled', 'failed'].includes(state);
+export const hasEnded = (state: NodeStateName): boolean => state === 'done' || state === 'failed';
+
+/** A state, why it is so, and the command that moves it on. */
+export interface EpicStatus {
+  state: EpicStateName;
+  reason: string;
+  next?: string;
+}
+
+/** The ref that `fleet merge` moves, and its newest commit that the epic branch holds. */
+export interface Base {
+  ref: string;
+  commit: string;
+  /** The epic branch also holds commits that the user has since amended or taken off the base. */
+  rewritten?: boolean;
+}
+
+export interface EpicRecord extends EpicStatus {
+  id: string;
+  /** Names this epic's folder and its stream in the journal. Unlike `id`, it is never used again. */
+  instanceId: string;
+  goal: BlobId;
+  headline: string;
+  settings: BlobId;
+  policy: Policy;
+  /** A hash of the plan or goal that started it. */
+  source: string;
+  base: Base;
+  head: string;
+  wave: number;
+  startedAt: string;
+  spend: Partial<Record<Role, Usage>>;
+  /** Fleet's own bound on spend, in tokens. Unset where the config has a budget. */
+  budget?: number;
+  framing?: Framing;
+  votes: Vote[];
+  /** Those that belong to no task. */
+  flags?: Flag[];
+  /** Whether anything is running or due, even though the epic may be at rest. */
+  busy: boolean;
+}
+
+export interface NodeRecord {
+  id: string;
+  instanceId: string;
+  parent: string | null;
+  state: NodeStateName;
+  reason: string;
+  agent: string;
+  steers: boolean;
+  turns: number;
+  spend: Usage;
+  at: string;
+}
+
+export interface Records {
+  epic: EpicRecord;
+  task: Task;
+  node: NodeRecord;
+  message: Message;
+  ask: Ask;
+}
+
+export type RecordKind = keyof Records;
+
+export type Row = { [K in RecordKind]: { kind: K; id: string; data: Records[K] } }[RecordKind];
+
+/** What changed in one project since the batch before. Batches count from 1. */
+export interface Batch {
+  instanceId: string;
+  number: number;
+  events: Recorded[];
+  rows: Row[];
+}

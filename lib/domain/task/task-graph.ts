@@ -1,0 +1,134 @@
+import { graphProblem } from './graph-validation.ts';
+import { isSettled, type Task } from './task.ts';
+
+/** An epic's tasks in plan order, and the claim gate over them. It changes the array that it was given. */
+export class TaskGraph {
+  private readonly byId = new Map<string, Task>();
+  private readonly children = new Map<string, Task[]>();
+  private ranked?: Task[];
+
+  constructor(
+    readonly tasks: Task[],
+    private readonly onChange: (task: Task) => void = () => undefined,
+  ) {
+    this.index();
+  }
+
+  find(id: string): Task | undefined {
+    return this.byId.get(id);
+  }
+
+  get(id: string): Task {
+    const task = this.byId.get(id);
+    if (!task) throw new Error(`no task ${id} on the board`);
+    return task;
+  }
+
+  childrenOf(task: Task): Task[] {
+    return this.children.get(task.id) ?? [];
+  }
+
+  isFeature(task: Task): boolean {
+    return this.children.has(task.id);
+  }
+
+  get finished(): boolean {
+    return this.tasks.every(isSettled);
+  }
+
+  /** What a task needs, its feature's needs included. */
+  needsOf(task: Task): string[] {
+    const inherited = task.parent === undefined ? undefined : this.find(task.parent)?.needs;
+    return inherited?.length ? [...new Set([...task.needs, ...inherited])] : task.needs;
+  }
+
+  /** An unknown or dropped task is never done, so it blocks for good. */
+  blockedBy(task: Task): string[] {
+    return this.needsOf(task).filter((need) => this.find(need)?.state !== 'done');
+  }
+
+  isClaimable(task: Task): boolean {
+    return task.state === 'ready' && task.mode !== 'manual' && !this.isFeature(task) && !this.blockedBy(task).length;
+  }
+
+  /** Claimable tasks, best first: auto+, then priority, then the longest chain of dependents, then plan order. */
+  *claimable(): Generator<Task> {
+    for (const task of (this.ranked ??= this.rank())) if (this.isClaimable(task)) yield task;
+  }
+
+  /** Why the board would be invalid with these tasks added or replaced. */
+  problemWith(tasks: Pick<Task, 'id' | 'needs' | 'parent'>[]): string | undefined {
+    const replaced = new Set(tasks.map(({ id }) => id));
+    const found = graphProblem([...this.tasks.filter(({ id }) => !replaced.has(id)), ...tasks]);
+    return found && `task ${found.task}: ${found.problem}`;
+  }
+
+  /** Adds the tasks that are not there yet, so adding twice creates nothing twice. */
+  add(tasks: Task[]): Task[] {
+    const added = tasks.filter(({ id }) => !this.byId.has(id));
+    this.tasks.push(...added);
+    this.index();
+    added.forEach((task) => this.onChange(task));
+    return added;
+  }
+
+  update(task: Task, change: Partial<Task>): void {
+    Object.assign(task, change);
+    this.onChange(task);
+    if ('needs' in change || 'parent' in change || 'priority' in change || 'mode' in change) this.index();
+    else if (task.parent !== undefined) this.rollUp(this.get(task.parent));
+  }
+
+  private index(): void {
+    this.ranked = undefined;
+    this.children.clear();
+    for (const task of this.tasks) {
+      this.byId.set(task.id, task);
+      if (task.parent === undefined) continue;
+      if (!this.children.get(task.parent)?.push(task)) this.children.set(task.parent, [task]);
+    }
+    for (const feature of this.children.keys()) this.rollUp(this.get(feature));
+  }
+
+  /** A feature's state follows from its children's. */
+  private rollUp(feature: Task): void {
+    const children = this.childrenOf(feature);
+    const some = (state: Task['state']): boolean => children.some((child) => child.state === state);
+    const settled = some('done') ? 'done' : 'dropped';
+    const open = some('done') || some('in_progress') ? 'in_progress' : 'ready';
+    const state = children.every(isSettled) ? settled : open;
+    if (feature.state === state) return;
+    feature.state = state;
+    this.onChange(feature);
+  }
+
+  private rank(): Task[] {
+    const chain = this.chainLengths();
+    const urgency = (task: Task): number => (task.mode === 'auto+' ? 0 : 1);
+    return this.tasks.toSorted(
+      (a, b) => urgency(a) - urgency(b) || a.priority - b.priority || (chain.get(b) ?? 0) - (chain.get(a) ?? 0),
+    );
+  }
+
+  /** For each task, how many tasks stand in the longest chain that waits for it. */
+  private chainLengths(): Map<Task, number> {
+    const prerequisites = (task: Task): Task[] => [
+      ...this.needsOf(task).flatMap((need) => this.find(need) ?? []),
+      ...this.childrenOf(task),
+    ];
+    const waiting = new Map<Task, number>();
+    for (const before of this.tasks.flatMap(prerequisites)) waiting.set(before, (waiting.get(before) ?? 0) + 1);
+
+    const lengths = new Map<Task, number>();
+    const queue = this.tasks.filter((task) => !waiting.has(task));
+    for (const task of queue) {
+      const length = (lengths.get(task) ?? 0) + (this.isFeature(task) ? 0 : 1);
+      for (const before of prerequisites(task)) {
+        lengths.set(before, Math.max(lengths.get(before) ?? 0, length));
+        waiting.set(before, (waiting.get(before) ?? 0) - 1);
+        if (waiting.get(before) === 0) queue.push(before);
+      }
+    }
+    return lengths;
+  }
+}

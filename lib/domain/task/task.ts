@@ -1,0 +1,99 @@
+import type { Flag } from '../attempt/flags.ts';
+import type { Allowance, Denial, PermissionRequest } from '../attempt/permission.ts';
+import { type Progress, withNewSpec } from '../attempt/progress.ts';
+import type { BlobId } from '../ids.ts';
+import type { PlannedTask } from '../../config/plan.ts';
+import { NO_USAGE, type Usage } from '../usage.ts';
+
+export type TaskState = 'spec_needed' | 'ready' | 'in_progress' | 'done' | 'dropped';
+
+/** A planned task whose spec has moved to the blob store. */
+export interface TaskDraft extends Omit<PlannedTask, 'spec'> {
+  spec?: BlobId;
+}
+
+/** What a plan's `defaults` give the fix-ups that Fleet adds. */
+export type TaskDefaults = Partial<Pick<TaskDraft, 'agent' | 'may_touch' | 'max_files' | 'tests'>>;
+
+export interface Task extends Omit<TaskDraft, 'state'> {
+  state: TaskState;
+  /** Why it is in that state, for a person. */
+  reason: string;
+  commit: string | null;
+  wave: number | null;
+  attempts: number;
+  failures: number;
+  demotions: number;
+  spend: Usage;
+  /** What counts towards escalation. Landing or `fleet task ready` clears it. */
+  retryCounts: RetryCounts;
+  lastFailure?: LastFailure;
+  suspended?: Suspended;
+  /** Set while its change waits for `fleet allow` or `fleet deny`. It is then `in_progress`, and holds no slot. */
+  permission?: PermissionRequest;
+  allowed?: Allowance;
+  denials?: Denial[];
+  flags?: Flag[];
+  /** Why there was nothing to do, for a task that is done with no commit. */
+  noChange?: string;
+  /** Who wrote its spec, unless a person did. */
+  specBy?: 'architect' | 'review';
+  /** The mode that it had until Fleet escalated it. Unset once a person has touched it. */
+  escalatedFrom?: TaskDraft['mode'];
+  /** The original task that the architect derived this one from. */
+  origin?: string;
+  replans?: number;
+  /** 1 for a fix-up of planned work, 2 for a fix-up of a fix-up. */
+  generation?: number;
+}
+
+export interface RetryCounts {
+  failures: number;
+  demotions: number;
+  signature?: string;
+}
+
+/** Why the last attempt did not land, for the next one's prompt. */
+export interface LastFailure {
+  kind: 'failed' | 'demoted' | 'blocked';
+  reason: string;
+  /** What that attempt wrote. */
+  commit?: string;
+  /** After a demotion, where the next attempt starts. Without it, that starts clean. */
+  carried?: Progress;
+}
+
+/** An attempt that gave up its slot and workspace, to go on later from where it stopped. */
+export interface Suspended extends Progress {
+  base: string;
+  /** How many times it has been dispatched. */
+  legs: number;
+  asks: number;
+}
+
+export function newTask(draft: TaskDraft, lineage: Pick<Task, 'origin' | 'generation' | 'specBy'> = {}): Task {
+  const totals = { attempts: 0, failures: 0, demotions: 0, spend: NO_USAGE };
+  return {
+    ...draft,
+    ...lineage,
+    ...totals,
+    reason: draft.reason ?? '',
+    commit: null,
+    wave: null,
+    retryCounts: noRetries(),
+  };
+}
+
+/** Work in progress is kept, and its agent is told of the new spec. */
+export function respecified({ suspended, lastFailure }: Task, spec: BlobId): Partial<Task> {
+  return {
+    spec,
+    denials: undefined,
+    suspended: suspended && withNewSpec(suspended),
+    lastFailure: lastFailure && { ...lastFailure, carried: lastFailure.carried && withNewSpec(lastFailure.carried) },
+  };
+}
+
+export const noRetries = (): RetryCounts => ({ failures: 0, demotions: 0 });
+
+export const isSettled = (task: Pick<Task, 'state'>): boolean => task.state === 'done' || task.state === 'dropped';

@@ -1,0 +1,24 @@
+import Database from 'better-sqlite3';
+import { codeOf } from '../errors.ts';
+
+export interface SupervisorLock {
+  release(): void;
+}
+
+/**
+ * Takes a lock that the kernel holds for exactly as long as this process lives, however slow or suspended it is.
+ * SQLite is how Node gets such a lock. Keep the result reachable: collecting it would release the lock.
+ */
+export function takeSupervisorLock(path: string): SupervisorLock | undefined {
+  const db = new Database(path, { timeout: 0 });
+  try {
+    // A reserved lock has one winner. Racing for an exclusive one can leave every process a loser.
+    db.pragma('journal_mode = MEMORY');
+    db.exec('BEGIN IMMEDIATE');
+    return { release: () => db.close() };
+  } catch (error) {
+    db.close();
+    if (codeOf(error) === 'SQLITE_BUSY') return undefined;
+    throw error;
+  }
+}

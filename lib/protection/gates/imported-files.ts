@@ -1,0 +1,51 @@
+/** The files that a gate's settings and scripts import. Those of the product are left alone. */
+import type { Guard, Tree } from './guard.ts';
+import { guardsOver } from './gate-guards.ts';
+import { folderOf, inside, isSample } from '../paths.ts';
+import { isOneTest } from '../tests/test-files.ts';
+
+const SETTINGS = /^(?!(?:.*\/)?(?:src|lib|app)\/).*(?:config|preset|\b(?:base|shared|common)\.)/i;
+const SCRIPTS = /^\.?(?:scripts?|ci|build)\//;
+const ENDING = /(?:\/index)?\.(?:[cm]?[jt]s|jsonc?|ya?ml|toml|py)$/;
+
+const mayBeImported = (path: string): boolean =>
+  ENDING.test(path) && (SETTINGS.test(path) || SCRIPTS.test(path)) && !isSample(path) && !isOneTest(path);
+
+/** Guards for those of `paths` that a guarded file imports or extends, directly or not. */
+export async function importGuards(paths: string[], guards: Guard[], tree: Tree): Promise<Guard[]> {
+  if (!paths.some(mayBeImported)) return [];
+  const all = await tree.paths();
+  const candidates = new Map(all.filter(mayBeImported).map((path) => [path.replace(ENDING, ''), path]));
+  const isWhole = (path: string): boolean =>
+    guardsOver(path, guards).some(({ part, isImplied }) => !part && !isImplied);
+  const reached = new Set(all.filter((path) => ENDING.test(path) && isWhole(path)));
+
+  const found: Guard[] = [];
+  for (let round = [...reached]; round.length > 0;) {
+    const texts = await tree.readAll(round);
+    round = [];
+    for (const [importer, text] of texts) {
+      const names = text.matchAll(
+        /(?:\b(?:from|import|require|extends?|preset)["']?[\s(:=[]*["'])(\.\.?\/[^"'\n]+)|^(?:from|import) \.?(\w+)/gm,
+      );
+      for (const module of [...names].flatMap(([, relative, python = '']) =>
+        inside(folderOf(importer), relative ?? python),
+      )) {
+        const path = candidates.get(module.replace(ENDING, ''));
+        if (path === undefined || reached.has(path)) continue;
+        // The settings that a script imports may well be the product's own.
+        if (
+          !SCRIPTS.test(path) &&
+          !SETTINGS.test(importer) &&
+          !importer.startsWith('.') &&
+          !found.some(({ covers }) => covers === importer)
+        )
+          continue;
+        reached.add(path);
+        found.push({ covers: path, why: `${importer}, which is behind a gate, imports it` });
+        round.push(path);
+      }
+    }
+  }
+  return found;
+}

@@ -1,0 +1,84 @@
+import { appendFileSync, existsSync, readFileSync } from 'node:fs';
+import type { Config } from '../config/config.ts';
+import type { Job, Step } from '../domain/job.ts';
+import { addUsage, NO_USAGE, type Usage } from '../domain/usage.ts';
+
+interface LedgerEntry {
+  step: string;
+  usage: Usage;
+}
+
+const keyOf = ({ folder, name }: Step): string => `${folder}/${name}`;
+
+/** Every model call of a project, written as it happens, so that a budget also counts turns that a crash cut short. */
+export class Ledger {
+  total = NO_USAGE;
+  /** By `folder/name`. */
+  readonly byStep = new Map<string, Usage>();
+  private readonly watchers = new Set<() => void>();
+
+  constructor(private readonly file: string) {
+    // An entry starts with its newline, so one that was cut off cannot spoil the next.
+    const lines = existsSync(file) ? readFileSync(file, 'utf8').split('\n') : [];
+    for (const line of lines) if (line.endsWith('}}')) this.count(JSON.parse(line) as LedgerEntry);
+  }
+
+  add(step: Step, usage: Usage): void {
+    const entry: LedgerEntry = { step: keyOf(step), usage };
+    this.count(entry);
+    for (const watcher of this.watchers) watcher();
+    appendFileSync(this.file, `\n${JSON.stringify(entry)}`);
+  }
+
+  /** Takes in a runner's total for a step. The same total, or an older one, adds nothing. */
+  catchUp(step: Step, { tokens, usd, ...rest }: Usage): void {
+    const known = this.spentBy(step);
+    const more = { ...rest, tokens: tokens - known.tokens, usd: usd === null ? null : usd - (known.usd ?? 0) };
+    if (more.tokens > 0 || (more.tokens === 0 && (more.usd ?? 0) > 0)) this.add(step, more);
+  }
+
+  /** On a runner, takes in what home knows all hosts to have spent. */
+  raiseTotal(total: Usage): void {
+    if (total.tokens >= this.total.tokens) this.total = total;
+    for (const watcher of this.watchers) watcher();
+  }
+
+  spentBy(step: Step): Usage {
+    return this.byStep.get(keyOf(step)) ?? NO_USAGE;
+  }
+
+  /** Which budget is used up, if any. */
+  overBudget(limits: Config['limits'], { budget }: Job): { reason: string; hint: string } | undefined {
+    const { tokens } = this.total;
+    if (budget && tokens >= budget.tokens) {
+      return {
+        reason: `${tokens} tokens are spent, and the budget for an epic of this size is ${budget.tokens}.`,
+        hint: `If that is no runaway, raise it: fleet resume ${budget.epic} --budget ${Math.ceil(tokens / 5e5)}M`,
+      };
+    }
+    const reason = this.overConfigured(limits);
+    return reason === undefined ? undefined : { reason, hint: 'Raise the budget in fleet.yaml.' };
+  }
+
+  private overConfigured({ budget_usd, budget_tokens }: Config['limits']): string | undefined {
+    const { tokens, usd, unpriced } = this.total;
+    if (budget_tokens !== undefined && tokens >= budget_tokens)
+      return `${tokens} tokens are spent, and limits.budget_tokens is ${budget_tokens}.`;
+    if (budget_usd !== undefined && (usd ?? 0) >= budget_usd)
+      return `$${usd?.toFixed(2)} is spent, and limits.budget_usd is ${budget_usd}.`;
+    if (budget_usd !== undefined && budget_tokens === undefined && unpriced)
+      return 'An agent reports no price, so limits.budget_usd cannot bound it. Set limits.budget_tokens too.';
+    return undefined;
+  }
+
+  /** Calls back after every model call of the project. Returns the function that ends this. */
+  watch(watcher: () => void): () => void {
+    this.watchers.add(watcher);
+    return () => this.watchers.delete(watcher);
+  }
+
+  private count({ step, usage }: LedgerEntry): void {
+    this.total = addUsage(this.total, usage);
+    this.byStep.set(step, addUsage(this.byStep.get(step) ?? NO_USAGE, usage));
+  }
+}

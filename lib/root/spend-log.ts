@@ -1,0 +1,41 @@
+// A project's spend.jsonl: every model call, written as it happens.
+import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
+import { addUsage, NO_USAGE, type Usage } from '../domain/usage.ts';
+
+export interface SpendEntry {
+  /** The step's folder and name. */
+  step: string;
+  usage: Usage;
+}
+
+/** An entry starts with its newline, so one that was cut off cannot spoil the next. */
+export const parseSpendLog = (text: string): SpendEntry[] =>
+  text.split('\n').flatMap((line) => (line.endsWith('}}') ? (JSON.parse(line) as SpendEntry) : []));
+
+/** A live view asks twice a second, so each file is read on from where the last call stopped. */
+const tallies = new Map<string, { bytes: number; byTask: Map<string, Usage> }>();
+
+/** What each task has spent, also in a turn that is still running. */
+export function readTaskSpend(file: string): Map<string, Usage> {
+  const tally = tallies.get(file) ?? { bytes: 0, byTask: new Map<string, Usage>() };
+  if (!existsSync(file)) return tally.byTask;
+  tallies.set(file, tally);
+  const fresh = readFrom(file, tally.bytes);
+  tally.bytes += fresh.subarray(-2).toString() === '}}' ? fresh.length : Math.max(0, fresh.lastIndexOf('\n'));
+  for (const { step, usage } of parseSpendLog(fresh.toString())) {
+    // Folders further down are those of reviewers.
+    const task = /^tasks\/([^/]+)\/\d+\/[^/]+$/.exec(step)?.[1];
+    if (task) tally.byTask.set(task, addUsage(tally.byTask.get(task) ?? NO_USAGE, usage));
+  }
+  return tally.byTask;
+}
+
+function readFrom(file: string, position: number): Buffer {
+  const descriptor = openSync(file, 'r');
+  try {
+    const bytes = Buffer.alloc(Math.max(0, fstatSync(descriptor).size - position));
+    return bytes.subarray(0, readSync(descriptor, bytes, { position }));
+  } finally {
+    closeSync(descriptor);
+  }
+}

@@ -1,0 +1,60 @@
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, realpath, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { removeTree } from '../../system/remove-tree.ts';
+import { copyLayer, copyOf } from '../copy-layer.ts';
+import type { Layer } from '../sandbox.ts';
+
+/** A folder to mount: the bwrap options that precede its destination, and the host folders that it is made of. */
+export interface Backing {
+  options: string[];
+  folders: string[];
+}
+
+export const bound = (folder: string): Backing => ({ options: ['--bind', folder], folders: [folder] });
+
+/**
+ * Backs layers with overlays, or with copies where an overlay does not work. That depends on the kernel and on both
+ * filesystems, so it is tried once for each pair.
+ *
+ * @param works Whether a shell command succeeds in a sandbox with these options.
+ */
+export function layerBacker(
+  works: (options: string[], script: string) => Promise<boolean>,
+): (layer: Layer) => Promise<Backing> {
+  const verdicts = new Map<string, Promise<boolean>>();
+
+  async function tryOverlay({ source, scratch }: Layer): Promise<boolean> {
+    const trial = await mkdtemp(join(scratch, 'trial-'));
+    const { options } = await overlay({ source, scratch: trial });
+    // Some filesystems mount an overlay, and then cannot note that a folder was replaced.
+    await mkdir(join(trial, 'lower/.trial'), { recursive: true });
+    const mount = ['--overlay-src', join(trial, 'lower'), ...options, '/fleet'];
+    const verdict = await works(mount, 'rmdir /fleet/.trial && mkdir /fleet/.trial');
+    await removeTree(trial);
+    return verdict;
+  }
+
+  async function canOverlay(layer: Layer): Promise<boolean> {
+    const devices = `${(await stat(layer.source)).dev} ${(await stat(layer.scratch)).dev}`;
+    const verdict = verdicts.get(devices) ?? tryOverlay(layer);
+    verdicts.set(devices, verdict);
+    // A full disk says nothing about the next try.
+    verdict.catch(() => verdicts.delete(devices));
+    return verdict;
+  }
+
+  return async (layer) => {
+    await mkdir(layer.scratch, { recursive: true });
+    // A scratch folder stays what it began as, or its writes would be lost.
+    const overlaid =
+      existsSync(join(layer.scratch, 'upper')) || (!existsSync(copyOf(layer)) && (await canOverlay(layer)));
+    return overlaid ? overlay(layer) : bound(await copyLayer(layer));
+  };
+}
+
+async function overlay({ source, scratch }: Layer): Promise<Backing> {
+  const [lower, upper, work] = [await realpath(source), join(scratch, 'upper'), join(scratch, 'work')];
+  await Promise.all([upper, work].map((folder) => mkdir(folder, { recursive: true })));
+  return { options: ['--overlay-src', lower, '--overlay', upper, work], folders: [upper, lower] };
+}

@@ -1,0 +1,112 @@
+// A box as a container of the project's own image, which brings the toolchains that bwrap finds on the host.
+import { randomUUID } from 'node:crypto';
+import { text } from 'node:stream/consumers';
+import { FleetError } from '../../errors.ts';
+import { type Environment, start } from '../../system/process.ts';
+import { findCertificates } from '../certificates.ts';
+import { INSIDE } from '../folders.ts';
+import { variablesLike } from '../version-managers.ts';
+import { type Gateway, hasNetwork, openGateway } from '../network/gateway.ts';
+import type { SandboxSpec, Sandbox, SandboxOptions, Sandboxed } from '../sandbox.ts';
+import { baseEnvironment } from '../toolchains.ts';
+import { isFolder } from '../mounts.ts';
+import { type Engine, findEngine } from './engine.ts';
+import { serveInit, INIT_USER, initCommand } from './init.ts';
+import { linkedPaths, mountOptions } from './mounts.ts';
+
+const ISOLATION = [
+  ...['--network', 'none', '--read-only', '--cap-drop', 'ALL', '--security-opt', 'no-new-privileges'],
+  // SELinux would refuse the mounts unless the user's files were relabelled.
+  ...['--security-opt', 'label=disable'],
+  // The log would be a copy of all that goes over the network.
+  ...['--log-driver', 'none', '--no-healthcheck'],
+];
+
+/** The variables come as the first line of stdin, so that neither a command line nor the engine's records hold them. */
+const WITH_VARIABLES = `IFS= read -r variables && n='\n' && eval "$variables" && exec "$@"`;
+
+const KILLED = 137;
+
+export async function openContainer(options: SandboxOptions): Promise<Sandbox> {
+  const { userEnv, hidden } = options;
+  const engine = await findEngine(options);
+  const certificates = findCertificates(userEnv);
+  const system = {
+    ...{ PATH: '/usr/local/bin:/usr/bin:/bin', LANG: 'C.UTF-8' },
+    ...engine.imageEnv,
+    ...variablesLike(/^TZ$/, userEnv),
+  };
+
+  async function startIn(command: string[], spec: SandboxSpec): Promise<Sandboxed> {
+    if (!isFolder(spec.workspace)) throw didNotStart(engine, `${spec.workspace} is not a folder`);
+    const online = hasNetwork(spec.network);
+    const mounts = await mountOptions(engine, spec, online ? certificates.paths : [], hidden);
+    const env = { ...baseEnvironment({ env: system }, INSIDE), ...(online && certificates.env), ...spec.env };
+    if (Object.entries(env).some((entry) => entry.join().includes('\0')))
+      throw didNotStart(engine, 'a variable holds a NUL byte');
+
+    const gateway = online ? await openGateway(spec.network, userEnv) : undefined;
+    const container = await createContainer(engine, mounts, gateway);
+    // A program finds its libraries from where it really is, and here its symlink has become a file.
+    const real = linkedPaths(spec.read.filter((path) => !isFolder(path)));
+    const exec = [engine.program, 'exec', '--interactive', '--user', engine.user, '--workdir', INSIDE.workspace];
+    const shell = ['/usr/bin/env', '-i', '/bin/sh', '-c', WITH_VARIABLES, 'fleet'];
+    const words = command.map((word) => real.get(word) ?? word);
+    const running = start([...exec, container.name, ...shell, ...words], { cwd: '/', env: engine.env });
+    running.stdin.write(exportLine({ ...env, ...gateway?.env }));
+
+    let killed = false;
+    const exit = running.exit.then(async (code) => {
+      const result = killed ? KILLED : code;
+      await container.end();
+      return result;
+    });
+    const kill = (): void => {
+      killed = true;
+      void container.end().then(() => running.kill());
+    };
+    return { ...running, exit, kill, traffic: () => gateway?.traffic() ?? { reached: [], refused: [] } };
+  }
+
+  return { inside: () => INSIDE, start: startIn };
+}
+
+interface Container {
+  name: string;
+  /** Resolves once nothing is left of it. */
+  end(): Promise<unknown>;
+}
+
+async function createContainer(engine: Engine, mounts: string[], gateway: Gateway | undefined): Promise<Container> {
+  const name = `fleet-${randomUUID()}`;
+  const run = [engine.program, 'run', '--interactive', '--rm', '--name', name, '--label', 'fleet', ...ISOLATION];
+  const entry = ['--user', INIT_USER, '--workdir', '/', '--entrypoint', '/bin/sh', engine.image];
+  const keeper = start([...run, ...mounts, ...entry, ...initCommand(gateway)], { cwd: '/', env: engine.env });
+  const complaint = text(keeper.stderr);
+  const gone = keeper.exit.finally(() => {
+    gateway?.close();
+    gateway?.unlink();
+  });
+  if (await Promise.race([serveInit(keeper, gateway).then(() => false), gone.then(() => true)]))
+    throw didNotStart(engine, (await complaint).trim() || `${engine.name} ended with code ${await gone}`);
+  return {
+    name,
+    end() {
+      keeper.stdin.destroy();
+      return gone;
+    },
+  };
+}
+
+/** A shell drops a variable whose name it cannot spell, here as under bwrap. */
+function exportLine(env: Environment): string {
+  const quoted = (value: string): string => `'${value.replaceAll("'", `'\\''`).replaceAll('\n', `'"$n"'`)}'`;
+  const variables = Object.entries(env).filter(([name]) => /^[A-Za-z_]\w*$/.test(name));
+  return `export ${variables.map(([name, value]) => `${name}=${quoted(value)}`).join(' ')}\n`;
+}
+
+const didNotStart = ({ name }: Engine, cause: string): FleetError =>
+  new FleetError(
+    `The sandbox did not start: ${cause}`,
+    `Check sandbox.image in fleet.yaml, and the engine: ${name} info`,
+  );

@@ -1,0 +1,65 @@
+// Docker or Podman, through the command line that they share.
+import { FleetError, messageOf } from '../../errors.ts';
+import { shellWord } from '../../text/shell-quote.ts';
+import type { Environment } from '../../system/process.ts';
+import { run } from '../../system/run.ts';
+import { findOnPath } from '../../tools/find.ts';
+import type { SandboxOptions } from '../sandbox.ts';
+
+export interface Engine {
+  name: 'docker' | 'podman';
+  program: string;
+  /** For the engine's own command line. None of it gets into a container. */
+  env: Environment;
+  /** The container's user who is this user on the host, and so can write the workspace. */
+  user: string;
+  /** By its id, which is what `imageEnv` was read from. */
+  image: string;
+  imageEnv: Environment;
+}
+
+export async function findEngine({ engine, image, userEnv }: SandboxOptions): Promise<Engine> {
+  if (!image)
+    throw new FleetError('The container sandbox needs an image.', 'sandbox: { kind: container, image: NAME }');
+  const { name, program } = await findProgram(engine ? [engine] : ['podman', 'docker'], userEnv);
+  const env = Object.fromEntries(Object.entries(userEnv).filter(([, value]) => value !== undefined)) as Environment;
+  const ask = async (args: string[], problem: string, hint: string): Promise<string> => {
+    const { stdout } = await run(program, args, { env }).catch((error: unknown) => {
+      throw new FleetError(
+        `${problem}: ${messageOf(error)
+          .split(`${args.at(-1)}: `)
+          .slice(1)
+          .join(' ')}`,
+        hint,
+      );
+    });
+    return stdout;
+  };
+
+  const rootless = name === 'podman' ? '{{.Host.Security.Rootless}}' : '{{.SecurityOptions}}';
+  const info = await ask(
+    ['info', '--format', rootless],
+    `${name} does not answer`,
+    `Start it, and check: ${name} info`,
+  );
+  const inspected = await ask(
+    ['image', 'inspect', '--', image],
+    `${name} does not have the image ${image}`,
+    `Build it, or fetch it: ${name} pull ${shellWord(image)}`,
+  );
+  const [{ Id, Config }] = JSON.parse(inspected) as [{ Id: string; Config?: { Env?: string[] } }];
+  const variables = (Config?.Env ?? []).map((entry) => [entry.split('=')[0], entry.slice(entry.indexOf('=') + 1)]);
+  return {
+    ...{ name, program, env, image: Id },
+    user: /^true|name=rootless/.test(info) ? '0:0' : `${process.getuid?.()}:${process.getgid?.()}`,
+    imageEnv: Object.fromEntries(variables) as Environment,
+  };
+}
+
+async function findProgram(names: Engine['name'][], env: NodeJS.ProcessEnv): Promise<Pick<Engine, 'name' | 'program'>> {
+  for (const name of names) {
+    const [program] = await findOnPath(name, env);
+    if (program) return { name, program };
+  }
+  throw new FleetError(`The container sandbox needs ${names.join(' or ')} on the PATH.`, 'Install it, and try again.');
+}

@@ -1,0 +1,37 @@
+// Where a box's own folders go, in every sandbox that mounts them.
+import { existsSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { join, relative } from 'node:path';
+import { insertsOf, isObstructed } from './inserts.ts';
+import { type Backing, bound } from './bwrap/overlays.ts';
+import type { SandboxSpec, Layer } from './sandbox.ts';
+import { isWithin } from './mounts.ts';
+
+export const INSIDE = { workspace: '/fleet/workspace', home: '/fleet/home', state: '/fleet/state' };
+
+export const hasJj = ({ workspace }: SandboxSpec): boolean =>
+  existsSync(join(workspace, '.jj')) && !isObstructed(workspace, '.jj');
+
+/** The home, the state, and what goes into the workspace, parents first. `at` is the path inside. */
+export async function placeFolders(
+  spec: SandboxSpec,
+  back: (layer: Layer) => Promise<Backing>,
+): Promise<{ at: string; backing: Backing }[]> {
+  const placed = [{ at: INSIDE.home, backing: await (typeof spec.home === 'string' ? made(spec.home) : back(spec.home)) }];
+  if (spec.state) placed.push({ at: INSIDE.state, backing: await made(spec.state) });
+  for (const insert of insertsOf(spec)) {
+    const at = join(INSIDE.workspace, insert.at);
+    const parent = placed.findLast((other) => isWithin(at, other.at));
+    const way = relative(parent?.at ?? INSIDE.workspace, at);
+    if ((parent?.backing.folders ?? [spec.workspace]).some((folder) => isObstructed(folder, way))) continue;
+    // No mount point can be made in a read-only workspace.
+    if (!parent) await mkdir(join(spec.workspace, insert.at), { recursive: true });
+    placed.push({ at, backing: await (insert.kind === 'layer' ? back(insert.layer) : made(insert.folder)) });
+  }
+  return placed;
+}
+
+async function made(folder: string): Promise<Backing> {
+  await mkdir(folder, { recursive: true });
+  return bound(folder);
+}

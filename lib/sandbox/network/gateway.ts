@@ -1,0 +1,112 @@
+// The host's end of a box's network: unix sockets, which the bridge inside the box serves on its loopback.
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { connect, createServer, type Server, type Socket } from 'node:net';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream';
+import { builtFile } from '../../system/package.ts';
+import type { Environment } from '../../system/process.ts';
+import type { Network, Sandboxed } from '../sandbox.ts';
+import { isLoopback } from './addresses.ts';
+import { parseEntry, type Target } from './hosts.ts';
+import { createProxy } from './proxy.ts';
+
+export interface Gateway {
+  /** Host files to show in the box, by their path there. */
+  files: Record<string, string>;
+  /** The shell command that starts the bridge in the box, and succeeds once that listens. */
+  bridge: string;
+  /** The `host/port` addresses on which the box must listen, and the host's socket for each port. */
+  listeners: string[];
+  sockets: Map<number, string>;
+  env: Environment;
+  traffic: Sandboxed['traffic'];
+  /** Takes the sockets out of the host's file system. A box that has mounted them keeps them. */
+  unlink(): void;
+  close(): void;
+}
+
+const INSIDE = '/fleet/network';
+/** Above the ports that Linux hands out by itself, and unlikely to be one that a test suite wants. */
+const PROXY: Target = { host: '127.0.0.1', port: 64617 };
+const MAX_CONNECTIONS = 512;
+
+export const hasNetwork = ({ hosts, open = false }: Network): boolean => open || hosts.length > 0;
+
+export async function openGateway({ hosts, open = false }: Network, userEnv: NodeJS.ProcessEnv): Promise<Gateway> {
+  const allowed = hosts.flatMap(parseEntry);
+  const forwarded = allowed.filter(({ host }) => isLoopback(host));
+  const proxy = createProxy(allowed, open, userEnv);
+  const handlers = new Map(forwarded.map((target) => [target.port, (socket: Socket) => forward(socket, target)]));
+  let proxyPort = PROXY.port;
+  while (handlers.has(proxyPort)) proxyPort++;
+  handlers.set(proxyPort, proxy.accept);
+
+  // Only its owner can enter it. Not under TMPDIR, which may be longer than the 107 bytes of a socket's path.
+  const folder = mkdtempSync('/tmp/fleet-');
+  const files: Gateway['files'] = { [`${INSIDE}/bridge.mjs`]: builtFile('lib/sandbox/network/bridge.js') };
+  const servers: Server[] = [];
+  const sockets: Gateway['sockets'] = new Map();
+  const connections = new Set<Socket>();
+  const unlink = (): void => rmSync(folder, { recursive: true, force: true });
+  const close = (): void => {
+    for (const server of servers) server.close();
+    for (const socket of connections) socket.destroy();
+    proxy.close();
+  };
+  try {
+    for (const [port, handle] of handlers) {
+      const path = join(folder, String(port));
+      const server = createServer({ allowHalfOpen: true }, (socket) => {
+        connections.add(socket.once('close', () => connections.delete(socket)));
+        handle(socket);
+      });
+      server.maxConnections = MAX_CONNECTIONS;
+      servers.push(server.on('error', () => undefined));
+      await once(server.listen(path), 'listening');
+      files[`${INSIDE}/${port}`] = path;
+      sockets.set(port, path);
+    }
+  } catch (error) {
+    close();
+    unlink();
+    throw error;
+  }
+
+  const listeners = [...new Set([{ ...PROXY, port: proxyPort }, ...forwarded].flatMap(addressesOf))];
+  // Without the box's variables, such as NODE_OPTIONS. The substitution ends when the bridge closes its output.
+  const node = `'${process.execPath.replaceAll("'", `'\\''`)}'`;
+  const bridge = `[ "$(/usr/bin/env -i ${node} ${INSIDE}/bridge.mjs ${listeners.join(' ')} 6>&- &)" = listening ]`;
+  return {
+    files,
+    bridge,
+    listeners,
+    sockets,
+    env: proxyVariables(proxyPort, forwarded),
+    traffic: proxy.traffic,
+    unlink,
+    close,
+  };
+}
+
+/** `localhost` is either address, depending on the client. */
+function addressesOf({ host, port }: Target): string[] {
+  const hosts = ['localhost', '127.0.0.1', '::1'].includes(host) ? ['127.0.0.1', '::1'] : [host];
+  return hosts.map((each) => `${each}/${port}`);
+}
+
+function forward(socket: Socket, target: Target): void {
+  pipeline(socket, connect({ ...target, allowHalfOpen: true, noDelay: true }), socket, () => undefined);
+}
+
+function proxyVariables(port: number, forwarded: Target[]): Environment {
+  const url = `http://${PROXY.host}:${port}`;
+  const direct = [...new Set(['localhost', '127.0.0.1', '::1', ...forwarded.map(({ host }) => host)])].join(',');
+  const names = ['HTTP_PROXY', 'HTTPS_PROXY', 'http_proxy', 'https_proxy', 'YARN_HTTP_PROXY', 'YARN_HTTPS_PROXY'];
+  return {
+    ...Object.fromEntries(names.map((name) => [name, url])),
+    NO_PROXY: direct,
+    no_proxy: direct,
+    NODE_USE_ENV_PROXY: '1',
+  };
+}

@@ -1,0 +1,81 @@
+import type { Job, Step } from '../domain/job.ts';
+import type { Settings } from '../domain/policy.ts';
+import type { Root } from '../root/root.ts';
+import { openSandbox } from '../sandbox/open.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import { Memo } from '../memo.ts';
+import { UserEnvironment } from '../sandbox/pinned-environment.ts';
+import { EpicResources } from './epic-resources.ts';
+import { StepCache } from './step-cache.ts';
+
+/** All that one running step needs. */
+export interface StepContext extends Settings {
+  worker: WorkerContext;
+  resources: EpicResources;
+  step: Step;
+  sandbox: Sandbox;
+  /** Where the user's keys and toolchains are found. It throws if a pinned value is not known. */
+  userEnv(): NodeJS.ProcessEnv;
+  /** Fires only when the job is stopped. A lost heartbeat or a retried activity does not fire it. */
+  signal: AbortSignal;
+}
+
+/** The machine that turns and gates run on, and what this process remembers about it. */
+export class WorkerContext {
+  readonly steps: StepCache;
+  readonly environment: UserEnvironment;
+  private readonly sites = new Memo<EpicResources>();
+  private sandboxes = new Memo<Sandbox>();
+
+  constructor(
+    readonly root: Root,
+    userEnv: NodeJS.ProcessEnv,
+    /** On a runner, the folder that stands in for the user's checkout. */
+    private readonly checkout?: string,
+  ) {
+    this.steps = new StepCache(root);
+    this.environment = new UserEnvironment(userEnv);
+  }
+
+  /** Takes in the environment of a later command, so that a key exported since the start is found. */
+  learn(env: NodeJS.ProcessEnv): void {
+    this.environment.learn(env);
+    this.sandboxes = new Memo();
+  }
+
+  settings(job: Job): Settings {
+    const settings = this.root.settings(job.settings);
+    // A runner has its own toolchains and variables.
+    return this.checkout ? { ...settings, checkout: this.checkout, environment: undefined } : settings;
+  }
+
+  async resources(job: Job): Promise<EpicResources> {
+    const checkout = this.checkout ?? this.settings(job).checkout;
+    const resources = await this.sites.get(job.instanceId, () =>
+      EpicResources.open(this.root, job.instanceId, checkout, this.environment.latest),
+    );
+    resources.checkout.follow(checkout);
+    return resources;
+  }
+
+  forget(instanceId: string): void {
+    this.sites.forget(instanceId);
+  }
+
+  /** Runs a step to its end at most once. A second call joins the first, or gets its saved result. */
+  once<T>(step: Step, run: (contextFor: StepContext) => Promise<T>): Promise<T> {
+    return this.steps.once(step, async (signal) => run(await this.context(step, signal)));
+  }
+
+  async context(step: Step, signal: AbortSignal): Promise<StepContext> {
+    const settings = this.settings(step);
+    const { config, checkout, environment } = settings;
+    const { kind, image, engine } = config.sandbox;
+    const userEnv = (): NodeJS.ProcessEnv => this.environment.pinnedTo(environment, config);
+    const toolchains = this.environment.pinnedTo(environment && { ...environment, digests: {} }, config);
+    const sandbox = await this.sandboxes.get(JSON.stringify([kind, engine, image, checkout, environment]), () =>
+      openSandbox(kind, { image, engine, userEnv: toolchains, hidden: [checkout, this.root.path] }),
+    );
+    return { ...settings, worker: this, resources: await this.resources(step), step, sandbox, userEnv, signal };
+  }
+}

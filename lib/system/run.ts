@@ -1,0 +1,151 @@
+// Short, trusted programs, such as git and jj. No shell is involved.
+import { fork } from 'node:child_process';
+import type * as Execa from 'execa';
+import { messageOf } from '../errors.ts';
+import { AwakeTimer } from './awake-timer.ts';
+import { builtFile } from './package.ts';
+import { endTree, watchForStall } from './stall.ts';
+
+export interface RunOptions {
+  cwd?: string;
+  /** The whole environment. By default, this process's own. */
+  env?: NodeJS.ProcessEnv;
+  input?: string;
+  /** Exit codes besides 0 that are an answer and not a fault. */
+  allow?: number[];
+  /** In awake time. A call that has one may spend all of it waiting, for a person or a network. */
+  timeout?: number;
+  /** For how long a call with no `timeout` may do nothing, in awake time. */
+  idleMs?: number;
+}
+
+export interface Output {
+  stdout: string;
+  stderr: string;
+  code: number;
+}
+
+export interface Call extends RunOptions {
+  program: string;
+  args: string[];
+}
+
+/** Plain data, since it may come from another process. */
+export type CallResult = Output | { stderr: string; fault: string; errno?: string };
+
+/** Half of what a string can hold. */
+const OUTPUT_CHARS = 1 << 28;
+
+const IDLE_MS = 60_000;
+/** Ends a program that is busy and gets nowhere. */
+const LONGEST_MS = 2 * 3_600_000;
+/** How often the helper process says that it is there, while it has calls. */
+export const HEARTBEAT_MS = 1000;
+const SILENCE_MS = 30_000;
+
+/** It takes longer to load than Node takes to start, and many commands run no program. */
+const loadExeca = (): Promise<typeof Execa> => import('execa');
+
+let execute = executeHere;
+
+export async function run(program: string, args: string[], options: RunOptions = {}): Promise<Output> {
+  const outcome = await execute({ ...options, program, args, env: options.env ?? { ...process.env } });
+  if ('code' in outcome && (outcome.code === 0 || options.allow?.includes(outcome.code))) return outcome;
+  const { fault, errno } = 'code' in outcome ? { fault: `it exited with code ${outcome.code}` } : outcome;
+  const failure = new Error(`${program} ${args.join(' ').slice(0, 300)}: ${outcome.stderr.trim() || fault}`);
+  throw Object.assign(failure, { code: errno });
+}
+
+/** Gives the program this process's terminal as its own. @returns Its exit code. */
+export async function runInTerminal(
+  program: string,
+  args: string[],
+  options: Pick<RunOptions, 'cwd' | 'env'>,
+): Promise<number> {
+  const { execa } = await loadExeca();
+  return (await execa(program, args, { ...options, extendEnv: false, stdio: 'inherit', reject: false })).exitCode ?? 1;
+}
+
+export async function executeHere({ program, args, cwd, env, input, ...limits }: Call): Promise<CallResult> {
+  const { execa } = await loadExeca();
+  try {
+    const child = execa(program, args, {
+      ...{ cwd, env, extendEnv: false, reject: false, stripFinalNewline: false, maxBuffer: OUTPUT_CHARS },
+      ...(input === undefined ? { stdin: 'ignore' } : { input }),
+      cleanup: false,
+    });
+    const deadline = watchDeadline(child.pid, limits);
+    const result = await Promise.race([child, deadline.missed]).finally(deadline.stop);
+    if (typeof result === 'string') {
+      // A descendant that has left the tree may still hold them.
+      for (const stream of child.stdio) stream?.destroy();
+      if (child.pid && child.exitCode === null && child.signalCode === null) await endTree(child.pid);
+      return { stderr: '', fault: result, errno: 'ETIMEDOUT' };
+    }
+    const { stdout, stderr, exitCode: code } = result;
+    if (code !== undefined && !result.isMaxBuffer) return { stdout, stderr, code };
+    return { stderr, fault: result.shortMessage ?? '', errno: result.code };
+  } catch (error) {
+    // It refuses an argument with a NUL byte.
+    return { stderr: '', fault: messageOf(error) };
+  }
+}
+
+/** `missed` resolves to what went wrong. */
+function watchDeadline(
+  pid: number | undefined,
+  { timeout, idleMs = IDLE_MS }: RunOptions,
+): { missed: Promise<string>; stop: () => void } {
+  const limitMs = timeout ?? LONGEST_MS;
+  let miss: (fault: string) => void;
+  const missed = new Promise<string>((resolve) => (miss = resolve));
+  const timer = new AwakeTimer(limitMs, () => miss(`it timed out after ${limitMs / 1000} s`));
+  const onStall = (): void => miss(`it did nothing for ${idleMs / 1000} s, and was ended`);
+  const unwatch = pid && timeout === undefined ? watchForStall(pid, idleMs, onStall) : undefined;
+  const stop = (): void => {
+    timer.stop();
+    unwatch?.();
+  };
+  return { missed, stop };
+}
+
+/**
+ * From now on a small helper process starts what is `run`. Node starts a program by copying itself, which for a process
+ * as large as a supervisor takes longer than most git commands do, and stops its event loop meanwhile.
+ *
+ * A helper that has calls and is silent for `silenceMs` of awake time is ended with its programs, and replaced. Those
+ * calls fail, for their activities to be retried.
+ * @returns Rejects if the helper dies. What it started may still run then, so the caller must end its whole group.
+ */
+export function delegateRuns(silenceMs = SILENCE_MS): Promise<never> {
+  return new Promise((_, reject) => {
+    let calls = 0;
+    const startHelper = (): void => {
+      const helper = fork(builtFile('lib/system/run-helper.js'), { env: {}, execArgv: [], serialization: 'advanced' });
+      const waiting = new Map<number, (outcome: CallResult) => void>();
+      let silence: AwakeTimer | undefined;
+      const replace = async (): Promise<void> => {
+        helper.removeAllListeners().on('error', () => undefined);
+        startHelper();
+        if (helper.pid) await endTree(helper.pid);
+        const fault = 'the helper process that ran it stopped answering, and was replaced';
+        for (const answer of waiting.values()) answer({ stderr: '', fault, errno: 'ETIMEDOUT' });
+      };
+      helper.on('error', reject);
+      helper.once('exit', () => reject(new Error('The helper process that runs git and jj has ended.')));
+      helper.on('message', ([id, outcome]: [number, CallResult]) => {
+        waiting.get(id)?.(outcome);
+        waiting.delete(id);
+        if (waiting.size > 0) silence?.restart();
+        else silence?.stop();
+      });
+      execute = (call) =>
+        new Promise((resolve) => {
+          if (waiting.size === 0) silence = new AwakeTimer(silenceMs, () => void replace().catch(reject));
+          waiting.set(++calls, resolve);
+          helper.send([calls, call]);
+        });
+    };
+    startHelper();
+  });
+}

@@ -1,0 +1,153 @@
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { cp } from 'node:fs/promises';
+import { join } from 'node:path';
+import { FleetError } from '../errors.ts';
+import type { TurnMark } from '../domain/job.ts';
+import type { Settings } from '../domain/policy.ts';
+import { isTaken, pathInside } from '../system/safe-path.ts';
+import { readJson, writeJson } from '../system/json-file.ts';
+import { holdsOnly, removeTree, unlockParents } from '../system/remove-tree.ts';
+import { WHY } from './tree/files.ts';
+import type { Repository } from '../vcs/repository.ts';
+import { type Committed, Workspace } from './tree/workspace.ts';
+import type { SandboxSpec, Layer } from '../sandbox/sandbox.ts';
+import { isDependencyFolder } from './setup/dependency-folders.ts';
+import type { Installed } from './setup/dependencies.ts';
+
+export type Mounts = Pick<SandboxSpec, 'workspace' | 'home' | 'layers' | 'caches'>;
+
+/** A workspace, and what Fleet puts into it that is no part of any commit: dependencies, caches and copied files. */
+export class PooledWorkspace {
+  readonly workspace: Workspace;
+  /** The job that used it last. */
+  holder?: string;
+  /** Whether the build gate has left its output here. */
+  built = false;
+  installed?: Installed;
+  placed: string[];
+  mark?: TurnMark;
+  private readonly scratch: string;
+  private readonly markFile: string;
+
+  constructor(
+    repository: Repository,
+    readonly folder: string,
+  ) {
+    this.workspace = new Workspace(repository, folder);
+    this.scratch = join(folder, 'scratch');
+    this.markFile = join(folder, 'turn.json');
+    this.mark = readJson<TurnMark>(this.markFile);
+    this.placed = this.mark?.placed ?? [];
+  }
+
+  lendTo(holder: string): void {
+    if (this.holder !== holder) this.workspace.at = undefined;
+    this.holder = holder;
+  }
+
+  async checkout(commit: string): Promise<void> {
+    this.mark = undefined;
+    rmSync(this.markFile, { force: true });
+    await this.removeMounts();
+    await this.workspace.checkout(commit);
+  }
+
+  /** Like `checkout`, but keeps what this job's earlier gates built on the same commit. */
+  async show(commit: string): Promise<void> {
+    if (this.workspace.at !== commit) await this.checkout(commit);
+  }
+
+  /** @param scope The task's, for an agent's edits. */
+  async commit(message: string, scope?: string[]): Promise<Committed> {
+    await this.removeMounts();
+    const placed = scope ? (this.mark?.placed ?? []) : [];
+    const forced = placed.length > 0 ? await this.workspace.forcedFiles() : [];
+    const lost = forced.filter((path) => placed.some((own) => `${path}/`.startsWith(`${own}/`)));
+    const committed = await this.workspace.commit(message, scope);
+    return { ...committed, leftOut: [...committed.leftOut, ...lost.map((path) => ({ path, why: WHY.placed }))] };
+  }
+
+  async setMark<M extends TurnMark>(mark: M): Promise<void> {
+    this.mark = mark;
+    await writeJson(this.markFile, mark);
+  }
+
+  /**
+   * Puts in place what a program needs beside the commit. Only gates write caches; agents get them as layers.
+   * Dependency folders are large and never replaced as a whole, so they are mounted. What else `setup` left is copied.
+   */
+  async prepareMounts(
+    { checkout, config }: Settings,
+    installed: Installed | undefined,
+    user: 'agent' | 'gate' | 'setup',
+  ): Promise<Mounts> {
+    this.installed = installed;
+    const layer = (source: string, name: string): Layer => ({
+      source,
+      scratch: join(this.scratch, 'layers', encodeURIComponent(name)),
+    });
+    const home = join(this.scratch, 'home');
+    mkdirSync(home, { recursive: true });
+    const mounts: Mounts = {
+      workspace: this.workspace.path,
+      home: installed ? { source: installed.home, scratch: home } : home,
+      layers: {},
+      caches: {},
+    };
+
+    for (const path of config.sandbox.copy) {
+      const source = join(checkout, path);
+      if (!existsSync(source)) throw new FleetError(`sandbox.copy names ${path}, which is not in ${checkout}.`);
+      await this.place(path, (target) => cp(source, target, { recursive: true, dereference: true }));
+    }
+    const caches = user === 'setup' ? [] : config.sandbox.cache.map((path) => path.replace(/\/+$/, ''));
+    for (const { path, source, isFolder } of installed?.outputs ?? []) {
+      const copy = (target: string): Promise<void> =>
+        cp(source, target, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
+      if (caches.includes(path)) await this.seedCache(path, source, copy);
+      else if (!isFolder || !isDependencyFolder(path)) await this.place(path, copy);
+      else if (await this.place(path)) mounts.layers[path] = layer(source, path);
+    }
+    for (const path of caches) {
+      mkdirSync(this.cache(path), { recursive: true });
+      if (!(await this.place(path))) continue;
+      if (user === 'gate') mounts.caches[path] = this.cache(path);
+      else mounts.layers[path] = layer(this.cache(path), path);
+    }
+    return mounts;
+  }
+
+  async removeMounts(): Promise<void> {
+    for (const path of ['', ...this.placed]) unlockParents(this.workspace.path, path);
+    const paths = this.placed.flatMap((path) => pathInside(this.workspace.path, path) ?? []);
+    for (const path of paths) await removeTree(path);
+    if (!holdsOnly(this.scratch, ['home/'])) await removeTree(this.scratch);
+    this.placed = [];
+    this.built = false;
+    this.installed = undefined;
+  }
+
+  private cache(path: string): string {
+    return join(this.folder, 'caches', encodeURIComponent(path));
+  }
+
+  /** A cache starts from what `setup` left at its path, and starts again whenever `setup` has run again. */
+  private async seedCache(path: string, source: string, fill: (target: string) => Promise<void>): Promise<void> {
+    const record = join(this.folder, 'cache-sources', encodeURIComponent(path));
+    if (readJson<string>(record) === source) return;
+    rmSync(record, { force: true });
+    await removeTree(this.cache(path));
+    await fill(this.cache(path));
+    await writeJson(record, source);
+  }
+
+  /** Takes a path for Fleet's use, unless the commit has something there. */
+  private async place(path: string, fill?: (target: string) => Promise<void>): Promise<boolean> {
+    if (this.placed.includes(path)) return true;
+    const target = pathInside(this.workspace.path, path);
+    if (!target || isTaken(target)) return false;
+    this.placed.push(path);
+    await fill?.(target);
+    return true;
+  }
+}

@@ -1,0 +1,98 @@
+// Finds out what a program read from the access times that the kernel keeps, which needs no tracer and no privilege.
+import { createHash } from 'node:crypto';
+import { lstatSync, lutimesSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { LIMITS } from '../../config/limits.ts';
+import { pathInside } from '../../system/safe-path.ts';
+import { survey } from '../tree/survey.ts';
+
+/** Paths from the top of the tree, which is itself the folder `.`. */
+export interface Reads {
+  files: string[];
+  /** The folders whose entries were listed. */
+  folders: string[];
+  /** The folders that were not, as far as they lie directly in one that was. */
+  unlisted: string[];
+}
+
+/** In seconds. Under `relatime`, a read is recorded only if the last one was long ago or before the last change. */
+const LONG_AGO = 1;
+
+/**
+ * Starts to watch the files that are in a tree now.
+ * @returns A function that says what has been read since. It answers undefined on a filesystem that does not record it.
+ */
+export async function trackReads(top: string): Promise<() => Reads | undefined> {
+  if (!recordsReads(`${top}.probe`)) return () => undefined;
+  const { found } = await survey(top);
+  const files = [...found].flatMap(([path, { isFolder }]) => (isFolder ? [] : path));
+  const folders = ['.', ...[...found].flatMap(([path, { isFolder }]) => (isFolder ? path : []))];
+  for (const path of [...files, ...folders]) forgetReads(join(top, path));
+  const isRead = (path: string): boolean => {
+    const inside = pathInside(top, path);
+    return inside === undefined || wasRead(inside);
+  };
+  return () => {
+    const listed = new Set(folders.filter(isRead));
+    const unlisted = folders.filter((path) => !listed.has(path) && listed.has(dirname(path)));
+    // A program that packs a folder need not open a file that it sees to be empty.
+    const isSeenEmpty = (path: string): boolean => found.get(path)?.size === 0 && listed.has(dirname(path));
+    return { files: files.filter((path) => isSeenEmpty(path) || isRead(path)), folders: [...listed], unlisted };
+  };
+}
+
+/**
+ * The files of a tree that have a copy at or beneath one of `places`. Where a filesystem shares a copy's blocks with the
+ * original, as Btrfs, XFS and APFS do, nothing is read to make it.
+ */
+export async function findCopies(top: string, places: string[]): Promise<string[]> {
+  if (places.length === 0) return [];
+  const bySize = new Map<number, string[]>();
+  for (const place of places) {
+    const inside = lstatSync(place).isDirectory() ? [...(await survey(place)).found.keys()] : [''];
+    for (const file of inside.map((path) => join(place, path))) {
+      const size = sizeOf(file);
+      if (size)
+        bySize
+          .set(size, bySize.get(size) ?? [])
+          .get(size)
+          ?.push(file);
+    }
+  }
+  const alike = [...(await survey(top)).found].filter(
+    ([path, { size }]) => bySize.has(size) && sizeOf(join(top, path)),
+  );
+  const sizes = new Set(alike.map(([, { size }]) => size));
+  const copied = new Set([...sizes].flatMap((size) => bySize.get(size) ?? []).map(digestOf));
+  return alike.flatMap(([path]) => (copied.has(digestOf(join(top, path))) ? path : []));
+}
+
+/** Zero for anything but a plain file of a size that is quick to compare. */
+function sizeOf(path: string): number {
+  const stats = lstatSync(path);
+  return stats.isFile() && stats.size <= LIMITS.newFileBytes ? stats.size : 0;
+}
+
+const digestOf = (file: string): string => createHash('sha256').update(readFileSync(file)).digest('hex');
+
+function forgetReads(path: string): void {
+  lutimesSync(path, LONG_AGO, lstatSync(path).mtimeMs / 1000);
+}
+
+/** A file that was moved or linked elsewhere has been used as well. */
+function wasRead(path: string): boolean {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  return !stats || stats.atimeMs !== LONG_AGO * 1000 || (stats.isFile() && stats.nlink > 1);
+}
+
+function recordsReads(folder: string): boolean {
+  const file = join(folder, 'file');
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(file, 'text');
+  for (const path of [file, folder]) forgetReads(path);
+  readFileSync(file);
+  readdirSync(folder);
+  const recorded = [file, folder].every(wasRead);
+  rmSync(folder, { recursive: true });
+  return recorded;
+}

@@ -1,0 +1,91 @@
+import { existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathInside } from '../../system/safe-path.ts';
+import { holdsOnly, removeTree } from '../../system/remove-tree.ts';
+import { FLEET_AUTHOR } from '../../vcs/git.ts';
+import { type IndexEntry, parseIndex } from './index-file.ts';
+
+/** The repository that a view shows. */
+export interface ViewSource {
+  /** The view borrows its objects. */
+  gitDir: string;
+  packedRefs: string;
+  excludes: string;
+}
+
+const FOLDERS = ['info/', 'objects/', 'objects/info/', 'refs/'];
+const FILE_BYTES = 256 << 20;
+
+const CONFIG = `[user]
+	name = ${FLEET_AUTHOR.name}
+	email = ${FLEET_AUTHOR.email}
+[filter "lfs"]
+	clean = git-lfs clean -- %f
+# Submodules are checked out already, so \`git submodule update --init\` has nothing to do.
+[submodule]
+	active = :(exclude)*
+`;
+
+/**
+ * Writes a throwaway `.git` into a workspace, so that `git status`, `diff`, `log` and `describe` work in the sandbox.
+ * Agents can write it, so git on the host never reads it.
+ */
+export async function writeGitView(
+  workspace: string,
+  source: ViewSource,
+  commit: string,
+  index: string,
+): Promise<void> {
+  const view = join(workspace, '.git');
+  const shallow = join(source.gitDir, 'shallow');
+  const files = {
+    HEAD: `${commit}\n`,
+    config: CONFIG,
+    index: readFileSync(index),
+    'packed-refs': source.packedRefs,
+    'info/exclude': `${source.excludes}/.jj\n`,
+    'objects/info/alternates': `${join(source.gitDir, 'objects')}\n`,
+    ...(existsSync(shallow) && { shallow: readFileSync(shallow) }),
+  };
+  if (!holdsOnly(view, [...FOLDERS, ...Object.keys(files)])) await removeTree(view);
+  for (const folder of FOLDERS) mkdirSync(join(view, folder), { recursive: true });
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(view, name), content);
+}
+
+/** What has been staged in a view. Undefined if its index is gone or damaged. */
+export function readViewIndex(workspace: string): IndexEntry[] | undefined {
+  try {
+    const bytes = readViewFile(workspace, 'index');
+    return bytes && parseIndex(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether a view's index is still a copy of this one, which is far quicker to see than what it holds. */
+export const isViewIndex = (workspace: string, index: string): boolean =>
+  existsSync(index) && readViewFile(workspace, 'index')?.equals(readFileSync(index)) === true;
+
+/** The commit that has been checked out in a view. */
+export function readViewHead(workspace: string): string | undefined {
+  const read = (name: string): string | undefined => readViewFile(workspace, name)?.toString().trim();
+  const head = read('HEAD');
+  const ref = head?.match(/^ref: (refs\/[^\0\s]{1,250})$/)?.[1];
+  const packed = (): string | undefined =>
+    read('packed-refs')
+      ?.split('\n')
+      .find((line) => line.slice(41) === ref)
+      ?.slice(0, 40);
+  return (ref ? (read(ref) ?? packed()) : head)?.match(/^[0-9a-f]{40}$/)?.[0];
+}
+
+function readViewFile(workspace: string, name: string): Buffer | undefined {
+  try {
+    const file = pathInside(workspace, `.git/${name}`);
+    const stats = file === undefined ? undefined : lstatSync(file);
+    return file && stats?.isFile() && stats.size <= FILE_BYTES ? readFileSync(file) : undefined;
+  } catch {
+    // It was removed, or its permissions were.
+    return undefined;
+  }
+}

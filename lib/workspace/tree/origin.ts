@@ -1,0 +1,68 @@
+// What a checkout takes from the user's repository besides its commits: LFS objects, and the commits of submodules.
+import { existsSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { packRefs, readRefs } from '../../vcs/user-state.ts';
+import type { Checkout } from '../../vcs/checkout.ts';
+import type { ViewSource } from './git-view.ts';
+
+export interface Origin {
+  /** Lets Fleet's git read its objects and its LFS objects. Nothing is written there, and nothing is downloaded. */
+  env: NodeJS.ProcessEnv;
+  /** The filters, other than LFS, that the user's git would put a file through before storing it. */
+  filters: string[];
+  hasLfs: boolean;
+}
+
+/** A submodule that the user has not initialised has no origin, and is an empty folder. */
+export const hasRepository = (path: string): boolean => existsSync(join(path, '.git'));
+
+const LFS_SETTINGS = /^(filter\.lfs\.process|lfs\.fetch(in|ex)clude)$/;
+
+const commonDir = ({ git }: Checkout): Promise<string> =>
+  git.line('rev-parse', '--path-format=absolute', '--git-common-dir');
+
+export async function readOrigin(checkout: Checkout): Promise<Origin> {
+  const [gitDir, listed] = await Promise.all([commonDir(checkout), checkout.git.list('config', '-z', '--list')]);
+  const config = listed.map((entry) => entry.split('\n', 2));
+  const hasLfs = config.some(([key]) => key === 'filter.lfs.process');
+  const settings = [
+    ...config.filter(([key = '']) => LFS_SETTINGS.test(key)),
+    ...(hasLfs ? [['filter.lfs.required', 'true']] : []),
+    // These overrule a `.lfsconfig`, which an agent may have written.
+    ['lfs.url', pathToFileURL(gitDir).href],
+    ['lfs.skipdownloaderrors', 'false'],
+    ['lfs.transfer.maxretries', '1'],
+  ];
+  return {
+    env: {
+      GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(gitDir, 'objects')),
+      GIT_CONFIG_COUNT: String(settings.length),
+      ...Object.fromEntries<string | undefined>(
+        settings.flatMap(([key, value], index) => [
+          [`GIT_CONFIG_KEY_${index}`, key],
+          [`GIT_CONFIG_VALUE_${index}`, value],
+        ]),
+      ),
+    },
+    filters: config.flatMap(([key = '']) => /^filter\.(?!lfs\.)(.+)\.(?:clean|process)$/.exec(key)?.[1] ?? []),
+    hasLfs,
+  };
+}
+
+/** What a view of the user's submodule shows. */
+export async function readSubmoduleView(checkout: Checkout): Promise<ViewSource> {
+  const [gitDir, refs] = await Promise.all([commonDir(checkout), readRefs(checkout.git)]);
+  return { gitDir, packedRefs: packRefs(refs), excludes: '' };
+}
+
+/** A folder of git objects, and those that it borrows from in turn. */
+export function objectFolders(objects: string): string[] {
+  const folders = new Set([objects]);
+  for (const folder of folders) {
+    const file = join(folder, 'info', 'alternates');
+    for (const line of existsSync(file) ? readFileSync(file, 'utf8').split('\n') : [])
+      folders.add(resolve(folder, line));
+  }
+  return [...folders].filter((folder) => existsSync(folder));
+}

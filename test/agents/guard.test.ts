@@ -1,0 +1,107 @@
+import { appendFileSync, existsSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ToolGuard } from '../../lib/agents/program/tool-guard.ts';
+import { packageFile } from '../../lib/system/package.ts';
+import { folder, read, until } from '../sandbox/world.ts';
+import { inOrder, say, shell } from '../support/model-server.ts';
+import { conversation } from './rig.ts';
+
+const EFFECTS = [
+  'echo one >> effects; echo receipt-$((1 + 0))',
+  'echo two >> effects; echo receipt-$((1 + 1)); exit 3',
+  'echo three >> effects; [ -e revived ] || sleep 300',
+];
+
+/** Kills the program with two effects finished and one in flight. The model then blindly starts over. */
+async function drill(driver: 'pi' | 'claude', guard: boolean) {
+  const blind = () => inOrder(...EFFECTS.map(shell), say('Done.'));
+  const { agent, server, workspace, start, run } = await conversation(driver, blind(), { effects: '' });
+  agent.guard = guard;
+  const first = start('Send three letters.');
+  await until(() => read(workspace, 'effects').includes('three'));
+  await first.kill();
+  await first.end;
+
+  writeFileSync(join(workspace, 'revived'), '');
+  server.script = blind();
+  const requests = server.requests.length;
+  const second = await run('Send three letters.', { interrupted: true });
+  expect(second.end).toEqual({ kind: 'finished', message: 'Done.' });
+  return {
+    effects: read(workspace, 'effects').trim().split('\n'),
+    sessions: new Set([...first.sessions(), ...second.sessions()]),
+    opening: server.requests[requests].text,
+    results: server.requests.at(-1)!.results.slice(-3),
+  };
+}
+
+describe.each(['pi', 'claude'] as const)('%s', (driver) => {
+  test('repeats no effect after a kill, keeps its session, and hears that the last effect is unknown', async () => {
+    const { effects, sessions, opening, results } = await drill(driver, true);
+    expect(effects).toEqual(['one', 'two', 'three']);
+    expect(sessions.size).toBe(1);
+    expect(opening).toContain('receipt-1');
+    expect(opening).toMatch(/outcome unknown.*echo three/);
+    expect(results).toEqual([
+      expect.stringMatching(/already finished[^]*receipt-1/),
+      expect.stringMatching(/already finished[^]*receipt-2/),
+      expect.stringContaining('outcome unknown'),
+    ]);
+  });
+
+  test('fails the same drill with the guard off', async () => {
+    expect((await drill(driver, false)).effects).toEqual(['one', 'two', 'three', 'one', 'two', 'three']);
+  });
+
+  test('runs no call that it cannot record', async () => {
+    const { records, workspace, run } = await conversation(driver, () => {
+      rmSync(records, { recursive: true });
+      writeFileSync(records, '');
+      return shell('touch ran');
+    });
+    await expect(run('Work.')).rejects.toMatchObject({ code: 'EEXIST' });
+    expect(existsSync(join(workspace, 'ran'))).toBe(false);
+  });
+
+  test('is broken if the guard does not load', async () => {
+    const { agent, server, workspace, run } = await conversation(driver, inOrder(shell('touch ran'), say('Done.')));
+    const without = {
+      pi: 'for word; do shift; case $word in --extension | *.js) ;; *) set -- "$@" "$word" ;; esac; done; exec "$@"',
+      claude: `grep --line-buffered -v '"initialize"' | "$@"`,
+    };
+    agent.command = ['/bin/sh', '-c', without[driver], 'sh', ...agent.command!];
+    const { end } = await run('Work.', { shown: [packageFile('node_modules')] });
+    expect(end).toMatchObject({ kind: 'broken', reason: expect.stringContaining('tool guard') });
+    expect(existsSync(join(workspace, 'ran'))).toBe(false);
+    expect(server.requests.length).toBeLessThan(2);
+  });
+});
+
+describe('the record', () => {
+  const call = { id: 'c', tool: 'bash', input: { command: 'send', timeout: 5 } };
+  function afterOneCall() {
+    const records = folder();
+    const guard = new ToolGuard(records, false);
+    guard.before(call);
+    guard.after('c', 'sent');
+    return records;
+  }
+
+  test('refuses a finished call once, whatever its id and timeout, also after a torn write', () => {
+    const records = afterOneCall();
+    appendFileSync(join(records, 'effects.jsonl'), '\n{"effect":"to');
+    const guard = new ToolGuard(records, true);
+    expect(guard.before({ ...call, input: { command: 'other' } })).toBeUndefined();
+    expect(guard.before({ id: 'd', tool: 'bash', input: { timeout: 9, command: 'send' } })).toMatch(/finished[^]*sent/);
+    expect(guard.before(call)).toBeUndefined();
+    expect(new ToolGuard(records, true).briefing()).toMatch(/unknown.*(other[^]*send|send[^]*other)/);
+  });
+
+  test('holds nothing against a new turn, nor against reading', () => {
+    const records = afterOneCall();
+    const reading = { id: 'r', tool: 'read', input: { path: 'a' } };
+    const guard = new ToolGuard(records, false);
+    expect([guard.before(call), guard.before(reading)]).toEqual([undefined, undefined]);
+    expect(new ToolGuard(records, true).before(reading)).toBeUndefined();
+  });
+});

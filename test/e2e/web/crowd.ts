@@ -1,0 +1,60 @@
+// A journal with one large epic in mid-run, written directly: running that many tasks would take minutes.
+import { parseConfig } from '../../../lib/config/config.ts';
+import { policyOf } from '../../../lib/domain/policy.ts';
+import { newTask } from '../../../lib/domain/task/task.ts';
+import { Root } from '../../../lib/root/root.ts';
+import { Journal } from '../../../lib/journal/journal.ts';
+
+const SLOTS = 6;
+const MINUTE = 60_000;
+const CONFIG = `{ gates: { test: "true" }, agents: { coder: { driver: command, command: [sh] } },
+  review: { families: 0 }, waves: { concurrency: ${SLOTS} } }`;
+
+/** The tasks are t0, t1 and so on. The first half is done, and the next six are running. */
+export async function writeCrowd(path, id, count) {
+  const root = new Root(path);
+  void root.identity;
+  const spec = await root.blobs.put('Port it.');
+  const half = count >> 1;
+  const start = Date.now() - (Math.ceil(half / SLOTS) + 0.5) * 6 * MINUTE;
+  const events = [{ type: 'epic_state', state: 'running', reason: 'Building.', at: start }];
+
+  const tasks = Array.from({ length: count }, (_, n) => {
+    const needs = [n - 20, ...(n % 3 === 0 ? [n - 21 - (n % 4)] : [])]
+      .filter((need) => need >= 0)
+      .map((need) => `t${need}`);
+    const draft = { id: `t${n}`, title: `Port module ${n}`, spec, mode: 'auto', state: 'ready', priority: 5, needs };
+    const task = newTask({ ...draft, scope: [], may_touch: [], tests: true });
+    if (n >= half + SLOTS) return task;
+
+    const [about, wave] = [{ task: task.id, attempt: 1 }, Math.floor(n / SLOTS) + 1];
+    const from = start + (wave - 1) * 6 * MINUTE + (n % SLOTS) * 5000;
+    events.push({ type: 'task_dispatched', ...about, agent: 'coder', at: from });
+    if (n >= half) return { ...task, state: 'in_progress', attempts: 1 };
+    const [to, commit] = [from + (3 + (n % 5) / 2) * MINUTE, String(n).padEnd(40, 'a')];
+    events.push(
+      { type: 'attempt_passed', ...about, spans: [{ stage: 'test', from: to - MINUTE, to }], at: to },
+      { type: 'gate_ran', purpose: 'wave', commit, ms: 20_000, log: 'gates/1', task: task.id, at: to + 20_000 },
+      { type: 'task_landed', task: task.id, commit, wave, at: to + 20_000 },
+    );
+    return { ...task, state: 'done', attempts: 1, commit, wave, spend: { tokens: 40_000, usd: 0.2 } };
+  });
+
+  const epic = {
+    ...{ id, project: id, headline: 'Port every module', state: 'running', reason: 'Building.', busy: true, votes: [] },
+    ...{ goal: spec, settings: spec, source: spec, policy: policyOf(parseConfig(CONFIG, 'fleet.yaml')) },
+    ...{ base: { ref: 'refs/heads/main', commit: 'a' }, head: 'b', wave: Math.ceil(half / SLOTS) },
+    startedAt: new Date(start).toISOString(),
+    spend: { worker: { tokens: 40_000 * half, usd: 0.2 * half } },
+  };
+  const journal = Journal.open(root.journal);
+  journal.apply({
+    project: id,
+    number: 1,
+    rows: [{ kind: 'epic', id, data: epic }, ...tasks.map((data) => ({ kind: 'task', id: data.id, data }))],
+    events: events
+      .sort((a, b) => a.at - b.at)
+      .map((event, n) => ({ ...event, seq: n + 1, at: new Date(event.at).toISOString() })),
+  });
+  journal.close();
+}

@@ -1,0 +1,26 @@
+import { builtFile } from '../../lib/system/package.ts';
+import { openSandbox } from '../../lib/sandbox/open.ts';
+import { ensureTool } from '../../lib/tools/ensure.ts';
+import { run } from '../../lib/system/run.ts';
+import { box } from './world.ts';
+
+test('auto isolates', async () => {
+  const sandbox = await openSandbox('auto', { userEnv: process.env, hidden: [] });
+  expect(sandbox.inside(box()).workspace).toBe('/fleet/workspace');
+});
+
+test('where namespaces are not allowed, auto fails with the cause and a fix', async () => {
+  const code = `
+    import { openSandbox } from ${JSON.stringify(builtFile('lib/sandbox/open.js'))};
+    await openSandbox('auto', { userEnv: process.env, hidden: [] })
+      .catch(({ name, message, hint }) => console.log(JSON.stringify({ name, message, hint })));`;
+  const restricted = ['--dev-bind', '/', '/', '--unshare-user', '--disable-userns', '--cap-drop', 'ALL'];
+  const { stdout } = await run(await ensureTool('bwrap'), [...restricted, process.execPath, '--input-type=module'], {
+    input: code,
+  });
+  expect(JSON.parse(stdout)).toEqual({
+    name: 'FleetError',
+    message: expect.stringMatching(/^The sandbox cannot start on this machine: bwrap: .*namespace/),
+    hint: expect.stringMatching(/sudo|fleet\.yaml/),
+  });
+});

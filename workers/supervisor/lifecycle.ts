@@ -1,0 +1,159 @@
+// Starting and stopping a root's supervisor from a command.
+import type { Socket } from 'node:net';
+import { pathToFileURL } from 'node:url';
+import { FleetError } from '../../lib/errors.ts';
+import { BUILD_ID } from '../../lib/system/build-id.ts';
+import { requireDiskSpace } from '../../lib/system/disk.ts';
+import { readJson } from '../../lib/system/json-file.ts';
+import { builtFile } from '../../lib/system/package.ts';
+import { poll } from '../../lib/system/poll.ts';
+import {
+  liveSupervisor,
+  type SupervisorInfo,
+  readMode,
+  readSupervisorInfo,
+  type SupervisorFlags,
+  type TemporalEndpoint,
+  writeMode,
+} from '../../lib/root/supervisor-info.ts';
+import { daemon, signal } from '../../lib/system/process.ts';
+import type { Root } from '../../lib/root/root.ts';
+import { ensureTools, requireGit } from '../../lib/tools/ensure.ts';
+import type { ProgressListener } from '../../lib/tools/source.ts';
+import { takeSupervisorLock } from '../../lib/journal/supervisor-lock.ts';
+import { connectToSupervisor } from './control-socket.ts';
+import { fence } from './fence.ts';
+
+export interface Attached {
+  supervisor: SupervisorInfo & { temporal: TemporalEndpoint };
+  /** Whether it was up already, and so has kept its own flags. */
+  found: boolean;
+  /** While this is open, the supervisor does not leave for being idle. */
+  socket: Socket;
+}
+
+export interface SupervisorOptions {
+  flags?: Partial<SupervisorFlags>;
+  progress?: ProgressListener;
+  /** The command had a supervisor and lost it. One of another build is then the newer, and is left alone. */
+  again?: boolean;
+}
+
+/** Why a supervisor could not start, for the command that launched it. */
+export interface StartFailure {
+  at: number;
+  message: string;
+  hint?: string;
+}
+
+export const failureFile = (root: Root): string => root.file('start-failure.json');
+
+const START_MS = 120_000;
+const ANSWER_MS = 12_000;
+const STOP_MS = 5000;
+const MAX_LAUNCHES = 5;
+
+/** Returns once a supervisor is ready. Any number of commands may launch one at once: the lease lets one live. */
+export async function ensureSupervisor(root: Root, options: SupervisorOptions = {}): Promise<Attached> {
+  void root.identity;
+  if (readMode(root) === 'down') await writeMode(root, undefined);
+  const attached = await attachOrLaunch(root, options);
+  if (isThisBuild(attached.supervisor)) return attached;
+  attached.socket.destroy();
+  if (options.again) throw new FleetError('Another version of Fleet has taken over.', 'Run the command again.');
+  return replaceSupervisor(root, options);
+}
+
+const isThisBuild = (supervisor: SupervisorInfo): boolean => 'build' in supervisor && supervisor.build === BUILD_ID;
+
+/** Another build's supervisor would misread this one's orders. It is stopped only if all its work can be taken over. */
+async function replaceSupervisor(root: Root, options: SupervisorOptions): Promise<Attached> {
+  const lease = await poll(() => takeSupervisorLock(root.file('upgrade.lock')), START_MS);
+  if (!lease) throw cannotStart(root);
+  const mode = readMode(root);
+  try {
+    const old = await attachOrLaunch(root, options);
+    if (isThisBuild(old.supervisor)) return old;
+    old.socket.destroy();
+    const { cap, idleExitMs, temporal } = old.supervisor;
+    await (await import('./takeover/check.ts')).checkUpgrade(root, temporal);
+    options.progress?.('The supervisor is from another version of Fleet. Replacing it, and taking over its work.');
+    // Commands that follow an epic would otherwise start the old one again.
+    await writeMode(root, 'down');
+    await stopSupervisor(root);
+    const attached = await attachOrLaunch(root, { ...options, flags: { cap, idleExitMs, ...options.flags } });
+    if (isThisBuild(attached.supervisor)) return attached;
+    throw new FleetError('Another version of Fleet keeps starting its own supervisor.', 'End its commands: fleet down');
+  } finally {
+    await writeMode(root, mode);
+    lease.release();
+  }
+}
+
+async function attachOrLaunch(root: Root, options: SupervisorOptions): Promise<Attached> {
+  const since = Date.now();
+  let launches = 0;
+  let launched: Promise<void> | undefined;
+
+  const attached = await poll(async () => {
+    const supervisor = await liveSupervisor(root);
+    if (supervisor) return attach(root, supervisor, launches === 0);
+    if (launched) return undefined;
+    const failure = readJson<StartFailure>(failureFile(root));
+    if (failure && failure.at >= since) throw new FleetError(failure.message, failure.hint);
+    if (++launches > MAX_LAUNCHES) throw cannotStart(root);
+    await installTools(options.progress);
+    const command: [string, ...string[]] = [
+      process.execPath,
+      `--import=${pathToFileURL(builtFile('workers/temporal/workflow-thread.js')).href}`,
+      builtFile('workers/supervisor/main.js'),
+      root.path,
+      JSON.stringify(options.flags ?? {}),
+    ];
+    launched = daemon(command, { cwd: root.path, log: root.file('supervisor.log') }).finally(
+      () => (launched = undefined),
+    );
+    return undefined;
+  }, START_MS);
+  if (!attached) throw cannotStart(root);
+  return attached;
+}
+
+/** Returns once the supervisor and all that it started are gone. Interrupted work goes on after the next start. */
+export async function stopSupervisor(root: Root): Promise<boolean> {
+  const supervisor = await liveSupervisor(root);
+  const isGone = async (): Promise<boolean> => (await liveSupervisor(root))?.birth !== supervisor?.birth;
+  if (supervisor) {
+    signal(supervisor.pid, 'SIGTERM');
+    if (!(await poll(isGone, STOP_MS))) signal(supervisor.pid, 'SIGKILL');
+    await poll(isGone);
+  }
+  const last = supervisor ?? readSupervisorInfo(root);
+  if (last) await fence(last.pid);
+  return supervisor !== undefined;
+}
+
+async function attach(root: Root, supervisor: SupervisorInfo, found: boolean): Promise<Attached | undefined> {
+  const { ready, temporal, pid } = supervisor;
+  if (!ready || !temporal) return undefined;
+  const asked = Date.now();
+  const socket = await connectToSupervisor(root, ANSWER_MS);
+  if (socket) return { supervisor: { ...supervisor, temporal }, found, socket };
+  if (Date.now() - asked < ANSWER_MS) return undefined;
+  throw new FleetError(
+    `The supervisor, process ${pid}, is alive but does not answer. It keeps its work for as long as it lives.`,
+    `If it is suspended, wake it: kill -CONT ${pid}. Or stop it, which loses nothing: fleet down`,
+  );
+}
+
+async function installTools(progress: ProgressListener | undefined): Promise<void> {
+  await Promise.all([
+    requireGit(),
+    ensureTools(process.env.TEMPORAL_ADDRESS ? ['jj'] : ['temporal', 'jj'], { progress }),
+  ]);
+}
+
+function cannotStart(root: Root): FleetError {
+  requireDiskSpace(root.path);
+  return new FleetError('The supervisor did not start.', `See why: tail ${root.file('supervisor.log')}`);
+}

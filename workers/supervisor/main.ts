@@ -1,0 +1,39 @@
+// The entry point of a supervisor: `supervisor-main.js ROOT FLAGS`. It takes the lease before it loads anything heavy,
+// so that those who lose the race for it are gone at once.
+import { inspect } from 'node:util';
+import { FleetError, messageOf } from '../../lib/errors.ts';
+import { keepReserve } from '../../lib/system/disk.ts';
+import { writeJson } from '../../lib/system/json-file.ts';
+import { poll } from '../../lib/system/poll.ts';
+import { DEFAULT_FLAGS, liveSupervisor, type SupervisorFlags } from '../../lib/root/supervisor-info.ts';
+import { Root } from '../../lib/root/root.ts';
+import { delegateRuns } from '../../lib/system/run.ts';
+import { takeSupervisorLock } from '../../lib/journal/supervisor-lock.ts';
+import { failureFile, type StartFailure } from './lifecycle.ts';
+import { SupervisorProcess } from './process.ts';
+
+const [path = '', given = '{}'] = process.argv.slice(2);
+const root = new Root(path);
+
+// The holder may be one that has just won and not said so yet, or one that is just leaving.
+const lease = await poll(
+  async () => takeSupervisorLock(root.file('supervisor.lock')) ?? ((await liveSupervisor(root)) && 'taken'),
+  10_000,
+);
+if (typeof lease !== 'object') process.exit(0);
+process.once('exit', () => lease.release());
+keepReserve(root.path);
+// A line that a full disk keeps out of the log is no reason to stop.
+process.stderr.on('error', () => undefined);
+
+try {
+  const supervisorProcess = await SupervisorProcess.take(root, { ...DEFAULT_FLAGS, ...(JSON.parse(given) as Partial<SupervisorFlags>) });
+  const { supervise } = await import('./supervisor.ts');
+  await Promise.race([delegateRuns(), supervise(root, supervisorProcess)]);
+} catch (error) {
+  const entry = { at: new Date(), level: 'error', message: messageOf(error), error: inspect(error) };
+  process.stderr.write(`${JSON.stringify(entry)}\n`);
+  const hint = error instanceof FleetError ? error.hint : `See more: tail ${root.file('supervisor.log')}`;
+  await writeJson(failureFile(root), { at: Date.now(), message: messageOf(error), hint } satisfies StartFailure);
+  process.exit(1);
+}

@@ -1,0 +1,56 @@
+import writeFileAtomic from 'write-file-atomic';
+import { BUILD_ID } from '../../lib/system/build-id.ts';
+import { type SupervisorInfo, supervisorInfoFile, readSupervisorInfo, type SupervisorFlags } from '../../lib/root/supervisor-info.ts';
+import { findProcess } from '../../lib/system/process-table.ts';
+import { watchOwnGroup } from '../../lib/system/process.ts';
+import type { Root } from '../../lib/root/root.ts';
+import { fence } from './fence.ts';
+
+const REMEMBERED_FENCES = 20;
+
+/** One supervisor's term: taking over from the one before, saying who it is, and leaving. */
+export class SupervisorProcess {
+  private constructor(
+    private readonly root: Root,
+    readonly info: SupervisorInfo,
+  ) {}
+
+  /** Call it holding the lease. The predecessor's record is replaced only once it has been fenced. */
+  static async take(root: Root, flags: SupervisorFlags): Promise<SupervisorProcess> {
+    watchOwnGroup();
+    const before = readSupervisorInfo(root);
+    const fences = before?.fences ?? [];
+    if (before) {
+      const leftovers = await fence(before.pid);
+      if (!before.left) fences.push({ at: new Date().toISOString(), pid: before.pid, epoch: before.epoch, leftovers });
+    }
+    const supervisorProcess = new SupervisorProcess(root, {
+      ...{ ...flags, build: BUILD_ID },
+      pid: process.pid,
+      birth: (await findProcess(process.pid))?.birth ?? '',
+      epoch: (before?.epoch ?? 0) + 1,
+      temporal: before?.temporal,
+      ready: false,
+      fences: fences.slice(-REMEMBERED_FENCES),
+      stuck: {},
+    });
+    supervisorProcess.update({});
+    for (const name of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(name, () => supervisorProcess.exit());
+    return supervisorProcess;
+  }
+
+  update(change: Partial<SupervisorInfo>): void {
+    writeFileAtomic.sync(supervisorInfoFile(this.root), JSON.stringify(Object.assign(this.info, change)), {
+      mode: 0o600,
+    });
+  }
+
+  /** There is no orderly shutdown to get wrong: leaving is a crash that says it was meant. */
+  exit(): never {
+    try {
+      this.update({ ready: false, left: true });
+    } finally {
+      process.exit(0);
+    }
+  }
+}

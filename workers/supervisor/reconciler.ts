@@ -1,0 +1,187 @@
+// What no workflow can see for itself: the outbox, the user's own merges, and its own breakdown.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Mutex } from 'async-mutex';
+import { TaskGraph } from '../../lib/domain/task/task-graph.ts';
+import type { Command } from '../../lib/domain/commands.ts';
+import { messageOf } from '../../lib/errors.ts';
+import { mailboxWorkflowId, parseTaskNode } from '../../lib/domain/ids.ts';
+import { newMessage } from '../../lib/domain/messages.ts';
+import { type EpicRecord, hasEnded, isClosed, type NodeRecord, type EpicStatus } from '../../lib/domain/records.ts';
+import { readMode } from '../../lib/root/supervisor-info.ts';
+import type { Root } from '../../lib/root/root.ts';
+import type { Journal } from '../../lib/journal/journal.ts';
+import { COMMAND } from '../temporal/contract.ts';
+import type { SupervisorProcess } from './process.ts';
+import { outsideMerge } from './outside-merge.ts';
+import { unlessMissing } from '../temporal/not-found.ts';
+import { type OpenWork, openWorkIn } from './open-work.ts';
+import type { Supervisor } from './takeover/take-over.ts';
+import { restartEpic, stopWork, TERMINATED } from './terminated.ts';
+
+interface ReconcilerContext extends Supervisor {
+  root: Root;
+  supervisorProcess: SupervisorProcess;
+  journal: Journal;
+}
+
+const TICK_MS = 250;
+const ROUND_MS = 3000;
+/** A workflow task that has been tried this often is failing, and not merely interrupted. */
+const STUCK_AFTER_TRIES = 3;
+
+export class Reconciler {
+  /** Whether each letter that a locked journal still lists was taken, so that it is not sent on every tick. */
+  private readonly sent = new Map<string, boolean>();
+  /** Projects whose last check failed. That is logged once. */
+  private readonly failing = new Set<string>();
+  /** Keeps an epic from being written off while it is started again. */
+  private readonly restarts = new Mutex();
+
+  constructor(private readonly context: ReconcilerContext) {}
+
+  /** Returns once there has been nothing to do for the idle time. */
+  async runUntilIdle(lastActive: () => number): Promise<void> {
+    const { root, supervisorProcess, journal } = this.context;
+    void this.repeat(ROUND_MS, () => this.makeRound());
+    void this.repeat(TICK_MS, () => this.emptyOutbox());
+    do await sleep(TICK_MS);
+    while (
+      Date.now() - lastActive() < supervisorProcess.info.idleExitMs ||
+      readMode(root) === 'up' ||
+      journal.hasPendingWork()
+    );
+  }
+
+  /** A letter leaves the outbox only after its workflow has it, and a workflow ignores a second copy. */
+  async emptyOutbox(): Promise<void> {
+    const { journal, client } = this.context;
+    for (const { workflow, envelope } of journal.outbox()) {
+      const { id, instanceId, command } = envelope;
+      if (!this.sent.has(id)) {
+        const signalled = client.workflow.getHandle(workflow).signal(COMMAND, envelope);
+        const taken = await signalled.then(() => true, unlessMissing);
+        this.sent.set(id, taken ?? (command.type === 'resume' && (await this.restart(workflow, instanceId))));
+      }
+      const removed = journal.unlessLocked(() => {
+        if (!this.sent.get(id)) this.bounce(instanceId, command);
+        journal.removeFromOutbox(id);
+      });
+      if (removed) this.sent.delete(id);
+    }
+  }
+
+  private bounce(instanceId: string, command: Command): void {
+    const { journal } = this.context;
+    const message = 'message' in command && journal.find('message', instanceId, command.message.id);
+    const ask = 'ask' in command && journal.find('ask', instanceId, command.ask.token);
+    if (message && message.state === 'queued')
+      journal.put(instanceId, { kind: 'message', id: message.id, data: { ...message, state: 'undeliverable' } });
+    if (ask && ask.state === 'open')
+      journal.put(instanceId, { kind: 'ask', id: ask.token, data: { ...ask, state: 'withdrawn' } });
+  }
+
+  private async makeRound(): Promise<void> {
+    const { root, journal, supervisorProcess, log } = this.context;
+    const stuck: Record<string, string> = {};
+    for (const work of openWorkIn(journal, root.identity.id)) {
+      const { id, instanceId } = work.record;
+      try {
+        const why = await this.restarts.runExclusive(() => this.check(work));
+        if (why) stuck[id] = why;
+        this.failing.delete(instanceId);
+      } catch (error) {
+        // Its repository may be gone, which must not keep the others from their turn.
+        if (!this.failing.has(instanceId))
+          log.warn('Housekeeping failed, and will be tried again', { workflowId: work.workflowId, error });
+        this.failing.add(instanceId);
+      }
+    }
+    if (JSON.stringify(stuck) !== JSON.stringify(supervisorProcess.info.stuck)) supervisorProcess.update({ stuck });
+  }
+
+  /** @returns Why it is stuck, if it is. */
+  private async check({ workflowId, record }: OpenWork): Promise<string | undefined> {
+    const { root, client } = this.context;
+    const handle = client.workflow.getHandle(workflowId);
+    const found = await handle.describe().catch(unlessMissing);
+    if (!found || found.status.name === 'TERMINATED') await this.writeOff(record, !!found);
+    else if ((found.raw.pendingWorkflowTask?.attempt ?? 0) >= STUCK_AFTER_TRIES) return this.whyStuck(workflowId);
+    else if ('goal' in record) {
+      const merged = await outsideMerge(root, record);
+      if (merged) await handle.signal(COMMAND, merged);
+    }
+    return undefined;
+  }
+
+  /** @returns Whether the epic's workflow had been terminated, and now runs again. */
+  private async restart(workflowId: string, instanceId: string): Promise<boolean> {
+    const { journal } = this.context;
+    const epic = journal.epics().find((each) => each.instanceId === instanceId);
+    if (!epic) return false;
+    try {
+      return await this.restarts.runExclusive(() => restartEpic(this.context, workflowId, epic));
+    } catch (error) {
+      const reason = `Its workflow was terminated, and it cannot go on: ${messageOf(error)}`;
+      journal.unlessLocked(() => this.fail(epic, { reason }));
+      return false;
+    }
+  }
+
+  private async whyStuck(workflowId: string): Promise<string> {
+    const { client } = this.context;
+    const request = { namespace: client.options.namespace, execution: { workflowId }, maximumPageSize: 50 };
+    const { history } = await client.workflowService.getWorkflowExecutionHistoryReverse(request);
+    const failure = history?.events?.map((event) => event.workflowTaskFailedEventAttributes?.failure).find(Boolean);
+    return failure?.message ?? 'its workflow task keeps timing out';
+  }
+
+  /** A workflow that was terminated had no chance to say so, or to stop its agents. */
+  private async writeOff(record: EpicRecord | NodeRecord, hasHistory: boolean): Promise<void> {
+    const { journal } = this.context;
+    const { id, instanceId } = record;
+    const reason = hasHistory ? TERMINATED : 'Its workflow is gone from the Temporal server.';
+    await stopWork(this.context, record);
+    journal.unlessLocked(() => {
+      const [epic, node] = [journal.find('epic', instanceId, id), journal.find('node', instanceId, id)];
+      if (epic && !isClosed(epic.state))
+        this.fail(epic, { reason, next: hasHistory ? `fleet resume ${id}` : undefined });
+      if (node && !hasEnded(node.state)) {
+        const failed = { ...node, state: 'failed' as const, reason };
+        journal.put(instanceId, { kind: 'node', id, data: failed });
+        this.tellParent(failed);
+      }
+      for (const message of journal.list('message', instanceId)) this.bounce(instanceId, { type: 'inject', message });
+      for (const ask of journal.list('ask', instanceId)) this.bounce(instanceId, { type: 'ask', ask });
+    });
+  }
+
+  private fail(epic: EpicRecord, { reason, next }: Omit<EpicStatus, 'state'>): void {
+    const { journal } = this.context;
+    const { id, instanceId } = epic;
+    journal.put(instanceId, { kind: 'epic', id, data: { ...epic, state: 'failed', reason, next, busy: false } });
+    const graph = new TaskGraph(journal.list('task', instanceId), (data) =>
+      journal.put(instanceId, { kind: 'task', id: data.id, data }),
+    );
+    for (const task of graph.tasks.filter((each) => each.state === 'in_progress' && !graph.isFeature(each)))
+      graph.update(task, { state: 'ready', reason: "The epic's workflow has ended." });
+  }
+
+  private tellParent({ id, parent, state, reason }: NodeRecord): void {
+    if (!parent) return;
+    const { root, journal } = this.context;
+    const epic = parseTaskNode(parent)?.epic;
+    const instanceId = journal.epics().find((each) => each.id === epic)?.instanceId ?? parent;
+    const message = newMessage(`${id}-ended`, parent, `Your child ${id} is ${state}. ${reason}`, id, Date.now());
+    const envelope = { id: message.id, instanceId, command: { type: 'inject' as const, message } };
+    journal.post({ workflow: mailboxWorkflowId(root.identity.id, parent), envelope });
+  }
+
+  private async repeat(everyMs: number, chore: () => Promise<void>): Promise<never> {
+    for (;;) {
+      await sleep(everyMs);
+      await chore().catch((error: unknown) => {
+        this.context.log.warn('Housekeeping failed, and will be tried again', { error });
+      });
+    }
+  }
+}

@@ -1,0 +1,89 @@
+// The background process of a root. It has no model and decides nothing: it runs the Temporal workers and the server.
+import { onExit } from 'signal-exit';
+import { Durability } from '../../activities/durable.ts';
+import { WorkerContext } from '../../lib/steps/worker-context.ts';
+import { createActivities } from '../../activities/index.ts';
+import { RemoteAttempts } from '../../activities/remote/supervisor.ts';
+import { FleetError } from '../../lib/errors.ts';
+import { homeQueue } from '../../lib/domain/ids.ts';
+import { builtFile } from '../../lib/system/package.ts';
+import type { Root } from '../../lib/root/root.ts';
+import { Journal } from '../../lib/journal/journal.ts';
+import { RootCodec } from '../temporal/codec.ts';
+import { ControlServer } from './control-socket.ts';
+import { type EmbeddedServer, startServer } from '../temporal/embedded-server.ts';
+import { Reconciler } from './reconciler.ts';
+import { prepareNamespace } from '../temporal/namespace.ts';
+import type { SupervisorProcess } from './process.ts';
+import { restoreJournal } from './journal/rebuild.ts';
+import { refuseToStrand } from './open-work.ts';
+import { planUpgrade } from './takeover/plan.ts';
+import { migrateFiles } from './takeover/version-0/files.ts';
+import { takeOver } from './takeover/take-over.ts';
+import { clientFor, externalEndpoint } from '../temporal/connection.ts';
+
+export async function supervise(root: Root, supervisorProcess: SupervisorProcess): Promise<never> {
+  // Without a handler that stays, write-file-atomic would install and remove a dozen signal handlers for every file.
+  onExit(() => undefined);
+  const before = supervisorProcess.info.temporal;
+  const external = externalEndpoint();
+  refuseToStrand(root, before, external);
+  const [{ endpoint, server }, { Workers }] = await Promise.all([
+    external
+      ? { endpoint: external, server: undefined }
+      : startServer(root, before).then((server) => ({ endpoint: server.endpoint, server })),
+    import('../temporal/workers.ts'),
+  ]);
+  const { log } = await import('../temporal/log.ts');
+  const client = clientFor(root, endpoint);
+  await prepareNamespace(client, endpoint);
+  supervisorProcess.update({ temporal: endpoint });
+
+  if (before) await restoreJournal(root, client);
+  const upgrades = before ? await planUpgrade(root, client) : [];
+  if (upgrades.length > 0) await migrateFiles(root);
+  Journal.upgrade(root.journal);
+  // A write that waited for the lock would stop every heartbeat. The mirror waits by itself.
+  const journal = Journal.open(root.journal, 0);
+  const { id } = root.identity;
+  const worker = new WorkerContext(root, process.env);
+  const durability = new Durability(root.path);
+  const remote = new RemoteAttempts(worker);
+  // No worker may be given a history that other code has made.
+  for (const plan of upgrades) await takeOver({ client, worker, remote, log }, plan, 'Fleet was upgraded.');
+  const activities = durability.wrap({
+    ...createActivities(worker, journal, client, supervisorProcess.info.cap),
+    ...remote.activities,
+  });
+  const codec = new RootCodec(root, { stored: (...payload) => remote.forward(...payload) });
+  const workers = await Workers.connect(endpoint, codec, 'supervisor');
+  const { stopped } = await workers.start({
+    taskQueue: homeQueue(id),
+    activities,
+    workflowBundle: { codePath: builtFile('workflow-bundle.js') },
+  });
+
+  workers.measure(journal);
+  const reconciler = new Reconciler({ root, supervisorProcess, journal, client, worker, remote, log });
+  await reconciler.emptyOutbox();
+  const control = new ControlServer((env) => worker.learn(env));
+  await control.ready();
+  supervisorProcess.update({ ready: true });
+  log.info('The supervisor is ready', { epoch: supervisorProcess.info.epoch, temporal: endpoint.address });
+
+  await Promise.race([
+    stopped,
+    ...(server ? [keepAlive(root, supervisorProcess, server)] : []),
+    reconciler.runUntilIdle(() => Math.max(durability.lastActive, control.lastNeeded)),
+  ]);
+  return supervisorProcess.exit();
+}
+
+/** Turns and gates belong to the host, so they run on while the server is away. */
+async function keepAlive(root: Root, supervisorProcess: SupervisorProcess, first: EmbeddedServer): Promise<void> {
+  for (let server = first; server.endpoint.address === first.endpoint.address; supervisorProcess.update({ temporal: server.endpoint })) {
+    await server.process.exit;
+    server = await startServer(root, server.endpoint);
+  }
+  throw new FleetError('The Temporal server stopped, and its port has been taken.');
+}

@@ -1,0 +1,38 @@
+// The payloads in a root's workflow histories, as they are stored. `fleet gc` looks in them for blobs that are in use.
+import { WorkflowNotFoundError } from '@temporalio/client';
+import type { BlobId } from '../../lib/domain/ids.ts';
+import type { TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
+import type { Root } from '../../lib/root/root.ts';
+import { clientFor } from './connection.ts';
+
+export interface RunPayloads {
+  isOpen: boolean;
+  texts: string[];
+  /** Payloads that were too large for history. Without them it cannot be read. */
+  overflow: BlobId[];
+}
+
+/** One for each run that the server still has, open or closed. */
+export async function* readHistoryPayloads(root: Root, endpoint: TemporalEndpoint): AsyncGenerator<RunPayloads> {
+  const client = clientFor(root, endpoint);
+  try {
+    const runs = [];
+    for await (const run of client.workflow.list({ query: `FleetRoot = '${root.identity.id}'` })) runs.push(run);
+    for (const { workflowId, runId, status } of runs) {
+      const history = await client.workflow
+        .getHandle(workflowId, runId)
+        .fetchHistory()
+        .catch((error: unknown) => (error instanceof WorkflowNotFoundError ? {} : Promise.reject(error as Error)));
+      const texts = textsIn(history);
+      const overflow = texts.flatMap((text) => /^\{"blob":"(\w{64})"\}$/.exec(text)?.[1] ?? []);
+      yield { isOpen: status.name === 'RUNNING', texts, overflow };
+    }
+  } finally {
+    await client.connection.close();
+  }
+}
+
+function textsIn(value: unknown): string[] {
+  if (value instanceof Uint8Array) return [Buffer.from(value).toString()];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [];
+}

@@ -1,0 +1,89 @@
+// One run's history, decoded. Events are numbered in order, and a Signal comes before all that it caused.
+import type { Client, WorkflowHandle } from '@temporalio/client';
+import { defaultPayloadConverter, type Payload, type PayloadCodec } from '@temporalio/common';
+import { type Checkpoint, CHECKPOINT_KEY } from '../../lib/domain/state/checkpoint.ts';
+import { withPresentKeys } from '../../lib/domain/state/released-keys.ts';
+import { unlessMissing } from './not-found.ts';
+
+export interface RecordedActivity {
+  event: number;
+  name: string;
+  args: unknown[];
+  completed: boolean;
+  result?: unknown;
+}
+
+export interface Run {
+  startedAt: string;
+  /** Null if this root did not sign it. */
+  input: unknown;
+  checkpoints: (Checkpoint & { event: number })[];
+  signals: { event: number; name: string; value: unknown }[];
+  activities: RecordedActivity[];
+  children: { event: number; id: string; result?: unknown }[];
+  cancelRequested: boolean;
+  result?: unknown;
+}
+
+/** Reads the latest run of a workflow, if there is one. */
+export type ReadRun = (workflowId: string, runId?: string) => Promise<Run | undefined>;
+
+type History = Awaited<ReturnType<WorkflowHandle['fetchHistory']>>;
+type Decode = (payloads: Payload[], workflowId: string) => Promise<Payload[]>;
+
+export function runReader(client: Client, codec: PayloadCodec): ReadRun {
+  const { namespace } = client.options;
+  const decode: Decode = (payloads, workflowId) => codec.decode(payloads, { type: 'workflow', namespace, workflowId });
+  return async (workflowId, runId) => {
+    const history = await client.workflow.getHandle(workflowId, runId).fetchHistory().catch(unlessMissing);
+    return history && parseRun(history, workflowId, decode);
+  };
+}
+
+export async function parseRun({ events }: History, workflowId: string, decode: Decode): Promise<Run> {
+  type Payloads = { payloads?: Payload[] | null } | null | undefined;
+  const values = async (given: Payloads, owner = workflowId): Promise<unknown[]> =>
+    (await decode(given?.payloads ?? [], owner)).map((payload) => withPresentKeys(defaultPayloadConverter.fromPayload(payload)));
+  const value = async (given: Payloads, owner?: string): Promise<unknown> => (await values(given, owner))[0];
+
+  const [first] = events ?? [];
+  const run: Run = {
+    startedAt: new Date(Number(first?.eventTime?.seconds) * 1000).toISOString(),
+    input: await value(first?.workflowExecutionStartedEventAttributes?.input),
+    ...{ checkpoints: [], signals: [], activities: [], children: [], cancelRequested: false },
+  };
+  for (const each of events ?? []) {
+    const event = Number(each.eventId);
+    const memo = each.workflowPropertiesModifiedEventAttributes?.upsertedMemo?.fields?.[CHECKPOINT_KEY];
+    const checkpoint = memo && ((await value({ payloads: [memo] })) as Checkpoint | null);
+    if (checkpoint) run.checkpoints.push({ ...checkpoint, event });
+
+    const signal = each.workflowExecutionSignaledEventAttributes;
+    if (signal) run.signals.push({ event, name: signal.signalName ?? '', value: await value(signal.input) });
+
+    const scheduled = each.activityTaskScheduledEventAttributes;
+    if (scheduled) {
+      const name = scheduled.activityType?.name ?? '';
+      run.activities.push({ event, name, args: await values(scheduled.input), completed: false });
+    }
+    const completed = each.activityTaskCompletedEventAttributes;
+    const activity = completed && run.activities.findLast(({ event }) => event === Number(completed.scheduledEventId));
+    if (activity) Object.assign(activity, { completed: true, result: await value(completed.result) });
+
+    const id = each.startChildWorkflowExecutionInitiatedEventAttributes?.workflowId;
+    if (id) run.children.push({ event, id });
+    const returned = each.childWorkflowExecutionCompletedEventAttributes;
+    const child = returned && run.children.findLast(({ event }) => event === Number(returned.initiatedEventId));
+    if (child) child.result = await value(returned.result, child.id);
+
+    if (each.workflowExecutionCancelRequestedEventAttributes) run.cancelRequested = true;
+    const ended = each.workflowExecutionCompletedEventAttributes;
+    if (ended) run.result = await value(ended.result);
+  }
+  return run;
+}
+
+/** The arguments of the Signals of one name that came after an event, but for those that this root did not sign. */
+export function signalsAfter<T>({ signals }: Run, name: string, after: number): T[] {
+  return signals.flatMap((signal) => (signal.name === name && signal.event > after && (signal.value as T)) || []);
+}

@@ -1,0 +1,84 @@
+// What a person can ask of the barrier. It serves them between waves, and the verdict waits for the result.
+import type { BarrierCommand, CommandResult } from '../../../lib/domain/commands.ts';
+import { taskCommitMessage } from '../../../lib/domain/attempt/commit-message.ts';
+import { epicBranch } from '../../../lib/domain/ids.ts';
+import { supervisorActivities, faultOf } from '../../shared/activities.ts';
+import { reconcile, stackAndGate } from './merge-queue.ts';
+import { adoptUserCommits } from './publish.ts';
+import type { Epic } from '../epic.ts';
+import { mergeBase, sync } from './sync.ts';
+import { statusOf } from '../status.ts';
+import { coldGate, waveGate } from './wave-gate.ts';
+
+export async function serveRequest(epic: Epic): Promise<void> {
+  const { requests } = epic.state;
+  const [request] = requests;
+  if (!request) return;
+  const outcome = await serve(epic, request.command).catch((error: unknown) => {
+    const { reason, hint } = faultOf(error);
+    return { refused: reason, hint };
+  });
+  requests.shift();
+  epic.answer(request.id, outcome);
+}
+
+async function serve(epic: Epic, command: BarrierCommand): Promise<CommandResult> {
+  await adoptUserCommits(epic);
+  switch (command.type) {
+    case 'task_land':
+      return land(epic, command.task, command.commit);
+    case 'sync':
+      return sync(epic, command);
+    case 'prepare_merge':
+      return prepareMerge(epic, command.base);
+  }
+}
+
+async function land(epic: Epic, id: string, commit: string): Promise<CommandResult> {
+  const { state, graph } = epic;
+  const task = graph.get(id);
+  if (task.state === 'done') return { refused: `${id} is done already.` };
+  const work = {
+    commit,
+    head: state.head.commit,
+    baseRef: state.base.ref,
+    message: taskCommitMessage(state.id, task, { subject: '{title}' }),
+  };
+  const change = await supervisorActivities(`${id}: copy your commit`).squashCommits(epic.job('barrier'), work);
+  if (!change) {
+    graph.update(task, { state: 'done', commit, reason: '' });
+    epic.record({ type: 'task_changed', task: id, change: 'done', by: 'person' });
+    return { note: `${epicBranch(state.id)} holds that commit already.` };
+  }
+
+  let outcome: CommandResult = {};
+  const hint = `Rebase it on ${epicBranch(state.id)}, make it green there, and send it again.`;
+  const refuse = (_: unknown, { reason }: { reason: string }): void =>
+    void (outcome = { refused: `Your commit did not land. ${reason}`, hint });
+  if (!state.drawn) state.wave++;
+  const wave = [{ ...change, task: id, order: 0, flags: [] }];
+  while (!(await reconcile(epic, await stackAndGate(epic, state.head, wave), refuse)));
+  return outcome;
+}
+
+/** Gates the tree that the merge would give the base. Only `fleet merge` then moves the base. */
+async function prepareMerge(epic: Epic, base: string): Promise<CommandResult> {
+  const { state } = epic;
+  const merged = await (base === state.base.commit ? undefined : mergeBase(epic, base));
+  const hint = `Bring the base into the epic, with an agent to make it fit: fleet sync ${state.id}`;
+  const conflicts = merged ? [...merged.conflicts, ...merged.staleLockfiles] : [];
+  if (conflicts.length > 0)
+    return { refused: `The base has moved, and conflicts in: ${conflicts.slice(0, 20).join(', ')}`, hint };
+
+  const revision = merged?.revision ?? state.head;
+  const red = (await waveGate(epic, revision, 'merge', { userCommit: base })) ?? (await coldGate(epic, revision, base));
+  if (red) return { refused: `Merged with the base as it is now, the epic is red. ${red.reason}`, hint };
+
+  const now = statusOf(epic);
+  // A commit that was adopted just now needs no sign-off where there are no reviewers.
+  const unsigned = epic.isBuilt && !state.pause && state.policy.reviewers.length === 0;
+  if (now.state !== 'awaiting_merge' && !unsigned) {
+    return { refused: `${state.id} has changed, and is ${now.state}.`, hint: `fleet wait ${state.id}` };
+  }
+  return { merge: { ...revision, head: state.head.commit, rewritten: !!(merged?.rewritten || state.base.rewritten) } };
+}

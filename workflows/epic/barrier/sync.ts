@@ -1,0 +1,68 @@
+// Merges the base into the epic. It is gated like a wave.
+import type { Merged } from '../../../activities/vcs.ts';
+import type { CommandResult } from '../../../lib/domain/commands.ts';
+import { commitMessage, signoffOf } from '../../../lib/domain/attempt/commit-message.ts';
+import { epicBranch, refName } from '../../../lib/domain/ids.ts';
+import { withAllowance } from '../../../lib/domain/attempt/permission.ts';
+import { supervisorActivities } from '../../shared/activities.ts';
+import { advance } from './publish.ts';
+import type { Epic } from '../epic.ts';
+import { MergeResolution } from './merge-resolution.ts';
+import type { PendingSync } from '../state.ts';
+
+function messageOf({ state }: Epic): string {
+  return commitMessage(`Merge ${refName(state.base.ref)} into ${epicBranch(state.id)}`, {
+    'Fleet-Epic': state.id,
+    ...signoffOf(state.policy.commits),
+  });
+}
+
+export function mergeBase(epic: Epic, base: string): Promise<Merged> {
+  const sides = { head: epic.state.head.commit, base, since: epic.state.base.commit };
+  return supervisorActivities('Merge the base').mergeBase(epic.job('barrier'), sides, messageOf(epic));
+}
+
+export async function sync(epic: Epic, command: { base: string; allow?: boolean }): Promise<CommandResult> {
+  const { state } = epic;
+  const held = state.pendingSync;
+  const wasInterrupted = held?.base === command.base && !held.wanted;
+  if (!command.allow) return bringIn(epic, command.base, wasInterrupted ? held : undefined);
+  if (!held?.wanted) return { refused: 'No merge waits for permission.', hint: `fleet sync ${state.id}` };
+  return bringIn(epic, held.base, { ...held, allowed: withAllowance(held.allowed, held.wanted) });
+}
+
+/** @param earlier A resolution of the same merge, which is kept even if the head has moved since. */
+async function bringIn(epic: Epic, base: string, earlier?: PendingSync): Promise<CommandResult> {
+  const { state } = epic;
+  if (base === state.base.commit) return { note: 'The epic already holds all of the base.' };
+  const allowed = earlier?.allowed;
+  const first = await mergeBase(epic, base);
+  const start =
+    earlier && (await supervisorActivities('Reuse the resolved merge').reuseResolution(epic.job('barrier'), first, earlier.resolved));
+  const result = await new MergeResolution(epic, { base, first, allowed }, messageOf(epic)).run(start ?? first);
+  if (result.kind === 'failed') {
+    epic.set({ pendingSync: undefined });
+    return {
+      refused: `The base could not be merged in, and nothing has moved. ${result.reason}`,
+      hint: `You can merge it into ${epicBranch(state.id)} yourself. Fleet gates your commit and goes on from it.`,
+    };
+  }
+  const { revision } = result.resolved;
+  const held = { base, resolved: revision.commit, allowed };
+  if (result.kind === 'permission') {
+    const { reason, allowance } = result.request;
+    epic.set({ pendingSync: { ...held, wanted: allowance } });
+    return {
+      refused: `The agent's merge needs your permission, and nothing has moved.\n${reason}`,
+      hint: `Send it on as it is: fleet sync ${state.id} --allow`,
+    };
+  }
+
+  const moved = await advance(epic, {
+    to: revision,
+    landed: [],
+    base: { ...state.base, commit: base, rewritten: state.base.rewritten || first.rewritten },
+    flags: result.flags,
+  });
+  return moved ? {} : bringIn(epic, base, held);
+}

@@ -1,0 +1,54 @@
+import { setHandler } from '@temporalio/workflow';
+import type { Envelope, CommandResult, Verdict } from '../../lib/domain/commands.ts';
+import { commandSignal, verdictQuery } from '../contract.ts';
+import type { Mirror } from './journal.ts';
+
+export interface InboxState {
+  waiting: Envelope[];
+  /** The latest commands, oldest first. One that has no verdict yet is never forgotten. */
+  known: { id: string; verdict: Verdict | null }[];
+}
+
+export const newInbox = (): InboxState => ({ waiting: [], known: [] });
+
+const REMEMBERED = 500;
+
+/** Where people's commands arrive, once each, and where their verdicts are read. */
+export class CommandInbox {
+  constructor(
+    private readonly instanceId: string,
+    private readonly state: InboxState,
+    private readonly mirror: Mirror,
+  ) {
+    setHandler(verdictQuery, (id) => this.find(id)?.verdict ?? null);
+    setHandler(commandSignal, (envelope) => void (envelope && this.receive(envelope)));
+  }
+
+  receive(envelope: Envelope): void {
+    if (this.find(envelope.id)) return;
+    this.state.known.push({ id: envelope.id, verdict: null });
+    if (envelope.instanceId === this.instanceId) this.state.waiting.push(envelope);
+    else this.answer(envelope.id, { refused: 'That was meant for an earlier epic of the same name.' });
+  }
+
+  get isEmpty(): boolean {
+    return this.state.waiting.length === 0;
+  }
+
+  take(): Envelope[] {
+    return this.state.waiting.splice(0);
+  }
+
+  answer(id: string, outcome: CommandResult): void {
+    const { known } = this.state;
+    const entry = this.find(id);
+    this.mirror.touch();
+    if (entry) entry.verdict = { ...outcome, batch: this.mirror.batch };
+    const oldest = known.findIndex(({ verdict }) => verdict);
+    if (known.length > REMEMBERED && oldest !== -1) known.splice(oldest, 1);
+  }
+
+  private find(id: string): InboxState['known'][number] | undefined {
+    return this.state.known.find((entry) => entry.id === id);
+  }
+}
