@@ -32,7 +32,8 @@ export function agentActivities(worker: WorkerContext, cap: number): AgentActivi
   /** When each agent's usage limit resets. After a restart, one more refused call finds that out again. */
   const limits = new Map<string, number>();
 
-  const place = (job: Job): Promise<() => void> => admitted.get(job.instanceId, async () => (await places.acquire())[1]);
+  const place = (job: Job): Promise<() => void> =>
+    admitted.get(job.instanceId, async () => (await places.acquire())[1]);
   const keyOf = (step: Step): string => worker.root.stepFile(step, 'json');
   function steeringOf(step: Step): Steering {
     const steering = steerings.get(keyOf(step)) ?? new Steering();

@@ -27,7 +27,11 @@ export function coldGateActivities(worker: WorkerContext): ColdGateActivities {
   };
 }
 
-async function runCold(context: StepContext, pooled: PooledWorkspace, { commit, since }: GateRequest): Promise<GateResult> {
+async function runCold(
+  context: StepContext,
+  pooled: PooledWorkspace,
+  { commit, since }: GateRequest,
+): Promise<GateResult> {
   const { config, resources } = context;
   await pooled.checkout(commit);
   if (config.setup) {

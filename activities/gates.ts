@@ -63,7 +63,9 @@ export function gateActivities(worker: WorkerContext): GateActivities {
 
   return {
     runSetup: ({ step, commit }) =>
-      worker.once(step, async (context) => judge('setup', await context.resources.dependencies.ensure(context, commit))),
+      worker.once(step, async (context) =>
+        judge('setup', await context.resources.dependencies.ensure(context, commit)),
+      ),
 
     runGate: (name, request) => withDependencies(request, (setting) => runGateCommand(setting, name, request)),
 

@@ -108,7 +108,7 @@ function namesOf(kind: string, open: () => Journal, epic: string): Completion[] 
   const tasks = journal
     .epics()
     .filter(({ state }) => !isClosed(state))
-    .flatMap(({ id, project }) =>
+    .flatMap(({ id, instanceId }) =>
       journal.list('task', project).flatMap((task) => (isSettled(task) ? [] : { ...task, id: taskNode(id, task.id) })),
     );
   return [...journal.list('node').filter(({ state }) => !hasEnded(state)), ...tasks].map(named);

@@ -43,7 +43,9 @@ export class Context {
 
   /** The line to the workflows. It starts a supervisor, with these flags, if none is up. */
   client(flags?: Partial<SupervisorFlags>): Promise<FleetClient> {
-    return (this.connected ??= import('../lib/client/fleet-client.ts').then(({ FleetClient }) => FleetClient.open(this, flags)));
+    return (this.connected ??= import('../lib/client/fleet-client.ts').then(({ FleetClient }) =>
+      FleetClient.open(this, flags),
+    ));
   }
 
   /** Prints a command's result, as JSON or for a person. */

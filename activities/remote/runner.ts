@@ -93,7 +93,9 @@ export class Runner {
 
   /** Gets a payload that was too large for a workflow's history. */
   async receive(workflow: string, blob: BlobId): Promise<void> {
-    await [...this.leases.values()].findLast(({ assignment }) => assignment.workflow === workflow)?.session?.receive(blob);
+    await [...this.leases.values()]
+      .findLast(({ assignment }) => assignment.workflow === workflow)
+      ?.session?.receive(blob);
   }
 
   /** Gives every attempt up at once, for other runners to take. */

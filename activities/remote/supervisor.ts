@@ -17,7 +17,13 @@ import type { WorkerContext } from '../../lib/steps/worker-context.ts';
 import { Memo } from '../../lib/memo.ts';
 import { lessonsIn } from '../../lib/agents/prompts/render.ts';
 import { Exchange } from '../../lib/remote/exchange.ts';
-import { type AssignmentInputs, type RequiredInputs, REPORT_MS, type Assignment, type RunnerReport } from '../../lib/remote/assignment.ts';
+import {
+  type AssignmentInputs,
+  type RequiredInputs,
+  REPORT_MS,
+  type Assignment,
+  type RunnerReport,
+} from '../../lib/remote/assignment.ts';
 
 export interface RemoteActivities {
   /** Puts what an attempt needs on the git remote. A second call makes a second parcel, and only one is used. */
@@ -48,7 +54,10 @@ export class RemoteAttempts {
   readonly activities: RemoteActivities = {
     uploadInputs: async ({ id, workflow, job }, { blobs, workspaces, shown }) => {
       const { root } = this.worker;
-      const [exchange, { repository, checkout, ledger }] = await Promise.all([this.exchange(job), this.worker.resources(job)]);
+      const [exchange, { repository, checkout, ledger }] = await Promise.all([
+        this.exchange(job),
+        this.worker.resources(job),
+      ]);
       // A stay that the remote's outage cut short has left its commit there.
       for (const commit of workspaces) if (!(await repository.git.commitOf(commit))) await this.fetch(job, Date.now());
       // While this ref is there, no later push has to carry the project's history.
@@ -109,7 +118,10 @@ export class RemoteAttempts {
     const assignment = readJson<Assignment>(this.fileOf(workflow));
     if (!assignment) return;
     const exchange = await this.exchange(assignment.job);
-    await exchange.push(await exchange.pack(assignment.id, this.worker.root.blobs.get(blob)), `${assignment.id}/${blob}`);
+    await exchange.push(
+      await exchange.pack(assignment.id, this.worker.root.blobs.get(blob)),
+      `${assignment.id}/${blob}`,
+    );
   }
 
   /** @returns What the stay has spent. */
@@ -119,7 +131,9 @@ export class RemoteAttempts {
     return this.filing.runExclusive(async () => {
       const filed = this.filed.get(assignment.id) ?? { upTo: assignment.inputs, spend: {} };
       const tip = (await exchange.tip(`${assignment.id}/report`)) ?? filed.upTo;
-      for (const report of tip === filed.upTo ? [] : await exchange.unpack<RunnerReport>(assignment.id, tip, filed.upTo)) {
+      for (const report of tip === filed.upTo
+        ? []
+        : await exchange.unpack<RunnerReport>(assignment.id, tip, filed.upTo)) {
         await this.apply(assignment.job, report);
         Object.assign(filed.spend, report.spend);
       }

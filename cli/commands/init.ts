@@ -70,7 +70,12 @@ function draftFor(project: Project, found: DiscoveredAgent[], options: InitOptio
 }
 
 /** What keeps the trial from running does not keep the file from being written. */
-async function tryOut(context: Context, checkout: Checkout, draft: ConfigDraft, { gates }: Project): Promise<TrialResult> {
+async function tryOut(
+  context: Context,
+  checkout: Checkout,
+  draft: ConfigDraft,
+  { gates }: Project,
+): Promise<TrialResult> {
   try {
     const { commit } = await checkout.base(undefined);
     await requireSandbox(configOf(draft));

@@ -85,7 +85,8 @@ async function startOrAttach(context: Context, request: RunRequest, options: Run
   if (!epic)
     throw new FleetError(`An earlier epic named ${name} has not finished closing.`, 'Choose another name: add --name');
 
-  if (epic.instanceId === start.instanceId) warningsAbout(tasks ?? []).forEach((warning) => inform(`warning: ${warning}`));
+  if (epic.instanceId === start.instanceId)
+    warningsAbout(tasks ?? []).forEach((warning) => inform(`warning: ${warning}`));
   else if (epic.source === start.source) inform(`${name} is open already, so this attaches to it.`);
   else {
     throw new FleetError(

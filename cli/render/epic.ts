@@ -100,7 +100,9 @@ export function flagLines({ flags }: EpicView): string[] {
 
 function framingLines(epic: EpicView): string[] {
   const sections = epic.state === 'awaiting_approval' ? framingSections(epic) : [];
-  return sections.length > 0 ? [paragraphs(...sections.map(({ title, text }) => [paint.bold(title), indent(text)]))] : [];
+  return sections.length > 0
+    ? [paragraphs(...sections.map(({ title, text }) => [paint.bold(title), indent(text)]))]
+    : [];
 }
 
 /** The bound at which the epic pauses. Fleet's own grows once there are tasks. */
@@ -184,7 +186,10 @@ function spendLines(epic: EpicView): string[] {
   const { spend, spendByRole } = epic;
   const budget = budgetInWords(epic);
   const roles = Object.entries(spendByRole).filter(([, usage]) => hasSpent(usage));
-  return [`Spend: ${spending(spend)}${budget && `. Budget: ${budget}`}`, ...table(roles.map(([role, usage]) => [`  ${role}`, spending(usage)]))];
+  return [
+    `Spend: ${spending(spend)}${budget && `. Budget: ${budget}`}`,
+    ...table(roles.map(([role, usage]) => [`  ${role}`, spending(usage)])),
+  ];
 }
 
 function timeLines(time: TimeSpent): string[] {

@@ -15,7 +15,8 @@ export const ticking = (ms: number): string => duration(Math.max(0, Math.floor(m
 export const cost = ({ usd, unpriced }: Usage): string =>
   usd === null ? 'cost unknown' : `${unpriced ? 'at least ' : ''}$${usd.toFixed(2)}`;
 
-export const tokens = (usage: Pick<Usage, 'tokens'>): string => `${String(usage.tokens).replace(/\B(?=(\d{3})+$)/g, ',')} tokens`;
+export const tokens = (usage: Pick<Usage, 'tokens'>): string =>
+  `${String(usage.tokens).replace(/\B(?=(\d{3})+$)/g, ',')} tokens`;
 
 export const spending = (usage: Usage): string =>
   usage.tokens === 0 ? cost(usage) : `${tokens(usage)}, ${cost(usage)}`;

@@ -24,9 +24,7 @@ export interface DryRun {
 /** Of scopes, in all. In a plan of thousands, this limits how far a wave looks for a task that fits beside its first. */
 const MAX_COMPARISONS = 1_000_000;
 
-export function dryRun(
-  request: Pick<DryRun, 'name' | 'goal' | 'base' | 'tasks'> & { settings: Settings },
-): DryRun {
+export function dryRun(request: Pick<DryRun, 'name' | 'goal' | 'base' | 'tasks'> & { settings: Settings }): DryRun {
   const { settings, ...shown } = request;
   const { schedule, size, concurrency } = settings.config.waves;
   const board = new TaskGraph((request.tasks ?? []).map((task) => newTask(task)));

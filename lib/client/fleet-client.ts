@@ -43,7 +43,11 @@ export class FleetClient {
   }
 
   /** Gives an epic a command. A refusal is thrown. */
-  async command({ id: epic, instanceId }: EpicRecord, command: Command, id: string = randomUUID()): Promise<Acceptance> {
+  async command(
+    { id: epic, instanceId }: EpicRecord,
+    command: Command,
+    id: string = randomUUID(),
+  ): Promise<Acceptance> {
     const accepted = await this.send(epicWorkflowId(this.context.root.identity.id, epic), { id, instanceId, command });
     if (accepted) return accepted;
     const { state = 'gone' } = findEpic(this.context.journal, epic) ?? {};

@@ -93,7 +93,10 @@ export class WorkflowConnection {
    * If an epic's workflow was terminated, has the supervisor start it again from its last state, paused.
    * @returns Whether it was.
    */
-  async restartIfTerminated({ id, instanceId }: Pick<EpicRecord, 'id' | 'instanceId'>, journal: Journal): Promise<boolean> {
+  async restartIfTerminated(
+    { id, instanceId }: Pick<EpicRecord, 'id' | 'instanceId'>,
+    journal: Journal,
+  ): Promise<boolean> {
     const workflow = epicWorkflowId(this.root.identity.id, id);
     const isTerminated = async (): Promise<boolean> =>
       (await this.call((client) => client.workflow.getHandle(workflow).describe()))?.status.name === 'TERMINATED';

@@ -80,7 +80,17 @@ export const isReview = ({ kind }: PromptInput): boolean => ['review', 'confirm'
 export function taskPromptInput(task: Task, defaultMaxFiles: number): TaskPromptInput {
   const { id, title, spec, scope, may_touch, allowed, denials } = task;
   const lastFailure = task.lastFailure && { ...task.lastFailure, carried: undefined };
-  return { id, title, spec, scope, may_touch, allowed, denials, lastFailure, maxFiles: task.max_files ?? defaultMaxFiles };
+  return {
+    id,
+    title,
+    spec,
+    scope,
+    may_touch,
+    allowed,
+    denials,
+    lastFailure,
+    maxFiles: task.max_files ?? defaultMaxFiles,
+  };
 }
 
 export function outline({ id, title, state, mode, needs, parent, noChange }: Task): TaskOutline {

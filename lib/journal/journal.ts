@@ -93,7 +93,9 @@ export class Journal {
   recordDelay(instanceId: string, since: string): void {
     this.write(() => {
       if (this.sql("SELECT 1 FROM events WHERE type = 'store_deferred' AND data ->> 'since' = ?").get(since)) return;
-      const seq = this.sql('SELECT coalesce(max(seq), 0) FROM events WHERE project = ?').pluck().get(instanceId) as number;
+      const seq = this.sql('SELECT coalesce(max(seq), 0) FROM events WHERE project = ?')
+        .pluck()
+        .get(instanceId) as number;
       this.append(instanceId, {
         seq,
         at: new Date().toISOString(),

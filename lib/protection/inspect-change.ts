@@ -7,14 +7,7 @@ import { matchesAny } from '../globs/scope.ts';
 import { oneLine } from '../text/format.ts';
 import { sha256 } from '../root/blobs.ts';
 import type { Git } from '../vcs/git.ts';
-import {
-  readBlobs,
-  treeChanges,
-  writeBlob,
-  writeTree,
-  type TreeChange,
-  type TreeEntry,
-} from '../vcs/objects.ts';
+import { readBlobs, treeChanges, writeBlob, writeTree, type TreeChange, type TreeEntry } from '../vcs/objects.ts';
 import { isCiFile } from './ci-files.ts';
 import { planEarlierTests, type EarlierTests } from './tests/earlier-tests.ts';
 import type { Edit } from './edits.ts';

@@ -34,13 +34,20 @@ export class RunnerSession {
     this.packed = this.pushed = assignment.inputs;
   }
 
-  static async arrive(worker: WorkerContext, assignment: Assignment, runner: { name: string; remote: string }): Promise<RunnerSession> {
+  static async arrive(
+    worker: WorkerContext,
+    assignment: Assignment,
+    runner: { name: string; remote: string },
+  ): Promise<RunnerSession> {
     const { root } = worker;
     const { id, job, inputs } = assignment;
     const resources = await worker.resources(job);
     const exchange = new Exchange(resources.repository, runner.remote, root.identity, job.instanceId);
     await exchange.fetch(`${id}/${inputs}`);
-    for (const { blobs, workspaces, lessons, submodules, userState } of await exchange.unpack<AssignmentInputs>(id, inputs)) {
+    for (const { blobs, workspaces, lessons, submodules, userState } of await exchange.unpack<AssignmentInputs>(
+      id,
+      inputs,
+    )) {
       requireSubmodules(resources.checkout.path, submodules);
       for (const blob of blobs) await root.blobs.put(blob);
       for (const commit of workspaces) await resources.repository.adopt(commit);

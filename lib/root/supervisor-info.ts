@@ -51,7 +51,8 @@ export interface SupervisorInfo extends SupervisorFlags {
 
 export const supervisorInfoFile = (root: Root): string => root.file('supervisor.json');
 
-export const readSupervisorInfo = (root: Root): SupervisorInfo | undefined => readJson<SupervisorInfo>(supervisorInfoFile(root));
+export const readSupervisorInfo = (root: Root): SupervisorInfo | undefined =>
+  readJson<SupervisorInfo>(supervisorInfoFile(root));
 
 /** The supervisor, if it lives. A slow or suspended one does; a stranger with its pid does not. */
 export async function liveSupervisor(root: Root): Promise<(SupervisorInfo & { residentMb: number }) | undefined> {

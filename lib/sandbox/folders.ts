@@ -17,7 +17,9 @@ export async function placeFolders(
   spec: SandboxSpec,
   back: (layer: Layer) => Promise<Backing>,
 ): Promise<{ at: string; backing: Backing }[]> {
-  const placed = [{ at: INSIDE.home, backing: await (typeof spec.home === 'string' ? made(spec.home) : back(spec.home)) }];
+  const placed = [
+    { at: INSIDE.home, backing: await (typeof spec.home === 'string' ? made(spec.home) : back(spec.home)) },
+  ];
   if (spec.state) placed.push({ at: INSIDE.state, backing: await made(spec.state) });
   for (const insert of insertsOf(spec)) {
     const at = join(INSIDE.workspace, insert.at);

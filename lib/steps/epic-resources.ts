@@ -26,7 +26,12 @@ export class EpicResources {
     this.ledger = new Ledger(root.instance(instanceId, 'spend.jsonl'));
   }
 
-  static async open(root: Root, instanceId: string, checkoutPath: string, env: NodeJS.ProcessEnv): Promise<EpicResources> {
+  static async open(
+    root: Root,
+    instanceId: string,
+    checkoutPath: string,
+    env: NodeJS.ProcessEnv,
+  ): Promise<EpicResources> {
     const checkout = new Checkout(checkoutPath);
     const repository = await Repository.open(root.instance(instanceId), checkout, await ensureTool('jj', { env }));
     return new EpicResources(root, checkout, repository, instanceId);

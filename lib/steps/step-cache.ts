@@ -48,7 +48,9 @@ export class StepCache {
 
   /** Lets a job run again that was stopped here, because it has come back from another runner. */
   allow(job: JobPath): void {
-    this.stopped = this.stopped.filter(({ instanceId, folder }) => instanceId !== job.instanceId || folder !== job.folder);
+    this.stopped = this.stopped.filter(
+      ({ instanceId, folder }) => instanceId !== job.instanceId || folder !== job.folder,
+    );
   }
 
   /** Ends a job for good, and returns once nothing of it runs. */

@@ -37,7 +37,12 @@ export async function install(tool: Tool, env: NodeJS.ProcessEnv, progress: Prog
   });
 }
 
-async function installFrom(source: ToolSource, tool: Tool, env: NodeJS.ProcessEnv, progress: ProgressListener): Promise<string> {
+async function installFrom(
+  source: ToolSource,
+  tool: Tool,
+  env: NodeJS.ProcessEnv,
+  progress: ProgressListener,
+): Promise<string> {
   const pinned = pinnedFolder(tool, env);
   const prefix = `${pinned}_${process.pid}_${randomUUID().slice(0, 8)}`;
   try {

@@ -28,7 +28,10 @@ export class WorkspacePool {
   }
 
   /** There is one for each slot and one for the barrier. More are made only when all of those are in use. */
-  async use<T>({ step, config }: { step: Step; config: Config }, run: (pooled: PooledWorkspace) => Promise<T>): Promise<T> {
+  async use<T>(
+    { step, config }: { step: Step; config: Config },
+    run: (pooled: PooledWorkspace) => Promise<T>,
+  ): Promise<T> {
     this.requireOpen(step);
     const pooled = this.pick(step, config.waves.concurrency + 1);
     this.busy.add(pooled);

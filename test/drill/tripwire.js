@@ -166,7 +166,11 @@ async function watchCommand() {
   };
   syncBuiltinESMExports();
   const effects = { task_allow: 'allow', prepare_merge: 'merge gate', merged: 'epic close' };
-  watchMethod((await load('lib/client/workflow-connection.js')).WorkflowConnection, 'send', (_, { command }) => effects[command.type]);
+  watchMethod(
+    (await load('lib/client/workflow-connection.js')).WorkflowConnection,
+    'send',
+    (_, { command }) => effects[command.type],
+  );
 }
 
 if (isMainThread && isSupervisor) {

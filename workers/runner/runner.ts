@@ -42,7 +42,8 @@ export async function serve({ id, key, remote, folder, name, slots, endpoint }: 
   const queue = runnerQueue(id, `${name}-${randomBytes(3).toString('hex')}`);
   const runner = new Runner(new WorkerContext(root, process.env, checkout), {
     ...{ name, queue, remote },
-    accept: (assignment, acceptance) => client.workflow.getHandle(assignment.workflow, assignment.id).signal(ACCEPTED, acceptance),
+    accept: (assignment, acceptance) =>
+      client.workflow.getHandle(assignment.workflow, assignment.id).signal(ACCEPTED, acceptance),
   });
   // Its own results are small enough for history, so home never waits on the remote to read one.
   const codec = new RootCodec(root, { inlineBytes: Infinity, missing: (...wanted) => runner.receive(...wanted) });

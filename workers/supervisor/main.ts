@@ -27,7 +27,10 @@ keepReserve(root.path);
 process.stderr.on('error', () => undefined);
 
 try {
-  const supervisorProcess = await SupervisorProcess.take(root, { ...DEFAULT_FLAGS, ...(JSON.parse(given) as Partial<SupervisorFlags>) });
+  const supervisorProcess = await SupervisorProcess.take(root, {
+    ...DEFAULT_FLAGS,
+    ...(JSON.parse(given) as Partial<SupervisorFlags>),
+  });
   const { supervise } = await import('./supervisor.ts');
   await Promise.race([delegateRuns(), supervise(root, supervisorProcess)]);
 } catch (error) {

@@ -30,7 +30,11 @@ export function openWork(root: Root): OpenWork[] {
 }
 
 /** Open work lives on the server that it was started on. Another would not know it, and would call it lost. */
-export function refuseToStrand(root: Root, before: TemporalEndpoint | undefined, external: TemporalEndpoint | undefined): void {
+export function refuseToStrand(
+  root: Root,
+  before: TemporalEndpoint | undefined,
+  external: TemporalEndpoint | undefined,
+): void {
   const nameOf = (resources: TemporalEndpoint | undefined): string =>
     resources && resources.pid === undefined ? `${resources.namespace} at ${resources.address}` : 'the embedded server';
   if (!before || nameOf(before) === nameOf(external)) return;

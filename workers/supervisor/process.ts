@@ -1,6 +1,11 @@
 import writeFileAtomic from 'write-file-atomic';
 import { BUILD_ID } from '../../lib/system/build-id.ts';
-import { type SupervisorInfo, supervisorInfoFile, readSupervisorInfo, type SupervisorFlags } from '../../lib/root/supervisor-info.ts';
+import {
+  type SupervisorInfo,
+  supervisorInfoFile,
+  readSupervisorInfo,
+  type SupervisorFlags,
+} from '../../lib/root/supervisor-info.ts';
 import { findProcess } from '../../lib/system/process-table.ts';
 import { watchOwnGroup } from '../../lib/system/process.ts';
 import type { Root } from '../../lib/root/root.ts';

@@ -81,7 +81,11 @@ export async function supervise(root: Root, supervisorProcess: SupervisorProcess
 
 /** Turns and gates belong to the host, so they run on while the server is away. */
 async function keepAlive(root: Root, supervisorProcess: SupervisorProcess, first: EmbeddedServer): Promise<void> {
-  for (let server = first; server.endpoint.address === first.endpoint.address; supervisorProcess.update({ temporal: server.endpoint })) {
+  for (
+    let server = first;
+    server.endpoint.address === first.endpoint.address;
+    supervisorProcess.update({ temporal: server.endpoint })
+  ) {
     await server.process.exit;
     server = await startServer(root, server.endpoint);
   }

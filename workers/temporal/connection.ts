@@ -19,7 +19,10 @@ export function externalEndpoint(env = process.env): TemporalEndpoint | undefine
 }
 
 /** The embedded server is never sent a credential from the environment. */
-export function connectionSettings({ address, pid, certificateFile }: TemporalEndpoint, env = process.env): ConnectionSettings {
+export function connectionSettings(
+  { address, pid, certificateFile }: TemporalEndpoint,
+  env = process.env,
+): ConnectionSettings {
   if (pid !== undefined) return { address, tls: certificateFile !== undefined && clientTls(certificateFile) };
   const pem = (name: string): Buffer | undefined => {
     const [path, data] = [env[`TEMPORAL_TLS_${name}_PATH`], env[`TEMPORAL_TLS_${name}_DATA`]];
@@ -58,5 +61,9 @@ export function clientFor(root: Root, endpoint: TemporalEndpoint): Client {
       'grpc.max_reconnect_backoff_ms': 1000,
     },
   });
-  return new Client({ connection, namespace: endpoint.namespace, dataConverter: { payloadCodecs: [new RootCodec(root)] } });
+  return new Client({
+    connection,
+    namespace: endpoint.namespace,
+    dataConverter: { payloadCodecs: [new RootCodec(root)] },
+  });
 }

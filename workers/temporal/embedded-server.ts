@@ -125,7 +125,10 @@ async function launch(
     const [address, namespace] = [`${HOST}:${portOf(grpcListener)}`, 'default'];
     const configFile = writeClientConfig(folder, { address, namespace, certificateFile });
     const ui = `http://${HOST}:${portOf(uiListener)}${path}`;
-    return { process: server, endpoint: { address, namespace, ui, pid: ready.pid, certificateFile, configFile, exposed } };
+    return {
+      process: server,
+      endpoint: { address, namespace, ui, pid: ready.pid, certificateFile, configFile, exposed },
+    };
   } catch (error) {
     server.kill();
     throw error;

@@ -43,7 +43,9 @@ export function runReader(client: Client, codec: PayloadCodec): ReadRun {
 export async function parseRun({ events }: History, workflowId: string, decode: Decode): Promise<Run> {
   type Payloads = { payloads?: Payload[] | null } | null | undefined;
   const values = async (given: Payloads, owner = workflowId): Promise<unknown[]> =>
-    (await decode(given?.payloads ?? [], owner)).map((payload) => withPresentKeys(defaultPayloadConverter.fromPayload(payload)));
+    (await decode(given?.payloads ?? [], owner)).map((payload) =>
+      withPresentKeys(defaultPayloadConverter.fromPayload(payload)),
+    );
   const value = async (given: Payloads, owner?: string): Promise<unknown> => (await values(given, owner))[0];
 
   const [first] = events ?? [];

@@ -61,7 +61,9 @@ export class AttemptGates {
 
   private async install(): Promise<Red | undefined> {
     const { has } = this.input.policy;
-    const { red } = has.relock ? await this.fix('setup', this.host('relock').updateLockfiles(this.fixRequest('relock'))) : {};
+    const { red } = has.relock
+      ? await this.fix('setup', this.host('relock').updateLockfiles(this.fixRequest('relock')))
+      : {};
     if (red || !has.setup) return red;
     return (await this.timeline.during('setup', this.host('setup').runSetup(this.request('setup')))).red;
   }

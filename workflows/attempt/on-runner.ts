@@ -9,7 +9,15 @@ import { CancellationScope, condition, setHandler, TimeoutFailure, workflowInfo 
 import type { RunnerAcceptance, RequiredInputs, Assignment } from '../../lib/remote/assignment.ts';
 import type { Progress } from '../../lib/domain/attempt/progress.ts';
 import { acceptedSignal, type AttemptInput, type AttemptResult } from '../contract.ts';
-import { supervisorActivities, faultOf, needsUser, MAX_DISPLACEMENTS, leaseActivities, runnerActivities, RUNNER_WAIT } from '../shared/activities.ts';
+import {
+  supervisorActivities,
+  faultOf,
+  needsUser,
+  MAX_DISPLACEMENTS,
+  leaseActivities,
+  runnerActivities,
+  RUNNER_WAIT,
+} from '../shared/activities.ts';
 import type { ChildRun } from '../shared/child-run.ts';
 
 type RunAttempt = (progress: Progress, disk: string) => Promise<AttemptResult>;
@@ -18,7 +26,10 @@ export async function runOnRunner(input: AttemptInput, childRun: ChildRun, work:
   const { job, promptInput, progress } = input;
   const { runId: id, workflowId: workflow } = workflowInfo();
   const task = promptInput.task.id;
-  const assignment = await supervisorActivities(`${task}: send off`).uploadInputs({ id, workflow, job }, needsOf(input));
+  const assignment = await supervisorActivities(`${task}: send off`).uploadInputs(
+    { id, workflow, job },
+    needsOf(input),
+  );
 
   let taken: RunnerAcceptance | undefined;
   setHandler(acceptedSignal, (acceptance) => void (taken ??= acceptance ?? undefined));
@@ -32,9 +43,13 @@ export async function runOnRunner(input: AttemptInput, childRun: ChildRun, work:
   async function workThere(): Promise<AttemptResult> {
     const { runner, queue, disk, build } = await runnerFound(childRun, () => taken);
     if (build !== assignment.build)
-      throw needsUser({ reason: `The runner ${runner} has another version of Fleet.`, hint: 'Install this one there.' });
+      throw needsUser({
+        reason: `The runner ${runner} has another version of Fleet.`,
+        hint: 'Install this one there.',
+      });
     childRun.queue = queue;
-    childRun.downloadCommit = (commit) => supervisorActivities(`${task}: download the commit`).downloadCommit(assignment, commit);
+    childRun.downloadCommit = (commit) =>
+      supervisorActivities(`${task}: download the commit`).downloadCommit(assignment, commit);
     enforceBudget(assignment, queue, task).catch(faultOf);
     return work(working, disk);
   }
@@ -46,8 +61,15 @@ export async function runOnRunner(input: AttemptInput, childRun: ChildRun, work:
     Object.assign(progress, copyOf(working));
     await CancellationScope.nonCancellable(async () => {
       // If this fails, only the last lines of a log are missing.
-      if (taken) await Promise.race([leaseEnded, runnerActivities(taken.queue, `${task}: release`).releaseLease().catch(faultOf)]);
-      childRun.spend = await supervisorActivities(`${task}: bring home`).downloadResults(assignment, progress.thread.edits?.commit);
+      if (taken)
+        await Promise.race([
+          leaseEnded,
+          runnerActivities(taken.queue, `${task}: release`).releaseLease().catch(faultOf),
+        ]);
+      childRun.spend = await supervisorActivities(`${task}: bring home`).downloadResults(
+        assignment,
+        progress.thread.edits?.commit,
+      );
     });
   }
   if (result.kind !== 'displaced') return result;
@@ -69,7 +91,11 @@ function needsOf({ base, promptInput, progress }: AttemptInput): RequiredInputs 
   return {
     blobs: present([promptInput.goal, promptInput.task.spec]),
     workspaces: present([base, progress.thread.edits?.commit]),
-    shown: present([promptInput.task.lastFailure?.commit, progress.conflicts?.with, ...promptInput.landed.map(({ commit }) => commit)]),
+    shown: present([
+      promptInput.task.lastFailure?.commit,
+      progress.conflicts?.with,
+      ...promptInput.landed.map(({ commit }) => commit),
+    ]),
   };
 }
 

@@ -36,11 +36,9 @@ export async function attempt(payload: AttemptInput | null): Promise<ChildResult
 async function carryOver({ job, base, promptInput, progress }: AttemptInput): Promise<void> {
   const { rework } = progress;
   if (!rework) return;
-  const { revision, conflicts: paths } = await supervisorActivities(`${promptInput.task.id}: carry the change over`).rebaseCommit(
-    job,
-    rework.commit,
-    base,
-  );
+  const { revision, conflicts: paths } = await supervisorActivities(
+    `${promptInput.task.id}: carry the change over`,
+  ).rebaseCommit(job, rework.commit, base);
   const respecified = progress.followUp?.kind === 'respecified';
   if (paths.length > 0) {
     progress.conflicts = { paths, with: rework.commit };

@@ -86,7 +86,7 @@ export function attemptEnded(epic: Epic, child: Child & { kind: 'attempt' }, rep
     case 'displaced':
       stopped(result.reason);
       return graph.update(task, { state: 'ready', suspended, reason: result.reason });
-    case 'halted':
+    case 'needs_user':
       stopped(result.reason);
       return graph.update(task, { state: 'ready', suspended, reason: 'It goes on when the epic does.' });
     default:
@@ -130,7 +130,11 @@ function block(epic: Epic, task: Task, lastFailure: LastFailure): void {
 
 function fail(epic: Epic, task: Task, red: Red, signature: string, commit: string | undefined): void {
   const { state } = epic;
-  recordFailure(epic, task, afterFailure(task, { kind: 'failed', reason: red.reason, commit }, signature, state.policy));
+  recordFailure(
+    epic,
+    task,
+    afterFailure(task, { kind: 'failed', reason: red.reason, commit }, signature, state.policy),
+  );
   proposeReplan(epic, task);
 
   // Running the gates on the head says nothing about an agent's crash or a change that is too wide.

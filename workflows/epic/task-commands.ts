@@ -128,7 +128,11 @@ function ready(epic: Epic, tasks: Task[]): CommandResult {
   for (const task of tasks) {
     const mode = task.mode === 'manual' ? (task.escalatedFrom ?? 'auto') : task.mode;
     const running = task.state === 'in_progress';
-    touch(epic, task, 'made ready', { mode, retryCounts: noRetries(), ...(!running && { state: 'ready', reason: '' }) });
+    touch(epic, task, 'made ready', {
+      mode,
+      retryCounts: noRetries(),
+      ...(!running && { state: 'ready', reason: '' }),
+    });
   }
   return { note: tasks.map((task) => noteOn(epic, task)).find(Boolean) };
 }

@@ -132,8 +132,12 @@ class Node {
 
     this.update({});
     keepCheckpoints(() => ({ ...state, mirror: this.mirror.checkpoint() }));
-    CancellationScope.current().cancelRequested.catch(() => this.background.add(() => supervisorActivities('Stop').stopJob(this.job)));
-    void CancellationScope.nonCancellable(() => Promise.all([this.mirror.run(() => this.inbox.isEmpty), this.listen()]));
+    CancellationScope.current().cancelRequested.catch(() =>
+      this.background.add(() => supervisorActivities('Stop').stopJob(this.job)),
+    );
+    void CancellationScope.nonCancellable(() =>
+      Promise.all([this.mirror.run(() => this.inbox.isEmpty), this.listen()]),
+    );
   }
 
   get hasEnded(): boolean {
@@ -168,7 +172,10 @@ class Node {
       const { reason, hint } = faultOf(error);
       this.rest('waiting_on_human', [reason, hint, this.howToWake()].filter(Boolean).join('\n'));
     }
-    if (!this.state.due) await this.background.add(() => supervisorActivities('Free the workspace').cleanUpWorkspaces(this.job, this.hasEnded));
+    if (!this.state.due)
+      await this.background.add(() =>
+        supervisorActivities('Free the workspace').cleanUpWorkspaces(this.job, this.hasEnded),
+      );
   }
 
   async close(): Promise<void> {
@@ -186,7 +193,10 @@ class Node {
   }
 
   private async takeTurn(): Promise<EndedTurn> {
-    const head = (this.state.head ??= await supervisorActivities('Copy the base').fetchCommit(this.job, this.state.commit));
+    const head = (this.state.head ??= await supervisorActivities('Copy the base').fetchCommit(
+      this.job,
+      this.state.commit,
+    ));
     await supervisorActivities('Wait for a place').acquireSlot(this.job);
     this.become('running');
     const { id, charter, record, thread } = this.state;

@@ -49,14 +49,17 @@ export class ChildRun {
   }
 
   /** Returns what its workflow should, once the epic has all that was told before. */
-  async run(work: () => Promise<ChildResult['result']>, extras: Pick<ChildResult, 'progress' | 'spans'> = {}): Promise<ChildResult> {
+  async run(
+    work: () => Promise<ChildResult['result']>,
+    extras: Pick<ChildResult, 'progress' | 'spans'> = {},
+  ): Promise<ChildResult> {
     const scope = CancellationScope.current();
     const stopOn = (queue?: string): Promise<unknown> => attemptActivities(queue, 'Stop').stopJob(this.input.job);
     const stop = (): Promise<unknown> =>
       Promise.all([stopOn(), this.queue && Promise.race([stopOn(this.queue), this.hostLost])]);
     scope.cancelRequested.catch(() => this.background.add(stop));
     const outcome = await work().catch((error: unknown) =>
-      scope.consideredCancelled ? undefined : { kind: 'halted' as const, ...faultOf(error) },
+      scope.consideredCancelled ? undefined : { kind: 'needs_user' as const, ...faultOf(error) },
     );
     const result = outcome && !scope.consideredCancelled ? outcome : { kind: 'stopped' as const };
 

@@ -35,7 +35,10 @@ export interface MessageQueue {
   delivered(messages: string[], tier: Tier): void;
 }
 
-export interface TurnInput extends Pick<TurnRequest, 'promptInput' | 'base' | 'commitMessage' | 'correction' | 'followUp'> {
+export interface TurnInput extends Pick<
+  TurnRequest,
+  'promptInput' | 'base' | 'commitMessage' | 'correction' | 'followUp'
+> {
   /** Which repair round it is. */
   repair?: number;
 }
@@ -84,7 +87,11 @@ export class Conversation {
   }
 
   /** Gets a structured answer from a turn that can only read. An invalid one goes back with what is wrong with it. */
-  async consult<T>(promptInput: PromptInput, base: string, read: (message: BlobId) => Promise<Parsed<T>>): Promise<Parsed<T>> {
+  async consult<T>(
+    promptInput: PromptInput,
+    base: string,
+    read: (message: BlobId) => Promise<Parsed<T>>,
+  ): Promise<Parsed<T>> {
     let correction: TurnInput['correction'];
     for (let corrections = 0; ; corrections++) {
       const turn = await this.turn({ promptInput, base, correction });

@@ -4,7 +4,15 @@ import type { AgentConfig } from '../../config/config.ts';
 import { FleetError } from '../../errors.ts';
 import { familyOf } from '../../config/model-families.ts';
 import type { Environment } from '../../system/process.ts';
-import { type Access, hostsFor, type Login, pick, secretsIn, type Subscription, unsupportedLogin } from '../logins/access.ts';
+import {
+  type Access,
+  hostsFor,
+  type Login,
+  pick,
+  secretsIn,
+  type Subscription,
+  unsupportedLogin,
+} from '../logins/access.ts';
 import { cloudAccess, cloudSwitches } from './cloud-logins.ts';
 import { type ClaudeSettings, readClaudeSettings } from './settings.ts';
 import { inHome, keyFrom, readUserFile } from '../logins/user-files.ts';

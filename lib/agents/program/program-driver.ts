@@ -82,7 +82,13 @@ function launchOf(command: string[], installed: string[], start: ProgramStart, a
 }
 
 /** Feeds the program's events to its reader until the outcome is known, or the program is gone. */
-async function converse(name: string, running: Running, start: ProgramStart, turn: Turn, guard: ToolGuard): Promise<ProgramEnd> {
+async function converse(
+  name: string,
+  running: Running,
+  start: ProgramStart,
+  turn: Turn,
+  guard: ToolGuard,
+): Promise<ProgramEnd> {
   let ending: ProgramEnd | undefined;
   let expected: ProgramEnd | undefined;
   let spoke = false;

@@ -17,7 +17,8 @@ const LESSONS_BYTES = 256 * 1024;
 const templates = new Map<string, string>();
 
 function template(name: string): string {
-  if (!templates.has(name)) templates.set(name, readFileSync(packageFile(`lib/agents/prompts/templates/${name}.md`), 'utf8'));
+  if (!templates.has(name))
+    templates.set(name, readFileSync(packageFile(`lib/agents/prompts/templates/${name}.md`), 'utf8'));
   return templates.get(name) ?? '';
 }
 
@@ -64,9 +65,16 @@ export async function writePrompt(
     setup: setup ?? '',
     relock: relock ?? '',
     maxFiles: limits.max_files,
-    protected: promptInput.kind === 'node' ? [] : await listProtected(context.resources.repository.git, context.config, request.base),
+    protected:
+      promptInput.kind === 'node'
+        ? []
+        : await listProtected(context.resources.repository.git, context.config, request.base),
   };
-  return render(promptInput.kind, { ...common, ...(await promptView(context, promptInput, request.base)), ...situation });
+  return render(promptInput.kind, {
+    ...common,
+    ...(await promptView(context, promptInput, request.base)),
+    ...situation,
+  });
 }
 
 /** The checkout's own copy comes first, so that a lesson counts from the moment that a person accepts it. */

@@ -33,18 +33,28 @@ export async function promptView(context: StepContext, promptInput: PromptInput,
     case 'frame':
       return {
         inventory: text(context, promptInput.inventory),
-        rejected: promptInput.rejected.map(({ framing, note }) => ({ note, proposal: JSON.stringify(framing, null, 2) })),
+        rejected: promptInput.rejected.map(({ framing, note }) => ({
+          note,
+          proposal: JSON.stringify(framing, null, 2),
+        })),
       };
     case 'decompose': {
       const { may_touch, max_files: maxFiles = context.config.limits.max_files } = promptInput.framing;
       return { ...limitsView({ may_touch, maxFiles }), inventory: text(context, promptInput.inventory) };
     }
     case 'replan':
-      return { ...limitsView(promptInput.task), task: await taskView(context, promptInput.task), graph: promptInput.graph.map(outlineView) };
+      return {
+        ...limitsView(promptInput.task),
+        task: await taskView(context, promptInput.task),
+        graph: promptInput.graph.map(outlineView),
+      };
     case 'review':
       return { part: partView(context, promptInput.part), landed: await landingsView(context, promptInput.landed) };
     case 'confirm':
-      return { finding: text(context, promptInput.finding.spec), cited: await landingsView(context, promptInput.cited) };
+      return {
+        finding: text(context, promptInput.finding.spec),
+        cited: await landingsView(context, promptInput.cited),
+      };
     case 'justify':
       return {
         task: { title: promptInput.task.title, spec: text(context, promptInput.task.spec) },

@@ -165,7 +165,11 @@ export class AgentRun {
     if (end.kind === 'finished' || end.kind === 'failed') requireDiskSpace(this.context.worker.root.path);
     if (end.kind === 'finished') {
       const message = mask(end.message, this.secrets);
-      return { kind: 'finished', message: await this.context.worker.root.blobs.put(message), marker: readMarker(message) };
+      return {
+        kind: 'finished',
+        message: await this.context.worker.root.blobs.put(message),
+        marker: readMarker(message),
+      };
     }
     if (!('reason' in end)) return end;
     const refused = refusedHostsNote([...new Set(this.programs.flatMap((program) => program.traffic().refused))]);

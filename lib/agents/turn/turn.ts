@@ -71,7 +71,10 @@ export async function runTurn(setting: TurnContext): Promise<Omit<TurnResult, 'u
 }
 
 /** Makes the workspace as it was before the turn. */
-async function begin({ context, pooled, request }: TurnContext, earlier: TurnProgress | undefined): Promise<TurnProgress> {
+async function begin(
+  { context, pooled, request }: TurnContext,
+  earlier: TurnProgress | undefined,
+): Promise<TurnProgress> {
   if (earlier && mayWrite(request.promptInput)) await salvage(context, pooled);
   await pooled.checkout(request.base);
   if (request.edits) await pooled.workspace.restore(request.edits);
@@ -129,7 +132,9 @@ async function runAgent(setting: TurnContext, progress: TurnProgress, interrupte
     },
   });
   const end = await run.run();
-  const leaks = mayWrite(request.promptInput) ? await maskLeaks(context, pooled, request.base, run.secrets, earlier) : [];
+  const leaks = mayWrite(request.promptInput)
+    ? await maskLeaks(context, pooled, request.base, run.secrets, earlier)
+    : [];
   await pooled.setMark(Object.assign(progress, { end, leaks, effort: sumOf(beforeCrash, run.effort) }));
   return end;
 }

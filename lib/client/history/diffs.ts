@@ -37,7 +37,8 @@ export async function taskDiff(root: Root, { instanceId }: EpicRecord, task: Tas
   for (let number = attempt ?? task.attempts; number >= (attempt ?? 1); number--) {
     const folder = attemptFolder(task.id, number);
     const saved = readJson<SavedChange>(root.job({ instanceId, folder }, 'change.json'));
-    const patch = (await unsavedEdits(root, instanceId, folder)) || (saved && (await git.patch(saved.base, saved.commit)));
+    const patch =
+      (await unsavedEdits(root, instanceId, folder)) || (saved && (await git.patch(saved.base, saved.commit)));
     if (patch) return patch;
   }
   return '';

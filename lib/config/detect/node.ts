@@ -107,7 +107,11 @@ function kindOf(checkout: ProjectFiles, packageManager: string): Kind {
 }
 
 /** Runs the first of the named scripts that ends by itself or, failing that, one with its watch mode taken out. */
-function commandFor(names: string[], scripts: Scripts, { program, exec = WITH_BINS }: PackageManager): string | undefined {
+function commandFor(
+  names: string[],
+  scripts: Scripts,
+  { program, exec = WITH_BINS }: PackageManager,
+): string | undefined {
   const real = names.filter((name) => !DOES_NOTHING.test(scripts[name]?.trim() ?? ''));
   const ending = real.find((name) => !watches(scripts[name] ?? '', scripts, [name]));
   if (ending) return `${program} run ${ending}`;

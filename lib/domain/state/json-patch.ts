@@ -55,7 +55,8 @@ function isSame(a: unknown, b: unknown): boolean {
 
 /** Changes `target`, which then shares nothing with the patch. */
 export function applyPatch(target: object, patch: Operation[]): void {
-  const at = (path: JsonPath): JsonContainer => path.reduce((value, key) => value[key] as JsonContainer, target as JsonContainer);
+  const at = (path: JsonPath): JsonContainer =>
+    path.reduce((value, key) => value[key] as JsonContainer, target as JsonContainer);
   for (const operation of patch) {
     const { path } = operation;
     const key = path.at(-1) ?? '';

@@ -34,7 +34,12 @@ export const mustGoAlone = (task: Task): boolean => task.retryCounts.demotions >
  */
 export function afterDemotion(task: Task, lastFailure: LastFailure, files: string[], overtaken: boolean): Consequence {
   const retryCounts = { ...task.retryCounts, demotions: task.retryCounts.demotions + 1, signature: undefined };
-  const change = { ...backToReady(lastFailure), demotions: task.demotions + 1, retryCounts, scope: files.map(literalScope) };
+  const change = {
+    ...backToReady(lastFailure),
+    demotions: task.demotions + 1,
+    retryCounts,
+    scope: files.map(literalScope),
+  };
   return overtaken || !mustGoAlone(task)
     ? { change }
     : { change, escalation: `was demoted ${retryCounts.demotions} times` };
@@ -42,7 +47,11 @@ export function afterDemotion(task: Task, lastFailure: LastFailure, files: strin
 
 /** Takes back one failure that was the environment's fault, and the escalation that it led to. */
 export function afterRefund(task: Task): Partial<Task> {
-  const retryCounts = { ...task.retryCounts, failures: Math.max(0, task.retryCounts.failures - 1), signature: undefined };
+  const retryCounts = {
+    ...task.retryCounts,
+    failures: Math.max(0, task.retryCounts.failures - 1),
+    signature: undefined,
+  };
   const refund = { failures: task.failures - 1, retryCounts, lastFailure: undefined };
   return task.escalatedFrom ? { ...refund, ...reinstated(task) } : refund;
 }

@@ -99,7 +99,11 @@ export class CommandWalker {
     return [...new Set([...folders, home, ''].flatMap((folder) => inside(folder, `.${known}`)))];
   }
 
-  private async command(words: string[], place: WorkingFolder, input: { files?: string[]; text?: string } = {}): Promise<void> {
+  private async command(
+    words: string[],
+    place: WorkingFolder,
+    input: { files?: string[]; text?: string } = {},
+  ): Promise<void> {
     for (const [, value] of assignments(words).filter(([name]) => name === 'PATH')) {
       const entries = value.split(':').filter((entry) => entry !== UNKNOWN);
       for (const folder of entries.flatMap((entry) => this.resolve(entry, place))) this.searchPath.add(folder);
@@ -174,7 +178,11 @@ export class CommandWalker {
     place.folders = [...new Set((await this.tree.paths()).map(folderOf))].filter(matcher(folders));
   }
 
-  private async subshell(words: string[], place: WorkingFolder, input: { files?: string[]; text?: string }): Promise<void> {
+  private async subshell(
+    words: string[],
+    place: WorkingFolder,
+    input: { files?: string[]; text?: string },
+  ): Promise<void> {
     const { operands, rest } = readArguments(words, /^-\w*[oO]$/, 'operand');
     const flags = words
       .slice(0, words.length - rest.length)
@@ -188,7 +196,11 @@ export class CommandWalker {
   }
 
   /** A file that is not there yet is guarded too: `python -m pytest` would run a new pytest.py. */
-  private async run(words: string[], place: WorkingFolder, as: 'executable' | 'shell' | 'sourced' | 'code'): Promise<void> {
+  private async run(
+    words: string[],
+    place: WorkingFolder,
+    as: 'executable' | 'shell' | 'sourced' | 'code',
+  ): Promise<void> {
     const paths = words.flatMap((word) => this.resolve(word, place));
     for (const path of paths) {
       if (path === '' || path.includes('node_modules/') || isOneTest(path)) continue;

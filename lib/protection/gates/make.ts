@@ -80,7 +80,11 @@ async function defaultMakefile(walk: CommandWalker, folder: string): Promise<str
 }
 
 /** The files and those that they include. One that is missing is empty, and is watched all the same. */
-async function readMakefiles(walk: CommandWalker, folder: string, names: string[]): Promise<Map<string, MakefileEntry[]>> {
+async function readMakefiles(
+  walk: CommandWalker,
+  folder: string,
+  names: string[],
+): Promise<Map<string, MakefileEntry[]>> {
   const files = new Map<string, MakefileEntry[]>();
   const paths = new Set(names.flatMap((name) => inside(folder, name)));
   for (const path of paths) {

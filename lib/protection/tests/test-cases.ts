@@ -104,7 +104,11 @@ function isAboutTests({ label, owner, start }: SkipMarker, path: string, outline
  * How a block keeps the tests inside it from being found, if it can.
  * @param counts How often the file has each identifier.
  */
-function enclosure({ kind, name, head, start }: Block, { isCollected }: Syntax, counts: Map<string, number>): SkipMarker[] {
+function enclosure(
+  { kind, name, head, start }: Block,
+  { isCollected }: Syntax,
+  counts: Map<string, number>,
+): SkipMarker[] {
   if (kind === 'condition') return [{ label: 'a condition', key: withoutLayout(name), start }];
   const isIgnored = kind === 'helper' || (kind === 'group' && isCollected && !isCollected.test(head));
   return isIgnored && counts.get(name) === 1 ? [{ label: `${name}, which nothing runs`, key: 'unused', start }] : [];

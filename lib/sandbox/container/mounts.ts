@@ -9,7 +9,12 @@ import { arrange, granted, isFolder, isWithin, mask, type Mount, trace } from '.
 import type { Engine } from './engine.ts';
 
 /** @param shown More host paths to read. */
-export async function mountOptions(engine: Engine, spec: SandboxSpec, shown: string[], hidden: string[]): Promise<string[]> {
+export async function mountOptions(
+  engine: Engine,
+  spec: SandboxSpec,
+  shown: string[],
+  hidden: string[],
+): Promise<string[]> {
   // Podman would fill a tmpfs with what it covers.
   const empty = (at: string, ...more: string[]): string[] =>
     option('type=tmpfs', `dst=${at}`, ...more, ...(engine.name === 'podman' ? ['notmpcopyup'] : []));

@@ -25,7 +25,11 @@ export async function openNone({ userEnv, hidden }: SandboxOptions): Promise<San
     const { home, state } = inside(spec);
     if (typeof spec.home !== 'string') await copyLayer(spec.home);
     await Promise.all([home, state].map((folder) => mkdir(folder, { recursive: true })));
-    const env = { ...baseEnvironment(toolchains, inside(spec)), ...(hasNetwork(spec.network) && forNetwork), ...spec.env };
+    const env = {
+      ...baseEnvironment(toolchains, inside(spec)),
+      ...(hasNetwork(spec.network) && forNetwork),
+      ...spec.env,
+    };
     const loans: (() => Promise<void>)[] = [];
     const orphans = await startOrphanWatchdog();
     const cleanUp = async (): Promise<void> => {

@@ -60,7 +60,11 @@ export class Dependencies {
     const own = await this.install(context, context.step.userCommit);
     if (commit === context.step.userCommit) return own;
     const result = await this.install(context, commit, own.installed);
-    await this.prune([own.installed, result.installed, ...context.resources.pool.workspaces.map(({ installed }) => installed)]);
+    await this.prune([
+      own.installed,
+      result.installed,
+      ...context.resources.pool.workspaces.map(({ installed }) => installed),
+    ]);
     return result;
   }
 
@@ -138,7 +142,11 @@ export class Dependencies {
     }
   }
 
-  private async isStale({ resources }: StepContext, { id, commit, inputs }: Installed, other: string): Promise<boolean> {
+  private async isStale(
+    { resources }: StepContext,
+    { id, commit, inputs }: Installed,
+    other: string,
+  ): Promise<boolean> {
     if (inputs === 'none' || commit === other) return false;
     return this.stale.get(`${id} ${other}`, async () =>
       affectsSetup(inputs, await treeChanges(resources.repository.git, commit, other)),
@@ -161,7 +169,12 @@ export class Dependencies {
     return result;
   }
 
-  private async runSetup(context: StepContext, pooled: PooledWorkspace, name: InstallationName, seed?: Installed): Promise<SetupResult> {
+  private async runSetup(
+    context: StepContext,
+    pooled: PooledWorkspace,
+    name: InstallationName,
+    seed?: Installed,
+  ): Promise<SetupResult> {
     const folder = join(this.folder, name.id);
     const home = join(folder, 'home');
     mkdirSync(home, { recursive: true });

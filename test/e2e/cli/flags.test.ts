@@ -12,7 +12,10 @@ test('a change that needs permission does not look as if it ran, and can be read
     config: { protect: ['vault/**'] },
     tasks: [
       { id: 'a', does: 'mkdir -p vault; echo "turn $CALL" >vault/a' },
-      { id: 'b', does: 'mkdir -p vault; if grep -q heron $PROMPT; then rm vault/b; echo b >b.txt; else echo b >vault/b; fi' },
+      {
+        id: 'b',
+        does: 'mkdir -p vault; if grep -q heron $PROMPT; then rm vault/b; echo b >b.txt; else echo b >vault/b; fi',
+      },
     ],
   });
   const { name } = project;
@@ -20,7 +23,9 @@ test('a change that needs permission does not look as if it ran, and can be read
   expect([task.a.needsPermission, task.b.needsPermission]).toEqual([['vault/a'], ['vault/b']]);
   expect((await project.json('status', name)).leases).toEqual([]);
   const shown = await project.do('status', name);
-  expect(shown).toMatch(new RegExp(`a needs permission:.*vault/a.*fleet diff ${name} a.*fleet allow ${name} a.*fleet deny`, 's'));
+  expect(shown).toMatch(
+    new RegExp(`a needs permission:.*vault/a.*fleet diff ${name} a.*fleet allow ${name} a.*fleet deny`, 's'),
+  );
   expect(shown).not.toContain('in_progress');
   expect(await project.do('diff', name, 'a')).toContain('+turn 2');
   expect((await project.json('logs', name, 'a')).map(({ step }) => step.split('/').at(-1))).toEqual(

@@ -33,7 +33,9 @@ async function asStranger(targets) {
   const [program, ...args] = [...(process.getuid() === 0 ? [] : ['sudo', '-n']), process.execPath];
   const { pem } = await ensureCertificate(fleet.folder);
   const input = JSON.stringify({ ...targets, requests: REQUESTS, pem });
-  return JSON.parse((await execa(program, [...args, packageFile('test/e2e/failure-cases/stranger.js')], { input })).stdout);
+  return JSON.parse(
+    (await execa(program, [...args, packageFile('test/e2e/failure-cases/stranger.js')], { input })).stdout,
+  );
 }
 
 beforeAll(async () => {
@@ -128,7 +130,10 @@ test("nobody who reaches the server without the root's key can start, approve, a
 
   const { id } = new Root(fleet.root).identity;
   const workflowId = epicWorkflowId(id, project.name);
-  const connection = await Connection.connect({ ...connectionSettings(temporal), channelArgs: { 'grpc.enable_http_proxy': 0 } });
+  const connection = await Connection.connect({
+    ...connectionSettings(temporal),
+    channelArgs: { 'grpc.enable_http_proxy': 0 },
+  });
   const stranger = new Client({ connection });
   const epic = stranger.workflow.getHandle(workflowId);
   const [{ workflowExecutionStartedEventAttributes: started }] = (await epic.fetchHistory()).events;

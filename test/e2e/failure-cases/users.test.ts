@@ -62,7 +62,10 @@ test.concurrent('a user who checks the epic branch out, commits on it and amends
 });
 
 test.concurrent('gc removes what is closed and merged, and unmerged work only when told to', async () => {
-  const own = fleet.project({ tasks: [{ id: 'a' }], scripts: { edit: 'echo $CALL >a.txt', turn: 'echo >notes.txt; echo FLEET-DONE' } });
+  const own = fleet.project({
+    tasks: [{ id: 'a' }],
+    scripts: { edit: 'echo $CALL >a.txt', turn: 'echo >notes.txt; echo FLEET-DONE' },
+  });
   const run = (name) => own.run('--name', name);
   const branches = () => own.git('branch', '--format=%(refname:short)').split('\n');
   const projects = () => readdirSync(join(fleet.root, 'projects')).filter((name) => !/^e\d/.test(name));

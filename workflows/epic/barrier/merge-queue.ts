@@ -34,10 +34,16 @@ export interface SpeculativeWave {
   settings: BlobId;
 }
 
-export const topOf = ({ onto, chain }: Pick<SpeculativeWave, 'onto' | 'chain'>): Revision => chain.at(-1)?.revision ?? onto;
+export const topOf = ({ onto, chain }: Pick<SpeculativeWave, 'onto' | 'chain'>): Revision =>
+  chain.at(-1)?.revision ?? onto;
 
 /** @param below Changes that are stacked on `onto` already. */
-export async function stackAndGate(epic: Epic, onto: Revision, candidates: QueuedChange[], below: StackEntry[] = []): Promise<SpeculativeWave> {
+export async function stackAndGate(
+  epic: Epic,
+  onto: Revision,
+  candidates: QueuedChange[],
+  below: StackEntry[] = [],
+): Promise<SpeculativeWave> {
   const chain = [...below];
   const conflicts: SpeculativeWave['conflicts'] = [];
   for (const candidate of candidates) {
@@ -55,7 +61,11 @@ export async function stackAndGate(epic: Epic, onto: Revision, candidates: Queue
 async function rebase(epic: Epic, candidate: QueuedChange, onto: string): Promise<Omit<Rebased, 'staleLockfiles'>> {
   const { task, base, revision, author } = candidate;
   if (base === onto) return { revision, conflicts: [] };
-  const rebased = await supervisorActivities(`${task}: rebase`).rebaseCommit(epic.job('barrier'), revision.commit, onto);
+  const rebased = await supervisorActivities(`${task}: rebase`).rebaseCommit(
+    epic.job('barrier'),
+    revision.commit,
+    onto,
+  );
   if (rebased.conflicts.length > 0 || rebased.staleLockfiles.length === 0) return rebased;
 
   const subject = taskCommitMessage(
@@ -108,7 +118,11 @@ export async function reconcile(epic: Epic, trial: SpeculativeWave, reject: Reje
 }
 
 /** Stacks a wave again without some of its changes. One that conflicted with those gets another try. */
-function restack(epic: Epic, { onto, chain, conflicts }: SpeculativeWave, without: QueuedChange[]): Promise<SpeculativeWave> {
+function restack(
+  epic: Epic,
+  { onto, chain, conflicts }: SpeculativeWave,
+  without: QueuedChange[],
+): Promise<SpeculativeWave> {
   const first = chain.findIndex(({ candidate }) => without.includes(candidate));
   const below = first === -1 ? chain : chain.slice(0, first);
   const rest = [...chain.slice(below.length), ...conflicts].map(({ candidate }) => candidate);

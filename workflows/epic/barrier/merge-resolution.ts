@@ -93,7 +93,12 @@ export class MergeResolution {
 
   private commit(tree: string): Promise<Merged> {
     const message = withBody(this.message, this.conversation.thread.summary);
-    return supervisorActivities('Commit the resolved merge').commitResolution(this.job, this.merge.first, tree, message);
+    return supervisorActivities('Commit the resolved merge').commitResolution(
+      this.job,
+      this.merge.first,
+      tree,
+      message,
+    );
   }
 
   /** @returns The merge as the agent left it, or why there is none. */
@@ -120,7 +125,9 @@ export class MergeResolution {
     const { commit } = revision;
     const base = this.merge.first.revision.commit;
     const scope =
-      commit === base ? undefined : await supervisorActivities('Check the scope').checkScope({ job, limits, base, commit });
+      commit === base
+        ? undefined
+        : await supervisorActivities('Check the scope').checkScope({ job, limits, base, commit });
     if (scope?.permission) return { flags: [], permission: scope.permission };
     const red = await waveGate(epic, revision, 'sync', { userCommit: this.merge.base });
     if (red || !scope) return { flags: [], red };

@@ -60,7 +60,15 @@ function markDone(epic: Epic, { candidate, revision: { commit } }: StackEntry): 
   const { wave } = state;
   const flags = [...(task.flags ?? []), ...candidate.flags];
   epic.dequeue(id);
-  graph.update(task, { state: 'done', commit, wave, flags, reason: '', retryCounts: noRetries(), lastFailure: undefined });
+  graph.update(task, {
+    state: 'done',
+    commit,
+    wave,
+    flags,
+    reason: '',
+    retryCounts: noRetries(),
+    lastFailure: undefined,
+  });
   epic.record({ type: 'task_landed', task: id, commit, wave });
   if (state.policy.reviewers.length > 0 && generation < MAX_GENERATIONS) {
     state.unreviewed.push({ task: id, title, commit, spec, generation });
@@ -70,7 +78,11 @@ function markDone(epic: Epic, { candidate, revision: { commit } }: StackEntry): 
 /** Looks for commits that a person put on the branch while Fleet had nothing to publish. */
 export async function adoptUserCommits(epic: Epic): Promise<void> {
   const { id, head } = epic.state;
-  const moved = await supervisorActivities('Check the branch').checkBranchMoved(epic.job('barrier'), epicBranch(id), head.commit);
+  const moved = await supervisorActivities('Check the branch').checkBranchMoved(
+    epic.job('barrier'),
+    epicBranch(id),
+    head.commit,
+  );
   if (moved) await adopt(epic, moved);
 }
 

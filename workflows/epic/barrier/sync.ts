@@ -38,7 +38,12 @@ async function bringIn(epic: Epic, base: string, earlier?: PendingSync): Promise
   const allowed = earlier?.allowed;
   const first = await mergeBase(epic, base);
   const start =
-    earlier && (await supervisorActivities('Reuse the resolved merge').reuseResolution(epic.job('barrier'), first, earlier.resolved));
+    earlier &&
+    (await supervisorActivities('Reuse the resolved merge').reuseResolution(
+      epic.job('barrier'),
+      first,
+      earlier.resolved,
+    ));
   const result = await new MergeResolution(epic, { base, first, allowed }, messageOf(epic)).run(start ?? first);
   if (result.kind === 'failed') {
     epic.set({ pendingSync: undefined });

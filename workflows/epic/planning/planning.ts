@@ -35,7 +35,9 @@ export async function frameUntilApproved(epic: Epic): Promise<void> {
 async function frame(epic: Epic): Promise<void> {
   const { goal, rejected } = epic.state;
   const promptInput = { kind: 'frame' as const, goal, rejected, inventory: await inventoryOf(epic) };
-  const framing = await askArchitect(epic, promptInput, (message) => supervisorActivities('Read the framing').parseFraming(message));
+  const framing = await askArchitect(epic, promptInput, (message) =>
+    supervisorActivities('Read the framing').parseFraming(message),
+  );
   epic.set({ framing, phase: 'approval' });
 }
 
@@ -62,13 +64,23 @@ export async function decompose(epic: Epic): Promise<void> {
 
 async function inventoryOf(epic: Epic): Promise<BlobId> {
   const { state } = epic;
-  return (state.inventory ??= await supervisorActivities('Take an inventory').describeRepository(epic.job('base'), state.head.commit));
+  return (state.inventory ??= await supervisorActivities('Take an inventory').describeRepository(
+    epic.job('base'),
+    state.head.commit,
+  ));
 }
 
-async function askArchitect<T>(epic: Epic, promptInput: PromptInput, read: (message: BlobId) => Promise<Parsed<T>>): Promise<T> {
+async function askArchitect<T>(
+  epic: Epic,
+  promptInput: PromptInput,
+  read: (message: BlobId) => Promise<Parsed<T>>,
+): Promise<T> {
   const { policy, head } = epic.state;
   const agent = policy.architect ?? policy.worker;
-  const answer = await epic.conversation('architect', agent, epic.newJob(promptInput.kind)).consult(promptInput, head.commit, read);
-  if (!answer.ok) throw needsUser({ reason: `The architect, ${agent}, could not ${promptInput.kind} the goal. ${answer.error}` });
+  const answer = await epic
+    .conversation('architect', agent, epic.newJob(promptInput.kind))
+    .consult(promptInput, head.commit, read);
+  if (!answer.ok)
+    throw needsUser({ reason: `The architect, ${agent}, could not ${promptInput.kind} the goal. ${answer.error}` });
   return answer.value;
 }

@@ -12,7 +12,10 @@ export async function replan(payload: ReplanInput | null): Promise<ChildResult> 
   const childRun = new ChildRun(input);
 
   return childRun.run(async () => {
-    const conversation = new Conversation({ ...childRun.conversationOptions(agent), identity: { epic, task: task.id } });
+    const conversation = new Conversation({
+      ...childRun.conversationOptions(agent),
+      identity: { epic, task: task.id },
+    });
     const answer = await conversation.consult(promptInput, base, (message) =>
       supervisorActivities(`${task.id}: check the new plan`).parseReplan(message, grant, task.id, graph),
     );

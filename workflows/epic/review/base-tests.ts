@@ -12,7 +12,12 @@ export async function flagChangedExpectations(epic: Epic): Promise<void> {
   const limits = { may_touch: [...new Set([...named, ...state.tasks.flatMap((task) => task.may_touch)])], maxFiles: 0 };
   const job = epic.newJob('gates');
   const [base, commit] = [state.base.commit, state.head.commit];
-  const { earlierTests } = await supervisorActivities('Look for edited tests').checkScope({ job, limits, base, commit });
+  const { earlierTests } = await supervisorActivities('Look for edited tests').checkScope({
+    job,
+    limits,
+    base,
+    commit,
+  });
   if (!earlierTests) return;
 
   const request = { step: { ...job, name: 'earlier_tests' }, commit, since: base };

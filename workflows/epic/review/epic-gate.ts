@@ -78,7 +78,9 @@ async function vote(epic: Epic, reviewer: string, commit: string, parts: DiffPar
     const promptInput = { kind: 'signoff' as const, ...about, part };
     const answer = await epic
       .conversation('reviewer', reviewer, epic.newJob('signoff'))
-      .consult(promptInput, commit, (message) => supervisorActivities(`Read the vote of ${reviewer}`).parseVote(message));
+      .consult(promptInput, commit, (message) =>
+        supervisorActivities(`Read the vote of ${reviewer}`).parseVote(message),
+      );
     last = answer.ok ? answer.value : { approve: false, reason: `No vote: ${answer.error}` };
     if (!last.approve) break;
   }

@@ -24,7 +24,16 @@ export function startReview(epic: Epic): void {
     .map(({ title }) => title);
   const job = epic.newJob('review');
   const goalContext = goalContextOf(state);
-  const order: ReviewInput = { root, epic: state.id, job, policy, base: state.head.commit, goalContext, landed, pending };
+  const order: ReviewInput = {
+    root,
+    epic: state.id,
+    job,
+    policy,
+    base: state.head.commit,
+    goalContext,
+    landed,
+    pending,
+  };
   const summary = oneLine(`Review ${landed.map(({ task }) => task).join(', ')}`, 150);
   epic.childWorkflows.start(job.folder.replace('/', ':'), summary, { kind: 'review', landed }, order);
 }

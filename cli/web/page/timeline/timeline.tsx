@@ -184,7 +184,11 @@ function Legend(): VNode {
 const MARK_PX = 12;
 
 /** The verdicts of one wave come at one moment, so they are set side by side. Landings give way when room is short. */
-function spread(verdicts: BarrierMark[], x: (at: number) => number, width: number): (BarrierMark & { place: number })[] {
+function spread(
+  verdicts: BarrierMark[],
+  x: (at: number) => number,
+  width: number,
+): (BarrierMark & { place: number })[] {
   const marks = verdicts.length * MARK_PX > width ? verdicts.filter(({ kind }) => kind !== 'landed') : verdicts;
   let last = 0;
   return marks.map((mark, index) => {

@@ -45,7 +45,8 @@ export async function reconstructAttempts(
     const known = started.findLast((each) => each.task === task);
     for (let leg = known?.leg ?? 1; ; leg++) {
       const id = attemptId(root, epic, { task, attempt, leg });
-      const isLast = known ?? !(await readChild(read, attemptId(root, epic, { task, attempt, leg: leg + 1 }), instanceId));
+      const isLast =
+        known ?? !(await readChild(read, attemptId(root, epic, { task, attempt, leg: leg + 1 }), instanceId));
       if (isLast) return { task, attempt, leg, id, child: await readChild(read, id, instanceId) };
     }
   }
@@ -86,7 +87,12 @@ export async function reconstructAttempts(
     task.state = 'ready';
     if (progress) {
       const { base, promptInput } = child?.input as AttemptInput;
-      task.suspended = { ...(promptInput.task.spec === task.spec ? progress : withNewSpec(progress)), base, legs, asks: 0 };
+      task.suspended = {
+        ...(promptInput.task.spec === task.spec ? progress : withNewSpec(progress)),
+        base,
+        legs,
+        asks: 0,
+      };
     } else if (change) {
       // Its history has expired, and with it the number of its last step. So it goes on in a new folder.
       task.attempts++;
