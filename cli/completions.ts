@@ -109,7 +109,9 @@ function namesOf(kind: string, open: () => Journal, epic: string): Completion[] 
     .epics()
     .filter(({ state }) => !isClosed(state))
     .flatMap(({ id, instanceId }) =>
-      journal.list('task', project).flatMap((task) => (isSettled(task) ? [] : { ...task, id: taskNode(id, task.id) })),
+      journal
+        .list('task', instanceId)
+        .flatMap((task) => (isSettled(task) ? [] : { ...task, id: taskNode(id, task.id) })),
     );
   return [...journal.list('node').filter(({ state }) => !hasEnded(state)), ...tasks].map(named);
 }
