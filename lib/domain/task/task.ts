@@ -2,10 +2,27 @@ import type { Flag } from '../attempt/flags.ts';
 import type { Allowance, Denial, PermissionRequest } from '../attempt/permission.ts';
 import { type Progress, withNewSpec } from '../attempt/progress.ts';
 import type { BlobId } from '../ids.ts';
-import type { PlannedTask } from '../../config/plan.ts';
 import { NO_USAGE, type Usage } from '../usage.ts';
 
 export type TaskState = 'spec_needed' | 'ready' | 'in_progress' | 'done' | 'dropped';
+
+/** A task as a plan or the architect has written it, checked and with its defaults. */
+export type PlannedTask = {
+  id: string;
+  title: string;
+  spec?: string;
+  mode: 'auto+' | 'auto' | 'manual';
+  reason?: string;
+  state: 'spec_needed' | 'ready' | 'done' | 'dropped';
+  priority: number;
+  needs: string[];
+  scope: string[];
+  tests: boolean;
+  max_files?: number;
+  may_touch: string[];
+  agent?: string;
+  parent?: string;
+};
 
 /** A planned task whose spec has moved to the blob store. */
 export interface TaskDraft extends Omit<PlannedTask, 'spec'> {
