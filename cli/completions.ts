@@ -1,11 +1,11 @@
 // Tab completion. The shells' scripts know no command: they ask `fleet __complete`, which reads the program itself.
 import type { Argument, Command, Option } from 'commander';
+import { findEpic } from '../lib/client/lookup.ts';
 import { taskNode } from '../lib/domain/ids.ts';
 import { hasEnded, isClosed } from '../lib/domain/records.ts';
 import { isSettled } from '../lib/domain/task/task.ts';
 import type { Journal } from '../lib/journal/journal.ts';
-import { Context } from './context.ts';
-import { findEpic } from '../lib/client/lookup.ts';
+import { CliContext } from './context.ts';
 
 /** The answer that has a shell complete a path in its own way. Any other is lines of a word, a tab and a description. */
 const PATH = ':path';
@@ -40,7 +40,7 @@ export type Shell = keyof typeof SCRIPTS;
 type Completion = [word: string, description: string];
 
 /** How far a command line has come. */
-interface Position {
+interface CursorPosition {
   command: Command;
   operands: string[];
   /** The option whose value is next. */
@@ -49,13 +49,13 @@ interface Position {
 }
 
 export async function candidatesFor(program: Command, words: string[]): Promise<string[]> {
-  const begun = words.at(-1) ?? '';
+  const prefix = words.at(-1) ?? '';
   const { command, operands, option, root } = positionAfter(program, words.slice(0, -1));
   const matching = (candidates: Completion[]): string[] =>
-    candidates.filter(([word]) => word.startsWith(begun)).map((candidate) => candidate.join('\t').trimEnd());
+    candidates.filter(([word]) => word.startsWith(prefix)).map((candidate) => candidate.join('\t').trimEnd());
 
   const help = command.createHelp();
-  if (begun.startsWith('-'))
+  if (prefix.startsWith('-'))
     return matching([...help.visibleOptions(command), ...optionsOf(command.parent)].map(describeOption));
   if (!option && command.commands.length > 0)
     return matching(help.visibleCommands(command).map((each) => [each.name(), each.description()]));
@@ -65,7 +65,7 @@ export async function candidatesFor(program: Command, words: string[]): Promise<
   const kind = (option ? /[<[](\w+)/.exec(option.flags)?.[1] : wanted?.name()) ?? '';
   if (['file', 'dir', 'charter'].includes(kind)) return [PATH];
 
-  const context = new Context({ root });
+  const context = new CliContext({ root });
   try {
     return matching(namesOf(kind, () => context.journal, operands[0] ?? ''));
   } finally {
@@ -73,8 +73,8 @@ export async function candidatesFor(program: Command, words: string[]): Promise<
   }
 }
 
-function positionAfter(program: Command, words: string[]): Position {
-  const at: Position = { command: program, operands: [] };
+function positionAfter(program: Command, words: string[]): CursorPosition {
+  const at: CursorPosition = { command: program, operands: [] };
   for (const word of words) {
     const { command, option } = at;
     const inner = command.commands.find((each) => each.name() === word);

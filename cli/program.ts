@@ -1,8 +1,8 @@
 // Every command and flag. A command's code is loaded only when it runs, so that `fleet status` stays quick.
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
-import { Context, type GlobalOptions } from './context.ts';
+import { CliContext, type GlobalOptions } from './context.ts';
 
-type Handler = (context: Context, ...args: never[]) => unknown;
+type Handler = (context: CliContext, ...args: never[]) => unknown;
 
 const ACCEPT_FLAGS = 'accept its flagged changes to tests, CI and specs without being asked';
 
@@ -14,11 +14,11 @@ export function createProgram(): Command {
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError('Add --help to see how it is used.')
     .exitOverride();
-  for (const define of [starting, steering, looking, nodes, upkeep]) define(program);
+  for (const define of [startCommands, epicCommands, inspectCommands, nodeCommands, adminCommands]) define(program);
   return program;
 }
 
-function starting(program: Command): void {
+function startCommands(program: Command): void {
   program.commandsGroup('Start:');
   program
     .command('init')
@@ -43,7 +43,7 @@ function starting(program: Command): void {
     .option('--name <id>', "the epic's name (default: the plan's, or the goal's first words)")
     .option('--detach', 'return once it has started')
     .option('--dry-run', 'check the config and the plan, show the order of work, and start nothing')
-    .option('--max-waves <n>', 'pause after this many waves', whole(1))
+    .option('--max-waves <n>', 'pause after this many waves', wholeNumber(1))
     .option('--red-base', 'start although the base is red, because the first task repairs it')
     .hook('preAction', (command) => {
       if (command.args.length + (command.opts().plan ? 1 : 0) !== 1)
@@ -57,7 +57,7 @@ function starting(program: Command): void {
     .action(load(() => import('./commands/import.ts'), 'importPlan'));
 }
 
-function steering(program: Command): void {
+function epicCommands(program: Command): void {
   program.commandsGroup('Steer an epic:');
   program
     .command('wait <epic>')
@@ -114,7 +114,7 @@ function steering(program: Command): void {
     .option('--draft', 'as a draft, for which the epic need not be finished')
     .option('--accept-flags', ACCEPT_FLAGS)
     .action(load(() => import('./commands/pr.ts'), 'pr'));
-  tasks(program.command('task').description('add, edit, ready, drop or finish a task'));
+  taskCommands(program.command('task').description('add, edit, ready, drop or finish a task'));
   program
     .command('lessons')
     .description('list the lessons that Fleet proposes, or accept some into .fleet/lessons.md')
@@ -122,7 +122,7 @@ function steering(program: Command): void {
     .action(load(() => import('./commands/lessons.ts'), 'lessons'));
 }
 
-function tasks(group: Command): void {
+function taskCommands(group: Command): void {
   const withFields = (command: Command): Command =>
     command
       .option('--title <text>', 'the subject of its commit')
@@ -160,7 +160,7 @@ function tasks(group: Command): void {
     .action(load(() => import('./commands/task.ts'), 'done'));
 }
 
-function looking(program: Command): void {
+function inspectCommands(program: Command): void {
   program.commandsGroup('Look:');
   program
     .command('status [epic]')
@@ -170,7 +170,7 @@ function looking(program: Command): void {
   program
     .command('ui')
     .description('serve a live web page on this machine, and print its link')
-    .option('--port <n>', 'the port (default: a free one)', whole(1, 65535))
+    .option('--port <n>', 'the port (default: a free one)', wholeNumber(1, 65535))
     .action(load(() => import('./commands/ui.ts'), 'ui'));
   program
     .command('events <epic>')
@@ -180,21 +180,21 @@ function looking(program: Command): void {
   program
     .command('logs <epic> [task]')
     .description("print the output of a task's agent and gates, of an epic's own steps, or of a spawned node")
-    .option('--attempt <n>', 'of this attempt alone', whole(1))
+    .option('--attempt <n>', 'of this attempt alone', wholeNumber(1))
     .option('--prompts', 'also what the agents were told')
-    .action(load(() => import('./commands/work.ts'), 'logs'));
+    .action(load(() => import('./commands/history.ts'), 'logs'));
   program
     .command('diff <epic> [task]')
     .description('print what an epic or a task has changed, landed or not')
-    .option('--attempt <n>', 'in this attempt', whole(1))
-    .action(load(() => import('./commands/work.ts'), 'diff'));
+    .option('--attempt <n>', 'in this attempt', wholeNumber(1))
+    .action(load(() => import('./commands/history.ts'), 'diff'));
   program
     .command('export <epic>')
     .description("print an epic's tasks as a plan file")
-    .action(load(() => import('./commands/export.ts'), 'exportPlan'));
+    .action(load(() => import('./commands/export.ts'), 'exportEpic'));
 }
 
-function nodes(program: Command): void {
+function nodeCommands(program: Command): void {
   program.commandsGroup('Talk to agents:');
   withSupervisorFlags(
     program
@@ -207,17 +207,17 @@ function nodes(program: Command): void {
     .command('inject <node> <text>')
     .description('send a message to a spawned node, or to a task as EPIC/TASK')
     .option('--token <token>', 'answer this ask')
-    .action(load(() => import('./commands/mail.ts'), 'inject'));
+    .action(load(() => import('./commands/messages.ts'), 'inject'));
   program
     .command('ask <node> <question>')
     .description("open an ask on a node's behalf")
     .option('--default <answer>', 'the answer at the deadline; without one, the ask waits for a person')
-    .option('--priority <n>', 'lower is listed first (default: 5)', whole(0))
-    .option('--ttl-seconds <n>', 'the time until the deadline (default: 600)', whole(1))
-    .action(load(() => import('./commands/mail.ts'), 'ask'));
+    .option('--priority <n>', 'lower is listed first (default: 5)', wholeNumber(0))
+    .option('--ttl-seconds <n>', 'the time until the deadline (default: 600)', wholeNumber(1))
+    .action(load(() => import('./commands/messages.ts'), 'ask'));
 }
 
-function upkeep(program: Command): void {
+function adminCommands(program: Command): void {
   program.commandsGroup('Keep it running:');
   withSupervisorFlags(program.command('up').description('start the supervisor, and keep it up when idle')).action(
     load(() => import('./commands/supervisor.ts'), 'up'),
@@ -230,7 +230,7 @@ function upkeep(program: Command): void {
     .command('worker')
     .description('run attempts for a supervisor on another machine, until SIGTERM drains it')
     .option('--join-file <file>', 'the join secret (default: $FLEET_JOIN)')
-    .option('--slots <n>', 'how many attempts it runs at once', whole(1), 2)
+    .option('--slots <n>', 'how many attempts it runs at once', wholeNumber(1), 2)
     .option('--name <name>', "what logs and events call it (default: this machine's name)")
     .option('--remote <url>', 'the address of runners.remote from here, if that differs')
     .action(load(() => import('./commands/worker.ts'), 'worker'))
@@ -267,8 +267,8 @@ function withImportFlags(command: Command): Command {
 
 function withSupervisorFlags(command: Command): Command {
   return command
-    .option('--cap <n>', 'how many spawned nodes may run at once (default: 3)', whole(0))
-    .option('--idle-exit-ms <n>', 'how long an idle supervisor stays (default: 300000)', whole(0));
+    .option('--cap <n>', 'how many spawned nodes may run at once (default: 3)', wholeNumber(0))
+    .option('--idle-exit-ms <n>', 'how long an idle supervisor stays (default: 300000)', wholeNumber(0));
 }
 
 /** The action that loads a module and calls one of its exports with the context, the arguments and the options. */
@@ -277,7 +277,7 @@ function load<N extends string>(
   name: N,
 ): (this: Command, ...args: unknown[]) => Promise<void> {
   return async function (this: Command, ...args: unknown[]): Promise<void> {
-    const context = new Context(this.optsWithGlobals<GlobalOptions>());
+    const context = new CliContext(this.optsWithGlobals<GlobalOptions>());
     try {
       await (await module())[name](context, ...(args as never[]));
     } finally {
@@ -293,7 +293,7 @@ function tokenCount(text: string): number {
   throw new InvalidArgumentError('It must be a number of tokens, such as 1500000, 500M or 2B.');
 }
 
-function whole(least: number, most = 999_999_999): (text: string) => number {
+function wholeNumber(least: number, most = 999_999_999): (text: string) => number {
   return (text) => {
     if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
     throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);

@@ -1,59 +1,36 @@
-// Commands that are one word to an epic.
-import type { Command } from '../../lib/domain/commands.ts';
-import { LIMITS } from '../../lib/config/limits.ts';
-import { policyOf } from '../../lib/domain/policy.ts';
+import { commandEpic, currentEpic, type EpicRequest } from '../../lib/client/epic-commands.ts';
+import { followEpic } from '../../lib/client/follow.ts';
+import { viewEpic } from '../../lib/client/status/epic-view.ts';
 import type { EpicRecord } from '../../lib/domain/records.ts';
-import { baseOf, checkoutOf } from '../../lib/client/base-branch.ts';
-import type { Context } from '../context.ts';
-import { followAndReport, reportEpic } from '../follow.ts';
-import { checkProse, readSettings } from '../../lib/client/input-files.ts';
-import { requireOpenEpic, restartIfTerminated } from '../../lib/client/fleet-client.ts';
-import { requireEpic } from '../../lib/client/lookup.ts';
+import type { CliContext } from '../context.ts';
 import { inform } from '../output.ts';
+import { describeOutcome } from '../render/epic.ts';
 
-export async function wait(context: Context, id: string): Promise<void> {
-  const known = context.isUsed ? await (await context.client()).epic(id) : requireEpic(context.journal, id);
-  await followAndReport(context, known);
+export async function wait(context: CliContext, id: string): Promise<void> {
+  await followAndReport(context, await currentEpic(context, id));
 }
 
-export const approve = (context: Context, id: string): Promise<void> => order(context, id, () => ({ type: 'approve' }));
-export const pause = (context: Context, id: string): Promise<void> => order(context, id, () => ({ type: 'pause' }));
-export const cancel = (context: Context, id: string): Promise<void> => order(context, id, () => ({ type: 'cancel' }));
+const handlerFor =
+  (type: EpicRequest['type']) =>
+  async (context: CliContext, id: string, options: object): Promise<void> => {
+    inform((await commandEpic(context, id, { ...options, type } as EpicRequest)).note);
+    reportEpic(context, await currentEpic(context, id));
+  };
 
-export function reject(context: Context, id: string, { note }: { note: string }): Promise<void> {
-  checkProse(note, 'note', LIMITS.messageBytes);
-  return order(context, id, () => ({ type: 'reject', note }));
+export const approve = handlerFor('approve');
+export const reject = handlerFor('reject');
+export const pause = handlerFor('pause');
+export const resume = handlerFor('resume');
+export const cancel = handlerFor('cancel');
+export const sync = handlerFor('sync');
+
+/** Follows an epic until it needs the user or ends, reports it, and sets the exit code. */
+export async function followAndReport(context: CliContext, epic: EpicRecord): Promise<void> {
+  const last = await followEpic(context, epic);
+  reportEpic(context, last);
+  if (last.state === 'failed' || last.state === 'cancelled') process.exitCode = 1;
 }
 
-export async function resume(
-  context: Context,
-  id: string,
-  { fix, reload, budget }: { fix?: boolean; reload?: boolean; budget?: number },
-): Promise<void> {
-  await restartIfTerminated(context, id);
-  return order(context, id, async (epic) => {
-    if (!reload) return { type: 'resume', fix, budget };
-    const { root } = context;
-    const settings = await readSettings(checkoutOf(root, epic).requirePath());
-    return {
-      type: 'resume',
-      fix,
-      budget,
-      reload: { settings: await root.storeSettings(settings), policy: policyOf(settings.config) },
-    };
-  });
-}
-
-export function sync(context: Context, id: string, { allow }: { allow?: boolean }): Promise<void> {
-  return order(context, id, async (epic) => ({ type: 'sync', base: (await baseOf(context.root, epic)).tip, allow }));
-}
-
-async function order(
-  context: Context,
-  id: string,
-  commandFor: (epic: EpicRecord) => Command | Promise<Command>,
-): Promise<void> {
-  const { line, epic } = await requireOpenEpic(context, id);
-  inform((await line.command(epic, await commandFor(epic))).note);
-  reportEpic(context, await line.epic(id));
+export function reportEpic(context: CliContext, epic: EpicRecord): void {
+  context.report(viewEpic(context, epic), describeOutcome);
 }

@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { findNode, requireEpic } from '../../lib/client/lookup.ts';
 import { hasEnded, isClosed } from '../../lib/domain/records.ts';
 import type { Journal } from '../../lib/journal/journal.ts';
-import type { Context } from '../context.ts';
-import { findNode, requireEpic } from '../../lib/client/lookup.ts';
+import type { CliContext } from '../context.ts';
 import { describeEvent } from '../render/events.ts';
 
 const POLL_MS = 200;
 
-export async function events(context: Context, id: string, { follow }: { follow?: boolean }): Promise<void> {
+export async function events(context: CliContext, id: string, { follow }: { follow?: boolean }): Promise<void> {
   const { journal } = context;
   const { instanceId } = findNode(journal, id) ?? requireEpic(journal, id);
   for (let seen = 0; ; await sleep(POLL_MS)) {

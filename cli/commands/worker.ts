@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { resolve } from 'node:path';
-import { codeOf, FleetError } from '../../lib/errors.ts';
+import { readSettings } from '../../lib/client/input-files.ts';
 import { TASK_ID } from '../../lib/config/names.ts';
+import { codeOf, FleetError } from '../../lib/errors.ts';
 import { defaultRootPath } from '../../lib/root/root.ts';
 import { ensureTools, requireGit } from '../../lib/tools/ensure.ts';
 import { joinSecret, readJoinSecret } from '../../workers/runner/join.ts';
-import type { Context, GlobalOptions } from '../context.ts';
-import { readSettings } from '../../lib/client/input-files.ts';
+import type { CliContext, GlobalOptions } from '../context.ts';
 import { inform } from '../output.ts';
 
 interface WorkerOptions {
@@ -18,7 +18,7 @@ interface WorkerOptions {
 }
 
 export async function worker(
-  _: Context,
+  _: CliContext,
   options: WorkerOptions,
   command: { optsWithGlobals(): GlobalOptions },
 ): Promise<never> {
@@ -44,7 +44,7 @@ export async function worker(
   process.exit(0);
 }
 
-export async function invite(context: Context): Promise<void> {
+export async function invite(context: CliContext): Promise<void> {
   const { runners } = (await readSettings()).config;
   if (!runners) {
     throw new FleetError(

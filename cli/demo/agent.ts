@@ -19,7 +19,7 @@ if (step === 'edit') {
   console.log(JSON.stringify((JSON.parse(read(join(files, 'answers.json'))) as Record<string, unknown>)[step]));
 }
 
-/** A file that ends in `.more` is added to the end of its namesake. After a conflict there, both sides are kept. */
+/** A file that ends in `.more` is added to the end of the file with the rest of its name. After a conflict there, both sides are kept. */
 function copyIn(edit: string): void {
   const folder = join(files, 'edits', edit);
   if (existsSync(folder)) cpSync(folder, '.', { recursive: true });

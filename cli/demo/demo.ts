@@ -1,32 +1,31 @@
 // A whole epic on a sample project. It types the commands that a person would, and all but the agents is real.
-import { FleetError } from '../../lib/errors.ts';
 import { epicWorkflowId } from '../../lib/domain/ids.ts';
-import { shellWord } from '../../lib/text/shell-quote.ts';
+import { FleetError } from '../../lib/errors.ts';
+import { Root } from '../../lib/root/root.ts';
 import { builtFile } from '../../lib/system/package.ts';
 import { runInTerminal } from '../../lib/system/run.ts';
+import { shellWord } from '../../lib/text/shell-quote.ts';
 import { userEnvironment } from '../../lib/vcs/git.ts';
-import { Root } from '../../lib/root/root.ts';
 import { ensureSupervisor } from '../../workers/supervisor/lifecycle.ts';
 import { confirm } from '../confirm.ts';
 import { inform, paint, print } from '../output.ts';
+import { workflowLinks } from '../web/workflow-links.ts';
 import { createSample, type Sample } from './sample.ts';
 
 const EPIC = 'till';
 const GOAL = 'Add discounts, tax and receipts to the till';
-const STAYS_MINUTES = 30;
+const IDLE_MINUTES = 30;
 
 export async function demo(): Promise<void> {
   print(`${paint.bold('The agents in this demo are scripted.')} No model is called, and no key is needed.`);
   print('Temporal, the workspaces, the sandbox, the tests and the merge are real.');
   const sample = await createSample();
   const root = new Root(sample.root);
-  const { supervisor } = await ensureSupervisor(root, {
-    flags: { idleExitMs: STAYS_MINUTES * 60_000 },
+  await ensureSupervisor(root, {
+    flags: { idleExitMs: IDLE_MINUTES * 60_000 },
     progress: inform,
   });
-  const { ui, namespace } = supervisor.temporal;
-  const link =
-    ui && `${ui}/namespaces/${namespace}/workflows/${encodeURIComponent(epicWorkflowId(root.identity.id, EPIC))}`;
+  const link = (await workflowLinks(root))(epicWorkflowId(root.identity.id, EPIC));
 
   const finished = await runEpic(sample);
   const fleet = `node ${shellWord(builtFile('cli/main.js'))}`;
@@ -34,7 +33,7 @@ export async function demo(): Promise<void> {
     [
       '',
       `${finished ? 'The demo is over.' : 'The demo has stopped there.'} Its project is ${sample.repo}`,
-      ...(link ? [`Its history is in the Temporal Web UI for the next ${STAYS_MINUTES} minutes: ${link}`] : []),
+      ...(link ? [`Its history is in the Temporal Web UI for the next ${IDLE_MINUTES} minutes: ${link}`] : []),
       `Look around:  ${fleet} --root ${shellWord(sample.root)} ui`,
       `Stop it now:  ${fleet} --root ${shellWord(sample.root)} down`,
       '',

@@ -3,10 +3,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { FleetError } from '../../lib/errors.ts';
-import { builtFile, packageFile } from '../../lib/system/package.ts';
-import { Git, privateEnvironment } from '../../lib/vcs/git.ts';
 import { openSandbox } from '../../lib/sandbox/open.ts';
+import { builtFile, packageFile } from '../../lib/system/package.ts';
 import { ensureTools } from '../../lib/tools/ensure.ts';
+import { Git, privateEnvironment } from '../../lib/vcs/git.ts';
 import { inform } from '../output.ts';
 
 export interface Sample {

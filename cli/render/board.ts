@@ -1,12 +1,12 @@
 // A few lines that are redrawn in place: how far an epic is, what is running, and what is not.
 import stringWidth from 'string-width';
-import { oneLine } from '../../lib/text/format.ts';
-import { paint } from '../output.ts';
 import type { TaskCard, Tone } from '../../lib/client/status/cards.ts';
 import type { EpicView } from '../../lib/client/status/epic-view.ts';
+import { hasSpent, spending, ticking } from '../../lib/client/text/units.ts';
+import { oneLine } from '../../lib/text/format.ts';
+import { paint } from '../output.ts';
 import { progressOf } from './epic.ts';
 import { stateText, table } from './layout.ts';
-import { hasSpent, spending, ticking } from './units.ts';
 
 const SHOWN_TASKS = 8;
 const SHOWN_YOURS = 3;
@@ -49,10 +49,10 @@ function bar(done: number, running: number, all: number, width: number): string 
   return paint.green('█'.repeat(full)) + paint.cyan('▒'.repeat(busy)) + paint.dim('·'.repeat(width - full - busy));
 }
 
-function cellsOf({ id, tone, note, activity }: TaskCard): string[] {
+function cellsOf({ id, tone, note, work }: TaskCard): string[] {
   const [colour, sign] = tone === 'yours' ? [paint.yellow, '!'] : [paint.cyan, '›'];
-  const clock = activity ? ticking(Date.now() - activity.since) : '';
-  const again = activity && activity.attempt > 1 ? ` (try ${activity.attempt})` : '';
+  const clock = work ? ticking(Date.now() - work.since) : '';
+  const again = work && work.attempt > 1 ? ` (try ${work.attempt})` : '';
   return [`  ${colour(sign)} ${id}`, colour(oneLine(note, 30) + again), paint.dim(clock.padStart(7)), paint.dim('│')];
 }
 

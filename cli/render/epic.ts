@@ -1,14 +1,15 @@
+import type { EpicView, TaskView } from '../../lib/client/status/epic-view.ts';
+import type { TimeSpent } from '../../lib/client/status/time.ts';
+import { flagLine } from '../../lib/client/text/flags.ts';
+import { budgetInWords, framingSections } from '../../lib/client/text/framing.ts';
+import { indent, paragraphs } from '../../lib/client/text/paragraphs.ts';
+import { duration, hasSpent, spending } from '../../lib/client/text/units.ts';
 import { shortCommit } from '../../lib/domain/ids.ts';
 import { isClosed } from '../../lib/domain/records.ts';
 import { isSettled } from '../../lib/domain/task/task.ts';
 import { oneLine, plural } from '../../lib/text/format.ts';
-import { BASE_TOKENS, TOKENS_PER_TASK } from '../../lib/domain/epic/budget.ts';
 import { paint } from '../output.ts';
-import type { EpicView, TaskView } from '../../lib/client/status/epic-view.ts';
-import type { TimeSpent } from '../../lib/client/status/time.ts';
-import { flagLine } from './flags.ts';
-import { indent, paragraphs, stateText, table } from './layout.ts';
-import { cost, duration, hasSpent, spending, tokens } from './units.ts';
+import { stateText, table } from './layout.ts';
 
 const EXPLAINED_TASKS = 5;
 
@@ -76,7 +77,7 @@ export const permissionCommands = (epic: string, task: string): string[] => [
 const isStuck = ({ state, attempts, reason }: TaskView): boolean =>
   state === 'spec_needed' && attempts > 0 && reason !== '';
 
-/** The whole reason for each task that Fleet has given up on, since the remedy is often at its end. */
+/** The whole reason for each task that Fleet has given up on, since the hint is often at its end. */
 function stuckLines({ id: epic, state, tasks }: EpicView): string[] {
   const stuck = isClosed(state) ? [] : tasks.filter(isStuck);
   const more = stuck.length - EXPLAINED_TASKS;
@@ -103,35 +104,6 @@ function framingLines(epic: EpicView): string[] {
   return sections.length > 0
     ? [paragraphs(...sections.map(({ title, text }) => [paint.bold(title), indent(text)]))]
     : [];
-}
-
-/** The bound at which the epic pauses. Fleet's own grows once there are tasks. */
-function budgetInWords({ budget, configuredBudget, tasks }: EpicView): string {
-  const { tokens: count = budget, usd } = configuredBudget ?? {};
-  const bounds = [count && tokens({ tokens: count }), usd && cost({ tokens: 0, usd })].filter(Boolean).join(' or ');
-  const grows = budget === BASE_TOKENS && tasks.length === 0;
-  return grows ? `${bounds}, and ${tokens({ tokens: TOKENS_PER_TASK })} more for each planned task` : bounds;
-}
-
-/** All that approving a framing agrees to. */
-export function framingSections(epic: EpicView): { title: string; text: string }[] {
-  const { framing } = epic;
-  if (!framing) return [];
-  const budget = epic.state === 'awaiting_approval' && budgetInWords(epic);
-  const { summary, scope, approach, risks, may_touch, max_files } = framing;
-  const grants = [
-    ...may_touch.map((path) => `- changing the protected path ${path}`),
-    ...(max_files === undefined ? [] : [`- changing up to ${plural(max_files, 'file')} in one task`]),
-    ...(budget ? [`- spending up to ${budget}, after which the epic pauses`] : []),
-  ];
-  const sections = {
-    Summary: summary,
-    Scope: scope,
-    Approach: approach,
-    Risks: risks.map((risk) => `- ${risk}`).join('\n'),
-    'Approving also allows': grants.join('\n'),
-  };
-  return Object.entries(sections).flatMap(([title, text]) => (text ? { title, text } : []));
 }
 
 function voteLines({ votes }: EpicView, which: 'all' | 'objections'): string[] {

@@ -1,19 +1,19 @@
+import { duration } from '../../lib/client/text/units.ts';
 import type { FleetEvent, Recorded } from '../../lib/domain/events.ts';
 import { shortCommit } from '../../lib/domain/ids.ts';
 import { isWaitingOrClosed } from '../../lib/domain/records.ts';
 import { oneLine, plural } from '../../lib/text/format.ts';
 import { paint } from '../output.ts';
 import { stateText } from './layout.ts';
-import { duration } from './units.ts';
 
-const LINE = 160;
+const LINE_CHARS = 160;
 
 export function describeEvent(event: Recorded): string {
   return `${paint.dim(new Date(event.at).toTimeString().slice(0, 8))} ${sentenceFor(event)}`;
 }
 
-/** Whether someone who is following along wants to hear of it. A state of rest gets a report of its own. */
-export function isNews(event: FleetEvent): boolean {
+/** Whether to show it while following an epic. A state that needs the user or ends it gets a report of its own. */
+export function isNotable(event: FleetEvent): boolean {
   if (event.type === 'epic_state') return !isWaitingOrClosed(event.state);
   if (event.type === 'gate_ran') return event.purpose !== 'wave' || event.red !== undefined;
   return !['wave_started', 'wave_ended', 'attempt_passed'].includes(event.type);
@@ -21,7 +21,7 @@ export function isNews(event: FleetEvent): boolean {
 
 export function sentenceFor(event: FleetEvent): string {
   const { green, red, yellow, bold } = paint;
-  const short = (text: string): string => oneLine(text, LINE);
+  const short = (text: string): string => oneLine(text, LINE_CHARS);
   const who = 'task' in event && event.task ? bold(event.task) : 'node' in event ? bold(event.node) : '';
   switch (event.type) {
     case 'epic_state':

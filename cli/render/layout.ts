@@ -10,15 +10,6 @@ export function table(rows: string[][]): string[] {
   return rows.map((row) => [...row.slice(0, -1).map(pad), row.at(-1)].join('  ').trimEnd());
 }
 
-export const indent = (text: string, by = 2): string => text.replace(/^(?=.)/gm, ' '.repeat(by));
-
-/** Blocks of lines, with an empty line between those that are not empty themselves. */
-export const paragraphs = (...blocks: string[][]): string =>
-  blocks
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join('\n'))
-    .join('\n\n');
-
 const COLOURS: [RegExp, (text: string) => string][] = [
   [/^(done|merged|awaiting_merge)$/, paint.green],
   [/^(in_progress|running|framing|planning)$/, paint.cyan],

@@ -1,15 +1,15 @@
 import { createLogUpdate } from 'log-update';
 import stringWidth from 'string-width';
-import type { Recorded } from '../../lib/domain/events.ts';
-import type { EpicRecord } from '../../lib/domain/records.ts';
-import type { Context } from '../context.ts';
-import { sanitize, isScreen } from '../output.ts';
+import type { ClientContext, EpicWatcher } from '../../lib/client/context.ts';
 import { currentWorkOf, attemptRunsIn } from '../../lib/client/status/attempts.ts';
 import { cardsOf } from '../../lib/client/status/cards.ts';
 import { type EpicView, viewEpic } from '../../lib/client/status/epic-view.ts';
+import type { Recorded } from '../../lib/domain/events.ts';
+import type { EpicRecord } from '../../lib/domain/records.ts';
+import { inform, isScreen, sanitize } from '../output.ts';
 import { describeBoard } from './board.ts';
 import { permissionCommands } from './epic.ts';
-import { describeEvent, isNews } from './events.ts';
+import { describeEvent, isNotable } from './events.ts';
 
 const REDRAW_MS = 500;
 
@@ -36,7 +36,7 @@ export function screenOn(stream: NodeJS.WriteStream): { draw: (frame: string) =>
 
 /** An epic's board as it is now, as wide as this terminal. */
 export function boardOf(
-  { root, journal }: Context,
+  { root, journal }: ClientContext,
   epic: EpicView,
   events: Recorded[],
   screen: NodeJS.WriteStream,
@@ -46,54 +46,51 @@ export function boardOf(
 }
 
 /** Progress on stderr: a line for each event from now on and, on a terminal, a board beneath them. */
-export class Live {
+export class LiveProgress implements EpicWatcher {
   private readonly board = isScreen(process.stderr) ? screenOn(process.stderr) : undefined;
   private readonly events: Recorded[];
-  private revision?: number;
-  private drawn = 0;
+  private drawnAt = 0;
 
   constructor(
-    private readonly context: Context,
+    private readonly context: ClientContext,
     private epic: EpicRecord,
   ) {
     this.events = context.journal.events(epic.instanceId).filter(({ at }) => Date.parse(at) < performance.timeOrigin);
+    process.once('SIGINT', this.detach);
   }
 
-  /** Shows what is new. @returns The epic as the journal has it. */
-  refresh(): EpicRecord {
-    const { context, board } = this;
-    const { journal } = context;
-    const { instanceId, id } = this.epic;
-    const { revision } = journal;
-    if (revision !== this.revision) {
-      this.revision = revision;
-      this.epic = journal.find('epic', instanceId, id) ?? this.epic;
-      this.printEvents();
-    }
-    if (board && Date.now() - this.drawn > REDRAW_MS) {
-      this.drawn = Date.now();
-      board.draw(`\n${boardOf(context, viewEpic(context, this.epic), this.events, process.stderr)}`);
-    }
-    return this.epic;
+  update(epic: EpicRecord): void {
+    if (epic !== this.epic) this.printEvents();
+    this.epic = epic;
+    if (!this.board || Date.now() - this.drawnAt <= REDRAW_MS) return;
+    this.drawnAt = Date.now();
+    this.board.draw(`\n${boardOf(this.context, viewEpic(this.context, epic), this.events, process.stderr)}`);
   }
 
   close(): void {
+    process.off('SIGINT', this.detach);
     this.printEvents();
     this.board?.clear();
   }
+
+  private readonly detach = (): never => {
+    this.close();
+    inform(`Detached. The epic goes on. Follow it again: fleet wait ${this.epic.id}`);
+    return process.exit(130);
+  };
 
   private printEvents(): void {
     const fresh = this.context.journal.events(this.epic.instanceId, this.events.length);
     for (const event of fresh) this.events.push(event);
     const lines = sanitize(fresh)
-      .filter(isNews)
+      .filter(isNotable)
       .flatMap((event) => [
         describeEvent(event),
         ...(event.type === 'permission_needed' ? permissionCommands(this.epic.id, event.task) : []),
       ]);
     if (lines.length === 0) return;
     this.board?.clear();
-    this.drawn = 0;
+    this.drawnAt = 0;
     process.stderr.write(`${lines.join('\n')}\n`);
   }
 }

@@ -1,18 +1,19 @@
+import type { EpicView } from '../../lib/client/status/epic-view.ts';
+import type { NodeView } from '../../lib/client/status/node-view.ts';
+import type { Status } from '../../lib/client/status/status.ts';
+import { indent, paragraphs } from '../../lib/client/text/paragraphs.ts';
+import { hasSpent, spending, ticking } from '../../lib/client/text/units.ts';
 import type { Ask } from '../../lib/domain/messages.ts';
 import { isClosed } from '../../lib/domain/records.ts';
 import { oneLine, plural } from '../../lib/text/format.ts';
 import { paint } from '../output.ts';
-import type { EpicView } from '../../lib/client/status/epic-view.ts';
-import type { NodeView } from '../../lib/client/status/node-view.ts';
-import type { Status } from '../../lib/client/status/status.ts';
 import { describeEpic, flagLines, nextLines, permissionLines, progressOf, statusLines } from './epic.ts';
-import { indent, paragraphs, stateText, table } from './layout.ts';
-import { hasSpent, spending, ticking } from './units.ts';
+import { stateText, table } from './layout.ts';
 
 /** `epic` is one epic in full. A function draws each open epic in its own way. */
-type Form = 'overview' | 'epic' | ((epic: EpicView) => string);
+type StatusForm = 'overview' | 'epic' | ((epic: EpicView) => string);
 
-export function describeStatus(status: Status, form: Form): string {
+export function describeStatus(status: Status, form: StatusForm): string {
   const { epics, nodes, asks } = status;
   const listed = form === 'epic' ? epics : epics.filter(({ state }) => !isClosed(state));
   const closed = epics
@@ -29,7 +30,7 @@ export function describeStatus(status: Status, form: Form): string {
   );
 }
 
-function epicLines(epic: EpicView, form: Form): string[] {
+function epicLines(epic: EpicView, form: StatusForm): string[] {
   if (form === 'epic') return [describeEpic(epic)];
   return [
     ...(form === 'overview' ? statusLines(epic) : [form(epic)]),

@@ -1,15 +1,9 @@
-// All that the page can do. Each goes the way of the command of that name. Merging is not among them.
+// All that the page can do. Each calls the same function as the command of that name. Merging is not among them.
 import { z } from 'zod';
-import { FleetError } from '../../lib/errors.ts';
-import { LIMITS } from '../../lib/config/limits.ts';
-import type { Context } from '../context.ts';
-import { checkProse } from '../../lib/client/input-files.ts';
-import { requireOpenEpic, restartIfTerminated } from '../../lib/client/fleet-client.ts';
-import { requireTask } from '../../lib/client/lookup.ts';
-import { sendMessage } from '../../lib/client/messages.ts';
-import { permissionDigest } from '../../lib/client/status/cards.ts';
-import { TIERS } from '../commands/mail.ts';
-import { digestOf } from './overview.ts';
+import type { ClientContext } from '../../lib/client/context.ts';
+import { commandEpic } from '../../lib/client/epic-commands.ts';
+import { sendMessage, TIERS } from '../../lib/client/messages.ts';
+import { commandTask } from '../../lib/client/task-commands.ts';
 
 const text = z.string();
 
@@ -26,18 +20,9 @@ export const actionSchema = z.discriminatedUnion('type', [
 
 export type Action = z.infer<typeof actionSchema>;
 
-/** @returns What to tell the person, if there is more to say than that it is done. A refusal is thrown. */
-export async function perform(context: Context, action: Action): Promise<string | undefined> {
+/** @returns A note for the user, if there is more to say than that it is done. A refusal is thrown. */
+export async function perform(context: ClientContext, action: Action): Promise<string | undefined> {
   if (action.type === 'inject') return TIERS[(await sendMessage(context, action.node, action.text, action.token)).tier];
-  if ('note' in action) checkProse(action.note, 'note', LIMITS.messageBytes);
-  if (action.type === 'resume') await restartIfTerminated(context, action.epic);
-
-  const { line, epic } = await requireOpenEpic(context, action.epic);
-  const { epic: id, digest, ...command } = { digest: undefined, ...action };
-  if (digest !== undefined && 'task' in command) {
-    const now = permissionDigest(requireTask(context.journal, epic, command.task));
-    if (now && now !== digest) throw new FleetError(`${command.task} has a newer change than the one that you read.`);
-  } else if (digest !== undefined && epic.framing && digest !== digestOf(epic.framing))
-    throw new FleetError(`${id} has a newer framing than the one that you read.`);
-  return (await line.command(epic, command)).note;
+  if ('task' in action) return (await commandTask(context, action.epic, action)).note;
+  return (await commandEpic(context, action.epic, action)).note;
 }

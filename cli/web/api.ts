@@ -1,11 +1,11 @@
-// What the server tells the page. Times are epoch milliseconds.
-import type { GatePurpose } from '../../lib/domain/events.ts';
-import type { Ask, Message } from '../../lib/domain/messages.ts';
-import type { EpicStateName } from '../../lib/domain/records.ts';
+// What the server sends to the page. Times are epoch milliseconds.
 import type { AttemptRun } from '../../lib/client/status/attempts.ts';
 import type { TaskCard } from '../../lib/client/status/cards.ts';
 import type { EpicView } from '../../lib/client/status/epic-view.ts';
 import type { NodeView } from '../../lib/client/status/node-view.ts';
+import type { GatePurpose } from '../../lib/domain/events.ts';
+import type { Ask, Message } from '../../lib/domain/messages.ts';
+import type { EpicStateName } from '../../lib/domain/records.ts';
 
 export type { TaskCard, Tone } from '../../lib/client/status/cards.ts';
 export type { Action } from './actions.ts';
@@ -24,7 +24,7 @@ export type InboxItem =
   | { kind: 'framing'; epic: string; sections: { title: string; text: string }[]; digest: string }
   | { kind: 'task'; epic: string; task: TaskCard }
   | { kind: 'more'; epic: string; tasks: number }
-  | { kind: 'rest'; epic: string; state: EpicStateName; reason: string; notes: string[]; next?: string };
+  | { kind: 'epic'; epic: string; state: EpicStateName; reason: string; notes: string[]; next?: string };
 
 export interface EpicPage extends Omit<EpicView, 'tasks' | 'framing'> {
   tasks: TaskCard[];
@@ -33,12 +33,12 @@ export interface EpicPage extends Omit<EpicView, 'tasks' | 'framing'> {
   workflowUrl: string | null;
   timeline: TimelineView;
   /** The latest events, newest first. */
-  news: { at: number; text: string }[];
+  events: { at: number; text: string }[];
 }
 
 export interface TimelineView {
   phases: { state: EpicStateName; reason: string; from: number; to: number | null }[];
-  legs: AttemptRun[];
+  runs: AttemptRun[];
   gates: { purpose: GatePurpose; red: boolean; from: number; to: number; text: string; task?: string }[];
   verdicts: { kind: 'landed' | 'conflict' | 'bisect' | 'flaky'; at: number; text: string; task?: string }[];
 }
@@ -48,7 +48,7 @@ export interface NodePage {
   /** Null without one. */
   spec: string | null;
   scope: string[];
-  legs: (AttemptRun & { workflowUrl: string | null })[];
+  runs: (AttemptRun & { workflowUrl: string | null })[];
   messages: Message[];
   /** Why it takes no messages, if it does not. */
   closed?: string;

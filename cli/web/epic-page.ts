@@ -1,18 +1,18 @@
-import type { Recorded } from '../../lib/domain/events.ts';
-import { epicWorkflowId } from '../../lib/domain/ids.ts';
-import { isClosed } from '../../lib/domain/records.ts';
-import type { Context } from '../context.ts';
+import type { ClientContext } from '../../lib/client/context.ts';
 import { requireEpic } from '../../lib/client/lookup.ts';
 import { currentWorkOf, attemptRunsIn } from '../../lib/client/status/attempts.ts';
 import { cardsOf } from '../../lib/client/status/cards.ts';
 import { viewEpic } from '../../lib/client/status/epic-view.ts';
+import type { Recorded } from '../../lib/domain/events.ts';
+import { epicWorkflowId } from '../../lib/domain/ids.ts';
+import { isClosed } from '../../lib/domain/records.ts';
 import { sentenceFor } from '../render/events.ts';
 import type { EpicPage, TimelineView } from './api.ts';
 import { workflowLinks } from './workflow-links.ts';
 
-const NEWS = 200;
+const LATEST_EVENTS = 200;
 
-export async function readEpicPage({ root, journal }: Context, id: string): Promise<EpicPage> {
+export async function readEpicPage({ root, journal }: ClientContext, id: string): Promise<EpicPage> {
   const linkTo = await workflowLinks(root);
   return journal.snapshot(() => {
     const epic = requireEpic(journal, id);
@@ -21,13 +21,13 @@ export async function readEpicPage({ root, journal }: Context, id: string): Prom
     const timeline = timelineOf(events);
     return {
       ...view,
-      tasks: cardsOf(journal, view, currentWorkOf(root, epic.instanceId, timeline.legs)),
+      tasks: cardsOf(journal, view, currentWorkOf(root, epic.instanceId, timeline.runs)),
       concurrency: epic.policy.waves.concurrency,
       closedAt: timeline.phases.find(({ state }) => isClosed(state))?.from ?? null,
       workflowUrl: linkTo(epicWorkflowId(root.identity.id, id)),
       timeline,
-      news: events
-        .slice(-NEWS)
+      events: events
+        .slice(-LATEST_EVENTS)
         .reverse()
         .map((event) => ({ at: Date.parse(event.at), text: sentenceFor(event) })),
     };
@@ -35,7 +35,7 @@ export async function readEpicPage({ root, journal }: Context, id: string): Prom
 }
 
 function timelineOf(events: Recorded[]): TimelineView {
-  const timeline: TimelineView = { phases: [], legs: attemptRunsIn(events), gates: [], verdicts: [] };
+  const timeline: TimelineView = { phases: [], runs: attemptRunsIn(events), gates: [], verdicts: [] };
   for (const event of events) {
     const at = Date.parse(event.at);
     if (event.type === 'epic_state') {

@@ -1,12 +1,12 @@
 // One task or spawned node: what it was asked, what it said and what it wrote.
-import { FleetError } from '../../lib/errors.ts';
-import { childWorkflowId, mailboxWorkflowId, parseTaskNode } from '../../lib/domain/ids.ts';
-import { tail, visible } from '../../lib/text/format.ts';
-import type { Context } from '../context.ts';
-import { requireAddressee, requireEpic, requireTask } from '../../lib/client/lookup.ts';
-import { attemptRunsIn } from '../../lib/client/status/attempts.ts';
-import { taskDiff } from '../../lib/client/history/diffs.ts';
+import type { ClientContext } from '../../lib/client/context.ts';
+import { readDiff } from '../../lib/client/history/diffs.ts';
 import { type Log, readLogs } from '../../lib/client/history/logs.ts';
+import { requireAddressee } from '../../lib/client/lookup.ts';
+import { attemptRunsIn } from '../../lib/client/status/attempts.ts';
+import { childWorkflowId, mailboxWorkflowId, parseTaskNode } from '../../lib/domain/ids.ts';
+import { FleetError } from '../../lib/errors.ts';
+import { tail, visible } from '../../lib/text/format.ts';
 import type { NodePage, Patch } from './api.ts';
 import { workflowLinks } from './workflow-links.ts';
 
@@ -15,40 +15,39 @@ const LOG_CHARS = 64_000;
 const LOG_STEPS = 20;
 const PATCH_CHARS = 300_000;
 
-export async function readNodePage({ root, journal }: Context, id: string): Promise<NodePage> {
+export async function readNodePage({ root, journal }: ClientContext, id: string): Promise<NodePage> {
   const { instanceId, closed } = requireAddressee(journal, id);
   const linkTo = await workflowLinks(root);
   const named = parseTaskNode(id);
   const task = named && journal.find('task', instanceId, named.task);
-  const legs = named
+  const runs = named
     ? attemptRunsIn(journal.events(instanceId))
-        .filter((leg) => leg.task === named.task)
-        .map((leg) => {
-          const child = `${leg.task}/${leg.attempt}${leg.leg > 1 ? `.${leg.leg}` : ''}`;
-          return { ...leg, workflowUrl: linkTo(childWorkflowId(root.identity.id, named.epic, child)) };
+        .filter((run) => run.task === named.task)
+        .map((run) => {
+          const child = `${run.task}/${run.attempt}${run.part > 1 ? `.${run.part}` : ''}`;
+          return { ...run, workflowUrl: linkTo(childWorkflowId(root.identity.id, named.epic, child)) };
         })
     : [];
   return {
     spec: task?.spec ? root.blobs.get(task.spec) : null,
     scope: task?.scope ?? [],
-    legs,
+    runs,
     messages: journal.list('message', instanceId).filter(({ node }) => node === id),
     closed,
-    workflowUrl: legs.at(-1)?.workflowUrl ?? linkTo(mailboxWorkflowId(root.identity.id, id)),
+    workflowUrl: runs.at(-1)?.workflowUrl ?? linkTo(mailboxWorkflowId(root.identity.id, id)),
   };
 }
 
-export function readLogEnds({ root, journal }: Context, id: string, attempt: number | undefined): Log[] {
+export function readLogEnds({ root, journal }: ClientContext, id: string, attempt: number | undefined): Log[] {
   const { instanceId } = requireAddressee(journal, id);
   return readLogs({ root, journal }, instanceId, { task: parseTaskNode(id)?.task, attempt })
     .slice(-LOG_STEPS)
     .map(({ step, text }) => ({ step, text: tail(text, LOG_CHARS) }));
 }
 
-export async function readPatch({ root, journal }: Context, id: string, attempt: number | undefined): Promise<Patch> {
+export async function readPatch(context: ClientContext, id: string, attempt: number | undefined): Promise<Patch> {
   const named = parseTaskNode(id);
   if (!named) throw new FleetError(`${id} is not a task.`);
-  const epic = requireEpic(journal, named.epic);
-  const patch = await taskDiff(root, epic, requireTask(journal, epic, named.task), attempt);
+  const patch = await readDiff(context, named.epic, named.task, attempt);
   return { text: visible(patch.slice(0, PATCH_CHARS)), cut: patch.length > PATCH_CHARS };
 }

@@ -1,27 +1,24 @@
 // The whole fleet at a glance, and first of all what waits for a person.
-import { taskNode } from '../../lib/domain/ids.ts';
-import type { Ask } from '../../lib/domain/messages.ts';
-import { isWaitingOrClosed, isClosed } from '../../lib/domain/records.ts';
-import type { Framing } from '../../lib/domain/epic/reviews.ts';
-import { sha256 } from '../../lib/root/blobs.ts';
-import type { Journal } from '../../lib/journal/journal.ts';
-import type { Context } from '../context.ts';
+import type { ClientContext } from '../../lib/client/context.ts';
+import { framingDigest } from '../../lib/client/epic-commands.ts';
 import { requireEpic } from '../../lib/client/lookup.ts';
+import { summarize } from '../../lib/client/merge-summary.ts';
 import { cardsOf } from '../../lib/client/status/cards.ts';
 import type { EpicView } from '../../lib/client/status/epic-view.ts';
 import { readStatus } from '../../lib/client/status/status.ts';
-import { summarize } from '../../lib/client/merge-summary.ts';
-import { framingSections, progressOf } from '../render/epic.ts';
-import { flagLine } from '../render/flags.ts';
+import { flagLine } from '../../lib/client/text/flags.ts';
+import { framingSections } from '../../lib/client/text/framing.ts';
+import { taskNode } from '../../lib/domain/ids.ts';
+import type { Ask } from '../../lib/domain/messages.ts';
+import { isWaitingOrClosed, isClosed } from '../../lib/domain/records.ts';
+import type { Journal } from '../../lib/journal/journal.ts';
+import { progressOf } from '../render/epic.ts';
 import { warningsIn } from '../render/status.ts';
 import type { InboxItem, Overview } from './api.ts';
 
 const LISTED_TASKS = 4;
 
-/** Names a framing, so that an approval is for the one that was read. */
-export const digestOf = (framing: Framing): string => sha256(JSON.stringify(framing));
-
-export async function readOverview({ root, journal }: Context): Promise<Overview> {
+export async function readOverview({ root, journal }: ClientContext): Promise<Overview> {
   const status = await readStatus(root, journal);
   const newest = status.epics.toSorted((a, b) => b.startedAt.localeCompare(a.startedAt));
   const open = newest.filter(({ state }) => !isClosed(state));
@@ -41,13 +38,13 @@ export async function readOverview({ root, journal }: Context): Promise<Overview
 function itemsOf(journal: Journal, view: EpicView, asks: Ask[]): InboxItem[] {
   const { id: epic, state, reason, next, framing, votes } = view;
   if (state === 'awaiting_approval' && framing)
-    return [{ kind: 'framing', epic, sections: framingSections(view), digest: digestOf(framing) }];
+    return [{ kind: 'framing', epic, sections: framingSections(view), digest: framingDigest(framing) }];
 
   const yours = cardsOf(journal, view).filter(({ tone }) => tone === 'yours');
   const tasks = yours.filter(({ id }) => !asks.some(({ node, blocking }) => blocking && node === taskNode(epic, id)));
   const items: InboxItem[] = tasks.slice(0, LISTED_TASKS).map((task) => ({ kind: 'task', epic, task }));
   if (tasks.length > LISTED_TASKS) items.push({ kind: 'more', epic, tasks: tasks.length - LISTED_TASKS });
-  // An epic that rests only because of those tasks has nothing to add.
+  // An epic that waits only because of those tasks has nothing to add.
   if (!isWaitingOrClosed(state) || (state === 'waiting_on_human' && yours.length > 0)) return items;
 
   const notes =
@@ -57,5 +54,5 @@ function itemsOf(journal: Journal, view: EpicView, asks: Ask[]): InboxItem[] {
           ...summarize(journal, requireEpic(journal, epic)).caveats,
         ]
       : votes.filter(({ approve }) => !approve).map((vote) => `${vote.reviewer} says no: ${vote.reason}`);
-  return [{ kind: 'rest', epic, state, reason, notes, next }, ...items];
+  return [{ kind: 'epic', epic, state, reason, notes, next }, ...items];
 }

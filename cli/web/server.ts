@@ -6,12 +6,12 @@ import { type HttpBindings, serve } from '@hono/node-server';
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
-import { codeOf, FleetError, messageOf } from '../../lib/errors.ts';
+import { ClientContext } from '../../lib/client/context.ts';
 import { LIMITS } from '../../lib/config/limits.ts';
-import { builtFile } from '../../lib/system/package.ts';
+import { codeOf, FleetError, messageOf } from '../../lib/errors.ts';
 import type { Root } from '../../lib/root/root.ts';
-import { Context } from '../context.ts';
-import { printError, sanitize } from '../output.ts';
+import { builtFile } from '../../lib/system/package.ts';
+import { inform, printError, sanitize } from '../output.ts';
 import { actionSchema, perform } from './actions.ts';
 import type { Failure } from './api.ts';
 import { readEpicPage } from './epic-page.ts';
@@ -46,11 +46,11 @@ export async function servePage(root: Root, port: number): Promise<string> {
 }
 
 function createApp(root: Root, token: string): Hono<{ Bindings: HttpBindings }> {
-  /** A request is a command of its own, so that an open page never keeps a supervisor from going idle. */
-  async function answer(ask: (context: Context) => unknown): Promise<Response> {
-    const context = new Context({ root: root.path });
+  /** Each request has a context of its own, so that an open page never keeps a supervisor from going idle. */
+  async function answer(handle: (context: ClientContext) => unknown): Promise<Response> {
+    const context = new ClientContext(root.path, { progress: inform });
     try {
-      return Response.json(sanitize(await ask(context)), { headers: { 'cache-control': 'no-store' } });
+      return Response.json(sanitize(await handle(context)), { headers: { 'cache-control': 'no-store' } });
     } finally {
       await context.close();
     }

@@ -1,8 +1,8 @@
-import { FleetError } from '../errors.ts';
 import { refName } from '../domain/ids.ts';
 import type { EpicRecord } from '../domain/records.ts';
-import { Checkout } from '../vcs/checkout.ts';
+import { FleetError } from '../errors.ts';
 import type { Root } from '../root/root.ts';
+import { Checkout } from '../vcs/checkout.ts';
 
 /** The repository that an epic was started in, wherever this command runs. */
 export const checkoutOf = (root: Root, { settings }: EpicRecord): Checkout =>

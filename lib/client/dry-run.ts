@@ -1,13 +1,10 @@
-// `--dry-run`: the claim gate and the draw, played through as if every attempt took as long and passed.
-import { TaskGraph } from '../domain/task/task-graph.ts';
-import { draw } from '../domain/task/scheduling.ts';
-import { refName, shortCommit } from '../domain/ids.ts';
+// `--dry-run`: the order of work, if every attempt took equally long and passed.
 import type { PlannedTask } from '../config/plan.ts';
 import type { Settings } from '../domain/policy.ts';
 import type { Base } from '../domain/records.ts';
+import { draw } from '../domain/task/scheduling.ts';
+import { TaskGraph } from '../domain/task/task-graph.ts';
 import { isSettled, newTask, type Task } from '../domain/task/task.ts';
-import { plural } from '../text/format.ts';
-import { table } from '../../cli/render/layout.ts';
 
 export interface DryRun {
   name: string;
@@ -21,29 +18,32 @@ export interface DryRun {
   warnings: string[];
 }
 
-/** Of scopes, in all. In a plan of thousands, this limits how far a wave looks for a task that fits beside its first. */
+/** Scope comparisons in all. In a plan of thousands, it limits how far a wave looks for tasks that do not overlap. */
 const MAX_COMPARISONS = 1_000_000;
 
 export function dryRun(request: Pick<DryRun, 'name' | 'goal' | 'base' | 'tasks'> & { settings: Settings }): DryRun {
   const { settings, ...shown } = request;
   const { schedule, size, concurrency } = settings.config.waves;
-  const board = new TaskGraph((request.tasks ?? []).map((task) => newTask(task)));
-  const waves = playThrough(board, schedule === 'lockstep' ? size : concurrency, concurrency > 1);
-  const open = board.tasks.filter((task) => !isSettled(task) && !board.isFeature(task));
-  const left = open.map((task) => ({ task: task.id, why: whyLeft(board, task) }));
+  const graph = new TaskGraph((request.tasks ?? []).map((task) => newTask(task)));
+  const waves = simulateWaves(graph, schedule === 'lockstep' ? size : concurrency, concurrency > 1);
+  const open = graph.tasks.filter((task) => !isSettled(task) && !graph.isFeature(task));
+  const left = open.map((task) => ({ task: task.id, why: whyLeft(graph, task) }));
   return { ...shown, gates: settings.config.gates, waves, left, warnings: warningsAbout(request.tasks ?? []) };
 }
 
-/** Marks each wave done as it is drawn. Only the tasks that a wave has freed are looked at again. */
-function playThrough(board: TaskGraph, size: number, isParallel: boolean): string[][] {
-  const rank = new Map(board['rank']().map((task, index) => [task, index]));
-  const blockers = new Map(board.tasks.map((task) => [task, board.blockedBy(task).length]));
-  const dependents = new Map(board.tasks.map(({ id }): [string, Task[]] => [id, []]));
-  for (const task of board.tasks) for (const need of board.blockedBy(task)) dependents.get(need)?.push(task);
-  const scopeKeys = new Map(board.tasks.map((task) => [task, task.scope.join('\0')]));
-  const lookahead = size + Math.ceil(MAX_COMPARISONS / (board.tasks.length * size));
+/**
+ * The graph says what is claimable and in what order, and `draw` picks each wave, as in a real epic. All that is added
+ * here is an index of the claimable tasks: to ask the graph again for each wave takes seconds on a plan of thousands.
+ */
+function simulateWaves(graph: TaskGraph, size: number, isParallel: boolean): string[][] {
+  const rank = new Map(graph['rank']().map((task, index) => [task, index]));
+  const blockers = new Map(graph.tasks.map((task) => [task, graph.blockedBy(task).length]));
+  const dependents = new Map(graph.tasks.map(({ id }): [string, Task[]] => [id, []]));
+  for (const task of graph.tasks) for (const need of graph.blockedBy(task)) dependents.get(need)?.push(task);
+  const scopeKeys = new Map(graph.tasks.map((task) => [task, task.scope.join('\0')]));
+  const lookahead = size + Math.ceil(MAX_COMPARISONS / (graph.tasks.length * size));
 
-  let ready = [...board.claimable()];
+  let ready = [...graph.claimable()];
   /** Of the tasks that have one scope, only the first can be in a wave. */
   function* candidates(): Generator<Task> {
     const seen = new Set<string>();
@@ -60,12 +60,12 @@ function playThrough(board: TaskGraph, size: number, isParallel: boolean): strin
     const wave = draw(candidates(), size, isParallel ? [] : undefined);
     waves.push(wave.map(({ id }) => id));
     const freed = wave.flatMap((task) => {
-      board.update(task, { state: 'done' });
-      const feature = task.parent === undefined ? undefined : board.get(task.parent);
+      graph.update(task, { state: 'done' });
+      const feature = task.parent === undefined ? undefined : graph.get(task.parent);
       const finished = feature?.state === 'done' ? [task, feature] : [task];
       return finished
         .flatMap(({ id }) => dependents.get(id) ?? [])
-        .filter((next) => blockers.set(next, (blockers.get(next) ?? 0) - 1).get(next) === 0 && board.isClaimable(next));
+        .filter((next) => blockers.set(next, (blockers.get(next) ?? 0) - 1).get(next) === 0 && graph.isClaimable(next));
     });
     ready = ready.filter(({ state }) => state !== 'done').concat(freed);
     if (freed.length > 0) ready.sort((a, b) => (rank.get(a) ?? 0) - (rank.get(b) ?? 0));
@@ -87,20 +87,8 @@ export function warningsAbout(tasks: PlannedTask[]): string[] {
     );
 }
 
-export function describeDryRun({ name, base, tasks, waves, left, warnings }: DryRun): string {
-  const from = `${name} would start from ${refName(base.ref)} (${shortCommit(base.commit)})`;
-  if (!tasks) return `${from}, with a framing for you to approve.`;
-  return [
-    `${from} and run ${waves.flat().length} of its ${plural(tasks.length, 'task')}${waves.length > 0 ? ', in about this order:' : '.'}`,
-    ...table(waves.map((wave, index) => [`  ${index + 1}.`, wave.join(', ')])),
-    ...(left.length > 0 ? ['These would wait for a person:'] : []),
-    ...table(left.map(({ task, why }) => [`  ${task}`, why])),
-    ...warnings.map((warning) => `warning: ${warning}`),
-  ].join('\n');
-}
-
-function whyLeft(board: TaskGraph, task: Task): string {
+function whyLeft(graph: TaskGraph, task: Task): string {
   if (task.state === 'spec_needed') return 'needs a spec';
-  if (task.mode !== 'manual') return `needs ${board.blockedBy(task).join(', ')}`;
+  if (task.mode !== 'manual') return `needs ${graph.blockedBy(task).join(', ')}`;
   return task.reason ? `is manual: ${task.reason}` : 'is manual; give it mode: auto';
 }

@@ -1,25 +1,26 @@
-// An epic's branch as the person sees it in their repository, where they may have moved it.
-import { FleetError } from '../errors.ts';
+// What must hold before an epic's branch is merged or pushed. The user may have moved it in their repository.
+import type { Flag } from '../domain/attempt/flags.ts';
 import { epicBranch, shortCommit } from '../domain/ids.ts';
 import { type EpicRecord, isClosed } from '../domain/records.ts';
+import { FleetError } from '../errors.ts';
 import type { Root } from '../root/root.ts';
+import { plural } from '../text/format.ts';
 import { checkoutOf } from './base-branch.ts';
-import type { Context } from '../../cli/context.ts';
-import { follow } from '../../cli/follow.ts';
-import { inform } from '../../cli/output.ts';
+import type { ClientContext } from './context.ts';
+import { followEpic } from './follow.ts';
 
 /** Has the epic gate and adopt any commits that a person has added to its branch. @returns The epic after that. */
-export async function adoptBranch(context: Context, epic: EpicRecord): Promise<EpicRecord> {
+export async function adoptBranch(context: ClientContext, epic: EpicRecord): Promise<EpicRecord> {
   const branch = epicBranch(epic.id);
   const moved = isClosed(epic.state) ? undefined : await checkoutOf(context.root, epic).moved(branch, epic.head);
   if (!moved?.ahead) return epic;
-  inform(`${branch} has new commits, so the gates run on them first.`);
-  const line = await context.client();
+  context.callbacks.progress(`${branch} has new commits, so the gates run on them first.`);
+  const client = await context.client();
   // The barrier looks at the branch before it serves any request, and this one asks for nothing more.
-  await line.command(epic, { type: 'sync', base: epic.base.commit });
-  const adopted = await line.epic(epic.id);
-  const rested = epic.state === 'awaiting_merge' ? await follow(context, adopted) : adopted;
-  if (rested.head === moved.tip || epic.state !== 'awaiting_merge') return rested;
+  await client.command(epic, { type: 'sync', base: epic.base.commit });
+  const adopted = await client.epic(epic.id);
+  const latest = epic.state === 'awaiting_merge' ? await followEpic(context, adopted) : adopted;
+  if (latest.head === moved.tip || epic.state !== 'awaiting_merge') return latest;
   throw new FleetError(
     `Agents have added fix-ups on top of your commits, and you have not seen those.`,
     `Read them, then run this again: git log -p ${shortCommit(moved.tip)}..${branch}`,
@@ -43,5 +44,22 @@ export async function requireBranchAtHead(root: Root, epic: EpicRecord): Promise
   throw new FleetError(
     `${branch} is at ${shortCommit(tip)}, but what passed the gates is ${shortCommit(head)}.`,
     `Put it back: ${keep}git branch -f ${branch} ${head}\nTo take a commit out, then use git revert on the branch.`,
+  );
+}
+
+/**
+ * No flagged change leaves an epic until the user has accepted it.
+ * @param command The command line that is running, without `--accept-flags`.
+ */
+export async function requireAcceptedFlags(
+  context: ClientContext,
+  id: string,
+  flags: Flag[],
+  command: string,
+): Promise<void> {
+  if (flags.length === 0 || (await context.callbacks.confirmFlags?.(id, flags))) return;
+  throw new FleetError(
+    `${id} has ${plural(flags.length, 'flag')} that you have not accepted, so nothing has moved.`,
+    `Read a task's change with fleet diff ${id} TASK. To accept: ${command} --accept-flags`,
   );
 }

@@ -1,29 +1,27 @@
 import { randomUUID } from 'node:crypto';
+import { ensureSupervisor, type SupervisorOptions } from '../../workers/supervisor/lifecycle.ts';
 import { type Acceptance, type Command, type Envelope, isRefusal } from '../domain/commands.ts';
-import { FleetError } from '../errors.ts';
 import { epicWorkflowId } from '../domain/ids.ts';
 import { type EpicRecord, isClosed } from '../domain/records.ts';
+import { FleetError } from '../errors.ts';
+import type { Journal } from '../journal/journal.ts';
 import { readDeferred } from '../root/journal-delay.ts';
+import type { Root } from '../root/root.ts';
 import { poll } from '../system/poll.ts';
-import type { SupervisorFlags } from '../root/supervisor-info.ts';
-import { ensureSupervisor } from '../../workers/supervisor/lifecycle.ts';
-import type { WorkflowConnection } from './workflow-connection.ts';
-import type { Context } from '../../cli/context.ts';
 import { findEpic, requireEpic } from './lookup.ts';
-import { inform } from '../../cli/output.ts';
+import type { WorkflowConnection } from './workflow-connection.ts';
 
 /** A journal that is this far behind without being locked has a fault, which `fleet status` shows. */
-const MIRROR_MS = 30_000;
+const JOURNAL_LAG_MS = 30_000;
 
-/** Speaks to workflows for a command, and returns only once `fleet status` would show the effect. */
+/** Sends commands and queries to workflows. Each call returns only once `fleet status` would show its effect. */
 export class FleetClient {
   private constructor(
-    private readonly context: Context,
-    readonly link: WorkflowConnection,
+    private readonly context: { root: Root; journal: Journal },
+    readonly connection: WorkflowConnection,
   ) {}
 
-  static async open(context: Context, flags: Partial<SupervisorFlags> | undefined): Promise<FleetClient> {
-    const options = { flags, progress: inform };
+  static async open(context: FleetClient['context'], options: SupervisorOptions): Promise<FleetClient> {
     const [attached, { WorkflowConnection }] = await Promise.all([
       ensureSupervisor(context.root, options),
       import('./workflow-connection.ts'),
@@ -33,7 +31,7 @@ export class FleetClient {
 
   /** The epic as it is now, even if a crash left the journal behind. */
   async epic(id: string): Promise<EpicRecord> {
-    const status = await this.link.status(id);
+    const status = await this.connection.status(id);
     if (status) await this.awaitJournal(status.instanceId, status.batch);
     const epic = requireEpic(this.context.journal, id);
     // A workflow that was terminated still answers, with the state that it had then.
@@ -42,7 +40,7 @@ export class FleetClient {
       : epic;
   }
 
-  /** Gives an epic a command. A refusal is thrown. */
+  /** Sends a command to an epic. A refusal is thrown. */
   async command(
     { id: epic, instanceId }: EpicRecord,
     command: Command,
@@ -56,7 +54,7 @@ export class FleetClient {
 
   /** A refusal is thrown. Undefined if the workflow closed without having seen the command. */
   async send(workflowId: string, envelope: Envelope): Promise<Acceptance | undefined> {
-    const verdict = await this.link.send(workflowId, envelope);
+    const verdict = await this.connection.send(workflowId, envelope);
     if (!verdict) return undefined;
     await this.awaitJournal(envelope.instanceId, verdict.batch);
     if (isRefusal(verdict)) throw new FleetError(verdict.refused, verdict.hint);
@@ -67,23 +65,8 @@ export class FleetClient {
   async awaitJournal(instanceId: string, batch: number): Promise<void> {
     const { root, journal } = this.context;
     await poll(async () => {
-      if (!this.link.isAttached) await this.link.reattach();
+      if (!this.connection.isAttached) await this.connection.reattach();
       return journal.lastBatch(instanceId) >= batch || readDeferred(root);
-    }, MIRROR_MS);
+    }, JOURNAL_LAG_MS);
   }
-}
-
-/** Starts an epic again, paused, if an operator has terminated its workflow. @returns Whether one had. */
-export async function restartIfTerminated(context: Context, id: string): Promise<boolean> {
-  const epic = context.isUsed && findEpic(context.journal, id);
-  return !!epic && (await context.client()).link.restartIfTerminated(epic, context.journal);
-}
-
-/** For commands about an open epic. In a root that has never been used, no supervisor is started to look for it. */
-export async function requireOpenEpic(context: Context, id: string): Promise<{ line: FleetClient; epic: EpicRecord }> {
-  if (!context.isUsed) requireEpic(context.journal, id);
-  const line = await context.client();
-  const epic = await line.epic(id);
-  if (isClosed(epic.state)) throw new FleetError(`${id} is ${epic.state}. ${epic.reason.split('\n')[0]}`);
-  return { line, epic };
 }

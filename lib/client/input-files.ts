@@ -1,11 +1,11 @@
-// Files and texts that people hand to a command.
+// Files and texts that the user gives to a command.
 import { isUtf8 } from 'node:buffer';
 import { createReadStream, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { codeOf, FleetError, messageOf } from '../errors.ts';
 import { LIMITS } from '../config/limits.ts';
 import type { Settings } from '../domain/policy.ts';
+import { codeOf, FleetError, messageOf } from '../errors.ts';
 import { findCheckout } from '../root/root.ts';
 import { parseEntry } from '../sandbox/network/hosts.ts';
 import { pinEnvironment } from '../sandbox/pinned-environment.ts';

@@ -1,10 +1,10 @@
 // From the names that people type to the journal's records.
-import { FleetError } from '../errors.ts';
 import { parseTaskNode } from '../domain/ids.ts';
 import { type EpicRecord, hasEnded, isClosed, type NodeRecord } from '../domain/records.ts';
-import { suggestion } from '../text/spelling.ts';
 import { isSettled, type Task } from '../domain/task/task.ts';
+import { FleetError } from '../errors.ts';
 import type { Journal } from '../journal/journal.ts';
+import { suggestion } from '../text/spelling.ts';
 
 /** A task or a spawned node, as somewhere to send messages. */
 export interface Addressee {
@@ -28,6 +28,15 @@ export function requireTask(journal: Journal, { instanceId }: EpicRecord, id: st
   return journal.find('task', instanceId, id) ?? unknown('task', id, journal.list('task', instanceId));
 }
 
+/** The task that a command's arguments name, if they name one. It must have had that attempt. */
+export function selectTask(journal: Journal, epic: string, id?: string, attempt?: number): Task | undefined {
+  const task = id === undefined ? undefined : requireTask(journal, requireEpic(journal, epic), id);
+  if (attempt === undefined) return task;
+  if (!task) throw new FleetError('--attempt needs a task.');
+  if (attempt > task.attempts) throw new FleetError(`${id} has no attempt ${attempt}; it has had ${task.attempts}.`);
+  return task;
+}
+
 export function requireAddressee(journal: Journal, id: string): Addressee {
   const because = (what: string, state: string): string =>
     `${what} is ${state}, so ${what === id ? 'it' : id} takes no more messages.`;
@@ -47,12 +56,7 @@ export function requireAddressee(journal: Journal, id: string): Addressee {
 }
 
 function unknown(kind: string, id: string, known: { id: string }[]): never {
-  const others =
-    known.length > 0
-      ? `; ${suggestion(
-          id,
-          known.map((each) => each.id),
-        )}`
-      : '.';
+  const ids = known.map((each) => each.id);
+  const others = ids.length > 0 ? `; ${suggestion(id, ids)}` : '.';
   throw new FleetError(`There is no ${kind} ${id}${others}`, 'See what there is: fleet status');
 }

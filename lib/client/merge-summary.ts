@@ -1,11 +1,12 @@
-// What a person should know before they merge: what landed, and where the bar was lower than it might have been.
+// What the user should know before they merge: what landed, and where it was checked less than it could have been.
+import { type Flag, flagsOf } from '../domain/attempt/flags.ts';
 import { shortCommit } from '../domain/ids.ts';
 import { agentProfile } from '../domain/policy.ts';
 import type { EpicRecord } from '../domain/records.ts';
-import { oneLine, plural } from '../text/format.ts';
-import { type Flag, flagsOf } from '../domain/attempt/flags.ts';
 import type { Journal } from '../journal/journal.ts';
-import { flagLine } from '../../cli/render/flags.ts';
+import { oneLine, plural } from '../text/format.ts';
+import { flagLine } from './text/flags.ts';
+import { paragraphs } from './text/paragraphs.ts';
 
 export interface MergeSummary {
   landed: { task: string; title: string }[];
@@ -57,16 +58,11 @@ export function describeSummary({ landed, unchanged, flags, signedOffBy, caveats
   const signed = signedOffBy.length > 0 ? [`Signed off by ${signedOffBy.join(', ')}.`] : [];
   const listed = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [title, ...lines.map((line) => `- ${line}`)] : [];
-  return [
+  const nothingToDo = unchanged.map(({ task, why }) => `${task}: ${oneLine(why, 500)}`);
+  return paragraphs(
     [...named, ...more],
-    listed(
-      'Nothing to do:',
-      unchanged.map(({ task, why }) => `${task}: ${oneLine(why, 500)}`),
-    ),
+    listed('Nothing to do:', nothingToDo),
     listed('Accepted flags:', flags.map(flagLine)),
     [...signed, ...caveats],
-  ]
-    .map((lines) => lines.join('\n'))
-    .filter(Boolean)
-    .join('\n\n');
+  );
 }

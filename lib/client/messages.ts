@@ -1,22 +1,28 @@
 // Sending messages, answers and asks to nodes, with or without a supervisor.
 import { randomUUID } from 'node:crypto';
-import type { Envelope, MailCommand } from '../domain/commands.ts';
-import { FleetError } from '../errors.ts';
-import { mailboxWorkflowId } from '../domain/ids.ts';
 import { LIMITS } from '../config/limits.ts';
+import type { Envelope, MailCommand } from '../domain/commands.ts';
+import { mailboxWorkflowId } from '../domain/ids.ts';
 import { type Message, newAsk, newMessage, newToken, type Question, type Tier } from '../domain/messages.ts';
-import { poll } from '../system/poll.ts';
+import { FleetError } from '../errors.ts';
 import { liveSupervisor, readMode } from '../root/supervisor-info.ts';
-import type { Context } from '../../cli/context.ts';
+import { poll } from '../system/poll.ts';
+import type { ClientContext } from './context.ts';
 import { checkProse } from './input-files.ts';
 import { type Addressee, requireAddressee } from './lookup.ts';
-import { inform } from '../../cli/output.ts';
 
 /** How long to wait for proof that a running turn took a message. `fleet status` shows proof that comes later. */
-const PROOF_MS = 10_000;
+const DELIVERY_MS = 10_000;
+
+/** What each tier of delivery means. */
+export const TIERS: Record<Tier, string> = {
+  A: 'The agent has seen it, in its running turn.',
+  B: 'It is queued, and the agent gets it with its next turn at the latest.',
+  C: 'It waits in the journal for a supervisor.',
+};
 
 export async function sendMessage(
-  context: Context,
+  context: ClientContext,
   id: string,
   text: string,
   token?: string,
@@ -31,38 +37,38 @@ export async function sendMessage(
       `Answer it there: fleet inject ${owner} ANSWER --token ${token}`,
     );
   }
-  if (node.closed) return bounce(context, node, message);
+  if (node.closed) return failUndeliverable(context, node, message);
   // An answer cannot wait in the journal: it might report success, and then lose to the deadline.
   if (token === undefined && !(await liveSupervisor(root))) {
-    await leave(context, node, { type: 'inject', message: { ...message, tier: 'C' } });
+    await postToOutbox(context, node, { type: 'inject', message: { ...message, tier: 'C' } });
     return { message: message.id, tier: 'C' };
   }
 
   const command: MailCommand = token === undefined ? { type: 'inject', message } : { type: 'answer', message, token };
   const accepted = await (await context.client()).send(workflowOf(context, node), envelopeFor(node, command));
-  if (!accepted) return bounce(context, requireAddressee(journal, id), message);
+  if (!accepted) return failUndeliverable(context, requireAddressee(journal, id), message);
   const settled = (): Message | undefined =>
     [journal.find('message', node.instanceId, message.id)].find((found) => found?.state !== 'queued');
-  const { tier, state } = (accepted.steering && (await poll(settled, PROOF_MS))) || message;
+  const { tier, state } = (accepted.steering && (await poll(settled, DELIVERY_MS))) || message;
   if (state === 'undeliverable') throw new FleetError(`${id} ended before its agent saw the message.`);
   return { message: message.id, tier };
 }
 
-export async function openAsk(context: Context, id: string, question: Question): Promise<{ token: string }> {
+export async function openAsk(context: ClientContext, id: string, question: Question): Promise<{ token: string }> {
   const node = requireAddressee(context.journal, id);
   checkProse(question.question, 'question', LIMITS.messageBytes);
   if (question.default !== undefined) checkProse(question.default, 'default', LIMITS.messageBytes);
   if (node.closed) throw new FleetError(node.closed);
   const command: MailCommand = { type: 'ask', ask: newAsk(newToken(randomUUID()), id, question, false, Date.now()) };
 
-  if (!(await liveSupervisor(context.root))) await leave(context, node, command);
+  if (!(await liveSupervisor(context.root))) await postToOutbox(context, node, command);
   else if (!(await (await context.client()).send(workflowOf(context, node), envelopeFor(node, command))))
-    throw hasEnded(node);
+    throw endedError(node);
   return { token: command.ask.token };
 }
 
-/** Puts a command in the outbox, and starts a supervisor to take it out, unless a person has asked for none. */
-async function leave(context: Context, node: Addressee, command: MailCommand): Promise<void> {
+/** Puts a command in the outbox, and starts a supervisor to deliver it, unless a person has asked for none. */
+async function postToOutbox(context: ClientContext, node: Addressee, command: MailCommand): Promise<void> {
   const entry = { workflow: workflowOf(context, node), envelope: envelopeFor(node, command) };
   if (!context.journal.unlessLocked(() => context.journal.post(entry))) {
     throw new FleetError(
@@ -70,20 +76,21 @@ async function leave(context: Context, node: Addressee, command: MailCommand): P
       'A supervisor takes it without the journal. Start one, and send it again: fleet up',
     );
   }
-  if (readMode(context.root) === 'down') inform('The supervisor is down. This is passed on after: fleet up');
+  if (readMode(context.root) === 'down')
+    context.callbacks.progress('The supervisor is down. This is passed on after: fleet up');
   else await context.client();
 }
 
-function bounce({ journal }: Context, node: Addressee, message: Message): never {
+function failUndeliverable({ journal }: ClientContext, node: Addressee, message: Message): never {
   journal.unlessLocked(() =>
     journal.put(node.instanceId, { kind: 'message', id: message.id, data: { ...message, state: 'undeliverable' } }),
   );
-  throw hasEnded(node);
+  throw endedError(node);
 }
 
-const hasEnded = ({ id, closed }: Addressee): FleetError =>
+const endedError = ({ id, closed }: Addressee): FleetError =>
   new FleetError(closed ?? `${id} has ended, so it takes no more messages.`);
-const workflowOf = ({ root }: Context, { id }: Addressee): string => mailboxWorkflowId(root.identity.id, id);
+const workflowOf = ({ root }: ClientContext, { id }: Addressee): string => mailboxWorkflowId(root.identity.id, id);
 const envelopeFor = ({ instanceId }: Addressee, command: MailCommand): Envelope => ({
   id: randomUUID(),
   instanceId,

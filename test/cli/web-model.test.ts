@@ -1,9 +1,9 @@
 // What the page computes, without a browser.
 import fc from 'fast-check';
-import { attemptRunsIn } from '../../lib/client/status/attempts.ts';
 import { draw } from '../../cli/web/page/graph/layout.ts';
 import { CARD, edgesOf, shapeOf } from '../../cli/web/page/graph/shape.ts';
-import { lullsIn, scaleOf } from '../../cli/web/page/timeline/scale.ts';
+import { idlePeriodsIn, scaleOf } from '../../cli/web/page/timeline/scale.ts';
+import { attemptRunsIn } from '../../lib/client/status/attempts.ts';
 
 test('any graph is drawn with no two cards overlapping, and each edge joins its cards in one direction', () => {
   const pairs = fc.uniqueArray(fc.tuple(fc.nat(11), fc.nat(11)), { selector: String, maxLength: 25 });
@@ -42,9 +42,9 @@ test('a feature is drawn only where it is needed, and its tasks wait for its nee
 });
 
 test('a night of waiting is folded, but not the work that went on into it', () => {
-  const lulls = lullsIn([{ from: 50, to: 100_100 }], [{ from: 0, to: 100 }]);
-  const { place, timeAt } = scaleOf({ from: 0, to: 100_200 }, lulls);
-  expect(lulls).toEqual([{ from: 100, to: 100_100 }]);
+  const idle = idlePeriodsIn([{ from: 50, to: 100_100 }], [{ from: 0, to: 100 }]);
+  const { place, timeAt } = scaleOf({ from: 0, to: 100_200 }, idle);
+  expect(idle).toEqual([{ from: 100, to: 100_100 }]);
   expect(place(100_100) - place(100)).toBeLessThan(0.1);
   for (const at of [0, 70, 5000, 100_150, 100_200]) expect(timeAt(place(at))).toBeCloseTo(at);
 });
@@ -57,10 +57,10 @@ test('attempts take the lowest free slot, and none runs on in a closed epic', ()
     ...[end('attempt_passed', 'b'), { type: 'reconcile_demotion', task: 'b', trigger: 'conflict' }, start('b', 2)],
     ...[end('attempt_passed', 'c'), { type: 'task_landed', task: 'c' }, { type: 'epic_state', state: 'cancelled' }],
   ];
-  const legs = attemptRunsIn(events.map((event, n) => ({ ...event, at: new Date(n).toISOString() })));
+  const runs = attemptRunsIn(events.map((event, n) => ({ ...event, at: new Date(n).toISOString() })));
   expect(
-    legs.map(
-      ({ task, attempt, leg, slot, outcome, to }) => `${task} ${attempt}.${leg} in ${slot}, ${outcome} at ${to}`,
+    runs.map(
+      ({ task, attempt, part, slot, outcome, to }) => `${task} ${attempt}.${part} in ${slot}, ${outcome} at ${to}`,
     ),
   ).toEqual([
     'a 1.1 in 0, stopped at 2',

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { dryRun } from '../../lib/client/dry-run.ts';
-import { TaskGraph } from '../../lib/domain/task/task-graph.ts';
-import { draw } from '../../lib/domain/task/scheduling.ts';
 import { graphProblem } from '../../lib/domain/task/graph-validation.ts';
+import { draw } from '../../lib/domain/task/scheduling.ts';
+import { TaskGraph } from '../../lib/domain/task/task-graph.ts';
 import { newTask } from '../../lib/domain/task/task.ts';
 
 const settings = { config: { waves: { schedule: 'rolling', concurrency: 3 } } };
@@ -38,16 +38,16 @@ test("a dry run shows the waves that the scheduler's own claim gate and draw wou
         ),
       );
       fc.pre(!graphProblem(tasks));
-      const board = new TaskGraph(tasks.map((each) => newTask(each)));
+      const graph = new TaskGraph(tasks.map((each) => newTask(each)));
       const expected = [];
-      for (let wave; (wave = draw(board.claimable(), 3, [])).length > 0; expected.push(wave.map(({ id }) => id)))
-        for (const each of wave) board.update(each, { state: 'done' });
+      for (let wave; (wave = draw(graph.claimable(), 3, [])).length > 0; expected.push(wave.map(({ id }) => id)))
+        for (const each of wave) graph.update(each, { state: 'done' });
       expect(wavesOf(tasks)).toEqual(expected);
     }),
   );
 });
 
-// Work is counted, not timed: how often the rehearsal looks into a task's needs or scope.
+// Work is counted, not timed: how often the dry run looks into a task's needs or scope.
 test.each([
   ['a chain', (n, watched) => ({ needs: watched(n ? [`t${n - 1}`] : []) })],
   ['one shared scope', (_, watched) => ({ scope: watched(['src/**']) })],

@@ -66,9 +66,17 @@ test.each([
     ],
     { agents: 10, reviews: 90, idleSlots: 10 },
   ],
+  [
+    'the epic is cancelled during an attempt',
+    [
+      [0, dispatched],
+      [40, state('cancelled')],
+    ],
+    { total: 40, idleSlots: 40 },
+  ],
   ['the epic has closed', [[40, state('cancelled')]], { total: 40, planning: 40 }],
-])('where the time went when %s', (_, story, expected) => {
-  const events = story.map(([ms, event]) => ({ ...event, at: new Date(ms).toISOString() }));
+])('where the time went when %s', (_, timeline, expected) => {
+  const events = timeline.map(([ms, event]) => ({ ...event, at: new Date(ms).toISOString() }));
   const spent = Object.entries(timeSpent(epic, events, 100)).filter(([, ms]) => ms !== 0);
   expect(Object.fromEntries(spent)).toEqual({ total: 100, ...expected });
 });

@@ -3,9 +3,9 @@ import { useEffect, useState } from 'preact/hooks';
 import { parseTaskNode } from '../../../lib/domain/ids.ts';
 import type { Overview } from '../api.ts';
 import { useLive } from './client.ts';
+import { Command, Problem } from './components.tsx';
 import { Drawer } from './drawer/drawer.tsx';
 import { Epic } from './epic.tsx';
-import { Command, Problem } from './parts.tsx';
 import { useRoute } from './route.ts';
 import { Sidebar } from './sidebar.tsx';
 

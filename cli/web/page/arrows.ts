@@ -5,8 +5,8 @@ const DIRECTIONS: Record<string, [number, number]> = {
   ArrowDown: [0, 1],
 };
 
-/** Straying from the direction counts this much more than going along it. */
-const STRAY = 3;
+/** Distance across the direction counts this much more than distance along it. */
+const SIDEWAYS_WEIGHT = 3;
 
 /** A key handler for a group of buttons: an arrow moves the focus to the nearest one that way. */
 export function followArrow(event: KeyboardEvent): void {
@@ -20,7 +20,7 @@ export function followArrow(event: KeyboardEvent): void {
     const { x, y } = button.getBoundingClientRect();
     const along = (x - from.x) * dx + (y - from.y) * dy;
     const across = Math.abs((x - from.x) * dy + (y - from.y) * dx);
-    return along > 1 ? { button, distance: along + STRAY * across } : [];
+    return along > 1 ? { button, distance: along + SIDEWAYS_WEIGHT * across } : [];
   });
   ahead.sort((a, b) => a.distance - b.distance)[0]?.button.focus();
 }

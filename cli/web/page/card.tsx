@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { TaskCard } from '../api.ts';
-import { Sign, Since, TONES } from './parts.tsx';
+import { Sign, Since, TONES } from './components.tsx';
 import { go, toTask } from './route.ts';
 
 interface CardProps {
@@ -12,7 +12,7 @@ interface CardProps {
 }
 
 export function Card({ epic, task, selected, tabStop }: CardProps): VNode {
-  const { id, title, tone, note, attempts, activity, feature, parent } = task;
+  const { id, title, tone, note, attempts, work, feature, parent } = task;
   return (
     <button
       class={`card ${tone}${feature ? ' feature' : ''}`}
@@ -34,10 +34,10 @@ export function Card({ epic, task, selected, tabStop }: CardProps): VNode {
       <span>{title === id ? '' : title}</span>
       <small>
         {note}
-        {activity && (
+        {work && (
           <>
             {' · '}
-            <Since at={activity.since} />
+            <Since at={work.since} />
           </>
         )}
       </small>

@@ -40,7 +40,7 @@ export interface Polled<T> {
 export function useLive<T>(what: string, query: { id?: string; attempt?: number } = {}, everyMs = POLL_MS): Polled<T> {
   const given = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
   const path = `${what}?${new URLSearchParams(given)}`;
-  const [reading, setReading] = useState<Polled<T> & { path?: string; body?: string }>({});
+  const [result, setResult] = useState<Polled<T> & { path?: string; body?: string }>({});
 
   useEffect(() => {
     let [round, timer] = [0, 0];
@@ -49,7 +49,7 @@ export function useLive<T>(what: string, query: { id?: string; attempt?: number 
       clearTimeout(timer);
       const answer = await call(path);
       if (mine !== round) return;
-      setReading((last) => {
+      setResult((last) => {
         const kept = last.path === path ? last : { path };
         if ('failure' in answer) return { ...kept, failure: answer.failure };
         if (answer.body === kept.body && !kept.failure) return kept;
@@ -66,10 +66,10 @@ export function useLive<T>(what: string, query: { id?: string; attempt?: number 
       changes.removeEventListener('change', start);
     };
   }, [path, everyMs]);
-  return reading.path === path ? reading : {};
+  return result.path === path ? result : {};
 }
 
-export interface Acting {
+export interface ActionState {
   /** @returns Whether it took effect. */
   act: (action: Action) => Promise<boolean>;
   busy: boolean;
@@ -77,8 +77,8 @@ export interface Acting {
   failure?: Failure;
 }
 
-export function useAction(): Acting {
-  const [state, setState] = useState<Omit<Acting, 'act'>>({ busy: false });
+export function useAction(): ActionState {
+  const [state, setState] = useState<Omit<ActionState, 'act'>>({ busy: false });
   async function act(action: Action): Promise<boolean> {
     setState({ busy: true });
     const answer = await call('actions', { method: 'POST', body: JSON.stringify(action) });

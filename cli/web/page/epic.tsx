@@ -4,11 +4,11 @@ import { parseTaskNode, taskNode } from '../../../lib/domain/ids.ts';
 import type { EpicPage } from '../api.ts';
 import { Board } from './board.tsx';
 import { useLive } from './client.ts';
+import { Choice, Problem } from './components.tsx';
 import { Drawer } from './drawer/drawer.tsx';
 import { Graph } from './graph/graph.tsx';
 import { Heading } from './heading.tsx';
 import { useShortcut } from './hooks.ts';
-import { Choice, Problem } from './parts.tsx';
 import { go, type Route, toTask } from './route.ts';
 import { History } from './timeline/history.tsx';
 
@@ -28,15 +28,15 @@ export function Epic({ id, route }: { id: string; route: Route }): VNode {
 }
 
 function Tasks({ epic, view, selected }: { epic: EpicPage; view: string; selected?: string }): VNode {
-  const [sought, setSought] = useState('');
+  const [query, setQuery] = useState('');
   const search = useRef<HTMLInputElement>(null);
   useShortcut('/', () => search.current?.focus());
   useShortcut('g', () => go({ view: 'graph' }));
   useShortcut('b', () => go({ view: 'board' }));
   const found = useMemo(() => {
-    const words = sought.trim().toLowerCase();
+    const words = query.trim().toLowerCase();
     return words ? epic.tasks.filter(({ id, title }) => `${id} ${title}`.toLowerCase().includes(words)) : undefined;
-  }, [epic.tasks, sought]);
+  }, [epic.tasks, query]);
 
   return (
     <section class="panel tasks" aria-label="Tasks">
@@ -47,8 +47,8 @@ function Tasks({ epic, view, selected }: { epic: EpicPage; view: string; selecte
           type="search"
           aria-label="Find a task"
           placeholder="Find a task  /"
-          value={sought}
-          onInput={(event) => setSought(event.currentTarget.value)}
+          value={query}
+          onInput={(event) => setQuery(event.currentTarget.value)}
           onKeyDown={(event) => event.key === 'Enter' && found?.[0] && go(toTask(epic.id, found[0].id))}
         />
       </header>

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
+import { flagDetail, flagLine } from '../../../lib/client/text/flags.ts';
 import type { Flag } from '../../../lib/domain/attempt/flags.ts';
-import { flagDetail, flagLine } from '../../render/flags.ts';
-import { Sign } from './parts.tsx';
+import { Sign } from './components.tsx';
 
 /** Changes that have landed, and that a person accepts at the merge. Each opens to show its detail. */
 export function Flags({ flags }: { flags: Flag[] }): VNode | null {

@@ -1,11 +1,11 @@
 // An epic in five figures: how far it is, what runs, what does not, what it has cost and how long it has taken.
 import type { ComponentChildren, VNode } from 'preact';
+import { cost, spending, ticking, tokens } from '../../../lib/client/text/units.ts';
 import { isWaitingOrClosed } from '../../../lib/domain/records.ts';
 import { plural } from '../../../lib/text/format.ts';
-import { cost, spending, ticking, tokens } from '../../render/units.ts';
 import type { EpicPage, Tone } from '../api.ts';
+import { ActionButton, Pill, Since, STATES, WorkflowLink } from './components.tsx';
 import { Flags } from './flags.tsx';
-import { ActionButton, Pill, Since, STATES, WorkflowLink } from './parts.tsx';
 
 const PROGRESS: Tone[] = ['done', 'running', 'yours', 'ready', 'blocked'];
 
@@ -13,9 +13,9 @@ export function Heading({ epic }: { epic: EpicPage }): VNode {
   const { id, state, spend, closedAt, timeline } = epic;
   const tasks = epic.tasks.filter((task) => !task.feature && task.state !== 'dropped');
   const count = (tone: Tone): number => tasks.filter((task) => task.tone === tone).length;
-  const landing = tasks.filter(({ activity }) => activity?.step === 'barrier').length;
+  const landing = tasks.filter(({ work }) => work?.step === 'barrier').length;
   const startedAt = Date.parse(epic.startedAt);
-  const setbacks = timeline.legs.filter(({ outcome }) => ['failed', 'conflict', 'bisect'].includes(outcome)).length;
+  const sentBack = timeline.runs.filter(({ outcome }) => ['failed', 'conflict', 'bisect'].includes(outcome)).length;
   const byRole = Object.entries(epic.spendByRole).map(([role, usage]) => `${role}: ${spending(usage)}`);
   return (
     <header class="heading">
@@ -51,7 +51,7 @@ export function Heading({ epic }: { epic: EpicPage }): VNode {
           {spend.tokens > 0 ? tokens(spend) : 'no usage reported'}
         </Figure>
         <Figure name="Time" value={closedAt ? ticking(closedAt - startedAt) : <Since at={startedAt} />}>
-          {plural(epic.wave, 'wave')}, {plural(setbacks, 'setback')}
+          {plural(epic.wave, 'wave')}, {plural(sentBack, 'attempt')} sent back
         </Figure>
       </dl>
     </header>

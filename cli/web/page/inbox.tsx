@@ -1,20 +1,20 @@
-// What waits for a person, each with the means to settle it.
+// Everything that waits for the user, each with the actions that resolve it.
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { parseTaskNode, taskNode } from '../../../lib/domain/ids.ts';
+import { ticking } from '../../../lib/client/text/units.ts';
 import { holdIn } from '../../../lib/config/importers/hold.ts';
+import { parseTaskNode, taskNode } from '../../../lib/domain/ids.ts';
 import type { Ask } from '../../../lib/domain/messages.ts';
 import { plural } from '../../../lib/text/format.ts';
-import { ticking } from '../../render/units.ts';
 import type { InboxItem, NodePage, TaskCard } from '../api.ts';
 import { useAction, useLive } from './client.ts';
+import { ActionButton, type Colour, Command, Composer, Problem, STATES, ActionResult } from './components.tsx';
 import { useNow } from './hooks.ts';
-import { ActionButton, type Colour, Command, Composer, Problem, STATES, Verdict } from './parts.tsx';
 import { go, type Route, toTask } from './route.ts';
 
 const SPEC_POLL_MS = 10_000;
 
-type Of<K> = Extract<InboxItem, { kind: K }>;
+type ItemOf<K> = Extract<InboxItem, { kind: K }>;
 
 export function Inbox({ items }: { items: InboxItem[] }): VNode {
   return (
@@ -30,11 +30,11 @@ export function Inbox({ items }: { items: InboxItem[] }): VNode {
 function itemFor(item: InboxItem): VNode {
   switch (item.kind) {
     case 'ask':
-      return <Question key={item.ask.token} ask={item.ask} />;
+      return <AskItem key={item.ask.token} ask={item.ask} />;
     case 'framing':
-      return <Framing key={`${item.epic} ${item.digest}`} {...item} />;
-    case 'rest':
-      return <Rest key={`${item.epic} rest`} {...item} />;
+      return <FramingItem key={`${item.epic} ${item.digest}`} {...item} />;
+    case 'epic':
+      return <EpicItem key={`${item.epic} epic`} {...item} />;
     case 'task':
       return (
         <Item
@@ -49,7 +49,7 @@ function itemFor(item: InboxItem): VNode {
           {item.task.reason && (
             <p class={`prose quiet ${item.task.permissionDigest ? 'scrollable' : 'clamped'}`}>{item.task.reason}</p>
           )}
-          <Remedy epic={item.epic} task={item.task} />
+          <TaskActions epic={item.epic} task={item.task} />
         </Item>
       );
     case 'more':
@@ -87,7 +87,7 @@ function Item({ what, who, to, tone = 'yours', children }: ItemProps): VNode {
   );
 }
 
-function Question({ ask }: { ask: Ask }): VNode {
+function AskItem({ ask }: { ask: Ask }): VNode {
   const { node, token, question, default: fallback, deadlineAt } = ask;
   const named = parseTaskNode(node);
   return (
@@ -118,7 +118,7 @@ function Deadline({ from, to, fallback }: { from: number; to: number; fallback: 
   );
 }
 
-function Framing({ epic, sections, digest }: Of<'framing'>): VNode {
+function FramingItem({ epic, sections, digest }: ItemOf<'framing'>): VNode {
   const approving = useAction();
   const [rejecting, setRejecting] = useState(false);
   return (
@@ -141,7 +141,7 @@ function Framing({ epic, sections, digest }: Of<'framing'>): VNode {
           Ask for changes
         </button>
       </div>
-      <Verdict acting={approving} />
+      <ActionResult state={approving} />
       {rejecting && (
         <Composer
           label="What should change?"
@@ -153,7 +153,7 @@ function Framing({ epic, sections, digest }: Of<'framing'>): VNode {
   );
 }
 
-function Rest({ epic, state, reason, notes, next }: Of<'rest'>): VNode {
+function EpicItem({ epic, state, reason, notes, next }: ItemOf<'epic'>): VNode {
   const { tone, words } = STATES[state];
   const resume = `fleet resume ${epic}`;
   const fixable = next === `${resume} --fix`;
@@ -179,13 +179,13 @@ function Rest({ epic, state, reason, notes, next }: Of<'rest'>): VNode {
   );
 }
 
-interface RemedyProps {
+interface TaskActionsProps {
   epic: string;
   task: TaskCard;
 }
 
-/** What moves on a task that has been left for a person. */
-export function Remedy({ epic, task }: RemedyProps): VNode {
+/** What the user can do about a task that has been left for them. */
+export function TaskActions({ epic, task }: TaskActionsProps): VNode {
   if (task.permissionDigest) return <Permission epic={epic} task={task.id} digest={task.permissionDigest} />;
   if (task.blockedBy.length > 0) return <Command text={`fleet task edit ${epic} ${task.id} --needs TASK`} />;
   return task.isHeld ? <Hold epic={epic} task={task} /> : <Handover epic={epic} task={task} />;
@@ -224,7 +224,7 @@ function Permission(change: { epic: string; task: string; digest: string }): VNo
 }
 
 /** Offers nothing until it can say why the task is held: somebody else may be at work on it. */
-function Hold({ epic, task }: RemedyProps): VNode {
+function Hold({ epic, task }: TaskActionsProps): VNode {
   const { data, failure } = useLive<NodePage>('node', { id: taskNode(epic, task.id) }, SPEC_POLL_MS);
   if (!data) return <>{failure && <Problem failure={failure} />}</>;
   const hold = holdIn(data.spec ?? '');
@@ -236,7 +236,7 @@ function Hold({ epic, task }: RemedyProps): VNode {
   );
 }
 
-function Handover({ epic, task: { id, hasSpec } }: RemedyProps): VNode {
+function Handover({ epic, task: { id, hasSpec } }: TaskActionsProps): VNode {
   if (!hasSpec) return <Command text={`fleet task edit ${epic} ${id} --spec TEXT`} />;
   return (
     <>

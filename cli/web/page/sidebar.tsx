@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
+import { cost } from '../../../lib/client/text/units.ts';
 import type { EpicStateName, NodeStateName } from '../../../lib/domain/records.ts';
 import type { Usage } from '../../../lib/domain/usage.ts';
-import { cost } from '../../render/units.ts';
 import type { Overview } from '../api.ts';
+import { Choice, Sign, STATES } from './components.tsx';
 import { Inbox } from './inbox.tsx';
-import { Choice, Sign, STATES } from './parts.tsx';
 import { go, type Route } from './route.ts';
 
 export function Sidebar({ overview, epic }: { overview: Overview; epic?: string }): VNode {
@@ -15,7 +15,7 @@ export function Sidebar({ overview, epic }: { overview: Overview; epic?: string 
       <header>
         <img src="/icon.svg" alt="" />
         <strong>Fleet</strong>
-        <span class={`presence ${supervised ? 'done' : 'blocked'}`}>
+        <span class={`supervisor ${supervised ? 'done' : 'blocked'}`}>
           {supervised ? 'Supervisor up' : 'No supervisor'}
         </span>
       </header>

@@ -1,14 +1,16 @@
-// Runs a config's commands on the base, through the activities that an epic uses, but with no Temporal and no trace.
+// Runs a config's commands on the base with an epic's own activities, without Temporal, and leaves nothing behind.
 import { mkdtempSync } from 'node:fs';
-import { vcsActivities } from '../../../activities/vcs.ts';
 import { type GateResult, gateActivities } from '../../../activities/gates.ts';
-import { WorkerContext } from '../../steps/worker-context.ts';
+import { vcsActivities } from '../../../activities/vcs.ts';
 import type { Config } from '../../config/config.ts';
-import { FleetError } from '../../errors.ts';
 import type { Job } from '../../domain/job.ts';
 import type { Settings } from '../../domain/policy.ts';
-import { removeTree } from '../../system/remove-tree.ts';
+import { FleetError } from '../../errors.ts';
 import { Root } from '../../root/root.ts';
+import { WorkerContext } from '../../steps/worker-context.ts';
+import { removeTree } from '../../system/remove-tree.ts';
+import { tail } from '../../text/format.ts';
+import type { ClientContext } from '../context.ts';
 
 /** A command's key in fleet.yaml. */
 export type CommandKey = 'setup' | 'relock' | keyof Config['gates'];
@@ -26,11 +28,17 @@ export type TryCommand = (key: CommandKey, config: Config) => Promise<Tried>;
 export const commandOf = (config: Config, key: CommandKey): string | undefined =>
   key === 'setup' || key === 'relock' ? config[key] : config.gates[key];
 
-const PROJECT = 'trial';
+/** How a command ended, and the last of its output. */
+export function failureSummary(failure: string): string {
+  const [how, ...output] = failure.split('\n');
+  return `${how}\n${tail(output.join('\n'), 1200)}`.trim();
+}
+
+const INSTANCE_ID = 'trial';
 
 /** The commands that `use` tries share a workspace and what `setup` installed, even under different configs. */
 export function withTrial<T>(
-  parent: Root,
+  { root: parent, callbacks }: ClientContext,
   { checkout, commit }: { checkout: string; commit: string },
   use: (tryCommand: TryCommand) => Promise<T>,
 ): Promise<T> {
@@ -49,18 +57,20 @@ export function withTrial<T>(
     let interrupted = false;
     function stop(): void {
       interrupted = true;
-      void worker.steps.stop({ instanceId: PROJECT, folder: '' });
+      void worker.steps.stop({ instanceId: INSTANCE_ID, folder: '' });
     }
     process.on('SIGINT', stop);
     try {
       return await use(async (key, config) => {
+        const command = commandOf(config, key) ?? '';
+        callbacks.progress(`Trying ${key}: ${command}`);
         const settings = await root.blobs.put(JSON.stringify({ checkout, config } satisfies Settings));
-        const job = { instanceId: PROJECT, settings, userCommit: commit, folder: 'base' };
+        const job = { instanceId: INSTANCE_ID, settings, userCommit: commit, folder: 'base' };
         if (steps === 0) await vcsActivities(worker).fetchCommit(job, commit);
         const started = Date.now();
         const { red } = await run(key, job);
         if (interrupted) throw new Interrupted();
-        return { key, command: commandOf(config, key) ?? '', ms: Date.now() - started, failure: red?.reason };
+        return { key, command, ms: Date.now() - started, failure: red?.reason };
       });
     } catch (error) {
       throw interrupted ? new Interrupted() : error;

@@ -1,11 +1,11 @@
 // What closed epics and ended nodes have left, and whether any of it is work that exists nowhere else.
 import { epicBranch, nodeBranch } from '../../domain/ids.ts';
 import { type EpicRecord, hasEnded, isClosed, type NodeRecord } from '../../domain/records.ts';
-import { Checkout } from '../../vcs/checkout.ts';
-import { checkoutPathOf } from '../../vcs/repository.ts';
-import type { Root } from '../../root/root.ts';
-import { wasMerged } from '../../vcs/merged-elsewhere.ts';
 import type { Journal } from '../../journal/journal.ts';
+import type { Root } from '../../root/root.ts';
+import { Checkout } from '../../vcs/checkout.ts';
+import { wasMerged } from '../../vcs/merged-elsewhere.ts';
+import { checkoutPathOf } from '../../vcs/repository.ts';
 import { checkoutOf } from '../base-branch.ts';
 import { taskDiff } from '../history/diffs.ts';
 
@@ -16,7 +16,7 @@ export interface Leftover {
   branch?: { checkout: Checkout; name: string; tip: string };
   /** What would be lost with it. */
   unmerged?: string;
-  /** Its workflow was terminated, so it can go on. */
+  /** Its workflow was terminated, so it can be resumed. */
   canResume?: boolean;
 }
 
@@ -37,15 +37,15 @@ async function ofEpic(root: Root, journal: Journal, epic: EpicRecord, ownsBranch
   const found = ownsBranch ? await checkout?.branch(name) : undefined;
   const branch = checkout && found && !found.checkedOutIn ? { checkout, name, tip: found.tip } : undefined;
 
-  const isHeld = async (commit: string): Promise<boolean> =>
+  const isInBase = async (commit: string): Promise<boolean> =>
     !!checkout &&
     ((await isMerged(checkout, commit, base.ref)) || (commit === head && (await isSquashed(checkout, epic))));
   const unmerged = async (): Promise<string | undefined> => {
-    if (found && !(await isHeld(found.tip))) return `the commits on ${name}`;
+    if (found && !(await isInBase(found.tip))) return `the commits on ${name}`;
     if (state === 'merged') return undefined;
-    // Without a repository, it never began or an earlier gc was cut short.
+    // Without a repository, it never began or an earlier gc was interrupted.
     if (checkoutPathOf(root.instance(instanceId)) === undefined) return undefined;
-    if (head !== base.commit && !(await isHeld(head))) return 'the tasks that landed';
+    if (head !== base.commit && !(await isInBase(head))) return 'the tasks that landed';
     for (const task of journal.list('task', instanceId))
       if (!task.commit && (await taskDiff(root, epic, task))) return `the edits of ${task.id}`;
     return undefined;

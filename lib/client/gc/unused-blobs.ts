@@ -1,19 +1,19 @@
-// Which blobs nothing refers to. Any word that looks like an id counts as a reference, so a doubt keeps a blob.
+// Which blobs nothing refers to. Any word that looks like an id counts as a reference, so a blob in doubt is kept.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { BlobId } from '../../domain/ids.ts';
-import { blobIdsIn } from '../../root/blobs.ts';
-import { liveSupervisor, readMode } from '../../root/supervisor-info.ts';
-import type { Root } from '../../root/root.ts';
 import type { Journal } from '../../journal/journal.ts';
-import type { Context } from '../../../cli/context.ts';
-import { NOT_OURS } from '../history/logs.ts';
+import { blobIdsIn } from '../../root/blobs.ts';
+import type { Root } from '../../root/root.ts';
+import { liveSupervisor, readMode } from '../../root/supervisor-info.ts';
+import type { ClientContext } from '../context.ts';
+import { AGENT_FOLDERS } from '../history/logs.ts';
 
 /**
- * @param removed Projects whose references no longer count.
- * @returns Undefined if only a supervisor could tell, and starting one would set work going.
+ * @param removed The instance ids of epics and nodes whose references no longer count.
+ * @returns Undefined if only a supervisor could tell, and starting one would resume work.
  */
-export async function findUnusedBlobs(context: Context, removed: string[]): Promise<BlobId[] | undefined> {
+export async function findUnusedBlobs(context: ClientContext, removed: string[]): Promise<BlobId[] | undefined> {
   const { root, journal } = context;
   const { blobs } = root;
   const all = new Set(blobs.ids());
@@ -31,20 +31,20 @@ export async function findUnusedBlobs(context: Context, removed: string[]): Prom
   if (unused.size === 0) return [];
 
   if (!(await liveSupervisor(root)) && (readMode(root) === 'down' || journal.hasPendingWork())) return undefined;
-  const { temporal } = (await context.client()).link.attached.supervisor;
+  const { temporal } = (await context.client()).connection.attached.supervisor;
   const { readHistoryPayloads } = await import('../../../workers/temporal/history-payloads.ts');
   const readable = new Set<BlobId>();
   for await (const { isOpen, texts, overflow } of readHistoryPayloads(root, temporal)) {
     overflow.forEach((id) => readable.add(id));
     const whole = [...texts, ...overflow.filter((id) => all.has(id)).map((id) => blobs.get(id))];
-    // A closed run of a project that stays is still read: by the next run, or by a rebuild of the journal.
+    // A closed run of an epic or node that is kept is still read: by the next run, or by a rebuild of the journal.
     const isWanted = isOpen || instanceIds.some((instanceId) => whole.some((text) => text.includes(`"${instanceId}"`)));
     if (isWanted) whole.forEach(mark);
   }
   return [...unused].filter((id) => !readable.has(id));
 }
 
-/** A project's records and events, and the saved results of its steps, which history may not have yet. */
+/** An epic's or node's records and events, and the saved results of its steps, which history may not have yet. */
 function* textsOf(root: Root, journal: Journal, instanceId: string): Generator<string> {
   for (const kind of ['epic', 'task', 'node', 'message', 'ask'] as const)
     yield JSON.stringify(journal.list(kind, instanceId));
@@ -55,7 +55,7 @@ function* textsOf(root: Root, journal: Journal, instanceId: string): Generator<s
 function* jsonFilesIn(folder: string, enters: (name: string) => boolean): Generator<string> {
   for (const entry of existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : []) {
     const path = join(folder, entry.name);
-    if (entry.isDirectory() && enters(entry.name)) yield* jsonFilesIn(path, (name) => !NOT_OURS.includes(name));
+    if (entry.isDirectory() && enters(entry.name)) yield* jsonFilesIn(path, (name) => !AGENT_FOLDERS.includes(name));
     else if (entry.isFile() && entry.name.endsWith('.json')) yield readFileSync(path, 'utf8');
   }
 }

@@ -1,7 +1,7 @@
-import { privateGit } from '../../vcs/repository.ts';
 import type { Root } from '../../root/root.ts';
+import { privateGit } from '../../vcs/repository.ts';
 
-/** What each of a project's commits says between its subject and its trailers: for a task's, what its worker said. */
+/** What each of an epic's commits says between its subject and its trailers: for a task's, what its worker said. */
 export async function readCommitBodies(
   root: Root,
   instanceId: string,

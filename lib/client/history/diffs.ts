@@ -3,26 +3,34 @@ import { dirname, join } from 'node:path';
 import { epicBranch, shortCommit } from '../../domain/ids.ts';
 import { attemptFolder, type Fingerprint, type SavedChange, type TurnMark } from '../../domain/job.ts';
 import { type EpicRecord, isClosed } from '../../domain/records.ts';
-import { mask } from '../../secrets/masking.ts';
 import type { Task } from '../../domain/task/task.ts';
+import type { Root } from '../../root/root.ts';
 import { recognize } from '../../secrets/fingerprints.ts';
-import { pathInside } from '../../system/safe-path.ts';
+import { mask } from '../../secrets/masking.ts';
 import { readJson } from '../../system/json-file.ts';
+import { pathInside } from '../../system/safe-path.ts';
+import { privateGit } from '../../vcs/repository.ts';
 import { GIT_INDEX } from '../../workspace/tree/git-files.ts';
 import { isUntouched } from '../../workspace/tree/git-tree.ts';
 import { readIndex } from '../../workspace/tree/index-file.ts';
-import { privateGit } from '../../vcs/repository.ts';
-import type { Root } from '../../root/root.ts';
 import { checkoutOf } from '../base-branch.ts';
-import { inform } from '../../../cli/output.ts';
+import type { ClientContext } from '../context.ts';
+import { requireEpic, selectTask } from '../lookup.ts';
+
+/** The patch of an epic, of one of its tasks, or of one attempt at that task. */
+export function readDiff(context: ClientContext, id: string, taskId?: string, attempt?: number): Promise<string> {
+  const epic = requireEpic(context.journal, id);
+  const task = selectTask(context.journal, id, taskId, attempt);
+  return task ? taskDiff(context.root, epic, task, attempt) : epicDiff(context, epic);
+}
 
 /** What is on an open epic's branch, also where a person has moved that. */
-export async function epicDiff(root: Root, epic: EpicRecord): Promise<string> {
+async function epicDiff({ root, callbacks }: ClientContext, epic: EpicRecord): Promise<string> {
   const { id, instanceId, base, head, state } = epic;
   const checkout = checkoutOf(root, epic);
   const tip = checkout.exists && !isClosed(state) ? (await checkout.branch(epicBranch(id)))?.tip : undefined;
   if (tip && tip !== head) {
-    inform(
+    callbacks.progress(
       `${epicBranch(id)} is at ${shortCommit(tip)}. The last commit that passed the gates is ${shortCommit(head)}.`,
     );
     return checkout.git.patch(base.commit, tip);
@@ -44,7 +52,7 @@ export async function taskDiff(root: Root, { instanceId }: EpicRecord, task: Tas
   return '';
 }
 
-/** The edits of a turn that is running, or that a crash cut short. They exist only in its workspace. */
+/** The edits of a turn that is running, or that a crash interrupted. They exist only in its workspace. */
 async function unsavedEdits(root: Root, instanceId: string, folder: string): Promise<string | undefined> {
   const pool = root.instance(instanceId, 'workspaces');
   for (const name of existsSync(pool) ? readdirSync(pool) : []) {
@@ -73,7 +81,7 @@ function maskPatch(patch: string, fingerprints: Fingerprint[]): string {
 
 /** Writes only to `scratch`, and never enters a repository that the agent made, whose config git would obey. */
 async function patchOfFiles(
-  instanceId: string,
+  instanceFolder: string,
   tree: string,
   { base, placed }: TurnMark,
   scratch: string,
@@ -83,9 +91,9 @@ async function patchOfFiles(
     GIT_WORK_TREE: tree,
     GIT_INDEX_FILE: join(scratch, 'index'),
     GIT_OBJECT_DIRECTORY: join(scratch, 'objects'),
-    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(instanceId, 'git', 'objects')),
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(instanceFolder, 'git', 'objects')),
   };
-  const git = privateGit(instanceId).with(env, tree);
+  const git = privateGit(instanceFolder).with(env, tree);
   await git.run(['read-tree', base]);
   const listed = await git.list('ls-files', '-z', '--modified', '--others', '--exclude-standard', '--exclude', '/.jj');
   // Without their filters, LFS files would all look changed.

@@ -2,19 +2,19 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Recorded } from '../../domain/events.ts';
 import { attemptFolder } from '../../domain/job.ts';
-import type { Root } from '../../root/root.ts';
 import type { Journal } from '../../journal/journal.ts';
+import type { Root } from '../../root/root.ts';
 
 export interface Log {
-  /** Its place among the project's jobs, such as `tasks/parser/2/3-test`. */
+  /** Its place among the jobs of its epic or node, such as `tasks/parser/2/3-test`. */
   step: string;
   text: string;
 }
 
 /** In these, agents and drivers keep files of their own. A link in there could point anywhere. */
-export const NOT_OURS = ['state', 'records'];
+export const AGENT_FOLDERS = ['state', 'records'];
 
-/** A task's logs, or without one the project's own, oldest first. */
+/** A task's logs, or without a task those of the epic or node itself, oldest first. */
 export function readLogs(
   { root, journal }: { root: Root; journal: Journal },
   instanceId: string,
@@ -28,7 +28,7 @@ export function readLogs(
     if (!existsSync(pathOf(folder))) return [];
     return readdirSync(pathOf(folder), { withFileTypes: true }).flatMap((entry) => {
       const path = join(folder, entry.name);
-      if (entry.isDirectory()) return path === 'tasks' || NOT_OURS.includes(entry.name) ? [] : walk(path);
+      if (entry.isDirectory()) return path === 'tasks' || AGENT_FOLDERS.includes(entry.name) ? [] : walk(path);
       return entry.isFile() && wanted.test(entry.name) ? path : [];
     });
   }
@@ -39,12 +39,12 @@ export function readLogs(
     text: readFileSync(pathOf(file), 'utf8'),
     at: statSync(pathOf(file)).mtimeMs,
   }));
-  return [...written, ...(task === undefined ? [] : verdictsOn(task, attempt, journal.events(instanceId)))]
+  return [...written, ...(task === undefined ? [] : decisionsOn(task, attempt, journal.events(instanceId)))]
     .sort((a, b) => a.at - b.at)
     .map(({ step, text }) => ({ step, text }));
 }
 
-const VERDICTS: Partial<Record<Recorded['type'], string>> = {
+const DECISIONS: Partial<Record<Recorded['type'], string>> = {
   attempt_repair: 'repair',
   attempt_failed: 'failed',
   attempt_stopped: 'stopped',
@@ -53,13 +53,13 @@ const VERDICTS: Partial<Record<Recorded['type'], string>> = {
   task_escalated: 'escalated',
 };
 
-/** Why Fleet sent a task back or stopped it. No program's output has that, or the remedy that Fleet adds. */
-function verdictsOn(task: string, only: number | undefined, events: Recorded[]): (Log & { at: number })[] {
+/** Why Fleet sent a task back or stopped it. No program's output has that, or the hint that Fleet adds. */
+function decisionsOn(task: string, only: number | undefined, events: Recorded[]): (Log & { at: number })[] {
   let attempt = 1;
   return events.flatMap((event) => {
     if (!('task' in event) || event.task !== task) return [];
     if ('attempt' in event) attempt = event.attempt;
-    const name = VERDICTS[event.type];
+    const name = DECISIONS[event.type];
     if (!name || !('reason' in event) || attempt !== (only ?? attempt)) return [];
     return { step: `${attemptFolder(task, attempt)}/${name}`, text: event.reason, at: Date.parse(event.at) };
   });

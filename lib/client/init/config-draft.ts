@@ -1,4 +1,4 @@
-// A fleet.yaml in the making, and its text.
+// The fleet.yaml that `fleet init` is about to write, and its text.
 import { stringify } from 'yaml';
 import { type Config, parseConfig } from '../../config/config.ts';
 import { oneLine, plural } from '../../text/format.ts';
@@ -9,21 +9,21 @@ export type Commands = Partial<Record<CommandKey, string>>;
 
 export interface ConfigDraft {
   commands: Commands & { test: string };
-  /** Commands that were red. They are written as comments, for the day that they are green. */
+  /** Commands that were red. They are written as comments, so that the user can enable them later. */
   red: Commands;
   /** The lint gate with the repository's pre-commit hook in it, where that is only offered. */
   offered?: string;
   cache: string[];
-  crew: AgentRoles;
+  roles: AgentRoles;
 }
 
-/** A gate that passed for want of tests would let anything land. */
+/** A gate that passed because there are no tests would let anything land. */
 export const NO_TEST = 'echo "Put the command that runs your tests in gates.test in fleet.yaml"; exit 1';
 
 export const configOf = (draft: ConfigDraft): Config => parseConfig(textOf(draft), 'fleet.yaml');
 
 export function textOf(draft: ConfigDraft): string {
-  const sections = [preparation(draft), gates(draft), agents(draft.crew), review(draft.crew), bounds(draft)];
+  const sections = [installation(draft), gates(draft), agents(draft.roles), review(draft.roles), limits(draft)];
   return sections
     .filter((lines) => lines.length > 0)
     .map((lines) => `${lines.join('\n')}\n`)
@@ -48,7 +48,7 @@ function commandLines({ commands, red }: ConfigDraft, key: CommandKey, remark?: 
   ];
 }
 
-function preparation(draft: ConfigDraft): string[] {
+function installation(draft: ConfigDraft): string[] {
   const lines = [
     ...commandLines(draft, 'setup'),
     ...commandLines(draft, 'relock', 'after an agent changed a manifest'),
@@ -96,7 +96,7 @@ export function quorumNote(families: string[]): string {
   return `Your logins reach ${reached}. Reviewers from ${FULL_QUORUM} share fewer blind spots.`;
 }
 
-function bounds({ cache }: ConfigDraft): string[] {
+function limits({ cache }: ConfigDraft): string[] {
   return [
     ...(cache.length > 0 ? [`sandbox: { cache: ${inline(cache)} } # kept between gate runs`] : []),
     '# limits: { budget_usd: 20, budget_tokens: 20000000 } # an epic pauses at either',

@@ -1,7 +1,6 @@
-// Trying commands in the sandbox, with a line of progress for each.
+// Which of a config's commands are tried in the sandbox, and in what order.
 import type { Config } from '../../config/config.ts';
 import { type CommandKey, commandOf, type Tried, type TryCommand } from '../doctor/try-commands.ts';
-import { inform } from '../../../cli/output.ts';
 import { configOf, type ConfigDraft, NO_TEST } from './config-draft.ts';
 
 /** `lint` comes before its fixer, which is judged more strictly where there is no `lint`. */
@@ -11,11 +10,11 @@ const ORDER: CommandKey[] = ['setup', 'build', 'lint', 'lint_fix', 'test_quick',
  * Tries each command, and takes a red one out of the draft if an epic can do without it.
  * @param plainLint The lint gate without the pre-commit hook, to fall back on.
  */
-export async function proveDraft(draft: ConfigDraft, tryCommand: TryCommand, plainLint?: string): Promise<Tried[]> {
+export async function tryDraft(draft: ConfigDraft, tryCommand: TryCommand, plainLint?: string): Promise<Tried[]> {
   const { commands, red } = draft;
   const tried: Tried[] = [];
   async function isGreen(key: CommandKey): Promise<boolean> {
-    const result = await announced(tryCommand, key, configOf(draft));
+    const result = await tryCommand(key, configOf(draft));
     tried.push(result);
     return result.failure === undefined;
   }
@@ -31,17 +30,12 @@ export async function proveDraft(draft: ConfigDraft, tryCommand: TryCommand, pla
 }
 
 /** Tries each command, up to a red one that all later gates depend on. */
-export async function proveConfig(config: Config, tryCommand: TryCommand): Promise<Tried[]> {
+export async function tryConfig(config: Config, tryCommand: TryCommand): Promise<Tried[]> {
   const tried: Tried[] = [];
   for (const key of ORDER.filter((each) => commandOf(config, each))) {
-    const result = await announced(tryCommand, key, config);
+    const result = await tryCommand(key, config);
     tried.push(result);
     if (result.failure && (key === 'setup' || key === 'build')) break;
   }
   return tried;
-}
-
-function announced(tryCommand: TryCommand, key: CommandKey, config: Config): Promise<Tried> {
-  inform(`Trying ${key}: ${commandOf(config, key)}`);
-  return tryCommand(key, config);
 }

@@ -14,14 +14,15 @@ export interface RepairView {
   round: number;
   gate: string;
   reason: string;
+  at: number;
 }
 
-/** One workflow of an attempt. An attempt that stopped, to ask or for a pause, goes on in another leg. */
+/** One workflow of an attempt. An attempt that stopped, to ask or for a pause, goes on in another run. */
 export interface AttemptRun {
   task: string;
   attempt: number;
   /** From 1, within its attempt. */
-  leg: number;
+  part: number;
   agent: string;
   /** From 0: the lowest that was free when it started. */
   slot: number;
@@ -30,6 +31,8 @@ export interface AttemptRun {
   spans: Span[];
   repairs: RepairView[];
   outcome: AttemptOutcome;
+  /** It never reported its end, so its steps are unknown. */
+  isAbandoned?: boolean;
   reason: string;
 }
 
@@ -48,23 +51,24 @@ const ENDINGS = { attempt_passed: 'passed', attempt_failed: 'failed', attempt_st
 
 /** Oldest first. */
 export function attemptRunsIn(events: Recorded[]): AttemptRun[] {
-  const legs: AttemptRun[] = [];
+  const runs: AttemptRun[] = [];
   const latest = new Map<string, AttemptRun>();
   const slots: AttemptRun[] = [];
-  /** A round that a denied permission opens belongs to the leg that follows. */
+  /** A round that a denied permission opens belongs to the run that follows. */
   const upcoming = new Map<string, RepairView[]>();
-  const giveUp = (leg: AttemptRun | undefined, at: number): void => {
-    if (leg && isUnfinished(leg)) Object.assign(leg, { outcome: 'stopped', to: leg.to ?? at });
+  const abandon = (run: AttemptRun | undefined, at: number): void => {
+    if (run && isUnfinished(run))
+      Object.assign(run, { outcome: 'stopped', to: run.to ?? at, isAbandoned: run.to === null });
   };
 
   for (const event of events) {
     const at = Date.parse(event.at);
-    const leg = 'task' in event && event.task ? latest.get(event.task) : undefined;
+    const run = 'task' in event && event.task ? latest.get(event.task) : undefined;
     if (event.type === 'task_dispatched') {
-      giveUp(leg, at);
+      abandon(run, at);
       const { task, attempt, agent } = event;
       const free = slots.findIndex(({ to }) => to !== null);
-      const place = { leg: leg?.attempt === attempt ? leg.leg + 1 : 1, slot: free === -1 ? slots.length : free };
+      const place = { part: run?.attempt === attempt ? run.part + 1 : 1, slot: free === -1 ? slots.length : free };
       const next: AttemptRun = {
         task,
         attempt,
@@ -78,42 +82,42 @@ export function attemptRunsIn(events: Recorded[]): AttemptRun[] {
         reason: '',
       };
       upcoming.delete(task);
-      legs.push(next);
+      runs.push(next);
       latest.set(task, next);
       slots[next.slot] = next;
-    } else if (event.type === 'epic_state' && isClosed(event.state)) latest.forEach((each) => giveUp(each, at));
-    else if (!leg) continue;
+    } else if (event.type === 'epic_state' && isClosed(event.state)) latest.forEach((each) => abandon(each, at));
+    else if (!run) continue;
     else if ('spans' in event) {
       const reason = 'reason' in event ? event.reason : '';
-      Object.assign(leg, { to: at, spans: event.spans, outcome: ENDINGS[event.type], reason });
+      Object.assign(run, { to: at, spans: event.spans, outcome: ENDINGS[event.type], reason, isAbandoned: false });
     } else if (event.type === 'attempt_repair') {
       const { round, gate, reason } = event;
-      if (leg.to === null) leg.repairs.push({ round, gate, reason });
-      else upcoming.set(leg.task, [{ round, gate, reason }]);
+      if (run.to === null) run.repairs.push({ round, gate, reason, at });
+      else upcoming.set(run.task, [{ round, gate, reason, at }]);
     } else if (event.type === 'permission_needed' || event.type === 'task_unchanged') {
       const outcome = event.type === 'task_unchanged' ? 'unchanged' : 'permission';
-      Object.assign(leg, { to: leg.to ?? at, outcome, reason: event.reason });
-    } else if (leg.outcome !== 'passed') continue;
-    else if (event.type === 'task_landed') leg.outcome = 'landed';
-    else if (event.type === 'reconcile_demotion') Object.assign(leg, { outcome: event.trigger, reason: event.reason });
-    else if (event.type === 'task_changed' && ['done', 'dropped'].includes(event.change)) giveUp(leg, at);
+      Object.assign(run, { to: run.to ?? at, outcome, reason: event.reason });
+    } else if (run.outcome !== 'passed') continue;
+    else if (event.type === 'task_landed') run.outcome = 'landed';
+    else if (event.type === 'reconcile_demotion') Object.assign(run, { outcome: event.trigger, reason: event.reason });
+    else if (event.type === 'task_changed' && ['done', 'dropped'].includes(event.change)) abandon(run, at);
   }
-  return legs;
+  return runs;
 }
 
 /** By task. */
-export function currentWorkOf(root: Root, instanceId: string, legs: AttemptRun[]): Map<string, CurrentWork> {
-  const activityOf = ({ task, attempt, agent, from, outcome, repairs }: AttemptRun): [string, CurrentWork] => {
+export function currentWorkOf(root: Root, instanceId: string, runs: AttemptRun[]): Map<string, CurrentWork> {
+  const workOf = ({ task, attempt, agent, from, outcome, repairs }: AttemptRun): [string, CurrentWork] => {
     const step =
       outcome === 'passed' ? 'barrier' : latestStep(root.job({ instanceId, folder: attemptFolder(task, attempt) }));
     return [task, { attempt, agent, since: from, step, repair: repairs.at(-1)?.round ?? 0 }];
   };
-  return new Map(legs.filter(isUnfinished).map(activityOf));
+  return new Map(runs.filter(isUnfinished).map(workOf));
 }
 
 const isUnfinished = ({ outcome }: AttemptRun): boolean => outcome === 'running' || outcome === 'passed';
 
-/** The journal hears of an attempt's steps only at its end, but each opens a numbered log or folder when it starts. */
+/** The journal records an attempt's steps only at its end, but each opens a numbered log or folder when it starts. */
 function latestStep(folder: string): string {
   const steps = (existsSync(folder) ? readdirSync(folder) : []).filter((name) => /^\d+-/.test(name));
   return /^\d+-(\w+)/.exec(steps.sort((a, b) => parseInt(b) - parseInt(a))[0] ?? '')?.[1] ?? 'edit';

@@ -1,13 +1,13 @@
 import { shortCommit, taskNode } from '../../domain/ids.ts';
 import { isClosed } from '../../domain/records.ts';
 import type { Task } from '../../domain/task/task.ts';
-import { oneLine } from '../../text/format.ts';
-import { sha256 } from '../../root/blobs.ts';
 import type { Journal } from '../../journal/journal.ts';
+import { sha256 } from '../../root/blobs.ts';
+import { oneLine } from '../../text/format.ts';
 import type { CurrentWork } from './attempts.ts';
 import type { EpicView, TaskView } from './epic-view.ts';
 
-/** A task's state, told apart by what a person would do about it. */
+/** A task's state, grouped by what the user would do about it. It decides the colour of its card. */
 export type Tone = 'done' | 'running' | 'yours' | 'ready' | 'blocked' | 'dropped';
 
 export interface TaskCard extends TaskView {
@@ -17,16 +17,16 @@ export interface TaskCard extends TaskView {
   hasSpec: boolean;
   /** Its plan set it aside before any attempt. If an import did that, its spec starts with the reason. */
   isHeld: boolean;
-  activity?: CurrentWork;
+  work?: CurrentWork;
   permissionDigest?: string;
 }
 
-/** Names a change that waits for permission, so that a yes is for the one that was read. */
+/** Names a change that waits for permission, so that the user allows exactly the one that they read. */
 export const permissionDigest = ({ permission, suspended }: Task): string | undefined =>
   permission && sha256(JSON.stringify([permission, suspended?.thread.edits]));
 
 /** An epic's tasks, each with the answer to "why is it where it is?" */
-export function cardsOf(journal: Journal, epic: EpicView, activities?: Map<string, CurrentWork>): TaskCard[] {
+export function cardsOf(journal: Journal, epic: EpicView, currentWork?: Map<string, CurrentWork>): TaskCard[] {
   const records = journal.list('task', epic.instanceId);
   const specified = new Set(records.flatMap(({ id, spec }) => (spec ? id : [])));
   const digests = new Map(records.map((task) => [task.id, permissionDigest(task)]));
@@ -40,7 +40,7 @@ export function cardsOf(journal: Journal, epic: EpicView, activities?: Map<strin
   const isHeld = ({ id, state, attempts, reason }: TaskView): boolean =>
     state === 'spec_needed' && specified.has(id) && attempts === 0 && !reason;
 
-  function standingOf(task: TaskView, activity: CurrentWork | undefined): [Tone, string] {
+  function toneAndNote(task: TaskView, work: CurrentWork | undefined): [Tone, string] {
     const { id, state, commit, blockedBy, failures, demotions, needsPermission, noChange } = task;
     if (state === 'done')
       return ['done', commit ? `landed as ${shortCommit(commit)}` : noChange ? 'had nothing to do' : 'done'];
@@ -49,7 +49,7 @@ export function cardsOf(journal: Journal, epic: EpicView, activities?: Map<strin
     if (task.feature) return ['blocked', 'waits for its tasks'];
     if (asking.has(taskNode(epic.id, id))) return ['yours', 'asks a question'];
     if (needsPermission.length > 0) return ['yours', 'needs permission'];
-    if (state === 'in_progress') return ['running', activity ? stepInWords(activity) : 'running'];
+    if (state === 'in_progress') return ['running', work ? stepInWords(work) : 'running'];
     const gone = blockedBy.find((need) => (states.get(need) ?? 'dropped') === 'dropped');
     if (gone)
       return ['yours', `needs ${oneLine(gone, 80)}, which ${states.has(gone) ? 'is dropped' : 'does not exist'}`];
@@ -61,15 +61,15 @@ export function cardsOf(journal: Journal, epic: EpicView, activities?: Map<strin
   }
 
   return epic.tasks.map((task) => {
-    const activity = task.state === 'in_progress' ? activities?.get(task.id) : undefined;
-    const [tone, note] = standingOf(task, activity);
+    const work = task.state === 'in_progress' ? currentWork?.get(task.id) : undefined;
+    const [tone, note] = toneAndNote(task, work);
     return {
       ...task,
       tone,
       note,
       hasSpec: specified.has(task.id),
       isHeld: isHeld(task),
-      activity,
+      work,
       permissionDigest: digests.get(task.id),
     };
   });

@@ -1,12 +1,12 @@
-import { TaskGraph } from '../../domain/task/task-graph.ts';
+import { type Flag, flagsOf } from '../../domain/attempt/flags.ts';
+import type { Framing } from '../../domain/epic/reviews.ts';
 import { epicBranch, refName } from '../../domain/ids.ts';
 import type { EpicRecord, EpicStatus } from '../../domain/records.ts';
-import type { Framing } from '../../domain/epic/reviews.ts';
+import { TaskGraph } from '../../domain/task/task-graph.ts';
 import { isSettled, type Task } from '../../domain/task/task.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../domain/usage.ts';
-import { type Flag, flagsOf } from '../../domain/attempt/flags.ts';
-import type { Root } from '../../root/root.ts';
 import type { Journal } from '../../journal/journal.ts';
+import type { Root } from '../../root/root.ts';
 import { withLiveSpend } from './live-spend.ts';
 import type { TimeSpent } from './time.ts';
 

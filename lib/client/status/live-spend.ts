@@ -4,7 +4,7 @@ import { addUsage, NO_USAGE } from '../../domain/usage.ts';
 import type { Root } from '../../root/root.ts';
 import { readTaskSpend } from '../../root/spend-log.ts';
 
-/** The journal hears what an attempt cost only when it ends. This adds what running ones have spent so far. */
+/** The journal records what an attempt cost only when it ends. This adds what running ones have spent so far. */
 export function withLiveSpend(
   root: Root,
   epic: EpicRecord,

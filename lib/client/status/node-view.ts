@@ -9,13 +9,13 @@ export interface NodeView extends Pick<NodeRecord, 'id' | 'parent' | 'state' | '
   messages: Message[];
 }
 
-/** Spawned nodes, and those tasks that are running or have had mail. Oldest first, a task being as old as its epic. */
+/** Spawned nodes, and those tasks that are running or have had messages. Oldest first, a task being as old as its epic. */
 export function viewNodes(journal: Journal, epics: EpicView[], spawned: NodeRecord[], asks: Ask[]): NodeView[] {
   const ofEpics = epics.flatMap((epic) => {
-    const mail = journal.list('message', epic.instanceId);
+    const all = journal.list('message', epic.instanceId);
     return epic.tasks.flatMap((task) => {
       const id = taskNode(epic.id, task.id);
-      const messages = mail.filter(({ node }) => node === id);
+      const messages = all.filter(({ node }) => node === id);
       const own = asks.filter(({ node }) => node === id);
       if (task.feature || (task.state !== 'in_progress' && messages.length + own.length === 0)) return [];
       const { reason, spend } = task;
@@ -25,11 +25,11 @@ export function viewNodes(journal: Journal, epics: EpicView[], spawned: NodeReco
       };
     });
   });
-  const free = spawned.map(({ id, instanceId, parent, state, reason, spend, at }) => ({
+  const ofSpawned = spawned.map(({ id, instanceId, parent, state, reason, spend, at }) => ({
     at,
     node: { id, kind: 'spawned' as const, parent, state, reason, spend, messages: journal.list('message', instanceId) },
   }));
-  return [...ofEpics, ...free].sort((a, b) => a.at.localeCompare(b.at)).map(({ node }) => node);
+  return [...ofEpics, ...ofSpawned].sort((a, b) => a.at.localeCompare(b.at)).map(({ node }) => node);
 }
 
 function stateOf(epic: EpicView, { state, mode, needsPermission }: TaskView, asks: Ask[]): NodeView['state'] {

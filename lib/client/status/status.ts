@@ -1,9 +1,9 @@
 // The whole record that `fleet status --json` prints. It comes from the journal and a few files, and starts nothing.
 import type { Ask } from '../../domain/messages.ts';
-import { type Deferred, readDeferred } from '../../root/journal-delay.ts';
-import { type Fence, liveSupervisor, readSupervisorInfo, type TemporalEndpoint } from '../../root/supervisor-info.ts';
-import type { Root } from '../../root/root.ts';
 import type { Journal } from '../../journal/journal.ts';
+import { type Deferred, readDeferred } from '../../root/journal-delay.ts';
+import type { Root } from '../../root/root.ts';
+import { type Fence, liveSupervisor, readSupervisorInfo, type TemporalEndpoint } from '../../root/supervisor-info.ts';
 import { requireEpic } from '../lookup.ts';
 import { type EpicView, viewEpic } from './epic-view.ts';
 import { type NodeView, viewNodes } from './node-view.ts';
@@ -34,14 +34,8 @@ export async function readStatus(root: Root, journal: Journal, only?: string): P
   const supervisors = live ? [{ pid: live.pid, epoch: live.epoch, cap: live.cap, residentMb: live.residentMb }] : [];
   const status = journal.snapshot((): Status => {
     const chosen = only === undefined ? undefined : requireEpic(journal, only);
-    const epics = chosen
-      ? [
-          {
-            ...viewEpic({ root, journal }, chosen),
-            time: timeSpent(chosen, journal.events(chosen.instanceId), Date.now()),
-          },
-        ]
-      : journal.epics().map((epic) => viewEpic({ root, journal }, epic));
+    const time = chosen && timeSpent(chosen, journal.events(chosen.instanceId), Date.now());
+    const epics = (chosen ? [chosen] : journal.epics()).map((epic) => ({ ...viewEpic({ root, journal }, epic), time }));
     const asks = journal.list('ask', chosen?.instanceId).filter(({ state }) => state === 'open');
     const nodes = viewNodes(journal, epics, chosen ? [] : journal.list('node'), asks);
     const running = nodes.filter(({ state }) => state === 'running');

@@ -2,6 +2,7 @@
 import type { Recorded } from '../../domain/events.ts';
 import { parseTaskNode } from '../../domain/ids.ts';
 import { type EpicRecord, isWaitingOrClosed, isClosed } from '../../domain/records.ts';
+import { attemptRunsIn } from './attempts.ts';
 
 /** Milliseconds. */
 export interface TimeSpent {
@@ -13,7 +14,7 @@ export interface TimeSpent {
   barrier: number;
   /** On the clock: nothing went on but reviews, replanning and sign-off. */
   reviews: number;
-  /** On the clock: at rest, or with nothing to do until an ask is answered or a permission given. */
+  /** On the clock: waiting for the user, or with nothing to do until an ask is answered or a permission given. */
   people: number;
   /** Summed over slots, for attempts that have ended. */
   agents: number;
@@ -35,22 +36,31 @@ export function timeSpent({ startedAt, policy }: EpicRecord, events: Recorded[],
     ...{ total: 0, planning: 0, barrier: 0, reviews: 0, people: 0 },
     ...{ agents: 0, gates: 0, repairs: 0, waiting: 0, running: 0, idleSlots: 0 },
   };
-  const [runningSince, repairingSince] = [new Map<string, number>(), new Map<string, number>()];
-  const [atBarrier, asking] = [new Set<string>(), new Set<string | undefined>()];
+  for (const { from, to, spans, repairs, isAbandoned } of attemptRunsIn(events)) {
+    if (to === null) time.running += Math.max(0, now - from);
+    else if (!isAbandoned) time.waiting += to - from;
+    for (const span of spans) {
+      time[span.stage === 'agent' ? 'agents' : 'gates'] += span.to - span.from;
+      time.waiting -= span.to - span.from;
+      time.repairs += Math.max(0, span.to - Math.max(span.from, repairs[0]?.at ?? Infinity));
+    }
+  }
+
+  const [running, atBarrier, asking] = [new Set<string>(), new Set<string>(), new Set<string | undefined>()];
   let clock = Date.parse(startedAt);
-  let resting = false;
+  let waitsForUser = false;
   let building = false;
 
   function advanceTo(at: number): void {
     const ms = Math.max(0, at - clock);
-    const quiet = runningSince.size + atBarrier.size === 0;
+    const quiet = running.size + atBarrier.size === 0;
     clock += ms;
     time.total += ms;
-    if (resting || (quiet && asking.size > 0)) time.people += ms;
+    if (waitsForUser || (quiet && asking.size > 0)) time.people += ms;
     else if (quiet) time[building ? 'reviews' : 'planning'] += ms;
     else {
       if (atBarrier.size > 0) time.barrier += ms;
-      time.idleSlots += ms * Math.max(0, policy.waves.concurrency - runningSince.size);
+      time.idleSlots += ms * Math.max(0, policy.waves.concurrency - running.size);
     }
   }
 
@@ -58,23 +68,15 @@ export function timeSpent({ startedAt, policy }: EpicRecord, events: Recorded[],
     advanceTo(Date.parse(event.at));
     if (event.type === 'epic_state') {
       if (isClosed(event.state)) return time;
-      resting = isWaitingOrClosed(event.state);
+      waitsForUser = isWaitingOrClosed(event.state);
     } else if (event.type === 'task_dispatched') {
       building = true;
-      runningSince.set(event.task, clock);
+      running.add(event.task);
       asking.delete(event.task);
     } else if ('spans' in event) {
-      time.waiting += clock - (runningSince.get(event.task) ?? clock);
-      runningSince.delete(event.task);
+      running.delete(event.task);
       if (event.type === 'attempt_passed') atBarrier.add(event.task);
-      for (const { stage, from, to } of event.spans) {
-        time[stage === 'agent' ? 'agents' : 'gates'] += to - from;
-        time.waiting -= to - from;
-        time.repairs += Math.max(0, to - Math.max(from, repairingSince.get(event.task) ?? to));
-      }
-      repairingSince.delete(event.task);
-    } else if (event.type === 'attempt_repair') repairingSince.set(event.task, repairingSince.get(event.task) ?? clock);
-    else if (event.type === 'permission_needed') asking.add(event.task);
+    } else if (event.type === 'permission_needed') asking.add(event.task);
     else if (event.type === 'permission_decided') asking.delete(event.task);
     else if (event.type === 'ask_opened') asking.add(parseTaskNode(event.node)?.task);
     else if (event.type === 'ask_answered') asking.delete(parseTaskNode(event.node)?.task);
@@ -89,6 +91,5 @@ export function timeSpent({ startedAt, policy }: EpicRecord, events: Recorded[],
     }
   }
   advanceTo(now);
-  for (const since of runningSince.values()) time.running += clock - since;
   return time;
 }

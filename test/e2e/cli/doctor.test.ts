@@ -64,7 +64,7 @@ test('each fault is reported, and ends with a command', async () => {
   });
 });
 
-test('a bad config and a sandbox that cannot start are both shown, with the remedy', async () => {
+test('a bad config and a sandbox that cannot start are both shown, with the fix', async () => {
   const project = fleet.project();
   writeFiles(project.repo, { 'fleet.yaml': 'gates: { tset: x }\n' });
   const { exitCode, stdout } = await exec(project.repo, ['doctor'], withoutNamespaces());

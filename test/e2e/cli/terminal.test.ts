@@ -40,9 +40,9 @@ test('a terminal gets a board that is redrawn in place, and a pipe gets plain li
   project.signal('edit');
   expect((await run.shows(/› slow +test gate/)).match(/0\/3 done/g)).toHaveLength(1);
   project.signal('test');
-  const rested = await run.shows(/exit 0/);
-  expect(rested).toMatch(/slow landed as[^]*after landed as[^]*Next: fleet task ready/);
-  expect(rested).not.toMatch(/[▒█›]/);
+  const finished = await run.shows(/exit 0/);
+  expect(finished).toMatch(/slow landed as[^]*after landed as[^]*Next: fleet task ready/);
+  expect(finished).not.toMatch(/[▒█›]/);
   await watch.shows(
     /^\w+ +waiting_on_human +█+·+ +2\/3 done\n.*\n +! mine .*\n +Next: .*\n\nSupervisor [^]*:\d+\/[\w\n-]+$/,
   );

@@ -2,8 +2,8 @@
 import { parseConfig } from '../../../lib/config/config.ts';
 import { policyOf } from '../../../lib/domain/policy.ts';
 import { newTask } from '../../../lib/domain/task/task.ts';
-import { Root } from '../../../lib/root/root.ts';
 import { Journal } from '../../../lib/journal/journal.ts';
+import { Root } from '../../../lib/root/root.ts';
 
 const SLOTS = 6;
 const MINUTE = 60_000;

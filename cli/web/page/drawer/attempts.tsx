@@ -1,30 +1,30 @@
 import type { VNode } from 'preact';
-import { duration } from '../../../render/units.ts';
+import { duration } from '../../../../lib/client/text/units.ts';
 import type { NodePage } from '../../api.ts';
-import { clockTime, Pill, Since, WorkflowLink } from '../parts.tsx';
-import { describeSpans, OUTCOMES } from '../timeline/leg.tsx';
+import { clockTime, Pill, Since, WorkflowLink } from '../components.tsx';
+import { describeSpans, OUTCOMES } from '../timeline/attempt-run.tsx';
 
-export function Attempts({ legs }: Pick<NodePage, 'legs'>): VNode {
+export function Attempts({ runs }: Pick<NodePage, 'runs'>): VNode {
   return (
     <div class="scrolls" tabIndex={0}>
-      {legs.length === 0 && <p class="quiet">It has had no attempt.</p>}
-      {legs.toReversed().map((leg) => (
-        <article key={leg.from} class="attempt">
+      {runs.length === 0 && <p class="quiet">It has had no attempt.</p>}
+      {runs.toReversed().map((run) => (
+        <article key={run.from} class="attempt">
           <div class="title">
             <h3>
-              Attempt {leg.attempt}
-              {leg.leg > 1 && ', continued'}
+              Attempt {run.attempt}
+              {run.part > 1 && ', continued'}
             </h3>
-            <Pill {...OUTCOMES[leg.outcome]} />
+            <Pill {...OUTCOMES[run.outcome]} />
             <span class="gap" />
-            <WorkflowLink url={leg.workflowUrl} />
+            <WorkflowLink url={run.workflowUrl} />
           </div>
           <p class="quiet">
-            {leg.agent}, from {clockTime(leg.from)}, for{' '}
-            {leg.to ? duration(leg.to - leg.from) : <Since at={leg.from} />}
-            {leg.spans.length > 0 && `: ${describeSpans(leg)}`}
+            {run.agent}, from {clockTime(run.from)}, for{' '}
+            {run.to ? duration(run.to - run.from) : <Since at={run.from} />}
+            {run.spans.length > 0 && `: ${describeSpans(run)}`}
           </p>
-          {leg.repairs.map(({ round, gate, reason }) => (
+          {run.repairs.map(({ round, gate, reason }) => (
             <details key={round}>
               <summary>
                 Repair round {round}, after a red {gate} gate
@@ -32,7 +32,7 @@ export function Attempts({ legs }: Pick<NodePage, 'legs'>): VNode {
               <pre>{reason}</pre>
             </details>
           ))}
-          {leg.reason && <pre>{leg.reason}</pre>}
+          {run.reason && <pre>{run.reason}</pre>}
         </article>
       ))}
     </div>

@@ -1,16 +1,16 @@
 // All about one task or spawned node, and a box to write to it.
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { hasSpent, spending } from '../../../../lib/client/text/units.ts';
 import type { Message } from '../../../../lib/domain/messages.ts';
-import { hasSpent, spending } from '../../../render/units.ts';
 import type { EpicPage, NodePage, TaskCard } from '../../api.ts';
 import { useLive } from '../client.ts';
+import { Choice, Composer, Pill, Problem, Sign, TONES, WorkflowLink } from '../components.tsx';
 import { Flags } from '../flags.tsx';
-import { Remedy } from '../inbox.tsx';
-import { Choice, Composer, Pill, Problem, Sign, TONES, WorkflowLink } from '../parts.tsx';
+import { TaskActions } from '../inbox.tsx';
 import { go, toTask } from '../route.ts';
 import { Attempts } from './attempts.tsx';
-import { Diff, Logs } from './work.tsx';
+import { Diff, Logs } from './output.tsx';
 
 interface DrawerProps {
   epic: EpicPage;
@@ -44,7 +44,7 @@ export function Drawer({ id, of }: { id: string; of?: DrawerProps }): VNode {
             Close
           </button>
         </div>
-        {of && <Standing {...of} />}
+        {of && <TaskSummary {...of} />}
         <Problem failure={failure} />
       </header>
       {page && (of ? <Tabs id={id} task={of.task} page={page} /> : <Logs id={id} />)}
@@ -66,7 +66,7 @@ export function Drawer({ id, of }: { id: string; of?: DrawerProps }): VNode {
   );
 }
 
-function Standing({ epic, task }: DrawerProps): VNode {
+function TaskSummary({ epic, task }: DrawerProps): VNode {
   const { id, title, tone, note, reason, mode, spend, needs, blockedBy, state, noChange } = task;
   const facts = [note !== tone && note, mode, hasSpent(spend) && spending(spend)].filter(Boolean);
   const related = {
@@ -83,7 +83,9 @@ function Standing({ epic, task }: DrawerProps): VNode {
         <Pill tone={tone} words={TONES[tone]} /> {facts.join(' · ')}
       </p>
       {(noChange ?? reason) && <p class="prose scrollable">{noChange ?? reason}</p>}
-      {tone === 'yours' && (state !== 'in_progress' || task.permissionDigest) && <Remedy epic={epic.id} task={task} />}
+      {tone === 'yours' && (state !== 'in_progress' || task.permissionDigest) && (
+        <TaskActions epic={epic.id} task={task} />
+      )}
       <Flags flags={epic.flags.filter((flag) => flag.task === id)} />
       {Object.entries(related).map(
         ([name, ids]) =>
@@ -137,7 +139,7 @@ function Tabs({ id, task, page }: { id: string; task: TaskCard; page: NodePage }
           )}
         </div>
       )}
-      {tab === 'attempts' && <Attempts legs={page.legs} />}
+      {tab === 'attempts' && <Attempts runs={page.runs} />}
       {tab === 'log' && <Logs id={id} attempt={attempt} />}
       {tab === 'diff' && <Diff id={id} attempt={chosen} />}
     </>

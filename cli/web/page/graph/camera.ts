@@ -21,10 +21,10 @@ export function useCamera(ref: RefObject<HTMLElement | null>, drawing: ElementSi
   const room = useSize(ref);
   const moved = useRef(false);
   const behaviour = useMemo(() => zoom<HTMLElement, unknown>().scaleExtent([0.01, 2]).clickDistance(4), []);
-  const steer = (move: (view: HTMLElement) => void): void => void (ref.current && move(ref.current));
+  const withView = (move: (view: HTMLElement) => void): void => void (ref.current && move(ref.current));
 
   useLayoutEffect(() => {
-    steer((view) => {
+    withView((view) => {
       behaviour.on('zoom', ({ transform: { x, y, k }, sourceEvent }: D3ZoomEvent<HTMLElement, unknown>) => {
         if (sourceEvent) moved.current = true;
         view
@@ -45,7 +45,7 @@ export function useCamera(ref: RefObject<HTMLElement | null>, drawing: ElementSi
       (room.width - k * drawing.width) / 2,
       (room.height - k * drawing.height) / 2,
     );
-    steer((view) => behaviour.transform(select(view), centred.scale(k)));
+    withView((view) => behaviour.transform(select(view), centred.scale(k)));
   }
   useLayoutEffect(() => void (moved.current || fit()), [room]);
   useLayoutEffect(fit, [drawing]);
@@ -53,12 +53,12 @@ export function useCamera(ref: RefObject<HTMLElement | null>, drawing: ElementSi
   return {
     fit,
     by: (factor) =>
-      steer((view) => {
+      withView((view) => {
         moved.current = true;
         behaviour.scaleBy(select(view), factor);
       }),
     show: (card) =>
-      steer((view) => {
+      withView((view) => {
         const [inner, outer, now] = [card.getBoundingClientRect(), view.getBoundingClientRect(), zoomTransform(view)];
         const inside =
           inner.left >= outer.left &&

@@ -4,9 +4,9 @@ import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { TaskCard } from '../../api.ts';
 import { followArrow } from '../arrows.ts';
 import { Card } from '../card.tsx';
-import { Choice, Zoom } from '../parts.tsx';
+import { Choice, Zoom } from '../components.tsx';
 import { useCamera } from './camera.ts';
-import { around, CARD, type Drawing, edgesOf, frontOf, lineOf, READABLE, shapeOf } from './shape.ts';
+import { around, CARD, type Drawing, edgesOf, focusTasks, relativesOf, READABLE, shapeOf } from './shape.ts';
 
 interface GraphProps {
   epic: string;
@@ -22,15 +22,16 @@ export function Graph({ epic, tasks, found, selected }: GraphProps): VNode {
   const byId = useMemo(() => new Map(tasks.map((task) => [task.id, task])), [tasks]);
   const edges = useMemo(() => edgesOf(tasks), [tasks]);
   const shape = useMemo(() => {
-    const seeds = selected ? [selected] : (found ?? frontOf(tasks)).map(({ id }) => id);
+    const seeds = selected ? [selected] : (found ?? focusTasks(tasks)).map(({ id }) => id);
     return JSON.stringify(shapeOf(tasks, edges, isLarge && scope === 'nearby' ? around(seeds, edges) : undefined));
   }, [tasks, found, selected, scope]);
   const { drawing, pending, failed } = useDrawing(shape);
 
   const view = useRef<HTMLDivElement>(null);
   const camera = useCamera(view, drawing);
-  const lit = selected ? lineOf(selected, edges) : found && new Set(found.map(({ id }) => id));
-  const dimmed = (...ids: string[]): string => (lit && !ids.every((id) => lit.has(id)) ? ' dimmed' : '');
+  const highlighted = selected ? relativesOf(selected, edges) : found && new Set(found.map(({ id }) => id));
+  const dimmed = (...ids: string[]): string =>
+    highlighted && !ids.every((id) => highlighted.has(id)) ? ' dimmed' : '';
   const { down = false, width = 0, height = 0, places = [], routes = [] } = drawing ?? {};
   const tabStop = (places.find(({ id }) => id === selected) ?? places[0])?.id;
   return (

@@ -1,4 +1,4 @@
-// Where each task goes. dagre orders each connected part, and the parts are then packed like books on shelves.
+// Where each task goes. dagre orders each connected part, and the parts are then packed into rows.
 import { type EdgeLabel, Graph, type GraphLabel, graphlib, layout, type NodeLabel, type Point } from '@dagrejs/dagre';
 import { CARD, type Drawing, type Shape } from './shape.ts';
 
@@ -27,11 +27,11 @@ export function draw(shape: Shape): Drawing {
     Drawing,
     Drawing,
   ];
-  return bulkOf(down) * WORTH_TURNING < bulkOf(across) ? down : across;
+  return viewSize(down) * WORTH_TURNING < viewSize(across) ? down : across;
 }
 
 /** The greater it is, the smaller the cards are once all is in view. */
-const bulkOf = ({ width, height }: Drawing): number => Math.max(width, height * ASPECT, 5 * CARD.width);
+const viewSize = ({ width, height }: Drawing): number => Math.max(width, height * ASPECT, 5 * CARD.width);
 
 function partsOf({ tasks, edges }: Shape): Part[] {
   // dagre keeps its nodes in plain objects, where a task named "constructor" would not be safe.
@@ -94,15 +94,15 @@ function stretch({ ranks, breadth, centres, routes }: Part, down: boolean): Draw
 function pack(parts: Drawing[]): Drawing {
   const area = parts.reduce((sum, { width, height }) => sum + (width + GAP.ranks) * (height + GAP.cards), 0);
   const widest = Math.max(...parts.map(({ width }) => width));
-  const tries = [1, 1.2, 1.5, 2].map((factor) => shelve(parts, Math.max(widest, factor * Math.sqrt(area * ASPECT))));
-  return tries.reduce((best, each) => (bulkOf(each) < bulkOf(best) ? each : best));
+  const tries = [1, 1.2, 1.5, 2].map((factor) => packRows(parts, Math.max(widest, factor * Math.sqrt(area * ASPECT))));
+  return tries.reduce((best, each) => (viewSize(each) < viewSize(best) ? each : best));
 }
 
-function shelve(parts: Drawing[], shelf: number): Drawing {
+function packRows(parts: Drawing[], rowWidth: number): Drawing {
   const packed: Drawing = { down: parts[0]?.down ?? false, width: 0, height: 0, places: [], routes: [] };
   let corner = { x: 0, y: 0 };
   for (const { width, height, places, routes } of parts) {
-    if (corner.x + width > shelf) corner = { x: 0, y: packed.height + 2 * GAP.cards };
+    if (corner.x + width > rowWidth) corner = { x: 0, y: packed.height + 2 * GAP.cards };
     const move = <P extends Point>(point: P): P => ({ ...point, x: point.x + corner.x, y: point.y + corner.y });
     packed.places.push(...places.map(move));
     packed.routes.push(...routes.map((route) => ({ ...route, points: route.points.map(move) })));

@@ -51,7 +51,7 @@ export function shapeOf(tasks: TaskCard[], edges: Edge[], shown?: Set<string>): 
 export const READABLE = 16;
 
 /** Where the work is: what runs or needs a person. With none of those, what is next, or else what landed last. */
-export function frontOf(tasks: TaskCard[]): TaskCard[] {
+export function focusTasks(tasks: TaskCard[]): TaskCard[] {
   const having = (...tones: Tone[]): TaskCard[] => tones.flatMap((tone) => tasks.filter((task) => task.tone === tone));
   const choices = [
     having('running', 'yours'),
@@ -74,7 +74,7 @@ export function around(seeds: string[], edges: Edge[]): Set<string> {
 }
 
 /** A task, all that it waits for, and all that waits for it. */
-export function lineOf(task: string, edges: Edge[]): Set<string> {
+export function relativesOf(task: string, edges: Edge[]): Set<string> {
   function reach(start: keyof Edge, end: keyof Edge): Set<string> {
     const next = new Map<string, string[]>();
     for (const edge of edges) if (!next.get(edge[start])?.push(edge[end])) next.set(edge[start], [edge[end]]);

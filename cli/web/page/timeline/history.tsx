@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { EpicPage } from '../../api.ts';
-import { Choice, clockTime } from '../parts.tsx';
+import { Choice, clockTime } from '../components.tsx';
 import { Timeline } from './timeline.tsx';
 
 export function History({ epic, selected }: { epic: EpicPage; selected?: string }): VNode {
@@ -13,8 +13,8 @@ export function History({ epic, selected }: { epic: EpicPage; selected?: string 
       </header>
       {view === 'timeline' && <Timeline epic={epic} selected={selected} />}
       {view === 'events' && (
-        <ol class="news scrolls" tabIndex={0} aria-label="Latest events">
-          {epic.news.map(({ at, text }) => (
+        <ol class="events scrolls" tabIndex={0} aria-label="Latest events">
+          {epic.events.map(({ at, text }) => (
             <li>
               <time>{clockTime(at)}</time> {text}
             </li>

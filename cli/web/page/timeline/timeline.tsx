@@ -1,15 +1,15 @@
 // One row for the epic's state, one for each slot, and one for the barrier. So it is as tall at 500 tasks as at 10.
 import type { ComponentChildren, VNode } from 'preact';
+import { ticking } from '../../../../lib/client/text/units.ts';
 import { isWaitingOrClosed, isClosed } from '../../../../lib/domain/records.ts';
 import { oneLine } from '../../../../lib/text/format.ts';
-import { ticking } from '../../../render/units.ts';
 import type { EpicPage } from '../../api.ts';
 import { followArrow } from '../arrows.ts';
+import { clockTime, type Colour, Sign, STATES, Zoom } from '../components.tsx';
 import { useNow } from '../hooks.ts';
-import { clockTime, type Colour, Sign, STATES, Zoom } from '../parts.tsx';
 import { go, toTask } from '../route.ts';
-import { describeSpans, GateSpans, OUTCOMES } from './leg.tsx';
-import { lullsIn, scaleOf, type Stretch } from './scale.ts';
+import { describeSpans, GateSpans, OUTCOMES } from './attempt-run.tsx';
+import { idlePeriodsIn, scaleOf, type Interval } from './scale.ts';
 import { useStrip } from './strip.ts';
 
 const TICK_PX = 140;
@@ -31,17 +31,17 @@ export function Timeline({ epic, selected }: { epic: EpicPage; selected?: string
   const end = epic.closedAt ?? now;
   const untilNow = <T extends { to: number | null }>(each: T): T & { to: number } => ({ ...each, to: each.to ?? end });
   const { gates, verdicts } = epic.timeline;
-  const legs = epic.timeline.legs.map(untilNow);
+  const runs = epic.timeline.runs.map(untilNow);
   const phases = epic.timeline.phases.filter(({ state }) => !isClosed(state)).map(untilNow);
-  const rests = phases.filter(({ state }) => isWaitingOrClosed(state));
-  const scale = scaleOf({ from: Date.parse(epic.startedAt), to: end }, lullsIn(rests, [...legs, ...gates]));
+  const waits = phases.filter(({ state }) => isWaitingOrClosed(state));
+  const scale = scaleOf({ from: Date.parse(epic.startedAt), to: end }, idlePeriodsIn(waits, [...runs, ...gates]));
 
-  const lengths = legs.map(({ from, to }) => to - from).sort((a, b) => a - b);
-  const usual = legs.length > 30 ? (lengths[legs.length >> 1] ?? Infinity) : Infinity;
+  const lengths = runs.map(({ from, to }) => to - from).sort((a, b) => a - b);
+  const usual = runs.length > 30 ? (lengths[runs.length >> 1] ?? Infinity) : Infinity;
   const { ref, width, left, right, onScroll, zoom } = useStrip(READABLE_PX / (usual * scale.perMs));
   const x = (at: number): number => scale.place(at) * (width - EDGE_PX);
-  const inView = ({ from, to }: Stretch): boolean => x(to) >= left && x(from) <= right;
-  const box = ({ from, to }: Stretch): Record<string, string> => ({
+  const inView = ({ from, to }: Interval): boolean => x(to) >= left && x(from) <= right;
+  const box = ({ from, to }: Interval): Record<string, string> => ({
     left: `${x(from)}px`,
     width: `${x(to) - x(from)}px`,
   });
@@ -49,8 +49,8 @@ export function Timeline({ epic, selected }: { epic: EpicPage; selected?: string
   const dimmed = (task: string | undefined): string => (selected && task !== selected ? ' dimmed' : '');
 
   const marks = spread(verdicts, x, width).filter(({ at }) => inView({ from: at, to: at }));
-  const shown = legs.filter(inView);
-  const slots = Array.from({ length: legs.reduce((most, { slot }) => Math.max(most, slot + 1), 1) }, (_, slot) => slot);
+  const shown = runs.filter(inView);
+  const slots = Array.from({ length: runs.reduce((most, { slot }) => Math.max(most, slot + 1), 1) }, (_, slot) => slot);
   const firstTick = Math.max(0, Math.floor(left / TICK_PX));
   const ticks = Array.from(
     { length: Math.ceil((right - left) / TICK_PX) },
@@ -91,23 +91,23 @@ export function Timeline({ epic, selected }: { epic: EpicPage; selected?: string
             {slots.map((slot) => (
               <Row key={slot}>
                 {shown
-                  .filter((leg) => leg.slot === slot)
-                  .map((leg) => {
-                    const { task, attempt, outcome, reason } = leg;
+                  .filter((run) => run.slot === slot)
+                  .map((run) => {
+                    const { task, attempt, outcome, reason } = run;
                     const about = `${task}, attempt ${attempt}: ${OUTCOMES[outcome].words}`;
                     return (
                       <button
-                        key={`${task} ${leg.from}`}
+                        key={`${task} ${run.from}`}
                         class={`bar ${OUTCOMES[outcome].tone} is-${outcome}${dimmed(task)}`}
-                        style={box(leg)}
-                        title={[about, describeSpans(leg), oneLine(reason, 300)].filter(Boolean).join('\n')}
+                        style={box(run)}
+                        title={[about, describeSpans(run), oneLine(reason, 300)].filter(Boolean).join('\n')}
                         aria-label={about}
-                        tabIndex={leg === shown.at(-1) ? 0 : -1}
+                        tabIndex={run === shown.at(-1) ? 0 : -1}
                         onClick={open(task)}
                       >
-                        {x(leg.to) - x(leg.from) > 34 && (
+                        {x(run.to) - x(run.from) > 34 && (
                           <>
-                            <GateSpans leg={leg} />
+                            <GateSpans run={run} />
                             <span>{task}</span>
                           </>
                         )}

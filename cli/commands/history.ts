@@ -1,23 +1,26 @@
 // What agents and gates have produced. It is read from the root's files, with no supervisor.
-import { FleetError } from '../../lib/errors.ts';
-import { visible } from '../../lib/text/format.ts';
-import type { Context } from '../context.ts';
-import { findNode, requireEpic, requireTask } from '../../lib/client/lookup.ts';
-import { inform, paint, print, printJson } from '../output.ts';
-import { epicDiff, taskDiff } from '../../lib/client/history/diffs.ts';
+import { readDiff } from '../../lib/client/history/diffs.ts';
 import { readLogs } from '../../lib/client/history/logs.ts';
+import { findNode, requireEpic, selectTask } from '../../lib/client/lookup.ts';
+import { visible } from '../../lib/text/format.ts';
+import type { CliContext } from '../context.ts';
+import { inform, paint, print, printJson } from '../output.ts';
 
-interface Selection {
+interface HistoryOptions {
   attempt?: number;
   prompts?: boolean;
 }
 
-export function logs(context: Context, id: string, taskId: string | undefined, { attempt, prompts }: Selection): void {
+export function logs(
+  context: CliContext,
+  id: string,
+  taskId: string | undefined,
+  { attempt, prompts }: HistoryOptions,
+): void {
   const { journal } = context;
   const node = taskId === undefined ? findNode(journal, id) : undefined;
   const { instanceId } = node ?? requireEpic(journal, id);
-  const task = taskId === undefined ? undefined : requireTask(journal, requireEpic(journal, id), taskId);
-  checkAttempt(task, attempt);
+  selectTask(journal, id, taskId, attempt);
   const found = readLogs(context, instanceId, { task: taskId, attempt, prompts });
   if (found.length === 0) inform('Nothing has been logged yet.');
   context.report(found, (shown) =>
@@ -26,27 +29,16 @@ export function logs(context: Context, id: string, taskId: string | undefined, {
 }
 
 export async function diff(
-  context: Context,
+  context: CliContext,
   id: string,
   taskId: string | undefined,
-  { attempt }: Selection,
+  { attempt }: HistoryOptions,
 ): Promise<void> {
-  const { journal, root } = context;
-  const epic = requireEpic(journal, id);
-  const task = taskId === undefined ? undefined : requireTask(journal, epic, taskId);
-  checkAttempt(task, attempt);
-  const patch = await (task ? taskDiff(root, epic, task, attempt) : epicDiff(root, epic));
+  const patch = await readDiff(context, id, taskId, attempt);
   if (patch === '') inform('Nothing has changed.');
   // Anywhere but on a terminal the patch stays exact, so that `git apply` can take it.
   if (context.json) printJson({ diff: patch });
   else print(process.stdout.isTTY ? colourPatch(visible(patch)) : patch);
-}
-
-function checkAttempt(task: { id: string; attempts: number } | undefined, attempt: number | undefined): void {
-  if (attempt === undefined) return;
-  if (!task) throw new FleetError('--attempt needs a task.');
-  if (attempt > task.attempts)
-    throw new FleetError(`${task.id} has no attempt ${attempt}; it has had ${task.attempts}.`);
 }
 
 function colourPatch(patch: string): string {

@@ -1,8 +1,8 @@
 // How an attempt looks, on the timeline and in a task's drawer.
 import type { VNode } from 'preact';
 import type { AttemptRun, AttemptOutcome } from '../../../../lib/client/status/attempts.ts';
-import { duration } from '../../../render/units.ts';
-import type { Colour } from '../parts.tsx';
+import { duration } from '../../../../lib/client/text/units.ts';
+import type { Colour } from '../components.tsx';
 
 export const OUTCOMES: Record<AttemptOutcome, { tone: Colour; words: string }> = {
   running: { tone: 'running', words: 'Running' },
@@ -19,14 +19,14 @@ export const OUTCOMES: Record<AttemptOutcome, { tone: Colour; words: string }> =
 export const describeSpans = ({ spans }: AttemptRun): string =>
   spans.map(({ stage, from, to }) => `${stage} ${duration(to - from)}`).join(', ');
 
-/** The stretches of an attempt in which its gates ran. */
-export function GateSpans({ leg }: { leg: AttemptRun }): VNode {
-  const share = (ms: number): string => `${(100 * ms) / ((leg.to ?? Infinity) - leg.from)}%`;
-  const gates = leg.spans.filter(({ stage }) => stage !== 'agent');
+/** The parts of an attempt in which its gates ran. */
+export function GateSpans({ run }: { run: AttemptRun }): VNode {
+  const share = (ms: number): string => `${(100 * ms) / ((run.to ?? Infinity) - run.from)}%`;
+  const gates = run.spans.filter(({ stage }) => stage !== 'agent');
   return (
     <>
       {gates.map(({ from, to }) => (
-        <i style={{ left: share(from - leg.from), width: share(to - from) }} />
+        <i style={{ left: share(from - run.from), width: share(to - from) }} />
       ))}
     </>
   );

@@ -1,17 +1,17 @@
 // The description of a pull request, in GitHub's Markdown.
-import { shortCommit } from '../../lib/domain/ids.ts';
-import { oneLine } from '../../lib/text/format.ts';
-import type { EpicView, TaskView } from '../../lib/client/status/epic-view.ts';
-import type { MergeSummary } from '../../lib/client/merge-summary.ts';
-import { framingSections } from './epic.ts';
-import { flagDetail, flagLine } from './flags.ts';
-import { paragraphs } from './layout.ts';
-import { hasSpent, spending } from './units.ts';
+import { shortCommit } from '../../domain/ids.ts';
+import { oneLine } from '../../text/format.ts';
+import type { MergeSummary } from '../merge-summary.ts';
+import type { EpicView, TaskView } from '../status/epic-view.ts';
+import { flagDetail, flagLine } from '../text/flags.ts';
+import { framingSections } from '../text/framing.ts';
+import { paragraphs } from '../text/paragraphs.ts';
+import { hasSpent, spending } from '../text/units.ts';
 
 const [START, END] = ['<!-- fleet pr rewrites from here -->', '<!-- fleet pr rewrites up to here -->'];
 
 /** GitHub takes 65,536 characters. This leaves room for a person's part. */
-const ROOM = 58_000;
+const MAX_CHARS = 58_000;
 
 interface Section {
   title: string;
@@ -67,7 +67,7 @@ export function describePullRequest(
       `Fleet's agents wrote this branch for the epic \`${id}\`. Its head, ${shortCommit(signed.get(head) ?? head)}, passed the gates.`,
       ...(state === 'awaiting_merge' ? [] : [`**It is not finished:** the epic is \`${state}\`.`]),
     ],
-    ...fitted(sections.filter(({ lines }) => lines.length > 0)).map(({ title, lines }) => [
+    ...fitToLimit(sections.filter(({ lines }) => lines.length > 0)).map(({ title, lines }) => [
       `## ${title}`,
       '',
       lines.join('\n').trimEnd(),
@@ -76,7 +76,7 @@ export function describePullRequest(
 }
 
 /** A description with Fleet's part put in or replaced. What people wrote around it stays. */
-export function withFleetsPart(description: string, part: string): string {
+export function withFleetSection(description: string, part: string): string {
   const [from, to] = [description.indexOf(START), description.lastIndexOf(END)];
   const marked = [START, part, END].join('\n\n');
   if (from === -1 || to < from) return [description.trimEnd(), marked].filter(Boolean).join('\n\n');
@@ -93,19 +93,19 @@ const quotation = (source: string, text: string): string[] =>
   text ? [`**${plain(source)}**`, ...text.split('\n').map((line) => `> ${proseLine(line)}`.trimEnd()), ''] : [];
 
 /** Nothing is cut while all of it fits. Otherwise the short sections stay whole, and the long ones share the rest. */
-function fitted(sections: Section[]): Section[] {
+function fitToLimit(sections: Section[]): Section[] {
   const sizeOf = ({ lines }: Section): number => lines.reduce((sum, line) => sum + line.length + 1, 0);
   const shares = new Map<Section, number>();
-  let left = ROOM;
+  let left = MAX_CHARS;
   for (const section of sections.toSorted((a, b) => sizeOf(a) - sizeOf(b))) {
     const share = Math.min(sizeOf(section), Math.floor(left / (sections.length - shares.size)));
     shares.set(section, share);
     left -= share;
   }
-  return sections.map((section) => ({ ...section, lines: within(shares.get(section) ?? 0, section.lines) }));
+  return sections.map((section) => ({ ...section, lines: truncate(shares.get(section) ?? 0, section.lines) }));
 }
 
-function within(chars: number, lines: string[]): string[] {
+function truncate(chars: number, lines: string[]): string[] {
   let left = chars;
   const kept = lines.filter((line) => (left -= line.length + 1) >= 0);
   if (kept.length === lines.length) return kept;

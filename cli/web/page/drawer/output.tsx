@@ -4,9 +4,9 @@ import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 import type { Log } from '../../../../lib/client/history/logs.ts';
 import type { Patch } from '../../api.ts';
 import { useLive } from '../client.ts';
-import { Command, Problem } from '../parts.tsx';
+import { Command, Problem } from '../components.tsx';
 
-interface WorkProps {
+interface OutputProps {
   id: string;
   attempt?: number;
 }
@@ -14,10 +14,10 @@ interface WorkProps {
 /** The diff of a running turn costs several runs of git. */
 const DIFF_MS = 3000;
 
-const commandFor = (verb: string, { id, attempt }: WorkProps): string =>
+const commandFor = (verb: string, { id, attempt }: OutputProps): string =>
   `fleet ${verb} ${id.replace('/', ' ')}${attempt ? ` --attempt ${attempt}` : ''}`;
 
-export function Logs(subject: WorkProps): VNode {
+export function Logs(subject: OutputProps): VNode {
   const { data: logs, failure } = useLive<Log[]>('logs', subject);
   const self = useRef<HTMLDivElement>(null);
   const following = useRef(true);
@@ -45,7 +45,7 @@ export function Logs(subject: WorkProps): VNode {
   );
 }
 
-export function Diff(subject: WorkProps): VNode {
+export function Diff(subject: OutputProps): VNode {
   const { data: patch, failure } = useLive<Patch>('diff', subject, DIFF_MS);
   const files = useMemo(
     () =>

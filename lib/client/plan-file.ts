@@ -1,26 +1,26 @@
-import type { Config } from '../lib/config/config.ts';
-import { FleetError } from '../lib/errors.ts';
-import { readAnyPlan, type Imported, type ImportOptions } from '../lib/config/importers/read-any-plan.ts';
-import { LIMITS } from '../lib/config/limits.ts';
-import type { Plan } from '../lib/config/plan.ts';
-import { readInput } from '../lib/client/input-files.ts';
-import { inform } from './output.ts';
-import { describeImport } from './render/import.ts';
+import type { Config } from '../config/config.ts';
+import { type Imported, type ImportOptions, readAnyPlan } from '../config/importers/read-any-plan.ts';
+import { LIMITS } from '../config/limits.ts';
+import type { Plan } from '../config/plan.ts';
+import { FleetError } from '../errors.ts';
+import type { ClientContext } from './context.ts';
+import { readInput } from './input-files.ts';
 
-export type ImportFlags = Pick<ImportOptions, 'auto' | 'tag'>;
+export type PlanFileOptions = Pick<ImportOptions, 'auto' | 'tag'> & { dryRun?: boolean };
 
 export async function importFile(file: string, options: ImportOptions): Promise<Imported> {
   return readAnyPlan(await readInput(file, 'plan', LIMITS.planBytes), file, options);
 }
 
 export async function readPlan(
+  context: ClientContext,
   file: string,
   { agents }: Config,
-  { auto, tag, dryRun }: ImportFlags & { dryRun?: boolean },
+  { auto, tag, dryRun }: PlanFileOptions,
 ): Promise<Plan> {
   const imported = await importFile(file, { agents: Object.keys(agents), auto, tag });
   if (imported.format === 'Fleet') return imported.plan;
-  inform(describeImport(imported, auto));
+  context.callbacks.planImported?.(imported, auto);
   // Such an epic would do nothing but take the name that the next try, with --auto, needs.
   if (!auto && !dryRun && imported.counts.automatic === 0)
     throw new FleetError(

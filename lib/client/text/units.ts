@@ -1,5 +1,5 @@
 // Times and costs as words. The web page uses these too, so nothing here may need Node.
-import type { Usage } from '../../lib/domain/usage.ts';
+import type { Usage } from '../../domain/usage.ts';
 
 export function duration(ms: number): string {
   const seconds = Math.round(ms / 1000);

@@ -1,10 +1,10 @@
 // The small pieces that the whole page is made of.
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { ticking } from '../../../lib/client/text/units.ts';
 import type { EpicStateName, NodeStateName } from '../../../lib/domain/records.ts';
-import { ticking } from '../../render/units.ts';
 import type { Action, Failure, Tone } from '../api.ts';
-import { type Acting, useAction } from './client.ts';
+import { type ActionState, useAction } from './client.ts';
 import { useNow } from './hooks.ts';
 
 export type Colour = Tone | 'red';
@@ -44,7 +44,7 @@ const SIGNS: Record<Colour, string> = {
   red: 'M5.6 5.6l4.8 4.8M10.4 5.6l-4.8 4.8',
 };
 
-/** Each tone has a shape too, so that nothing rests on colour alone. */
+/** Each tone has a shape too, so that nothing depends on colour alone. */
 export function Sign({ tone }: { tone: Colour }): VNode {
   return (
     <svg class={`sign ${tone}`} viewBox="0 0 16 16" aria-hidden="true">
@@ -75,7 +75,7 @@ export function Problem({ failure }: { failure?: Failure }): VNode | null {
   ) : null;
 }
 
-export function Verdict({ acting: { note, failure } }: { acting: Acting }): VNode {
+export function ActionResult({ state: { note, failure } }: { state: ActionState }): VNode {
   return note ? (
     <p class="quiet" role="status">
       {note}
@@ -105,12 +105,12 @@ interface ComposerProps {
 
 /** A text box that sends. What was typed stays until it has been accepted. */
 export function Composer({ label, verb, actionFor }: ComposerProps): VNode {
-  const acting = useAction();
+  const sending = useAction();
   const [text, setText] = useState('');
-  const ready = !acting.busy && text.trim() !== '';
+  const ready = !sending.busy && text.trim() !== '';
   function send(event: Event): void {
     event.preventDefault();
-    if (ready) void acting.act(actionFor(text)).then((accepted) => accepted && setText(''));
+    if (ready) void sending.act(actionFor(text)).then((accepted) => accepted && setText(''));
   }
   return (
     <>
@@ -120,7 +120,7 @@ export function Composer({ label, verb, actionFor }: ComposerProps): VNode {
           aria-label={label}
           placeholder={label}
           value={text}
-          readOnly={acting.busy}
+          readOnly={sending.busy}
           onInput={(event) => setText(event.currentTarget.value)}
           onKeyDown={(event) => event.key === 'Enter' && !event.shiftKey && !event.isComposing && send(event)}
         />
@@ -128,7 +128,7 @@ export function Composer({ label, verb, actionFor }: ComposerProps): VNode {
           {verb}
         </button>
       </form>
-      <Verdict acting={acting} />
+      <ActionResult state={sending} />
     </>
   );
 }

@@ -1,8 +1,8 @@
 // Flags in words, for the terminal, the merge message, the pull request and the web page.
-import { oneLine, tail } from '../../lib/text/format.ts';
-import type { Flag, FlagKind } from '../../lib/domain/attempt/flags.ts';
+import type { Flag, FlagKind } from '../../domain/attempt/flags.ts';
+import { oneLine, tail } from '../../text/format.ts';
 
-const DEEDS: Record<FlagKind, string> = {
+const DESCRIPTIONS: Record<FlagKind, string> = {
   ci: 'changed CI',
   tests_removed: 'removed or skipped tests',
   expectation_changed: 'changed what existing tests expect',
@@ -13,7 +13,9 @@ const DETAIL_CHARS = 2000;
 
 /** One line that names every path. */
 export function flagLine({ kind, task, paths }: Flag): string {
-  return oneLine(`${task ?? 'the epic'} ${DEEDS[kind]} (${kind})${paths.length > 0 ? `: ${paths.join(', ')}` : ''}`);
+  return oneLine(
+    `${task ?? 'the epic'} ${DESCRIPTIONS[kind]} (${kind})${paths.length > 0 ? `: ${paths.join(', ')}` : ''}`,
+  );
 }
 
 /** Of a long test output, the end says most. A spec is shown whole. */

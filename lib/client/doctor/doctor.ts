@@ -1,0 +1,108 @@
+import { externalEndpoint } from '../../../workers/temporal/connection.ts';
+import { discoverAgents } from '../../agents/discover.ts';
+import { refName, shortCommit } from '../../domain/ids.ts';
+import type { Settings } from '../../domain/policy.ts';
+import { FleetError } from '../../errors.ts';
+import { findCheckout } from '../../root/root.ts';
+import { openSandbox } from '../../sandbox/open.ts';
+import type { Sandbox } from '../../sandbox/sandbox.ts';
+import { oneLine, plural } from '../../text/format.ts';
+import { ensureTool, requireGit, type Tool } from '../../tools/ensure.ts';
+import { findOnPath } from '../../tools/find.ts';
+import { Checkout } from '../../vcs/checkout.ts';
+import type { ClientContext } from '../context.ts';
+import { tryConfig } from '../init/try-config.ts';
+import { readSettings } from '../input-files.ts';
+import { duration } from '../text/units.ts';
+import { checkLogin, checkProgram, checkServer } from './agent-checks.ts';
+import { type Check, Checks } from './checks.ts';
+import { failureSummary, Interrupted, withTrial } from './try-commands.ts';
+
+/** A check that depends on a failed one is left out, so that each fault is reported once. */
+export async function runChecks(context: ClientContext, options: { gates?: boolean }): Promise<Check[]> {
+  const checks = new Checks();
+  const tool = (name: Tool): Promise<string | undefined> =>
+    checks.run(name, () => ensureTool(name, { progress: context.callbacks.progress }));
+
+  const git = await checks.run('git', () => requireGit().then(async () => (await findOnPath('git', process.env))[0]));
+  const jj = await tool('jj');
+  const hasServer = externalEndpoint() ?? (await tool('temporal'));
+  const path = await checks.run('repository', () => Promise.resolve().then(findCheckout));
+  const settings = path ? await checks.run('config', () => readSettings(path), describeConfig) : undefined;
+  const base =
+    git && settings
+      ? await checks.run(
+          'base',
+          () => new Checkout(settings.checkout).base(settings.config.base),
+          ({ ref, commit }) => `${refName(ref)} at ${shortCommit(commit)}`,
+        )
+      : undefined;
+
+  const { kind = 'auto', image, engine } = settings?.config.sandbox ?? {};
+  const sandbox =
+    kind === 'none' || kind === 'container' || process.platform !== 'linux' || (await tool('bwrap'))
+      ? await checks.run(
+          'sandbox',
+          () =>
+            openSandbox(kind, { image, engine, userEnv: process.env, hidden: path ? [path, context.root.path] : [] }),
+          () => (kind === 'none' ? 'none: agents and gates run with all your rights' : 'starts'),
+        )
+      : undefined;
+
+  if (settings) await checkAgents(context, checks, settings, sandbox);
+  else await checks.run('agents', findAgents);
+  if (path && hasServer) await checks.run('server', () => checkServer(context.root));
+  if (options.gates && settings && base && sandbox && jj) await checkCommands(context, checks, settings, base.commit);
+  return checks.all;
+}
+
+function describeConfig({ config: { agents, review } }: Settings): string {
+  return `${plural(Object.keys(agents).length, 'agent')}, ${plural(review.reviewers.length, 'reviewer')}, review.families ${review.families}`;
+}
+
+async function checkAgents(
+  { root }: ClientContext,
+  checks: Checks,
+  settings: Settings,
+  sandbox?: Sandbox,
+): Promise<void> {
+  for (const [name, agent] of Object.entries(settings.config.agents)) {
+    const { driver } = agent;
+    if (sandbox) await checks.run(`agent ${name}`, () => checkProgram({ root, settings, sandbox }, agent));
+    if (driver !== 'command') await checks.run(`login ${name}`, () => checkLogin(driver, agent));
+  }
+}
+
+/** With no config to name them, any agent with a login will do. */
+async function findAgents(): Promise<string> {
+  const found = await discoverAgents(process.env);
+  const usable = found.flatMap(({ driver, logins: [login] }) =>
+    login ? `${driver} (login from ${login.source})` : [],
+  );
+  if (usable.length > 0) return usable.join(', ');
+  const nearest = found.find(({ program }) => program) ?? found[0];
+  const cause = nearest?.program ? 'No agent has a login.' : 'None of claude, codex, opencode and pi is on PATH.';
+  throw new FleetError(nearest?.problem ?? cause, nearest?.hint);
+}
+
+async function checkCommands(
+  context: ClientContext,
+  checks: Checks,
+  { checkout, config }: Settings,
+  commit: string,
+): Promise<void> {
+  const fix = 'Change it in fleet.yaml, or commit a repair. Then: fleet doctor --gates';
+  try {
+    const tried = await withTrial(context, { checkout, commit }, (tryCommand) => tryConfig(config, tryCommand));
+    for (const { key: name, command, ms, failure } of tried) {
+      checks.all.push(
+        failure
+          ? { name, ok: false, detail: failureSummary(failure), fix }
+          : { name, ok: true, detail: `${oneLine(command, 100)} (${duration(ms)})` },
+      );
+    }
+  } catch (error) {
+    if (!(error instanceof FleetError) || error instanceof Interrupted) throw error;
+    checks.all.push({ name: 'gates', ok: false, detail: error.message, fix: error.hint ?? fix });
+  }
+}

@@ -1,0 +1,71 @@
+// The commands that steer an open epic: approve, reject, pause, resume, cancel and sync.
+import { LIMITS } from '../config/limits.ts';
+import type { Acceptance, Command } from '../domain/commands.ts';
+import type { Framing } from '../domain/epic/reviews.ts';
+import { policyOf } from '../domain/policy.ts';
+import { type EpicRecord, isClosed } from '../domain/records.ts';
+import { FleetError } from '../errors.ts';
+import { sha256 } from '../root/blobs.ts';
+import type { Root } from '../root/root.ts';
+import { baseOf, checkoutOf } from './base-branch.ts';
+import type { ClientContext } from './context.ts';
+import { checkProse, readSettings } from './input-files.ts';
+import { findEpic, requireEpic } from './lookup.ts';
+
+/** With a `digest`, a request is refused if the framing is no longer the one that the user read. */
+export type EpicRequest =
+  | { type: 'approve'; digest?: string }
+  | { type: 'reject'; digest?: string; note: string }
+  | { type: 'pause' | 'cancel' }
+  | { type: 'resume'; fix?: boolean; reload?: boolean; budget?: number }
+  | { type: 'sync'; allow?: boolean };
+
+export const framingDigest = (framing: Framing): string => sha256(JSON.stringify(framing));
+
+/** A refusal is thrown. */
+export async function commandEpic(context: ClientContext, id: string, request: EpicRequest): Promise<Acceptance> {
+  if (request.type === 'reject') checkProse(request.note, 'note', LIMITS.messageBytes);
+  if (request.type === 'resume') await restartIfTerminated(context, id);
+  const epic = await requireOpenEpic(context, id);
+  if (
+    'digest' in request &&
+    request.digest !== undefined &&
+    epic.framing &&
+    request.digest !== framingDigest(epic.framing)
+  )
+    throw new FleetError(`${id} has a newer framing than the one that you read.`);
+  return (await context.client()).command(epic, await commandFor(context.root, epic, request));
+}
+
+async function commandFor(root: Root, epic: EpicRecord, request: EpicRequest): Promise<Command> {
+  switch (request.type) {
+    case 'reject':
+      return { type: 'reject', note: request.note };
+    case 'sync':
+      return { type: 'sync', base: (await baseOf(root, epic)).tip, allow: request.allow };
+    case 'resume': {
+      const settings = request.reload ? await readSettings(checkoutOf(root, epic).requirePath()) : undefined;
+      const reload = settings && { settings: await root.storeSettings(settings), policy: policyOf(settings.config) };
+      return { type: 'resume', fix: request.fix, budget: request.budget, reload };
+    }
+    default:
+      return { type: request.type };
+  }
+}
+
+/** The epic as its workflow has it. In a root that has never been used, no supervisor is started to look for it. */
+export async function currentEpic(context: ClientContext, id: string): Promise<EpicRecord> {
+  return context.isUsed ? (await context.client()).epic(id) : requireEpic(context.journal, id);
+}
+
+export async function requireOpenEpic(context: ClientContext, id: string): Promise<EpicRecord> {
+  const epic = await currentEpic(context, id);
+  if (isClosed(epic.state)) throw new FleetError(`${id} is ${epic.state}. ${epic.reason.split('\n')[0]}`);
+  return epic;
+}
+
+/** Starts an epic again, paused, if an operator has terminated its workflow. @returns Whether one had. */
+export async function restartIfTerminated(context: ClientContext, id: string): Promise<boolean> {
+  const epic = context.isUsed && findEpic(context.journal, id);
+  return !!epic && (await context.client()).connection.restartIfTerminated(epic, context.journal);
+}

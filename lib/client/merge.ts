@@ -1,0 +1,128 @@
+// The only code that moves a base branch. It runs in the user's own process, with their identity.
+// Nothing but the `fleet merge` command may import this file, and test/imports.test.ts checks that.
+import { isDeepStrictEqual } from 'node:util';
+import { commitMessage, signoffOf } from '../domain/attempt/commit-message.ts';
+import type { Flag } from '../domain/attempt/flags.ts';
+import { epicBranch, refName } from '../domain/ids.ts';
+import type { EpicRecord } from '../domain/records.ts';
+import { FleetError } from '../errors.ts';
+import type { Journal } from '../journal/journal.ts';
+import type { Checkout } from '../vcs/checkout.ts';
+import { UserCommits } from '../vcs/user-commits.ts';
+import { baseOf } from './base-branch.ts';
+import type { ClientContext } from './context.ts';
+import { adoptBranch, requireAcceptedFlags, requireBranchAtHead } from './epic-branch.ts';
+import { requireOpenEpic } from './epic-commands.ts';
+import type { FleetClient } from './fleet-client.ts';
+import { requireEpic } from './lookup.ts';
+import { describeSummary, summarize, type MergeSummary } from './merge-summary.ts';
+
+export interface MergeResult extends MergeSummary {
+  epic: string;
+  base: string;
+  /** Null if the base had all of the epic already, and so did not move. */
+  commit: string | null;
+  changedNothing: boolean;
+}
+
+export async function mergeEpic(context: ClientContext, id: string, squash = false): Promise<MergeResult> {
+  const found = await requireOpenEpic(context, id);
+  const client = await context.client();
+  const epic = found.state === 'awaiting_merge' ? await adoptBranch(context, found) : found;
+  if (epic.state !== 'awaiting_merge') {
+    throw new FleetError(
+      `${id} is not ready to merge: it is ${epic.state}. ${epic.reason}`,
+      epic.next ?? `fleet wait ${id}`,
+    );
+  }
+  await requireBranchAtHead(context.root, epic);
+  const { flags } = summarize(context.journal, epic);
+  await requireAcceptedFlags(context, id, flags, `fleet merge ${id}${squash ? ' --squash' : ''}`);
+  const { checkout, tip } = await baseOf(context.root, epic);
+  const base = refName(epic.base.ref);
+  if (tip !== epic.base.commit)
+    context.callbacks.progress(`${base} has moved, so the gates run on the merged tree first.`);
+
+  const { merge: gated } = await client.command(epic, { type: 'prepare_merge', base: tip });
+  if (!gated) throw new Error('the epic accepted the merge without naming a tree');
+  const summary = summaryAt(context.journal, id, gated.head, flags);
+  await requireBranchAtHead(context.root, { ...epic, head: gated.head });
+  await checkout.git.fetch(context.root.instance(epic.instanceId, 'git'), gated.commit);
+  const result = { epic: id, base, commit: null, ...summary, changedNothing: gated.head === epic.base.commit };
+  if (gated.tree === (await checkout.git.line('rev-parse', `${tip}^{tree}`))) {
+    await closeEpic(client, epic, gated.head, tip);
+    return result;
+  }
+  if (gated.rewritten && !squash) {
+    throw new FleetError(
+      `${base} was rewritten after ${id} started, and a merge would bring the old commits back into its history.`,
+      `Take the changes alone: fleet merge ${id} --squash`,
+    );
+  }
+
+  const subject = squash ? epic.headline : `Merge ${epicBranch(id)}: ${epic.headline}`;
+  const message = commitMessage(
+    subject,
+    { 'Fleet-Epic': id, ...signoffOf(epic.policy.commits) },
+    describeSummary(summary),
+  );
+  const user = await UserCommits.open(checkout, context.root.instance(epic.instanceId));
+  const parents = squash ? [tip] : [tip, (await user.signAll(gated.head, [tip])).get(gated.head) ?? gated.head];
+  const commit = await user.commit(gated.tree, parents, message);
+  await moveBase(checkout, epic, tip, commit);
+  await closeEpic(client, epic, gated.head, commit);
+  return { ...result, commit };
+}
+
+/** The summary of exactly the head that was gated, which must have no flags but those that were accepted. */
+function summaryAt(journal: Journal, id: string, head: string, accepted: Flag[]): MergeSummary {
+  return journal.snapshot(() => {
+    const epic = requireEpic(journal, id);
+    const summary = summarize(journal, epic);
+    if (epic.head === head && isDeepStrictEqual(summary.flags, accepted)) return summary;
+    throw new FleetError(
+      `${id} has changed since this command began, so nothing was merged.`,
+      `Try again: fleet merge ${id}`,
+    );
+  });
+}
+
+/** A compare-and-swap. Where the base is checked out, git also updates the files, unless that would overwrite any work. */
+async function moveBase(
+  checkout: Checkout,
+  { id, base: { ref } }: EpicRecord,
+  from: string,
+  to: string,
+): Promise<void> {
+  const refuse = (why: string): FleetError =>
+    new FleetError(`${refName(ref)} has not moved. ${why}`, `Put that right, then: fleet merge ${id}`);
+  if ((await checkout.baseTip(ref)) !== from) {
+    throw new FleetError(
+      `${refName(ref)} changed while the gates ran, so nothing was merged.`,
+      `Try again: fleet merge ${id}`,
+    );
+  }
+  if (await checkout.isRebasing(ref)) throw refuse('It is being rebased: finish or abort that rebase.');
+  const worktree = ref === 'HEAD' ? checkout.path : (await checkout.branch(refName(ref)))?.checkedOutIn;
+  const git = checkout.git.with({ GIT_REFLOG_ACTION: `fleet merge ${id}` }, worktree);
+  const args = worktree
+    ? [
+        'merge',
+        '--quiet',
+        '--ff-only',
+        '--no-squash',
+        '--no-autostash',
+        '--no-overwrite-ignore',
+        '--no-verify-signatures',
+        to,
+      ]
+    : ['update-ref', '-m', `fleet merge ${id}`, ref, to, from];
+  const { code, stderr } = await git.run(args, { allow: [1, 2, 128] });
+  if (code !== 0) throw refuse(`git says: ${stderr.trim()}`);
+  await checkout.jj?.importBranches();
+}
+
+/** The supervisor may notice the merge first. It sends this same id, so both get one verdict. */
+async function closeEpic(client: FleetClient, epic: EpicRecord, head: string, base: string): Promise<void> {
+  await client.command(epic, { type: 'merged', head, base }, `merged-${head}`);
+}

@@ -1,0 +1,139 @@
+import { randomBytes } from 'node:crypto';
+import type { EpicStart } from '../../workflows/contract.ts';
+import { LIMITS } from '../config/limits.ts';
+import { epicNameFor, isEpicName } from '../config/names.ts';
+import type { PlannedTask } from '../config/plan.ts';
+import { epicBranch } from '../domain/ids.ts';
+import { policyOf, type Settings } from '../domain/policy.ts';
+import { type Base, type EpicRecord, isClosed } from '../domain/records.ts';
+import type { TaskDefaults } from '../domain/task/task.ts';
+import { FleetError } from '../errors.ts';
+import { sha256 } from '../root/blobs.ts';
+import type { Root } from '../root/root.ts';
+import { storeSpecs } from '../root/specs.ts';
+import { poll } from '../system/poll.ts';
+import { oneLine } from '../text/format.ts';
+import { Checkout } from '../vcs/checkout.ts';
+import type { ClientContext } from './context.ts';
+import { warningsAbout } from './dry-run.ts';
+import { restartIfTerminated } from './epic-commands.ts';
+import { checkProse, readSettings } from './input-files.ts';
+import { findEpic } from './lookup.ts';
+import { type PlanFileOptions, readPlan } from './plan-file.ts';
+import { agentsOfEpic, checkPrerequisites } from './prerequisites.ts';
+
+export interface RunOptions extends PlanFileOptions {
+  plan?: string;
+  name?: string;
+  maxWaves?: number;
+  redBase?: boolean;
+}
+
+/** What the user asked for, after validation. */
+export interface RunRequest {
+  name: string;
+  goal: string;
+  tasks?: PlannedTask[];
+  defaults?: TaskDefaults;
+  settings: Settings;
+  base: Base;
+}
+
+/** A workflow closes a moment after its journal says so, and only then is its name free. */
+const CLOSING_MS = 30_000;
+
+export async function readRunRequest(
+  context: ClientContext,
+  goal: string | undefined,
+  options: RunOptions,
+): Promise<RunRequest> {
+  const settings = await readSettings();
+  const asked =
+    options.plan === undefined
+      ? { goal: checkProse(goal ?? '', 'goal', LIMITS.specBytes), name: epicNameFor(goal ?? '') }
+      : await readPlan(context, options.plan, settings.config, options);
+  const name = options.name ?? asked.name;
+  if (!isEpicName(name))
+    throw new FleetError(`"${name}" does not fit in a branch name.`, `Try: --name ${epicNameFor(name)}`);
+  return { ...asked, name, settings, base: await new Checkout(settings.checkout).base(settings.config.base) };
+}
+
+/** Starts the epic, or attaches to the open one that was started from the same goal or plan. */
+export async function startEpic(context: ClientContext, request: RunRequest, options: RunOptions): Promise<EpicRecord> {
+  const { name, settings, tasks } = request;
+  const { progress } = context.callbacks;
+  await checkPrerequisites(settings, agentsOfEpic(settings, tasks));
+  const [client, start] = await Promise.all([context.client(), workflowInput(context.root, request, options)]);
+  if (findEpic(context.journal, name)?.source === start.source && (await restartIfTerminated(context, name)))
+    await client.command(await client.epic(name), { type: 'resume' });
+
+  const epic = await poll(async () => {
+    const known = findEpic(context.journal, name) && (await client.epic(name));
+    if (known && !isClosed(known.state)) return known;
+    await requireFreeBranch(settings, name);
+    await client.connection.startEpic(start);
+    const found = await client.epic(name);
+    return found.instanceId !== known?.instanceId && found;
+  }, CLOSING_MS);
+  if (!epic)
+    throw new FleetError(`An earlier epic named ${name} has not finished closing.`, 'Choose another name: add --name');
+
+  if (epic.instanceId === start.instanceId)
+    warningsAbout(tasks ?? []).forEach((warning) => progress(`warning: ${warning}`));
+  else if (epic.source === start.source) progress(`${name} is open already, so this attaches to it.`);
+  else {
+    throw new FleetError(
+      `${name} is open already, and was started from a different ${tasks ? 'plan' : 'goal'}.`,
+      `Change its tasks with fleet task, start a second epic with --name, or follow it as it is: fleet wait ${name}`,
+    );
+  }
+  return epic;
+}
+
+async function workflowInput(
+  root: Root,
+  { name, goal, tasks, defaults, settings, base }: RunRequest,
+  options: RunOptions,
+): Promise<EpicStart> {
+  return {
+    root: root.identity.id,
+    id: name,
+    instanceId: `${name}-${randomBytes(4).toString('hex')}`,
+    settings: await root.storeSettings(settings),
+    policy: policyOf(settings.config),
+    goal: await root.blobs.put(goal),
+    headline: oneLine(goal, 120) || name,
+    source: sha256(JSON.stringify([goal, tasks])),
+    base,
+    plan: tasks && (await storeSpecs(root.blobs, tasks)),
+    defaults,
+    redBase: options.redBase ?? false,
+    maxWaves: options.maxWaves,
+  };
+}
+
+/** A branch that is behind the base is only a leftover. It is deleted, or it would look like one that was moved back. */
+async function requireFreeBranch({ checkout: path, config }: Settings, name: string): Promise<void> {
+  const checkout = new Checkout(path);
+  const branch = epicBranch(name);
+  const [own, above] = await Promise.all([checkout.branch(branch), checkout.branch('fleet')]);
+  if (above)
+    throw new FleetError(
+      `git cannot make ${branch} beside your branch "fleet".`,
+      'Rename that: git branch -m fleet NEW-NAME',
+    );
+  if (!own) return;
+  const { commit } = await checkout.base(config.base);
+  if (own.tip === commit) return;
+  if (await checkout.git.isAncestor(own.tip, commit)) {
+    if (!own.checkedOutIn) return checkout.deleteBranch(branch, own.tip);
+    throw new FleetError(
+      `The branch ${branch} is checked out in ${own.checkedOutIn}.`,
+      'Choose another name with --name, or leave the branch there: git switch --detach',
+    );
+  }
+  throw new FleetError(
+    `The branch ${branch} exists, with commits that the base does not have.`,
+    `Choose another name with --name, or move it away: git branch -m ${branch} ${name}-before`,
+  );
+}

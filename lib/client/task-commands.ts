@@ -1,0 +1,70 @@
+// The commands that change one task of an open epic.
+import { LIMITS } from '../config/limits.ts';
+import { parseTasks } from '../config/plan.ts';
+import type { Acceptance, Command } from '../domain/commands.ts';
+import type { EpicRecord } from '../domain/records.ts';
+import type { TaskDraft } from '../domain/task/task.ts';
+import { FleetError } from '../errors.ts';
+import type { Root } from '../root/root.ts';
+import { storeSpecs } from '../root/specs.ts';
+import { checkoutOf } from './base-branch.ts';
+import type { ClientContext } from './context.ts';
+import { requireOpenEpic } from './epic-commands.ts';
+import { checkProse } from './input-files.ts';
+import { requireTask } from './lookup.ts';
+import { permissionDigest } from './status/cards.ts';
+
+/** As in a plan file, and checked by the same schema. */
+export type TaskFields = Record<string, unknown>;
+
+/** With a `digest`, a request is refused if the change is no longer the one that the user read. */
+export type TaskRequest = { task: string; digest?: string } & (
+  | { type: 'task_add' | 'task_edit'; fields: TaskFields }
+  | { type: 'task_ready' | 'task_drop' | 'task_allow' }
+  | { type: 'task_deny'; note?: string }
+  | { type: 'task_done'; from?: string }
+);
+
+/** A refusal is thrown. */
+export async function commandTask(context: ClientContext, id: string, request: TaskRequest): Promise<Acceptance> {
+  if (request.type === 'task_deny' && request.note !== undefined) checkProse(request.note, 'note', LIMITS.messageBytes);
+  const epic = await requireOpenEpic(context, id);
+  const digest = request.digest !== undefined && permissionDigest(requireTask(context.journal, epic, request.task));
+  if (digest && digest !== request.digest)
+    throw new FleetError(`${request.task} has a newer change than the one that you read.`);
+  return (await context.client()).command(epic, await commandFor(context.root, epic, request));
+}
+
+async function commandFor(root: Root, epic: EpicRecord, request: TaskRequest): Promise<Command> {
+  const { task } = request;
+  switch (request.type) {
+    case 'task_add':
+      return { type: 'task_add', draft: await draftOf(root, epic, task, request.fields) };
+    case 'task_edit': {
+      const withDefaults = Object.entries(await draftOf(root, epic, task, request.fields));
+      const edit = Object.fromEntries(withDefaults.filter(([key]) => key in request.fields));
+      return { type: 'task_edit', task, edit };
+    }
+    case 'task_deny':
+      return { type: 'task_deny', task, note: request.note ?? '' };
+    case 'task_done':
+      if (request.from === undefined) return { type: 'task_done', task };
+      return { type: 'task_land', task, commit: await resolveCommit(root, epic, request.from) };
+    default:
+      return { type: request.type, task };
+  }
+}
+
+async function draftOf(root: Root, { policy }: EpicRecord, id: string, fields: TaskFields): Promise<TaskDraft> {
+  const tasks = parseTasks([{ id, ...fields }], { agents: policy.agents.map(({ name }) => name) });
+  return (await storeSpecs(root.blobs, tasks))[0] as TaskDraft;
+}
+
+/** The current folder is tried first, because in a linked worktree HEAD means that worktree's. */
+async function resolveCommit(root: Root, epic: EpicRecord, revision: string): Promise<string> {
+  const { git, path } = checkoutOf(root, epic);
+  const here = git.with({}, process.cwd());
+  const commit = (await here.commitOf(revision).catch(() => undefined)) ?? (await git.commitOf(revision));
+  if (!commit) throw new FleetError(`${revision} is no commit in ${path}.`);
+  return commit;
+}

@@ -1,0 +1,49 @@
+import { describePullRequest } from '../../lib/client/pull-request/description.ts';
+
+test('a long framing is carried whole, with the flags, the notes and the tasks that had nothing to do', () => {
+  const approach = `${'Step by step. '.repeat(900)}The end.`;
+  const epic = {
+    ...{ id: 'e', state: 'awaiting_merge', head: 'abc', spend: { tokens: 0, usd: null }, spendByRole: {}, votes: [] },
+    framing: { summary: 'Short.', scope: 'All.', approach, risks: [], may_touch: [] },
+    tasks: [
+      { id: 'a', title: 'a', state: 'done', commit: 'abc' },
+      { id: 'b', title: 'b', state: 'done', commit: null, noChange: 'It *exists*.' },
+    ],
+  };
+  const flags = [{ kind: 'tests_removed', task: null, paths: ['a.test.js'], detail: '<gone>' }];
+  const body = describePullRequest(epic, { flags, caveats: [] }, new Map([['abc', 'Migrate by hand.\n\n# Twice']]));
+  expect(body).toContain(approach);
+  expect(body).toContain('## Flags\n\n- the epic removed or skipped tests (tests\\_removed): a.test.js');
+  expect(body).toContain('> \\<gone\\>');
+  expect(body).toContain('- [x] b (`b`, nothing to do: It \\*exists\\*.)');
+  expect(body).toContain('**a**\n> Migrate by hand.\n>\n> \\# Twice');
+});
+
+test("the largest epic's description fits GitHub's limit, and keeps its spend", () => {
+  const long = '*'.repeat(9000);
+  const many = (count, make) => Array.from({ length: count }, (_, n) => make(n));
+  const spend = { tokens: 1_200_000, usd: 4.5 };
+  const epic = {
+    ...{ id: 'big', state: 'awaiting_merge', head: 'abc', spend, spendByRole: { worker: spend } },
+    framing: {
+      summary: long,
+      scope: long,
+      approach: long,
+      risks: many(50, () => long),
+      may_touch: many(50, () => long),
+    },
+    tasks: many(5000, (n) => ({ id: `t${n}`, title: long, state: 'done', commit: 'abc', attempts: 1 })),
+    votes: many(9, () => ({ reviewer: 'judge', approve: true, reason: long })),
+  };
+  const body = describePullRequest(
+    epic,
+    {
+      caveats: many(500, () => long),
+      flags: many(500, (n) => ({ kind: 'ci', task: `t${n}`, paths: ['ci.yml'], detail: long })),
+    },
+    new Map([['abc', 'A note.']]),
+  );
+  expect(body.length).toBeLessThan(60_000);
+  expect(body).toContain('## Summary\n\n\\*');
+  expect(body).toMatch(/and 49\d\d more lines[^]*- worker: 1,200,000 tokens, \$4\.50$/);
+});
