@@ -1,5 +1,5 @@
 import { dryRun } from '../../lib/client/dry-run.ts';
-import { readRunRequest, type RunOptions, startEpic } from '../../lib/client/start-epic.ts';
+import { readRunRequest, type StartOptions, startEpic } from '../../lib/client/start-epic.ts';
 import type { CliContext } from '../context.ts';
 import { describeDryRun } from '../render/dry-run.ts';
 import { followAndReport, reportEpic } from './epic.ts';
@@ -7,7 +7,7 @@ import { followAndReport, reportEpic } from './epic.ts';
 export async function run(
   context: CliContext,
   goal: string | undefined,
-  options: RunOptions & { detach?: boolean },
+  options: StartOptions & { detach?: boolean },
 ): Promise<void> {
   const request = await readRunRequest(context, goal, options);
   if (options.dryRun) return context.report(dryRun(request), describeDryRun);

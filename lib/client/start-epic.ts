@@ -22,7 +22,7 @@ import { findEpic } from './lookup.ts';
 import { type PlanFileOptions, readPlan } from './plan-file.ts';
 import { agentsOfEpic, checkPrerequisites } from './prerequisites.ts';
 
-export interface RunOptions extends PlanFileOptions {
+export interface StartOptions extends PlanFileOptions {
   plan?: string;
   name?: string;
   maxWaves?: number;
@@ -45,7 +45,7 @@ const CLOSING_MS = 30_000;
 export async function readRunRequest(
   context: ClientContext,
   goal: string | undefined,
-  options: RunOptions,
+  options: StartOptions,
 ): Promise<RunRequest> {
   const settings = await readSettings();
   const asked =
@@ -59,7 +59,11 @@ export async function readRunRequest(
 }
 
 /** Starts the epic, or attaches to the open one that was started from the same goal or plan. */
-export async function startEpic(context: ClientContext, request: RunRequest, options: RunOptions): Promise<EpicRecord> {
+export async function startEpic(
+  context: ClientContext,
+  request: RunRequest,
+  options: StartOptions,
+): Promise<EpicRecord> {
   const { name, settings, tasks } = request;
   const { progress } = context.callbacks;
   await checkPrerequisites(settings, agentsOfEpic(settings, tasks));
@@ -93,7 +97,7 @@ export async function startEpic(context: ClientContext, request: RunRequest, opt
 async function workflowInput(
   root: Root,
   { name, goal, tasks, defaults, settings, base }: RunRequest,
-  options: RunOptions,
+  options: StartOptions,
 ): Promise<EpicStart> {
   return {
     root: root.identity.id,

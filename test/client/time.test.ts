@@ -2,7 +2,7 @@ import { timeSpent } from '../../lib/client/status/time.ts';
 
 const epic = { startedAt: new Date(0).toISOString(), policy: { waves: { concurrency: 2 } } };
 const span = (stage, from, to) => ({ stage, from, to });
-const dispatched = { type: 'task_dispatched', task: 'a' };
+const dispatched = { type: 'task_dispatched', task: 'a', attempt: 1 };
 const passed = (...spans) => ({ type: 'attempt_passed', task: 'a', spans });
 const landed = { type: 'task_landed', task: 'a' };
 const state = (name) => ({ type: 'epic_state', state: name });
