@@ -1,2 +1,2 @@
 // What the command line may know of the drivers.
-export { discoverAgents, type DiscoveredAgent, type Login } from '../lib/agents/discover.ts';
+export { discoverAgents, type DiscoveredAgent } from '../lib/agents/discover.ts';

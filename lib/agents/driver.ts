@@ -1,21 +1,35 @@
-import type { AgentConfig } from '../config/config.ts';
 import type { Usage } from '../domain/usage.ts';
-import type { Environment } from '../system/process.ts';
 import type { Sandboxed } from '../sandbox/sandbox.ts';
+import type { Environment } from '../system/process.ts';
 
-/** Speaks to one agent program. Timeouts, step caps, budgets, logs and the sandbox belong to the caller. */
+/** Runs turns of one kind of agent. Timeouts, step limits, budgets, logs and the sandbox belong to the caller. */
 export interface Driver {
   /** Whether a turn can continue an earlier turn's session. */
   resumes: boolean;
+  /** Whether it can send a message into a running turn and prove that the model saw it. */
+  steers: boolean;
   /** Whether finished tool calls are guarded, so that an interrupted turn can go on in the workspace that it left. */
   guarded: boolean;
+  /** The model family of an agent that does not choose a model. */
+  family?: string;
+  /** The variables that choose an account. Without one, the program falls back to the login in the user's home. */
+  accountVariables?: RegExp;
   run(turn: Turn): Promise<TurnEnd>;
 }
 
+/** The part of an agent's entry in fleet.yaml that a driver reads. */
+export interface AgentOptions {
+  model?: string;
+  family?: string;
+  command?: string[];
+  args: string[];
+  guard?: boolean;
+}
+
 export interface Turn {
-  agent: AgentConfig;
+  agent: AgentOptions;
   prompt: string;
-  /** The prompt for a new session, if `session` turns out to be gone. `prompt` may count on what that one was told. */
+  /** The prompt for a new session, if `session` turns out to be gone. `prompt` may rely on the old one's history. */
   wholePrompt?(): Promise<string>;
   /** The environment that the user started Fleet with: where the driver finds this agent's keys, logins and PATH. */
   userEnv: NodeJS.ProcessEnv;
@@ -27,21 +41,26 @@ export interface Turn {
   records: string;
   /** The session to continue, as an earlier turn reported it. */
   session?: string;
-  /** A crash cut this same turn short, and the workspace is as it was left. Only ever set for a guarded driver. */
+  /** A crash interrupted this same turn, and the workspace is as it was left. Only ever set for a guarded driver. */
   interrupted: boolean;
   /** Starts the program in the sandbox. The caller kills it when a limit is hit, and in any case once `run` returns. */
-  launch(program: Program): Promise<Sandboxed>;
+  launch(program: ProgramLaunch): Promise<Sandboxed>;
   report(event: TurnEvent): void;
   /** A driver that can prove delivery calls this once its program takes messages, and reports `delivered` for each. */
-  onMessage(steer: (message: { id: string; text: string }) => void): void;
+  onMessage(steer: (message: SteeredMessage) => void): void;
 }
 
-export interface Program {
+export interface SteeredMessage {
+  id: string;
+  text: string;
+}
+
+export interface ProgramLaunch {
   command: string[];
   env?: Environment;
   /** The model's and the login's `host[:port]` entries. */
   hosts?: string[];
-  /** Host paths to show, such as the program's own installation. */
+  /** Host paths to mount read-only, such as the program's own installation. */
   read?: string[];
   /** Values to mask in logs and to keep out of commits. */
   secrets?: string[];
@@ -51,9 +70,9 @@ export type TurnEvent =
   | { type: 'session'; id: string }
   /** One model call ended. `usage` is that call's alone. */
   | { type: 'step'; usage: Usage }
-  /** Text for the log that people read: what the agent said, the tools that it called, its program's complaints. */
+  /** Text for the log that people read: what the agent said, the tools that it called, its program's errors. */
   | { type: 'log'; text: string }
-  /** The program showed a sign of life that is not worth logging. */
+  /** The program is active, but produced nothing worth logging. */
   | { type: 'alive' }
   | { type: 'delivered'; message: string };
 

@@ -1,14 +1,16 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
-import type { AgentConfig, Config } from '../config/config.ts';
-import { FleetError } from '../errors.ts';
-import { policyOf, type Settings } from '../domain/policy.ts';
-import { requireInstallation } from '../agents/program/installation.ts';
-import { launch } from '../sandbox/launch.ts';
-import { ensureTool } from '../tools/ensure.ts';
 import { inform } from '../../cli/output.ts';
+import { DRIVERS } from '../agents/drivers.ts';
+import { requireInstallation } from '../agents/program/installation.ts';
+import type { AgentConfig, Config } from '../config/config.ts';
+import { policyOf, type Settings } from '../domain/policy.ts';
+import { FleetError } from '../errors.ts';
+import { launch } from '../sandbox/bwrap/launch.ts';
+import { openSandbox } from '../sandbox/open.ts';
+import { ensureTool } from '../tools/ensure.ts';
 
-/** The supervisor would find these faults too, but only once the work has a name, a history and nobody watching. */
+/** The supervisor would find these problems too, but only after the work has started and the person has left. */
 export async function checkPrerequisites({ config }: Settings, agents: string[]): Promise<void> {
   // A `command` agent's program may be in the sandbox's image.
   const isOnHost = ({ driver }: AgentConfig): boolean => driver !== 'command' || !config.sandbox.image;
@@ -20,9 +22,8 @@ export async function checkPrerequisites({ config }: Settings, agents: string[])
 }
 
 export async function requireSandbox({ sandbox: { kind, image, engine } }: Config): Promise<void> {
-  if (kind === 'none' || (kind !== 'container' && (await bwrapStarts()))) return;
-  // The real sandbox is slow to load. It has the last word, and its error says what to do.
-  const { openSandbox } = await import('../sandbox/open.ts');
+  if (kind === 'none' || ((kind === 'auto' || kind === 'bwrap') && (await bwrapStarts()))) return;
+  // Opening the real sandbox is slower than the check above, but its error says what to do.
   await openSandbox(kind, { image, engine, userEnv: process.env, hidden: [] });
 }
 
@@ -34,7 +35,7 @@ export function agentsOfEpic({ config }: Settings, tasks: { agent?: string }[] =
 }
 
 async function requireProgram({ driver, command }: AgentConfig): Promise<void> {
-  if (driver !== 'command') return void (await requireInstallation(driver, command, process.env));
+  if (driver !== 'command') return void (await requireInstallation(DRIVERS[driver], command, process.env));
   // Any other name may be of a file in the workspace, or of one that `setup` installs.
   const [program = ''] = command ?? [];
   if (isAbsolute(program) && !program.startsWith('/fleet/') && !existsSync(program)) {

@@ -1,5 +1,9 @@
 import { z } from 'zod';
-import { familyOf } from './model-families.ts';
+import { DRIVER_NAMES, DRIVERS } from '../agents/drivers.ts';
+import { isLoopback } from '../sandbox/network/addresses.ts';
+import { targetsOf } from '../sandbox/network/hosts.ts';
+import { SANDBOX_KINDS } from '../sandbox/open.ts';
+import { quoted } from '../text/spelling.ts';
 import {
   checked,
   choice,
@@ -13,9 +17,7 @@ import {
   wholeNumber,
 } from './fields.ts';
 import { globs, names, paths, words } from './list-fields.ts';
-import { quoted } from '../text/spelling.ts';
-
-const HOST = /^(?:(?:\*\.)?[\w-]+(?:\.[\w-]+)*|\[[\da-f:.]+\])(?::(\d{1,5}))?$/i;
+import { familyOf } from './model-families.ts';
 
 const command = checked((line) =>
   /[\u00a0\0]/.test(line) ? `has a no-break space or a NUL, which a shell would misread: ${quoted(line)}` : undefined,
@@ -24,17 +26,17 @@ const count = wholeNumber(1);
 const dollars = expected('a number above 0, such as 20 or 7.50');
 
 const variables = names(
-  // The entry is not shown, for it may be `NAME=secret`.
+  // The entry is not shown, because it may be `NAME=secret`.
   checked((name) => (/^[A-Za-z_]\w*$/.test(name) ? undefined : 'must be only the name of a variable, with no $ or =')),
 );
 
 const hosts = names(
   checked((entry) => {
-    const match = entry.length < 300 ? HOST.exec(entry) : null;
-    const port = Number(match?.[1] ?? 443);
-    if (/^(?:localhost|.*\.localhost|127\.[\d.]+|\[::1\])(?::\d+)?$/i.test(entry) && match && port < 1024)
+    const targets = targetsOf(entry);
+    if (targets.some(({ host, port }) => port < 1024 && (isLoopback(host) || host.endsWith('.localhost'))))
       return `must name a local port of 1024 or more, such as localhost:5432, not ${quoted(entry)}`;
-    if (match && port >= 1 && port <= 65535) return undefined;
+    if (targets.length > 0) return undefined;
+    // What comes before an @ may be a password.
     const shown = quoted(entry.slice(entry.lastIndexOf('@') + 1));
     return `must be host or host:port, such as api.example.com, *.example.com or 127.0.0.1:5432, not ${shown}`;
   }).transform((entry) => entry.toLowerCase()),
@@ -54,7 +56,7 @@ const checkoutPaths = paths(
 );
 
 const agentSchema = section({
-  driver: choice(['opencode', 'pi', 'claude', 'codex', 'command']).describe('The kind of agent program.'),
+  driver: choice(DRIVER_NAMES).describe('The kind of agent program.'),
   model: trimmed.optional().describe('The model, as the agent program names it.'),
   family: trimmed.optional().describe('Who made the model. Inferred from well-known models and drivers.'),
   command: words
@@ -64,10 +66,13 @@ const agentSchema = section({
   args: words.default([]).describe('More arguments for the program.'),
   env: variables.default([]).describe('Names of variables that only this agent gets.'),
   network: hosts.default([]).describe('`host[:port]` entries that only this agent may reach.'),
-  guard: z.boolean(expected('true or false')).optional().describe('`false` turns off the tool guard of pi or claude.'),
+  guard: z
+    .boolean(expected('true or false'))
+    .optional()
+    .describe('`false` turns off the tool guard, if the driver has one.'),
   fallback: trimmed.optional().describe('The agent that takes its turns during a usage limit or an outage.'),
 }).transform((agent) => {
-  const family = familyOf(agent);
+  const family = familyOf(agent, DRIVERS[agent.driver].family);
   return family === undefined ? agent : { ...agent, family };
 });
 
@@ -76,7 +81,7 @@ const gates = section({
   lint_fix: command.optional().describe('Runs before `lint`. Its edits are kept in files that the agent changed.'),
   lint: command.optional().describe('Checks style.'),
   test: command.describe('Runs the tests. Nothing lands unless it exits 0.'),
-  test_quick: command.optional().describe('Stands in for `test` in attempts, never at the wave gate.'),
+  test_quick: command.optional().describe('Replaces `test` in attempts, never at the wave gate.'),
 });
 
 const roles = section({
@@ -104,7 +109,7 @@ const limits = section({
     .describe(
       'Failed attempts after which a task goes to a person. Default: 2, or enough for all of `roles.escalate`.',
     ),
-  repairs: wholeNumber(0).prefault(2).describe('Rounds in which an agent may mend a red attempt. 0 turns them off.'),
+  repairs: wholeNumber(0).prefault(2).describe('Rounds in which an agent may repair a red attempt. 0 turns them off.'),
   fix_rounds: wholeNumber(0).prefault(2).describe('Times that a no at the epic gate is fixed without a person.'),
   max_files: count.prefault(50).describe('The most files that a task may change unasked, besides lockfiles.'),
   agent_timeout: duration.prefault('30m').describe('The longest turn of an agent.'),
@@ -121,9 +126,7 @@ const limits = section({
 });
 
 const sandbox = section({
-  kind: choice(['auto', 'bwrap', 'container', 'none'])
-    .prefault('auto')
-    .describe('The sandbox to use. `auto` never picks `none`.'),
+  kind: choice(SANDBOX_KINDS).prefault('auto').describe('The sandbox to use. `auto` never picks `none`.'),
   image: matching(/^\w[\w./:@-]*$/, 'the name of an image')
     .optional()
     .describe('The image of a `container` sandbox.'),
@@ -150,7 +153,7 @@ const commits = section({
 
 const runners = section({
   remote: checked((url) =>
-    // The value is not shown, for it may hold a password.
+    // The value is not shown, because it may hold a password.
     /^(?:\/|[^\s/-][^\s/]*:)\P{Cc}*$/u.test(url)
       ? undefined
       : "must be a git URL or an absolute path, not a remote's name",

@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { plural } from '../text/format.ts';
+import { quoted, suggestion } from '../text/spelling.ts';
 import { configSchema } from './config-schema.ts';
 import { LIMITS } from './limits.ts';
 import type { Path, Problem } from './problems.ts';
-import { quoted, suggestion } from '../text/spelling.ts';
-import { plural } from '../text/format.ts';
 import { readYamlFile } from './yaml/file.ts';
 
 /** A checked `fleet.yaml`, with defaults filled in and durations in milliseconds. */

@@ -11,29 +11,34 @@ const FAMILIES = Object.entries({
   zhipu: /\bglm\b/,
 });
 
-const DRIVER_FAMILIES: Record<string, string> = { claude: 'anthropic', codex: 'openai' };
 const CHOOSES_MODEL = /^(?:-m|--model|--oss|--profile|--settings)\b|\bmodel\w*=/;
 
-interface Agent {
-  driver: string;
+interface ModelChoice {
   model?: string;
   family?: string;
   command?: string[];
   args: string[];
 }
 
-/** Who made an agent's model, where that is certain. A guess could pass one family off as two at the epic gate. */
-export function familyOf({ driver, model, family, command = [], args }: Agent): string | undefined {
+/**
+ * Who made an agent's model, where that is certain. A guess could count one family as two at the epic gate.
+ *
+ * @param driverFamily The family of the driver's default model.
+ */
+export function familyOf(
+  { model, family, command = [], args }: ModelChoice,
+  driverFamily: string | undefined,
+): string | undefined {
   if (family !== undefined) {
     const name = family.toLowerCase();
     return (/^[a-z]+$/.test(name) ? familyOfModel(name) : undefined) ?? name;
   }
   if (model !== undefined) return familyOfModel(model);
-  return [...command, ...args].some((word) => CHOOSES_MODEL.test(word)) ? undefined : DRIVER_FAMILIES[driver];
+  return [...command, ...args].some((word) => CHOOSES_MODEL.test(word)) ? undefined : driverFamily;
 }
 
 /** The provider before the slash says nothing: many serve the models of others. */
-function familyOfModel(model: string): string | undefined {
+export function familyOfModel(model: string): string | undefined {
   const name = model.slice(model.lastIndexOf('/') + 1).toLowerCase();
   const matches = FAMILIES.filter(([, pattern]) => pattern.test(name));
   return matches.length === 1 ? matches[0]?.[0] : undefined;

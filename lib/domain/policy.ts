@@ -49,7 +49,7 @@ export interface Policy {
   fixRounds: number;
   maxFiles: number;
   historyEvents: number;
-  /** The wait after an agent's first passing fault. It doubles with each one. */
+  /** The wait after an agent's first temporary error. It doubles with each one. */
   faultDelayMs: number;
   /** Which commands are configured. */
   has: Record<keyof Config['gates'] | 'setup' | 'relock' | 'notify', boolean>;

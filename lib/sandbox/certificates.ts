@@ -8,7 +8,7 @@ const VARIABLES = [
   ...['GRPC_DEFAULT_SSL_ROOTS_FILE_PATH', 'HTTPLIB2_CA_CERTS', 'CONDA_SSL_VERIFY'],
 ];
 
-/** The authorities that the user trusts: the variables, and the files and folders that they name. */
+/** The certificate authorities that the user trusts: the variables, and the files and folders that they name. */
 export function findCertificates(userEnv: NodeJS.ProcessEnv): { env: Environment; paths: string[] } {
   const env: Environment = {};
   for (const name of VARIABLES) {

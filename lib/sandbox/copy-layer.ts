@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rename } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { run } from '../system/run.ts';
 import { removeTree } from '../system/remove-tree.ts';
+import { run } from '../system/run.ts';
 import type { Layer } from './sandbox.ts';
 
 export const copyOf = (layer: Layer): string => join(layer.scratch, 'copy');

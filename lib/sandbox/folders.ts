@@ -1,13 +1,18 @@
-// Where a box's own folders go, in every sandbox that mounts them.
+// Where the folders of a spec go, in every sandbox that mounts them.
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { insertsOf, isObstructed } from './inserts.ts';
-import { type Backing, bound } from './bwrap/overlays.ts';
-import type { SandboxSpec, Layer } from './sandbox.ts';
 import { isWithin } from './mounts.ts';
+import type { SandboxSpec, Layer } from './sandbox.ts';
 
 export const INSIDE = { workspace: '/fleet/workspace', home: '/fleet/home', state: '/fleet/state' };
+
+/** What is mounted at a path inside: the host folder that takes the writes, alone or as the top of an overlay. */
+export interface Backing {
+  folder: string;
+  overlay?: { lower: string; work: string };
+}
 
 export const hasJj = ({ workspace }: SandboxSpec): boolean =>
   existsSync(join(workspace, '.jj')) && !isObstructed(workspace, '.jj');
@@ -18,22 +23,23 @@ export async function placeFolders(
   back: (layer: Layer) => Promise<Backing>,
 ): Promise<{ at: string; backing: Backing }[]> {
   const placed = [
-    { at: INSIDE.home, backing: await (typeof spec.home === 'string' ? made(spec.home) : back(spec.home)) },
+    { at: INSIDE.home, backing: await (typeof spec.home === 'string' ? createFolder(spec.home) : back(spec.home)) },
   ];
-  if (spec.state) placed.push({ at: INSIDE.state, backing: await made(spec.state) });
+  if (spec.state) placed.push({ at: INSIDE.state, backing: await createFolder(spec.state) });
   for (const insert of insertsOf(spec)) {
     const at = join(INSIDE.workspace, insert.at);
     const parent = placed.findLast((other) => isWithin(at, other.at));
-    const way = relative(parent?.at ?? INSIDE.workspace, at);
-    if ((parent?.backing.folders ?? [spec.workspace]).some((folder) => isObstructed(folder, way))) continue;
+    const subpath = relative(parent?.at ?? INSIDE.workspace, at);
+    const { folder, overlay }: Backing = parent?.backing ?? { folder: spec.workspace };
+    if (isObstructed(folder, subpath) || (overlay && isObstructed(overlay.lower, subpath))) continue;
     // No mount point can be made in a read-only workspace.
     if (!parent) await mkdir(join(spec.workspace, insert.at), { recursive: true });
-    placed.push({ at, backing: await (insert.kind === 'layer' ? back(insert.layer) : made(insert.folder)) });
+    placed.push({ at, backing: await (insert.kind === 'layer' ? back(insert.layer) : createFolder(insert.folder)) });
   }
   return placed;
 }
 
-async function made(folder: string): Promise<Backing> {
+async function createFolder(folder: string): Promise<Backing> {
   await mkdir(folder, { recursive: true });
-  return bound(folder);
+  return { folder };
 }

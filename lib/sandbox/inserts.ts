@@ -1,4 +1,4 @@
-// The folders that a box puts inside its workspace: layers and caches.
+// The folders that a sandbox puts inside its workspace: layers and caches.
 import { lstatSync } from 'node:fs';
 import { isAbsolute, join, normalize, resolve } from 'node:path';
 import { FleetError } from '../errors.ts';
@@ -32,7 +32,7 @@ function checked(path: string): string {
 }
 
 /**
- * Whether a symlink or a file stands anywhere on the way from `folder` to `path`. Such a place gets no layer or cache:
+ * Whether a symlink or a file lies anywhere on the way from `folder` to `path`. Such a place gets no layer or cache:
  * following the symlink would leave the workspace, and deleting it would change the tree that the gates judge.
  */
 export function isObstructed(folder: string, path: string): boolean {
@@ -40,7 +40,7 @@ export function isObstructed(folder: string, path: string): boolean {
   for (const part of path.split('/')) {
     current = join(current, part);
     const stats = lstatSync(current, { throwIfNoEntry: false });
-    // A character device is how an overlay notes that something was deleted.
+    // A character device is how an overlay records that something was deleted.
     if (!stats || stats.isCharacterDevice()) return false;
     if (!stats.isDirectory()) return true;
   }

@@ -1,4 +1,4 @@
-// Which of the host's paths a box sees. They keep their place, and so do the symlinks that lead to them.
+// Which of the host's paths a sandbox sees. They keep their place, and so do the symlinks that lead to them.
 import { existsSync, lstatSync, readlinkSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { FleetError } from '../errors.ts';
@@ -40,7 +40,7 @@ export function mask(path: string): Mount[] {
   return found ? [{ kind: 'mask', path: found.real }] : [];
 }
 
-/** The mounts for the paths that a box names. */
+/** The mounts for the paths that a spec names. */
 export function granted(spec: Pick<SandboxSpec, 'read' | 'write'>): Mount[] {
   const grants = (['read', 'write'] as const).flatMap((kind) =>
     spec[kind].map((path) => {

@@ -1,34 +1,19 @@
-import { readFile } from 'node:fs/promises';
-import type { Config } from '../config/config.ts';
-import { FleetError } from '../errors.ts';
-import { ensureTool } from '../tools/ensure.ts';
-import { openBwrap } from './bwrap/bwrap.ts';
-import { openContainer } from './container/container.ts';
-import { LaunchError } from './launch.ts';
-import { openNone } from './none/none.ts';
-import { startHint, WITHOUT_SANDBOX } from './bwrap/start-hint.ts';
 import type { Sandbox, SandboxOptions } from './sandbox.ts';
 
-/** Does the work that all boxes share, so open one sandbox and keep it. `auto` never picks `none`. */
-export async function openSandbox(kind: Config['sandbox']['kind'], options: SandboxOptions): Promise<Sandbox> {
-  if (kind === 'none') return openNone(options);
-  const isLinux = process.platform === 'linux';
-  if (kind === 'container' || (kind === 'auto' && !isLinux && options.image)) return openContainer(options);
-  if (!isLinux) {
-    throw new FleetError(
-      'The bwrap sandbox runs only on Linux.',
-      `Use Docker or Podman, with an image that has your toolchains: sandbox: { kind: container, image: NAME }\n${WITHOUT_SANDBOX}`,
-    );
-  }
-  const bwrap = await ensureTool('bwrap');
-  try {
-    return await openBwrap(bwrap, options);
-  } catch (error) {
-    if (!(error instanceof LaunchError)) throw error;
-    throw new FleetError(`The sandbox cannot start on this machine: ${error.message}`, await startHint(bwrap, sysctl));
-  }
-}
+/** A sandbox is one folder and one line here. Parsing fleet.yaml loads this file, so each is loaded on demand. */
+const SANDBOXES = {
+  bwrap: () => import('./bwrap/bwrap.ts'),
+  container: () => import('./container/container.ts'),
+  none: () => import('./none/none.ts'),
+} satisfies Record<string, () => Promise<{ open(options: SandboxOptions): Promise<Sandbox> }>>;
 
-async function sysctl(name: string): Promise<string> {
-  return (await readFile(`/proc/sys/${name.replaceAll('.', '/')}`, 'utf8').catch(() => '')).trim();
+export type SandboxKind = 'auto' | keyof typeof SANDBOXES;
+
+export const SANDBOX_KINDS = ['auto', ...Object.keys(SANDBOXES)] as SandboxKind[];
+
+/** Does the work that all runs of programs share, so open one sandbox and keep it. `auto` never picks `none`. */
+export async function openSandbox(kind: SandboxKind, options: SandboxOptions): Promise<Sandbox> {
+  const automatic = process.platform !== 'linux' && options.image ? 'container' : 'bwrap';
+  const { open } = await SANDBOXES[kind === 'auto' ? automatic : kind]();
+  return open(options);
 }

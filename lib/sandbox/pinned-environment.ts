@@ -1,7 +1,8 @@
 // An epic keeps the variables that it was started with, so that no later command changes what its gates see.
+import { DRIVERS } from '../agents/drivers.ts';
 import type { AgentConfig, Config } from '../config/config.ts';
-import { FleetError } from '../errors.ts';
 import type { PinnedEnvironment } from '../domain/policy.ts';
+import { FleetError } from '../errors.ts';
 import { sha256 } from '../root/blobs.ts';
 import { choosesToolchain } from './version-managers.ts';
 
@@ -9,15 +10,12 @@ import { choosesToolchain } from './version-managers.ts';
 const isAmbient = (name: string): boolean =>
   /^(PATH|LANG|LANGUAGE|LC_[A-Z]+|TZ|ANTHROPIC_MODEL)$/.test(name) || choosesToolchain(name);
 
+const choosesAccount = (name: string): boolean =>
+  Object.values(DRIVERS).some(({ accountVariables }) => accountVariables?.test(name));
+
 const LOGIN = /(^|_)(KEY|TOKEN|SECRET|PASSWORD)(_ID)?$/i;
 /** A word, a number or a path. Anything else may hold a secret. */
 const PLAIN_VALUE = /^([A-Za-z_-]{0,15}|[\d.:]+|[./~][^:@\s]*)$/;
-
-/** Without one of these, the program falls back to the login in the user's home, which may be another account. */
-const CHOOSES_ACCOUNT: Partial<Record<AgentConfig['driver'], RegExp>> = {
-  claude: /^(ANTHROPIC_(API_KEY|AUTH_TOKEN|\w*BASE_URL)|CLAUDE_CODE_(USE_\w+|OAUTH_TOKEN)|CLAUDE_CONFIG_DIR)$/,
-  codex: /^(OPENAI_(API_KEY|BASE_URL)|CODEX_(API_KEY|HOME))$/,
-};
 
 /** Logins are left out: a key that was renewed has to reach the running epic. */
 function isPinned(name: string, { sandbox, agents }: Config): boolean {
@@ -31,7 +29,7 @@ const digestOf = (name: string, value: string): string => sha256(`${name}=${valu
 export function pinEnvironment(config: Config, env: NodeJS.ProcessEnv): PinnedEnvironment {
   const pinned: PinnedEnvironment = { values: {}, digests: {}, logins: [] };
   for (const [name, value] of Object.entries(env).sort()) {
-    if (value && Object.values(CHOOSES_ACCOUNT).some((names) => names.test(name))) pinned.logins.push(name);
+    if (value && choosesAccount(name)) pinned.logins.push(name);
     if (value === undefined || !isPinned(name, config)) continue;
     if (isAmbient(name) || (PLAIN_VALUE.test(value) && !/pass|pwd|secret/i.test(name))) pinned.values[name] = value;
     else pinned.digests[name] = digestOf(name, value);
@@ -41,15 +39,15 @@ export function pinEnvironment(config: Config, env: NodeJS.ProcessEnv): PinnedEn
 
 /** A login may be renewed, but work does not move to another account because a shell lacks a variable. */
 export function requireSameAccount({ logins }: PinnedEnvironment, agent: AgentConfig, env: NodeJS.ProcessEnv): void {
-  const gone = logins.filter((name) => CHOOSES_ACCOUNT[agent.driver]?.test(name) && !env[name]);
-  if (gone.length === 0) return;
+  const missing = logins.filter((name) => DRIVERS[agent.driver].accountVariables?.test(name) && !env[name]);
+  if (missing.length === 0) return;
   throw new FleetError(
-    `This work began with ${gone.join(', ')} set, and without that ${agent.driver} may use another account.`,
+    `This work began with ${missing.join(', ')} set, and without that ${agent.driver} may use another account.`,
     'Export it and resume. To go on without it, and with fleet.yaml as it is now, add --reload.',
   );
 }
 
-/** The environments of the commands that a supervisor has served. They are held in memory alone. */
+/** The environments of the commands that a supervisor has served. They are kept only in memory. */
 export class UserEnvironment {
   /** The newest value of each variable. */
   latest: NodeJS.ProcessEnv = {};

@@ -9,7 +9,7 @@ export interface Layer {
 /**
  * Everything that one sandboxed program may see. All paths are the host's unless they say otherwise.
  *
- * Boxes that run at the same time share no scratch folder and no writable workspace. A layer or cache is left out where
+ * Programs that run at the same time share no scratch folder and no writable workspace. A layer or cache is left out where
  * the workspace has a symlink or a file on the way to its place.
  */
 export interface SandboxSpec {
@@ -45,7 +45,7 @@ export interface Sandboxed extends Running {
 }
 
 export interface Sandbox {
-  /** Where the program finds the box's folders. */
+  /** Where the program finds the spec's folders. */
   inside(spec: SandboxSpec): { workspace: string; home: string; state: string };
   /** Once `exit` resolves, nothing that the program started is left. */
   start(command: string[], spec: SandboxSpec): Promise<Sandboxed>;
@@ -54,7 +54,7 @@ export interface Sandbox {
 export interface SandboxOptions {
   /** The environment that the user started Fleet with. */
   userEnv: NodeJS.ProcessEnv;
-  /** Host folders that stay out of sight, except for paths at or beneath them that a box names. */
+  /** Host folders that stay hidden, except for paths at or beneath them that a spec names. */
   hidden: string[];
   /** For a container. Without an engine, it is Podman if that is installed, and otherwise Docker. */
   image?: string;

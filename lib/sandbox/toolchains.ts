@@ -1,11 +1,12 @@
-// Guesses, from the user's PATH, what a box must see for the user's programs to run.
+// Guesses, from the user's PATH, what a sandbox must see for the user's programs to run.
 import { constants, existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import type { Environment } from '../system/process.ts';
-import { managersInUse, pythonUserBase, searchPath, variablesLike } from './version-managers.ts';
-import { can, systemMounts } from './bwrap/system-mounts.ts';
 import { isFolder, isWithin, type Mount, trace } from './mounts.ts';
+import { can, systemMounts } from './system-mounts.ts';
+import { pickLike } from './variables.ts';
+import { managersInUse, pythonUserBase, searchPath } from './version-managers.ts';
 
 export interface Toolchains {
   mounts: Mount[];
@@ -15,7 +16,7 @@ export interface Toolchains {
   env: Environment;
 }
 
-/** The start of a box's environment. Programs that `setup` installed under the box's home come last on PATH. */
+/** The start of a sandbox's environment. Programs that `setup` installed under the sandbox's home come last on PATH. */
 export function baseEnvironment(
   { env }: Pick<Toolchains, 'env'>,
   { home, workspace }: { home: string; workspace: string },
@@ -25,7 +26,7 @@ export function baseEnvironment(
 }
 
 /** A folder that holds one of these is an installation (Node, a venv, conda, Homebrew, Go, a JDK…), and is shown whole. */
-const MARKS = [
+const INSTALLATION_MARKERS = [
   ...['include/node', 'lib/node_modules', 'pyvenv.cfg', 'conda-meta', 'Cellar', 'pkg/tool', 'lib/jvm.cfg'],
   ...['lib/rustlib', 'lib/ruby', 'bin/python3-config', 'bin/m2.conf'],
 ];
@@ -44,7 +45,7 @@ export async function findToolchains(userEnv: NodeJS.ProcessEnv, hidden: string[
   const realHome = trace(home)?.real ?? home;
   const system = systemMounts().map(({ path }) => path);
   const offLimits = hidden.flatMap((path) => trace(path)?.real ?? []);
-  const tooMuch = [...PERSONAL.map((path) => join(realHome, path)), ...SHARED];
+  const tooBroad = [...PERSONAL.map((path) => join(realHome, path)), ...SHARED];
   const mounts: Mount[] = [];
   const masked: string[] = [];
   const shown = new Set<string>();
@@ -60,7 +61,7 @@ export async function findToolchains(userEnv: NodeJS.ProcessEnv, hidden: string[
     const { real, links } = found;
     const steps = [real, ...links.map((link) => link.path)];
     if (steps.some((step) => offLimits.some((folder) => isWithin(step, folder)))) return undefined;
-    if (dirname(real) === '/home' || tooMuch.some((folder) => isWithin(folder, real))) return undefined;
+    if (dirname(real) === '/home' || tooBroad.some((folder) => isWithin(folder, real))) return undefined;
     mounts.push(...links);
     if (!isSystem(real) && !shown.has(real)) {
       shown.add(real);
@@ -76,7 +77,8 @@ export async function findToolchains(userEnv: NodeJS.ProcessEnv, hidden: string[
     if (modules) add(modules);
     if (!['bin', 'sbin', 'condabin'].includes(basename(folder))) return;
     const prefix = dirname(folder);
-    if (MARKS.some((mark) => existsSync(join(prefix, mark))) && add(prefix)) followLinks(join(prefix, 'bin'));
+    if (INSTALLATION_MARKERS.some((mark) => existsSync(join(prefix, mark))) && add(prefix))
+      followLinks(join(prefix, 'bin'));
     else for (const name of LIBRARIES) add(join(prefix, name));
   }
 
@@ -101,10 +103,10 @@ export async function findToolchains(userEnv: NodeJS.ProcessEnv, hidden: string[
     if (!isSystem(real)) addSurroundings(real);
     followLinks(real);
   }
-  // The bridge runs on this one.
+  // The network bridge runs on this Node.
   addProgram(process.execPath);
 
-  const env: Environment = { LANG: 'C.UTF-8', ...variablesLike(/^(LANG|LANGUAGE|LC_[A-Z]+|TZ)$/, userEnv) };
+  const env: Environment = { LANG: 'C.UTF-8', ...pickLike(userEnv, /^(LANG|LANGUAGE|LC_[A-Z]+|TZ)$/) };
   for (const { variable, folder, choices, hook } of managersInUse(userEnv, home, path)) {
     if (add(folder)) Object.assign(env, choices, { [variable]: folder });
     if (hook) masked.push(join(folder, hook));

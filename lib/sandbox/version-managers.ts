@@ -1,9 +1,10 @@
-// Version managers: their programs on PATH are stand-ins, which look for the real ones under the user's home.
+// Version managers: their programs on PATH are shims, which look for the real ones under the user's home.
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Environment } from '../system/process.ts';
 import { run } from '../system/run.ts';
 import { isFolder, isWithin } from './mounts.ts';
+import { pickLike } from './variables.ts';
 
 interface VersionManager {
   /** It is in use if this is on PATH, or if PATH leads into its folder. */
@@ -45,20 +46,20 @@ const MANAGERS: VersionManager[] = [
 export const choosesToolchain = (name: string): boolean =>
   MANAGERS.some(({ variable, choice }) => name === variable || choice?.test(name));
 
-export interface Managed {
+export interface ManagerInUse {
   variable: string;
   folder: string;
   choices: Environment;
   hook?: string;
 }
 
-export function managersInUse(userEnv: NodeJS.ProcessEnv, home: string, path: string[]): Managed[] {
+export function managersInUse(userEnv: NodeJS.ProcessEnv, home: string, path: string[]): ManagerInUse[] {
   const data = userEnv.XDG_DATA_HOME || join(home, '.local/share');
   return MANAGERS.flatMap(({ program, variable, choice, hook, ...usual }) => {
     const folder = userEnv[variable] || (usual.home ? join(home, usual.home) : usual.data && join(data, usual.data));
     if (!folder || !isFolder(folder)) return [];
     if (!path.some((entry) => isWithin(entry, folder) || existsSync(join(entry, program)))) return [];
-    return [{ variable, folder, hook, choices: choice ? variablesLike(choice, userEnv) : {} }];
+    return [{ variable, folder, hook, choices: choice ? pickLike(userEnv, choice) : {} }];
   });
 }
 
@@ -71,7 +72,7 @@ export function pythonUserBase(home: string, path: string[]): Environment {
 }
 
 /**
- * The user's PATH, with mise's default tools right after its shims. In a box the shims find no global config, which
+ * The user's PATH, with mise's default tools right after its shims. In a sandbox the shims find no global config, which
  * can hold secrets, and so they run the next program on PATH unless the project chooses a version.
  */
 export async function searchPath(userEnv: NodeJS.ProcessEnv, home: string): Promise<string[]> {
@@ -80,8 +81,4 @@ export async function searchPath(userEnv: NodeJS.ProcessEnv, home: string): Prom
   if (shims < 0) return path;
   const defaults = await run('mise', ['bin-paths'], { cwd: home, env: userEnv, timeout: 10_000 }).catch(() => null);
   return path.toSpliced(shims + 1, 0, ...(defaults?.stdout.split('\n') ?? []));
-}
-
-export function variablesLike(name: RegExp, env: NodeJS.ProcessEnv): Environment {
-  return Object.fromEntries(Object.entries(env).filter(([key, value]) => value && name.test(key))) as Environment;
 }

@@ -1,11 +1,11 @@
-// Which account, host, model and effort an agent gets. Company endpoints are stood in for on loopback, or never called.
+// Which account, host, model and effort an agent gets. Company endpoints are mocked on loopback, or never called.
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { PROGRAMS } from '../../lib/agents/discover.ts';
+import { DRIVERS } from '../../lib/agents/drivers.ts';
 import { folder, listen } from '../sandbox/world.ts';
 import { fail, say, shell } from '../support/model-server.ts';
-import { conversation } from './rig.ts';
+import { conversation } from './conversation.ts';
 
 const json = JSON.stringify;
 const subscription = (subscriptionType) => ({
@@ -15,13 +15,14 @@ const subscription = (subscriptionType) => ({
 });
 
 /** What Fleet would pass to the program, for a user who also has personal logins. */
-function accessOf(driver, env, files = {}, checkout?) {
+async function accessOf(driver, env, files = {}, checkout?) {
   const HOME = folder({ ...subscription('max'), ...files });
   const agent = { driver, args: [], env: [], network: [] };
-  return PROGRAMS[driver].access(agent, { HOME, OPENAI_API_KEY: 'personal', ...env }, checkout);
+  const { resolveAccess } = await DRIVERS[driver].loadLogin();
+  return resolveAccess(agent, { HOME, OPENAI_API_KEY: 'personal', ...env }, checkout);
 }
 
-describe('a login that Fleet cannot lend is refused, never replaced', () => {
+describe('a login that Fleet cannot pass on is refused, never replaced', () => {
   test.each([
     ['claude', 'CLAUDE_CODE_USE_NEW_CLOUD', { CLAUDE_CODE_USE_NEW_CLOUD: 'yes' }, {}],
     [

@@ -2,20 +2,16 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
 import { json, text } from 'node:stream/consumers';
-import { claude } from '../../lib/agents/claude/driver.ts';
-import { codex } from '../../lib/agents/codex/driver.ts';
 import { discoverAgents } from '../../lib/agents/discover.ts';
-import { opencode } from '../../lib/agents/opencode/driver.ts';
-import { pi } from '../../lib/agents/pi/driver.ts';
+import { DRIVERS, type ProgramName } from '../../lib/agents/drivers.ts';
 import type { AgentConfig } from '../../lib/config/config.ts';
 import { packageFile } from '../../lib/system/package.ts';
-import { box, folder, listen, read } from '../sandbox/world.ts';
+import { sandboxSpec, folder, listen, read } from '../sandbox/world.ts';
 import { fail, runThenSay, say } from '../support/model-server.ts';
-import { bwrap, conversation } from './rig.ts';
+import { bwrap, conversation } from './conversation.ts';
 
 const LATER = Date.now() + 3_600_000;
 const PATH = packageFile('node_modules/.bin');
-const PROGRAM = { opencode, pi, claude, codex };
 
 const encoded = (value: object) => Buffer.from(JSON.stringify(value)).toString('base64url');
 const account = { 'https://api.openai.com/auth': { chatgpt_account_id: 'account', chatgpt_plan_type: 'plus' } };
@@ -57,7 +53,7 @@ const busyHome = () =>
 const KEYS = { GEMINI_API_KEY: 'gemini-secret', GITHUB_TOKEN: 'github-secret' };
 
 describe('what an agent gets', () => {
-  test.each<[keyof typeof PROGRAM, Partial<AgentConfig>, string, string]>([
+  test.each<[ProgramName, Partial<AgentConfig>, string, string]>([
     ['claude', {}, 'claude-access', 'api.anthropic.com:443'],
     ['codex', {}, jwt(LATER), 'chatgpt.com:443'],
     ['opencode', {}, 'lab-secret', 'lab.example:8443'],
@@ -69,7 +65,8 @@ describe('what an agent gets', () => {
     ['pi', { model: 'gemini-2.5-pro', family: 'google' }, 'gemini-secret', 'generativelanguage.googleapis.com:443'],
   ])('%s with %j gets one credential and one host', async (driver, choice, secret, host) => {
     const agent = { driver, args: [], env: [], network: [], ...choice };
-    const { env, files, signIn, secrets, hosts } = await PROGRAM[driver].access(agent, { HOME: busyHome(), ...KEYS });
+    const { resolveAccess } = await DRIVERS[driver].loadLogin();
+    const { env, files, signIn, secrets, hosts } = await resolveAccess(agent, { HOME: busyHome(), ...KEYS });
     expect(JSON.stringify([env, files, signIn]).match(/\w+-(?:secret|access|refresh)|[\w.-]+\.dummy/g)).toEqual([
       secret,
     ]);
@@ -146,7 +143,7 @@ describe('a stored login', () => {
     expect(server.requests[1]).toMatchObject({ key: 'stored-key', results: [expect.stringMatching(/Output:\nend/)] });
   });
 
-  test('that has run out is renewed once for three agents, in the file of the user', async () => {
+  test('that has expired is renewed once for three agents, in the file of the user', async () => {
     const fresh = jwt(LATER);
     const renewals: unknown[] = [];
     const issuer = createServer(async (request, response) => {
@@ -176,14 +173,15 @@ describe('a stored login', () => {
     'of %s is renewed by one call with no shell',
     async (driver) => {
       const { agent, server, userEnv } = await conversation(driver, () => say('OK'));
-      const access = await PROGRAM[driver].access(agent, userEnv);
-      const { args, env } = PROGRAM[driver].ping(access);
+      const [login, protocol] = await Promise.all([DRIVERS[driver].loadLogin(), DRIVERS[driver].loadProtocol()]);
+      const access = await login.resolveAccess(agent, userEnv);
+      const { args, env } = protocol.ping(access);
       // Fleet runs this on the host. Here the sandbox keeps it from every host but the scripted model.
       const variables = Object.entries({ ...userEnv, ...env, npm_config_offline: 'true' }).map((pair) =>
         pair.join('='),
       );
       const parts = { read: [packageFile('node_modules')], write: [userEnv.HOME], network: { hosts: access.hosts } };
-      const program = await bwrap.start(['env', ...variables, ...agent.command!, ...args], box(parts));
+      const program = await bwrap.start(['env', ...variables, ...agent.command!, ...args], sandboxSpec(parts));
       program.stdin.end('Reply with OK.');
       const [output] = await Promise.all([text(program.stdout), text(program.stderr)]);
       expect([await program.exit, output.trim()]).toEqual([0, 'OK']);

@@ -5,7 +5,7 @@ import { packageFile } from '../../lib/system/package.ts';
 import { folder, read, until } from '../sandbox/world.ts';
 import { drop, fail, inOrder, runThenSay, say, shell, stall, TOKENS, tool } from '../support/model-server.ts';
 import { DUMMY_KEY, PRICE, PROGRAMS } from '../support/real-agents.ts';
-import { conversation, noSandbox } from './rig.ts';
+import { conversation, noSandbox } from './conversation.ts';
 
 const CALL_USD = (TOKENS.input * PRICE.input + TOKENS.output * PRICE.output) / 1e6;
 const HOUR = 3600;
@@ -117,7 +117,7 @@ describe.each(PROGRAMS)('%s', (driver) => {
     const resume = driver === 'opencode' ? 'ses_gone' : '01900000-0000-7000-8000-000000000000';
     const { end, usage } = await run('Work.', { resume, shown: [packageFile('node_modules')] });
     expect(end).toEqual({ kind: 'finished', message: 'Done.' });
-    expect(server.requests[0].text).toContain('The whole brief.');
+    expect(server.requests[0].text).toContain('The whole prompt.');
     expect(usage()).toEqual([{ tokens: TOKENS.total, usd: null }]);
   });
 

@@ -1,6 +1,6 @@
 import { until } from '../sandbox/world.ts';
 import { fail, inOrder, type Reply, say, shell, stall } from '../support/model-server.ts';
-import { conversation } from './rig.ts';
+import { conversation } from './conversation.ts';
 
 /** A model call that lasts until the test lets it end. */
 function held(reply: Reply) {

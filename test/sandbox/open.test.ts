@@ -1,12 +1,12 @@
-import { builtFile } from '../../lib/system/package.ts';
 import { openSandbox } from '../../lib/sandbox/open.ts';
-import { ensureTool } from '../../lib/tools/ensure.ts';
+import { builtFile } from '../../lib/system/package.ts';
 import { run } from '../../lib/system/run.ts';
-import { box } from './world.ts';
+import { ensureTool } from '../../lib/tools/ensure.ts';
+import { sandboxSpec } from './world.ts';
 
 test('auto isolates', async () => {
   const sandbox = await openSandbox('auto', { userEnv: process.env, hidden: [] });
-  expect(sandbox.inside(box()).workspace).toBe('/fleet/workspace');
+  expect(sandbox.inside(sandboxSpec()).workspace).toBe('/fleet/workspace');
 });
 
 test('where namespaces are not allowed, auto fails with the cause and a fix', async () => {

@@ -1,5 +1,5 @@
-// A Podman store with one image, made without a registry. The image is a few links, and the engine's own settings lend
-// it this machine's /usr and Node, which is much quicker than copying them.
+// A Podman store with one image, made without a registry. The image is a few links, and the engine's own settings mount
+// this machine's /usr and Node, which is much quicker than copying them.
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { run } from '../../lib/system/run.ts';
@@ -9,14 +9,14 @@ export const IMAGE = 'localhost/fleet-test';
 /** @returns The variables that point `podman` at the store. */
 export async function podmanIn(folder, cleanups) {
   const prefix = dirname(dirname(process.execPath));
-  const lent = [...new Set(['/usr', '/etc/alternatives', '/etc/ssl/certs', prefix])].filter(existsSync);
+  const mounted = [...new Set(['/usr', '/etc/alternatives', '/etc/ssl/certs', prefix])].filter(existsSync);
   const env = {
     CONTAINERS_CONF: join(folder, 'containers.conf'),
     CONTAINERS_STORAGE_CONF: join(folder, 'storage.conf'),
   };
   const settings = [
     '[containers]',
-    `volumes = ${JSON.stringify(lent.map((path) => `${path}:${path}:ro`))}`,
+    `volumes = ${JSON.stringify(mounted.map((path) => `${path}:${path}:ro`))}`,
     // Podman's defaults are above what a process may ask for when the tests themselves run in a container.
     'default_ulimits = ["nofile=1024:1024", "nproc=1024:1024"]',
     ...['[engine]', 'runtime = "runc"', 'cgroup_manager = "cgroupfs"', 'events_logger = "none"'],

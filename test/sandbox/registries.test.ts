@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { parse as parseYaml } from 'yaml';
-import { run } from '../../lib/system/run.ts';
 import { registrySettings } from '../../lib/sandbox/registries/settings.ts';
+import { run } from '../../lib/system/run.ts';
 import { type Files, folder } from './world.ts';
 
 const settingsOf = (files: Files, env = {}) => registrySettings({ HOME: folder(files), ...env });

@@ -1,4 +1,4 @@
-// Folders, boxes and loopback servers for the tests of processes and sandboxes. All are gone after each file.
+// Folders, sandboxes and loopback servers for the tests of processes and sandboxes. All are gone after each file.
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import type { AddressInfo, Server, Socket } from 'node:net';
@@ -6,10 +6,10 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Running } from '../../lib/system/process.ts';
-import { removeTree } from '../../lib/system/remove-tree.ts';
 import { openSandbox } from '../../lib/sandbox/open.ts';
 import type { SandboxSpec, Sandbox } from '../../lib/sandbox/sandbox.ts';
+import type { Running } from '../../lib/system/process.ts';
+import { removeTree } from '../../lib/system/remove-tree.ts';
 import { IMAGE, podmanIn } from './podman.ts';
 
 /** The kinds that keep the promise of isolation. A new one joins every suite by being listed here. */
@@ -50,7 +50,7 @@ export const open = async (kind, ...rest) => openSandbox(kind, await optionsFor(
 export const read = (...path: string[]) => readFileSync(join(...path), 'utf8');
 export const layer = (files: Files = {}) => ({ source: folder(files), scratch: join(folder(), 'scratch') });
 
-export function box(parts: Partial<SandboxSpec> = {}): SandboxSpec {
+export function sandboxSpec(parts: Partial<SandboxSpec> = {}): SandboxSpec {
   const nothing = { layers: {}, caches: {}, read: [], write: [], env: {}, network: { hosts: [] } };
   return { workspace: folder(), writable: true, home: folder(), ...nothing, ...parts };
 }
@@ -61,14 +61,14 @@ export async function finish(running: Running, input = '') {
   return { stdout, stderr, code };
 }
 
-export async function sh(sandbox: Sandbox, script: string, inBox = box()) {
-  const running = await sandbox.start(['sh', '-c', script], inBox);
+export async function sh(sandbox: Sandbox, script: string, spec = sandboxSpec()) {
+  const running = await sandbox.start(['sh', '-c', script], spec);
   return { ...(await finish(running)), ...running.traffic() };
 }
 
 /** The output of a script, every command of which must succeed. */
-export async function output(sandbox: Sandbox, script: string, inBox = box()) {
-  const { stdout, stderr, code } = await sh(sandbox, `set -e\n${script}`, inBox);
+export async function output(sandbox: Sandbox, script: string, spec = sandboxSpec()) {
+  const { stdout, stderr, code } = await sh(sandbox, `set -e\n${script}`, spec);
   if (code !== 0) throw new Error(`exit ${code}: ${stderr}`);
   return stdout.trim();
 }

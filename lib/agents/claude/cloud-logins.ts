@@ -1,7 +1,8 @@
 // The cloud platforms through which Claude Code can reach a model.
-// Their general credentials open far more than a model, so only the agent's `env` hands those over.
+// Their general credentials give access to far more than a model, so only the agent's `env` passes those on.
+import { pick, pickLike } from '../../sandbox/variables.ts';
 import type { Environment } from '../../system/process.ts';
-import { hostsFor, pick, pickLike } from '../logins/access.ts';
+import { hostsFor } from '../logins/access.ts';
 import { awsRegion } from '../logins/aws.ts';
 
 interface Cloud {
@@ -92,7 +93,7 @@ export interface CloudAccess {
   keys: Environment;
   settings: Environment;
   hosts: string[];
-  /** Whether a gateway stands in front of the platform, with a token of its own. */
+  /** Whether a gateway is in front of the platform, with a token of its own. */
   hasGateway: boolean;
 }
 

@@ -1,21 +1,21 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { AgentConfig } from '../../config/config.ts';
 import { FleetError } from '../../errors.ts';
-import { familyOf } from '../../config/model-families.ts';
+import { pick } from '../../sandbox/variables.ts';
 import type { Environment } from '../../system/process.ts';
+import type { AgentOptions } from '../driver.ts';
 import {
   type Access,
   hostsFor,
   type Login,
-  pick,
   secretsIn,
+  singleLogin,
   type Subscription,
   unsupportedLogin,
 } from '../logins/access.ts';
+import { inHome, keyFrom, readUserFile } from '../logins/user-files.ts';
 import { cloudAccess, cloudSwitches } from './cloud-logins.ts';
 import { type ClaudeSettings, readClaudeSettings } from './settings.ts';
-import { inHome, keyFrom, readUserFile } from '../logins/user-files.ts';
 
 const stateFile = z.object({ primaryApiKey: z.string().optional() });
 const credentialsFile = z.object({
@@ -32,7 +32,7 @@ const credentialsFile = z.object({
 /** The plan decides which model Claude Code takes by default. */
 const PLAN = ['CLAUDE_CODE_SUBSCRIPTION_TYPE', 'CLAUDE_CODE_RATE_LIMIT_TIER'];
 const CLIENT_CERTIFICATE = ['CLAUDE_CODE_CLIENT_CERT', 'CLAUDE_CODE_CLIENT_KEY'];
-/** Logins that Claude Code prefers to a stored one, and that cannot be lent to a sandbox. */
+/** Logins that Claude Code prefers to a stored one, and that cannot be passed to a sandbox. */
 const UNSUPPORTED = [
   ...['ANTHROPIC_PROFILE', 'ANTHROPIC_FEDERATION_RULE_ID', 'ANTHROPIC_UNIX_SOCKET'],
   ...['CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR', 'CLAUDE_CODE_OAUTH_TOKEN_FILE_DESCRIPTOR'],
@@ -120,18 +120,17 @@ async function storedCredential({ env, folder }: ClaudeSettings): Promise<Claude
 const usualModel = ({ tuning, tuningEnv }: ClaudeSettings): string | undefined =>
   tuningEnv.ANTHROPIC_MODEL ?? tuning.model;
 
-export async function claudeLogins(userEnv: NodeJS.ProcessEnv): Promise<Login[]> {
+export async function findLogins(userEnv: NodeJS.ProcessEnv): Promise<Login[]> {
   const settings = await readClaudeSettings(userEnv);
   const credential = await findCredential(settings);
-  const model = usualModel(settings);
-  const family = familyOf({ driver: 'claude', model, args: [] });
-  // Behind a gateway, Claude Code may be set to the model of another maker.
-  return credential
-    ? [{ provider: 'anthropic', source: credential.source, family, model: family === 'anthropic' ? undefined : model }]
-    : [];
+  return credential ? [singleLogin('anthropic', credential.source, 'anthropic', usualModel(settings))] : [];
 }
 
-export async function claudeAccess(agent: AgentConfig, userEnv: NodeJS.ProcessEnv, checkout?: string): Promise<Access> {
+export async function resolveAccess(
+  agent: AgentOptions,
+  userEnv: NodeJS.ProcessEnv,
+  checkout?: string,
+): Promise<Access> {
   const settings = await readClaudeSettings(userEnv, checkout);
   const credential = await findCredential(settings);
   if (!credential) throw new FleetError('claude has no login.');

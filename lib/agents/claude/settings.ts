@@ -2,11 +2,11 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { FleetError } from '../../errors.ts';
-import { pickLike } from '../logins/access.ts';
-import { cloudSwitches } from './cloud-logins.ts';
+import { pickLike } from '../../sandbox/variables.ts';
 import { inHome, readUserFile } from '../logins/user-files.ts';
+import { cloudSwitches } from './cloud-logins.ts';
 
-/** What chooses and tunes the model. The user's hooks, plugins and permissions stay behind. */
+/** What chooses and tunes the model. The user's hooks, plugins and permissions are not passed on. */
 const tuning = z
   .object({
     model: z.string(),
@@ -76,7 +76,7 @@ export async function readClaudeSettings(userEnv: NodeJS.ProcessEnv, checkout?: 
   };
 }
 
-/** A repository must not run a command on the host or say where a key goes. Passing over it would bill another account. */
+/** A repository must not run a command on the host or say where a key goes. Ignoring it would bill another account. */
 function refuseOtherLogin(project: SettingsFile, env: NodeJS.ProcessEnv, helper: string | undefined): void {
   const chosen = [
     ...cloudSwitches(project.env).filter((name) => !cloudSwitches(env).includes(name)),

@@ -16,40 +16,40 @@ export const spending = z.record(
 );
 type Spending = z.infer<typeof spending>;
 
-/** Claude Code prices only whole sessions, so this asks for the total after each model call and reports the rise. */
+/** Claude Code prices only whole sessions, so this asks for the total after each model call and reports the increase. */
 export class ClaudeMeter {
   private total = { tokens: 0, usd: 0 };
-  private unread = 0;
+  private unreported = 0;
   private readonly seen = new Set<string>();
 
   constructor(
     private readonly turn: Pick<Turn, 'report'>,
-    private readonly ask: () => void,
+    private readonly requestTotal: () => void,
   ) {}
 
-  /** A resumed session does not start from nothing. */
+  /** A resumed session already has a total. */
   start(spent: Spending = {}): void {
     this.total = totalOf(spent);
   }
 
   /** @param id For a call that may be announced more than once. */
-  called(id?: string): void {
+  noteCall(id?: string): void {
     if (id && this.seen.has(id)) return;
     if (id) this.seen.add(id);
-    this.unread++;
-    this.ask();
+    this.unreported++;
+    this.requestTotal();
   }
 
-  read(spent: Spending = {}): void {
-    if (this.unread === 0) return;
-    this.unread--;
+  update(spent: Spending = {}): void {
+    if (this.unreported === 0) return;
+    this.unreported--;
     this.report(spent);
   }
 
-  /** Takes the total at the end of a turn, which covers all calls that are still unread. */
-  settle(spent: Spending): void {
-    if (this.unread > 0 || totalOf(spent).tokens > this.total.tokens) this.report(spent);
-    this.unread = 0;
+  /** Takes the total at the end of a turn, which covers all calls that are not reported yet. */
+  finish(spent: Spending): void {
+    if (this.unreported > 0 || totalOf(spent).tokens > this.total.tokens) this.report(spent);
+    this.unreported = 0;
   }
 
   private report(spent: Spending): void {

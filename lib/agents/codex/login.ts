@@ -1,15 +1,14 @@
 import { join } from 'node:path';
 import { stringify } from 'smol-toml';
 import { z } from 'zod';
-import type { AgentConfig } from '../../config/config.ts';
 import { FleetError } from '../../errors.ts';
-import { familyOf } from '../../config/model-families.ts';
-import { inJson } from '../program/event-parsing.ts';
-import { type Access, hostsFor, type Login, secretsIn, unsupportedLogin } from '../logins/access.ts';
-import { isBedrock, providerAccess, providerConfig } from './providers.ts';
+import type { AgentOptions } from '../driver.ts';
+import { type Access, hostsFor, type Login, secretsIn, singleLogin, unsupportedLogin } from '../logins/access.ts';
 import { inHome, keyFrom, readUserFile } from '../logins/user-files.ts';
+import { inJson } from '../program/event-parsing.ts';
+import { isBedrock, providerAccess, providerConfig } from './providers.ts';
 
-/** What chooses and tunes the model. The user's MCP servers, hooks and trusted folders stay behind. */
+/** What chooses and tunes the model. The user's MCP servers, hooks and trusted folders are not passed on. */
 const choices = z
   .object({
     model: z.string(),
@@ -57,7 +56,7 @@ const SETTINGS = {
 
 type CodexCredential = Pick<Access, 'signIn' | 'subscription'> & { source: string; token?: string };
 
-async function readSetup(env: NodeJS.ProcessEnv): Promise<{ config: ConfigFile; credential?: CodexCredential }> {
+async function readSettings(env: NodeJS.ProcessEnv): Promise<{ config: ConfigFile; credential?: CodexCredential }> {
   const folder = env.CODEX_HOME || inHome(env, '.codex');
   const [source, logins] = [join(folder, 'config.toml'), join(folder, 'auth.json')];
   const written = await readUserFile(source, configFile);
@@ -114,17 +113,14 @@ async function openaiCredential(
   };
 }
 
-export async function codexLogins(env: NodeJS.ProcessEnv): Promise<Login[]> {
-  const { config, credential } = await readSetup(env);
+export async function findLogins(env: NodeJS.ProcessEnv): Promise<Login[]> {
+  const { config, credential } = await readSettings(env);
   const { model, model_provider: provider = 'openai' } = config;
-  const family = familyOf({ driver: 'codex', model, args: [] });
-  return credential
-    ? [{ provider, source: credential.source, family, model: family === 'openai' ? undefined : model }]
-    : [];
+  return credential ? [singleLogin(provider, credential.source, 'openai', model)] : [];
 }
 
-export async function codexAccess(agent: AgentConfig, env: NodeJS.ProcessEnv): Promise<Access> {
-  const { config, credential } = await readSetup(env);
+export async function resolveAccess(agent: AgentOptions, env: NodeJS.ProcessEnv): Promise<Access> {
+  const { config, credential } = await readSettings(env);
   const id = config.model_provider ?? 'openai';
   const configured = config.model_providers[id];
   const { auth, env_key } = configured ?? {};

@@ -1,7 +1,8 @@
-// Where the provider that Codex is set to is, and what it needs beside a login at OpenAI.
+// The hosts of the provider that Codex is set to, and what that provider needs besides an OpenAI login.
 import { z } from 'zod';
+import { pick } from '../../sandbox/variables.ts';
 import type { Environment } from '../../system/process.ts';
-import { hostsFor, pick, unsupportedLogin } from '../logins/access.ts';
+import { hostsFor, unsupportedLogin } from '../logins/access.ts';
 import { awsRegion } from '../logins/aws.ts';
 
 export const providerConfig = z.looseObject({
@@ -70,7 +71,7 @@ export function providerAccess(
     return { keys: {}, settings, hosts: hostsFor([local], []) };
   }
   return {
-    // Retries at the level of the stream are announced, and those beneath it are not.
+    // Codex reports its retries of a stream, but not its retries of a request.
     config: {
       request_max_retries: 0,
       stream_max_retries: 2,

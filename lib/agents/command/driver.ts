@@ -9,12 +9,14 @@ const EX_TEMPFAIL = 75;
 const OUTAGE_MS = 60_000;
 const NOT_FOUND = 'fleet: no such program in the sandbox';
 
-// Only the sandbox can say whether the program is there, and exit 127 alone may be a script's own missing command.
-const CHECKED = `case $1 in */*) [ -f "$1" ] && [ -x "$1" ] ;; *) command -v "$1" >/dev/null ;; esac && exec "$@"
+/** A shell command that succeeds if `$1` is a program. Only the sandbox can say whether it is there. */
+export const IS_PROGRAM = 'case $1 in */*) [ -f "$1" ] && [ -x "$1" ] ;; *) command -v "$1" >/dev/null ;; esac';
+// Exit code 127 alone is not enough to tell, since a script also ends with it when one of its own commands is missing.
+const CHECKED = `${IS_PROGRAM} && exec "$@"
 echo '${NOT_FOUND}' >&2; exit 127`;
 
 /** Any program: the prompt on stdin, the last message on stdout, the outcome in the exit code. */
-export const command: Driver = { resumes: false, guarded: false, run };
+export const command: Driver = { resumes: false, steers: false, guarded: false, run };
 
 async function run(turn: Turn): Promise<TurnEnd> {
   const words = [...(turn.agent.command ?? []), ...turn.agent.args];

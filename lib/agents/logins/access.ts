@@ -1,7 +1,8 @@
+import { familyOfModel } from '../../config/model-families.ts';
 import { FleetError } from '../../errors.ts';
 import type { Environment } from '../../system/process.ts';
 
-/** All that one agent gets of the user's set-up. */
+/** Everything that one agent gets from the user's settings and logins. */
 export interface Access {
   /** The arguments that choose the model. With none, the program chooses. */
   modelArgs: string[];
@@ -38,16 +39,13 @@ export interface Login {
 
 const SECRET_NAME = /key|token|secret|password|authorization|credential|^access$|^refresh$/i;
 
-/** The variables of these names that are set. */
-export function pick(env: NodeJS.ProcessEnv, names: string[]): Environment {
-  return Object.fromEntries(names.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
-}
-
-export function pickLike(env: NodeJS.ProcessEnv, pattern: RegExp): Environment {
-  return pick(
-    env,
-    Object.keys(env).filter((name) => pattern.test(name)),
-  );
+/**
+ * The login of a program that has one provider at a time, and by default a model of `ownFamily`. Behind a gateway it
+ * may be set to another maker's model, which the config must then name.
+ */
+export function singleLogin(provider: string, source: string, ownFamily: string, model: string | undefined): Login {
+  const family = model === undefined ? ownFamily : familyOfModel(model);
+  return { provider, source, family, model: family === ownFamily ? undefined : model };
 }
 
 /** Taking the next login instead would send the user's code, and the bill, to an account that they did not choose. */
@@ -65,7 +63,7 @@ export function optionIn(args: string[], ...names: string[]): string | undefined
   return index === -1 ? undefined : words[index + 1];
 }
 
-/** The credentials in some settings, known by the names that they stand under. */
+/** The credentials in some settings, recognized by the names of their keys. */
 export function secretsIn(settings: unknown, secret = false): string[] {
   if (typeof settings === 'string') return secret && settings ? [settings.replace(/^Bearer /, '')] : [];
   if (typeof settings !== 'object' || settings === null) return [];

@@ -1,4 +1,4 @@
-// The `auth.json` of opencode and of pi, which have one shape.
+// The `auth.json` of opencode and of pi, which have the same format.
 import { z } from 'zod';
 import type { Subscription } from './access.ts';
 
@@ -12,16 +12,16 @@ const entry = z.looseObject({
 export const storedLogins = z.record(z.string(), entry);
 export type StoredLogin = z.infer<typeof entry>;
 
-/** A login as a sandbox gets it: one whose refresh token works only once goes without, and never looks expired. */
-export function lend(
+/** The copy of a login that a sandbox gets. It has no single-use refresh token, and never looks expired. */
+export function sandboxCopy(
   provider: string,
   login: StoredLogin,
   file: string,
-): { lent: StoredLogin; subscription?: Subscription } {
+): { copy: StoredLogin; subscription?: Subscription } {
   const { type, access: token, expires: expiresAt } = login;
-  if (type !== 'oauth' || !token || !expiresAt || provider === 'github-copilot') return { lent: login };
+  if (type !== 'oauth' || !token || !expiresAt || provider === 'github-copilot') return { copy: login };
   return {
-    lent: { ...login, refresh: '', expires: Number.MAX_SAFE_INTEGER },
+    copy: { ...login, refresh: '', expires: Number.MAX_SAFE_INTEGER },
     subscription: { file, token, expiresAt },
   };
 }

@@ -2,12 +2,14 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
-import type { AgentConfig } from '../../config/config.ts';
 import { FleetError } from '../../errors.ts';
-import { type Access, hostsFor, type Login, optionIn, pick, secretsIn } from '../logins/access.ts';
-import { chooseLogin, familyReached, knownProviders, type Provider, providerOf } from '../logins/providers.ts';
-import { lend, type StoredLogin, storedLogins } from '../logins/stored.ts';
+import { pick } from '../../sandbox/variables.ts';
+import type { AgentOptions } from '../driver.ts';
+import { type Access, hostsFor, type Login, optionIn, secretsIn } from '../logins/access.ts';
+import { chooseProvider, familyReached, providerOf, type Providers } from '../logins/providers.ts';
+import { sandboxCopy, type StoredLogin, storedLogins } from '../logins/stored.ts';
 import { inHome, mapStrings, parseUserText, readUserFile } from '../logins/user-files.ts';
+import { knownProviders } from './providers.ts';
 
 const providerConfig = z.looseObject({
   api: z.string().optional(),
@@ -46,14 +48,14 @@ interface OpencodeSettings {
   configured: Map<string, { file: string; settings: OpencodeProvider }[]>;
   stored: Record<string, StoredLogin>;
   authFile: string;
-  known: Map<string, Provider>;
+  known: Providers;
 }
 
 function folder(env: NodeJS.ProcessEnv, variable: string, standard: string): string {
   return join(env[variable] || inHome(env, standard), 'opencode');
 }
 
-async function readSetup(env: NodeJS.ProcessEnv): Promise<OpencodeSettings> {
+async function readSettings(env: NodeJS.ProcessEnv): Promise<OpencodeSettings> {
   const names = ['config.json', 'opencode.json', 'opencode.jsonc'];
   const within = (path?: string): string[] => (path ? names.map((name) => join(path, name)) : []);
   const files = [
@@ -94,7 +96,7 @@ async function readSetup(env: NodeJS.ProcessEnv): Promise<OpencodeSettings> {
     configured,
     stored: await readUserFile(authFile, storedLogins),
     authFile,
-    known: knownProviders('opencode', env),
+    known: knownProviders(env),
   };
 }
 
@@ -110,31 +112,29 @@ function loginsIn({ models, configured, stored, authFile, known }: OpencodeSetti
   });
 }
 
-export async function opencodeLogins(env: NodeJS.ProcessEnv): Promise<Login[]> {
-  return loginsIn(await readSetup(env), env);
+export async function findLogins(env: NodeJS.ProcessEnv): Promise<Login[]> {
+  return loginsIn(await readSettings(env), env);
 }
 
-export async function opencodeAccess(agent: AgentConfig, env: NodeJS.ProcessEnv): Promise<Access> {
-  const setup = await readSetup(env);
+export async function resolveAccess(agent: AgentOptions, env: NodeJS.ProcessEnv): Promise<Access> {
+  const setup = await readSettings(env);
   const inArgs = optionIn(agent.args, '-m', '--model');
   const named = inArgs ?? agent.model;
   if (named && !providerOf(named)) {
     throw new FleetError(`opencode needs a model as provider/model, not "${named}".`, 'To list them: opencode models');
   }
-  const login = chooseLogin(loginsIn(setup, env), providerOf(named), agent.family, setup.usual);
-  const provider = providerOf(named) ?? login?.provider;
-  // Left to itself, opencode would send the user's code to a free model that they never chose.
-  if (!provider) throw new FleetError(`opencode has no login${agent.family ? ` for a model of ${agent.family}` : ''}.`);
+  const criteria = { named: providerOf(named), family: agent.family, usual: setup.usual };
+  const { provider, login } = chooseProvider('opencode', loginsIn(setup, env), criteria);
   const model = named ?? login?.model;
 
   const catalogueFile = join(folder(env, 'XDG_CACHE_HOME', '.cache'), 'models.json');
   const listed = (await readUserFile(catalogueFile, catalogue))[provider];
   const settings = await mergedSettings(setup.configured.get(provider) ?? [], env);
   const stored = setup.stored[provider];
-  const { lent, subscription } = stored ? lend(provider, stored, setup.authFile) : {};
+  const { copy, subscription } = stored ? sandboxCopy(provider, stored, setup.authFile) : {};
   const baseUrl = pick(env, [BASE_URLS[provider] ?? '']);
   const region = settings?.options?.region;
-  const known = knownProviders('opencode', region ? { ...env, AWS_REGION: region } : env).get(provider);
+  const known = knownProviders(region ? { ...env, AWS_REGION: region } : env).get(provider);
   const keys = pick(env, stored ? [] : (settings?.env ?? known?.keys ?? listed?.env ?? []));
   const ownHosts = provider === 'openai' && subscription ? ['chatgpt.com'] : known?.hosts;
   return {
@@ -153,7 +153,7 @@ export async function opencodeAccess(agent: AgentConfig, env: NodeJS.ProcessEnv)
         // Those options are one model's, and another may refuse them.
         agent: { build: !setup.usual || model === setup.usual ? setup.tuning : {} },
       }),
-      '.local/share/opencode/auth.json': JSON.stringify({ [provider]: lent }),
+      '.local/share/opencode/auth.json': JSON.stringify({ [provider]: copy }),
     },
     read: listed ? [catalogueFile] : [],
     hosts: hostsFor(
@@ -166,7 +166,7 @@ export async function opencodeAccess(agent: AgentConfig, env: NodeJS.ProcessEnv)
       ],
       ownHosts ?? [],
     ),
-    secrets: secretsIn([keys, lent, settings?.options]),
+    secrets: secretsIn([keys, copy, settings?.options]),
     subscription,
   };
 }

@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { AgentConfig } from '../../config/config.ts';
-import { FleetError } from '../../errors.ts';
-import { type Access, hostsFor, type Login, optionIn, pick, secretsIn } from '../logins/access.ts';
-import { chooseLogin, familyReached, knownProviders, type Provider, providerOf } from '../logins/providers.ts';
-import { lend, type StoredLogin, storedLogins } from '../logins/stored.ts';
+import { pick } from '../../sandbox/variables.ts';
+import type { AgentOptions } from '../driver.ts';
+import { type Access, hostsFor, type Login, optionIn, secretsIn } from '../logins/access.ts';
+import { chooseProvider, familyReached, providerOf, type Providers } from '../logins/providers.ts';
+import { sandboxCopy, type StoredLogin, storedLogins } from '../logins/stored.ts';
 import { inHome, keyFrom, mapStrings, readUserFile } from '../logins/user-files.ts';
+import { knownProviders } from './providers.ts';
 
 const providerConfig = z.looseObject({
   baseUrl: z.string().optional(),
@@ -22,7 +23,7 @@ const settingsFile = z.object({
   thinkingBudgets: z.unknown().optional(),
 });
 
-/** The provider's library must not wait out a long Retry-After in silence, and a refusal must come as a response. */
+/** The provider's library must not silently wait for a long Retry-After, and an error must come as an HTTP response. */
 const SETTINGS = { steeringMode: 'all', transport: 'sse', retry: { baseDelayMs: 1000, provider: { maxRetries: 0 } } };
 
 interface PiSettings {
@@ -30,17 +31,17 @@ interface PiSettings {
   settings: z.infer<typeof settingsFile>;
   configured: Record<string, z.infer<typeof providerConfig>>;
   stored: Record<string, StoredLogin>;
-  known: Map<string, Provider>;
+  known: Providers;
 }
 
-async function readSetup(env: NodeJS.ProcessEnv): Promise<PiSettings> {
+async function readSettings(env: NodeJS.ProcessEnv): Promise<PiSettings> {
   const folder = env.PI_CODING_AGENT_DIR?.replace(/^~(?=\/|$)/, () => inHome(env, '')) || inHome(env, '.pi/agent');
   return {
     folder,
     settings: await readUserFile(join(folder, 'settings.json'), settingsFile),
     configured: (await readUserFile(join(folder, 'models.json'), modelsFile)).providers,
     stored: await readUserFile(join(folder, 'auth.json'), storedLogins),
-    known: knownProviders('pi', env),
+    known: knownProviders(env),
   };
 }
 
@@ -59,19 +60,18 @@ function loginsIn({ folder, settings, configured, stored, known }: PiSettings, e
   });
 }
 
-export async function piLogins(env: NodeJS.ProcessEnv): Promise<Login[]> {
-  return loginsIn(await readSetup(env), env);
+export async function findLogins(env: NodeJS.ProcessEnv): Promise<Login[]> {
+  return loginsIn(await readSettings(env), env);
 }
 
-export async function piAccess(agent: AgentConfig, env: NodeJS.ProcessEnv): Promise<Access> {
-  const setup = await readSetup(env);
+export async function resolveAccess(agent: AgentOptions, env: NodeJS.ProcessEnv): Promise<Access> {
+  const setup = await readSettings(env);
   const named = optionIn(agent.args, '--model') ?? agent.model;
   const wanted = optionIn(agent.args, '--provider') ?? providerOf(named);
   const { defaultProvider, defaultModel = '', defaultThinkingLevel, thinkingBudgets } = setup.settings;
   const usual = defaultProvider && `${defaultProvider}/${defaultModel}`;
-  const login = chooseLogin(loginsIn(setup, env), wanted, agent.family, usual);
-  const provider = wanted ?? login?.provider;
-  if (!provider) throw new FleetError(`pi has no login${agent.family ? ` for a model of ${agent.family}` : ''}.`);
+  const criteria = { named: wanted, family: agent.family, usual };
+  const { provider, login } = chooseProvider('pi', loginsIn(setup, env), criteria);
   const model = named ?? login?.model;
 
   // A key may be a command or the name of a variable, and neither would work in the sandbox.
@@ -81,7 +81,7 @@ export async function piAccess(agent: AgentConfig, env: NodeJS.ProcessEnv): Prom
   const [stored, own] = [setup.stored[provider], setup.configured[provider]];
   const config = own && { ...own, ...(await mapStrings({ apiKey: own.apiKey, headers: own.headers }, fill)) };
   const filled = stored && { ...stored, key: stored.key && (await fill(stored.key)) };
-  const { lent, subscription } = filled ? lend(provider, filled, join(setup.folder, 'auth.json')) : {};
+  const { copy, subscription } = filled ? sandboxCopy(provider, filled, join(setup.folder, 'auth.json')) : {};
   const keys = pick(env, stored ? [] : (known?.keys ?? []));
   const ofModel = config?.models?.find(({ id }) => model === id || model === `${provider}/${id}`);
   const azureUrl = pick(env, provider === 'azure-openai-responses' ? ['AZURE_OPENAI_BASE_URL'] : []);
@@ -93,10 +93,10 @@ export async function piAccess(agent: AgentConfig, env: NodeJS.ProcessEnv): Prom
     files: {
       '.pi/agent/settings.json': JSON.stringify({ ...SETTINGS, defaultThinkingLevel, thinkingBudgets }),
       '.pi/agent/models.json': JSON.stringify({ providers: { [provider]: config } }),
-      '.pi/agent/auth.json': JSON.stringify({ [provider]: lent }),
+      '.pi/agent/auth.json': JSON.stringify({ [provider]: copy }),
     },
     hosts: hostsFor([ofModel?.baseUrl ?? config?.baseUrl ?? azureUrl.AZURE_OPENAI_BASE_URL], known?.hosts ?? []),
-    secrets: secretsIn([keys, lent, { apiKey: config?.apiKey }, config?.headers]),
+    secrets: secretsIn([keys, copy, { apiKey: config?.apiKey }, config?.headers]),
     subscription,
   };
 }

@@ -1,30 +1,48 @@
-// What is particular to one agent program. `driverFor` in program-driver.ts makes a driver of it.
-import type { AgentConfig } from '../../config/config.ts';
-import type { KnownDriver } from './installation.ts';
+// What a driver's folder says about its program. `programDriver` in program-driver.ts makes a driver of it.
 import { builtFile } from '../../system/package.ts';
 import type { Environment } from '../../system/process.ts';
-import type { Turn, TurnEnd } from '../driver.ts';
-import type { ToolGuard } from './tool-guard.ts';
+import type { AgentOptions, Driver, Turn, TurnEnd } from '../driver.ts';
 import type { Access, Login } from '../logins/access.ts';
 import type { ModelFailure } from './model-failure.ts';
+import type { ToolGuard } from './tool-guard.ts';
 
-/** The folder of the code that Fleet loads into a program. */
-export const INSIDE = builtFile('lib/agents/inside');
+/** The folder that the code in a driver's own `inside` folder may import from. */
+export const SHARED_INSIDE = builtFile('lib/agents/program/inside');
 
-export interface AgentProgram {
-  /** The command's name. */
-  name: KnownDriver;
+/** A folder's driver.ts. Parsing fleet.yaml loads every one of them, so the rest of the folder is loaded on demand. */
+export interface AgentProgram extends Omit<Driver, 'run'> {
+  /** The program's name on PATH. */
+  executable: string;
+  /** Of the programs that have a login, `fleet init` makes the one with the lowest rank the worker. */
+  rank: number;
+  installCommand: string;
+  /** A file that marks the folder above the program's `bin` as a standalone installation, which it needs whole. */
+  bundleMarker?: string;
   /** How to log in, ending with the command. */
   loginHint: string;
-  guarded: boolean;
-  /** The logins that the user has for it. */
-  logins(userEnv: NodeJS.ProcessEnv): Promise<Login[]>;
-  /** The part of the user's set-up that this agent gets. */
-  access(agent: AgentConfig, userEnv: NodeJS.ProcessEnv, checkout?: string): Promise<Access>;
+  loadLogin(): Promise<ProgramLogin>;
+  loadProtocol(): Promise<ProgramProtocol>;
+}
+
+/** A folder's login.ts, which reads the user's own settings for the program. */
+export interface ProgramLogin {
+  findLogins: (userEnv: NodeJS.ProcessEnv) => Promise<Login[]>;
+  /** Chooses the login and the settings that this agent gets. */
+  resolveAccess: (agent: AgentOptions, userEnv: NodeJS.ProcessEnv, checkout?: string) => Promise<Access>;
+}
+
+/** A folder's protocol.ts, which starts the program and handles its events. */
+export interface ProgramProtocol {
+  start: (turn: Turn, access: Access) => ProgramStart;
   /** How to have it answer a prompt on stdin with no shell and no saved session. That renews an expired login. */
-  ping(access: Access): { args: string[]; env?: Environment };
-  /** How to start it for a turn. */
-  start(turn: Turn, access: Access): ProgramStart;
+  ping: (access: Access) => ProgramPing;
+  /** The tools that the guard does not record, because repeating a call of one is harmless. */
+  UNGUARDED_TOOLS?: string[];
+}
+
+export interface ProgramPing {
+  args: string[];
+  env?: Environment;
 }
 
 export interface ProgramStart {
@@ -35,15 +53,15 @@ export interface ProgramStart {
   files?: Record<string, string>;
   /** A shell command that runs in the sandbox first. In it, `program` runs the agent's program. */
   prelude?: string;
-  /** What it prints, if it has no event for that, when it exits for want of the session to resume. */
-  forgot?: RegExp;
-  /** Its stderr has lines of JSON, which go to the reader and not to the log. */
+  /** What it prints when it exits because the session to resume is missing, if it has no event for that. */
+  sessionLostOutput?: RegExp;
+  /** Its stderr has lines of JSON, which go to the event handler and not to the log. */
   logsJson?: boolean;
-  /** Opens the exchange, and returns the reader of the program's events. */
-  talk(link: ProgramChannel): (event: object) => void;
+  /** Sends the first request, and returns the handler of the program's events. */
+  connect(channel: ProgramChannel): (event: object) => void;
 }
 
-/** The line to one running program. The first call that ends the turn wins. */
+/** The connection to one running program. The first call that ends the turn wins. */
 export interface ProgramChannel {
   guard: ToolGuard;
   /** Writes one line of JSON to its stdin. */
@@ -59,7 +77,7 @@ export interface ProgramChannel {
 
 export type ProgramEnd =
   | TurnEnd
-  /** A model call failed, and the turn ends as the kind of failure demands. */
-  | ({ kind: 'unanswered' } & ModelFailure)
+  /** A model call failed, and the kind of failure decides how the turn ends. */
+  | ({ kind: 'model_failed' } & ModelFailure)
   /** The program does not have the session that it was to resume. */
-  | { kind: 'forgotten' };
+  | { kind: 'session_lost' };

@@ -1,16 +1,16 @@
-// What the readers of the programs' events share.
+// Helpers for parsing the events of agent programs.
 import { z } from 'zod';
 import { oneLine } from '../../text/format.ts';
 
 const CALL_LENGTH = 300;
 
-/** A count or a price. Nonsense must not reach the budget, nor cost the event that carries it. */
+/** A count or a price. An invalid one becomes 0, so that the budget stays sound and the event is still handled. */
 export const amount = z.number().nonnegative().catch(0);
 
 /** The programs report a price of 0 for a model whose price they do not know. */
 export const priceOf = (usd: number): number | null => (usd > 0 ? usd : null);
 
-export const callLine = (tool: string, input: unknown): string =>
+export const toolCallLine = (tool: string, input: unknown): string =>
   oneLine(`> ${tool} ${JSON.stringify(input) ?? ''}`, CALL_LENGTH);
 
 /** The blocks of a message, of which some hold text. */
@@ -19,11 +19,11 @@ export const blocks = z.array(z.looseObject({ type: z.string(), text: z.string()
 export const textOf = (content: z.infer<typeof blocks>): string =>
   content.flatMap(({ type, text }) => (type === 'text' && text ? [text] : [])).join('\n');
 
-/** Programs add kinds of events with every release, so one that does not fit the schema is passed over. */
-export function reader<T>(schema: z.ZodType<T>, hear: (event: T) => void): (event: object) => void {
+/** Programs add kinds of events with every release, so one that does not fit the schema is ignored. */
+export function eventHandler<T>(schema: z.ZodType<T>, handle: (event: T) => void): (event: object) => void {
   return (event) => {
     const parsed = schema.safeParse(event);
-    if (parsed.success) hear(parsed.data);
+    if (parsed.success) handle(parsed.data);
   };
 }
 

@@ -9,12 +9,12 @@ export type JsonLine = { json: object } | { junk: string };
 export async function* jsonLines(stream: Readable, maxBytes = LINE_BYTES): AsyncGenerator<JsonLine> {
   let pieces: Buffer[] = [];
   let bytes = 0;
-  const hold = (piece: Buffer): void => {
+  const append = (piece: Buffer): void => {
     bytes += piece.length;
     if (bytes > maxBytes) pieces = [];
     else pieces.push(piece);
   };
-  function* release(): Generator<JsonLine> {
+  function* flush(): Generator<JsonLine> {
     const text = Buffer.concat(pieces).toString();
     if (bytes > maxBytes) yield { junk: `[a line of ${bytes} bytes is left out here]` };
     else if (text.trim()) yield parse(text);
@@ -25,13 +25,13 @@ export async function* jsonLines(stream: Readable, maxBytes = LINE_BYTES): Async
   for await (const chunk of stream as AsyncIterable<Buffer>) {
     let start = 0;
     for (let end = chunk.indexOf(LF); end !== -1; end = chunk.indexOf(LF, start)) {
-      hold(chunk.subarray(start, end));
-      yield* release();
+      append(chunk.subarray(start, end));
+      yield* flush();
       start = end + 1;
     }
-    hold(chunk.subarray(start));
+    append(chunk.subarray(start));
   }
-  yield* release();
+  yield* flush();
 }
 
 function parse(text: string): JsonLine {

@@ -1,11 +1,11 @@
 import type { TurnEnd } from '../driver.ts';
 
-/** A model call that failed, as the program's events describe it. Never made from what the agent says. */
+/** A model call that failed, as the program's events describe it. It is never derived from what the agent says. */
 export interface ModelFailure {
   /** The HTTP status. There is none if the connection or the stream broke. */
   status?: number;
   message: string;
-  /** The start of the provider's own answer, whose error code the program's message may leave out. */
+  /** The start of the provider's own response, whose error code the program's message may leave out. */
   body?: string;
   /** When to try again, in epoch milliseconds. */
   resetsAt?: number;
@@ -20,7 +20,7 @@ const LONGEST_BACKOFF = 5 * 60_000;
 
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'), 'i');
 
-// Providers agree on no status for these, and neither a wait nor a new attempt cures them.
+// Providers agree on no status for these, and neither waiting nor a new attempt helps.
 const UNPAID = anyOf(
   /credit balance is too low|insufficient[ _](?:quota|balance|credits|funds)|out of credits|used all available credits/,
   /exceeded your current quota, please check your plan|quota exceeded\. check your plan/,
@@ -50,26 +50,26 @@ const isTemporary = ({ status }: ModelFailure): boolean =>
 const isOutage = ({ status, message }: ModelFailure): boolean =>
   status !== undefined || (UNREACHABLE.test(message) && !/certificate/i.test(message));
 
-const wordsOf = ({ message, body = '' }: ModelFailure): string => `${message}\n${body}`;
+const textOf = ({ message, body = '' }: ModelFailure): string => `${message}\n${body}`;
 
 function isUnpaid(failure: ModelFailure): boolean {
   const { status, resetsAt = 0 } = failure;
-  const words = wordsOf(failure);
-  if (status !== 429) return status === 402 || UNPAID.test(words) || OVER_PLAN.test(words);
-  return UNPAID.test(words) && !/retry in/i.test(words) && resetsAt < Date.now() + LONGEST_BACKOFF;
+  const text = textOf(failure);
+  if (status !== 429) return status === 402 || UNPAID.test(text) || OVER_PLAN.test(text);
+  return UNPAID.test(text) && !/retry in/i.test(text) && resetsAt < Date.now() + LONGEST_BACKOFF;
 }
 
 export const isRefusedLogin = (failure: ModelFailure): boolean =>
-  failure.status === 401 || failure.status === 403 || BAD_LOGIN.test(wordsOf(failure));
+  failure.status === 401 || failure.status === 403 || BAD_LOGIN.test(textOf(failure));
 
-/** Whether to let the program try again by itself. That rides out a blip without ending the turn. */
+/** Whether to let the program try again by itself. That way a brief error does not end the turn. */
 export function mayRetry(failure: ModelFailure, attempt: number): boolean {
   const { status, resetsAt } = failure;
   const soon = resetsAt === undefined ? isTemporary(failure) : resetsAt < Date.now() + QUICK_WAIT;
   return soon && attempt <= QUICK_RETRIES && (status === 429 || isTemporary(failure));
 }
 
-export function endFor(failure: ModelFailure, login: { source?: string; hint: string }): TurnEnd {
+export function turnEndFor(failure: ModelFailure, login: { source?: string; hint: string }): TurnEnd {
   const { status, message, resetsAt = Date.now() + DEFAULT_WAIT } = failure;
   const reason = `The model call failed${status ? ` with status ${status}` : ''}: ${message}`;
   if (isUnpaid(failure)) {
@@ -84,7 +84,7 @@ export function endFor(failure: ModelFailure, login: { source?: string; hint: st
     const hint = "Grant the cloud's credentials in fleet.yaml: the agent's `env`, and `sandbox.read` for their files.";
     return { kind: 'broken', reason, hint };
   }
-  if (status === 404 || (status !== 429 && !isTemporary(failure) && NO_MODEL.test(wordsOf(failure)))) {
+  if (status === 404 || (status !== 429 && !isTemporary(failure) && NO_MODEL.test(textOf(failure)))) {
     return { kind: 'broken', reason, hint: "Correct the agent's `model` in fleet.yaml, then check it: fleet doctor" };
   }
   if (isRefusedLogin(failure)) {

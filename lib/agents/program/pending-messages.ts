@@ -50,5 +50,5 @@ export class PendingMessages {
   }
 }
 
-/** pi and Claude Code take a text that starts with a slash for a command of their own. */
-export const asProse = (text: string): string => (/^\s*\//.test(text) ? `Message:\n${text}` : text);
+/** pi and Claude Code treat a text that starts with a slash as a command of their own. */
+export const escapeSlashCommand = (text: string): string => (/^\s*\//.test(text) ? `Message:\n${text}` : text);

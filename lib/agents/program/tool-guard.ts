@@ -3,8 +3,8 @@
 import { randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { tail } from '../../text/format.ts';
 import { sha256 } from '../../root/blobs.ts';
+import { tail } from '../../text/format.ts';
 import type { TurnEnd } from '../driver.ts';
 
 export interface ToolCall {
@@ -26,11 +26,8 @@ const RESULT_LENGTH = 4000;
 /** A model that repeats a call seldom repeats these, and they do not change what it does. */
 const INCIDENTAL = new Set(['description', 'timeout']);
 
-/** Reading them again is harmless, and a subagent's own calls are guarded one by one. */
-const HARMLESS = new Set(['read', 'grep', 'find', 'ls', 'Read', 'Glob', 'Grep', 'Task', 'Agent', 'Skill']);
-
 /** The end of a turn whose program did not prove that it asks the guard. */
-export const UNGUARDED: TurnEnd = {
+export const GUARD_MISSING: TurnEnd = {
   kind: 'broken',
   reason: "The agent's program did not load Fleet's tool guard.",
   hint: "Remove what turns off hooks or extensions from the agent's `args`, or update the program.",
@@ -38,13 +35,14 @@ export const UNGUARDED: TurnEnd = {
 
 export class ToolGuard {
   private readonly file: string;
-  /** What an earlier life of this turn did, by signature. An entry goes once its call has been refused. */
+  /** What this turn did before the crash, by signature. An entry is removed once its call has been refused. */
   private readonly earlier = new Map<string, Effect>();
   private readonly running = new Map<string, string>();
 
   constructor(
     private readonly records: string,
     private readonly interrupted: boolean,
+    private readonly unguardedTools: string[] = [],
   ) {
     this.file = join(records, 'effects.jsonl');
     if (!interrupted) rmSync(this.file, { force: true });
@@ -60,7 +58,7 @@ export class ToolGuard {
   }
 
   /** What to add to the prompt. */
-  briefing(): string {
+  promptNote(): string {
     if (!this.interrupted) return '';
     const inFlight = [...this.earlier.values()].filter(({ result }) => result === undefined);
     return [
@@ -71,12 +69,12 @@ export class ToolGuard {
 
   /** Records a call that is about to run, or returns why it must not. */
   before({ id, tool, input }: ToolCall): string | undefined {
-    if (HARMLESS.has(tool)) return undefined;
-    const essence = Object.keys(input)
+    if (this.unguardedTools.includes(tool)) return undefined;
+    const significant = Object.keys(input)
       .filter((key) => !INCIDENTAL.has(key))
       .sort()
       .map((key) => [key, input[key]]);
-    const signature = sha256(JSON.stringify([tool, essence]));
+    const signature = sha256(JSON.stringify([tool, significant]));
     const earlier = this.earlier.get(signature);
     if (earlier) {
       this.earlier.delete(signature);
@@ -97,7 +95,7 @@ export class ToolGuard {
 
   private append(entry: GuardEntry): void {
     mkdirSync(this.records, { recursive: true });
-    // The line break comes first, so that an entry never joins one that a crash tore.
+    // The line break comes first, so that an entry never joins one that a crash left half written.
     appendFileSync(this.file, `\n${JSON.stringify(entry)}`, { mode: 0o600, flush: true });
   }
 }

@@ -1,15 +1,15 @@
-// Fills the templates in ../prompts. What people and agents wrote goes in as data and is never read as a template.
+// Fills the templates in ./templates. What people and agents wrote goes in as data and is never read as a template.
 import { lstatSync, readFileSync } from 'node:fs';
 import Mustache from 'mustache';
-import type { Message } from '../../domain/messages.ts';
 import { LESSONS_FILE } from '../../config/names.ts';
-import { pathInside } from '../../system/safe-path.ts';
-import { packageFile } from '../../system/package.ts';
+import type { Message } from '../../domain/messages.ts';
 import { listProtected } from '../../protection/inspect-change.ts';
-import type { PooledWorkspace } from '../../workspace/pooled-workspace.ts';
 import type { StepContext } from '../../steps/worker-context.ts';
-import { promptView, messageView, type TemplateData } from './template-data.ts';
+import { packageFile } from '../../system/package.ts';
+import { pathInside } from '../../system/safe-path.ts';
+import type { PooledWorkspace } from '../../workspace/pooled-workspace.ts';
 import type { TurnRequest } from '../turn/request.ts';
+import { promptView, messageView, type TemplateData } from './template-data.ts';
 
 const LAST_ANSWER_CHARS = 60_000;
 const LESSONS_BYTES = 256 * 1024;
@@ -30,7 +30,7 @@ export function messageText(message: Message): string {
   return render('message', messageView(message)).trim();
 }
 
-/** @param restart Whether a crash cut this turn short, and if so whether it goes on or starts again. */
+/** @param restart Whether a crash interrupted this turn, and if so whether it continues or starts again. */
 export async function writePrompt(
   context: StepContext,
   pooled: PooledWorkspace,

@@ -1,12 +1,12 @@
-// Looks up what a brief refers to, and gives it the shape that its template needs.
-import type { PromptInput, Claim, DiffPart, Landing, TaskPromptInput, TaskOutline } from '../../domain/prompt-input.ts';
+// Looks up what a prompt input refers to, and gives it the shape that its template needs.
 import { bodyOf } from '../../domain/attempt/commit-message.ts';
-import { abridgeDiff } from '../../text/diff.ts';
+import type { ChangeLimits } from '../../domain/attempt/permission.ts';
 import type { BlobId } from '../../domain/ids.ts';
 import type { Message } from '../../domain/messages.ts';
-import { tail } from '../../text/format.ts';
-import type { ChangeLimits } from '../../domain/attempt/permission.ts';
+import type { PromptInput, Claim, DiffPart, Landing, TaskPromptInput, TaskOutline } from '../../domain/prompt-input.ts';
 import type { StepContext } from '../../steps/worker-context.ts';
+import { abridgeDiff } from '../../text/diff.ts';
+import { tail } from '../../text/format.ts';
 
 export type TemplateData = Record<string, unknown>;
 

@@ -1,19 +1,19 @@
 import { mkdirSync } from 'node:fs';
 import ms from 'ms';
-import { mayWrite, stepOf } from '../../domain/prompt-input.ts';
 import type { AgentConfig } from '../../config/config.ts';
-import { readMarker } from './end-marker.ts';
+import { mayWrite, stepOf } from '../../domain/prompt-input.ts';
+import { grantsOf, refusedHostsNote } from '../../sandbox/grants.ts';
+import type { SandboxSpec, Sandboxed } from '../../sandbox/sandbox.ts';
 import { mask } from '../../secrets/masking.ts';
+import type { StepContext } from '../../steps/worker-context.ts';
 import { AwakeTimer } from '../../system/awake-timer.ts';
 import { requireDiskSpace } from '../../system/disk.ts';
 import { LogFile } from '../../system/log-file.ts';
 import type { Environment } from '../../system/process.ts';
-import type { SandboxSpec, Sandboxed } from '../../sandbox/sandbox.ts';
-import type { Program, TurnEnd, TurnEvent } from '../driver.ts';
-import { DRIVERS } from '../drivers.ts';
 import type { Mounts } from '../../workspace/pooled-workspace.ts';
-import { grantsOf, refusedHostsNote } from '../../sandbox/grants.ts';
-import type { StepContext } from '../../steps/worker-context.ts';
+import type { ProgramLaunch, TurnEnd, TurnEvent } from '../driver.ts';
+import { DRIVERS } from '../drivers.ts';
+import { parseMarker } from './end-marker.ts';
 import type { Effort, TurnOutcome, TurnRequest } from './request.ts';
 import type { Steering } from './steering.ts';
 
@@ -27,10 +27,10 @@ export interface RunPlan {
   /** What the turn has used of its limits before this run. */
   used: Effort;
   steering: Steering;
-  /** Hears what must survive a crash. */
-  remember(progress: { session?: string; delivered?: string; effort?: Effort }): void;
-  /** Hears the secrets that a program is about to get. */
-  entrust(secrets: string[]): Promise<void>;
+  /** Saves what must survive a crash. */
+  saveProgress(progress: { session?: string; delivered?: string; effort?: Effort }): void;
+  /** Called with the secrets that a program is about to get. */
+  recordSecrets(secrets: string[]): Promise<void>;
 }
 
 export function overBudget({ resources, config, step }: StepContext): TurnOutcome | undefined {
@@ -47,8 +47,8 @@ export class AgentRun {
   private readonly idle: AwakeTimer;
   private readonly total: AwakeTimer;
   private steps = 0;
-  /** Why Fleet ended it. This overrules whatever the driver makes of its program's death. */
-  private cut?: TurnOutcome;
+  /** Why Fleet ended it. This overrides whatever the driver reports when its program is killed. */
+  private abortedWith?: TurnOutcome;
 
   constructor(
     private readonly context: StepContext,
@@ -83,8 +83,8 @@ export class AgentRun {
 
   async run(): Promise<TurnOutcome> {
     const { context, plan, spec } = this;
-    const stop = (): void => this.end({ kind: 'stopped' });
-    const unwatch = context.resources.ledger.watch(() => this.end(overBudget(context)));
+    const stop = (): void => this.abort({ kind: 'stopped' });
+    const unwatch = context.resources.ledger.watch(() => this.abort(overBudget(context)));
     context.signal.addEventListener('abort', stop);
     if (context.signal.aborted) stop();
     try {
@@ -97,12 +97,12 @@ export class AgentRun {
         state: { host: spec.state, inside: context.sandbox.inside(spec).state },
         records,
         launch: (program) => this.launch(program),
-        report: (event) => this.hear(event),
+        report: (event) => this.handleEvent(event),
         onMessage: (send) => plan.steering.open(send),
       });
       // An answer that came with the call that used up the budget is paid for, so it is kept.
-      const overruled = this.cut && !(end.kind === 'finished' && this.cut.kind === 'broken');
-      return await this.ending(this.cut && overruled ? this.cut : end);
+      const isPaidFor = end.kind === 'finished' && this.abortedWith?.kind === 'broken';
+      return await this.outcomeOf(isPaidFor ? end : (this.abortedWith ?? end));
     } finally {
       for (const timer of [this.total, this.idle]) timer.stop();
       unwatch();
@@ -118,11 +118,11 @@ export class AgentRun {
     return worker.root.job({ ...step, folder: this.request.sessionFolder ?? step.folder }, name);
   }
 
-  private async launch({ command, env, hosts = [], read = [], secrets = [] }: Program): Promise<Sandboxed> {
+  private async launch({ command, env, hosts = [], read = [], secrets = [] }: ProgramLaunch): Promise<Sandboxed> {
     const { spec } = this;
     this.secrets.push(...secrets);
     this.log.hide(this.secrets);
-    await this.plan.entrust(this.secrets);
+    await this.plan.recordSecrets(this.secrets);
     const program = await this.context.sandbox.start(command, {
       ...spec,
       env: { ...spec.env, ...env },
@@ -130,45 +130,45 @@ export class AgentRun {
       network: { hosts: [...spec.network.hosts, ...hosts] },
     });
     this.programs.push(program);
-    if (this.cut) program.kill();
+    if (this.abortedWith) program.kill();
     return program;
   }
 
-  private hear(event: TurnEvent): void {
+  private handleEvent(event: TurnEvent): void {
     const { agent_steps } = this.context.config.limits;
     this.idle.restart();
     if (event.type === 'log') this.log.write(event.text);
-    else if (event.type === 'session') this.plan.remember({ session: event.id });
-    else if (event.type === 'delivered') this.plan.remember({ delivered: event.message });
+    else if (event.type === 'session') this.plan.saveProgress({ session: event.id });
+    else if (event.type === 'delivered') this.plan.saveProgress({ delivered: event.message });
     else if (event.type === 'step') {
       this.context.resources.ledger.add(this.context.step, event.usage);
       this.steps++;
-      this.plan.remember({ effort: this.effort });
+      this.plan.saveProgress({ effort: this.effort });
       if (this.steps + this.plan.used.steps > agent_steps)
         this.fail(`made more model calls than limits.agent_steps (${agent_steps})`);
     }
   }
 
   private fail(what: string): void {
-    this.end({ kind: 'failed', reason: `the agent ${what}`, exhausted: true });
+    this.abort({ kind: 'failed', reason: `the agent ${what}`, exhausted: true });
   }
 
-  private end(why: TurnOutcome | undefined): void {
-    if (!why || this.cut) return;
-    this.cut = why;
+  private abort(why: TurnOutcome | undefined): void {
+    if (!why || this.abortedWith) return;
+    this.abortedWith = why;
     for (const program of this.programs) program.kill();
   }
 
   /** Nothing that the agent said leaves here unmasked. */
-  private async ending(end: TurnEnd | TurnOutcome): Promise<TurnOutcome> {
-    // An agent need not notice that a write of its own was cut short.
+  private async outcomeOf(end: TurnEnd | TurnOutcome): Promise<TurnOutcome> {
+    // An agent may not notice that a full disk truncated a file that it wrote.
     if (end.kind === 'finished' || end.kind === 'failed') requireDiskSpace(this.context.worker.root.path);
     if (end.kind === 'finished') {
       const message = mask(end.message, this.secrets);
       return {
         kind: 'finished',
         message: await this.context.worker.root.blobs.put(message),
-        marker: readMarker(message),
+        marker: parseMarker(message),
       };
     }
     if (!('reason' in end)) return end;

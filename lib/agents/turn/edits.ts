@@ -1,15 +1,15 @@
 import { existsSync, lstatSync, readFileSync, writeFileSync } from 'node:fs';
-import type { Fingerprint, SavedChange } from '../../domain/job.ts';
 import { LIMITS } from '../../config/limits.ts';
-import { mask } from '../../secrets/masking.ts';
+import type { Fingerprint, SavedChange } from '../../domain/job.ts';
+import { grantsOf } from '../../sandbox/grants.ts';
 import { recognize } from '../../secrets/fingerprints.ts';
-import { pathInside } from '../../system/safe-path.ts';
+import { mask } from '../../secrets/masking.ts';
+import type { StepContext } from '../../steps/worker-context.ts';
 import { writeJson } from '../../system/json-file.ts';
+import { pathInside } from '../../system/safe-path.ts';
+import type { PooledWorkspace } from '../../workspace/pooled-workspace.ts';
 import type { LeftOut } from '../../workspace/tree/files.ts';
 import type { Committed } from '../../workspace/tree/workspace.ts';
-import type { PooledWorkspace } from '../../workspace/pooled-workspace.ts';
-import { grantsOf } from '../../sandbox/grants.ts';
-import type { StepContext } from '../../steps/worker-context.ts';
 
 /** Commits what the agent wrote, unless the crash that left this workspace came just after that commit. */
 export async function saveEdits(

@@ -14,7 +14,7 @@ const ASK_FIELD = /\|\s*[*_]{0,2}(default|priority)[*_]{0,2}\s*:(?:\*\*|__)?/i;
 const NOT_BLOCKED = /^(?:no|none|nothing|n\/a)\.?$/i;
 
 /** The last marker that stands on a line of its own, outside code and quotations. */
-export function readMarker(lastMessage: string): Marker | undefined {
+export function parseMarker(lastMessage: string): Marker | undefined {
   const lines = outsideFences(printable(lastMessage).split('\n'));
   let following = '';
   for (const line of lines.reverse()) {

@@ -28,7 +28,7 @@ const LEADS_INTO_VALUE = /(?:["']\s*:|\[|(?:["\]}\d]|true|false|null)\s*,)$/;
 const CONTINUES_VALUE = /^(?:"|\s*[\]}]|\s*,\s*(?:["{[]|$))|"\s*:\s*(?:["[\d]|true|false)/;
 
 /**
- * The last JSON object of a model's message. Nothing stands in for one that is broken: an earlier object
+ * The last JSON object of a model's message. If it is broken, no other is used: an earlier object
  * may be a draft or a quotation, and an inner one may say the opposite of the whole.
  */
 export function readAnswer<T>(message: string, schema: z.ZodType<T>): Answer<T> {

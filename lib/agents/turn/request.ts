@@ -1,11 +1,11 @@
-import type { PromptInput } from '../../domain/prompt-input.ts';
+import type { FollowUp } from '../../domain/attempt/progress.ts';
 import type { BlobId, Revision } from '../../domain/ids.ts';
 import type { Step } from '../../domain/job.ts';
 import type { Message } from '../../domain/messages.ts';
-import type { readMarker } from './end-marker.ts';
+import type { PromptInput } from '../../domain/prompt-input.ts';
 import type { Usage } from '../../domain/usage.ts';
-import type { FollowUp } from '../../domain/attempt/progress.ts';
 import type { TurnEnd } from '../driver.ts';
+import type { Marker } from './end-marker.ts';
 
 export interface TurnRequest {
   step: Step;
@@ -26,11 +26,11 @@ export interface TurnRequest {
   session?: string;
   /** The job folder that holds the session's files. Default: the step's own. */
   sessionFolder?: string;
-  /** The session has finished a turn on this brief, so it need not be told again. */
+  /** The session has finished a turn on this prompt input, so it needs only the short prompt that continues it. */
   briefed?: boolean;
   messages: Message[];
   followUp?: FollowUp;
-  /** What the turn had used before an outage or a usage limit cut it short. */
+  /** What the turn had used before an outage or a usage limit interrupted it. */
   used?: Effort;
   /** What was wrong with the agent's last answer. */
   correction?: { error: string; answer: BlobId };
@@ -43,7 +43,7 @@ export interface Effort {
 }
 
 export type TurnOutcome =
-  | { kind: 'finished'; message: BlobId; marker?: ReturnType<typeof readMarker> }
+  | { kind: 'finished'; message: BlobId; marker?: Marker }
   /** `exhausted` says that Fleet ended it, at a limit on its time or steps. */
   | { kind: 'failed'; reason: string; exhausted?: boolean }
   | Exclude<TurnEnd, { kind: 'finished' | 'failed' }>

@@ -1,16 +1,13 @@
-interface Steer {
-  id: string;
-  text: string;
-}
+import type { SteeredMessage } from '../driver.ts';
 
-/** Messages on their way into one running turn. They may arrive before its program does. */
+/** Messages on their way into one running turn. They may arrive before its program has started. */
 export class Steering {
   readonly delivered = new Set<string>();
-  private readonly waiting = new Map<string, { message: Steer; answers: ((seen: boolean) => void)[] }>();
-  private send?: (message: Steer) => void;
+  private readonly waiting = new Map<string, { message: SteeredMessage; answers: ((seen: boolean) => void)[] }>();
+  private send?: (message: SteeredMessage) => void;
 
   /** True once the driver has proof that the model saw the message, and false if the turn ends first. */
-  offer(message: Steer): Promise<boolean> {
+  offer(message: SteeredMessage): Promise<boolean> {
     if (this.delivered.has(message.id)) return Promise.resolve(true);
     return new Promise((answer) => {
       if (this.waiting.get(message.id)?.answers.push(answer)) return;
@@ -19,12 +16,12 @@ export class Steering {
     });
   }
 
-  open(send: (message: Steer) => void): void {
+  open(send: (message: SteeredMessage) => void): void {
     this.send = send;
     for (const { message } of this.waiting.values()) send(message);
   }
 
-  prove(id: string): void {
+  markDelivered(id: string): void {
     this.delivered.add(id);
     this.settle(id, true);
   }

@@ -1,17 +1,17 @@
 // One agent turn, from a clean workspace to a commit, in a way that a crash at any point cannot spoil.
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { mayWrite } from '../../domain/prompt-input.ts';
-import { extendSummary, withBody } from '../../domain/attempt/commit-message.ts';
 import type { AgentConfig } from '../../config/config.ts';
+import { extendSummary, withBody } from '../../domain/attempt/commit-message.ts';
 import type { TurnMark } from '../../domain/job.ts';
+import { mayWrite } from '../../domain/prompt-input.ts';
 import { fingerprintsOf } from '../../secrets/fingerprints.ts';
-import { DRIVERS } from '../drivers.ts';
-import type { Installed } from '../../workspace/setup/dependencies.ts';
-import type { PooledWorkspace } from '../../workspace/pooled-workspace.ts';
 import type { StepContext } from '../../steps/worker-context.ts';
+import type { PooledWorkspace } from '../../workspace/pooled-workspace.ts';
+import type { Installed } from '../../workspace/setup/dependencies.ts';
+import { DRIVERS } from '../drivers.ts';
+import { writePrompt } from '../prompts/render.ts';
 import { AgentRun, type RunPlan } from './agent-run.ts';
 import { describeUnstored, maskLeaks, salvage, saveEdits } from './edits.ts';
-import { writePrompt } from '../prompts/render.ts';
 import type { Effort, TurnOutcome, TurnRequest, TurnResult } from './request.ts';
 import type { Steering } from './steering.ts';
 
@@ -24,7 +24,7 @@ export interface TurnContext {
   steering: Steering;
 }
 
-/** How far a turn got. It lives with the workspace, since neither is any use without the other. */
+/** How far a turn got. It is stored with the workspace, since neither is useful without the other. */
 interface TurnProgress extends TurnMark {
   starts: number;
   session?: string;
@@ -35,7 +35,7 @@ interface TurnProgress extends TurnMark {
   leaks: string[];
 }
 
-/** A turn that takes its supervisor down with it must not be paid for without end. */
+/** A turn that crashes its supervisor every time must not be paid for forever. */
 const MAX_STARTS = 30;
 
 const sumOf = (a: Effort | undefined, b: Effort | undefined): Effort => ({
@@ -43,12 +43,13 @@ const sumOf = (a: Effort | undefined, b: Effort | undefined): Effort => ({
   ms: (a?.ms ?? 0) + (b?.ms ?? 0),
 });
 
-export async function runTurn(setting: TurnContext): Promise<Omit<TurnResult, 'usage'>> {
-  const { context, pooled, request, agent } = setting;
+export async function runTurn(turn: TurnContext): Promise<Omit<TurnResult, 'usage'>> {
+  const { context, pooled, request, agent } = turn;
   const { resumes, guarded } = DRIVERS[agent.driver];
-  const left = context.resources.pool.unfinishedTurn(pooled) && (pooled.mark as TurnProgress);
-  const goesOn = left !== undefined && (left.end !== undefined || (guarded && left.session !== undefined));
-  const progress = goesOn ? left : await begin(setting, left);
+  const unfinished = context.resources.pool.unfinishedTurn(pooled) && (pooled.mark as TurnProgress);
+  const continues =
+    unfinished !== undefined && (unfinished.end !== undefined || (guarded && unfinished.session !== undefined));
+  const progress = continues ? unfinished : await resetWorkspace(turn, unfinished);
 
   if (progress.starts >= MAX_STARTS) {
     progress.end ??= {
@@ -57,7 +58,7 @@ export async function runTurn(setting: TurnContext): Promise<Omit<TurnResult, 'u
       hint: "See supervisor.log in Fleet's root.",
     };
   }
-  const end = progress.end ?? (await runAgent(setting, progress, goesOn));
+  const end = progress.end ?? (await runAgent(turn, progress, continues));
   const { effort, delivered: steered } = progress;
   const result = { end, effort, steered, session: resumes ? progress.session : undefined };
   if (!mayWrite(request.promptInput)) return result;
@@ -66,12 +67,12 @@ export async function runTurn(setting: TurnContext): Promise<Omit<TurnResult, 'u
   const summary = isDone ? extendSummary(request.summary, context.worker.root.blobs.get(end.message)) : request.summary;
   const message = withBody(request.commitMessage ?? '', summary);
   const scope = request.promptInput.kind === 'edit' ? request.promptInput.task.scope : [];
-  const { leftOut, ...edits } = await saveEdits(context, pooled, request.base, message, goesOn, scope);
+  const { leftOut, ...edits } = await saveEdits(context, pooled, request.base, message, continues, scope);
   return { ...result, edits, summary, unstored: describeUnstored(progress.leaks, leftOut) };
 }
 
-/** Makes the workspace as it was before the turn. */
-async function begin(
+/** Resets the workspace to how it was before the turn. */
+async function resetWorkspace(
   { context, pooled, request }: TurnContext,
   earlier: TurnProgress | undefined,
 ): Promise<TurnProgress> {
@@ -89,8 +90,8 @@ async function begin(
   };
 }
 
-async function runAgent(setting: TurnContext, progress: TurnProgress, interrupted: boolean): Promise<TurnOutcome> {
-  const { context, pooled, request, agent, installed, steering } = setting;
+async function runAgent(turn: TurnContext, progress: TurnProgress, interrupted: boolean): Promise<TurnOutcome> {
+  const { context, pooled, request, agent, installed, steering } = turn;
   const { root } = context.worker;
   const mounts = await pooled.prepareMounts(context, installed, 'agent');
   const prompt = await writePrompt(
@@ -102,16 +103,16 @@ async function runAgent(setting: TurnContext, progress: TurnProgress, interrupte
   mkdirSync(root.job(context.step), { recursive: true });
   writeFileSync(root.stepFile(context.step, 'prompt.md'), prompt);
   await pooled.setMark(Object.assign(progress, { starts: progress.starts + 1, placed: pooled.placed }));
-  for (const id of progress.delivered) steering.prove(id);
+  for (const id of progress.delivered) steering.markDelivered(id);
 
   const beforeCrash = progress.effort;
-  const remember: RunPlan['remember'] = ({ session, delivered, effort }) => {
+  const saveProgress: RunPlan['saveProgress'] = ({ session, delivered, effort }) => {
     if (effort) progress.effort = sumOf(beforeCrash, effort);
     progress.session = session ?? progress.session;
     if (delivered) progress.delivered.push(delivered);
     // If this write fails, the one at the end of the turn reports why.
     pooled.setMark(progress).then(
-      () => delivered && steering.prove(delivered),
+      () => delivered && steering.markDelivered(delivered),
       () => undefined,
     );
   };
@@ -125,8 +126,8 @@ async function runAgent(setting: TurnContext, progress: TurnProgress, interrupte
     interrupted,
     used: sumOf(request.used, beforeCrash),
     steering,
-    remember,
-    async entrust(secrets) {
+    saveProgress,
+    async recordSecrets(secrets) {
       progress.fingerprints = [...earlier, ...fingerprintsOf(secrets)];
       if (progress.fingerprints.length > 0) await pooled.setMark(progress);
     },

@@ -1,25 +1,25 @@
 // The checks of `fleet doctor` that need a driver, the sandbox or Temporal. Each says what it found, or throws why not.
 import { text } from 'node:stream/consumers';
 import type { Connection } from '@temporalio/client';
-import { PROGRAMS } from '../../agents/discover.ts';
-import { configuredGrants } from '../../sandbox/grants.ts';
-import type { AgentConfig } from '../../config/config.ts';
-import { FleetError, messageOf } from '../../errors.ts';
-import type { Settings } from '../../domain/policy.ts';
-import { shellWord } from '../../text/shell-quote.ts';
-import { oneLine, tail } from '../../text/format.ts';
-import { installCommand, type KnownDriver, requireInstallation } from '../../agents/program/installation.ts';
-import { liveSupervisor, type TemporalEndpoint } from '../../root/supervisor-info.ts';
-import type { Root } from '../../root/root.ts';
-import type { Sandbox } from '../../sandbox/sandbox.ts';
+import { clientFor, externalEndpoint } from '../../../workers/temporal/connection.ts';
 import { startServer } from '../../../workers/temporal/embedded-server.ts';
 import { prepareNamespace } from '../../../workers/temporal/namespace.ts';
-import { clientFor, externalEndpoint } from '../../../workers/temporal/connection.ts';
+import { IS_PROGRAM } from '../../agents/command/driver.ts';
+import { DRIVERS, type ProgramName } from '../../agents/drivers.ts';
+import { requireInstallation } from '../../agents/program/installation.ts';
+import type { AgentConfig } from '../../config/config.ts';
+import type { Settings } from '../../domain/policy.ts';
+import { FleetError, messageOf } from '../../errors.ts';
+import type { Root } from '../../root/root.ts';
+import { liveSupervisor, type TemporalEndpoint } from '../../root/supervisor-info.ts';
+import { configuredGrants } from '../../sandbox/grants.ts';
+import type { Sandbox } from '../../sandbox/sandbox.ts';
+import { oneLine, tail } from '../../text/format.ts';
+import { shellWord } from '../../text/shell-quote.ts';
 import { withScratchRoot } from './try-commands.ts';
 
-const ANSWER_MS = 60_000;
+const PROGRAM_MS = 60_000;
 const SERVER_MS = 10_000;
-const IS_PROGRAM = 'case $1 in */*) [ -f "$1" ] && [ -x "$1" ] ;; *) command -v "$1" ;; esac';
 
 export interface SandboxedCheckout {
   root: Root;
@@ -27,31 +27,32 @@ export interface SandboxedCheckout {
   sandbox: Sandbox;
 }
 
-/** Whether the agent's program starts in the sandbox. A user's own program is only looked for: any flag might set it to work. */
-export async function checkProgram(workplace: SandboxedCheckout, agent: AgentConfig): Promise<string> {
+/** Whether the agent's program starts in the sandbox. A user's own program is only looked for: any flag might start real work. */
+export async function checkProgram(checkout: SandboxedCheckout, agent: AgentConfig): Promise<string> {
   const { driver, command: [name = driver, ...leading] = [] } = agent;
   if (driver === 'command') {
-    const { code } = await runInside(workplace, agent, ['/bin/sh', '-c', IS_PROGRAM, 'sh', name], []);
+    const { code } = await runInside(checkout, agent, ['/bin/sh', '-c', IS_PROGRAM, 'sh', name], []);
     if (code === 0) return `${name} is there in the sandbox`;
     throw new FleetError(
       `${name} is missing from the sandbox, or is not executable.`,
       'Correct its `command`, or add its folder to `sandbox.read` in fleet.yaml, then: fleet doctor',
     );
   }
-  const { program, paths } = await requireInstallation(driver, agent.command, process.env);
-  const { code, output } = await runInside(workplace, agent, [program, ...leading, '--version'], paths);
+  const { program, paths } = await requireInstallation(DRIVERS[driver], agent.command, process.env);
+  const { code, output } = await runInside(checkout, agent, [program, ...leading, '--version'], paths);
   if (code === 0) return `${program} ${/\d+\.\d+\S*/.exec(output)?.[0] ?? ''}`.trim();
   throw new FleetError(
     `${program} does not start in the sandbox (exit code ${code}).\n${tail(output, 600)}`.trim(),
-    `Add what it needs to \`sandbox.read\` in fleet.yaml, or install it again: ${installCommand(driver)}`,
+    `Add what it needs to \`sandbox.read\` in fleet.yaml, or install it again: ${DRIVERS[driver].installCommand}`,
   );
 }
 
 /** Reads the login as a turn would. No model is called, so a key that the provider refuses passes. */
-export async function checkLogin(driver: KnownDriver, agent: AgentConfig): Promise<string> {
-  const program = PROGRAMS[driver];
+export async function checkLogin(driver: ProgramName, agent: AgentConfig): Promise<string> {
+  const program = DRIVERS[driver];
   const { loginHint } = program;
-  const access = await program.access(agent, process.env).catch((error: unknown) => {
+  const { resolveAccess } = await program.loadLogin();
+  const access = await resolveAccess(agent, process.env).catch((error: unknown) => {
     throw error instanceof FleetError ? new FleetError(error.message, error.hint ?? loginHint) : error;
   });
   const source = access.source ?? agent.env.filter((name) => process.env[name]).join(', ');
@@ -60,7 +61,7 @@ export async function checkLogin(driver: KnownDriver, agent: AgentConfig): Promi
   return `from ${source}${hosts.length > 0 ? `, for ${hosts.join(', ')}` : ''}`;
 }
 
-/** The server that the next command would use. If that is an embedded one that is down, a scratch one stands in. */
+/** The server that the next command would use. If that is an embedded one that is down, a scratch one is started. */
 export async function checkServer(root: Root): Promise<string> {
   const running = (await liveSupervisor(root))?.temporal;
   const endpoint = running ?? externalEndpoint();
@@ -109,15 +110,15 @@ function runInside(
   { root, settings, sandbox }: SandboxedCheckout,
   agent: AgentConfig,
   command: string[],
-  shown: string[],
+  programPaths: string[],
 ): Promise<{ code: number; output: string }> {
   const { read, write, env } = configuredGrants(settings, process.env, agent);
   return withScratchRoot(root, async (scratch) => {
     const program = await sandbox.start(command, {
       ...{ workspace: settings.checkout, writable: false, home: scratch.path, layers: {}, caches: {} },
-      ...{ read: [...read, ...shown], write, env, network: { hosts: [] } },
+      ...{ read: [...read, ...programPaths], write, env, network: { hosts: [] } },
     });
-    const timer = setTimeout(() => program.kill(), ANSWER_MS);
+    const timer = setTimeout(() => program.kill(), PROGRAM_MS);
     program.stdin.end();
     const [code, ...output] = await Promise.all([program.exit, text(program.stdout), text(program.stderr)]);
     clearTimeout(timer);

@@ -1,11 +1,13 @@
 // Which of the user's agents a new fleet.yaml names, and in which roles.
+import type { DiscoveredAgent } from '../../agents/discover.ts';
+import { DRIVERS, type ProgramName } from '../../agents/drivers.ts';
+import type { Login } from '../../agents/logins/access.ts';
 import { familyOf } from '../../config/model-families.ts';
-import type { DiscoveredAgent, Login } from '../../../workers/agents.ts';
 
 export interface ChosenAgent {
   name: string;
-  entry: { driver: DiscoveredAgent['driver']; model?: string; family?: string };
-  /** Where its login is. Missing for the stand-in that is written when no agent can be used. */
+  entry: { driver: ProgramName; model?: string; family?: string };
+  /** Where its login is. Missing for the placeholder that is written when no agent can be used. */
   source?: string;
   family?: string;
 }
@@ -44,7 +46,7 @@ export function chooseAgents(found: DiscoveredAgent[]): AgentRoles {
   return { members: [first, ...others], reviewers: reviewers.length > 0 ? reviewers : [first.name], families: spanned };
 }
 
-function memberFor(name: string, driver: DiscoveredAgent['driver'], { model, family, source }: Login): ChosenAgent {
-  const isInferred = familyOf({ driver, model, args: [] }) === family;
+function memberFor(name: string, driver: ProgramName, { model, family, source }: Login): ChosenAgent {
+  const isInferred = familyOf({ model, args: [] }, DRIVERS[driver].family) === family;
   return { name, entry: { driver, model, family: isInferred ? undefined : family }, source, family };
 }

@@ -1,29 +1,42 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { FleetError } from '../../errors.ts';
+import { shellWord } from '../../text/shell-quote.ts';
+import { ensureTool } from '../../tools/ensure.ts';
 import { findCertificates } from '../certificates.ts';
-import { hasJj, INSIDE, placeFolders } from '../folders.ts';
-import { launch, LaunchError } from '../launch.ts';
-import { hasNetwork, openGateway } from '../network/gateway.ts';
-import { type Backing, layerBacker } from './overlays.ts';
-import type { SandboxSpec, Layer, Sandbox, SandboxOptions, Sandboxed } from '../sandbox.ts';
-import { privatePaths, systemMounts } from './system-mounts.ts';
-import { baseEnvironment, findToolchains } from '../toolchains.ts';
+import { type Backing, hasJj, INSIDE, placeFolders } from '../folders.ts';
 import { arrange, granted, isFolder, isWithin, mask, type Mount, show } from '../mounts.ts';
+import { BRIDGE_SCRIPT, type Gateway, hasNetwork, openGateway } from '../network/gateway.ts';
+import type { SandboxSpec, Layer, Sandbox, SandboxOptions, Sandboxed } from '../sandbox.ts';
+import { privatePaths, systemMounts } from '../system-mounts.ts';
+import { baseEnvironment, findToolchains } from '../toolchains.ts';
+import { launch, LaunchError } from './launch.ts';
+import { backingOptions, layerBacker } from './overlays.ts';
+import { startHint, WITHOUT_SANDBOX } from './start-hint.ts';
 
+const NETWORK = '/fleet/network';
 const PRIVATE = [
   ...['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp', '--tmpfs', '/var/tmp'],
   // Root needs no capability to change the kernel's settings, and bwrap leaves them writable.
   ...['/proc/sys', '/proc/sysrq-trigger'].flatMap((path) => ['--ro-bind-try', path, path]),
 ];
 
-/** Throws a `LaunchError` if bwrap cannot start on this machine. */
-export async function openBwrap(bwrap: string, { userEnv, hidden }: SandboxOptions): Promise<Sandbox> {
+export async function open({ userEnv, hidden }: SandboxOptions): Promise<Sandbox> {
+  if (process.platform !== 'linux') {
+    throw new FleetError(
+      'The bwrap sandbox runs only on Linux.',
+      `Use Docker or Podman, with an image that has your toolchains: sandbox: { kind: container, image: NAME }\n${WITHOUT_SANDBOX}`,
+    );
+  }
+  const bwrap = await ensureTool('bwrap');
   const system = systemMounts();
   const bare = [...PRIVATE, ...arrange(system).flatMap(optionsFor)];
   const attempt = async (options: string[], script: string): Promise<boolean> =>
     (await (await launch(bwrap, [...bare, ...options], ['/bin/sh', '-c', script])).exit) === 0;
-  await attempt([], ':');
+  await attempt([], ':').catch(async (error: unknown) => {
+    if (!(error instanceof LaunchError)) throw error;
+    throw new FleetError(`The sandbox cannot start on this machine: ${error.message}`, await startHint(bwrap));
+  });
   const back = layerBacker((options, script) => attempt(options, script).catch(() => false));
 
   const home = userEnv.HOME || homedir();
@@ -58,12 +71,12 @@ export async function openBwrap(bwrap: string, { userEnv, hidden }: SandboxOptio
       ...folders,
       // asdf and mise look for this file in the folders above the workspace.
       ...['--ro-bind-try', join(home, '.tool-versions'), '/fleet/.tool-versions'],
-      ...Object.entries(gateway?.files ?? {}).flatMap(([inside, file]) => ['--ro-bind', file, inside]),
+      ...(gateway ? bridgeMounts(gateway) : []),
       ...['--remount-ro', '/', '--chdir', INSIDE.workspace],
       ...Object.entries(env).flatMap(([name, value]) => ['--setenv', name, value]),
     ];
     try {
-      const running = await launch(bwrap, options, command, gateway?.bridge);
+      const running = await launch(bwrap, options, command, gateway && bridgeCommand(gateway));
       const exit = running.exit.finally(() => gateway?.close());
       return { ...running, exit, traffic: () => gateway?.traffic() ?? { reached: [], refused: [] } };
     } catch (error) {
@@ -76,6 +89,18 @@ export async function openBwrap(bwrap: string, { userEnv, hidden }: SandboxOptio
   }
 
   return { inside: () => INSIDE, start };
+}
+
+function bridgeMounts({ sockets }: Gateway): string[] {
+  const files = [['bridge.mjs', BRIDGE_SCRIPT] as const, ...sockets];
+  return files.flatMap(([name, file]) => ['--ro-bind', file, `${NETWORK}/${name}`]);
+}
+
+/** Starts the bridge without the program's variables, such as NODE_OPTIONS, and succeeds once it listens. */
+function bridgeCommand({ addresses }: Gateway): string {
+  const bridge = `/usr/bin/env -i ${shellWord(process.execPath)} ${NETWORK}/bridge.mjs sockets ${addresses}`;
+  // The substitution ends when the bridge closes its output.
+  return `[ "$(${bridge} 6>&- &)" = listening ]`;
 }
 
 function optionsFor(mount: Mount): string[] {
@@ -93,12 +118,12 @@ function optionsFor(mount: Mount): string[] {
   }
 }
 
-/** The options for the box's own folders. */
+/** The options for the workspace, the home and the other folders of a spec. */
 async function folderOptions(spec: SandboxSpec, back: (layer: Layer) => Promise<Backing>): Promise<string[]> {
   const jj = `${INSIDE.workspace}/.jj`;
   return [
     ...[spec.writable ? '--bind' : '--ro-bind', spec.workspace, INSIDE.workspace],
     ...(hasJj(spec) ? ['--tmpfs', jj, '--remount-ro', jj] : []),
-    ...(await placeFolders(spec, back)).flatMap(({ at, backing }) => [...backing.options, at]),
+    ...(await placeFolders(spec, back)).flatMap(({ at, backing }) => [...backingOptions(backing), at]),
   ];
 }

@@ -3,15 +3,12 @@ import { mkdir, mkdtemp, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { removeTree } from '../../system/remove-tree.ts';
 import { copyLayer, copyOf } from '../copy-layer.ts';
+import type { Backing } from '../folders.ts';
 import type { Layer } from '../sandbox.ts';
 
-/** A folder to mount: the bwrap options that precede its destination, and the host folders that it is made of. */
-export interface Backing {
-  options: string[];
-  folders: string[];
-}
-
-export const bound = (folder: string): Backing => ({ options: ['--bind', folder], folders: [folder] });
+/** The bwrap options that precede the folder's path inside. */
+export const backingOptions = ({ folder, overlay }: Backing): string[] =>
+  overlay ? ['--overlay-src', overlay.lower, '--overlay', folder, overlay.work] : ['--bind', folder];
 
 /**
  * Backs layers with overlays, or with copies where an overlay does not work. That depends on the kernel and on both
@@ -26,8 +23,8 @@ export function layerBacker(
 
   async function tryOverlay({ source, scratch }: Layer): Promise<boolean> {
     const trial = await mkdtemp(join(scratch, 'trial-'));
-    const { options } = await overlay({ source, scratch: trial });
-    // Some filesystems mount an overlay, and then cannot note that a folder was replaced.
+    const options = backingOptions(await overlay({ source, scratch: trial }));
+    // Some filesystems mount an overlay, and then cannot record that a folder was replaced.
     await mkdir(join(trial, 'lower/.trial'), { recursive: true });
     const mount = ['--overlay-src', join(trial, 'lower'), ...options, '/fleet'];
     const verdict = await works(mount, 'rmdir /fleet/.trial && mkdir /fleet/.trial');
@@ -46,15 +43,15 @@ export function layerBacker(
 
   return async (layer) => {
     await mkdir(layer.scratch, { recursive: true });
-    // A scratch folder stays what it began as, or its writes would be lost.
+    // A layer stays an overlay or a copy once it has been used, or its writes would be lost.
     const overlaid =
       existsSync(join(layer.scratch, 'upper')) || (!existsSync(copyOf(layer)) && (await canOverlay(layer)));
-    return overlaid ? overlay(layer) : bound(await copyLayer(layer));
+    return overlaid ? overlay(layer) : { folder: await copyLayer(layer) };
   };
 }
 
 async function overlay({ source, scratch }: Layer): Promise<Backing> {
   const [lower, upper, work] = [await realpath(source), join(scratch, 'upper'), join(scratch, 'work')];
   await Promise.all([upper, work].map((folder) => mkdir(folder, { recursive: true })));
-  return { options: ['--overlay-src', lower, '--overlay', upper, work], folders: [upper, lower] };
+  return { folder: upper, overlay: { lower, work } };
 }

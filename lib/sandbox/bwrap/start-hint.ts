@@ -1,11 +1,11 @@
-import { realpath } from 'node:fs/promises';
+import { readFile, realpath } from 'node:fs/promises';
 import { shellWord } from '../../text/shell-quote.ts';
 
 export const WITHOUT_SANDBOX =
   'To let agents and gates run with all your rights instead, put this in fleet.yaml:\nsandbox: { kind: none }';
 
 /** What to do about a bwrap that cannot start, judged by the kernel's settings. */
-export async function startHint(bwrap: string, sysctl: (name: string) => Promise<string>): Promise<string> {
+export async function startHint(bwrap: string, sysctl = readSysctl): Promise<string> {
   if ((await sysctl('kernel.apparmor_restrict_unprivileged_userns')) === '1') {
     const program = JSON.stringify(await realpath(bwrap));
     const profile = `abi <abi/4.0>, profile fleet-bwrap ${program} flags=(unconfined) { userns, }`;
@@ -25,4 +25,8 @@ export async function startHint(bwrap: string, sysctl: (name: string) => Promise
     'bwrap must be able to make namespaces. A Docker container allows that with --security-opt seccomp=unconfined ' +
     `--security-opt apparmor=unconfined --security-opt systempaths=unconfined. ${WITHOUT_SANDBOX}`
   );
+}
+
+async function readSysctl(name: string): Promise<string> {
+  return (await readFile(`/proc/sys/${name.replaceAll('.', '/')}`, 'utf8').catch(() => '')).trim();
 }

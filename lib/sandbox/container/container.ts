@@ -1,15 +1,16 @@
-// A box as a container of the project's own image, which brings the toolchains that bwrap finds on the host.
+// Runs each program in a container of the project's own image, which brings the toolchains that bwrap finds on the host.
 import { randomUUID } from 'node:crypto';
 import { text } from 'node:stream/consumers';
 import { FleetError } from '../../errors.ts';
 import { type Environment, start } from '../../system/process.ts';
+import { shellWord } from '../../text/shell-quote.ts';
 import { findCertificates } from '../certificates.ts';
 import { INSIDE } from '../folders.ts';
-import { variablesLike } from '../version-managers.ts';
+import { isFolder } from '../mounts.ts';
 import { type Gateway, hasNetwork, openGateway } from '../network/gateway.ts';
 import type { SandboxSpec, Sandbox, SandboxOptions, Sandboxed } from '../sandbox.ts';
 import { baseEnvironment } from '../toolchains.ts';
-import { isFolder } from '../mounts.ts';
+import { pickLike } from '../variables.ts';
 import { type Engine, findEngine } from './engine.ts';
 import { serveInit, INIT_USER, initCommand } from './init.ts';
 import { linkedPaths, mountOptions } from './mounts.ts';
@@ -27,14 +28,14 @@ const WITH_VARIABLES = `IFS= read -r variables && n='\n' && eval "$variables" &&
 
 const KILLED = 137;
 
-export async function openContainer(options: SandboxOptions): Promise<Sandbox> {
+export async function open(options: SandboxOptions): Promise<Sandbox> {
   const { userEnv, hidden } = options;
   const engine = await findEngine(options);
   const certificates = findCertificates(userEnv);
   const system = {
     ...{ PATH: '/usr/local/bin:/usr/bin:/bin', LANG: 'C.UTF-8' },
     ...engine.imageEnv,
-    ...variablesLike(/^TZ$/, userEnv),
+    ...pickLike(userEnv, /^TZ$/),
   };
 
   async function startIn(command: string[], spec: SandboxSpec): Promise<Sandboxed> {
@@ -81,26 +82,26 @@ async function createContainer(engine: Engine, mounts: string[], gateway: Gatewa
   const name = `fleet-${randomUUID()}`;
   const run = [engine.program, 'run', '--interactive', '--rm', '--name', name, '--label', 'fleet', ...ISOLATION];
   const entry = ['--user', INIT_USER, '--workdir', '/', '--entrypoint', '/bin/sh', engine.image];
-  const keeper = start([...run, ...mounts, ...entry, ...initCommand(gateway)], { cwd: '/', env: engine.env });
-  const complaint = text(keeper.stderr);
-  const gone = keeper.exit.finally(() => {
+  const init = start([...run, ...mounts, ...entry, ...initCommand(gateway)], { cwd: '/', env: engine.env });
+  const errorOutput = text(init.stderr);
+  const exited = init.exit.finally(() => {
     gateway?.close();
     gateway?.unlink();
   });
-  if (await Promise.race([serveInit(keeper, gateway).then(() => false), gone.then(() => true)]))
-    throw didNotStart(engine, (await complaint).trim() || `${engine.name} ended with code ${await gone}`);
+  if (await Promise.race([serveInit(init, gateway).then(() => false), exited.then(() => true)]))
+    throw didNotStart(engine, (await errorOutput).trim() || `${engine.name} ended with code ${await exited}`);
   return {
     name,
     end() {
-      keeper.stdin.destroy();
-      return gone;
+      init.stdin.destroy();
+      return exited;
     },
   };
 }
 
-/** A shell drops a variable whose name it cannot spell, here as under bwrap. */
+/** One line, in which `$n` stands for a line break. Names that a shell cannot use are dropped, as under bwrap. */
 function exportLine(env: Environment): string {
-  const quoted = (value: string): string => `'${value.replaceAll("'", `'\\''`).replaceAll('\n', `'"$n"'`)}'`;
+  const quoted = (value: string): string => shellWord(value).replaceAll('\n', `'"$n"'`);
   const variables = Object.entries(env).filter(([name]) => /^[A-Za-z_]\w*$/.test(name));
   return `export ${variables.map(([name, value]) => `${name}=${quoted(value)}`).join(' ')}\n`;
 }

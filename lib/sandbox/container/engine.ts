@@ -1,8 +1,8 @@
 // Docker or Podman, through the command line that they share.
 import { FleetError, messageOf } from '../../errors.ts';
-import { shellWord } from '../../text/shell-quote.ts';
 import type { Environment } from '../../system/process.ts';
 import { run } from '../../system/run.ts';
+import { shellWord } from '../../text/shell-quote.ts';
 import { findOnPath } from '../../tools/find.ts';
 import type { SandboxOptions } from '../sandbox.ts';
 
@@ -21,9 +21,9 @@ export interface Engine {
 export async function findEngine({ engine, image, userEnv }: SandboxOptions): Promise<Engine> {
   if (!image)
     throw new FleetError('The container sandbox needs an image.', 'sandbox: { kind: container, image: NAME }');
-  const { name, program } = await findProgram(engine ? [engine] : ['podman', 'docker'], userEnv);
+  const { name, program } = await findEngineProgram(engine ? [engine] : ['podman', 'docker'], userEnv);
   const env = Object.fromEntries(Object.entries(userEnv).filter(([, value]) => value !== undefined)) as Environment;
-  const ask = async (args: string[], problem: string, hint: string): Promise<string> => {
+  const query = async (args: string[], problem: string, hint: string): Promise<string> => {
     const { stdout } = await run(program, args, { env }).catch((error: unknown) => {
       throw new FleetError(
         `${problem}: ${messageOf(error)
@@ -37,12 +37,12 @@ export async function findEngine({ engine, image, userEnv }: SandboxOptions): Pr
   };
 
   const rootless = name === 'podman' ? '{{.Host.Security.Rootless}}' : '{{.SecurityOptions}}';
-  const info = await ask(
+  const info = await query(
     ['info', '--format', rootless],
     `${name} does not answer`,
     `Start it, and check: ${name} info`,
   );
-  const inspected = await ask(
+  const inspected = await query(
     ['image', 'inspect', '--', image],
     `${name} does not have the image ${image}`,
     `Build it, or fetch it: ${name} pull ${shellWord(image)}`,
@@ -56,7 +56,10 @@ export async function findEngine({ engine, image, userEnv }: SandboxOptions): Pr
   };
 }
 
-async function findProgram(names: Engine['name'][], env: NodeJS.ProcessEnv): Promise<Pick<Engine, 'name' | 'program'>> {
+async function findEngineProgram(
+  names: Engine['name'][],
+  env: NodeJS.ProcessEnv,
+): Promise<Pick<Engine, 'name' | 'program'>> {
   for (const name of names) {
     const [program] = await findOnPath(name, env);
     if (program) return { name, program };

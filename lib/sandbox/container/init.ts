@@ -1,12 +1,11 @@
 // A container's first process. It lives as long as its stdin is open, which only this process holds, and when it ends
-// the kernel ends all the others. It is another user than the program, which therefore cannot stop it from ending.
+// the kernel ends all the others. It runs as a different user from the program, which therefore cannot stop it from ending.
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http2';
 import { connect } from 'node:net';
 import { Duplex, pipeline } from 'node:stream';
-import { builtFile } from '../../system/package.ts';
 import type { Running } from '../../system/process.ts';
-import type { Gateway } from '../network/gateway.ts';
+import { BRIDGE_SCRIPT, type Gateway } from '../network/gateway.ts';
 
 export const INIT_USER = '65534:65534';
 
@@ -16,14 +15,14 @@ const SESSION_MB = 256;
 /** The arguments for /bin/sh. The shell stays, to collect orphans. */
 export function initCommand(gateway: Gateway | undefined): string[] {
   if (!gateway) return ['-c', 'echo ready; (read -r _); exit 0'];
-  const relay = readFileSync(builtFile('lib/sandbox/container/relay.js'), 'utf8');
+  const bridge = readFileSync(BRIDGE_SCRIPT, 'utf8');
   const needsNode =
     "command -v node >/dev/null || { echo 'its image has no node, which a network needs' >&2; exit 1; }";
   const node = 'NODE_OPTIONS= node --input-type=module --eval "$@"';
-  return ['-c', `${needsNode}; ${node}; exit 0`, 'fleet', relay, ...gateway.listeners];
+  return ['-c', `${needsNode}; ${node}; exit 0`, 'fleet', bridge, 'stdio', gateway.addresses];
 }
 
-/** Resolves once the container stands, and never if it does not. From then on its connections are served. */
+/** Resolves once the container is ready, and never if it fails to start. From then on its connections are served. */
 export function serveInit({ stdin, stdout }: Running, gateway: Gateway | undefined): Promise<void> {
   return new Promise((ready) => {
     if (!gateway) return void stdout.on('data', () => ready());
@@ -33,10 +32,7 @@ export function serveInit({ stdin, stdout }: Running, gateway: Gateway | undefin
       if (socket) pipeline(stream, connect({ path: socket, allowHalfOpen: true }), stream, () => undefined);
       else ready();
     });
-    const line = Duplex.from({ readable: stdout, writable: stdin });
-    server.emit(
-      'connection',
-      line.on('error', () => undefined),
-    );
+    const stdio = Duplex.from({ readable: stdout, writable: stdin }).on('error', () => undefined);
+    server.emit('connection', stdio);
   });
 }

@@ -3,9 +3,8 @@ import { mkdir } from 'node:fs/promises';
 import { join, relative, resolve } from 'node:path';
 import { copyLayer } from '../copy-layer.ts';
 import { hasJj, INSIDE, placeFolders } from '../folders.ts';
-import { bound } from '../bwrap/overlays.ts';
-import type { SandboxSpec } from '../sandbox.ts';
 import { arrange, granted, isFolder, isWithin, mask, type Mount, trace } from '../mounts.ts';
+import type { SandboxSpec } from '../sandbox.ts';
 import type { Engine } from './engine.ts';
 
 /** @param shown More host paths to read. */
@@ -26,7 +25,7 @@ export async function mountOptions(
 
   const paths = { read: [...shown, ...spec.read], write: spec.write };
   const view = arrange([...hidden.flatMap(mask), ...granted(paths)]);
-  // A symlink cannot be made in the image, so what it leads to is shown a second time, in its place.
+  // A symlink cannot be made in the image, so what it leads to is mounted a second time, in its place.
   const aliases = [...linkedPaths([...paths.read, ...paths.write])]
     .filter(([alias]) => view.some(({ kind, path }) => kind === 'link' && isWithin(alias, path)))
     .flatMap(([alias, real]) => {
@@ -37,17 +36,17 @@ export async function mountOptions(
     });
   const placed = new Map([...view.map((mount) => [mount.path, mount] as const), ...aliases]);
 
-  const folders = await placeFolders(spec, async (layer) => bound(await copyLayer(layer)));
+  const folders = await placeFolders(spec, async (layer) => ({ folder: await copyLayer(layer) }));
   for (const { at } of folders) {
     // The engine would make a missing mount point as root, and then the user could not delete it.
     const parent = folders.findLast((other) => other.at !== at && isWithin(at, other.at));
-    if (parent) await mkdir(join(parent.backing.folders[0] ?? '', relative(parent.at, at)), { recursive: true });
+    if (parent) await mkdir(join(parent.backing.folder, relative(parent.at, at)), { recursive: true });
   }
   return [
     ...['/tmp', '/var/tmp'].flatMap((path) => ['--tmpfs', `${path}:rw,exec,mode=1777`]),
     ...[...placed].flatMap(([at, mount]) => optionFor(mount, at)),
     ...bind(spec.workspace, INSIDE.workspace, spec.writable),
-    ...folders.flatMap(({ at, backing }) => bind(backing.folders[0] ?? '', at, true)),
+    ...folders.flatMap(({ at, backing }) => bind(backing.folder, at, true)),
     ...(hasJj(spec) ? empty(`${INSIDE.workspace}/.jj`, 'ro') : []),
   ];
 }

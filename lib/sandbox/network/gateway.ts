@@ -1,4 +1,4 @@
-// The host's end of a box's network: unix sockets, which the bridge inside the box serves on its loopback.
+// The host's end of a sandbox's network: unix sockets, which the bridge inside the sandbox serves on its loopback.
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { connect, createServer, type Server, type Socket } from 'node:net';
@@ -12,21 +12,19 @@ import { parseEntry, type Target } from './hosts.ts';
 import { createProxy } from './proxy.ts';
 
 export interface Gateway {
-  /** Host files to show in the box, by their path there. */
-  files: Record<string, string>;
-  /** The shell command that starts the bridge in the box, and succeeds once that listens. */
-  bridge: string;
-  /** The `host/port` addresses on which the box must listen, and the host's socket for each port. */
-  listeners: string[];
+  /** The bridge's argument: the `host/port` addresses to listen on, with commas between them. */
+  addresses: string;
+  /** The host's socket for each port. */
   sockets: Map<number, string>;
   env: Environment;
   traffic: Sandboxed['traffic'];
-  /** Takes the sockets out of the host's file system. A box that has mounted them keeps them. */
+  /** Takes the sockets out of the host's file system. A sandbox that has mounted them keeps them. */
   unlink(): void;
   close(): void;
 }
 
-const INSIDE = '/fleet/network';
+export const BRIDGE_SCRIPT = builtFile('lib/sandbox/network/bridge.js');
+
 /** Above the ports that Linux hands out by itself, and unlikely to be one that a test suite wants. */
 const PROXY: Target = { host: '127.0.0.1', port: 64617 };
 const MAX_CONNECTIONS = 512;
@@ -44,7 +42,6 @@ export async function openGateway({ hosts, open = false }: Network, userEnv: Nod
 
   // Only its owner can enter it. Not under TMPDIR, which may be longer than the 107 bytes of a socket's path.
   const folder = mkdtempSync('/tmp/fleet-');
-  const files: Gateway['files'] = { [`${INSIDE}/bridge.mjs`]: builtFile('lib/sandbox/network/bridge.js') };
   const servers: Server[] = [];
   const sockets: Gateway['sockets'] = new Map();
   const connections = new Set<Socket>();
@@ -64,7 +61,6 @@ export async function openGateway({ hosts, open = false }: Network, userEnv: Nod
       server.maxConnections = MAX_CONNECTIONS;
       servers.push(server.on('error', () => undefined));
       await once(server.listen(path), 'listening');
-      files[`${INSIDE}/${port}`] = path;
       sockets.set(port, path);
     }
   } catch (error) {
@@ -73,20 +69,8 @@ export async function openGateway({ hosts, open = false }: Network, userEnv: Nod
     throw error;
   }
 
-  const listeners = [...new Set([{ ...PROXY, port: proxyPort }, ...forwarded].flatMap(addressesOf))];
-  // Without the box's variables, such as NODE_OPTIONS. The substitution ends when the bridge closes its output.
-  const node = `'${process.execPath.replaceAll("'", `'\\''`)}'`;
-  const bridge = `[ "$(/usr/bin/env -i ${node} ${INSIDE}/bridge.mjs ${listeners.join(' ')} 6>&- &)" = listening ]`;
-  return {
-    files,
-    bridge,
-    listeners,
-    sockets,
-    env: proxyVariables(proxyPort, forwarded),
-    traffic: proxy.traffic,
-    unlink,
-    close,
-  };
+  const addresses = [...new Set([{ ...PROXY, port: proxyPort }, ...forwarded].flatMap(addressesOf))].join(',');
+  return { addresses, sockets, env: proxyVariables(proxyPort, forwarded), traffic: proxy.traffic, unlink, close };
 }
 
 /** `localhost` is either address, depending on the client. */

@@ -11,32 +11,39 @@ export interface Target {
 
 export const authority = ({ host, port }: Target): string => `${isIPv6(host) ? `[${host}]` : host}:${port}`;
 
-/** Folds case, accents, a final dot and the many spellings of an address. Undefined if it is no host. */
+/** Normalizes case, accents, a final dot and the many spellings of an address. Undefined if it is not a host. */
 export function canonicalHost(host: string): string | undefined {
   if (!URL.canParse(`http://${host}`)) return undefined;
   const name = new URL(`http://${host}`).hostname.replace(/^\[|[\].]$/g, '');
   return /^[\w.:-]{1,253}$/.test(name) ? name : undefined;
 }
 
-/** The targets that an entry allows. Their host may begin with `*.`. */
-export function parseEntry(entry: string): Target[] {
+/** The targets that an entry allows, or none if it is malformed. Their host may begin with `*.`. */
+export function targetsOf(entry: string): Target[] {
   const text = isIPv6(entry.trim()) ? `[${entry.trim()}]` : entry.trim();
-  const [, wildcard = '', name = '', port] = /^(\*\.)?(\[.+\]|[^\s:/@*?#\\]+)(?::(\d+))?$/.exec(text) ?? [];
+  const [, wildcard = '', name = '', port] = /^(\*\.(?!\[))?(\[.+\]|[^\s:/@*?#\\]+)(?::(\d+))?$/.exec(text) ?? [];
   const host = canonicalHost(name);
-  const ports = port === undefined ? [80, 443] : [Number(port)];
-  if (!host || ports.some((number) => number < 1 || number > 65535)) {
+  if (!host || host.split('.').includes('')) return [];
+  const ports = port === undefined ? [80, 443] : [Number(port)].filter((number) => number >= 1 && number <= 65535);
+  return ports.map((number) => ({ host: wildcard + host, port: number }));
+}
+
+/** Like `targetsOf`, but throws for an entry that a sandbox cannot serve. */
+export function parseEntry(entry: string): Target[] {
+  const targets = targetsOf(entry);
+  if (targets.length === 0) {
     throw new FleetError(
       `The network entry "${entry}" is not a host or a host:port.`,
       'Write entries like these in fleet.yaml: network: [example.com, "*.example.com:8443", 127.0.0.1:5432]',
     );
   }
-  if (isLoopback(host) && ports.some((number) => number < 1024)) {
+  if (targets.some(({ host, port }) => isLoopback(host) && port < 1024)) {
     throw new FleetError(
       `The network entry "${entry}" needs a port of 1024 or more: nothing in a sandbox may listen on a lower one.`,
       'Name the local port in fleet.yaml, such as: network: [127.0.0.1:5432]',
     );
   }
-  return ports.map((number) => ({ host: wildcard + host, port: number }));
+  return targets;
 }
 
 export function isListed(allowed: Target[], target: Target): boolean {

@@ -16,18 +16,18 @@ export interface Proxy {
 
 const MAX_REPORTED = 1000;
 
-/** The HTTP proxy of one box. It listens nowhere: it serves the connections that it is handed. */
+/** The HTTP proxy of one sandbox. It listens nowhere: it serves the connections that it is handed. */
 export function createProxy(allowed: Target[], open: boolean, userEnv: NodeJS.ProcessEnv): Proxy {
   const [reached, refused] = [new Set<string>(), new Set<string>()];
-  // Its own pool, so that no box rides on a connection that another was allowed to make.
+  // Its own pool, so that no sandbox reuses a connection that another was allowed to make.
   const httpAgent = new Agent({ keepAlive: true });
 
-  function note(list: Set<string>, target: Target): void {
+  function record(list: Set<string>, target: Target): void {
     if (list.size < MAX_REPORTED) list.add(authority(target));
   }
 
   function refuse(target: Target): never {
-    note(refused, target);
+    record(refused, target);
     const line = `sandbox: { network: ["${authority(target)}"] }`;
     throw new RequestError(
       `The sandbox may not reach ${authority(target)}. To allow it, in fleet.yaml: ${line}\n`,
@@ -35,12 +35,12 @@ export function createProxy(allowed: Target[], open: boolean, userEnv: NodeJS.Pr
     );
   }
 
-  async function route(asked: PrepareRequestFunctionOpts): Promise<PrepareRequestFunctionResult> {
-    const { request, port, isHttp } = asked;
-    const host = canonicalHost(asked.hostname);
-    if (!host) throw new RequestError('That is no host name.\n', 400);
+  async function route(incoming: PrepareRequestFunctionOpts): Promise<PrepareRequestFunctionResult> {
+    const { request, port, isHttp } = incoming;
+    const host = canonicalHost(incoming.hostname);
+    if (!host) throw new RequestError('That is not a host name.\n', 400);
     const target = { host, port };
-    // What is dialled is spelled exactly as what is judged.
+    // The connection must go to exactly the spelling that is checked.
     const url = isHttp && new URL(request.url ?? '');
     request.url = url ? `http://${authority(target)}${url.pathname}${url.search}` : authority(target);
     const upstreamProxyUrl = upstreamFor(target, isHttp ? 'http' : 'https', userEnv);
@@ -53,21 +53,21 @@ export function createProxy(allowed: Target[], open: boolean, userEnv: NodeJS.Pr
       if (!upstreamProxyUrl) result.dnsLookup = answerWith(addresses, host) as typeof result.dnsLookup;
     }
     if (request.socket.destroyed) throw new RequestError('The client left.\n', 400);
-    note(reached, target);
+    record(reached, target);
     return result;
   }
 
   const server = new Server({ authRealm: 'Fleet', prepareRequestFunction: route });
   return {
-    // proxy-chain takes a connection without a remote address, as on a unix socket, for a dead one.
+    // proxy-chain treats a connection without a remote address, as on a unix socket, as closed.
     accept: (socket) =>
-      server.server.emit('connection', Object.defineProperty(socket, 'remoteAddress', { value: 'box' })),
+      server.server.emit('connection', Object.defineProperty(socket, 'remoteAddress', { value: 'sandbox' })),
     traffic: () => ({ reached: [...reached], refused: [...refused] }),
     close: () => httpAgent.destroy(),
   };
 }
 
-/** Pins a name to the addresses that were judged: a second lookup could answer otherwise. */
+/** Pins a name to the addresses that were checked, since a second lookup could give others. */
 function answerWith(addresses: LookupAddress[], host: string): LookupFunction {
   const [first] = addresses;
   if (!first) throw new RequestError(`${host} has no address.\n`, 502);

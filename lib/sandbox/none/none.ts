@@ -8,16 +8,16 @@ import { removeTree } from '../../system/remove-tree.ts';
 import { findCertificates } from '../certificates.ts';
 import { copyFolder, copyLayer, copyOf } from '../copy-layer.ts';
 import { type Insert, insertsOf, isObstructed } from '../inserts.ts';
-import { variablesLike } from '../version-managers.ts';
+import { granted } from '../mounts.ts';
 import { hasNetwork } from '../network/gateway.ts';
-import { startOrphanWatchdog } from './orphans.ts';
 import type { SandboxSpec, Sandbox, SandboxOptions, Sandboxed } from '../sandbox.ts';
 import { baseEnvironment, findToolchains } from '../toolchains.ts';
-import { granted } from '../mounts.ts';
+import { pickLike } from '../variables.ts';
+import { startOrphanWatchdog } from './orphans.ts';
 
-export async function openNone({ userEnv, hidden }: SandboxOptions): Promise<Sandbox> {
+export async function open({ userEnv, hidden }: SandboxOptions): Promise<Sandbox> {
   const toolchains = await findToolchains(userEnv, hidden);
-  const forNetwork = { ...findCertificates(userEnv).env, ...variablesLike(/^(https?|all|no)_proxy$/i, userEnv) };
+  const forNetwork = { ...findCertificates(userEnv).env, ...pickLike(userEnv, /^(https?|all|no)_proxy$/i) };
 
   async function startIn(command: string[], spec: SandboxSpec): Promise<Sandboxed> {
     // Nothing is mounted, but a path that another sandbox would refuse is refused here too.
@@ -30,15 +30,15 @@ export async function openNone({ userEnv, hidden }: SandboxOptions): Promise<San
       ...(hasNetwork(spec.network) && forNetwork),
       ...spec.env,
     };
-    const loans: (() => Promise<void>)[] = [];
+    const undos: (() => Promise<void>)[] = [];
     const orphans = await startOrphanWatchdog();
     const cleanUp = async (): Promise<void> => {
       await orphans.killAll();
-      for (const loan of loans.toReversed()) await loan();
+      for (const undo of undos.toReversed()) await undo();
     };
     try {
       for (const insert of insertsOf(spec)) {
-        if (!isObstructed(spec.workspace, insert.at)) loans.push(await lend(insert, spec.workspace));
+        if (!isObstructed(spec.workspace, insert.at)) undos.push(await moveIn(insert, spec.workspace));
       }
       const running = start(command, { cwd: spec.workspace, env: { ...env, ...orphans.env } });
       return { ...running, exit: running.exit.finally(cleanUp), traffic: () => ({ reached: [], refused: [] }) };
@@ -57,10 +57,10 @@ function inside({ workspace, home: given, state }: SandboxSpec): ReturnType<Sand
 }
 
 /**
- * Moves a folder into the workspace, and returns the way to take it back. A symlink would not do: ignore rules such as
- * `target/` miss it, and relative links inside the folder would lead astray.
+ * Moves a folder into the workspace, and returns a function that moves it back. A symlink would not do: ignore rules such as
+ * `target/` miss it, and relative links inside the folder would break.
  */
-async function lend(insert: Insert, workspace: string): Promise<() => Promise<void>> {
+async function moveIn(insert: Insert, workspace: string): Promise<() => Promise<void>> {
   const folder = insert.kind === 'layer' ? await copyLayer(insert.layer) : insert.folder;
   const [place, covered] = [join(workspace, insert.at), `${folder}.covered`];
   await mkdir(folder, { recursive: true });

@@ -8,7 +8,7 @@ import type { Environment } from '../../system/process.ts';
 
 const VARIABLE = 'FLEET_PROCESS_TAG';
 
-/** Prints the group of each process that carry the tag in `$1`. The brackets keep the search from finding itself. */
+/** Prints the group of each process that carries the tag in `$1`. The brackets keep the search from finding itself. */
 const FIND =
   process.platform === 'linux'
     ? `printf '%s\\n' /proc/[0-9]*/environ | xargs grep -lsF "${VARIABLE}=$1" |

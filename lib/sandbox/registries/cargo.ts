@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'smol-toml';
-import { type Collector, isTable, pick, type Table } from './collector.ts';
+import { type Collector, isTable, pickKeys, type Table } from './collector.ts';
 
 export async function cargoSettings(collector: Collector): Promise<void> {
   const folder = collector.userEnv.CARGO_HOME || join(collector.home, '.cargo');
@@ -10,17 +10,17 @@ export async function cargoSettings(collector: Collector): Promise<void> {
     collector.readTable(join(folder, existsSync(join(folder, name)) ? name : `${name}.toml`), parse);
 
   const config = await read('config');
-  const settings = pick(config, /^(registries|source|net)$/);
-  // The token of the default registry is left behind: it serves only to publish.
-  if (isTable(config.registry)) settings.registry = pick(config.registry, /^global-credential-providers$/);
+  const settings = pickKeys(config, /^(registries|source|net)$/);
+  // The token of the default registry is not passed on: it serves only to publish.
+  if (isTable(config.registry)) settings.registry = pickKeys(config.registry, /^global-credential-providers$/);
   if (isTable(config.http)) {
-    const http = pick(config.http, /^(cainfo|check-revoke|multiplexing|timeout)$/);
-    if (typeof http.cainfo === 'string') http.cainfo = await collector.takeAuthorities(http.cainfo, 'cargo');
+    const http = pickKeys(config.http, /^(cainfo|check-revoke|multiplexing|timeout)$/);
+    if (typeof http.cainfo === 'string') http.cainfo = await collector.copyCertificates(http.cainfo, 'cargo');
     settings.http = http;
   }
   collector.setFile('.cargo/config.toml', stringify(settings), settings);
 
-  const credentials = pick(await read('credentials'), /^registries$/);
+  const credentials = pickKeys(await read('credentials'), /^registries$/);
   collector.setFile('.cargo/credentials.toml', stringify(credentials), credentials);
-  collector.takeVariables(/^CARGO_(REGISTRIES_\w+|REGISTRY_GLOBAL_CREDENTIAL_PROVIDERS|NET_\w+)$/);
+  collector.copyVariables(/^CARGO_(REGISTRIES_\w+|REGISTRY_GLOBAL_CREDENTIAL_PROVIDERS|NET_\w+)$/);
 }

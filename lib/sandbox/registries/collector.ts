@@ -3,12 +3,12 @@ import { join, resolve } from 'node:path';
 import { unescape } from 'node:querystring';
 import { codeOf, FleetError, messageOf } from '../../errors.ts';
 import type { Environment } from '../../system/process.ts';
-import { variablesLike } from '../version-managers.ts';
 import { isLoopback } from '../network/addresses.ts';
+import { pickLike } from '../variables.ts';
 
 export interface RegistrySettings {
   env: Environment;
-  /** Contents by path, relative to the box's home. They hold tokens: keep them out of any home that an agent gets. */
+  /** Contents by path, relative to the sandbox's home. They hold tokens: keep them out of any home that an agent gets. */
   files: Record<string, string>;
   /** What to mask in logs. */
   secrets: string[];
@@ -24,7 +24,7 @@ const SOURCE = /registry|index|url|find.links|mirror|goproxy|gosumdb/i;
 
 export const isTable = (value: unknown): value is Table => typeof value === 'object' && value !== null;
 
-export function pick(table: Table, key: RegExp): Table {
+export function pickKeys(table: Table, key: RegExp): Table {
   return Object.fromEntries(Object.entries(table).filter(([name]) => key.test(name)));
 }
 
@@ -61,7 +61,7 @@ export class Collector {
     } catch (error) {
       // The rest of a parser's message quotes the file, tokens and all.
       const [cause] = messageOf(error).split('\n');
-      throw new FleetError(`The registry settings in ${path} are not valid: ${cause}`, `Mend them: $EDITOR ${path}`);
+      throw new FleetError(`The registry settings in ${path} are not valid: ${cause}`, `Correct them: $EDITOR ${path}`);
     }
   }
 
@@ -70,8 +70,8 @@ export class Collector {
     this.inspect(name, value);
   }
 
-  takeVariables(name: RegExp): void {
-    for (const [key, value] of Object.entries(variablesLike(name, this.userEnv))) this.setVariable(key, value);
+  copyVariables(name: RegExp): void {
+    for (const [key, value] of Object.entries(pickLike(this.userEnv, name))) this.setVariable(key, value);
   }
 
   /** @param settings What the text says. */
@@ -82,7 +82,7 @@ export class Collector {
   }
 
   /** Copies a file of certificate authorities into the home, and returns its path from there. */
-  async takeAuthorities(path: string, owner: string): Promise<string> {
+  async copyCertificates(path: string, owner: string): Promise<string> {
     const copy = `.config/certificates/${owner}.pem`;
     this.files[copy] = await this.read(resolve(this.home, path.replace(/^~\//, '')));
     return copy;
@@ -98,7 +98,7 @@ export class Collector {
   }
 
   /** pip, uv and Go log in from this file. Only the entries of registries are taken. */
-  async takeNetrc(): Promise<void> {
+  async copyNetrc(): Promise<void> {
     const registries = [...this.hosts].map((host) => host.replace(/:\d+$/, ''));
     if (registries.length === 0) return;
     const text = await this.read(this.userEnv.NETRC || join(this.home, '.netrc'));
@@ -126,10 +126,10 @@ export class Collector {
   private inspectUrl(text: string, isSource: boolean): void {
     if (!URL.canParse(text)) return;
     const { host, hostname, port } = new URL(text);
-    // A name alone is a token. Taken from the text, because `URL` respells it.
+    // A user name with no password is a token. It is taken from the text, because `URL` re-encodes it.
     const [, user = '', password = user] = /\/\/([^/:]*)(?::([^/]+)|:)?@/.exec(text) ?? [];
     this.secrets.add(password).add(unescape(password));
-    // A box cannot forward a local port below 1024, and must still start for a project that does not need it.
+    // A sandbox cannot forward a local port below 1024, and must still start for a project that does not need it.
     if (isSource && !(isLoopback(hostname.replace(/[[\]]/g, '')) && Number(port) < 1024)) this.hosts.add(host);
   }
 }

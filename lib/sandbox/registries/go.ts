@@ -9,5 +9,5 @@ export async function goSettings(collector: Collector): Promise<void> {
   for (const [, name = '', value = ''] of saved.matchAll(/^(\w+)=(.*)$/gm)) {
     if (VARIABLE.test(name) && !collector.userEnv[name]) collector.setVariable(name, value);
   }
-  collector.takeVariables(VARIABLE);
+  collector.copyVariables(VARIABLE);
 }

@@ -1,8 +1,8 @@
 // npm, pnpm, Bun and both Yarns.
 import { join } from 'node:path';
 import { parse, stringify } from 'yaml';
-import { variablesLike } from '../version-managers.ts';
-import { type Collector, pick } from './collector.ts';
+import { pickLike } from '../variables.ts';
+import { type Collector, pickKeys } from './collector.ts';
 
 // Not every `npm_config_*` variable: `npm run` and `npx` export their own prefix, cache and flags that way.
 const NPM_KEYS = [
@@ -18,9 +18,9 @@ export async function npmSettings(collector: Collector): Promise<void> {
   await npmrc(collector);
   await classicYarnrc(collector);
   await berryYarnrc(collector);
-  // The first two are what a project's own .npmrc refers to, by custom.
-  collector.takeVariables(/^(NPM_TOKEN|NODE_AUTH_TOKEN|BUN_CONFIG_(REGISTRY|TOKEN))$/);
-  collector.takeVariables(
+  // The first two are what a project's own .npmrc refers to, by convention.
+  collector.copyVariables(/^(NPM_TOKEN|NODE_AUTH_TOKEN|BUN_CONFIG_(REGISTRY|TOKEN))$/);
+  collector.copyVariables(
     /^(YARN_(REGISTRY|NPM_(REGISTRY_SERVER|AUTH_\w+|ALWAYS_AUTH))|COREPACK_(NPM_\w+|INTEGRITY_KEYS))$/,
   );
 }
@@ -33,16 +33,16 @@ async function npmrc(collector: Collector): Promise<void> {
   for (const [, key = '', value = ''] of text.matchAll(/^[ \t]*([^\s#;=]+)[ \t]*=(.*)$/gm)) {
     if (NPM_KEY.test(key)) settings.push([collector.expand(key), collector.expand(unquoted(value.trim()))]);
   }
-  for (const [name, value] of Object.entries(variablesLike(/^npm_config_/i, userEnv))) {
+  for (const [name, value] of Object.entries(pickLike(userEnv, /^npm_config_/i))) {
     const rest = name.slice('npm_config_'.length);
     const key = rest.startsWith('//') ? rest : rest.replace(/(?!^)_/g, '-').toLowerCase();
     if (!NPM_KEY.test(key)) continue;
-    // A variable outranks the project's .npmrc, so it stays one where it can. Shells drop names such as `@scope:…`.
+    // A variable overrides the project's .npmrc, so it stays one where it can. Shells drop names such as `@scope:…`.
     if (/^\w+$/.test(name) && key !== 'cafile') collector.setVariable(name, value);
     else settings.push([key, value]);
   }
   for (const setting of settings) {
-    if (setting[0] === 'cafile') setting[1] = `~/${await collector.takeAuthorities(setting[1], 'npm')}`;
+    if (setting[0] === 'cafile') setting[1] = `~/${await collector.copyCertificates(setting[1], 'npm')}`;
   }
   const lines = settings.map(([key, value]) => `${key}=${/[\s#;"']/.test(value) ? JSON.stringify(value) : value}\n`);
   collector.setFile('.npmrc', lines.join(''), Object.fromEntries(settings));
@@ -69,9 +69,9 @@ async function berryYarnrc(collector: Collector): Promise<void> {
       schema: 'failsafe',
       logLevel: 'error',
     });
-  const settings = pick(await collector.readTable(join(collector.home, '.yarnrc.yml'), read), BERRY_KEY);
+  const settings = pickKeys(await collector.readTable(join(collector.home, '.yarnrc.yml'), read), BERRY_KEY);
   if (typeof settings.httpsCaFilePath === 'string') {
-    settings.httpsCaFilePath = await collector.takeAuthorities(settings.httpsCaFilePath, 'yarn');
+    settings.httpsCaFilePath = await collector.copyCertificates(settings.httpsCaFilePath, 'yarn');
   }
   collector.setFile('.yarnrc.yml', stringify(settings), settings);
 }

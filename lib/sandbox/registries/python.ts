@@ -1,7 +1,7 @@
 // pip, uv and Poetry.
 import { join } from 'node:path';
 import { parse, stringify } from 'smol-toml';
-import { type Collector, pick } from './collector.ts';
+import { type Collector, pickKeys } from './collector.ts';
 
 const PIP_KEY = /^((extra-)?index-url|no-index|find-links|trusted-host|cert|(default-)?timeout|retries)$/;
 const UV_KEY = /^(index|(extra-)?index-url|index-strategy|find-links|allow-insecure-host|native-tls|exclude-newer)$/;
@@ -9,11 +9,11 @@ const UV_KEY = /^(index|(extra-)?index-url|index-strategy|find-links|allow-insec
 export async function pythonSettings(collector: Collector): Promise<void> {
   await pipConf(collector);
   const uvFile = collector.userEnv.UV_CONFIG_FILE || join(collector.configHome, 'uv/uv.toml');
-  const uv = pick(await collector.readTable(uvFile, parse), UV_KEY);
+  const uv = pickKeys(await collector.readTable(uvFile, parse), UV_KEY);
   collector.setFile('.config/uv/uv.toml', stringify(uv), uv);
-  collector.takeVariables(/^PIP_((EXTRA_)?INDEX_URL|NO_INDEX|FIND_LINKS|TRUSTED_HOST|(DEFAULT_)?TIMEOUT|RETRIES)$/);
-  collector.takeVariables(/^UV_((DEFAULT_|EXTRA_)?INDEX(_\w+)?|FIND_LINKS|INSECURE_HOST|NATIVE_TLS|HTTP_TIMEOUT)$/);
-  collector.takeVariables(/^POETRY_HTTP_BASIC_\w+$/);
+  collector.copyVariables(/^PIP_((EXTRA_)?INDEX_URL|NO_INDEX|FIND_LINKS|TRUSTED_HOST|(DEFAULT_)?TIMEOUT|RETRIES)$/);
+  collector.copyVariables(/^UV_((DEFAULT_|EXTRA_)?INDEX(_\w+)?|FIND_LINKS|INSECURE_HOST|NATIVE_TLS|HTTP_TIMEOUT)$/);
+  collector.copyVariables(/^POETRY_HTTP_BASIC_\w+$/);
 }
 
 async function pipConf(collector: Collector): Promise<void> {
@@ -30,7 +30,7 @@ async function pipConf(collector: Collector): Promise<void> {
       }
     }
   }
-  if (settings.cert) settings.cert = `~/${await collector.takeAuthorities(settings.cert, 'pip')}`;
+  if (settings.cert) settings.cert = `~/${await collector.copyCertificates(settings.cert, 'pip')}`;
   const lines = Object.entries(settings).map(([key, value]) => `${key} = ${value}\n`);
   collector.setFile('.config/pip/pip.conf', `[global]\n${lines.join('')}`, settings);
 }

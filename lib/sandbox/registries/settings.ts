@@ -9,11 +9,11 @@ export type { RegistrySettings };
 
 /**
  * What `setup` needs to reach the user's package registries. Only settings known to be about downloading are taken:
- * the rest may hold other credentials, or paths and proxies that do not exist in a box.
+ * the rest may hold other credentials, or paths and proxies that do not exist in a sandbox.
  */
 export async function registrySettings(userEnv: NodeJS.ProcessEnv): Promise<RegistrySettings> {
   const collector = new Collector(userEnv, userEnv.HOME || homedir());
   for (const collect of [npmSettings, pythonSettings, cargoSettings, goSettings]) await collect(collector);
-  await collector.takeNetrc();
+  await collector.copyNetrc();
   return collector.result();
 }

@@ -1,13 +1,13 @@
-// Every connection here ends at a server of this file, on loopback. Names under .test end at its stand-in proxy.
+// Every connection here ends at a server of this file, on loopback. Names under .test end at its mock proxy.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { connect, createServer as createTcpServer } from 'node:net';
 import { join } from 'node:path';
 import type { Sandbox } from '../../../lib/sandbox/sandbox.ts';
-import { box, finish, folder, ISOLATING, listen, open, output, sh } from '../world.ts';
+import { sandboxSpec, finish, folder, ISOLATING, listen, open, output, sh } from '../world.ts';
 
-const allowing = (...hosts: string[]) => box({ network: { hosts } });
-const openBox = (...hosts: string[]) => box({ network: { hosts, open: true } });
+const allowing = (...hosts: string[]) => sandboxSpec({ network: { hosts } });
+const openNetwork = (...hosts: string[]) => sandboxSpec({ network: { hosts, open: true } });
 /** The options that make curl use the proxy for loopback too, plainly and as a tunnel. */
 const WAYS = ['--noproxy ""', '--noproxy "" --proxytunnel'];
 
@@ -42,9 +42,11 @@ describe.each(ISOLATING)('%s', (kind) => {
     expect(await output(sandbox, 'tail -n +2 /proc/net/route; env | grep -i "proxy\\|cert" || true')).toBe('');
   });
 
-  test('two boxes listen on one port at once', async () => {
+  test('two sandboxes listen on one port at once', async () => {
     const code = `require('net').createServer().listen(${port}, () => console.log('up')); process.stdin.on('end', process.exit).resume()`;
-    const both = await Promise.all([box(), box()].map((inBox) => sandbox.start(['node', '-e', code], inBox)));
+    const both = await Promise.all(
+      [sandboxSpec(), sandboxSpec()].map((spec) => sandbox.start(['node', '-e', code], spec)),
+    );
     const greetings = await Promise.all(both.map(({ stdout }) => once(stdout, 'data')));
     expect(greetings.map(String)).toEqual(['up\n', 'up\n']);
     await Promise.all(both.map((running) => finish(running)));
@@ -85,11 +87,13 @@ describe.each(ISOLATING)('%s', (kind) => {
     expect([body, chained]).toEqual([expect.stringContaining('network: ["api.test:81"]'), []]);
   });
 
-  test.each(WAYS)('with curl %s, an open box reaches this machine only where it is listed', async (way) => {
+  test.each(WAYS)('with curl %s, an open sandbox reaches this machine only where it is listed', async (way) => {
     const urls = ['127.0.0.1', 'localhost', '[::ffff:127.0.0.1]'].map((host) => `'http://${host}:${port}'`);
-    const { reached, refused } = await sh(sandbox, `curl -sg ${way} ${urls.join(' ')}`, openBox());
+    const { reached, refused } = await sh(sandbox, `curl -sg ${way} ${urls.join(' ')}`, openNetwork());
     expect([reached, refused.length, hits, chained]).toEqual([[], 3, [], []]);
-    expect(await output(sandbox, `curl -s ${way} localhost:${port}`, openBox(`localhost:${port}`))).toBe('served /');
+    expect(await output(sandbox, `curl -s ${way} localhost:${port}`, openNetwork(`localhost:${port}`))).toBe(
+      'served /',
+    );
   });
 
   test("goes through the user's own proxy, whose login stays outside", async () => {
@@ -114,19 +118,19 @@ describe.each(ISOLATING)('%s', (kind) => {
     expect(await output(sandbox, script, allowing(`127.0.0.1:${port}`))).toBe('400 400 200');
   });
 
-  test("the box's variables do not break its line", async () => {
+  test("the sandbox's variables do not break its network", async () => {
     const env = { NODE_OPTIONS: '--require /no/such/file', http_proxy: 'http://elsewhere.test' };
     expect(await output(sandbox, 'curl -s a.test', { ...allowing('a.test'), env })).toBe('chained 1');
   });
 
-  test("a box with network gets the user's certificates, and nothing beside them", async () => {
+  test("a sandbox with network gets the user's certificates, and nothing beside them", async () => {
     const script = `cat "$SSL_CERT_FILE"; echo " $NODE_EXTRA_CA_CERTS"; ls ${certificates}`;
     expect(await output(sandbox, script, allowing('a.test'))).toBe('PEM \nca.pem');
   });
 });
 
 // A container mounts no socket.
-test("once a bwrap box runs, its socket is in none of the host's folders", async () => {
+test("once a bwrap sandbox runs, its socket is in none of the host's folders", async () => {
   const running = await (
     await open('bwrap')
   ).start(['sh', '-c', 'read _; cat /proc/self/mountinfo'], allowing('a.test'));

@@ -19,12 +19,22 @@ test.each([
   expect(isListed(parseEntry(entry), { host: canonicalHost(host)!, port })).toBe(verdict);
 });
 
-test.each(['', '*', 'https://a.test', 'a.test/path', 'a.test:0', 'a.test:70000', 'a b', 'me@a.test', 'a$(id).test'])(
-  '"%s" is refused',
-  (entry) => {
-    expect(() => parseEntry(entry)).toThrow(`"${entry}" is not a host`);
-  },
-);
+test.each([
+  '',
+  '*',
+  'https://a.test',
+  'a.test/path',
+  'a.test:0',
+  'a.test:70000',
+  'a b',
+  'me@a.test',
+  'a$(id).test',
+  '.a.test',
+  'a..test',
+  '*.[::1]:5432',
+])('"%s" is refused', (entry) => {
+  expect(() => parseEntry(entry)).toThrow(`"${entry}" is not a host`);
+});
 
 test.each(['localhost', '127.0.0.1:80'])('%s cannot be forwarded', (entry) => {
   expect(() => parseEntry(entry)).toThrow('1024 or more');

@@ -1,10 +1,10 @@
 // What each real program takes from a repository, and what it leaves off.
 import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
-import { folder } from '../sandbox/world.ts';
-import { inOrder, say, shell, tool } from '../support/model-server.ts';
-import { DUMMY_KEY, PROGRAMS } from '../support/real-agents.ts';
-import { conversation, serve } from './rig.ts';
+import { folder } from '../../sandbox/world.ts';
+import { inOrder, say, shell, tool } from '../../support/model-server.ts';
+import { DUMMY_KEY, PROGRAMS } from '../../support/real-agents.ts';
+import { conversation, serve } from '../conversation.ts';
 
 const SKILL_FOLDERS = ['agents', 'claude', 'codex', 'opencode', 'pi'];
 const document = (name, description, more = '') =>

@@ -1,6 +1,6 @@
 import { accessSync, constants, lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Mount, show } from '../mounts.ts';
+import { type Mount, show } from './mounts.ts';
 
 // Not `/`: a unix socket stays connectable under a read-only mount.
 const SYSTEM = [
@@ -10,7 +10,7 @@ const SYSTEM = [
 
 export const systemMounts = (): Mount[] => SYSTEM.flatMap(show);
 
-/** What this user can read in a folder and a stranger cannot. In /etc, for root: password hashes, keys, sudoers. */
+/** What this user can read in a folder and other users cannot. In /etc, for root: password hashes, keys, sudoers. */
 export function privatePaths(folder: string): string[] {
   if (!can(folder, constants.R_OK | constants.X_OK)) return [];
   return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {

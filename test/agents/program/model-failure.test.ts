@@ -1,8 +1,8 @@
 // How a turn ends when its provider refuses it or is not there.
-import { endFor } from '../../lib/agents/program/model-failure.ts';
-import { fail } from '../support/model-server.ts';
-import { PROGRAMS } from '../support/real-agents.ts';
-import { conversation } from './rig.ts';
+import { turnEndFor } from '../../../lib/agents/program/model-failure.ts';
+import { fail } from '../../support/model-server.ts';
+import { PROGRAMS } from '../../support/real-agents.ts';
+import { conversation } from '../conversation.ts';
 
 const SPEND_LIMIT =
   'You have reached your specified API usage limits. You will regain access on 2099-04-01 at 00:00 UTC.';
@@ -33,12 +33,12 @@ test.each([
   [undefined, 'TypeError: undefined is not an object', crash],
   [undefined, 'Could not load credentials from any providers', { kind: 'broken' }],
 ])('%s %s', (status, message, end) => {
-  expect({ outage: undefined, ...endFor({ status, message }, { hint: 'Log in.' }) }).toMatchObject(end);
+  expect({ outage: undefined, ...turnEndFor({ status, message }, { hint: 'Log in.' }) }).toMatchObject(end);
 });
 
 test('an account that is out of credits waits, if the provider says when its plan resets', () => {
   const failure = { status: 429, message: 'Your workspace is out of credits.', resetsAt: TOMORROW };
-  expect(endFor(failure, { hint: '' })).toEqual({ kind: 'limited', resetsAt: TOMORROW });
+  expect(turnEndFor(failure, { hint: '' })).toEqual({ kind: 'limited', resetsAt: TOMORROW });
 });
 
 test.each([

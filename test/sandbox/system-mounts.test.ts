@@ -1,9 +1,9 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
-import { privatePaths } from '../../lib/sandbox/bwrap/system-mounts.ts';
+import { privatePaths } from '../../lib/sandbox/system-mounts.ts';
 import { folder } from './world.ts';
 
-test('what a stranger could not read is private', () => {
+test('what other users could not read is private', () => {
   const etc = folder({
     passwd: '',
     shadow: '',

@@ -22,7 +22,7 @@ function listed(key: string): string[] {
       const names = entries.map((entry) => (entry as { package?: unknown }).package ?? [entry].flat()[0]);
       return names.filter((name) => typeof name === 'string');
     } catch {
-      // opencode passes over such a file too.
+      // opencode ignores such a file too.
       return [];
     }
   });

@@ -1,16 +1,16 @@
 import { readFile } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Running, start } from '../system/process.ts';
+import { type Running, start } from '../../system/process.ts';
 
-// No --new-session: the sandbox must stay in the process group that the tether kills.
+// No --new-session: the sandbox must stay in the process group that the watchdog kills.
 const ISOLATION = ['--unshare-all', '--die-with-parent', '--cap-drop', 'ALL'];
 
 /** bwrap could not build the sandbox, so the program never ran. */
 export class LaunchError extends Error {}
 
 /**
- * Runs a command under bwrap, and resolves once the sandbox stands. The options, which hold the environment, travel
+ * Runs a command under bwrap, and resolves once the sandbox is ready. The options, which hold the environment, travel
  * through a pipe: every user of the machine can read a command line.
  *
  * @param prelude A shell command that must succeed inside first.

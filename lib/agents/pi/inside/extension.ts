@@ -1,6 +1,6 @@
-// Puts pi's tool calls before the guard on the host, and tells why a model call was refused.
-// An extension's only line to the host is pi's dialogs, so each carries JSON as its title.
-import { watchModelCalls } from './refusals.ts';
+// Sends pi's tool calls to the guard on the host, and reports why a model call failed.
+// An extension can reach the host only through pi's dialogs, so each one carries JSON as its title.
+import { watchModelCalls } from '../../program/inside/http-failures.ts';
 
 interface Ui {
   notify(message: string): void;
@@ -20,7 +20,7 @@ interface Pi {
 
 export default function fleet(pi: Pi): void {
   pi.on('session_start', (_, { ui }) => {
-    watchModelCalls((refusal) => ui.notify(JSON.stringify({ fleet: 'call', refusal })));
+    watchModelCalls((httpFailure) => ui.notify(JSON.stringify({ fleet: 'call', httpFailure })));
     ui.notify(JSON.stringify({ fleet: 'loaded' }));
   });
 

@@ -1,10 +1,10 @@
 import { appendFileSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ToolGuard } from '../../lib/agents/program/tool-guard.ts';
-import { packageFile } from '../../lib/system/package.ts';
-import { folder, read, until } from '../sandbox/world.ts';
-import { inOrder, say, shell } from '../support/model-server.ts';
-import { conversation } from './rig.ts';
+import { ToolGuard } from '../../../lib/agents/program/tool-guard.ts';
+import { packageFile } from '../../../lib/system/package.ts';
+import { folder, read, until } from '../../sandbox/world.ts';
+import { inOrder, say, shell } from '../../support/model-server.ts';
+import { conversation } from '../conversation.ts';
 
 const EFFECTS = [
   'echo one >> effects; echo receipt-$((1 + 0))',
@@ -36,7 +36,7 @@ async function drill(driver: 'pi' | 'claude', guard: boolean) {
 }
 
 describe.each(['pi', 'claude'] as const)('%s', (driver) => {
-  test('repeats no effect after a kill, keeps its session, and hears that the last effect is unknown', async () => {
+  test('repeats no effect after a kill, keeps its session, and is told that the last effect is unknown', async () => {
     const { effects, sessions, opening, results } = await drill(driver, true);
     expect(effects).toEqual(['one', 'two', 'three']);
     expect(sessions.size).toBe(1);
@@ -94,14 +94,14 @@ describe('the record', () => {
     expect(guard.before({ ...call, input: { command: 'other' } })).toBeUndefined();
     expect(guard.before({ id: 'd', tool: 'bash', input: { timeout: 9, command: 'send' } })).toMatch(/finished[^]*sent/);
     expect(guard.before(call)).toBeUndefined();
-    expect(new ToolGuard(records, true).briefing()).toMatch(/unknown.*(other[^]*send|send[^]*other)/);
+    expect(new ToolGuard(records, true).promptNote()).toMatch(/unknown.*(other[^]*send|send[^]*other)/);
   });
 
-  test('holds nothing against a new turn, nor against reading', () => {
+  test('refuses no call of a new turn, and no call that only reads', () => {
     const records = afterOneCall();
     const reading = { id: 'r', tool: 'read', input: { path: 'a' } };
-    const guard = new ToolGuard(records, false);
+    const guard = new ToolGuard(records, false, ['read']);
     expect([guard.before(call), guard.before(reading)]).toEqual([undefined, undefined]);
-    expect(new ToolGuard(records, true).before(reading)).toBeUndefined();
+    expect(new ToolGuard(records, true, ['read']).before(reading)).toBeUndefined();
   });
 });

@@ -1,8 +1,8 @@
-// This folder runs inside an agent's program, where it is mounted alone: it can import only Node's own modules.
+// An `inside` folder runs within an agent's program, in the sandbox. It can import only this one and Node's modules.
 
 export interface HttpFailure {
   status: number;
-  /** The start of the answer. */
+  /** The start of the response. */
   body: string;
   /** Epoch milliseconds. */
   resetsAt?: number;
@@ -13,16 +13,16 @@ const MODEL_CALL = /\/(?:completions|messages|responses|converse-stream)$|:strea
 
 /**
  * opencode and pi say that a model call failed, but not with which status or until when, so this reads the response.
- * The listener hears of every model call: with nothing, unless the server refused it.
+ * The listener is called with no argument when a model call starts, and with the failure if the server refuses it.
  */
-export function watchModelCalls(listener: (refusal?: HttpFailure) => void): void {
+export function watchModelCalls(listener: (failure?: HttpFailure) => void): void {
   const original = globalThis.fetch;
   const watched: typeof fetch = async (input, init) => {
     const url = input instanceof Request ? input.url : String(input);
     if (!MODEL_CALL.test(url.replace(/\?.*/, ''))) return original(input, init);
     listener();
     const response = await original(input, init);
-    if (!response.ok) listener(await refusalOf(response));
+    if (!response.ok) listener(await failureOf(response));
     return response;
   };
   globalThis.fetch = Object.assign(watched, original);
@@ -34,7 +34,7 @@ export function retryTime(header?: string | null): number | undefined {
   return (/^[\d.]+$/.test(header) ? Date.now() + Number(header) * 1000 : Date.parse(header)) || undefined;
 }
 
-async function refusalOf(response: Response): Promise<HttpFailure> {
+async function failureOf(response: Response): Promise<HttpFailure> {
   const body = await response.clone().text();
   // A ChatGPT plan names its reset in the body.
   const seconds = /"resets_at":\s*(\d+)/.exec(body)?.[1];

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { readMarker } from '../../lib/agents/turn/end-marker.ts';
+import { parseMarker } from '../../../lib/agents/turn/end-marker.ts';
 
 test.each([
   'FLEET-DONE',
@@ -12,7 +12,7 @@ test.each([
   '\x1b[32mFLEET-DONE\x1b[0m',
   '```sh\nnpm test\n```\nFLEET-DONE\nThanks!',
   'BLOCKED: at first\nFLEET-DONE',
-])('%j is done', (message) => expect(readMarker(message)).toEqual({ kind: 'done' }));
+])('%j is done', (message) => expect(parseMarker(message)).toEqual({ kind: 'done' }));
 
 test.each([
   ['BLOCKED: no key', 'no key'],
@@ -24,7 +24,7 @@ test.each([
   ['BLOCKED:\n\nno key', 'no key'],
   ['BLOCKED:', 'no reason given'],
   ['FLEET-DONE\nBLOCKED: no key', 'no key'],
-])('%j is blocked', (message, why) => expect(readMarker(message)).toEqual({ kind: 'blocked', why }));
+])('%j is blocked', (message, why) => expect(parseMarker(message)).toEqual({ kind: 'blocked', why }));
 
 test.each([
   ['FLEET-ASK: Which? | default: sqlite | priority: 2', { question: 'Which?', default: 'sqlite', priority: 2 }],
@@ -32,7 +32,7 @@ test.each([
   ['**FLEET-ASK:** Which? | **default:** a', { question: 'Which?', default: 'a' }],
   ['FLEET-ASK: `a | b` or c?', { question: '`a | b` or c?' }],
   ['FLEET-ASK: Which? | default: | priority: high', { question: 'Which?' }],
-])('%j asks', (message, ask) => expect(readMarker(message)).toStrictEqual({ kind: 'ask', ...ask }));
+])('%j asks', (message, ask) => expect(parseMarker(message)).toStrictEqual({ kind: 'ask', ...ask }));
 
 test.each([
   '',
@@ -52,7 +52,7 @@ test.each([
   '````md\n```\nFLEET-DONE\n```\n````',
   '1. ```\n   FLEET-DONE\n   ```',
   '```\nFLEET-DONE',
-])('%j has no marker', (message) => expect(readMarker(message)).toBeUndefined());
+])('%j has no marker', (message) => expect(parseMarker(message)).toBeUndefined());
 
 test('the last real marker wins, whatever is quoted around it', () => {
   const marker = fc.constantFrom('FLEET-DONE', 'BLOCKED: why', 'FLEET-ASK: what? | default: this');
@@ -66,8 +66,8 @@ test('the last real marker wins, whatever is quoted around it', () => {
       decoys,
       fc.constantFrom('\n', '\r\n'),
       (early, before, real, after, newline) => {
-        expect(readMarker([...before, ...after].join(newline))).toBeUndefined();
-        expect(readMarker([early, ...before, real, ...after].join(newline))).toEqual(readMarker(real));
+        expect(parseMarker([...before, ...after].join(newline))).toBeUndefined();
+        expect(parseMarker([early, ...before, real, ...after].join(newline))).toEqual(parseMarker(real));
       },
     ),
     { seed: 1, numRuns: 300 },

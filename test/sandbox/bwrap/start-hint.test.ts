@@ -1,6 +1,6 @@
-import { run } from '../../lib/system/run.ts';
-import { startHint } from '../../lib/sandbox/bwrap/start-hint.ts';
-import { folder } from './world.ts';
+import { startHint } from '../../../lib/sandbox/bwrap/start-hint.ts';
+import { run } from '../../../lib/system/run.ts';
+import { folder } from '../world.ts';
 
 const kernel = (settings: Record<string, string>) => async (name: string) => settings[name] ?? '';
 

@@ -5,7 +5,7 @@ import { DRIVERS } from '../../lib/agents/drivers.ts';
 import type { AgentConfig } from '../../lib/config/config.ts';
 import { openSandbox } from '../../lib/sandbox/open.ts';
 import type { SandboxSpec, Sandbox, Sandboxed } from '../../lib/sandbox/sandbox.ts';
-import { box, type Files, folder } from '../sandbox/world.ts';
+import { sandboxSpec, type Files, folder } from '../sandbox/world.ts';
 import { type ModelServer, type Script, startModelServer } from '../support/model-server.ts';
 import { type ProgramName, realAgent } from '../support/real-agents.ts';
 
@@ -43,7 +43,7 @@ export async function conversation(driver: ProgramName, script: Script, files: F
 
   function start(prompt: string, options: TurnOptions = {}) {
     const { sandbox = bwrap, interrupted = false, resume = session, shown = [], ...parts } = options;
-    const inBox = box({ workspace, state, ...parts });
+    const spec = sandboxSpec({ workspace, state, ...parts });
     const programs: Sandboxed[] = [];
     const events: TurnEvent[] = [];
     const kill = () => Promise.all(programs.map((program) => (program.kill(), program.exit)));
@@ -63,15 +63,15 @@ export async function conversation(driver: ProgramName, script: Script, files: F
     const end = DRIVERS[driver].run({
       agent,
       prompt,
-      wholePrompt: async () => `The whole brief. ${prompt}`,
+      wholePrompt: async () => `The whole prompt. ${prompt}`,
       userEnv,
-      state: { host: state, inside: sandbox.inside(inBox).state },
+      state: { host: state, inside: sandbox.inside(spec).state },
       records,
       session: resume,
       interrupted,
       async launch({ command, env = {}, read = [], hosts = [], secrets = [] }) {
         Object.assign(turn, { hosts, secrets });
-        programs.push(await sandbox.start(command, { ...inBox, env, read: [...read, ...shown], network: { hosts } }));
+        programs.push(await sandbox.start(command, { ...spec, env, read: [...read, ...shown], network: { hosts } }));
         return programs.at(-1)!;
       },
       report(event) {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { z } from 'zod';
-import { readAnswer } from '../../lib/agents/turn/json-answer.ts';
+import { readAnswer } from '../../../lib/agents/turn/json-answer.ts';
 
 const verdict = z.object({ approve: z.boolean() });
 const YES = '{"approve": true}';

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
-import { jsonLines } from '../../lib/agents/program/json-lines.ts';
+import { jsonLines } from '../../../lib/agents/program/json-lines.ts';
 
 async function read(bytes, cuts, maxBytes?) {
   const ends = [...cuts.map((cut) => cut % (bytes.length + 1)).sort((a, b) => a - b), bytes.length];

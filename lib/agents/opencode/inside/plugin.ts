@@ -1,6 +1,6 @@
-// Adds to the output of `opencode run` what it leaves out: retries, early errors, subagents' spend, signs of life, and the end.
-import { disableRepositoryPlugins, repositoryInstructions } from './opencode-repository.ts';
-import { type HttpFailure, watchModelCalls } from './refusals.ts';
+// Adds to the output of `opencode run` what it leaves out: retries, early errors, subagents' spend, heartbeats, and the end.
+import { type HttpFailure, watchModelCalls } from '../../program/inside/http-failures.ts';
+import { disableRepositoryPlugins, repositoryInstructions } from './repository.ts';
 
 interface BusEvent {
   type: string;
@@ -18,7 +18,7 @@ interface Hooks {
   event(input: { event: BusEvent }): void;
 }
 
-const PULSE_MS = 200;
+const HEARTBEAT_MS = 200;
 
 // This is a personal plugin, and opencode imports those before a repository's.
 disableRepositoryPlugins();
@@ -27,20 +27,20 @@ const emit = (event: object): void => void process.stdout.write(`${JSON.stringif
 
 export function fleet(): Promise<Hooks> {
   const subagents = new Set<string | undefined>();
-  let refusal: HttpFailure | undefined;
-  let pulsedAt = 0;
-  watchModelCalls((latest) => (refusal = latest));
+  let httpFailure: HttpFailure | undefined;
+  let heartbeatAt = 0;
+  watchModelCalls((latest) => (httpFailure = latest));
 
   function event({ event: { type, properties } }: { event: BusEvent }): void {
     const { sessionID, info, part, status } = properties;
     if (type === 'session.created' && info?.parentID) subagents.add(info.id);
     else if (type === 'session.error' && !subagents.has(sessionID)) emit({ type: 'error', error: properties.error });
-    else if (status?.type === 'retry') emit({ ...status, ...refusal, type: 'retry' });
+    else if (status?.type === 'retry') emit({ ...status, ...httpFailure, type: 'retry' });
     else if (status?.type === 'idle' && !subagents.has(sessionID)) emit({ type: 'idle' });
     else if (part?.type === 'step-finish' && subagents.has(sessionID)) emit({ type: 'subagent_step', part });
-    else if (type.startsWith('message.part.') && Date.now() > pulsedAt + PULSE_MS) {
-      pulsedAt = Date.now();
-      emit({ type: 'pulse' });
+    else if (type.startsWith('message.part.') && Date.now() > heartbeatAt + HEARTBEAT_MS) {
+      heartbeatAt = Date.now();
+      emit({ type: 'heartbeat' });
     }
   }
   return Promise.resolve({ event, config: (config) => void (config.instructions = repositoryInstructions()) });

@@ -1,0 +1,187 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { builtFile } from '../../system/package.ts';
+import type { Turn } from '../driver.ts';
+import type { Access } from '../logins/access.ts';
+import {
+  type ProgramChannel,
+  type ProgramEnd,
+  type ProgramPing,
+  type ProgramStart,
+  SHARED_INSIDE,
+} from '../program/agent-program.ts';
+import { amount, blocks, toolCallLine, inJson, priceOf, eventHandler, textOf } from '../program/event-parsing.ts';
+import { shareInstructions } from '../program/instructions.ts';
+import { mayRetry, type ModelFailure } from '../program/model-failure.ts';
+import { escapeSlashCommand, PendingMessages } from '../program/pending-messages.ts';
+import { GUARD_MISSING } from '../program/tool-guard.ts';
+
+// pi would go back to the folder in which a session began, and a later turn may have another workspace.
+const FORGET_FOLDER = `f=$FLEET_SESSION_FILE; [ ! -f "$f" ] || { sed '1s/,"cwd":"[^"]*"//' "$f" >"$f.new"; mv "$f.new" "$f"; }`;
+
+const INSTRUCTIONS = shareInstructions({
+  readsFirstOf: ['AGENTS.md', 'CLAUDE.md'],
+  readsSkillsIn: ['.agents/skills', '.pi/skills'],
+  personalFile: '"$HOME/.pi/agent/AGENTS.md"',
+  personalSkills: '"$HOME/.agents/skills"',
+});
+
+const INSIDE = builtFile('lib/agents/pi/inside');
+
+export const UNGUARDED_TOOLS = ['read', 'grep', 'find', 'ls'];
+
+export const ping = ({ modelArgs }: Access): ProgramPing => ({
+  args: ['--print', '--offline', '--no-tools', '--no-extensions', '--no-session', ...modelArgs],
+});
+
+export function start(turn: Turn, { modelArgs }: Access): ProgramStart {
+  const session = turn.session ?? randomUUID();
+  const file = `${turn.state.inside}/pi/${session}.jsonl`;
+  return {
+    args: [
+      ...['--mode', 'rpc', '--offline', '--session', file, ...modelArgs],
+      ...['--no-extensions', '--no-prompt-templates', '--extension', `${INSIDE}/extension.js`],
+      ...turn.agent.args,
+    ],
+    env: { FLEET_SESSION_FILE: file },
+    read: [INSIDE, SHARED_INSIDE],
+    prelude: `${INSTRUCTIONS}\n${FORGET_FOLDER}`,
+    connect: (channel) => connect(turn, session, channel),
+  };
+}
+
+const answer = z.object({
+  role: z.literal('assistant'),
+  content: blocks,
+  stopReason: z.string(),
+  errorMessage: z.string().optional(),
+  usage: z.object({ totalTokens: amount, cost: z.object({ total: amount }) }),
+});
+type AssistantMessage = z.infer<typeof answer>;
+
+const fromExtension = z.discriminatedUnion('fleet', [
+  z.object({ fleet: z.literal('loaded') }),
+  z.object({
+    fleet: z.literal('call'),
+    httpFailure: z.object({ status: z.number(), body: z.string(), resetsAt: z.number().optional() }).optional(),
+  }),
+  z.object({ fleet: z.literal('before'), id: z.string(), tool: z.string(), input: z.record(z.string(), z.unknown()) }),
+  z.object({ fleet: z.literal('after'), id: z.string(), result: z.string() }),
+]);
+
+const eventSchema = z.discriminatedUnion('type', [
+  z.object({
+    type: z.literal('response'),
+    id: z.string(),
+    error: z.string().optional(),
+    data: z.object({ messageCount: z.number().optional() }).optional(),
+  }),
+  z.object({
+    type: z.literal('extension_ui_request'),
+    id: z.string(),
+    title: inJson(fromExtension).optional(),
+    message: inJson(fromExtension).optional(),
+  }),
+  z.object({
+    type: z.literal('message_end'),
+    message: z.union([answer, z.object({ role: z.literal('user'), content: blocks })]),
+  }),
+  z.object({ type: z.literal(['agent_start', 'agent_end', 'compaction_start']) }),
+  z.object({ type: z.literal('auto_retry_start'), attempt: z.number() }),
+  z.object({ type: z.literal('compaction_end'), willRetry: z.boolean() }),
+]);
+
+const TAG = /^\[([\da-f-]{36})\]/;
+
+function connect(turn: Turn, session: string, channel: ProgramChannel): (event: object) => void {
+  // pi's messages have no id of their own.
+  const steering = new PendingMessages(turn, (tag, text) =>
+    channel.send({ type: 'steer', message: `[${tag}]\n${text}` }),
+  );
+  let guardLoaded = false;
+  let last: AssistantMessage | undefined;
+  let httpFailure: Omit<ModelFailure, 'message'> | undefined;
+  /** Whether pi stopped after a failed call, and has not said that it will retry or compact. */
+  let isStalled = false;
+  const failure = (): ModelFailure => ({ ...httpFailure, message: last?.errorMessage ?? 'There was no answer.' });
+  const giveUp = (): void => channel.end({ kind: 'model_failed', ...failure() });
+
+  function handleExtension(id: string, request?: z.infer<typeof fromExtension>): void {
+    const respond = (value: string): void => channel.send({ type: 'extension_ui_response', id, value });
+    switch (request?.fleet) {
+      case 'loaded':
+        guardLoaded = true;
+        break;
+      case 'call':
+        httpFailure = request.httpFailure;
+        break;
+      case 'before':
+        channel.log(toolCallLine(request.tool, request.input));
+        return respond(channel.guard.before(request) ?? 'run');
+      case 'after':
+        channel.guard.after(request.id, request.result);
+        return respond('recorded');
+      case undefined:
+    }
+  }
+
+  function handleAnswer(message: AssistantMessage): void {
+    const { stopReason, usage, content } = (last = message);
+    const succeeded = stopReason !== 'error' && stopReason !== 'aborted';
+    if (succeeded) steering.answered();
+    if (succeeded || usage.totalTokens > 0) {
+      turn.report({ type: 'step', usage: { tokens: usage.totalTokens, usd: priceOf(usage.cost.total) } });
+    }
+    channel.log(textOf(content));
+  }
+
+  function handleResponse(id: string, error?: string, messageCount?: number): void {
+    if (error !== undefined) return channel.end(refusedPrompt(error));
+    if (id === 'stalled' && isStalled) return giveUp();
+    if (id !== 'ready') return;
+    if (!guardLoaded) return channel.end(GUARD_MISSING);
+    // pi treats a missing session as an empty one.
+    if (turn.session && messageCount === 0) return channel.end({ kind: 'session_lost' });
+    turn.report({ type: 'session', id: session });
+    channel.send({ type: 'prompt', id: 'prompt', message: escapeSlashCommand(turn.prompt) });
+  }
+
+  channel.send({ type: 'get_state', id: 'ready' });
+  return eventHandler(eventSchema, (event) => {
+    switch (event.type) {
+      case 'response':
+        return handleResponse(event.id, event.error, event.data?.messageCount);
+      case 'extension_ui_request':
+        return handleExtension(event.id, event.title ?? event.message);
+      case 'agent_start':
+        return steering.open();
+      case 'message_end':
+        if (event.message.role === 'assistant') return handleAnswer(event.message);
+        return steering.echoed(TAG.exec(textOf(event.message.content))?.[1] ?? '');
+      case 'agent_end':
+        if (last?.stopReason === 'stop') return channel.end({ kind: 'finished', message: textOf(last.content) });
+        if (last?.stopReason === 'length')
+          return channel.end({ kind: 'failed', reason: 'The model ran out of output tokens.' });
+        // If pi means to retry or to compact, it says so before it answers this.
+        isStalled = true;
+        return channel.send({ type: 'get_state', id: 'stalled' });
+      case 'auto_retry_start':
+        isStalled = false;
+        return mayRetry(failure(), event.attempt) ? channel.log(`Trying again: ${failure().message}`) : giveUp();
+      case 'compaction_start':
+        isStalled = false;
+        return channel.log('Compacting the conversation.');
+      case 'compaction_end':
+        if (last && !event.willRetry) giveUp();
+    }
+  });
+}
+
+function refusedPrompt(message: string): ProgramEnd {
+  if (/API key|Authentication/i.test(message)) return { kind: 'model_failed', status: 401, message };
+  return {
+    kind: 'broken',
+    reason: `pi refused the prompt: ${message}`,
+    hint: "Check the agent's `model` in fleet.yaml against: pi --list-models",
+  };
+}
