@@ -9,8 +9,8 @@ export interface Layer {
 /**
  * Everything that one sandboxed program may see. All paths are the host's unless they say otherwise.
  *
- * Programs that run at the same time share no scratch folder and no writable workspace. A layer or cache is left out where
- * the workspace has a symlink or a file on the way to its place.
+ * Programs that run at the same time share no scratch folder and no writable workspace. A layer or cache is left out
+ * where the workspace has a symlink or a file on the way to its place.
  */
 export interface SandboxSpec {
   /** The working directory. Its `.jj` is hidden. */

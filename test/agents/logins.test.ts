@@ -173,7 +173,8 @@ describe('a stored login', () => {
     'of %s is renewed by one call with no shell',
     async (driver) => {
       const { agent, server, userEnv } = await conversation(driver, () => say('OK'));
-      const [login, protocol] = await Promise.all([DRIVERS[driver].loadLogin(), DRIVERS[driver].loadProtocol()]);
+      const login = await DRIVERS[driver].loadLogin();
+      const protocol = await DRIVERS[driver].loadProtocol();
       const access = await login.resolveAccess(agent, userEnv);
       const { args, env } = protocol.ping(access);
       // Fleet runs this on the host. Here the sandbox keeps it from every host but the scripted model.

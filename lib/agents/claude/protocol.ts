@@ -199,7 +199,7 @@ function connect(turn: Turn, channel: ProgramChannel): (event: object) => void {
   return eventHandler(eventSchema, (event) => {
     switch (event.type) {
       case 'control_request': {
-        // Claude Code runs a tool whose hook failed, so a request that Fleet cannot parse gets no reply and ends the turn.
+        // Claude Code runs a tool whose hook failed, so a request that cannot be parsed ends the turn, unanswered.
         if (!event.request) return channel.end(GUARD_MISSING);
         const response = { subtype: 'success', request_id: event.request_id, response: decide(event.request) };
         return channel.send({ type: 'control_response', response });

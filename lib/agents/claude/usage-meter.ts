@@ -16,7 +16,7 @@ export const spending = z.record(
 );
 type Spending = z.infer<typeof spending>;
 
-/** Claude Code prices only whole sessions, so this asks for the total after each model call and reports the increase. */
+/** Claude Code prices only whole sessions, so this gets the total after each model call and reports the increase. */
 export class ClaudeMeter {
   private total = { tokens: 0, usd: 0 };
   private unreported = 0;

@@ -61,7 +61,7 @@ function parseJson(text: string): unknown {
   return value;
 }
 
-/** Runs the command that the user's settings name for fetching a key. It runs on the host, where the keyring or vault is. */
+/** Runs the user's own command for fetching a key. It runs on the host, where the keyring or the vault is. */
 export async function keyFrom(command: string[], userEnv: NodeJS.ProcessEnv): Promise<string> {
   const [program = '', ...args] = command;
   const options = { env: userEnv, cwd: inHome(userEnv, ''), timeout: COMMAND_TIMEOUT };

@@ -62,7 +62,7 @@ function isUnpaid(failure: ModelFailure): boolean {
 export const isRefusedLogin = (failure: ModelFailure): boolean =>
   failure.status === 401 || failure.status === 403 || BAD_LOGIN.test(textOf(failure));
 
-/** Whether to let the program try again by itself. That way a brief error does not end the turn. */
+/** Whether to let the program try again by itself. That way a short outage does not end the turn. */
 export function mayRetry(failure: ModelFailure, attempt: number): boolean {
   const { status, resetsAt } = failure;
   const soon = resetsAt === undefined ? isTemporary(failure) : resetsAt < Date.now() + QUICK_WAIT;

@@ -24,7 +24,8 @@ export function runProgram(program: AgentProgram, turn: Turn): Promise<TurnEnd> 
 }
 
 async function run(program: AgentProgram, turn: Turn): Promise<TurnEnd> {
-  const [protocol, { resolveAccess }] = await Promise.all([program.loadProtocol(), program.loadLogin()]);
+  const protocol = await program.loadProtocol();
+  const { resolveAccess } = await program.loadLogin();
   const guard = new ToolGuard(turn.records, turn.interrupted && turn.agent.guard !== false, protocol.UNGUARDED_TOOLS);
   const installation = await requireInstallation(program, turn.agent.command, turn.userEnv);
   const command = [installation.program, ...(turn.agent.command?.slice(1) ?? [])];

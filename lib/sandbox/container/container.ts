@@ -1,4 +1,4 @@
-// Runs each program in a container of the project's own image, which brings the toolchains that bwrap finds on the host.
+// Runs each program in a container of the project's own image, which holds the project's toolchains.
 import { randomUUID } from 'node:crypto';
 import { text } from 'node:stream/consumers';
 import { FleetError } from '../../errors.ts';

@@ -1,5 +1,5 @@
 // A container's first process. It lives as long as its stdin is open, which only this process holds, and when it ends
-// the kernel ends all the others. It runs as a different user from the program, which therefore cannot stop it from ending.
+// the kernel ends all the others. It runs as another user, so that the program cannot keep it from ending.
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http2';
 import { connect } from 'node:net';

@@ -6,7 +6,7 @@ const NEVER = ['unspecified', 'loopback', 'linkLocal', 'multicast', 'broadcast']
 /** Cloud metadata services that lie outside the link-local ranges. */
 const METADATA = ['100.100.100.200', 'fd00:ec2::254', 'fd20:ce::254'];
 
-/** Whether an address is one that a sandbox with an open network may connect to: not among this machine's `own`, and not link-local. */
+/** Whether an open network allows an address: it is not among this machine's `own`, and not link-local. */
 export function isOtherMachine(address: string, own: string[]): boolean {
   if (!ipaddr.isValid(address)) return false;
   const target = plain(address);

@@ -57,8 +57,8 @@ function inside({ workspace, home: given, state }: SandboxSpec): ReturnType<Sand
 }
 
 /**
- * Moves a folder into the workspace, and returns a function that moves it back. A symlink would not do: ignore rules such as
- * `target/` miss it, and relative links inside the folder would break.
+ * Moves a folder into the workspace, and returns a function that moves it back. A symlink would not do: ignore rules
+ * such as `target/` miss it, and relative links inside the folder would break.
  */
 async function moveIn(insert: Insert, workspace: string): Promise<() => Promise<void>> {
   const folder = insert.kind === 'layer' ? await copyLayer(insert.layer) : insert.folder;

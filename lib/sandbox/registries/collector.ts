@@ -8,7 +8,7 @@ import { pickLike } from '../variables.ts';
 
 export interface RegistrySettings {
   env: Environment;
-  /** Contents by path, relative to the sandbox's home. They hold tokens: keep them out of any home that an agent gets. */
+  /** Contents by path, relative to the sandbox's home. They hold tokens: keep them out of any agent's home. */
   files: Record<string, string>;
   /** What to mask in logs. */
   secrets: string[];

@@ -1,4 +1,4 @@
-// Adds to the output of `opencode run` what it leaves out: retries, early errors, subagents' spend, heartbeats, and the end.
+// Prints what `opencode run` leaves out: retries, early errors, subagents' spend, heartbeats, and the end.
 import { type HttpFailure, watchModelCalls } from '../../program/inside/http-failures.ts';
 import { disableRepositoryPlugins, repositoryInstructions } from './repository.ts';
 
