@@ -1,33 +1,25 @@
+import braces from 'braces';
+
 /** Braces multiply, so a short glob could otherwise stand for millions. */
 export const MAX_ALTERNATIVES = 256;
+/** `braces` throws on longer input. */
+const MAX_LENGTH = 10_000;
 
 /** `{a,b}.ts` as `a.ts` and `b.ts`, with escapes kept; undefined if there are too many alternatives. */
 export function expandBraces(glob: string): string[] | undefined {
-  const expanded: string[] = [];
-  const pending = [glob];
-  for (let text = pending.pop(); text !== undefined; text = pending.pop()) {
-    const marks = outermostGroup(text);
-    if (!marks) {
-      expanded.push(text);
-      continue;
-    }
-    if (expanded.length + pending.length + marks.length - 1 > MAX_ALTERNATIVES) return undefined;
-    const [before, ...choices] = [-1, ...marks].map((mark, index) => text.slice(mark + 1, marks[index]));
-    const after = choices.pop();
-    pending.push(...choices.map((choice) => `${before}${choice}${after}`));
-  }
-  return expanded;
+  if (!glob.includes('{')) return [glob];
+  // `braces` gives quotes, brackets, `$` and `..` the meaning that they have in a shell. In a path they are plain
+  // text, so each run of text is replaced by its index until the braces are expanded.
+  const texts: string[] = [];
+  const masked = glob.replace(/(?:\\.?|[^{,}\\])+/gs, (text) => `${texts.push(text) - 1};`);
+  if (masked.length > MAX_LENGTH || countAlternatives(masked.replace(/\d+;/g, '')) > MAX_ALTERNATIVES) return undefined;
+  return braces.expand(masked).map((each) => each.replace(/(\d+);/g, (_, index) => texts[Number(index)] ?? ''));
 }
 
-/** The positions of the braces and commas of the first group. Braces with no comma, or no partner, are text. */
-function outermostGroup(glob: string): number[] | undefined {
-  const open: [number, ...number[]][] = [];
-  let first: [number, ...number[]] | undefined;
-  for (const { 0: mark, index } of glob.matchAll(/\\.|[{,}]/gs)) {
-    if (mark === '{') open.push([index]);
-    if (mark === ',') open.at(-1)?.push(index);
-    const group = mark === '}' ? open.pop() : undefined;
-    if (group && group.length > 1 && (!first || group[0] < first[0])) first = [...group, index];
-  }
-  return first;
+/** `braces` has no bound of its own. This replaces each group by its count, innermost first. */
+function countAlternatives(groups: string): number {
+  const product = (text: string): number => (text.match(/[^{,} ]+/g) ?? []).reduce((all, n) => all * Number(n), 1);
+  const sum = (body: string): number => body.split(',').reduce((all, choice) => all + product(choice), 0);
+  const counted = groups.replace(/\{([^{}]*)\}/g, (_, body: string) => ` ${sum(body)} `);
+  return counted === groups ? product(groups) : countAlternatives(counted);
 }
