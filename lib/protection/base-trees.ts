@@ -1,9 +1,9 @@
 import type { Config } from '../config/config.ts';
-import { readGates, type GateGuards } from './gates/gate-guards.ts';
-import type { Tree } from './gates/guard.ts';
+import { Memo } from '../memo.ts';
 import type { Git } from '../vcs/git.ts';
 import { listTree, readBlobs, type TreeEntry } from '../vcs/objects.ts';
-import { Memo } from '../memo.ts';
+import { readGates, type GateGuards } from './gates/gate-guards.ts';
+import type { Tree } from './gates/guard.ts';
 import { baseSide } from './tests/conflicts.ts';
 
 export interface BaseTree extends GateGuards {
@@ -13,11 +13,11 @@ export interface BaseTree extends GateGuards {
 }
 
 /** The attempts in flight start from the last few heads of an epic. */
-const KEPT = 8;
+const CACHED_COMMITS = 8;
 
 /** What is known about the commits that one repository's attempts start from. Nothing is read until it is needed. */
 export class BaseTrees {
-  private readonly bases = new Memo<BaseTree>(KEPT);
+  private readonly bases = new Memo<BaseTree>(CACHED_COMMITS);
   /** By blob id. The files behind the gates are few, and rarely differ from one base to the next. */
   private readonly texts = new Memo<string>();
 

@@ -1,21 +1,21 @@
 import type { Config } from '../config/config.ts';
-import { isLockfile } from '../workspace/setup/manifest-files.ts';
-import { standingGuards } from './gates/gate-guards.ts';
-import type { Guard, Version } from './gates/guard.ts';
-import { languageOf } from './tests/test-files.ts';
 import { matchesAny } from '../globs/scope.ts';
-import { oneLine } from '../text/format.ts';
 import { sha256 } from '../root/blobs.ts';
+import { oneLine } from '../text/format.ts';
 import type { Git } from '../vcs/git.ts';
 import { readBlobs, treeChanges, writeBlob, writeTree, type TreeChange, type TreeEntry } from '../vcs/objects.ts';
+import { isLockfile } from '../workspace/setup/manifest-files.ts';
+import { BaseTrees, type BaseTree } from './base-trees.ts';
 import { isCiFile } from './ci-files.ts';
-import { planEarlierTests, type EarlierTests } from './tests/earlier-tests.ts';
 import type { Edit } from './edits.ts';
+import { fixedGuards } from './gates/gate-guards.ts';
+import type { Guard, FileText } from './gates/guard.ts';
 import { importGuards } from './gates/imported-files.ts';
 import { brokenGuard, describeGuarded, guardsInForce } from './gates/protected-paths.ts';
+import { planEarlierTests, type EarlierTests } from './tests/earlier-tests.ts';
 import { removedTests } from './tests/removed-tests.ts';
+import { languageOf } from './tests/test-files.ts';
 import { TestGate } from './tests/test-gate.ts';
-import { BaseTrees, type BaseTree } from './base-trees.ts';
 
 export interface ChangeInspection {
   /** Every changed path, both sides of a rename included. */
@@ -37,7 +37,7 @@ export interface ChangeInspection {
 
 const DETAIL_LINES = 20;
 
-/** What a change needs besides green gates. Nothing under `mayTouch` is protected, flagged or put back. */
+/** What a change needs besides green gates. Nothing under `mayTouch` is protected, flagged or restored. */
 export async function inspectChange(change: {
   git: Git;
   config: Config;
@@ -50,8 +50,8 @@ export async function inspectChange(change: {
   const [changes, base] = await Promise.all([treeChanges(git, change.base, commit), baseAt(git, config, change.base)]);
   const files = changes.map(({ path }) => path).sort();
 
-  const standing = standingGuards(config);
-  const all = [...standing, ...base.guards, ...(await importGuards(files, base.guards, base.tree))];
+  const fixed = fixedGuards(config);
+  const all = [...fixed, ...base.guards, ...(await importGuards(files, base.guards, base.tree))];
   const guards = new Map<string, Guard[]>();
   for (const path of files) guards.set(path, await guardsInForce(path, all, base.tree));
   const edits = await readEdits(
@@ -63,7 +63,7 @@ export async function inspectChange(change: {
     const guard = brokenGuard(edit, guards.get(edit.path) ?? []);
     return guard ? { path: edit.path, guard } : [];
   });
-  const gateFiles = new Set(broken.filter(({ guard }) => !standing.includes(guard)).map(({ path }) => path));
+  const gateFiles = new Set(broken.filter(({ guard }) => !fixed.includes(guard)).map(({ path }) => path));
 
   // A change to the gate lands only with permission, and then it is the new gate that has to find the tests.
   const { tree, testRun } = gateFiles.size > 0 ? await baseAt(git, config, commit) : base;
@@ -100,11 +100,11 @@ export async function listProtected(git: Git, config: Config, commit: string): P
   return ['fleet.yaml', '.fleet/', ...config.protect, ...base.described];
 }
 
-const known = new WeakMap<Git, BaseTrees>();
+const baseTrees = new WeakMap<Git, BaseTrees>();
 
 function baseAt(git: Git, config: Config, commit: string): Promise<BaseTree> {
-  const bases = known.get(git) ?? new BaseTrees(git);
-  known.set(git, bases);
+  const bases = baseTrees.get(git) ?? new BaseTrees(git);
+  baseTrees.set(git, bases);
   return bases.at(commit, config);
 }
 
@@ -114,7 +114,7 @@ async function readEdits(git: Git, changes: TreeChange[], isWanted: (path: strin
     git,
     entries.flatMap((entry) => (entry?.kind === 'file' ? entry.id : [])),
   );
-  const textOf = (entry?: TreeEntry): Version => (entry?.kind === 'file' ? texts.get(entry.id) : undefined);
+  const textOf = (entry?: TreeEntry): FileText => (entry?.kind === 'file' ? texts.get(entry.id) : undefined);
   return changes
     .map(({ path, before, after, renamedFrom }): Edit => ({
       path,

@@ -5,7 +5,7 @@ export const nameOf = (path: string): string => path.slice(path.lastIndexOf('/')
 export const folderOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf('/')));
 export const child = (folder: string, name: string): string => (folder === '' ? name : `${folder}/${name}`);
 
-/** Where a path leads from a folder: nowhere, if that is outside the checkout. */
+/** Resolves a path against a folder. The list has one entry, or none if the path is outside the checkout. */
 export function inside(folder: string, path: string): string[] {
   if (/^[/~]/.test(path)) return [];
   const parts: string[] = [];

@@ -1,8 +1,8 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { inspectChange, listProtected } from '../../lib/protection/inspect-change.ts';
 import { parseConfig } from '../../lib/config/config.ts';
+import { inspectChange, listProtected } from '../../lib/protection/inspect-change.ts';
 import { Git, privateEnvironment } from '../../lib/vcs/git.ts';
 import { listTree, readBlobs } from '../../lib/vcs/objects.ts';
 

@@ -32,13 +32,14 @@ test('CI files are flagged, and need no permission', async () => {
   });
 });
 
-test('what may_touch covers needs no permission, has no flag and is not put back', async () => {
+test('what may_touch covers needs no permission, has no flag and is not restored', async () => {
   const files = { 'a.sh': 'a', 'test/a.test.js': 'check(1)', 'a.js': '' };
   const edits = { 'test/a.test.js': null, ...touched('a.sh', 'a.js', '.travis.yml', 'test/conftest.py') };
   expect(await inspect('sh a.sh', files, edits, ['a.sh', 'test/**', '.travis.yml'])).toEqual({
     files: ['.travis.yml', 'a.js', 'a.sh', 'test/a.test.js', 'test/conftest.py'],
     fileCount: 5,
     protectedPaths: [],
+    protectedEdits: [],
     flags: [],
   });
 });
@@ -81,6 +82,8 @@ describe('files that a command names', () => {
     ['! test -e a.txt && grep -c x a.json; cat a.sh; diff a.js ./a.py; echo sh b.sh', []],
     ['sh -n a.sh; shellcheck b.sh; node --check a.js; node --test test/run.js; python -m py_compile a.py', []],
     ['for f in ci/*.sh; do sh "$f"; done; sh /a.sh; sh ../b.sh; command -v ./a.sh', []],
+    ['sh a.sh\r\ncase $1 in x) sh b.sh;; esac\r\n', ['a.sh', 'b.sh']],
+    ['session.run("./a.sh"); else sh b.sh', ['a.sh', 'b.sh']],
     [`echo "unclosed $( ' \` ${'('.repeat(5000)}`, []],
   ])('%j', async (command, expected) =>
     expect(await refusedPaths(command, {}, touched(...CANDIDATES))).toEqual(expected),
@@ -209,32 +212,34 @@ docs:
     'sub/Makefile': 'slow:\n\tfalse\n',
   };
 
-  test.each([
-    ['a recipe', '--fast', '--none'],
-    ['a prerequisite', 'lint-all |', '|'],
-    ['a variable behind a variable', 'python3', 'true'],
-    ['a condition', 'ifdef SLOW', 'ifdef NEVER'],
-    ['what a condition reads', 'DOCS =', 'SLOW ='],
-    ['a second rule for the target', 'docs:', 'test docs:'],
-    ['the default goal', 'all: test', 'nothing:\nall: test'],
-    ['the shell', 'DOCS =', 'SHELL = true\nDOCS ='],
-    ['.IGNORE', 'docs:', '.IGNORE:\ndocs:'],
-    ['.PHONY', '.PHONY: all', '.PHONY:'],
-    ['an include', 'rules.mk', 'rules.mk other.mk'],
-  ])('changing %s is refused', async (_name, from, to) =>
-    expect(await refusals('make -j 4', files, { Makefile: MAKEFILE.replace(from, to) })).toEqual([
-      'Makefile: the test gate runs make all, and this changes what that does',
-    ]),
+  test('any edit to it needs permission', async () =>
+    expect(await refusals('make -j 4', files, { Makefile: `# Notes\n${MAKEFILE}` })).toEqual([
+      'Makefile: make reads it in the test gate',
+    ]));
+
+  test.each(['make', 'make test'])(
+    'so does what `%s` includes, runs or would prefer, and a file named after a target',
+    async (command) => {
+      const behind = ['rules.mk', 'sub/Makefile', 'ci/run.py', 'ci/lint.sh', 'GNUmakefile', 'test'];
+      expect(await refusedPaths(command, files, touched(...behind, 'docs', 'src/a.c'))).toEqual(behind);
+    },
   );
 
-  test('so is what it includes, runs or would prefer, and a file named after a target', async () => {
-    const behind = ['rules.mk', 'sub/Makefile', 'ci/run.py', 'ci/lint.sh', 'GNUmakefile', 'test'];
-    expect(await refusedPaths('make test', files, touched(...behind, 'docs', 'src/a.c'))).toEqual(behind);
-  });
+  test.each([
+    ['a canned recipe', 'define go\nsh a.sh\nendef\ntest:\n\t$(call go,x)'],
+    ['a shell function', 'V := $(shell sh a.sh)\ntest:\n\techo $(V)'],
+    ['a condition', 'ifeq ($(shell sh a.sh),1)\nendif\ntest:'],
+    ['a substitution', 'S = a.sh\ntest: $(S:.sh=.ok)\n%.ok: %.sh\n\tsh $<'],
+    ['a computed name', 'K = A\nRUN_A = sh\nRUN_A += a.sh\ntest: ; $(RUN_$(K))'],
+    ['a shell loop', 'test:\r\n\tfor s in a; do \\\r\n\t  sh $$s.sh; done\r\n'],
+    ['variables that never end', 'A = $(A) $(B) $(B) $(B)\nB = $(A) $(A)\ntest:\n\tsh a.sh\n\t: $(if $(A),,)'],
+  ])('a script is found behind %s', async (_name, Makefile) =>
+    expect(await refusedPaths('make test', { Makefile }, touched('a.sh', 'b.sh'))).toEqual(['a.sh']),
+  );
 
-  test('other targets, their variables and comments are ordinary work', async () => {
-    const edited = `# Notes\n${MAKEFILE.replace('mkdocs', 'sphinx').replace('all docs', 'all docs run test')}PORT := 80\nrun: all\n\tserve $(PORT)\n`;
-    expect(await refusals('make test', files, { Makefile: edited })).toEqual([]);
+  test('what only other targets run is ordinary work', async () => {
+    const Makefile = 'ifeq (,$(shell which ruff))\nendif\ntest:\n\tpytest\nrun:\n\tpython app.py\n';
+    expect(await refusals('make test', { Makefile }, touched('app.py', 'ruff.toml'))).toEqual([]);
   });
 });
 
@@ -407,7 +412,7 @@ test("where the base holds conflicts, the base branch's side of the gate must st
 });
 
 describe('the list for prompts', () => {
-  test('names the files that exist, and the part of those that serve other ends too', async () => {
+  test('names the files that exist, and the part of those that hold other things too', async () => {
     const files = {
       'package.json': pkg({ test: 'sh ci/a.sh', dev: 'x' }),
       'ci/a.sh': 'jest',

@@ -1,10 +1,10 @@
 import type { Config } from '../../config/config.ts';
 import { matchesAny } from '../../globs/scope.ts';
-import type { Guard, Tree } from './guard.ts';
 import { matcher } from '../paths.ts';
+import { CommandWalker, type ShellInvocation } from './command-walker.ts';
+import type { Guard, Tree } from './guard.ts';
 import { shadowGuards } from './shadows.ts';
 import { runnerSettings, toolGuards } from './tools.ts';
-import { CommandWalker, type ShellInvocation } from './command-walker.ts';
 
 export interface GateGuards {
   guards: Guard[];
@@ -22,7 +22,7 @@ export interface TestRun {
 const isFleetFile = matcher(['fleet.yaml', '.fleet', '.fleet/**']);
 
 /** What is protected whatever the gates are. */
-export function standingGuards({ protect }: Pick<Config, 'protect'>): Guard[] {
+export function fixedGuards({ protect }: Pick<Config, 'protect'>): Guard[] {
   return [
     { covers: isFleetFile, why: "it is Fleet's own configuration" },
     { covers: (path) => matchesAny(protect, path), why: '`protect` in fleet.yaml covers it' },
@@ -30,8 +30,8 @@ export function standingGuards({ protect }: Pick<Config, 'protect'>): Guard[] {
 }
 
 /**
- * What stands behind the config's commands in this tree. The old tree is enough: whatever a change would newly put
- * behind a gate, it has to name in something that is behind one already.
+ * Finds the files that the config's commands depend on in this tree. The tree before a change is enough: to make a gate
+ * depend on another file, the change has to name that file in one that is protected already.
  */
 export async function readGates(
   { gates, setup, relock }: Pick<Config, 'gates' | 'setup' | 'relock'>,
@@ -39,13 +39,13 @@ export async function readGates(
 ): Promise<GateGuards> {
   const guards: Guard[] = [];
   const follow = async (gate: string, command = ''): Promise<CommandWalker> => {
-    const walk = new CommandWalker(tree, gate);
-    await walk.start(command, '');
+    const walker = new CommandWalker(tree, gate);
+    await walker.followShell(command, '');
     // pytest measures coverage only if it is told to, which its settings can do.
-    const settings = walk.words.has('pytest') ? await runnerSettings(walk.words, walk.configs, tree) : [];
-    if ([...settings.values()].some((text) => text.includes('--cov'))) walk.words.add('cov');
-    guards.push(...walk.guards, ...toolGuards(walk.words, gate), ...shadowGuards(walk));
-    return walk;
+    const settings = walker.words.has('pytest') ? await runnerSettings(walker.words, walker.configs, tree) : [];
+    if ([...settings.values()].some((text) => text.includes('--cov'))) walker.words.add('cov');
+    guards.push(...walker.guards, ...toolGuards(walker.words, gate), ...shadowGuards(walker));
+    return walker;
   };
   const { test, ...others } = gates;
   const { words, commands, configs } = await follow('the test gate', test);

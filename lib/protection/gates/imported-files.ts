@@ -1,24 +1,24 @@
 /** The files that a gate's settings and scripts import. Those of the product are left alone. */
-import type { Guard, Tree } from './guard.ts';
-import { guardsOver } from './gate-guards.ts';
 import { folderOf, inside, isSample } from '../paths.ts';
 import { isOneTest } from '../tests/test-files.ts';
+import { guardsOver } from './gate-guards.ts';
+import type { Guard, Tree } from './guard.ts';
 
 const SETTINGS = /^(?!(?:.*\/)?(?:src|lib|app)\/).*(?:config|preset|\b(?:base|shared|common)\.)/i;
 const SCRIPTS = /^\.?(?:scripts?|ci|build)\//;
-const ENDING = /(?:\/index)?\.(?:[cm]?[jt]s|jsonc?|ya?ml|toml|py)$/;
+const EXTENSION = /(?:\/index)?\.(?:[cm]?[jt]s|jsonc?|ya?ml|toml|py)$/;
 
 const mayBeImported = (path: string): boolean =>
-  ENDING.test(path) && (SETTINGS.test(path) || SCRIPTS.test(path)) && !isSample(path) && !isOneTest(path);
+  EXTENSION.test(path) && (SETTINGS.test(path) || SCRIPTS.test(path)) && !isSample(path) && !isOneTest(path);
 
 /** Guards for those of `paths` that a guarded file imports or extends, directly or not. */
 export async function importGuards(paths: string[], guards: Guard[], tree: Tree): Promise<Guard[]> {
   if (!paths.some(mayBeImported)) return [];
   const all = await tree.paths();
-  const candidates = new Map(all.filter(mayBeImported).map((path) => [path.replace(ENDING, ''), path]));
+  const candidates = new Map(all.filter(mayBeImported).map((path) => [path.replace(EXTENSION, ''), path]));
   const isWhole = (path: string): boolean =>
     guardsOver(path, guards).some(({ part, isImplied }) => !part && !isImplied);
-  const reached = new Set(all.filter((path) => ENDING.test(path) && isWhole(path)));
+  const reached = new Set(all.filter((path) => EXTENSION.test(path) && isWhole(path)));
 
   const found: Guard[] = [];
   for (let round = [...reached]; round.length > 0;) {
@@ -31,7 +31,7 @@ export async function importGuards(paths: string[], guards: Guard[], tree: Tree)
       for (const module of [...names].flatMap(([, relative, python = '']) =>
         inside(folderOf(importer), relative ?? python),
       )) {
-        const path = candidates.get(module.replace(ENDING, ''));
+        const path = candidates.get(module.replace(EXTENSION, ''));
         if (path === undefined || reached.has(path)) continue;
         // The settings that a script imports may well be the product's own.
         if (

@@ -1,4 +1,4 @@
-/** What the command lines of npm, its rivals and the script runners ask for. */
+/** What the command lines of npm, pnpm, Yarn, Bun and the script runners ask for. */
 import { nameOf } from '../paths.ts';
 import { readArguments } from './programs.ts';
 
@@ -14,7 +14,8 @@ export interface PackageCommand {
   fallback?: string[];
 }
 
-const VALUED = /^(?:-[CF]|--(?:prefix|cwd|dir|filter|workspace|scope|loglevel|concurrency|include|exclude|from))$/;
+const OPTIONS_WITH_VALUE =
+  /^(?:-[CF]|--(?:prefix|cwd|dir|filter|workspace|scope|loglevel|concurrency|include|exclude|from))$/;
 const INSTALLS = /^(?:ci|i|install|clean-install|add|update|up|rebuild|dedupe|it|cit|install-test|install-ci-test)$/;
 const TESTS = /^(?:t|tst|test|it|cit|install-test|install-ci-test)$/;
 
@@ -34,11 +35,11 @@ export function packageCommand([program = '', ...words]: string[]): PackageComma
     case 'npm-run-all':
     case 'run-s':
     case 'run-p':
-      return { ...plain, scripts: readArguments(words, VALUED).operands.map(firstWord) };
+      return { ...plain, scripts: readArguments(words, OPTIONS_WITH_VALUE).operands.map(firstWord) };
     case 'turbo':
     case 'lerna':
     case 'nx': {
-      const args = readArguments(words, VALUED);
+      const args = readArguments(words, OPTIONS_WITH_VALUE);
       const targets = [...args.operands, ...args.values('-t', '--target', '--targets')];
       return { ...plain, members: [], scripts: targets.flatMap((list) => list.split(',')) };
     }
@@ -49,7 +50,10 @@ export function packageCommand([program = '', ...words]: string[]): PackageComma
 
 function managerCommand(manager: string, words: string[]): PackageCommand {
   // For pnpm, -w is the workspace's root and takes no value.
-  const args = readArguments(words, manager === 'npm' ? new RegExp(`^-w$|${VALUED.source}`) : VALUED);
+  const args = readArguments(
+    words,
+    manager === 'npm' ? new RegExp(`^-w$|${OPTIONS_WITH_VALUE.source}`) : OPTIONS_WITH_VALUE,
+  );
   let { operands, rest } = args;
   const chosen = args.values('-w', '--workspace', '--filter', '-F');
   let members = chosen.length > 0 || args.has('-ws', '--ws', '--workspaces', '-r', '--recursive') ? chosen : undefined;

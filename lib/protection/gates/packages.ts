@@ -1,11 +1,11 @@
 /** Follows a package manager into the scripts of package.json. */
 import { isRecord } from '../../config/fields.ts';
 import { dependencyFiles } from '../../workspace/setup/manifest-files.ts';
-import { watching, type Tree, type Version } from './guard.ts';
-import { concurrentCommands, packageCommand } from './package-commands.ts';
 import { child, folderOf, inside, isSample, matcher, nameOf } from '../paths.ts';
+import { whenChanged, type Tree, type FileText } from './guard.ts';
+import { concurrentCommands, packageCommand } from './package-commands.ts';
 import { json, valueAt } from './sections.ts';
-import type { CommandWalker } from './command-walker.ts';
+import type { Walker } from './walker.ts';
 
 const INSTALL_HOOKS = [
   'preinstall',
@@ -18,53 +18,53 @@ const INSTALL_HOOKS = [
   'dependencies',
   'pnpm:devPreinstall',
 ];
-const DECLARING = ['package.json', 'pnpm-workspace.yaml'];
+const WORKSPACE_FILES = ['package.json', 'pnpm-workspace.yaml'];
 
-export async function followPackageManager(walk: CommandWalker, words: string[], cwd: string): Promise<void> {
-  for (const command of concurrentCommands(words)) await walk.start(command, cwd);
+export async function followPackageManager(walker: Walker, words: string[], cwd: string): Promise<void> {
+  for (const command of concurrentCommands(words)) await walker.followShell(command, cwd);
   const command = packageCommand(words);
-  if (!command || !walk.isNew('packages', cwd, ...words)) return;
+  if (!command || !walker.isFirstVisit('packages', cwd, ...words)) return;
   for (const start of inside(cwd, command.folder)) {
-    const root = await packageAround(walk, start);
-    if (command.installs) await followInstall(walk, root);
-    const folders = command.members ? await chosenMembers(walk, root, command.members) : [root];
+    const root = await nearestPackage(walker, start);
+    if (command.installs) await followInstall(walker, root);
+    const folders = command.members ? await chosenMembers(walker, root, command.members) : [root];
     for (const folder of folders) {
-      const scripts = scriptsOf(await walk.tree.read(manifestIn(folder)));
+      const scripts = scriptsOf(await walker.tree.read(manifestIn(folder)));
       const names = command.scripts.flatMap((name) =>
         name.includes('*') ? Object.keys(scripts).filter(wildcard(name)) : name,
       );
-      // A member that gains the script gains a check.
+      // A member may gain the script, since that only adds a check.
       const run = names.filter((name) => !command.members || Object.hasOwn(scripts, name));
       for (const name of run.flatMap((name) => [`pre${name}`, name, `post${name}`]))
-        await followScript(walk, folder, name);
+        await followScript(walker, folder, name);
       if (command.fallback && !names.some((name) => Object.hasOwn(scripts, name)))
-        await walk.spawn(command.fallback, folder);
+        await walker.followProgram(command.fallback, folder);
     }
   }
 }
 
-async function followScript(walk: CommandWalker, folder: string, name: string): Promise<void> {
-  if (!walk.isNew('script', folder, name)) return;
-  const script = scriptsOf(await walk.tree.read(manifestIn(folder)))[name];
-  walk.guards.push({
+async function followScript(walker: Walker, folder: string, name: string): Promise<void> {
+  if (!walker.isFirstVisit('script', folder, name)) return;
+  const script = scriptsOf(await walker.tree.read(manifestIn(folder)))[name];
+  walker.guards.push({
     covers: manifestIn(folder),
-    why: `${walk.gate} runs its script "${name}"`,
+    why: `${walker.gate} runs its script "${name}"`,
     part: `the script "${name}"`,
     isImplied: script === undefined,
-    isBroken: watching((text) => valueAt(json(text), ['scripts', name])),
+    isBroken: whenChanged((text) => valueAt(json(text), ['scripts', name])),
   });
-  if (typeof script === 'string') await walk.start(script, folder);
+  if (typeof script === 'string') await walker.followShell(script, folder);
 }
 
-async function followInstall(walk: CommandWalker, root: string): Promise<void> {
-  const members = await membersOf(walk.tree, root);
+async function followInstall(walker: Walker, root: string): Promise<void> {
+  const members = await membersOf(walker.tree, root);
   for (const folder of [root, ...members]) {
-    for (const hook of INSTALL_HOOKS) await followScript(walk, folder, hook);
+    for (const hook of INSTALL_HOOKS) await followScript(walker, folder, hook);
   }
   // A change can make any package a member, or a `file:` dependency.
-  walk.guards.push({
+  walker.guards.push({
     covers: (path) => nameOf(path) === 'package.json' && !isSample(path),
-    why: `${walk.gate} would run its install hook`,
+    why: `${walker.gate} would run its install hook`,
     isImplied: true,
     isBroken: (before, after) =>
       after !== undefined && INSTALL_HOOKS.some((hook) => scriptsOf(before)[hook] !== scriptsOf(after)[hook]),
@@ -72,27 +72,27 @@ async function followInstall(walk: CommandWalker, root: string): Promise<void> {
 }
 
 /** A package manager looks upwards for its package.json, so a new one on the way would take over. */
-async function packageAround(walk: CommandWalker, start: string): Promise<string> {
-  if (start === '' || (await walk.tree.read(manifestIn(start))) !== undefined) return start;
-  walk.guards.push({ covers: manifestIn(start), why: `${walk.gate} would run its scripts` });
-  return packageAround(walk, folderOf(start));
+async function nearestPackage(walker: Walker, start: string): Promise<string> {
+  if (start === '' || (await walker.tree.read(manifestIn(start))) !== undefined) return start;
+  walker.guards.push({ covers: manifestIn(start), why: `${walker.gate} would run its scripts` });
+  return nearestPackage(walker, folderOf(start));
 }
 
 /** The members that the selectors name, or all of them if one is more than a name or a folder. */
-async function chosenMembers(walk: CommandWalker, root: string, selectors: string[]): Promise<string[]> {
-  const members = await membersOf(walk.tree, root);
+async function chosenMembers(walker: Walker, root: string, selectors: string[]): Promise<string[]> {
+  const members = await membersOf(walker.tree, root);
   const names = new Map<string, unknown>();
-  for (const folder of members) names.set(folder, manifestOf(await walk.tree.read(manifestIn(folder))).name);
+  for (const folder of members) names.set(folder, manifestOf(await walker.tree.read(manifestIn(folder))).name);
   const named = selectors.map((selector) =>
     members.filter((folder) => names.get(folder) === selector || inside(root, selector).includes(folder)),
   );
   const chosen = named.length > 0 && named.every((found) => found.length > 0) ? named.flat() : members;
 
-  for (const file of DECLARING) {
-    const declared = (text: Version): string[] => declaredAmong(chosen, root, { [file]: text ?? '' });
-    walk.guards.push({
+  for (const file of WORKSPACE_FILES) {
+    const declared = (text: FileText): string[] => declaredAmong(chosen, root, { [file]: text ?? '' });
+    walker.guards.push({
       covers: child(root, file),
-      why: `it drops a workspace member from ${walk.gate}`,
+      why: `it drops a workspace member from ${walker.gate}`,
       isImplied: true,
       isBroken: (before, after) => declared(before).some((folder) => !declared(after).includes(folder)),
     });
@@ -102,7 +102,7 @@ async function chosenMembers(walk: CommandWalker, root: string, selectors: strin
 
 async function membersOf(tree: Tree, root: string): Promise<string[]> {
   const declaring: Record<string, string> = {};
-  for (const file of DECLARING) declaring[file] = (await tree.read(child(root, file))) ?? '';
+  for (const file of WORKSPACE_FILES) declaring[file] = (await tree.read(child(root, file))) ?? '';
   const folders = (await tree.paths()).filter((path) => nameOf(path) === 'package.json').map(folderOf);
   return declaredAmong(folders, root, declaring);
 }
@@ -121,7 +121,7 @@ function wildcard(pattern: string): (name: string) => boolean {
   return (name) => matches(name.replaceAll('/', ':'));
 }
 
-function manifestOf(text: Version): Record<string, unknown> {
+function manifestOf(text: FileText): Record<string, unknown> {
   try {
     const manifest = json(text ?? '');
     return isRecord(manifest) ? manifest : {};
@@ -130,7 +130,7 @@ function manifestOf(text: Version): Record<string, unknown> {
   }
 }
 
-function scriptsOf(text: Version): Record<string, unknown> {
+function scriptsOf(text: FileText): Record<string, unknown> {
   const { scripts } = manifestOf(text);
   return isRecord(scripts) ? scripts : {};
 }

@@ -10,10 +10,10 @@ export interface Arguments {
 }
 
 /**
- * @param valued The options that take the next word.
- * @param stop `operand` for a program that hands all from its first operand on to another.
+ * @param takesValue The options that take the next word.
+ * @param stop `operand` for a program that passes everything from its first operand on to another program.
  */
-export function readArguments(words: string[], valued: RegExp, stop: 'operand' | '--' = '--'): Arguments {
+export function readArguments(words: string[], takesValue: RegExp, stop: 'operand' | '--' = '--'): Arguments {
   const options: { flag: string; value?: string }[] = [];
   const operands: string[] = [];
   let rest: string[] = [];
@@ -23,7 +23,7 @@ export function readArguments(words: string[], valued: RegExp, stop: 'operand' |
     if (word === '--') {
       if (stop === '--') break;
     } else if (flag !== undefined) {
-      options.push({ flag, value: joined ?? (valued.test(flag) ? words[++at] : undefined) });
+      options.push({ flag, value: joined ?? (takesValue.test(flag) ? words[++at] : undefined) });
     } else {
       if (operands.push(word) === 1) rest = words.slice(at);
       if (stop === 'operand') break;
@@ -50,21 +50,21 @@ const WRAPPERS: [RegExp, RegExp][] = [
   [/^(?:bundle|npm|pnpm|yarn|mise) (?:exec|x|dlx)$/, /^--package$/],
 ];
 
-/** The command that this one hands over to, if it is a wrapper such as `env`, `npx` or `uv run`. */
-export function wrapped([program = '', ...args]: string[]): string[] | undefined {
+/** The command that this one runs, if it is a wrapper such as `env`, `npx` or `uv run`. */
+export function wrappedCommand([program = '', ...args]: string[]): string[] | undefined {
   const name = nameOf(program);
   if (name === 'command') return args[0]?.startsWith('-') ? [] : args;
   if (name === 'find') return args.slice(args.findIndex((word) => /^-exec(?:dir)?$/.test(word)) + 1 || args.length);
-  for (const [pattern, valued] of WRAPPERS) {
+  for (const [pattern, takesValue] of WRAPPERS) {
     const own = pattern.test(name) ? args : pattern.test(`${name} ${args[0]}`) ? args.slice(1) : undefined;
-    if (own) return readArguments(own, valued, 'operand').rest.slice(name === 'timeout' ? 1 : 0);
+    if (own) return readArguments(own, takesValue, 'operand').rest.slice(name === 'timeout' ? 1 : 0);
   }
   return undefined;
 }
 
 interface Interpreter {
   names: RegExp;
-  valued: RegExp;
+  takesValue: RegExp;
   /** Words ahead of the script that say to run it. */
   verbs?: string[];
   /** Options that make its operands data: code on the command line, a syntax check, a test runner. */
@@ -77,28 +77,28 @@ interface Interpreter {
 const INTERPRETERS: Interpreter[] = [
   {
     names: /^(?:node|nodejs|tsx|ts-node|babel-node|vite-node|zx|jiti)$/,
-    valued:
+    takesValue:
       /^(?:-[rePpC]|--(?:require|import|(?:experimental-)?loader|eval|print|project|tsconfig|conditions|env-file))$/,
     noScript: ['-e', '--eval', '-p', '--print', '-c', '--check', '--test'],
     preloads: ['-r', '--require', '--import', '--loader', '--experimental-loader'],
     endings: ['.js', '.ts', '/index.js'],
   },
-  { names: /^(?:deno|bun)$/, valued: /^(?:-c|--config)$/, verbs: ['run'], noScript: ['-e'] },
-  { names: /^(?:python|pypy)[\d.]*$/, valued: /^-[WXc]$/, noScript: ['-c'], endings: ['/__main__.py'] },
-  { names: /^coverage$/, valued: /^--(?:source|rcfile|omit|include)$/, verbs: ['run'], noScript: [] },
-  { names: /^(?:ruby|perl)$/, valued: /^-[Ire]$/, noScript: ['-e', '-c', '-pe', '-ne'] },
-  { names: /^(?:php|lua|Rscript|pwsh|elixir)$/, valued: /^-[dre]$/, noScript: ['-l', '-r', '-e'] },
+  { names: /^(?:deno|bun)$/, takesValue: /^(?:-c|--config)$/, verbs: ['run'], noScript: ['-e'] },
+  { names: /^(?:python|pypy)[\d.]*$/, takesValue: /^-[WXc]$/, noScript: ['-c'], endings: ['/__main__.py'] },
+  { names: /^coverage$/, takesValue: /^--(?:source|rcfile|omit|include)$/, verbs: ['run'], noScript: [] },
+  { names: /^(?:ruby|perl)$/, takesValue: /^-[Ire]$/, noScript: ['-e', '-c', '-pe', '-ne'] },
+  { names: /^(?:php|lua|Rscript|pwsh|elixir)$/, takesValue: /^-[dre]$/, noScript: ['-l', '-r', '-e'] },
 ];
 
-export interface Interpreted {
-  /** Files that it runs. Of several spellings, at most one exists. */
+export interface InterpretedCode {
+  /** Files that it runs. Of the candidates for one name, at most one exists. */
   files: string[];
   /** `python -m pytest` is `pytest`. */
   command?: string[];
 }
 
 /** What the command runs, if its program is an interpreter other than a shell. */
-export function interpreted([program = '', ...words]: string[]): Interpreted | undefined {
+export function interpretedCode([program = '', ...words]: string[]): InterpretedCode | undefined {
   const name = nameOf(program);
   if (name === 'go' && words[0] === 'run') {
     return {
@@ -111,8 +111,8 @@ export function interpreted([program = '', ...words]: string[]): Interpreted | u
 
   const found = INTERPRETERS.find(({ names }) => names.test(name));
   if (!found) return undefined;
-  const { valued, verbs = [], noScript, preloads = [], endings = [] } = found;
-  const args = readArguments(verbs.includes(words[0] ?? '') ? words.slice(1) : words, valued, 'operand');
+  const { takesValue, verbs = [], noScript, preloads = [], endings = [] } = found;
+  const args = readArguments(verbs.includes(words[0] ?? '') ? words.slice(1) : words, takesValue, 'operand');
   if (args.has('-m')) {
     const module = args.operands.map((name) => name.replaceAll('.', '/'));
     return { files: module.flatMap((path) => [`${path}.py`, `${path}/__main__.py`]), command: args.rest };

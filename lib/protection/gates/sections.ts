@@ -1,4 +1,4 @@
-/** Views of files that hold a tool's settings next to other things. */
+/** Projections that pick a tool's settings out of a file that also holds other things. */
 import { parse as parseJsonc, type ParseError } from 'jsonc-parser';
 import { parse as parseToml } from 'smol-toml';
 import { parse as parseYaml } from 'yaml';
@@ -22,7 +22,7 @@ export const tomlKeys =
   (text) =>
     dotted(parseToml(text), keys);
 
-/** A whole file of settings, less its comments, its layout and the versions that it names. Code counts as written. */
+/** A whole file of settings, without its comments, its layout and the versions that it names. Code is compared as text. */
 export function settingsIn(path: string): Projection {
   if (path.endsWith('.toml')) return parseToml;
   if (/\.ya?ml$/.test(path))
@@ -92,7 +92,7 @@ export const cargoSettings: Projection = (text) => {
   ];
 };
 
-/** Its settings less the list of known markers, and the plugins that the project itself brings. */
+/** pytest's settings without the list of known markers, and the plugins that the project itself brings. */
 export const pytestSettings: Projection = (text) => {
   const project = parseToml(text);
   for (const table of dotted(project, ['tool.pytest', 'tool.pytest.ini_options']))

@@ -1,9 +1,9 @@
 /** Files that would be run in place of a gate's program, or that would hide code from it, once they are committed. */
 import { isRecord } from '../../config/fields.ts';
-import { watching, type Guard } from './guard.ts';
 import { folderOf, isSample, nameOf } from '../paths.ts';
-import { json, valueAt } from './sections.ts';
 import type { CommandWalker } from './command-walker.ts';
+import { isAdded, whenChanged, type Guard } from './guard.ts';
+import { json, valueAt } from './sections.ts';
 
 const INSTALLED = /(?:^|\/)(?:node_modules|\.?venv|site-packages)(?:\/|$)/;
 const INSTALLERS = ['node', 'npm', 'npx', 'pnpm', 'yarn', 'bun', 'python', 'python3', 'pytest', 'uv', 'poetry'];
@@ -14,7 +14,6 @@ const PYTHON_MODULES =
 export function shadowGuards({ gate, words, commands, searchPath }: CommandWalker): Guard[] {
   const programs = new Set(commands.map((command) => nameOf(command.words[0] ?? '')));
   const folders = [...new Set(commands.map(({ folder }) => (folder === '' ? '' : `${folder}/`)))];
-  const isNew = (before: unknown): boolean => before === undefined;
   const guards: Guard[] = [
     {
       covers: (path) => searchPath.has(folderOf(path)) && programs.has(nameOf(path)),
@@ -31,7 +30,7 @@ export function shadowGuards({ gate, words, commands, searchPath }: CommandWalke
       {
         covers: (path) => nameOf(path) === 'package.json' && !isSample(path),
         why: `its \`bin\` would replace a program of ${gate}`,
-        isBroken: watching((text) => binsOf(json(text)).filter(([name]) => programs.has(name))),
+        isBroken: whenChanged((text) => binsOf(json(text)).filter(([name]) => programs.has(name))),
         isImplied: true,
       },
     );
@@ -41,7 +40,7 @@ export function shadowGuards({ gate, words, commands, searchPath }: CommandWalke
       covers: (path) =>
         folders.some((folder) => path.startsWith(folder) && PYTHON_MODULES.test(path.slice(folder.length))),
       why: `Python would load it in place of its own module in ${gate}`,
-      isBroken: isNew,
+      isBroken: isAdded,
       isImplied: true,
     });
   }
@@ -49,7 +48,7 @@ export function shadowGuards({ gate, words, commands, searchPath }: CommandWalke
     guards.push({
       covers: (path) => path.endsWith('/go.mod') && !isSample(path),
       why: `a module of its own takes its folder out of ${gate}`,
-      isBroken: isNew,
+      isBroken: isAdded,
       isSettings: true,
       isImplied: true,
     });

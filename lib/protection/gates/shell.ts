@@ -1,113 +1,96 @@
-/** Just enough of the shell's grammar to tell which programs a text starts, and with what words. */
+/** Reduces a shell script to the commands that it may start, whichever way its conditions go. */
+import { forEachChild, parse, type Command, type SyntaxNode } from 'unbash';
 
-/** Stands in a word for what only running it would tell. */
+/** Stands in a word for a value that is known only when the script runs. */
 export const UNKNOWN = '\0';
-
-export type Statement =
-  | { kind: 'command'; words: string[]; stdin?: string; heredoc?: string; isPiped: boolean }
-  | { kind: 'subshell'; statements: Statement[] };
-
-/** A word keeps `${name}` for each variable in it. A dollar sign that means itself is this. */
+/** A word keeps `${name}` for each variable in it, so a literal dollar sign is written as this. */
 export const DOLLAR = '\x01';
 
-const MAX_NESTING = 50;
-const REDIRECTION = /\d*(?:<<<|<<-?|[<>]&|&>>?|>>|>\||[<>])(?!\()/y;
-const VARIABLE = /\$(?:([A-Za-z_]\w*|\d)|\{(\w+)(?::?[-=]([^{}$]*))?\}|\{[^}]*\}|[@*#?$!-])/y;
+export type ShellStatement =
+  | { kind: 'command'; words: string[]; input?: ShellInput }
+  | { kind: 'loop'; variable: string; words: string[] }
+  | { kind: 'subshell'; statements: ShellStatement[] };
 
-export function parseShell(text: string): Statement[] {
-  return new ShellReader(text).statements(0);
+/** What a command reads on its standard input: files, or the text of a here-document. */
+export interface ShellInput {
+  files?: string[];
+  text?: string;
 }
 
-class ShellReader {
-  private at = 0;
-  private readonly heredocs: { command: { heredoc?: string }; end: string }[] = [];
+/** Deeper nodes are left out, so that no script can overflow the stack. */
+const MAX_DEPTH = 500;
 
-  constructor(private readonly text: string) {}
+export function parseShell(source: string): ShellStatement[] {
+  const text = source.replaceAll('\r\n', '\n');
+  const script = parse(text);
+  if (!script.errors?.length) return statementsOf(script);
+  // Text that is not shell, such as a line of a noxfile, can still name programs after the point where parsing fails.
+  const pieces = text.split(/[\n;&|()`]/).map((piece) => piece.replace(/^\s*(?:(?:then|elif|else|do|\{)\s+)*/, ''));
+  const statements = pieces.flatMap((piece) => statementsOf(parse(piece)));
+  return [{ kind: 'subshell', statements }, ...statementsOf(script)];
+}
 
-  /** Reads up to the closing mark. A substitution comes out as a subshell, ahead of the command that holds it. */
-  statements(depth: number, closer?: string): Statement[] {
-    const statements: Statement[] = [];
-    const fresh = (isPiped: boolean): Statement & { kind: 'command' } => ({ kind: 'command', words: [], isPiped });
-    let command = fresh(false);
-    const finish = (isPiped = false): void => {
-      if (command.words.length === 0 && !isPiped) return;
-      if (command.words.length > 0) statements.push(command);
-      command = fresh(isPiped);
-    };
-    const nested = (end: string): string => {
-      if (depth < MAX_NESTING) statements.push({ kind: 'subshell', statements: this.statements(depth + 1, end) });
+/** @param pipedFrom The command whose output this one reads. */
+function statementsOf(node: SyntaxNode, depth = 0, pipedFrom?: SyntaxNode): ShellStatement[] {
+  if (depth > MAX_DEPTH) return [];
+  if (node.type === 'Pipeline')
+    return node.commands.flatMap((each, at) => statementsOf(each, depth + 1, node.commands[at - 1]));
+  const children: SyntaxNode[] = [];
+  forEachChild(node, (child) => void children.push(child));
+  const inner = children.flatMap((child) => statementsOf(child, depth + 1));
+  switch (node.type) {
+    case 'Command':
+      return [...inner, { kind: 'command', words: wordsOf(node), input: inputOf(node, pipedFrom) }];
+    // An array often holds a command line.
+    case 'ArrayValue':
+      return [...inner, { kind: 'command', words: node.elements.map(textOf) }];
+    case 'For':
+      return [{ kind: 'loop', variable: node.name.value, words: (node.wordlist ?? []).map(textOf) }, ...inner];
+    case 'Subshell':
+    case 'CommandExpansion':
+    case 'ProcessSubstitution':
+      return [{ kind: 'subshell', statements: inner }];
+    default:
+      return inner;
+  }
+}
+
+function wordsOf({ prefix, name, args }: Command): string[] {
+  return [...prefix.filter(({ type }) => type === 'Assignment'), ...(name ? [name] : []), ...args].map(textOf);
+}
+
+function inputOf({ redirects }: Command, pipedFrom: SyntaxNode | undefined): ShellInput {
+  const [program, ...operands] = pipedFrom?.type === 'Command' ? wordsOf(pipedFrom) : [];
+  const input: ShellInput = { files: program === 'cat' ? operands : [] };
+  for (const redirect of redirects) {
+    if (redirect.type === 'HereDoc') input.text = redirect.body.text;
+    else if (redirect.operator === '<' && redirect.target) input.files = [textOf(redirect.target)];
+  }
+  return input;
+}
+
+function textOf(node: SyntaxNode): string {
+  switch (node.type) {
+    case 'Assignment':
+      return `${node.name}=${textOf(node.value)}`;
+    case 'Word':
+      return node.parts?.map(textOf).join('') ?? node.value.replaceAll('$', DOLLAR);
+    case 'DoubleQuoted':
+      return node.parts.map(textOf).join('');
+    case 'Literal':
+    case 'SingleQuoted':
+    case 'AnsiCQuoted':
+    case 'Glob':
+      return node.value.replaceAll('$', DOLLAR);
+    case 'BraceExpansion':
+      return node.text;
+    case 'SimpleExpansion':
+      return /^\$\w+$/.test(node.text) ? `\${${node.text.slice(1)}}` : UNKNOWN;
+    case 'ParameterExpansion':
+      if (node.operation?.type === 'Default' && /[-=]/.test(node.operation.operator))
+        return textOf(node.operation.operand);
+      return /^\$\{\w+\}$/.test(node.text) ? node.text : UNKNOWN;
+    default:
       return UNKNOWN;
-    };
-
-    while (this.take(/(?:[ \t\r]|\\\r?\n)*(?:#.*)?/y) !== undefined && this.at < this.text.length) {
-      if (closer !== undefined && this.takeText(closer)) break;
-      const redirection = this.take(REDIRECTION);
-      if (redirection !== undefined) {
-        this.take(/[ \t]*/y);
-        const target = this.word(nested, closer);
-        if (redirection === '<') command.stdin = target;
-        if (/^<<-?$/.test(redirection)) this.heredocs.push({ command, end: target });
-      } else if (this.takeText('\n')) {
-        finish();
-        this.readHeredocs();
-      } else if (this.take(/&&|\|\||[;&)]/y)) {
-        finish();
-      } else if (this.take(/\|&?/y)) {
-        finish(true);
-      } else if (this.take(/[<>]?\(/y)) {
-        finish();
-        nested(')');
-      } else {
-        command.words.push(this.word(nested, closer));
-      }
-    }
-    finish();
-    return statements;
-  }
-
-  private word(nested: (end: string) => string, closer: string | undefined): string {
-    let word = '';
-    let isQuoted = false;
-    while (this.at < this.text.length) {
-      const next = this.text.charAt(this.at);
-      if (next === closer && (closer === '`' || !isQuoted)) break;
-      if (!isQuoted && /[ \t\r\n;&|()<>]/.test(next)) break;
-      const literal = isQuoted ? this.take(/\\[$`"\\\n]/y) : this.take(/'[^']*'?|\\.?/sy);
-      const variable = literal === undefined ? this.match(VARIABLE) : undefined;
-      if (literal !== undefined) word += literal.replace(/^\\\n?|^'([^']*)'?$/, '$1').replaceAll('$', DOLLAR);
-      else if (variable)
-        word += variable[3] ?? (variable[1] || variable[2] ? `\${${variable[1] ?? variable[2]}}` : UNKNOWN);
-      else if (this.takeText('$(')) word += nested(')');
-      else if (this.takeText('`')) word += nested('`');
-      else if (this.takeText('"')) isQuoted = !isQuoted;
-      else word += this.text.charAt(this.at++);
-    }
-    return word;
-  }
-
-  private readHeredocs(): void {
-    for (const { command, end } of this.heredocs.splice(0)) {
-      const lines: string[] = [];
-      for (let line = this.take(/[^\n]*\n?/y); line && line.trim() !== end; line = this.take(/[^\n]*\n?/y))
-        lines.push(line);
-      command.heredoc = lines.join('');
-    }
-  }
-
-  private match(pattern: RegExp): RegExpExecArray | undefined {
-    pattern.lastIndex = this.at;
-    const match = pattern.exec(this.text) ?? undefined;
-    this.at += match?.[0].length ?? 0;
-    return match;
-  }
-
-  private take(pattern: RegExp): string | undefined {
-    return this.match(pattern)?.[0];
-  }
-
-  private takeText(text: string): boolean {
-    const isNext = this.text.startsWith(text, this.at);
-    if (isNext) this.at += text.length;
-    return isNext;
   }
 }

@@ -1,6 +1,6 @@
 /** Where test runners, compilers, linters and task runners keep their settings. */
-import { keeping, watching, type Guard, type Tree, type Projection } from './guard.ts';
 import { isSample, matcher, nameOf } from '../paths.ts';
+import { whenShortened, whenChanged, type Guard, type Tree, type Projection } from './guard.ts';
 import { readArguments } from './programs.ts';
 import {
   braceBlocks,
@@ -23,7 +23,7 @@ interface GateTool {
   via?: string;
   /** Globs for files that are all its own, in any folder. */
   files?: string;
-  /** Its part of files that also serve other ends. */
+  /** Its part of files that also hold other things. */
   parts?: Record<string, Projection>;
   /** Lists of what it checks, which may grow. */
   lists?: Record<string, (text: string) => unknown[]>;
@@ -190,50 +190,50 @@ const TOOLS: Record<string, GateTool> = {
   task: { files: '{T,t}askfile.{yml,yaml}', tasks: 'Taskfile.yml Taskfile.yaml' },
 };
 
-const listed = (list = ''): string[] => list.split(' ').filter(Boolean);
+const wordsIn = (list = ''): string[] => list.split(' ').filter(Boolean);
 const toolNamed = (name: string): GateTool | undefined => (Object.hasOwn(TOOLS, name) ? TOOLS[name] : undefined);
 
-export const taskFilesOf = (program: string): string[] => listed(toolNamed(program)?.tasks);
+export const taskFilesOf = (program: string): string[] => wordsIn(toolNamed(program)?.tasks);
 
 /** The words of a command that name a file of settings. */
 export function configArguments([program = '', ...words]: string[]): string[] {
   const name = nameOf(program).replace(/\.[cm]?js$/, '');
-  const options = listed(`--config --config-file --rcfile --ignore-path ${toolNamed(name)?.options ?? ''}`);
+  const options = wordsIn(`--config --config-file --rcfile --ignore-path ${toolNamed(name)?.options ?? ''}`);
   return readArguments(words, new RegExp(`^(?:${options.join('|')})$`)).values(...options);
 }
 
 const toolsAmong = (words: Set<string>): [string, GateTool][] =>
-  Object.entries(TOOLS).filter(([name, { via }]) => [name, ...listed(via)].some((word) => words.has(word)));
+  Object.entries(TOOLS).filter(([name, { via }]) => [name, ...wordsIn(via)].some((word) => words.has(word)));
 
 /** Guards for the settings of each tool whose name is among the words. */
 export function toolGuards(words: Set<string>, gate: string): Guard[] {
   return toolsAmong(words).flatMap(([name, { files, parts = {}, lists = {} }]): Guard[] => {
     const own: Guard = {
-      covers: anywhere(listed(files)),
+      covers: anywhere(wordsIn(files)),
       why: `it configures ${name} in ${gate}`,
       // Even an empty file hides the settings in another.
       isBroken: (before, after, path) =>
-        before === undefined || after === undefined || watching(settingsIn(path))(before, after, path),
+        before === undefined || after === undefined || whenChanged(settingsIn(path))(before, after, path),
       isSettings: true,
     };
     const shared = Object.entries(parts).map(([glob, view]) => ({
       covers: anywhere([glob]),
       why: `it changes the settings of ${name} in ${gate}`,
       part: `the settings of ${name}`,
-      isBroken: watching(view),
+      isBroken: whenChanged(view),
       // pytest gives the hooks of any conftest.py every test of the run.
       isSettings: glob !== 'conftest.py',
     }));
     const shortened = Object.entries(lists).map(([glob, view]) => ({
       covers: anywhere([glob]),
       why: `it takes something away from ${name} in ${gate}`,
-      isBroken: keeping(view),
+      isBroken: whenShortened(view),
       isImplied: true,
     }));
     const swap = {
       covers: anywhere(['package.json']),
       why: `it swaps ${name} in ${gate} for another package`,
-      isBroken: watching((text) => substitutes(text, name)),
+      isBroken: whenChanged((text) => substitutes(text, name)),
       isImplied: true,
     };
     return [own, ...shared, ...shortened, swap];
@@ -244,7 +244,7 @@ export function toolGuards(words: Set<string>, gate: string): Guard[] {
 export async function runnerSettings(words: Set<string>, named: Set<string>, tree: Tree): Promise<Map<string, string>> {
   const runners = toolsAmong(words).filter(([, { findsTests }]) => findsTests);
   if (runners.length === 0) return new Map();
-  const isOwn = anywhere(runners.flatMap(([, { files }]) => listed(files)));
+  const isOwn = anywhere(runners.flatMap(([, { files }]) => wordsIn(files)));
   const parts = runners.flatMap(([, { parts = {} }]) =>
     Object.entries(parts).map(([glob, view]) => ({ holds: anywhere([glob]), view })),
   );

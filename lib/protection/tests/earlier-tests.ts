@@ -1,16 +1,16 @@
 /** Plans the tree on which the test gate runs once more: the new code, with the tests as they were. */
 import { isLockfile, isManifest } from '../../workspace/setup/manifest-files.ts';
+import { movesIn, type Edit } from '../edits.ts';
 import type { Tree } from '../gates/guard.ts';
 import { isSample } from '../paths.ts';
-import { isAutoloaded, isTestMaterial, testKind } from './test-files.ts';
 import { baseSide, onlyResolves } from './conflicts.ts';
-import { movesIn, type Edit } from '../edits.ts';
 import { followMoves } from './moved-imports.ts';
 import type { Range } from './outline.ts';
 import { readTestFile } from './test-cases.ts';
+import { isAutoloaded, isTestMaterial, testKind } from './test-files.ts';
 
-/** What stands at a path: the base's file `from`, with `text` in place of its own if that is set. */
-export interface Restored {
+/** The content of a path: the base's file `from`, with `text` in place of its own if that is set. */
+export interface RestoredFile {
   from: string;
   text?: string;
 }
@@ -19,7 +19,7 @@ export interface EarlierTests {
   /** The files that make the run necessary. */
   paths: string[];
   /** How the tree differs from the change's own. A path without a value is left out. */
-  files: Map<string, Restored | undefined>;
+  files: Map<string, RestoredFile | undefined>;
 }
 
 export interface Exemptions {
@@ -138,7 +138,7 @@ function withInlineTests(path: string, before = '', after: string | undefined): 
     if (isUnreadable) return undefined;
     let reached = 0;
     const outermost = outline.blocks.filter(({ start, end }) => start >= reached && (reached = end) > 0);
-    // A test in a module of the product's cannot be put back at the top of the file.
+    // A test in a module of the product's cannot be restored at the top of the file.
     const ranges = outermost.filter(
       ({ kind, head, end }) =>
         kind === 'test' || (kind === 'group' && /\bcfg\(.*\btest\b/.test(head) && text[end - 1] === '}'),

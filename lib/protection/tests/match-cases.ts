@@ -1,3 +1,4 @@
+import { groupBy } from '../../group-by.ts';
 import type { TestCase } from './test-cases.ts';
 
 /** How much of a test's body a test of another name must hold to be the same test. */
@@ -6,7 +7,8 @@ const SAME_SHARE = 0.7;
 const MAX_COMPARISONS = 250_000;
 
 /**
- * What became of each earlier test, if anything. The surest signs come first, and a later test stands for one only.
+ * Pairs each earlier test with what it has become, if anything. The strictest keys are tried first, and each later
+ * test is used once.
  * @param movedTo Where a file is now.
  */
 export function matchCases(
@@ -15,13 +17,13 @@ export function matchCases(
   movedTo: (path: string) => string,
 ): Map<TestCase, TestCase> {
   const matched = new Map<TestCase, TestCase>();
-  const free = new Set(after);
+  const unmatched = new Set(after);
   const pair = (earlier: TestCase, later: TestCase | undefined): void => {
-    if (later && free.delete(later)) matched.set(earlier, later);
+    if (later && unmatched.delete(later)) matched.set(earlier, later);
   };
   const lost = (): TestCase[] => before.filter((each) => !matched.has(each));
 
-  const signs: ((test: TestCase, path: string) => unknown[])[] = [
+  const keys: ((test: TestCase, path: string) => unknown[])[] = [
     ({ fullName, words }, path) => [path, fullName, words],
     ({ fullName }, path) => [path, fullName],
     ({ name, words }) => [name, words],
@@ -29,20 +31,16 @@ export function matchCases(
     ({ words }) => [words],
     ({ name, path }) => [name || path],
   ];
-  for (const sign of signs) {
-    const candidates = new Map<string, TestCase[]>();
-    for (const test of free) {
-      const key = JSON.stringify(sign(test, test.path));
-      candidates.set(key, [...(candidates.get(key) ?? []), test]);
-    }
-    for (const test of lost()) pair(test, candidates.get(JSON.stringify(sign(test, movedTo(test.path))))?.shift());
+  for (const keyOf of keys) {
+    const candidates = groupBy(unmatched, (test) => [JSON.stringify(keyOf(test, test.path))]);
+    for (const test of lost()) pair(test, candidates.get(JSON.stringify(keyOf(test, movedTo(test.path))))?.shift());
   }
 
-  if (lost().length * free.size > MAX_COMPARISONS) return matched;
-  const phrases = new Map([...free].map((test) => [test, new Set(phrasesOf(test))]));
+  if (lost().length * unmatched.size > MAX_COMPARISONS) return matched;
+  const phrases = new Map([...unmatched].map((test) => [test, new Set(phrasesOf(test))]));
   for (const test of lost()) {
     const own = phrasesOf(test);
-    const shares = [...free].map((other) => ({
+    const shares = [...unmatched].map((other) => ({
       other,
       share: own.filter((phrase) => phrases.get(other)?.has(phrase)).length / own.length,
     }));

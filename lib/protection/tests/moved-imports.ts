@@ -1,8 +1,9 @@
 /** Points the imports of an earlier test at where a change has moved their files. */
 import { posix } from 'node:path';
 import { folderOf, inside } from '../paths.ts';
+import { languageOf } from './test-files.ts';
 
-const withoutEnding = (path: string): string => path.replace(/(?:\/(?:index|__init__))?\.\w+$/, '');
+const withoutExtension = (path: string): string => path.replace(/(?:\/(?:index|__init__))?\.\w+$/, '');
 
 /**
  * @param from Where the text was.
@@ -11,7 +12,7 @@ const withoutEnding = (path: string): string => path.replace(/(?:\/(?:index|__in
  */
 export function followMoves(text: string, from: string, to: string, moves: Map<string, string>): string {
   if (moves.size === 0) return text;
-  if (/\.[cm]?[jt]sx?$/.test(from)) return followRelative(text, from, to, moves);
+  if (languageOf(from) === 'javascript') return followRelative(text, from, to, moves);
   const separator = from.endsWith('.go') ? '/' : '.';
   let result = text;
   for (const [old, now] of renamedModules(moves, separator)) {
@@ -28,14 +29,14 @@ export function followMoves(text: string, from: string, to: string, moves: Map<s
 }
 
 function followRelative(text: string, from: string, to: string, moves: Map<string, string>): string {
-  const modules = new Map([...moves].map(([old, now]) => [withoutEnding(old), withoutEnding(now)]));
+  const modules = new Map([...moves].map(([old, now]) => [withoutExtension(old), withoutExtension(now)]));
   return text.replace(
     /(?<=(?:\bfrom|\bimport|(?:require|import|[mM]ock|Actual)\()\s*["'])\.\.?\/[^"'\n]*/g,
     (specifier) => {
       const [path] = inside(folderOf(from), specifier);
       if (path === undefined) return specifier;
-      // TypeScript imports a.ts as a.js, and an ending can be left out.
-      const module = modules.has(path) ? path : withoutEnding(path);
+      // TypeScript imports a.ts as a.js, and an extension can be left out.
+      const module = modules.has(path) ? path : withoutExtension(path);
       const moved = modules.get(module);
       if (moved === undefined && folderOf(from) === folderOf(to)) return specifier;
       const target = moves.get(path) ?? (moved === undefined ? path : moved + path.slice(module.length));
@@ -49,7 +50,7 @@ function renamedModules(moves: Map<string, string>, separator: string): Map<stri
   const moduleOf = (path: string): string =>
     separator === '/'
       ? folderOf(path)
-      : withoutEnding(path.replace(/^(?:.*\/)?(?:src\/main\/\w+|src)\//, '')).replaceAll('/', '.');
+      : withoutExtension(path.replace(/^(?:.*\/)?(?:src\/main\/\w+|src)\//, '')).replaceAll('/', '.');
   const code = [...moves].filter(([old]) => (separator === '/' ? /\.go$/ : /\.(?:py|java|kt)$/).test(old));
   const names = code.map(([old, now]) => [moduleOf(old), moduleOf(now)] as const);
   return new Map(names.filter(([old, now]) => old !== '' && old !== now).sort(([a], [b]) => b.length - a.length));

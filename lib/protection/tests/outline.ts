@@ -1,4 +1,4 @@
-/** Where the tests, groups, helpers and conditions of a source file start and end. Text that does not parse has some too. */
+/** Finds where the tests, groups, helpers and conditions of a source file start and end, even if it does not parse. */
 import { bareCode, matchesOf, type Syntax } from './syntax.ts';
 
 export interface Range {
@@ -18,7 +18,7 @@ export interface Block extends Range {
 
 const contains = (outer: Range, at: number): boolean => outer.start <= at && at < outer.end;
 
-/** Real code takes a few steps for each character. Code that is nested without end takes a number that grows with its square. */
+/** Real code takes a few steps for each character. Very deeply nested code would take quadratic time. */
 const STEPS_PER_CHAR = 50;
 
 export class TooComplexError extends Error {}
@@ -60,7 +60,7 @@ export class Outline {
     }
   }
 
-  /** Counts work on this file. It is an agent's, and reading it holds up everything else in the process. */
+  /** Bounds the work on this file, because an agent wrote it and reading it blocks the event loop. */
   spend(steps: number): void {
     this.stepsLeft -= steps;
     if (this.stepsLeft < 0) throw new TooComplexError();

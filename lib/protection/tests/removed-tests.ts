@@ -1,13 +1,13 @@
 /** Finds the tests that a change deletes, skips, cuts off, or moves to where the gate does not run them. */
-import { folderOf, inside, isSample } from '../paths.ts';
-import { isAutoloaded, isProgram, languageOf, mayHoldTests, testKind } from './test-files.ts';
 import { oneLine } from '../../text/format.ts';
-import { baseSide, epicSide } from './conflicts.ts';
 import { movesIn, stemOf, type Edit } from '../edits.ts';
-import type { SkipMarker } from './skip-markers.ts';
+import { folderOf, inside, isSample } from '../paths.ts';
+import { baseSide, epicSide } from './conflicts.ts';
 import { matchCases } from './match-cases.ts';
+import type { SkipMarker } from './skip-markers.ts';
 import { matchesOf } from './syntax.ts';
 import { isTestScript, readTestFile, type TestCase, type TestFile } from './test-cases.ts';
+import { isAutoloaded, isProgram, languageOf, mayHoldTests, testKind } from './test-files.ts';
 import type { TestGate } from './test-gate.ts';
 
 export interface Removal {
@@ -16,7 +16,7 @@ export interface Removal {
 }
 
 /** One file on both sides of a change. */
-interface Pair {
+interface FilePair {
   /** Where it was, unless it is new. */
   path: string;
   edit: Edit;
@@ -30,7 +30,7 @@ interface Pair {
 export async function removedTests(edits: Edit[], gate: TestGate, loaded: Set<string>): Promise<Removal[]> {
   const moves = movesIn(edits);
   const targets = new Set(moves.values());
-  const pairs: Pair[] = [];
+  const pairs: FilePair[] = [];
   const removals: Removal[] = [];
   for (const source of edits.filter((edit) => !targets.has(edit))) {
     const { path, before = '', status } = source;
@@ -41,7 +41,7 @@ export async function removedTests(edits: Edit[], gate: TestGate, loaded: Set<st
       continue;
     }
     const sides = [...new Set([baseSide(before), epicSide(before)])].map((text) => readTestFile(path, text));
-    // Under its old name, so that a new ending does not hide where its tests went.
+    // Under its old name, so that a new extension does not hide where its tests went.
     const after = readTestFile(languageOf(edit.path) ? edit.path : path, edit.after);
     if (![...sides, after].some(({ isUnreadable }) => isUnreadable)) {
       pairs.push({ path, edit, isNew: status === 'added', before: sides, after });
@@ -53,11 +53,11 @@ export async function removedTests(edits: Edit[], gate: TestGate, loaded: Set<st
   }
 
   removals.push(...(await lostCases(pairs, gate)));
-  for (const pair of pairs) removals.push(...(await wideMarkers(pair, pairs, gate)), ...lostIncludes(pair, edits));
+  for (const pair of pairs) removals.push(...(await crossFileMarkers(pair, pairs, gate)), ...lostIncludes(pair, edits));
   return removals;
 }
 
-async function lostCases(pairs: Pair[], gate: TestGate): Promise<Removal[]> {
+async function lostCases(pairs: FilePair[], gate: TestGate): Promise<Removal[]> {
   const earlier = pairs.flatMap(earlierCases);
   const later = pairs.flatMap(({ before, after, edit }) => {
     const isScript = before.some(isTestScript) ? /\S/.test(after.outline.code) : isTestScript(after);
@@ -68,7 +68,7 @@ async function lostCases(pairs: Pair[], gate: TestGate): Promise<Removal[]> {
   const markersBefore = markersReaching(pairs.flatMap(({ before }) => before));
   const markersAfter = markersReaching(pairs.map(({ after }) => after));
 
-  const fateOf = async (test: TestCase): Promise<string | undefined> => {
+  const outcomeOf = async (test: TestCase): Promise<string | undefined> => {
     const now = matched.get(test);
     // What is left of a case that is no longer declared as one can read like a script.
     if (!now || (test.name && !now.name)) return 'deleted';
@@ -82,27 +82,27 @@ async function lostCases(pairs: Pair[], gate: TestGate): Promise<Removal[]> {
     return isEmptied ? 'left without an assertion' : undefined;
   };
 
-  const groups = new Map<string, { path: string; fate: string; names: string[] }>();
+  const groups = new Map<string, { path: string; outcome: string; names: string[] }>();
   for (const test of earlier) {
-    const fate = await fateOf(test);
-    if (!fate) continue;
-    const group = groups.get(`${test.path}\0${fate}`) ?? { path: test.path, fate, names: [] };
-    groups.set(`${test.path}\0${fate}`, group);
+    const outcome = await outcomeOf(test);
+    if (!outcome) continue;
+    const group = groups.get(`${test.path}\0${outcome}`) ?? { path: test.path, outcome, names: [] };
+    groups.set(`${test.path}\0${outcome}`, group);
     if (test.name) group.names.push(test.name);
   }
-  return [...groups.values()].map(({ path, fate, names }) => ({ path, why: `${fate}${listed(names)}` }));
+  return [...groups.values()].map(({ path, outcome, names }) => ({ path, why: `${outcome}${nameList(names)}` }));
 }
 
 const FILLER = /^(?:pass|return|true|True|1|0|ok|toBe\w*|assert\w*|expect)$/;
-const NAMED_TESTS = 5;
+const MAX_NAMED_TESTS = 5;
 
-function listed(names: string[]): string {
-  const shown = names.slice(0, NAMED_TESTS).map((name) => `"${oneLine(name, 80)}"`);
+function nameList(names: string[]): string {
+  const shown = names.slice(0, MAX_NAMED_TESTS).map((name) => `"${oneLine(name, 80)}"`);
   const more = names.length > shown.length ? ` and ${names.length - shown.length} more` : '';
   return names.length > 0 ? `: ${shown.join(', ')}${more}` : '';
 }
 
-function earlierCases({ before }: Pair): TestCase[] {
+function earlierCases({ before }: FilePair): TestCase[] {
   const [first = [], second = []] = before.map((file) => (isTestScript(file) ? [file.script] : file.cases));
   return [...first, ...second.filter(({ fullName }) => !first.some((test) => test.fullName === fullName))];
 }
@@ -121,14 +121,14 @@ function newMarkers(before: SkipMarker[], after: SkipMarker[]): SkipMarker[] {
 }
 
 /** New markers that act on tests in other files: a focus, an exit, or a skip in something that they share. */
-async function wideMarkers(
-  { path, edit, isNew, before, after }: Pair,
-  pairs: Pair[],
+async function crossFileMarkers(
+  { path, edit, isNew, before, after }: FilePair,
+  pairs: FilePair[],
   gate: TestGate,
 ): Promise<Removal[]> {
   const isTest = testKind(path) !== undefined && (after.cases.length > 0 || isTestScript(after));
   const helpers = new Set(before.flatMap(({ outline }) => outline.blocks.map(({ name }) => name)));
-  const isWide = ({ reach, owner }: SkipMarker): boolean => {
+  const reachesOtherFiles = ({ reach, owner }: SkipMarker): boolean => {
     if (reach) return true;
     return owner ? owner.kind === 'helper' && helpers.has(owner.name) : after.cases.length === 0 && !isTest;
   };
@@ -137,7 +137,7 @@ async function wideMarkers(
       ...marker,
       key: marker.reach === 'exit' ? marker.key : `${marker.key} ${marker.owner?.name}`,
     }));
-  const added = newMarkers(before.flatMap(named), named(after)).filter(isWide);
+  const added = newMarkers(before.flatMap(named), named(after)).filter(reachesOtherFiles);
 
   for (const { label, reach } of added) {
     if (isNew && reach !== 'focus') {
@@ -161,7 +161,7 @@ function exitsOnImport(before: string, { path, after = '' }: Edit): Removal[] {
 }
 
 /** A file of tests that stays, while the `mod tests;` or `require('./a.test')` that brought it in goes. */
-function lostIncludes({ path, edit, before, after }: Pair, edits: Edit[]): Removal[] {
+function lostIncludes({ path, edit, before, after }: FilePair, edits: Edit[]): Removal[] {
   const included = ({ outline }: TestFile): string[] => {
     const heads = new Map(outline.blocks.map(({ body, head }) => [body, head]));
     return matchesOf(outline.code, outline.syntax.include).flatMap(({ indices }) => {
@@ -184,5 +184,5 @@ function lostIncludes({ path, edit, before, after }: Pair, edits: Edit[]): Remov
   const lost = before.flatMap(included).filter((name) => !kept.includes(name) && !isGone(name));
   return edit.status === 'deleted' || lost.length === 0
     ? []
-    : [{ path, why: `it no longer loads the tests in${listed(lost).slice(1)}` }];
+    : [{ path, why: `it no longer loads the tests in${nameList(lost).slice(1)}` }];
 }

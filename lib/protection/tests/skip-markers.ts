@@ -4,7 +4,7 @@ import type { Block, Outline } from './outline.ts';
 import { hasAssertion, matchesOf } from './syntax.ts';
 
 export interface SkipMarker {
-  /** How a person is told of it. */
+  /** How messages name it. */
   label: string;
   /** The same before and after a change that leaves its effect alone. */
   key: string;
@@ -55,7 +55,6 @@ function markerAt(outline: Outline, { 0: found, index }: RegExpExecArray): SkipM
     start: index,
     key: withoutLayout([label, ...conditions, isLast ? 'last' : ''].join('')),
     owner,
-
     row: row && withoutLayout(row.replace(/\bid\s*=[^]*/, '')),
   };
 }

@@ -34,7 +34,7 @@ export interface Syntax {
   assertion?: RegExp;
 }
 
-// What is opened may stay unclosed. A pattern that could fail at the end would be tried again from every later opening.
+// These match an unclosed comment or string too. A pattern that failed at the end would be retried from every later start.
 const BLOCK_COMMENT = /\/\*[^]*?(?:\*\/|(?![^]))/;
 const LINE_COMMENT = /\/\/.*/;
 const HASH_COMMENT = /#.*/;

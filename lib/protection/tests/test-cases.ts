@@ -1,9 +1,9 @@
 /** The test cases of a file, each with what switches it off. */
-
-import { languageOf, testKind } from './test-files.ts';
-import { skipMarkersIn, withoutLayout, type SkipMarker } from './skip-markers.ts';
+import { groupBy } from '../../group-by.ts';
 import { Outline, TooComplexError, type Block, type Range } from './outline.ts';
+import { skipMarkersIn, withoutLayout, type SkipMarker } from './skip-markers.ts';
 import { hasAssertion, SYNTAX, type Syntax } from './syntax.ts';
+import { languageOf, testKind } from './test-files.ts';
 
 export interface TestCase extends Range {
   path: string;
@@ -55,10 +55,7 @@ function read(path: string, text: string): TestFile {
   for (const word of wordsOf(outline.code)) counts.set(word, (counts.get(word) ?? 0) + 1);
   const whole: Block = { kind: 'test', name: '', head: '', start: 0, body: 0, end: outline.code.length };
 
-  const skips = new Map<Block | undefined, SkipMarker[]>();
-  for (const marker of markers.filter(({ owner, reach }) => !reach && owner?.kind !== 'helper')) {
-    if (!skips.get(marker.owner)?.push(marker)) skips.set(marker.owner, [marker]);
-  }
+  const skips = groupBy(markers, ({ owner, reach }) => (!reach && owner?.kind !== 'helper' ? [owner] : []));
 
   const caseOf = (block: Block): TestCase => {
     const around = outline.around(block.start).filter((other) => other !== block && block !== whole);
@@ -75,7 +72,7 @@ function read(path: string, text: string): TestFile {
       words: wordsOf(outline.text.slice(block.body, block.end)),
       uses: new Set(wordsOf([...groups.map(({ head }) => head), outline.code.slice(block.start, block.end)].join(' '))),
       asserts: hasAssertion(outline.code.slice(block.body, block.end), outline.syntax),
-      markers: [...own, ...around.flatMap((other) => enclosure(other, outline.syntax, counts))],
+      markers: [...own, ...around.flatMap((other) => enclosingMarkers(other, outline.syntax, counts))],
     };
   };
 
@@ -104,7 +101,7 @@ function isAboutTests({ label, owner, start }: SkipMarker, path: string, outline
  * How a block keeps the tests inside it from being found, if it can.
  * @param counts How often the file has each identifier.
  */
-function enclosure(
+function enclosingMarkers(
   { kind, name, head, start }: Block,
   { isCollected }: Syntax,
   counts: Map<string, number>,
@@ -114,7 +111,7 @@ function enclosure(
   return isIgnored && counts.get(name) === 1 ? [{ label: `${name}, which nothing runs`, key: 'unused', start }] : [];
 }
 
-/** Whether a file without a case that can be told apart is a test all the same. */
+/** Whether a file that declares no test case is itself a test. */
 export function isTestScript({ cases, script, outline }: TestFile): boolean {
   const kind = testKind(script.path);
   if (cases.length > 0 || !kind || !/\S/.test(outline.code)) return false;

@@ -1,4 +1,4 @@
-/** Which files are tests, by the conventions that their runners go by. */
+/** Which files are tests, by the conventions of their runners. */
 import { isSample, nameOf } from '../paths.ts';
 
 export type Language = 'javascript' | 'python' | 'rust' | 'go' | 'jvm' | 'ruby' | 'shell' | 'other';

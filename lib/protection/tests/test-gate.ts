@@ -1,9 +1,9 @@
 /** Which files the test gate runs, as far as its commands and settings say. */
+import { stemOf, type Edit } from '../edits.ts';
 import type { TestRun } from '../gates/gate-guards.ts';
 import type { Tree } from '../gates/guard.ts';
 import { folderOf, inside, matcher, nameOf } from '../paths.ts';
 import { languageOf, staysATest } from './test-files.ts';
-import { stemOf, type Edit } from '../edits.ts';
 
 /** The patterns of one command or setting. */
 interface Selector {
@@ -71,7 +71,7 @@ export class TestGate {
     const selectors = await (this.selectors ??= this.readSelectors());
     const drops = ({ excludes, matches }: Selector): boolean => matches(from) !== excludes && matches(to) === excludes;
     if (selectors.some(drops)) return false;
-    if (folderOf(from) === folderOf(to) && endingOf(from) === endingOf(to)) return true;
+    if (folderOf(from) === folderOf(to) && suffixOf(from) === suffixOf(to)) return true;
 
     const [source, target] = [await this.packageOf(from), await this.packageOf(to)];
     const isVisited = (folder: string): boolean => this.run.commands.some((command) => command.folder === folder);
@@ -124,17 +124,19 @@ export class TestGate {
       if (/Regex|Patterns$/.test(key)) return values.flatMap(regexSelectors);
       // These hold names, which count in any folder.
       const globs = values.map((value) => (/^(?:python_files|norecursedirs)$/.test(key) ? `**/${value}` : value));
-      return EXCLUDES.test(key) ? [this.selector(true, [{ folder, globs }])] : this.bothWays([{ folder, globs }]);
+      return EXCLUDES.test(key)
+        ? [this.selector(true, [{ folder, globs }])]
+        : this.includeAndExclude([{ folder, globs }]);
     });
     return [...this.selectorsOf(this.run.commands), ...ofSettings];
   }
 
   /** A test runs if any command names it, so all the commands' operands make one selector. */
   private selectorsOf(commands: TestRun['commands']): Selector[] {
-    return this.bothWays(commands.map(({ folder, words }) => ({ folder, globs: globsOf(words) })));
+    return this.includeAndExclude(commands.map(({ folder, words }) => ({ folder, globs: globsOf(words) })));
   }
 
-  private bothWays(lists: { folder: string; globs: string[] }[]): Selector[] {
+  private includeAndExclude(lists: { folder: string; globs: string[] }[]): Selector[] {
     return [false, true].map((excludes) =>
       this.selector(
         excludes,
@@ -174,7 +176,7 @@ function valuesIn(text: string): string[] {
     .filter((each) => /[\w*]/.test(each));
 }
 
-/** A repository's regular expression is never run. A path must keep and lack the same words of it. */
+/** A repository's regular expression is never run. Instead, a moved test's path must match the same words of it. */
 function regexSelectors(source: string): Selector[] {
   return (source.match(/[\w-]{3,}/g) ?? []).flatMap((word) =>
     [false, true].map((excludes) => ({ excludes, matches: (path: string) => path.includes(word) })),
@@ -182,7 +184,7 @@ function regexSelectors(source: string): Selector[] {
 }
 
 /** `.test.js` of `a.test.js`. */
-const endingOf = (path: string): string => nameOf(path).replace(/^[^.]*/, '');
+const suffixOf = (path: string): string => nameOf(path).replace(/^[^.]*/, '');
 
 /** Go builds `a_windows_test.go` on one system only, and nothing under `_old/`. */
 function goConditions(path: string): string[] {
