@@ -1,11 +1,11 @@
 /**
- * Schemas for values as people type them. YAML scalars arrive as text, so that each field decides what its
- * own mean: `007` is a name as an id and a number as a priority. Every message continues the field's name.
+ * Schemas for values as people type them. YAML scalars arrive as text, so that each field decides what they
+ * mean: `007` is a name as an id and a number as a priority. Every message continues the field's name.
  */
 import ms from 'ms';
 import { z } from 'zod';
-import { LIMITS } from './limits.ts';
 import { quoted, suggestion } from '../text/spelling.ts';
+import { LIMITS } from './limits.ts';
 
 const NUMBER = /^[+-]?(?:\d+(?:_\d+)*(?:\.\d+)?|\.\d+)(?:e[+-]?\d+)?$/i;
 const DURATION_PART = /\d+(?:\.\d+)? *[a-z]+ */gi;
@@ -54,11 +54,11 @@ export function section<S extends z.ZodRawShape>(shape: S): z.ZodType<z.output<z
 }
 
 const string = z.string(expected('text (in quotes, if it starts with a bracket or has a colon in it)'));
-const spelledOut = (value: unknown): unknown =>
+const stringified = (value: unknown): unknown =>
   typeof value === 'number' || typeof value === 'boolean' ? String(value) : value;
 
 /** Text, exactly as written. */
-export const text = z.preprocess(spelledOut, string.meta({ type: ['string', 'number', 'boolean'] }));
+export const text = z.preprocess(stringified, string.meta({ type: ['string', 'number', 'boolean'] }));
 
 export const trimmed = text.transform((value) => value.trim());
 

@@ -1,9 +1,9 @@
 /** Schemas for lists, each of which also takes a value without brackets. */
 import { z } from 'zod';
-import { checked, isBlank, text } from './fields.ts';
-import { LIMITS } from './limits.ts';
 import { globProblem } from '../globs/scope.ts';
 import { quoted } from '../text/spelling.ts';
+import { checked, isBlank, text } from './fields.ts';
+import { LIMITS } from './limits.ts';
 
 const MAX_GLOB_LENGTH = 1024;
 

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { checked, choice, expected, flag, matching, numeric, prose, section, trimmed, wholeNumber } from './fields.ts';
-import { globs, names } from './list-fields.ts';
-import { LIMITS } from './limits.ts';
-import { epicNameFor, isEpicName, TASK_ID } from './names.ts';
-import { quoted } from '../text/spelling.ts';
 import { oneLine } from '../text/format.ts';
+import { quoted } from '../text/spelling.ts';
+import { checked, choice, expected, flag, matching, numeric, prose, section, trimmed, wholeNumber } from './fields.ts';
+import { LIMITS } from './limits.ts';
+import { globs, names } from './list-fields.ts';
+import { epicNameFor, isEpicName, TASK_ID } from './names.ts';
 
 const MAX_TITLE_LENGTH = 1000;
 const ID_RULE = '1 to 64 letters, digits, ".", "_" or "-", starting with a letter or digit';

@@ -1,30 +1,15 @@
 import { Document, visit } from 'yaml';
 import { z } from 'zod';
-import { isRecord, mebibytes } from './fields.ts';
 import { graphProblem } from '../domain/task/graph-validation.ts';
+import type { PlannedTask, TaskDefaults } from '../domain/task/task.ts';
+import { quoted, suggestion } from '../text/spelling.ts';
+import { isRecord, mebibytes } from './fields.ts';
 import { LIMITS } from './limits.ts';
 import { planSchema, tasksSchema, type WrittenPlan, type WrittenTask } from './plan-schema.ts';
 import { problemsOf, refusal, type Path, type Problem } from './problems.ts';
-import { quoted, suggestion } from '../text/spelling.ts';
-import type { TaskDefaults } from '../domain/task/task.ts';
 import { readYamlFile } from './yaml/file.ts';
 
-export type PlannedTask = {
-  id: string;
-  title: string;
-  spec?: string;
-  mode: 'auto+' | 'auto' | 'manual';
-  reason?: string;
-  state: 'spec_needed' | 'ready' | 'done' | 'dropped';
-  priority: number;
-  needs: string[];
-  scope: string[];
-  tests: boolean;
-  max_files?: number;
-  may_touch: string[];
-  agent?: string;
-  parent?: string;
-};
+export type { PlannedTask };
 
 /** A checked plan, with `defaults` folded into its tasks. */
 export type Plan = { name: string; goal: string; tasks: PlannedTask[]; defaults?: TaskDefaults };

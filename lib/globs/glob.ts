@@ -1,4 +1,4 @@
-import { intersect, MANY, one, type Move, type Sequence } from './wildcards.ts';
+import { intersect, MANY, one, type Transition, type Sequence } from './wildcards.ts';
 
 /** A set of characters, as inclusive ranges of code points. */
 type Characters = [low: number, high: number][];
@@ -42,20 +42,20 @@ export function patternOfPath(path: string): Pattern {
   return { text: path, prefix: path, literal: false, names };
 }
 
-export function patternsMeet(a: Pattern, b: Pattern): boolean {
+export function patternsOverlap(a: Pattern, b: Pattern): boolean {
   if (!a.prefix.startsWith(b.prefix) && !b.prefix.startsWith(a.prefix)) return false;
-  return isFolderOf(a, b) || isFolderOf(b, a) || intersect(a.names, b.names, namesMeet);
+  return isFolderOf(a, b) || isFolderOf(b, a) || intersect(a.names, b.names, namesOverlap);
 }
 
 function isFolderOf(folder: Pattern, other: Pattern): boolean {
   return folder.literal && other.text[folder.text.length] === '/' && other.text.startsWith(folder.text);
 }
 
-function namesMeet(a: Name, b: Name): boolean {
-  return a === ANY_NAME || b === ANY_NAME || intersect(a, b, charactersMeet);
+function namesOverlap(a: Name, b: Name): boolean {
+  return a === ANY_NAME || b === ANY_NAME || intersect(a, b, charactersOverlap);
 }
 
-function charactersMeet(a: Characters, b: Characters): boolean {
+function charactersOverlap(a: Characters, b: Characters): boolean {
   return a.some(([aLow, aHigh]) => b.some(([bLow, bHigh]) => aLow <= bHigh && bLow <= aHigh));
 }
 
@@ -63,10 +63,10 @@ function nameOf(part: string): Name {
   return (part.match(TOKEN) ?? []).flatMap((token): Name => {
     if (token === '*') return [MANY];
     if (token === '?') return [one(ANY_CHARACTER)];
-    const spelled = [...unescape(token)].map(exactly);
+    const literally = [...unescape(token)].map(exactly);
     // Brackets are a class, and also themselves, as in app/[id]/page.tsx.
-    if (/^\[.+\]$/s.test(token)) spelled[0]?.push({ accepts: classOf(token.slice(1, -1)), skip: spelled.length });
-    return spelled;
+    if (/^\[.+\]$/s.test(token)) literally[0]?.push({ accepts: classOf(token.slice(1, -1)), skip: literally.length });
+    return literally;
   });
 }
 
@@ -88,7 +88,7 @@ function complement(ranges: Characters): Characters {
   return next > LAST_CHARACTER ? gaps : [...gaps, [next, LAST_CHARACTER]];
 }
 
-function exactly(character: string): Move<Characters>[] {
+function exactly(character: string): Transition<Characters>[] {
   return one<Characters>([[codeOf(character), codeOf(character)]]);
 }
 

@@ -1,12 +1,12 @@
-import { expandBraces, MAX_ALTERNATIVES } from './brace-expansion.ts';
 import { FleetError } from '../errors.ts';
-import { patternOfGlob, patternOfPath, patternsMeet, type Pattern } from './glob.ts';
 import { oneLine } from '../text/format.ts';
+import { expandBraces, MAX_ALTERNATIVES } from './brace-expansion.ts';
+import { patternOfGlob, patternOfPath, patternsOverlap, type Pattern } from './glob.ts';
 
 const EVERYTHING = [patternOfGlob('**')];
 const TOO_MANY = `has braces that spell more than ${MAX_ALTERNATIVES} alternatives`;
 
-/** Every draw compares the same scopes again. The cache changes no result, so replay is safe. */
+/** The scheduler compares the same scopes again. The cache changes no result, so replay is safe. */
 const compiled = new Map<string, Pattern[] | undefined>();
 const MAX_COMPILED = 20_000;
 
@@ -14,7 +14,7 @@ const MAX_COMPILED = 20_000;
 export function scopesOverlap(a: string[], b: string[]): boolean {
   const theirs = b.map((glob) => patternsOf(glob) ?? EVERYTHING);
   return a.some((glob) =>
-    (patternsOf(glob) ?? EVERYTHING).some((x) => theirs.some((ys) => ys.some((y) => patternsMeet(x, y)))),
+    (patternsOf(glob) ?? EVERYTHING).some((x) => theirs.some((ys) => ys.some((y) => patternsOverlap(x, y)))),
   );
 }
 
@@ -26,7 +26,7 @@ export function matchesAny(globs: string[], path: string): boolean {
     const patterns = patternsOf(glob);
     // Either answer would fail open, for `protect` or for `may_touch`.
     if (!patterns) throw new FleetError(`The glob ${oneLine(glob, 60)} ${TOO_MANY}.`, 'Split it, or use a `*`.');
-    return patterns.some((pattern) => patternsMeet(pattern, subject));
+    return patterns.some((pattern) => patternsOverlap(pattern, subject));
   });
 }
 

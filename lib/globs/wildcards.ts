@@ -2,19 +2,19 @@
 export const MANY = 'many';
 
 /** One way past a position of a pattern: take one thing that fits `accepts`, then go `skip` positions on. */
-export interface Move<T> {
+export interface Transition<T> {
   accepts: T;
   skip: number;
 }
 
-export type Sequence<T> = (typeof MANY | Move<T>[])[];
+export type Sequence<T> = (typeof MANY | Transition<T>[])[];
 
-export function one<T>(accepts: T): Move<T>[] {
+export function one<T>(accepts: T): Transition<T>[] {
   return [{ accepts, skip: 1 }];
 }
 
 /** Whether something fits both patterns. It visits each pair of positions at most once, and never backtracks. */
-export function intersect<T>(a: Sequence<T>, b: Sequence<T>, agree: (x: T, y: T) => boolean): boolean {
+export function intersect<T>(a: Sequence<T>, b: Sequence<T>, overlap: (x: T, y: T) => boolean): boolean {
   const width = b.length + 1;
   const reached = new Set([0]);
   const reach = (i: number, j: number): unknown => reached.add(i * width + j);
@@ -27,7 +27,7 @@ export function intersect<T>(a: Sequence<T>, b: Sequence<T>, agree: (x: T, y: T)
     if (xs === MANY) reach(i + 1, j);
     if (ys === MANY) reach(i, j + 1);
     if (xs !== MANY && ys !== MANY) {
-      for (const x of xs) for (const y of ys) if (agree(x.accepts, y.accepts)) reach(i + x.skip, j + y.skip);
+      for (const x of xs) for (const y of ys) if (overlap(x.accepts, y.accepts)) reach(i + x.skip, j + y.skip);
     } else if (xs !== MANY) {
       for (const x of xs) reach(i + x.skip, j);
     } else if (ys !== MANY) {

@@ -1,7 +1,7 @@
-// Lets a process that was never told a secret, such as the next supervisor or `fleet diff`, know it when it sees it.
+// Lets a process that does not have a secret, such as the next supervisor or `fleet diff`, recognise it in text.
 import { createHmac, randomUUID } from 'node:crypto';
 import type { Fingerprint } from '../domain/job.ts';
-import { spellings } from './masking.ts';
+import { encodedForms } from './masking.ts';
 
 const BASE = 31;
 const SIXTEEN_BITS = 0xffff;
@@ -10,7 +10,7 @@ const digestOf = (bytes: Buffer, salt: string): string => createHmac('sha256', s
 const roll = (sum: number, byte: number): number => (sum * BASE + byte) & SIXTEEN_BITS;
 
 export function fingerprintsOf(secrets: string[]): Fingerprint[] {
-  return spellings(secrets).map((secret) => {
+  return encodedForms(secrets).map((secret) => {
     const [bytes, salt] = [Buffer.from(secret), randomUUID()];
     return { length: bytes.length, sum: bytes.reduce(roll, 0), salt, digest: digestOf(bytes, salt) };
   });

@@ -8,9 +8,10 @@ export function mask(text: string, secrets: string[]): string {
   return masker.push(text) + masker.end();
 }
 
-export function spellings(secrets: string[]): string[] {
+/** The forms in which the secrets can appear in output. */
+export function encodedForms(secrets: string[]): string[] {
   const values = secrets.filter((secret) => secret.length >= MIN_SECRET_LENGTH);
-  // Agents stream JSON, where a secret with a quote or a newline has another spelling.
+  // Agents stream JSON, where a secret with a quote or a newline is escaped.
   return [...new Set(values.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]))];
 }
 
@@ -23,7 +24,7 @@ export class Masker {
   private masked = 0;
 
   constructor(secrets: string[]) {
-    this.secrets = spellings(secrets);
+    this.secrets = encodedForms(secrets);
   }
 
   push(chunk: string): string {

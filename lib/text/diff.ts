@@ -11,7 +11,7 @@ const FILE_START = /^(?=diff --git )/m;
 
 /** Names, and does not show, the changes that nobody reads line by line. Of too long a diff, the largest go first. */
 export function abridgeDiff(diff: string, max = PASTED_CHARS): string {
-  const files = diff.split(FILE_START).map((text) => ({ text, why: whyUnread(text) }));
+  const files = diff.split(FILE_START).map((text) => ({ text, why: whyOmitted(text) }));
   let room = max;
   for (const file of files.filter(({ why }) => !why).sort((a, b) => a.text.length - b.text.length)) {
     room -= file.text.length;
@@ -24,14 +24,14 @@ export function abridgeDiff(diff: string, max = PASTED_CHARS): string {
 
 const headerOf = (file: string): string => file.slice(0, file.indexOf('\n'));
 
-function whyUnread(file: string): string | undefined {
+function whyOmitted(file: string): string | undefined {
   const header = headerOf(file).replace(/"$/, '');
   if (isLockfile(header)) return 'a lockfile';
   if (GENERATED.test(header)) return 'a generated file';
   return file.length > FILE_CHARS ? 'it is very large' : undefined;
 }
 
-/** Splits a diff at the widest seams that will do: files, then hunks, then lines. Nothing is left out. */
+/** Splits a diff at the largest boundaries that fit: files, then hunks, then lines. Nothing is left out. */
 export function splitDiff(diff: string, max = PART_CHARS): string[] {
   const parts = [''];
   for (const file of diff.split(FILE_START)) {
@@ -45,8 +45,8 @@ export function splitDiff(diff: string, max = PART_CHARS): string[] {
   return parts;
 }
 
-function pieces(text: string, max: number, [seam, ...finer]: RegExp[]): string[] {
+function pieces(text: string, max: number, [boundary, ...finer]: RegExp[]): string[] {
   if (text.length <= max) return [text];
-  if (!seam) return text.match(new RegExp(`.{1,${Math.floor(max / 2)}}`, 'gsu')) ?? [];
-  return text.split(seam).flatMap((piece) => pieces(piece, max, finer));
+  if (!boundary) return text.match(new RegExp(`.{1,${Math.floor(max / 2)}}`, 'gsu')) ?? [];
+  return text.split(boundary).flatMap((piece) => pieces(piece, max, finer));
 }

@@ -10,15 +10,18 @@ const UNPRINTABLE = new RegExp(
 
 const CUT = '…';
 
-/** The text without anything that a terminal would obey. Newlines and tabs stay. */
+/** The text without anything that a terminal would interpret. Newlines and tabs stay. */
 export function printable(text: string): string {
   return text.replace(UNPRINTABLE, '');
 }
 
-/** For code, where leaving something out would hide it: what a terminal would obey is spelled out. CRLF stays. */
+/** `<U+00A0>` for a no-break space. */
+export const codePointOf = (char: string): string =>
+  `<U+${char.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}>`;
+
+/** For code, where leaving something out would hide it: control characters are shown as code points. CRLF stays. */
 export function visible(text: string): string {
-  const spell = (char: string): string => `<U+${char.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}>`;
-  return text.replace(new RegExp(`(?!\\r\\n)${CONTROL_CHARACTER.source}`, 'g'), spell);
+  return text.replace(new RegExp(`(?!\\r\\n)${CONTROL_CHARACTER.source}`, 'g'), codePointOf);
 }
 
 /** The text as one printable line of at most `max` characters. */

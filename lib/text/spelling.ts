@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import { oneLine } from './format.ts';
+import { codePointOf, oneLine } from './format.ts';
 
 const MAX_LISTED = 15;
 
@@ -19,13 +19,13 @@ const SYNONYMS = new Map(
 
 /** A person's text inside a message: short, on one line, and with odd spaces made visible. */
 export function quoted(text: string): string {
-  const visible = text.slice(0, 200).replace(/[\u00a0\u200b\ufeff]/g, (space) => `<U+${hexOf(space)}>`);
+  const visible = text.slice(0, 200).replace(/[\u00a0\u200b\ufeff]/g, codePointOf);
   return `"${oneLine(visible, 60)}"`;
 }
 
 /** The end of a message about a word that is not among the valid ones. */
 export function suggestion(word: string, valid: readonly string[]): string {
-  const match = nearest(bare(word.slice(0, 100)), valid);
+  const match = nearest(normalize(word.slice(0, 100)), valid);
   if (match !== undefined) return `did you mean "${match}"?`;
   return `expected one of ${valid.slice(0, MAX_LISTED).join(', ')}${valid.length > MAX_LISTED ? ', …' : ''}`;
 }
@@ -34,16 +34,12 @@ function nearest(word: string, valid: readonly string[]): string | undefined {
   let best = valid.find((candidate) => SYNONYMS.get(candidate)?.includes(word));
   let bestDistance = best === undefined ? Math.max(3, word.length / 2) : 0;
   for (const candidate of valid) {
-    const edits = distance(word, bare(candidate));
+    const edits = distance(word, normalize(candidate));
     if (edits < bestDistance && edits < word.length) [best, bestDistance] = [candidate, edits];
   }
   return best;
 }
 
-function bare(word: string): string {
+function normalize(word: string): string {
   return word.toLowerCase().replace(/[\s_-]/g, '');
-}
-
-function hexOf(character: string): string {
-  return character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
 }

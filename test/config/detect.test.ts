@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { FleetError } from '../../lib/errors.ts';
 import { detectProject } from '../../lib/config/detect/detect.ts';
+import { FleetError } from '../../lib/errors.ts';
 
 type Files = Record<string, string>;
 

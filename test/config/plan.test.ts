@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { FleetError } from '../../lib/errors.ts';
 import { formatPlan, parsePlan, parseTasks, planJsonSchema } from '../../lib/config/plan.ts';
+import { FleetError } from '../../lib/errors.ts';
 import { refusalOf } from './refusal.ts';
 
 const CLEAN = `name: retry

@@ -51,6 +51,7 @@ test.each([
   ['app/(shop)/[[...slug]]/*.tsx', 'app/(shop)/[[...slug]]/page.tsx', true],
   ['app/[...slug]', 'app/[...slug]/page.tsx', true],
   ['[id]-[ab].ts', '[id]-a.ts', true],
+  ["{a,b}/${c,d}/{1..3}'.ts", "b/$d/{1..3}'.ts", true],
   ['README.md', 'readme.md', false],
 ])('%j matches %j: %s', (glob, path, expected) => expect(matchesAny([glob], path)).toBe(expected));
 

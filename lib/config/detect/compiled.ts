@@ -1,9 +1,9 @@
-import type { ProjectFiles } from './project-files.ts';
 import type { ProjectCommands } from './project-commands.ts';
+import type { ProjectFiles } from './project-files.ts';
 
-export function cargoRecipe(checkout: ProjectFiles): ProjectCommands | undefined {
+export function cargoCommands(checkout: ProjectFiles): ProjectCommands | undefined {
   if (!checkout.has('Cargo.toml')) return undefined;
-  const locked = checkout.keeps('Cargo.lock');
+  const locked = checkout.tracks('Cargo.lock');
   return {
     kind: 'cargo',
     setup: locked ? 'cargo fetch --locked' : 'cargo fetch',
@@ -19,9 +19,9 @@ export function cargoRecipe(checkout: ProjectFiles): ProjectCommands | undefined
   };
 }
 
-export function goRecipe(checkout: ProjectFiles): ProjectCommands | undefined {
-  if (!checkout.keeps('go.mod', 'go.work')) return undefined;
-  const isWorkspace = checkout.keeps('go.work');
+export function goCommands(checkout: ProjectFiles): ProjectCommands | undefined {
+  if (!checkout.tracks('go.mod', 'go.work')) return undefined;
+  const isWorkspace = checkout.tracks('go.work');
   // `./...` stops at the edge of a module.
   const packages = isWorkspace ? "$(go list -m -f '{{.Path}}/...')" : './...';
   const tidy = checkout.has('vendor/modules.txt') ? 'go mod tidy && go mod vendor' : 'go mod tidy';
@@ -39,7 +39,7 @@ export function goRecipe(checkout: ProjectFiles): ProjectCommands | undefined {
   };
 }
 
-export function makeRecipe(checkout: ProjectFiles): ProjectCommands | undefined {
+export function makeCommands(checkout: ProjectFiles): ProjectCommands | undefined {
   const file = ['GNUmakefile', 'makefile', 'Makefile'].find((name) => checkout.has(name));
   if (!file) return undefined;
   const rules = checkout.text(file).match(/^[\w.][^:=#\n]*(?=:(?!:*=))/gm) ?? [];

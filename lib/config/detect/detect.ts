@@ -1,8 +1,8 @@
-import { ProjectFiles } from './project-files.ts';
-import { cargoRecipe, goRecipe, makeRecipe } from './compiled.ts';
-import { nodeRecipe, WITH_BINS } from './node.ts';
-import { pythonRecipe } from './python.ts';
+import { cargoCommands, goCommands, makeCommands } from './compiled.ts';
+import { nodeCommands, WITH_BINS } from './node.ts';
 import { chain, GATES, type GateCommands, type ProjectCommands } from './project-commands.ts';
+import { ProjectFiles } from './project-files.ts';
+import { pythonCommands } from './python.ts';
 
 export interface Project {
   kinds: string[];
@@ -29,25 +29,28 @@ const HOOKS = [
 /** Proposes commands for the projects at the top of a checkout. It reads files and runs nothing. */
 export async function detectProject(top: string): Promise<Project> {
   const checkout = new ProjectFiles(top);
-  const recipes = recipesFor(checkout);
-  const all = (pick: (recipe: ProjectCommands) => string | undefined): string | undefined => chain(recipes.map(pick));
+  const detected = commandsFor(checkout);
+  const all = (pick: (commands: ProjectCommands) => string | undefined): string | undefined =>
+    chain(detected.map(pick));
   const gates = GATES.map((gate) => [gate, all(({ gates }) => gates[gate])] as const);
   const hook = HOOKS.find(({ folder, file, mentions = '' }) =>
     checkout.find(folder, file).some((path) => checkout.text(path).includes(mentions)),
   );
   return Promise.resolve({
-    kinds: recipes.map(({ kind }) => kind),
+    kinds: detected.map(({ kind }) => kind),
     setup: all(({ setup }) => setup),
     relock: all(({ relock }) => relock),
     gates: Object.fromEntries(gates.filter(([, command]) => command)),
-    cache: recipes.flatMap(({ cache = [] }) => cache).filter((folder) => checkout.ignores(folder)),
+    cache: detected.flatMap(({ cache = [] }) => cache).filter((folder) => checkout.ignores(folder)),
     preCommit: hook?.command,
   });
 }
 
-function recipesFor(checkout: ProjectFiles): ProjectCommands[] {
-  const recipes = [nodeRecipe, pythonRecipe, cargoRecipe, goRecipe].flatMap((recipe) => recipe(checkout) ?? []);
+function commandsFor(checkout: ProjectFiles): ProjectCommands[] {
+  const detected = [nodeCommands, pythonCommands, cargoCommands, goCommands].flatMap(
+    (detect) => detect(checkout) ?? [],
+  );
   // Beside another kind's tests, a Makefile mostly wraps the same commands, often with steps that need the network.
-  const make = recipes.some(({ gates }) => gates.test) ? undefined : makeRecipe(checkout);
-  return make ? [...recipes, make] : recipes;
+  const make = detected.some(({ gates }) => gates.test) ? undefined : makeCommands(checkout);
+  return make ? [...detected, make] : detected;
 }

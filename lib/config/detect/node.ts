@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { ProjectFiles } from './project-files.ts';
 import { chain, type ProjectCommands } from './project-commands.ts';
+import type { ProjectFiles } from './project-files.ts';
 
 /** Put before a command, lets it find the programs in `node_modules`. */
 export const WITH_BINS = 'PATH="$PWD/node_modules/.bin:$PATH"';
@@ -54,7 +54,7 @@ const MANAGERS = {
   },
 } satisfies Record<string, PackageManager>;
 
-type Kind = keyof typeof MANAGERS;
+type ManagerKind = keyof typeof MANAGERS;
 type Scripts = Record<string, string>;
 
 /** How a command that waits for changes becomes one that ends. */
@@ -74,12 +74,12 @@ const manifestSchema = z.object({
   scripts: z.record(z.string(), z.string().catch('')).default({}),
 });
 
-export function nodeRecipe(checkout: ProjectFiles): ProjectCommands | undefined {
+export function nodeCommands(checkout: ProjectFiles): ProjectCommands | undefined {
   if (!checkout.has('package.json')) return undefined;
   const { packageManager, scripts } = checkout.parse('package.json', JSON.parse, manifestSchema);
   const kind = kindOf(checkout, packageManager);
   const manager: PackageManager = MANAGERS[kind];
-  const locked = checkout.keeps(...manager.lockfiles);
+  const locked = checkout.tracks(...manager.lockfiles);
   const script = (...names: string[]): string | undefined => commandFor(names, scripts, manager);
   const fixers = ['lint', 'format'].filter((name) => /\s(--fix|--write)\b/.test(scripts[name] ?? ''));
   return {
@@ -95,11 +95,11 @@ export function nodeRecipe(checkout: ProjectFiles): ProjectCommands | undefined 
   };
 }
 
-function kindOf(checkout: ProjectFiles, packageManager: string): Kind {
-  const kinds = Object.keys(MANAGERS) as Kind[];
+function kindOf(checkout: ProjectFiles, packageManager: string): ManagerKind {
+  const kinds = Object.keys(MANAGERS) as ManagerKind[];
   const kind =
     kinds.find((name) => packageManager.startsWith(`${name}@`)) ??
-    kinds.find((name) => checkout.keeps(...MANAGERS[name].lockfiles)) ??
+    kinds.find((name) => checkout.tracks(...MANAGERS[name].lockfiles)) ??
     kinds.find((name) => checkout.has(...MANAGERS[name].lockfiles)) ??
     (checkout.has('pnpm-workspace.yaml') ? 'pnpm' : 'npm');
   const isBerry = /^yarn@(?!1\.)/.test(packageManager) || /^__metadata:/m.test(checkout.text('yarn.lock'));

@@ -13,7 +13,7 @@ export class ProjectFiles {
   }
 
   /** Whether a clean checkout would have the file too. Libraries often ignore their lockfile. */
-  keeps(...names: string[]): boolean {
+  tracks(...names: string[]): boolean {
     return names.some((name) => this.has(name) && !this.ignores(name));
   }
 

@@ -1,8 +1,8 @@
 import { basename, dirname, join } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
-import type { ProjectFiles } from './project-files.ts';
 import { chain, type ProjectCommands } from './project-commands.ts';
+import type { ProjectFiles } from './project-files.ts';
 
 /** The usual names of the extras, groups and requirements files that tests need. */
 const FOR_TESTS = ['dev', 'test', 'tests', 'testing'];
@@ -24,7 +24,7 @@ interface Installer extends Omit<ProjectCommands, 'gates'> {
   exec: string;
 }
 
-export function pythonRecipe(checkout: ProjectFiles): ProjectCommands | undefined {
+export function pythonCommands(checkout: ProjectFiles): ProjectCommands | undefined {
   const pyproject = checkout.parse('pyproject.toml', parseToml, pyprojectSchema);
   const { project, tool } = pyproject;
   const requirements = [
@@ -76,7 +76,7 @@ function unittestRun(checkout: ProjectFiles, files: string[]): string | undefine
 }
 
 function uv(checkout: ProjectFiles, pyproject: Pyproject, tools: string[]): Installer {
-  const locked = checkout.keeps('uv.lock');
+  const locked = checkout.tracks('uv.lock');
   const sync = [
     locked ? 'uv sync --locked --all-packages' : 'uv sync --all-packages',
     ...forTests(pyproject.project?.['optional-dependencies']).map((extra) => `--extra ${extra}`),

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { checked, expected, isRecord, numeric } from '../fields.ts';
 import { quoted } from '../../text/spelling.ts';
+import { checked, expected, isRecord, numeric } from '../fields.ts';
 import { check, key, optionalList, optionalText, parseJson, record, word } from './json.ts';
-import { sections, type Item, type ImportSource } from './source.ts';
+import { sections, type ImportedItem, type ImportSource } from './source.ts';
 
 const issueSchema = record({
   id: key,
@@ -26,17 +26,17 @@ const issueSchema = record({
 
 type BeadsIssue = z.output<typeof issueSchema> & { line?: number };
 
-const STATUSES = new Map<string, Item['status']>([
+const STATUSES = new Map<string, ImportedItem['status']>([
   ['open', 'open'],
   ['in_progress', 'taken'],
   ['hooked', 'taken'],
   ['closed', 'done'],
 ]);
 /** Links that say nothing about the order of work. */
-const REMARKS =
+const INFORMATIONAL_LINKS =
   /^(?:related|relates_to|discovered_from|tracks|replies_to|duplicates|supersedes|caused_by|validates|until|attests|delegated_from|(?:authored|approved)_by|assigned_to)$/;
-/** Beads keeps its own machinery among the issues. */
-const MACHINERY = /^(?:gate|molecule|message|agent|role|rig|merge_request|convoy|event|slot)$/;
+/** Beads stores its own internal records as issues of these types. */
+const INTERNAL_TYPES = /^(?:gate|molecule|message|agent|role|rig|merge_request|convoy|event|slot)$/;
 
 export function isBeadsRecord(value: unknown): boolean {
   return isRecord(value) && ('_type' in value || ('id' in value && 'title' in value && !('tasks' in value)));
@@ -71,15 +71,17 @@ function sourceOf(issues: BeadsIssue[], now: number): ImportSource {
   return { name, goal: 'Finish the open issues of this project.', items, notes: [] };
 }
 
-function itemOf(issue: BeadsIssue, deleted: Set<string>, now: number): Item {
-  const links = issue.dependencies.filter((link) => !deleted.has(link.depends_on_id) && !REMARKS.test(link.type));
+function itemOf(issue: BeadsIssue, deleted: Set<string>, now: number): ImportedItem {
+  const links = issue.dependencies.filter(
+    (link) => !deleted.has(link.depends_on_id) && !INFORMATIONAL_LINKS.test(link.type),
+  );
   const linked = (type: string): string[] => links.flatMap((link) => (link.type === type ? link.depends_on_id : []));
   const parents = linked('parent_child');
   const status = STATUSES.get(issue.status ?? 'open');
   const holds = [
     !status && `its status is ${quoted(issue.status ?? '')}`,
     issue.defer_until && Date.parse(issue.defer_until) > now && `it is deferred until ${issue.defer_until}`,
-    MACHINERY.test(issue.issue_type ?? '') && `its type is ${issue.issue_type}, which is no work for an agent`,
+    INTERNAL_TYPES.test(issue.issue_type ?? '') && `its type is ${issue.issue_type}, which is no work for an agent`,
     issue.is_template === true && 'it is a template',
     issue.ephemeral === true && 'it is ephemeral',
     issue.pinned === true && 'it is pinned',

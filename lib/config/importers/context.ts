@@ -1,9 +1,9 @@
 /** An agent sees only its own task's spec, and a child's often makes no sense without its parents' text. */
+import { oneLine } from '../../text/format.ts';
 import { byteLength } from '../fields.ts';
 import { LIMITS } from '../limits.ts';
-import { oneLine } from '../../text/format.ts';
-import type { Placed } from './hierarchy.ts';
-import { isOpen, labelledMode, type Item } from './source.ts';
+import type { FlattenedItem } from './hierarchy.ts';
+import { isOpen, labelledMode, type ImportedItem } from './source.ts';
 
 export const TITLE_LENGTH = 200;
 /** The rest is for the plan's other fields and its indentation. */
@@ -13,21 +13,21 @@ const SPEC_BYTES = LIMITS.specBytes - 32 * 1024;
 const LEAST_BYTES = 4096;
 
 /** The sections to add to each task's spec, and notes on what they lack. */
-export function contextsOf(items: Placed[]): { contexts: Map<Placed, string[]>; notes: string[] } {
+export function contextsOf(items: FlattenedItem[]): { contexts: Map<FlattenedItem, string[]>; notes: string[] } {
   const tasks = items
     .filter((item) => isOpen(item) && !item.isFeature && item.text !== '')
     .map((item) => ({ item, parents: trustedAncestors(item) }));
   const copied = tasks.flatMap(({ parents }) => parents);
   const sizes = new Map([...new Set([...items, ...copied])].map((item) => [item, byteLength(item.text)]));
-  const sizeOf = (item: Item): number => sizes.get(item) ?? 0;
-  const total = (some: Item[], most: number): number =>
+  const sizeOf = (item: ImportedItem): number => sizes.get(item) ?? 0;
+  const total = (some: ImportedItem[], most: number): number =>
     some.reduce((sum, item) => sum + Math.min(sizeOf(item), most), 0);
   // A parent's text is in the plan once for each child.
   const spare = PLAN_BYTES - total(items, Infinity);
   let share = LIMITS.specBytes;
   while (share > LEAST_BYTES && total(copied, share) > spare) share /= 2;
 
-  const contexts = new Map<Placed, string[]>();
+  const contexts = new Map<FlattenedItem, string[]>();
   const notes = new Set<string>();
   for (const { item, parents } of tasks) {
     for (const { id } of item.ancestors.filter((ancestor) => !parents.includes(ancestor)))
@@ -51,13 +51,13 @@ export function contextsOf(items: Placed[]): { contexts: Map<Placed, string[]>; 
   return { contexts, notes: [...notes] };
 }
 
-/** A label vouches for an issue and those below it, and not for whichever issue lists it. */
-function trustedAncestors(item: Placed): Item[] {
+/** A `fleet:auto` label marks an issue and those below it as trusted, but not an issue that merely lists it. */
+function trustedAncestors(item: FlattenedItem): ImportedItem[] {
   const lineage = [item, ...item.ancestors];
-  const isVouchedFor = (level: number): boolean => (labelledMode(lineage.slice(level)) ?? 'manual') !== 'manual';
-  if (!isVouchedFor(0)) return item.ancestors;
+  const isLabelledAuto = (level: number): boolean => (labelledMode(lineage.slice(level)) ?? 'manual') !== 'manual';
+  if (!isLabelledAuto(0)) return item.ancestors;
   const isTrusted = (level: number): boolean =>
-    isVouchedFor(level) || (!lineage[level - 1]?.isAdopted && isTrusted(level - 1));
+    isLabelledAuto(level) || (!lineage[level - 1]?.isLinkedByText && isTrusted(level - 1));
   return item.ancestors.filter((_, index) => isTrusted(index + 1));
 }
 

@@ -1,34 +1,35 @@
-/** Makes a valid plan of any source. Whatever has to be left out on the way holds its task back. */
-import { FleetError, messageOf } from '../../errors.ts';
-import { byteLength, mebibytes } from '../fields.ts';
+/** Converts any source to a valid plan. A task that loses something in the conversion is held for a person. */
 import { needInCycle } from '../../domain/task/graph-validation.ts';
-import { LIMITS } from '../limits.ts';
-import { epicNameFor, TASK_ID } from '../names.ts';
-import { parseTasks, type Plan, type PlannedTask } from '../plan.ts';
+import type { PlannedTask } from '../../domain/task/task.ts';
+import { FleetError, messageOf } from '../../errors.ts';
+import { oneLine } from '../../text/format.ts';
 import { shortHash } from '../../text/short-hash.ts';
 import { quoted } from '../../text/spelling.ts';
-import { oneLine } from '../../text/format.ts';
+import { byteLength, mebibytes } from '../fields.ts';
+import { LIMITS } from '../limits.ts';
+import { epicNameFor, TASK_ID } from '../names.ts';
+import { parseTasks, type Plan } from '../plan.ts';
 import { contextsOf, TITLE_LENGTH } from './context.ts';
-import { flatten, type Placed } from './hierarchy.ts';
+import { flatten, type FlattenedItem } from './hierarchy.ts';
 import { heldSpec } from './hold.ts';
-import { isOpen, labelledMode, type Item, type ImportSource } from './source.ts';
+import { isOpen, labelledMode, type ImportedItem, type ImportSource } from './source.ts';
 
-export interface Held {
+export interface HeldTask {
   task: string;
   why: string;
 }
 
-export interface Converted {
+export interface ConvertedPlan {
   plan: Plan;
   /** Tasks that wait for a person, as `spec_needed`, because Fleet cannot represent something about them. */
-  held: Held[];
+  held: HeldTask[];
   notes: string[];
 }
 
 const MAX_CYCLES = 100;
 const GOAL_LENGTH = 4000;
 
-export function convert({ name, goal, items, notes }: ImportSource, file: string, auto: boolean): Converted {
+export function convert({ name, goal, items, notes }: ImportSource, file: string, auto: boolean): ConvertedPlan {
   checkItems(items, file);
   const placed = flatten(items);
   checkSize(
@@ -36,7 +37,7 @@ export function convert({ name, goal, items, notes }: ImportSource, file: string
     file,
   );
   breakCycles(placed, file);
-  const { contexts, notes: lacking } = contextsOf(placed);
+  const { contexts, notes: contextNotes } = contextsOf(placed);
   const written = placed.map((item) => taskOf(item, contexts.get(item) ?? [], auto));
   checkSize(
     written.map((task) => byteLength(JSON.stringify(task))),
@@ -44,25 +45,25 @@ export function convert({ name, goal, items, notes }: ImportSource, file: string
   );
 
   const kept = new Set(placed.map(({ id }) => id));
-  const dissolved = items.filter((item) => isOpen(item) && !kept.has(item.id));
+  const flattened = items.filter((item) => isOpen(item) && !kept.has(item.id));
   return {
     plan: { name: epicNameFor(name), goal: oneLine(goal, GOAL_LENGTH), tasks: checkedTasks(written, file) },
     held: placed.filter(isHeld).map((item) => ({ task: taskId(item.id), why: whyHeld(item) })),
     notes: [
       ...notes,
-      ...lacking,
+      ...contextNotes,
       ...(oneLine(goal).length > GOAL_LENGTH ? [`The goal is cut to ${GOAL_LENGTH} characters.`] : []),
       ...placed
         .filter((item) => isOpen(item) && oneLine(item.title).length > TITLE_LENGTH && !item.text.includes(item.title))
         .map(({ id }) => `The title of ${id} is cut to ${TITLE_LENGTH} characters.`),
-      ...dissolved.map(
+      ...flattened.map(
         ({ id }) => `${id} is nested too deeply to be a feature. Its children take its place and its needs.`,
       ),
     ].map((note) => oneLine(note, 1000)),
   };
 }
 
-function checkItems(items: Item[], file: string): void {
+function checkItems(items: ImportedItem[], file: string): void {
   if (items.length === 0) throw new FleetError(`${file}: the file has no tasks`);
   if (items.length > LIMITS.tasks)
     throw new FleetError(`${file}: the file has ${items.length} tasks, and the limit is 5,000`);
@@ -90,7 +91,7 @@ function checkedTasks(written: unknown[], file: string): PlannedTask[] {
   }
 }
 
-function breakCycles(items: Placed[], file: string): void {
+function breakCycles(items: FlattenedItem[], file: string): void {
   for (let cycles = 0, found; (found = needInCycle(items)); cycles++) {
     const { task, need } = found;
     if (cycles === MAX_CYCLES) {
@@ -103,8 +104,8 @@ function breakCycles(items: Placed[], file: string): void {
   }
 }
 
-const isHeld = (item: Placed): boolean => isOpen(item) && !item.isFeature && item.holds.length > 0;
-const whyHeld = ({ holds }: Placed): string => oneLine(holds.join('; '), 1000);
+const isHeld = (item: FlattenedItem): boolean => isOpen(item) && !item.isFeature && item.holds.length > 0;
+const whyHeld = ({ holds }: FlattenedItem): string => oneLine(holds.join('; '), 1000);
 
 /** The hash keeps two ids apart that differ only in what an id cannot hold. */
 function taskId(id: string): string {
@@ -113,7 +114,7 @@ function taskId(id: string): string {
   return [...stem, shortHash(id).slice(-6)].join('-');
 }
 
-function taskOf(item: Placed, context: string[], auto: boolean): Partial<PlannedTask> {
+function taskOf(item: FlattenedItem, context: string[], auto: boolean): Partial<PlannedTask> {
   const runs = isOpen(item) && !item.isFeature && !isHeld(item) && item.text !== '';
   const open = runs || item.isFeature ? 'ready' : 'spec_needed';
   return {
@@ -128,7 +129,7 @@ function taskOf(item: Placed, context: string[], auto: boolean): Partial<Planned
   };
 }
 
-function specOf(item: Placed, context: string[]): string | undefined {
+function specOf(item: FlattenedItem, context: string[]): string | undefined {
   const text = [item.text, ...context].join('\n\n');
   return isHeld(item) ? heldSpec(whyHeld(item), text) : text || undefined;
 }

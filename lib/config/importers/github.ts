@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { expected, isRecord, wholeNumber } from '../fields.ts';
 import { quoted } from '../../text/spelling.ts';
-import { linksIn, type Reference } from './github-links.ts';
+import { expected, isRecord, wholeNumber } from '../fields.ts';
+import { linksIn, type IssueReference } from './github-links.ts';
 import { check, key, optionalList, optionalText, record, word } from './json.ts';
 import { withoutComments } from './markdown.ts';
-import { isOpen, type Item, type ImportSource } from './source.ts';
+import { isOpen, type ImportedItem, type ImportSource } from './source.ts';
 
 const FIELDS = 'number,title,body,state,stateReason,labels,url,blockedBy,parent,subIssues';
 const GH_EXPORT = `gh issue list --state all --limit 5000 --json ${FIELDS}`;
@@ -38,20 +38,20 @@ export function readGithub(list: unknown[], file: string): ImportSource {
   const issues = list
     .map((value, index) => check(issueSchema, value, `${file}: entry ${index + 1}`, `Export them with: ${GH_EXPORT}`))
     .sort((a, b) => a.number - b.number);
-  const home = repositoryIn(issues[0]?.url);
-  const idOf = ({ number, url, repository = repositoryIn(url) }: Reference): string =>
-    repository && repository !== home ? `${repository}#${number}` : String(number);
+  const ownRepository = repositoryIn(issues[0]?.url);
+  const idOf = ({ number, url, repository = repositoryIn(url) }: IssueReference): string =>
+    repository && repository !== ownRepository ? `${repository}#${number}` : String(number);
   const entries = issues.map((issue) => ({ issue, item: itemOf(issue, idOf(issue)) }));
   const items = entries.map(({ item }) => item);
   const byId = new Map(items.map((item) => [item.id, item]));
-  const matters = (other: Reference): boolean => byId.has(idOf(other)) || (other.state ?? 'open') === 'open';
+  const matters = (other: IssueReference): boolean => byId.has(idOf(other)) || (other.state ?? 'open') === 'open';
 
-  const nest = (parent: Item, others: Reference[], isAdopted: boolean): void => {
+  const nest = (parent: ImportedItem, others: IssueReference[], isLinkedByText: boolean): void => {
     for (const other of others.filter(matters)) {
       const child = byId.get(idOf(other)) ?? missing(idOf(other), other);
       if (!byId.has(child.id)) items.push(child);
       byId.set(child.id, child);
-      if (child.parent === undefined) Object.assign(child, { parent: parent.id, isAdopted });
+      if (child.parent === undefined) Object.assign(child, { parent: parent.id, isLinkedByText });
       // A second list that names it still waits for it.
       if (child.parent !== parent.id) parent.needs.push(child.id);
     }
@@ -74,13 +74,13 @@ export function readGithub(list: unknown[], file: string): ImportSource {
   const notes = notesOn(issues);
   if (stripped.length > 0)
     notes.push(`HTML comments, which GitHub does not show, are left out of the text of ${stripped.join(', ')}.`);
-  const name = `${home?.split('/')[1] ?? 'github'} issues`;
+  const name = `${ownRepository?.split('/')[1] ?? 'github'} issues`;
   return { name, goal: 'Resolve the open issues of this project.', items, notes };
 }
 
 const bodyOf = ({ body }: GithubIssue): string => body?.replace(/\r\n?/g, '\n') ?? '';
 
-function itemOf(issue: GithubIssue, id: string): Item {
+function itemOf(issue: GithubIssue, id: string): ImportedItem {
   const closed = /^(?:not_planned|duplicate)$/i.test(issue.stateReason ?? '') ? 'dropped' : 'done';
   const isCut = (links: GithubIssue['blockedBy']): boolean => !!links && (links.totalCount ?? 0) > links.nodes.length;
   const [priority] = issue.labels.flatMap((label) => PRIORITY_LABEL.exec(label)?.[1] ?? []).sort();
@@ -102,7 +102,7 @@ function itemOf(issue: GithubIssue, id: string): Item {
 }
 
 /** Stands in for a sub-issue, so that its parent is not done without it. */
-function missing(id: string, { title }: Reference): Item {
+function missing(id: string, { title }: IssueReference): ImportedItem {
   return {
     id,
     title: title ?? id,
@@ -114,10 +114,10 @@ function missing(id: string, { title }: Reference): Item {
 }
 
 function notesOn(issues: GithubIssue[]): string[] {
-  const doubts = [
+  const gaps = [
     issues.length === GH_DEFAULT_LIMIT && `it has ${GH_DEFAULT_LIMIT} issues, which is where gh stops by default`,
     issues.every(({ blockedBy }) => blockedBy === undefined) &&
       'it has no blockedBy field, so only dependencies in the text count',
   ].filter(Boolean);
-  return doubts.length > 0 ? [`The file may be incomplete: ${doubts.join(', and ')}. For all of it: ${GH_EXPORT}`] : [];
+  return gaps.length > 0 ? [`The file may be incomplete: ${gaps.join(', and ')}. For all of it: ${GH_EXPORT}`] : [];
 }

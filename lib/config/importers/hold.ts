@@ -1,4 +1,4 @@
-/** The plan file is all that lasts of an import, so a held task's spec starts with the reason. */
+/** Only the plan file is kept from an import, so a held task's spec starts with the reason. */
 const HELD = 'Held back when it was imported: ';
 const BARE = 'It has only a title.';
 

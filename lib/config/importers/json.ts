@@ -1,13 +1,13 @@
 /** JSON that another program wrote. Keys that Fleet has no use for pass, and those that it reads are checked. */
 import { z } from 'zod';
 import { FleetError, messageOf } from '../../errors.ts';
+import { oneLine } from '../../text/format.ts';
 import { expected, text } from '../fields.ts';
 import { refusal } from '../problems.ts';
-import { oneLine } from '../../text/format.ts';
 
 export const key = text.transform((value) => value.trim()).pipe(z.string().min(1, 'is empty'));
 export const optionalText = z.string(expected('text')).nullish();
-/** A status or a type, in which case and the choice between `-` and `_` mean nothing. */
+/** A status or a type. Letter case and the choice between `-` and `_` are ignored. */
 export const word = key.transform((value) => value.toLowerCase().replace(/[ -]/g, '_'));
 
 export const record = <S extends z.ZodRawShape>(shape: S): z.ZodObject<S> => z.object(shape, expected('an object'));

@@ -1,15 +1,16 @@
+import { isSettled } from '../../domain/task/task.ts';
 import { FleetError } from '../../errors.ts';
-import { byteLength, isRecord, mebibytes } from '../fields.ts';
+import { isRecord } from '../fields.ts';
 import { LIMITS } from '../limits.ts';
 import { parsePlan, type Plan, type PlanOptions } from '../plan.ts';
-import { isSettled } from '../../domain/task/task.ts';
+import { normalizeSource } from '../source-text.ts';
 import { isBeadsRecord, readBeadsLines, readBeadsList } from './beads.ts';
-import { convert, type Converted } from './convert.ts';
+import { convert, type ConvertedPlan } from './convert.ts';
 import { readGithub } from './github.ts';
 import { parseJson } from './json.ts';
 import type { ImportSource } from './source.ts';
-import { hasSteps } from './spec-kit-lines.ts';
 import { readSpecKit } from './spec-kit.ts';
+import { hasSteps } from './spec-kit-lines.ts';
 import { isTaskmaster, readTaskmaster } from './taskmaster.ts';
 
 export type PlanFormat = 'Fleet' | 'Beads' | 'Taskmaster' | 'spec-kit' | 'GitHub';
@@ -23,7 +24,7 @@ export interface ImportOptions extends PlanOptions {
   now?: number;
 }
 
-export interface Imported extends Converted {
+export interface Imported extends ConvertedPlan {
   format: PlanFormat;
   /** Features do not count. Each task is in exactly one of these; `waiting` ones are held or need a spec. */
   counts: Record<'automatic' | 'manual' | 'waiting' | 'finished', number>;
@@ -50,10 +51,7 @@ function readSource(
   file: string,
   { tag, now = Date.now() }: ImportOptions,
 ): [PlanFormat, ImportSource] | undefined {
-  if (byteLength(written) > LIMITS.planBytes)
-    throw new FleetError(`${file}:1: the file is over the limit of ${mebibytes(LIMITS.planBytes)}`);
-  if (written.includes('\0')) throw new FleetError(`${file}:1: this is not UTF-8 text; save the file as UTF-8`);
-  const text = written.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
+  const text = normalizeSource(written, file, LIMITS.planBytes);
   const start = text.trimStart();
 
   if (start.startsWith('[') && !/\.md$/i.test(file)) {

@@ -1,7 +1,7 @@
-/** What every reader makes of its tool's file, before it is fitted to Fleet's rules. */
-import type { PlannedTask } from '../plan.ts';
+/** The form that every importer reads its tool's file into, before it is converted to a plan. */
+import type { PlannedTask } from '../../domain/task/task.ts';
 
-export interface Item {
+export interface ImportedItem {
   id: string;
   title: string;
   /** Without one, the task needs a spec. */
@@ -13,8 +13,8 @@ export interface Item {
   holds: string[];
   /** It may be nested at any depth. */
   parent?: string;
-  /** Only its parent's text says that it is the parent, and anybody may write such a text. */
-  isAdopted?: boolean;
+  /** The only link to its parent is a task list in the parent's text, which anybody may write. */
+  isLinkedByText?: boolean;
   /** It only stands for its children, so it is no work by itself. */
   isGroup?: boolean;
   labels?: string[];
@@ -27,17 +27,17 @@ export interface ImportSource {
   /** Words to name the epic after. */
   name: string;
   goal: string;
-  items: Item[];
+  items: ImportedItem[];
   /** What a person should know, although it blocks nothing. */
   notes: string[];
 }
 
-export const isOpen = ({ status }: Item): boolean => status === 'open' || status === 'taken';
+export const isOpen = ({ status }: ImportedItem): boolean => status === 'open' || status === 'taken';
 
 const MODES = ['manual', 'auto+', 'auto'] as const;
 
 /** What the nearest label asks for, given an item and then its ancestors. */
-export const labelledMode = (lineage: Item[]): PlannedTask['mode'] | undefined =>
+export const labelledMode = (lineage: ImportedItem[]): PlannedTask['mode'] | undefined =>
   lineage.flatMap(({ labels = [] }) =>
     MODES.filter((mode) => labels.some((label) => label.toLowerCase() === `fleet:${mode}`)),
   )[0];

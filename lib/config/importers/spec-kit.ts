@@ -2,7 +2,7 @@
 import { FleetError } from '../../errors.ts';
 import { literalScope } from '../../globs/scope.ts';
 import { printable } from '../../text/format.ts';
-import type { Item, ImportSource } from './source.ts';
+import type { ImportedItem, ImportSource } from './source.ts';
 import { readPhases, STEP_ID, type SpecKitPhase, type SpecKitStep } from './spec-kit-lines.ts';
 
 const ID_RANGE = new RegExp(String.raw`\b(${STEP_ID})(?:\s?(?:[-–—]|\.{2,3}|to|through)\s?(${STEP_ID}))?`, 'g');
@@ -10,17 +10,17 @@ const AFTER = /\b(?:depends?(?: on)?|dependenc(?:y|ies)|deps|blocked by|requires
 const BEFORE = /\b(?:blocks?|before)\b/i;
 const CLAUSE_END = /[);→]|->|\.\s|\n\s*[-*\n]|\b(?:then|but|blocks?|before|parallel)\b/i;
 const MAX_STATED = 1_000_000;
-/** Fleet's own default for `max_files`. */
-const USUAL_FILES = 5;
+/** A task that names more files than this gets a `max_files` of its own. */
+const MANY_FILES = 5;
 
 export function readSpecKit(text: string, file: string): ImportSource {
   const { title, phases: sections } = readPhases(printable(text));
   const phases = sections.filter(({ steps }) => steps.length > 0);
   const stated = statedNeeds(sections, file);
-  const fused = fuseTests(phases);
-  const absorbed = new Set([...fused.values()].flat().map(({ id }) => id));
+  const merged = mergeTests(phases);
+  const absorbed = new Set([...merged.values()].flat().map(({ id }) => id));
 
-  const items: Item[][] = [];
+  const items: ImportedItem[][] = [];
   let unfinished: string[] = [];
   for (const [index, phase] of phases.entries()) {
     const steps = phase.steps.filter(({ id }) => !absorbed.has(id));
@@ -29,17 +29,17 @@ export function readSpecKit(text: string, file: string): ImportSource {
     const status = steps.every(({ isDone }) => isDone) ? 'done' : 'open';
     const needs = status === 'open' ? unfinished : [];
     if (status === 'open') unfinished = [id];
-    const implied = impliedNeeds(steps, fused);
-    const tasks = steps.map((step): Item => {
-      const parts = [step, ...(fused.get(step) ?? [])];
+    const implied = impliedNeeds(steps, merged);
+    const tasks = steps.map((step): ImportedItem => {
+      const parts = [step, ...(merged.get(step) ?? [])];
       const own = parts.flatMap((part) => stated.get(part.id) ?? []).filter((need) => need !== step.id);
       const needs = [...(implied.get(step) ?? []), ...own.filter((need) => !absorbed.has(need))];
-      return { ...itemOf(step, fused.get(step) ?? []), parent: id, needs };
+      return { ...itemOf(step, merged.get(step) ?? []), parent: id, needs };
     });
     items.push([{ id, title: phase.title || 'Tasks', text: phase.prose.join('\n'), status, needs, holds: [] }], tasks);
   }
   const feature = title.replace(/^\W*(?:implementation )?tasks\b\W*/i, '');
-  const notes = [...fused].map(
+  const notes = [...merged].map(
     ([{ id }, tests]) =>
       `${id} includes ${tests.map((test) => test.id).join(', ')}: tests that are meant to fail cannot land alone.`,
   );
@@ -53,7 +53,7 @@ export function readSpecKit(text: string, file: string): ImportSource {
 
 const textOf = ({ title, details }: SpecKitStep): string => [title, ...details].join('\n').trim();
 
-function itemOf(step: SpecKitStep, tests: SpecKitStep[]): Omit<Item, 'needs'> {
+function itemOf(step: SpecKitStep, tests: SpecKitStep[]): Omit<ImportedItem, 'needs'> {
   const added = tests.map((test) => `- ${test.id}: ${textOf(test)}`);
   const ending = added.length > 0 ? ['', 'Also write these tests. They must pass when you are done:', ...added] : [];
   const scope = [...new Set([step, ...tests].flatMap(({ title }) => pathsIn(title)))];
@@ -63,7 +63,7 @@ function itemOf(step: SpecKitStep, tests: SpecKitStep[]): Omit<Item, 'needs'> {
     text: [textOf(step), ...ending].join('\n'),
     status: step.isDone ? 'done' : 'open',
     holds: [...step.holds, ...tests.flatMap(({ id, holds }) => holds.map((hold) => `it includes ${id}, and ${hold}`))],
-    fields: { scope, ...(scope.length > USUAL_FILES && { max_files: scope.length }) },
+    fields: { scope, ...(scope.length > MANY_FILES && { max_files: scope.length }) },
     line: step.line,
   };
 }
@@ -79,11 +79,11 @@ function pathsIn(text: string): string[] {
 }
 
 /** Each open step waits for the one before. Neighbours under one heading that are all marked [P] count as one. */
-function impliedNeeds(steps: SpecKitStep[], fused: Map<SpecKitStep, SpecKitStep[]>): Map<SpecKitStep, string[]> {
+function impliedNeeds(steps: SpecKitStep[], merged: Map<SpecKitStep, SpecKitStep[]>): Map<SpecKitStep, string[]> {
   const needs = new Map<SpecKitStep, string[]>();
   let [before, group]: [string[], SpecKitStep[]] = [[], []];
   for (const step of steps.filter(({ isDone }) => !isDone)) {
-    const joins = step.isParallel && group[0]?.isParallel && group[0].heading === step.heading && !fused.has(step);
+    const joins = step.isParallel && group[0]?.isParallel && group[0].heading === step.heading && !merged.has(step);
     if (!joins) [before, group] = [group.map(({ id }) => id), []];
     group.push(step);
     needs.set(step, before);
@@ -130,15 +130,15 @@ function isTestFirst({ heading, title }: SpecKitStep): boolean {
  * Tests that are written first pass only when their implementation is whole, so they go to its last open step. That is
  * in their own phase, or in the next if theirs has nothing but tests.
  */
-function fuseTests(phases: SpecKitPhase[]): Map<SpecKitStep, SpecKitStep[]> {
-  const fused = new Map<SpecKitStep, SpecKitStep[]>();
+function mergeTests(phases: SpecKitPhase[]): Map<SpecKitStep, SpecKitStep[]> {
+  const merged = new Map<SpecKitStep, SpecKitStep[]>();
   let carried: SpecKitStep[] = [];
   for (const phase of phases) {
     const open = [...carried, ...phase.steps.filter(({ isDone }) => !isDone)];
     carried = phase.steps.every(isTestFirst) ? open : [];
     const last = open.findLastIndex((step) => !isTestFirst(step));
-    const [host, tests] = [open[last], open.slice(0, Math.max(last, 0)).filter(isTestFirst)];
-    if (host && tests.length > 0) fused.set(host, tests);
+    const [implementation, tests] = [open[last], open.slice(0, Math.max(last, 0)).filter(isTestFirst)];
+    if (implementation && tests.length > 0) merged.set(implementation, tests);
   }
-  return fused;
+  return merged;
 }

@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { FleetError } from '../../errors.ts';
-import { choice, isRecord } from '../fields.ts';
+import { oneLine } from '../../text/format.ts';
 import { shellWord } from '../../text/shell-quote.ts';
 import { quoted, suggestion } from '../../text/spelling.ts';
-import { oneLine } from '../../text/format.ts';
+import { choice, isRecord } from '../fields.ts';
 import { check, key, optionalList, optionalText, record, word } from './json.ts';
-import { isOpen, sections, type Item, type ImportSource } from './source.ts';
+import { isOpen, sections, type ImportedItem, type ImportSource } from './source.ts';
 
 const PRIORITIES = ['critical', 'high', 'medium', 'low'] as const;
-const STATUSES = new Map<string, Item['status']>([
+const STATUSES = new Map<string, ImportedItem['status']>([
   ['pending', 'open'],
   ['in_progress', 'taken'],
   ['review', 'taken'],
@@ -36,7 +36,7 @@ type TaskmasterTask = z.output<typeof subtaskSchema>;
 const tasksIn = (value: unknown): unknown[] => (isRecord(value) && Array.isArray(value.tasks) ? value.tasks : []);
 const hasAny = (value: unknown, ...keys: string[]): boolean => isRecord(value) && keys.some((name) => name in value);
 
-/** A file from before tags has the outline of a Fleet plan, whose mistakes must still be refused as such. */
+/** A file from before tags looks like a Fleet plan. A faulty Fleet plan must not be taken for one. */
 export function isTaskmaster(json: unknown): json is Record<string, unknown> {
   if (!isRecord(json)) return false;
   if (!Array.isArray(json.tasks)) return Object.values(json).some((tag) => hasAny(tag, 'tasks'));
@@ -74,7 +74,7 @@ function chooseTag(tags: Record<string, unknown>, file: string, wanted: string |
   return wanted ?? first;
 }
 
-function itemOf(task: TaskmasterTask): Item {
+function itemOf(task: TaskmasterTask): ImportedItem {
   const status = STATUSES.get(task.status ?? 'pending');
   return {
     id: task.id,
@@ -92,7 +92,7 @@ function itemOf(task: TaskmasterTask): Item {
 }
 
 /** Within a subtask, an id without a dot is a sibling's. Taskmaster never returns to the subtasks of a closed task. */
-function subtaskOf(subtask: TaskmasterTask, task: TaskmasterTask, parent: Item): Item {
+function subtaskOf(subtask: TaskmasterTask, task: TaskmasterTask, parent: ImportedItem): ImportedItem {
   const dotted = (id: string): string => (id.includes('.') ? id : `${task.id}.${id}`);
   const item = itemOf({ ...subtask, priority: subtask.priority ?? task.priority });
   return {

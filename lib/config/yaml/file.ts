@@ -1,8 +1,8 @@
 import { isMap, isScalar, isSeq, type ParsedNode } from 'yaml';
 import type { z } from 'zod';
-import { FleetError } from '../../errors.ts';
-import { byteLength, mebibytes } from '../fields.ts';
+import type { FleetError } from '../../errors.ts';
 import { problemsOf, refusal, type Path, type Problem } from '../problems.ts';
+import { lineAt, normalizeSource } from '../source-text.ts';
 import { parseYaml } from './syntax.ts';
 import { YamlProblem } from './tokens.ts';
 import { YamlValues, type YamlRules } from './values.ts';
@@ -15,10 +15,7 @@ export interface FileKind<T> extends YamlRules {
 
 /** The checked content of a YAML file, or one error that lists its problems as `file:line: cause`. */
 export function readYamlFile<T>(text: string, file: string, kind: FileKind<T>): T {
-  if (text.length > kind.maxBytes || byteLength(text) > kind.maxBytes) {
-    throw new FleetError(`${file}:1: the file is over the limit of ${mebibytes(kind.maxBytes)}`);
-  }
-  const source = text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
+  const source = normalizeSource(text, file, kind.maxBytes);
   const refuse = (problems: { offset: number; cause: string }[]): FleetError =>
     refusal(
       problems.sort((a, b) => a.offset - b.offset),
@@ -55,11 +52,4 @@ function offsetOf(root: ParsedNode, path: Path): number {
     [offset] = start.range;
   }
   return offset;
-}
-
-function lineAt(source: string, offset: number): number {
-  const end = Math.min(offset, source.length - 1);
-  let line = 1;
-  for (let at = source.indexOf('\n'); at !== -1 && at < end; at = source.indexOf('\n', at + 1)) line++;
-  return line;
 }

@@ -12,7 +12,7 @@ const ADVICE: Partial<Record<ErrorCode, string>> = {
 };
 
 /** Mistakes that YAML reports as something else, and often a line late. */
-const SUSPECTS: [RegExp, string][] = [
+const COMMON_MISTAKES: [RegExp, string][] = [
   [/^ *\t[ \t]*[^\s#]/m, 'YAML cannot be indented with tabs; use spaces'],
   [/(?:^ *-?|:)\u00a0/m, 'this line has a no-break space (U+00A0); replace it with an ordinary one'],
   [/^(?:<{7}|={7}|>{7})/m, 'this is a marker of an unresolved merge conflict'],
@@ -22,17 +22,15 @@ const SUSPECTS: [RegExp, string][] = [
 
 /** The tree of the one document in the text, with every scalar as a string. */
 export function parseYaml(source: string): ParsedNode | null {
-  const nul = source.indexOf('\0');
-  if (nul !== -1) throw new YamlProblem(nul, 'this is not UTF-8 text; save the file as UTF-8');
   checkSize(source);
 
   const longStrings = new Map<number, string>();
   const composer = new Composer({ schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false });
   let root: ParsedNode | null = null;
   for (const { errors, contents, range } of composer.compose(tokensOf(source, longStrings), true)) {
-    // Later errors are mostly echoes of the first.
+    // Later errors are mostly caused by the first.
     const [error] = errors.sort((a, b) => a.pos[0] - b.pos[0]);
-    if (error) throw suspectNear(error.pos[0], source) ?? explain(error, contents);
+    if (error) throw commonMistakeNear(error.pos[0], source) ?? explain(error, contents);
     if (!contents || (isScalar(contents) && contents.type === 'PLAIN' && contents.source === '')) continue;
     if (root) throw new YamlProblem(range[0], 'a second YAML document starts here; keep one, and remove the ---');
     root = contents;
@@ -45,10 +43,10 @@ export function parseYaml(source: string): ParsedNode | null {
   return root;
 }
 
-function suspectNear(offset: number, source: string): YamlProblem | undefined {
+function commonMistakeNear(offset: number, source: string): YamlProblem | undefined {
   const lineBefore = source.lastIndexOf('\n', source.lastIndexOf('\n', offset) - 1) + 1;
   const lines = source.slice(lineBefore, offset) + source.slice(offset, offset + 200).replace(/\n.*/s, '');
-  for (const [pattern, cause] of SUSPECTS) {
+  for (const [pattern, cause] of COMMON_MISTAKES) {
     const at = lines.search(pattern);
     if (at !== -1) return new YamlProblem(lineBefore + at, cause);
   }

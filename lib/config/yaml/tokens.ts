@@ -1,4 +1,7 @@
-/** A YAML syntax tree can take a hundred times the memory of its text. This file keeps that within bounds. */
+/**
+ * Feeds `yaml`'s parser one token at a time, to enforce the limits while it reads. `parseDocument` cannot be stopped:
+ * its syntax tree can take a hundred times the memory of the text, and deep nesting overflows its stack.
+ */
 import { CST, Lexer, Parser } from 'yaml';
 import { mebibytes } from '../fields.ts';
 import { LIMITS } from '../limits.ts';
@@ -19,9 +22,9 @@ const LONG_STRING = 100;
 const TASK_LIMIT = 'a plan is limited to 5,000 tasks';
 
 /** The lexer adds these to the text's own tokens. */
-const MARKS = new Set<string>([CST.DOCUMENT, CST.FLOW_END, CST.SCALAR]);
+const CONTROL_TOKENS = new Set<string>([CST.DOCUMENT, CST.FLOW_END, CST.SCALAR]);
 /** Text that stands for a single character: an escape, or a line break with its indentation. */
-const LONGHAND = /\\(?:[uUx][\da-fA-F]{2,8}|.)|\n[ \t]*/gs;
+const ESCAPE = /\\(?:[uUx][\da-fA-F]{2,8}|.)|\n[ \t]*/gs;
 
 /** Refuses what is too large to parse, in a pass that keeps nothing. */
 export function checkSize(source: string): void {
@@ -32,7 +35,7 @@ export function checkSize(source: string): void {
     if (isOversized(lexeme)) {
       throw new YamlProblem(offset, `this text is over the limit of ${mebibytes(LIMITS.specBytes)} for a spec or goal`);
     }
-    if (!MARKS.has(lexeme)) offset += lexeme.length;
+    if (!CONTROL_TOKENS.has(lexeme)) offset += lexeme.length;
   }
 }
 
@@ -40,9 +43,9 @@ export function checkSize(source: string): void {
 function isOversized(lexeme: string): boolean {
   let allowed = LIMITS.specBytes * 1.1;
   if (lexeme.length <= allowed) return false;
-  for (const { 0: longhand, index } of lexeme.matchAll(LONGHAND)) {
+  for (const { 0: escape, index } of lexeme.matchAll(ESCAPE)) {
     if (index > allowed) return true;
-    allowed += longhand.length - 1;
+    allowed += escape.length - 1;
   }
   return lexeme.length > allowed;
 }
@@ -62,7 +65,7 @@ export function* tokensOf(source: string, longStrings: Map<number, string>): Gen
     if (open && 'items' in open && open.items.length > LIMITS.tasks + 1) {
       throw new YamlProblem(open.offset, `this list is too long; ${TASK_LIMIT}, and a list to as many entries`);
     }
-    if (open?.type === 'double-quoted-scalar' && open.source.length > LONG_STRING) setAside(open, longStrings);
+    if (open?.type === 'double-quoted-scalar' && open.source.length > LONG_STRING) extractLongString(open, longStrings);
   }
   yield* parser.end();
 }
@@ -71,7 +74,7 @@ export function* tokensOf(source: string, longStrings: Map<number, string>): Gen
  * `yaml` joins a double-quoted string one character at a time, which V8 stores at 32 bytes each until the string
  * is copied. Left to the composer, a 16 MiB plan in JSON would take half a gigabyte.
  */
-function setAside(token: CST.FlowScalar, longStrings: Map<number, string>): void {
+function extractLongString(token: CST.FlowScalar, longStrings: Map<number, string>): void {
   let valid = true;
   const { value } = CST.resolveAsScalar(token, true, () => (valid = false));
   if (!valid) return;

@@ -1,6 +1,6 @@
 import { isAlias, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
-import { byteLength, isRecord, mebibytes } from '../fields.ts';
 import { quoted } from '../../text/spelling.ts';
+import { byteLength, isRecord, mebibytes } from '../fields.ts';
 import { YamlProblem } from './tokens.ts';
 
 export interface YamlRules {
@@ -22,7 +22,10 @@ const MAX_VALUES = 500_000;
 const FOLD_COLUMN = 80;
 const UNFINISHED_SENTENCE = / (?:a|an|the|with|by|of|to|as|and|or)$/;
 
-/** Turns a YAML tree into strings, lists, records and nulls, and refuses what YAML would read against its author. */
+/**
+ * Turns a YAML tree into strings, lists, records and nulls, and refuses text that YAML reads otherwise than its author
+ * probably meant. `toJS` would bound the number of aliases, which one for each task exceeds, and not their size.
+ */
 export class YamlValues {
   private readonly anchors = new Map<string, { value: unknown } & ValueSize>();
   private readonly size: ValueSize = { bytes: 0, values: 0 };

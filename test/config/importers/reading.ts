@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { TaskGraph } from '../../../lib/domain/task/task-graph.ts';
 import { readAnyPlan } from '../../../lib/config/importers/read-any-plan.ts';
 import { newTask } from '../../../lib/domain/task/task.ts';
+import { TaskGraph } from '../../../lib/domain/task/task-graph.ts';
 import { packageFile } from '../../../lib/system/package.ts';
 
 export const sample = (name) => readFileSync(packageFile(`test/fixtures/import/${name}`), 'utf8');

@@ -1,0 +1,21 @@
+import { FleetError } from '../errors.ts';
+import { byteLength, mebibytes } from './fields.ts';
+
+/** A file's text with `\n` line ends and no byte-order mark. It refuses a file that is too large or is not text. */
+export function normalizeSource(text: string, file: string, maxBytes: number): string {
+  if (text.length > maxBytes || byteLength(text) > maxBytes)
+    throw new FleetError(`${file}:1: the file is over the limit of ${mebibytes(maxBytes)}`);
+  const source = text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
+  const nul = source.indexOf('\0');
+  if (nul !== -1)
+    throw new FleetError(`${file}:${lineAt(source, nul)}: this is not UTF-8 text; save the file as UTF-8`);
+  return source;
+}
+
+/** The number, from 1, of the line that holds the offset. The end of the text belongs to its last line. */
+export function lineAt(source: string, offset: number): number {
+  const end = Math.min(offset, source.length - 1);
+  let line = 1;
+  for (let at = source.indexOf('\n'); at !== -1 && at < end; at = source.indexOf('\n', at + 1)) line++;
+  return line;
+}
