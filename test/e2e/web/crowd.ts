@@ -41,7 +41,7 @@ export async function writeCrowd(path, id, count) {
   });
 
   const epic = {
-    ...{ id, project: id, headline: 'Port every module', state: 'running', reason: 'Building.', busy: true, votes: [] },
+    ...{ id, instanceId: id, headline: 'Port every module', state: 'running', reason: 'Building.', busy: true, votes: [] },
     ...{ goal: spec, settings: spec, source: spec, policy: policyOf(parseConfig(CONFIG, 'fleet.yaml')) },
     ...{ base: { ref: 'refs/heads/main', commit: 'a' }, head: 'b', wave: Math.ceil(half / SLOTS) },
     startedAt: new Date(start).toISOString(),
@@ -49,7 +49,7 @@ export async function writeCrowd(path, id, count) {
   };
   const journal = Journal.open(root.journal);
   journal.apply({
-    project: id,
+    instanceId: id,
     number: 1,
     rows: [{ kind: 'epic', id, data: epic }, ...tasks.map((data) => ({ kind: 'task', id: data.id, data }))],
     events: events
