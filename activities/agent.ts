@@ -1,17 +1,17 @@
 import { Semaphore } from 'async-mutex';
-import { FleetError } from '../lib/errors.ts';
-import type { Job, SavedChange, Step } from '../lib/domain/job.ts';
-import type { Message } from '../lib/domain/messages.ts';
-import { requireSameAccount } from '../lib/sandbox/pinned-environment.ts';
-import type { WorkerContext, StepContext } from '../lib/steps/worker-context.ts';
-import { Memo } from '../lib/memo.ts';
-import { isWithin } from '../lib/steps/step-cache.ts';
+import { messageText } from '../lib/agents/prompts/render.ts';
 import { overBudget } from '../lib/agents/turn/agent-run.ts';
 import { salvage } from '../lib/agents/turn/edits.ts';
-import { messageText } from '../lib/agents/prompts/render.ts';
 import type { TurnOutcome, TurnRequest, TurnResult } from '../lib/agents/turn/request.ts';
 import { Steering } from '../lib/agents/turn/steering.ts';
 import { runTurn } from '../lib/agents/turn/turn.ts';
+import type { Job, SavedChange, Step } from '../lib/domain/job.ts';
+import type { Message } from '../lib/domain/messages.ts';
+import { FleetError } from '../lib/errors.ts';
+import { Memo } from '../lib/memo.ts';
+import { requireSameAccount } from '../lib/sandbox/pinned-environment.ts';
+import { isWithin } from '../lib/steps/step-cache.ts';
+import type { StepContext, WorkerContext } from '../lib/steps/worker-context.ts';
 
 export interface AgentActivities {
   /** Waits until a spawned node may take a turn. A node that already holds a place keeps it. */

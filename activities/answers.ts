@@ -1,12 +1,8 @@
 // Turns a model's last message into something that a workflow can act on, or into an error for the model to mend.
 import { z } from 'zod';
-import type { TaskOutline } from '../lib/domain/prompt-input.ts';
-import { FleetError } from '../lib/errors.ts';
-import { graphProblem } from '../lib/domain/task/graph-validation.ts';
-import type { BlobId } from '../lib/domain/ids.ts';
+import { render } from '../lib/agents/prompts/render.ts';
 import { readAnswer } from '../lib/agents/turn/json-answer.ts';
 import { parseTasks, type PlannedTask } from '../lib/config/plan.ts';
-import { replanProblem } from '../lib/domain/task/replan.ts';
 import {
   type Finding,
   type Framing,
@@ -17,12 +13,16 @@ import {
   type ReplanAction,
   type Vote,
 } from '../lib/domain/epic/reviews.ts';
-import { matchesAny } from '../lib/globs/scope.ts';
+import type { BlobId } from '../lib/domain/ids.ts';
+import type { TaskOutline } from '../lib/domain/prompt-input.ts';
+import { graphProblem } from '../lib/domain/task/graph-validation.ts';
+import { replanProblem } from '../lib/domain/task/replan.ts';
 import type { TaskDraft } from '../lib/domain/task/task.ts';
-import { oneLine } from '../lib/text/format.ts';
+import { FleetError } from '../lib/errors.ts';
+import { matchesAny } from '../lib/globs/scope.ts';
 import type { Blobs } from '../lib/root/blobs.ts';
 import { storeSpecs } from '../lib/root/specs.ts';
-import { render } from '../lib/agents/prompts/render.ts';
+import { oneLine } from '../lib/text/format.ts';
 
 /** The most that a model's plan may ask for. A person approved this much. */
 export interface Grant {

@@ -1,8 +1,8 @@
 import { policyOf, waveGates } from '../lib/domain/policy.ts';
-import type { PooledWorkspace } from '../lib/workspace/pooled-workspace.ts';
-import type { WorkerContext, StepContext } from '../lib/steps/worker-context.ts';
-import type { GateRequest, GateResult } from './gates.ts';
 import { gateEnvironment, runShell } from '../lib/gates/run-command.ts';
+import type { StepContext, WorkerContext } from '../lib/steps/worker-context.ts';
+import type { PooledWorkspace } from '../lib/workspace/pooled-workspace.ts';
+import type { GateRequest, GateResult } from './gates.ts';
 
 export interface ColdGateActivities {
   /**

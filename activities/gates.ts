@@ -1,16 +1,16 @@
+import { describeUnstored, maskLeaks } from '../lib/agents/turn/edits.ts';
 import type { Revision } from '../lib/domain/ids.ts';
 import type { SavedChange, Step } from '../lib/domain/job.ts';
-import { isLockfile } from '../lib/workspace/setup/manifest-files.ts';
 import type { GateName, Red } from '../lib/domain/policy.ts';
+import { gateEnvironment, runShell, type ShellResult } from '../lib/gates/run-command.ts';
+import { grantsOf } from '../lib/sandbox/grants.ts';
+import { registrySettings } from '../lib/sandbox/registries/settings.ts';
+import type { StepContext, WorkerContext } from '../lib/steps/worker-context.ts';
 import { writeJson } from '../lib/system/json-file.ts';
 import { listTree } from '../lib/vcs/objects.ts';
-import { registrySettings } from '../lib/sandbox/registries/settings.ts';
 import type { PooledWorkspace } from '../lib/workspace/pooled-workspace.ts';
-import { grantsOf } from '../lib/sandbox/grants.ts';
-import type { WorkerContext, StepContext } from '../lib/steps/worker-context.ts';
-import { describeUnstored, maskLeaks } from '../lib/agents/turn/edits.ts';
 import type { Installed } from '../lib/workspace/setup/dependencies.ts';
-import { gateEnvironment, runShell, type ShellResult } from '../lib/gates/run-command.ts';
+import { isLockfile } from '../lib/workspace/setup/manifest-files.ts';
 
 export interface GateRequest {
   step: Step;

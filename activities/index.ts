@@ -1,26 +1,23 @@
 import type { Client } from '@temporalio/client';
-import type { Journal } from '../lib/journal/journal.ts';
+import type { WorkerContext } from '../lib/steps/worker-context.ts';
+import { type AgentActivities, agentActivities } from './agent.ts';
 import { type AnswerActivities, answerActivities } from './answers.ts';
-import { type VcsActivities, vcsActivities } from './vcs.ts';
+import { type ChildActivities, childActivities } from './children.ts';
 import { type ColdGateActivities, coldGateActivities } from './cold-gates.ts';
 import { type GateActivities, gateActivities } from './gates.ts';
-import { type ScopeActivities, scopeActivities } from './scope.ts';
-import type { WorkerContext } from '../lib/steps/worker-context.ts';
-import { type MirrorActivities, mirrorActivities } from './mirror.ts';
 import { type NotifyActivities, notifyActivities } from './notify.ts';
 import { type PromptActivities, promptActivities } from './prompts.ts';
-import { type AgentActivities, agentActivities } from './agent.ts';
-import { type ChildActivities, childActivities } from './children.ts';
+import { type ScopeActivities, scopeActivities } from './scope.ts';
+import { type VcsActivities, vcsActivities } from './vcs.ts';
 
 /** What any host that takes attempts can do. */
 export type AttemptActivities = AgentActivities & GateActivities & ScopeActivities;
 
-/** What needs the user's repository or the journal. */
+/** What needs the user's repository. */
 export type SupervisorActivities = VcsActivities &
   ColdGateActivities &
   PromptActivities &
   AnswerActivities &
-  MirrorActivities &
   NotifyActivities &
   ChildActivities;
 
@@ -31,14 +28,13 @@ export function createAttemptActivities(worker: WorkerContext, cap: number): Att
   return { ...agentActivities(worker, cap), ...gateActivities(worker), ...scopeActivities(worker) };
 }
 
-export function createActivities(worker: WorkerContext, journal: Journal, client: Client, cap: number): Activities {
+export function createActivities(worker: WorkerContext, client: Client, cap: number): Activities {
   return {
     ...createAttemptActivities(worker, cap),
     ...vcsActivities(worker),
     ...coldGateActivities(worker),
     ...promptActivities(worker),
     ...answerActivities(worker.root.blobs),
-    ...mirrorActivities(worker.root, journal),
     ...notifyActivities(worker),
     ...childActivities(client),
   };

@@ -1,10 +1,10 @@
 import { finished } from 'node:stream/promises';
 import type { Recorded } from '../lib/domain/events.ts';
 import type { Step } from '../lib/domain/job.ts';
+import type { WorkerContext } from '../lib/steps/worker-context.ts';
 import { AwakeTimer } from '../lib/system/awake-timer.ts';
 import { LogFile } from '../lib/system/log-file.ts';
 import { type Environment, start } from '../lib/system/process.ts';
-import type { WorkerContext } from '../lib/steps/worker-context.ts';
 
 export type Notice = Recorded & { epic?: string; next?: string };
 

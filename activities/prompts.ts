@@ -1,13 +1,13 @@
 // What architects and reviewers are given to read.
-import type { DiffPart } from '../lib/domain/prompt-input.ts';
-import { abridgeDiff, splitDiff } from '../lib/text/diff.ts';
+import { render } from '../lib/agents/prompts/render.ts';
 import type { BlobId } from '../lib/domain/ids.ts';
 import type { Job } from '../lib/domain/job.ts';
-import { isManifest } from '../lib/workspace/setup/manifest-files.ts';
+import type { DiffPart } from '../lib/domain/prompt-input.ts';
+import type { WorkerContext } from '../lib/steps/worker-context.ts';
+import { abridgeDiff, splitDiff } from '../lib/text/diff.ts';
 import { plural } from '../lib/text/format.ts';
 import type { Git } from '../lib/vcs/git.ts';
-import type { WorkerContext } from '../lib/steps/worker-context.ts';
-import { render } from '../lib/agents/prompts/render.ts';
+import { isManifest } from '../lib/workspace/setup/manifest-files.ts';
 
 /** These read commits and write blobs, so running them twice is safe. */
 export interface PromptActivities {

@@ -1,14 +1,14 @@
-import type { Job } from '../lib/domain/job.ts';
-import { markersLeft, type Red } from '../lib/domain/policy.ts';
 import {
   type ChangeLimits,
   permissionFor,
   type PermissionRequest,
   withAllowance,
 } from '../lib/domain/attempt/permission.ts';
-import { pathsWithMarkers } from '../lib/vcs/merge.ts';
-import type { WorkerContext } from '../lib/steps/worker-context.ts';
+import type { Job } from '../lib/domain/job.ts';
+import { markersLeft, type Red } from '../lib/domain/policy.ts';
 import { type ChangeInspection, inspectChange } from '../lib/protection/inspect-change.ts';
+import type { WorkerContext } from '../lib/steps/worker-context.ts';
+import { pathsWithMarkers } from '../lib/vcs/merge.ts';
 
 export interface ScopeRequest {
   job: Job;

@@ -1,13 +1,14 @@
 // Effects on commits and on Fleet's branches. None of these can move the base branch.
+import type { Change } from '../lib/domain/epic/state.ts';
 import type { Revision } from '../lib/domain/ids.ts';
 import type { Job } from '../lib/domain/job.ts';
-import { isLockfile, isManifest } from '../lib/workspace/setup/manifest-files.ts';
 import { markClosed } from '../lib/root/closed-marker.ts';
+import type { WorkerContext } from '../lib/steps/worker-context.ts';
 import { removeTree } from '../lib/system/remove-tree.ts';
 import type { MovedBranch } from '../lib/vcs/checkout.ts';
 import type { Git } from '../lib/vcs/git.ts';
 import { applyChange, mergeCommits, pathsWithMarkers, recommit, resetLockfiles } from '../lib/vcs/merge.ts';
-import type { WorkerContext } from '../lib/steps/worker-context.ts';
+import { isLockfile, isManifest } from '../lib/workspace/setup/manifest-files.ts';
 
 export interface Merged {
   revision: Revision;
@@ -25,13 +26,6 @@ export interface Rebased {
   conflicts: string[];
   /** Lockfiles that conflicted. They are as the new parent has them, for `relock` to write again. */
   staleLockfiles: string[];
-}
-
-/** A commit that waits for the barrier, on the commit that it was made from. */
-export interface Change {
-  base: string;
-  revision: Revision;
-  files: string[];
 }
 
 export interface VcsActivities {

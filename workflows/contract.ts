@@ -1,26 +1,28 @@
 // Everything that crosses a workflow's edge: how each is started, what it is told, and what it reports.
+import type { SignalDefinition } from '@temporalio/common';
 import { defineQuery, defineSignal } from '@temporalio/workflow';
-import type { Change } from '../activities/vcs.ts';
-import type { RunnerAcceptance } from '../lib/remote/assignment.ts';
-import type { PromptInput, Landing, GoalContext } from '../lib/domain/prompt-input.ts';
-import type { Envelope, Verdict } from '../lib/domain/commands.ts';
+import type { Flag } from '../lib/domain/attempt/flags.ts';
+import type { PermissionRequest } from '../lib/domain/attempt/permission.ts';
+import type { Progress } from '../lib/domain/attempt/progress.ts';
+import type { Command, Envelope, Verdict } from '../lib/domain/commands.ts';
+import type { Finding, Replan } from '../lib/domain/epic/reviews.ts';
+import type { Change, EpicStart, Fault, InstanceStart } from '../lib/domain/epic/state.ts';
+import type { Span } from '../lib/domain/events.ts';
 import type { BlobId } from '../lib/domain/ids.ts';
 import type { Job } from '../lib/domain/job.ts';
 import type { Message, Question, Tier } from '../lib/domain/messages.ts';
 import type { GateName, Policy, Red } from '../lib/domain/policy.ts';
-import type { Base, EpicStatus } from '../lib/domain/records.ts';
-import type { Finding, Replan } from '../lib/domain/epic/reviews.ts';
-import type { Span } from '../lib/domain/events.ts';
-import type { TaskDefaults, TaskDraft } from '../lib/domain/task/task.ts';
+import type { GoalContext, Landing, PromptInput } from '../lib/domain/prompt-input.ts';
+import type { EpicStatus } from '../lib/domain/records.ts';
 import type { Usage } from '../lib/domain/usage.ts';
-import type { Flag } from '../lib/domain/attempt/flags.ts';
-import type { PermissionRequest } from '../lib/domain/attempt/permission.ts';
-import type { Progress } from '../lib/domain/attempt/progress.ts';
+import type { RunnerAcceptance } from '../lib/remote/assignment.ts';
+
+export type { EpicStart };
 
 // A payload that this root did not sign arrives as null.
 
-/** From a person to an epic or a node. */
-export const commandSignal = defineSignal<[Envelope | null], 'command'>('command');
+/** From a person to an epic or a node. Each command is a Signal of its own name. */
+export const commandSignal = (type: Command['type']): SignalDefinition<[Envelope | null]> => defineSignal(type);
 /** From a child to its epic, in whichever run that now is. */
 export const reportSignal = defineSignal<[Report | null], 'report'>('report');
 /** From an epic to a running attempt. */
@@ -30,28 +32,8 @@ export const acceptedSignal = defineSignal<[RunnerAcceptance | null], 'accepted'
 
 /** The verdict on a command, by its id. Null until there is one. */
 export const verdictQuery = defineQuery<Verdict | null, [string], 'verdict'>('verdict');
-/** Where an epic stands now, and the mirror batch that says so. */
-export const statusQuery = defineQuery<EpicStatus & { instanceId: string; batch: number }, [], 'standing'>('standing');
-
-interface InstanceStart {
-  root: string;
-  id: string;
-  instanceId: string;
-  settings: BlobId;
-  policy: Policy;
-}
-
-export interface EpicStart extends InstanceStart {
-  goal: BlobId;
-  headline: string;
-  source: string;
-  base: Base;
-  /** Without a plan, the architect makes one. */
-  plan?: TaskDraft[];
-  defaults?: TaskDefaults;
-  redBase: boolean;
-  maxWaves?: number;
-}
+/** An epic's present status, and the journal batch that shows it. */
+export const statusQuery = defineQuery<EpicStatus & { instanceId: string; batch: number }, [], 'status'>('status');
 
 export interface NodeStart extends InstanceStart {
   charter: BlobId;
@@ -90,12 +72,6 @@ export interface ReviewInput extends ChildInput {
 export interface ReplanInput extends ChildInput {
   agent: string;
   promptInput: Extract<PromptInput, { kind: 'replan' }>;
-}
-
-/** Why nothing will work until a person acts. */
-export interface Fault {
-  reason: string;
-  hint?: string;
 }
 
 /** The ways in which any child can end without a result. `lost` is the epic's word for one that returned nothing. */

@@ -3,17 +3,17 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
-import { FleetError, messageOf } from '../../lib/errors.ts';
+import type { TurnResult } from '../../lib/agents/turn/request.ts';
 import type { BlobId } from '../../lib/domain/ids.ts';
 import type { Usage } from '../../lib/domain/usage.ts';
-import { removeTree } from '../../lib/system/remove-tree.ts';
-import type { WorkerContext } from '../../lib/steps/worker-context.ts';
-import { isWithin } from '../../lib/steps/step-cache.ts';
-import { type AttemptActivities, createAttemptActivities } from '../index.ts';
-import type { TurnResult } from '../../lib/agents/turn/request.ts';
-import { BUILD_ID } from '../../lib/system/build-id.ts';
+import { FleetError, messageOf } from '../../lib/errors.ts';
+import { type Assignment, REPORT_MS, type RunnerAcceptance } from '../../lib/remote/assignment.ts';
 import { RunnerSession } from '../../lib/remote/runner-session.ts';
-import { type RunnerAcceptance, REPORT_MS, type Assignment } from '../../lib/remote/assignment.ts';
+import { isWithin } from '../../lib/steps/step-cache.ts';
+import type { WorkerContext } from '../../lib/steps/worker-context.ts';
+import { BUILD_ID } from '../../lib/system/build-id.ts';
+import { removeTree } from '../../lib/system/remove-tree.ts';
+import { type AttemptActivities, createAttemptActivities } from '../index.ts';
 
 /** The one activity on the queue that all runners share. Each takes up a slot. */
 export interface LeaseActivities {

@@ -4,26 +4,26 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Context } from '@temporalio/activity';
 import { Mutex } from 'async-mutex';
-import { FleetError } from '../../lib/errors.ts';
+import { lessonsIn } from '../../lib/agents/prompts/render.ts';
 import type { BlobId } from '../../lib/domain/ids.ts';
 import type { Job } from '../../lib/domain/job.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../lib/domain/usage.ts';
+import { FleetError } from '../../lib/errors.ts';
+import { Memo } from '../../lib/memo.ts';
+import {
+  type Assignment,
+  type AssignmentInputs,
+  REPORT_MS,
+  type RequiredInputs,
+  type RunnerReport,
+} from '../../lib/remote/assignment.ts';
+import { Exchange } from '../../lib/remote/exchange.ts';
 import { sha256 } from '../../lib/root/blobs.ts';
+import type { WorkerContext } from '../../lib/steps/worker-context.ts';
 import { BUILD_ID } from '../../lib/system/build-id.ts';
 import { readJson, writeJson } from '../../lib/system/json-file.ts';
 import type { Checkout } from '../../lib/vcs/checkout.ts';
 import { hasRepository } from '../../lib/workspace/tree/origin.ts';
-import type { WorkerContext } from '../../lib/steps/worker-context.ts';
-import { Memo } from '../../lib/memo.ts';
-import { lessonsIn } from '../../lib/agents/prompts/render.ts';
-import { Exchange } from '../../lib/remote/exchange.ts';
-import {
-  type AssignmentInputs,
-  type RequiredInputs,
-  REPORT_MS,
-  type Assignment,
-  type RunnerReport,
-} from '../../lib/remote/assignment.ts';
 
 export interface RemoteActivities {
   /** Puts what an attempt needs on the git remote. A second call makes a second parcel, and only one is used. */

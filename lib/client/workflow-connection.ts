@@ -1,4 +1,4 @@
-// A command's line to the workflows. It is loaded late, since Temporal's client is slow to import.
+// A command's connection to the workflows. It is loaded late, since Temporal's client is slow to import.
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
@@ -18,7 +18,7 @@ import { readMode } from '../root/supervisor-info.ts';
 import type { Root } from '../root/root.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { EpicStart, NodeStart } from '../../workflows/contract.ts';
-import { COMMAND, RUN_MEMO, STATUS, VERDICT } from '../../workers/temporal/contract.ts';
+import { RUN_MEMO, STATUS, VERDICT } from '../../workers/temporal/contract.ts';
 import { type Attached, ensureSupervisor, type SupervisorOptions } from '../../workers/supervisor/lifecycle.ts';
 import { clientFor } from '../../workers/temporal/connection.ts';
 
@@ -75,7 +75,7 @@ export class WorkflowConnection {
       this.call((client) =>
         client.workflow
           .getHandle(workflowId)
-          .signal(COMMAND, envelope)
+          .signal(envelope.command.type, envelope)
           .then(() => true),
       );
     const verdict = (): Promise<Verdict | null | undefined> =>

@@ -1,4 +1,4 @@
-// What people say to workflows, and what they hear back.
+// The commands that people send to workflows, and the verdicts on them.
 import type { BlobId } from './ids.ts';
 import type { Ask, Message } from './messages.ts';
 import type { Policy } from './policy.ts';
@@ -35,10 +35,20 @@ export type EpicCommand =
 
 export type Command = MailCommand | TaskCommand | BarrierCommand | EpicCommand;
 
+/** Each is also the name of the command's Signal. */
+export const COMMAND_TYPES = Object.keys({
+  ...{ inject: 0, answer: 0, ask: 0, approve: 0, reject: 0, pause: 0, resume: 0, cancel: 0, merged: 0 },
+  ...{ task_add: 0, task_edit: 0, task_ready: 0, task_drop: 0, task_done: 0, task_allow: 0, task_deny: 0 },
+  ...{ task_land: 0, sync: 0, prepare_merge: 0 },
+} satisfies Record<Command['type'], 0>) as Command['type'][];
+
+export const isMailCommand = (command: Command): command is MailCommand =>
+  command.type === 'inject' || command.type === 'answer' || command.type === 'ask';
+
 export interface Envelope<C extends Command = Command> {
   /** Sending the same id twice has the effect of sending it once. */
   id: string;
-  /** The project that it is meant for, so that a copy means nothing to another epic, also of the same name. */
+  /** The epic or node that it is meant for, so that a copy means nothing to a later one of the same name. */
   instanceId: string;
   command: C;
 }
@@ -58,7 +68,7 @@ export interface Acceptance {
 
 export type CommandResult = Acceptance | Refusal;
 
-/** `batch` is the mirror batch from which on the journal shows the command's effect. */
+/** `batch` is the batch from which on the journal shows the command's effect. */
 export type Verdict = CommandResult & { batch: number };
 
 export const isRefusal = (value: object): value is Refusal => 'refused' in value;

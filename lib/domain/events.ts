@@ -1,6 +1,19 @@
 import type { Tier } from './messages.ts';
 import type { Stage } from './policy.ts';
-import type { EpicStateName, NodeStateName } from './records.ts';
+
+export type EpicStateName =
+  | 'framing'
+  | 'awaiting_approval'
+  | 'planning'
+  | 'running'
+  | 'paused'
+  | 'waiting_on_human'
+  | 'awaiting_merge'
+  | 'merged'
+  | 'cancelled'
+  | 'failed';
+
+export type NodeStateName = 'queued' | 'running' | 'idle' | 'waiting_on_human' | 'done' | 'failed';
 
 /** One stretch of an attempt, in epoch milliseconds. */
 export interface Span {

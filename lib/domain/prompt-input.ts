@@ -1,8 +1,8 @@
 // What a prompt is made from. Anything long is a reference, and the host that runs the turn looks it up.
 import type { ChangeLimits } from './attempt/permission.ts';
+import type { Finding, Framing } from './epic/reviews.ts';
 import type { BlobId } from './ids.ts';
 import type { Message } from './messages.ts';
-import type { Finding, Framing } from './epic/reviews.ts';
 import type { Task } from './task/task.ts';
 
 export type TaskPromptInput = Pick<Task, 'id' | 'title' | 'spec' | 'scope' | 'lastFailure' | 'denials'> & ChangeLimits;

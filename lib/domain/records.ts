@@ -1,26 +1,14 @@
-// What workflows mirror into the journal, for people to read.
+// What workflows write to the journal, for people to read.
 import type { Flag } from './attempt/flags.ts';
-import type { Recorded } from './events.ts';
+import type { Framing, Vote } from './epic/reviews.ts';
+import type { EpicStateName, NodeStateName, Recorded } from './events.ts';
 import type { BlobId } from './ids.ts';
 import type { Ask, Message } from './messages.ts';
 import type { Policy } from './policy.ts';
-import type { Framing, Vote } from './epic/reviews.ts';
 import type { Task } from './task/task.ts';
 import type { Usage } from './usage.ts';
 
-export type EpicStateName =
-  | 'framing'
-  | 'awaiting_approval'
-  | 'planning'
-  | 'running'
-  | 'paused'
-  | 'waiting_on_human'
-  | 'awaiting_merge'
-  | 'merged'
-  | 'cancelled'
-  | 'failed';
-
-export type NodeStateName = 'queued' | 'running' | 'idle' | 'waiting_on_human' | 'done' | 'failed';
+export type { EpicStateName, NodeStateName };
 
 export type Role = 'worker' | 'architect' | 'reviewer';
 
@@ -64,7 +52,7 @@ export interface EpicRecord extends EpicStatus {
   votes: Vote[];
   /** Those that belong to no task. */
   flags?: Flag[];
-  /** Whether anything is running or due, even though the epic may be at rest. */
+  /** Whether anything is running or due, even though the epic may be waiting for a person. */
   busy: boolean;
 }
 
@@ -93,7 +81,7 @@ export type RecordKind = keyof Records;
 
 export type Row = { [K in RecordKind]: { kind: K; id: string; data: Records[K] } }[RecordKind];
 
-/** What changed in one project since the batch before. Batches count from 1. */
+/** What changed in one epic or node since the batch before. Batches count from 1. */
 export interface Batch {
   instanceId: string;
   number: number;

@@ -16,7 +16,7 @@ export interface Card {
 type Place = Pick<Card, 'point' | 'delayMs' | 'victim' | 'occurs'>;
 
 const VICTIMS = ['supervisor', 'server', 'both'] as const;
-const EFFECTS = ['commit', 'rebase', 'publish', 'mirror', 'hand-over', 'default', 'turn', 'gate'];
+const EFFECTS = ['commit', 'rebase', 'publish', 'journal write', 'hand-over', 'default', 'turn', 'gate'];
 /** Any activity's start, and then a delay, make a random time. */
 export const RANDOM = 'start';
 export const START_UP = 'start-up';

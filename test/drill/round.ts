@@ -112,7 +112,9 @@ export class Round {
   }
 
   private get isOver() {
-    return this.silent && !this.journal.hasPendingWork();
+    // A message is out of the outbox a moment before the journal shows the turn that it causes.
+    const hasMail = this.journal.list('message').some(({ state }) => state === 'queued');
+    return this.silent && !hasMail && !this.journal.hasPendingWork();
   }
 
   private get pendingStrike() {

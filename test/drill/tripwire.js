@@ -105,8 +105,9 @@ function watchHelper() {
 /** The most particular comes first. */
 function effectsOfActivity(name, input, request) {
   const those = (conditions) => Object.keys(conditions).filter((effect) => conditions[effect]);
-  if (name === 'gate') return those({ 'allowed gate': request.step.folder.startsWith('tasks/guarded/'), gate: true });
-  if (name !== 'turn') return those({ mirror: name === 'mirror' });
+  if (name === 'runGate')
+    return those({ 'allowed gate': request.step.folder.startsWith('tasks/guarded/'), gate: true });
+  if (name !== 'runAgentTurn') return [];
   return those({
     repair: input.identity.repair,
     resolution: ['conflict', 'bisect'].includes(input.followUp?.kind),
@@ -117,26 +118,35 @@ function effectsOfActivity(name, input, request) {
 
 async function watchActivities() {
   const { Context } = await import('@temporalio/activity');
-  const { Durability } = await load('activities/durable.js');
+  const { ActivityWrapper } = await load('activities/wrapper.js');
   const watched = ([name, activity]) => [
     name,
     async (...args) => {
       const { workflowExecution, activityId } = Context.current().info;
       const about = { name, activity: `${workflowExecution.runId} ${activityId}` };
-      const { events = [], rows = [] } = name === 'mirror' ? args[0] : {};
       pass('start', about);
-      // The workflow takes a default by itself, so its mirror is the first that can be seen of it.
-      if (events.some(({ by }) => by === 'default')) pass('after default');
       const run = () => activity(...args).finally(() => pass('end', about));
-      const result = await around(effectsOfActivity(name, ...args), run);
-      if (events.some(({ type }) => type === 'permission_needed')) pass('permission wait');
-      rows.filter(hasDeadline).forEach(passJustBefore);
-      return result;
+      return around(effectsOfActivity(name, ...args), run);
     },
   ];
-  const { wrap } = Durability.prototype;
-  Durability.prototype.wrap = function (activities) {
+  const { wrap } = ActivityWrapper.prototype;
+  ActivityWrapper.prototype.wrap = function (activities) {
     return wrap.call(this, Object.fromEntries(Object.entries(activities).map(watched)));
+  };
+}
+
+async function watchJournal() {
+  const { prototype } = (await load('workers/supervisor/journal/follower.js')).JournalFollower;
+  const { write } = prototype;
+  prototype.write = async function (batches) {
+    const fresh = batches.filter(({ instanceId, number }) => number > this.journal.lastBatch(instanceId));
+    if (fresh.length === 0) return;
+    const events = fresh.flatMap((batch) => batch.events);
+    // The workflow takes a default by itself, so its batch is the first that can be seen of it.
+    if (events.some(({ by }) => by === 'default')) pass('after default');
+    await around(['journal write'], () => write.call(this, batches));
+    if (events.some(({ type }) => type === 'permission_needed')) pass('permission wait');
+    fresh.flatMap(({ rows }) => rows.filter(hasDeadline)).forEach(passJustBefore);
   };
 }
 
@@ -175,6 +185,6 @@ async function watchCommand() {
 
 if (isMainThread && isSupervisor) {
   watchHelper();
-  await Promise.all([watchActivities(), watchTakeover()]);
+  await Promise.all([watchActivities(), watchJournal(), watchTakeover()]);
   pass('start-up');
 } else if (isMainThread && program.endsWith('cli/main.js') && ['allow', 'merge'].includes(verb)) await watchCommand();

@@ -37,11 +37,11 @@ export class SimulatedHost {
     return result;
   }
 
-  fetch(_, commit) {
+  fetchCommit(_, commit) {
     return this.repository.revision(commit);
   }
 
-  turn({ step, identity: { task, attempt }, base, edits: from, session, followUp }) {
+  runAgentTurn({ step, identity: { task, attempt }, base, edits: from, session, followUp }) {
     return this.once(step, async () => {
       const { repository, scenario, working } = this;
       const planned = scenario.tasks.find(({ id }) => id === task);
@@ -87,7 +87,7 @@ export class SimulatedHost {
     return { files: [`${task}.txt`, ...scope], flags: [], manifests: false, permission };
   }
 
-  gate(name, { step, commit }) {
+  runGate(name, { step, commit }) {
     return this.once(step, async () => {
       const { repository } = this;
       const atBarrier = !step.folder.startsWith('tasks/');
@@ -108,19 +108,19 @@ export class SimulatedHost {
     this.suites--;
   }
 
-  rebase(_, commit, onto) {
+  rebaseCommit(_, commit, onto) {
     const { revision, marked } = this.repository.rebase(commit, onto, this.conflicts);
     return { revision, conflicts: marked ? ['shared.txt'] : [], staleLockfiles: [] };
   }
 
-  publish(_job, _branch, _from, to) {
+  publishBranch(_job, _branch, _from, to) {
     const { repository } = this;
     repository.publish(to, this.clash);
     for (const { task, guarded } of repository.commits.get(to).changes)
       repository.require(!guarded || this.allowed.has(task), `P11: ${task} landed without permission`);
   }
 
-  mirror({ number, rows, events }) {
+  applyBatch({ number, rows, events }) {
     if (number <= this.batch) return;
     this.repository.require(number === ++this.batch, `batch ${number} came out of turn`);
     this.events.push(...events);
@@ -132,9 +132,9 @@ export class SimulatedHost {
     }
   }
 
-  moved() {}
-  stop() {}
-  tidy() {}
+  checkBranchMoved() {}
+  stopJob() {}
+  cleanUpWorkspaces() {}
 
   once({ folder, name }, run) {
     const key = `${folder}/${name}`;

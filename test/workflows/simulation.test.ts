@@ -16,7 +16,7 @@ import { builtFile } from '../../lib/system/package.ts';
 import { removeTree } from '../../lib/system/remove-tree.ts';
 import { Root } from '../../lib/root/root.ts';
 import { RootCodec } from '../../workers/temporal/codec.ts';
-import { COMMAND } from '../../workers/temporal/contract.ts';
+import { entryReader } from '../../workers/supervisor/journal/entries.ts';
 import { startServer } from '../../workers/temporal/embedded-server.ts';
 import { connectionSettings, clientFor } from '../../workers/temporal/connection.ts';
 import { eventually } from '../support/project.ts';
@@ -81,6 +81,17 @@ const root = new Root(mkdtempSync(join(tmpdir(), 'fleet-simulation-')));
 const hosts = new Map();
 let server, client, connection, worker, stopped;
 
+/** Reads each run's batches after those of the run before it. */
+function follow({ workflowId, runId }) {
+  const host = hosts.get(workflowId.split('@')[0]);
+  host.followed = Promise.resolve(host.followed).then(async () => {
+    for await (const entries of entryReader(client, new RootCodec(root))(workflowId, runId))
+      for (const batch of entries.flatMap(({ batches }) => batches)) host.applyBatch(batch);
+  });
+  // The last run is still open when the server stops.
+  host.followed.catch(() => undefined);
+}
+
 beforeAll(async () => {
   Runtime.install({
     logger: new DefaultLogger('ERROR'),
@@ -95,13 +106,24 @@ beforeAll(async () => {
       const { workflowExecution, attempt } = Context.current().info;
       return hosts.get(workflowExecution.workflowId.split(/[/@]/)[0]).call(name, args, attempt > 1);
     };
-  const names = ['fetch', 'turn', 'checkScope', 'gate', 'rebase', 'publish', 'mirror', 'strayed', 'stop', 'tidy'];
+  const names = [
+    'fetchCommit',
+    'runAgentTurn',
+    'checkScope',
+    'runGate',
+    'rebaseCommit',
+    'publishBranch',
+    'checkBranchMoved',
+    'stopJob',
+    'cleanUpWorkspaces',
+  ];
   connection = await NativeConnection.connect(connectionSettings(server.endpoint));
   worker = await Worker.create({
     connection,
     taskQueue: homeQueue(root.identity.id),
     workflowBundle: { codePath: builtFile('workflow-bundle.js') },
     activities: { ...Object.fromEntries(names.map((name) => [name, simulated(name)])), ...childActivities(client) },
+    sinks: { journal: { follow: { fn: follow } } },
     dataConverter: { payloadCodecs: [new RootCodec(root)] },
   });
   stopped = worker.run();
@@ -150,7 +172,7 @@ async function simulate(scenario) {
     const waiting = [...host.tasks.values()].filter(({ permission }) => permission);
     for (const { id: task } of waiting.filter((each) => !host.allowed.has(each.id))) {
       host.allowed.add(task);
-      await handle.signal(COMMAND, { id: `allow-${task}`, instanceId: id, command: { type: 'task_allow', task } });
+      await handle.signal('task_allow', { id: `allow-${task}`, instanceId: id, command: { type: 'task_allow', task } });
     }
     return waiting.length === 0 && host.epic && isWaitingOrClosed(host.epic.state) && !host.epic.busy;
   });

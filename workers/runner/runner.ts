@@ -1,24 +1,24 @@
 // The process behind `fleet worker`. It runs attempts for a supervisor elsewhere, and keeps nothing that matters.
 import { randomBytes } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
-import { Durability } from '../../activities/durable.ts';
-import { WorkerContext } from '../../lib/steps/worker-context.ts';
-import { gitSaid, gitWithExchange } from '../../lib/remote/exchange.ts';
 import { Runner } from '../../activities/remote/runner.ts';
-import { FleetError } from '../../lib/errors.ts';
+import { ActivityWrapper } from '../../activities/wrapper.ts';
 import { attemptQueue, runnerQueue } from '../../lib/domain/ids.ts';
+import { FleetError } from '../../lib/errors.ts';
+import { takeSupervisorLock } from '../../lib/journal/supervisor-lock.ts';
+import { gitSaid, gitWithExchange } from '../../lib/remote/exchange.ts';
+import { Root } from '../../lib/root/root.ts';
 import type { TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
+import { WorkerContext } from '../../lib/steps/worker-context.ts';
 import { removeTree } from '../../lib/system/remove-tree.ts';
 import { Git, privateEnvironment } from '../../lib/vcs/git.ts';
-import { Root } from '../../lib/root/root.ts';
-import { takeSupervisorLock } from '../../lib/journal/supervisor-lock.ts';
 import { RootCodec } from '../temporal/codec.ts';
+import { clientFor } from '../temporal/connection.ts';
 import { ACCEPTED } from '../temporal/contract.ts';
 import { log } from '../temporal/log.ts';
 import { checkNamespace } from '../temporal/namespace.ts';
-import type { Invitation } from './join.ts';
-import { clientFor } from '../temporal/connection.ts';
 import { Workers } from '../temporal/workers.ts';
+import type { Invitation } from './join.ts';
 
 export interface RunnerOptions extends Invitation {
   folder: string;
@@ -48,7 +48,7 @@ export async function serve({ id, key, remote, folder, name, slots, endpoint }: 
   // Its own results are small enough for history, so home never waits on the remote to read one.
   const codec = new RootCodec(root, { inlineBytes: Infinity, missing: (...wanted) => runner.receive(...wanted) });
   const workers = await Workers.connect(endpoint, codec, name);
-  const own = await workers.start({ taskQueue: queue, activities: new Durability(folder).wrap(runner.own) });
+  const own = await workers.start({ taskQueue: queue, activities: new ActivityWrapper(folder).wrap(runner.own) });
   const shared = await workers.start({
     taskQueue: attemptQueue(id),
     activities: runner.shared,

@@ -2,25 +2,25 @@
 import type { Socket } from 'node:net';
 import { pathToFileURL } from 'node:url';
 import { FleetError } from '../../lib/errors.ts';
+import { takeSupervisorLock } from '../../lib/journal/supervisor-lock.ts';
+import type { Root } from '../../lib/root/root.ts';
+import {
+  liveSupervisor,
+  readMode,
+  readSupervisorInfo,
+  type SupervisorFlags,
+  type SupervisorInfo,
+  type TemporalEndpoint,
+  writeMode,
+} from '../../lib/root/supervisor-info.ts';
 import { BUILD_ID } from '../../lib/system/build-id.ts';
 import { requireDiskSpace } from '../../lib/system/disk.ts';
 import { readJson } from '../../lib/system/json-file.ts';
 import { builtFile } from '../../lib/system/package.ts';
 import { poll } from '../../lib/system/poll.ts';
-import {
-  liveSupervisor,
-  type SupervisorInfo,
-  readMode,
-  readSupervisorInfo,
-  type SupervisorFlags,
-  type TemporalEndpoint,
-  writeMode,
-} from '../../lib/root/supervisor-info.ts';
 import { daemon, signal } from '../../lib/system/process.ts';
-import type { Root } from '../../lib/root/root.ts';
 import { ensureTools, requireGit } from '../../lib/tools/ensure.ts';
 import type { ProgressListener } from '../../lib/tools/source.ts';
-import { takeSupervisorLock } from '../../lib/journal/supervisor-lock.ts';
 import { connectToSupervisor } from './control-socket.ts';
 import { fence } from './fence.ts';
 

@@ -2,13 +2,13 @@
 // so that those who lose the race for it are gone at once.
 import { inspect } from 'node:util';
 import { FleetError, messageOf } from '../../lib/errors.ts';
+import { takeSupervisorLock } from '../../lib/journal/supervisor-lock.ts';
+import { Root } from '../../lib/root/root.ts';
+import { DEFAULT_FLAGS, liveSupervisor, type SupervisorFlags } from '../../lib/root/supervisor-info.ts';
 import { keepReserve } from '../../lib/system/disk.ts';
 import { writeJson } from '../../lib/system/json-file.ts';
 import { poll } from '../../lib/system/poll.ts';
-import { DEFAULT_FLAGS, liveSupervisor, type SupervisorFlags } from '../../lib/root/supervisor-info.ts';
-import { Root } from '../../lib/root/root.ts';
 import { delegateRuns } from '../../lib/system/run.ts';
-import { takeSupervisorLock } from '../../lib/journal/supervisor-lock.ts';
 import { failureFile, type StartFailure } from './lifecycle.ts';
 import { SupervisorProcess } from './process.ts';
 

@@ -1,9 +1,10 @@
-import { FleetError } from '../../lib/errors.ts';
+import type { Client } from '@temporalio/client';
 import { epicWorkflowId, mailboxWorkflowId } from '../../lib/domain/ids.ts';
 import { type EpicRecord, hasEnded, isClosed, type NodeRecord } from '../../lib/domain/records.ts';
-import type { TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
-import type { Root } from '../../lib/root/root.ts';
+import { FleetError } from '../../lib/errors.ts';
 import { Journal } from '../../lib/journal/journal.ts';
+import type { Root } from '../../lib/root/root.ts';
+import type { TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
 
 export interface OpenWork {
   workflowId: string;
@@ -27,6 +28,14 @@ export function openWork(root: Root): OpenWork[] {
   } finally {
     journal.close();
   }
+}
+
+/** The server knows a workflow that has not reached the journal yet, and the journal one that the server has not listed. */
+export async function openWorkflowIds(root: Root, client: Client): Promise<Set<string>> {
+  const ids = new Set(openWork(root).map(({ workflowId }) => workflowId));
+  const query = `FleetRoot = '${root.identity.id}' AND WorkflowType IN ('epic', 'node') AND ExecutionStatus = 'Running'`;
+  for await (const { workflowId } of client.workflow.list({ query })) ids.add(workflowId);
+  return ids;
 }
 
 /** Open work lives on the server that it was started on. Another would not know it, and would call it lost. */

@@ -1,8 +1,8 @@
 import type { Envelope } from '../../lib/domain/commands.ts';
-import { Memo } from '../../lib/memo.ts';
 import type { EpicRecord } from '../../lib/domain/records.ts';
-import { Checkout } from '../../lib/vcs/checkout.ts';
+import { Memo } from '../../lib/memo.ts';
 import type { Root } from '../../lib/root/root.ts';
+import { Checkout } from '../../lib/vcs/checkout.ts';
 import { wasMerged } from '../../lib/vcs/merged-elsewhere.ts';
 
 /** The supervisor asks every few seconds, and the answer for two commits never changes. */

@@ -1,14 +1,14 @@
 import writeFileAtomic from 'write-file-atomic';
-import { BUILD_ID } from '../../lib/system/build-id.ts';
+import type { Root } from '../../lib/root/root.ts';
 import {
-  type SupervisorInfo,
-  supervisorInfoFile,
   readSupervisorInfo,
   type SupervisorFlags,
+  type SupervisorInfo,
+  supervisorInfoFile,
 } from '../../lib/root/supervisor-info.ts';
+import { BUILD_ID } from '../../lib/system/build-id.ts';
 import { findProcess } from '../../lib/system/process-table.ts';
 import { watchOwnGroup } from '../../lib/system/process.ts';
-import type { Root } from '../../lib/root/root.ts';
 import { fence } from './fence.ts';
 
 const REMEMBERED_FENCES = 20;

@@ -1,20 +1,19 @@
 // What no workflow can see for itself: the outbox, the user's own merges, and its own breakdown.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Mutex } from 'async-mutex';
-import { TaskGraph } from '../../lib/domain/task/task-graph.ts';
 import type { Command } from '../../lib/domain/commands.ts';
-import { messageOf } from '../../lib/errors.ts';
 import { mailboxWorkflowId, parseTaskNode } from '../../lib/domain/ids.ts';
 import { newMessage } from '../../lib/domain/messages.ts';
-import { type EpicRecord, hasEnded, isClosed, type NodeRecord, type EpicStatus } from '../../lib/domain/records.ts';
-import { readMode } from '../../lib/root/supervisor-info.ts';
-import type { Root } from '../../lib/root/root.ts';
+import { type EpicRecord, type EpicStatus, hasEnded, isClosed, type NodeRecord } from '../../lib/domain/records.ts';
+import { TaskGraph } from '../../lib/domain/task/task-graph.ts';
+import { messageOf } from '../../lib/errors.ts';
 import type { Journal } from '../../lib/journal/journal.ts';
-import { COMMAND } from '../temporal/contract.ts';
-import type { SupervisorProcess } from './process.ts';
-import { outsideMerge } from './outside-merge.ts';
+import type { Root } from '../../lib/root/root.ts';
+import { readMode } from '../../lib/root/supervisor-info.ts';
 import { unlessMissing } from '../temporal/not-found.ts';
 import { type OpenWork, openWorkIn } from './open-work.ts';
+import { outsideMerge } from './outside-merge.ts';
+import type { SupervisorProcess } from './process.ts';
 import type { Supervisor } from './takeover/take-over.ts';
 import { restartEpic, stopWork, TERMINATED } from './terminated.ts';
 
@@ -58,7 +57,7 @@ export class Reconciler {
     for (const { workflow, envelope } of journal.outbox()) {
       const { id, instanceId, command } = envelope;
       if (!this.sent.has(id)) {
-        const signalled = client.workflow.getHandle(workflow).signal(COMMAND, envelope);
+        const signalled = client.workflow.getHandle(workflow).signal(command.type, envelope);
         const taken = await signalled.then(() => true, unlessMissing);
         this.sent.set(id, taken ?? (command.type === 'resume' && (await this.restart(workflow, instanceId))));
       }
@@ -108,7 +107,7 @@ export class Reconciler {
     else if ((found.raw.pendingWorkflowTask?.attempt ?? 0) >= STUCK_AFTER_TRIES) return this.whyStuck(workflowId);
     else if ('goal' in record) {
       const merged = await outsideMerge(root, record);
-      if (merged) await handle.signal(COMMAND, merged);
+      if (merged) await handle.signal(merged.command.type, merged);
     }
     return undefined;
   }

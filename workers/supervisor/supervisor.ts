@@ -1,26 +1,29 @@
 // The background process of a root. It has no model and decides nothing: it runs the Temporal workers and the server.
+import type { InjectedSinks } from '@temporalio/worker';
 import { onExit } from 'signal-exit';
-import { Durability } from '../../activities/durable.ts';
-import { WorkerContext } from '../../lib/steps/worker-context.ts';
 import { createActivities } from '../../activities/index.ts';
 import { RemoteAttempts } from '../../activities/remote/supervisor.ts';
-import { FleetError } from '../../lib/errors.ts';
+import { ActivityWrapper } from '../../activities/wrapper.ts';
 import { homeQueue } from '../../lib/domain/ids.ts';
-import { builtFile } from '../../lib/system/package.ts';
-import type { Root } from '../../lib/root/root.ts';
+import { FleetError } from '../../lib/errors.ts';
 import { Journal } from '../../lib/journal/journal.ts';
+import type { Root } from '../../lib/root/root.ts';
+import { WorkerContext } from '../../lib/steps/worker-context.ts';
+import { builtFile } from '../../lib/system/package.ts';
+import type { JournalSinks } from '../../workflows/shared/journal.ts';
 import { RootCodec } from '../temporal/codec.ts';
-import { ControlServer } from './control-socket.ts';
-import { type EmbeddedServer, startServer } from '../temporal/embedded-server.ts';
-import { Reconciler } from './reconciler.ts';
-import { prepareNamespace } from '../temporal/namespace.ts';
-import type { SupervisorProcess } from './process.ts';
-import { restoreJournal } from './journal/rebuild.ts';
-import { refuseToStrand } from './open-work.ts';
-import { planUpgrade } from './takeover/plan.ts';
-import { migrateFiles } from './takeover/version-0/files.ts';
-import { takeOver } from './takeover/take-over.ts';
 import { clientFor, externalEndpoint } from '../temporal/connection.ts';
+import { type EmbeddedServer, startServer } from '../temporal/embedded-server.ts';
+import { prepareNamespace } from '../temporal/namespace.ts';
+import { ControlServer } from './control-socket.ts';
+import { JournalFollower } from './journal/follower.ts';
+import { restoreJournal } from './journal/rebuild.ts';
+import { openWorkflowIds, refuseToStrand } from './open-work.ts';
+import type { SupervisorProcess } from './process.ts';
+import { Reconciler } from './reconciler.ts';
+import { planUpgrade } from './takeover/plan.ts';
+import { takeOver } from './takeover/take-over.ts';
+import { migrateFiles } from './takeover/version-0/files.ts';
 
 export async function supervise(root: Root, supervisorProcess: SupervisorProcess): Promise<never> {
   // Without a handler that stays, write-file-atomic would install and remove a dozen signal handlers for every file.
@@ -43,23 +46,31 @@ export async function supervise(root: Root, supervisorProcess: SupervisorProcess
   const upgrades = before ? await planUpgrade(root, client) : [];
   if (upgrades.length > 0) await migrateFiles(root);
   Journal.upgrade(root.journal);
-  // A write that waited for the lock would stop every heartbeat. The mirror waits by itself.
+  // A write that waited for the lock would stop every heartbeat.
   const journal = Journal.open(root.journal, 0);
   const { id } = root.identity;
   const worker = new WorkerContext(root, process.env);
-  const durability = new Durability(root.path);
+  const wrapper = new ActivityWrapper(root.path);
   const remote = new RemoteAttempts(worker);
   // No worker may be given a history that other code has made.
   for (const plan of upgrades) await takeOver({ client, worker, remote, log }, plan, 'Fleet was upgraded.');
-  const activities = durability.wrap({
-    ...createActivities(worker, journal, client, supervisorProcess.info.cap),
+  const activities = wrapper.wrap({
+    ...createActivities(worker, client, supervisorProcess.info.cap),
     ...remote.activities,
   });
   const codec = new RootCodec(root, { stored: (...payload) => remote.forward(...payload) });
   const workers = await Workers.connect(endpoint, codec, 'supervisor');
+  const follower = new JournalFollower(root, journal, client, log);
+  for (const workflowId of before ? await openWorkflowIds(root, client) : []) void follower.follow(workflowId);
+  const sinks: InjectedSinks<JournalSinks> = {
+    journal: {
+      follow: { fn: ({ workflowId, runId }) => void follower.follow(workflowId, runId), callDuringReplay: true },
+    },
+  };
   const { stopped } = await workers.start({
     taskQueue: homeQueue(id),
     activities,
+    sinks,
     workflowBundle: { codePath: builtFile('workflow-bundle.js') },
   });
 
@@ -74,7 +85,7 @@ export async function supervise(root: Root, supervisorProcess: SupervisorProcess
   await Promise.race([
     stopped,
     ...(server ? [keepAlive(root, supervisorProcess, server)] : []),
-    reconciler.runUntilIdle(() => Math.max(durability.lastActive, control.lastNeeded)),
+    reconciler.runUntilIdle(() => Math.max(wrapper.lastActive, control.lastNeeded)),
   ]);
   return supervisorProcess.exit();
 }

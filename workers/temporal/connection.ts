@@ -2,8 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { Client, Connection, type TLSConfig } from '@temporalio/client';
 import { codeOf, FleetError } from '../../lib/errors.ts';
-import type { TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
 import type { Root } from '../../lib/root/root.ts';
+import type { TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
 import { RootCodec } from './codec.ts';
 import { clientTls } from './credentials.ts';
 

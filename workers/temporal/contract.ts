@@ -1,12 +1,11 @@
 // The names in the workflows' contract, checked against it by type alone, so that no workflow code is loaded here.
+import type * as contract from '../../workflows/contract.ts';
 import { type RunMemo, STATE_VERSION } from '../../lib/domain/state/checkpoint.ts';
 import { BUILD_ID } from '../../lib/system/build-id.ts';
-import type * as contract from '../../workflows/contract.ts';
 
-export const COMMAND = { type: 'signal', name: 'command' } as typeof contract.commandSignal;
 export const REPORT = { type: 'signal', name: 'report' } as typeof contract.reportSignal;
 export const VERDICT = { type: 'query', name: 'verdict' } as typeof contract.verdictQuery;
-export const STATUS = { type: 'query', name: 'standing' } as typeof contract.statusQuery;
+export const STATUS = { type: 'query', name: 'status' } as typeof contract.statusQuery;
 export const ACCEPTED = { type: 'signal', name: 'accepted' } as typeof contract.acceptedSignal;
 
 /** Every epic and node is started with this. */

@@ -1,8 +1,8 @@
 // The payloads in a root's workflow histories, as they are stored. `fleet gc` looks in them for blobs that are in use.
 import { WorkflowNotFoundError } from '@temporalio/client';
 import type { BlobId } from '../../lib/domain/ids.ts';
-import type { TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
 import type { Root } from '../../lib/root/root.ts';
+import type { TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
 import { clientFor } from './connection.ts';
 
 export interface RunPayloads {

@@ -1,7 +1,8 @@
 // One run's history, decoded. Events are numbered in order, and a Signal comes before all that it caused.
 import type { Client, WorkflowHandle } from '@temporalio/client';
 import { defaultPayloadConverter, type Payload, type PayloadCodec } from '@temporalio/common';
-import { type Checkpoint, CHECKPOINT_KEY } from '../../lib/domain/state/checkpoint.ts';
+import type { Batch } from '../../lib/domain/records.ts';
+import { type Checkpoint, CHECKPOINT_KEY, JOURNAL_KEY, type JournalEntry } from '../../lib/domain/state/checkpoint.ts';
 import { withPresentKeys } from '../../lib/domain/state/released-keys.ts';
 import { unlessMissing } from './not-found.ts';
 
@@ -18,6 +19,8 @@ export interface Run {
   /** Null if this root did not sign it. */
   input: unknown;
   checkpoints: (Checkpoint & { event: number })[];
+  /** What it wrote for the journal. */
+  batches: Batch[];
   signals: { event: number; name: string; value: unknown }[];
   activities: RecordedActivity[];
   children: { event: number; id: string; result?: unknown }[];
@@ -52,13 +55,15 @@ export async function parseRun({ events }: History, workflowId: string, decode: 
   const run: Run = {
     startedAt: new Date(Number(first?.eventTime?.seconds) * 1000).toISOString(),
     input: await value(first?.workflowExecutionStartedEventAttributes?.input),
-    ...{ checkpoints: [], signals: [], activities: [], children: [], cancelRequested: false },
+    ...{ checkpoints: [], batches: [], signals: [], activities: [], children: [], cancelRequested: false },
   };
   for (const each of events ?? []) {
     const event = Number(each.eventId);
-    const memo = each.workflowPropertiesModifiedEventAttributes?.upsertedMemo?.fields?.[CHECKPOINT_KEY];
-    const checkpoint = memo && ((await value({ payloads: [memo] })) as Checkpoint | null);
+    const memo = each.workflowPropertiesModifiedEventAttributes?.upsertedMemo?.fields ?? {};
+    const payloads = [memo[CHECKPOINT_KEY] ?? [], memo[JOURNAL_KEY] ?? []].flat();
+    const [checkpoint, entry] = (await values({ payloads })) as [Checkpoint?, JournalEntry?];
     if (checkpoint) run.checkpoints.push({ ...checkpoint, event });
+    run.batches.push(...(entry?.batches ?? []));
 
     const signal = each.workflowExecutionSignaledEventAttributes;
     if (signal) run.signals.push({ event, name: signal.signalName ?? '', value: await value(signal.input) });
@@ -85,7 +90,9 @@ export async function parseRun({ events }: History, workflowId: string, decode: 
   return run;
 }
 
-/** The arguments of the Signals of one name that came after an event, but for those that this root did not sign. */
-export function signalsAfter<T>({ signals }: Run, name: string, after: number): T[] {
-  return signals.flatMap((signal) => (signal.name === name && signal.event > after && (signal.value as T)) || []);
+/** The arguments of the Signals of some names that came after an event, but for those that this root did not sign. */
+export function signalsAfter<T>({ signals }: Run, names: string[], after: number): T[] {
+  return signals.flatMap(
+    (signal) => (names.includes(signal.name) && signal.event > after && (signal.value as T)) || [],
+  );
 }

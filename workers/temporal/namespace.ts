@@ -1,9 +1,9 @@
 import { type Client, Connection, isGrpcServiceError } from '@temporalio/client';
 import { msToTs } from '@temporalio/common';
-import { FleetError, messageOf } from '../../lib/errors.ts';
 import { SEARCH_ATTRIBUTES } from '../../lib/domain/ids.ts';
-import { shellWord } from '../../lib/text/shell-quote.ts';
+import { FleetError, messageOf } from '../../lib/errors.ts';
 import type { TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
+import { shellWord } from '../../lib/text/shell-quote.ts';
 import { connectionSettings } from './connection.ts';
 
 const RETENTION = '90 days';

@@ -2,9 +2,12 @@ import { isGrpcServiceError, WorkflowNotFoundError } from '@temporalio/client';
 
 const NOT_FOUND = 5;
 
-/** For `catch`: a workflow that does not exist, or is past being told anything, gives undefined. */
+/** Whether a call failed because its workflow does not exist, or has closed. */
+export const isNotFound = (error: unknown): boolean =>
+  error instanceof WorkflowNotFoundError || (isGrpcServiceError(error) && Number(error.code) === NOT_FOUND);
+
+/** For `catch`. */
 export function unlessMissing(error: unknown): undefined {
-  if (error instanceof WorkflowNotFoundError || (isGrpcServiceError(error) && Number(error.code) === NOT_FOUND))
-    return undefined;
+  if (isNotFound(error)) return undefined;
   throw error;
 }

@@ -1,12 +1,12 @@
 import { MetricsBuffer, NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
 import { FleetError, messageOf } from '../../lib/errors.ts';
-import type { TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
-import type { Root } from '../../lib/root/root.ts';
 import type { Journal } from '../../lib/journal/journal.ts';
-import type { RootCodec } from './codec.ts';
-import { log } from './log.ts';
+import type { Root } from '../../lib/root/root.ts';
+import type { TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
 import { journalMetrics } from '../supervisor/metrics.ts';
+import type { RootCodec } from './codec.ts';
 import { connectionSettings } from './connection.ts';
+import { log } from './log.ts';
 import { serveMetrics } from './metrics-server.ts';
 
 const METRICS_MS = 2000;

@@ -1,16 +1,16 @@
 // The rounds of one attempt. They share a session and a set of edits, so a slip costs a short turn.
-import type { Claim } from '../../lib/domain/prompt-input.ts';
-import { taskCommitMessage } from '../../lib/domain/attempt/commit-message.ts';
-import { shortCommit, taskNode } from '../../lib/domain/ids.ts';
-import type { Red } from '../../lib/domain/policy.ts';
-import { addUsage, NO_USAGE } from '../../lib/domain/usage.ts';
 import { judgesFor } from '../../lib/domain/attempt/agent-choice.ts';
+import { taskCommitMessage } from '../../lib/domain/attempt/commit-message.ts';
 import { isDenied, type PermissionRequest } from '../../lib/domain/attempt/permission.ts';
 import { mayRepair, type Progress, type Repair, repairRound, withRepair } from '../../lib/domain/attempt/progress.ts';
+import { shortCommit, taskNode } from '../../lib/domain/ids.ts';
+import type { Red } from '../../lib/domain/policy.ts';
+import type { Claim } from '../../lib/domain/prompt-input.ts';
+import { addUsage, NO_USAGE } from '../../lib/domain/usage.ts';
 import type { AttemptInput, AttemptResult } from '../contract.ts';
-import { Conversation } from '../shared/conversation.ts';
 import type { ChildRun } from '../shared/child-run.ts';
-import { checkEarlierTests, justify, type Justification } from '../shared/justify.ts';
+import { Conversation } from '../shared/conversation.ts';
+import { checkEarlierTests, type Justification, justify } from '../shared/justify.ts';
 import { AttemptGates } from './gates.ts';
 import type { TaskMail } from './task-messages.ts';
 import type { Timeline } from './timeline.ts';

@@ -1,13 +1,13 @@
 import type { FixRequest, FixResult, GateRequest } from '../../activities/gates.ts';
-import type { ScopeResult } from '../../activities/scope.ts';
 import type { AttemptActivities } from '../../activities/index.ts';
+import type { ScopeResult } from '../../activities/scope.ts';
 import { taskCommitMessage, withBody } from '../../lib/domain/attempt/commit-message.ts';
+import { withAllowance } from '../../lib/domain/attempt/permission.ts';
 import type { Revision } from '../../lib/domain/ids.ts';
 import type { GateName, Red } from '../../lib/domain/policy.ts';
-import { withAllowance } from '../../lib/domain/attempt/permission.ts';
 import type { AttemptInput } from '../contract.ts';
-import type { Conversation } from '../shared/conversation.ts';
 import { attemptActivities } from '../shared/activities.ts';
+import type { Conversation } from '../shared/conversation.ts';
 import type { Timeline } from './timeline.ts';
 
 /** The gates of one round, on what the agent has written. They run in order, up to the first red. */

@@ -6,17 +6,17 @@
 // 4. Home fetches the result. If the lease ended first, the epic starts the attempt again from its last finished step.
 //    That is another workflow, so whatever the old runner says later has nobody to say it to.
 import { CancellationScope, condition, setHandler, TimeoutFailure, workflowInfo } from '@temporalio/workflow';
-import type { RunnerAcceptance, RequiredInputs, Assignment } from '../../lib/remote/assignment.ts';
 import type { Progress } from '../../lib/domain/attempt/progress.ts';
+import type { Assignment, RequiredInputs, RunnerAcceptance } from '../../lib/remote/assignment.ts';
 import { acceptedSignal, type AttemptInput, type AttemptResult } from '../contract.ts';
 import {
-  supervisorActivities,
   faultOf,
-  needsUser,
-  MAX_DISPLACEMENTS,
   leaseActivities,
-  runnerActivities,
+  MAX_DISPLACEMENTS,
+  needsUser,
   RUNNER_WAIT,
+  runnerActivities,
+  supervisorActivities,
 } from '../shared/activities.ts';
 import type { ChildRun } from '../shared/child-run.ts';
 

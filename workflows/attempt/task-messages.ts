@@ -1,8 +1,8 @@
 import { setHandler } from '@temporalio/workflow';
 import type { Message, Tier } from '../../lib/domain/messages.ts';
 import { type AttemptInput, mailSignal } from '../contract.ts';
-import type { MessageQueue } from '../shared/conversation.ts';
 import type { ChildRun } from '../shared/child-run.ts';
+import type { MessageQueue } from '../shared/conversation.ts';
 
 /** This attempt's view of its task's messages. The epic owns them, and hears of each delivery. */
 export class TaskMail implements MessageQueue {

@@ -1,11 +1,11 @@
 // One attempt at a task: the agent edits, the gates judge its commit, and what is red goes back to it for repair.
 import type { Progress } from '../../lib/domain/attempt/progress.ts';
 import type { AttemptInput, AttemptResult, ChildResult } from '../contract.ts';
+import { signed, supervisorActivities } from '../shared/activities.ts';
 import { keepCheckpoints } from '../shared/checkpoint.ts';
-import { supervisorActivities, signed } from '../shared/activities.ts';
 import { ChildRun } from '../shared/child-run.ts';
-import { runOnRunner } from './on-runner.ts';
 import { Attempt } from './attempt.ts';
+import { runOnRunner } from './on-runner.ts';
 import { TaskMail } from './task-messages.ts';
 import { Timeline } from './timeline.ts';
 

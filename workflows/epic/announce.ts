@@ -1,16 +1,17 @@
 import { setCurrentDetails } from '@temporalio/workflow';
-import { type EpicRecord, isWaitingOrClosed, isClosed, type EpicStatus } from '../../lib/domain/records.ts';
+import { budgetOf, votesOf } from '../../lib/domain/epic/state.ts';
+import { statusAnnounced } from '../../lib/domain/epic/transitions.ts';
+import { type EpicRecord, type EpicStatus, isClosed, isWaitingOrClosed } from '../../lib/domain/records.ts';
 import { labelState } from '../shared/search-attributes.ts';
 import type { Epic } from './epic.ts';
-import { budgetOf } from './state.ts';
 
 const written = new WeakMap<Epic, string>();
 
-/** Makes the epic's standing known: in the journal, to `notify`, and in the Temporal Web UI. */
+/** Makes the epic's status known: in the journal, to `notify`, and in the Temporal Web UI. */
 export function announce(epic: Epic, status: EpicStatus): void {
   const { state } = epic;
   const before = state.announced;
-  state.announced = status;
+  epic.apply(statusAnnounced, status);
   const moved = before?.state !== status.state;
   if (moved) labelState(status.state);
   if (moved || (status.state === 'paused' && before.reason !== status.reason)) {
@@ -21,21 +22,21 @@ export function announce(epic: Epic, status: EpicStatus): void {
   const text = JSON.stringify(data);
   if (written.get(epic) === text) return;
   written.set(epic, text);
-  epic.mirror.put({ kind: 'epic', id: state.id, data });
+  epic.journal.put({ kind: 'epic', id: state.id, data });
   // Indented, the reason is a block of code to the UI, and not Markdown.
   setCurrentDetails(`${status.state}\n\n${status.reason.replace(/^/gm, '    ')}`);
 }
 
 function recordOf(epic: Epic, status: EpicStatus): EpicRecord {
   const { id, instanceId, goal, headline, source, settings, policy, base, head, wave, startedAt, spend } = epic.state;
-  const { framing, signoff, children, requests, queue, pause, flags } = epic.state;
+  const { framing, children, requests, queue, pause, flags } = epic.state;
   const pending = children.length + requests.length + (pause?.by === 'fleet' ? 0 : queue.length) > 0;
   return {
     ...{ id, instanceId, goal, headline, source, settings, policy, base, wave, startedAt, spend, framing, flags },
     ...status,
     head: head.commit,
     budget: budgetOf(epic.state),
-    votes: signoff?.commit === head.commit ? signoff.votes : [],
+    votes: votesOf(epic.state),
     busy: !isClosed(status.state) && (pending || !isWaitingOrClosed(status.state)),
   };
 }

@@ -5,50 +5,64 @@ import {
   setHandler,
   startChild,
 } from '@temporalio/workflow';
+import { attemptsOf, type Child, type ChildSpec, type StateView } from '../../lib/domain/epic/state.ts';
+import { childCancelled, childStarted, type Update } from '../../lib/domain/epic/transitions.ts';
 import { childWorkflowId } from '../../lib/domain/ids.ts';
 import type { Message } from '../../lib/domain/messages.ts';
 import { NO_USAGE } from '../../lib/domain/usage.ts';
-import { type ChildResult, mailSignal, type ChildInput, reportSignal } from '../contract.ts';
-import type { BackgroundTasks } from '../shared/background-tasks.ts';
+import { type ChildInput, type ChildResult, mailSignal, type Report, reportSignal } from '../contract.ts';
 import { supervisorActivities } from '../shared/activities.ts';
+import type { BackgroundTasks } from '../shared/background-tasks.ts';
 import { labels } from '../shared/search-attributes.ts';
-import { attemptsOf, type Child, type ChildSpec, type EpicState } from './state.ts';
+
+interface Parent {
+  readonly state: StateView<'root' | 'id' | 'instanceId' | 'children'>;
+  readonly background: BackgroundTasks;
+  apply<Args extends unknown[]>(transition: (state: StateView, ...args: Args) => Update, ...args: Args): void;
+}
 
 /**
- * The epic's child workflows. They outlive the run that started them, so their news comes by Signal, and a later run
- * waits for their results in an activity. A child that closes without a result has been lost.
+ * The epic's child workflows. They can last longer than the run that started them, so their updates come by Signal, and
+ * a later run waits for their results in an activity. A child that closes without a result has been lost.
  */
 export class ChildWorkflows {
   private readonly starts = new Map<string, Promise<unknown>>();
 
   constructor(
-    private readonly state: EpicState,
-    private readonly background: BackgroundTasks,
+    private readonly epic: Parent,
+    private readonly reports: Report[],
   ) {
-    setHandler(reportSignal, (report) => void (report?.instanceId === state.instanceId && state.reports.push(report)));
-    for (const { id } of state.children) this.watch(id, () => supervisorActivities(`Watch ${id}`).awaitChildResult(id));
+    const { instanceId, children } = epic.state;
+    setHandler(reportSignal, (report) => void (report?.instanceId === instanceId && reports.push(report)));
+    for (const { id } of children) this.watch(id, () => supervisorActivities(`Wait for ${id}`).awaitChildResult(id));
+  }
+
+  takeReports(): Report[] {
+    return this.reports.splice(0);
   }
 
   attemptAt(task: string): Child | undefined {
-    return attemptsOf(this.state).find((child) => child.task === task);
+    return attemptsOf(this.epic.state).find((child) => child.task === task);
   }
 
-  start<O extends ChildInput>(name: string, summary: string, spec: ChildSpec, order: O): void {
-    const { root, id: epic, children } = this.state;
+  start<Input extends ChildInput>(name: string, summary: string, spec: ChildSpec, input: Input): void {
+    const { root, id: epic } = this.epic.state;
     const id = childWorkflowId(root, epic, name);
     const task = 'task' in spec ? spec.task : undefined;
-    children.push({ ...spec, id, folder: order.job.folder, budget: order.job.budget?.tokens });
+    this.epic.apply(childStarted, { ...spec, id, folder: input.job.folder, budget: input.job.budget?.tokens });
     const started = CancellationScope.nonCancellable(() =>
       startChild(spec.kind, {
         workflowId: id,
-        args: [order],
+        args: [input],
         parentClosePolicy: ParentClosePolicy.ABANDON,
         staticSummary: summary,
         typedSearchAttributes: labels({ FleetRoot: root, FleetEpic: epic, FleetTask: task, FleetState: 'running' }),
       }),
     );
-    const chore = this.background.add(() => started);
-    this.starts.set(id, chore);
+    this.starts.set(
+      id,
+      this.epic.background.add(() => started),
+    );
     this.watch(id, async () => (await started).result());
   }
 
@@ -57,34 +71,29 @@ export class ChildWorkflows {
     this.onceStarted(id, () => getExternalWorkflowHandle(id).signal(mailSignal, message));
   }
 
-  /** The child keeps its place until it reports that it has stopped. */
-  cancel(child: Child): void {
-    if (child.recalled) return;
-    child.recalled = true;
-    this.onceStarted(child.id, () => getExternalWorkflowHandle(child.id).cancel());
-  }
-
-  remove(child: Child): void {
-    this.state.children.splice(this.state.children.indexOf(child), 1);
-    this.starts.delete(child.id);
+  /** The child keeps its slot until it reports that it has stopped. */
+  cancel({ id, cancelled }: Child): void {
+    if (cancelled) return;
+    this.epic.apply(childCancelled, id);
+    this.onceStarted(id, () => getExternalWorkflowHandle(id).cancel());
   }
 
   private onceStarted(id: string, effect: () => Promise<void>): void {
     const started = this.starts.get(id);
-    void this.background.add(async () => {
+    void this.epic.background.add(async () => {
       await started;
       await effect();
     });
   }
 
   private watch(child: string, closed: () => Promise<unknown>): void {
-    const { instanceId, reports } = this.state;
+    const { instanceId } = this.epic.state;
     const lost: ChildResult = { type: 'ended', instanceId, result: { kind: 'lost' }, spend: NO_USAGE };
-    const isOurs = (result: unknown): result is ChildResult => {
-      const ended = result as Partial<ChildResult> | null | undefined;
-      return ended?.type === 'ended' && ended.instanceId === instanceId;
+    const report = (value: unknown): void => {
+      const result = value as ChildResult | null | undefined;
+      this.starts.delete(child);
+      this.reports.push({ ...(result?.type === 'ended' && result.instanceId === instanceId ? result : lost), child });
     };
-    const hear = (result: unknown): void => void reports.push({ ...(isOurs(result) ? result : lost), child });
-    CancellationScope.nonCancellable(closed).then(hear, hear);
+    CancellationScope.nonCancellable(closed).then(report, () => report(undefined));
   }
 }

@@ -1,41 +1,54 @@
 // What each of a person's commands does to an epic.
-import type { BarrierCommand, Envelope, EpicCommand, CommandResult, Refusal } from '../../lib/domain/commands.ts';
+import {
+  type BarrierCommand,
+  type CommandResult,
+  type Envelope,
+  type EpicCommand,
+  isMailCommand,
+  type Refusal,
+} from '../../lib/domain/commands.ts';
+import { budgetOf, objectionsOf } from '../../lib/domain/epic/state.ts';
+import {
+  budgetRaised,
+  ended,
+  framingApproved,
+  framingRejected,
+  paused,
+  requestQueued,
+  resumed,
+} from '../../lib/domain/epic/transitions.ts';
 import { epicBranch, refName } from '../../lib/domain/ids.ts';
 import type { Epic } from './epic.ts';
-import { answerObjections, objections } from './review/epic-gate.ts';
+import { answerObjections } from './review/epic-gate.ts';
 import { statusOf } from './status.ts';
-import { budgetOf } from './state.ts';
-import { changeTask, takeOver } from './task-commands.ts';
+import { changeTask, stopForUserCommit } from './task-commands.ts';
 
 /** Undefined means that the verdict comes later. */
 type ResultOrLater = CommandResult | undefined;
 
 export function handleCommand(epic: Epic, envelope: Envelope): void {
   const reply = decide(epic, envelope);
-  if (reply) epic.answer(envelope.id, reply);
+  if (reply) epic.inbox.answer(envelope.id, reply);
 }
 
 function decide(epic: Epic, { id, instanceId, command }: Envelope): ResultOrLater {
   const { state } = epic;
-  if (command.type === 'inject' || command.type === 'answer' || command.type === 'ask')
-    return epic.mailbox.handleCommand(command);
+  if (isMailCommand(command)) return epic.mailbox.handleCommand(command);
   if (state.ending) return { refused: `${state.id} is ${state.ending.state}.` };
   switch (command.type) {
     case 'approve':
     case 'reject':
       return judgeFraming(epic, command);
     case 'pause':
-      epic.pause({ reason: 'You paused it. Running attempts finish, and no more start.', by: 'person' });
+      epic.apply(paused, { reason: 'You paused it. Running attempts finish, and no more start.', by: 'person' });
       return {};
     case 'resume':
       return resume(epic, command);
     case 'cancel':
-      return void epic.set({ ending: { state: 'cancelled', reason: cancelled(epic), command: id } });
+      return void epic.apply(ended, { state: 'cancelled', reason: cancelled(epic), command: id });
     case 'merged':
       if (command.head !== state.head.commit) return { refused: `More has landed on ${epicBranch(state.id)} since.` };
-      return void epic.set({
-        ending: { state: 'merged', reason: `It is in ${refName(state.base.ref)}.`, command: id },
-      });
+      return void epic.apply(ended, { state: 'merged', reason: `It is in ${refName(state.base.ref)}.`, command: id });
     case 'sync':
     case 'prepare_merge':
     case 'task_land':
@@ -56,11 +69,11 @@ function cancelled({ state }: Epic): string {
 }
 
 function judgeFraming(epic: Epic, command: Extract<EpicCommand, { type: 'approve' | 'reject' }>): CommandResult {
-  const { phase, framing, rejected, pause } = epic.state;
+  const { phase, framing, pause } = epic.state;
   if (phase !== 'approval' || !framing || pause) return notNow(epic, 'has no framing that waits for you');
-  if (command.type === 'approve') epic.set({ phase: 'planning' });
+  if (command.type === 'approve') epic.apply(framingApproved);
   else {
-    epic.set({ phase: 'framing', framing: undefined, rejected: [...rejected, { framing, note: command.note }] });
+    epic.apply(framingRejected, { framing, note: command.note });
     epic.record({ type: 'framing_rejected', note: command.note });
   }
   return {};
@@ -69,7 +82,7 @@ function judgeFraming(epic: Epic, command: Extract<EpicCommand, { type: 'approve
 function resume(epic: Epic, { fix, reload, budget }: Extract<EpicCommand, { type: 'resume' }>): CommandResult {
   const { state } = epic;
   const { signoff, pause } = state;
-  const noes = signoff?.concluded ? objections(epic) : [];
+  const noes = signoff?.concluded ? objectionsOf(state) : [];
   if (fix && !noes.some(({ spec }) => spec)) return notNow(epic, 'has no objection that could become a task');
   if (budget && (reload ?? state).policy.hasBudget) {
     return {
@@ -79,27 +92,23 @@ function resume(epic: Epic, { fix, reload, budget }: Extract<EpicCommand, { type
   }
   if (budget && budget <= (budgetOf(state) ?? 0))
     return { refused: `${state.id} may spend ${budgetOf(state)} tokens already, and --budget only raises that.` };
-  if (budget) epic.set({ raisedBudget: budget });
+  if (budget) epic.apply(budgetRaised, budget);
   if (budget && !pause) return {};
   if (!pause && !reload && noes.length === 0) {
     return statusOf(epic).next ? notNow(epic, 'is not paused') : { note: 'It was not paused.' };
   }
 
   if (fix) answerObjections(epic);
-  if (signoff && noes.length > 0) signoff.concluded = false;
-  // What was judged under other settings proves nothing about these.
-  if (reload && reload.settings !== state.settings)
-    epic.set({ ...reload, green: [], coldGreen: undefined, signoff: undefined });
-  epic.set({ pause: undefined, lost: 0 });
+  epic.apply(resumed, reload);
   return {};
 }
 
 function request(epic: Epic, envelope: Envelope<BarrierCommand>): ResultOrLater {
   const { command } = envelope;
-  if (epic.state.phase !== 'building' || epic.stuck) return notNow(epic, 'cannot do that now');
+  if (epic.state.phase !== 'building' || epic.state.isBarrierBlocked) return notNow(epic, 'cannot do that now');
   if (command.type === 'prepare_merge' && statusOf(epic).state !== 'awaiting_merge')
     return notNow(epic, 'is not ready to merge');
-  const refusal = command.type === 'task_land' ? takeOver(epic, command.task) : undefined;
-  if (!refusal) epic.state.requests.push(envelope);
+  const refusal = command.type === 'task_land' ? stopForUserCommit(epic, command.task) : undefined;
+  if (!refusal) epic.apply(requestQueued, envelope);
   return refusal;
 }

@@ -1,15 +1,16 @@
 // Which tasks start now. Both schedules use one draw, and differ only in when they make it.
+import { agentFor } from '../../lib/domain/attempt/agent-choice.ts';
+import { attemptsOf, goalContextOf, runsAlone } from '../../lib/domain/epic/state.ts';
+import { lockstepAdvanced, serialTaken, waveLimitReached, waveStarted } from '../../lib/domain/epic/transitions.ts';
+import { attemptFolder } from '../../lib/domain/job.ts';
 import { taskPromptInput } from '../../lib/domain/prompt-input.ts';
 import { draw } from '../../lib/domain/task/scheduling.ts';
-import { attemptFolder } from '../../lib/domain/job.ts';
-import { mustGoAlone } from '../../lib/domain/task/transitions.ts';
 import type { Task } from '../../lib/domain/task/task.ts';
-import { oneLine, plural } from '../../lib/text/format.ts';
-import { agentFor } from '../../lib/domain/attempt/agent-choice.ts';
+import { dispatched, mustGoAlone } from '../../lib/domain/task/transitions.ts';
+import { oneLine } from '../../lib/text/format.ts';
 import type { AttemptInput } from '../contract.ts';
+import { exclusiveTask } from './barrier/exclusive.ts';
 import type { Epic } from './epic.ts';
-import { exclusiveTask } from './exclusive.ts';
-import { attemptsOf, goalContextOf, runsAlone } from './state.ts';
 
 /** A prompt names no more of the tasks that it builds on, or that run beside it. */
 const NAMED_TASKS = 30;
@@ -23,19 +24,22 @@ export function dispatch(epic: Epic): void {
   if (free <= 0) return;
 
   if (state.policy.waves.schedule === 'lockstep' && !state.drawn) openLockstepWave(epic);
-  const tasks = state.drawn?.splice(0, free).map((id) => epic.graph.get(id)) ?? drawTasks(epic, free);
+  const tasks = state.drawn?.slice(0, free).map((id) => epic.graph.get(id)) ?? drawTasks(epic, free);
+  epic.apply(lockstepAdvanced, state.drawn?.slice(free));
   const underWay = [...epic.underWay, ...tasks];
   for (const task of tasks) launch(epic, task, underWay);
+}
+
+export function startWave(epic: Epic, tasks: string[]): void {
+  epic.apply(waveStarted);
+  epic.record({ type: 'wave_started', wave: epic.state.wave, tasks });
 }
 
 export function endWave(epic: Epic): void {
   const { wave, maxWaves, queue } = epic.state;
   epic.record({ type: 'wave_ended', wave });
   const moreToDo = queue.length + attemptsOf(epic.state).length > 0 || !epic.claimable().next().done;
-  if (wave >= (maxWaves ?? Infinity) && moreToDo) {
-    epic.set({ maxWaves: undefined });
-    epic.pause({ reason: `It has run ${plural(wave, 'wave')}, as --max-waves asked.`, by: 'fleet' });
-  }
+  if (wave >= (maxWaves ?? Infinity) && moreToDo) epic.apply(waveLimitReached);
 }
 
 function drawTasks(epic: Epic, count: number): Task[] {
@@ -45,18 +49,17 @@ function drawTasks(epic: Epic, count: number): Task[] {
   if (only?.state === 'ready') {
     // It starts on a head that no wave is about to move. The queue waits for it, so the scopes there do not count.
     const running = attemptsOf(state).map(({ task }) => graph.get(task).scope);
-    return epic.atBarrier.length === 0 ? draw([only], count, running) : [];
+    return state.atBarrier.length === 0 ? draw([only], count, running) : [];
   }
   const held = epic.underWay.map(({ scope }) => scope);
   return draw(only ? [...epic.claimable()].filter((task) => !mustGoAlone(task)) : epic.claimable(), count, held);
 }
 
 function openLockstepWave(epic: Epic): void {
-  const { state } = epic;
-  const tasks = drawTasks(epic, state.policy.waves.size).map(({ id }) => id);
+  const tasks = drawTasks(epic, epic.state.policy.waves.size).map(({ id }) => id);
   if (tasks.length === 0) return;
-  state.drawn = [...tasks];
-  epic.record({ type: 'wave_started', wave: ++state.wave, tasks });
+  epic.apply(lockstepAdvanced, tasks);
+  startWave(epic, tasks);
 }
 
 function closeLockstepWave(epic: Epic): void {
@@ -64,10 +67,10 @@ function closeLockstepWave(epic: Epic): void {
   if (!state.drawn) return;
   // A person may have changed a task since it was drawn.
   const claimable = new Set(state.drawn.length > 0 ? [...epic.claimable()].map(({ id }) => id) : []);
-  state.drawn = state.drawn.filter((id) => claimable.has(id));
-  if (state.drawn.length + attemptsOf(state).length + state.queue.length > 0) return;
-  state.drawn = undefined;
-  endWave(epic);
+  const drawn = state.drawn.filter((id) => claimable.has(id));
+  const isOpen = drawn.length + attemptsOf(state).length + state.queue.length > 0;
+  epic.apply(lockstepAdvanced, isOpen ? drawn : undefined);
+  if (!isOpen) endWave(epic);
 }
 
 function launch(epic: Epic, task: Task, underWay: Task[]): void {
@@ -81,7 +84,7 @@ function launch(epic: Epic, task: Task, underWay: Task[]): void {
   const node = epic.nodeOf(task);
   const needed = neededBy(epic, task);
   const siblings = underWay.filter((other) => other !== task).slice(-NAMED_TASKS);
-  const order: AttemptInput = {
+  const input: AttemptInput = {
     ...{ root, epic: state.id, policy, base, attempt, agent, progress, tests: task.tests },
     job: epic.job(attemptFolder(task.id, attempt)),
     messages: mailbox.messages(node, 'queued'),
@@ -97,13 +100,14 @@ function launch(epic: Epic, task: Task, underWay: Task[]): void {
     },
   };
 
-  graph.update(task, { state: 'in_progress', attempts: attempt, reason: '' });
+  graph.update(task, dispatched(attempt));
   epic.record({ type: 'task_dispatched', task: task.id, attempt, agent });
-  epic.childWorkflows.start(
+  epic.apply(serialTaken);
+  epic.children.start(
     `${task.id}/${attempt}${legs > 0 ? `.${legs + 1}` : ''}`,
     `${task.id}, attempt ${attempt}${task.title === task.id ? '' : `: ${oneLine(task.title, 100)}`}`,
-    { kind: 'attempt', task: task.id, attempt, order: ++state.serial, base, settings, spec: task.spec },
-    order,
+    { kind: 'attempt', task: task.id, attempt, order: state.serial, base, settings, spec: task.spec },
+    input,
   );
 }
 

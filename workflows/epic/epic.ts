@@ -1,69 +1,61 @@
-import { condition, continueAsNew, workflowInfo } from '@temporalio/workflow';
-import { TaskGraph } from '../../lib/domain/task/task-graph.ts';
-import type { CommandResult } from '../../lib/domain/commands.ts';
+import { condition, workflowInfo } from '@temporalio/workflow';
+import { agentFor } from '../../lib/domain/attempt/agent-choice.ts';
+import {
+  attemptsOf,
+  budgetOf,
+  type EpicState,
+  isLanding,
+  NO_STEP,
+  type StateView,
+} from '../../lib/domain/epic/state.ts';
+import { agentWaits, paused, serialTaken, spent, type Update } from '../../lib/domain/epic/transitions.ts';
 import type { FleetEvent } from '../../lib/domain/events.ts';
 import { parseTaskNode, taskNode } from '../../lib/domain/ids.ts';
 import type { Job } from '../../lib/domain/job.ts';
 import type { Message } from '../../lib/domain/messages.ts';
 import { agentProfile } from '../../lib/domain/policy.ts';
 import { isWaitingOrClosed, type Role } from '../../lib/domain/records.ts';
+import { TaskGraph } from '../../lib/domain/task/task-graph.ts';
 import { isSettled, type Task } from '../../lib/domain/task/task.ts';
-import { agentFor } from '../../lib/domain/attempt/agent-choice.ts';
-import { addUsage, NO_USAGE, type Usage } from '../../lib/domain/usage.ts';
-import { BackgroundTasks } from '../shared/background-tasks.ts';
+import { requeued } from '../../lib/domain/task/transitions.ts';
+import type { Report } from '../contract.ts';
+import { faultOf } from '../shared/activities.ts';
 import { Conversation } from '../shared/conversation.ts';
-import { CommandInbox } from '../shared/command-inbox.ts';
-import { supervisorActivities, faultOf } from '../shared/activities.ts';
-import { Mailbox } from '../shared/mailbox.ts';
-import { Mirror } from '../shared/journal.ts';
+import { Instance, type InstanceState } from '../shared/instance.ts';
 import { ChildWorkflows } from './child-workflows.ts';
-import { attemptsOf, budgetOf, type QueuedChange, type EpicState, isLanding, type Pause } from './state.ts';
 
 /** How far past its limit a history may grow during one long step before no more work is started. */
 const HISTORY_SLACK = 4000;
 
-/** One run of an epic: its state, the parts that guard it, and the ways to wait. The steps are in the other files. */
-export class Epic {
-  readonly graph: TaskGraph;
-  readonly background = new BackgroundTasks();
-  readonly mirror: Mirror;
-  readonly inbox: CommandInbox;
-  readonly mailbox: Mailbox;
-  readonly childWorkflows: ChildWorkflows;
-  /** Something has changed that the coordinator has not seen. */
-  stirred = true;
-  /** The changes that the barrier has in hand. */
-  atBarrier: QueuedChange[] = [];
-  /** What the epic's own agents wait for, such as a usage limit. */
-  waitingFor = '';
-  /** The main flow waits in the middle of a step, and can serve no request. */
-  stuck = false;
-  private rollingOver = false;
+export interface EpicRunState extends EpicState, InstanceState {
+  /** From child workflows, until the coordinator has handled them. */
+  reports: Report[];
+}
 
-  constructor(readonly state: EpicState) {
-    this.mirror = new Mirror(state.instanceId, state.mirror);
-    this.inbox = new CommandInbox(state.instanceId, state.inbox, this.mirror);
-    this.graph = new TaskGraph(state.tasks, (task) => this.taskChanged(task));
-    this.childWorkflows = new ChildWorkflows(state, this.background);
-    this.mailbox = new Mailbox(state.mail, {
-      put: (row) => this.mirror.put(row),
-      record: (event) => this.record(event),
-      whyClosed: (node) => this.whyClosed(node),
-      arrived: (message) => this.forward(message),
-    });
-    // Each run's history is then enough to rebuild the board from.
-    for (const data of state.tasks) this.mirror.put({ kind: 'task', id: data.id, data });
+/** What a part of the epic is given: the keys of the state that it may read, and the members that it may use. */
+export type EpicPart<Keys extends keyof EpicState, Members extends keyof Epic> = {
+  readonly state: StateView<'id' | 'policy' | 'base' | 'head' | Keys>;
+} & Pick<Epic, 'graph' | 'apply' | 'record' | 'job' | 'newJob' | 'conversation' | Members>;
+
+/** One run of an epic, and the only owner of its state. The steps are in the other files. */
+export class Epic extends Instance<EpicRunState> {
+  readonly state: StateView = this.data;
+  readonly graph = new TaskGraph(this.data.tasks, (task) => this.taskChanged(task));
+  readonly children = new ChildWorkflows(this, this.data.reports);
+  /** Counts the changes to the state, and how many of them the coordinator has acted on. */
+  private revision = 1;
+  private coordinated = 0;
+  private isContinuing = false;
+
+  /** Whether the coordinator has acted on all that has happened. */
+  get isSteady(): boolean {
+    return this.coordinated === this.revision && this.inbox.isEmpty && this.data.reports.length === 0;
   }
 
   get mayStartWork(): boolean {
     const { phase, pause, ending, policy } = this.state;
-    const crowded = this.rollingOver || workflowInfo().historyLength > policy.historyEvents + HISTORY_SLACK;
-    return phase === 'building' && !pause && !ending && !crowded;
-  }
-
-  /** Whether it is time to continue as new. */
-  get isLong(): boolean {
-    return workflowInfo().historyLength > this.state.policy.historyEvents;
+    const isFull = this.isContinuing || workflowInfo().historyLength > policy.historyEvents + HISTORY_SLACK;
+    return phase === 'building' && !pause && !ending && !isFull;
   }
 
   /** Every task is done or dropped, and nothing that could add one is pending. */
@@ -85,15 +77,35 @@ export class Epic {
     for (const task of this.graph.claimable()) if (!held.includes(task.id)) yield task;
   }
 
-  job(folder: string): Job {
-    const { id, instanceId, settings, base } = this.state;
+  /** The one way to change the state. It wakes the coordinator. */
+  apply<Args extends unknown[]>(transition: (state: StateView, ...args: Args) => Update, ...args: Args): void {
+    Object.assign(this.data, transition(this.data, ...args));
+    this.revision++;
+  }
+
+  override record(event: FleetEvent): void {
+    super.record(event);
+    this.revision++;
+  }
+
+  /** Runs `act` whenever anything has changed, other than by `act` itself. */
+  async onEveryChange(act: () => void): Promise<never> {
+    for (;;) {
+      await condition(() => !this.isSteady);
+      act();
+      this.coordinated = this.revision;
+    }
+  }
+
+  override job(folder: string): Job {
     const tokens = budgetOf(this.state);
-    return { instanceId, settings, userCommit: base.commit, folder, budget: tokens ? { epic: id, tokens } : undefined };
+    return { ...super.job(folder), budget: tokens ? { epic: this.state.id, tokens } : undefined };
   }
 
   /** A job in a folder that has not been used before. */
   newJob(kind: string): Job {
-    return this.job(`${kind}/${++this.state.serial}`);
+    this.apply(serialTaken);
+    return this.job(`${kind}/${this.state.serial}`);
   }
 
   nodeOf(task: Pick<Task, 'id'>): string {
@@ -102,95 +114,56 @@ export class Epic {
 
   conversation(role: Role, agent: string, job: Job, author?: string): Conversation {
     return new Conversation({
-      job,
-      agent,
-      author,
-      policy: this.state.policy,
-      identity: { epic: this.state.id },
-      spent: (usage) => this.spend(role, usage),
+      ...{ job, agent, author, policy: this.state.policy, identity: { epic: this.state.id } },
+      spent: (usage) => this.apply(spent, role, usage),
       fellBack: (fallback) => this.record({ type: 'agent_fallback', ...fallback }),
-      waiting: (reason) => {
-        this.waitingFor = reason;
-        this.stirred = true;
-      },
+      waiting: (reason) => this.apply(agentWaits, reason),
     });
-  }
-
-  set(change: Partial<EpicState>): void {
-    Object.assign(this.state, change);
-    this.stirred = true;
-  }
-
-  spend(role: Role, usage: Usage): void {
-    const { spend } = this.state;
-    this.set({ spend: { ...spend, [role]: addUsage(spend[role] ?? NO_USAGE, usage) } });
-  }
-
-  record(event: FleetEvent): void {
-    const { id, policy, announced } = this.state;
-    const recorded = this.mirror.record(event);
-    this.stirred = true;
-    const asks = event.type === 'ask_opened' || event.type === 'permission_needed';
-    const callsForPerson = asks || (event.type === 'epic_state' && isWaitingOrClosed(event.state));
-    if (!callsForPerson || !policy.has.notify) return;
-    const step = { ...this.job('notices'), name: String(recorded.seq) };
-    const allow = event.type === 'permission_needed' ? `fleet allow ${id} ${event.task}` : undefined;
-    const notice = { ...recorded, epic: id, next: event.type === 'epic_state' ? announced?.next : allow };
-    void this.background.add(() => supervisorActivities('Notify').sendNotification(step, notice));
-  }
-
-  answer(command: string, outcome: CommandResult): void {
-    this.inbox.answer(command, outcome);
-    this.stirred = true;
-  }
-
-  /** Takes a task's change out of the queue, and out of the barrier's hands. */
-  dequeue(task: string): void {
-    this.atBarrier = this.atBarrier.filter((other) => other.task !== task);
-    this.set({ queue: this.state.queue.filter((other) => other.task !== task) });
-  }
-
-  /** The first fault is the one that a person needs to see. */
-  pause(pause: Pause): void {
-    if (this.state.pause?.by !== 'fleet') this.set({ pause });
   }
 
   /** Waits between two steps. Only here does the epic continue as new, since here its state says everything. */
   async until(isReady: () => boolean): Promise<void> {
-    this.stirred = true;
-    await condition(() => !this.stirred && !this.state.ending && (this.isLong || isReady()));
+    await condition(() => this.isSteady && !this.state.ending && (this.isLong || isReady()));
     if (!this.isLong) return;
-    this.rollingOver = true;
-    await condition(() => this.background.done && !this.stirred);
-    this.mirror.seal();
-    await continueAsNew(this.state);
+    this.isContinuing = true;
+    await this.continueAsNew(() => this.isSteady);
   }
 
   /** Runs a step. If it meets a fault, the epic pauses. @returns Whether it ran to its end. */
-  async guard(step: () => Promise<void>): Promise<boolean> {
+  async pauseOnFault(step: () => Promise<void>): Promise<boolean> {
     try {
       await step();
       return true;
     } catch (error) {
       if (this.state.ending) throw error;
-      this.pause({ ...faultOf(error), by: 'fleet' });
+      this.apply(paused, { ...faultOf(error), by: 'fleet' });
       return false;
     }
   }
 
   /** Runs a step, from its start after each resume, until it has run to its end. */
-  async persist(step: () => Promise<void>): Promise<void> {
+  async runToEnd(step: () => Promise<void>): Promise<void> {
     do await this.until(() => !this.state.pause);
-    while (!(await this.guard(step)));
+    while (!(await this.pauseOnFault(step)));
   }
 
-  private taskChanged(task: Task): void {
-    this.mirror.put({ kind: 'task', id: task.id, data: task });
-    if (isSettled(task)) this.mailbox.close(this.nodeOf(task));
-    this.stirred = true;
+  protected get userCommit(): string {
+    return this.state.base.commit;
   }
 
-  private whyClosed(node: string): string | undefined {
+  /** What was green proves nothing to another build, whose gates may ask for more. */
+  protected override checkpoint(): object {
+    return { ...this.data, ...NO_STEP, green: undefined, coldGreen: undefined };
+  }
+
+  protected noticeFor(event: FleetEvent): { epic: string; next?: string } | undefined {
+    const { id: epic, announced } = this.state;
+    if (event.type === 'permission_needed') return { epic, next: `fleet allow ${epic} ${event.task}` };
+    if (event.type === 'epic_state' && isWaitingOrClosed(event.state)) return { epic, next: announced?.next };
+    return event.type === 'ask_opened' ? { epic } : undefined;
+  }
+
+  protected whyClosed(node: string): string | undefined {
     const task = this.graph.find(parseTaskNode(node)?.task ?? '');
     if (this.state.ending) return `${this.state.id} is ${this.state.ending.state}, so ${node} takes no more messages.`;
     if (!task || this.graph.isFeature(task)) return `No agent works on ${node}.`;
@@ -198,15 +171,19 @@ export class Epic {
     return isSettled(task) ? `${node} is ${task.state}, so it takes no more messages.` : undefined;
   }
 
-  private forward(message: Message): boolean {
+  protected messageArrived(message: Message): boolean {
     const { policy } = this.state;
     const task = this.graph.get(parseTaskNode(message.node)?.task ?? '');
-    const child = this.childWorkflows.attemptAt(task.id);
-    if (child) this.childWorkflows.forward(child, message);
-    else if (task.state === 'in_progress' && task.suspended && !this.mailbox.blockingAsk(message.node)) {
-      this.graph.update(task, { state: 'ready', reason: '', permission: undefined });
-    }
-    this.stirred = true;
+    const child = this.children.attemptAt(task.id);
+    if (child) this.children.forward(child, message);
+    else if (task.state === 'in_progress' && task.suspended && !this.mailbox.blockingAsk(message.node))
+      this.graph.update(task, requeued(task.suspended));
     return !!child && agentProfile(policy, agentFor(policy, task)).steers;
+  }
+
+  private taskChanged(task: Task): void {
+    this.journal.put({ kind: 'task', id: task.id, data: task });
+    if (isSettled(task)) this.mailbox.close(this.nodeOf(task));
+    this.revision++;
   }
 }

@@ -1,16 +1,16 @@
-// An epic's state is never set. It is read off what is pending, so it cannot say one thing while another is so.
+// An epic's status is never set. It is derived from what is pending, so the two cannot disagree.
+import { isSignoffConcluded, objectionsOf } from '../../lib/domain/epic/state.ts';
 import type { EpicStatus } from '../../lib/domain/records.ts';
-import { shellWord } from '../../lib/text/shell-quote.ts';
 import { isSettled, type Task } from '../../lib/domain/task/task.ts';
 import { oneLine, plural } from '../../lib/text/format.ts';
+import { shellWord } from '../../lib/text/shell-quote.ts';
 import type { Epic } from './epic.ts';
-import { objections } from './review/epic-gate.ts';
 
 export function statusOf(epic: Epic): EpicStatus {
   const { id, phase, pause, planned } = epic.state;
   const working = (state: EpicStatus['state'], reason: string): EpicStatus => ({
     state,
-    reason: epic.waitingFor || reason,
+    reason: epic.state.waitingFor || reason,
   });
   if (pause) {
     const reason = [pause.reason, pause.hint].filter(Boolean).join('\n');
@@ -32,15 +32,15 @@ export function statusOf(epic: Epic): EpicStatus {
     case 'planning':
       return working('planning', 'The architect is breaking the goal into tasks.');
     case 'building': {
-      const activity = activityOf(epic);
+      const activity = describeWork(epic);
       if (activity) return working('running', activity);
-      return epic.graph.finished ? verdictOf(epic) : obstacleOf(epic);
+      return epic.graph.finished ? statusAfterSignoff(epic) : obstacleOf(epic);
     }
   }
 }
 
-function activityOf(epic: Epic): string | undefined {
-  const { children, queue, requests, replans, unreviewed, signoff, head, suspectsEnvironment } = epic.state;
+function describeWork(epic: Epic): string | undefined {
+  const { children, queue, requests, replans, unreviewed, suspectsEnvironment } = epic.state;
   if (requests.some(({ command }) => command.type === 'sync')) return 'Merging the base into the epic.';
   if (suspectsEnvironment) return 'Several tasks failed in the same way. Checking the gates on the epic head.';
   const landing = queue.length > 0 || requests.some(({ command }) => command.type === 'task_land');
@@ -49,13 +49,12 @@ function activityOf(epic: Epic): string | undefined {
   if (unreviewed.length + children.length > 0) return 'Reviewers are reading what has landed.';
   const due = epic.mailbox.openAsks().find(({ blocking, deadlineAt }) => blocking && deadlineAt);
   if (due) return `${due.node} waits for an answer, and takes its default at ${due.deadlineAt}.`;
-  const signedOff = signoff?.commit === head.commit && signoff.concluded;
-  return epic.graph.finished && !signedOff ? 'At the epic gate.' : undefined;
+  return epic.graph.finished && !isSignoffConcluded(epic.state) ? 'At the epic gate.' : undefined;
 }
 
-function verdictOf(epic: Epic): EpicStatus {
+function statusAfterSignoff(epic: Epic): EpicStatus {
   const { id, policy, tasks } = epic.state;
-  const noes = objections(epic);
+  const noes = objectionsOf(epic.state);
   if (noes.length > 0) {
     const reason = `The epic gate did not pass: no yes from ${noes.map(({ reviewer }) => reviewer).join(', ')}.`;
     return {

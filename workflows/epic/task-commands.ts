@@ -1,19 +1,28 @@
-// A person's changes to the board. Once a person has touched a task, the architect no longer takes it back.
-import { isRefusal, type CommandResult, type Refusal, type TaskCommand } from '../../lib/domain/commands.ts';
+// A person's changes to the tasks. Once a person has touched a task, the architect no longer takes it back.
 import { LIMITS } from '../../lib/config/limits.ts';
+import { type CommandResult, isRefusal, type Refusal, type TaskCommand } from '../../lib/domain/commands.ts';
+import { isLanding } from '../../lib/domain/epic/state.ts';
+import { changeDequeued, replansDropped } from '../../lib/domain/epic/transitions.ts';
+import { isSettled, newTask, type Task, type TaskDraft } from '../../lib/domain/task/task.ts';
+import {
+  allowed,
+  claimedByPerson,
+  denied,
+  edited,
+  madeReady,
+  requeued,
+  settledByPerson,
+  type TaskUpdate,
+} from '../../lib/domain/task/transitions.ts';
 import { suggestion } from '../../lib/text/spelling.ts';
-import { isSettled, newTask, noRetries, respecified, type Task, type TaskDraft } from '../../lib/domain/task/task.ts';
 import type { Epic } from './epic.ts';
-import { allow, deny } from './permission.ts';
-import { isLanding } from './state.ts';
 
 export function changeTask(epic: Epic, command: TaskCommand): CommandResult {
   if (command.type === 'task_add') return add(epic, command.draft);
   const task = find(epic, command.task);
   if (isRefusal(task)) return task;
   if (command.type === 'task_edit') return edit(epic, task, command.edit);
-  if (command.type === 'task_allow') return allow(epic, task);
-  if (command.type === 'task_deny') return deny(epic, task, command.note);
+  if (command.type === 'task_allow' || command.type === 'task_deny') return decidePermission(epic, task, command);
 
   // A feature stands for those of its tasks that are still open.
   const tasks = epic.graph.isFeature(task) ? epic.graph.childrenOf(task).filter((child) => !isSettled(child)) : [task];
@@ -23,13 +32,13 @@ export function changeTask(epic: Epic, command: TaskCommand): CommandResult {
   const state = command.type === 'task_drop' ? 'dropped' : 'done';
   for (const each of tasks) {
     withdraw(epic, each);
-    touch(epic, each, state, { state, reason: state === 'done' ? 'A person marked it done.' : 'A person dropped it.' });
+    applyChange(epic, each, state, settledByPerson(state));
   }
   return {};
 }
 
 /** Stops Fleet's own work on a task whose commit a person is sending. */
-export function takeOver(epic: Epic, id: string): Refusal | undefined {
+export function stopForUserCommit(epic: Epic, id: string): Refusal | undefined {
   const task = find(epic, id);
   if (isRefusal(task)) return task;
   if (epic.graph.isFeature(task)) return { refused: `${id} is a feature. Name one of its tasks.` };
@@ -37,7 +46,7 @@ export function takeOver(epic: Epic, id: string): Refusal | undefined {
   if (busy) return busy;
   withdraw(epic, task);
   keepFromArchitect(epic, task);
-  if (task.state === 'in_progress') epic.graph.update(task, { state: 'ready', suspended: undefined, reason: '' });
+  if (task.state === 'in_progress') epic.graph.update(task, requeued(undefined));
   return undefined;
 }
 
@@ -56,9 +65,10 @@ function find({ graph, state }: Epic, id: string): Task | Refusal {
 }
 
 function whyBusy(epic: Epic, task: Task): Refusal | undefined {
-  const { atBarrier, state } = epic;
+  const { state } = epic;
   const requested = state.requests.some(({ command }) => command.type === 'task_land' && command.task === task.id);
-  const busy = requested || isLanding(state, task.id) || atBarrier.some((candidate) => candidate.task === task.id);
+  const busy =
+    requested || isLanding(state, task.id) || state.atBarrier.some((candidate) => candidate.task === task.id);
   return busy ? atTheBarrier(epic, task) : undefined;
 }
 
@@ -70,11 +80,10 @@ function atTheBarrier({ state }: Epic, { id }: Task): Refusal {
 }
 
 function withdraw(epic: Epic, task: Task): void {
-  const child = epic.childWorkflows.attemptAt(task.id);
-  if (child) epic.childWorkflows.cancel(child);
-  epic.dequeue(task.id);
+  const child = epic.children.attemptAt(task.id);
+  if (child) epic.children.cancel(child);
+  epic.apply(changeDequeued, task.id);
   epic.mailbox.withdrawAsks(epic.nodeOf(task));
-  epic.graph.update(task, { permission: undefined });
 }
 
 function add(epic: Epic, draft: TaskDraft): CommandResult {
@@ -97,24 +106,13 @@ function edit(epic: Epic, task: Task, change: Partial<Omit<TaskDraft, 'id' | 'st
   if (problem) return problem;
   const { spec } = change;
   if (spec !== undefined && isLanding(epic.state, task.id)) return atTheBarrier(epic, task);
-  // The spec is the person's own again, so there is no rewrite to flag.
-  const own = spec !== undefined && {
-    ...(spec !== task.spec && respecified(task, spec)),
-    specBy: undefined,
-    flags: [],
-  };
-  // A change that waited for permission is judged again, by the limits as they now are.
-  const goesOn = (spec !== undefined && task.state === 'spec_needed') || !!task.permission;
-  touch(epic, task, 'edited', {
-    ...change,
-    ...own,
-    ...(goesOn && { state: 'ready', reason: '', permission: undefined }),
-  });
+  applyChange(epic, task, 'edited', edited(task, change));
   if (task.state !== 'in_progress') return { note: noteOn(epic, task) };
   return {
-    note: own
-      ? 'Its agent gets the new spec before anything lands.'
-      : 'The attempt that is under way does not see this.',
+    note:
+      spec !== undefined
+        ? 'Its agent gets the new spec before anything lands.'
+        : 'The attempt that is under way does not see this.',
   };
 }
 
@@ -125,16 +123,29 @@ function ready(epic: Epic, tasks: Task[]): CommandResult {
   const waiting = tasks.length === 1 && tasks.find(({ permission }) => permission);
   if (waiting)
     return { refused: `${waiting.id} waits for permission.`, hint: `fleet allow ${epic.state.id} ${waiting.id}` };
-  for (const task of tasks) {
-    const mode = task.mode === 'manual' ? (task.escalatedFrom ?? 'auto') : task.mode;
-    const running = task.state === 'in_progress';
-    touch(epic, task, 'made ready', {
-      mode,
-      retryCounts: noRetries(),
-      ...(!running && { state: 'ready', reason: '' }),
-    });
-  }
+  for (const task of tasks) applyChange(epic, task, 'made ready', madeReady(task));
   return { note: tasks.map((task) => noteOn(epic, task)).find(Boolean) };
+}
+
+/** Whichever way the person decides, the attempt goes on from the same commit. */
+function decidePermission(epic: Epic, task: Task, command: TaskCommand): CommandResult {
+  const { id, permission } = task;
+  if (!permission)
+    return { refused: `${id} does not wait for permission.`, hint: `See what does: fleet status ${epic.state.id}` };
+  const note = command.type === 'task_deny' ? command.note : undefined;
+  epic.graph.update(task, note === undefined ? allowed(task, permission) : denied(task, permission, note));
+  epic.record({ type: 'permission_decided', task: id, allowed: note === undefined, note });
+  if (note === undefined) return {};
+  const round = task.suspended?.rounds?.length ?? 0;
+  epic.record({
+    type: 'attempt_repair',
+    task: id,
+    attempt: task.attempts,
+    round,
+    gate: 'scope',
+    reason: permission.reason,
+  });
+  return {};
 }
 
 function graphRefusal({ graph }: Epic, task: Pick<Task, 'id' | 'needs' | 'parent'>): Refusal | undefined {
@@ -155,15 +166,12 @@ function noteOn({ graph, state }: Epic, task: Task): string | undefined {
 }
 
 function keepFromArchitect(epic: Epic, task: Task): void {
-  epic.set({ replans: epic.state.replans.filter((id) => id !== task.id) });
-  epic.graph.update(task, { escalatedFrom: undefined });
+  epic.apply(replansDropped, [task.id]);
+  epic.graph.update(task, claimedByPerson());
 }
 
-function touch(epic: Epic, task: Task, change: string, fields: Partial<Task>): void {
+function applyChange(epic: Epic, task: Task, change: string, update: TaskUpdate): void {
   keepFromArchitect(epic, task);
-  epic.graph.update(task, {
-    ...fields,
-    ...(fields.state && isSettled({ state: fields.state }) && { suspended: undefined }),
-  });
+  epic.graph.update(task, update);
   epic.record({ type: 'task_changed', task: task.id, change, by: 'person' });
 }

@@ -1,21 +1,25 @@
-// An epic, from a goal or a plan to a merge. `lead` takes the steps that need time, one after another. Beside it the
-// coordinator answers people and keeps the slots full, and the mirror writes the journal.
+// An epic, from a goal or a plan to a merge. `runEpic` takes the steps that need time, one after another. Beside it the
+// coordinator answers people and keeps the slots full.
 import { ApplicationFailure, CancellationScope, condition, ContinueAsNew } from '@temporalio/workflow';
+import { hintForRedBase } from '../../lib/domain/epic/red-base-hint.ts';
+import { type EpicStart, type EpicState, initialState } from '../../lib/domain/epic/state.ts';
+import { barrierReleased, barrierTook, baseAccepted, ended, headAdopted } from '../../lib/domain/epic/transitions.ts';
 import type { EpicStatus } from '../../lib/domain/records.ts';
-import type { EpicStart } from '../contract.ts';
-import { keepCheckpoints } from '../shared/checkpoint.ts';
-import { supervisorActivities, signed } from '../shared/activities.ts';
-import { redeliver, showOpenMail, type Takeover } from '../shared/takeover.ts';
+import { requeued } from '../../lib/domain/task/transitions.ts';
+import { supervisorActivities } from '../shared/activities.ts';
+import { newInstanceState, readInput, type Takeover } from '../shared/instance.ts';
 import { announce } from './announce.ts';
-import { advance } from './barrier/publish.ts';
-import { coordinate, isSteady } from './coordinator.ts';
-import { Epic } from './epic.ts';
-import { checkBase, decompose, frameUntilApproved } from './planning/planning.ts';
-import { epicGate, needsSignoff } from './review/epic-gate.ts';
-import { type EpicState, initialState } from './state.ts';
-import { runWaves } from './barrier/waves.ts';
+import { adoptUserCommits, publish } from './barrier/publish.ts';
+import { coldGate, waveGate } from './barrier/wave-gate.ts';
+import { coordinate } from './coordinator.ts';
+import { Epic, type EpicRunState } from './epic.ts';
+import { decompose, frameUntilApproved } from './planning/planning.ts';
+import { type HeadGates, needsSignoff, runEpicGate } from './review/epic-gate.ts';
+import { runWaves } from './waves.ts';
 
-export type SavedEpic = EpicStart & Partial<EpicState>;
+export type SavedEpic = EpicStart & Partial<EpicRunState>;
+
+const CANCELLED: EpicStatus = { state: 'cancelled', reason: 'Its workflow was cancelled.' };
 
 async function runEpic(epic: Epic): Promise<never> {
   await finishPublishing(epic);
@@ -24,29 +28,46 @@ async function runEpic(epic: Epic): Promise<never> {
   await decompose(epic);
   for (;;) {
     await runWaves(epic);
-    await epicGate(epic);
-    // Here it waits for `fleet merge`, which ends it. More work, or a reason to vote again, sends it round once more.
+    if (needsSignoff(epic)) await epic.pauseOnFault(() => runEpicGate(epic, headGates(epic)));
+    // Here it waits for `fleet merge`, which ends it. More work, or a reason to vote again, starts another round.
     await epic.until(() => !epic.isBuilt || epic.state.requests.length > 0 || needsSignoff(epic));
   }
 }
 
-export async function epic(input: SavedEpic | Takeover<SavedEpic> | null): Promise<EpicStatus> {
-  const start = signed(input);
-  const { plan, ...known } = 'saved' in start ? start.saved : start;
-  const epic = new Epic({ ...initialState({ ...known, plan }), ...known });
-  // What was green proves nothing to another build, whose gates may ask for more.
-  keepCheckpoints(() => ({ ...epic.state, green: undefined, coldGreen: undefined, mirror: epic.mirror.checkpoint() }));
-  const cancelled: EpicStatus = { state: 'cancelled', reason: 'Its workflow was cancelled.' };
-  CancellationScope.current().cancelRequested.catch(() => epic.set({ ending: epic.state.ending ?? cancelled }));
-  if ('saved' in start) {
-    showOpenMail(epic.state.mail, epic.mirror);
-    redeliver(start, epic.inbox);
-  }
+export async function epic(payload: SavedEpic | Takeover<SavedEpic> | null): Promise<EpicStatus> {
+  const { saved, ...takeover } = readInput(payload);
+  const { plan, ...known } = saved;
+  const fresh = { ...initialState(saved, new Date().toISOString()), ...newInstanceState(), reports: [] };
+  const epic = new Epic({ ...fresh, ...known }, takeover);
+  // Each run's history is then enough to rebuild the journal's tasks from.
+  for (const task of epic.state.tasks) epic.journal.put({ kind: 'task', id: task.id, data: task });
+  CancellationScope.current().cancelRequested.catch(() => epic.apply(ended, CANCELLED));
 
   return CancellationScope.nonCancellable(async () => {
-    void Promise.all([coordinate(epic), epic.mirror.run(() => isSteady(epic))]);
+    void coordinate(epic);
     await runUntilEnded(epic);
-    return close(epic, epic.state.ending ?? cancelled);
+    return close(epic, epic.state.ending ?? CANCELLED);
+  });
+}
+
+const headGates = (epic: Epic): HeadGates => ({
+  adoptUserCommits: () => adoptUserCommits(epic),
+  runInFreshCopy: () => coldGate(epic, epic.state.head),
+});
+
+/** No money is spent on an epic whose gates could never pass. */
+async function checkBase(epic: Epic): Promise<void> {
+  const { state } = epic;
+  if (state.phase !== 'base') return;
+  await epic.runToEnd(async () => {
+    epic.apply(
+      headAdopted,
+      await supervisorActivities('Copy the base').fetchCommit(epic.job('base'), state.base.commit),
+    );
+    const red = state.redBase ? undefined : await waveGate(epic, state.head, 'base');
+    if (!red) return epic.apply(baseAccepted);
+    const reason = `The base is red, so no agent was started. ${red.reason}`;
+    epic.apply(ended, { state: 'failed', reason, next: hintForRedBase(red) });
   });
 }
 
@@ -54,16 +75,19 @@ export async function epic(input: SavedEpic | Takeover<SavedEpic> | null): Promi
 async function finishPublishing(epic: Epic): Promise<void> {
   const { publishing } = epic.state;
   if (!publishing) return;
-  epic.atBarrier = publishing.landed.map(({ candidate }) => candidate);
-  await epic.guard(async () => void (await advance(epic, publishing)));
-  epic.atBarrier = [];
+  epic.apply(
+    barrierTook,
+    publishing.landed.map(({ candidate }) => candidate),
+  );
+  await epic.pauseOnFault(async () => void (await publish(epic, publishing)));
+  epic.apply(barrierReleased);
 }
 
 async function runUntilEnded(epic: Epic): Promise<void> {
   const scope = new CancellationScope();
   void condition(() => epic.state.ending !== undefined).then(() => {
     scope.cancel();
-    epic.state.children.forEach((child) => epic.childWorkflows.cancel(child));
+    for (const child of epic.state.children) epic.children.cancel(child);
     return epic.background.add(() => supervisorActivities('Stop all work').stopJob(epic.job('')));
   });
   await scope
@@ -74,18 +98,17 @@ async function runUntilEnded(epic: Epic): Promise<void> {
 }
 
 async function close(epic: Epic, { command, ...status }: NonNullable<EpicState['ending']>): Promise<EpicStatus> {
-  const { state, background } = epic;
+  const { state, graph, background, inbox } = epic;
   await condition(() => state.children.length === 0 && background.done);
-  for (const task of state.tasks.filter((each) => each.state === 'in_progress' && !epic.graph.isFeature(each))) {
-    epic.graph.update(task, { state: 'ready', reason: `The epic was ${status.state}.` });
-  }
+  for (const task of state.tasks.filter((each) => each.state === 'in_progress' && !graph.isFeature(each)))
+    graph.update(task, requeued(task.suspended, `The epic was ${status.state}.`));
   epic.mailbox.close();
-  for (const { id } of state.requests.splice(0)) epic.answer(id, { refused: `${state.id} is ${status.state}.` });
+  for (const { id } of state.requests) inbox.answer(id, { refused: `${state.id} is ${status.state}.` });
   announce(epic, status);
-  if (command) epic.answer(command, {});
+  if (command) inbox.answer(command, {});
 
   await background.add(() => supervisorActivities('Remove workspaces').cleanUpWorkspaces(epic.job(''), true));
-  await condition(() => background.done && isSteady(epic) && epic.mirror.caughtUp);
+  await condition(() => background.done && epic.isSteady);
   if (status.state === 'failed') throw ApplicationFailure.nonRetryable(status.reason, 'RedBase');
   return status;
 }

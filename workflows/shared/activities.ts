@@ -9,10 +9,10 @@ import {
   TemporalFailure,
 } from '@temporalio/workflow';
 import type { Activities, AttemptActivities } from '../../activities/index.ts';
-import type { RemoteActivities } from '../../activities/remote/supervisor.ts';
 import type { LeaseActivities, RunnerActivities } from '../../activities/remote/runner.ts';
+import type { RemoteActivities } from '../../activities/remote/supervisor.ts';
+import type { Fault } from '../../lib/domain/epic/state.ts';
 import { attemptQueue } from '../../lib/domain/ids.ts';
-import type { Fault } from '../contract.ts';
 
 /**
  * Temporal's limits only detect a dead worker. The limits that end a turn or a gate are the host's, which counts awake
@@ -58,9 +58,6 @@ export const MAX_DISPLACEMENTS = 5;
 
 /** How long an attempt waits for a runner before it says so. */
 export const RUNNER_WAIT = '3s';
-
-/** How long to wait before trying the journal again, once it has refused a batch for good. */
-export const MIRROR_RETRY = '30s';
 
 /** Activities beside the user's repository. The summary is their row in the Temporal Web UI. */
 export function supervisorActivities(summary: string): Activities & RemoteActivities {

@@ -1,29 +1,44 @@
-// Each workflow task that changes the state ends by writing the change to history. It is committed together with the
-// task's effects, so another build can go on from exactly there without replaying any of this code.
-import { defaultPayloadConverter, type WorkflowInterceptors } from '@temporalio/workflow';
-import { type Checkpoint, CHECKPOINT_KEY, STATE_VERSION } from '../../lib/domain/state/checkpoint.ts';
+// Each workflow task ends by writing to history what it changed in the state, and what it has for the journal. Temporal
+// commits that together with the task's effects, so another build can go on from exactly there, and the journal shows
+// nothing that did not happen.
+import { defaultPayloadConverter } from '@temporalio/common';
+import type { WorkflowInterceptors } from '@temporalio/workflow';
+import {
+  type Checkpoint,
+  CHECKPOINT_KEY,
+  JOURNAL_KEY,
+  type JournalEntry,
+  STATE_VERSION,
+} from '../../lib/domain/state/checkpoint.ts';
 import { applyPatch, diff } from '../../lib/domain/state/json-patch.ts';
 
 // Every run has its own copy of a module.
 let readState = (): object => ({});
+let takeJournalEntry: (() => JournalEntry) | undefined;
 const written = {};
 
 /** Says what this run's checkpoints hold from now on. It must be plain JSON data. */
-export function keepCheckpoints(state: () => object): void {
+export function keepCheckpoints(state: () => object, journal?: () => JournalEntry): void {
   readState = state;
+  takeJournalEntry = journal;
 }
 
 export function interceptors(): WorkflowInterceptors {
   return {
     internals: [
       {
-        // Only here has every routine of the workflow come to rest, so that no half of a change is written.
+        // Only here has every routine of the workflow stopped, so that no half of a change is written.
         concludeActivation({ commands }, next) {
-          const patch = commands.some(({ respondToQuery }) => respondToQuery) ? [] : diff(written, readState());
-          if (patch.length === 0) return next({ commands });
-          applyPatch(written, patch);
-          const checkpoint: Checkpoint = { version: STATE_VERSION, patch };
-          const fields = { [CHECKPOINT_KEY]: defaultPayloadConverter.toPayload(checkpoint) };
+          if (commands.some(({ respondToQuery }) => respondToQuery)) return next({ commands });
+          const entry = takeJournalEntry?.();
+          const checkpoint: Checkpoint = { version: STATE_VERSION, patch: diff(written, readState()) };
+          // A run with a journal always writes, so that its commands do not depend on which events it records.
+          if (!entry && checkpoint.patch.length === 0) return next({ commands });
+          applyPatch(written, checkpoint.patch);
+          const fields = {
+            [CHECKPOINT_KEY]: defaultPayloadConverter.toPayload(checkpoint),
+            ...(entry && { [JOURNAL_KEY]: defaultPayloadConverter.toPayload(entry) }),
+          };
           return next({ commands: [{ modifyWorkflowProperties: { upsertedMemo: { fields } } }, ...commands] });
         },
       },

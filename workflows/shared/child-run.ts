@@ -1,10 +1,10 @@
 import { CancellationScope, condition, getExternalWorkflowHandle, workflowInfo } from '@temporalio/workflow';
 import { epicWorkflowId } from '../../lib/domain/ids.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../lib/domain/usage.ts';
-import { type ChildResult, type ChildUpdate, type ChildInput, reportSignal } from '../contract.ts';
+import { type ChildInput, type ChildResult, type ChildUpdate, reportSignal } from '../contract.ts';
+import { attemptActivities, faultOf } from './activities.ts';
 import { BackgroundTasks } from './background-tasks.ts';
 import type { ConversationOptions } from './conversation.ts';
-import { faultOf, attemptActivities } from './activities.ts';
 import { labelState } from './search-attributes.ts';
 
 /** The child's side of working for an epic. However its work ends, it returns a report, and leaves nothing running. */

@@ -1,7 +1,6 @@
 import { setHandler } from '@temporalio/workflow';
-import type { Envelope, CommandResult, Verdict } from '../../lib/domain/commands.ts';
+import { COMMAND_TYPES, type CommandResult, type Envelope, type Verdict } from '../../lib/domain/commands.ts';
 import { commandSignal, verdictQuery } from '../contract.ts';
-import type { Mirror } from './journal.ts';
 
 export interface InboxState {
   waiting: Envelope[];
@@ -15,13 +14,15 @@ const REMEMBERED = 500;
 
 /** Where people's commands arrive, once each, and where their verdicts are read. */
 export class CommandInbox {
+  private readonly answered: [id: string, result: CommandResult][] = [];
+
   constructor(
     private readonly instanceId: string,
     private readonly state: InboxState,
-    private readonly mirror: Mirror,
   ) {
     setHandler(verdictQuery, (id) => this.find(id)?.verdict ?? null);
-    setHandler(commandSignal, (envelope) => void (envelope && this.receive(envelope)));
+    for (const type of COMMAND_TYPES)
+      setHandler(commandSignal(type), (envelope) => void (envelope && this.receive(envelope)));
   }
 
   receive(envelope: Envelope): void {
@@ -39,13 +40,19 @@ export class CommandInbox {
     return this.state.waiting.splice(0);
   }
 
-  answer(id: string, outcome: CommandResult): void {
+  answer(id: string, result: CommandResult): void {
+    this.answered.push([id, result]);
+  }
+
+  /** Makes the answers of this workflow task readable. @param batch The journal batch that shows their effects. */
+  commitAnswers(batch: number): void {
     const { known } = this.state;
-    const entry = this.find(id);
-    this.mirror.touch();
-    if (entry) entry.verdict = { ...outcome, batch: this.mirror.batch };
-    const oldest = known.findIndex(({ verdict }) => verdict);
-    if (known.length > REMEMBERED && oldest !== -1) known.splice(oldest, 1);
+    for (const [id, result] of this.answered.splice(0)) {
+      const entry = this.find(id);
+      if (entry) entry.verdict = { ...result, batch };
+      const oldest = known.findIndex(({ verdict }) => verdict);
+      if (known.length > REMEMBERED && oldest !== -1) known.splice(oldest, 1);
+    }
   }
 
   private find(id: string): InboxState['known'][number] | undefined {

@@ -1,17 +1,17 @@
 // Turns with one agent. Every role goes through here, so all get the same patience with outages and usage limits.
 import { CancellationScope, CancelledFailure, condition, sleep } from '@temporalio/workflow';
 import type { Effort, TurnOutcome, TurnRequest, TurnResult } from '../../lib/agents/turn/request.ts';
-import { type PromptInput, isReview, stepOf } from '../../lib/domain/prompt-input.ts';
+import { withFallbacks, withReviewFallbacks } from '../../lib/domain/attempt/agent-choice.ts';
+import type { Parsed } from '../../lib/domain/epic/reviews.ts';
 import type { BlobId } from '../../lib/domain/ids.ts';
 import type { Job, Step, Thread } from '../../lib/domain/job.ts';
 import type { Message, Tier } from '../../lib/domain/messages.ts';
 import { agentProfile, type Policy } from '../../lib/domain/policy.ts';
-import type { Parsed } from '../../lib/domain/epic/reviews.ts';
+import { isReview, type PromptInput, stepOf } from '../../lib/domain/prompt-input.ts';
 import type { Usage } from '../../lib/domain/usage.ts';
-import { withFallbacks, withReviewFallbacks } from '../../lib/domain/attempt/agent-choice.ts';
 import type { Fallback } from '../contract.ts';
+import { attemptActivities, faultOf, needsUser } from './activities.ts';
 import { Backoff, type Unavailable } from './backoff.ts';
-import { faultOf, needsUser, attemptActivities } from './activities.ts';
 
 export interface ConversationOptions {
   job: Job;

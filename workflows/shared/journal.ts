@@ -1,90 +1,68 @@
-import { condition, sleep } from '@temporalio/workflow';
+import { proxySinks, type Sinks, workflowInfo } from '@temporalio/workflow';
 import type { FleetEvent, Recorded } from '../../lib/domain/events.ts';
 import type { Batch, Row } from '../../lib/domain/records.ts';
-import { copyJson } from '../../lib/domain/state/json-patch.ts';
-import { supervisorActivities, faultOf, MIRROR_RETRY } from './activities.ts';
+import type { JournalEntry } from '../../lib/domain/state/checkpoint.ts';
 
-export interface MirrorState {
+export interface JournalSinks extends Sinks {
+  /** Asks the supervisor to copy this run's batches from its history. A sink adds nothing to that history. */
+  journal: { follow(): void };
+}
+
+export interface JournalState {
   batches: number;
   events: number;
-  /** Batches that the journal may not have yet. They outlive a run. */
+  /** The run that wrote the last batch. */
+  run?: string;
+  /** Batches that are in no history yet. */
   unconfirmed: Batch[];
 }
 
-export const newMirror = (): MirrorState => ({ batches: 0, events: 0, unconfirmed: [] });
+export const newJournal = (): JournalState => ({ batches: 0, events: 0, unconfirmed: [] });
 
-/** Copies what a workflow decides into the journal, one batch at a time. No decision waits for it. */
-export class Mirror {
+/** Collects what a workflow has for the journal, in one numbered batch for each workflow task. */
+export class JournalWriter {
   private events: Recorded[] = [];
   private readonly rows = new Map<string, Row>();
-  private dirty = false;
-  private saved?: MirrorState;
+  private readonly previousRun?: string;
 
   constructor(
     private readonly instanceId: string,
-    private readonly state: MirrorState,
-  ) {}
+    private readonly state: JournalState,
+  ) {
+    this.previousRun = state.run;
+    state.run = workflowInfo().runId;
+    proxySinks<JournalSinks>().journal.follow();
+  }
 
   /** The batch from which on the journal shows everything up to now. */
   get batch(): number {
-    return this.state.batches + (this.dirty ? 1 : 0);
-  }
-
-  get caughtUp(): boolean {
-    return !this.dirty && this.state.unconfirmed.length === 0;
+    return this.state.batches + (this.events.length + this.rows.size > 0 ? 1 : 0);
   }
 
   record(event: FleetEvent): Recorded {
     const recorded = { seq: ++this.state.events, at: new Date().toISOString(), ...event };
     this.events.push(recorded);
-    this.touch();
     return recorded;
   }
 
   /** The row is read when its batch is sealed, so one that changes ten times meanwhile is written once. */
   put(row: Row): void {
     this.rows.set(`${row.kind} ${row.id}`, row);
-    this.touch();
-  }
-
-  touch(): void {
-    this.dirty = true;
-    this.saved = undefined;
-  }
-
-  /** The state as if it were sealed now. That the journal has confirmed a batch is not worth a checkpoint of its own. */
-  checkpoint(): MirrorState {
-    const { events, unconfirmed } = this.state;
-    const open = this.dirty ? [this.openBatch()] : [];
-    return (this.saved ??= { batches: this.batch, events, unconfirmed: [...unconfirmed, ...open] });
-  }
-
-  /** @param isSteady Whether the workflow is between changes, so that a batch shows no half of one. */
-  async run(isSteady: () => boolean): Promise<never> {
-    const { unconfirmed } = this.state;
-    for (;;) {
-      await condition(() => unconfirmed.length > 0 || (this.dirty && isSteady()));
-      if (unconfirmed.length === 0) this.seal();
-      try {
-        await supervisorActivities('Journal').mirror(unconfirmed[0] as Batch);
-        unconfirmed.shift();
-      } catch (error) {
-        await sleep(MIRROR_RETRY, { summary: `The journal refused a batch: ${faultOf(error).reason}` });
-      }
-    }
   }
 
   /** Moves what is pending into the state, where continuing as new finds it. */
   seal(): void {
-    if (!this.dirty) return;
-    this.state.unconfirmed.push(copyJson(this.openBatch()));
-    this.state.batches++;
+    const { instanceId, state, events, batch: number } = this;
+    if (number === state.batches) return;
+    state.unconfirmed.push({ instanceId, number, events, rows: [...this.rows.values()] });
+    state.batches = number;
     this.events = [];
     this.rows.clear();
-    this.dirty = false;
   }
 
-  private openBatch(): Batch {
-    return { instanceId: this.instanceId, number: this.batch, events: this.events, rows: [...this.rows.values()] };
+  /** For the checkpoint that ends a workflow task. */
+  takeEntry(): JournalEntry {
+    this.seal();
+    return { batches: this.state.unconfirmed.splice(0), previousRun: this.previousRun };
   }
 }

@@ -1,11 +1,11 @@
 // No agent is the judge of its own claim that a test had to change, or that there was nothing to do.
 import type { ScopeResult } from '../../activities/scope.ts';
-import type { PromptInput, Claim } from '../../lib/domain/prompt-input.ts';
-import type { Red } from '../../lib/domain/policy.ts';
 import type { Flag } from '../../lib/domain/attempt/flags.ts';
 import type { Allowance, PermissionRequest } from '../../lib/domain/attempt/permission.ts';
-import type { Conversation } from './conversation.ts';
+import type { Red } from '../../lib/domain/policy.ts';
+import type { Claim, PromptInput } from '../../lib/domain/prompt-input.ts';
 import { supervisorActivities } from './activities.ts';
+import type { Conversation } from './conversation.ts';
 
 export interface Justification {
   kind: 'yes' | 'no' | 'unanswered';

@@ -1,6 +1,6 @@
 // Messages and asks, for tasks and spawned nodes alike.
 import { CancellationScope, condition } from '@temporalio/workflow';
-import { type MailCommand, type CommandResult } from '../../lib/domain/commands.ts';
+import type { CommandResult, MailCommand } from '../../lib/domain/commands.ts';
 import type { FleetEvent } from '../../lib/domain/events.ts';
 import { type Ask, type Message, newMessage, type Tier } from '../../lib/domain/messages.ts';
 import type { Row } from '../../lib/domain/records.ts';
@@ -23,7 +23,7 @@ export interface MailOwner {
   record(event: FleetEvent): void;
   /** Why a node takes no more messages, if it does not. */
   whyClosed(node: string): string | undefined;
-  /** Hears of each message that is queued. @returns Whether a running turn may still take it. */
+  /** Is called for each message that is queued. @returns Whether a running turn may still take it. */
   arrived(message: Message): boolean;
 }
 
@@ -32,7 +32,12 @@ export class Mailbox {
     private readonly state: MailState,
     private readonly owner: MailOwner,
   ) {
-    for (const ask of this.openAsks()) void this.raceDeadline(ask);
+    // If the run before was terminated, the journal shows these as undeliverable and withdrawn.
+    for (const message of state.messages) if (message.state === 'queued') this.update(message, {});
+    for (const ask of this.openAsks()) {
+      owner.put({ kind: 'ask', id: ask.token, data: ask });
+      void this.raceDeadline(ask);
+    }
   }
 
   messages(node: string, state: Message['state']): Message[] {
@@ -51,7 +56,7 @@ export class Mailbox {
   handleCommand(command: MailCommand): CommandResult {
     if (command.type === 'ask') return this.open(command.ask, this.whyFull(command.ask));
     if (command.type === 'answer') return this.answer(command.token, command.message);
-    return this.post(command.message, this.whyFull(command.message));
+    return this.enqueue(command.message, this.whyFull(command.message));
   }
 
   open(ask: Ask, full?: string): CommandResult {
@@ -88,12 +93,12 @@ export class Mailbox {
   /** Ends one node's mail, or everyone's. Nothing that was queued is dropped in silence. */
   close(node?: string): void {
     const theirs = this.state.messages.filter((message) => node === undefined || message.node === node);
-    for (const message of theirs) if (message.state === 'queued') this.bounce(message);
+    for (const message of theirs) if (message.state === 'queued') this.markUndeliverable(message);
     if (theirs.length > 0) this.state.messages = this.state.messages.filter((message) => !theirs.includes(message));
     this.withdrawAsks(node);
   }
 
-  bounce(message: Message): void {
+  markUndeliverable(message: Message): void {
     this.update(message, { state: 'undeliverable' });
     this.owner.record({ type: 'message_undeliverable', node: message.node, message: message.id });
   }
@@ -105,10 +110,10 @@ export class Mailbox {
     return `With this, the mail held for ${more.node} would pass ${MAX_HELD_BYTES >> 10} KiB. Send it once the agent has taken what is there.`;
   }
 
-  private post(message: Message, full?: string): CommandResult {
+  private enqueue(message: Message, full?: string): CommandResult {
     const closed = this.owner.whyClosed(message.node) ?? full;
     if (closed) {
-      this.bounce(message);
+      this.markUndeliverable(message);
       return { refused: closed };
     }
     this.state.messages.push(message);
@@ -153,7 +158,7 @@ export class Mailbox {
     const { node, token, question } = ask;
     this.settle(ask, by === 'person' ? 'answered' : 'defaulted');
     this.owner.record({ type: 'ask_answered', node, token, question, answer: message.text, by });
-    return this.post({ ...message, answers: question });
+    return this.enqueue({ ...message, answers: question });
   }
 
   private settle(ask: Ask, state: Ask['state']): void {

@@ -1,5 +1,5 @@
-import { shortHash } from '../../text/short-hash.ts';
 import { printable } from '../../text/format.ts';
+import { shortHash } from '../../text/short-hash.ts';
 
 const TOKEN = /[^\s'"`()<>[\]{},=]+/g;
 /** An absolute path or a URL, which may name a temporary folder. A relative one says which file failed, and stays. */

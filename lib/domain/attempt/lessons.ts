@@ -1,6 +1,6 @@
 // What Fleet proposes to tell later agents, once two attempts have met the same red.
-import type { Red, Stage } from '../policy.ts';
 import { oneLine } from '../../text/format.ts';
+import type { Red, Stage } from '../policy.ts';
 
 const ADVICE: Record<Stage, string> = {
   agent: 'Work in small steps, and run only the tests that your change touches until it is nearly done.',

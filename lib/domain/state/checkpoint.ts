@@ -1,4 +1,5 @@
 // How a workflow's state is kept in its history. Every later Fleet reads this, so these names never change.
+import type { Batch } from '../records.ts';
 import type { Operation } from './json-patch.ts';
 
 /**
@@ -20,4 +21,13 @@ export const CHECKPOINT_KEY = 'checkpoint';
 export interface Checkpoint {
   version: number;
   patch: Operation[];
+}
+
+/** The memo key that holds what a workflow task has for the journal. */
+export const JOURNAL_KEY = 'journal';
+
+export interface JournalEntry {
+  batches: Batch[];
+  /** The run whose history has the batches before this run's. */
+  previousRun?: string;
 }

@@ -1,8 +1,8 @@
 // What the architect may do to a plan after a failure.
-import type { TaskOutline } from '../prompt-input.ts';
-import { graphProblem } from './graph-validation.ts';
 import { LIMITS } from '../../config/limits.ts';
 import type { ReplanAction } from '../epic/reviews.ts';
+import type { TaskOutline } from '../prompt-input.ts';
+import { graphProblem } from './graph-validation.ts';
 import type { TaskDraft } from './task.ts';
 
 export interface Revised {

@@ -1,6 +1,6 @@
 import type { Flag } from '../attempt/flags.ts';
 import type { Allowance, Denial, PermissionRequest } from '../attempt/permission.ts';
-import { type Progress, withNewSpec } from '../attempt/progress.ts';
+import type { Progress } from '../attempt/progress.ts';
 import type { BlobId } from '../ids.ts';
 import { NO_USAGE, type Usage } from '../usage.ts';
 
@@ -98,16 +98,6 @@ export function newTask(draft: TaskDraft, lineage: Pick<Task, 'origin' | 'genera
     commit: null,
     wave: null,
     retryCounts: noRetries(),
-  };
-}
-
-/** Work in progress is kept, and its agent is told of the new spec. */
-export function respecified({ suspended, lastFailure }: Task, spec: BlobId): Partial<Task> {
-  return {
-    spec,
-    denials: undefined,
-    suspended: suspended && withNewSpec(suspended),
-    lastFailure: lastFailure && { ...lastFailure, carried: lastFailure.carried && withNewSpec(lastFailure.carried) },
   };
 }
 

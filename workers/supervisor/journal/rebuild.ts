@@ -1,9 +1,9 @@
-// The journal only mirrors. Every batch that it was ever sent is in Temporal's history, as an activity's argument.
+// The journal only mirrors. Every batch that it ever got is in Temporal's history.
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import type { Client } from '@temporalio/client';
 import type { Batch } from '../../../lib/domain/records.ts';
-import type { Root } from '../../../lib/root/root.ts';
 import { Journal } from '../../../lib/journal/journal.ts';
+import type { Root } from '../../../lib/root/root.ts';
 import { RootCodec } from '../../temporal/codec.ts';
 import { runReader } from '../../temporal/history.ts';
 
@@ -44,12 +44,14 @@ async function* batchesInHistory(root: Root, client: Client): AsyncGenerator<Bat
   for await (const run of client.workflow.list({ query })) runs.push(run);
 
   for (const { workflowId, runId } of runs.sort((a, b) => a.startTime.getTime() - b.startTime.getTime())) {
-    for (const { name, args } of (await read(workflowId, runId))?.activities ?? [])
-      if (name === 'mirror' && args[0]) yield args[0] as Batch;
+    const { activities = [], batches = [] } = (await read(workflowId, runId)) ?? {};
+    // Fleet 0.1.0 wrote each batch with an activity.
+    for (const { name, args } of activities) if (name === 'mirror' && args[0]) yield args[0] as Batch;
+    yield* batches;
   }
 }
 
-/** Letters in the outbox are the one thing that history does not have. */
+/** The outbox is the one thing that history does not have. */
 function salvageOutbox(path: string, journal: Journal): void {
   try {
     const old = Journal.read(path);

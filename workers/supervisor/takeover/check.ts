@@ -1,5 +1,5 @@
-import type { TemporalEndpoint } from '../../../lib/root/supervisor-info.ts';
 import type { Root } from '../../../lib/root/root.ts';
+import type { TemporalEndpoint } from '../../../lib/root/supervisor-info.ts';
 import { clientFor, externalEndpoint } from '../../temporal/connection.ts';
 import { refuseToStrand } from '../open-work.ts';
 import { planUpgrade } from './plan.ts';

@@ -1,12 +1,12 @@
 // What becomes of the work that a run had under way.
 import { existsSync, readdirSync } from 'node:fs';
 import type { TurnResult } from '../../../lib/agents/turn/request.ts';
+import type { Child } from '../../../lib/domain/epic/state.ts';
 import type { Job, Thread } from '../../../lib/domain/job.ts';
 import { NO_USAGE } from '../../../lib/domain/usage.ts';
-import { readJson } from '../../../lib/system/json-file.ts';
 import type { Root } from '../../../lib/root/root.ts';
+import { readJson } from '../../../lib/system/json-file.ts';
 import type { ChildResult, Report } from '../../../workflows/contract.ts';
-import type { Child } from '../../../workflows/epic/state.ts';
 import type { EpicSnapshot } from './snapshot.ts';
 
 /**

@@ -1,16 +1,16 @@
 // The half of a takeover that only reads. Whatever can refuse one is here.
 import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
 import type { Envelope } from '../../../lib/domain/commands.ts';
-import { FleetError, messageOf } from '../../../lib/errors.ts';
 import type { BlobId } from '../../../lib/domain/ids.ts';
 import type { Settings } from '../../../lib/domain/policy.ts';
 import type { RunMemo } from '../../../lib/domain/state/checkpoint.ts';
-import { BUILD_ID } from '../../../lib/system/build-id.ts';
+import { FleetError, messageOf } from '../../../lib/errors.ts';
 import type { Root } from '../../../lib/root/root.ts';
+import { BUILD_ID } from '../../../lib/system/build-id.ts';
 import { RootCodec } from '../../temporal/codec.ts';
-import { unlessMissing } from '../../temporal/not-found.ts';
-import { openWork } from '../open-work.ts';
 import { runReader } from '../../temporal/history.ts';
+import { unlessMissing } from '../../temporal/not-found.ts';
+import { openWorkflowIds } from '../open-work.ts';
 import { migratedSnapshot } from './migrations.ts';
 import { withDefaults } from './settings.ts';
 import type { Snapshot } from './snapshot.ts';
@@ -24,14 +24,9 @@ export interface TakeoverPlan {
 
 /** One for each open epic and node of another build. Throws, naming every one that cannot be taken over. */
 export async function planUpgrade(root: Root, client: Client): Promise<TakeoverPlan[]> {
-  // The list can lack a run that started just before a crash, and the journal one that has not written to it yet.
-  const ids = new Set(openWork(root).map(({ workflowId }) => workflowId));
-  const query = `FleetRoot = '${root.identity.id}' AND WorkflowType IN ('epic', 'node') AND ExecutionStatus = 'Running'`;
-  for await (const { workflowId } of client.workflow.list({ query })) ids.add(workflowId);
-
   const plans: TakeoverPlan[] = [];
   const problems: string[] = [];
-  for (const id of ids) {
+  for (const id of await openWorkflowIds(root, client)) {
     const run = await client.workflow.getHandle(id).describe().catch(unlessMissing);
     if (run?.status.name !== 'RUNNING' || memoOf(run).build === BUILD_ID) continue;
     try {

@@ -1,6 +1,6 @@
 // An epic or a node keeps the settings that it started with. Keys that did not exist then get their defaults.
-import type { Config } from '../../../lib/config/config.ts';
 import { configSchema } from '../../../lib/config/config-schema.ts';
+import type { Config } from '../../../lib/config/config.ts';
 import type { Settings } from '../../../lib/domain/policy.ts';
 
 export function withDefaults({ config, ...rest }: Settings): Settings {

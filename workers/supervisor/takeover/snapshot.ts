@@ -1,14 +1,14 @@
 // The last state of a run, read from its checkpoints. This reads every version from 1 on, so it knows next to nothing
 // of the state's shape: only that `children` lists the ids of child workflows.
-import type { Envelope } from '../../../lib/domain/commands.ts';
+import type { Progress } from '../../../lib/domain/attempt/progress.ts';
+import { COMMAND_TYPES, type Envelope } from '../../../lib/domain/commands.ts';
 import type { Span } from '../../../lib/domain/events.ts';
 import { applyPatch } from '../../../lib/domain/state/json-patch.ts';
-import type { Progress } from '../../../lib/domain/attempt/progress.ts';
-import type { ChildResult, ChildInput, Report } from '../../../workflows/contract.ts';
+import type { ChildInput, ChildResult, Report } from '../../../workflows/contract.ts';
 import type { SavedEpic } from '../../../workflows/epic/workflow.ts';
 import type { SavedNode } from '../../../workflows/node/workflow.ts';
-import type { Takeover } from '../../../workflows/shared/takeover.ts';
-import { COMMAND, REPORT } from '../../temporal/contract.ts';
+import type { Takeover } from '../../../workflows/shared/instance.ts';
+import { REPORT } from '../../temporal/contract.ts';
 import { type ReadRun, type Run, signalsAfter } from '../../temporal/history.ts';
 
 /** How far a child workflow got. */
@@ -44,9 +44,9 @@ export async function readSnapshot(run: Run, read: ReadRun): Promise<Snapshot> {
   }
   return {
     saved,
-    commands: [...commands, ...signalsAfter<Envelope>(run, COMMAND.name, last)],
+    commands: [...commands, ...signalsAfter<Envelope>(run, COMMAND_TYPES, last)],
     cancelled: started.cancelled || run.cancelRequested,
-    reports: signalsAfter<Report>(run, REPORT.name, last),
+    reports: signalsAfter<Report>(run, [REPORT.name], last),
     children,
   };
 }

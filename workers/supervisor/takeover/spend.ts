@@ -1,8 +1,8 @@
 // A workflow hears what a turn cost only when it ends, and an epic only when its child does. The ledger has every call.
-import type { Ledger } from '../../../lib/root/ledger.ts';
 import { attemptFolder } from '../../../lib/domain/job.ts';
 import type { Role } from '../../../lib/domain/records.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../../lib/domain/usage.ts';
+import type { Ledger } from '../../../lib/root/ledger.ts';
 import type { SavedEpic } from '../../../workflows/epic/workflow.ts';
 
 /** By a step's folder. */
@@ -19,7 +19,7 @@ export function withLedgerSpend(saved: SavedEpic, ledger: Ledger): SavedEpic {
     const child = children.find((each) => each.kind === 'attempt' && each.task === id);
     const report = child && reports.find((each) => each.type === 'ended' && each.child === child.id);
     const progress = report?.type === 'ended' ? report.progress : suspended;
-    return { folder: attemptFolder(id, attempts), pending: child?.recalled ? undefined : progress?.thread.pending };
+    return { folder: attemptFolder(id, attempts), pending: child?.cancelled ? undefined : progress?.thread.pending };
   });
   const later = threads.flatMap(({ folder, pending }) => (pending ? `${folder}/${pending.step}-` : []));
 

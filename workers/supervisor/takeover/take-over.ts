@@ -3,22 +3,22 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import type { Logger } from '@temporalio/worker';
-import type { WorkerContext } from '../../../lib/steps/worker-context.ts';
-import type { RemoteAttempts } from '../../../activities/remote/supervisor.ts';
-import type { Assignment } from '../../../lib/remote/assignment.ts';
-import { Ledger } from '../../../lib/root/ledger.ts';
 import { agentActivities } from '../../../activities/agent.ts';
+import type { RemoteAttempts } from '../../../activities/remote/supervisor.ts';
 import { type BlobId, SEARCH_ATTRIBUTES } from '../../../lib/domain/ids.ts';
 import { type Policy, policyOf } from '../../../lib/domain/policy.ts';
+import type { Assignment } from '../../../lib/remote/assignment.ts';
 import { sha256 } from '../../../lib/root/blobs.ts';
+import { Ledger } from '../../../lib/root/ledger.ts';
+import type { WorkerContext } from '../../../lib/steps/worker-context.ts';
 import { readJson } from '../../../lib/system/json-file.ts';
 import type { SavedEpic } from '../../../workflows/epic/workflow.ts';
 import type { SavedNode } from '../../../workflows/node/workflow.ts';
-import type { Takeover } from '../../../workflows/shared/takeover.ts';
+import type { Takeover } from '../../../workflows/shared/instance.ts';
 import { RUN_MEMO } from '../../temporal/contract.ts';
 import { unlessMissing } from '../../temporal/not-found.ts';
 import { lastReports, rewound } from './interrupted.ts';
-import { type TakeoverPlan, reloadOf } from './plan.ts';
+import { reloadOf, type TakeoverPlan } from './plan.ts';
 import { type EpicSnapshot, isEpic, type Snapshot } from './snapshot.ts';
 import { withLedgerSpend } from './spend.ts';
 
@@ -106,7 +106,7 @@ async function freeWorkspaces({ worker }: Supervisor, saved: SavedEpic): Promise
   const { instanceId, settings, base, children = [] } = saved;
   const { pool } = await worker.resources({ instanceId, settings, userCommit: base.commit, folder: '' });
   const isWanted = (folder: string): boolean =>
-    folder.startsWith('tasks/') && !children.some((child) => child.recalled && child.folder === folder);
+    folder.startsWith('tasks/') && !children.some((child) => child.cancelled && child.folder === folder);
   const turns = agentActivities(worker, 0);
   for (const step of pool.workspaces.flatMap((pooled) => pool.unfinishedTurn(pooled) ?? []))
     if (!isWanted(step.folder)) await turns.stopJob({ ...step, settings });

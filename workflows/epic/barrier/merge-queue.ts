@@ -1,4 +1,4 @@
-// The reconcile barrier, a merge queue: the only way onto the epic branch for a task.
+// The barrier, which is a merge queue: the only way onto the epic branch for a task.
 //
 // 1. A wave's changes are stacked on the head, in dispatch order. One that git cannot merge is set aside.
 // 2. The top of the stack is gated. If it is green, that very commit is published, and only then are its tasks done.
@@ -7,13 +7,13 @@
 // 5. What was set aside is demoted only when the rest has landed, so never for a change that does not land.
 import type { Rebased } from '../../../activities/vcs.ts';
 import { taskCommitMessage, withBody } from '../../../lib/domain/attempt/commit-message.ts';
+import { isRepairing, type QueuedChange, type StackEntry } from '../../../lib/domain/epic/state.ts';
 import type { BlobId, Revision } from '../../../lib/domain/ids.ts';
 import type { Red } from '../../../lib/domain/policy.ts';
-import { supervisorActivities, needsUser } from '../../shared/activities.ts';
-import { advance } from './publish.ts';
-import type { Epic } from '../epic.ts';
+import { needsUser, supervisorActivities } from '../../shared/activities.ts';
+import type { BarrierContext } from './context.ts';
 import { returnOutdated } from './outdated.ts';
-import { type QueuedChange, isRepairing, type StackEntry } from '../state.ts';
+import { publish } from './publish.ts';
 import { waveGate } from './wave-gate.ts';
 
 export interface Demotion {
@@ -22,43 +22,47 @@ export interface Demotion {
   reason: string;
 }
 
-type Reject = (candidate: QueuedChange, demotion: Demotion) => void;
+type Demote = (candidate: QueuedChange, demotion: Demotion) => void;
 
 /** Changes stacked on a commit, with the wave gate running on their top. It decides nothing, so it may be thrown away. */
 export interface SpeculativeWave {
   onto: Revision;
-  chain: StackEntry[];
+  stack: StackEntry[];
   conflicts: { candidate: QueuedChange; paths: string[] }[];
   red: Promise<Red | undefined>;
   /** The config whose gates judge it. */
   settings: BlobId;
 }
 
-export const topOf = ({ onto, chain }: Pick<SpeculativeWave, 'onto' | 'chain'>): Revision =>
-  chain.at(-1)?.revision ?? onto;
+export const topOf = ({ onto, stack }: Pick<SpeculativeWave, 'onto' | 'stack'>): Revision =>
+  stack.at(-1)?.revision ?? onto;
 
 /** @param below Changes that are stacked on `onto` already. */
 export async function stackAndGate(
-  epic: Epic,
+  epic: BarrierContext,
   onto: Revision,
   candidates: QueuedChange[],
   below: StackEntry[] = [],
 ): Promise<SpeculativeWave> {
-  const chain = [...below];
+  const stack = [...below];
   const conflicts: SpeculativeWave['conflicts'] = [];
   for (const candidate of candidates) {
-    const { revision, conflicts: paths } = await rebase(epic, candidate, topOf({ onto, chain }).commit);
-    if (paths.length === 0) chain.push({ candidate, revision: await withAuthor(epic, candidate, revision) });
+    const { revision, conflicts: paths } = await rebase(epic, candidate, topOf({ onto, stack }).commit);
+    if (paths.length === 0) stack.push({ candidate, revision: await withAuthor(epic, candidate, revision) });
     else conflicts.push({ candidate, paths });
   }
-  const top = chain.at(-1);
+  const top = stack.at(-1);
   const red = Promise.resolve(top && waveGate(epic, top.revision, 'wave', { task: top.candidate.task }));
-  // Whoever uses the trial meets its fault.
+  // A fault is thrown to whoever uses the wave, and to nobody if it is thrown away.
   red.catch(() => undefined);
-  return { onto, chain, conflicts, red, settings: epic.state.settings };
+  return { onto, stack, conflicts, red, settings: epic.state.settings };
 }
 
-async function rebase(epic: Epic, candidate: QueuedChange, onto: string): Promise<Omit<Rebased, 'staleLockfiles'>> {
+async function rebase(
+  epic: BarrierContext,
+  candidate: QueuedChange,
+  onto: string,
+): Promise<Omit<Rebased, 'staleLockfiles'>> {
   const { task, base, revision, author } = candidate;
   if (base === onto) return { revision, conflicts: [] };
   const rebased = await supervisorActivities(`${task}: rebase`).rebaseCommit(
@@ -83,35 +87,35 @@ async function rebase(epic: Epic, candidate: QueuedChange, onto: string): Promis
 }
 
 /** A person's own commit keeps its author. */
-async function withAuthor(epic: Epic, candidate: QueuedChange, revision: Revision): Promise<Revision> {
+async function withAuthor(epic: BarrierContext, candidate: QueuedChange, revision: Revision): Promise<Revision> {
   if (!candidate.author || !epic.state.policy.commits.author) return revision;
   return supervisorActivities(`${candidate.task}: set the author`).setAuthor(epic.job('barrier'), revision.commit);
 }
 
 /**
- * @param trial The wave, tried on the head.
+ * @param wave The wave, tried on the head.
  * @returns False if a person's commits on the branch got there first. Then the wave has to be stacked on those.
  */
-export async function reconcile(epic: Epic, trial: SpeculativeWave, reject: Reject): Promise<boolean> {
+export async function reconcile(epic: BarrierContext, wave: SpeculativeWave, demote: Demote): Promise<boolean> {
   let headIsCleared = isRepairing(epic.state);
   const culprits: [QueuedChange, Demotion][] = [];
   for (;;) {
-    const [top, red] = [trial.chain.at(-1), await trial.red];
+    const [top, red] = [wave.stack.at(-1), await wave.red];
     const outdated = returnOutdated(
       epic,
-      trial.chain.map(({ candidate }) => candidate),
+      wave.stack.map(({ candidate }) => candidate),
     );
-    if (outdated.length > 0 || trial.settings !== epic.state.settings) {
-      trial = await restack(epic, trial, outdated);
+    if (outdated.length > 0 || wave.settings !== epic.state.settings) {
+      wave = await restack(epic, wave, outdated);
     } else if (top && red) {
       if (!headIsCleared) await requireGreenHead(epic);
       headIsCleared = true;
-      const { culprit, reason } = await firstRed(epic, trial.chain, { culprit: top, ...red });
+      const { culprit, reason } = await firstRed(epic, wave.stack, { culprit: top, ...red });
       culprits.push([culprit.candidate, { trigger: 'bisect', paths: culprit.candidate.files, reason }]);
-      trial = await restack(epic, trial, [culprit.candidate]);
+      wave = await restack(epic, wave, [culprit.candidate]);
     } else {
-      if (top && !(await advance(epic, { to: top.revision, landed: trial.chain }))) return false;
-      for (const demotion of [...culprits, ...trial.conflicts.map(conflictOf)]) reject(...demotion);
+      if (top && !(await publish(epic, { to: top.revision, landed: wave.stack }))) return false;
+      for (const demotion of [...culprits, ...wave.conflicts.map(conflictOf)]) demote(...demotion);
       return true;
     }
   }
@@ -119,13 +123,13 @@ export async function reconcile(epic: Epic, trial: SpeculativeWave, reject: Reje
 
 /** Stacks a wave again without some of its changes. One that conflicted with those gets another try. */
 function restack(
-  epic: Epic,
-  { onto, chain, conflicts }: SpeculativeWave,
+  epic: BarrierContext,
+  { onto, stack, conflicts }: SpeculativeWave,
   without: QueuedChange[],
 ): Promise<SpeculativeWave> {
-  const first = chain.findIndex(({ candidate }) => without.includes(candidate));
-  const below = first === -1 ? chain : chain.slice(0, first);
-  const rest = [...chain.slice(below.length), ...conflicts].map(({ candidate }) => candidate);
+  const first = stack.findIndex(({ candidate }) => without.includes(candidate));
+  const below = first === -1 ? stack : stack.slice(0, first);
+  const rest = [...stack.slice(below.length), ...conflicts].map(({ candidate }) => candidate);
   const candidates = rest.filter((candidate) => !without.includes(candidate)).sort((a, b) => a.order - b.order);
   return stackAndGate(epic, onto, candidates, below);
 }
@@ -138,15 +142,15 @@ function conflictOf({ candidate, paths }: SpeculativeWave['conflicts'][number]):
 type Blame = Red & { culprit: StackEntry };
 
 /** The bisect walk. It goes up from the bottom, since one change can hide another's fault, and so halving can miss. */
-async function firstRed(epic: Epic, chain: StackEntry[], top: Blame): Promise<Blame> {
-  for (const link of chain.slice(0, -1)) {
-    const red = await waveGate(epic, link.revision, 'bisect', { task: link.candidate.task });
-    if (red) return { culprit: link, ...red };
+async function firstRed(epic: BarrierContext, stack: StackEntry[], top: Blame): Promise<Blame> {
+  for (const entry of stack.slice(0, -1)) {
+    const red = await waveGate(epic, entry.revision, 'bisect', { task: entry.candidate.task });
+    if (red) return { culprit: entry, ...red };
   }
   return top;
 }
 
-async function requireGreenHead(epic: Epic): Promise<void> {
+async function requireGreenHead(epic: BarrierContext): Promise<void> {
   const red = await waveGate(epic, epic.state.head, 'head', { afresh: true });
   if (red) throw needsUser({ reason: `The epic head was green and is red now, so no task is to blame. ${red.reason}` });
 }

@@ -1,19 +1,20 @@
 // An agent finishes a merge of the base that conflicts or is red. What it adds to git's own merge is held to the rules
 // of any task: permission, flags and the earlier tests.
 import type { Merged } from '../../../activities/vcs.ts';
-import type { Claim } from '../../../lib/domain/prompt-input.ts';
-import { withBody } from '../../../lib/domain/attempt/commit-message.ts';
-import type { Job } from '../../../lib/domain/job.ts';
-import { markersLeft, type Red } from '../../../lib/domain/policy.ts';
 import { judgesFor } from '../../../lib/domain/attempt/agent-choice.ts';
+import { withBody } from '../../../lib/domain/attempt/commit-message.ts';
 import type { Flag } from '../../../lib/domain/attempt/flags.ts';
 import type { Allowance, ChangeLimits, PermissionRequest } from '../../../lib/domain/attempt/permission.ts';
 import type { FollowUp } from '../../../lib/domain/attempt/progress.ts';
-import type { Conversation } from '../../shared/conversation.ts';
+import { goalContextOf, grantedBy } from '../../../lib/domain/epic/state.ts';
+import { syncSaved } from '../../../lib/domain/epic/transitions.ts';
+import type { Job } from '../../../lib/domain/job.ts';
+import { markersLeft, type Red } from '../../../lib/domain/policy.ts';
+import type { Claim } from '../../../lib/domain/prompt-input.ts';
 import { supervisorActivities } from '../../shared/activities.ts';
-import { checkEarlierTests, justify, type Justification, type TestVerdict } from '../../shared/justify.ts';
-import type { Epic } from '../epic.ts';
-import { grantedBy, goalContextOf } from '../state.ts';
+import type { Conversation } from '../../shared/conversation.ts';
+import { checkEarlierTests, type Justification, justify, type TestVerdict } from '../../shared/justify.ts';
+import type { BarrierContext } from './context.ts';
 import { waveGate } from './wave-gate.ts';
 
 export type Resolution =
@@ -34,7 +35,7 @@ export class MergeResolution {
   private readonly limits: ChangeLimits;
 
   constructor(
-    private readonly epic: Epic,
+    private readonly epic: BarrierContext,
     private readonly merge: Merge,
     private readonly message: string,
   ) {
@@ -57,7 +58,7 @@ export class MergeResolution {
       let followUp: FollowUp | undefined;
       if (red) {
         if (reds++ === attempts) return { kind: 'failed', reason: red.reason };
-        // The brief names the conflicts that git left.
+        // The prompt names the conflicts that git left.
         if (resolved !== this.merge.first || resolved.conflicts.length === 0) followUp = { kind: 'red', ...red };
       } else if (permission) {
         if (warned) return { kind: 'permission', resolved, request: permission };
@@ -70,7 +71,7 @@ export class MergeResolution {
       resolved = next;
       // A takeover goes on from here.
       const { base, allowed } = this.merge;
-      if (!allowed) this.epic.set({ pendingSync: { base, resolved: next.revision.commit } });
+      if (!allowed) this.epic.apply(syncSaved, { base, resolved: next.revision.commit });
     }
   }
 

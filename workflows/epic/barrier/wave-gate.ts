@@ -1,9 +1,10 @@
+import { gatesPassedBy } from '../../../lib/domain/epic/state.ts';
+import { coldGatesPassed, gatesForgotten, gatesPassed, suiteTimed } from '../../../lib/domain/epic/transitions.ts';
 import type { GatePurpose } from '../../../lib/domain/events.ts';
 import { type Revision, shortCommit } from '../../../lib/domain/ids.ts';
-import { type GateName, type Red, waveGates } from '../../../lib/domain/policy.ts';
+import { type Red, waveGates } from '../../../lib/domain/policy.ts';
 import { supervisorActivities } from '../../shared/activities.ts';
-import type { Epic } from '../epic.ts';
-import type { EpicState } from '../state.ts';
+import type { BarrierContext } from './context.ts';
 
 export interface GateOptions {
   /** The task whose change is on top. */
@@ -14,11 +15,9 @@ export interface GateOptions {
   userCommit?: string;
 }
 
-const REMEMBERED_TREES = 100;
-
 /** Build, lint and test on one commit. A red result counts only if it comes twice. */
 export async function waveGate(
-  epic: Epic,
+  epic: BarrierContext,
   revision: Revision,
   purpose: GatePurpose,
   options: GateOptions = {},
@@ -28,7 +27,7 @@ export async function waveGate(
 
 /** Setup and the gates in a fresh copy, where nothing that was kept between gates can hide a fault. */
 export async function coldGate(
-  epic: Epic,
+  epic: BarrierContext,
   revision: Revision,
   userCommit = epic.state.base.commit,
 ): Promise<Red | undefined> {
@@ -40,7 +39,7 @@ export async function coldGate(
     const started = Date.now();
     const summary = `Setup and gates in a fresh copy of ${shortCommit(commit)}`;
     const { red } = await supervisorActivities(summary).runColdGates({ step, commit, since: userCommit });
-    if (!red && step.settings === state.settings) state.coldGreen = tree;
+    if (!red) epic.apply(coldGatesPassed, tree, step.settings);
     epic.record({
       type: 'gate_ran',
       purpose: 'cold',
@@ -53,7 +52,11 @@ export async function coldGate(
   });
 }
 
-async function redTwice(epic: Epic, revision: Revision, run: () => Promise<Red | undefined>): Promise<Red | undefined> {
+async function redTwice(
+  epic: BarrierContext,
+  revision: Revision,
+  run: () => Promise<Red | undefined>,
+): Promise<Red | undefined> {
   const first = await run();
   if (!first) return undefined;
   const second = await run();
@@ -61,25 +64,16 @@ async function redTwice(epic: Epic, revision: Revision, run: () => Promise<Red |
   return second;
 }
 
-export function rememberGreen(state: EpicState, tree: string, passed: GateName[]): void {
-  const gates = [...new Set([...passedBy(state, tree), ...passed])];
-  state.green = [...state.green.filter((entry) => entry.tree !== tree), { tree, gates }].slice(-REMEMBERED_TREES);
-}
-
-function passedBy({ green }: EpicState, tree: string): GateName[] {
-  return green.find((entry) => entry.tree === tree)?.gates ?? [];
-}
-
 async function runGates(
-  epic: Epic,
+  epic: BarrierContext,
   { commit, tree }: Revision,
   purpose: GatePurpose,
   options: GateOptions,
 ): Promise<Red | undefined> {
   const { state } = epic;
   const { task, afresh, userCommit = state.base.commit } = options;
-  if (afresh) state.green = state.green.filter((entry) => entry.tree !== tree);
-  const gates = waveGates(state.policy).filter((gate) => !passedBy(state, tree).includes(gate));
+  if (afresh) epic.apply(gatesForgotten, tree);
+  const gates = waveGates(state.policy).filter((gate) => !gatesPassedBy(state, tree).includes(gate));
   if (gates.length === 0) return undefined;
 
   const job = { ...epic.newJob('gates'), userCommit };
@@ -93,9 +87,9 @@ async function runGates(
     red = result.red;
     suiteMs += result.ms ?? 0;
     if (red) break;
-    if (job.settings === state.settings) rememberGreen(state, tree, [name]);
+    epic.apply(gatesPassed, tree, [name], job.settings);
   }
-  if (!red) state.suiteMs = suiteMs;
+  if (!red) epic.apply(suiteTimed, suiteMs);
   epic.record({ type: 'gate_ran', purpose, commit, red: red?.gate, ms: Date.now() - started, log: job.folder, task });
   return red;
 }

@@ -1,15 +1,16 @@
 // Waves pass the barrier one at a time. But while a slow suite runs on one, the next is already tried on the head that
-// it would make. If the head turns out otherwise, that trial is thrown away.
+// it would make. If the head turns out otherwise, that result is thrown away.
 import { CancellationScope, condition } from '@temporalio/workflow';
-import { topOf, type SpeculativeWave, stackAndGate } from './merge-queue.ts';
-import type { Epic } from '../epic.ts';
-import { admissible } from '../exclusive.ts';
-import type { QueuedChange } from '../state.ts';
+import type { QueuedChange } from '../../../lib/domain/epic/state.ts';
+import { barrierReleased, barrierTook } from '../../../lib/domain/epic/transitions.ts';
+import type { BarrierContext } from './context.ts';
+import { admissible } from './exclusive.ts';
+import { type SpeculativeWave, stackAndGate, topOf } from './merge-queue.ts';
 
 export interface Wave {
   candidates: QueuedChange[];
-  trial: Promise<SpeculativeWave>;
-  /** Another wave was in the line with it, so their suites may have run at once. */
+  stacked: Promise<SpeculativeWave>;
+  /** Another wave was in the pipeline with it, so their suites may have run at once. */
   overlapped: boolean;
 }
 
@@ -21,10 +22,10 @@ const SLOW_SUITE_MS = 500;
 export class WavePipeline {
   /** The first is passing the barrier. */
   readonly waves: Wave[] = [];
-  private readonly trials: Promise<void>[] = [];
+  private readonly gates: Promise<void>[] = [];
   private open = true;
 
-  constructor(private readonly epic: Epic) {
+  constructor(private readonly epic: BarrierContext) {
     this.admit();
     void this.keepAdmitting();
   }
@@ -32,22 +33,22 @@ export class WavePipeline {
   /** Lets the first wave go. If it did not end as it was tried, no more are tried behind it. */
   async shift(): Promise<void> {
     const { epic } = this;
-    const [{ candidates, trial }] = this.waves as [Wave];
-    if (topOf(await trial).commit !== epic.state.head.commit) this.open = false;
-    epic.atBarrier = epic.atBarrier.filter((candidate) => !candidates.includes(candidate));
+    const [{ candidates, stacked }] = this.waves as [Wave];
+    if (topOf(await stacked).commit !== epic.state.head.commit) this.open = false;
+    epic.apply(barrierReleased, candidates);
     this.waves.shift();
     if (this.waves.length === 0) this.open = false;
   }
 
-  /** Admits no more waves, and returns once no trial runs. */
+  /** Admits no more waves, and returns once no gate runs. */
   async drain(): Promise<void> {
     this.open = false;
-    await Promise.all(this.trials);
+    await Promise.all(this.gates);
   }
 
   /** Waves that are left go back to the queue. */
   close(): Promise<void> {
-    this.epic.atBarrier = [];
+    this.epic.apply(barrierReleased);
     return this.drain();
   }
 
@@ -59,7 +60,7 @@ export class WavePipeline {
     }
   }
 
-  /** The line runs dry for whatever else needs the barrier, and for continuing as new. */
+  /** The pipeline drains for whatever else needs the barrier, and for continuing as new. */
   private get hasRoom(): boolean {
     const { drawn, suiteMs, maxWaves, requests, suspectsEnvironment, pause, ending } = this.epic.state;
     if (drawn || suiteMs < SLOW_SUITE_MS || this.waves.length >= MAX_WAVES || this.waiting.length === 0) return false;
@@ -67,19 +68,19 @@ export class WavePipeline {
   }
 
   private get waiting(): QueuedChange[] {
-    return admissible(this.epic).filter((candidate) => !this.epic.atBarrier.includes(candidate));
+    return admissible(this.epic).filter((candidate) => !this.epic.state.atBarrier.includes(candidate));
   }
 
   private admit(): void {
     const { epic } = this;
     const { drawn, policy, head } = epic.state;
     const candidates = this.waiting.slice(0, drawn ? undefined : policy.waves.size).sort((a, b) => a.order - b.order);
-    const ahead = this.waves.at(-1)?.trial.then(topOf) ?? Promise.resolve(head);
-    const trial = ahead.then((onto) => stackAndGate(epic, onto, candidates));
+    const ahead = this.waves.at(-1)?.stacked.then(topOf) ?? Promise.resolve(head);
+    const stacked = ahead.then((onto) => stackAndGate(epic, onto, candidates));
     const shut = (): void => void (this.open = false);
-    this.trials.push(trial.then(({ red }) => red).then((red) => red && shut(), shut));
-    this.waves.push({ candidates, trial, overlapped: false });
+    this.gates.push(stacked.then(({ red }) => red).then((red) => red && shut(), shut));
+    this.waves.push({ candidates, stacked, overlapped: false });
     if (this.waves.length > 1) for (const wave of this.waves) wave.overlapped = true;
-    epic.atBarrier.push(...candidates);
+    epic.apply(barrierTook, candidates);
   }
 }

@@ -1,51 +1,36 @@
-// Before any task runs. Each step returns at once if an earlier run of the workflow has taken it.
-import type { PromptInput } from '../../../lib/domain/prompt-input.ts';
-import type { BlobId } from '../../../lib/domain/ids.ts';
+// From a goal to tasks. Each step returns at once if an earlier run of the workflow has taken it.
 import type { Parsed } from '../../../lib/domain/epic/reviews.ts';
+import { framed, inventoryTaken, tasksPlanned } from '../../../lib/domain/epic/transitions.ts';
+import type { BlobId } from '../../../lib/domain/ids.ts';
+import type { PromptInput } from '../../../lib/domain/prompt-input.ts';
 import { newTask } from '../../../lib/domain/task/task.ts';
-import { hintForRedBase } from '../../../lib/domain/epic/red-base-hint.ts';
-import { supervisorActivities, needsUser } from '../../shared/activities.ts';
-import type { Epic } from '../epic.ts';
-import { waveGate } from '../barrier/wave-gate.ts';
-
-/** No money is spent on an epic whose gates could never pass. */
-export async function checkBase(epic: Epic): Promise<void> {
-  const { state } = epic;
-  if (state.phase !== 'base') return;
-  await epic.persist(async () => {
-    const head = await supervisorActivities('Copy the base').fetchCommit(epic.job('base'), state.base.commit);
-    epic.set({ head });
-    const red = state.redBase ? undefined : await waveGate(epic, head, 'base');
-    if (!red) return epic.set({ phase: state.planned ? 'building' : 'framing' });
-    const reason = `The base is red, so no agent was started. ${red.reason}`;
-    epic.set({ ending: { state: 'failed', reason, next: hintForRedBase(red) } });
-  });
-}
+import { needsUser, supervisorActivities } from '../../shared/activities.ts';
+import type { PlanningContext } from './context.ts';
 
 /** Approval has no deadline and no default. Only `fleet approve` leads out of here. */
-export async function frameUntilApproved(epic: Epic): Promise<void> {
+export async function frameUntilApproved(epic: PlanningContext): Promise<void> {
   const { state } = epic;
   const isPending = (): boolean => state.phase === 'framing' || state.phase === 'approval';
   while (isPending()) {
-    if (state.phase === 'framing') await epic.persist(() => frame(epic));
+    if (state.phase === 'framing') await epic.runToEnd(() => frame(epic));
     await epic.until(() => state.phase !== 'approval');
   }
 }
 
-async function frame(epic: Epic): Promise<void> {
+async function frame(epic: PlanningContext): Promise<void> {
   const { goal, rejected } = epic.state;
   const promptInput = { kind: 'frame' as const, goal, rejected, inventory: await inventoryOf(epic) };
   const framing = await askArchitect(epic, promptInput, (message) =>
     supervisorActivities('Read the framing').parseFraming(message),
   );
-  epic.set({ framing, phase: 'approval' });
+  epic.apply(framed, framing);
 }
 
-export async function decompose(epic: Epic): Promise<void> {
+export async function decompose(epic: PlanningContext): Promise<void> {
   const { state } = epic;
   const { phase, goal, framing } = state;
   if (phase !== 'planning' || !framing) return;
-  await epic.persist(async () => {
+  await epic.runToEnd(async () => {
     const { maxFiles, agents } = state.policy;
     const grant = {
       mayTouch: framing.may_touch,
@@ -58,20 +43,21 @@ export async function decompose(epic: Epic): Promise<void> {
     );
     const added = epic.graph.add(drafts.map((draft) => newTask(draft, { specBy: 'architect' })));
     epic.record({ type: 'tasks_planned', tasks: added.length });
-    epic.set({ phase: 'building' });
+    epic.apply(tasksPlanned);
   });
 }
 
-async function inventoryOf(epic: Epic): Promise<BlobId> {
+async function inventoryOf(epic: PlanningContext): Promise<BlobId> {
   const { state } = epic;
-  return (state.inventory ??= await supervisorActivities('Take an inventory').describeRepository(
-    epic.job('base'),
-    state.head.commit,
-  ));
+  const inventory =
+    state.inventory ??
+    (await supervisorActivities('Describe the repository').describeRepository(epic.job('base'), state.head.commit));
+  epic.apply(inventoryTaken, inventory);
+  return inventory;
 }
 
 async function askArchitect<T>(
-  epic: Epic,
+  epic: PlanningContext,
   promptInput: PromptInput,
   read: (message: BlobId) => Promise<Parsed<T>>,
 ): Promise<T> {

@@ -1,8 +1,8 @@
 // The architect looks at a task that failed. It only proposes; the epic checks the proposal again and applies it.
 import type { ChildResult, ReplanInput } from '../../contract.ts';
-import { Conversation } from '../../shared/conversation.ts';
-import { supervisorActivities, signed } from '../../shared/activities.ts';
+import { signed, supervisorActivities } from '../../shared/activities.ts';
 import { ChildRun } from '../../shared/child-run.ts';
+import { Conversation } from '../../shared/conversation.ts';
 
 export async function replan(payload: ReplanInput | null): Promise<ChildResult> {
   const input = signed(payload);

@@ -1,15 +1,19 @@
 // One task can loosen a test that still passes, and a later one can then break what it checked. Neither gets a flag of
 // its own, so the tests as the base has them run once on the finished branch.
-import { literalScope } from '../../../lib/globs/scope.ts';
 import { flagsOf } from '../../../lib/domain/attempt/flags.ts';
+import { flagRaised } from '../../../lib/domain/epic/transitions.ts';
+import { literalScope } from '../../../lib/globs/scope.ts';
 import { supervisorActivities } from '../../shared/activities.ts';
-import type { Epic } from '../epic.ts';
+import type { ReviewContext } from './context.ts';
 
-export async function flagChangedExpectations(epic: Epic): Promise<void> {
+export async function flagChangedExpectations(epic: ReviewContext): Promise<void> {
   const { state } = epic;
-  if (state.tasks.filter((task) => task.commit).length < 2) return;
-  const named = flagsOf(state, state.tasks).flatMap(({ paths }) => paths.map(literalScope));
-  const limits = { may_touch: [...new Set([...named, ...state.tasks.flatMap((task) => task.may_touch)])], maxFiles: 0 };
+  if (epic.graph.tasks.filter((task) => task.commit).length < 2) return;
+  const named = flagsOf(state, epic.graph.tasks).flatMap(({ paths }) => paths.map(literalScope));
+  const limits = {
+    may_touch: [...new Set([...named, ...epic.graph.tasks.flatMap((task) => task.may_touch)])],
+    maxFiles: 0,
+  };
   const job = epic.newJob('gates');
   const [base, commit] = [state.base.commit, state.head.commit];
   const { earlierTests } = await supervisorActivities('Look for edited tests').checkScope({
@@ -28,5 +32,5 @@ export async function flagChangedExpectations(epic: Epic): Promise<void> {
     paths: earlierTests.paths,
     detail: red.reason,
   };
-  if (flag) epic.set({ flags: [...state.flags, flag] });
+  if (flag) epic.apply(flagRaised, flag);
 }

@@ -1,30 +1,30 @@
 // Wave review runs beside the loop, one review at a time. Its confirmed findings come back as fix-up tasks.
-import { literalScope } from '../../../lib/globs/scope.ts';
+import { attemptsOf, goalContextOf, grantedBy, type Unreviewed } from '../../../lib/domain/epic/state.ts';
+import { reviewInterrupted, spent } from '../../../lib/domain/epic/transitions.ts';
 import { isSettled, newTask, type TaskDraft } from '../../../lib/domain/task/task.ts';
+import { literalScope } from '../../../lib/globs/scope.ts';
 import { oneLine } from '../../../lib/text/format.ts';
 import type { ChildResult, ReviewInput } from '../../contract.ts';
-import type { Epic } from '../epic.ts';
-import { attemptsOf, grantedBy, goalContextOf, type Unreviewed } from '../state.ts';
+import type { ReviewContext } from './context.ts';
 
 /** A reviewer is told of no more of the tasks that are still to come. */
 const NAMED_PENDING = 100;
 
-export function startReview(epic: Epic): void {
+export function startReview(epic: ReviewContext): void {
   const { state } = epic;
-  const { root, policy, unreviewed, children, tasks } = state;
+  const { root, policy, unreviewed, children } = state;
   const [oldest] = unreviewed;
   if (!oldest || !epic.mayStartWork || children.some(({ kind }) => kind === 'review') || !isDue(epic, oldest)) return;
 
   // A finding does not say which change it is about, so only changes of one generation are read together.
   const landed = unreviewed.filter(({ generation }) => generation === oldest.generation);
-  state.unreviewed = unreviewed.filter((landing) => !landed.includes(landing));
-  const pending = tasks
+  const pending = epic.graph.tasks
     .filter((task) => !isSettled(task))
     .slice(0, NAMED_PENDING)
     .map(({ title }) => title);
   const job = epic.newJob('review');
   const goalContext = goalContextOf(state);
-  const order: ReviewInput = {
+  const input: ReviewInput = {
     root,
     epic: state.id,
     job,
@@ -35,19 +35,19 @@ export function startReview(epic: Epic): void {
     pending,
   };
   const summary = oneLine(`Review ${landed.map(({ task }) => task).join(', ')}`, 150);
-  epic.childWorkflows.start(job.folder.replace('/', ':'), summary, { kind: 'review', landed }, order);
+  epic.children.start(job.folder.replace('/', ':'), summary, { kind: 'review', landed }, input);
 }
 
-function isDue(epic: Epic, oldest: Unreviewed): boolean {
+function isDue(epic: ReviewContext, oldest: Unreviewed): boolean {
   const { state } = epic;
   const lockstep = state.policy.waves.schedule === 'lockstep';
   if (lockstep) return !state.drawn || epic.graph.get(oldest.task).wave !== state.wave;
   return state.unreviewed.length >= state.policy.waves.size || attemptsOf(state).length + state.queue.length === 0;
 }
 
-export function reviewEnded(epic: Epic, landed: Unreviewed[], { result, spend }: ChildResult): void {
-  epic.spend('reviewer', spend);
-  if (result.kind !== 'reviewed') return void epic.state.unreviewed.unshift(...landed);
+export function handleReviewResult(epic: ReviewContext, landed: Unreviewed[], { result, spend }: ChildResult): void {
+  epic.apply(spent, 'reviewer', spend);
+  if (result.kind !== 'reviewed') return epic.apply(reviewInterrupted, landed);
   const generation = (landed[0]?.generation ?? 0) + 1;
   const confirmed = result.confirmed.map(({ title, file, spec }) =>
     addFixUp(epic, { title: `fix: ${title}`, spec, scope: file ? [literalScope(file)] : [] }, generation),
@@ -57,7 +57,11 @@ export function reviewEnded(epic: Epic, landed: Unreviewed[], { result, spend }:
 }
 
 /** @returns The new task's id. */
-export function addFixUp(epic: Epic, fix: Pick<TaskDraft, 'title' | 'spec' | 'scope'>, generation: number): string {
+export function addFixUp(
+  epic: ReviewContext,
+  fix: Pick<TaskDraft, 'title' | 'spec' | 'scope'>,
+  generation: number,
+): string {
   const { graph, state } = epic;
   const { defaults } = state;
   let number = 1;

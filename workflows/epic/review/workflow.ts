@@ -1,10 +1,10 @@
 // Reviewers read what has landed. What one finds is put to the others, and only a majority confirms it.
-import type { DiffPart } from '../../../lib/domain/prompt-input.ts';
 import { type Finding, isConfirmed, judgesOf, mergeFindings, type Raised } from '../../../lib/domain/epic/reviews.ts';
+import type { DiffPart } from '../../../lib/domain/prompt-input.ts';
 import type { ChildResult, ReviewInput } from '../../contract.ts';
+import { signed, supervisorActivities } from '../../shared/activities.ts';
+import { allSettledThenAll, ChildRun } from '../../shared/child-run.ts';
 import { Conversation } from '../../shared/conversation.ts';
-import { supervisorActivities, signed } from '../../shared/activities.ts';
-import { ChildRun, allSettledThenAll } from '../../shared/child-run.ts';
 
 export async function review(payload: ReviewInput | null): Promise<ChildResult> {
   const input = signed(payload);

@@ -1,14 +1,14 @@
 // The attempts that an epic of version 0 had under way, or whose changes waited for the barrier.
+import { type Progress, withNewSpec } from '../../../../lib/domain/attempt/progress.ts';
+import type { Child } from '../../../../lib/domain/epic/state.ts';
 import type { Revision } from '../../../../lib/domain/ids.ts';
 import { attemptFolder, type Step } from '../../../../lib/domain/job.ts';
 import { isSettled, type Task } from '../../../../lib/domain/task/task.ts';
-import { type Progress, withNewSpec } from '../../../../lib/domain/attempt/progress.ts';
 import type { AttemptInput, ChildResult, Report } from '../../../../workflows/contract.ts';
-import type { Child } from '../../../../workflows/epic/state.ts';
 import type { SavedEpic } from '../../../../workflows/epic/workflow.ts';
 import type { ReadRun, Run } from '../../../temporal/history.ts';
 import { type ChildSnapshot, readChild } from '../snapshot.ts';
-import { attemptId, type AttemptId, parseAttemptId } from './attempt-id.ts';
+import { type AttemptId, attemptId, parseAttemptId } from './attempt-id.ts';
 import type { Mirrored } from './journal.ts';
 import { changesOf } from './publication.ts';
 import { afterTurn, duringTurn, ranToItsEnd, stepNumber, turnOf } from './turns.ts';
@@ -69,8 +69,8 @@ export async function reconstructAttempts(
     const base = order?.base ?? task.suspended?.base ?? head.commit;
     const { spec } = order?.promptInput.task ?? task;
     const started = { kind: 'attempt' as const, task: task.id, attempt, order: 0, base, settings, spec };
-    const recalled = task.state !== 'in_progress';
-    found.children.push({ ...started, id, folder: attemptFolder(task.id, attempt), recalled });
+    const cancelled = task.state !== 'in_progress';
+    found.children.push({ ...started, id, folder: attemptFolder(task.id, attempt), cancelled });
     if (!child) return;
     const ended = child.result as ChildResult | undefined;
     const progress = ended?.progress ?? progressOf(child);

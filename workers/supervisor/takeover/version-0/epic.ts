@@ -1,12 +1,12 @@
 // An epic of version 0, from its start input, the batches that it sent to the journal, and what it did after the last.
 // The texts that are compared here are that version's own, so they must not follow later changes of wording.
 import type { Envelope } from '../../../../lib/domain/commands.ts';
+import type { Parsed } from '../../../../lib/domain/epic/reviews.ts';
+import type { EpicPhase, EpicState } from '../../../../lib/domain/epic/state.ts';
 import { parseTaskNode } from '../../../../lib/domain/ids.ts';
 import { type EpicRecord, isClosed } from '../../../../lib/domain/records.ts';
-import type { Parsed } from '../../../../lib/domain/epic/reviews.ts';
 import { isSettled, newTask, type Task, type TaskDraft } from '../../../../lib/domain/task/task.ts';
 import type { Report } from '../../../../workflows/contract.ts';
-import type { EpicState, EpicPhase } from '../../../../workflows/epic/state.ts';
 import type { SavedEpic } from '../../../../workflows/epic/workflow.ts';
 import { type ReadRun, type Run, signalsAfter } from '../../../temporal/history.ts';
 import type { EpicSnapshot } from '../snapshot.ts';
@@ -47,7 +47,7 @@ export async function reconstructEpic(run: Run, read: ReadRun): Promise<EpicSnap
         ({ node, state }) => state !== 'undeliverable' && open.has(parseTaskNode(node)?.task ?? ''),
       ),
     },
-    mirror: mirrored.mirror(),
+    journal: mirrored.journal(),
   };
   const { children, snapshots, reports } = await reconstructAttempts(run, mirrored, saved, read);
   // The epic can have got past its first steps since its last batch.
@@ -57,7 +57,7 @@ export async function reconstructEpic(run: Run, read: ReadRun): Promise<EpicSnap
 
   const unheard = [
     ...(mirrored.cut > 0 ? [] : (input.reports ?? [])),
-    ...signalsAfter<Report>(run, 'report', mirrored.cut),
+    ...signalsAfter<Report>(run, ['report'], mirrored.cut),
   ];
   const running = [...(input.children ?? []), ...run.children.filter(({ result }) => !result)];
   return {

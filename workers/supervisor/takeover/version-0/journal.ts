@@ -3,8 +3,8 @@ import type { Envelope } from '../../../../lib/domain/commands.ts';
 import type { Recorded } from '../../../../lib/domain/events.ts';
 import type { Batch, RecordKind, Records } from '../../../../lib/domain/records.ts';
 import type { InboxState } from '../../../../workflows/shared/command-inbox.ts';
+import type { JournalState } from '../../../../workflows/shared/journal.ts';
 import type { MailState } from '../../../../workflows/shared/mailbox.ts';
-import type { MirrorState } from '../../../../workflows/shared/journal.ts';
 import type { RecordedActivity, Run } from '../../../temporal/history.ts';
 
 /** What a run that continued as new was given. A first run has none of it. */
@@ -12,7 +12,7 @@ interface Carried {
   instanceId: string;
   inbox?: InboxState;
   mail?: MailState;
-  mirror?: MirrorState;
+  journal?: JournalState;
 }
 
 const REMEMBERED_ASKS = 200;
@@ -31,7 +31,7 @@ export class Mirrored {
     this.input = run.input as Carried;
     this.batches = this.calls('mirror')
       .map((activity) => ({ ...batchOf(activity), event: activity.event }))
-      .filter(({ number }) => number > (this.input.mirror?.batches ?? 0));
+      .filter(({ number }) => number > (this.input.journal?.batches ?? 0));
     this.events = this.batches.flatMap(({ events }) => events);
     this.cut = this.batches.at(-1)?.event ?? 0;
   }
@@ -77,8 +77,8 @@ export class Mirrored {
     };
   }
 
-  mirror(): MirrorState {
-    const { batches = 0, events = 0, unconfirmed = [] } = this.input.mirror ?? {};
+  journal(): JournalState {
+    const { batches = 0, events = 0, unconfirmed = [] } = this.input.journal ?? {};
     const sent = this.calls('mirror');
     const confirmed = sent.findLast(({ completed }) => completed);
     // A notice is a step that is named by its event's number, which must therefore not be given to another event.

@@ -1,7 +1,7 @@
 import type { Revision } from '../../../../lib/domain/ids.ts';
 import type { Thread } from '../../../../lib/domain/job.ts';
-import type { EndedTurn } from '../../../../workflows/shared/conversation.ts';
 import type { SavedNode } from '../../../../workflows/node/workflow.ts';
+import type { EndedTurn } from '../../../../workflows/shared/conversation.ts';
 import type { Run } from '../../../temporal/history.ts';
 import type { NodeSnapshot } from '../snapshot.ts';
 import { envelopeOf, Mirrored } from './journal.ts';
@@ -48,7 +48,7 @@ export function reconstructNode(run: Run): NodeSnapshot {
     due: !record || record.state === 'queued' || record.state === 'running' || thread.pending !== undefined,
     inbox: mirrored.inbox(commands),
     mail: { asks, messages: messages.filter(({ state }) => state === 'queued') },
-    mirror: mirrored.mirror(),
+    journal: mirrored.journal(),
   };
   return { saved, commands, cancelled: run.cancelRequested, reports: [], children: {} };
 }

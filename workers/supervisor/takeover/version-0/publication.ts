@@ -1,9 +1,9 @@
 // The branch of version 0 can be ahead of its journal. Its history says which commit on the way is which task's.
-import type { Change, Merged } from '../../../../activities/vcs.ts';
+import type { Merged } from '../../../../activities/vcs.ts';
+import type { Change, Publication, StackEntry } from '../../../../lib/domain/epic/state.ts';
 import type { Revision } from '../../../../lib/domain/ids.ts';
 import type { Base } from '../../../../lib/domain/records.ts';
 import type { ChildResult } from '../../../../workflows/contract.ts';
-import type { StackEntry, Publication } from '../../../../workflows/epic/state.ts';
 import type { SavedEpic } from '../../../../workflows/epic/workflow.ts';
 import type { Run } from '../../../temporal/history.ts';
 import { parseAttemptId } from './attempt-id.ts';

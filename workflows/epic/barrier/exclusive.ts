@@ -1,20 +1,20 @@
 // A task that was demoted twice goes next and alone: nothing else lands from the start of its attempt to its end.
 // Other agents work on meanwhile, and their changes wait in the queue.
-import { mustGoAlone } from '../../lib/domain/task/transitions.ts';
-import type { Task } from '../../lib/domain/task/task.ts';
-import type { Epic } from './epic.ts';
-import { type QueuedChange, runsAlone } from './state.ts';
+import { type QueuedChange, runsAlone } from '../../../lib/domain/epic/state.ts';
+import type { Task } from '../../../lib/domain/task/task.ts';
+import { mustGoAlone } from '../../../lib/domain/task/transitions.ts';
+import type { BarrierContext } from './context.ts';
 
 /** The task whose turn it is to go alone, whether it has started or not. */
-export function exclusiveTask(epic: Epic): Task | undefined {
+export function exclusiveTask(epic: BarrierContext): Task | undefined {
   const underWay = epic.underWay.find(mustGoAlone);
   if (underWay || !epic.mayStartWork) return underWay;
-  const waits = epic.state.tasks.some((task) => task.state === 'ready' && mustGoAlone(task));
+  const waits = epic.graph.tasks.some((task) => task.state === 'ready' && mustGoAlone(task));
   return waits ? [...epic.claimable()].find(mustGoAlone) : undefined;
 }
 
 /** The changes that the barrier may take. In lockstep the draw keeps a task alone, and with one slot every task is. */
-export function admissible(epic: Epic): QueuedChange[] {
+export function admissible(epic: BarrierContext): QueuedChange[] {
   const { state } = epic;
   const isOpen = state.queue.length === 0 || runsAlone(state) || state.policy.waves.schedule === 'lockstep';
   const only = isOpen ? undefined : exclusiveTask(epic);

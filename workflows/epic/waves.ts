@@ -1,17 +1,18 @@
 // The wave loop. The coordinator draws and dispatches; this takes what has finished through the barrier.
-import { attemptFolder } from '../../../lib/domain/job.ts';
-import { afterDemotion, afterRefund } from '../../../lib/domain/task/transitions.ts';
-import { carriedOver } from '../../../lib/domain/attempt/progress.ts';
-import { recordFailure } from '../attempt-results.ts';
-import { reconcile, type Demotion, stackAndGate } from './merge-queue.ts';
-import { endWave } from '../dispatch.ts';
-import type { Epic } from '../epic.ts';
-import { admissible } from '../exclusive.ts';
-import { forPresentSpec } from './outdated.ts';
+import { carriedOver } from '../../lib/domain/attempt/progress.ts';
+import { attemptsOf, type QueuedChange, runsAlone } from '../../lib/domain/epic/state.ts';
+import { changeDequeued, environmentChecked, paused, replansDropped } from '../../lib/domain/epic/transitions.ts';
+import { attemptFolder } from '../../lib/domain/job.ts';
+import { demoted, refunded } from '../../lib/domain/task/transitions.ts';
+import { recordFailure } from './attempt-results.ts';
+import { admissible } from './barrier/exclusive.ts';
+import { type Demotion, reconcile, stackAndGate } from './barrier/merge-queue.ts';
+import { forPresentSpec } from './barrier/outdated.ts';
+import { waveGate } from './barrier/wave-gate.ts';
+import { type Wave, WavePipeline } from './barrier/wave-pipeline.ts';
+import { endWave, startWave } from './dispatch.ts';
+import type { Epic } from './epic.ts';
 import { serveRequest } from './requests.ts';
-import { attemptsOf, type QueuedChange, runsAlone } from '../state.ts';
-import { waveGate } from './wave-gate.ts';
-import { type Wave, WavePipeline } from './wave-pipeline.ts';
 
 /** Returns once every task is done or dropped, and reviewed. */
 export async function runWaves(epic: Epic): Promise<void> {
@@ -25,7 +26,7 @@ export async function runWaves(epic: Epic): Promise<void> {
   for (;;) {
     await epic.until(() => nextStep() !== undefined || epic.isBuilt);
     const step = nextStep();
-    if (step) await epic.guard(() => step(epic));
+    if (step) await epic.pauseOnFault(() => step(epic));
     else if (epic.isBuilt) return;
   }
 }
@@ -38,29 +39,33 @@ function isWaveReady(epic: Epic): boolean {
 }
 
 async function passWaves(epic: Epic): Promise<void> {
-  const line = new WavePipeline(epic);
+  const pipeline = new WavePipeline(epic);
   try {
-    while (line.waves[0] && epic.state.pause?.by !== 'fleet') {
-      await passWave(epic, line.waves[0], line);
-      await line.shift();
+    while (pipeline.waves[0] && epic.state.pause?.by !== 'fleet') {
+      await passWave(epic, pipeline.waves[0], pipeline);
+      await pipeline.shift();
     }
   } finally {
-    await line.close();
+    await pipeline.close();
   }
 }
 
-async function passWave(epic: Epic, wave: Wave, line: WavePipeline): Promise<void> {
+async function passWave(epic: Epic, wave: Wave, pipeline: WavePipeline): Promise<void> {
   const { state } = epic;
-  const { candidates, trial } = wave;
+  const { candidates } = wave;
   const rolling = !state.drawn;
-  if (rolling) epic.record({ type: 'wave_started', wave: ++state.wave, tasks: candidates.map(({ task }) => task) });
-  const tried = await trial;
+  if (rolling)
+    startWave(
+      epic,
+      candidates.map(({ task }) => task),
+    );
+  const tried = await wave.stacked;
   const onHead = tried.onto.commit === state.head.commit ? tried : await stackAndGate(epic, state.head, candidates);
-  // Two suites that ran at once may have spoiled each other, so a red one runs again alone before anybody is blamed.
+  // Two suites that ran at once may have disturbed each other, so a red one runs again alone before anybody is blamed.
   const red = onHead.red.then(async (first) => {
     if (!first || !wave.overlapped) return first;
-    await line.drain();
-    return (await stackAndGate(epic, onHead.onto, [], onHead.chain)).red;
+    await pipeline.drain();
+    return (await stackAndGate(epic, onHead.onto, [], onHead.stack)).red;
   });
   await reconcile(epic, { ...onHead, red }, (candidate, demotion) => demote(epic, candidate, demotion));
   if (rolling) endWave(epic);
@@ -77,9 +82,9 @@ function demote(epic: Epic, candidate: QueuedChange, demotion: Demotion): void {
       ? carriedOver(forPresentSpec(task, author), attemptFolder(task.id, task.attempts), rework)
       : undefined;
   const lastFailure = { kind: 'demoted' as const, reason, commit: revision.commit, carried };
-  epic.dequeue(task.id);
+  epic.apply(changeDequeued, task.id);
   epic.record({ type: 'reconcile_demotion', task: task.id, ...demotion });
-  recordFailure(epic, task, afterDemotion(task, lastFailure, files, base !== head.commit));
+  recordFailure(epic, task, demoted(task, lastFailure, files, base !== head.commit));
 }
 
 /** Different tasks that fail in one way suggest that the fault is not theirs. */
@@ -87,11 +92,11 @@ async function checkEnvironment(epic: Epic): Promise<void> {
   const { state, graph } = epic;
   const red = await waveGate(epic, state.head, 'head', { afresh: true });
   const { signature, tasks = [] } = state.streak ?? {};
-  epic.set({ streak: undefined, suspectsEnvironment: false });
+  epic.apply(environmentChecked);
   if (!red) return;
 
-  for (const task of tasks.map((id) => graph.get(id))) graph.update(task, afterRefund(task));
-  epic.set({ replans: state.replans.filter((id) => !tasks.includes(id)) });
+  for (const task of tasks.map((id) => graph.get(id))) graph.update(task, refunded(task));
+  epic.apply(replansDropped, tasks);
   const reason = `Several tasks failed in the same way, and the epic head fails too, so none is charged. ${red.reason}`;
-  epic.pause({ reason, signature, by: 'fleet' });
+  epic.apply(paused, { reason, signature, by: 'fleet' });
 }

@@ -1,25 +1,26 @@
 // What a person can ask of the barrier. It serves them between waves, and the verdict waits for the result.
-import type { BarrierCommand, CommandResult } from '../../../lib/domain/commands.ts';
-import { taskCommitMessage } from '../../../lib/domain/attempt/commit-message.ts';
-import { epicBranch } from '../../../lib/domain/ids.ts';
-import { supervisorActivities, faultOf } from '../../shared/activities.ts';
-import { reconcile, stackAndGate } from './merge-queue.ts';
-import { adoptUserCommits } from './publish.ts';
-import type { Epic } from '../epic.ts';
-import { mergeBase, sync } from './sync.ts';
-import { statusOf } from '../status.ts';
-import { coldGate, waveGate } from './wave-gate.ts';
+import { taskCommitMessage } from '../../lib/domain/attempt/commit-message.ts';
+import type { BarrierCommand, CommandResult } from '../../lib/domain/commands.ts';
+import { requestServed, waveStarted } from '../../lib/domain/epic/transitions.ts';
+import { epicBranch } from '../../lib/domain/ids.ts';
+import { foundOnBranch } from '../../lib/domain/task/transitions.ts';
+import { faultOf, supervisorActivities } from '../shared/activities.ts';
+import { reconcile, stackAndGate } from './barrier/merge-queue.ts';
+import { adoptUserCommits } from './barrier/publish.ts';
+import { mergeBase, sync } from './barrier/sync.ts';
+import { coldGate, waveGate } from './barrier/wave-gate.ts';
+import type { Epic } from './epic.ts';
+import { statusOf } from './status.ts';
 
 export async function serveRequest(epic: Epic): Promise<void> {
-  const { requests } = epic.state;
-  const [request] = requests;
+  const [request] = epic.state.requests;
   if (!request) return;
   const outcome = await serve(epic, request.command).catch((error: unknown) => {
     const { reason, hint } = faultOf(error);
     return { refused: reason, hint };
   });
-  requests.shift();
-  epic.answer(request.id, outcome);
+  epic.apply(requestServed);
+  epic.inbox.answer(request.id, outcome);
 }
 
 async function serve(epic: Epic, command: BarrierCommand): Promise<CommandResult> {
@@ -46,7 +47,7 @@ async function land(epic: Epic, id: string, commit: string): Promise<CommandResu
   };
   const change = await supervisorActivities(`${id}: copy your commit`).squashCommits(epic.job('barrier'), work);
   if (!change) {
-    graph.update(task, { state: 'done', commit, reason: '' });
+    graph.update(task, foundOnBranch(commit));
     epic.record({ type: 'task_changed', task: id, change: 'done', by: 'person' });
     return { note: `${epicBranch(state.id)} holds that commit already.` };
   }
@@ -55,7 +56,7 @@ async function land(epic: Epic, id: string, commit: string): Promise<CommandResu
   const hint = `Rebase it on ${epicBranch(state.id)}, make it green there, and send it again.`;
   const refuse = (_: unknown, { reason }: { reason: string }): void =>
     void (outcome = { refused: `Your commit did not land. ${reason}`, hint });
-  if (!state.drawn) state.wave++;
+  if (!state.drawn) epic.apply(waveStarted);
   const wave = [{ ...change, task: id, order: 0, flags: [] }];
   while (!(await reconcile(epic, await stackAndGate(epic, state.head, wave), refuse)));
   return outcome;

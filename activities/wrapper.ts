@@ -12,7 +12,7 @@ type ActivityFunction = (...args: never[]) => Promise<unknown>;
  * Gives every activity a heartbeat and one policy for faults. Errors are counted here and not by Temporal, whose
  * count includes the retries after a crash, and those must cost nothing.
  */
-export class Durability {
+export class ActivityWrapper {
   /** When an activity last ran, or Infinity while one does. */
   get lastActive(): number {
     return this.running.size > 0 ? Infinity : this.lastEnded;
