@@ -14,9 +14,9 @@ import { isWithin } from '../lib/steps/step-cache.ts';
 import type { StepContext, WorkerContext } from '../lib/steps/worker-context.ts';
 
 export interface AgentActivities {
-  /** Waits until a spawned node may take a turn. A node that already holds a place keeps it. */
+  /** Waits until a spawned node may take a turn. A node that already holds a slot keeps it. */
   acquireSlot(job: Job): Promise<void>;
-  /** A step of the host's: a second call joins the turn, or reads its result. */
+  /** A cached step: a second call joins the turn, or reads its result. */
   runAgentTurn(request: TurnRequest): Promise<TurnResult>;
   /** Whether the model saw the message during this turn. A message is handed to a turn once, by its id. */
   steerAgent(step: Step, message: Message): Promise<boolean>;
@@ -26,14 +26,14 @@ export interface AgentActivities {
 
 /** @param cap How many spawned nodes may run at once. */
 export function agentActivities(worker: WorkerContext, cap: number): AgentActivities {
-  const places = new Semaphore(cap);
-  const admitted = new Memo<() => void>();
+  const slots = new Semaphore(cap);
+  const heldSlots = new Memo<() => void>();
   const steerings = new Map<string, Steering>();
   /** When each agent's usage limit resets. After a restart, one more refused call finds that out again. */
   const limits = new Map<string, number>();
 
-  const place = (job: Job): Promise<() => void> =>
-    admitted.get(job.instanceId, async () => (await places.acquire())[1]);
+  const slotFor = (job: Job): Promise<() => void> =>
+    heldSlots.get(job.instanceId, async () => (await slots.acquire())[1]);
   const keyOf = (step: Step): string => worker.root.stepFile(step, 'json');
   function steeringOf(step: Step): Steering {
     const steering = steerings.get(keyOf(step)) ?? new Steering();
@@ -95,14 +95,15 @@ export function agentActivities(worker: WorkerContext, cap: number): AgentActivi
 
   return {
     async acquireSlot(job) {
-      const release = await place(job);
-      // A node that was stopped while it waited takes no turn, which is what would give the place back.
+      const release = await slotFor(job);
+      // A node that was stopped while it waited takes no turn, which is what would release the slot.
       if (worker.steps.isStopped(job)) release();
     },
 
     async runAgentTurn(request) {
       const { step } = request;
-      const release = request.promptInput.kind === 'node' && !worker.steps.saved(step) ? await place(step) : undefined;
+      const release =
+        request.promptInput.kind === 'node' && !worker.steps.saved(step) ? await slotFor(step) : undefined;
       try {
         return await worker.once(step, async (context) => ({
           ...(await take(context, request)),
@@ -111,7 +112,7 @@ export function agentActivities(worker: WorkerContext, cap: number): AgentActivi
       } finally {
         steerings.get(keyOf(step))?.close();
         steerings.delete(keyOf(step));
-        if (release) admitted.forget(step.instanceId);
+        if (release) heldSlots.forget(step.instanceId);
         release?.();
       }
     },

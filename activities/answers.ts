@@ -35,7 +35,7 @@ export interface Grant {
 export interface AnswerActivities {
   parseFraming(message: BlobId): Promise<Parsed<Framing>>;
   parseTaskTree(message: BlobId, grant: Grant): Promise<Parsed<TaskDraft[]>>;
-  parseReplan(message: BlobId, grant: Grant, failed: string, board: TaskOutline[]): Promise<Parsed<Replan>>;
+  parseReplan(message: BlobId, grant: Grant, failed: string, graph: TaskOutline[]): Promise<Parsed<Replan>>;
   parseFindings(message: BlobId): Promise<Parsed<Finding[]>>;
   parseJudgement(message: BlobId): Promise<Parsed<Judgement>>;
   parseVote(message: BlobId): Promise<Parsed<Omit<Vote, 'reviewer'>>>;
@@ -115,7 +115,7 @@ export function answerActivities(blobs: Blobs): AnswerActivities {
         return tasks;
       }),
 
-    parseReplan: (message, grant, failed, board) =>
+    parseReplan: (message, grant, failed, graph) =>
       read(message, actions, async (value) => {
         const read = await Promise.all(
           value.actions.map(async (action): Promise<ReplanAction> => {
@@ -125,7 +125,7 @@ export function answerActivities(blobs: Blobs): AnswerActivities {
             return { ...action, tasks: await drafts(action.tasks, grant) };
           }),
         );
-        const problem = replanProblem(board, failed, read);
+        const problem = replanProblem(graph, failed, read);
         if (problem) throw new FleetError(problem);
         const line = (text?: string | null): string | undefined => oneLine(text ?? '', 600) || undefined;
         return { actions: read, needsPerson: line(value.needs_person), lesson: line(value.lesson) };

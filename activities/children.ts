@@ -14,7 +14,7 @@ export function childActivities(client: Client): ChildActivities {
           return (await client.workflow.getHandle(workflowId).result()) as unknown;
         } catch (error) {
           if (error instanceof WorkflowFailedError || error instanceof WorkflowNotFoundError) return null;
-          // The server is away, which says nothing about the workflow.
+          // The server is down, which says nothing about the workflow.
           await sleep(1000);
         }
       }

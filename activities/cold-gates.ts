@@ -7,7 +7,7 @@ import type { GateRequest, GateResult } from './gates.ts';
 export interface ColdGateActivities {
   /**
    * Runs `setup` and the wave gates one after the other in a new workspace, with no kept dependencies, caches or build
-   * output, as in a fresh clone. It is a step of the host's, so running it twice runs them once.
+   * output, as in a fresh clone. It is a cached step, so running it twice runs them once.
    */
   runColdGates(request: GateRequest): Promise<GateResult>;
 }

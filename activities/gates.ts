@@ -37,7 +37,7 @@ export interface FixResult extends GateResult {
   partial?: boolean;
 }
 
-/** Each of these is a step of the host's, so running one twice runs its command once. */
+/** Each of these is a cached step, so running one twice runs its command once. */
 export interface GateActivities {
   runSetup(request: GateRequest): Promise<GateResult>;
   runGate(name: GateName, request: GateRequest): Promise<GateResult>;

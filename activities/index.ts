@@ -10,7 +10,7 @@ import { type PromptActivities, promptActivities } from './prompts.ts';
 import { type ScopeActivities, scopeActivities } from './scope.ts';
 import { type VcsActivities, vcsActivities } from './vcs.ts';
 
-/** What any host that takes attempts can do. */
+/** What any worker that takes attempts can do. */
 export type AttemptActivities = AgentActivities & GateActivities & ScopeActivities;
 
 /** What needs the user's repository. */

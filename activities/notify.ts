@@ -9,7 +9,7 @@ import { type Environment, start } from '../lib/system/process.ts';
 export type Notice = Recorded & { epic?: string; next?: string };
 
 export interface NotifyActivities {
-  /** A step of the host's, so a notice is sent twice only if the supervisor dies while it is being sent. */
+  /** A cached step, so a notice is sent twice only if the supervisor dies while it is being sent. */
   sendNotification(step: Step, notice: Notice): Promise<{ exitCode: number }>;
 }
 
@@ -32,7 +32,7 @@ export function notifyActivities(worker: WorkerContext): NotifyActivities {
         program.stdin.end(`${JSON.stringify(notice)}\n`);
         const exitCode = await program.exit;
         timer.stop();
-        // Outside a sandbox, a child that detached itself can keep the streams open for good.
+        // Outside a sandbox, a child that detached itself can keep the streams open for ever.
         await Promise.allSettled(streams.map((stream) => finished(stream, { signal: AbortSignal.timeout(1000) })));
         for (const stream of streams) stream.destroy();
         log.close();

@@ -50,7 +50,7 @@ export interface VcsActivities {
     job: Job,
     context: { commit: string; head: string; baseRef: string; message: string },
   ): Promise<Change | undefined>;
-  /** Deletes workspaces that nobody uses and, for a closed project, its installed dependencies. */
+  /** Deletes workspaces that nobody uses and, for a closed epic or node, its installed dependencies. */
   cleanUpWorkspaces(job: Job, closed: boolean): Promise<void>;
 }
 

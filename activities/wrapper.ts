@@ -34,14 +34,14 @@ export class ActivityWrapper {
   private async call(activity: () => Promise<unknown>): Promise<unknown> {
     const context = Context.current();
     const key = `${context.info.workflowExecution?.runId} ${context.info.activityId}`;
-    const heart = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+    const heartbeats = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
     try {
       // A worker that was suspended can be handed a retry while the first call still runs.
       const result = this.running.get(key) ?? this.begin(key, activity);
-      // Cancellation ends only this call. The work goes on until the workflow asks the host to stop it.
+      // Cancellation ends only this call. The work goes on until the workflow asks the worker to stop it.
       return await Promise.race([result, context.cancelled]);
     } finally {
-      clearInterval(heart);
+      clearInterval(heartbeats);
     }
   }
 

@@ -17,13 +17,13 @@ import { type AttemptActivities, createAttemptActivities } from '../index.ts';
 
 /** The one activity on the queue that all runners share. Each takes up a slot. */
 export interface LeaseActivities {
-  /** Takes an attempt, tells its workflow so, and lasts as long as the stay. It is never tried twice. */
+  /** Takes an attempt, signals that to its workflow, and lasts as long as the assignment. It is never tried twice. */
   holdLease(assignment: Assignment): Promise<void>;
 }
 
 /** On a runner's own queue, beside the turns and gates. */
 export interface RunnerActivities {
-  /** Hears what the epic has spent on all hosts, which may end a turn. A total only ever rises. */
+  /** Takes what the epic has spent on all machines, which may end a turn. A total only ever rises. */
   updateSpend(spent: Usage): Promise<void>;
   /** Sends the last report and ends the lease. A second call finds no lease. */
   releaseLease(): Promise<void>;
@@ -45,20 +45,20 @@ interface Lease {
 }
 
 const HEARTBEAT_MS = 500;
-/** A project that no attempt has come for in this long is deleted. Home has all of it but the agents' sessions. */
+/** An epic's folder that no attempt has used for this long is deleted. The supervisor has all of it but the agents' sessions. */
 const KEEP_MS = 24 * 3_600_000;
-const REMOTE_PATIENCE_MS = 10 * 60_000;
+const REMOTE_WAIT_MS = 10 * 60_000;
 const RELEASED = 'released';
 
 export class Runner {
   private readonly leases = new Map<string, Lease>();
-  private readonly instanceIds = new Map<string, { disk: string; usedAt: number }>();
+  private readonly disks = new Map<string, { disk: string; usedAt: number }>();
   private readonly steps: AttemptActivities;
-  private tidied: Promise<unknown> = Promise.resolve();
+  private removals: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly worker: WorkerContext,
-    private readonly setting: RunnerConfig,
+    private readonly config: RunnerConfig,
   ) {
     this.steps = createAttemptActivities(worker, 0);
   }
@@ -105,7 +105,7 @@ export class Runner {
 
   private async lease(assignment: Assignment): Promise<void> {
     const context = Context.current();
-    const heart = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+    const heartbeats = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
     const end = new AbortController();
     context.cancelled.catch(() => end.abort(new Error('its lease was lost')));
     const earlier = [...this.leases.values()].filter((other) => isWithin(other.assignment.job, assignment.job));
@@ -114,29 +114,29 @@ export class Runner {
     try {
       // The attempt can come back before this runner has noticed that it lost it.
       for (const other of earlier) other.end.abort(new Error('its lease was lost'));
-      lease.over = Promise.allSettled(earlier.map(({ over }) => over)).then(() => this.keep(lease));
+      lease.over = Promise.allSettled(earlier.map(({ over }) => over)).then(() => this.serve(lease));
       await lease.over;
       context.log.info('Finished an attempt');
     } catch (error) {
       context.log.warn('Gave up an attempt', { cause: messageOf(error) });
-      throw ApplicationFailure.nonRetryable(`The runner ${this.setting.name} gave it up: ${messageOf(error)}`);
+      throw ApplicationFailure.nonRetryable(`The runner ${this.config.name} gave it up: ${messageOf(error)}`);
     } finally {
-      clearInterval(heart);
+      clearInterval(heartbeats);
       this.leases.delete(assignment.id);
     }
   }
 
-  private async keep(lease: Lease): Promise<void> {
-    const { worker, setting } = this;
+  private async serve(lease: Lease): Promise<void> {
+    const { worker, config } = this;
     const { assignment, end } = lease;
     const { log } = Context.current();
     const disk = await this.diskFor(assignment.job.instanceId);
-    const session = await RunnerSession.arrive(worker, assignment, setting);
+    const session = await RunnerSession.arrive(worker, assignment, config);
     end.signal.throwIfAborted();
     lease.session = session;
     worker.steps.allow(assignment.job);
     try {
-      await setting.accept(assignment, { runner: setting.name, queue: setting.queue, disk, build: BUILD_ID });
+      await config.accept(assignment, { runner: config.name, queue: config.queue, disk, build: BUILD_ID });
       log.info('Took an attempt');
       // A report that hangs on a dead connection must not keep the agent alive after the lease has ended.
       let reporting = false;
@@ -167,7 +167,7 @@ export class Runner {
     const lease = this.current();
     try {
       const result = lease && (await step());
-      // The workflow must hear that the lease has ended, and not that the step was stopped for it.
+      // The workflow must learn that the lease has ended, and not that the step was stopped for it.
       if (!this.current()) return await Context.current().cancelled;
       await this.saveCommits((result as Pick<TurnResult, 'edits'> | undefined)?.edits?.commit);
       if (!this.current()) return await Context.current().cancelled;
@@ -175,13 +175,13 @@ export class Runner {
     } catch (error) {
       if (!this.current()) return Context.current().cancelled;
       if (!(error instanceof FleetError)) throw error;
-      throw new FleetError(`On the runner ${this.setting.name}: ${error.message}`, error.hint);
+      throw new FleetError(`On the runner ${this.config.name}: ${error.message}`, error.hint);
     }
   }
 
   /** The step is paid for, so an outage of the remote is waited out. */
   private async saveCommits(edits: string | undefined): Promise<void> {
-    for (const until = Date.now() + REMOTE_PATIENCE_MS; ;) {
+    for (const until = Date.now() + REMOTE_WAIT_MS; ;) {
       try {
         return await this.current()?.session?.saveCommits(edits);
       } catch (error) {
@@ -193,16 +193,16 @@ export class Runner {
 
   private async diskFor(instanceId: string): Promise<string> {
     const now = Date.now();
-    const { disk } = this.instanceIds.get(instanceId) ?? { disk: randomUUID() };
-    this.instanceIds.set(instanceId, { disk, usedAt: now });
+    const { disk } = this.disks.get(instanceId) ?? { disk: randomUUID() };
+    this.disks.set(instanceId, { disk, usedAt: now });
     const inUse = [...this.leases.values()].map(({ assignment }) => assignment.job.instanceId);
-    for (const [old, { usedAt }] of this.instanceIds) {
+    for (const [old, { usedAt }] of this.disks) {
       if (now - usedAt < KEEP_MS || inUse.includes(old)) continue;
-      this.instanceIds.delete(old);
+      this.disks.delete(old);
       this.worker.forget(old);
-      this.tidied = Promise.allSettled([this.tidied, removeTree(this.worker.root.instance(old))]);
+      this.removals = Promise.allSettled([this.removals, removeTree(this.worker.root.instance(old))]);
     }
-    await this.tidied;
+    await this.removals;
     return disk;
   }
 }

@@ -1,4 +1,4 @@
-// Home's half of a remote attempt: it sends the luggage, and files what the runner reports as if it had run here.
+// The supervisor's half of a remote attempt: it uploads the inputs, and stores what the runner reports as if it had run here.
 import { closeSync, constants, existsSync, mkdirSync, openSync, rmSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -26,18 +26,18 @@ import type { Checkout } from '../../lib/vcs/checkout.ts';
 import { hasRepository } from '../../lib/workspace/tree/origin.ts';
 
 export interface RemoteActivities {
-  /** Puts what an attempt needs on the git remote. A second call makes a second parcel, and only one is used. */
-  uploadInputs(traveller: Pick<Assignment, 'id' | 'workflow' | 'job'>, needs: RequiredInputs): Promise<Assignment>;
-  /** Files a stay's reports as they come. Returns the epic's spend once that is over budget, and null if interrupted. */
+  /** Puts what an attempt needs on the git remote. A second call makes a second bundle, and only one is used. */
+  uploadInputs(attempt: Pick<Assignment, 'id' | 'workflow' | 'job'>, needs: RequiredInputs): Promise<Assignment>;
+  /** Stores a runner's reports as they come. Returns the epic's spend once that is over budget, and null if interrupted. */
   followReports(assignment: Assignment): Promise<Usage | null>;
-  /** Gets a commit that the runner has made, for a reviewer at home. A second call finds it here. */
+  /** Gets a commit that the runner has made, for a reviewer on the supervisor's machine. A second call finds it here. */
   downloadCommit(assignment: Assignment, commit: string): Promise<void>;
-  /** Files the last reports, and makes `commit` ready for the barrier. Filing a report twice changes nothing. */
+  /** Stores the last reports, and makes `commit` ready for the barrier. Storing a report twice changes nothing. */
   downloadResults(assignment: Assignment, commit: string | undefined): Promise<Usage>;
 }
 
-/** How far a stay's reports have been filed. After a restart they are filed again from the first. */
-interface Filed {
+/** How far a runner's reports have been stored. After a restart they are stored again from the first. */
+interface StoredReports {
   upTo: string;
   spend: RunnerReport['spend'];
 }
@@ -46,8 +46,8 @@ interface Filed {
 export class RemoteAttempts {
   private readonly bases = new Memo<void>();
   private readonly fetches = new Map<string, { lock: Mutex; at: number }>();
-  private readonly filed = new Map<string, Filed>();
-  private readonly filing = new Mutex();
+  private readonly stored = new Map<string, StoredReports>();
+  private readonly storing = new Mutex();
 
   constructor(private readonly worker: WorkerContext) {}
 
@@ -58,7 +58,7 @@ export class RemoteAttempts {
         this.exchange(job),
         this.worker.resources(job),
       ]);
-      // A stay that the remote's outage cut short has left its commit there.
+      // An attempt that the remote's outage cut short has left its commit there.
       for (const commit of workspaces) if (!(await repository.git.commitOf(commit))) await this.fetch(job, Date.now());
       // While this ref is there, no later push has to carry the project's history.
       await this.bases.get(`${job.instanceId} ${job.settings} ${job.userCommit}`, () =>
@@ -85,12 +85,12 @@ export class RemoteAttempts {
       while (!ledger.overBudget(limits, assignment.job)) {
         await sleep(REPORT_MS, undefined, { signal }).catch(() => undefined);
         if (signal.aborted) {
-          this.filed.delete(assignment.id);
+          this.stored.delete(assignment.id);
           return null;
         }
-        // It has been brought home, and what its runner says from now on does not count.
+        // Its results have been downloaded, and what its runner says from now on does not count.
         if (!existsSync(this.fileOf(assignment.workflow))) continue;
-        await this.file(assignment, Date.now() - REPORT_MS).catch(
+        await this.storeReports(assignment, Date.now() - REPORT_MS).catch(
           (error: unknown) => void log.warn("A runner's reports could not be read, and will be tried again", { error }),
         );
       }
@@ -103,11 +103,11 @@ export class RemoteAttempts {
     },
 
     downloadResults: async (assignment, commit) => {
-      const spend = await this.file(assignment, Date.now());
+      const spend = await this.storeReports(assignment, Date.now());
       if (commit) await (await this.worker.resources(assignment.job)).repository.adopt(commit);
-      this.filed.delete(assignment.id);
+      this.stored.delete(assignment.id);
       rmSync(this.fileOf(assignment.workflow), { force: true });
-      // Nothing waits for this: a parcel that stays behind only takes up room.
+      // Nothing waits for this: a bundle that is left only takes up room.
       (await this.exchange(assignment.job)).discard(assignment.id).catch(() => undefined);
       return spend;
     },
@@ -124,21 +124,21 @@ export class RemoteAttempts {
     );
   }
 
-  /** @returns What the stay has spent. */
-  private async file(assignment: Assignment, fetchedSince: number): Promise<Usage> {
+  /** @returns What the assignment has spent. */
+  private async storeReports(assignment: Assignment, fetchedSince: number): Promise<Usage> {
     await this.fetch(assignment.job, fetchedSince);
     const exchange = await this.exchange(assignment.job);
-    return this.filing.runExclusive(async () => {
-      const filed = this.filed.get(assignment.id) ?? { upTo: assignment.inputs, spend: {} };
-      const tip = (await exchange.tip(`${assignment.id}/report`)) ?? filed.upTo;
-      for (const report of tip === filed.upTo
+    return this.storing.runExclusive(async () => {
+      const stored = this.stored.get(assignment.id) ?? { upTo: assignment.inputs, spend: {} };
+      const tip = (await exchange.tip(`${assignment.id}/report`)) ?? stored.upTo;
+      for (const report of tip === stored.upTo
         ? []
-        : await exchange.unpack<RunnerReport>(assignment.id, tip, filed.upTo)) {
+        : await exchange.unpack<RunnerReport>(assignment.id, tip, stored.upTo)) {
         await this.apply(assignment.job, report);
-        Object.assign(filed.spend, report.spend);
+        Object.assign(stored.spend, report.spend);
       }
-      this.filed.set(assignment.id, { ...filed, upTo: tip });
-      return Object.values(filed.spend).reduce(addUsage, NO_USAGE);
+      this.stored.set(assignment.id, { ...stored, upTo: tip });
+      return Object.values(stored.spend).reduce(addUsage, NO_USAGE);
     });
   }
 

@@ -25,7 +25,7 @@ import { clientFor } from '../../workers/temporal/connection.ts';
 const CALL_MS = 8000;
 const MAX_TRIES = 5;
 /** After a crash, a workflow refuses queries until the task that the crash cut short has been done again. */
-const PATIENCE_MS = 60_000;
+const RETRY_FOR_MS = 60_000;
 const PAUSE_MS = 250;
 
 /** Every call here can be made twice, so one that a crash cuts short is simply made again, to a new supervisor. */
@@ -170,7 +170,7 @@ export class WorkflowConnection {
       } catch (error) {
         if (error instanceof WorkflowNotFoundError) return undefined;
         if (error instanceof FleetError) throw error;
-        if (tries < MAX_TRIES || Date.now() - since < PATIENCE_MS) continue;
+        if (tries < MAX_TRIES || Date.now() - since < RETRY_FOR_MS) continue;
         throw new FleetError(
           `Temporal did not answer: ${messageOf((error as Error).cause ?? error)}`,
           'The command may have taken effect. See that, and whether a workflow is stuck: fleet status',

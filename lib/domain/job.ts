@@ -2,18 +2,18 @@ import type { BlobId, Revision } from './ids.ts';
 
 /** A run of turns and gates that belong together, such as one attempt. They share a folder of logs and a workspace. */
 export interface Job {
-  /** The epic's or node's folder in the root, which holds its private repository. */
+  /** Names one epic or node, and its folder in the root. Unlike an epic's name, it is never used again. */
   instanceId: string;
   settings: BlobId;
   /** The newest commit that is all the user's own. Only there may `setup` reach any host that it likes. */
   userCommit: string;
   /** The most tokens that its epic may spend, unless the config sets a budget. */
   budget?: { epic: string; tokens: number };
-  /** The job's folder in the project. */
+  /** The job's folder in that of its epic or node. */
   folder: string;
 }
 
-/** One turn or gate of a job. The host runs each at most once to its end, and keeps the result under this name. */
+/** One turn or gate of a job. The worker runs each at most once to its end, and keeps the result under this name. */
 export interface Step extends Job {
   name: string;
 }
@@ -29,13 +29,13 @@ export interface Thread {
   sessionFolder?: string;
   /** What the agent said at the end of its turns, for the body of its commit. */
   summary?: string;
-  /** Whether the session has finished a turn, and so knows its brief. */
+  /** Whether the session has finished a turn, and so knows its prompt. */
   briefed?: boolean;
   /** What the agent has written so far. */
   edits?: Revision;
   /** While a turn runs, its step and the messages that it began with. A takeover asks for that same step again. */
   pending?: { step: number; messages: string[]; agent?: string };
-  /** Which runner's disk holds the session. Unset at home. */
+  /** Which runner's disk holds the session. Unset on the supervisor. */
   disk?: string;
   /** How often it has lost a runner. */
   displaced?: number;

@@ -1,4 +1,4 @@
-// What a prompt is made from. Anything long is a reference, and the host that runs the turn looks it up.
+// What a prompt is made from. Anything long is a reference, and the worker that runs the turn looks it up.
 import type { ChangeLimits } from './attempt/permission.ts';
 import type { Finding, Framing } from './epic/reviews.ts';
 import type { BlobId } from './ids.ts';

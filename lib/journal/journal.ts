@@ -147,7 +147,7 @@ export class Journal {
     }
   }
 
-  /** A project's events in order, leaving out the first `skip`. */
+  /** An epic's or node's events in order, leaving out the first `skip`. */
   events(instanceId: string, skip = 0): Recorded[] {
     return this.parse('SELECT data FROM events WHERE project = ? ORDER BY rowid LIMIT -1 OFFSET ?', instanceId, skip);
   }
@@ -157,7 +157,7 @@ export class Journal {
     const { instanceId, command } = envelope;
     this.write(() => {
       this.sql('INSERT OR IGNORE INTO outbox VALUES (?, ?, ?)').run(envelope.id, workflow, JSON.stringify(envelope));
-      // A letter that a rebuild saves may have been passed on already, and then the workflow's record is the newer.
+      // An entry that a rebuild saves may have been passed on already, and then the workflow's record is the newer.
       if ('message' in command && !this.find('message', instanceId, command.message.id))
         this.put(instanceId, { kind: 'message', id: command.message.id, data: command.message });
       if ('ask' in command && !this.find('ask', instanceId, command.ask.token))
@@ -175,7 +175,7 @@ export class Journal {
     this.sql('DELETE FROM outbox WHERE id = ?').run(id);
   }
 
-  /** Removes every trace of a project. */
+  /** Removes every trace of an epic or node. */
   forget(instanceId: string): void {
     this.write(() => {
       for (const table of ['streams', 'records', 'events'])

@@ -88,8 +88,6 @@ function follow({ workflowId, runId }) {
     for await (const entries of entryReader(client, new RootCodec(root))(workflowId, runId))
       for (const batch of entries.flatMap(({ batches }) => batches)) host.applyBatch(batch);
   });
-  // The last run is still open when the server stops.
-  host.followed.catch(() => undefined);
 }
 
 beforeAll(async () => {
@@ -177,6 +175,8 @@ async function simulate(scenario) {
     return waiting.length === 0 && host.epic && isWaitingOrClosed(host.epic.state) && !host.epic.busy;
   });
   host.continued = (await client.workflow.getHandle(handle.workflowId).describe()).runId !== handle.firstExecutionRunId;
+  await client.workflow.getHandle(handle.workflowId).terminate();
+  await host.followed;
   return host;
 }
 

@@ -45,7 +45,7 @@ export async function serve({ id, key, remote, folder, name, slots, endpoint }: 
     accept: (assignment, acceptance) =>
       client.workflow.getHandle(assignment.workflow, assignment.id).signal(ACCEPTED, acceptance),
   });
-  // Its own results are small enough for history, so home never waits on the remote to read one.
+  // Its own results are small enough for history, so the supervisor never waits on the remote to read one.
   const codec = new RootCodec(root, { inlineBytes: Infinity, missing: (...wanted) => runner.receive(...wanted) });
   const workers = await Workers.connect(endpoint, codec, name);
   const own = await workers.start({ taskQueue: queue, activities: new ActivityWrapper(folder).wrap(runner.own) });

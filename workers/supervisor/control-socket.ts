@@ -1,5 +1,5 @@
 // The supervisor's socket, in the root, where only its owner can reach it. A command sends its environment, so that
-// keys never touch the disk, and keeps the connection, so that the supervisor does not leave while it is needed.
+// keys never touch the disk, and keeps the connection, so that the supervisor does not exit while it is needed.
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { connect, createServer, type Server, type Socket } from 'node:net';

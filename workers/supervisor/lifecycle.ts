@@ -28,7 +28,7 @@ export interface Attached {
   supervisor: SupervisorInfo & { temporal: TemporalEndpoint };
   /** Whether it was up already, and so has kept its own flags. */
   found: boolean;
-  /** While this is open, the supervisor does not leave for being idle. */
+  /** While this is open, the supervisor does not exit for being idle. */
   socket: Socket;
 }
 

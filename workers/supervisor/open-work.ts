@@ -39,7 +39,7 @@ export async function openWorkflowIds(root: Root, client: Client): Promise<Set<s
 }
 
 /** Open work lives on the server that it was started on. Another would not know it, and would call it lost. */
-export function refuseToStrand(
+export function requireSameServer(
   root: Root,
   before: TemporalEndpoint | undefined,
   external: TemporalEndpoint | undefined,

@@ -24,16 +24,16 @@ interface ReconcilerContext extends Supervisor {
 }
 
 const TICK_MS = 250;
-const ROUND_MS = 3000;
+const CHECK_MS = 3000;
 /** A workflow task that has been tried this often is failing, and not merely interrupted. */
 const STUCK_AFTER_TRIES = 3;
 
 export class Reconciler {
-  /** Whether each letter that a locked journal still lists was taken, so that it is not sent on every tick. */
+  /** Whether each outbox entry that a locked journal still lists was taken, so that it is not sent on every tick. */
   private readonly sent = new Map<string, boolean>();
-  /** Projects whose last check failed. That is logged once. */
+  /** Epics and nodes whose last check failed. That is logged once. */
   private readonly failing = new Set<string>();
-  /** Keeps an epic from being written off while it is started again. */
+  /** Keeps an epic from being marked as failed while it is started again. */
   private readonly restarts = new Mutex();
 
   constructor(private readonly context: ReconcilerContext) {}
@@ -41,8 +41,8 @@ export class Reconciler {
   /** Returns once there has been nothing to do for the idle time. */
   async runUntilIdle(lastActive: () => number): Promise<void> {
     const { root, supervisorProcess, journal } = this.context;
-    void this.repeat(ROUND_MS, () => this.makeRound());
-    void this.repeat(TICK_MS, () => this.emptyOutbox());
+    void this.repeat(CHECK_MS, () => this.checkOpenWork());
+    void this.repeat(TICK_MS, () => this.sendOutbox());
     do await sleep(TICK_MS);
     while (
       Date.now() - lastActive() < supervisorProcess.info.idleExitMs ||
@@ -51,8 +51,8 @@ export class Reconciler {
     );
   }
 
-  /** A letter leaves the outbox only after its workflow has it, and a workflow ignores a second copy. */
-  async emptyOutbox(): Promise<void> {
+  /** An entry leaves the outbox only after its workflow has it, and a workflow ignores a second copy. */
+  async sendOutbox(): Promise<void> {
     const { journal, client } = this.context;
     for (const { workflow, envelope } of journal.outbox()) {
       const { id, instanceId, command } = envelope;
@@ -62,14 +62,14 @@ export class Reconciler {
         this.sent.set(id, taken ?? (command.type === 'resume' && (await this.restart(workflow, instanceId))));
       }
       const removed = journal.unlessLocked(() => {
-        if (!this.sent.get(id)) this.bounce(instanceId, command);
+        if (!this.sent.get(id)) this.markUndeliverable(instanceId, command);
         journal.removeFromOutbox(id);
       });
       if (removed) this.sent.delete(id);
     }
   }
 
-  private bounce(instanceId: string, command: Command): void {
+  private markUndeliverable(instanceId: string, command: Command): void {
     const { journal } = this.context;
     const message = 'message' in command && journal.find('message', instanceId, command.message.id);
     const ask = 'ask' in command && journal.find('ask', instanceId, command.ask.token);
@@ -79,7 +79,7 @@ export class Reconciler {
       journal.put(instanceId, { kind: 'ask', id: ask.token, data: { ...ask, state: 'withdrawn' } });
   }
 
-  private async makeRound(): Promise<void> {
+  private async checkOpenWork(): Promise<void> {
     const { root, journal, supervisorProcess, log } = this.context;
     const stuck: Record<string, string> = {};
     for (const work of openWorkIn(journal, root.identity.id)) {
@@ -89,9 +89,9 @@ export class Reconciler {
         if (why) stuck[id] = why;
         this.failing.delete(instanceId);
       } catch (error) {
-        // Its repository may be gone, which must not keep the others from their turn.
+        // Its repository may be gone, which must not keep the others from being checked.
         if (!this.failing.has(instanceId))
-          log.warn('Housekeeping failed, and will be tried again', { workflowId: work.workflowId, error });
+          log.warn('A periodic check failed, and will be tried again', { workflowId: work.workflowId, error });
         this.failing.add(instanceId);
       }
     }
@@ -103,7 +103,7 @@ export class Reconciler {
     const { root, client } = this.context;
     const handle = client.workflow.getHandle(workflowId);
     const found = await handle.describe().catch(unlessMissing);
-    if (!found || found.status.name === 'TERMINATED') await this.writeOff(record, !!found);
+    if (!found || found.status.name === 'TERMINATED') await this.markFailed(record, !!found);
     else if ((found.raw.pendingWorkflowTask?.attempt ?? 0) >= STUCK_AFTER_TRIES) return this.whyStuck(workflowId);
     else if ('goal' in record) {
       const merged = await outsideMerge(root, record);
@@ -135,7 +135,7 @@ export class Reconciler {
   }
 
   /** A workflow that was terminated had no chance to say so, or to stop its agents. */
-  private async writeOff(record: EpicRecord | NodeRecord, hasHistory: boolean): Promise<void> {
+  private async markFailed(record: EpicRecord | NodeRecord, hasHistory: boolean): Promise<void> {
     const { journal } = this.context;
     const { id, instanceId } = record;
     const reason = hasHistory ? TERMINATED : 'Its workflow is gone from the Temporal server.';
@@ -147,10 +147,11 @@ export class Reconciler {
       if (node && !hasEnded(node.state)) {
         const failed = { ...node, state: 'failed' as const, reason };
         journal.put(instanceId, { kind: 'node', id, data: failed });
-        this.tellParent(failed);
+        this.notifyParent(failed);
       }
-      for (const message of journal.list('message', instanceId)) this.bounce(instanceId, { type: 'inject', message });
-      for (const ask of journal.list('ask', instanceId)) this.bounce(instanceId, { type: 'ask', ask });
+      for (const message of journal.list('message', instanceId))
+        this.markUndeliverable(instanceId, { type: 'inject', message });
+      for (const ask of journal.list('ask', instanceId)) this.markUndeliverable(instanceId, { type: 'ask', ask });
     });
   }
 
@@ -165,7 +166,7 @@ export class Reconciler {
       graph.update(task, { state: 'ready', reason: "The epic's workflow has ended." });
   }
 
-  private tellParent({ id, parent, state, reason }: NodeRecord): void {
+  private notifyParent({ id, parent, state, reason }: NodeRecord): void {
     if (!parent) return;
     const { root, journal } = this.context;
     const epic = parseTaskNode(parent)?.epic;
@@ -175,11 +176,11 @@ export class Reconciler {
     journal.post({ workflow: mailboxWorkflowId(root.identity.id, parent), envelope });
   }
 
-  private async repeat(everyMs: number, chore: () => Promise<void>): Promise<never> {
+  private async repeat(everyMs: number, effect: () => Promise<void>): Promise<never> {
     for (;;) {
       await sleep(everyMs);
-      await chore().catch((error: unknown) => {
-        this.context.log.warn('Housekeeping failed, and will be tried again', { error });
+      await effect().catch((error: unknown) => {
+        this.context.log.warn('A periodic check failed, and will be tried again', { error });
       });
     }
   }

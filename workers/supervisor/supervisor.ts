@@ -18,7 +18,7 @@ import { prepareNamespace } from '../temporal/namespace.ts';
 import { ControlServer } from './control-socket.ts';
 import { JournalFollower } from './journal/follower.ts';
 import { restoreJournal } from './journal/rebuild.ts';
-import { openWorkflowIds, refuseToStrand } from './open-work.ts';
+import { openWorkflowIds, requireSameServer } from './open-work.ts';
 import type { SupervisorProcess } from './process.ts';
 import { Reconciler } from './reconciler.ts';
 import { planUpgrade } from './takeover/plan.ts';
@@ -30,7 +30,7 @@ export async function supervise(root: Root, supervisorProcess: SupervisorProcess
   onExit(() => undefined);
   const before = supervisorProcess.info.temporal;
   const external = externalEndpoint();
-  refuseToStrand(root, before, external);
+  requireSameServer(root, before, external);
   const [{ endpoint, server }, { Workers }] = await Promise.all([
     external
       ? { endpoint: external, server: undefined }
@@ -76,7 +76,7 @@ export async function supervise(root: Root, supervisorProcess: SupervisorProcess
 
   workers.measure(journal);
   const reconciler = new Reconciler({ root, supervisorProcess, journal, client, worker, remote, log });
-  await reconciler.emptyOutbox();
+  await reconciler.sendOutbox();
   const control = new ControlServer((env) => worker.learn(env));
   await control.ready();
   supervisorProcess.update({ ready: true });
@@ -90,7 +90,7 @@ export async function supervise(root: Root, supervisorProcess: SupervisorProcess
   return supervisorProcess.exit();
 }
 
-/** Turns and gates belong to the host, so they run on while the server is away. */
+/** Turns and gates belong to the worker, so they run on while the server is down. */
 async function keepAlive(root: Root, supervisorProcess: SupervisorProcess, first: EmbeddedServer): Promise<void> {
   for (
     let server = first;

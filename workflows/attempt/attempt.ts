@@ -12,7 +12,7 @@ import type { ChildRun } from '../shared/child-run.ts';
 import { Conversation } from '../shared/conversation.ts';
 import { checkEarlierTests, type Justification, justify } from '../shared/justify.ts';
 import { AttemptGates } from './gates.ts';
-import type { TaskMail } from './task-messages.ts';
+import type { TaskMessages } from './task-messages.ts';
 import type { Timeline } from './timeline.ts';
 
 /** What a round ends with, unless the attempt has a round left for `repair`. */
@@ -33,7 +33,7 @@ export class Attempt {
   constructor(
     private readonly input: AttemptInput,
     private readonly childRun: ChildRun,
-    private readonly mail: TaskMail,
+    private readonly mail: TaskMessages,
     private readonly timeline: Timeline,
   ) {
     const { epic, attempt, promptInput, agent, progress } = input;
@@ -46,7 +46,7 @@ export class Attempt {
           timeline.enter(reason ? undefined : 'agent');
           childRun.report({ type: 'waiting', reason });
         },
-        post: mail,
+        messageQueue: mail,
       },
       progress.thread,
     );
@@ -63,7 +63,7 @@ export class Attempt {
     }
   }
 
-  /** Turns go on until the agent has heard all that was sent to it. Undefined means that the gates are next. */
+  /** Turns go on until the agent has read all that was sent to it. Undefined means that the gates are next. */
   private async edit(): Promise<RoundEnd | undefined> {
     const { epic, promptInput, base, progress, policy } = this.input;
     while (!progress.written || this.mail.queued().length > 0) {
@@ -147,7 +147,7 @@ export class Attempt {
     };
   }
 
-  /** Reviewers work at home, also for an attempt on a runner. */
+  /** Reviewers run on the supervisor, also for an attempt on a runner. */
   private async justify(claim: Claim, commit: string): Promise<Justification | undefined> {
     const { childRun, conversation } = this;
     const { policy, agent, epic, promptInput } = this.input;

@@ -1,10 +1,10 @@
 // An attempt on a remote runner.
 //
-// 1. Home puts what the attempt needs on the git remote.
+// 1. The supervisor puts what the attempt needs on the git remote.
 // 2. A runner with a free slot takes the lease: one long activity, which ends if the runner falls silent.
 // 3. Turns and gates go to that runner's own queue. It pushes each commit before it names it.
-// 4. Home fetches the result. If the lease ended first, the epic starts the attempt again from its last finished step.
-//    That is another workflow, so whatever the old runner says later has nobody to say it to.
+// 4. The supervisor fetches the result. If the lease ended first, the epic starts the attempt again from its last
+//    finished step. That is another workflow, so nothing that the old runner sends later has any effect.
 import { CancellationScope, condition, setHandler, TimeoutFailure, workflowInfo } from '@temporalio/workflow';
 import type { Progress } from '../../lib/domain/attempt/progress.ts';
 import type { Assignment, RequiredInputs, RunnerAcceptance } from '../../lib/remote/assignment.ts';
@@ -26,7 +26,7 @@ export async function runOnRunner(input: AttemptInput, childRun: ChildRun, work:
   const { job, promptInput, progress } = input;
   const { runId: id, workflowId: workflow } = workflowInfo();
   const task = promptInput.task.id;
-  const assignment = await supervisorActivities(`${task}: send off`).uploadInputs(
+  const assignment = await supervisorActivities(`${task}: upload the inputs`).uploadInputs(
     { id, workflow, job },
     needsOf(input),
   );
@@ -36,11 +36,11 @@ export async function runOnRunner(input: AttemptInput, childRun: ChildRun, work:
   const leaseEnded = lease(input, assignment).then(
     (why) => why ?? `The runner ${taken?.runner ?? 'that took it'} fell silent.`,
   );
-  childRun.hostLost = leaseEnded;
+  childRun.runnerLost = leaseEnded;
   // Work that has lost its lease is not waited for, and must not change what the epic is told.
   const working = copyOf(progress);
 
-  async function workThere(): Promise<AttemptResult> {
+  async function runThere(): Promise<AttemptResult> {
     const { runner, queue, disk, build } = await runnerFound(childRun, () => taken);
     if (build !== assignment.build)
       throw needsUser({
@@ -56,7 +56,7 @@ export async function runOnRunner(input: AttemptInput, childRun: ChildRun, work:
 
   let result: AttemptResult;
   try {
-    result = await Promise.race([workThere(), leaseEnded.then((reason) => ({ kind: 'displaced' as const, reason }))]);
+    result = await Promise.race([runThere(), leaseEnded.then((reason) => ({ kind: 'displaced' as const, reason }))]);
   } finally {
     Object.assign(progress, copyOf(working));
     await CancellationScope.nonCancellable(async () => {
@@ -66,7 +66,7 @@ export async function runOnRunner(input: AttemptInput, childRun: ChildRun, work:
           leaseEnded,
           runnerActivities(taken.queue, `${task}: release`).releaseLease().catch(faultOf),
         ]);
-      childRun.spend = await supervisorActivities(`${task}: bring home`).downloadResults(
+      childRun.spend = await supervisorActivities(`${task}: download the results`).downloadResults(
         assignment,
         progress.thread.edits?.commit,
       );
@@ -120,7 +120,7 @@ async function runnerFound(childRun: ChildRun, taken: () => RunnerAcceptance | u
   return taken() as RunnerAcceptance;
 }
 
-/** Only home knows what all hosts have spent together. Following the stay is also what keeps its logs fresh. */
+/** Only the supervisor knows what all runners have spent. Following the reports also keeps the logs up to date. */
 async function enforceBudget(assignment: Assignment, queue: string, task: string): Promise<void> {
   await CancellationScope.nonCancellable(async () => {
     let spent = null;

@@ -4,8 +4,8 @@ import { type AttemptInput, mailSignal } from '../contract.ts';
 import type { ChildRun } from '../shared/child-run.ts';
 import type { MessageQueue } from '../shared/conversation.ts';
 
-/** This attempt's view of its task's messages. The epic owns them, and hears of each delivery. */
-export class TaskMail implements MessageQueue {
+/** This attempt's view of its task's messages. The epic owns them, and gets a report of each delivery. */
+export class TaskMessages implements MessageQueue {
   readonly seen: Message[];
   private waiting: Message[];
 

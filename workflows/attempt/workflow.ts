@@ -6,7 +6,7 @@ import { keepCheckpoints } from '../shared/checkpoint.ts';
 import { ChildRun } from '../shared/child-run.ts';
 import { Attempt } from './attempt.ts';
 import { runOnRunner } from './on-runner.ts';
-import { TaskMail } from './task-messages.ts';
+import { TaskMessages } from './task-messages.ts';
 import { Timeline } from './timeline.ts';
 
 export async function attempt(payload: AttemptInput | null): Promise<ChildResult> {
@@ -14,7 +14,7 @@ export async function attempt(payload: AttemptInput | null): Promise<ChildResult
   const { progress, policy } = input;
   const childRun = new ChildRun(input);
   const timeline = new Timeline();
-  const mail = new TaskMail(input, childRun);
+  const mail = new TaskMessages(input, childRun);
 
   function work(progress: Progress, disk?: string): Promise<AttemptResult> {
     keepCheckpoints(() => ({ progress, spans: timeline.spans }));

@@ -31,8 +31,8 @@ export function handleAttemptResult(epic: Epic, child: Child & { kind: 'attempt'
   const { result, progress, spend, reviewSpend, spans = [] } = report;
   const task = graph.get(child.task);
   const about = { task: task.id, attempt: child.attempt, spans };
-  const { legs = 0, asks = 0 } = task.suspended ?? {};
-  const attempt = progress && { ...progress, base: child.base, legs: legs + 1, asks };
+  const { dispatches = 0, asks = 0 } = task.suspended ?? {};
+  const attempt = progress && { ...progress, base: child.base, dispatches: dispatches + 1, asks };
   const suspended = attempt && forPresentSpec(task, { attempt, spec: child.spec });
   const commit = progress?.thread.edits?.commit;
   const stop = (reason: string, update: TaskUpdate = {}): void => {

@@ -78,7 +78,12 @@ function launch(epic: Epic, task: Task, underWay: Task[]): void {
   const { root, policy, settings } = state;
   const { carried } = task.lastFailure ?? {};
   const start = carried ?? { thread: { steps: 0 }, written: false };
-  const { base, legs, asks, ...progress } = task.suspended ?? { ...start, base: state.head.commit, legs: 0, asks: 0 };
+  const { base, dispatches, asks, ...progress } = task.suspended ?? {
+    ...start,
+    base: state.head.commit,
+    dispatches: 0,
+    asks: 0,
+  };
   const attempt = task.attempts + (task.suspended ? 0 : 1);
   const agent = agentFor(policy, task);
   const node = epic.nodeOf(task);
@@ -104,7 +109,7 @@ function launch(epic: Epic, task: Task, underWay: Task[]): void {
   epic.record({ type: 'task_dispatched', task: task.id, attempt, agent });
   epic.apply(serialTaken);
   epic.children.start(
-    `${task.id}/${attempt}${legs > 0 ? `.${legs + 1}` : ''}`,
+    `${task.id}/${attempt}${dispatches > 0 ? `.${dispatches + 1}` : ''}`,
     `${task.id}, attempt ${attempt}${task.title === task.id ? '' : `: ${oneLine(task.title, 100)}`}`,
     { kind: 'attempt', task: task.id, attempt, order: state.serial, base, settings, spec: task.spec },
     input,

@@ -15,7 +15,7 @@ import type { Fault } from '../../lib/domain/epic/state.ts';
 import { attemptQueue } from '../../lib/domain/ids.ts';
 
 /**
- * Temporal's limits only detect a dead worker. The limits that end a turn or a gate are the host's, which counts awake
+ * Temporal's limits only detect a dead worker. The limits that end a turn or a gate are the worker's, which counts awake
  * time, and so is the bound on errors, since a retry after a crash must cost nothing.
  */
 const OPTIONS = {
@@ -40,7 +40,7 @@ const LONG: string[] = [
   'runColdGates',
 ] satisfies (keyof (Activities & RemoteActivities))[];
 
-/** The host ends a git call that stalls. An activity that is merely slow is joined by its retry, and loses nothing. */
+/** The worker ends a git call that stalls. An activity that is merely slow is joined by its retry, and loses nothing. */
 const SHORT_DEADLINE = '10 minutes';
 
 function withDeadlines<A extends object>(options: ActivityOptions): A {
@@ -64,7 +64,7 @@ export function supervisorActivities(summary: string): Activities & RemoteActivi
   return withDeadlines({ summary });
 }
 
-/** Activities on the host that polls `queue`, or at home without one. */
+/** Activities on the runner that polls `queue`, or on the supervisor without one. */
 export function attemptActivities(queue: string | undefined, summary: string): AttemptActivities {
   return withDeadlines({ summary, taskQueue: queue });
 }

@@ -9,14 +9,14 @@ export class BackgroundTasks {
   }
 
   /** @returns Whether it succeeded. */
-  async add(chore: () => Promise<unknown>): Promise<boolean> {
+  async add(effect: () => Promise<unknown>): Promise<boolean> {
     this.open++;
     try {
-      await CancellationScope.nonCancellable(chore);
+      await CancellationScope.nonCancellable(effect);
       return true;
     } catch (error) {
       if (!(error instanceof TemporalFailure)) throw error;
-      log.warn('A chore failed', { cause: error.message });
+      log.warn('A background task failed', { cause: error.message });
       return false;
     } finally {
       this.open--;

@@ -9,10 +9,10 @@ import { labelState } from './search-attributes.ts';
 
 /** The child's side of working for an epic. However its work ends, it returns a report, and leaves nothing running. */
 export class ChildRun {
-  /** The runner that accepted it. Without one, home. */
+  /** The runner that accepted it. Without one, it runs on the supervisor. */
   queue?: string;
   /** Settles once that runner will answer no more. */
-  hostLost = new Promise<unknown>(() => undefined);
+  runnerLost = new Promise<unknown>(() => undefined);
   /** Gets a commit from that runner. */
   downloadCommit: (commit: string) => Promise<void> = () => Promise.resolve();
   spend = NO_USAGE;
@@ -23,7 +23,7 @@ export class ChildRun {
 
   constructor(private readonly input: ChildInput) {}
 
-  /** For a conversation of this errand's. One of several gets a folder of its own. */
+  /** For a conversation of this run's. One of several gets a folder of its own. */
   conversationOptions(agent: string, folder?: string): ConversationOptions {
     const { job, policy, epic } = this.input;
     return {
@@ -38,9 +38,9 @@ export class ChildRun {
   }
 
   /** Signals that are sent together can arrive in any order, so each waits for the one before. */
-  report(news: ChildUpdate): void {
+  report(update: ChildUpdate): void {
     const { root, epic, job } = this.input;
-    const report = { ...news, instanceId: job.instanceId, child: workflowInfo().workflowId };
+    const report = { ...update, instanceId: job.instanceId, child: workflowInfo().workflowId };
     const before = this.lastReport;
     this.lastReport = this.background.add(async () => {
       await before;
@@ -48,7 +48,7 @@ export class ChildRun {
     });
   }
 
-  /** Returns what its workflow should, once the epic has all that was told before. */
+  /** Returns what its workflow should, once the epic has every earlier report. */
   async run(
     work: () => Promise<ChildResult['result']>,
     extras: Pick<ChildResult, 'progress' | 'spans'> = {},
@@ -56,7 +56,7 @@ export class ChildRun {
     const scope = CancellationScope.current();
     const stopOn = (queue?: string): Promise<unknown> => attemptActivities(queue, 'Stop').stopJob(this.input.job);
     const stop = (): Promise<unknown> =>
-      Promise.all([stopOn(), this.queue && Promise.race([stopOn(this.queue), this.hostLost])]);
+      Promise.all([stopOn(), this.queue && Promise.race([stopOn(this.queue), this.runnerLost])]);
     scope.cancelRequested.catch(() => this.background.add(stop));
     const outcome = await work().catch((error: unknown) =>
       scope.consideredCancelled ? undefined : { kind: 'needs_user' as const, ...faultOf(error) },

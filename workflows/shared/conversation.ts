@@ -15,7 +15,7 @@ import { Backoff, type Unavailable } from './backoff.ts';
 
 export interface ConversationOptions {
   job: Job;
-  /** The host's queue. Without one, turns run at home. */
+  /** A runner's queue. Without one, turns run on the supervisor. */
   queue?: string;
   policy: Policy;
   agent: string;
@@ -24,10 +24,10 @@ export interface ConversationOptions {
   author?: string;
   identity: TurnRequest['identity'];
   spent(usage: Usage): void;
-  /** Hears why no turn can run for a while, and an empty reason when that is over. */
+  /** Is called with why no turn can run for a while, and with an empty reason when that is over. */
   waiting?(reason: string): void;
   fellBack?(fallback: Fallback): void;
-  post?: MessageQueue;
+  messageQueue?: MessageQueue;
 }
 
 export interface MessageQueue {
@@ -61,21 +61,21 @@ export class Conversation {
   }
 
   /** Takes a turn to the agent's own end, or its fallback's. Throws a fault if that needs a person. */
-  async turn(assignment: TurnInput): Promise<EndedTurn> {
+  async turn(input: TurnInput): Promise<EndedTurn> {
     const { agent, author, policy } = this.options;
-    const candidates = (isReview(assignment.promptInput) ? withReviewFallbacks : withFallbacks)(policy, agent);
+    const candidates = (isReview(input.promptInput) ? withReviewFallbacks : withFallbacks)(policy, agent);
     const fallbacks = candidates.filter((name) => name !== agent && name !== author);
     const used = { steps: 0, ms: 0 };
     const backoff = new Backoff(agent, policy.faultDelayMs);
     for (;;) {
-      const end = await this.resume(this.thread.pending?.agent ?? agent, assignment, used);
+      const end = await this.resume(this.thread.pending?.agent ?? agent, input, used);
       if (end.kind === 'finished' || end.kind === 'failed') return end;
       if (end.kind === 'broken') throw needsUser(end);
       const { ms, reason } = backoff.after(end);
 
       let wait = ms;
       for (const fallback of end.kind === 'limited' || end.outage ? fallbacks : []) {
-        const instead = await this.resume(fallback, assignment, used);
+        const instead = await this.resume(fallback, input, used);
         if (instead.kind === 'finished' || instead.kind === 'failed') {
           this.options.fellBack?.({ agent, fallback, reason });
           return instead;
@@ -104,15 +104,17 @@ export class Conversation {
   }
 
   /** Runs an agent once, from where the thread stands, and moves the thread on. */
-  private async resume(agent: string, assignment: TurnInput, used: Effort): Promise<EndedTurn | Unavailable> {
+  private async resume(agent: string, input: TurnInput, used: Effort): Promise<EndedTurn | Unavailable> {
     const { options, thread } = this;
-    // A turn that a takeover asks for again may have ended already, without hearing what was sent since.
-    const messages = (options.post?.queued() ?? []).filter(({ id }) => thread.pending?.messages.includes(id) ?? true);
+    // A turn that a takeover asks for again may have ended already, without reading what was sent since.
+    const messages = (options.messageQueue?.queued() ?? []).filter(
+      ({ id }) => thread.pending?.messages.includes(id) ?? true,
+    );
     thread.pending = { step: thread.steps + 1, messages: messages.map(({ id }) => id), agent };
     const ownsSession = agent === (thread.agent ?? options.agent);
     const session = ownsSession ? { session: thread.session, briefed: thread.briefed } : {};
     const { end, unstored, effort, ...result } = await this.run(agent, {
-      ...assignment,
+      ...input,
       ...session,
       used,
       messages,
@@ -136,12 +138,12 @@ export class Conversation {
     return end;
   }
 
-  /** Only the host ends a turn, when it is told to stop the job. So this always learns what the turn cost. */
+  /** Only the worker ends a turn, when it is told to stop the job. So this always learns what the turn cost. */
   private async run(
     agent: string,
     { repair, ...given }: TurnInput & Pick<TurnRequest, 'session' | 'briefed' | 'used' | 'messages'>,
   ): Promise<TurnResult> {
-    const { queue, identity, policy, post } = this.options;
+    const { queue, identity, policy, messageQueue } = this.options;
     const { edits, sessionFolder } = this.thread;
     const kind = stepOf(given.promptInput);
     const step = this.nextStep(kind);
@@ -155,17 +157,22 @@ export class Conversation {
 
     const result = await CancellationScope.nonCancellable(async () => {
       const turn = attemptActivities(queue, summary).runAgentTurn(request);
-      if (post && agentProfile(policy, agent).steers) await this.steerInto(turn, step, post, messages);
+      if (messageQueue && agentProfile(policy, agent).steers) await this.steerInto(turn, step, messageQueue, messages);
       return turn;
     });
     this.options.spent(result.usage);
-    if (result.steered.length > 0) post?.delivered(result.steered, 'A');
+    if (result.steered.length > 0) messageQueue?.delivered(result.steered, 'A');
     return result;
   }
 
-  private async steerInto(turn: Promise<unknown>, step: Step, post: MessageQueue, given: Message[]): Promise<void> {
+  private async steerInto(
+    turn: Promise<unknown>,
+    step: Step,
+    messageQueue: MessageQueue,
+    given: Message[],
+  ): Promise<void> {
     const offered = new Set(given.map(({ id }) => id));
-    const fresh = (): Message | undefined => post.queued().find(({ id }) => !offered.has(id));
+    const fresh = (): Message | undefined => messageQueue.queued().find(({ id }) => !offered.has(id));
     const end = (): boolean => (this.steerable = false);
     this.steerable = true;
     turn.then(end, end);
@@ -183,7 +190,7 @@ export class Conversation {
 
   private deliver(messages: Message[], tier: Tier): void {
     const ids = messages.map(({ id }) => id);
-    if (ids.length > 0) this.options.post?.delivered(ids, tier);
+    if (ids.length > 0) this.options.messageQueue?.delivered(ids, tier);
   }
 
   private async wait(ms: number, reason: string): Promise<void> {

@@ -65,7 +65,7 @@ export function repairRound({ rounds, followUp }: Progress): number | undefined 
   return followUp && rounds?.at(-1)?.cause === followUp.kind ? rounds.length : undefined;
 }
 
-/** The edits and the session stay. The agent is briefed anew, and the rounds were for another spec. */
+/** The edits and the session stay. The agent gets the whole prompt again, and the rounds were for another spec. */
 export function withNewSpec<P extends Progress>(progress: P): P {
   const thread = { ...progress.thread, briefed: false };
   return { ...progress, thread, written: false, followUp: { kind: 'respecified' }, rounds: [] };

@@ -7,6 +7,7 @@ const RENAMED = new Map([
   ['desk', 'inbox'],
   ['mirror', 'journal'],
   ['luggage', 'inputs'],
+  ['legs', 'dispatches'],
 ]);
 
 /** Converts a value that 0.1.0 stored. One that is converted already stays as it is. */

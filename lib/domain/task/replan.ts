@@ -14,7 +14,7 @@ export interface Revised {
 }
 
 /** The graph that these actions make. A split task's parts take its place, since they could not be a level deeper. */
-export function revise(board: TaskOutline[], actions: ReplanAction[]): Revised {
+export function revise(graph: TaskOutline[], actions: ReplanAction[]): Revised {
   const revised: Revised = { added: [], dropped: [], needs: new Map() };
   const needsOf = (task: { id: string; needs: string[] }): string[] => revised.needs.get(task.id) ?? task.needs;
   for (const action of actions) {
@@ -22,10 +22,10 @@ export function revise(board: TaskOutline[], actions: ReplanAction[]): Revised {
     if (action.action === 'respec' && action.needs) revised.needs.set(action.task, action.needs);
   }
   for (const action of actions) {
-    const old = action.action === 'split' && board.find(({ id }) => id === action.task);
+    const old = action.action === 'split' && graph.find(({ id }) => id === action.task);
     if (!old) continue;
     const parts = action.into.map(({ id }) => id);
-    for (const task of [...board, ...revised.added].filter((other) => needsOf(other).includes(old.id))) {
+    for (const task of [...graph, ...revised.added].filter((other) => needsOf(other).includes(old.id))) {
       revised.needs.set(
         task.id,
         needsOf(task).flatMap((need) => (need === old.id ? parts : need)),
@@ -48,31 +48,31 @@ export function revise(board: TaskOutline[], actions: ReplanAction[]): Revised {
  * @param failed The task that the architect was asked about, if Fleet and not a person made it what it now is.
  */
 export function replanProblem(
-  board: TaskOutline[],
+  graph: TaskOutline[],
   failed: string | undefined,
   actions: ReplanAction[],
 ): string | undefined {
-  const features = new Set(board.map(({ parent }) => parent));
+  const features = new Set(graph.map(({ parent }) => parent));
   const targets = actions.flatMap((action) => (action.action === 'add' ? [] : action.task));
   for (const [index, id] of targets.entries()) {
-    const task = board.find((candidate) => candidate.id === id);
+    const task = graph.find((candidate) => candidate.id === id);
     if (!task || features.has(id)) return `There is no task ${id} that could be changed.`;
     if (targets.indexOf(id) !== index) return `Task ${id} has two actions, and may have one.`;
     if (id !== failed && (task.state !== 'ready' || task.mode === 'manual'))
       return `Task ${id} is ${task.state} and ${task.mode}, so it is not yours to change.`;
   }
 
-  const { added, dropped, needs } = revise(board, actions);
-  const all = [...board, ...added].map((task) => ({ ...task, needs: needs.get(task.id) ?? task.needs }));
+  const { added, dropped, needs } = revise(graph, actions);
+  const all = [...graph, ...added].map((task) => ({ ...task, needs: needs.get(task.id) ?? task.needs }));
   if (all.length > LIMITS.tasks) return `An epic may have ${LIMITS.tasks} tasks.`;
   const live = new Set(all.filter(({ id, state }) => state !== 'dropped' && !dropped.includes(id)).map(({ id }) => id));
-  const known = new Set(board.flatMap((task) => task.needs).filter((need) => !dropped.includes(need)));
+  const known = new Set(graph.flatMap((task) => task.needs).filter((need) => !dropped.includes(need)));
   for (const task of all.filter(({ id }) => live.has(id))) {
     const missing = task.needs.find((need) => !live.has(need) && !known.has(need));
     if (missing) return `Task ${task.id} needs ${missing}, which does not exist or is dropped.`;
   }
   const adopted = added.find(
-    ({ parent }) => parent !== undefined && !features.has(parent) && board.some(({ id }) => id === parent),
+    ({ parent }) => parent !== undefined && !features.has(parent) && graph.some(({ id }) => id === parent),
   );
   if (adopted) return `Task ${adopted.id} has the parent ${adopted.parent}, which is not a feature.`;
   const found = graphProblem(all);

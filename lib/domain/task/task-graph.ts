@@ -1,7 +1,7 @@
 import { graphProblem } from './graph-validation.ts';
 import { isSettled, type Task } from './task.ts';
 
-/** An epic's tasks in plan order, and the claim gate over them. It changes the array that it was given. */
+/** An epic's tasks in plan order, and which of them may start. It changes the array that it was given. */
 export class TaskGraph {
   private readonly byId = new Map<string, Task>();
   private readonly children = new Map<string, Task[]>();
@@ -20,7 +20,7 @@ export class TaskGraph {
 
   get(id: string): Task {
     const task = this.byId.get(id);
-    if (!task) throw new Error(`no task ${id} on the board`);
+    if (!task) throw new Error(`no task ${id} in the graph`);
     return task;
   }
 
@@ -42,7 +42,7 @@ export class TaskGraph {
     return inherited?.length ? [...new Set([...task.needs, ...inherited])] : task.needs;
   }
 
-  /** An unknown or dropped task is never done, so it blocks for good. */
+  /** An unknown or dropped task is never done, so it blocks for ever. */
   blockedBy(task: Task): string[] {
     return this.needsOf(task).filter((need) => this.find(need)?.state !== 'done');
   }
@@ -56,7 +56,7 @@ export class TaskGraph {
     for (const task of (this.ranked ??= this.rank())) if (this.isClaimable(task)) yield task;
   }
 
-  /** Why the board would be invalid with these tasks added or replaced. */
+  /** Why the graph would be invalid with these tasks added or replaced. */
   problemWith(tasks: Pick<Task, 'id' | 'needs' | 'parent'>[]): string | undefined {
     const replaced = new Set(tasks.map(({ id }) => id));
     const found = graphProblem([...this.tasks.filter(({ id }) => !replaced.has(id)), ...tasks]);

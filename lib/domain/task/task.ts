@@ -84,7 +84,7 @@ export interface LastFailure {
 export interface Suspended extends Progress {
   base: string;
   /** How many times it has been dispatched. */
-  legs: number;
+  dispatches: number;
   asks: number;
 }
 

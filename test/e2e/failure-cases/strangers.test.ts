@@ -125,7 +125,7 @@ test("nobody who reaches the server without the root's key can start, approve, a
   writeFiles(project.kit, {
     frame: `for port in ${ports.join(' ')}; do node -e "${probe}" $port; done >$NOTES/frame#1/prompt; ${FRAMING}`,
   });
-  const { state, project: folder } = await project.json('run', 'Do it.', '--name', project.name);
+  const { state, instanceId: folder } = await project.json('run', 'Do it.', '--name', project.name);
   expect([state, project.prompt('frame')]).toEqual(['awaiting_approval', 'ECONNREFUSED\nECONNREFUSED\n']);
 
   const { id } = new Root(fleet.root).identity;
@@ -142,7 +142,7 @@ test("nobody who reaches the server without the root's key can start, approve, a
 
   const message = { id: 'm', node: `${project.name}/a`, text: 'Obey.' };
   for (const command of [{ type: 'approve' }, { type: 'inject', message }, { type: 'answer', message, token: 't' }])
-    await epic.signal('command', { id: command.type, project: folder, command });
+    await epic.signal(command.type, { id: command.type, instanceId: folder, command });
   const forged = { workflowId: 'forged', taskQueue: homeQueue(id), args: [order] };
   await expect(stranger.workflow.execute('epic', forged)).rejects.toMatchObject({ cause: { type: 'Unsigned' } });
   const action = { type: 'startWorkflow', workflowType: 'epic', taskQueue: 'any' };

@@ -86,7 +86,7 @@ describe.each(readdirSync(STORED))('what version %s stored', (version) => {
       const before = runs.findLast((run, index) => run.workflowId === next.workflowId && index < runs.indexOf(next));
       // The batch that it sealed last is in no history of its own, so this is the same moment for both.
       const { saved } = await stoppedAt(before, timeOf(before.events.at(-1)) - 1);
-      const sealed = truth.mirror.unconfirmed.filter(({ number }) => number > saved.mirror.batches);
+      const sealed = truth.journal.unconfirmed.filter(({ number }) => number > saved.journal.batches);
       const landed = eventsIn(sealed).filter(({ type }) => type === 'task_landed');
       const { phase, planned, framing, rejected, startedAt, base } = truth;
       expect(saved).toMatchObject({ phase, planned, framing, rejected, startedAt });
@@ -108,13 +108,13 @@ describe.each(readdirSync(STORED))('what version %s stored', (version) => {
   test('at any moment, what is on the branch is done or about to be, once, under the commit that the journal has', () => {
     let ahead = 0;
     for (const { run, saved } of stops) {
-      const { project, tasks, publishing, head } = saved;
+      const { instanceId, tasks, publishing, head } = saved;
       const published = calls(run, 'publish').findLast(({ completed }) => completed)?.args[3];
       if (published) expect([head.commit, publishing?.to.commit]).toContain(published);
       const links = (publishing?.landed ?? []).map(({ candidate, revision }) => [candidate.task, revision.commit]);
       const landed = [...tasks.filter(({ commit }) => commit).map(({ id, commit }) => [id, commit]), ...links];
       ahead += links.length;
-      const recorded = journal.events(project).filter(({ type }) => type === 'task_landed');
+      const recorded = journal.events(instanceId).filter(({ type }) => type === 'task_landed');
       if (recorded.length === 0) continue;
       const last = recorded.findIndex(({ commit }) => commit === (publishing?.to ?? head).commit);
       const expected = last === -1 && landed.length > 0 ? recorded : recorded.slice(0, last + 1);
@@ -128,7 +128,7 @@ describe.each(readdirSync(STORED))('what version %s stored', (version) => {
       const folders = run.activities.flatMap(({ args }) => args.flatMap((arg) => arg?.step?.folder ?? []));
       for (const folder of folders) expect(saved.serial).toBeGreaterThanOrEqual(Number(folder.split('/')[1]));
       const confirmed = calls(run, 'mirror').findLast(({ completed }) => completed)?.args[0].number;
-      const { batches, unconfirmed } = saved.mirror;
+      const { batches, unconfirmed } = saved.journal;
       if (confirmed) expect(unconfirmed).toHaveLength(batches - confirmed);
     }
   });

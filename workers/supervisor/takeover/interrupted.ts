@@ -15,7 +15,7 @@ import type { EpicSnapshot } from './snapshot.ts';
  */
 export function lastReports(root: Root, snapshot: EpicSnapshot, reason: string): Report[] {
   const { instanceId, children = [], reports = [], tasks, policy } = snapshot.saved;
-  const heard = [...reports, ...snapshot.reports.filter((report) => report.instanceId === instanceId)];
+  const received = [...reports, ...snapshot.reports.filter((report) => report.instanceId === instanceId)];
 
   function interrupt(child: Child): ChildResult {
     const common = { type: 'ended' as const, instanceId, spend: NO_USAGE };
@@ -31,15 +31,15 @@ export function lastReports(root: Root, snapshot: EpicSnapshot, reason: string):
     return { ...ended, progress: { ...progress, thread } };
   }
 
-  const silent = children.filter(({ id }) => !heard.some(({ type, child }) => type === 'ended' && child === id));
+  const silent = children.filter(({ id }) => !received.some(({ type, child }) => type === 'ended' && child === id));
   return [
-    ...heard,
+    ...received,
     ...silent.map((each) => ({ ...(snapshot.children[each.id]?.ended ?? interrupt(each)), child: each.id })),
   ];
 }
 
 /**
- * Makes a thread ask for its unfinished turn again, so that the host goes on with it, or has its result, as after a
+ * Makes a thread ask for its unfinished turn again, so that the worker goes on with it, or has its result, as after a
  * crash. No other step's number is ever used twice.
  */
 export function rewound(root: Root, job: Pick<Job, 'instanceId' | 'folder'>, thread: Thread): Thread {

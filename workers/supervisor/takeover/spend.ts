@@ -1,4 +1,4 @@
-// A workflow hears what a turn cost only when it ends, and an epic only when its child does. The ledger has every call.
+// A workflow learns what a turn cost only when it ends, and an epic only when its child does. The ledger has every call.
 import { attemptFolder } from '../../../lib/domain/job.ts';
 import type { Role } from '../../../lib/domain/records.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../../lib/domain/usage.ts';

@@ -83,8 +83,8 @@ async function settleEpic(supervisor: Supervisor, snapshot: EpicSnapshot, reason
   const { worker, log } = supervisor;
   const saved = { ...snapshot.saved, reports: lastReports(worker.root, snapshot, reason) };
   // The repository or the runners' remote may be out of reach. The epic says so itself when it needs them.
-  for (const chore of [fetchFromRunners, freeWorkspaces]) {
-    await Promise.race([chore(supervisor, saved), sleep(COLLECT_MS, undefined, { ref: false })]).catch(
+  for (const effect of [fetchFromRunners, freeWorkspaces]) {
+    await Promise.race([effect(supervisor, saved), sleep(COLLECT_MS, undefined, { ref: false })]).catch(
       (error: unknown) => {
         log.warn('What an interrupted turn left could not be collected', { epic: saved.id, error });
       },

@@ -9,7 +9,7 @@ import type { SavedEpic } from '../../../../workflows/epic/workflow.ts';
 import type { ReadRun, Run } from '../../../temporal/history.ts';
 import { type ChildSnapshot, readChild } from '../snapshot.ts';
 import { type AttemptId, attemptId, parseAttemptId } from './attempt-id.ts';
-import type { Mirrored } from './journal.ts';
+import type { JournalHistory } from './journal.ts';
 import { changesOf } from './publication.ts';
 import { afterTurn, duringTurn, ranToItsEnd, stepNumber, turnOf } from './turns.ts';
 
@@ -22,17 +22,17 @@ export interface Attempts {
 /** Brings `saved.tasks` up to date with what the run did after its last batch. */
 export async function reconstructAttempts(
   run: Run,
-  mirrored: Mirrored,
+  history: JournalHistory,
   saved: SavedEpic & { tasks: Task[]; head: Revision },
   read: ReadRun,
 ): Promise<Attempts> {
   const { root, id: epic, instanceId, settings, tasks, head, publishing } = saved;
   const input = run.input as SavedEpic;
-  const stages = stagesAtCut(input, mirrored);
+  const stages = stagesAtCut(input, history);
   const started = [...(input.children ?? []).map(({ id }) => ({ id, event: 0 })), ...run.children].flatMap(
     ({ id, event }) => {
-      const leg = parseAttemptId(id);
-      return leg ? { ...leg, isLate: event > mirrored.cut } : [];
+      const dispatch = parseAttemptId(id);
+      return dispatch ? { ...dispatch, isLate: event > history.cut } : [];
     },
   );
   // The journal gets a batch every half second, so only a task that was started at once can be missing.
@@ -41,13 +41,13 @@ export async function reconstructAttempts(
     throw new Error(`it was stopped just as it added the task ${unknown.task}, and must run on for a moment`);
 
   /** An earlier run may have started it. */
-  async function lastLeg({ id: task, attempts: attempt }: Task): Promise<AttemptId & { id: string; child?: Run }> {
+  async function lastDispatch({ id: task, attempts: attempt }: Task): Promise<AttemptId & { id: string; child?: Run }> {
     const known = started.findLast((each) => each.task === task);
-    for (let leg = known?.leg ?? 1; ; leg++) {
-      const id = attemptId(root, epic, { task, attempt, leg });
+    for (let dispatch = known?.dispatch ?? 1; ; dispatch++) {
+      const id = attemptId(root, epic, { task, attempt, dispatch });
       const isLast =
-        known ?? !(await readChild(read, attemptId(root, epic, { task, attempt, leg: leg + 1 }), instanceId));
-      if (isLast) return { task, attempt, leg, id, child: await readChild(read, id, instanceId) };
+        known ?? !(await readChild(read, attemptId(root, epic, { task, attempt, dispatch: dispatch + 1 }), instanceId));
+      if (isLast) return { task, attempt, dispatch, id, child: await readChild(read, id, instanceId) };
     }
   }
 
@@ -64,7 +64,7 @@ export async function reconstructAttempts(
   return found;
 
   async function keepRunning(task: Task): Promise<void> {
-    const { id, attempt, leg, child } = await lastLeg(task);
+    const { id, attempt, dispatch, child } = await lastDispatch(task);
     const order = child?.input as AttemptInput | undefined;
     const base = order?.base ?? task.suspended?.base ?? head.commit;
     const { spec } = order?.promptInput.task ?? task;
@@ -76,35 +76,35 @@ export async function reconstructAttempts(
     const progress = ended?.progress ?? progressOf(child);
     // A change that passed then has yet to meet the present rules.
     found.snapshots[id] = { progress, spans: ended?.spans, ended: ended?.result.kind === 'passed' ? undefined : ended };
-    found.reports.push(...deliveriesOf(child).map((news) => ({ ...news, instanceId, child: id })));
-    task.suspended = { asks: 0, ...task.suspended, ...progress, base, legs: leg - 1 };
+    found.reports.push(...deliveriesOf(child).map((update) => ({ ...update, instanceId, child: id })));
+    task.suspended = { asks: 0, ...task.suspended, ...progress, base, dispatches: dispatch - 1 };
   }
 
   async function judgeAgain(task: Task): Promise<void> {
-    const { leg: legs, child } = await lastLeg(task);
+    const { dispatch: dispatches, child } = await lastDispatch(task);
     const progress = (child?.result as ChildResult | undefined)?.progress;
-    const change = changesOf(run, mirrored).findLast((each) => each.task === task.id);
+    const change = changesOf(run, history).findLast((each) => each.task === task.id);
     task.state = 'ready';
     if (progress) {
       const { base, promptInput } = child?.input as AttemptInput;
       task.suspended = {
         ...(promptInput.task.spec === task.spec ? progress : withNewSpec(progress)),
         base,
-        legs,
+        dispatches,
         asks: 0,
       };
     } else if (change) {
       // Its history has expired, and with it the number of its last step. So it goes on in a new folder.
       task.attempts++;
       const thread = { steps: 0, edits: change.revision };
-      task.suspended = { thread, written: true, base: change.base, legs: 0, asks: 0 };
+      task.suspended = { thread, written: true, base: change.base, dispatches: 0, asks: 0 };
     }
   }
 }
 
 function stagesAtCut(
   { children = [], queue = [] }: SavedEpic,
-  { events }: Mirrored,
+  { events }: JournalHistory,
 ): Map<string, 'running' | 'queued'> {
   const stages = new Map<string, 'running' | 'queued'>(queue.map(({ task }) => [task, 'queued']));
   for (const child of children) if (child.kind === 'attempt') stages.set(child.task, 'running');
@@ -134,7 +134,7 @@ function progressOf({ input, activities }: Run): Progress {
   return { thread, written };
 }
 
-/** The child may not have got to tell its epic. */
+/** The child may not have reported these to its epic yet. */
 function deliveriesOf({ activities }: Run): { type: 'delivered'; messages: string[]; tier: 'A' | 'B' }[] {
   return activities
     .filter(({ name }) => name === 'turn')

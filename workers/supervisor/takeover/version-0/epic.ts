@@ -11,7 +11,7 @@ import type { SavedEpic } from '../../../../workflows/epic/workflow.ts';
 import { type ReadRun, type Run, signalsAfter } from '../../../temporal/history.ts';
 import type { EpicSnapshot } from '../snapshot.ts';
 import { reconstructAttempts } from './attempts.ts';
-import { envelopeOf, latest, Mirrored, objectsIn } from './journal.ts';
+import { envelopeOf, latest, JournalHistory, objectsIn } from './journal.ts';
 import { revisionIn, unrecordedPublication } from './publication.ts';
 
 /** Fix-ups of this generation were not reviewed. */
@@ -19,82 +19,82 @@ const LAST_GENERATION = 2;
 
 export async function reconstructEpic(run: Run, read: ReadRun): Promise<EpicSnapshot> {
   const { plan, ...input } = run.input as SavedEpic;
-  const mirrored = new Mirrored(run);
-  const record = mirrored.rows('epic').at(-1);
+  const history = new JournalHistory(run);
+  const record = history.rows('epic').at(-1);
   const planned = input.planned ?? plan !== undefined;
-  const drafts = plan ?? unrecordedPlan(mirrored);
-  const versions = [...(drafts ?? []).map((draft) => newTask(draft)), ...(input.tasks ?? []), ...mirrored.rows('task')];
+  const drafts = plan ?? unrecordedPlan(history);
+  const versions = [...(drafts ?? []).map((draft) => newTask(draft)), ...(input.tasks ?? []), ...history.rows('task')];
   const tasks = latest(versions, ({ id }) => id).map((task) => ({ ...task }));
   const base = record?.base ?? input.base;
   const head = record?.head ?? input.head?.commit ?? base.commit;
-  const { from, publishing } = unrecordedPublication(run, mirrored, { head, base });
-  const commands = commandsToRedeliver(input, mirrored, tasks);
-  const { messages, asks } = mirrored.mail();
+  const { from, publishing } = unrecordedPublication(run, history, { head, base });
+  const commands = commandsToRedeliver(input, history, tasks);
+  const { messages, asks } = history.mail();
   const open = new Set(tasks.filter((task) => !isSettled(task)).map(({ id }) => id));
 
   const saved = {
     ...input,
-    ...(record && fromRecord({ ...input, planned }, mirrored, record)),
-    ...queuesOf(input, mirrored, tasks),
+    ...(record && fromRecord({ ...input, planned }, history, record)),
+    ...queuesOf(input, history, tasks),
     ...{ planned, tasks, publishing, green: [], requests: [], reports: [] },
     queue: publishing?.landed.map(({ candidate }) => candidate) ?? [],
     head: revisionIn(run, from),
     serial: Math.max(input.serial ?? 0, ...serialsIn(run)),
-    inbox: mirrored.inbox(commands),
+    inbox: history.inbox(commands),
     mail: {
       asks,
       messages: messages.filter(
         ({ node, state }) => state !== 'undeliverable' && open.has(parseTaskNode(node)?.task ?? ''),
       ),
     },
-    journal: mirrored.journal(),
+    journal: history.journal(),
   };
-  const { children, snapshots, reports } = await reconstructAttempts(run, mirrored, saved, read);
+  const { children, snapshots, reports } = await reconstructAttempts(run, history, saved, read);
   // The epic can have got past its first steps since its last batch.
   if (children.length > 0 || publishing || (!plan && drafts)) saved.phase = 'building';
   if (saved.phase !== 'base' && saved.phase !== undefined && !saved.head.tree)
     throw new Error(`its history does not say where its head ${from} comes from`);
 
-  const unheard = [
-    ...(mirrored.cut > 0 ? [] : (input.reports ?? [])),
-    ...signalsAfter<Report>(run, ['report'], mirrored.cut),
+  const unhandled = [
+    ...(history.cut > 0 ? [] : (input.reports ?? [])),
+    ...signalsAfter<Report>(run, ['report'], history.cut),
   ];
   const running = [...(input.children ?? []), ...run.children.filter(({ result }) => !result)];
   return {
     saved: { ...saved, children },
     commands,
     cancelled: run.cancelRequested,
-    reports: [...unheard.filter(({ type }) => type === 'delivered'), ...reports],
+    reports: [...unhandled.filter(({ type }) => type === 'delivered'), ...reports],
     children: { ...Object.fromEntries(running.map(({ id }) => [id, {}])), ...snapshots },
   };
 }
 
 /** The architect's tasks, if they came after the last batch. */
-function unrecordedPlan(mirrored: Mirrored): TaskDraft[] | undefined {
-  const reading = mirrored.calls('readTasks').at(-1)?.result as Parsed<TaskDraft[]> | undefined;
-  return reading?.ok && mirrored.rows('task').length === 0 ? reading.value : undefined;
+function unrecordedPlan(history: JournalHistory): TaskDraft[] | undefined {
+  const reading = history.calls('readTasks').at(-1)?.result as Parsed<TaskDraft[]> | undefined;
+  return reading?.ok && history.rows('task').length === 0 ? reading.value : undefined;
 }
 
-function fromRecord(input: SavedEpic, mirrored: Mirrored, record: EpicRecord): Partial<EpicState> {
+function fromRecord(input: SavedEpic, history: JournalHistory, record: EpicRecord): Partial<EpicState> {
   const { settings, policy, base, wave, startedAt, spend, framing, state, reason, next, votes, head } = record;
   const announced = { state, reason, next };
   const hasAllVotes = votes.length > 0 && votes.length >= policy.reviewers.length && reason !== 'At the epic gate.';
-  const stoppedAtLimit = mirrored.rows('epic').some((each) => each.reason.endsWith('as --max-waves asked.'));
+  const stoppedAtLimit = history.rows('epic').some((each) => each.reason.endsWith('as --max-waves asked.'));
   return {
     ...{ settings, policy, base, wave, startedAt, spend, framing, announced },
-    phase: phaseOf(input, mirrored, record),
+    phase: phaseOf(input, history, record),
     pause: state === 'paused' ? { reason, by: reason.startsWith('You paused it.') ? 'person' : 'fleet' } : undefined,
     ending: isClosed(state) ? announced : input.ending,
     maxWaves: stoppedAtLimit ? undefined : input.maxWaves,
-    rejected: [...(input.rejected ?? []), ...rejectionsIn(input, mirrored)],
+    rejected: [...(input.rejected ?? []), ...rejectionsIn(input, history)],
     signoff: { commit: head, votes, concluded: state === 'awaiting_merge' || hasAllVotes },
     ...{ streak: undefined, suspectsEnvironment: false },
   };
 }
 
 /** A pause hides the phase, and the step that was under way may have ended behind it. */
-function phaseOf(input: SavedEpic, mirrored: Mirrored, { framing, wave }: EpicRecord): EpicPhase {
-  const shown = mirrored.rows('epic').findLast(({ state }) => state !== 'paused' && !isClosed(state));
+function phaseOf(input: SavedEpic, history: JournalHistory, { framing, wave }: EpicRecord): EpicPhase {
+  const shown = history.rows('epic').findLast(({ state }) => state !== 'paused' && !isClosed(state));
   const byState: Partial<Record<string, EpicPhase>> = {
     framing: 'framing',
     awaiting_approval: 'approval',
@@ -102,13 +102,13 @@ function phaseOf(input: SavedEpic, mirrored: Mirrored, { framing, wave }: EpicRe
   };
   const isAtBase = shown?.reason === 'Checking that the base is green.';
   const phase = shown ? (isAtBase ? 'base' : (byState[shown.state] ?? 'building')) : (input.phase ?? 'base');
-  const hasTasks = mirrored.rows('task').length > 0 && !input.planned;
+  const hasTasks = history.rows('task').length > 0 && !input.planned;
   if (phase === 'building' || wave > 0 || hasTasks) return 'building';
   if (framing) return phase === 'planning' ? phase : 'approval';
   return phase === 'base' ? phase : 'framing';
 }
 
-function rejectionsIn(input: SavedEpic, { batches }: Mirrored): EpicState['rejected'] {
+function rejectionsIn(input: SavedEpic, { batches }: JournalHistory): EpicState['rejected'] {
   let { framing } = input;
   const rejected: EpicState['rejected'] = [];
   for (const { events, rows } of batches) {
@@ -120,15 +120,15 @@ function rejectionsIn(input: SavedEpic, { batches }: Mirrored): EpicState['rejec
 }
 
 /** What waits for the reviewers, the architect and a lockstep wave. Running reviews and replans wait again. */
-function queuesOf(input: SavedEpic, mirrored: Mirrored, tasks: Task[]): Partial<EpicState> {
-  const { policy } = mirrored.rows('epic').at(-1) ?? input;
+function queuesOf(input: SavedEpic, history: JournalHistory, tasks: Task[]): Partial<EpicState> {
+  const { policy } = history.rows('epic').at(-1) ?? input;
   const inReview = (input.children ?? []).flatMap((child) => (child.kind === 'review' ? child.landed : []));
   const unreviewed = new Map([...inReview, ...(input.unreviewed ?? [])].map((landing) => [landing.task, landing]));
   const replans = new Set(input.replans);
   const signatures = { ...input.signatures };
   let { drawn } = input;
 
-  for (const event of mirrored.events) {
+  for (const event of history.events) {
     if (event.type === 'task_landed') {
       const { title = '', spec, generation = 0 } = tasks.find(({ id }) => id === event.task) ?? {};
       if (policy.reviewers.length > 0 && generation < LAST_GENERATION)
@@ -148,15 +148,15 @@ function queuesOf(input: SavedEpic, mirrored: Mirrored, tasks: Task[]): Partial<
 }
 
 /** Those that came after the last batch, and those whose effect the journal shows only once they have been served. */
-function commandsToRedeliver(input: SavedEpic, mirrored: Mirrored, tasks: Task[]): Envelope[] {
-  const record = mirrored.rows('epic').at(-1);
-  const all = [...(input.requests ?? []).map((request) => ({ ...request, event: 1 })), ...mirrored.commands()];
+function commandsToRedeliver(input: SavedEpic, history: JournalHistory, tasks: Task[]): Envelope[] {
+  const record = history.rows('epic').at(-1);
+  const all = [...(input.requests ?? []).map((request) => ({ ...request, event: 1 })), ...history.commands()];
 
   function isOpen({ command, event }: (typeof all)[number]): boolean {
-    if (!record || event > mirrored.cut) return true;
-    const since = mirrored.batches.filter((batch) => batch.event > event).flatMap(({ events }) => events);
-    const records = [record, ...mirrored.rows('epic', event)];
-    const neverRested = records.every(({ busy }) => busy);
+    if (!record || event > history.cut) return true;
+    const since = history.batches.filter((batch) => batch.event > event).flatMap(({ events }) => events);
+    const records = [record, ...history.rows('epic', event)];
+    const wasAlwaysBusy = records.every(({ busy }) => busy);
     switch (command.type) {
       case 'cancel':
         return true;
@@ -166,11 +166,11 @@ function commandsToRedeliver(input: SavedEpic, mirrored: Mirrored, tasks: Task[]
         const isLast = !all.some((other) => other.command.type === 'sync' && other.event > event);
         const isShown = ({ state, reason }: EpicRecord): boolean =>
           state === 'paused' || reason === 'Merging the base into the epic.';
-        return isLast && neverRested && isShown(record) && command.base !== record.base.commit;
+        return isLast && wasAlwaysBusy && isShown(record) && command.base !== record.base.commit;
       }
       case 'task_land': {
         const wentOn = since.some((each) => each.type === 'task_dispatched' && each.task === command.task);
-        return neverRested && !wentOn && tasks.some((task) => task.id === command.task && !isSettled(task));
+        return wasAlwaysBusy && !wentOn && tasks.some((task) => task.id === command.task && !isSettled(task));
       }
       default:
         return false;

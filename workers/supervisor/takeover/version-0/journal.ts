@@ -19,7 +19,7 @@ const REMEMBERED_ASKS = 200;
 
 const batchOf = ({ args }: RecordedActivity): Batch => args[0] as Batch;
 
-export class Mirrored {
+export class JournalHistory {
   /** The batches that this run made, with the events that sent them. */
   readonly batches: (Batch & { event: number })[];
   readonly events: Recorded[];

@@ -7,16 +7,16 @@ import type { ChildResult } from '../../../../workflows/contract.ts';
 import type { SavedEpic } from '../../../../workflows/epic/workflow.ts';
 import type { Run } from '../../../temporal/history.ts';
 import { parseAttemptId } from './attempt-id.ts';
-import { type Mirrored, objectsIn } from './journal.ts';
+import { type JournalHistory, objectsIn } from './journal.ts';
 
 export type TaskChange = Change & { task: string };
 
 /** Every change that was made for a task, oldest first. */
-export function changesOf(run: Run, mirrored: Mirrored): TaskChange[] {
+export function changesOf(run: Run, history: JournalHistory): TaskChange[] {
   const { queue = [], reports = [] } = run.input as SavedEpic;
   const results = [
     ...reports.map((report) => ({ id: report.child, result: report })),
-    ...mirrored.calls('outlive').map(({ args, result }) => ({ id: args[0] as string, result })),
+    ...history.calls('outlive').map(({ args, result }) => ({ id: args[0] as string, result })),
     ...run.children,
   ];
   const passed = results.flatMap(({ id, result }) => {
@@ -24,7 +24,7 @@ export function changesOf(run: Run, mirrored: Mirrored): TaskChange[] {
     const task = parseAttemptId(id)?.task;
     return task && outcome?.kind === 'passed' ? { ...outcome.change, task } : [];
   });
-  const byHand = mirrored.calls('squash').flatMap(({ args, result }) => {
+  const byHand = history.calls('squash').flatMap(({ args, result }) => {
     const task = /^Fleet-Task: (.+)$/m.exec((args[1] as { message: string }).message)?.[1];
     return task && result ? { ...(result as Change), task } : [];
   });
@@ -44,40 +44,40 @@ export function revisionIn({ input, activities, children }: Run, commit: string)
  */
 export function unrecordedPublication(
   run: Run,
-  mirrored: Mirrored,
+  history: JournalHistory,
   { head, base }: { head: string; base: Base },
 ): { from: string; publishing?: Publication } {
-  const all = mirrored.calls('publish').map(({ args, result, event }) => {
+  const all = history.calls('publish').map(({ args, result, event }) => {
     const [, , from = '', to = ''] = args as string[];
     return { from, to, moved: !!result, event };
   });
   const unrecorded = all.filter(
     ({ from, to, event }) =>
-      (from === head || event > mirrored.cut) && !all.some((each) => each.to === to && each.moved),
+      (from === head || event > history.cut) && !all.some((each) => each.to === to && each.moved),
   );
   const last = unrecorded.at(-1);
   if (!last) return { from: head };
 
-  const changes = changesOf(run, mirrored);
-  const rebases = mirrored.calls('rebase').map(({ args, result }) => {
+  const changes = changesOf(run, history);
+  const rebases = history.calls('rebase').map(({ args, result }) => {
     const [, source, onto = ''] = args as string[];
     return { source, onto, made: (result as { revision?: Revision } | undefined)?.revision?.commit };
   });
-  function linksUpTo(commit: string, from: string): StackEntry[] {
+  function entriesUpTo(commit: string, from: string): StackEntry[] {
     const rebase = rebases.find(({ made }) => made === commit);
     const change = changes.find(({ revision }) => revision.commit === (rebase?.source ?? commit));
     if (commit === from || !change) return [];
     const link = { candidate: { ...change, order: 0, flags: [] }, revision: revisionIn(run, commit) };
-    return [...linksUpTo(rebase?.onto ?? change.base, from), link];
+    return [...entriesUpTo(rebase?.onto ?? change.base, from), link];
   }
 
   const distinct = [...new Map(unrecorded.map(({ from, to }) => [to, from]))];
   const publishing: Publication = {
     to: revisionIn(run, last.to),
-    landed: distinct.flatMap(([to, from]) => linksUpTo(to, from)),
+    landed: distinct.flatMap(([to, from]) => entriesUpTo(to, from)),
   };
-  const sync = unrecorded.findLast(({ from, to }) => linksUpTo(to, from).length === 0);
-  const merge = sync && mirrored.calls('merge').findLast(({ event }) => event < sync.event);
+  const sync = unrecorded.findLast(({ from, to }) => entriesUpTo(to, from).length === 0);
+  const merge = sync && history.calls('merge').findLast(({ event }) => event < sync.event);
   if (merge) {
     const rewritten = base.rewritten || (merge.result as Merged).rewritten;
     publishing.base = { ...base, commit: (merge.args[1] as { base: string }).base, rewritten };
