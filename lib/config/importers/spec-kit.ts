@@ -10,8 +10,8 @@ const AFTER = /\b(?:depends?(?: on)?|dependenc(?:y|ies)|deps|blocked by|requires
 const BEFORE = /\b(?:blocks?|before)\b/i;
 const CLAUSE_END = /[);→]|->|\.\s|\n\s*[-*\n]|\b(?:then|but|blocks?|before|parallel)\b/i;
 const MAX_STATED = 1_000_000;
-/** A task that names more files than this gets a `max_files` of its own. */
-const MANY_FILES = 5;
+/** The default limit. A task that names more files gets a `max_files` of its own. */
+const MANY_FILES = 50;
 
 export function readSpecKit(text: string, file: string): ImportSource {
   const { title, phases: sections } = readPhases(printable(text));
