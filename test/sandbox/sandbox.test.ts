@@ -6,7 +6,7 @@ import type { Sandbox } from '../../lib/sandbox/sandbox.ts';
 import { builtFile } from '../../lib/system/package.ts';
 import { run } from '../../lib/system/run.ts';
 import {
-  sandbox,
+  sandboxSpec,
   finish,
   folder,
   KINDS,
