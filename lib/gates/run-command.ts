@@ -1,19 +1,28 @@
 import { finished } from 'node:stream/promises';
 import ms from 'ms';
+import type { Step } from '../domain/job.ts';
+import type { Root } from '../root/root.ts';
+import { type GrantContext, grantsOf, refusedHostsNote } from '../sandbox/grants.ts';
+import type { Network, Sandbox, SandboxSpec } from '../sandbox/sandbox.ts';
 import { AwakeTimer } from '../system/awake-timer.ts';
 import { requireDiskSpace } from '../system/disk.ts';
 import { LogFile } from '../system/log-file.ts';
 import type { Environment } from '../system/process.ts';
-import type { Network } from '../sandbox/sandbox.ts';
-import type { Mounts } from '../workspace/pooled-workspace.ts';
-import { grantsOf, refusedHostsNote } from '../sandbox/grants.ts';
-import type { StepContext } from '../steps/worker-context.ts';
+
+/** What it takes to run a command as part of a step. */
+export interface CommandContext extends GrantContext {
+  worker: { root: Root };
+  step: Step;
+  sandbox: Sandbox;
+  /** Fires only when the job is stopped. A lost heartbeat or a retried activity does not fire it. */
+  signal: AbortSignal;
+}
 
 export interface ShellCommand {
   /** Its key in fleet.yaml. */
   name: string;
   script: string;
-  mounts: Mounts;
+  mounts: Pick<SandboxSpec, 'workspace' | 'home' | 'layers' | 'caches'>;
   env?: Environment;
   network?: Network;
   secrets?: string[];
@@ -22,8 +31,9 @@ export interface ShellCommand {
 export interface ShellResult {
   /** Undefined if it exited with 0. */
   failure?: string;
-  /** Whether it gave an answer of its own, and was not missing, killed or out of time. */
+  /** Whether it chose its exit code itself, and was not missing, killed or out of time. */
   answered: boolean;
+  /** The hosts that it connected to. */
   reached: string[];
   /** How long it took, if it exited with 0. */
   ms?: number;
@@ -40,7 +50,7 @@ export function gateEnvironment(changed: string[]): Environment {
 
 /** Runs one of the config's commands in the sandbox, under the gate timeout, into the step's log. */
 export async function runShell(
-  context: StepContext,
+  context: CommandContext,
   { name, script, mounts, env, network, secrets = [] }: ShellCommand,
 ): Promise<ShellResult> {
   const { signal, config, worker } = context;

@@ -1,20 +1,20 @@
-// What home and a runner say to each other about one attempt.
+// What the supervisor and a runner send each other about one attempt.
 import type { BlobId } from '../domain/ids.ts';
 import type { Job, SavedChange } from '../domain/job.ts';
 import type { Usage } from '../domain/usage.ts';
 import type { UserState } from '../vcs/user-state.ts';
 
-/** An attempt's time on one runner. It is one run of one workflow, so nothing of a lost stay can reach the next. */
+/** An attempt's time on one runner. It is one run of one workflow, so nothing of a lost one reaches the next. */
 export interface Assignment {
   /** The run's id. */
   id: string;
   workflow: string;
   job: Job;
-  /** The parcel that holds its luggage. Its reports descend from this commit. */
+  /** The bundle that holds its inputs. Its reports descend from this commit. */
   inputs: string;
-  /** What the epic had spent when it set out. */
+  /** What the epic had spent when it was assigned. */
   spent: Usage;
-  /** Home's build of Fleet. */
+  /** The supervisor's build of Fleet. */
   build: string;
 }
 
@@ -31,7 +31,7 @@ export interface AssignmentInputs {
   blobs: string[];
   workspaces: string[];
   lessons?: string;
-  /** The submodules that workspaces at home are filled with. */
+  /** The submodules that the supervisor's workspaces are filled with. */
   submodules: string[];
   userState: UserState;
 }
@@ -45,7 +45,7 @@ export interface RunnerReport {
   change?: SavedChange;
 }
 
-/** A runner's word that it has taken an attempt. */
+/** A runner's confirmation that it has taken an attempt. */
 export interface RunnerAcceptance {
   runner: string;
   /** The task queue that only this runner polls. */
@@ -55,5 +55,5 @@ export interface RunnerAcceptance {
   build?: string;
 }
 
-/** How often a runner reports, and how often home looks. */
+/** How often a runner reports, and how often the supervisor checks. */
 export const REPORT_MS = 2000;

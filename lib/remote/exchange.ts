@@ -1,29 +1,34 @@
-// The git remote through which home and its runners pass everything that is too large, or too private, for history.
+// The git remote through which the supervisor and its runners pass all that is too large or too private for history.
 //
-// A parcel is a commit with no files. Its message is its content, encrypted with the root's key, and its parents are
-// the commits that travel with it. Whoever can read the remote sees the code, and no spec, setting or log.
+// A bundle is a commit with no files. Its message is its content, encrypted with the root's key, and its parents are
+// the commits that are sent with it. Whoever can read the remote sees the code, and no spec, setting or log.
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { FleetError, messageOf } from '../errors.ts';
+import type { RootIdentity } from '../root/root.ts';
+import { poll } from '../system/poll.ts';
 import { EMPTY_TREE, Git, userEnvironment } from '../vcs/git.ts';
 import type { Repository } from '../vcs/repository.ts';
-import type { RootIdentity } from '../root/root.ts';
 
 const CIPHER = 'aes-256-gcm';
 const [NONCE_BYTES, TAG_BYTES] = [12, 16];
-/** The first push or fetch of a project carries its whole history. */
+/** The first push or fetch of an epic carries its whole history. */
 const TRANSFER_MS = 30 * 60_000;
-const PAUSES_MS = [500, 2000, 4000];
+const RETRY_FOR_MS = 6000;
+const RETRY_PAUSE_MS = 2000;
 
 /** Runs git with the user's credentials, and the remote named `exchange`. Its URL may hold one, so it is no argument. */
-export function gitWithExchange(url: string, cwd: string, env: NodeJS.ProcessEnv = {}) {
+export function gitWithExchange(
+  url: string,
+  cwd: string,
+  env: NodeJS.ProcessEnv = {},
+): (...args: string[]) => Promise<void> {
   const git = new Git(cwd, { ...userEnvironment(), ...env, GIT_TERMINAL_PROMPT: '0', FLEET_EXCHANGE: url });
-  return async (...args: string[]): Promise<void> =>
+  return async (...args) =>
     void (await git.run(['--config-env=remote.exchange.url=FLEET_EXCHANGE', ...args], { timeout: TRANSFER_MS }));
 }
 
-/** One project's corner of the remote. Names are relative to it, and are the same in the private repository. */
+/** One epic's refs on the remote. Names are relative to its prefix, and are the same in the private repository. */
 export class Exchange {
   private readonly remote: ReturnType<typeof gitWithExchange>;
   private readonly key: Buffer;
@@ -40,7 +45,7 @@ export class Exchange {
     this.prefix = `refs/fleet/${id}/${instanceId}`;
   }
 
-  /** @returns The parcel's commit. */
+  /** @returns The bundle's commit. */
   pack(assignment: string, content: unknown, commits: string[] = []): Promise<string> {
     const nonce = randomBytes(NONCE_BYTES);
     const cipher = createCipheriv(CIPHER, this.key, nonce).setAAD(Buffer.from(assignment));
@@ -49,9 +54,9 @@ export class Exchange {
     return this.repository.git.commitTree(EMPTY_TREE, [...new Set(commits)], `Fleet parcel\n\n${message}\n`);
   }
 
-  /** The contents of a parcel, and of those that it follows, back to but without `since`. Oldest first. */
-  async unpack<T>(assignment: string, parcel: string, since = `${parcel}^@`): Promise<T[]> {
-    const log = ['log', '-z', '--first-parent', '--reverse', '--format=%b', parcel, '--not', since, '--'];
+  /** The contents of a bundle, and of those that it follows, back to but without `since`. Oldest first. */
+  async unpack<T>(assignment: string, bundle: string, since = `${bundle}^@`): Promise<T[]> {
+    const log = ['log', '-z', '--first-parent', '--reverse', '--format=%b', bundle, '--not', since, '--'];
     return (await this.repository.git.list(...log)).map((message) => this.open<T>(assignment, message));
   }
 
@@ -71,7 +76,7 @@ export class Exchange {
     return this.transfer('fetch', ...options, 'exchange', `+${ref}:${ref}`);
   }
 
-  /** Deletes a stay's parcels from the remote. */
+  /** Deletes an assignment's bundles from the remote. */
   discard(assignment: string): Promise<void> {
     return this.transfer('push', '--no-signed', '--prune', 'exchange', `refs/nothing/*:${this.prefix}/${assignment}/*`);
   }
@@ -92,16 +97,19 @@ export class Exchange {
   }
 
   private async transfer(verb: 'push' | 'fetch', ...args: string[]): Promise<void> {
-    for (let tries = 0; ; tries++) {
-      try {
-        return await this.remote(verb, '--quiet', '--no-recurse-submodules', ...args);
-      } catch (error) {
-        if (tries === PAUSES_MS.length) throw new Error(`The runners' git remote failed: ${gitSaid(error)}`);
-        await sleep(PAUSES_MS[tries]);
-      }
-    }
+    let failure: unknown;
+    const attempt = (): Promise<boolean> =>
+      this.remote(verb, '--quiet', '--no-recurse-submodules', ...args).then(
+        () => true,
+        (error: unknown) => {
+          failure = error;
+          return false;
+        },
+      );
+    if (!(await poll(attempt, RETRY_FOR_MS, RETRY_PAUSE_MS)))
+      throw new Error(`The runners' git remote failed: ${gitSaid(failure)}`);
   }
 }
 
-/** Without the command line that comes before it. */
+/** git's own message, without the command line that comes before it. */
 export const gitSaid = (error: unknown): string => messageOf(error).replace(/^git .*?: /, '');

@@ -1,17 +1,17 @@
-// One attempt on a runner, from unpacking its luggage to its last report.
+// One attempt on a runner, from downloading its inputs to its last report.
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Mutex } from 'async-mutex';
-import { FleetError } from '../errors.ts';
+import { LESSONS_FILE } from '../config/names.ts';
 import type { BlobId } from '../domain/ids.ts';
 import type { SavedChange } from '../domain/job.ts';
-import { LESSONS_FILE } from '../config/names.ts';
+import { FleetError } from '../errors.ts';
+import type { EpicResources } from '../steps/epic-resources.ts';
+import type { WorkerContext } from '../steps/worker-context.ts';
 import { readJson } from '../system/json-file.ts';
 import { hasRepository } from '../workspace/tree/origin.ts';
-import type { WorkerContext } from '../steps/worker-context.ts';
-import type { EpicResources } from '../steps/epic-resources.ts';
+import type { Assignment, AssignmentInputs, RunnerReport } from './assignment.ts';
 import { Exchange } from './exchange.ts';
-import type { AssignmentInputs, Assignment, RunnerReport } from './assignment.ts';
 
 const PROMPT = '.prompt.md';
 
@@ -22,6 +22,7 @@ export class RunnerSession {
   private readonly sentBytes = new Map<string, number>();
   private sentSpend = '{}';
   private sentCommit?: string;
+  /** Commits that must be sent although `change.json` does not name them. */
   private readonly unnamed = new Set<string>();
   private readonly reporting = new Mutex();
 
@@ -52,11 +53,11 @@ export class RunnerSession {
       for (const blob of blobs) await root.blobs.put(blob);
       for (const commit of workspaces) await resources.repository.adopt(commit);
       await resources.repository.importUserState(userState);
-      keepLessons(resources.checkout.path, lessons);
+      writeLessons(resources.checkout.path, lessons);
     }
     resources.ledger.raiseTotal(assignment.spent);
 
-    // Of an earlier stay here only the agent's session is of use. The rest is at home, where it may have been outdone.
+    // Of an earlier assignment only the agent's session is kept. The supervisor has the rest, and perhaps newer results.
     mkdirSync(root.job(job), { recursive: true });
     const session = new RunnerSession(worker, resources, exchange, assignment);
     for (const name of session.files()) rmSync(root.job(job, name));
@@ -64,7 +65,7 @@ export class RunnerSession {
     return session;
   }
 
-  /** A payload that home sent after the attempt. */
+  /** Downloads a blob that the supervisor sent after the attempt had started. */
   async receive(blob: BlobId): Promise<void> {
     const name = `${this.assignment.id}/${blob}`;
     await this.exchange.fetch(name);
@@ -82,7 +83,7 @@ export class RunnerSession {
 
   report(): Promise<void> {
     return this.reporting.runExclusive(async () => {
-      const report = this.news();
+      const report = this.unreported();
       const { files, change } = report;
       const spend = JSON.stringify(report.spend);
       const commits = [...(change ? [change.commit] : []), ...this.unnamed];
@@ -99,7 +100,7 @@ export class RunnerSession {
     });
   }
 
-  private news(): RunnerReport {
+  private unreported(): RunnerReport {
     const { root } = this.worker;
     const { job } = this.assignment;
     const names = this.files();
@@ -134,7 +135,7 @@ function requireSubmodules(checkout: string, submodules: string[]): void {
 }
 
 /** Lessons count from the moment that a person accepts them, which is before any commit has them. */
-function keepLessons(checkout: string, lessons: string | undefined): void {
+function writeLessons(checkout: string, lessons: string | undefined): void {
   const file = join(checkout, LESSONS_FILE);
   mkdirSync(dirname(file), { recursive: true });
   if (lessons === undefined) rmSync(file, { force: true });

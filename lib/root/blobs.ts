@@ -40,7 +40,7 @@ export class Blobs {
     return existsSync(this.folder) ? readdirSync(this.folder).filter((name) => /^[0-9a-f]{64}$/.test(name)) : [];
   }
 
-  /** Whether it was last stored so lately that what refers to it may not be written yet. */
+  /** Whether it was last stored so recently that what refers to it may not be written yet. */
   isRecent(id: BlobId): boolean {
     const found = statSync(join(this.folder, id), { throwIfNoEntry: false });
     return !found || Date.now() - found.mtimeMs < GRACE_MS;

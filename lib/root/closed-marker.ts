@@ -1,5 +1,5 @@
-// Which projects are over for good. The note outlasts `fleet gc`, since history still holds the order that started
-// the project, with its signature, and anyone on the machine can send that to the embedded server again.
+// Which epics and nodes are closed permanently. The marker outlasts `fleet gc`, since history still holds the signed
+// input that started each one, and anyone on the machine can send that to the embedded server again.
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import type { Root } from './root.ts';
 

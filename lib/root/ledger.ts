@@ -2,15 +2,11 @@ import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import type { Config } from '../config/config.ts';
 import type { Job, Step } from '../domain/job.ts';
 import { addUsage, NO_USAGE, type Usage } from '../domain/usage.ts';
-
-interface LedgerEntry {
-  step: string;
-  usage: Usage;
-}
+import { parseSpendLog, type SpendEntry } from './spend-log.ts';
 
 const keyOf = ({ folder, name }: Step): string => `${folder}/${name}`;
 
-/** Every model call of a project, written as it happens, so that a budget also counts turns that a crash cut short. */
+/** Every model call of an epic or node, written as it happens, so that a budget also counts interrupted turns. */
 export class Ledger {
   total = NO_USAGE;
   /** By `folder/name`. */
@@ -18,26 +14,24 @@ export class Ledger {
   private readonly watchers = new Set<() => void>();
 
   constructor(private readonly file: string) {
-    // An entry starts with its newline, so one that was cut off cannot spoil the next.
-    const lines = existsSync(file) ? readFileSync(file, 'utf8').split('\n') : [];
-    for (const line of lines) if (line.endsWith('}}')) this.count(JSON.parse(line) as LedgerEntry);
+    for (const entry of parseSpendLog(existsSync(file) ? readFileSync(file, 'utf8') : '')) this.count(entry);
   }
 
   add(step: Step, usage: Usage): void {
-    const entry: LedgerEntry = { step: keyOf(step), usage };
+    const entry: SpendEntry = { step: keyOf(step), usage };
     this.count(entry);
     for (const watcher of this.watchers) watcher();
     appendFileSync(this.file, `\n${JSON.stringify(entry)}`);
   }
 
-  /** Takes in a runner's total for a step. The same total, or an older one, adds nothing. */
+  /** Records a runner's total for a step. The same total, or an older one, adds nothing. */
   catchUp(step: Step, { tokens, usd, ...rest }: Usage): void {
     const known = this.spentBy(step);
     const more = { ...rest, tokens: tokens - known.tokens, usd: usd === null ? null : usd - (known.usd ?? 0) };
     if (more.tokens > 0 || (more.tokens === 0 && (more.usd ?? 0) > 0)) this.add(step, more);
   }
 
-  /** On a runner, takes in what home knows all hosts to have spent. */
+  /** On a runner, records what the supervisor knows all workers to have spent. */
   raiseTotal(total: Usage): void {
     if (total.tokens >= this.total.tokens) this.total = total;
     for (const watcher of this.watchers) watcher();
@@ -71,13 +65,13 @@ export class Ledger {
     return undefined;
   }
 
-  /** Calls back after every model call of the project. Returns the function that ends this. */
+  /** Calls back after every model call. Returns the function that unsubscribes. */
   watch(watcher: () => void): () => void {
     this.watchers.add(watcher);
     return () => this.watchers.delete(watcher);
   }
 
-  private count({ step, usage }: LedgerEntry): void {
+  private count({ step, usage }: SpendEntry): void {
     this.total = addUsage(this.total, usage);
     this.byStep.set(step, addUsage(this.byStep.get(step) ?? NO_USAGE, usage));
   }

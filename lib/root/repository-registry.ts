@@ -61,30 +61,30 @@ export class RepositoryRegistry {
     return existsSync(join(this.folder, name));
   }
 
-  /** Whether another repository than this one still answers to the name. */
+  /** Whether another repository than this one still has the name. */
   isTaken(name: string, checkout: string): boolean {
-    const home = this.homeOf(name);
-    return home !== undefined && !isSameRepository(home, checkout);
+    const location = this.lastSeenAt(name);
+    return location !== undefined && !isSameRepository(location, checkout);
   }
 
   record(name: string, checkout: string): void {
     const { path, isLinked } = requireSharedFolder(checkout);
     // A worktree can be removed at any time. A bare repository has no main checkout, and stands for itself.
-    const home = !isLinked ? checkout : basename(path) === '.git' ? dirname(path) : path;
+    const location = !isLinked ? checkout : basename(path) === '.git' ? dirname(path) : path;
     mkdirSync(this.folder, { recursive: true });
-    const files = { [join(this.folder, name)]: home, [join(path, NAME_FILE)]: name };
+    const files = { [join(this.folder, name)]: location, [join(path, NAME_FILE)]: name };
     for (const [file, line] of Object.entries(files))
       if (readLine(file) !== line) writeFileAtomic.sync(file, `${line}\n`);
   }
 
   /** The checkout that work started in while that is still the repository's, and otherwise its main one. */
   locate(name: string, startedIn: string): string {
-    const home = this.homeOf(name);
-    return home === undefined || isSameRepository(home, startedIn) ? startedIn : home;
+    const location = this.lastSeenAt(name);
+    return location === undefined || isSameRepository(location, startedIn) ? startedIn : location;
   }
 
-  private homeOf(name: string): string | undefined {
-    const home = readLine(join(this.folder, name));
-    return home !== undefined && nameKeptIn(home) === name ? home : undefined;
+  private lastSeenAt(name: string): string | undefined {
+    const location = readLine(join(this.folder, name));
+    return location !== undefined && nameKeptIn(location) === name ? location : undefined;
   }
 }

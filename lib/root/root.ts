@@ -2,13 +2,13 @@ import { randomBytes } from 'node:crypto';
 import { chmodSync, existsSync, linkSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { codeOf, FleetError } from '../errors.ts';
 import type { BlobId } from '../domain/ids.ts';
 import type { Job, Step } from '../domain/job.ts';
 import type { Settings } from '../domain/policy.ts';
-import { mainCheckout, nameKeptIn, RepositoryRegistry } from './repository-registry.ts';
-import { Blobs, sha256 } from './blobs.ts';
+import { codeOf, FleetError } from '../errors.ts';
 import { readJson } from '../system/json-file.ts';
+import { Blobs, sha256 } from './blobs.ts';
+import { mainCheckout, nameKeptIn, RepositoryRegistry } from './repository-registry.ts';
 
 export interface RootIdentity {
   /** Keeps this root's names apart from others' on a shared Temporal server. */
@@ -22,7 +22,7 @@ export class Root {
   readonly blobs: Blobs;
   readonly repositories: RepositoryRegistry;
 
-  /** @param known A runner's is given to it, and is kept in memory alone. */
+  /** @param known A runner is given its identity, and keeps it only in memory. */
   constructor(
     readonly path: string,
     private known?: RootIdentity,
@@ -113,7 +113,7 @@ export function findRoot(flag: string | undefined): Root {
 }
 
 /**
- * Also the name of its default root. It comes from the path at which Fleet first met the repository. A copy of that
+ * Also the name of its default root. It comes from the path at which Fleet first saw the repository. A copy of that
  * repository gets another, and so does a new one in the place from which it has moved.
  */
 function repositoryName(checkout: string, root?: Root): string {

@@ -1,4 +1,4 @@
-// A project's spend.jsonl: every model call, written as it happens.
+// The spend.jsonl of an epic or node: every model call, written as it happens.
 import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
 import { addUsage, NO_USAGE, type Usage } from '../domain/usage.ts';
 

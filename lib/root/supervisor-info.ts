@@ -42,7 +42,7 @@ export interface SupervisorInfo extends SupervisorFlags {
   epoch: number;
   temporal?: TemporalEndpoint;
   ready: boolean;
-  /** It left of its own accord. */
+  /** It shut down cleanly. */
   left?: boolean;
   fences: Fence[];
   /** Workflows whose code keeps failing, by workflow id. */
@@ -54,7 +54,7 @@ export const supervisorInfoFile = (root: Root): string => root.file('supervisor.
 export const readSupervisorInfo = (root: Root): SupervisorInfo | undefined =>
   readJson<SupervisorInfo>(supervisorInfoFile(root));
 
-/** The supervisor, if it lives. A slow or suspended one does; a stranger with its pid does not. */
+/** The supervisor, if it lives. A slow or suspended one counts; another process that now has its pid does not. */
 export async function liveSupervisor(root: Root): Promise<(SupervisorInfo & { residentMb: number }) | undefined> {
   const info = readSupervisorInfo(root);
   const found = info && (await findProcess(info.pid));

@@ -1,11 +1,16 @@
 // What the config lets sandboxed programs see, and which of it must never be written down.
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { secretsInFile, secretValues } from '../secrets/detection.ts';
 import type { Settings } from '../domain/policy.ts';
+import { secretsInFile, secretValues } from '../secrets/detection.ts';
 import type { Environment } from '../system/process.ts';
 import type { SandboxSpec } from './sandbox.ts';
-import type { StepContext } from '../steps/worker-context.ts';
+
+export interface GrantContext extends Settings {
+  /** Where the user's keys and toolchains are found. It throws if a pinned value is not known. */
+  userEnv(): NodeJS.ProcessEnv;
+  resources: { repository: { objectFolders(): string[] } };
+}
 
 export interface Grants extends Pick<SandboxSpec, 'read' | 'write' | 'env'> {
   hosts: string[];
@@ -15,7 +20,7 @@ export interface Grants extends Pick<SandboxSpec, 'read' | 'write' | 'env'> {
 const SETTINGS_FILE_BYTES = 256 * 1024;
 const SETTINGS_FOLDER_FILES = 100;
 
-export function grantsOf(context: StepContext, own?: { env: string[]; network: string[] }): Grants {
+export function grantsOf(context: GrantContext, own?: { env: string[]; network: string[] }): Grants {
   const grants = configuredGrants(context, context.userEnv(), own);
   // The workspace's git view borrows these objects.
   return { ...grants, read: [...grants.read, ...context.resources.repository.objectFolders()] };

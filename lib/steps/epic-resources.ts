@@ -1,13 +1,13 @@
-import { Checkout } from '../vcs/checkout.ts';
-import { Repository } from '../vcs/repository.ts';
+import { Ledger } from '../root/ledger.ts';
 import type { Root } from '../root/root.ts';
 import { ensureTool } from '../tools/ensure.ts';
+import { Checkout } from '../vcs/checkout.ts';
+import { Repository } from '../vcs/repository.ts';
+import { WorkspacePool } from '../workspace/pool.ts';
 import { Dependencies } from '../workspace/setup/dependencies.ts';
 import { Manifests } from '../workspace/setup/manifests.ts';
-import { Ledger } from '../root/ledger.ts';
-import { WorkspacePool } from '../workspace/pool.ts';
 
-/** One project on this host: its private repository, its workspaces, its installed dependencies and its spend. */
+/** What one epic or node has on this worker: a private repository, workspaces, installed dependencies and its spend. */
 export class EpicResources {
   readonly pool: WorkspacePool;
   readonly dependencies: Dependencies;
@@ -21,8 +21,13 @@ export class EpicResources {
     instanceId: string,
   ) {
     this.pool = new WorkspacePool(root, repository, root.instance(instanceId, 'workspaces'));
-    this.dependencies = new Dependencies(root.instance(instanceId, 'dependencies'));
     this.manifests = new Manifests(repository.git);
+    this.dependencies = new Dependencies(
+      root.instance(instanceId, 'dependencies'),
+      this.pool,
+      this.manifests,
+      repository.git,
+    );
     this.ledger = new Ledger(root.instance(instanceId, 'spend.jsonl'));
   }
 

@@ -1,6 +1,6 @@
 import type { Job, Step } from '../domain/job.ts';
-import { readJson, writeJson } from '../system/json-file.ts';
 import type { Root } from '../root/root.ts';
+import { readJson, writeJson } from '../system/json-file.ts';
 
 type JobPath = Pick<Job, 'instanceId' | 'folder'>;
 
@@ -10,12 +10,12 @@ interface RunningStep {
   result: Promise<unknown>;
 }
 
-/** Whether a step belongs to a job, or to one beneath it. The empty folder stands for the whole project. */
+/** Whether a step belongs to a job, or to one beneath it. The empty folder stands for the whole epic or node. */
 export function isWithin(step: JobPath, { instanceId, folder }: JobPath): boolean {
   return step.instanceId === instanceId && (folder === '' || `${step.folder}/`.startsWith(`${folder}/`));
 }
 
-/** The turns and gates that this host owns. They outlive the activities that ask for them. */
+/** The turns and gates of this worker. One keeps running if its activity is retried, and its result is saved. */
 export class StepCache {
   private readonly running = new Map<string, RunningStep>();
   private stopped: JobPath[] = [];
@@ -53,7 +53,7 @@ export class StepCache {
     );
   }
 
-  /** Ends a job for good, and returns once nothing of it runs. */
+  /** Ends a job permanently, and returns once nothing of it runs. */
   async stop(job: JobPath): Promise<void> {
     this.stopped.push(job);
     const steps = [...this.running.values()].filter(({ step }) => isWithin(step, job));

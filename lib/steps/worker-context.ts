@@ -1,30 +1,25 @@
 import type { Job, Step } from '../domain/job.ts';
 import type { Settings } from '../domain/policy.ts';
+import type { CommandContext } from '../gates/run-command.ts';
+import { Memo } from '../memo.ts';
 import type { Root } from '../root/root.ts';
 import { openSandbox } from '../sandbox/open.ts';
-import type { Sandbox } from '../sandbox/sandbox.ts';
-import { Memo } from '../memo.ts';
 import { UserEnvironment } from '../sandbox/pinned-environment.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
 import { EpicResources } from './epic-resources.ts';
 import { StepCache } from './step-cache.ts';
 
 /** All that one running step needs. */
-export interface StepContext extends Settings {
+export interface StepContext extends CommandContext {
   worker: WorkerContext;
   resources: EpicResources;
-  step: Step;
-  sandbox: Sandbox;
-  /** Where the user's keys and toolchains are found. It throws if a pinned value is not known. */
-  userEnv(): NodeJS.ProcessEnv;
-  /** Fires only when the job is stopped. A lost heartbeat or a retried activity does not fire it. */
-  signal: AbortSignal;
 }
 
 /** The machine that turns and gates run on, and what this process remembers about it. */
 export class WorkerContext {
   readonly steps: StepCache;
   readonly environment: UserEnvironment;
-  private readonly sites = new Memo<EpicResources>();
+  private readonly epics = new Memo<EpicResources>();
   private sandboxes = new Memo<Sandbox>();
 
   constructor(
@@ -37,7 +32,7 @@ export class WorkerContext {
     this.environment = new UserEnvironment(userEnv);
   }
 
-  /** Takes in the environment of a later command, so that a key exported since the start is found. */
+  /** Adds the environment of a later command, so that a key exported since the start is found. */
   learn(env: NodeJS.ProcessEnv): void {
     this.environment.learn(env);
     this.sandboxes = new Memo();
@@ -51,7 +46,7 @@ export class WorkerContext {
 
   async resources(job: Job): Promise<EpicResources> {
     const checkout = this.checkout ?? this.settings(job).checkout;
-    const resources = await this.sites.get(job.instanceId, () =>
+    const resources = await this.epics.get(job.instanceId, () =>
       EpicResources.open(this.root, job.instanceId, checkout, this.environment.latest),
     );
     resources.checkout.follow(checkout);
@@ -59,11 +54,11 @@ export class WorkerContext {
   }
 
   forget(instanceId: string): void {
-    this.sites.forget(instanceId);
+    this.epics.forget(instanceId);
   }
 
   /** Runs a step to its end at most once. A second call joins the first, or gets its saved result. */
-  once<T>(step: Step, run: (contextFor: StepContext) => Promise<T>): Promise<T> {
+  once<T>(step: Step, run: (context: StepContext) => Promise<T>): Promise<T> {
     return this.steps.once(step, async (signal) => run(await this.context(step, signal)));
   }
 

@@ -6,7 +6,7 @@ export class AwakeTimer {
   private readonly ticker: NodeJS.Timeout;
 
   constructor(limitMs: number, onExpiry: () => void) {
-    // Ticks that a sleep swallowed are not made up for, so counting ticks counts awake time.
+    // Ticks that were missed during a sleep never fire, so counting ticks counts awake time.
     this.ticker = setInterval(() => {
       this.used += TICK_MS;
       if (this.used <= limitMs) return;

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 
-type Slot = 'pipe' | 'ipc' | 'ignore' | number;
+type StdioEntry = 'pipe' | 'ipc' | 'ignore' | number;
 
 const BATCH = 16;
 const spare: { read: number; write: number }[] = [];
@@ -36,15 +36,15 @@ export function outputPipe(makeFifos: (paths: string[]) => void): { reader: Read
 }
 
 const CLOSE_ON_EXEC = 0o2000000;
-let blanks: Slot[] | undefined;
+let blanks: StdioEntry[] | undefined;
 
 /** Node passes on high descriptors that it inherited, as from `exec 200>lock`. This puts /dev/null in their place. */
-export function blankInherited(stdio: Slot[]): Slot[] {
+export function blankInherited(stdio: StdioEntry[]): StdioEntry[] {
   blanks ??= process.platform === 'linux' ? findBlanks() : [];
   return [...stdio, ...blanks.slice(stdio.length)];
 }
 
-function findBlanks(): Slot[] {
+function findBlanks(): StdioEntry[] {
   const inherited = readdirSync('/proc/self/fdinfo')
     .map(Number)
     .filter((fd) => fd > 2 && (flagsOf(fd) & CLOSE_ON_EXEC) === 0);

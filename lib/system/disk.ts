@@ -8,7 +8,7 @@ const MiB = 1024 * 1024;
 const FULL_BELOW_BYTES = 32 * MiB;
 /** Too little to make a full disk look usable again. */
 const RESERVE_BYTES = 16 * MiB;
-/** It is given up bit by bit, or the first program to write would take it all. */
+/** The reserve is released in slices, or the first program to write would take it all. */
 const SLICE_BYTES = 2 * MiB;
 const WATCH_MS = 100;
 
@@ -19,12 +19,12 @@ export function diskFull(folder: string): FleetError {
   );
 }
 
-/** Called before anyone is blamed for a red result, since on a full disk everything is red. */
+/** Call it before a failure is charged to a task, since everything fails on a full disk. */
 export function requireDiskSpace(folder: string): void {
   if (freeBytes(folder) < FULL_BELOW_BYTES) throw diskFull(folder);
 }
 
-/** Holds some space back, and gives it up when the disk fills: without a byte, Temporal could not record the pause. */
+/** Reserves some space, and releases it when the disk fills. With no space at all, Temporal could not record the pause. */
 export function keepReserve(folder: string): void {
   const reserve = join(folder, 'reserve');
   const adjust = async (): Promise<void> => {

@@ -10,7 +10,7 @@ const FAILURE_CHARS = 800;
 /** TAP and Go report a failed test where it happens, and do not repeat it at the end. */
 const FAILED_TEST = /^ *(?:not ok \d|--- FAIL: )/m;
 
-/** A command's output on disk, with secrets masked. Past the cap only the tail is kept, in flat memory. */
+/** A command's output on disk, with secrets masked. Past the cap only the tail is kept, so memory stays bounded. */
 export class LogFile {
   private readonly file: number;
   private masker = new Masker([]);
@@ -20,7 +20,7 @@ export class LogFile {
   private droppedBytes = 0;
   private last = '';
   private firstFailure = '';
-  private fault?: Error;
+  private writeError?: Error;
 
   constructor(readonly path: string) {
     mkdirSync(dirname(path), { recursive: true });
@@ -43,13 +43,13 @@ export class LogFile {
     return this.firstFailure && !FAILED_TEST.test(ending) ? `${printable(this.firstFailure)}\n${ending}` : ending;
   }
 
-  /** Throws what an earlier write met, such as a full disk: writes come from stream events, which cannot. */
+  /** Throws the error of an earlier write, such as a full disk. Writes come from stream events, which cannot throw. */
   close(): void {
     this.keep(this.masker.end());
     if (this.droppedBytes > 0) this.append(Buffer.from(`\n[${this.droppedBytes} bytes of output left out here]\n`));
     for (const chunk of this.held) this.append(chunk);
     closeSync(this.file);
-    if (this.fault) throw this.fault;
+    if (this.writeError) throw this.writeError;
   }
 
   private keep(text: string): void {
@@ -81,7 +81,7 @@ export class LogFile {
     try {
       writeSync(this.file, chunk);
     } catch (error) {
-      this.fault ??= error as Error;
+      this.writeError ??= error as Error;
     }
   }
 }

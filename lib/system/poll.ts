@@ -1,15 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-/** Asks until there is an answer, at first quickly. Undefined once `limitMs` has passed without one. */
+/** Calls `check` until its result is truthy, at first quickly. Undefined once it has paused for `limitMs` in all. */
 export async function poll<T>(
-  ask: () => T | Promise<T>,
+  check: () => T | Promise<T>,
   limitMs = Infinity,
+  minPauseMs = 0,
 ): Promise<NonNullable<Exclude<T, false>> | undefined> {
   for (let waited = 0; ;) {
-    const answer = await ask();
-    if (answer) return answer as NonNullable<Exclude<T, false>>;
+    const result = await check();
+    if (result) return result as NonNullable<Exclude<T, false>>;
     if (waited >= limitMs) return undefined;
-    const pause = Math.min(10 + waited / 10, 250);
+    const pause = Math.max(minPauseMs, Math.min(10 + waited / 10, 250));
     await sleep(pause);
     waited += pause;
   }

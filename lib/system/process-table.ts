@@ -1,5 +1,6 @@
 // Reads the system's list of processes. On Linux it starts none itself, because `fleet status` must be quick.
 import { readdirSync, readFileSync } from 'node:fs';
+import { outputOf } from './process.ts';
 
 export interface ProcessEntry {
   pid: number;
@@ -54,21 +55,19 @@ function fromProc(pid: number): ProcessEntry | undefined {
 }
 
 async function fromPs(...selection: string[]): Promise<ProcessEntry[]> {
-  const { executeHere } = await import('./run.ts');
   const env = { PATH: process.env.PATH, LC_ALL: 'C', TZ: 'UTC' };
   const args = [...selection, '-ww', '-o', 'pid=,ppid=,pgid=,rss=,time=,stat=,lstart=,command='];
-  // Not through the helper process, which may be the one that has stopped.
-  const outcome = await executeHere({ program: 'ps', args, env });
-  if (!('code' in outcome) || outcome.code > 1) throw new Error(`ps did not list the processes: ${outcome.stderr}`);
-  return [...outcome.stdout.matchAll(/^ *(\d+) +(\d+) +(\d+) +(\d+) +(\S+) +[^Z ]\S* +(.{24}) +(.*)$/gm)].map(
-    ([, pid, parent, group, kib, cpu = '', birth = '', command = '']) => ({
-      pid: Number(pid),
-      parent: Number(parent),
-      group: Number(group),
-      cpu,
-      birth,
-      residentMb: Math.round(Number(kib) / 1024),
-      command,
-    }),
-  );
+  return [
+    ...(await outputOf(['ps', ...args], env)).matchAll(
+      /^ *(\d+) +(\d+) +(\d+) +(\d+) +(\S+) +[^Z ]\S* +(.{24}) +(.*)$/gm,
+    ),
+  ].map(([, pid, parent, group, kib, cpu = '', birth = '', command = '']) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    group: Number(group),
+    cpu,
+    birth,
+    residentMb: Math.round(Number(kib) / 1024),
+    command,
+  }));
 }

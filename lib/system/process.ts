@@ -1,8 +1,9 @@
-// Programs that run for long: agents, gates, servers and the supervisor.
+// Programs that run for a long time: agents, gates, servers and the supervisor.
 import {
   type ChildProcess,
   type ChildProcessByStdio,
   type ChildProcessWithoutNullStreams,
+  execFile,
   execFileSync,
   spawn,
 } from 'node:child_process';
@@ -46,7 +47,7 @@ export interface Started extends Running {
 const WATCHDOG = '(trap "" HUP INT QUIT TERM; (read -r _ <&3; kill -s KILL 0) &) >/dev/null 2>&1 4>&- 5>&- 6>&-';
 const WITH_WATCHDOG = `${WATCHDOG} && exec "$@" 3<&-`;
 
-/** Names the processes that this one tethered, so that a successor can find any that are left. */
+/** Names the processes that this one started with a watchdog, so that a successor can find any that are left. */
 export const watchdogTag = (pid: number): string => `fleet-tether-${pid}`;
 
 /** Starts a program in a process group of its own, which cannot outlive the program or this process. */
@@ -91,6 +92,17 @@ export function startInOwnGroup([program = '', ...args]: string[]): ChildProcess
   return spawn(program, args, { stdio: ['ignore', 'pipe', 'inherit'] });
 }
 
+/**
+ * For `ps`, which `run` cannot start, because `run` needs it to watch its own programs. Exit code 1 means no match.
+ */
+export function outputOf([program = '', ...args]: string[], env: NodeJS.ProcessEnv): Promise<string> {
+  return new Promise((resolve, reject) => {
+    execFile(program, args, { env, timeout: 60_000, maxBuffer: Infinity }, (error: Error | null, stdout) =>
+      error && (error as { code?: unknown }).code !== 1 ? reject(error) : resolve(stdout),
+    );
+  });
+}
+
 function makeFifos(paths: string[]): void {
   execFileSync('mkfifo', paths, { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` }, stdio: 'pipe' });
 }
@@ -122,7 +134,7 @@ export async function daemon(command: [string, ...string[]], options: { cwd: str
 
 /** Makes the short programs that a group leader `run`s end with it. They get SIGTERM, so git removes its lock files. */
 export function watchOwnGroup(): void {
-  // One that is suspended hears of it only once it is woken.
+  // A suspended process handles the signal only once it is continued.
   const script = 'read -r _; trap "" TERM; kill -s TERM -- "-$0"; kill -s CONT -- "-$0"';
   const watchdog = spawn('/bin/sh', ['-c', script, String(process.pid)], {
     stdio: ['pipe', 'ignore', 'ignore'],

@@ -58,7 +58,7 @@ function removeSmall(tree: string): boolean {
     rmSync(tree, { recursive: true, force: true });
     return lstatSync(tree, { throwIfNoEntry: false }) === undefined;
   } catch {
-    // It has something odd in it, which is for `rm`.
+    // It holds something that only `rm` can remove.
     return false;
   }
 }

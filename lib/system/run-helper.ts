@@ -4,13 +4,13 @@ import { type Call, executeHere, HEARTBEAT_MS } from './run.ts';
 /** No call has this number. */
 const HEARTBEAT = [0];
 
-// Sending fails only if nobody is left to hear it.
+// Sending fails only if nobody is left to receive it.
 const send = (message: unknown[]): unknown => process.send?.(message, () => undefined);
 
 process.on('message', ([id, call]: [number, Call]) => {
-  const heart = setInterval(() => send(HEARTBEAT), HEARTBEAT_MS);
+  const heartbeat = setInterval(() => send(HEARTBEAT), HEARTBEAT_MS);
   void executeHere(call).then((outcome) => {
-    clearInterval(heart);
+    clearInterval(heartbeat);
     send([id, outcome]);
   });
 });

@@ -11,7 +11,7 @@ export interface RunOptions {
   /** The whole environment. By default, this process's own. */
   env?: NodeJS.ProcessEnv;
   input?: string;
-  /** Exit codes besides 0 that are an answer and not a fault. */
+  /** Exit codes besides 0 that are a result and not an error. */
   allow?: number[];
   /** In awake time. A call that has one may spend all of it waiting, for a person or a network. */
   timeout?: number;
@@ -39,11 +39,11 @@ const OUTPUT_CHARS = 1 << 28;
 const IDLE_MS = 60_000;
 /** Ends a program that is busy and gets nowhere. */
 const LONGEST_MS = 2 * 3_600_000;
-/** How often the helper process says that it is there, while it has calls. */
+/** How often the helper process sends a heartbeat while it has calls. */
 export const HEARTBEAT_MS = 1000;
 const SILENCE_MS = 30_000;
 
-/** It takes longer to load than Node takes to start, and many commands run no program. */
+/** execa takes longer to load than Node takes to start, and many commands run no program. */
 const loadExeca = (): Promise<typeof Execa> => import('execa');
 
 let execute = executeHere;
@@ -86,18 +86,18 @@ export async function executeHere({ program, args, cwd, env, input, ...limits }:
     if (code !== undefined && !result.isMaxBuffer) return { stdout, stderr, code };
     return { stderr, fault: result.shortMessage ?? '', errno: result.code };
   } catch (error) {
-    // It refuses an argument with a NUL byte.
+    // execa refuses an argument with a NUL byte.
     return { stderr: '', fault: messageOf(error) };
   }
 }
 
-/** `missed` resolves to what went wrong. */
+/** `missed` resolves to the reason once the program is out of time or has stalled. */
 function watchDeadline(
   pid: number | undefined,
   { timeout, idleMs = IDLE_MS }: RunOptions,
 ): { missed: Promise<string>; stop: () => void } {
   const limitMs = timeout ?? LONGEST_MS;
-  let miss: (fault: string) => void;
+  let miss: (reason: string) => void;
   const missed = new Promise<string>((resolve) => (miss = resolve));
   const timer = new AwakeTimer(limitMs, () => miss(`it timed out after ${limitMs / 1000} s`));
   const onStall = (): void => miss(`it did nothing for ${idleMs / 1000} s, and was ended`);
@@ -129,7 +129,7 @@ export function delegateRuns(silenceMs = SILENCE_MS): Promise<never> {
         startHelper();
         if (helper.pid) await endTree(helper.pid);
         const fault = 'the helper process that ran it stopped answering, and was replaced';
-        for (const answer of waiting.values()) answer({ stderr: '', fault, errno: 'ETIMEDOUT' });
+        for (const resolve of waiting.values()) resolve({ stderr: '', fault, errno: 'ETIMEDOUT' });
       };
       helper.on('error', reject);
       helper.once('exit', () => reject(new Error('The helper process that runs git and jj has ended.')));

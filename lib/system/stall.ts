@@ -15,11 +15,11 @@ const GRACE_MS = 5000;
 export function watchForStall(pid: number, idleMs: number, onStall: () => void): () => void {
   const samples: string[] = [];
   let isOver = false;
-  const wait = (): AwakeTimer => new AwakeTimer(idleMs / 2, () => void look());
+  const wait = (): AwakeTimer => new AwakeTimer(idleMs / 2, () => void sample());
   let timer = wait();
-  async function look(): Promise<void> {
+  async function sample(): Promise<void> {
     // A machine that is too busy to list its processes has shown no hang.
-    samples.unshift(await workOf(pid).catch(() => String(Date.now())));
+    samples.unshift(await progressOf(pid).catch(() => String(Date.now())));
     samples.splice(3);
     if (isOver) return;
     if (samples.length === 3 && new Set(samples).size === 1) onStall();
@@ -32,7 +32,7 @@ export function watchForStall(pid: number, idleMs: number, onStall: () => void):
 }
 
 /** Changes whenever any process of the tree does something. */
-async function workOf(pid: number): Promise<string> {
+async function progressOf(pid: number): Promise<string> {
   return (await listTree(pid)).map((entry) => `${entry.pid} ${entry.cpu} ${transfersOf(entry.pid)}`).join();
 }
 

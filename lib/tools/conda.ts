@@ -17,7 +17,7 @@ export async function condaSource(tool: Tool, env: NodeJS.ProcessEnv): Promise<T
     name: `conda-forge with ${basename(client)}`,
     async install(prefix) {
       const command = [client, 'create', '--yes', '--quiet', '--prefix', prefix, ...condaArguments([tool])];
-      // Started tethered, so that it cannot go on writing after this process was killed.
+      // Its watchdog keeps it from writing after this process was killed.
       const { stdin, stdout, stderr, exit } = start(command, { env: env as Environment });
       stdin.end();
       const [output, errors, code] = await Promise.all([text(stdout), text(stderr), exit]);

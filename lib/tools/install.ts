@@ -3,13 +3,17 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, readdir, readlink, rename, rm, symlink } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { messageOf } from '../errors.ts';
+import { lock } from 'proper-lockfile';
+import { codeOf, messageOf } from '../errors.ts';
+import { poll } from '../system/poll.ts';
 import { condaSource } from './conda.ts';
 import { findCached, isSuitable, pinnedFolder, programIn, toolsFolder } from './find.ts';
 import { PINS, type Tool } from './pins.ts';
 import { releaseSource } from './release.ts';
 import type { ProgressListener, ToolSource } from './source.ts';
-import { withInstallLock, isAlive } from './install-lock.ts';
+
+/** How long the lock of an installer that was killed holds up the next one. */
+const STALE_LOCK_MS = 5000;
 
 /** Puts the pinned version into the cache. The error's message has a line for each source that failed. */
 export async function install(tool: Tool, env: NodeJS.ProcessEnv, progress: ProgressListener): Promise<string> {
@@ -19,8 +23,8 @@ export async function install(tool: Tool, env: NodeJS.ProcessEnv, progress: Prog
 
   const folder = toolsFolder(env);
   await mkdir(folder, { recursive: true });
-  const onWait = (): void => progress(`Waiting for another install in ${folder}`);
-  return withInstallLock(folder, onWait, async () => {
+  const unlock = await lockFolder(folder, progress);
+  try {
     const cached = await findCached(tool, env);
     if (cached) return cached;
     await removeAbandoned(pinnedFolder(tool, env));
@@ -34,7 +38,22 @@ export async function install(tool: Tool, env: NodeJS.ProcessEnv, progress: Prog
       }
     }
     throw new Error(failures.join('\n'));
-  });
+  } finally {
+    await unlock?.().catch(() => undefined);
+  }
+}
+
+/** Installers take turns, so that ten of them download once. Losing the lock only costs a second download. */
+function lockFolder(folder: string, progress: ProgressListener): Promise<(() => Promise<void>) | undefined> {
+  const options = { lockfilePath: join(folder, 'install.lock'), stale: STALE_LOCK_MS, onCompromised: () => undefined };
+  let refusals = 0;
+  return poll(() =>
+    lock(folder, options).catch((error: unknown) => {
+      if (codeOf(error) !== 'ELOCKED') throw error;
+      if (refusals++ === 0) progress(`Waiting for another install in ${folder}`);
+      return undefined;
+    }),
+  );
 }
 
 async function installFrom(
@@ -66,5 +85,13 @@ async function removeAbandoned(pinned: string): Promise<void> {
     if (owner !== basename(pinned) || !pid || isAlive(Number(pid))) continue;
     if (name === (await readlink(pinned).catch(() => undefined))) continue;
     await rm(join(dirname(pinned), name), { recursive: true, force: true });
+  }
+}
+
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === 'EPERM';
   }
 }

@@ -42,7 +42,7 @@ export class Checkout {
     );
   }
 
-  /** Goes on in the place that the repository has moved to. */
+  /** Continues in the place that the repository has moved to. */
   follow(path: string): void {
     if (path !== this.path) [this.path, this.opened] = [path, undefined];
   }
@@ -89,11 +89,7 @@ export class Checkout {
 
   /** No worktree is on a branch while it is rebased, yet `git rebase --abort` would undo any move of it. */
   async isRebasing(ref: string): Promise<boolean> {
-    const common = (this.open().commonDir ??= await this.git.line(
-      'rev-parse',
-      '--path-format=absolute',
-      '--git-common-dir',
-    ));
+    const common = (this.open().commonDir ??= await this.git.commonDir());
     const linked = join(common, 'worktrees');
     return [common, ...(existsSync(linked) ? readdirSync(linked) : []).map((name) => join(linked, name))]
       .flatMap((folder) => ['rebase-merge', 'rebase-apply'].map((kind) => join(folder, kind, 'head-name')))
@@ -110,8 +106,8 @@ export class Checkout {
       await this.jj?.importBranches();
       return undefined;
     }
-    const checkMoved = await this.compare(found?.tip, from);
-    if (checkMoved) return checkMoved;
+    const moved = await this.compare(found?.tip, from);
+    if (moved) return moved;
     if (found?.checkedOutIn) {
       throw new FleetError(
         `${name} is checked out in ${found.checkedOutIn}, so moving it would change your working tree.`,

@@ -1,6 +1,6 @@
 import { type Output, run, type RunOptions } from '../system/run.ts';
 
-// Hooks can come from the repository, and so from an agent. Housekeeping would outlive the command that started it.
+// Hooks can come from the repository, and so from an agent. Automatic maintenance would outlive the command that started it.
 const SETTINGS = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'gc.auto=0', 'maintenance.auto=false'];
 
 /** Variables that would point git at another repository, as they do inside a hook. */
@@ -36,7 +36,7 @@ export interface IgnoreRule {
   source: string;
 }
 
-/** git, aimed at one repository. */
+/** Runs git in one repository. */
 export class Git {
   constructor(
     private readonly cwd: string,
@@ -72,6 +72,11 @@ export class Git {
   async maybe(...args: string[]): Promise<string | undefined> {
     const { code, stdout } = await this.run(args, { allow: [1] });
     return code === 0 ? stdout.replace(/\n$/, '') : undefined;
+  }
+
+  /** The folder of git's files that all worktrees share. */
+  commonDir(): Promise<string> {
+    return this.line('rev-parse', '--path-format=absolute', '--git-common-dir');
   }
 
   commitOf(revision: string): Promise<string | undefined> {

@@ -2,53 +2,64 @@ import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Mutex } from 'async-mutex';
-import { LIMITS } from '../config/limits.ts';
+import { removeTree } from '../system/remove-tree.ts';
 import { type Output, run } from '../system/run.ts';
-import { FLEET_AUTHOR, privateEnvironment } from './git.ts';
+import { FLEET_AUTHOR, type Git, privateEnvironment } from './git.ts';
 
 export interface JjCommit {
   commit: string;
   conflicts: string[];
 }
 
-/** jj on one private repository. Writes take turns, since concurrent ones fork its operation log and lose work. */
+/** jj on one private repository, where it does the rebases. It has no working copy to read or write. */
 export class Jj {
+  /** Concurrent commands would fork jj's operation log. */
   private readonly lock = new Mutex();
   private readonly env: NodeJS.ProcessEnv;
-  /** Marks summaries in jj's messages, where no file name that an agent chose can pass for one. */
-  private readonly mark = randomUUID();
+  /** jj needs a workspace to run in. This one stays empty. */
+  private readonly workspace: string;
+  /** Marks the summary in jj's messages, so that no file name that an agent chose can pass for one. */
+  private readonly marker = randomUUID();
 
   constructor(
     private readonly program: string,
-    folder: string,
+    private readonly folder: string,
+    private readonly git: Git,
   ) {
     const config = join(folder, 'jj.toml');
-    const summary = `"${this.mark}" ++ "{\\"commit\\":" ++ json(commit_id) ++ ",\\"conflicts\\":[" ++ self.conflicted_files().map(|file| json(file.path())).join(",") ++ "]}"`;
+    const summary = `"${this.marker}" ++ "{\\"commit\\":" ++ json(commit_id) ++ ",\\"conflicts\\":[" ++ self.conflicted_files().map(|file| json(file.path())).join(",") ++ "]}"`;
     const settings = [
       `user = { name = "${FLEET_AUTHOR.name}", email = "${FLEET_AUTHOR.email}" }`,
-      `snapshot.max-new-file-size = ${LIMITS.newFileBytes}`,
       'git.abandon-unreachable-commits = false',
       'revset-aliases."immutable_heads()" = "none()"',
       `templates.commit_summary = '${summary}'`,
     ];
     writeFileSync(config, settings.join('\n'));
     this.env = { ...privateEnvironment(folder), JJ_CONFIG: config };
+    this.workspace = join(folder, 'jj');
   }
 
-  write(cwd: string, ...args: string[]): Promise<Output> {
-    return this.lock.runExclusive(() => run(this.program, args, { cwd, env: this.env }));
+  async init(gitDir: string): Promise<void> {
+    await removeTree(this.workspace);
+    await run(this.program, ['git', 'init', '--git-repo', gitDir, this.workspace], { cwd: this.folder, env: this.env });
   }
 
-  /** The commits that a command's messages name, in order. Reading them there saves a second process. */
-  summaries({ stderr }: Output): JjCommit[] {
-    return [...stderr.matchAll(new RegExp(`${this.mark}(.*)`, 'g'))].map(
-      ([, json]) => JSON.parse(json ?? '') as JjCommit,
-    );
+  /** Copies a commit onto another. git may have made either one, so both are imported first. */
+  duplicate(commit: string, onto: string): Promise<JjCommit> {
+    return this.lock.runExclusive(async () => {
+      // Every import reads every branch, so the same two are used each time.
+      const input = `update refs/heads/rebase/source ${commit}\nupdate refs/heads/rebase/onto ${onto}\n`;
+      await this.git.run(['update-ref', '--stdin'], { input });
+      await this.run('git', 'import');
+      // Reading the copy from jj's message saves another process.
+      const { stderr } = await this.run('duplicate', commit, '--onto', onto);
+      const summary = new RegExp(`${this.marker}(.*)`).exec(stderr)?.[1];
+      if (!summary) throw new Error(`jj did not say where it put ${commit}`);
+      return JSON.parse(summary) as JjCommit;
+    });
   }
-}
 
-/** Paths are filesets to jj, so a plain one must be quoted. The kind `root` also covers what is beneath it. */
-export function fileset(path: string, kind: 'root-file' | 'root' = 'root-file'): string {
-  const escape = (char: string): string => `\\x${char.charCodeAt(0).toString(16).padStart(2, '0')}`;
-  return `${kind}:"${path.replace(/[^ !#-[\]-\u{10ffff}]/gu, escape)}"`;
+  private run(...args: string[]): Promise<Output> {
+    return run(this.program, [...args, '--ignore-working-copy'], { cwd: this.workspace, env: this.env });
+  }
 }

@@ -1,4 +1,4 @@
-// Git LFS keeps a file's content outside of commits, which hold only a pointer to it. So the content travels apart.
+// Git LFS keeps a file's content outside of commits, which hold only a pointer to it. So it is copied separately.
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { copyFile, mkdir, rename } from 'node:fs/promises';
@@ -12,10 +12,7 @@ export const lfsIds = (text: string): string[] => [...text.matchAll(POINTER_LINE
 
 /** The folder in which a repository keeps its LFS content. */
 export async function lfsStore(git: Git): Promise<string> {
-  const [gitDir, configured] = await Promise.all([
-    git.line('rev-parse', '--path-format=absolute', '--git-common-dir'),
-    git.maybe('config', 'lfs.storage'),
-  ]);
+  const [gitDir, configured] = await Promise.all([git.commonDir(), git.maybe('config', 'lfs.storage')]);
   return resolve(gitDir, configured || 'lfs');
 }
 

@@ -1,8 +1,8 @@
 // git's merge, for the rules that jj lacks: it follows renames, and obeys `merge=union` in .gitattributes.
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { isLockfile } from '../workspace/setup/manifest-files.ts';
 import { removeTree } from '../system/remove-tree.ts';
+import { isLockfile } from '../workspace/setup/manifest-files.ts';
 import type { Git } from './git.ts';
 import { listTree, readBlobs } from './objects.ts';
 import type { Repository } from './repository.ts';

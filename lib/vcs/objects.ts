@@ -1,8 +1,9 @@
 /** Reads and writes files straight in a repository's objects, many to one git process. */
 import { randomUUID } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { Git } from './git.ts';
 
 export interface TreeEntry {
@@ -62,6 +63,15 @@ export async function writeBlob(git: Git, text: string): Promise<string> {
   return (await git.run(['hash-object', '-w', '--stdin'], { input: text })).stdout.trim();
 }
 
+/** Changes git's index without reading any file. A path without an entry is removed. */
+export async function setIndexEntries(
+  git: Git,
+  entries: (readonly [path: string, entry: Pick<TreeEntry, 'mode' | 'id'> | undefined])[],
+): Promise<void> {
+  const lines = entries.map(([path, entry]) => `${entry?.mode ?? 0} ${entry?.id ?? '0'.repeat(40)}\t${path}\0`);
+  if (lines.length > 0) await git.run(['update-index', '-z', '--index-info'], { input: lines.join('') });
+}
+
 /** Stores the tree of a commit with some entries replaced. A path without an entry is left out. */
 export async function writeTree(
   git: Git,
@@ -71,11 +81,21 @@ export async function writeTree(
   const folder = await mkdtemp(join(tmpdir(), 'fleet-index-'));
   try {
     const indexed = git.with({ GIT_INDEX_FILE: join(folder, 'index') });
-    const lines = [...entries].map(([path, entry]) => `${entry?.mode ?? 0} ${entry?.id ?? '0'.repeat(40)}\t${path}\0`);
     await indexed.run(['read-tree', commit]);
-    await indexed.run(['update-index', '-z', '--index-info'], { input: lines.join('') });
+    await setIndexEntries(indexed, [...entries]);
     return await indexed.line('write-tree');
   } finally {
     await rm(folder, { recursive: true });
   }
+}
+
+/** A folder of git objects, and those that it borrows from in turn. */
+export function objectFolders(objects: string): string[] {
+  const folders = new Set([objects]);
+  for (const folder of folders) {
+    const file = join(folder, 'info', 'alternates');
+    for (const line of existsSync(file) ? readFileSync(file, 'utf8').split('\n') : [])
+      folders.add(resolve(folder, line));
+  }
+  return [...folders].filter((folder) => existsSync(folder));
 }

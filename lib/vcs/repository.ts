@@ -1,11 +1,17 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { inflateSync } from 'node:zlib';
-import { FleetError } from '../errors.ts';
+import writeFileAtomic from 'write-file-atomic';
 import { type Revision, shortCommit } from '../domain/ids.ts';
+import { FleetError } from '../errors.ts';
 import { Memo } from '../memo.ts';
+import { readJson, writeJson } from '../system/json-file.ts';
+import { removeTree } from '../system/remove-tree.ts';
+import type { Checkout } from './checkout.ts';
+import { EMPTY_TREE, Git, privateEnvironment, userEnvironment } from './git.ts';
+import { Jj } from './jj.ts';
 import { copyLfsContent, lfsFile, lfsIdsBetween, lfsStore } from './lfs.ts';
+import { objectFolders } from './objects.ts';
 import {
   packRefs,
   portableRefs,
@@ -14,14 +20,8 @@ import {
   readRefs,
   storeTags,
   type UserState,
+  type ViewSource,
 } from './user-state.ts';
-import { readJson, writeJson } from '../system/json-file.ts';
-import { removeTree } from '../system/remove-tree.ts';
-import type { Checkout } from './checkout.ts';
-import { EMPTY_TREE, Git, privateEnvironment, userEnvironment } from './git.ts';
-import type { ViewSource } from '../workspace/tree/git-view.ts';
-import { Jj } from './jj.ts';
-import { objectFolders } from '../workspace/tree/origin.ts';
 
 export type JjRebase = { ok: true; revision: Revision } | { ok: false; conflicts: string[] };
 
@@ -35,25 +35,23 @@ const BORROWED = 'borrowed.json';
 export const privateGit = (folder: string): Git =>
   new Git(folder, { ...privateEnvironment(folder), GIT_DIR: join(folder, 'git') });
 
-/** The checkout that a project's repository was made from. Undefined if it has none. */
+/** The checkout that a private repository was made from. Undefined if it has none. */
 export function checkoutPathOf(folder: string): string | undefined {
   return existsSync(join(folder, 'ready')) ? readFileSync(join(folder, 'ready'), 'utf8') : undefined;
 }
 
 /**
- * One project's private jj repository, over a bare git one. No commit in it is ever rewritten: a rebase makes a copy.
- * So commit ids stay good across retries, and no workspace goes stale because of what happened in another.
+ * The private repository of one epic or node: a bare git repository, in which jj does the rebases. No commit in it is
+ * ever rewritten or pruned, since a rebase makes a copy. So commit ids stay valid across retries.
  */
 export class Repository {
   readonly git: Git;
-  readonly jj: Jj;
   readonly gitDir: string;
-  /** jj's first workspace, which stays empty. Commands that need no files run here. */
-  readonly home: string;
   /** What the `.git` of each workspace shows. */
   view: ViewSource;
   /** Whether its commits go to the user's repository over a git remote. */
   isOnRunner = false;
+  private readonly jj: Jj;
   private readonly changes = new Memo<string[]>(100);
   private readonly portable = new Memo<UserState>(1);
   private borrowed: string[];
@@ -64,14 +62,13 @@ export class Repository {
     jj: string,
   ) {
     this.gitDir = join(folder, 'git');
-    this.home = join(folder, 'jj');
     this.git = privateGit(folder);
-    this.jj = new Jj(jj, folder);
+    this.jj = new Jj(jj, folder, this.git);
     this.view = this.viewOf(this.userState());
     this.borrowed = readJson<string[]>(join(folder, BORROWED)) ?? [];
   }
 
-  /** Call it once in a process's life: it takes every lock that it finds for a dead process's. */
+  /** Call it only once in a process: it assumes that every lock it finds was left by a dead process. */
   static async open(folder: string, checkout: Checkout, jj: string): Promise<Repository> {
     mkdirSync(folder, { recursive: true });
     const repository = new Repository(folder, checkout, jj);
@@ -89,14 +86,7 @@ export class Repository {
     return { commit, tree: await this.git.line('rev-parse', `${commit}^{tree}`) };
   }
 
-  /** The same for a commit that jj has made, without a process: jj writes loose objects, and nothing here packs them. */
-  madeByJj(commit: string): Revision {
-    const object = inflateSync(readFileSync(join(this.gitDir, 'objects', commit.slice(0, 2), commit.slice(2))));
-    const start = object.indexOf('\0tree ') + '\0tree '.length;
-    return { commit, tree: object.toString('latin1', start, start + commit.length) };
-  }
-
-  /** An attempt's gates all ask the same. */
+  /** It is cached, because each gate of an attempt asks for the same list. */
   changedFiles(from: string, to: string): Promise<string[]> {
     return this.changes.get(`${from} ${to}`, () => this.git.changedFiles(from, to));
   }
@@ -163,21 +153,24 @@ export class Repository {
     if (ids.length > 0) await copyLfsContent(ids, this.lfs, await lfsStore(this.checkout.git));
   }
 
-  /** Makes a commit that git made or fetched known to jj. Its ref never moves, so jj never sees it as rewritten. */
+  /** Gives a commit a ref, so that later fetches do not transfer its history again. */
   async adopt(commit: string): Promise<Revision> {
-    await this.git.run(['update-ref', `refs/heads/known/${commit}`, commit]);
-    await this.jj.write(this.home, 'git', 'import', '--ignore-working-copy');
+    await this.git.run(['update-ref', `refs/known/${commit}`, commit]);
     return this.revision(commit);
   }
 
   /** Running it twice makes two equal copies, and only the one that is returned is ever used. */
   async rebase(commit: string, onto: string): Promise<JjRebase> {
-    const [copy] = this.jj.summaries(
-      await this.jj.write(this.home, 'duplicate', '--ignore-working-copy', commit, '--onto', onto),
-    );
-    if (!copy) throw new Error(`jj did not say where it put ${commit}`);
+    const copy = await this.jj.duplicate(commit, onto);
     if (copy.conflicts.length > 0) return { ok: false, conflicts: copy.conflicts };
-    return { ok: true, revision: this.madeByJj(copy.commit) };
+    return { ok: true, revision: this.looseRevision(copy.commit) };
+  }
+
+  /** Like `revision`, without a process. jj writes loose objects, and nothing here packs them. */
+  private looseRevision(commit: string): Revision {
+    const object = inflateSync(readFileSync(join(this.gitDir, 'objects', commit.slice(0, 2), commit.slice(2))));
+    const start = object.indexOf('\0tree ') + '\0tree '.length;
+    return { commit, tree: object.toString('latin1', start, start + commit.length) };
   }
 
   private get lfs(): string {
@@ -204,7 +197,7 @@ export class Repository {
     if ((await checkout.git.line('rev-parse', '--show-object-format')) !== 'sha1') {
       throw new FleetError('This repository uses SHA-256 object ids, which jj cannot open.');
     }
-    await Promise.all([this.gitDir, this.home].map(removeTree));
+    await removeTree(this.gitDir);
     const clone = ['clone', '--quiet', '--bare', '--single-branch', '--no-tags', '--template=', '--dissociate'];
     // A local clone would also take stashes and files that were once staged, and agents can read every object here.
     // A partial clone can only be copied, since it cannot serve what it never downloaded.
@@ -219,7 +212,7 @@ export class Repository {
     for (const refs of ['packed-refs', 'refs/heads']) await removeTree(join(this.gitDir, refs));
     writeFileSync(join(this.gitDir, 'HEAD'), 'ref: refs/heads/unborn\n');
     writeFileSync(join(this.gitDir, 'config'), CONFIG + (this.isPartial ? PARTIAL_CONFIG : ''));
-    await this.jj.write(this.folder, 'git', 'init', '--git-repo', this.gitDir, this.home);
+    await this.jj.init(this.gitDir);
   }
 
   private get isPartial(): boolean {

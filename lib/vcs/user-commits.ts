@@ -5,7 +5,7 @@ import { readJson, writeJson } from '../system/json-file.ts';
 import type { Checkout } from './checkout.ts';
 import type { Git } from './git.ts';
 
-/** A person at a terminal may have a passphrase to type. Without one, a signer that prompts would wait for good. */
+/** A person at a terminal may have a passphrase to type. Without one, a signer that prompts would wait forever. */
 const SIGNING_MS = process.stdin.isTTY ? 120_000 : 20_000;
 
 export class UserCommits {
@@ -16,12 +16,12 @@ export class UserCommits {
     private readonly copiesFile: string,
   ) {}
 
-  /** @param project The epic's folder in the root. */
-  static async open(checkout: Checkout, project: string): Promise<UserCommits> {
+  /** @param epicFolder The epic's folder in the root. */
+  static async open(checkout: Checkout, epicFolder: string): Promise<UserCommits> {
     const git = checkout.git.with((await checkout.jj?.identity()) ?? {});
     const signs = (await git.maybe('config', '--type=bool', 'commit.gpgSign')) === 'true';
     const signing = (await checkout.jj?.signing()) ?? (signs ? [] : undefined);
-    return new UserCommits(git, signing, join(project, 'signed-commits.json'));
+    return new UserCommits(git, signing, join(epicFolder, 'signed-commits.json'));
   }
 
   async commit(tree: string, parents: string[], message: string, env: NodeJS.ProcessEnv = {}): Promise<string> {
@@ -39,7 +39,7 @@ export class UserCommits {
 
   /**
    * Where the person signs, makes signed copies of the commits that `head` adds to `bases`, with the same trees, authors
-   * and messages. A commit is signed only once, so that a later push goes on from an earlier one.
+   * and messages. A commit is signed only once, so that a later push continues from an earlier one.
    * @returns Each copy, by its original.
    */
   async signAll(head: string, bases: string[]): Promise<Map<string, string>> {

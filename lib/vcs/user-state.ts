@@ -21,6 +21,14 @@ export interface UserState {
   excludes: string;
 }
 
+/** The repository that the throwaway `.git` of a workspace shows. */
+export interface ViewSource {
+  /** The view borrows its objects. */
+  gitDir: string;
+  packedRefs: string;
+  excludes: string;
+}
+
 const FLEET_BRANCH = /^refs\/(heads|remotes\/[^/]+)\/fleet(-node)?\//;
 
 /** The branches, remote-tracking branches and tags, without Fleet's own. */

@@ -1,16 +1,16 @@
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Config } from '../config/config.ts';
-import { FleetError } from '../errors.ts';
 import type { Step } from '../domain/job.ts';
+import { FleetError } from '../errors.ts';
 import { isMarkedClosed } from '../root/closed-marker.ts';
+import type { Root } from '../root/root.ts';
 import { removeTree } from '../system/remove-tree.ts';
 import type { Repository } from '../vcs/repository.ts';
-import type { Root } from '../root/root.ts';
 import { PooledWorkspace } from './pooled-workspace.ts';
 
 /**
- * A project's workspaces. A job gets back the one that it used last if nobody has needed it since, and otherwise
+ * The workspaces of one epic or node. A job gets back the one that it used last if nobody has needed it since, and otherwise
  * checks its commit out again. So nothing has to be released, and nothing leaks when a job never comes back.
  */
 export class WorkspacePool {
@@ -35,7 +35,7 @@ export class WorkspacePool {
     this.requireOpen(step);
     const pooled = this.pick(step, config.waves.concurrency + 1);
     this.busy.add(pooled);
-    pooled.lendTo(step.folder);
+    pooled.assignTo(step.folder);
     try {
       return await run(pooled);
     } finally {
@@ -44,7 +44,7 @@ export class WorkspacePool {
     }
   }
 
-  /** Lends a workspace that nothing has used before, and deletes it afterwards. */
+  /** Runs in a workspace that nothing has used before, and deletes it afterwards. */
   async useFresh<T>(step: Step, run: (pooled: PooledWorkspace) => Promise<T>): Promise<T> {
     this.requireOpen(step);
     const pooled = this.grow();
@@ -56,7 +56,7 @@ export class WorkspacePool {
     }
   }
 
-  /** The turn that was cut short in a workspace, whose edits exist nowhere else. */
+  /** The turn that was interrupted in a workspace, whose edits exist nowhere else. */
   unfinishedTurn(pooled: PooledWorkspace): Step | undefined {
     const step = pooled.mark?.step;
     return step && !existsSync(this.root.stepFile(step, 'json')) ? step : undefined;
@@ -85,10 +85,12 @@ export class WorkspacePool {
   }
 
   private pick(step: Step, size: number): PooledWorkspace {
-    const left = this.workspaces.find(({ mark }) => mark?.step.folder === step.folder && mark.step.name === step.name);
-    if (left) return left;
+    const interrupted = this.workspaces.find(
+      ({ mark }) => mark?.step.folder === step.folder && mark.step.name === step.name,
+    );
+    if (interrupted) return interrupted;
     const idle = this.idle();
-    const own = idle.find((pooled) => pooled.holder === step.folder);
+    const own = idle.find((pooled) => pooled.lastJob === step.folder);
     const spare = this.workspaces.length >= size ? idle[0] : undefined;
     return own ?? spare ?? this.grow();
   }

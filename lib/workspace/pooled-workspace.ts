@@ -1,30 +1,39 @@
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
-import { FleetError } from '../errors.ts';
 import type { TurnMark } from '../domain/job.ts';
 import type { Settings } from '../domain/policy.ts';
-import { isTaken, pathInside } from '../system/safe-path.ts';
+import { FleetError } from '../errors.ts';
+import type { Layer, SandboxSpec } from '../sandbox/sandbox.ts';
 import { readJson, writeJson } from '../system/json-file.ts';
 import { holdsOnly, removeTree, unlockParents } from '../system/remove-tree.ts';
-import { WHY } from './tree/files.ts';
+import { isAtOrUnder, isTaken, pathInside } from '../system/safe-path.ts';
 import type { Repository } from '../vcs/repository.ts';
-import { type Committed, Workspace } from './tree/workspace.ts';
-import type { SandboxSpec, Layer } from '../sandbox/sandbox.ts';
 import { isDependencyFolder } from './setup/dependency-folders.ts';
-import type { Installed } from './setup/dependencies.ts';
+import { WHY } from './tree/files.ts';
+import { type Committed, Workspace } from './tree/workspace.ts';
+
+/** What one run of `setup` left behind. Nothing writes to it afterwards. */
+export interface SetupOutput {
+  /** The name of its folder. */
+  id: string;
+  home: string;
+  outputs: { path: string; source: string; isFolder: boolean }[];
+}
 
 export type Mounts = Pick<SandboxSpec, 'workspace' | 'home' | 'layers' | 'caches'>;
 
 /** A workspace, and what Fleet puts into it that is no part of any commit: dependencies, caches and copied files. */
 export class PooledWorkspace {
   readonly workspace: Workspace;
-  /** The job that used it last. */
-  holder?: string;
+  /** The folder of the job that used it last. */
+  lastJob?: string;
   /** Whether the build gate has left its output here. */
   built = false;
-  installed?: Installed;
+  installed?: SetupOutput;
+  /** The paths at which Fleet has mounted or copied something. */
   placed: string[];
+  /** The record of the last turn that ran here, from which it goes on after a crash. */
   mark?: TurnMark;
   private readonly scratch: string;
   private readonly markFile: string;
@@ -40,9 +49,9 @@ export class PooledWorkspace {
     this.placed = this.mark?.placed ?? [];
   }
 
-  lendTo(holder: string): void {
-    if (this.holder !== holder) this.workspace.at = undefined;
-    this.holder = holder;
+  assignTo(job: string): void {
+    if (this.lastJob !== job) this.workspace.at = undefined;
+    this.lastJob = job;
   }
 
   async checkout(commit: string): Promise<void> {
@@ -62,7 +71,7 @@ export class PooledWorkspace {
     await this.removeMounts();
     const placed = scope ? (this.mark?.placed ?? []) : [];
     const forced = placed.length > 0 ? await this.workspace.forcedFiles() : [];
-    const lost = forced.filter((path) => placed.some((own) => `${path}/`.startsWith(`${own}/`)));
+    const lost = forced.filter((path) => isAtOrUnder(path, placed));
     const committed = await this.workspace.commit(message, scope);
     return { ...committed, leftOut: [...committed.leftOut, ...lost.map((path) => ({ path, why: WHY.placed }))] };
   }
@@ -78,7 +87,7 @@ export class PooledWorkspace {
    */
   async prepareMounts(
     { checkout, config }: Settings,
-    installed: Installed | undefined,
+    installed: SetupOutput | undefined,
     user: 'agent' | 'gate' | 'setup',
   ): Promise<Mounts> {
     this.installed = installed;

@@ -1,24 +1,26 @@
 // What of an agent's files reaches its commit, and what it is told about the rest.
-import { appendFileSync, truncateSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { appendFileSync, readdirSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
+import { Workspace } from '../../lib/workspace/tree/workspace.ts';
 import { useFleet, writeFiles } from '../support/project.ts';
-import { openHost } from './worker.ts';
+import { openWorker } from './worker.ts';
 
 const fleet = useFleet();
 const write = (...paths) => paths.map((path) => `mkdir -p $(dirname ${path}); echo text >${path}`).join('; ');
 const pathsOf = ({ leftOut }) => leftOut.map(({ path }) => path).sort();
 
 describe.each([
-  ['jj', {}],
-  ['git', { '.gitattributes': '*.bat eol=crlf\n' }],
-])('where %s writes the files', (_, attributes) => {
+  ['without', {}],
+  ['with', { '.gitattributes': '*.bat eol=crlf\n' }],
+])('%s attributes', (_, attributes) => {
   const projectWith = (files) => fleet.project({ files: { ...attributes, ...files } });
 
   test('no file grows past the size limit, and one that was larger already may stay so', async () => {
     const project = projectWith({ small: 'small\n', large: '', '.gitignore': 'out\n' });
     truncateSync(join(project.repo, 'large'), 52 << 20);
     project.commit({});
-    const { edit, changed } = await openHost(project);
+    const { edit, changed } = await openWorker(project);
     const first = await edit('truncate -s 51M large; echo >added');
     expect([first.leftOut, await changed(first.commit)]).toEqual([[], ['added', 'large']]);
 
@@ -35,11 +37,41 @@ describe.each([
     writeFiles(project.folder, { ignore: '*.cache\n*.bak' });
     appendFileSync(join(project.repo, '.git/info/exclude'), '*.tmp\n!kept.bak');
     project.git('config', 'core.excludesFile', join(project.folder, 'ignore'));
-    const { edit, changed } = await openHost(project);
+    const { edit, changed } = await openWorker(project);
     const { commit, leftOut } = await edit(
       `${write('a.cache', 'a.tmp', 'a.bak', 'kept.bak', 'wanted.tmp')}; git add -A`,
     );
     expect([await changed(commit), leftOut]).toEqual([['kept.bak', 'wanted.tmp'], []]);
+  });
+
+  test('an edit that keeps the size and the mtime is committed, also just after another commit', async () => {
+    const { base, resources, read } = await openWorker(projectWith({ answer: 'a\n' }));
+    const workspace = new Workspace(resources.repository, join(resources.repository.folder, 'own'));
+    await workspace.checkout(base);
+    for (const text of ['b', 'c', 'd']) {
+      const script = `cp -p answer ../old; echo ${text} >answer; touch -r ../old answer`;
+      execFileSync('sh', ['-ec', script], { cwd: workspace.path });
+      expect(await read((await workspace.commit('Edit')).commit, 'answer')).toBe(text);
+    }
+  });
+
+  test('what runs after a commit sees nothing that the commit lacks', async () => {
+    const project = projectWith({ '.gitignore': 'out\n', 'old/file': '' });
+    const { resources, edit } = await openWorker(project);
+    for (const script of ['echo >out', 'mkdir empty', 'rm old/file', 'mkfifo pipe', 'mkdir .jj', 'echo >.GIT']) {
+      const { commit } = await edit(script);
+      const { path } = resources.pool.workspaces[0].workspace;
+      const committed = await resources.repository.git.list('ls-tree', '-z', '--name-only', commit);
+      expect([script, readdirSync(path).sort()]).toEqual([script, ['.git', ...committed].sort()]);
+    }
+  });
+
+  test("content is stored although the user's repository has the same outside of its history", async () => {
+    const project = projectWith({});
+    writeFiles(project.folder, { draft: 'the same\n' });
+    project.git('hash-object', '-w', '../draft');
+    const { edit, read } = await openWorker(project);
+    expect(await read((await edit('echo the same >copy')).commit, 'copy')).toBe('the same');
   });
 
   const ignoring = {
@@ -50,7 +82,7 @@ describe.each([
   };
 
   test('an ignored file that was added by force is committed, and stays so in the next turn', async () => {
-    const { edit, changed } = await openHost(projectWith(ignoring));
+    const { edit, changed } = await openWorker(projectWith(ignoring));
     const first = await edit(`${write('build/a.js', 'build/b.js', 'c.log')}; git add -f build/a.js; git add -fN c.log`);
     const second = await edit('echo more >>build/a.js', { edits: first.commit });
     for (const { commit, leftOut } of [first, second])
@@ -59,7 +91,7 @@ describe.each([
   });
 
   test('ignored source is reported, and build output is not', async () => {
-    const { edit } = await openHost(projectWith(ignoring));
+    const { edit } = await openWorker(projectWith(ignoring));
     const output = write(
       'build/a.js',
       'web/dist/app.js',

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { lfsFile, lfsIds, pushLfsContent } from '../../lib/vcs/lfs.ts';
 import { useFleet } from '../support/project.ts';
-import { openHost } from './worker.ts';
+import { openWorker } from './worker.ts';
 
 const fleet = useFleet();
 
@@ -15,7 +15,7 @@ function lfsProject() {
 
 test("the content of every commit reaches the user's repository and their remote, and that of no other", async () => {
   const project = lfsProject();
-  const { base, resources, edit, read, test } = await openHost(project);
+  const { base, resources, edit, read, test } = await openWorker(project);
   const second = await edit('echo second >logo.bin');
   const third = await edit('echo third >logo.bin', { on: second.commit });
   const unused = await edit('echo unused >logo.bin');
@@ -37,7 +37,7 @@ test("the content of every commit reaches the user's repository and their remote
 });
 
 test('a pointer to content that nobody has is refused, and so is any content on a runner', async () => {
-  const { base, resources, edit, changed } = await openHost(lfsProject());
+  const { base, resources, edit, changed } = await openWorker(lfsProject());
   const { commit, leftOut } = await edit(
     'git show HEAD:logo.bin >copy.bin; sed "s/:[0-9a-f]\\{8\\}/:00000000/" copy.bin >made-up.bin',
   );

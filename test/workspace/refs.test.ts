@@ -5,7 +5,7 @@ import { Repository } from '../../lib/vcs/repository.ts';
 import { Workspace } from '../../lib/workspace/tree/workspace.ts';
 import { ensureTool } from '../../lib/tools/ensure.ts';
 import { useFleet } from '../support/project.ts';
-import { openHost } from './worker.ts';
+import { openWorker } from './worker.ts';
 
 const fleet = useFleet();
 const SHOW = 'git describe; git diff --name-only main...HEAD; git log -1 --format=%s origin/main; git branch; false';
@@ -28,7 +28,7 @@ test.each([[[]], [['--depth=1']], [['--filter=blob:none']]])(
   async (options) => {
     const project = clonedProject(...options);
     project.git('branch', 'fleet/other');
-    const { resources, edit, test } = await openHost(project);
+    const { resources, edit, test } = await openWorker(project);
     const { commit } = await edit('echo >new');
     expect(await test(commit)).toMatch(/\nv1-1-g\w+\nnew\nStart\n\* \(no branch\)\n +main\s*$/);
 
@@ -46,7 +46,7 @@ test('a runner gets the refs in the history that it is sent, and no others', asy
   project.git('switch', '-qc', 'private');
   project.commit({ draft: '' });
   project.git('switch', '-q', 'main');
-  const { resources, base } = await openHost(project);
+  const { resources, base } = await openWorker(project);
 
   project.git('init', '-q', '../empty');
   const runner = await Repository.open(

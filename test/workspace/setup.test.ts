@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setupInputs } from '../../lib/workspace/setup/setup-inputs.ts';
 import { useFleet } from '../support/project.ts';
-import { openHost } from './worker.ts';
+import { openWorker } from './worker.ts';
 
 const fleet = useFleet();
 const INSTALL = 'npm install --offline --no-package-lock --no-audit --install-links';
@@ -14,18 +14,18 @@ async function withSetup(setup, { config = {}, files = {}, test = 'true' }) {
     gates: { test },
     files: { '.gitignore': 'node_modules\ndist\n', ...files },
   });
-  const host = await openHost(project);
+  const worker = await openWorker(project);
   return {
-    ...host,
+    ...worker,
     runs: () => readFileSync(counter, 'utf8').length,
-    testAfter: async (script) => host.test((await host.edit(script)).commit),
+    testAfter: async (script) => worker.test((await worker.edit(script)).commit),
   };
 }
 
 test.each([
-  ['jj', {}, {}],
-  ['git', { '.gitattributes': '* text=auto\n' }, { sandbox: { cache: ['dist'] } }],
-])('where %s writes the files, what setup builds follows its source, and nothing else', async (_, files, config) => {
+  ['without', {}, {}],
+  ['with', { '.gitattributes': '* text=auto\n' }, { sandbox: { cache: ['dist'] } }],
+])('%s attributes, what setup builds follows its source, and nothing else', async (_, files, config) => {
   const { base, test, testAfter, runs } = await withSetup('git status -s -uno; mkdir dist; cp -r src/* dist', {
     config,
     files: { ...files, 'src/answer': 'yes\n', 'docs/guide': '', 'check.sh': 'grep -q yes dist/answer\n' },
@@ -119,6 +119,6 @@ test('cold gates see what a fresh clone would, where kept output hides a fault',
 
 test('cold gates run nothing where nothing is kept', async () => {
   const project = fleet.project();
-  const { base, cold } = await openHost(project);
+  const { base, cold } = await openWorker(project);
   expect([await cold(base), project.gatesRun()]).toEqual([undefined, []]);
 });

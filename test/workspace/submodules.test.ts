@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { useFleet, writeFiles } from '../support/project.ts';
-import { openHost } from './worker.ts';
+import { openWorker } from './worker.ts';
 
 const project = useFleet().project({
   gates: { test: 'cat lib/version; git -C lib describe --tags; git status -s; false' },
@@ -18,7 +18,7 @@ const [, v2] = ['v1', 'v2'].map((version) => {
 project.git('-c', 'protocol.file.allow=always', 'submodule', 'add', join(project.folder, 'lib'), 'lib');
 project.git('-C', 'lib', 'checkout', 'v1');
 project.commit({});
-const { resources, edit, changed, test: gate } = await openHost(project);
+const { resources, edit, changed, test: gate } = await openWorker(project);
 const pointer = (commit) => resources.repository.git.line('rev-parse', `${commit}:lib`);
 
 test.each([

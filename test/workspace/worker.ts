@@ -1,4 +1,4 @@
-// A project's activities, called directly: real git, jj and sandbox, with no supervisor.
+// An epic's activities, called directly: real git, jj and sandbox, with no supervisor.
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { coldGateActivities } from '../../activities/cold-gates.ts';
@@ -7,17 +7,17 @@ import { WorkerContext } from '../../lib/steps/worker-context.ts';
 import { readSettings } from '../../lib/client/input-files.ts';
 import { Root } from '../../lib/root/root.ts';
 
-export async function openHost(project) {
+export async function openWorker(project) {
   const root = new Root(join(project.folder, 'root'));
-  const host = new WorkerContext(root, project.fleet.env);
+  const worker = new WorkerContext(root, project.fleet.env);
   const settings = await root.blobs.put(JSON.stringify(await readSettings(project.repo)));
   const base = project.git('rev-parse', 'HEAD');
-  const job = { project: 'p', settings, userCommit: base, folder: 'job' };
-  const resources = await host.resources(job);
+  const job = { instanceId: 'p', settings, userCommit: base, folder: 'job' };
+  const resources = await worker.resources(job);
   await resources.repository.fetch(resources.checkout, base);
   let steps = 0;
   const request = (commit) => ({ step: { ...job, name: String(++steps) }, commit, since: base, message: 'Fixed' });
-  const gates = gateActivities(host);
+  const gates = gateActivities(worker);
 
   return {
     base,
@@ -26,7 +26,7 @@ export async function openHost(project) {
     changed: (commit) => resources.repository.changedFiles(base, commit),
     /** Runs a script where an agent would, and commits what it wrote. */
     edit: (script, { on = base, edits = undefined, scope = [] } = {}) =>
-      resources.pool.use({ ...host.settings(job), ...request(on) }, async (pooled) => {
+      resources.pool.use({ ...worker.settings(job), ...request(on) }, async (pooled) => {
         await pooled.checkout(on);
         if (edits) await pooled.workspace.restore(edits);
         execFileSync('sh', ['-ec', script], { cwd: pooled.workspace.path, env: project.fleet.env, stdio: 'pipe' });
@@ -34,7 +34,7 @@ export async function openHost(project) {
       }),
     /** Each of these answers with the reason for a red result. */
     test: async (commit) => (await gates.runGate('test', request(commit))).red?.reason,
-    cold: async (commit) => (await coldGateActivities(host).runColdGates(request(commit))).red?.reason,
+    cold: async (commit) => (await coldGateActivities(worker).runColdGates(request(commit))).red?.reason,
     relock: (commit) => gates.updateLockfiles(request(commit)),
   };
 }

@@ -1,32 +1,30 @@
 import { randomUUID } from 'node:crypto';
 import { lstatSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { type CommandContext, runShell, type ShellResult } from '../../gates/run-command.ts';
 import { Memo } from '../../memo.ts';
 import { sha256 } from '../../root/blobs.ts';
-import { pathInside } from '../../system/safe-path.ts';
-import { readJson, writeJson } from '../../system/json-file.ts';
-import { removeTree } from '../../system/remove-tree.ts';
-import { treeChanges } from '../../vcs/objects.ts';
 import { copyFolder } from '../../sandbox/copy-layer.ts';
 import { registrySettings } from '../../sandbox/registries/settings.ts';
+import { readJson, writeJson } from '../../system/json-file.ts';
+import { removeTree } from '../../system/remove-tree.ts';
+import { pathInside } from '../../system/safe-path.ts';
+import type { Git } from '../../vcs/git.ts';
+import { treeChanges } from '../../vcs/objects.ts';
+import type { WorkspacePool } from '../pool.ts';
+import type { PooledWorkspace, SetupOutput } from '../pooled-workspace.ts';
 import { isDependencyFolder } from './dependency-folders.ts';
+import type { Manifests } from './manifests.ts';
 import { findCopies, trackReads } from './read-tracking.ts';
 import { affectsSetup, type SetupInputs, setupInputs } from './setup-inputs.ts';
-import type { PooledWorkspace } from '../pooled-workspace.ts';
-import type { StepContext } from '../../steps/worker-context.ts';
-import { runShell, type ShellResult } from '../../gates/run-command.ts';
 
-/** What one run of `setup` left behind. Nothing writes to it afterwards. */
-export interface Installed {
-  /** The name of its folder. */
-  id: string;
-  /** Stands for the command, and for the manifests and lockfiles. */
+/** The output of one run of `setup`, with what it depends on. */
+export interface Installed extends SetupOutput {
+  /** A hash of the command, the manifests and lockfiles. */
   key: string;
   /** The commit that it ran on, and what else of that commit it depends on. */
   commit: string;
   inputs: SetupInputs;
-  home: string;
-  outputs: { path: string; source: string; isFolder: boolean }[];
 }
 
 /** Neither field is set where the config has no `setup`. */
@@ -50,26 +48,27 @@ export class Dependencies {
   private readonly stale = new Memo<boolean>(1000);
   private recent: string[] = [];
 
-  constructor(private readonly folder: string) {
+  constructor(
+    private readonly folder: string,
+    private readonly pool: WorkspacePool,
+    private readonly manifests: Manifests,
+    private readonly git: Git,
+  ) {
     mkdirSync(folder, { recursive: true });
     this.kept = this.folders().flatMap((id) => readJson<Installed>(join(folder, id, RECORD)) ?? []);
   }
 
-  async ensure(context: StepContext, commit: string): Promise<SetupResult> {
+  async ensure(context: CommandContext, commit: string): Promise<SetupResult> {
     if (!context.config.setup) return {};
     const own = await this.install(context, context.step.userCommit);
     if (commit === context.step.userCommit) return own;
     const result = await this.install(context, commit, own.installed);
-    await this.prune([
-      own.installed,
-      result.installed,
-      ...context.resources.pool.workspaces.map(({ installed }) => installed),
-    ]);
+    await this.prune([own.installed, result.installed, ...this.pool.workspaces.map(({ installed }) => installed)]);
     return result;
   }
 
   /** What has been installed already for a commit, if anything. It runs nothing. */
-  async find(context: StepContext, commit: string): Promise<Installed | undefined> {
+  async find(context: CommandContext, commit: string): Promise<Installed | undefined> {
     if (!context.config.setup) return undefined;
     const key = await this.keyOf(context, commit);
     const checked = new Set<Installed>();
@@ -77,18 +76,18 @@ export class Dependencies {
     const next = (): Installed | undefined => this.kept.find((other) => other.key === key && !checked.has(other));
     for (let installed = next(); installed; installed = next()) {
       checked.add(installed);
-      if (!(await this.isStale(context, installed, commit)) && this.kept.includes(installed))
+      if (!(await this.isStale(installed, commit)) && this.kept.includes(installed))
         return this.touch(context, installed);
     }
     return undefined;
   }
 
   /**
-   * Runs a package manager in the bench. On an agent's commit it reaches only the project's registries, and what
+   * Runs a package manager in a workspace. On an agent's commit it reaches only the project's registries, and what
    * it reached on the user's own commit.
    */
   async runWithRegistries(
-    context: StepContext,
+    context: CommandContext,
     pooled: PooledWorkspace,
     command: { name: string; script: string; home?: string; open?: boolean },
   ): Promise<ShellResult> {
@@ -103,8 +102,8 @@ export class Dependencies {
     const hostsFile = join(this.folder, 'hosts.json');
     const known = readJson<string[]>(hostsFile) ?? [];
     const commands = [context.config.setup, context.config.relock].join('\n');
-    const instanceIds = await context.resources.manifests.registries(context.step.userCommit, commands);
-    const network = { open: command.open, hosts: [...known, ...registries.hosts, ...instanceIds] };
+    const declared = await this.manifests.registries(context.step.userCommit, commands);
+    const network = { open: command.open, hosts: [...known, ...registries.hosts, ...declared] };
     const result = await runShell(context, {
       ...command,
       mounts: { ...mounts, home },
@@ -122,13 +121,13 @@ export class Dependencies {
     return result;
   }
 
-  private async keyOf({ resources, config, environment }: StepContext, commit: string): Promise<string> {
+  private async keyOf({ config, environment }: CommandContext, commit: string): Promise<string> {
     const { image, copy, env } = config.sandbox;
-    return sha256(JSON.stringify([config.setup, image, copy, env, environment, await resources.manifests.at(commit)]));
+    return sha256(JSON.stringify([config.setup, image, copy, env, environment, await this.manifests.at(commit)]));
   }
 
   /** @param seed An installation whose downloads a new one starts with. */
-  private async install(context: StepContext, commit: string, seed?: Installed): Promise<SetupResult> {
+  private async install(context: CommandContext, commit: string, seed?: Installed): Promise<SetupResult> {
     const key = await this.keyOf(context, commit);
     for (;;) {
       const installed = await this.find(context, commit);
@@ -142,26 +141,22 @@ export class Dependencies {
     }
   }
 
-  private async isStale(
-    { resources }: StepContext,
-    { id, commit, inputs }: Installed,
-    other: string,
-  ): Promise<boolean> {
+  private async isStale({ id, commit, inputs }: Installed, other: string): Promise<boolean> {
     if (inputs === 'none' || commit === other) return false;
     return this.stale.get(`${id} ${other}`, async () =>
-      affectsSetup(inputs, await treeChanges(resources.repository.git, commit, other)),
+      affectsSetup(inputs, await treeChanges(this.git, commit, other)),
     );
   }
 
-  private touch({ config }: StepContext, installed: Installed): Installed {
+  private touch({ config }: CommandContext, installed: Installed): Installed {
     const others = this.recent.filter((id) => id !== installed.id);
     this.recent = [installed.id, ...others].slice(0, SPARE + config.waves.concurrency);
     return installed;
   }
 
-  private start(context: StepContext, name: InstallationName, seed?: Installed): Promise<SetupResult> {
+  private start(context: CommandContext, name: InstallationName, seed?: Installed): Promise<SetupResult> {
     const step = { ...context.step, folder: `${context.step.folder}/setup` };
-    const result = context.resources.pool
+    const result = this.pool
       .use({ ...context, step }, (pooled) => this.runSetup(context, pooled, name, seed))
       .finally(() => this.running.delete(run));
     const run = { ...name, result };
@@ -170,7 +165,7 @@ export class Dependencies {
   }
 
   private async runSetup(
-    context: StepContext,
+    context: CommandContext,
     pooled: PooledWorkspace,
     name: InstallationName,
     seed?: Installed,
@@ -211,7 +206,7 @@ export class Dependencies {
     return readdirSync(this.folder).filter((name) => !name.startsWith('hosts.json'));
   }
 
-  private async prune(inUse: (Installed | undefined)[]): Promise<void> {
+  private async prune(inUse: (SetupOutput | undefined)[]): Promise<void> {
     const wanted = new Set([...this.recent, ...[...inUse, ...this.running].map((each) => each?.id)]);
     const unwanted = this.folders().filter((id) => !wanted.has(id));
     this.kept = this.kept.filter(({ id }) => wanted.has(id));

@@ -8,7 +8,7 @@ interface Ecosystem {
   /** Names of the files that ask for dependencies. */
   manifests: string[];
   lockfiles: string[];
-  /** Everything else that steers an install, as globs from a package's folder. */
+  /** Everything else that affects an install, as globs from a package's folder. */
   settings: string[];
   /** The names of its package managers. */
   programs: string[];

@@ -1,7 +1,7 @@
-import { canNameRegistry, defaultRegistries, isDependencyFile, registriesNamedIn } from './manifest-files.ts';
 import { Memo } from '../../memo.ts';
 import type { Git } from '../../vcs/git.ts';
 import { listTree, readBlobs } from '../../vcs/objects.ts';
+import { canNameRegistry, defaultRegistries, isDependencyFile, registriesNamedIn } from './manifest-files.ts';
 
 /** Finds the files of a commit that decide what `setup` installs. */
 export class Manifests {
@@ -12,7 +12,7 @@ export class Manifests {
 
   constructor(private readonly git: Git) {}
 
-  /** Equal for two commits in which those files are. */
+  /** A fingerprint that is equal for two commits in which those files are equal. */
   at(commit: string): Promise<string> {
     return this.fingerprints.get(commit, async () => {
       const { last } = this;

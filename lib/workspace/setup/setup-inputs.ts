@@ -1,9 +1,9 @@
 // Which files, besides manifests and lockfiles, the result of `setup` depends on.
 import { readdirSync } from 'node:fs';
 import { dirname, extname, join } from 'node:path';
-import { isDependencyFile } from './manifest-files.ts';
 import type { TreeChange } from '../../vcs/objects.ts';
 import { isDependencyFolder } from './dependency-folders.ts';
+import { isDependencyFile } from './manifest-files.ts';
 import type { Reads } from './read-tracking.ts';
 
 export type SetupInputs = 'none' | 'all' | Reads;

@@ -6,19 +6,6 @@ export interface LeftOut {
   why: string;
 }
 
-export interface Saved {
-  commit: string;
-  leftOut: LeftOut[];
-}
-
-/** What says that an ignored file is part of a change. */
-export interface Wanted {
-  /** Those that were added with `git add -f`, which are committed. */
-  forced: string[];
-  /** The task's scope. Where there is one, even an empty one, ignored files that seem to be source are reported. */
-  scope?: string[];
-}
-
 export const WHY = {
   misnamed: 'its name is not UTF-8',
   large: `a new file may have ${LIMITS.newFileBytes >> 20} MiB`,
@@ -36,19 +23,3 @@ export const WHY = {
   lfsNotSetUp: "Git LFS is not set up in the user's repository. They can run: git lfs install",
   filtered: (filter: string): string => `Fleet cannot store a file that goes through the git filter ${filter}`,
 };
-
-export const NOT_JJ = ['--exclude', '/.jj'];
-
-/** What writes a workspace's files and reads its edits: jj, or git for a tree that jj would get wrong. */
-export interface Files {
-  /** The commit that holds the edits, if a crash came just after it was made. Otherwise the one that they are on. */
-  recover(base: string, forced: string[]): Promise<string>;
-  restore(from: string, paths: string[]): Promise<void>;
-  /** Files that are new or may differ from the last checkout, found without storing any of them. */
-  editedFiles(): Promise<string[]>;
-  /** Nothing at or beneath the paths in `unseen` is stored on the way. */
-  isEdited(unseen: string[]): Promise<boolean>;
-  commit(message: string, wanted: Wanted): Promise<Saved>;
-  /** Files and whole folders that the commit lacks, ignored ones too. Folders end with a slash. */
-  untracked(): Promise<string[]>;
-}

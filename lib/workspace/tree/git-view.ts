@@ -1,17 +1,11 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathInside } from '../../system/safe-path.ts';
+import { codeOf } from '../../errors.ts';
 import { holdsOnly, removeTree } from '../../system/remove-tree.ts';
-import { FLEET_AUTHOR } from '../../vcs/git.ts';
-import { type IndexEntry, parseIndex } from './index-file.ts';
-
-/** The repository that a view shows. */
-export interface ViewSource {
-  /** The view borrows its objects. */
-  gitDir: string;
-  packedRefs: string;
-  excludes: string;
-}
+import { pathInside } from '../../system/safe-path.ts';
+import { FLEET_AUTHOR, type Git } from '../../vcs/git.ts';
+import type { ViewSource } from '../../vcs/user-state.ts';
+import { type IndexEntries, listIndex } from './git-index.ts';
 
 const FOLDERS = ['info/', 'objects/', 'objects/info/', 'refs/'];
 const FILE_BYTES = 256 << 20;
@@ -28,7 +22,7 @@ const CONFIG = `[user]
 
 /**
  * Writes a throwaway `.git` into a workspace, so that `git status`, `diff`, `log` and `describe` work in the sandbox.
- * Agents can write it, so git on the host never reads it.
+ * Agents can write it, so git outside the sandbox never opens it.
  */
 export async function writeGitView(
   workspace: string,
@@ -52,14 +46,19 @@ export async function writeGitView(
   for (const [name, content] of Object.entries(files)) writeFileSync(join(view, name), content);
 }
 
-/** What has been staged in a view. Undefined if its index is gone or damaged. */
-export function readViewIndex(workspace: string): IndexEntry[] | undefined {
-  try {
-    const bytes = readViewFile(workspace, 'index');
-    return bytes && parseIndex(bytes);
-  } catch {
-    return undefined;
-  }
+/**
+ * What has been staged in a view. Undefined if its index is gone or damaged.
+ * @param git Fleet's own. It is given a copy of the index, and nothing else of the view.
+ */
+export async function readViewIndex(git: Git, workspace: string): Promise<IndexEntries | undefined> {
+  const [bytes, copy] = [readViewFile(workspace, 'index'), `${workspace}.view-index`];
+  if (!bytes) return undefined;
+  writeFileSync(copy, bytes);
+  return listIndex(git, copy).catch((error: unknown) => {
+    // The error of a call that could not start, or timed out, has a code. That says nothing about the index.
+    if (codeOf(error) === undefined) return undefined;
+    throw error;
+  });
 }
 
 /** Whether a view's index is still a copy of this one, which is far quicker to see than what it holds. */

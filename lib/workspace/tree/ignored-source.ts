@@ -2,11 +2,10 @@
 import { basename, dirname, extname } from 'node:path';
 import { expandBraces } from '../../globs/brace-expansion.ts';
 import { patternOfGlob } from '../../globs/glob.ts';
-import { isLockfile, isManifest } from '../setup/manifest-files.ts';
 import { matchesAny } from '../../globs/scope.ts';
-import { type LeftOut, WHY } from './files.ts';
 import type { Git, IgnoreRule } from '../../vcs/git.ts';
-import type { Survey } from './survey.ts';
+import { isLockfile, isManifest } from '../setup/manifest-files.ts';
+import { type LeftOut, WHY } from './files.ts';
 
 /** The uppermost path that a rule covers, with the new files at or beneath it. */
 interface Ignored extends IgnoreRule {
@@ -28,14 +27,11 @@ const NEVER_OUTPUT = /(?<!\.d)\.(?:[cm]?ts|[jt]sx|vue|svelte|go|rs|java|kt|rb|md
  */
 export async function findIgnoredSource(
   git: Git,
-  found: Survey['found'],
+  untracked: string[],
   tracked: string[],
   scope: string[],
 ): Promise<LeftOut[]> {
-  const known = new Set(tracked);
-  const files = [...found].flatMap(([path, { isFolder }]) =>
-    isFolder || known.has(path) || INSTALLED.test(path) || isLockfile(path) ? [] : path,
-  );
+  const files = untracked.filter((path) => !INSTALLED.test(path) && !isLockfile(path));
   const globs = scope.flatMap((glob) => expandBraces(glob) ?? []);
   return (await groupByRule(git, files)).flatMap((ignored) =>
     (looksLikeSource(ignored, tracked)
@@ -60,7 +56,7 @@ async function groupByRule(git: Git, files: string[]): Promise<Ignored[]> {
 const pathsDownTo = (file: string): string[] =>
   file.split('/').map((_, depth, parts) => parts.slice(0, depth + 1).join('/'));
 
-/** A scope such as `web/**` covers `web/dist` only by the way. One that spells out what is ignored asks for it. */
+/** A scope such as `web/**` covers `web/dist` only by accident. One that spells out an ignored path asks for it. */
 function isNamed(file: string, ignored: Ignored, globs: string[]): boolean {
   return globs.some((glob) => {
     const spellsPath = `${patternOfGlob(glob).prefix}/`.startsWith(`${ignored.path}/`);

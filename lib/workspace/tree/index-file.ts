@@ -47,10 +47,3 @@ export function parseIndex(bytes: Buffer): IndexEntry[] {
     return entry;
   });
 }
-
-export const isAttributes = ({ path }: IndexEntry): boolean =>
-  path === '.gitattributes' || path.endsWith('/.gitattributes');
-
-/** jj leaves submodules out and ignores attributes, both without a word. */
-export const needsGit = (entries: IndexEntry[]): boolean =>
-  entries.some((entry) => entry.isSubmodule || isAttributes(entry));

@@ -1,10 +1,9 @@
 // What a checkout takes from the user's repository besides its commits: LFS objects, and the commits of submodules.
-import { existsSync, readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { packRefs, readRefs } from '../../vcs/user-state.ts';
 import type { Checkout } from '../../vcs/checkout.ts';
-import type { ViewSource } from './git-view.ts';
+import { packRefs, readRefs, type ViewSource } from '../../vcs/user-state.ts';
 
 export interface Origin {
   /** Lets Fleet's git read its objects and its LFS objects. Nothing is written there, and nothing is downloaded. */
@@ -19,11 +18,8 @@ export const hasRepository = (path: string): boolean => existsSync(join(path, '.
 
 const LFS_SETTINGS = /^(filter\.lfs\.process|lfs\.fetch(in|ex)clude)$/;
 
-const commonDir = ({ git }: Checkout): Promise<string> =>
-  git.line('rev-parse', '--path-format=absolute', '--git-common-dir');
-
 export async function readOrigin(checkout: Checkout): Promise<Origin> {
-  const [gitDir, listed] = await Promise.all([commonDir(checkout), checkout.git.list('config', '-z', '--list')]);
+  const [gitDir, listed] = await Promise.all([checkout.git.commonDir(), checkout.git.list('config', '-z', '--list')]);
   const config = listed.map((entry) => entry.split('\n', 2));
   const hasLfs = config.some(([key]) => key === 'filter.lfs.process');
   const settings = [
@@ -52,17 +48,6 @@ export async function readOrigin(checkout: Checkout): Promise<Origin> {
 
 /** What a view of the user's submodule shows. */
 export async function readSubmoduleView(checkout: Checkout): Promise<ViewSource> {
-  const [gitDir, refs] = await Promise.all([commonDir(checkout), readRefs(checkout.git)]);
+  const [gitDir, refs] = await Promise.all([checkout.git.commonDir(), readRefs(checkout.git)]);
   return { gitDir, packedRefs: packRefs(refs), excludes: '' };
-}
-
-/** A folder of git objects, and those that it borrows from in turn. */
-export function objectFolders(objects: string): string[] {
-  const folders = new Set([objects]);
-  for (const folder of folders) {
-    const file = join(folder, 'info', 'alternates');
-    for (const line of existsSync(file) ? readFileSync(file, 'utf8').split('\n') : [])
-      folders.add(resolve(folder, line));
-  }
-  return [...folders].filter((folder) => existsSync(folder));
 }

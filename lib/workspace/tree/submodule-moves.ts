@@ -1,11 +1,11 @@
 // Reads where an agent has moved a submodule, as `git add` would, from the throwaway `.git` folders of its workspace.
 import { rmSync } from 'node:fs';
 import { shellWord } from '../../text/shell-quote.ts';
-import { type LeftOut, NOT_JJ, WHY } from './files.ts';
-import type { GitTree } from './git-tree.ts';
-import { readViewHead } from './git-view.ts';
-import { type IndexEntry, readIndex } from './index-file.ts';
 import { listTree } from '../../vcs/objects.ts';
+import { type LeftOut, WHY } from './files.ts';
+import { type IndexEntry, listIndex, SUBMODULE_MODE } from './git-index.ts';
+import { type GitTree, WITHOUT_JJ } from './git-tree.ts';
+import { readViewHead, readViewIndex } from './git-view.ts';
 import type { Survey } from './survey.ts';
 
 export interface SubmoduleChanges {
@@ -14,37 +14,28 @@ export interface SubmoduleChanges {
   leftOut: LeftOut[];
 }
 
-export interface SubmoduleWorkspace {
-  top: GitTree;
-  /** The commit that the edits are on. */
-  parent: string;
-  found: Survey['found'];
-  /** The index of the workspace's own `.git`, if it can be read. */
-  staged: IndexEntry[] | undefined;
-  /** The files that differ from a tree's checkout. */
-  edits: (tree: GitTree) => Promise<string[]>;
-}
-
-export async function readSubmoduleChanges(workspace: SubmoduleWorkspace): Promise<SubmoduleChanges> {
-  const { top, found, staged, edits } = workspace;
+/** @param parent The commit that the edits are on. */
+export async function readSubmoduleChanges(top: GitTree, parent: string, seen: Survey): Promise<SubmoduleChanges> {
   const { moves, leftOut }: SubmoduleChanges = { moves: new Map(), leftOut: [] };
-  for (const [entry, tree] of top.submodules()) {
+  const submodules = await top.submodules();
+  const staged = submodules.length > 0 ? await readViewIndex(top.git, top.path) : undefined;
+  for (const [entry, tree] of submodules) {
     const { path } = entry;
-    const isThere = found.get(path)?.isFolder === true;
-    if (!found.has(path) && staged?.every((other) => other.path !== path)) {
+    const isThere = seen.found.get(path)?.isFolder === true;
+    if (!seen.found.has(path) && staged?.has(path) === false) {
       moves.set(path, undefined);
       continue;
     }
     const head = isThere && tree.source ? readViewHead(tree.path) : undefined;
     const checkedOut = head === entry.id ? undefined : head;
-    const id = checkedOut ?? (await stagedMove(workspace, entry));
+    const id = checkedOut ?? (await stagedMove(top, parent, entry, staged?.get(path)));
     if (id && tree.source && (await tree.source.git.commitOf(id)) !== id) {
       leftOut.push({ path, why: WHY.unknownCommit(id, `git -C ${shellWord(path)} fetch`) });
       continue;
     }
     if (id) moves.set(path, id);
-    const edited = checkedOut ? await differencesFrom(tree, checkedOut) : await edits(tree);
-    for (const inner of tree.all().slice(1)) edited.push(...(await edits(inner)));
+    const edited = checkedOut ? await differencesFrom(tree, checkedOut) : await tree.editedFiles(seen);
+    for (const inner of await tree.descendants()) edited.push(...(await inner.editedFiles(seen)));
     leftOut.push(...edited.map((file) => ({ path: file, why: WHY.submodule })));
   }
   return { moves, leftOut };
@@ -52,29 +43,28 @@ export async function readSubmoduleChanges(workspace: SubmoduleWorkspace): Promi
 
 /** The view's index starts from the parent, and so does not show a move that an earlier turn made. */
 async function stagedMove(
-  { top, parent, staged }: SubmoduleWorkspace,
+  top: GitTree,
+  parent: string,
   { path, id }: IndexEntry,
+  staged: IndexEntry | undefined,
 ): Promise<string | undefined> {
-  const wanted = staged?.find((other) => other.isSubmodule && other.path === path)?.id;
-  if (wanted === undefined || wanted === id) return undefined;
-  return (await listTree(await top.git(), parent)).get(path)?.id === wanted ? undefined : wanted;
+  if (staged?.mode !== SUBMODULE_MODE || staged.id === id) return undefined;
+  return (await listTree(top.git, parent)).get(path)?.id === staged.id ? undefined : staged.id;
 }
 
 async function differencesFrom(tree: GitTree, commit: string): Promise<string[]> {
   const index = `${tree.index}.moved`;
   rmSync(`${index}.lock`, { force: true });
-  const git = (await tree.git()).with({ GIT_INDEX_FILE: index });
+  const git = (await tree.gitWithOrigin()).with({ GIT_INDEX_FILE: index });
   await git.run(['read-tree', commit]);
   // To compare a submodule of its own, git would open a `.git` that the agent could write.
-  const inner = readIndex(index).flatMap(({ path, isSubmodule }) => (isSubmodule ? path : []));
+  const entries = [...(await listIndex(git, index)).values()];
+  const inner = entries.flatMap(({ path, mode }) => (mode === SUBMODULE_MODE ? path : []));
   if (inner.length > 0) await git.run(['update-index', '--force-remove', '--', ...inner]);
   const skipped = [
     ...inner.map((path) => `${tree.prefix}${path}/`),
-    ...tree
-      .all()
-      .slice(1)
-      .map(({ prefix }) => prefix),
+    ...(await tree.descendants()).map(({ prefix }) => prefix),
   ];
-  const listed = await git.list('ls-files', '-z', '--modified', '--others', '--exclude-standard', ...NOT_JJ);
+  const listed = await git.list('ls-files', '-z', '--modified', '--others', '--exclude-standard', ...WITHOUT_JJ);
   return listed.map((path) => tree.prefix + path).filter((path) => !skipped.some((prefix) => path.startsWith(prefix)));
 }

@@ -1,36 +1,38 @@
 import { isUtf8 } from 'node:buffer';
 import { chmodSync, lstatSync, renameSync, type Stats } from 'node:fs';
 import { readdir } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { codeOf } from '../../errors.ts';
 import { removeTree } from '../../system/remove-tree.ts';
 
 /** In a large tree, keeping each whole `Stats` would cost more in garbage collection than reading them does. */
-export interface Found extends Pick<Stats, 'ino' | 'size' | 'mtimeMs' | 'ctimeMs'> {
+export interface FileStats extends Pick<Stats, 'ino' | 'size' | 'ctimeMs'> {
   isFolder: boolean;
 }
 
 /** What is in a tree of files, by relative path. No symlink was followed. */
 export interface Survey {
   /** Folders come before what is in them. */
-  found: Map<string, Found>;
+  found: Map<string, FileStats>;
+  /** How many of those are not folders. */
+  fileCount: number;
   /** Each `.git` and `.jj`, the tree's own too. They were not entered. */
   repositories: string[];
   /** Names that are not UTF-8. jj stops at one, so they have been removed. */
   misnamed: string[];
+  /** Folders that hold a path which is too long for the system: 4,096 bytes, and on some 1,024. */
+  tooDeep: string[];
 }
 
-/** The system refuses a path of 4,096 bytes, and on some 1,024. What lies deeper is left to git and jj. */
-const TOO_DEEP = 'ENAMETOOLONG';
-
-/** Looks at all that a sandboxed program left, and makes it readable. Only sound while nothing runs there. */
+/** Lists all that a sandboxed program left, and makes it readable. It is safe only while nothing runs there. */
 export async function survey(top: string): Promise<Survey> {
-  const result: Survey = { found: new Map(), repositories: [], misnamed: [] };
+  const result: Survey = { found: new Map(), fileCount: 0, repositories: [], misnamed: [], tooDeep: [] };
 
   async function enter(prefix: string): Promise<void> {
     for (const name of await namesIn(prefix)) {
       const path = prefix + name;
       if (name === '.git' || name === '.jj') result.repositories.push(path);
-      else if (look(path)?.isFolder) await enter(`${path}/`);
+      else if (record(path)?.isFolder) await enter(`${path}/`);
     }
   }
 
@@ -49,14 +51,15 @@ export async function survey(top: string): Promise<Survey> {
     return readdir(folder);
   }
 
-  function look(path: string): Found | undefined {
+  function record(path: string): FileStats | undefined {
     const stats = statOf(`${top}/${path}`);
-    if (!stats) return undefined;
-    const { mode, ino, size, mtimeMs, ctimeMs } = stats;
-    const found = { isFolder: stats.isDirectory(), ino, size, mtimeMs, ctimeMs };
+    if (!stats) return void result.tooDeep.push(dirname(path));
+    const { mode, ino, size, ctimeMs } = stats;
+    const found = { isFolder: stats.isDirectory(), ino, size, ctimeMs };
     const needed = found.isFolder ? 0o700 : stats.isFile() ? 0o400 : 0;
     if ((mode & needed) !== needed) chmodSync(`${top}/${path}`, mode | needed);
     result.found.set(path, found);
+    if (!found.isFolder) result.fileCount++;
     return found;
   }
 
@@ -64,11 +67,23 @@ export async function survey(top: string): Promise<Survey> {
   return result;
 }
 
+/** What must be removed for a tree to hold only the files `kept`, their folders and its own `.git`. */
+export function leftovers({ found, repositories, tooDeep }: Survey, kept: string[]): string[] {
+  const wanted = new Set(kept).add('.');
+  for (const path of wanted) wanted.add(dirname(path));
+  const uppermost = [...found.keys()].filter((path) => !wanted.has(path) && wanted.has(dirname(path)));
+  return [
+    ...repositories.filter((path) => path !== '.git'),
+    ...uppermost,
+    ...tooDeep.filter((path) => wanted.has(path)),
+  ];
+}
+
 function statOf(path: string): Stats | undefined {
   try {
     return lstatSync(path);
   } catch (error) {
-    if (codeOf(error) === TOO_DEEP) return undefined;
+    if (codeOf(error) === 'ENAMETOOLONG') return undefined;
     throw error;
   }
 }

@@ -1,153 +1,184 @@
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Revision } from '../../domain/ids.ts';
-import { pathInside } from '../../system/safe-path.ts';
-import { unlockParents } from '../../system/remove-tree.ts';
-import type { Files, LeftOut } from './files.ts';
-import { GitFiles } from './git-files.ts';
-import { type Git, nulTerminated } from '../../vcs/git.ts';
-import { isViewIndex, readViewIndex, writeGitView } from './git-view.ts';
-import { needsGit, readIndex } from './index-file.ts';
-import { JjFiles } from './jj-files.ts';
+import { readJson, writeJson } from '../../system/json-file.ts';
+import { removeTree, unlockParents } from '../../system/remove-tree.ts';
+import { isAtOrUnder, pathInside } from '../../system/safe-path.ts';
+import { nulTerminated } from '../../vcs/git.ts';
 import type { Repository } from '../../vcs/repository.ts';
+import type { LeftOut } from './files.ts';
+import { SUBMODULE_MODE } from './git-index.ts';
+import { GitTree } from './git-tree.ts';
+import { isViewIndex, readViewIndex, writeGitView } from './git-view.ts';
+import { stageEdits } from './staging.ts';
+import { leftovers, survey } from './survey.ts';
 
 export interface Committed extends Revision {
   leftOut: LeftOut[];
 }
 
-/** One workspace. Its files are `path`, and the rest of `folder` is the host's own. */
+type SavedCommit = Omit<Committed, 'tree'>;
+
+/** In a workspace's folder, the index that says when git wrote each file. */
+export const GIT_INDEX = 'git-index';
+
+/** One working tree. Sandboxed programs can write `path`, and only Fleet can write the rest of `folder`. */
 export class Workspace {
   readonly path: string;
   /** The commit that its tracked files were last made to match, unless they have been edited since. */
   at?: string;
-  private readonly index: string;
-  private readonly git: Git;
-  private readonly byJj: JjFiles;
-  private readonly byGit: GitFiles;
+  private readonly tree: GitTree;
+  /** Names the last commit if its files had to be rewritten, since a crash meanwhile leaves only part of the edits. */
+  private readonly savedFile: string;
+  private recovered?: SavedCommit;
+  /** The parent of the next commit. */
+  private parent = '';
 
   constructor(
     private readonly repository: Repository,
     readonly folder: string,
   ) {
     this.path = join(folder, 'tree');
-    this.index = join(folder, 'index');
-    this.git = repository.git.with({ GIT_WORK_TREE: this.path, GIT_INDEX_FILE: this.index }, this.path);
-    this.byJj = new JjFiles(repository, this.path, this.git);
-    this.byGit = new GitFiles(repository, this.path);
+    this.tree = new GitTree(repository.git, this.path, join(folder, GIT_INDEX), repository.checkout);
+    this.savedFile = join(folder, 'saved.json');
   }
 
-  /** Leaves exactly what git would check out of `commit`, and nothing that an earlier user left. */
+  /** Leaves exactly what git would check out of `commit`, and nothing that an earlier job left. */
   async checkout(commit: string): Promise<void> {
-    this.at = undefined;
-    this.byGit.forgetSaved();
-    this.byJj.forgetTooLarge();
-    if (this.byGit.isInCharge) return this.checkoutByGit(commit);
-    const reused = await this.byJj.switchTo(commit);
-    if (await this.readTree(commit)) return this.checkoutByGit(commit);
-    if (!reused) await this.byJj.create(commit);
-    await this.show(commit, this.index);
+    rmSync(this.savedFile, { force: true });
+    await this.reset(commit);
   }
 
-  /**
-   * Takes over a workspace that a crash left, with its edits on top of `base`.
-   * @returns `base`, or the commit that holds the edits already, which is for `audit`.
-   */
+  /** Takes over a workspace that a crash left, with its edits on top of `base`. Call `commit` next. */
   async recover(base: string): Promise<string> {
-    return (this.byGit.saved() ? this.byGit : this.files).recover(base, await this.forcedFiles());
+    await this.prepareToRead();
+    this.parent = base;
+    this.recovered = readJson<SavedCommit>(this.savedFile);
+    return base;
   }
 
-  /** Gives files the content that they have in another commit, as uncommitted edits. All files, if none are named. */
+  audit(_commit: string, scope?: string[]): Promise<Committed> {
+    return this.commit('', scope);
+  }
+
+  /** After a checkout, gives files the content that they have in another commit. All files, if none are named. */
   async restore(from: string, paths: string[] = []): Promise<void> {
-    const { at } = this;
     this.at = undefined;
-    await this.files.restore(from, paths);
-    // Where the attributes differ, git has started from an empty folder.
-    if (at && !existsSync(join(this.path, '.git'))) {
-      await this.readTree(at);
-      await writeGitView(this.path, this.repository.view, at, this.index);
-    }
+    if (paths.length > 0) return this.tree.restore(from, paths);
+    await this.tree.checkout(from);
+    await this.repository.borrow(await this.tree.writeSubmoduleViews());
+    if (existsSync(join(this.path, '.git'))) return;
+    // The attributes differ, so the folder was emptied. The view must still show the restored files as edits.
+    const index = `${this.tree.index}.parent`;
+    rmSync(`${index}.lock`, { force: true });
+    await this.repository.git.with({ GIT_INDEX_FILE: index }).run(['read-tree', this.parent]);
+    await writeGitView(this.path, this.repository.view, this.parent, index);
   }
 
   /** Until the next checkout, `git status` and `git describe --dirty` in the sandbox read no tracked file. */
   async assumeUnchanged(): Promise<void> {
     // Nothing has run here since the checkout, so this is still the index that Fleet wrote.
-    const index = join(this.path, '.git', 'index');
-    const input = nulTerminated(readIndex(index).map(({ path }) => path));
-    await this.git
-      .with({ GIT_INDEX_FILE: index })
-      .run(['update-index', '--assume-unchanged', '-z', '--stdin'], { input });
+    const git = this.tree.git.with({ GIT_INDEX_FILE: join(this.path, '.git', 'index') });
+    const input = nulTerminated([...(await this.tree.entries()).keys()]);
+    await git.run(['update-index', '--assume-unchanged', '-z', '--stdin'], { input });
   }
 
+  /** The files that are new or may differ from the last checkout. None of them is stored on the way. */
   async editedFiles(): Promise<string[]> {
-    unlockParents(this.path);
-    return [...(await this.files.editedFiles()), ...(await this.forcedFiles())];
+    await this.prepareToRead();
+    return [...(await this.tree.editedFiles(await survey(this.path))), ...(await this.forcedFiles())];
+  }
+
+  /** Whether there is any edit outside of the paths in `except`. */
+  async isEdited(except: string[] = []): Promise<boolean> {
+    return (await this.editedFiles()).some((path) => !isAtOrUnder(path, except));
   }
 
   /** The ignored files that have been added with `git add -f`. They may be gone since. */
   async forcedFiles(): Promise<string[]> {
-    const index = this.byGit.isInCharge ? this.byGit.index : this.index;
-    if (isViewIndex(this.path, index)) return [];
-    const tracked = new Set(readIndex(index).map(({ path }) => path));
-    const added = (readViewIndex(this.path) ?? []).flatMap(({ path, isSubmodule }) =>
-      isSubmodule || tracked.has(path) || pathInside(this.path, path) !== `${this.path}/${path}` ? [] : path,
+    if (isViewIndex(this.path, this.tree.index)) return [];
+    const [tracked, staged] = [await this.tree.entries(), await readViewIndex(this.tree.git, this.path)];
+    const added = [...(staged?.values() ?? [])].flatMap(({ path, mode }) =>
+      mode === SUBMODULE_MODE || tracked.has(path) || pathInside(this.path, path) !== `${this.path}/${path}`
+        ? []
+        : path,
     );
-    return [...(await this.git.ignoreRules(added)).keys()];
+    return [...(await this.tree.git.ignoreRules(added)).keys()];
   }
 
-  isEdited(unseen: string[] = []): Promise<boolean> {
-    return this.files.isEdited(unseen);
-  }
-
-  untracked(): Promise<string[]> {
-    return this.files.untracked();
+  /** Files and whole folders that the commit lacks, ignored ones too. Folders end with a slash. */
+  async untracked(): Promise<string[]> {
+    const trees = [this.tree, ...(await this.tree.descendants())];
+    return (await Promise.all(trees.map((tree) => tree.untrackedFiles('--directory')))).flat();
   }
 
   /**
    * Commits the edits, and then removes all else, so that whatever runs here next sees the committed tree alone.
-   * @param scope Given for an agent's edits, whose ignored files are then looked through for source.
+   * @param scope Given for an agent's edits, whose ignored files are then searched for source.
    */
   async commit(message: string, scope?: string[]): Promise<Committed> {
-    const { commit, leftOut } = await this.files.commit(message, { forced: await this.forcedFiles(), scope });
-    return this.audit(commit, scope, leftOut);
-  }
-
-  /** The second half of `commit`, also for a commit that was made just before a crash. */
-  async audit(commit: string, scope?: string[], known: LeftOut[] = []): Promise<Committed> {
-    const saved = this.byGit.saved();
-    if (saved) {
-      const [revision] = await Promise.all([this.repository.adopt(saved.commit), this.checkoutByGit(saved.commit)]);
-      return { ...revision, leftOut: saved.leftOut };
+    if (this.recovered) return this.resetTo(this.recovered);
+    const { parent } = this;
+    const request = { parent, forced: await this.forcedFiles(), scope };
+    const { git, index, leftOut, matchesFiles } = await stageEdits(this.repository, this.tree, request);
+    const tree = await git.line('write-tree');
+    const commit = await git.commitTree(tree, [parent], message.replace(/[^\n]$/, '$&\n'));
+    if (!matchesFiles) {
+      await writeJson(this.savedFile, { commit, leftOut } satisfies SavedCommit);
+      return this.resetTo({ commit, leftOut });
     }
-    const isForGit = await this.readTree(commit);
-    const hasMore = this.byJj.hasUntracked();
-    const leftOut = [...known, ...this.byJj.tooLarge(), ...(hasMore ? await this.byJj.leftOut(scope) : [])];
-    if (isForGit) return this.audit((await this.byGit.recommit(commit, leftOut)).commit);
-    await this.show(commit, this.index);
-    if (hasMore) await this.byJj.clean().catch(() => (this.at = undefined));
-    return { ...this.repository.madeByJj(commit), leftOut };
+    // No file changes here, so after a crash either index gives the same tree again.
+    this.tree.replaceIndex(index);
+    await this.writeView(commit);
+    return { commit, tree, leftOut };
   }
 
-  private get files(): Files {
-    return this.byGit.isInCharge ? this.byGit : this.byJj;
+  private async resetTo({ commit, leftOut }: SavedCommit): Promise<Committed> {
+    await this.reset(commit);
+    return { ...(await this.repository.revision(commit)), leftOut };
   }
 
-  /** @returns Whether the commit has anything that only git can check out. */
-  private async readTree(commit: string): Promise<boolean> {
-    mkdirSync(this.folder, { recursive: true });
-    rmSync(`${this.index}.lock`, { force: true });
-    await this.repository.git.with({ GIT_INDEX_FILE: this.index }).run(['read-tree', commit]);
-    const entries = readIndex(this.index);
-    this.byJj.tracked = entries.map(({ path }) => path);
-    return needsGit(entries);
+  private async reset(commit: string): Promise<void> {
+    this.at = this.recovered = undefined;
+    try {
+      await this.removeLeftovers();
+      await this.tree.checkout(commit);
+    } catch {
+      // Whatever is wrong with these files or their index, an empty folder does not have it. Other errors come again.
+      await this.tree.wipe();
+      await this.tree.checkout(commit);
+    }
+    await this.repository.borrow(await this.tree.writeSubmoduleViews());
+    await this.writeView(commit);
   }
 
-  private async checkoutByGit(commit: string): Promise<void> {
-    await this.byGit.checkout(commit);
-    await this.show(commit, this.byGit.index);
+  /** `git clean` would keep an edited file that git takes for equal, and any `.git` in a tracked folder. */
+  private async removeLeftovers(): Promise<void> {
+    mkdirSync(this.path, { recursive: true });
+    const seen = await survey(this.path);
+    const trees = [this.tree, ...(await this.tree.descendants())];
+    const kept = (await Promise.all(trees.map((tree) => tree.trackedFiles(seen)))).flatMap(
+      ({ untouched }) => untouched,
+    );
+    for (const path of leftovers(seen, kept)) await removeTree(join(this.path, path));
   }
 
-  private async show(commit: string, index: string): Promise<void> {
-    await writeGitView(this.path, this.repository.view, commit, index);
-    this.at = commit;
+  private async writeView(commit: string): Promise<void> {
+    await writeGitView(this.path, this.repository.view, commit, this.tree.index);
+    this.at = this.parent = commit;
+  }
+
+  /**
+   * Fleet's first release let jj write most workspaces, and kept an `index` without timestamps beside them. Once git
+   * has compared that with the files, it serves as the tree's index, and an unfinished turn's edits are found as usual.
+   */
+  private async prepareToRead(): Promise<void> {
+    mkdirSync(this.path, { recursive: true });
+    unlockParents(this.path);
+    const index = join(this.folder, 'index');
+    if (existsSync(this.tree.index) || !existsSync(index) || !existsSync(join(this.path, '.jj'))) return;
+    rmSync(`${index}.lock`, { force: true });
+    await this.tree.git.with({ GIT_INDEX_FILE: index }).run(['update-index', '-q', '--refresh'], { allow: [1] });
+    this.tree.replaceIndex(index);
   }
 }
