@@ -36,8 +36,13 @@ export async function listTree(git: Git, commit: string): Promise<Map<string, Tr
 }
 
 /** A rename comes as two changes: one that deletes, and one that adds and names its source. */
-export async function treeChanges(git: Git, from: string, to: string): Promise<TreeChange[]> {
-  const fields = await git.list('diff-tree', '-r', '-z', '--raw', '-M', from, to);
+export async function treeChanges(
+  git: Git,
+  from: string,
+  to: string,
+  renames: '-M' | '--no-renames' = '-M',
+): Promise<TreeChange[]> {
+  const fields = await git.list('diff-tree', '-r', '-z', '--raw', renames, from, to);
   const changes: TreeChange[] = [];
   for (let at = 0; at < fields.length;) {
     const [oldMode, newMode, oldId, newId, status] = (fields[at++] ?? '').slice(1).split(' ');

@@ -1,12 +1,14 @@
-import type { Stats } from 'node:fs';
+import { lstatSync, type Stats } from 'node:fs';
+import { join } from 'node:path';
 import { FleetError } from '../../errors.ts';
 import type { Git } from '../../vcs/git.ts';
+import type { TreeChange } from '../../vcs/objects.ts';
 
 export interface IndexEntry {
   path: string;
   mode: string;
   id: string;
-  /** What git saw when it wrote or staged the file. These are zero in an index that was only read from a tree. */
+  /** What git saw when it wrote or staged the file. A ctime of zero says that this is not known. */
   ctimeMs: number;
   inode: number;
   size: number;
@@ -31,6 +33,25 @@ export async function listIndex(git: Git, file: string): Promise<IndexEntries> {
     if (path === undefined) throw new Error('git ls-files --debug printed a format that Fleet does not know');
     const ctimeMs = Number(seconds) * 1000 + Number(nanoseconds) / 1e6;
     entries.set(path, { path, mode, id, ctimeMs, inode: Number(inode), size: Number(size) });
+  }
+  return entries;
+}
+
+/**
+ * Brings entries up to date just after a checkout, since listing a large index again takes longer than the checkout.
+ * Besides `changes`, git has written the files whose ctime is zero.
+ * @returns Undefined if a file is not where it should be, as when its name is not UTF-8.
+ */
+export function updateEntries(entries: IndexEntries, changes: TreeChange[], top: string): IndexEntries | undefined {
+  for (const { path, after } of changes) {
+    if (after) entries.set(path, { path, mode: after.mode, id: after.id, ctimeMs: 0, inode: 0, size: 0 });
+    else entries.delete(path);
+  }
+  for (const entry of entries.values()) {
+    if (entry.ctimeMs !== 0) continue;
+    const stats = lstatSync(join(top, entry.path), { throwIfNoEntry: false });
+    if (!stats) return undefined;
+    Object.assign(entry, { ctimeMs: stats.ctimeMs, inode: stats.ino % 2 ** 32, size: stats.size });
   }
   return entries;
 }

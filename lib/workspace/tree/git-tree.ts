@@ -7,11 +7,19 @@ import { removeTree } from '../../system/remove-tree.ts';
 import { shellWord } from '../../text/shell-quote.ts';
 import { Checkout } from '../../vcs/checkout.ts';
 import { EMPTY_TREE, type Git, nulTerminated } from '../../vcs/git.ts';
+import { treeChanges } from '../../vcs/objects.ts';
 import type { ViewSource } from '../../vcs/user-state.ts';
-import { type IndexEntries, type IndexEntry, isUntouched, listIndex, SUBMODULE_MODE } from './git-index.ts';
+import {
+  type IndexEntries,
+  type IndexEntry,
+  isUntouched,
+  listIndex,
+  SUBMODULE_MODE,
+  updateEntries,
+} from './git-index.ts';
 import { writeGitView } from './git-view.ts';
 import { hasRepository, type Origin, readOrigin, readSubmoduleView } from './origin.ts';
-import type { Survey } from './survey.ts';
+import { leftovers, type Survey, survey } from './survey.ts';
 
 export { isUntouched };
 
@@ -34,6 +42,8 @@ export class GitTree {
   private view?: Promise<ViewSource>;
   /** Every method that changes the index clears this first. */
   private listed?: IndexEntries;
+  /** The entries as of the last checkout, from which those of the next follow without a listing. */
+  private checkedOut?: { commit: string; entries: IndexEntries };
 
   constructor(
     private readonly bare: Git,
@@ -72,22 +82,18 @@ export class GitTree {
     return trees;
   }
 
-  /** Sorts the tracked files by whether anything has happened to them. Paths are from the top of the workspace. */
-  async trackedFiles({ found }: Survey): Promise<{ untouched: string[]; touched: string[] }> {
-    const [untouched, touched]: [string[], string[]] = [[], []];
-    for (const entry of (await this.entries()).values()) {
-      const path = this.prefix + entry.path;
-      if (entry.mode !== SUBMODULE_MODE) (isUntouched(entry, found.get(path)) ? untouched : touched).push(path);
-    }
-    return { untouched, touched };
-  }
-
   /** The files that may differ from the index, and the new ones that no rule ignores. */
   async editedFiles(seen: Survey): Promise<string[]> {
     const { prefix } = this;
     if (prefix && !seen.found.get(prefix.slice(0, -1))?.isFolder) return [prefix];
-    const { untouched, touched } = await this.trackedFiles(seen);
-    const present = untouched.length + touched.filter((path) => seen.found.get(path)?.isFolder === false).length;
+    const touched: string[] = [];
+    let present = 0;
+    for (const entry of (await this.entries()).values()) {
+      if (entry.mode === SUBMODULE_MODE) continue;
+      const stats = seen.found.get(prefix + entry.path);
+      if (stats?.isFolder === false) present++;
+      if (!isUntouched(entry, stats)) touched.push(prefix + entry.path);
+    }
     return present === seen.fileCount ? touched : [...touched, ...(await this.untrackedFiles('--exclude-standard'))];
   }
 
@@ -95,7 +101,19 @@ export class GitTree {
     return (await this.git.list('ls-files', '-z', '--others', option, ...WITHOUT_JJ)).map((path) => this.prefix + path);
   }
 
-  /** The caller has removed every file that is touched or untracked. */
+  /** Like `checkout`, whatever has happened to the files or to the index. */
+  async reset(commit: string): Promise<void> {
+    try {
+      await this.removeLeftovers();
+      await this.checkout(commit);
+    } catch {
+      // An empty folder cures any damage here. An error that has another cause comes again.
+      await this.wipe();
+      await this.checkout(commit);
+    }
+  }
+
+  /** No file may be touched or untracked. */
   async checkout(commit: string): Promise<void> {
     const before = await this.layout();
     await this.write(commit);
@@ -108,11 +126,12 @@ export class GitTree {
   }
 
   async restore(from: string, paths: string[]): Promise<void> {
-    this.listed = undefined;
+    this.listed = this.checkedOut = undefined;
     const args = ['restore', '--source', from, '-SW', '--pathspec-from-file=-', '--pathspec-file-nul'];
     await (await this.gitWithOrigin()).run(args, { input: nulTerminated(paths) });
   }
 
+  /** The new index must have the same attributes and submodules. */
   replaceIndex(file: string): void {
     this.listed = undefined;
     renameSync(file, this.index);
@@ -133,9 +152,25 @@ export class GitTree {
     return borrowed;
   }
 
-  /** It reads no index, so it also repairs a tree whose index is damaged. */
-  async wipe(): Promise<void> {
-    this.listed = undefined;
+  /** `git clean` would keep an edited file that git takes for equal, and any `.git` in a tracked folder. */
+  private async removeLeftovers(): Promise<void> {
+    // By the entries of the last checkout, files committed since then look edited. They are simply written again.
+    this.listed = this.checkedOut?.entries ?? this.listed;
+    mkdirSync(this.path, { recursive: true });
+    const seen = await survey(this.path);
+    const kept: string[] = [];
+    for (const tree of [this, ...(await this.descendants())]) {
+      for (const entry of (await tree.entries()).values()) {
+        const path = tree.prefix + entry.path;
+        if (entry.mode !== SUBMODULE_MODE && isUntouched(entry, seen.found.get(path))) kept.push(path);
+        else entry.ctimeMs = 0;
+      }
+    }
+    for (const path of leftovers(seen, kept)) await removeTree(join(this.path, path));
+  }
+
+  private async wipe(): Promise<void> {
+    this.listed = this.checkedOut = undefined;
     this.children.clear();
     const [folder, own] = [dirname(this.index), basename(this.index)];
     for (const name of readdirSync(folder)) if (`${name}-`.startsWith(`${own}-`)) rmSync(join(folder, name));
@@ -143,12 +178,20 @@ export class GitTree {
   }
 
   private async write(commit: string): Promise<void> {
-    this.listed = undefined;
+    const before = this.checkedOut;
+    this.listed = this.checkedOut = undefined;
     mkdirSync(this.path, { recursive: true });
     rmSync(`${this.index}.lock`, { force: true });
-    await (await this.gitWithOrigin()).run(['read-tree', '--reset', '-u', commit]).catch((error: unknown) => {
+    const git = await this.gitWithOrigin();
+    await git.run(['read-tree', '--reset', '-u', commit]).catch((error: unknown) => {
       throw this.explain(error, commit);
     });
+    // With attributes, git may also rewrite a file that has not changed, if converting it back gives other content.
+    if (before && ![...before.entries.keys()].some(isAttributesFile)) {
+      const changes = before.commit === commit ? [] : await treeChanges(git, before.commit, commit, '--no-renames');
+      this.listed = updateEntries(before.entries, changes, this.path);
+    }
+    this.checkedOut = { commit, entries: await this.entries() };
   }
 
   private explain(error: unknown, commit: string): unknown {

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Revision } from '../../domain/ids.ts';
 import { readJson, writeJson } from '../../system/json-file.ts';
-import { removeTree, unlockParents } from '../../system/remove-tree.ts';
+import { unlockParents } from '../../system/remove-tree.ts';
 import { isAtOrUnder, pathInside } from '../../system/safe-path.ts';
 import { nulTerminated } from '../../vcs/git.ts';
 import type { Repository } from '../../vcs/repository.ts';
@@ -11,7 +11,7 @@ import { SUBMODULE_MODE } from './git-index.ts';
 import { GitTree } from './git-tree.ts';
 import { isViewIndex, readViewIndex, writeGitView } from './git-view.ts';
 import { stageEdits } from './staging.ts';
-import { leftovers, survey } from './survey.ts';
+import { survey } from './survey.ts';
 
 export interface Committed extends Revision {
   leftOut: LeftOut[];
@@ -140,27 +140,9 @@ export class Workspace {
 
   private async reset(commit: string): Promise<void> {
     this.at = this.recovered = undefined;
-    try {
-      await this.removeLeftovers();
-      await this.tree.checkout(commit);
-    } catch {
-      // Whatever is wrong with these files or their index, an empty folder does not have it. Other errors come again.
-      await this.tree.wipe();
-      await this.tree.checkout(commit);
-    }
+    await this.tree.reset(commit);
     await this.repository.borrow(await this.tree.writeSubmoduleViews());
     await this.writeView(commit);
-  }
-
-  /** `git clean` would keep an edited file that git takes for equal, and any `.git` in a tracked folder. */
-  private async removeLeftovers(): Promise<void> {
-    mkdirSync(this.path, { recursive: true });
-    const seen = await survey(this.path);
-    const trees = [this.tree, ...(await this.tree.descendants())];
-    const kept = (await Promise.all(trees.map((tree) => tree.trackedFiles(seen)))).flatMap(
-      ({ untouched }) => untouched,
-    );
-    for (const path of leftovers(seen, kept)) await removeTree(join(this.path, path));
   }
 
   private async writeView(commit: string): Promise<void> {
