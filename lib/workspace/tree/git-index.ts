@@ -40,10 +40,11 @@ export async function listIndex(git: Git, file: string): Promise<IndexEntries> {
 /**
  * Brings entries up to date just after a checkout, since listing a large index again takes longer than the checkout.
  * Besides `changes`, git has written the files whose ctime is zero.
- * @returns Undefined if a file is not where it should be, as when its name is not UTF-8.
+ * @returns Undefined if the index must be listed after all: a name may not be UTF-8, or a file is missing.
  */
 export function updateEntries(entries: IndexEntries, changes: TreeChange[], top: string): IndexEntries | undefined {
   for (const { path, after } of changes) {
+    if (path.includes('\ufffd')) return undefined;
     if (after) entries.set(path, { path, mode: after.mode, id: after.id, ctimeMs: 0, inode: 0, size: 0 });
     else entries.delete(path);
   }

@@ -1,3 +1,4 @@
+// Submodules, LFS and attributes reach gates and commits as git would have them, although jj knows none of them.
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { useFleet, writeFiles } from '../../support/project.ts';
