@@ -15,6 +15,8 @@ export async function writeCrowd(path, id, count) {
   const root = new Root(path);
   void root.identity;
   const spec = await root.blobs.put('Port it.');
+  const config = parseConfig(CONFIG, 'fleet.yaml');
+  const settings = await root.blobs.put(JSON.stringify({ checkout: root.file('no-checkout'), config }));
   const half = count >> 1;
   const start = Date.now() - (Math.ceil(half / SLOTS) + 0.5) * 6 * MINUTE;
   const events = [{ type: 'epic_state', state: 'running', reason: 'Building.', at: start }];
@@ -41,8 +43,16 @@ export async function writeCrowd(path, id, count) {
   });
 
   const epic = {
-    ...{ id, instanceId: id, headline: 'Port every module', state: 'running', reason: 'Building.', busy: true, votes: [] },
-    ...{ goal: spec, settings: spec, source: spec, policy: policyOf(parseConfig(CONFIG, 'fleet.yaml')) },
+    ...{
+      id,
+      instanceId: id,
+      headline: 'Port every module',
+      state: 'running',
+      reason: 'Building.',
+      busy: true,
+      votes: [],
+    },
+    ...{ goal: spec, settings, source: spec, policy: policyOf(config) },
     ...{ base: { ref: 'refs/heads/main', commit: 'a' }, head: 'b', wave: Math.ceil(half / SLOTS) },
     startedAt: new Date(start).toISOString(),
     spend: { worker: { tokens: 40_000 * half, usd: 0.2 * half } },
