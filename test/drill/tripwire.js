@@ -81,8 +81,9 @@ function watchMethod({ prototype }, name, effectOf) {
   };
 }
 
-function effectOfProgram(program, args) {
-  if (program.endsWith('/jj')) return { commit: 'commit', duplicate: 'rebase' }[args[0]];
+function effectOfProgram({ program, args, env }) {
+  if (program.endsWith('/jj')) return { duplicate: 'rebase' }[args[0]];
+  if (args.includes('commit-tree') && env.GIT_INDEX_FILE?.endsWith('.staged')) return 'commit';
   if (args.includes('update-ref') && args.some((word) => word.startsWith('refs/heads/fleet'))) return 'publish';
 }
 
@@ -93,8 +94,8 @@ function watchHelper() {
     const ends = new Map();
     const send = helper.send.bind(helper);
     helper.send = ([id, call]) => {
-      const effects = [effectOfProgram(call.program, call.args) ?? []].flat();
-      const message = call.args.find((word) => word.startsWith('--message='));
+      const effects = [effectOfProgram(call) ?? []].flat();
+      const message = effects.includes('commit') ? call.input : undefined;
       ends.set(id, begin(effects, () => send([id, call]), { message }).end);
     };
     return helper.on('message', ([id]) => ends.get(id)?.());

@@ -21,8 +21,8 @@ export async function saveEdits(
   scope?: string[],
 ): Promise<Committed> {
   await pooled.removeMounts();
-  const parent = crashed ? await pooled.workspace.recover(base) : base;
-  const committed = await (parent === base ? pooled.commit(message, scope) : pooled.workspace.audit(parent, scope));
+  if (crashed) await pooled.workspace.recover(base);
+  const committed = await pooled.commit(message, scope);
   const file = context.worker.root.job(context.step, 'change.json');
   // A turn that starts again after a crash, and writes nothing, must not hide what its first start wrote.
   const isEmpty = existsSync(file) && committed.tree === (await context.resources.repository.revision(base)).tree;

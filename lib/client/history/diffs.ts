@@ -10,9 +10,8 @@ import { mask } from '../../secrets/masking.ts';
 import { readJson } from '../../system/json-file.ts';
 import { pathInside } from '../../system/safe-path.ts';
 import { privateGit } from '../../vcs/repository.ts';
-import { GIT_INDEX } from '../../workspace/tree/git-files.ts';
-import { isUntouched } from '../../workspace/tree/git-tree.ts';
-import { readIndex } from '../../workspace/tree/index-file.ts';
+import { isUntouched, listIndex } from '../../workspace/tree/git-index.ts';
+import { GIT_INDEX } from '../../workspace/tree/workspace.ts';
 import { checkoutOf } from '../base-branch.ts';
 import type { ClientContext } from '../context.ts';
 import { requireEpic, selectTask } from '../lookup.ts';
@@ -97,14 +96,14 @@ async function patchOfFiles(
   await git.run(['read-tree', base]);
   const listed = await git.list('ls-files', '-z', '--modified', '--others', '--exclude-standard', '--exclude', '/.jj');
   // Without their filters, LFS files would all look changed.
-  const written = new Map(readIndex(join(dirname(tree), GIT_INDEX)).map((entry) => [entry.path, entry]));
-  const inBase = new Map(readIndex(env.GIT_INDEX_FILE).map(({ path, id }) => [path, id]));
+  const written = await listIndex(git, join(dirname(tree), GIT_INDEX));
+  const inBase = await listIndex(git, env.GIT_INDEX_FILE);
   const isAsWritten = (path: string): boolean => {
     const [entry, file] = [written.get(path), pathInside(tree, path)];
     return (
       !!entry &&
       !!file &&
-      entry.id === inBase.get(path) &&
+      entry.id === inBase.get(path)?.id &&
       isUntouched(entry, lstatSync(file, { throwIfNoEntry: false }))
     );
   };

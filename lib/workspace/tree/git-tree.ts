@@ -21,8 +21,6 @@ import { writeGitView } from './git-view.ts';
 import { hasRepository, type Origin, readOrigin, readSubmoduleView } from './origin.ts';
 import { leftovers, type Survey, survey } from './survey.ts';
 
-export { isUntouched };
-
 /** Keeps a `.jj` at the top out of every commit. An agent may make one, and Fleet's first release left one. */
 export const WITHOUT_JJ = ['--exclude', '/.jj'];
 

@@ -50,15 +50,10 @@ export class Workspace {
   }
 
   /** Takes over a workspace that a crash left, with its edits on top of `base`. Call `commit` next. */
-  async recover(base: string): Promise<string> {
+  async recover(base: string): Promise<void> {
     await this.prepareToRead();
     this.parent = base;
     this.recovered = readJson<SavedCommit>(this.savedFile);
-    return base;
-  }
-
-  audit(_commit: string, scope?: string[]): Promise<Committed> {
-    return this.commit('', scope);
   }
 
   /** After a checkout, gives files the content that they have in another commit. All files, if none are named. */
