@@ -1,7 +1,7 @@
 import { Semaphore } from 'async-mutex';
 import { messageText } from '../lib/agents/prompts/render.ts';
 import { overBudget } from '../lib/agents/turn/agent-run.ts';
-import { salvage } from '../lib/agents/turn/edits.ts';
+import { saveInterruptedEdits } from '../lib/agents/turn/edits.ts';
 import type { TurnOutcome, TurnRequest, TurnResult } from '../lib/agents/turn/request.ts';
 import { Steering } from '../lib/agents/turn/steering.ts';
 import { runTurn } from '../lib/agents/turn/turn.ts';
@@ -46,7 +46,7 @@ export function agentActivities(worker: WorkerContext, cap: number): AgentActivi
     let saved: SavedChange | undefined;
     await worker.once<TurnResult>(step, (context) =>
       context.resources.pool.use(context, async (pooled) => {
-        saved = await salvage(context, pooled);
+        saved = await saveInterruptedEdits(context, pooled);
         return { end: { kind: 'stopped' }, usage: context.resources.ledger.spentBy(step), steered: [] };
       }),
     );

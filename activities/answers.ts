@@ -1,8 +1,8 @@
 // Turns a model's last message into something that a workflow can act on, or into an error for the model to mend.
 import { z } from 'zod';
 import { render } from '../lib/agents/prompts/render.ts';
-import { readAnswer } from '../lib/agents/turn/json-answer.ts';
-import { parseTasks, type PlannedTask } from '../lib/config/plan.ts';
+import { parseAnswer } from '../lib/agents/turn/json-answer.ts';
+import { parseTasks } from '../lib/config/plan.ts';
 import {
   type Finding,
   type Framing,
@@ -17,7 +17,7 @@ import type { BlobId } from '../lib/domain/ids.ts';
 import type { TaskOutline } from '../lib/domain/prompt-input.ts';
 import { graphProblem } from '../lib/domain/task/graph-validation.ts';
 import { replanProblem } from '../lib/domain/task/replan.ts';
-import type { TaskDraft } from '../lib/domain/task/task.ts';
+import type { PlannedTask, TaskDraft } from '../lib/domain/task/task.ts';
 import { FleetError } from '../lib/errors.ts';
 import { matchesAny } from '../lib/globs/scope.ts';
 import type { Blobs } from '../lib/root/blobs.ts';
@@ -85,7 +85,7 @@ export function answerActivities(blobs: Blobs): AnswerActivities {
     schema: z.ZodType<S>,
     convert: (value: S) => T | Promise<T>,
   ): Promise<Parsed<T>> {
-    const answer = readAnswer(blobs.get(message), schema);
+    const answer = parseAnswer(blobs.get(message), schema);
     if (!answer.ok) return answer;
     try {
       return { ok: true, value: await convert(answer.value) };

@@ -1,4 +1,5 @@
-import { policyOf, waveGates } from '../lib/domain/policy.ts';
+import { policyOf } from '../lib/config/policy-of.ts';
+import { waveGates } from '../lib/domain/policy.ts';
 import { gateEnvironment, runShell } from '../lib/gates/run-command.ts';
 import type { StepContext, WorkerContext } from '../lib/steps/worker-context.ts';
 import type { PooledWorkspace } from '../lib/workspace/pooled-workspace.ts';

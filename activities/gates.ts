@@ -72,14 +72,14 @@ export function gateActivities(worker: WorkerContext): GateActivities {
     async runEarlierTests({ step, since }, tree) {
       const { repository } = await worker.resources(step);
       const made = await repository.git.commitTree(tree, [since], 'The change, with the earlier tests');
-      const request = { step, since, commit: (await repository.adopt(made)).commit };
+      const request = { step, since, commit: (await repository.addRef(made)).commit };
       return withDependencies(request, (setting) => runGateCommand(setting, 'test', request));
     },
 
     updateLockfiles: (request) =>
       worker.once(request.step, (context) =>
         context.resources.pool.use(context, async (pooled) => {
-          await pooled.show(request.commit);
+          await pooled.ensureCheckedOut(request.commit);
           const result = await context.resources.dependencies.runWithRegistries(context, pooled, {
             name: 'relock',
             script: context.config.relock ?? '',
@@ -120,7 +120,7 @@ async function runGateCommand(
   const { gates } = context.config;
   const [changed] = await Promise.all([
     context.resources.repository.changedFiles(request.since, request.commit),
-    pooled.show(request.commit),
+    pooled.ensureCheckedOut(request.commit),
   ]);
   const env = gateEnvironment(changed);
   const mounts = await pooled.prepareMounts(context, installed, 'gate');

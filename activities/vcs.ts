@@ -86,13 +86,13 @@ export function vcsActivities(worker: WorkerContext): VcsActivities {
       const merged = await applyChange(repository, commit, onto);
       const relocks = await mayRelock(job, `${commit}^`, commit);
       const { tree, ...paths } = await resetLockfiles(repository, merged, relocks ? onto : undefined);
-      return { revision: await repository.adopt(await recommit(repository.git, commit, tree, onto)), ...paths };
+      return { revision: await repository.addRef(await recommit(repository.git, commit, tree, onto)), ...paths };
     },
 
     async setAuthor(job, commit) {
       const { repository } = await worker.resources(job);
       const message = await repository.git.line('log', '-1', '--format=%B', commit);
-      return repository.adopt(
+      return repository.addRef(
         await asAuthor(job, repository.git).commitTree(`${commit}^{tree}`, [`${commit}^`], message),
       );
     },
@@ -121,7 +121,7 @@ export function vcsActivities(worker: WorkerContext): VcsActivities {
         (await mayRelock(job, since, head)) ? base : undefined,
       );
       return {
-        revision: await repository.adopt(await asAuthor(job, git).commitTree(tree, [head, base], message)),
+        revision: await repository.addRef(await asAuthor(job, git).commitTree(tree, [head, base], message)),
         ...paths,
         rewritten,
       };
@@ -133,7 +133,7 @@ export function vcsActivities(worker: WorkerContext): VcsActivities {
       const parents = [`${commit}^1`, `${commit}^2`];
       return {
         rewritten,
-        revision: await repository.adopt(await asAuthor(job, git).commitTree(tree, parents, message)),
+        revision: await repository.addRef(await asAuthor(job, git).commitTree(tree, parents, message)),
         conflicts: await pathsWithMarkers(git, tree, conflicts, parents),
         staleLockfiles: [],
       };
@@ -147,7 +147,7 @@ export function vcsActivities(worker: WorkerContext): VcsActivities {
       const relocks = await mayRelock(job, `${earlier}^1`, head);
       const { tree, ...paths } = await resetLockfiles(repository, merged, relocks ? earlier : undefined);
       const message = await git.line('log', '-1', '--format=%B', earlier);
-      const revision = await repository.adopt(await asAuthor(job, git).commitTree(tree, [head, base], message));
+      const revision = await repository.addRef(await asAuthor(job, git).commitTree(tree, [head, base], message));
       return { revision, ...paths, rewritten };
     },
 
@@ -176,7 +176,7 @@ export function vcsActivities(worker: WorkerContext): VcsActivities {
       const squashed = await git
         .with({ GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email })
         .commitTree(tree, [base], message);
-      return { base, revision: await repository.adopt(squashed), files: await git.changedFiles(base, squashed) };
+      return { base, revision: await repository.addRef(squashed), files: await git.changedFiles(base, squashed) };
     },
 
     async cleanUpWorkspaces(job, closed) {

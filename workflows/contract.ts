@@ -6,7 +6,7 @@ import type { PermissionRequest } from '../lib/domain/attempt/permission.ts';
 import type { Progress } from '../lib/domain/attempt/progress.ts';
 import type { Command, Envelope, Verdict } from '../lib/domain/commands.ts';
 import type { Finding, Replan } from '../lib/domain/epic/reviews.ts';
-import type { Change, EpicStart, Fault, InstanceStart } from '../lib/domain/epic/state.ts';
+import type { Change, Fault, InstanceStart } from '../lib/domain/epic/state.ts';
 import type { Span } from '../lib/domain/events.ts';
 import type { BlobId } from '../lib/domain/ids.ts';
 import type { Job } from '../lib/domain/job.ts';
@@ -16,8 +16,6 @@ import type { GoalContext, Landing, PromptInput } from '../lib/domain/prompt-inp
 import type { EpicStatus } from '../lib/domain/records.ts';
 import type { Usage } from '../lib/domain/usage.ts';
 import type { RunnerAcceptance } from '../lib/remote/assignment.ts';
-
-export type { EpicStart };
 
 // A payload that this root did not sign arrives as null.
 

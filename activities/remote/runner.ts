@@ -131,7 +131,7 @@ export class Runner {
     const { assignment, end } = lease;
     const { log } = Context.current();
     const disk = await this.diskFor(assignment.job.instanceId);
-    const session = await RunnerSession.arrive(worker, assignment, config);
+    const session = await RunnerSession.start(worker, assignment, config);
     end.signal.throwIfAborted();
     lease.session = session;
     worker.steps.allow(assignment.job);

@@ -99,12 +99,12 @@ export class RemoteAttempts {
 
     downloadCommit: async ({ job }, commit) => {
       await this.fetch(job, Date.now());
-      await (await this.worker.resources(job)).repository.adopt(commit);
+      await (await this.worker.resources(job)).repository.addRef(commit);
     },
 
     downloadResults: async (assignment, commit) => {
       const spend = await this.storeReports(assignment, Date.now());
-      if (commit) await (await this.worker.resources(assignment.job)).repository.adopt(commit);
+      if (commit) await (await this.worker.resources(assignment.job)).repository.addRef(commit);
       this.stored.delete(assignment.id);
       rmSync(this.fileOf(assignment.workflow), { force: true });
       // Nothing waits for this: a bundle that is left only takes up room.

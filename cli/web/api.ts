@@ -3,9 +3,8 @@ import type { AttemptRun } from '../../lib/client/status/attempts.ts';
 import type { TaskCard } from '../../lib/client/status/cards.ts';
 import type { EpicView } from '../../lib/client/status/epic-view.ts';
 import type { NodeView } from '../../lib/client/status/node-view.ts';
-import type { GatePurpose } from '../../lib/domain/events.ts';
+import type { EpicStateName, GatePurpose } from '../../lib/domain/events.ts';
 import type { Ask, Message } from '../../lib/domain/messages.ts';
-import type { EpicStateName } from '../../lib/domain/records.ts';
 
 export type { TaskCard, Tone } from '../../lib/client/status/cards.ts';
 export type { Action } from './actions.ts';

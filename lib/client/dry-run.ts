@@ -1,10 +1,9 @@
 // `--dry-run`: the order of work, if every attempt took equally long and passed.
-import type { PlannedTask } from '../config/plan.ts';
 import type { Settings } from '../domain/policy.ts';
 import type { Base } from '../domain/records.ts';
 import { draw } from '../domain/task/scheduling.ts';
 import { TaskGraph } from '../domain/task/task-graph.ts';
-import { isSettled, newTask, type Task } from '../domain/task/task.ts';
+import { isSettled, newTask, type PlannedTask, type Task } from '../domain/task/task.ts';
 
 export interface DryRun {
   name: string;

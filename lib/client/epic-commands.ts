@@ -1,8 +1,8 @@
 // The commands that steer an open epic: approve, reject, pause, resume, cancel and sync.
 import { LIMITS } from '../config/limits.ts';
+import { policyOf } from '../config/policy-of.ts';
 import type { Acceptance, Command } from '../domain/commands.ts';
 import type { Framing } from '../domain/epic/reviews.ts';
-import { policyOf } from '../domain/policy.ts';
 import { type EpicRecord, isClosed } from '../domain/records.ts';
 import { FleetError } from '../errors.ts';
 import { sha256 } from '../root/blobs.ts';

@@ -1,6 +1,6 @@
-import type { Plan, PlannedTask } from '../config/plan.ts';
+import type { Plan } from '../config/plan.ts';
 import { epicBranch } from '../domain/ids.ts';
-import { isSettled, type Task } from '../domain/task/task.ts';
+import { isSettled, type PlannedTask, type Task } from '../domain/task/task.ts';
 import { FleetError } from '../errors.ts';
 import type { Blobs } from '../root/blobs.ts';
 import { oneLine } from '../text/format.ts';

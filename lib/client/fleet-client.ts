@@ -5,7 +5,7 @@ import { epicWorkflowId } from '../domain/ids.ts';
 import { type EpicRecord, isClosed } from '../domain/records.ts';
 import { FleetError } from '../errors.ts';
 import type { Journal } from '../journal/journal.ts';
-import { readDeferred } from '../root/journal-delay.ts';
+import { readJournalDelay } from '../root/journal-delay.ts';
 import type { Root } from '../root/root.ts';
 import { poll } from '../system/poll.ts';
 import { findEpic, requireEpic } from './lookup.ts';
@@ -66,7 +66,7 @@ export class FleetClient {
     const { root, journal } = this.context;
     await poll(async () => {
       if (!this.connection.isAttached) await this.connection.reattach();
-      return journal.lastBatch(instanceId) >= batch || readDeferred(root);
+      return journal.lastBatch(instanceId) >= batch || readJournalDelay(root);
     }, JOURNAL_LAG_MS);
   }
 }

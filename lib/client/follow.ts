@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { outsideMerge } from '../../workers/supervisor/outside-merge.ts';
 import { type EpicRecord, isClosed, isWaitingOrClosed } from '../domain/records.ts';
 import { FleetError } from '../errors.ts';
-import { readDeferred } from '../root/journal-delay.ts';
+import { readJournalDelay } from '../root/journal-delay.ts';
 import { readSupervisorInfo } from '../root/supervisor-info.ts';
 import type { ClientContext } from './context.ts';
 
@@ -27,7 +27,7 @@ export async function followEpic(context: ClientContext, first: EpicRecord): Pro
         recorded = journal.find('epic', instanceId, id) ?? recorded;
       }
       watcher?.update(recorded);
-      if (!isWaitingOrClosed(recorded.state) && !readDeferred(root)) continue;
+      if (!isWaitingOrClosed(recorded.state) && !readJournalDelay(root)) continue;
 
       const epic = await client.epic(id);
       const merged = await outsideMerge(root, epic);

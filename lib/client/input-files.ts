@@ -7,7 +7,6 @@ import { LIMITS } from '../config/limits.ts';
 import type { Settings } from '../domain/policy.ts';
 import { codeOf, FleetError, messageOf } from '../errors.ts';
 import { findCheckout } from '../root/root.ts';
-import { parseEntry } from '../sandbox/network/hosts.ts';
 import { pinEnvironment } from '../sandbox/pinned-environment.ts';
 
 const CAUSES: Record<string, string> = {
@@ -47,8 +46,6 @@ export async function readSettings(checkout = findCheckout()): Promise<Settings>
   if (!existsSync(file)) throw new FleetError(`${checkout} has no fleet.yaml.`, 'Write one: fleet init');
   const { parseConfig } = await import('../config/config.ts');
   const config = parseConfig(await readInput(file, 'config', LIMITS.configBytes), 'fleet.yaml');
-  // The sandbox would refuse these too, but only once work has started.
-  for (const { network } of [config.sandbox, ...Object.values(config.agents)]) network.forEach(parseEntry);
   return { checkout, config, environment: pinEnvironment(config, process.env) };
 }
 

@@ -1,28 +1,36 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
-import { inform } from '../../cli/output.ts';
 import { DRIVERS } from '../agents/drivers.ts';
 import { requireInstallation } from '../agents/program/installation.ts';
 import type { AgentConfig, Config } from '../config/config.ts';
-import { policyOf, type Settings } from '../domain/policy.ts';
+import { policyOf } from '../config/policy-of.ts';
+import type { Settings } from '../domain/policy.ts';
 import { FleetError } from '../errors.ts';
 import { launch } from '../sandbox/bwrap/launch.ts';
 import { openSandbox } from '../sandbox/open.ts';
 import { ensureTool } from '../tools/ensure.ts';
+import type { ProgressListener } from '../tools/source.ts';
 
 /** The supervisor would find these problems too, but only after the work has started and the person has left. */
-export async function checkPrerequisites({ config }: Settings, agents: string[]): Promise<void> {
+export async function checkPrerequisites(
+  { config }: Settings,
+  agents: string[],
+  progress: ProgressListener,
+): Promise<void> {
   // A `command` agent's program may be in the sandbox's image.
   const isOnHost = ({ driver }: AgentConfig): boolean => driver !== 'command' || !config.sandbox.image;
   const needed = new Set(agents);
   for (const name of needed) needed.add(config.agents[name]?.fallback ?? name);
   for (const [name, agent] of Object.entries(config.agents))
     if (needed.has(name) && isOnHost(agent)) await requireProgram(agent);
-  await requireSandbox(config);
+  await requireSandbox(config, progress);
 }
 
-export async function requireSandbox({ sandbox: { kind, image, engine } }: Config): Promise<void> {
-  if (kind === 'none' || ((kind === 'auto' || kind === 'bwrap') && (await bwrapStarts()))) return;
+export async function requireSandbox(
+  { sandbox: { kind, image, engine } }: Config,
+  progress: ProgressListener,
+): Promise<void> {
+  if (kind === 'none' || ((kind === 'auto' || kind === 'bwrap') && (await bwrapStarts(progress)))) return;
   // Opening the real sandbox is slower than the check above, but its error says what to do.
   await openSandbox(kind, { image, engine, userEnv: process.env, hidden: [] });
 }
@@ -46,9 +54,9 @@ async function requireProgram({ driver, command }: AgentConfig): Promise<void> {
   }
 }
 
-async function bwrapStarts(): Promise<boolean> {
+async function bwrapStarts(progress: ProgressListener): Promise<boolean> {
   if (process.platform !== 'linux') return false;
-  const bwrap = await ensureTool('bwrap', { progress: inform });
+  const bwrap = await ensureTool('bwrap', { progress });
   return launch(bwrap, ['--ro-bind', '/', '/', '--proc', '/proc', '--dev', '/dev'], ['/bin/sh', '-c', ':']).then(
     async ({ exit }) => (await exit) === 0,
     () => false,

@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync } from 'node:fs';
 import { parse } from 'node:path';
 import { epicNameFor } from '../config/names.ts';
+import { policyOf } from '../config/policy-of.ts';
 import { nodeBranch } from '../domain/ids.ts';
-import { policyOf } from '../domain/policy.ts';
 import { codeOf, FleetError } from '../errors.ts';
 import type { Root } from '../root/root.ts';
 import type { SupervisorFlags } from '../root/supervisor-info.ts';
@@ -36,7 +36,7 @@ export async function spawnNode(
   if (parent?.closed) throw new FleetError(`${parent.closed} It could not be told that its child has ended.`);
   const checkout = new Checkout(settings.checkout);
   const { commit } = await checkout.base(settings.config.base);
-  await checkPrerequisites(settings, [agent]);
+  await checkPrerequisites(settings, [agent], context.callbacks.progress);
 
   const client = await context.client(flags);
   warnOfIgnoredFlags(context, client.connection.attached, flags);

@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import type { EpicStart } from '../../workflows/contract.ts';
 import { LIMITS } from '../config/limits.ts';
 import { epicNameFor, isEpicName } from '../config/names.ts';
-import type { PlannedTask } from '../config/plan.ts';
+import { policyOf } from '../config/policy-of.ts';
+import type { EpicStart } from '../domain/epic/state.ts';
 import { epicBranch } from '../domain/ids.ts';
-import { policyOf, type Settings } from '../domain/policy.ts';
+import type { Settings } from '../domain/policy.ts';
 import { type Base, type EpicRecord, isClosed } from '../domain/records.ts';
-import type { TaskDefaults } from '../domain/task/task.ts';
+import type { PlannedTask, TaskDefaults } from '../domain/task/task.ts';
 import { FleetError } from '../errors.ts';
 import { sha256 } from '../root/blobs.ts';
 import type { Root } from '../root/root.ts';
@@ -66,7 +66,7 @@ export async function startEpic(
 ): Promise<EpicRecord> {
   const { name, settings, tasks } = request;
   const { progress } = context.callbacks;
-  await checkPrerequisites(settings, agentsOfEpic(settings, tasks));
+  await checkPrerequisites(settings, agentsOfEpic(settings, tasks), progress);
   const [client, start] = await Promise.all([context.client(), workflowInput(context.root, request, options)]);
   if (findEpic(context.journal, name)?.source === start.source && (await restartIfTerminated(context, name)))
     await client.command(await client.epic(name), { type: 'resume' });

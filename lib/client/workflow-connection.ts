@@ -9,18 +9,19 @@ import {
   WorkflowNotFoundError,
 } from '@temporalio/client';
 import { defineSearchAttributeKey } from '@temporalio/common';
-import type { Envelope, Verdict } from '../domain/commands.ts';
-import { FleetError, messageOf } from '../errors.ts';
-import { epicWorkflowId, homeQueue, mailboxWorkflowId, type SearchAttribute } from '../domain/ids.ts';
-import type { EpicRecord, EpicStatus } from '../domain/records.ts';
-import { poll } from '../system/poll.ts';
-import { readMode } from '../root/supervisor-info.ts';
-import type { Root } from '../root/root.ts';
-import type { Journal } from '../journal/journal.ts';
-import type { EpicStart, NodeStart } from '../../workflows/contract.ts';
-import { RUN_MEMO, STATUS, VERDICT } from '../../workers/temporal/contract.ts';
 import { type Attached, ensureSupervisor, type SupervisorOptions } from '../../workers/supervisor/lifecycle.ts';
 import { clientFor } from '../../workers/temporal/connection.ts';
+import { RUN_MEMO, STATUS, VERDICT } from '../../workers/temporal/contract.ts';
+import type { NodeStart } from '../../workflows/contract.ts';
+import type { Envelope, Verdict } from '../domain/commands.ts';
+import type { EpicStart } from '../domain/epic/state.ts';
+import { epicWorkflowId, homeQueue, mailboxWorkflowId, type SearchAttribute } from '../domain/ids.ts';
+import type { EpicRecord, EpicStatus } from '../domain/records.ts';
+import { FleetError, messageOf } from '../errors.ts';
+import type { Journal } from '../journal/journal.ts';
+import type { Root } from '../root/root.ts';
+import { readMode } from '../root/supervisor-info.ts';
+import { poll } from '../system/poll.ts';
 
 const CALL_MS = 8000;
 const MAX_TRIES = 5;

@@ -6,10 +6,8 @@ import { quoted, suggestion } from '../text/spelling.ts';
 import { isRecord, mebibytes } from './fields.ts';
 import { LIMITS } from './limits.ts';
 import { planSchema, tasksSchema, type WrittenPlan, type WrittenTask } from './plan-schema.ts';
-import { problemsOf, refusal, type Path, type Problem } from './problems.ts';
+import { type Path, type Problem, problemsOf, refusal } from './problems.ts';
 import { readYamlFile } from './yaml/file.ts';
-
-export type { PlannedTask };
 
 /** A checked plan, with `defaults` folded into its tasks. */
 export type Plan = { name: string; goal: string; tasks: PlannedTask[]; defaults?: TaskDefaults };

@@ -1,4 +1,4 @@
-import type { AgentConfig, Config } from '../config/config.ts';
+import type { Config } from '../config/config.ts';
 
 export type GateName = 'build' | 'lint' | 'test' | 'test_quick';
 
@@ -63,47 +63,6 @@ export interface Policy {
   families: number;
   /** Set if attempts run on remote runners. */
   runners?: { lostAfterMs: number };
-}
-
-const STEERING_DRIVERS: AgentConfig['driver'][] = ['pi', 'claude'];
-
-export function policyOf(config: Config): Policy {
-  const { gates, limits, roles, review } = config;
-  const agents = Object.entries(config.agents).map(([name, { family, driver, fallback }]) => ({
-    name,
-    family,
-    fallback,
-    steers: STEERING_DRIVERS.includes(driver),
-  }));
-  return {
-    waves: config.waves,
-    commits: config.commits,
-    hasBudget: (limits.budget_tokens ?? limits.budget_usd) !== undefined,
-    attempts: limits.attempts ?? Math.max(2, roles.escalate.length + 1),
-    repairs: limits.repairs,
-    fixRounds: limits.fix_rounds,
-    maxFiles: limits.max_files,
-    historyEvents: limits.history_events,
-    faultDelayMs: 1000,
-    has: {
-      setup: !!config.setup,
-      relock: !!config.relock,
-      notify: !!config.notify,
-      build: !!gates.build,
-      lint_fix: !!gates.lint_fix,
-      lint: !!gates.lint,
-      test: true,
-      test_quick: !!gates.test_quick,
-    },
-    keepsOutput: !!config.setup || config.sandbox.cache.length > 0,
-    agents,
-    worker: roles.worker ?? agents[0]?.name ?? '',
-    escalate: roles.escalate,
-    architect: roles.architect,
-    reviewers: review.reviewers,
-    families: review.families,
-    runners: config.runners && { lostAfterMs: config.runners.lost_after },
-  };
 }
 
 /** An agent that the config no longer has keeps its name, and its turn says that it is missing. */

@@ -8,8 +8,6 @@ import type { Policy } from './policy.ts';
 import type { Task } from './task/task.ts';
 import type { Usage } from './usage.ts';
 
-export type { EpicStateName, NodeStateName };
-
 export type Role = 'worker' | 'architect' | 'reviewer';
 
 export const isWaitingOrClosed = (state: EpicStateName): boolean => !['framing', 'planning', 'running'].includes(state);

@@ -35,7 +35,7 @@ export class RunnerSession {
     this.packed = this.pushed = assignment.inputs;
   }
 
-  static async arrive(
+  static async start(
     worker: WorkerContext,
     assignment: Assignment,
     runner: { name: string; remote: string },
@@ -51,7 +51,7 @@ export class RunnerSession {
     )) {
       requireSubmodules(resources.checkout.path, submodules);
       for (const blob of blobs) await root.blobs.put(blob);
-      for (const commit of workspaces) await resources.repository.adopt(commit);
+      for (const commit of workspaces) await resources.repository.addRef(commit);
       await resources.repository.importUserState(userState);
       writeLessons(resources.checkout.path, lessons);
     }

@@ -2,11 +2,12 @@ import { readJson } from '../system/json-file.ts';
 import type { Root } from './root.ts';
 
 /** Says that the journal is behind. It is a file because the journal is what cannot be written. */
-export interface Deferred {
+export interface JournalDelay {
   since: string;
   reason: string;
 }
 
-export const DEFERRED_FILE = 'store-deferred.json';
+export const JOURNAL_DELAY_FILE = 'store-deferred.json';
 
-export const readDeferred = (root: Root): Deferred | undefined => readJson<Deferred>(root.file(DEFERRED_FILE));
+export const readJournalDelay = (root: Root): JournalDelay | undefined =>
+  readJson<JournalDelay>(root.file(JOURNAL_DELAY_FILE));

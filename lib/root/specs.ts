@@ -1,5 +1,4 @@
-import type { PlannedTask } from '../config/plan.ts';
-import type { TaskDraft } from '../domain/task/task.ts';
+import type { PlannedTask, TaskDraft } from '../domain/task/task.ts';
 import type { Blobs } from './blobs.ts';
 
 /** Enough syncs in flight to keep the disk busy, and too few to run out of file descriptors. */

@@ -62,11 +62,11 @@ export async function liveSupervisor(root: Root): Promise<(SupervisorInfo & { re
 }
 
 /** What a person last asked for. `up`: stay when idle. `down`: a mere message starts none. */
-export type Mode = 'up' | 'down';
+export type SupervisorMode = 'up' | 'down';
 
-export const readMode = (root: Root): Mode | undefined => readJson<Mode>(root.file('mode.json'));
+export const readMode = (root: Root): SupervisorMode | undefined => readJson<SupervisorMode>(root.file('mode.json'));
 
-export async function writeMode(root: Root, mode: Mode | undefined): Promise<void> {
+export async function writeMode(root: Root, mode: SupervisorMode | undefined): Promise<void> {
   if (mode) await writeJson(root.file('mode.json'), mode);
   else rmSync(root.file('mode.json'), { force: true });
 }

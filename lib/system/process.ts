@@ -27,7 +27,7 @@ export interface Running {
   kill(): void;
 }
 
-export interface StartOptions {
+export interface ProcessOptions {
   cwd?: string;
   env: Environment;
   /** How many more pipes the program gets, as descriptors 4 and up. At most three. */
@@ -51,7 +51,7 @@ const WITH_WATCHDOG = `${WATCHDOG} && exec "$@" 3<&-`;
 export const watchdogTag = (pid: number): string => `fleet-tether-${pid}`;
 
 /** Starts a program in a process group of its own, which cannot outlive the program or this process. */
-export function start(command: string[], { cwd, env, pipes = 0, ipc = false }: StartOptions): Started {
+export function start(command: string[], { cwd, env, pipes = 0, ipc = false }: ProcessOptions): Started {
   const [out, err] = [outputPipe(makeFifos), outputPipe(makeFifos)];
   const stdio = blankInherited([
     'pipe',

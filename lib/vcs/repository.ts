@@ -97,7 +97,7 @@ export class Repository {
     await asUser.fetch(checkout.source, commit, '--update-shallow');
     if (this.isPartial) await this.requireFiles(commit);
     const [revision, all, excludes] = await Promise.all([
-      this.adopt(commit),
+      this.addRef(commit),
       readRefs(checkout.git),
       readExcludes(checkout),
     ]);
@@ -154,7 +154,7 @@ export class Repository {
   }
 
   /** Gives a commit a ref, so that later fetches do not transfer its history again. */
-  async adopt(commit: string): Promise<Revision> {
+  async addRef(commit: string): Promise<Revision> {
     await this.git.run(['update-ref', `refs/known/${commit}`, commit]);
     return this.revision(commit);
   }

@@ -10,7 +10,7 @@ import { holdsOnly, removeTree, unlockParents } from '../system/remove-tree.ts';
 import { isAtOrUnder, isTaken, pathInside } from '../system/safe-path.ts';
 import type { Repository } from '../vcs/repository.ts';
 import { isDependencyFolder } from './setup/dependency-folders.ts';
-import { WHY } from './tree/files.ts';
+import { WHY } from './tree/left-out.ts';
 import { type Committed, Workspace } from './tree/workspace.ts';
 
 /** What one run of `setup` left behind. Nothing writes to it afterwards. */
@@ -62,7 +62,7 @@ export class PooledWorkspace {
   }
 
   /** Like `checkout`, but keeps what this job's earlier gates built on the same commit. */
-  async show(commit: string): Promise<void> {
+  async ensureCheckedOut(commit: string): Promise<void> {
     if (this.workspace.at !== commit) await this.checkout(commit);
   }
 

@@ -8,9 +8,9 @@ import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/wo
 import fc from 'fast-check';
 import { childActivities } from '../../activities/children.ts';
 import { parseConfig } from '../../lib/config/config.ts';
+import { policyOf } from '../../lib/config/policy-of.ts';
 import { epicWorkflowId, homeQueue } from '../../lib/domain/ids.ts';
 import { parseTasks } from '../../lib/config/plan.ts';
-import { policyOf } from '../../lib/domain/policy.ts';
 import { isWaitingOrClosed } from '../../lib/domain/records.ts';
 import { builtFile } from '../../lib/system/package.ts';
 import { removeTree } from '../../lib/system/remove-tree.ts';

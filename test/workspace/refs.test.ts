@@ -55,7 +55,7 @@ test('a runner gets the refs in the history that it is sent, and no others', asy
     await ensureTool('jj'),
   );
   await runner.git.fetch(resources.repository.gitDir, base);
-  await runner.adopt(base);
+  await runner.addRef(base);
   await runner.importUserState(JSON.parse(JSON.stringify(await resources.repository.exportUserState(base))));
   const workspace = new Workspace(runner, join(project.folder, 'runner/w1'));
   await workspace.checkout(base);

@@ -6,7 +6,7 @@ import { withAllowance } from '../../lib/domain/attempt/permission.ts';
 import type { Revision } from '../../lib/domain/ids.ts';
 import type { GateName, Red } from '../../lib/domain/policy.ts';
 import type { AttemptInput } from '../contract.ts';
-import { attemptActivities } from '../shared/activities.ts';
+import { activitiesOn } from '../shared/activities.ts';
 import type { Conversation } from '../shared/conversation.ts';
 import type { Timeline } from './timeline.ts';
 
@@ -109,6 +109,6 @@ export class AttemptGates {
   }
 
   private host(step: string): AttemptActivities {
-    return attemptActivities(this.queue, `${this.input.promptInput.task.id}: ${step}`);
+    return activitiesOn(this.queue, `${this.input.promptInput.task.id}: ${step}`);
   }
 }

@@ -10,13 +10,13 @@ import type { Progress } from '../../lib/domain/attempt/progress.ts';
 import type { Assignment, RequiredInputs, RunnerAcceptance } from '../../lib/remote/assignment.ts';
 import { acceptedSignal, type AttemptInput, type AttemptResult } from '../contract.ts';
 import {
+  activities,
   faultOf,
   leaseActivities,
   MAX_DISPLACEMENTS,
   needsUser,
   RUNNER_WAIT,
   runnerActivities,
-  supervisorActivities,
 } from '../shared/activities.ts';
 import type { ChildRun } from '../shared/child-run.ts';
 
@@ -26,10 +26,7 @@ export async function runOnRunner(input: AttemptInput, childRun: ChildRun, work:
   const { job, promptInput, progress } = input;
   const { runId: id, workflowId: workflow } = workflowInfo();
   const task = promptInput.task.id;
-  const assignment = await supervisorActivities(`${task}: upload the inputs`).uploadInputs(
-    { id, workflow, job },
-    needsOf(input),
-  );
+  const assignment = await activities(`${task}: upload the inputs`).uploadInputs({ id, workflow, job }, needsOf(input));
 
   let taken: RunnerAcceptance | undefined;
   setHandler(acceptedSignal, (acceptance) => void (taken ??= acceptance ?? undefined));
@@ -48,8 +45,7 @@ export async function runOnRunner(input: AttemptInput, childRun: ChildRun, work:
         hint: 'Install this one there.',
       });
     childRun.queue = queue;
-    childRun.downloadCommit = (commit) =>
-      supervisorActivities(`${task}: download the commit`).downloadCommit(assignment, commit);
+    childRun.downloadCommit = (commit) => activities(`${task}: download the commit`).downloadCommit(assignment, commit);
     enforceBudget(assignment, queue, task).catch(faultOf);
     return work(working, disk);
   }
@@ -66,7 +62,7 @@ export async function runOnRunner(input: AttemptInput, childRun: ChildRun, work:
           leaseEnded,
           runnerActivities(taken.queue, `${task}: release`).releaseLease().catch(faultOf),
         ]);
-      childRun.spend = await supervisorActivities(`${task}: download the results`).downloadResults(
+      childRun.spend = await activities(`${task}: download the results`).downloadResults(
         assignment,
         progress.thread.edits?.commit,
       );
@@ -124,7 +120,7 @@ async function runnerFound(childRun: ChildRun, taken: () => RunnerAcceptance | u
 async function enforceBudget(assignment: Assignment, queue: string, task: string): Promise<void> {
   await CancellationScope.nonCancellable(async () => {
     let spent = null;
-    while (!spent) spent = await supervisorActivities(`${task}: follow`).followReports(assignment);
+    while (!spent) spent = await activities(`${task}: follow`).followReports(assignment);
     await runnerActivities(queue, `${task}: the budget is used up`).updateSpend(spent);
   });
 }

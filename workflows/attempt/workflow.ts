@@ -1,7 +1,7 @@
 // One attempt at a task: the agent edits, the gates judge its commit, and what is red goes back to it for repair.
 import type { Progress } from '../../lib/domain/attempt/progress.ts';
 import type { AttemptInput, AttemptResult, ChildResult } from '../contract.ts';
-import { signed, supervisorActivities } from '../shared/activities.ts';
+import { activities, signed } from '../shared/activities.ts';
 import { keepCheckpoints } from '../shared/checkpoint.ts';
 import { ChildRun } from '../shared/child-run.ts';
 import { Attempt } from './attempt.ts';
@@ -36,9 +36,11 @@ export async function attempt(payload: AttemptInput | null): Promise<ChildResult
 async function carryOver({ job, base, promptInput, progress }: AttemptInput): Promise<void> {
   const { rework } = progress;
   if (!rework) return;
-  const { revision, conflicts: paths } = await supervisorActivities(
-    `${promptInput.task.id}: carry the change over`,
-  ).rebaseCommit(job, rework.commit, base);
+  const { revision, conflicts: paths } = await activities(`${promptInput.task.id}: carry the change over`).rebaseCommit(
+    job,
+    rework.commit,
+    base,
+  );
   const respecified = progress.followUp?.kind === 'respecified';
   if (paths.length > 0) {
     progress.conflicts = { paths, with: rework.commit };

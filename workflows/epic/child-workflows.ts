@@ -11,7 +11,7 @@ import { childWorkflowId } from '../../lib/domain/ids.ts';
 import type { Message } from '../../lib/domain/messages.ts';
 import { NO_USAGE } from '../../lib/domain/usage.ts';
 import { type ChildInput, type ChildResult, mailSignal, type Report, reportSignal } from '../contract.ts';
-import { supervisorActivities } from '../shared/activities.ts';
+import { activities } from '../shared/activities.ts';
 import type { BackgroundTasks } from '../shared/background-tasks.ts';
 import { labels } from '../shared/search-attributes.ts';
 
@@ -34,7 +34,7 @@ export class ChildWorkflows {
   ) {
     const { instanceId, children } = epic.state;
     setHandler(reportSignal, (report) => void (report?.instanceId === instanceId && reports.push(report)));
-    for (const { id } of children) this.watch(id, () => supervisorActivities(`Wait for ${id}`).awaitChildResult(id));
+    for (const { id } of children) this.watch(id, () => activities(`Wait for ${id}`).awaitChildResult(id));
   }
 
   takeReports(): Report[] {

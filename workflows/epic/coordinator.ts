@@ -4,7 +4,7 @@ import { budgetOf, type Child, isLanding } from '../../lib/domain/epic/state.ts'
 import { childEnded, paused } from '../../lib/domain/epic/transitions.ts';
 import { attemptWaits } from '../../lib/domain/task/transitions.ts';
 import { type ChildResult, type Report, statusQuery } from '../contract.ts';
-import { supervisorActivities } from '../shared/activities.ts';
+import { activities } from '../shared/activities.ts';
 import { announce } from './announce.ts';
 import { countRed, handleAttemptResult } from './attempt-results.ts';
 import { returnOutdated } from './barrier/outdated.ts';
@@ -68,7 +68,7 @@ function handleResult(epic: Epic, child: Child, report: ChildResult): void {
   if (result.kind === 'needs_user' && !child.cancelled && !wasRaised)
     epic.apply(paused, { reason: result.reason, hint: result.hint, by: 'fleet' });
   if (result.kind === 'lost')
-    void epic.background.add(() => supervisorActivities(`Stop what ${child.id} left`).stopJob(epic.job(child.folder)));
+    void epic.background.add(() => activities(`Stop what ${child.id} left`).stopJob(epic.job(child.folder)));
   if (state.lost >= MAX_LOST)
     epic.apply(paused, { reason: `${state.lost} workflows in a row closed without a report.`, by: 'fleet' });
 

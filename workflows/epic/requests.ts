@@ -4,7 +4,7 @@ import type { BarrierCommand, CommandResult } from '../../lib/domain/commands.ts
 import { requestServed, waveStarted } from '../../lib/domain/epic/transitions.ts';
 import { epicBranch } from '../../lib/domain/ids.ts';
 import { foundOnBranch } from '../../lib/domain/task/transitions.ts';
-import { faultOf, supervisorActivities } from '../shared/activities.ts';
+import { activities, faultOf } from '../shared/activities.ts';
 import { reconcile, stackAndGate } from './barrier/merge-queue.ts';
 import { adoptUserCommits } from './barrier/publish.ts';
 import { mergeBase, sync } from './barrier/sync.ts';
@@ -45,7 +45,7 @@ async function land(epic: Epic, id: string, commit: string): Promise<CommandResu
     baseRef: state.base.ref,
     message: taskCommitMessage(state.id, task, { subject: '{title}' }),
   };
-  const change = await supervisorActivities(`${id}: copy your commit`).squashCommits(epic.job('barrier'), work);
+  const change = await activities(`${id}: copy your commit`).squashCommits(epic.job('barrier'), work);
   if (!change) {
     graph.update(task, foundOnBranch(commit));
     epic.record({ type: 'task_changed', task: id, change: 'done', by: 'person' });

@@ -6,7 +6,7 @@ import { type EpicStart, type EpicState, initialState } from '../../lib/domain/e
 import { barrierReleased, barrierTook, baseAccepted, ended, headAdopted } from '../../lib/domain/epic/transitions.ts';
 import type { EpicStatus } from '../../lib/domain/records.ts';
 import { requeued } from '../../lib/domain/task/transitions.ts';
-import { supervisorActivities } from '../shared/activities.ts';
+import { activities } from '../shared/activities.ts';
 import { newInstanceState, readInput, type Takeover } from '../shared/instance.ts';
 import { announce } from './announce.ts';
 import { adoptUserCommits, publish } from './barrier/publish.ts';
@@ -60,10 +60,7 @@ async function checkBase(epic: Epic): Promise<void> {
   const { state } = epic;
   if (state.phase !== 'base') return;
   await epic.runToEnd(async () => {
-    epic.apply(
-      headAdopted,
-      await supervisorActivities('Copy the base').fetchCommit(epic.job('base'), state.base.commit),
-    );
+    epic.apply(headAdopted, await activities('Copy the base').fetchCommit(epic.job('base'), state.base.commit));
     const red = state.redBase ? undefined : await waveGate(epic, state.head, 'base');
     if (!red) return epic.apply(baseAccepted);
     const reason = `The base is red, so no agent was started. ${red.reason}`;
@@ -88,7 +85,7 @@ async function runUntilEnded(epic: Epic): Promise<void> {
   void condition(() => epic.state.ending !== undefined).then(() => {
     scope.cancel();
     for (const child of epic.state.children) epic.children.cancel(child);
-    return epic.background.add(() => supervisorActivities('Stop all work').stopJob(epic.job('')));
+    return epic.background.add(() => activities('Stop all work').stopJob(epic.job('')));
   });
   await scope
     .run(() => runEpic(epic))
@@ -107,7 +104,7 @@ async function close(epic: Epic, { command, ...status }: NonNullable<EpicState['
   announce(epic, status);
   if (command) inbox.answer(command, {});
 
-  await background.add(() => supervisorActivities('Remove workspaces').cleanUpWorkspaces(epic.job(''), true));
+  await background.add(() => activities('Remove workspaces').cleanUpWorkspaces(epic.job(''), true));
   await condition(() => background.done && epic.isSteady);
   if (status.state === 'failed') throw ApplicationFailure.nonRetryable(status.reason, 'RedBase');
   return status;

@@ -11,7 +11,7 @@ import { hasEnded, type NodeRecord } from '../../lib/domain/records.ts';
 import { MAX_ASKS } from '../../lib/domain/task/transitions.ts';
 import { addUsage, NO_USAGE } from '../../lib/domain/usage.ts';
 import { commandSignal, type NodeStart } from '../contract.ts';
-import { faultOf, needsUser, supervisorActivities } from '../shared/activities.ts';
+import { activities, faultOf, needsUser } from '../shared/activities.ts';
 import { Conversation, type EndedTurn } from '../shared/conversation.ts';
 import { Instance, type InstanceState, newInstanceState, readInput, type Takeover } from '../shared/instance.ts';
 import { labelState } from '../shared/search-attributes.ts';
@@ -104,7 +104,7 @@ class Node extends Instance<NodeState> {
 
     this.update({});
     CancellationScope.current().cancelRequested.catch(() =>
-      this.background.add(() => supervisorActivities('Stop').stopJob(this.turns)),
+      this.background.add(() => activities('Stop').stopJob(this.turns)),
     );
     void CancellationScope.nonCancellable(() => this.handleCommands());
   }
@@ -132,9 +132,7 @@ class Node extends Instance<NodeState> {
       this.stop('waiting_on_human', [reason, hint, this.howToWake()].filter(Boolean).join('\n'));
     }
     if (!this.state.due)
-      await this.background.add(() =>
-        supervisorActivities('Free the workspace').cleanUpWorkspaces(this.turns, this.hasEnded),
-      );
+      await this.background.add(() => activities('Free the workspace').cleanUpWorkspaces(this.turns, this.hasEnded));
   }
 
   async close(): Promise<void> {
@@ -152,11 +150,8 @@ class Node extends Instance<NodeState> {
   }
 
   private async takeTurn(): Promise<EndedTurn> {
-    const head = (this.state.head ??= await supervisorActivities('Copy the base').fetchCommit(
-      this.turns,
-      this.state.commit,
-    ));
-    await supervisorActivities('Wait for a slot').acquireSlot(this.turns);
+    const head = (this.state.head ??= await activities('Copy the base').fetchCommit(this.turns, this.state.commit));
+    await activities('Wait for a slot').acquireSlot(this.turns);
     this.become('running');
     const { id, charter, record, thread } = this.state;
     const message = commitMessage(`${id}: turn ${record.turns + 1}`, { 'Fleet-Node': id });
@@ -176,7 +171,7 @@ class Node extends Instance<NodeState> {
     const { id, head, published } = this.state;
     if (!head || head.commit === published) return;
     const branch = nodeBranch(id);
-    if (await supervisorActivities(`Save to ${branch}`).publishBranch(this.turns, branch, published, head.commit)) {
+    if (await activities(`Save to ${branch}`).publishBranch(this.turns, branch, published, head.commit)) {
       throw needsUser({
         reason: `${branch} has commits that are not the node's, so its edits were not saved there.`,
         hint: `Move yours out of the way: git branch -m ${branch} mine`,

@@ -60,12 +60,12 @@ export const MAX_DISPLACEMENTS = 5;
 export const RUNNER_WAIT = '3s';
 
 /** Activities beside the user's repository. The summary is their row in the Temporal Web UI. */
-export function supervisorActivities(summary: string): Activities & RemoteActivities {
+export function activities(summary: string): Activities & RemoteActivities {
   return withDeadlines({ summary });
 }
 
 /** Activities on the runner that polls `queue`, or on the supervisor without one. */
-export function attemptActivities(queue: string | undefined, summary: string): AttemptActivities {
+export function activitiesOn(queue: string | undefined, summary: string): AttemptActivities {
   return withDeadlines({ summary, taskQueue: queue });
 }
 

@@ -2,7 +2,7 @@ import { CancellationScope, condition, getExternalWorkflowHandle, workflowInfo }
 import { epicWorkflowId } from '../../lib/domain/ids.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../lib/domain/usage.ts';
 import { type ChildInput, type ChildResult, type ChildUpdate, reportSignal } from '../contract.ts';
-import { attemptActivities, faultOf } from './activities.ts';
+import { activitiesOn, faultOf } from './activities.ts';
 import { BackgroundTasks } from './background-tasks.ts';
 import type { ConversationOptions } from './conversation.ts';
 import { labelState } from './search-attributes.ts';
@@ -54,7 +54,7 @@ export class ChildRun {
     extras: Pick<ChildResult, 'progress' | 'spans'> = {},
   ): Promise<ChildResult> {
     const scope = CancellationScope.current();
-    const stopOn = (queue?: string): Promise<unknown> => attemptActivities(queue, 'Stop').stopJob(this.input.job);
+    const stopOn = (queue?: string): Promise<unknown> => activitiesOn(queue, 'Stop').stopJob(this.input.job);
     const stop = (): Promise<unknown> =>
       Promise.all([stopOn(), this.queue && Promise.race([stopOn(this.queue), this.runnerLost])]);
     scope.cancelRequested.catch(() => this.background.add(stop));
@@ -71,7 +71,7 @@ export class ChildRun {
 }
 
 /** Like `Promise.all`, but a failure waits for the others, so that no turn is left running unseen. */
-export async function allSettledThenAll<T>(work: Promise<T>[]): Promise<T[]> {
+export async function awaitAll<T>(work: Promise<T>[]): Promise<T[]> {
   await Promise.allSettled(work);
   return Promise.all(work);
 }

@@ -10,7 +10,7 @@ import { agentProfile, type Policy } from '../../lib/domain/policy.ts';
 import { isReview, type PromptInput, stepOf } from '../../lib/domain/prompt-input.ts';
 import type { Usage } from '../../lib/domain/usage.ts';
 import type { Fallback } from '../contract.ts';
-import { attemptActivities, faultOf, needsUser } from './activities.ts';
+import { activitiesOn, faultOf, needsUser } from './activities.ts';
 import { Backoff, type Unavailable } from './backoff.ts';
 
 export interface ConversationOptions {
@@ -156,7 +156,7 @@ export class Conversation {
     const summary = `${identity.task ?? identity.node ?? identity.epic}: ${repair ? `repair ${repair}` : kind} by ${agent}`;
 
     const result = await CancellationScope.nonCancellable(async () => {
-      const turn = attemptActivities(queue, summary).runAgentTurn(request);
+      const turn = activitiesOn(queue, summary).runAgentTurn(request);
       if (messageQueue && agentProfile(policy, agent).steers) await this.steerInto(turn, step, messageQueue, messages);
       return turn;
     });
@@ -182,7 +182,7 @@ export class Conversation {
       if (!this.steerable || !message) return;
       offered.add(message.id);
       // If this fails, the message stays queued for the next turn.
-      attemptActivities(this.options.queue, `${message.node}: steer`)
+      activitiesOn(this.options.queue, `${message.node}: steer`)
         .steerAgent(step, message)
         .then((seen) => seen && this.deliver([message], 'A'), faultOf);
     }

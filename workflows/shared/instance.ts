@@ -5,7 +5,7 @@ import type { InstanceStart } from '../../lib/domain/epic/state.ts';
 import type { FleetEvent } from '../../lib/domain/events.ts';
 import type { Job } from '../../lib/domain/job.ts';
 import type { Message } from '../../lib/domain/messages.ts';
-import { signed, supervisorActivities } from './activities.ts';
+import { activities, signed } from './activities.ts';
 import { BackgroundTasks } from './background-tasks.ts';
 import { keepCheckpoints } from './checkpoint.ts';
 import { CommandInbox, type InboxState, newInbox } from './command-inbox.ts';
@@ -81,7 +81,7 @@ export abstract class Instance<State extends InstanceStart & InstanceState> {
     const about = this.data.policy.has.notify && this.noticeFor(event);
     if (!about) return;
     const step = { ...this.job('notices'), name: String(recorded.seq) };
-    void this.background.add(() => supervisorActivities('Notify').sendNotification(step, { ...recorded, ...about }));
+    void this.background.add(() => activities('Notify').sendNotification(step, { ...recorded, ...about }));
   }
 
   protected async continueAsNew(isSteady: () => boolean): Promise<never> {

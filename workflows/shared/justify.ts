@@ -4,7 +4,7 @@ import type { Flag } from '../../lib/domain/attempt/flags.ts';
 import type { Allowance, PermissionRequest } from '../../lib/domain/attempt/permission.ts';
 import type { Red } from '../../lib/domain/policy.ts';
 import type { Claim, PromptInput } from '../../lib/domain/prompt-input.ts';
-import { supervisorActivities } from './activities.ts';
+import { activities } from './activities.ts';
 import type { Conversation } from './conversation.ts';
 
 export interface Justification {
@@ -22,7 +22,7 @@ export async function justify(
   const errors: string[] = [];
   for (const judge of judges) {
     const answer = await converse(judge).consult(promptInput, commit, (message) =>
-      supervisorActivities(`Read the judgement of ${judge}`).parseJudgement(message),
+      activities(`Read the judgement of ${judge}`).parseJudgement(message),
     );
     if (answer.ok) return { kind: answer.value.confirmed ? 'yes' : 'no', reason: `${judge}: ${answer.value.reason}` };
     errors.push(`${judge}: ${answer.error}`);

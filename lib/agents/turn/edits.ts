@@ -8,7 +8,7 @@ import type { StepContext } from '../../steps/worker-context.ts';
 import { writeJson } from '../../system/json-file.ts';
 import { pathInside } from '../../system/safe-path.ts';
 import type { PooledWorkspace } from '../../workspace/pooled-workspace.ts';
-import type { LeftOut } from '../../workspace/tree/files.ts';
+import type { LeftOut } from '../../workspace/tree/left-out.ts';
 import type { Committed } from '../../workspace/tree/workspace.ts';
 
 /** Commits what the agent wrote, unless the crash that left this workspace came just after that commit. */
@@ -31,7 +31,10 @@ export async function saveEdits(
 }
 
 /** Keeps the edits of a turn that will not go on from them, for `fleet diff` to show. */
-export async function salvage(context: StepContext, pooled: PooledWorkspace): Promise<SavedChange | undefined> {
+export async function saveInterruptedEdits(
+  context: StepContext,
+  pooled: PooledWorkspace,
+): Promise<SavedChange | undefined> {
   const base = pooled.mark?.base;
   if (!base) return undefined;
   const env = Object.values(context.config.agents).flatMap((agent) => agent.env);

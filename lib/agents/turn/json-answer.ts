@@ -31,7 +31,7 @@ const CONTINUES_VALUE = /^(?:"|\s*[\]}]|\s*,\s*(?:["{[]|$))|"\s*:\s*(?:["[\d]|tr
  * The last JSON object of a model's message. If it is broken, no other is used: an earlier object
  * may be a draft or a quotation, and an inner one may say the opposite of the whole.
  */
-export function readAnswer<T>(message: string, schema: z.ZodType<T>): Answer<T> {
+export function parseAnswer<T>(message: string, schema: z.ZodType<T>): Answer<T> {
   const span = lastObject(message);
   if (!span) return refuse('Your message holds no JSON object.');
   const excerpt = oneLine(message.slice(span.start, Math.min(span.end ?? Infinity, span.start + 200)), 60);

@@ -11,7 +11,7 @@ import type { Installed } from '../../workspace/setup/dependencies.ts';
 import { DRIVERS } from '../drivers.ts';
 import { writePrompt } from '../prompts/render.ts';
 import { AgentRun, type RunPlan } from './agent-run.ts';
-import { describeUnstored, maskLeaks, salvage, saveEdits } from './edits.ts';
+import { describeUnstored, maskLeaks, saveInterruptedEdits, saveEdits } from './edits.ts';
 import type { Effort, TurnOutcome, TurnRequest, TurnResult } from './request.ts';
 import type { Steering } from './steering.ts';
 
@@ -76,7 +76,7 @@ async function resetWorkspace(
   { context, pooled, request }: TurnContext,
   earlier: TurnProgress | undefined,
 ): Promise<TurnProgress> {
-  if (earlier && mayWrite(request.promptInput)) await salvage(context, pooled);
+  if (earlier && mayWrite(request.promptInput)) await saveInterruptedEdits(context, pooled);
   await pooled.checkout(request.base);
   if (request.edits) await pooled.workspace.restore(request.edits);
   return {

@@ -40,7 +40,7 @@ export async function runChecks(context: ClientContext, options: { gates?: boole
 
   const { kind = 'auto', image, engine } = settings?.config.sandbox ?? {};
   const sandbox =
-    kind === 'none' || kind === 'container' || process.platform !== 'linux' || (await tool('bwrap'))
+    (kind !== 'auto' && kind !== 'bwrap') || process.platform !== 'linux' || (await tool('bwrap'))
       ? await checks.run(
           'sandbox',
           () =>
@@ -81,7 +81,9 @@ async function findAgents(): Promise<string> {
   );
   if (usable.length > 0) return usable.join(', ');
   const nearest = found.find(({ program }) => program) ?? found[0];
-  const cause = nearest?.program ? 'No agent has a login.' : 'None of claude, codex, opencode and pi is on PATH.';
+  const cause = nearest?.program
+    ? 'No agent has a login.'
+    : `None of ${new Intl.ListFormat('en-GB').format(found.map(({ driver }) => driver))} is on PATH.`;
   throw new FleetError(nearest?.problem ?? cause, nearest?.hint);
 }
 

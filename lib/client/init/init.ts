@@ -93,7 +93,7 @@ async function runTrial(
 ): Promise<TrialResult> {
   try {
     const { commit } = await checkout.base(undefined);
-    await requireSandbox(configOf(draft));
+    await requireSandbox(configOf(draft), context.callbacks.progress);
     await ensureTool('jj', { progress: context.callbacks.progress });
     const results = await withTrial(context, { checkout: checkout.path, commit }, (tryCommand) =>
       tryDraft(draft, tryCommand, gates.lint),

@@ -1,7 +1,7 @@
 // The whole record that `fleet status --json` prints. It comes from the journal and a few files, and starts nothing.
 import type { Ask } from '../../domain/messages.ts';
 import type { Journal } from '../../journal/journal.ts';
-import { type Deferred, readDeferred } from '../../root/journal-delay.ts';
+import { type JournalDelay, readJournalDelay } from '../../root/journal-delay.ts';
 import type { Root } from '../../root/root.ts';
 import { type Fence, liveSupervisor, readSupervisorInfo, type TemporalEndpoint } from '../../root/supervisor-info.ts';
 import { requireEpic } from '../lookup.ts';
@@ -20,7 +20,7 @@ export interface Status {
   /** The open ones, most urgent first. */
   asks: Ask[];
   fences: Fence[];
-  deferred: Deferred | null;
+  deferred: JournalDelay | null;
   undeliverable: number;
   /** Work is pending, and no supervisor is up to do it. */
   unattended: boolean;
@@ -48,7 +48,7 @@ export async function readStatus(root: Root, journal: Journal, only?: string): P
       leases: supervisors.flatMap(({ pid, epoch }) => running.map(({ id }) => ({ node: id, pid, epoch }))),
       asks: asks.sort((a, b) => a.priority - b.priority),
       fences: readSupervisorInfo(root)?.fences ?? [],
-      deferred: readDeferred(root) ?? null,
+      deferred: readJournalDelay(root) ?? null,
       undeliverable: nodes.flatMap(({ messages }) => messages).filter(({ state }) => state === 'undeliverable').length,
       unattended: !live && journal.hasPendingWork(),
       stuck: live?.stuck ?? {},

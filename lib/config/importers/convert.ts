@@ -1,4 +1,3 @@
-/** Converts any source to a valid plan. A task that loses something in the conversion is held for a person. */
 import { needInCycle } from '../../domain/task/graph-validation.ts';
 import type { PlannedTask } from '../../domain/task/task.ts';
 import { FleetError, messageOf } from '../../errors.ts';
@@ -12,7 +11,9 @@ import { parseTasks, type Plan } from '../plan.ts';
 import { contextsOf, TITLE_LENGTH } from './context.ts';
 import { flatten, type FlattenedItem } from './hierarchy.ts';
 import { heldSpec } from './hold.ts';
-import { isOpen, labelledMode, type ImportedItem, type ImportSource } from './source.ts';
+import { type ImportedItem, type ImportSource, isOpen, labelledMode } from './source.ts';
+
+/** Converts any source to a valid plan. A task that loses something in the conversion is held for a person. */
 
 export interface HeldTask {
   task: string;

@@ -1,5 +1,6 @@
-/** The form that every importer reads its tool's file into, before it is converted to a plan. */
 import type { PlannedTask } from '../../domain/task/task.ts';
+
+/** The form that every importer reads its tool's file into, before it is converted to a plan. */
 
 export interface ImportedItem {
   id: string;

@@ -5,7 +5,7 @@ import { patternOfGlob } from '../../globs/glob.ts';
 import { matchesAny } from '../../globs/scope.ts';
 import type { Git, IgnoreRule } from '../../vcs/git.ts';
 import { isLockfile, isManifest } from '../setup/manifest-files.ts';
-import { type LeftOut, WHY } from './files.ts';
+import { type LeftOut, WHY } from './left-out.ts';
 
 /** The uppermost path that a rule covers, with the new files at or beneath it. */
 interface Ignored extends IgnoreRule {

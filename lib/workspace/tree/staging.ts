@@ -7,7 +7,7 @@ import { type Git, nulTerminated } from '../../vcs/git.ts';
 import { lfsIds } from '../../vcs/lfs.ts';
 import { readBlobs, setIndexEntries } from '../../vcs/objects.ts';
 import type { Repository } from '../../vcs/repository.ts';
-import { type LeftOut, WHY } from './files.ts';
+import { type LeftOut, WHY } from './left-out.ts';
 import { listIndex, SUBMODULE_MODE } from './git-index.ts';
 import { type GitTree, isAttributesFile } from './git-tree.ts';
 import { findIgnoredSource } from './ignored-source.ts';

@@ -2,7 +2,7 @@
 import { rmSync } from 'node:fs';
 import { shellWord } from '../../text/shell-quote.ts';
 import { listTree } from '../../vcs/objects.ts';
-import { type LeftOut, WHY } from './files.ts';
+import { type LeftOut, WHY } from './left-out.ts';
 import { type IndexEntry, listIndex, SUBMODULE_MODE } from './git-index.ts';
 import { type GitTree, WITHOUT_JJ } from './git-tree.ts';
 import { readViewHead, readViewIndex } from './git-view.ts';

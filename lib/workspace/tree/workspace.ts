@@ -6,7 +6,7 @@ import { unlockParents } from '../../system/remove-tree.ts';
 import { isAtOrUnder, pathInside } from '../../system/safe-path.ts';
 import { nulTerminated } from '../../vcs/git.ts';
 import type { Repository } from '../../vcs/repository.ts';
-import type { LeftOut } from './files.ts';
+import type { LeftOut } from './left-out.ts';
 import { SUBMODULE_MODE } from './git-index.ts';
 import { GitTree } from './git-tree.ts';
 import { isViewIndex, readViewIndex, writeGitView } from './git-view.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { z } from 'zod';
-import { readAnswer } from '../../../lib/agents/turn/json-answer.ts';
+import { parseAnswer } from '../../../lib/agents/turn/json-answer.ts';
 
 const verdict = z.object({ approve: z.boolean() });
 const YES = '{"approve": true}';
@@ -15,7 +15,7 @@ test.each([
   `The diff stops at \`{ "name": "x",\` so here is my answer:\n${YES}`,
   '{"reason": "a } and a \\" and {\\"approve\\": false} \\\\", "approve": true}',
   '{\n"list": [\n{"approve": false},\n{"approve": false}\n],\n"approve": true\n}',
-])('reads %j', (message) => expect(readAnswer(message, verdict)).toEqual({ ok: true, value: { approve: true } }));
+])('reads %j', (message) => expect(parseAnswer(message, verdict)).toEqual({ ok: true, value: { approve: true } }));
 
 test.each([
   ['Looks good to me.', 'no JSON object'],
@@ -37,7 +37,7 @@ test.each([
   [`{"result": ${YES}}`, 'approve: Invalid input'],
   [`${YES}\n{"approve": "no"}`, 'approve: Invalid input: expected boolean'],
 ])('refuses %j', (message, cause) => {
-  expect(readAnswer(message, verdict)).toEqual({ ok: false, error: expect.stringContaining(cause) });
+  expect(parseAnswer(message, verdict)).toEqual({ ok: false, error: expect.stringContaining(cause) });
 });
 
 const key = fc.oneof(fc.stringMatching(/^[a-z]{1,6}$/), fc.string({ unit: fc.constantFrom(...'{}[]":,\\ a') }));
@@ -51,7 +51,7 @@ test('any object is found behind any earlier one', () => {
   const prose = fc.constantFrom('', 'So {a,b} it is.', 'if (x) { "', '} ', '```json');
   fc.assert(
     fc.property(written, prose, written, (draft, between, json) => {
-      const answer = readAnswer(`${draft}\nthen ${between}\n${json}\n`, z.unknown());
+      const answer = parseAnswer(`${draft}\nthen ${between}\n${json}\n`, z.unknown());
       expect(answer).toEqual({ ok: true, value: JSON.parse(json) });
     }),
     { seed: 1, numRuns: 300 },
@@ -62,7 +62,7 @@ test('an object that is cut off anywhere yields nothing, not even the one before
   fc.assert(
     fc.property(written, fc.constantFrom('\n', ' or rather '), (json, between) => {
       const cuts = Array.from({ length: json.length - 1 }, (_, index) => json.slice(0, index + 1));
-      expect(cuts.filter((cut) => readAnswer(YES + between + cut, z.unknown()).ok)).toEqual([]);
+      expect(cuts.filter((cut) => parseAnswer(YES + between + cut, z.unknown()).ok)).toEqual([]);
     }),
     { seed: 1, numRuns: 150 },
   );
@@ -70,5 +70,5 @@ test('an object that is cut off anywhere yields nothing, not even the one before
 
 test.each(['{ ', '{"a":', '{}', '{"a":1}\n', '\n{', '{"', '"\\'])('gets through a megabyte of %j', (unit) => {
   const noise = unit.repeat(2 ** 20 / unit.length);
-  expect(readAnswer(`${noise}\n{"approve": tru`, verdict).ok).toBe(false);
+  expect(parseAnswer(`${noise}\n{"approve": tru`, verdict).ok).toBe(false);
 });

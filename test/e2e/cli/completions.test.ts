@@ -2,11 +2,11 @@ import { candidatesFor } from '../../../cli/completions.ts';
 import { createProgram } from '../../../cli/program.ts';
 import { useFleet, writeFiles } from '../../support/project.ts';
 import { openTerminal } from '../../support/terminal.ts';
-import { writeCrowd } from '../web/crowd.ts';
+import { writeLargeEpic } from '../web/large-epic.ts';
 
 const fleet = useFleet();
 beforeAll(async () => {
-  await writeCrowd(fleet.root, 'port', 4);
+  await writeLargeEpic(fleet.root, 'port', 4);
   writeFiles(fleet.folder, { 'my-plan.yaml': '' });
 });
 

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { eventually, Fleet, useFleet } from '../../support/project.ts';
 import { openTerminal } from '../../support/terminal.ts';
-import { writeCrowd } from '../web/crowd.ts';
+import { writeLargeEpic } from '../web/large-epic.ts';
 
 // Colour libraries take CI for a wish for colours, also in a pipe.
 const fleet = useFleet({ CI: 'true' });
@@ -58,7 +58,7 @@ test('a terminal gets a board that is redrawn in place, and a pipe gets plain li
 
 test('status loads nothing heavy, also at 1,000 tasks', async () => {
   const large = new Fleet({ NODE_DEBUG: 'esm' });
-  await writeCrowd(large.root, 'port', 1000);
+  await writeLargeEpic(large.root, 'port', 1000);
   const { stdout, stderr } = await large.exec(['status', 'port']);
   await large.remove();
   expect(stdout).toContain('500/1000 done');

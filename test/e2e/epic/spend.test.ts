@@ -5,12 +5,12 @@ import { readStatus } from '../../../lib/client/status/status.ts';
 import { Root } from '../../../lib/root/root.ts';
 import { Journal } from '../../../lib/journal/journal.ts';
 import { useFleet } from '../../support/project.ts';
-import { writeCrowd } from '../web/crowd.ts';
+import { writeLargeEpic } from '../web/large-epic.ts';
 
 const fleet = useFleet();
 
 test("status shows a running task's spend as it grows, and counts nothing twice", async () => {
-  await writeCrowd(fleet.root, 'e', 2);
+  await writeLargeEpic(fleet.root, 'e', 2);
   const root = new Root(fleet.root);
   mkdirSync(root.instance('e'), { recursive: true });
   const file = join(root.instance('e'), 'spend.jsonl');

@@ -5,12 +5,12 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { useFleet } from '../../support/project.ts';
 import { launchChromium, serve, visit } from './browser.ts';
-import { writeCrowd } from './crowd.ts';
+import { writeLargeEpic } from './large-epic.ts';
 
 const fleet = useFleet();
 let browser, ui;
 beforeAll(async () => {
-  await writeCrowd(fleet.root, 'port', 500);
+  await writeLargeEpic(fleet.root, 'port', 500);
   [browser, ui] = await Promise.all([launchChromium(), serve(fleet)]);
 });
 afterAll(() => Promise.all([browser?.close(), ui?.stop()]));

@@ -6,7 +6,7 @@ import type { Client } from '@temporalio/client';
 import type { Logger } from '@temporalio/worker';
 import type { Batch } from '../../../lib/domain/records.ts';
 import type { Journal } from '../../../lib/journal/journal.ts';
-import { type Deferred, DEFERRED_FILE, readDeferred } from '../../../lib/root/journal-delay.ts';
+import { type JournalDelay, JOURNAL_DELAY_FILE, readJournalDelay } from '../../../lib/root/journal-delay.ts';
 import type { Root } from '../../../lib/root/root.ts';
 import { writeJson } from '../../../lib/system/json-file.ts';
 import { RootCodec } from '../../temporal/codec.ts';
@@ -71,15 +71,15 @@ export class JournalFollower {
     const [first] = fresh;
     if (!first) return;
     for (const since = new Date(); ; await sleep(LOCKED_RETRY_MS)) {
-      const deferred = readDeferred(root);
+      const deferred = readJournalDelay(root);
       const isWritten = journal.unlessLocked(() => {
         for (const batch of fresh) journal.apply(batch);
         if (deferred) journal.recordDelay(first.instanceId, deferred.since);
       });
-      if (isWritten) return deferred && rmSync(root.file(DEFERRED_FILE), { force: true });
+      if (isWritten) return deferred && rmSync(root.file(JOURNAL_DELAY_FILE), { force: true });
       if (deferred || Date.now() - since.getTime() < DEFER_AFTER_MS) continue;
-      const delay: Deferred = { since: since.toISOString(), reason: 'Another process holds the write lock.' };
-      await writeJson(root.file(DEFERRED_FILE), delay);
+      const delay: JournalDelay = { since: since.toISOString(), reason: 'Another process holds the write lock.' };
+      await writeJson(root.file(JOURNAL_DELAY_FILE), delay);
     }
   }
 }

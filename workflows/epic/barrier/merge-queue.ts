@@ -10,7 +10,7 @@ import { taskCommitMessage, withBody } from '../../../lib/domain/attempt/commit-
 import { isRepairing, type QueuedChange, type StackEntry } from '../../../lib/domain/epic/state.ts';
 import type { BlobId, Revision } from '../../../lib/domain/ids.ts';
 import type { Red } from '../../../lib/domain/policy.ts';
-import { needsUser, supervisorActivities } from '../../shared/activities.ts';
+import { activities, needsUser } from '../../shared/activities.ts';
 import type { BarrierContext } from './context.ts';
 import { returnOutdated } from './outdated.ts';
 import { publish } from './publish.ts';
@@ -65,11 +65,7 @@ async function rebase(
 ): Promise<Omit<Rebased, 'staleLockfiles'>> {
   const { task, base, revision, author } = candidate;
   if (base === onto) return { revision, conflicts: [] };
-  const rebased = await supervisorActivities(`${task}: rebase`).rebaseCommit(
-    epic.job('barrier'),
-    revision.commit,
-    onto,
-  );
+  const rebased = await activities(`${task}: rebase`).rebaseCommit(epic.job('barrier'), revision.commit, onto);
   if (rebased.conflicts.length > 0 || rebased.staleLockfiles.length === 0) return rebased;
 
   const subject = taskCommitMessage(
@@ -77,7 +73,7 @@ async function rebase(
     epic.graph.get(task),
     author ? epic.state.policy.commits : { subject: '{title}' },
   );
-  const { red, fixed = rebased.revision } = await supervisorActivities(`${task}: relock`).updateLockfiles({
+  const { red, fixed = rebased.revision } = await activities(`${task}: relock`).updateLockfiles({
     step: { ...epic.newJob('gates'), name: 'relock' },
     commit: rebased.revision.commit,
     since: onto,
@@ -89,7 +85,7 @@ async function rebase(
 /** A person's own commit keeps its author. */
 async function withAuthor(epic: BarrierContext, candidate: QueuedChange, revision: Revision): Promise<Revision> {
   if (!candidate.author || !epic.state.policy.commits.author) return revision;
-  return supervisorActivities(`${candidate.task}: set the author`).setAuthor(epic.job('barrier'), revision.commit);
+  return activities(`${candidate.task}: set the author`).setAuthor(epic.job('barrier'), revision.commit);
 }
 
 /**

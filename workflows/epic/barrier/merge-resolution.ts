@@ -11,7 +11,7 @@ import { syncSaved } from '../../../lib/domain/epic/transitions.ts';
 import type { Job } from '../../../lib/domain/job.ts';
 import { markersLeft, type Red } from '../../../lib/domain/policy.ts';
 import type { Claim } from '../../../lib/domain/prompt-input.ts';
-import { supervisorActivities } from '../../shared/activities.ts';
+import { activities } from '../../shared/activities.ts';
 import type { Conversation } from '../../shared/conversation.ts';
 import { checkEarlierTests, type Justification, justify, type TestVerdict } from '../../shared/justify.ts';
 import type { BarrierContext } from './context.ts';
@@ -81,7 +81,7 @@ export class MergeResolution {
     const isStale = first.staleLockfiles.length + merged.staleLockfiles.length > 0;
     if (!isStale || merged.conflicts.length > 0) return { merged };
     const { thread } = this.conversation;
-    const { red, fixed } = await supervisorActivities('Write the lockfiles again').updateLockfiles({
+    const { red, fixed } = await activities('Write the lockfiles again').updateLockfiles({
       step: this.conversation.nextStep('relock'),
       commit: merged.revision.commit,
       since: first.revision.commit,
@@ -94,12 +94,7 @@ export class MergeResolution {
 
   private commit(tree: string): Promise<Merged> {
     const message = withBody(this.message, this.conversation.thread.summary);
-    return supervisorActivities('Commit the resolved merge').commitResolution(
-      this.job,
-      this.merge.first,
-      tree,
-      message,
-    );
+    return activities('Commit the resolved merge').commitResolution(this.job, this.merge.first, tree, message);
   }
 
   /** @returns The merge as the agent left it, or why there is none. */
@@ -126,9 +121,7 @@ export class MergeResolution {
     const { commit } = revision;
     const base = this.merge.first.revision.commit;
     const scope =
-      commit === base
-        ? undefined
-        : await supervisorActivities('Check the scope').checkScope({ job, limits, base, commit });
+      commit === base ? undefined : await activities('Check the scope').checkScope({ job, limits, base, commit });
     if (scope?.permission) return { flags: [], permission: scope.permission };
     const red = await waveGate(epic, revision, 'sync', { userCommit: this.merge.base });
     if (red || !scope) return { flags: [], red };
@@ -137,7 +130,7 @@ export class MergeResolution {
     return checkEarlierTests(scope, {
       base,
       allowed: limits.allowed,
-      run: async (tree) => (await supervisorActivities('Run the earlier tests').runEarlierTests(request, tree)).red,
+      run: async (tree) => (await activities('Run the earlier tests').runEarlierTests(request, tree)).red,
       justify: (claim) => this.justify(claim, commit),
     });
   }

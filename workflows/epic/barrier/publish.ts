@@ -14,7 +14,7 @@ import {
 import { epicBranch, shortCommit } from '../../../lib/domain/ids.ts';
 import { landed } from '../../../lib/domain/task/transitions.ts';
 import { oneLine } from '../../../lib/text/format.ts';
-import { faultOf, needsUser, supervisorActivities } from '../../shared/activities.ts';
+import { activities, faultOf, needsUser } from '../../shared/activities.ts';
 import type { BarrierContext } from './context.ts';
 import { waveGate } from './wave-gate.ts';
 
@@ -31,7 +31,7 @@ export async function publish(epic: BarrierContext, publication: Publication): P
   epic.apply(publishStarted, publication);
   for (;;) {
     const result = await CancellationScope.nonCancellable(() =>
-      supervisorActivities(`Publish ${oneLine(what, 120)} (${shortCommit(to.commit)})`).publishBranch(
+      activities(`Publish ${oneLine(what, 120)} (${shortCommit(to.commit)})`).publishBranch(
         epic.job('barrier'),
         branch,
         state.head.commit,
@@ -76,11 +76,7 @@ function recordPublication(epic: BarrierContext, publication: Publication): void
 /** Looks for commits that a person put on the branch while Fleet had nothing to publish. */
 export async function adoptUserCommits(epic: BarrierContext): Promise<void> {
   const { id, head } = epic.state;
-  const moved = await supervisorActivities('Check the branch').checkBranchMoved(
-    epic.job('barrier'),
-    epicBranch(id),
-    head.commit,
-  );
+  const moved = await activities('Check the branch').checkBranchMoved(epic.job('barrier'), epicBranch(id), head.commit);
   if (moved) await adopt(epic, moved);
 }
 
@@ -94,7 +90,7 @@ async function adopt(epic: BarrierContext, { tip, ahead }: { tip: string; ahead:
       hint: `Keep yours and put it back: ${putBack}`,
     });
   }
-  const revision = await supervisorActivities('Copy your commits').fetchCommit(epic.job('barrier'), tip);
+  const revision = await activities('Copy your commits').fetchCommit(epic.job('barrier'), tip);
   // It holds agents' work too, so its setup gets no more network than theirs.
   const red = await waveGate(epic, revision, 'adopt');
   if (red) {

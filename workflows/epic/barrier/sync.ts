@@ -6,7 +6,7 @@ import type { CommandResult } from '../../../lib/domain/commands.ts';
 import type { PendingSync } from '../../../lib/domain/epic/state.ts';
 import { syncSaved } from '../../../lib/domain/epic/transitions.ts';
 import { epicBranch, refName } from '../../../lib/domain/ids.ts';
-import { supervisorActivities } from '../../shared/activities.ts';
+import { activities } from '../../shared/activities.ts';
 import type { BarrierContext } from './context.ts';
 import { MergeResolution } from './merge-resolution.ts';
 import { publish } from './publish.ts';
@@ -20,7 +20,7 @@ function messageOf({ state }: BarrierContext): string {
 
 export function mergeBase(epic: BarrierContext, base: string): Promise<Merged> {
   const sides = { head: epic.state.head.commit, base, since: epic.state.base.commit };
-  return supervisorActivities('Merge the base').mergeBase(epic.job('barrier'), sides, messageOf(epic));
+  return activities('Merge the base').mergeBase(epic.job('barrier'), sides, messageOf(epic));
 }
 
 export async function sync(epic: BarrierContext, command: { base: string; allow?: boolean }): Promise<CommandResult> {
@@ -40,11 +40,7 @@ async function mergeAndPublish(epic: BarrierContext, base: string, earlier?: Pen
   const first = await mergeBase(epic, base);
   const start =
     earlier &&
-    (await supervisorActivities('Reuse the resolved merge').reuseResolution(
-      epic.job('barrier'),
-      first,
-      earlier.resolved,
-    ));
+    (await activities('Reuse the resolved merge').reuseResolution(epic.job('barrier'), first, earlier.resolved));
   const result = await new MergeResolution(epic, { base, first, allowed }, messageOf(epic)).run(start ?? first);
   if (result.kind === 'failed') {
     epic.apply(syncSaved, undefined);

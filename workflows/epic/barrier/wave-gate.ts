@@ -3,7 +3,7 @@ import { coldGatesPassed, gatesForgotten, gatesPassed, suiteTimed } from '../../
 import type { GatePurpose } from '../../../lib/domain/events.ts';
 import { type Revision, shortCommit } from '../../../lib/domain/ids.ts';
 import { type Red, waveGates } from '../../../lib/domain/policy.ts';
-import { supervisorActivities } from '../../shared/activities.ts';
+import { activities } from '../../shared/activities.ts';
 import type { BarrierContext } from './context.ts';
 
 export interface GateOptions {
@@ -38,7 +38,7 @@ export async function coldGate(
     const step = { ...epic.newJob('gates'), userCommit, name: 'cold' };
     const started = Date.now();
     const summary = `Setup and gates in a fresh copy of ${shortCommit(commit)}`;
-    const { red } = await supervisorActivities(summary).runColdGates({ step, commit, since: userCommit });
+    const { red } = await activities(summary).runColdGates({ step, commit, since: userCommit });
     if (!red) epic.apply(coldGatesPassed, tree, step.settings);
     epic.record({
       type: 'gate_ran',
@@ -83,7 +83,7 @@ async function runGates(
   let suiteMs = 0;
   for (const name of gates) {
     const summary = `${purpose} gate: ${name} on ${task ? `${task} (${shortCommit(commit)})` : shortCommit(commit)}`;
-    const result = await supervisorActivities(summary).runGate(name, { step: { ...job, name }, commit, since });
+    const result = await activities(summary).runGate(name, { step: { ...job, name }, commit, since });
     red = result.red;
     suiteMs += result.ms ?? 0;
     if (red) break;

@@ -4,7 +4,7 @@ import { framed, inventoryTaken, tasksPlanned } from '../../../lib/domain/epic/t
 import type { BlobId } from '../../../lib/domain/ids.ts';
 import type { PromptInput } from '../../../lib/domain/prompt-input.ts';
 import { newTask } from '../../../lib/domain/task/task.ts';
-import { needsUser, supervisorActivities } from '../../shared/activities.ts';
+import { activities, needsUser } from '../../shared/activities.ts';
 import type { PlanningContext } from './context.ts';
 
 /** Approval has no deadline and no default. Only `fleet approve` leads out of here. */
@@ -21,7 +21,7 @@ async function frame(epic: PlanningContext): Promise<void> {
   const { goal, rejected } = epic.state;
   const promptInput = { kind: 'frame' as const, goal, rejected, inventory: await inventoryOf(epic) };
   const framing = await askArchitect(epic, promptInput, (message) =>
-    supervisorActivities('Read the framing').parseFraming(message),
+    activities('Read the framing').parseFraming(message),
   );
   epic.apply(framed, framing);
 }
@@ -39,7 +39,7 @@ export async function decompose(epic: PlanningContext): Promise<void> {
     };
     const promptInput = { kind: 'decompose' as const, goal, framing, inventory: await inventoryOf(epic) };
     const drafts = await askArchitect(epic, promptInput, (message) =>
-      supervisorActivities('Check the task tree').parseTaskTree(message, grant),
+      activities('Check the task tree').parseTaskTree(message, grant),
     );
     const added = epic.graph.add(drafts.map((draft) => newTask(draft, { specBy: 'architect' })));
     epic.record({ type: 'tasks_planned', tasks: added.length });
@@ -51,7 +51,7 @@ async function inventoryOf(epic: PlanningContext): Promise<BlobId> {
   const { state } = epic;
   const inventory =
     state.inventory ??
-    (await supervisorActivities('Describe the repository').describeRepository(epic.job('base'), state.head.commit));
+    (await activities('Describe the repository').describeRepository(epic.job('base'), state.head.commit));
   epic.apply(inventoryTaken, inventory);
   return inventory;
 }

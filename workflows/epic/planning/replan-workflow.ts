@@ -1,6 +1,6 @@
 // The architect looks at a task that failed. It only proposes; the epic checks the proposal again and applies it.
 import type { ChildResult, ReplanInput } from '../../contract.ts';
-import { signed, supervisorActivities } from '../../shared/activities.ts';
+import { activities, signed } from '../../shared/activities.ts';
 import { ChildRun } from '../../shared/child-run.ts';
 import { Conversation } from '../../shared/conversation.ts';
 
@@ -17,7 +17,7 @@ export async function replan(payload: ReplanInput | null): Promise<ChildResult> 
       identity: { epic, task: task.id },
     });
     const answer = await conversation.consult(promptInput, base, (message) =>
-      supervisorActivities(`${task.id}: check the new plan`).parseReplan(message, grant, task.id, graph),
+      activities(`${task.id}: check the new plan`).parseReplan(message, grant, task.id, graph),
     );
     return answer.ok ? { kind: 'replanned', ...answer.value } : { kind: 'replanned', actions: [], error: answer.error };
   });

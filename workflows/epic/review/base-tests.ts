@@ -3,7 +3,7 @@
 import { flagsOf } from '../../../lib/domain/attempt/flags.ts';
 import { flagRaised } from '../../../lib/domain/epic/transitions.ts';
 import { literalScope } from '../../../lib/globs/scope.ts';
-import { supervisorActivities } from '../../shared/activities.ts';
+import { activities } from '../../shared/activities.ts';
 import type { ReviewContext } from './context.ts';
 
 export async function flagChangedExpectations(epic: ReviewContext): Promise<void> {
@@ -16,7 +16,7 @@ export async function flagChangedExpectations(epic: ReviewContext): Promise<void
   };
   const job = epic.newJob('gates');
   const [base, commit] = [state.base.commit, state.head.commit];
-  const { earlierTests } = await supervisorActivities('Look for edited tests').checkScope({
+  const { earlierTests } = await activities('Look for edited tests').checkScope({
     job,
     limits,
     base,
@@ -25,7 +25,7 @@ export async function flagChangedExpectations(epic: ReviewContext): Promise<void
   if (!earlierTests) return;
 
   const request = { step: { ...job, name: 'earlier_tests' }, commit, since: base };
-  const { red } = await supervisorActivities('Run the tests of the base').runEarlierTests(request, earlierTests.tree);
+  const { red } = await activities('Run the tests of the base').runEarlierTests(request, earlierTests.tree);
   const flag = red && {
     kind: 'expectation_changed' as const,
     task: null,

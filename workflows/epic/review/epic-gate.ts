@@ -11,8 +11,8 @@ import {
 } from '../../../lib/domain/epic/transitions.ts';
 import type { Red } from '../../../lib/domain/policy.ts';
 import { type DiffPart, outline } from '../../../lib/domain/prompt-input.ts';
-import { supervisorActivities } from '../../shared/activities.ts';
-import { allSettledThenAll } from '../../shared/child-run.ts';
+import { activities } from '../../shared/activities.ts';
+import { awaitAll } from '../../shared/child-run.ts';
 import { flagChangedExpectations } from './base-tests.ts';
 import type { ReviewContext } from './context.ts';
 import { addFixUp } from './wave-review.ts';
@@ -47,13 +47,13 @@ async function collectVotes(epic: ReviewContext): Promise<void> {
   const pending = policy.reviewers.filter((name) => !votesOf(epic.state).some(({ reviewer }) => reviewer === name));
   if (pending.length === 0) return;
   const range = { from: base.commit, to: head.commit };
-  const parts = await supervisorActivities('Prepare the whole diff').prepareDiff(epic.job('signoff'), range);
-  await allSettledThenAll(pending.map(async (name) => epic.apply(voted, await vote(epic, name, head.commit, parts))));
+  const parts = await activities('Prepare the whole diff').prepareDiff(epic.job('signoff'), range);
+  await awaitAll(pending.map(async (name) => epic.apply(voted, await vote(epic, name, head.commit, parts))));
 }
 
 /** It stands among the votes, so that it is answered like any other no. */
 async function redInFreshCopy({ reason }: Red): Promise<Vote> {
-  const spec = await supervisorActivities('Write the spec of the fix-up').writeColdFixUp(reason);
+  const spec = await activities('Write the spec of the fix-up').writeColdFixUp(reason);
   return { reviewer: 'a fresh copy', approve: false, reason, spec, title: 'Make the checks pass in a fresh clone' };
 }
 
@@ -80,9 +80,7 @@ async function vote(epic: ReviewContext, reviewer: string, commit: string, parts
     const promptInput = { kind: 'signoff' as const, ...about, part };
     const answer = await epic
       .conversation('reviewer', reviewer, epic.newJob('signoff'))
-      .consult(promptInput, commit, (message) =>
-        supervisorActivities(`Read the vote of ${reviewer}`).parseVote(message),
-      );
+      .consult(promptInput, commit, (message) => activities(`Read the vote of ${reviewer}`).parseVote(message));
     last = answer.ok ? answer.value : { approve: false, reason: `No vote: ${answer.error}` };
     if (!last.approve) break;
   }

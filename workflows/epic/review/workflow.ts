@@ -2,8 +2,8 @@
 import { type Finding, isConfirmed, judgesOf, mergeFindings, type Raised } from '../../../lib/domain/epic/reviews.ts';
 import type { DiffPart } from '../../../lib/domain/prompt-input.ts';
 import type { ChildResult, ReviewInput } from '../../contract.ts';
-import { signed, supervisorActivities } from '../../shared/activities.ts';
-import { allSettledThenAll, ChildRun } from '../../shared/child-run.ts';
+import { activities, signed } from '../../shared/activities.ts';
+import { awaitAll, ChildRun } from '../../shared/child-run.ts';
 import { Conversation } from '../../shared/conversation.ts';
 
 export async function review(payload: ReviewInput | null): Promise<ChildResult> {
@@ -22,7 +22,7 @@ export async function review(payload: ReviewInput | null): Promise<ChildResult> 
       const answer = await conversation.consult(
         { kind: 'review', ...goalContext, base, landed, pending, part },
         head,
-        (message) => supervisorActivities(`Read the findings of ${reviewer}`).parseFindings(message),
+        (message) => activities(`Read the findings of ${reviewer}`).parseFindings(message),
       );
       if (answer.ok) findings.push(...answer.value);
       else errors.push(`${reviewer}: ${answer.error}`);
@@ -37,7 +37,7 @@ export async function review(payload: ReviewInput | null): Promise<ChildResult> 
     const answer = await conversation.consult(
       { kind: 'confirm', ...goalContext, base, finding, cited, pending },
       head,
-      (message) => supervisorActivities(`Read the judgement of ${judge}`).parseJudgement(message),
+      (message) => activities(`Read the judgement of ${judge}`).parseJudgement(message),
     );
     if (!answer.ok) errors.push(`${judge}: ${answer.error}`);
     return answer.ok && answer.value.confirmed;
@@ -45,12 +45,12 @@ export async function review(payload: ReviewInput | null): Promise<ChildResult> 
 
   return childRun.run(async () => {
     const range = { from: base, to: commits.at(-1) ?? head, only: commits };
-    const parts = await supervisorActivities('Prepare the diff').prepareDiff(job, range);
-    const raised = mergeFindings(await allSettledThenAll(reviewers.map((reviewer) => read(reviewer, parts))));
+    const parts = await activities('Prepare the diff').prepareDiff(job, range);
+    const raised = mergeFindings(await awaitAll(reviewers.map((reviewer) => read(reviewer, parts))));
 
     const confirmed: Finding[] = [];
     for (const [index, each] of raised.entries()) {
-      const votes = await allSettledThenAll(judgesOf(each, reviewers).map((judge) => confirms(judge, each, index + 1)));
+      const votes = await awaitAll(judgesOf(each, reviewers).map((judge) => confirms(judge, each, index + 1)));
       if (isConfirmed(votes.filter(Boolean).length, reviewers)) confirmed.push(each.finding);
     }
     return { kind: 'reviewed', found: raised.length, confirmed, errors };

@@ -1,6 +1,6 @@
 // A journal with one large epic in mid-run, written directly: running that many tasks would take minutes.
 import { parseConfig } from '../../../lib/config/config.ts';
-import { policyOf } from '../../../lib/domain/policy.ts';
+import { policyOf } from '../../../lib/config/policy-of.ts';
 import { newTask } from '../../../lib/domain/task/task.ts';
 import { Journal } from '../../../lib/journal/journal.ts';
 import { Root } from '../../../lib/root/root.ts';
@@ -11,7 +11,7 @@ const CONFIG = `{ gates: { test: "true" }, agents: { coder: { driver: command, c
   review: { families: 0 }, waves: { concurrency: ${SLOTS} } }`;
 
 /** The tasks are t0, t1 and so on. The first half is done, and the next six are running. */
-export async function writeCrowd(path, id, count) {
+export async function writeLargeEpic(path, id, count) {
   const root = new Root(path);
   void root.identity;
   const spec = await root.blobs.put('Port it.');

@@ -1,0 +1,43 @@
+// This reads the driver registry, which workflows must not load, so it is not beside `Policy` in lib/domain.
+import { DRIVERS } from '../agents/drivers.ts';
+import type { Policy } from '../domain/policy.ts';
+import type { Config } from './config.ts';
+
+export function policyOf(config: Config): Policy {
+  const { gates, limits, roles, review } = config;
+  const agents = Object.entries(config.agents).map(([name, { family, driver, fallback }]) => ({
+    name,
+    family,
+    fallback,
+    steers: DRIVERS[driver].steers,
+  }));
+  return {
+    waves: config.waves,
+    commits: config.commits,
+    hasBudget: (limits.budget_tokens ?? limits.budget_usd) !== undefined,
+    attempts: limits.attempts ?? Math.max(2, roles.escalate.length + 1),
+    repairs: limits.repairs,
+    fixRounds: limits.fix_rounds,
+    maxFiles: limits.max_files,
+    historyEvents: limits.history_events,
+    faultDelayMs: 1000,
+    has: {
+      setup: !!config.setup,
+      relock: !!config.relock,
+      notify: !!config.notify,
+      build: !!gates.build,
+      lint_fix: !!gates.lint_fix,
+      lint: !!gates.lint,
+      test: true,
+      test_quick: !!gates.test_quick,
+    },
+    keepsOutput: !!config.setup || config.sandbox.cache.length > 0,
+    agents,
+    worker: roles.worker ?? agents[0]?.name ?? '',
+    escalate: roles.escalate,
+    architect: roles.architect,
+    reviewers: review.reviewers,
+    families: review.families,
+    runners: config.runners && { lostAfterMs: config.runners.lost_after },
+  };
+}
