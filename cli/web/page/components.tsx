@@ -2,7 +2,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { ticking } from '../../../lib/client/text/units.ts';
-import type { EpicStateName, NodeStateName } from '../../../lib/domain/records.ts';
+import type { EpicStateName, NodeStateName } from '../../../lib/domain/events.ts';
 import type { Action, Failure, Tone } from '../api.ts';
 import { type ActionState, useAction } from './client.ts';
 import { useNow } from './hooks.ts';

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { cost } from '../../../lib/client/text/units.ts';
-import type { EpicStateName, NodeStateName } from '../../../lib/domain/records.ts';
+import type { EpicStateName, NodeStateName } from '../../../lib/domain/events.ts';
 import type { Usage } from '../../../lib/domain/usage.ts';
 import type { Overview } from '../api.ts';
 import { Choice, Sign, STATES } from './components.tsx';
