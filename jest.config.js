@@ -1,25 +1,21 @@
-/** These take long, so `npm test` leaves them to `npm run test:long`. CI runs both. */
-const LONG = [
-  'cli/completions',
-  'cli/doctor',
-  'cli/init',
-  'cluster/external',
-  'cluster/runners',
-  'drivers/logins',
-  'drivers/programs',
-  'drivers/steering',
-  'drivers/timeout',
-  'failure-cases/disk',
-  'host/sandbox/container',
-  'journal/repair',
-].map((name) => `<rootDir>/test/${name}.test.ts`);
+/** These start a supervisor, an agent program or a container, or wait for a deadline. */
+const SLOW = [
+  'e2e/',
+  'drill/',
+  'agents/(logins|orphans|programs|steering|program/(instructions|model-failure|tool-guard))',
+  'sandbox/(container|isolation|network/gateway)',
+  'system/run',
+  'workers/workflow-thread',
+  'workflows/simulation',
+  'workspace/setup',
+].join('|');
 
-const SUITES = { usual: { testPathIgnorePatterns: LONG }, long: { testMatch: LONG }, all: {} };
+const LEFT_OUT = { quick: [`<rootDir>/test/(${SLOW})`], slow: [`<rootDir>/test/(?!${SLOW})`], all: [] };
 
 export default {
   roots: ['<rootDir>/test'],
   testMatch: ['**/*.test.ts'],
-  ...SUITES[process.env.FLEET_TESTS ?? 'all'],
+  testPathIgnorePatterns: LEFT_OUT[process.env.FLEET_TESTS ?? 'all'],
   extensionsToTreatAsEsm: ['.ts'],
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
   // Its proxies on Node's own globals pile up in a worker, until a later file overflows the stack.

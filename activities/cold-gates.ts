@@ -1,9 +1,9 @@
 import { policyOf } from '../lib/config/policy-of.ts';
 import { waveGates } from '../lib/domain/policy.ts';
+import type { GateRequest, GateResult } from '../lib/gates/gate.ts';
 import { gateEnvironment, runShell } from '../lib/gates/run-command.ts';
 import type { StepContext, WorkerContext } from '../lib/steps/worker-context.ts';
 import type { PooledWorkspace } from '../lib/workspace/pooled-workspace.ts';
-import type { GateRequest, GateResult } from './gates.ts';
 
 export interface ColdGateActivities {
   /**

@@ -1,7 +1,7 @@
 import type { Client } from '@temporalio/client';
+import { type AnswerParsers, answerParsers } from '../lib/agents/answers.ts';
 import type { WorkerContext } from '../lib/steps/worker-context.ts';
 import { type AgentActivities, agentActivities } from './agent.ts';
-import { type AnswerActivities, answerActivities } from './answers.ts';
 import { type ChildActivities, childActivities } from './children.ts';
 import { type ColdGateActivities, coldGateActivities } from './cold-gates.ts';
 import { type GateActivities, gateActivities } from './gates.ts';
@@ -17,7 +17,7 @@ export type AttemptActivities = AgentActivities & GateActivities & ScopeActiviti
 export type SupervisorActivities = VcsActivities &
   ColdGateActivities &
   PromptActivities &
-  AnswerActivities &
+  AnswerParsers &
   NotifyActivities &
   ChildActivities;
 
@@ -34,7 +34,7 @@ export function createActivities(worker: WorkerContext, client: Client, cap: num
     ...vcsActivities(worker),
     ...coldGateActivities(worker),
     ...promptActivities(worker),
-    ...answerActivities(worker.root.blobs),
+    ...answerParsers(worker.root.blobs),
     ...notifyActivities(worker),
     ...childActivities(client),
   };

@@ -10,12 +10,7 @@ import type { Git } from '../lib/vcs/git.ts';
 import { applyChange, mergeCommits, pathsWithMarkers, recommit, resetLockfiles } from '../lib/vcs/merge.ts';
 import { isLockfile, isManifest } from '../lib/workspace/setup/manifest-files.ts';
 
-export interface Merged {
-  revision: Revision;
-  /** Where there are any, the commit holds conflict markers. */
-  conflicts: string[];
-  /** Lockfiles that conflicted. They are as the base has them, for `relock` to write again. */
-  staleLockfiles: string[];
+export interface Merged extends Rebased {
   /** The base no longer holds the commit that the epic took from it. */
   rewritten: boolean;
 }
@@ -24,7 +19,7 @@ export interface Rebased {
   revision: Revision;
   /** Where there are any, the commit holds conflict markers. */
   conflicts: string[];
-  /** Lockfiles that conflicted. They are as the new parent has them, for `relock` to write again. */
+  /** Lockfiles that conflicted. They are as the new parent or the base has them, for `relock` to write again. */
   staleLockfiles: string[];
 }
 
@@ -48,7 +43,7 @@ export interface VcsActivities {
   /** Makes one new commit of a person's work. Undefined if `head` holds it already. */
   squashCommits(
     job: Job,
-    context: { commit: string; head: string; baseRef: string; message: string },
+    work: { commit: string; head: string; baseRef: string; message: string },
   ): Promise<Change | undefined>;
   /** Deletes workspaces that nobody uses and, for a closed epic or node, its installed dependencies. */
   cleanUpWorkspaces(job: Job, closed: boolean): Promise<void>;

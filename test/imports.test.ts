@@ -5,17 +5,12 @@ import ts from 'typescript';
 import { packageFile } from '../lib/system/package.ts';
 
 /** What each folder may import besides itself. `type:` allows only imports that leave no code behind. */
-const PURE = ['lib/core', 'lib/domain', 'lib/protection'];
-const MACHINE = ['lib/host', 'lib/vcs', 'lib/workspace', 'lib/sandbox', 'lib/system', 'lib/agents'];
-const present = (folders) => folders.filter((folder) => existsSync(packageFile(folder)));
 const TABLE = {
-  ...Object.fromEntries(present(PURE).map((folder) => [folder, PURE])),
-  ...Object.fromEntries(present(MACHINE).map((folder) => [folder, [...PURE, ...MACHINE]])),
-  'lib/journal': PURE,
-  workflows: [...PURE, 'type:activities'],
+  workflows: ['lib/domain', 'lib/globs', 'lib/text', 'lib/config/limits.ts', 'type:lib', 'type:activities'],
   activities: ['lib'],
   workers: ['lib', 'activities', 'type:workflows'],
-  cli: ['lib', 'workers', 'type:workflows'],
+  lib: ['workers', 'activities', 'type:workflows'],
+  cli: ['lib', 'workers'],
 };
 
 const sourcesIn = (folder) =>
@@ -54,7 +49,7 @@ function loadedBy(...files) {
 test.each(Object.entries(TABLE))('%s imports only %j', (folder, allowed) => {
   const isAllowed = ({ target, kind }) =>
     [folder, ...allowed].some((entry) =>
-      [`${target}`, `${kind}:${target}`].some((form) => form.startsWith(`${entry}/`)),
+      [`${target}`, `${kind}:${target}`].some((form) => `${form}/`.startsWith(`${entry}/`)),
     );
   const broken = sourcesIn(folder).flatMap((file) =>
     IMPORTS.get(file)
@@ -64,14 +59,29 @@ test.each(Object.entries(TABLE))('%s imports only %j', (folder, allowed) => {
   expect(broken).toEqual([]);
 });
 
-test('the core and the workflows touch nothing of the machine', () => {
-  expect(
-    usersOf(/^node:(?!path$)/).filter((file) => /^(lib\/(core|domain|protection)|workflows)\//.test(file)),
-  ).toEqual([]);
+test('of the library, only the client reaches the workers', () => {
+  const users = usersOf(/^(workers|activities|@temporalio)\//);
+  expect(outside(users, 'workflows/', 'activities/', 'workers/', 'cli/', 'lib/client/')).toEqual([]);
 });
 
-test('the library and the command line know nothing of Temporal', () => {
-  expect(outside(usersOf(/^@temporalio\//), 'workflows/', 'activities/', 'workers/')).toEqual([]);
+test('the domain and the workflows touch nothing of the machine', () => {
+  const loaded = loadedBy(...sourcesIn('workflows'), ...sourcesIn('lib/domain'));
+  expect(loaded.filter((name) => name.startsWith('node:'))).toEqual([]);
+});
+
+test('no file imports itself, not even through types', () => {
+  const inCycle = SOURCES.filter((file) => {
+    const reached = new Set(IMPORTS.get(file).map(({ target }) => target));
+    for (const each of reached) for (const { target } of IMPORTS.get(each) ?? []) reached.add(target);
+    return reached.has(file);
+  });
+  expect(inCycle).toEqual([]);
+});
+
+test('no type name has two meanings', () => {
+  const declared = SOURCES.flatMap((file) => [...read(file).matchAll(/^(?:export )?(?:interface|type|class) (\w+)/gm)]);
+  const names = declared.map(([, name]) => name);
+  expect(names.filter((name, index) => names.indexOf(name) !== index)).toEqual([]);
 });
 
 test('only the journal speaks SQL, and three modules start processes', () => {
@@ -84,6 +94,7 @@ test('only the journal speaks SQL, and three modules start processes', () => {
 });
 
 test('P2: nothing but the command line itself can reach the code that moves a base', () => {
+  expect(usersOf(/^lib\/client\/merge\.ts$/)).toEqual(['cli/commands/merge.ts']);
   expect(usersOf(/^cli\/commands\/merge\.ts$/)).toEqual(['cli/program.ts']);
 });
 

@@ -1,10 +1,10 @@
-import type { FixRequest, FixResult, GateRequest } from '../../activities/gates.ts';
 import type { AttemptActivities } from '../../activities/index.ts';
 import type { ScopeResult } from '../../activities/scope.ts';
 import { taskCommitMessage, withBody } from '../../lib/domain/attempt/commit-message.ts';
 import { withAllowance } from '../../lib/domain/attempt/permission.ts';
 import type { Revision } from '../../lib/domain/ids.ts';
 import type { GateName, Red } from '../../lib/domain/policy.ts';
+import type { FixRequest, FixResult, GateRequest } from '../../lib/gates/gate.ts';
 import type { AttemptInput } from '../contract.ts';
 import { activitiesOn } from '../shared/activities.ts';
 import type { Conversation } from '../shared/conversation.ts';
@@ -36,7 +36,10 @@ export class AttemptGates {
     const request = { job, base, commit: this.revision.commit, conflicts: progress.conflicts };
     const limits = { may_touch, maxFiles, allowed: withAllowance(allowed, { edits: progress.fixedEdits }) };
     const { isFixed } = this;
-    const scope = await this.timeline.during('scope', this.host('scope').checkScope({ ...request, limits, isFixed }));
+    const scope = await this.timeline.during(
+      'scope',
+      this.activities('scope').checkScope({ ...request, limits, isFixed }),
+    );
     if (isFixed) progress.fixedEdits = scope.protectedEdits;
     return scope;
   }
@@ -55,24 +58,24 @@ export class AttemptGates {
   }
 
   async runEarlierTests(tree: string): Promise<Red | undefined> {
-    const result = this.host('earlier tests').runEarlierTests(this.request('earlier_tests'), tree);
+    const result = this.activities('earlier tests').runEarlierTests(this.request('earlier_tests'), tree);
     return (await this.timeline.during('test', result)).red;
   }
 
   private async install(): Promise<Red | undefined> {
     const { has } = this.input.policy;
     const { red } = has.relock
-      ? await this.fix('setup', this.host('relock').updateLockfiles(this.fixRequest('relock')))
+      ? await this.fix('setup', this.activities('relock').updateLockfiles(this.fixRequest('relock')))
       : {};
     if (red || !has.setup) return red;
-    return (await this.timeline.during('setup', this.host('setup').runSetup(this.request('setup')))).red;
+    return (await this.timeline.during('setup', this.activities('setup').runSetup(this.request('setup')))).red;
   }
 
   /** A fixer's edits to other files are kept only where lint is red without them, as after an upgrade of the fixer. */
   private async fixLint(everywhere: boolean): Promise<Red | undefined> {
     const { red, partial } = await this.fix(
       'lint',
-      this.host('lint_fix').runLintFix(this.fixRequest('lint_fix'), everywhere),
+      this.activities('lint_fix').runLintFix(this.fixRequest('lint_fix'), everywhere),
     );
     const failure = red ?? (await this.gate('build'));
     if (failure) return failure;
@@ -92,7 +95,7 @@ export class AttemptGates {
 
   private async gate(name: GateName): Promise<Red | undefined> {
     if (!this.input.policy.has[name] || this.passed.includes(name)) return undefined;
-    const result = this.host(name).runGate(name, this.request(name));
+    const result = this.activities(name).runGate(name, this.request(name));
     const { red } = await this.timeline.during(name === 'test_quick' ? 'test' : name, result);
     if (!red) this.passed.push(name);
     return red;
@@ -108,7 +111,7 @@ export class AttemptGates {
     return { ...this.request(name), message: withBody(message, this.conversation.thread.summary) };
   }
 
-  private host(step: string): AttemptActivities {
+  private activities(step: string): AttemptActivities {
     return activitiesOn(this.queue, `${this.input.promptInput.task.id}: ${step}`);
   }
 }

@@ -33,12 +33,12 @@ describe('a turn that was under way', () => {
   const thread = { steps: 3, pending: { step: 3, messages: ['m'] } };
 
   test('is asked for again, however many takeovers follow', () => {
-    const job = { project: 'p', folder: 'tasks/a/1' };
+    const job = { instanceId: 'p', folder: 'tasks/a/1' };
     expect(rewound(root, job, rewound(root, job, thread))).toEqual({ ...thread, steps: 2 });
   });
 
   test('gives way to a new step with its session and edits, if it has been stopped for good', async () => {
-    const job = { project: 'p', folder: 'tasks/b/1' };
+    const job = { instanceId: 'p', folder: 'tasks/b/1' };
     const left = { session: 's', edits: { commit: 'c', tree: 't' } };
     await writeJson(root.job(job, '3-edit.json'), { end: { kind: 'stopped' }, ...left });
     expect(rewound(root, job, thread)).toEqual({ steps: 3, ...left });

@@ -1,8 +1,6 @@
 // Turns a model's last message into something that a workflow can act on, or into an error for the model to mend.
 import { z } from 'zod';
-import { render } from '../lib/agents/prompts/render.ts';
-import { parseAnswer } from '../lib/agents/turn/json-answer.ts';
-import { parseTasks } from '../lib/config/plan.ts';
+import { parseTasks } from '../config/plan.ts';
 import {
   type Finding,
   type Framing,
@@ -12,17 +10,19 @@ import {
   type Replan,
   type ReplanAction,
   type Vote,
-} from '../lib/domain/epic/reviews.ts';
-import type { BlobId } from '../lib/domain/ids.ts';
-import type { TaskOutline } from '../lib/domain/prompt-input.ts';
-import { graphProblem } from '../lib/domain/task/graph-validation.ts';
-import { replanProblem } from '../lib/domain/task/replan.ts';
-import type { PlannedTask, TaskDraft } from '../lib/domain/task/task.ts';
-import { FleetError } from '../lib/errors.ts';
-import { matchesAny } from '../lib/globs/scope.ts';
-import type { Blobs } from '../lib/root/blobs.ts';
-import { storeSpecs } from '../lib/root/specs.ts';
-import { oneLine } from '../lib/text/format.ts';
+} from '../domain/epic/reviews.ts';
+import type { BlobId } from '../domain/ids.ts';
+import type { TaskOutline } from '../domain/prompt-input.ts';
+import { graphProblem } from '../domain/task/graph-validation.ts';
+import { replanProblem } from '../domain/task/replan.ts';
+import type { PlannedTask, TaskDraft } from '../domain/task/task.ts';
+import { FleetError } from '../errors.ts';
+import { matchesAny } from '../globs/scope.ts';
+import type { Blobs } from '../root/blobs.ts';
+import { storeSpecs } from '../root/specs.ts';
+import { oneLine } from '../text/format.ts';
+import { render } from './prompts/render.ts';
+import { parseAnswer } from './turn/json-answer.ts';
 
 /** The most that a model's plan may ask for. A person approved this much. */
 export interface Grant {
@@ -32,7 +32,7 @@ export interface Grant {
 }
 
 /** These read one blob and write others, so running them twice is safe. */
-export interface AnswerActivities {
+export interface AnswerParsers {
   parseFraming(message: BlobId): Promise<Parsed<Framing>>;
   parseTaskTree(message: BlobId, grant: Grant): Promise<Parsed<TaskDraft[]>>;
   parseReplan(message: BlobId, grant: Grant, failed: string, graph: TaskOutline[]): Promise<Parsed<Replan>>;
@@ -78,7 +78,7 @@ const finding = z.object({ title: prose.min(1), file: prose, task: prose.nullish
 const findings = z.object({ findings: z.array(finding).max(MAX_FINDINGS) });
 const vote = z.object({ approve: z.boolean(), reason: prose, title: prose.nullish() });
 
-export function answerActivities(blobs: Blobs): AnswerActivities {
+export function answerParsers(blobs: Blobs): AnswerParsers {
   /** `convert` refuses an answer by throwing a FleetError. */
   async function read<S, T>(
     message: BlobId,
