@@ -28,8 +28,8 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-export function isBlank(value: unknown): boolean {
-  return value === null || value === undefined || (typeof value === 'string' && value.trim() === '');
+export function isGiven(value: unknown): boolean {
+  return typeof value === 'string' ? value.trim() !== '' : value !== null && value !== undefined;
 }
 
 /** Keys and values. A known key with no value counts as absent; each unknown key gets a line of the message. */
@@ -49,7 +49,7 @@ export function section<S extends z.ZodRawShape>(shape: S): z.ZodType<z.output<z
   const required = Object.entries(shape).flatMap(([key, field]) => (z.safeParse(field, undefined).success ? [] : key));
   return z.preprocess((value) => {
     if (!isRecord(value)) return value;
-    return Object.fromEntries(Object.entries(value).filter(([key, field]) => !isBlank(field) || !known.includes(key)));
+    return Object.fromEntries(Object.entries(value).filter(([key, field]) => isGiven(field) || !known.includes(key)));
   }, object.meta({ required }));
 }
 
@@ -77,16 +77,13 @@ export function matching(pattern: RegExp, what: string): z.ZodType<string> {
   return checked((value) => (pattern.test(value) ? undefined : `must be ${what}, not ${quoted(value)}`));
 }
 
-export function byteLength(value: string): number {
-  return new TextEncoder().encode(value).length;
-}
-
 export function mebibytes(bytes: number): string {
   return `${bytes / 2 ** 20} MiB`;
 }
 
 export const prose = checked(
-  (value) => (byteLength(value) > LIMITS.specBytes ? `is over the limit of ${mebibytes(LIMITS.specBytes)}` : undefined),
+  (value) =>
+    Buffer.byteLength(value) > LIMITS.specBytes ? `is over the limit of ${mebibytes(LIMITS.specBytes)}` : undefined,
   text,
 );
 

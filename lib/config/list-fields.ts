@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { globProblem } from '../globs/scope.ts';
 import { quoted } from '../text/spelling.ts';
-import { checked, isBlank, text } from './fields.ts';
+import { checked, isGiven, text } from './fields.ts';
 import { LIMITS } from './limits.ts';
 
 const MAX_GLOB_LENGTH = 1024;
@@ -49,10 +49,6 @@ export const globs = paths(
     return problem && `(${quoted(glob)}) ${problem}`;
   }, text),
 );
-
-function isGiven(value: unknown): boolean {
-  return !isBlank(value);
-}
 
 function splitOutsideBraces(value: string): string[] {
   const entries: string[] = [];

@@ -1,9 +1,9 @@
 import { FleetError } from '../errors.ts';
-import { byteLength, mebibytes } from './fields.ts';
+import { mebibytes } from './fields.ts';
 
 /** A file's text with `\n` line ends and no byte-order mark. It refuses a file that is too large or is not text. */
 export function normalizeSource(text: string, file: string, maxBytes: number): string {
-  if (text.length > maxBytes || byteLength(text) > maxBytes)
+  if (Buffer.byteLength(text) > maxBytes)
     throw new FleetError(`${file}:1: the file is over the limit of ${mebibytes(maxBytes)}`);
   const source = text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
   const nul = source.indexOf('\0');

@@ -1,14 +1,11 @@
 import { cargoCommands, goCommands, makeCommands } from './compiled.ts';
 import { nodeCommands, WITH_BINS } from './node.ts';
-import { chain, GATES, type GateCommands, type ProjectCommands } from './project-commands.ts';
+import { chain, GATES, type ProjectCommands } from './project-commands.ts';
 import { ProjectFiles } from './project-files.ts';
 import { pythonCommands } from './python.ts';
 
-export interface Project {
+export interface Project extends Omit<ProjectCommands, 'kind'> {
   kinds: string[];
-  setup?: string;
-  relock?: string;
-  gates: GateCommands;
   cache: string[];
   /** What would run the repository's pre-commit hook. */
   preCommit?: string;

@@ -1,7 +1,5 @@
 export const GATES = ['build', 'lint_fix', 'lint', 'test'] as const;
 
-export type GateCommands = Partial<Record<(typeof GATES)[number], string>>;
-
 /**
  * The shell commands for one kind of project. `setup` and `relock` have the network. Gates have none and no terminal:
  * they get only what `setup` left in the checkout and the home folder.
@@ -10,7 +8,7 @@ export interface ProjectCommands {
   kind: string;
   setup?: string;
   relock?: string;
-  gates: GateCommands;
+  gates: Partial<Record<(typeof GATES)[number], string>>;
   /** Top-level build folders that are worth keeping between gate runs. */
   cache?: string[];
 }

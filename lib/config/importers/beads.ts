@@ -43,20 +43,17 @@ export function isBeadsRecord(value: unknown): boolean {
 }
 
 /** From `issues.jsonl` or `bd export`. */
-export function readBeadsLines(text: string, file: string, now: number): ImportSource {
+export function readBeadsLines(text: string, file: string): ImportSource {
   const issues = text.split('\n').flatMap((json, index) => {
     const line = index + 1;
     return json.trim() ? issuesIn(parseJson(json, file, line), `${file}:${line}`, line) : [];
   });
-  return sourceOf(issues, now);
+  return sourceOf(issues);
 }
 
 /** From `bd list --json`. */
-export function readBeadsList(list: unknown[], file: string, now: number): ImportSource {
-  return sourceOf(
-    list.flatMap((value, index) => issuesIn(value, `${file}: entry ${index + 1}`)),
-    now,
-  );
+export function readBeadsList(list: unknown[], file: string): ImportSource {
+  return sourceOf(list.flatMap((value, index) => issuesIn(value, `${file}: entry ${index + 1}`)));
 }
 
 function issuesIn(value: unknown, where: string, line?: number): BeadsIssue[] {
@@ -64,14 +61,14 @@ function issuesIn(value: unknown, where: string, line?: number): BeadsIssue[] {
   return [{ ...check(issueSchema, value, where), line }];
 }
 
-function sourceOf(issues: BeadsIssue[], now: number): ImportSource {
+function sourceOf(issues: BeadsIssue[]): ImportSource {
   const deleted = new Set(issues.filter(({ status }) => status === 'tombstone').map(({ id }) => id));
-  const items = issues.filter(({ status }) => status !== 'tombstone').map((issue) => itemOf(issue, deleted, now));
+  const items = issues.filter(({ status }) => status !== 'tombstone').map((issue) => itemOf(issue, deleted));
   const name = items[0]?.id.replace(/-[^-]*$/, '') ?? '';
   return { name, goal: 'Finish the open issues of this project.', items, notes: [] };
 }
 
-function itemOf(issue: BeadsIssue, deleted: Set<string>, now: number): ImportedItem {
+function itemOf(issue: BeadsIssue, deleted: Set<string>): ImportedItem {
   const links = issue.dependencies.filter(
     (link) => !deleted.has(link.depends_on_id) && !INFORMATIONAL_LINKS.test(link.type),
   );
@@ -80,7 +77,7 @@ function itemOf(issue: BeadsIssue, deleted: Set<string>, now: number): ImportedI
   const status = STATUSES.get(issue.status ?? 'open');
   const holds = [
     !status && `its status is ${quoted(issue.status ?? '')}`,
-    issue.defer_until && Date.parse(issue.defer_until) > now && `it is deferred until ${issue.defer_until}`,
+    issue.defer_until && Date.parse(issue.defer_until) > Date.now() && `it is deferred until ${issue.defer_until}`,
     INTERNAL_TYPES.test(issue.issue_type ?? '') && `its type is ${issue.issue_type}, which is no work for an agent`,
     issue.is_template === true && 'it is a template',
     issue.ephemeral === true && 'it is ephemeral',

@@ -1,6 +1,5 @@
 /** An agent sees only its own task's spec, and a child's often makes no sense without its parents' text. */
 import { oneLine } from '../../text/format.ts';
-import { byteLength } from '../fields.ts';
 import { LIMITS } from '../limits.ts';
 import type { FlattenedItem } from './hierarchy.ts';
 import { isOpen, labelledMode, type ImportedItem } from './source.ts';
@@ -18,7 +17,7 @@ export function contextsOf(items: FlattenedItem[]): { contexts: Map<FlattenedIte
     .filter((item) => isOpen(item) && !item.isFeature && item.text !== '')
     .map((item) => ({ item, parents: trustedAncestors(item) }));
   const copied = tasks.flatMap(({ parents }) => parents);
-  const sizes = new Map([...new Set([...items, ...copied])].map((item) => [item, byteLength(item.text)]));
+  const sizes = new Map([...new Set([...items, ...copied])].map((item) => [item, Buffer.byteLength(item.text)]));
   const sizeOf = (item: ImportedItem): number => sizes.get(item) ?? 0;
   const total = (some: ImportedItem[], most: number): number =>
     some.reduce((sum, item) => sum + Math.min(sizeOf(item), most), 0);

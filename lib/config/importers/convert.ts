@@ -4,7 +4,7 @@ import { FleetError, messageOf } from '../../errors.ts';
 import { oneLine } from '../../text/format.ts';
 import { shortHash } from '../../text/short-hash.ts';
 import { quoted } from '../../text/spelling.ts';
-import { byteLength, mebibytes } from '../fields.ts';
+import { mebibytes } from '../fields.ts';
 import { LIMITS } from '../limits.ts';
 import { epicNameFor, TASK_ID } from '../names.ts';
 import { parseTasks, type Plan } from '../plan.ts';
@@ -15,15 +15,10 @@ import { type ImportedItem, type ImportSource, isOpen, labelledMode } from './so
 
 /** Converts any source to a valid plan. A task that loses something in the conversion is held for a person. */
 
-export interface HeldTask {
-  task: string;
-  why: string;
-}
-
 export interface ConvertedPlan {
   plan: Plan;
   /** Tasks that wait for a person, as `spec_needed`, because Fleet cannot represent something about them. */
-  held: HeldTask[];
+  held: { task: string; why: string }[];
   notes: string[];
 }
 
@@ -41,7 +36,7 @@ export function convert({ name, goal, items, notes }: ImportSource, file: string
   const { contexts, notes: contextNotes } = contextsOf(placed);
   const written = placed.map((item) => taskOf(item, contexts.get(item) ?? [], auto));
   checkSize(
-    written.map((task) => byteLength(JSON.stringify(task))),
+    written.map((task) => Buffer.byteLength(JSON.stringify(task))),
     file,
   );
 

@@ -2,10 +2,10 @@
 import { z } from 'zod';
 import { FleetError, messageOf } from '../../errors.ts';
 import { oneLine } from '../../text/format.ts';
-import { expected, text } from '../fields.ts';
+import { expected, isRecord, trimmed } from '../fields.ts';
 import { refusal } from '../problems.ts';
 
-export const key = text.transform((value) => value.trim()).pipe(z.string().min(1, 'is empty'));
+export const key = trimmed.pipe(z.string().min(1, 'is empty'));
 export const optionalText = z.string(expected('text')).nullish();
 /** A status or a type. Letter case and the choice between `-` and `_` are ignored. */
 export const word = key.transform((value) => value.toLowerCase().replace(/[ -]/g, '_'));
@@ -18,6 +18,9 @@ export function optionalList<T>(entry: z.ZodType<T>): z.ZodType<T[]> {
     .nullish()
     .transform((list) => list ?? []);
 }
+
+export const hasAnyKey = (value: unknown, ...keys: string[]): boolean =>
+  isRecord(value) && keys.some((name) => name in value);
 
 export function parseJson(json: string, file: string, firstLine = 1): unknown {
   try {

@@ -1,13 +1,12 @@
 import { isSettled } from '../../domain/task/task.ts';
 import { FleetError } from '../../errors.ts';
-import { isRecord } from '../fields.ts';
 import { LIMITS } from '../limits.ts';
 import { parsePlan, type Plan, type PlanOptions } from '../plan.ts';
 import { normalizeSource } from '../source-text.ts';
 import { isBeadsRecord, readBeadsLines, readBeadsList } from './beads.ts';
 import { convert, type ConvertedPlan } from './convert.ts';
 import { readGithub } from './github.ts';
-import { parseJson } from './json.ts';
+import { hasAnyKey, parseJson } from './json.ts';
 import type { ImportSource } from './source.ts';
 import { readSpecKit } from './spec-kit.ts';
 import { hasSteps } from './spec-kit-lines.ts';
@@ -20,8 +19,6 @@ export interface ImportOptions extends PlanOptions {
   auto?: boolean;
   /** Which of a Taskmaster file's lists to read. */
   tag?: string;
-  /** Tells which deferrals are over. */
-  now?: number;
 }
 
 export interface Imported extends ConvertedPlan {
@@ -32,7 +29,7 @@ export interface Imported extends ConvertedPlan {
 
 /** Reads a Fleet plan or another tool's file, and tells which it is by the content. */
 export function readAnyPlan(text: string, file: string, options: ImportOptions = {}): Imported {
-  const [format, source] = readSource(text, file, options) ?? ['Fleet'];
+  const [format, source] = readSource(text, file, options.tag) ?? ['Fleet'];
   const converted = source
     ? convert(source, file, options.auto ?? false)
     : { plan: parsePlan(text, file, options), held: [], notes: [] };
@@ -46,24 +43,19 @@ export function readAnyPlan(text: string, file: string, options: ImportOptions =
   return { format, ...converted, counts: countsOf(converted.plan) };
 }
 
-function readSource(
-  written: string,
-  file: string,
-  { tag, now = Date.now() }: ImportOptions,
-): [PlanFormat, ImportSource] | undefined {
+function readSource(written: string, file: string, tag: string | undefined): [PlanFormat, ImportSource] | undefined {
   const text = normalizeSource(written, file, LIMITS.planBytes);
   const start = text.trimStart();
 
   if (start.startsWith('[') && !/\.md$/i.test(file)) {
     const list = parseJson(text, file) as unknown[];
-    if (list.some((entry) => isRecord(entry) && 'issue_type' in entry))
-      return ['Beads', readBeadsList(list, file, now)];
+    if (list.some((entry) => hasAnyKey(entry, 'issue_type'))) return ['Beads', readBeadsList(list, file)];
     // A bare list of Fleet's tasks is best explained by the plan's own parser.
-    if (list.some((entry) => isRecord(entry) && ('spec' in entry || 'needs' in entry))) return undefined;
+    if (list.some((entry) => hasAnyKey(entry, 'spec', 'needs'))) return undefined;
     return ['GitHub', readGithub(list, file)];
   }
   if (/\.(?:jsonl|ndjson)$/i.test(file) || isBeadsRecord(jsonOrNothing(start.split('\n', 1)[0])))
-    return ['Beads', readBeadsLines(text, file, now)];
+    return ['Beads', readBeadsLines(text, file)];
   if (start.startsWith('{')) {
     // A Fleet plan in braces may be YAML, so broken JSON is an error only where it is plainly Taskmaster's.
     const json = /"(?:testStrategy|subtasks)"\s*:/.test(text) ? parseJson(text, file) : jsonOrNothing(text);

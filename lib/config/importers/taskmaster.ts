@@ -4,7 +4,7 @@ import { oneLine } from '../../text/format.ts';
 import { shellWord } from '../../text/shell-quote.ts';
 import { quoted, suggestion } from '../../text/spelling.ts';
 import { choice, isRecord } from '../fields.ts';
-import { check, key, optionalList, optionalText, record, word } from './json.ts';
+import { check, hasAnyKey, key, optionalList, optionalText, record, word } from './json.ts';
 import { isOpen, sections, type ImportedItem, type ImportSource } from './source.ts';
 
 const PRIORITIES = ['critical', 'high', 'medium', 'low'] as const;
@@ -34,14 +34,14 @@ const tagSchema = record({ tasks: optionalList(record({ ...fields, subtasks: opt
 type TaskmasterTask = z.output<typeof subtaskSchema>;
 
 const tasksIn = (value: unknown): unknown[] => (isRecord(value) && Array.isArray(value.tasks) ? value.tasks : []);
-const hasAny = (value: unknown, ...keys: string[]): boolean => isRecord(value) && keys.some((name) => name in value);
 
 /** A file from before tags looks like a Fleet plan. A faulty Fleet plan must not be taken for one. */
 export function isTaskmaster(json: unknown): json is Record<string, unknown> {
   if (!isRecord(json)) return false;
-  if (!Array.isArray(json.tasks)) return Object.values(json).some((tag) => hasAny(tag, 'tasks'));
-  const isFleets = hasAny(json, 'name', 'goal', 'defaults') || json.tasks.some((task) => hasAny(task, 'spec', 'needs'));
-  return !isFleets && json.tasks.some((task) => hasAny(task, 'status', 'details', 'subtasks'));
+  if (!Array.isArray(json.tasks)) return Object.values(json).some((tag) => hasAnyKey(tag, 'tasks'));
+  const isFleet =
+    hasAnyKey(json, 'name', 'goal', 'defaults') || json.tasks.some((task) => hasAnyKey(task, 'spec', 'needs'));
+  return !isFleet && json.tasks.some((task) => hasAnyKey(task, 'status', 'details', 'subtasks'));
 }
 
 export function readTaskmaster(json: Record<string, unknown>, file: string, wanted: string | undefined): ImportSource {

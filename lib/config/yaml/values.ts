@@ -1,6 +1,6 @@
 import { isAlias, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
 import { quoted } from '../../text/spelling.ts';
-import { byteLength, isRecord, mebibytes } from '../fields.ts';
+import { isRecord, mebibytes } from '../fields.ts';
 import { YamlProblem } from './tokens.ts';
 
 export interface YamlRules {
@@ -54,7 +54,7 @@ export class YamlValues {
     }
 
     const { bytes, values } = this.size;
-    this.grow(node, { bytes: isScalar(node) ? byteLength(node.source) : 0, values: 1 });
+    this.grow(node, { bytes: isScalar(node) ? Buffer.byteLength(node.source) : 0, values: 1 });
     let value: unknown;
     if (isScalar(node)) value = this.scalar(node, key);
     else value = isSeq(node) ? node.items.map((item) => this.read(item)) : this.record(node);

@@ -6,10 +6,19 @@ import { packageFile } from '../../../lib/system/package.ts';
 
 export const sample = (name) => readFileSync(packageFile(`test/fixtures/import/${name}`), 'utf8');
 
+function atTime(now, work) {
+  const clock = import.meta.jest.spyOn(Date, 'now').mockReturnValue(now);
+  try {
+    return work();
+  } finally {
+    clock.mockRestore();
+  }
+}
+
 /** Imports with `auto`. Adds the tasks and the holds by id, and what the claim gate would start. */
-export function read(content, options = {}) {
+export function read(content, { now = Date.parse('2030-01-01'), ...options } = {}) {
   const text = typeof content === 'string' ? content : JSON.stringify(content);
-  const imported = readAnyPlan(text, 'in', { auto: true, now: Date.parse('2030-01-01'), ...options });
+  const imported = atTime(now, () => readAnyPlan(text, 'in', { auto: true, ...options }));
   const { tasks } = imported.plan;
   return {
     ...imported,
