@@ -36,11 +36,9 @@ export class BaseTrees {
     const entries = (): ReturnType<typeof listTree> => listing.get(commit, () => listTree(this.git, commit));
     const textsOf = async (paths: string[], kind: TreeEntry['kind']): Promise<Map<string, string>> => {
       const all = await entries();
-      const found = paths.flatMap((path) =>
-        all.get(path)?.kind === kind ? { path, id: all.get(path)?.id ?? '' } : [],
-      );
-      const texts = await this.read(found.map(({ id }) => id));
-      return new Map(found.map(({ path }, index) => [path, texts[index] ?? '']));
+      const found = paths.filter((path) => all.get(path)?.kind === kind);
+      const texts = await this.read(found.map((path) => all.get(path)?.id ?? ''));
+      return new Map(found.map((path, index) => [path, texts[index] ?? '']));
     };
     return {
       paths: async () => [...(await entries()).keys()],

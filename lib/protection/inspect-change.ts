@@ -70,7 +70,7 @@ export async function inspectChange(change: {
   const gate = new TestGate(tree, testRun, edits);
   const loaded = await gate.loadedAmong(files);
   const removed = (await removedTests(edits, gate, loaded)).filter(({ path }) => !isAllowed(path));
-  const ci = edits.filter(({ path }) => isCiFile(path) && !isAllowed(path));
+  const ci = edits.flatMap(({ path, status }) => (isCiFile(path) && !isAllowed(path) ? { path, why: status } : []));
   const earlier = await planEarlierTests(edits, base.tree, { isAllowed, gateFiles, loaded });
   const protectedPaths = broken.flatMap(({ path, guard }) => (isAllowed(path) ? [] : { path, why: guard.why }));
   const guarded = protectedPaths.map(({ path }) => path);
@@ -80,13 +80,7 @@ export async function inspectChange(change: {
     fileCount: changes.filter(({ path, renamedFrom }) => renamedFrom === undefined && !isLockfile(path)).length,
     protectedPaths,
     protectedEdits: guarded.length > 0 ? await digestEdits(git, change.base, commit, guarded) : [],
-    flags: [
-      ...flagOf(
-        'ci',
-        ci.map(({ path, status }) => ({ path, why: status })),
-      ),
-      ...flagOf('tests_removed', removed),
-    ],
+    flags: [...flagOf('ci', ci), ...flagOf('tests_removed', removed)],
     ...(earlier && {
       earlierTests: { tree: await writeEarlierTree(git, commit, changes, earlier), paths: earlier.paths },
     }),

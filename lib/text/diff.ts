@@ -32,13 +32,13 @@ function whyOmitted(file: string): string | undefined {
 }
 
 /** Splits a diff at the largest boundaries that fit: files, then hunks, then lines. Nothing is left out. */
-export function splitDiff(diff: string, max = PART_CHARS): string[] {
+export function splitDiff(diff: string): string[] {
   const parts = [''];
   for (const file of diff.split(FILE_START)) {
-    const header = `${file.slice(0, Math.min(file.indexOf('\n'), max / 4))} (continued)\n`;
-    pieces(file, max - header.length, [/^(?=@@ )/m, /(?<=\n)/]).forEach((piece, index) => {
+    const header = `${file.slice(0, Math.min(file.indexOf('\n'), PART_CHARS / 4))} (continued)\n`;
+    pieces(file, PART_CHARS - header.length, [/^(?=@@ )/m, /(?<=\n)/]).forEach((piece, index) => {
       const last = parts.length - 1;
-      if ((parts[last] ?? '').length + piece.length <= max) parts[last] += piece;
+      if ((parts[last] ?? '').length + piece.length <= PART_CHARS) parts[last] += piece;
       else parts.push(index === 0 ? piece : header + piece);
     });
   }

@@ -4,10 +4,10 @@ import { readArguments } from './programs.ts';
 
 export interface PackageCommand {
   /** The folder that it changes to first. */
-  folder: string;
+  folder?: string;
   /** Names of scripts. A `*` stands for any text. */
   scripts: string[];
-  installs: boolean;
+  installs?: boolean;
   /** The workspace members that it runs in, by name or folder. An empty list means all of them. */
   members?: string[];
   /** What it runs instead where there is no such script. */
@@ -21,7 +21,6 @@ const TESTS = /^(?:t|tst|test|it|cit|install-test|install-ci-test)$/;
 
 export function packageCommand([program = '', ...words]: string[]): PackageCommand | undefined {
   const name = nameOf(program);
-  const plain = { folder: '.', installs: false };
   switch (name) {
     case 'npm':
     case 'pnpm':
@@ -30,18 +29,18 @@ export function packageCommand([program = '', ...words]: string[]): PackageComma
       return managerCommand(name, words);
     case 'node': {
       const scripts = readArguments(words, /^--run$/, 'operand').values('--run');
-      return scripts.length > 0 ? { ...plain, scripts } : undefined;
+      return scripts.length > 0 ? { scripts } : undefined;
     }
     case 'npm-run-all':
     case 'run-s':
     case 'run-p':
-      return { ...plain, scripts: readArguments(words, OPTIONS_WITH_VALUE).operands.map(firstWord) };
+      return { scripts: readArguments(words, OPTIONS_WITH_VALUE).operands.map(firstWord) };
     case 'turbo':
     case 'lerna':
     case 'nx': {
       const args = readArguments(words, OPTIONS_WITH_VALUE);
       const targets = [...args.operands, ...args.values('-t', '--target', '--targets')];
-      return { ...plain, members: [], scripts: targets.flatMap((list) => list.split(',')) };
+      return { members: [], scripts: targets.flatMap((list) => list.split(',')) };
     }
     default:
       return undefined;
@@ -63,7 +62,7 @@ function managerCommand(manager: string, words: string[]): PackageCommand {
   }
 
   const [verb = manager === 'yarn' && !args.has('-v', '--version') ? 'install' : '', script] = operands;
-  const base = { folder: args.values('--prefix', '--cwd', '--dir', '-C').at(-1) ?? '.', members, installs: false };
+  const base = { folder: args.values('--prefix', '--cwd', '--dir', '-C').at(-1), members };
   if (/^(?:run|run-script|rum|urn)$/.test(verb)) {
     const fallback = manager === 'yarn' ? rest.slice(1) : undefined;
     return { ...base, scripts: script === undefined ? [] : [script], fallback };

@@ -24,7 +24,7 @@ export async function followPackageManager(walker: Walker, words: string[], cwd:
   for (const command of concurrentCommands(words)) await walker.followShell(command, cwd);
   const command = packageCommand(words);
   if (!command || !walker.isFirstVisit('packages', cwd, ...words)) return;
-  for (const start of inside(cwd, command.folder)) {
+  for (const start of inside(cwd, command.folder ?? '.')) {
     const root = await nearestPackage(walker, start);
     if (command.installs) await followInstall(walker, root);
     const folders = command.members ? await chosenMembers(walker, root, command.members) : [root];
@@ -82,7 +82,7 @@ async function nearestPackage(walker: Walker, start: string): Promise<string> {
 async function chosenMembers(walker: Walker, root: string, selectors: string[]): Promise<string[]> {
   const members = await membersOf(walker.tree, root);
   const names = new Map<string, unknown>();
-  for (const folder of members) names.set(folder, manifestOf(await walker.tree.read(manifestIn(folder))).name);
+  for (const folder of members) names.set(folder, fieldOf(await walker.tree.read(manifestIn(folder)), 'name'));
   const named = selectors.map((selector) =>
     members.filter((folder) => names.get(folder) === selector || inside(root, selector).includes(folder)),
   );
@@ -121,16 +121,15 @@ function wildcard(pattern: string): (name: string) => boolean {
   return (name) => matches(name.replaceAll('/', ':'));
 }
 
-function manifestOf(text: FileText): Record<string, unknown> {
+function fieldOf(manifest: FileText, field: string): unknown {
   try {
-    const manifest = json(text ?? '');
-    return isRecord(manifest) ? manifest : {};
+    return valueAt(json(manifest ?? ''), [field]);
   } catch {
-    return {};
+    return undefined;
   }
 }
 
-function scriptsOf(text: FileText): Record<string, unknown> {
-  const { scripts } = manifestOf(text);
+function scriptsOf(manifest: FileText): Record<string, unknown> {
+  const scripts = fieldOf(manifest, 'scripts');
   return isRecord(scripts) ? scripts : {};
 }

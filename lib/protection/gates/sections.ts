@@ -11,12 +11,8 @@ export function valueAt(value: unknown, keys: string[]): unknown {
   return keys.reduce((inner, key) => (isRecord(inner) && Object.hasOwn(inner, key) ? inner[key] : undefined), value);
 }
 
-const dotted = (value: unknown, keys: string[]): unknown[] => keys.map((key) => valueAt(value, key.split('.')));
+export const dotted = (value: unknown, keys: string[]): unknown[] => keys.map((key) => valueAt(value, key.split('.')));
 
-export const jsonKeys =
-  (...keys: string[]): Projection =>
-  (text) =>
-    dotted(json(text), keys);
 export const tomlKeys =
   (...keys: string[]): Projection =>
   (text) =>

@@ -6,16 +6,15 @@ import {
   braceBlocks,
   cargoMembers,
   cargoSettings,
+  dotted,
   iniSections,
   json,
-  jsonKeys,
   matchingLines,
   mavenSettings,
   pytestSettings,
   pythonBlocks,
   settingsIn,
   tomlKeys,
-  valueAt,
 } from './sections.ts';
 
 interface GateTool {
@@ -35,7 +34,9 @@ interface GateTool {
   tasks?: string;
 }
 
-const inPackage = (...keys: string[]): Record<string, Projection> => ({ 'package.json': jsonKeys(...keys) });
+const inPackage = (...keys: string[]): Record<string, Projection> => ({
+  'package.json': (text) => dotted(json(text), keys),
+});
 const inPython = (name: string, section = name): Record<string, Projection> => ({
   'pyproject.toml': tomlKeys(`tool.${name}`),
   '{setup.cfg,tox.ini}': iniSections(new RegExp(`^(?:tool:)?${section}\\b`)),
@@ -273,15 +274,8 @@ function anywhere(globs: string[]): (path: string) => boolean {
 
 /** Where package.json takes the tool from, if that is a folder, a link or another package. */
 function substitutes(text: string, name: string): unknown[] {
-  const manifest = json(text);
-  return [
-    ['dependencies'],
-    ['devDependencies'],
-    ['optionalDependencies'],
-    ['overrides'],
-    ['resolutions'],
-    ['pnpm', 'overrides'],
-  ]
-    .map((keys) => valueAt(manifest, [...keys, name]))
-    .filter((source) => typeof source === 'string' && /^(?!catalog:|workspace:).*[:/]/.test(source));
+  const fields = 'dependencies devDependencies optionalDependencies overrides resolutions pnpm.overrides';
+  const paths = wordsIn(fields).map((field) => `${field}.${name}`);
+  const sources = dotted(json(text), paths);
+  return sources.filter((source) => typeof source === 'string' && /^(?!catalog:|workspace:).*[:/]/.test(source));
 }

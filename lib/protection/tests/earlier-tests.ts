@@ -9,17 +9,14 @@ import type { Range } from './outline.ts';
 import { readTestFile } from './test-cases.ts';
 import { isAutoloaded, isTestMaterial, testKind } from './test-files.ts';
 
-/** The content of a path: the base's file `from`, with `text` in place of its own if that is set. */
-export interface RestoredFile {
-  from: string;
-  text?: string;
-}
-
 export interface EarlierTests {
   /** The files that make the run necessary. */
   paths: string[];
-  /** How the tree differs from the change's own. A path without a value is left out. */
-  files: Map<string, RestoredFile | undefined>;
+  /**
+   * How the tree differs from the change's own. A path holds the base's file `from`, with `text` in place of its own
+   * if that is set. A path without a value is left out.
+   */
+  files: Map<string, { from: string; text?: string } | undefined>;
 }
 
 export interface Exemptions {
@@ -69,7 +66,7 @@ export async function planEarlierTests(
     const text = before === undefined ? undefined : earlierText(before, path, place, now, stayMoved);
     // Text that is not UTF-8 would not survive being written again.
     files.set(place, { from: path, text: text === before || text?.includes('\ufffd') ? undefined : text });
-    if (place !== now.path || !onlyAddsTests(now, text)) paths.push(path);
+    if (place !== now.path || !onlyAddsTests(now.path, text, now.after)) paths.push(path);
   }
 
   // A new test may need the new version of a helper. What stays new may need the new helpers.
@@ -109,7 +106,7 @@ function earlierText(before: string, path: string, place: string, now: Edit, mov
   return declaration ? text.replace(/^package .*/m, () => declaration) : text;
 }
 
-function onlyAddsTests({ path, after }: Edit, earlier: string | undefined): boolean {
+function onlyAddsTests(path: string, earlier: string | undefined, after: string | undefined): boolean {
   if (earlier === undefined || after === undefined) return false;
   const known = new Set(readTestFile(path, earlier).cases.map(({ name }) => name));
   const added = readTestFile(path, after).cases.filter(({ name }) => !known.has(name));
@@ -149,8 +146,7 @@ function withInlineTests(path: string, before = '', after: string | undefined): 
     };
   });
   if (!old?.tests || !now) return undefined;
-  const edit: Edit = { path, status: 'modified', before, after: now.tests, isLink: false };
-  if (onlyAddsTests(edit, old.tests)) return undefined;
+  if (onlyAddsTests(path, old.tests, now.tests)) return undefined;
   return now.code.trim() === old.code.trim() ? baseSide(before) : `${now.code.trimEnd()}\n\n${old.tests}\n`;
 }
 
@@ -158,7 +154,7 @@ function withInlineTests(path: string, before = '', after: string | undefined): 
 function withoutRanges(text: string, ranges: Range[]): string {
   let [kept, at] = ['', 0];
   for (const { start, end } of ranges) {
-    kept += text.slice(at, Math.max(at, start));
+    kept += text.slice(at, start);
     at = Math.max(at, end);
   }
   return kept + text.slice(at);

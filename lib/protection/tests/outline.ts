@@ -16,8 +16,6 @@ export interface Block extends Range {
   body: number;
 }
 
-const contains = (outer: Range, at: number): boolean => outer.start <= at && at < outer.end;
-
 /** Real code takes a few steps for each character. Very deeply nested code would take quadratic time. */
 const STEPS_PER_CHAR = 50;
 
@@ -77,7 +75,7 @@ export class Outline {
     const found: Block[] = [];
     for (let block = this.blocks[low - 1]; block; block = this.parents.get(block)) {
       this.spend(block.body - block.start + 1);
-      if (contains(block, at)) found.push(block);
+      if (at < block.end) found.push(block);
     }
     return found.reverse();
   }

@@ -2,7 +2,7 @@
 import { stemOf, type Edit } from '../edits.ts';
 import type { TestRun } from '../gates/gate-guards.ts';
 import type { Tree } from '../gates/guard.ts';
-import { folderOf, inside, matcher, nameOf } from '../paths.ts';
+import { child, folderOf, inside, matcher, nameOf } from '../paths.ts';
 import { languageOf, staysATest } from './test-files.ts';
 
 /** The patterns of one command or setting. */
@@ -124,9 +124,7 @@ export class TestGate {
       if (/Regex|Patterns$/.test(key)) return values.flatMap(regexSelectors);
       // These hold names, which count in any folder.
       const globs = values.map((value) => (/^(?:python_files|norecursedirs)$/.test(key) ? `**/${value}` : value));
-      return EXCLUDES.test(key)
-        ? [this.selector(true, [{ folder, globs }])]
-        : this.includeAndExclude([{ folder, globs }]);
+      return this.includeAndExclude([{ folder, globs: EXCLUDES.test(key) ? globs.map((glob) => `!${glob}`) : globs }]);
     });
     return [...this.selectorsOf(this.run.commands), ...ofSettings];
   }
@@ -136,22 +134,17 @@ export class TestGate {
     return this.includeAndExclude(commands.map(({ folder, words }) => ({ folder, globs: globsOf(words) })));
   }
 
+  /** One selector for the globs that start with `!`, and one for the others. */
   private includeAndExclude(lists: { folder: string; globs: string[] }[]): Selector[] {
-    return [false, true].map((excludes) =>
-      this.selector(
-        excludes,
-        lists.map(({ folder, globs }) => ({
-          folder,
-          globs: globs.filter((glob) => glob.startsWith('!') === excludes).map((glob) => glob.replace(/^!/, '')),
-        })),
-      ),
-    );
-  }
-
-  private selector(excludes: boolean, lists: { folder: string; globs: string[] }[]): Selector {
-    const below = excludes || this.searches() ? '**' : '*';
-    const globs = lists.flatMap(({ folder, globs }) => globs.flatMap((glob) => inside(folder, glob.slice(0, 500))));
-    return { excludes, matches: matcher(globs.flatMap((glob) => [glob, glob === '' ? below : `${glob}/${below}`])) };
+    return [false, true].map((excludes) => {
+      const below = excludes || this.searches() ? '**' : '*';
+      const globs = lists.flatMap(({ folder, globs }) =>
+        globs
+          .filter((glob) => glob.startsWith('!') === excludes)
+          .flatMap((glob) => inside(folder, glob.replace(/^!/, '').slice(0, 500))),
+      );
+      return { excludes, matches: matcher(globs.flatMap((glob) => [glob, child(glob, below)])) };
+    });
   }
 }
 
