@@ -14,6 +14,7 @@ export interface Backing {
   overlay?: { lower: string; work: string };
 }
 
+/** A turn that Fleet's first release began goes on in its jj workspace, whose `.jj` stays until the next checkout. */
 export const hasJj = ({ workspace }: SandboxSpec): boolean =>
   existsSync(join(workspace, '.jj')) && !isObstructed(workspace, '.jj');
 

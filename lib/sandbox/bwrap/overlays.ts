@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { Memo } from '../../memo.ts';
 import { removeTree } from '../../system/remove-tree.ts';
 import { copyLayer, copyOf } from '../copy-layer.ts';
 import type { Backing } from '../folders.ts';
@@ -19,7 +20,7 @@ export const backingOptions = ({ folder, overlay }: Backing): string[] =>
 export function layerBacker(
   works: (options: string[], script: string) => Promise<boolean>,
 ): (layer: Layer) => Promise<Backing> {
-  const verdicts = new Map<string, Promise<boolean>>();
+  const verdicts = new Memo<boolean>();
 
   async function tryOverlay({ source, scratch }: Layer): Promise<boolean> {
     const trial = await mkdtemp(join(scratch, 'trial-'));
@@ -34,11 +35,8 @@ export function layerBacker(
 
   async function canOverlay(layer: Layer): Promise<boolean> {
     const devices = `${(await stat(layer.source)).dev} ${(await stat(layer.scratch)).dev}`;
-    const verdict = verdicts.get(devices) ?? tryOverlay(layer);
-    verdicts.set(devices, verdict);
-    // A full disk says nothing about the next try.
-    verdict.catch(() => verdicts.delete(devices));
-    return verdict;
+    // A trial that throws, as on a full disk, is not remembered.
+    return verdicts.get(devices, () => tryOverlay(layer));
   }
 
   return async (layer) => {

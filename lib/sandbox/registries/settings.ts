@@ -5,8 +5,6 @@ import { goSettings } from './go.ts';
 import { npmSettings } from './npm.ts';
 import { pythonSettings } from './python.ts';
 
-export type { RegistrySettings };
-
 /**
  * What `setup` needs to reach the user's package registries. Only settings known to be about downloading are taken:
  * the rest may hold other credentials, or paths and proxies that do not exist in a sandbox.
