@@ -30,13 +30,13 @@ export interface Turn {
   agent: AgentOptions;
   prompt: string;
   /** The prompt for a new session, if `session` turns out to be gone. `prompt` may rely on the old one's history. */
-  wholePrompt?(): Promise<string>;
+  wholePrompt(): Promise<string>;
   /** The environment that the user started Fleet with: where the driver finds this agent's keys, logins and PATH. */
   userEnv: NodeJS.ProcessEnv;
   /** The user's own checkout, where a program's settings may choose its model or its login. */
   checkout?: string;
-  /** A folder that all turns of one conversation share, as the host and as the program see it. The agent can write it. */
-  state: { host: string; inside: string };
+  /** A folder that all turns of one conversation share, as the program sees it. The agent can write it. */
+  state: string;
   /** A folder of the same conversation that the agent cannot see, for what the host must be able to trust. */
   records: string;
   /** The session to continue, as an earlier turn reported it. */

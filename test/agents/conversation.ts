@@ -65,7 +65,7 @@ export async function conversation(driver: ProgramName, script: Script, files: F
       prompt,
       wholePrompt: async () => `The whole prompt. ${prompt}`,
       userEnv,
-      state: { host: state, inside: sandbox.inside(spec).state },
+      state: sandbox.inside(spec).state,
       records,
       session: resume,
       interrupted,

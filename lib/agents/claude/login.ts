@@ -4,15 +4,7 @@ import { FleetError } from '../../errors.ts';
 import { pick } from '../../sandbox/variables.ts';
 import type { Environment } from '../../system/process.ts';
 import type { AgentOptions } from '../driver.ts';
-import {
-  type Access,
-  hostsFor,
-  type Login,
-  secretsIn,
-  singleLogin,
-  type Subscription,
-  unsupportedLogin,
-} from '../logins/access.ts';
+import { type Access, hostsFor, type Login, secretsIn, singleLogin, unsupportedLogin } from '../logins/access.ts';
 import { inHome, keyFrom, readUserFile } from '../logins/user-files.ts';
 import { cloudAccess, cloudSwitches } from './cloud-logins.ts';
 import { type ClaudeSettings, readClaudeSettings } from './settings.ts';
@@ -38,14 +30,13 @@ const UNSUPPORTED = [
   ...['CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR', 'CLAUDE_CODE_OAUTH_TOKEN_FILE_DESCRIPTOR'],
 ];
 
-interface ClaudeCredential {
+interface ClaudeCredential extends Pick<Access, 'subscription'> {
   source: string;
   /** A function, since only a turn may run the user's key helper. */
   keys(): Environment | Promise<Environment>;
   settings?: Environment;
   /** Set where it is not for Anthropic's own API. */
   hosts?: string[];
-  subscription?: Subscription;
 }
 
 /** In Claude Code's own order of preference. */

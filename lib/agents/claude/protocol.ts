@@ -60,7 +60,7 @@ export const start = (turn: Turn, { modelArgs, settings }: Access): ProgramStart
     ...(turn.session ? ['--resume', turn.session] : []),
     ...turn.agent.args,
   ],
-  env: { ...ENV, CLAUDE_CONFIG_DIR: `${turn.state.inside}/claude` },
+  env: { ...ENV, CLAUDE_CONFIG_DIR: `${turn.state}/claude` },
   prelude: `${INSTRUCTIONS}\nset -- "$@" --add-dir "$HOME/${SHARED}"`,
   connect: (channel) => connect(turn, channel),
 });

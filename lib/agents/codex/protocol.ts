@@ -26,7 +26,7 @@ export const ping = (): ProgramPing => ({
 export const start = (turn: Turn, access: Access): ProgramStart => ({
   args: ['app-server', ...turn.agent.args],
   // Only its debug log says how long a 429 lasts.
-  env: { CODEX_HOME: `${turn.state.inside}/codex`, LOG_FORMAT: 'json', RUST_LOG: 'codex_http_client::client=debug' },
+  env: { CODEX_HOME: `${turn.state}/codex`, LOG_FORMAT: 'json', RUST_LOG: 'codex_http_client::client=debug' },
   prelude: `${INSTRUCTIONS}\nln -sf "$HOME/.codex/config.toml" "$CODEX_HOME/config.toml"`,
   logsJson: true,
   connect: (channel) => connect(turn, access, channel),

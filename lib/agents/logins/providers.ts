@@ -29,8 +29,8 @@ const bedrock = (region: string): Provider => ({
 });
 export const azureHosts = (resource?: string): string[] => (resource ? [`${resource}.openai.azure.com`] : []);
 
-/** The providers that such programs agree on. A driver adds those that it names or reads in its own way. */
-export const commonProviders = (env: NodeJS.ProcessEnv): Record<string, Provider> => ({
+/** The providers that such programs agree on. */
+const commonProviders = (env: NodeJS.ProcessEnv): Record<string, Provider> => ({
   anthropic: keyProvider('ANTHROPIC_API_KEY', 'api.anthropic.com', 'anthropic'),
   openai: keyProvider('OPENAI_API_KEY', 'api.openai.com', 'openai'),
   google: keyProvider('GEMINI_API_KEY', 'generativelanguage.googleapis.com', 'google'),
@@ -51,6 +51,10 @@ export const commonProviders = (env: NodeJS.ProcessEnv): Record<string, Provider
   huggingface: keyProvider('HF_TOKEN', 'router.huggingface.co'),
   'amazon-bedrock': bedrock(awsRegion(env) ?? 'us-east-1'),
 });
+
+/** @param own The providers that one program names or reads in its own way. */
+export const withCommonProviders = (env: NodeJS.ProcessEnv, own: Record<string, Provider>): Providers =>
+  new Map(Object.entries({ ...commonProviders(env), ...own }));
 
 /** Who made the model that a login reaches, where that is certain. */
 export function familyReached(provider: Provider | undefined, model: string | undefined): string | undefined {

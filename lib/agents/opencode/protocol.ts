@@ -3,13 +3,7 @@ import { z } from 'zod';
 import { builtFile } from '../../system/package.ts';
 import type { Turn } from '../driver.ts';
 import type { Access } from '../logins/access.ts';
-import {
-  type ProgramChannel,
-  type ProgramEnd,
-  type ProgramPing,
-  type ProgramStart,
-  SHARED_INSIDE,
-} from '../program/agent-program.ts';
+import type { ProgramChannel, ProgramEnd, ProgramPing, ProgramStart } from '../program/agent-program.ts';
 import { amount, toolCallLine, priceOf, eventHandler } from '../program/event-parsing.ts';
 import { shareInstructions } from '../program/instructions.ts';
 import { mayRetry } from '../program/model-failure.ts';
@@ -55,14 +49,14 @@ export const start = (turn: Turn, { modelArgs }: Access): ProgramStart => ({
     ...(turn.session ? ['--session', turn.session] : []),
     ...turn.agent.args,
   ],
-  env: { ...ENV, OPENCODE_CONFIG_CONTENT: JSON.stringify(CONFIG), OPENCODE_DB: `${turn.state.inside}/opencode.db` },
+  env: { ...ENV, OPENCODE_CONFIG_CONTENT: JSON.stringify(CONFIG), OPENCODE_DB: `${turn.state}/opencode.db` },
   files: {
     '.config/opencode/plugin/fleet.js': PLUGIN,
     // Unless it looks installed, opencode fetches its plugin library from npm before it loads any plugin.
     '.config/opencode/node_modules/.keep': '',
     '.config/opencode/package-lock.json': '{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}',
   },
-  read: [INSIDE, SHARED_INSIDE],
+  insideFolder: INSIDE,
   prelude: [INSTRUCTIONS, SUBAGENTS, MOVE_SESSIONS].join('\n'),
   sessionLostOutput: /Session not found/,
   connect: (channel) => connect(turn, channel),

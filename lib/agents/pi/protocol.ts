@@ -3,13 +3,7 @@ import { z } from 'zod';
 import { builtFile } from '../../system/package.ts';
 import type { Turn } from '../driver.ts';
 import type { Access } from '../logins/access.ts';
-import {
-  type ProgramChannel,
-  type ProgramEnd,
-  type ProgramPing,
-  type ProgramStart,
-  SHARED_INSIDE,
-} from '../program/agent-program.ts';
+import type { ProgramChannel, ProgramEnd, ProgramPing, ProgramStart } from '../program/agent-program.ts';
 import { amount, blocks, toolCallLine, inJson, priceOf, eventHandler, textOf } from '../program/event-parsing.ts';
 import { shareInstructions } from '../program/instructions.ts';
 import { mayRetry, type ModelFailure } from '../program/model-failure.ts';
@@ -36,7 +30,7 @@ export const ping = ({ modelArgs }: Access): ProgramPing => ({
 
 export function start(turn: Turn, { modelArgs }: Access): ProgramStart {
   const session = turn.session ?? randomUUID();
-  const file = `${turn.state.inside}/pi/${session}.jsonl`;
+  const file = `${turn.state}/pi/${session}.jsonl`;
   return {
     args: [
       ...['--mode', 'rpc', '--offline', '--session', file, ...modelArgs],
@@ -44,7 +38,7 @@ export function start(turn: Turn, { modelArgs }: Access): ProgramStart {
       ...turn.agent.args,
     ],
     env: { FLEET_SESSION_FILE: file },
-    read: [INSIDE, SHARED_INSIDE],
+    insideFolder: INSIDE,
     prelude: `${INSTRUCTIONS}\n${FORGET_FOLDER}`,
     connect: (channel) => connect(turn, session, channel),
   };

@@ -1,30 +1,27 @@
 import { pick } from '../../sandbox/variables.ts';
-import { azureHosts, commonProviders, keyProvider, type Providers } from '../logins/providers.ts';
+import { azureHosts, keyProvider, type Providers, withCommonProviders } from '../logins/providers.ts';
 
 /** The providers that pi has built in, in the order of preference for an agent with no model. */
 export const knownProviders = (env: NodeJS.ProcessEnv): Providers =>
-  new Map(
-    Object.entries({
-      ...commonProviders(env),
-      anthropic: {
-        keys: ['ANTHROPIC_OAUTH_TOKEN', 'ANTHROPIC_API_KEY'],
-        hosts: ['api.anthropic.com'],
-        family: 'anthropic',
-      },
-      'openai-codex': { keys: [], hosts: ['chatgpt.com'], family: 'openai' },
-      zai: keyProvider('ZAI_API_KEY', 'api.z.ai', 'zhipu'),
-      'kimi-coding': keyProvider('KIMI_API_KEY', 'api.kimi.com', 'moonshot'),
-      'minimax-cn': keyProvider('MINIMAX_CN_API_KEY', 'api.minimaxi.com', 'minimax'),
-      fireworks: keyProvider('FIREWORKS_API_KEY', 'api.fireworks.ai'),
-      'vercel-ai-gateway': keyProvider('AI_GATEWAY_API_KEY', 'ai-gateway.vercel.sh'),
-      'azure-openai-responses': {
-        keys: ['AZURE_OPENAI_API_KEY'],
-        settings: pick(env, [
-          'AZURE_OPENAI_RESOURCE_NAME',
-          'AZURE_OPENAI_API_VERSION',
-          'AZURE_OPENAI_DEPLOYMENT_NAME_MAP',
-        ]),
-        hosts: azureHosts(env.AZURE_OPENAI_RESOURCE_NAME),
-      },
-    }),
-  );
+  withCommonProviders(env, {
+    anthropic: {
+      keys: ['ANTHROPIC_OAUTH_TOKEN', 'ANTHROPIC_API_KEY'],
+      hosts: ['api.anthropic.com'],
+      family: 'anthropic',
+    },
+    'openai-codex': { keys: [], hosts: ['chatgpt.com'], family: 'openai' },
+    zai: keyProvider('ZAI_API_KEY', 'api.z.ai', 'zhipu'),
+    'kimi-coding': keyProvider('KIMI_API_KEY', 'api.kimi.com', 'moonshot'),
+    'minimax-cn': keyProvider('MINIMAX_CN_API_KEY', 'api.minimaxi.com', 'minimax'),
+    fireworks: keyProvider('FIREWORKS_API_KEY', 'api.fireworks.ai'),
+    'vercel-ai-gateway': keyProvider('AI_GATEWAY_API_KEY', 'ai-gateway.vercel.sh'),
+    'azure-openai-responses': {
+      keys: ['AZURE_OPENAI_API_KEY'],
+      settings: pick(env, [
+        'AZURE_OPENAI_RESOURCE_NAME',
+        'AZURE_OPENAI_API_VERSION',
+        'AZURE_OPENAI_DEPLOYMENT_NAME_MAP',
+      ]),
+      hosts: azureHosts(env.AZURE_OPENAI_RESOURCE_NAME),
+    },
+  });

@@ -1,13 +1,9 @@
 // What a driver's folder says about its program. `programDriver` in program-driver.ts makes a driver of it.
-import { builtFile } from '../../system/package.ts';
 import type { Environment } from '../../system/process.ts';
 import type { AgentOptions, Driver, Turn, TurnEnd } from '../driver.ts';
 import type { Access, Login } from '../logins/access.ts';
 import type { ModelFailure } from './model-failure.ts';
 import type { ToolGuard } from './tool-guard.ts';
-
-/** The folder that the code in a driver's own `inside` folder may import from. */
-export const SHARED_INSIDE = builtFile('lib/agents/program/inside');
 
 /** A folder's driver.ts. Parsing fleet.yaml loads every one of them, so the rest of the folder is loaded on demand. */
 export interface AgentProgram extends Omit<Driver, 'run'> {
@@ -40,15 +36,13 @@ export interface ProgramProtocol {
   UNGUARDED_TOOLS?: string[];
 }
 
-export interface ProgramPing {
-  args: string[];
-  env?: Environment;
-}
+export type ProgramPing = Pick<ProgramStart, 'args' | 'env'>;
 
 export interface ProgramStart {
   args: string[];
   env?: Environment;
-  read?: string[];
+  /** The driver's `inside` folder, whose code the program loads. */
+  insideFolder?: string;
   /** Files for its private home, by relative path. */
   files?: Record<string, string>;
   /** A shell command that runs in the sandbox first. In it, `program` runs the agent's program. */

@@ -1,6 +1,7 @@
 // Runs one turn of any agent program: logs it in, starts it in the sandbox, and feeds its events to its protocol.
 import { FleetError } from '../../errors.ts';
 import type { Sandboxed } from '../../sandbox/sandbox.ts';
+import { builtFile } from '../../system/package.ts';
 import type { Running } from '../../system/process.ts';
 import { printable } from '../../text/format.ts';
 import { shellWord } from '../../text/shell-quote.ts';
@@ -15,6 +16,8 @@ import { Tail } from './tail.ts';
 import { ToolGuard } from './tool-guard.ts';
 
 const REASON_LENGTH = 2000;
+/** The folder that the code in a driver's own `inside` folder may import from. */
+const SHARED_INSIDE = builtFile('lib/agents/program/inside');
 
 export function runProgram(program: AgentProgram, turn: Turn): Promise<TurnEnd> {
   return run(program, turn).catch((error: unknown) => {
@@ -46,7 +49,7 @@ async function run(program: AgentProgram, turn: Turn): Promise<TurnEnd> {
     turn.report({ type: 'log', text: `The session ${session} is gone, so this turn starts a new one.\n` });
     running.kill();
     await running.exit;
-    return runSession((await turn.wholePrompt?.()) ?? prompt);
+    return runSession(await turn.wholePrompt());
   };
   const ending = await runSession(turn.prompt, turn.session);
   if (ending.kind !== 'model_failed') return ending;
@@ -76,7 +79,7 @@ function launchOf(command: string[], installed: string[], start: ProgramStart, a
     command: ['/bin/sh', '-c', script, 'sh', ...command, ...start.args],
     env: { ...access.env, ...start.env, ...Object.fromEntries(files.map(({ variable, text }) => [variable, text])) },
     hosts: access.hosts,
-    read: [...installed, ...(access.read ?? []), ...(start.read ?? [])],
+    read: [...installed, ...(access.read ?? []), ...(start.insideFolder ? [start.insideFolder, SHARED_INSIDE] : [])],
     secrets: access.secrets,
   };
 }

@@ -11,19 +11,15 @@ import { requireDiskSpace } from '../../system/disk.ts';
 import { LogFile } from '../../system/log-file.ts';
 import type { Environment } from '../../system/process.ts';
 import type { Mounts } from '../../workspace/pooled-workspace.ts';
-import type { ProgramLaunch, TurnEnd, TurnEvent } from '../driver.ts';
+import type { ProgramLaunch, Turn, TurnEnd, TurnEvent } from '../driver.ts';
 import { DRIVERS } from '../drivers.ts';
 import { parseMarker } from './end-marker.ts';
 import type { Effort, TurnOutcome, TurnRequest } from './request.ts';
 import type { Steering } from './steering.ts';
 
-export interface RunPlan {
+export interface RunPlan extends Pick<Turn, 'prompt' | 'wholePrompt' | 'session' | 'interrupted'> {
   agent: AgentConfig;
-  prompt: string;
-  wholePrompt(): Promise<string>;
   mounts: Mounts;
-  session?: string;
-  interrupted: boolean;
   /** What the turn has used of its limits before this run. */
   used: Effort;
   steering: Steering;
@@ -94,7 +90,7 @@ export class AgentRun {
         ...plan,
         userEnv: context.userEnv(),
         checkout: context.checkout,
-        state: { host: spec.state, inside: context.sandbox.inside(spec).state },
+        state: context.sandbox.inside(spec).state,
         records,
         launch: (program) => this.launch(program),
         report: (event) => this.handleEvent(event),

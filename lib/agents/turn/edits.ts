@@ -6,7 +6,7 @@ import { recognize } from '../../secrets/fingerprints.ts';
 import { mask } from '../../secrets/masking.ts';
 import type { StepContext } from '../../steps/worker-context.ts';
 import { writeJson } from '../../system/json-file.ts';
-import { pathInside } from '../../system/safe-path.ts';
+import { isAtOrUnder, pathInside } from '../../system/safe-path.ts';
 import type { PooledWorkspace } from '../../workspace/pooled-workspace.ts';
 import type { LeftOut } from '../../workspace/tree/left-out.ts';
 import type { Committed } from '../../workspace/tree/workspace.ts';
@@ -62,7 +62,7 @@ export async function maskLeaks(
   if (known.length + earlier.length === 0) return [];
   const leaks: string[] = [];
   for (const path of await pooled.workspace.editedFiles()) {
-    if (pooled.placed.some((own) => `${path}/`.startsWith(`${own}/`))) continue;
+    if (isAtOrUnder(path, pooled.placed)) continue;
     const file = pathInside(pooled.workspace.path, path);
     const found = file && lstatSync(file, { throwIfNoEntry: false });
     if (!found || !found.isFile() || found.size > LIMITS.newFileBytes) continue;
