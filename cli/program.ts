@@ -38,7 +38,7 @@ function startCommands(program: Command): void {
     .description('run a sample epic with scripted agents; needs no API key')
     .action(load(() => import('./demo/demo.ts'), 'demo'));
   withImportFlags(program.command('run [goal]'))
-    .description('start an epic from a goal or a plan, and follow it until it rests')
+    .description('start an epic from a goal or a plan, and follow it until it needs you or ends')
     .option('--plan <file>', "run this plan, or another tool's file as import reads it; it counts as approved")
     .option('--name <id>', "the epic's name (default: the plan's, or the goal's first words)")
     .option('--detach', 'return once it has started')
@@ -54,53 +54,53 @@ function startCommands(program: Command): void {
     .action(load(() => import('./commands/run.ts'), 'run'));
   withImportFlags(program.command('import <file>'))
     .description('print a file of Beads, Taskmaster, spec-kit or GitHub issues as a plan; - is stdin')
-    .action(load(() => import('./commands/import.ts'), 'importPlan'));
+    .action(load(() => import('./commands/plan.ts'), 'importPlan'));
 }
 
 function epicCommands(program: Command): void {
   program.commandsGroup('Steer an epic:');
   program
     .command('wait <epic>')
-    .description('follow it until it rests')
+    .description('follow it until it needs you or ends')
     .action(load(() => import('./commands/epic.ts'), 'wait'));
   program
     .command('approve <epic>')
     .description('approve its framing')
-    .action(load(() => import('./commands/epic.ts'), 'approve'));
+    .action(load(() => import('./commands/epic.ts'), 'steer'));
   program
     .command('reject <epic>')
     .description('ask for a new framing')
     .requiredOption('--note <text>', 'what the architect should do differently')
-    .action(load(() => import('./commands/epic.ts'), 'reject'));
+    .action(load(() => import('./commands/epic.ts'), 'steer'));
   program
     .command('allow <epic> <task>')
     .description('give a change the permission that it waits for, and send it on to its gates')
-    .action(load(() => import('./commands/task.ts'), 'allow'));
+    .action(load(() => import('./commands/task.ts'), 'steer'));
   program
     .command('deny <epic> <task>')
     .description('refuse that permission, and send the change back to its agent')
     .option('--note <text>', 'what the agent should do instead')
-    .action(load(() => import('./commands/task.ts'), 'deny'));
+    .action(load(() => import('./commands/task.ts'), 'steer'));
   program
     .command('pause <epic>')
     .description('let running attempts finish, and start no more')
-    .action(load(() => import('./commands/epic.ts'), 'pause'));
+    .action(load(() => import('./commands/epic.ts'), 'steer'));
   program
     .command('resume <epic>')
     .description('go on after a pause, or ask the reviewers again')
     .option('--reload', 'read fleet.yaml again')
     .option('--fix', "first turn the reviewers' objections into tasks")
     .option('--budget <tokens>', 'raise the most that it may spend, such as 500M or 2B', tokenCount)
-    .action(load(() => import('./commands/epic.ts'), 'resume'));
+    .action(load(() => import('./commands/epic.ts'), 'steer'));
   program
     .command('cancel <epic>')
     .description('stop it for good, keeping its branch and its diffs')
-    .action(load(() => import('./commands/epic.ts'), 'cancel'));
+    .action(load(() => import('./commands/epic.ts'), 'steer'));
   program
     .command('sync <epic>')
     .description('merge the base into it, through the gates')
     .option('--allow', 'send on the merge that an earlier sync resolved, and that needs your permission')
-    .action(load(() => import('./commands/epic.ts'), 'sync'));
+    .action(load(() => import('./commands/epic.ts'), 'steer'));
   program
     .command('merge <epic>')
     .description('merge it into the base')
@@ -148,16 +148,16 @@ function taskCommands(group: Command): void {
   group
     .command('ready <epic> <task>')
     .description('hand a task to the fleet, or back to it')
-    .action(load(() => import('./commands/task.ts'), 'ready'));
+    .action(load(() => import('./commands/task.ts'), 'steer'));
   group
     .command('drop <epic> <task>')
     .description('give a task up')
-    .action(load(() => import('./commands/task.ts'), 'drop'));
+    .action(load(() => import('./commands/task.ts'), 'steer'));
   group
     .command('done <epic> <task>')
     .description('mark a task done')
     .option('--from <rev>', 'first send your commit through the barrier')
-    .action(load(() => import('./commands/task.ts'), 'done'));
+    .action(load(() => import('./commands/task.ts'), 'steer'));
 }
 
 function inspectCommands(program: Command): void {
@@ -191,7 +191,7 @@ function inspectCommands(program: Command): void {
   program
     .command('export <epic>')
     .description("print an epic's tasks as a plan file")
-    .action(load(() => import('./commands/export.ts'), 'exportEpic'));
+    .action(load(() => import('./commands/plan.ts'), 'exportEpic'));
 }
 
 function nodeCommands(program: Command): void {

@@ -1,3 +1,4 @@
+import type { Command } from 'commander';
 import { commandEpic, currentEpic, type EpicRequest } from '../../lib/client/epic-commands.ts';
 import { followEpic } from '../../lib/client/follow.ts';
 import { viewEpic } from '../../lib/client/status/epic-view.ts';
@@ -10,19 +11,11 @@ export async function wait(context: CliContext, id: string): Promise<void> {
   await followAndReport(context, await currentEpic(context, id));
 }
 
-const handlerFor =
-  (type: EpicRequest['type']) =>
-  async (context: CliContext, id: string, options: object): Promise<void> => {
-    inform((await commandEpic(context, id, { ...options, type } as EpicRequest)).note);
-    reportEpic(context, await currentEpic(context, id));
-  };
-
-export const approve = handlerFor('approve');
-export const reject = handlerFor('reject');
-export const pause = handlerFor('pause');
-export const resume = handlerFor('resume');
-export const cancel = handlerFor('cancel');
-export const sync = handlerFor('sync');
+/** Runs approve, reject, pause, resume, cancel and sync. The command's name is the type of its request. */
+export async function steer(context: CliContext, id: string, options: object, command: Command): Promise<void> {
+  inform((await commandEpic(context, id, { ...options, type: command.name() } as EpicRequest)).note);
+  reportEpic(context, await currentEpic(context, id));
+}
 
 /** Follows an epic until it needs the user or ends, reports it, and sets the exit code. */
 export async function followAndReport(context: CliContext, epic: EpicRecord): Promise<void> {

@@ -1,7 +1,9 @@
-import { dryRun } from '../../lib/client/dry-run.ts';
-import { readRunRequest, type StartOptions, startEpic } from '../../lib/client/start-epic.ts';
+import { dryRun, type DryRun } from '../../lib/client/dry-run.ts';
+import { readRunRequest, startEpic, type StartOptions } from '../../lib/client/start-epic.ts';
+import { refName, shortCommit } from '../../lib/domain/ids.ts';
+import { plural } from '../../lib/text/format.ts';
 import type { CliContext } from '../context.ts';
-import { describeDryRun } from '../render/dry-run.ts';
+import { table } from '../render/layout.ts';
 import { followAndReport, reportEpic } from './epic.ts';
 
 export async function run(
@@ -15,4 +17,16 @@ export async function run(
   const epic = await startEpic(context, request, options);
   if (options.detach) reportEpic(context, epic);
   else await followAndReport(context, epic);
+}
+
+function describeDryRun({ name, base, tasks, waves, left, warnings }: DryRun): string {
+  const from = `${name} would start from ${refName(base.ref)} (${shortCommit(base.commit)})`;
+  if (!tasks) return `${from}, with a framing for you to approve.`;
+  return [
+    `${from} and run ${waves.flat().length} of its ${plural(tasks.length, 'task')}${waves.length > 0 ? ', in about this order:' : '.'}`,
+    ...table(waves.map((wave, index) => [`  ${index + 1}.`, wave.join(', ')])),
+    ...(left.length > 0 ? ['These would wait for a person:'] : []),
+    ...table(left.map(({ task, why }) => [`  ${task}`, why])),
+    ...warnings.map((warning) => `warning: ${warning}`),
+  ].join('\n');
 }

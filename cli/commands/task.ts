@@ -1,3 +1,4 @@
+import type { Command } from 'commander';
 import { readProse } from '../../lib/client/input-files.ts';
 import { requireEpic } from '../../lib/client/lookup.ts';
 import { viewEpic } from '../../lib/client/status/epic-view.ts';
@@ -25,16 +26,16 @@ export async function edit(context: CliContext, epic: string, task: string, opti
   await send(context, epic, { type: 'task_edit', task, fields });
 }
 
-const handlerFor =
-  (type: Exclude<TaskRequest['type'], 'task_add' | 'task_edit'>) =>
-  (context: CliContext, epic: string, task: string, options: { note?: string; from?: string }): Promise<void> =>
-    send(context, epic, { ...options, type, task });
-
-export const ready = handlerFor('task_ready');
-export const drop = handlerFor('task_drop');
-export const allow = handlerFor('task_allow');
-export const deny = handlerFor('task_deny');
-export const done = handlerFor('task_done');
+/** Runs ready, drop, done, allow and deny. The command's name gives the type of its request. */
+export function steer(
+  context: CliContext,
+  epic: string,
+  task: string,
+  options: object,
+  command: Command,
+): Promise<void> {
+  return send(context, epic, { ...options, type: `task_${command.name()}`, task } as TaskRequest);
+}
 
 async function send(context: CliContext, epic: string, request: TaskRequest): Promise<void> {
   inform((await commandTask(context, epic, request)).note);

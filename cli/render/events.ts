@@ -1,4 +1,4 @@
-import { duration } from '../../lib/client/text/units.ts';
+import { clockTime, duration } from '../../lib/client/text/units.ts';
 import type { FleetEvent, Recorded } from '../../lib/domain/events.ts';
 import { shortCommit } from '../../lib/domain/ids.ts';
 import { isWaitingOrClosed } from '../../lib/domain/records.ts';
@@ -9,7 +9,7 @@ import { stateText } from './layout.ts';
 const LINE_CHARS = 160;
 
 export function describeEvent(event: Recorded): string {
-  return `${paint.dim(new Date(event.at).toTimeString().slice(0, 8))} ${sentenceFor(event)}`;
+  return `${paint.dim(clockTime(event.at))} ${sentenceFor(event)}`;
 }
 
 /** Whether to show it while following an epic. A state that needs the user or ends it gets a report of its own. */

@@ -36,7 +36,7 @@ export interface EpicPage extends Omit<EpicView, 'tasks' | 'framing'> {
 }
 
 export interface TimelineView {
-  phases: { state: EpicStateName; reason: string; from: number; to: number | null }[];
+  phases: { state: EpicStateName; from: number; to: number | null }[];
   runs: AttemptRun[];
   gates: { purpose: GatePurpose; red: boolean; from: number; to: number; text: string; task?: string }[];
   verdicts: { kind: 'landed' | 'conflict' | 'bisect' | 'flaky'; at: number; text: string; task?: string }[];

@@ -42,7 +42,7 @@ function timelineOf(events: Recorded[]): TimelineView {
       const last = timeline.phases.at(-1);
       if (last?.state === event.state) continue;
       if (last) last.to = at;
-      timeline.phases.push({ state: event.state, reason: event.reason, from: at, to: null });
+      timeline.phases.push({ state: event.state, from: at, to: null });
     } else if (event.type === 'gate_ran') {
       const { purpose, red, ms, task } = event;
       timeline.gates.push({ purpose, red: red !== undefined, from: at - ms, to: at, text: sentenceFor(event), task });

@@ -38,9 +38,9 @@ export async function readNodePage({ root, journal }: ClientContext, id: string)
   };
 }
 
-export function readLogEnds({ root, journal }: ClientContext, id: string, attempt: number | undefined): Log[] {
-  const { instanceId } = requireAddressee(journal, id);
-  return readLogs({ root, journal }, instanceId, { task: parseTaskNode(id)?.task, attempt })
+export function readLogEnds(context: ClientContext, id: string, attempt: number | undefined): Log[] {
+  const { instanceId } = requireAddressee(context.journal, id);
+  return readLogs(context, instanceId, { task: parseTaskNode(id)?.task, attempt })
     .slice(-LOG_STEPS)
     .map(({ step, text }) => ({ step, text: tail(text, LOG_CHARS) }));
 }

@@ -2,9 +2,17 @@ import type { Config } from '../config/config.ts';
 import { type Imported, type ImportOptions, readAnyPlan } from '../config/importers/read-any-plan.ts';
 import { LIMITS } from '../config/limits.ts';
 import type { Plan } from '../config/plan.ts';
+import { epicBranch } from '../domain/ids.ts';
+import { isSettled, type PlannedTask, type Task } from '../domain/task/task.ts';
 import { FleetError } from '../errors.ts';
+import type { Blobs } from '../root/blobs.ts';
+import { oneLine } from '../text/format.ts';
 import type { ClientContext } from './context.ts';
 import { readInput } from './input-files.ts';
+import { requireEpic } from './lookup.ts';
+
+/** The longest `reason` that a plan may have. */
+const REASON_CHARS = 1000;
 
 export type PlanFileOptions = Pick<ImportOptions, 'auto' | 'tag'> & { dryRun?: boolean };
 
@@ -28,4 +36,25 @@ export async function readPlan(
       'Read what --auto would run: add --auto --dry-run',
     );
   return imported.plan;
+}
+
+export function exportPlan({ journal, root, callbacks }: ClientContext, id: string): Plan {
+  const { instanceId, goal, state } = requireEpic(journal, id);
+  const tasks = journal.list('task', instanceId);
+  if (tasks.length === 0) throw new FleetError(`${id} has no tasks: it is ${state}.`);
+  const plan = { name: id, goal: root.blobs.get(goal), tasks: tasks.map((task) => plannedAs(task, root.blobs)) };
+  if (state !== 'merged' && tasks.some(({ commit }) => commit))
+    callbacks.progress(
+      `The work of its done tasks is on ${epicBranch(id)}. Run this plan from a base that holds that branch.`,
+    );
+  return plan;
+}
+
+function plannedAs(task: Task, blobs: Blobs): PlannedTask {
+  const { id, title, mode, priority, needs, scope, tests, max_files, may_touch, agent, parent } = task;
+  const spec = task.spec && blobs.get(task.spec);
+  const open = spec ? 'ready' : 'spec_needed';
+  const state = task.state === 'in_progress' || task.state === 'ready' ? open : task.state;
+  const reason = (mode === 'manual' && !isSettled(task) && oneLine(task.reason, REASON_CHARS)) || undefined;
+  return { id, title, spec, mode, reason, state, priority, needs, scope, tests, max_files, may_touch, agent, parent };
 }

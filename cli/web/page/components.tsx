@@ -1,7 +1,9 @@
 // The small pieces that the whole page is made of.
 import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { flagDetail, flagLine } from '../../../lib/client/text/flags.ts';
 import { ticking } from '../../../lib/client/text/units.ts';
+import type { Flag } from '../../../lib/domain/attempt/flags.ts';
 import type { EpicStateName, NodeStateName } from '../../../lib/domain/events.ts';
 import type { Action, Failure, Tone } from '../api.ts';
 import { type ActionState, useAction } from './client.ts';
@@ -64,8 +66,6 @@ export function Pill({ tone, words }: { tone: Colour; words: string }): VNode {
 }
 
 export const Since = ({ at }: { at: number }): VNode => <>{ticking(useNow() - at)}</>;
-
-export const clockTime = (at: number): string => new Date(at).toTimeString().slice(0, 8);
 
 export function Problem({ failure }: { failure?: Failure }): VNode | null {
   return failure ? (
@@ -184,5 +184,21 @@ export function WorkflowLink({ url }: { url: string | null }): VNode | null {
     <a class="outside" href={url} target="_blank" rel="noreferrer">
       Open in Temporal
     </a>
+  ) : null;
+}
+
+/** Changes that have landed, and that a person accepts at the merge. Each opens to show its detail. */
+export function Flags({ flags }: { flags: Flag[] }): VNode | null {
+  return flags.length > 0 ? (
+    <section class="flags prose" aria-label="Flags">
+      {flags.map((flag) => (
+        <details>
+          <summary>
+            <Sign tone="yours" /> {flagLine(flag)}
+          </summary>
+          <pre>{flagDetail(flag)}</pre>
+        </details>
+      ))}
+    </section>
   ) : null;
 }

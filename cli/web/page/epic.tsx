@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useMemo, useRef, useState } from 'preact/hooks';
+import { clockTime } from '../../../lib/client/text/units.ts';
 import { parseTaskNode, taskNode } from '../../../lib/domain/ids.ts';
 import type { EpicPage } from '../api.ts';
 import { Board } from './board.tsx';
@@ -10,7 +11,7 @@ import { Graph } from './graph/graph.tsx';
 import { Heading } from './heading.tsx';
 import { useShortcut } from './hooks.ts';
 import { go, type Route, toTask } from './route.ts';
-import { History } from './timeline/history.tsx';
+import { Timeline } from './timeline/timeline.tsx';
 
 export function Epic({ id, route }: { id: string; route: Route }): VNode {
   const { data: epic, failure } = useLive<EpicPage>('epic', { id });
@@ -60,6 +61,27 @@ function Tasks({ epic, view, selected }: { epic: EpicPage; view: string; selecte
         <Board epic={epic.id} tasks={found ?? epic.tasks} selected={selected} />
       ) : (
         <Graph epic={epic.id} tasks={epic.tasks} found={found} selected={selected} />
+      )}
+    </section>
+  );
+}
+
+function History({ epic, selected }: { epic: EpicPage; selected?: string }): VNode {
+  const [view, setView] = useState('timeline');
+  return (
+    <section class="panel history" aria-label="History">
+      <header>
+        <Choice label="History as" options={['timeline', 'events', 'hide']} chosen={view} choose={setView} />
+      </header>
+      {view === 'timeline' && <Timeline epic={epic} selected={selected} />}
+      {view === 'events' && (
+        <ol class="events scrolls" tabIndex={0} aria-label="Latest events">
+          {epic.events.map(({ at, text }) => (
+            <li>
+              <time>{clockTime(at)}</time> {text}
+            </li>
+          ))}
+        </ol>
       )}
     </section>
   );

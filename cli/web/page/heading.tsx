@@ -4,8 +4,7 @@ import { cost, spending, ticking, tokens } from '../../../lib/client/text/units.
 import { isWaitingOrClosed } from '../../../lib/domain/records.ts';
 import { plural } from '../../../lib/text/format.ts';
 import type { EpicPage, Tone } from '../api.ts';
-import { ActionButton, Pill, Since, STATES, WorkflowLink } from './components.tsx';
-import { Flags } from './flags.tsx';
+import { ActionButton, Flags, Pill, Since, STATES, WorkflowLink } from './components.tsx';
 
 const PROGRESS: Tone[] = ['done', 'running', 'yours', 'ready', 'blocked'];
 

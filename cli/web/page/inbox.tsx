@@ -226,7 +226,7 @@ function Permission(change: { epic: string; task: string; digest: string }): VNo
 /** Offers nothing until it can say why the task is held: somebody else may be at work on it. */
 function Hold({ epic, task }: TaskActionsProps): VNode {
   const { data, failure } = useLive<NodePage>('node', { id: taskNode(epic, task.id) }, SPEC_POLL_MS);
-  if (!data) return <>{failure && <Problem failure={failure} />}</>;
+  if (!data) return <Problem failure={failure} />;
   const hold = holdIn(data.spec ?? '');
   return (
     <>

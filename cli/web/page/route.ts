@@ -11,13 +11,9 @@ export interface Route {
 
 const current = (): Route => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
-function hrefTo(change: Route): string {
-  const entries = Object.entries({ ...current(), ...change }).filter(([, value]) => value);
-  return `#${new URLSearchParams(entries)}`;
-}
-
 export function go(change: Route): void {
-  location.hash = hrefTo(change);
+  const entries = Object.entries({ ...current(), ...change }).filter(([, value]) => value);
+  location.hash = `#${new URLSearchParams(entries)}`;
 }
 
 export const toTask = (epic: string, task: string): Route => ({ epic, node: taskNode(epic, task) });

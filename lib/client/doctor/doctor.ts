@@ -2,7 +2,7 @@ import { externalEndpoint } from '../../../workers/temporal/connection.ts';
 import { discoverAgents } from '../../agents/discover.ts';
 import { refName, shortCommit } from '../../domain/ids.ts';
 import type { Settings } from '../../domain/policy.ts';
-import { FleetError } from '../../errors.ts';
+import { FleetError, messageOf } from '../../errors.ts';
 import { findCheckout } from '../../root/root.ts';
 import { openSandbox } from '../../sandbox/open.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
@@ -11,12 +11,36 @@ import { ensureTool, requireGit, type Tool } from '../../tools/ensure.ts';
 import { findOnPath } from '../../tools/find.ts';
 import { Checkout } from '../../vcs/checkout.ts';
 import type { ClientContext } from '../context.ts';
-import { tryConfig } from '../init/try-config.ts';
 import { readSettings } from '../input-files.ts';
 import { duration } from '../text/units.ts';
 import { checkLogin, checkProgram, checkServer } from './agent-checks.ts';
-import { type Check, Checks } from './checks.ts';
-import { failureSummary, Interrupted, withTrial } from './try-commands.ts';
+import { failureSummary, Interrupted, tryConfig, withTrial } from './try-commands.ts';
+
+export type Check = { name: string; detail: string } & ({ ok: true } | { ok: false; fix: string });
+
+/** What to do about a failed check, if its error does not say. */
+const FIXES: Record<string, string> = {
+  config: 'Correct fleet.yaml, then: fleet doctor',
+  base: 'See what git makes of it: git status',
+};
+
+/** The checks made so far, in order. One that fails does not stop the others. */
+class Checks {
+  readonly all: Check[] = [];
+
+  /** @returns What was found, for the checks that build on it. */
+  async run<T>(name: string, find: () => Promise<T>, describe: (found: T) => string = String): Promise<T | undefined> {
+    try {
+      const found = await find();
+      this.all.push({ name, ok: true, detail: describe(found) });
+      return found;
+    } catch (error) {
+      const fix = (error instanceof FleetError && error.hint) || FIXES[name] || 'Put that right, then: fleet doctor';
+      this.all.push({ name, ok: false, detail: messageOf(error), fix });
+      return undefined;
+    }
+  }
+}
 
 /** A check that depends on a failed one is left out, so that each fault is reported once. */
 export async function runChecks(context: ClientContext, options: { gates?: boolean }): Promise<Check[]> {

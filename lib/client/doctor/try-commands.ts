@@ -15,6 +15,9 @@ import type { ClientContext } from '../context.ts';
 /** A command's key in fleet.yaml. */
 export type CommandKey = 'setup' | 'relock' | keyof Config['gates'];
 
+/** `lint` comes before its fixer, which is judged more strictly where there is no `lint`. */
+export const COMMAND_ORDER: CommandKey[] = ['setup', 'build', 'lint', 'lint_fix', 'test_quick', 'test', 'relock'];
+
 export interface Tried {
   key: CommandKey;
   command: string;
@@ -25,7 +28,7 @@ export interface Tried {
 
 export type TryCommand = (key: CommandKey, config: Config) => Promise<Tried>;
 
-export const commandOf = (config: Config, key: CommandKey): string | undefined =>
+const commandOf = (config: Config, key: CommandKey): string | undefined =>
   key === 'setup' || key === 'relock' ? config[key] : config.gates[key];
 
 /** How a command ended, and the last of its output. */
@@ -78,6 +81,17 @@ export function withTrial<T>(
       process.off('SIGINT', stop);
     }
   });
+}
+
+/** Tries each command, up to a red one that all later gates depend on. */
+export async function tryConfig(config: Config, tryCommand: TryCommand): Promise<Tried[]> {
+  const tried: Tried[] = [];
+  for (const key of COMMAND_ORDER.filter((each) => commandOf(config, each))) {
+    const result = await tryCommand(key, config);
+    tried.push(result);
+    if (result.failure && (key === 'setup' || key === 'build')) break;
+  }
+  return tried;
 }
 
 /** It lies inside the real root, so that it is as private and on the same filesystem. */

@@ -2,8 +2,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Recorded } from '../../domain/events.ts';
 import { attemptFolder } from '../../domain/job.ts';
-import type { Journal } from '../../journal/journal.ts';
-import type { Root } from '../../root/root.ts';
+import type { ClientContext } from '../context.ts';
 
 export interface Log {
   /** Its place among the jobs of its epic or node, such as `tasks/parser/2/3-test`. */
@@ -16,7 +15,7 @@ export const AGENT_FOLDERS = ['state', 'records'];
 
 /** A task's logs, or without a task those of the epic or node itself, oldest first. */
 export function readLogs(
-  { root, journal }: { root: Root; journal: Journal },
+  { root, journal }: ClientContext,
   instanceId: string,
   only: { task?: string; attempt?: number; prompts?: boolean },
 ): Log[] {

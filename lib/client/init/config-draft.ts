@@ -2,7 +2,7 @@
 import { stringify } from 'yaml';
 import { type Config, parseConfig } from '../../config/config.ts';
 import { oneLine, plural } from '../../text/format.ts';
-import type { CommandKey } from '../doctor/try-commands.ts';
+import { COMMAND_ORDER, type CommandKey, type Tried, type TryCommand } from '../doctor/try-commands.ts';
 import { type AgentRoles, FULL_QUORUM } from './agent-roles.ts';
 
 export type Commands = Partial<Record<CommandKey, string>>;
@@ -101,4 +101,27 @@ function limits({ cache }: ConfigDraft): string[] {
     ...(cache.length > 0 ? [`sandbox: { cache: ${inline(cache)} } # kept between gate runs`] : []),
     '# limits: { budget_usd: 20, budget_tokens: 20000000 } # an epic pauses at either',
   ];
+}
+
+/**
+ * Tries each command, and takes a red one out of the draft if an epic can do without it.
+ * @param plainLint The lint gate without the pre-commit hook, to fall back on.
+ */
+export async function tryDraft(draft: ConfigDraft, tryCommand: TryCommand, plainLint?: string): Promise<Tried[]> {
+  const { commands, red } = draft;
+  const tried: Tried[] = [];
+  async function isGreen(key: CommandKey): Promise<boolean> {
+    const result = await tryCommand(key, configOf(draft));
+    tried.push(result);
+    return result.failure === undefined;
+  }
+
+  for (const key of COMMAND_ORDER) {
+    if (!commands[key] || commands[key] === NO_TEST || (await isGreen(key)) || key === 'test') continue;
+    if (key === 'setup') break;
+    red[key] = commands[key];
+    commands[key] = key === 'lint' && red.lint !== plainLint ? plainLint : undefined;
+    if (commands[key] && !(await isGreen(key))) commands[key] = undefined;
+  }
+  return tried;
 }

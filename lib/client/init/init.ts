@@ -12,8 +12,7 @@ import type { ClientContext } from '../context.ts';
 import { Interrupted, type Tried, withTrial } from '../doctor/try-commands.ts';
 import { requireSandbox } from '../prerequisites.ts';
 import { chooseAgents, type ChosenAgent, FULL_QUORUM } from './agent-roles.ts';
-import { configOf, type ConfigDraft, NO_TEST, quorumNote, textOf } from './config-draft.ts';
-import { tryDraft } from './try-config.ts';
+import { type ConfigDraft, configOf, NO_TEST, quorumNote, textOf, tryDraft } from './config-draft.ts';
 
 export interface InitOptions {
   test?: string;

@@ -4,14 +4,15 @@ import type { EpicRecord } from '../../domain/records.ts';
 import { FleetError } from '../../errors.ts';
 import type { ForgeRepository } from '../../forges/forge.ts';
 import { openForge } from '../../forges/registry.ts';
+import type { Root } from '../../root/root.ts';
 import { shellWord } from '../../text/shell-quote.ts';
 import type { Checkout } from '../../vcs/checkout.ts';
 import { pushLfsContent } from '../../vcs/lfs.ts';
+import { privateGit } from '../../vcs/repository.ts';
 import { UserCommits } from '../../vcs/user-commits.ts';
 import { checkoutOf } from '../base-branch.ts';
 import type { ClientContext } from '../context.ts';
 import { adoptBranch, requireAcceptedFlags, requireBranchAtHead } from '../epic-branch.ts';
-import { readCommitBodies } from '../history/commit-bodies.ts';
 import { requireEpic } from '../lookup.ts';
 import { summarize } from '../merge-summary.ts';
 import { viewEpic } from '../status/epic-view.ts';
@@ -117,4 +118,17 @@ async function repositoryAt({ git, path }: Checkout, remote: string): Promise<Fo
   // An address can hold a password, which must stay off a command line.
   const address = (await git.line('remote', 'get-url', '--', remote)).replace(/^(https?:\/\/)[^/]*@/, '$1');
   return { path, address, hasOtherRemotes: remotes.length > 1 };
+}
+
+/** What each of an epic's commits says between its subject and its trailers: for a task's, what its worker said. */
+async function readCommitBodies(root: Root, instanceId: string, commits: string[]): Promise<Map<string, string>> {
+  if (commits.length === 0) return new Map();
+  const args = ['log', '--no-walk', '--ignore-missing', '--stdin', '-z', '--format=%H%x00%b%x00%(trailers)'];
+  const { stdout } = await privateGit(root.instance(instanceId)).run(args, { input: `${commits.join('\n')}\n` });
+  return new Map(
+    Array.from(stdout.matchAll(/(\w+)\0([^\0]*)\0([^\0]*)\0/g), ([, commit = '', body = '', trailers = '']) => [
+      commit,
+      body.slice(0, body.lastIndexOf(trailers)).trim(),
+    ]),
+  );
 }

@@ -39,7 +39,6 @@ export interface AttemptRun {
 /** What an unfinished attempt is doing. */
 export interface CurrentWork {
   attempt: number;
-  agent: string;
   since: number;
   /** `edit`, a gate's name, or `barrier`. */
   step: string;
@@ -107,10 +106,10 @@ export function attemptRunsIn(events: Recorded[]): AttemptRun[] {
 
 /** By task. */
 export function currentWorkOf(root: Root, instanceId: string, runs: AttemptRun[]): Map<string, CurrentWork> {
-  const workOf = ({ task, attempt, agent, from, outcome, repairs }: AttemptRun): [string, CurrentWork] => {
+  const workOf = ({ task, attempt, from, outcome, repairs }: AttemptRun): [string, CurrentWork] => {
     const step =
       outcome === 'passed' ? 'barrier' : latestStep(root.job({ instanceId, folder: attemptFolder(task, attempt) }));
-    return [task, { attempt, agent, since: from, step, repair: repairs.at(-1)?.round ?? 0 }];
+    return [task, { attempt, since: from, step, repair: repairs.at(-1)?.round ?? 0 }];
   };
   return new Map(runs.filter(isUnfinished).map(workOf));
 }

@@ -12,6 +12,8 @@ export function duration(ms: number): string {
 /** For a clock that is being watched, where tenths would flicker. */
 export const ticking = (ms: number): string => duration(Math.max(0, Math.floor(ms / 1000)) * 1000).replace('.0s', 's');
 
+export const clockTime = (at: number | string): string => new Date(at).toTimeString().slice(0, 8);
+
 export const cost = ({ usd, unpriced }: Usage): string =>
   usd === null ? 'cost unknown' : `${unpriced ? 'at least ' : ''}$${usd.toFixed(2)}`;
 

@@ -1,4 +1,4 @@
-import { candidatesFor } from '../../../cli/completions.ts';
+import { candidatesFor } from '../../../cli/commands/completions.ts';
 import { createProgram } from '../../../cli/program.ts';
 import { useFleet, writeFiles } from '../../support/project.ts';
 import { openTerminal } from '../../support/terminal.ts';

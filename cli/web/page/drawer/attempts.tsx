@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
-import { duration } from '../../../../lib/client/text/units.ts';
+import { clockTime, duration } from '../../../../lib/client/text/units.ts';
 import type { NodePage } from '../../api.ts';
-import { clockTime, Pill, Since, WorkflowLink } from '../components.tsx';
+import { Pill, Since, WorkflowLink } from '../components.tsx';
 import { describeSpans, OUTCOMES } from '../timeline/attempt-run.tsx';
 
 export function Attempts({ runs }: Pick<NodePage, 'runs'>): VNode {

@@ -1,15 +1,15 @@
 // One row for the epic's state, one for each slot, and one for the barrier. So it is as tall at 500 tasks as at 10.
 import type { ComponentChildren, VNode } from 'preact';
-import { ticking } from '../../../../lib/client/text/units.ts';
-import { isWaitingOrClosed, isClosed } from '../../../../lib/domain/records.ts';
+import { clockTime, ticking } from '../../../../lib/client/text/units.ts';
+import { isClosed, isWaitingOrClosed } from '../../../../lib/domain/records.ts';
 import { oneLine } from '../../../../lib/text/format.ts';
 import type { EpicPage } from '../../api.ts';
 import { followArrow } from '../arrows.ts';
-import { clockTime, type Colour, Sign, STATES, Zoom } from '../components.tsx';
+import { type Colour, Sign, STATES, Zoom } from '../components.tsx';
 import { useNow } from '../hooks.ts';
 import { go, toTask } from '../route.ts';
 import { describeSpans, GateSpans, OUTCOMES } from './attempt-run.tsx';
-import { idlePeriodsIn, scaleOf, type Interval } from './scale.ts';
+import { idlePeriodsIn, type Interval, scaleOf } from './scale.ts';
 import { useStrip } from './strip.ts';
 
 const TICK_PX = 140;

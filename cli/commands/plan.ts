@@ -1,5 +1,5 @@
 import { warningsAbout } from '../../lib/client/dry-run.ts';
-import { importFile, type PlanFileOptions } from '../../lib/client/plan-file.ts';
+import { exportPlan, importFile, type PlanFileOptions } from '../../lib/client/plan-file.ts';
 import { formatPlan } from '../../lib/config/plan.ts';
 import type { CliContext } from '../context.ts';
 import { inform } from '../output.ts';
@@ -12,4 +12,8 @@ export async function importPlan(context: CliContext, file: string, options: Pla
   if (context.json) return;
   inform(describeImport(imported, options.auto));
   for (const warning of warnings) inform(`warning: ${warning}`);
+}
+
+export function exportEpic(context: CliContext, id: string): void {
+  context.report(exportPlan(context, id), formatPlan);
 }
