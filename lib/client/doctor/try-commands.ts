@@ -1,11 +1,12 @@
 // Runs a config's commands on the base with an epic's own activities, without Temporal, and leaves nothing behind.
 import { mkdtempSync } from 'node:fs';
-import { type GateResult, gateActivities } from '../../../activities/gates.ts';
+import { gateActivities } from '../../../activities/gates.ts';
 import { vcsActivities } from '../../../activities/vcs.ts';
 import type { Config } from '../../config/config.ts';
 import type { Job } from '../../domain/job.ts';
 import type { Settings } from '../../domain/policy.ts';
 import { FleetError } from '../../errors.ts';
+import type { GateResult } from '../../gates/gate.ts';
 import { Root } from '../../root/root.ts';
 import { WorkerContext } from '../../steps/worker-context.ts';
 import { removeTree } from '../../system/remove-tree.ts';
