@@ -39,6 +39,8 @@ export const DEFAULT_FLAGS: SupervisorFlags = { cap: 3, idleExitMs: 5 * 60_000 }
 export interface SupervisorInfo extends SupervisorFlags {
   pid: number;
   birth: string;
+  /** The first release did not record it. */
+  build?: string;
   epoch: number;
   temporal?: TemporalEndpoint;
   ready: boolean;

@@ -33,7 +33,7 @@ export async function serve({ id, key, remote, folder, name, slots, endpoint }: 
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const lock = takeSupervisorLock(root.file('runner.lock'));
   if (!lock) throw new FleetError(`Another runner is using ${folder}.`, 'Give this one its own folder, with --root.');
-  const checkout = await clearOut(root);
+  const checkout = await resetRoot(root);
   await requireRemote(remote, checkout, id);
   await checkNamespace(endpoint);
   const client = clientFor(root, endpoint);
@@ -77,7 +77,7 @@ export async function serve({ id, key, remote, folder, name, slots, endpoint }: 
  * @returns The repository that stands in for the user's checkout. It is empty unless an operator has put there what does
  * not travel: the files of `sandbox.copy`, submodules and LFS content.
  */
-async function clearOut(root: Root): Promise<string> {
+async function resetRoot(root: Root): Promise<string> {
   for (const name of ['projects', 'blobs']) await removeTree(root.file(name));
   const checkout = root.file('checkout');
   await new Git(root.path, privateEnvironment(root.path)).run(['init', '--quiet', '--template=', checkout]);

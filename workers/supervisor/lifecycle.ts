@@ -19,7 +19,7 @@ import { readJson } from '../../lib/system/json-file.ts';
 import { builtFile } from '../../lib/system/package.ts';
 import { poll } from '../../lib/system/poll.ts';
 import { daemon, signal } from '../../lib/system/process.ts';
-import { ensureTools, requireGit } from '../../lib/tools/ensure.ts';
+import { ensureTools, requireGit, type Tool } from '../../lib/tools/ensure.ts';
 import type { ProgressListener } from '../../lib/tools/source.ts';
 import { connectToSupervisor } from './control-socket.ts';
 import { fence } from './fence.ts';
@@ -53,40 +53,38 @@ const ANSWER_MS = 12_000;
 const STOP_MS = 5000;
 const MAX_LAUNCHES = 5;
 
-/** Returns once a supervisor is ready. Any number of commands may launch one at once: the lease lets one live. */
+/** Returns once a supervisor is ready. Any number of commands may launch one at once: only the one that gets the lease runs. */
 export async function ensureSupervisor(root: Root, options: SupervisorOptions = {}): Promise<Attached> {
   void root.identity;
   if (readMode(root) === 'down') await writeMode(root, undefined);
   const attached = await attachOrLaunch(root, options);
-  if (isThisBuild(attached.supervisor)) return attached;
+  if (attached.supervisor.build === BUILD_ID) return attached;
   attached.socket.destroy();
   if (options.again) throw new FleetError('Another version of Fleet has taken over.', 'Run the command again.');
   return replaceSupervisor(root, options);
 }
 
-const isThisBuild = (supervisor: SupervisorInfo): boolean => 'build' in supervisor && supervisor.build === BUILD_ID;
-
-/** Another build's supervisor would misread this one's orders. It is stopped only if all its work can be taken over. */
+/** Another build's supervisor would misread this one's commands. It is stopped only if all its work can be taken over. */
 async function replaceSupervisor(root: Root, options: SupervisorOptions): Promise<Attached> {
-  const lease = await poll(() => takeSupervisorLock(root.file('upgrade.lock')), START_MS);
-  if (!lease) throw cannotStart(root);
+  const lock = await poll(() => takeSupervisorLock(root.file('upgrade.lock')), START_MS);
+  if (!lock) throw cannotStart(root);
   const mode = readMode(root);
   try {
     const old = await attachOrLaunch(root, options);
-    if (isThisBuild(old.supervisor)) return old;
+    if (old.supervisor.build === BUILD_ID) return old;
     old.socket.destroy();
     const { cap, idleExitMs, temporal } = old.supervisor;
-    await (await import('./takeover/check.ts')).checkUpgrade(root, temporal);
+    await (await import('./takeover/plan.ts')).checkUpgrade(root, temporal);
     options.progress?.('The supervisor is from another version of Fleet. Replacing it, and taking over its work.');
     // Commands that follow an epic would otherwise start the old one again.
     await writeMode(root, 'down');
     await stopSupervisor(root);
     const attached = await attachOrLaunch(root, { ...options, flags: { cap, idleExitMs, ...options.flags } });
-    if (isThisBuild(attached.supervisor)) return attached;
+    if (attached.supervisor.build === BUILD_ID) return attached;
     throw new FleetError('Another version of Fleet keeps starting its own supervisor.', 'End its commands: fleet down');
   } finally {
     await writeMode(root, mode);
-    lease.release();
+    lock.release();
   }
 }
 
@@ -102,7 +100,8 @@ async function attachOrLaunch(root: Root, options: SupervisorOptions): Promise<A
     const failure = readJson<StartFailure>(failureFile(root));
     if (failure && failure.at >= since) throw new FleetError(failure.message, failure.hint);
     if (++launches > MAX_LAUNCHES) throw cannotStart(root);
-    await installTools(options.progress);
+    const tools: Tool[] = process.env.TEMPORAL_ADDRESS ? ['jj'] : ['temporal', 'jj'];
+    await Promise.all([requireGit(), ensureTools(tools, { progress: options.progress })]);
     const command: [string, ...string[]] = [
       process.execPath,
       `--import=${pathToFileURL(builtFile('workers/temporal/workflow-thread.js')).href}`,
@@ -144,13 +143,6 @@ async function attach(root: Root, supervisor: SupervisorInfo, found: boolean): P
     `The supervisor, process ${pid}, is alive but does not answer. It keeps its work for as long as it lives.`,
     `If it is suspended, wake it: kill -CONT ${pid}. Or stop it, which loses nothing: fleet down`,
   );
-}
-
-async function installTools(progress: ProgressListener | undefined): Promise<void> {
-  await Promise.all([
-    requireGit(),
-    ensureTools(process.env.TEMPORAL_ADDRESS ? ['jj'] : ['temporal', 'jj'], { progress }),
-  ]);
 }
 
 function cannotStart(root: Root): FleetError {

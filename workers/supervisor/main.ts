@@ -1,5 +1,5 @@
-// The entry point of a supervisor: `supervisor-main.js ROOT FLAGS`. It takes the lease before it loads anything heavy,
-// so that those who lose the race for it are gone at once.
+// The entry point of a supervisor: `main.js ROOT FLAGS`. It takes the lease before it loads anything heavy,
+// so that a process which loses the race for it exits at once.
 import { inspect } from 'node:util';
 import { FleetError, messageOf } from '../../lib/errors.ts';
 import { takeSupervisorLock } from '../../lib/journal/supervisor-lock.ts';
@@ -15,7 +15,7 @@ import { SupervisorProcess } from './process.ts';
 const [path = '', given = '{}'] = process.argv.slice(2);
 const root = new Root(path);
 
-// The holder may be one that has just won and not said so yet, or one that is just leaving.
+// The holder may be one that has not written supervisor.json yet, or one that is exiting.
 const lease = await poll(
   async () => takeSupervisorLock(root.file('supervisor.lock')) ?? ((await liveSupervisor(root)) && 'taken'),
   10_000,

@@ -1,5 +1,5 @@
 // Fleet's own metrics, beside the SDK's. They are read off the journal, so no workflow or activity knows of them.
-import type { MetricMeter } from '@temporalio/common';
+import type { MetricCounter, MetricGauge, MetricHistogram, MetricMeter } from '@temporalio/common';
 import type { Recorded } from '../../lib/domain/events.ts';
 import { isClosed } from '../../lib/domain/records.ts';
 import { addUsage, NO_USAGE } from '../../lib/domain/usage.ts';
@@ -10,16 +10,16 @@ import type { Journal } from '../../lib/journal/journal.ts';
  * counters go on after a restart from where they were.
  */
 export function journalMetrics(journal: Journal, meter: MetricMeter): () => void {
-  const counter = (name: string, help: string): ReturnType<MetricMeter['createCounter']> =>
+  const counter = (name: string, help: string): MetricCounter =>
     meter.createCounter(`fleet_${name}_total`, undefined, help);
-  const gauge = (name: string, help: string): ReturnType<MetricMeter['createGauge']> =>
+  const gauge = (name: string, help: string): MetricGauge =>
     meter.createGauge(`fleet_${name}`, 'float', undefined, help);
-  const seconds = (name: string, help: string): ReturnType<MetricMeter['createHistogram']> =>
+  const seconds = (name: string, help: string): MetricHistogram =>
     meter.createHistogram(`fleet_${name}_seconds`, 'float', undefined, help);
 
   const landings = counter('landings', 'Tasks that reached the epic branch');
-  const demotions = counter('demotions', 'Changes that the barrier turned away');
-  const failures = counter('failed_attempts', 'Attempts that went red');
+  const demotions = counter('demotions', 'Changes that the barrier demoted');
+  const failures = counter('failed_attempts', 'Attempts that failed');
   const gates = seconds('gate', 'Runs of the wave gate');
   const stages = seconds('stage', 'Turns and gates of attempts');
   const asks = gauge('open_asks', 'Questions that wait for an answer');

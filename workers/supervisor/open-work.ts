@@ -5,6 +5,7 @@ import { FleetError } from '../../lib/errors.ts';
 import { Journal } from '../../lib/journal/journal.ts';
 import type { Root } from '../../lib/root/root.ts';
 import type { TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
+import { listRuns } from '../temporal/history.ts';
 
 export interface OpenWork {
   workflowId: string;
@@ -21,7 +22,7 @@ export function openWorkIn(journal: Journal, root: string): OpenWork[] {
   ];
 }
 
-export function openWork(root: Root): OpenWork[] {
+function openWork(root: Root): OpenWork[] {
   const journal = Journal.read(root.journal);
   try {
     return openWorkIn(journal, root.identity.id);
@@ -32,10 +33,9 @@ export function openWork(root: Root): OpenWork[] {
 
 /** The server knows a workflow that has not reached the journal yet, and the journal one that the server has not listed. */
 export async function openWorkflowIds(root: Root, client: Client): Promise<Set<string>> {
-  const ids = new Set(openWork(root).map(({ workflowId }) => workflowId));
-  const query = `FleetRoot = '${root.identity.id}' AND WorkflowType IN ('epic', 'node') AND ExecutionStatus = 'Running'`;
-  for await (const { workflowId } of client.workflow.list({ query })) ids.add(workflowId);
-  return ids;
+  const inJournal = openWork(root);
+  const onServer = await listRuns(root, client, "WorkflowType IN ('epic', 'node')", "ExecutionStatus = 'Running'");
+  return new Set([...inJournal, ...onServer].map(({ workflowId }) => workflowId));
 }
 
 /** Open work lives on the server that it was started on. Another would not know it, and would call it lost. */
@@ -44,8 +44,8 @@ export function requireSameServer(
   before: TemporalEndpoint | undefined,
   external: TemporalEndpoint | undefined,
 ): void {
-  const nameOf = (resources: TemporalEndpoint | undefined): string =>
-    resources && resources.pid === undefined ? `${resources.namespace} at ${resources.address}` : 'the embedded server';
+  const nameOf = (endpoint: TemporalEndpoint | undefined): string =>
+    endpoint && endpoint.pid === undefined ? `${endpoint.namespace} at ${endpoint.address}` : 'the embedded server';
   if (!before || nameOf(before) === nameOf(external)) return;
   if (openWork(root).length === 0) return;
   const setting =

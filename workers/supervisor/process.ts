@@ -13,7 +13,7 @@ import { fence } from './fence.ts';
 
 const REMEMBERED_FENCES = 20;
 
-/** One supervisor's term: taking over from the one before, saying who it is, and leaving. */
+/** This process as a root's supervisor. It fences its predecessor, and keeps supervisor.json up to date. */
 export class SupervisorProcess {
   private constructor(
     private readonly root: Root,
@@ -30,7 +30,8 @@ export class SupervisorProcess {
       if (!before.left) fences.push({ at: new Date().toISOString(), pid: before.pid, epoch: before.epoch, leftovers });
     }
     const supervisorProcess = new SupervisorProcess(root, {
-      ...{ ...flags, build: BUILD_ID },
+      ...flags,
+      build: BUILD_ID,
       pid: process.pid,
       birth: (await findProcess(process.pid))?.birth ?? '',
       epoch: (before?.epoch ?? 0) + 1,
@@ -50,7 +51,7 @@ export class SupervisorProcess {
     });
   }
 
-  /** There is no orderly shutdown to get wrong: leaving is a crash that says it was meant. */
+  /** There is no shutdown sequence. An exit is handled like a crash, except that it is recorded as intended. */
   exit(): never {
     try {
       this.update({ ready: false, left: true });

@@ -1,4 +1,4 @@
-// What no workflow can see for itself: the outbox, the user's own merges, and its own breakdown.
+// Watches what no workflow can: the outbox, the user's own merges, and workflows that are stuck or terminated.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Mutex } from 'async-mutex';
 import type { Command } from '../../lib/domain/commands.ts';

@@ -48,7 +48,6 @@ export async function supervise(root: Root, supervisorProcess: SupervisorProcess
   Journal.upgrade(root.journal);
   // A write that waited for the lock would stop every heartbeat.
   const journal = Journal.open(root.journal, 0);
-  const { id } = root.identity;
   const worker = new WorkerContext(root, process.env);
   const wrapper = new ActivityWrapper(root.path);
   const remote = new RemoteAttempts(worker);
@@ -68,7 +67,7 @@ export async function supervise(root: Root, supervisorProcess: SupervisorProcess
     },
   };
   const { stopped } = await workers.start({
-    taskQueue: homeQueue(id),
+    taskQueue: homeQueue(root.identity.id),
     activities,
     sinks,
     workflowBundle: { codePath: builtFile('workflow-bundle.js') },
@@ -92,13 +91,11 @@ export async function supervise(root: Root, supervisorProcess: SupervisorProcess
 
 /** Turns and gates belong to the worker, so they run on while the server is down. */
 async function keepAlive(root: Root, supervisorProcess: SupervisorProcess, first: EmbeddedServer): Promise<void> {
-  for (
-    let server = first;
-    server.endpoint.address === first.endpoint.address;
-    supervisorProcess.update({ temporal: server.endpoint })
-  ) {
+  let server = first;
+  while (server.endpoint.address === first.endpoint.address) {
     await server.process.exit;
     server = await startServer(root, server.endpoint);
+    supervisorProcess.update({ temporal: server.endpoint });
   }
   throw new FleetError('The Temporal server stopped, and its port has been taken.');
 }

@@ -1,6 +1,7 @@
 // An operator's `terminate` ends a workflow at once, with no chance to stop its agents. Its checkpoints stay.
 import type { EpicRecord, NodeRecord } from '../../lib/domain/records.ts';
 import { isMarkedClosed } from '../../lib/root/closed-marker.ts';
+import { listRuns } from '../temporal/history.ts';
 import { unlessMissing } from '../temporal/not-found.ts';
 import { planTakeover } from './takeover/plan.ts';
 import { isEpic } from './takeover/snapshot.ts';
@@ -11,8 +12,8 @@ export const TERMINATED = 'Its workflow was terminated.';
 /** Children end first, or they would report a gate that was stopped as red. */
 export async function stopWork({ client, worker }: Supervisor, record: EpicRecord | NodeRecord): Promise<void> {
   if ('goal' in record) {
-    const query = `FleetRoot = '${worker.root.identity.id}' AND FleetEpic = '${record.id}' AND WorkflowType != 'epic' AND ExecutionStatus = 'Running'`;
-    for await (const { workflowId, runId } of client.workflow.list({ query }))
+    const children = `FleetEpic = '${record.id}' AND WorkflowType != 'epic' AND ExecutionStatus = 'Running'`;
+    for (const { workflowId, runId } of await listRuns(worker.root, client, children))
       await client.workflow.getHandle(workflowId, runId).terminate('Its epic has ended.').catch(unlessMissing);
   }
   await worker.steps.stop({ instanceId: record.instanceId, folder: '' });

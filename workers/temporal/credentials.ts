@@ -1,5 +1,5 @@
 // The secret of a root's embedded server: one self-signed certificate with its key, which both ends of a connection
-// present and trust. So a stranger can neither be a client, nor pose as the server on its port.
+// present and trust. So another account can neither be a client, nor pose as the server on its port.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TLSConfig } from '@temporalio/client';

@@ -1,9 +1,9 @@
 // The payloads in a root's workflow histories, as they are stored. `fleet gc` looks in them for blobs that are in use.
-import { WorkflowNotFoundError } from '@temporalio/client';
 import type { BlobId } from '../../lib/domain/ids.ts';
 import type { Root } from '../../lib/root/root.ts';
 import type { TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
 import { clientFor } from './connection.ts';
+import { fetchHistory, listRuns } from './history.ts';
 
 export interface RunPayloads {
   isOpen: boolean;
@@ -16,14 +16,8 @@ export interface RunPayloads {
 export async function* readHistoryPayloads(root: Root, endpoint: TemporalEndpoint): AsyncGenerator<RunPayloads> {
   const client = clientFor(root, endpoint);
   try {
-    const runs = [];
-    for await (const run of client.workflow.list({ query: `FleetRoot = '${root.identity.id}'` })) runs.push(run);
-    for (const { workflowId, runId, status } of runs) {
-      const history = await client.workflow
-        .getHandle(workflowId, runId)
-        .fetchHistory()
-        .catch((error: unknown) => (error instanceof WorkflowNotFoundError ? {} : Promise.reject(error as Error)));
-      const texts = textsIn(history);
+    for (const { workflowId, runId, status } of await listRuns(root, client)) {
+      const texts = textsIn(await fetchHistory(client, workflowId, runId));
       const overflow = texts.flatMap((text) => /^\{"blob":"(\w{64})"\}$/.exec(text)?.[1] ?? []);
       yield { isOpen: status.name === 'RUNNING', texts, overflow };
     }

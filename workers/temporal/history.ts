@@ -1,9 +1,11 @@
-// One run's history, decoded. Events are numbered in order, and a Signal comes before all that it caused.
-import type { Client, WorkflowHandle } from '@temporalio/client';
-import { defaultPayloadConverter, type Payload, type PayloadCodec } from '@temporalio/common';
+// Finds a root's runs and reads their histories. Events are numbered in order, and a Signal comes before all that it caused.
+import type { Client, WorkflowExecutionInfo, WorkflowHandle } from '@temporalio/client';
+import { defaultPayloadConverter, type Payload } from '@temporalio/common';
 import type { Batch } from '../../lib/domain/records.ts';
 import { type Checkpoint, CHECKPOINT_KEY, JOURNAL_KEY, type JournalEntry } from '../../lib/domain/state/checkpoint.ts';
 import { withPresentKeys } from '../../lib/domain/state/released-keys.ts';
+import type { Root } from '../../lib/root/root.ts';
+import { RootCodec } from './codec.ts';
 import { unlessMissing } from './not-found.ts';
 
 export interface RecordedActivity {
@@ -15,7 +17,6 @@ export interface RecordedActivity {
 }
 
 export interface Run {
-  startedAt: string;
   /** Null if this root did not sign it. */
   input: unknown;
   checkpoints: (Checkpoint & { event: number })[];
@@ -34,11 +35,23 @@ export type ReadRun = (workflowId: string, runId?: string) => Promise<Run | unde
 type History = Awaited<ReturnType<WorkflowHandle['fetchHistory']>>;
 type Decode = (payloads: Payload[], workflowId: string) => Promise<Payload[]>;
 
-export function runReader(client: Client, codec: PayloadCodec): ReadRun {
+/** @param conditions In the language of Temporal's list filters. */
+export async function listRuns(root: Root, client: Client, ...conditions: string[]): Promise<WorkflowExecutionInfo[]> {
+  const query = [`FleetRoot = '${root.identity.id}'`, ...conditions].join(' AND ');
+  const runs = [];
+  for await (const run of client.workflow.list({ query })) runs.push(run);
+  return runs;
+}
+
+export const fetchHistory = (client: Client, workflowId: string, runId?: string): Promise<History | undefined> =>
+  client.workflow.getHandle(workflowId, runId).fetchHistory().catch(unlessMissing);
+
+export function runReader(root: Root, client: Client): ReadRun {
+  const codec = new RootCodec(root);
   const { namespace } = client.options;
   const decode: Decode = (payloads, workflowId) => codec.decode(payloads, { type: 'workflow', namespace, workflowId });
   return async (workflowId, runId) => {
-    const history = await client.workflow.getHandle(workflowId, runId).fetchHistory().catch(unlessMissing);
+    const history = await fetchHistory(client, workflowId, runId);
     return history && parseRun(history, workflowId, decode);
   };
 }
@@ -53,7 +66,6 @@ export async function parseRun({ events }: History, workflowId: string, decode: 
 
   const [first] = events ?? [];
   const run: Run = {
-    startedAt: new Date(Number(first?.eventTime?.seconds) * 1000).toISOString(),
     input: await value(first?.workflowExecutionStartedEventAttributes?.input),
     ...{ checkpoints: [], batches: [], signals: [], activities: [], children: [], cancelRequested: false },
   };
@@ -90,7 +102,7 @@ export async function parseRun({ events }: History, workflowId: string, decode: 
   return run;
 }
 
-/** The arguments of the Signals of some names that came after an event, but for those that this root did not sign. */
+/** The arguments of the Signals of some names that came after an event, except those that this root did not sign. */
 export function signalsAfter<T>({ signals }: Run, names: string[], after: number): T[] {
   return signals.flatMap(
     (signal) => (names.includes(signal.name) && signal.event > after && (signal.value as T)) || [],

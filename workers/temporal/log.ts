@@ -3,7 +3,7 @@ import { DefaultLogger, type LogEntry, type Logger, type LogLevel } from '@tempo
 const LEVELS: LogLevel[] = ['DEBUG', 'INFO', 'WARN', 'ERROR'];
 const level = LEVELS.find((name) => name === process.env.FLEET_LOG?.toUpperCase()) ?? 'INFO';
 
-/** Of what the SDK adds to each line, these help to find a workflow. The rest is ids and tokens. */
+/** Fields that the SDK adds to each line, and that do not help to find a workflow. */
 const NOISE = new Set([
   ...['sdkComponent', 'namespace', 'taskQueue', 'taskToken', 'isLocal', 'activityId', 'attempt'],
   ...['workflowRunId', 'runId', 'workflowType', 'durationMs'],
@@ -12,19 +12,18 @@ const NOISE = new Set([
 /** One JSON object a line, on stderr. `FLEET_LOG=debug` adds all that the SDK says. */
 export const log: Logger = new DefaultLogger(level, (entry) => {
   const verbose = level === 'DEBUG';
-  if (!verbose && isChatter(entry)) return;
+  if (!verbose && isWorkerStateChange(entry)) return;
   const at = new Date(Number(entry.timestampNanos / 1_000_000n)).toISOString();
   const fields = Object.entries(entry.meta ?? {}).filter(([name]) => verbose || !NOISE.has(name));
   const line = { at, level: entry.level.toLowerCase(), message: entry.message, ...Object.fromEntries(fields) };
-  process.stderr.write(`${JSON.stringify(line, plain)}\n`);
+  process.stderr.write(`${JSON.stringify(line, toJsonValue)}\n`);
 });
 
-/** The SDK reports each change of a worker's state. */
-function isChatter({ level, meta }: LogEntry): boolean {
+function isWorkerStateChange({ level, meta }: LogEntry): boolean {
   return level === 'INFO' && ['worker', 'core'].includes(meta?.sdkComponent as string);
 }
 
-function plain(_: string, value: unknown): unknown {
+function toJsonValue(_: string, value: unknown): unknown {
   if (value instanceof Error) return value.stack ?? value.message;
   return typeof value === 'bigint' ? String(value) : value;
 }

@@ -19,7 +19,7 @@ export async function prepareNamespace(client: Client, endpoint: TemporalEndpoin
 
 export async function checkNamespace(endpoint: TemporalEndpoint, env = process.env): Promise<void> {
   const { address, namespace } = endpoint;
-  // Without the usual retries, which would keep a person waiting for the update that a setting is wrong.
+  // Without the usual retries, which would keep a person waiting to learn that a setting is wrong.
   const connection = Connection.lazy({ ...connectionSettings(endpoint, env), interceptors: [] });
   const missing = await connection
     .withDeadline(Date.now() + ANSWER_MS, () => missingAttributes(connection, namespace))

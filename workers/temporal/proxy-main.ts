@@ -21,11 +21,11 @@ export interface Ready {
 const [given = '', ...command] = process.argv.slice(2);
 const upstreams = JSON.parse(given) as Upstreams;
 const temporal = startInOwnGroup(command).once('exit', () => process.exit(1));
-const sayReady = (): unknown => process.send?.({ pid: temporal.pid });
+const sendReady = (): unknown => process.send?.({ pid: temporal.pid });
 
 function createGrpcProxy(pem: string): Server {
-  const demands = { key: pem, cert: pem, ca: pem, requestCert: true, rejectUnauthorized: true };
-  return createServer({ ...demands, ALPNProtocols: ['h2'] }, (socket) => {
+  const mutualTls = { key: pem, cert: pem, ca: pem, requestCert: true, rejectUnauthorized: true };
+  return createServer({ ...mutualTls, ALPNProtocols: ['h2'] }, (socket) => {
     pipeline(socket, connect({ ...upstreams.grpc, noDelay: true }), socket, () => undefined);
   });
 }
@@ -45,11 +45,11 @@ process.on('message', (route: ProxyRoute, listener) => {
   // A connection that cannot be accepted is no reason to stop the server.
   (listener as Server).on('error', () => undefined);
   (listener as Server).on('connection', (socket) => proxy.emit('connection', socket.setNoDelay()));
-  sayReady();
+  sendReady();
 });
 
 // It prints its addresses once it is ready, which also proves that the ports are its own.
 let printed = '';
 temporal.stdout.setEncoding('utf8').on('data', (text: string) => (printed = (printed + text).slice(-2000)));
 await poll(async () => printed.includes(`:${upstreams.ui.port}`) && (await accepts(upstreams.grpc)));
-sayReady();
+sendReady();

@@ -4,8 +4,7 @@ import type { Client } from '@temporalio/client';
 import type { Batch } from '../../../lib/domain/records.ts';
 import { Journal } from '../../../lib/journal/journal.ts';
 import type { Root } from '../../../lib/root/root.ts';
-import { RootCodec } from '../../temporal/codec.ts';
-import { runReader } from '../../temporal/history.ts';
+import { listRuns, runReader } from '../../temporal/history.ts';
 
 const COMPANIONS = ['-wal', '-shm'];
 
@@ -21,7 +20,7 @@ export function setJournalAside(root: Root): string | undefined {
   return aside;
 }
 
-/** Makes the journal anew if it is missing. It appears whole or not at all. */
+/** Rebuilds the journal if it is missing. It appears whole or not at all. */
 export async function restoreJournal(root: Root, client: Client): Promise<void> {
   if (Journal.exists(root.journal)) return;
   const draft = `${root.journal}.draft`;
@@ -38,11 +37,8 @@ export async function restoreJournal(root: Root, client: Client): Promise<void> 
 }
 
 async function* batchesInHistory(root: Root, client: Client): AsyncGenerator<Batch> {
-  const read = runReader(client, new RootCodec(root));
-  const runs = [];
-  const query = `FleetRoot = '${root.identity.id}' AND WorkflowType IN ('epic', 'node')`;
-  for await (const run of client.workflow.list({ query })) runs.push(run);
-
+  const read = runReader(root, client);
+  const runs = await listRuns(root, client, "WorkflowType IN ('epic', 'node')");
   for (const { workflowId, runId } of runs.sort((a, b) => a.startTime.getTime() - b.startTime.getTime())) {
     const { activities = [], batches = [] } = (await read(workflowId, runId)) ?? {};
     // Fleet 0.1.0 wrote each batch with an activity.

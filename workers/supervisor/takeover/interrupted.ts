@@ -31,10 +31,10 @@ export function lastReports(root: Root, snapshot: EpicSnapshot, reason: string):
     return { ...ended, progress: { ...progress, thread } };
   }
 
-  const silent = children.filter(({ id }) => !received.some(({ type, child }) => type === 'ended' && child === id));
+  const unreported = children.filter(({ id }) => !received.some(({ type, child }) => type === 'ended' && child === id));
   return [
     ...received,
-    ...silent.map((each) => ({ ...(snapshot.children[each.id]?.ended ?? interrupt(each)), child: each.id })),
+    ...unreported.map((each) => ({ ...(snapshot.children[each.id]?.ended ?? interrupt(each)), child: each.id })),
   ];
 }
 

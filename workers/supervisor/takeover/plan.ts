@@ -1,4 +1,4 @@
-// The half of a takeover that only reads. Whatever can refuse one is here.
+// Plans a takeover without changing anything. Every check that can refuse one is here.
 import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
 import type { Envelope } from '../../../lib/domain/commands.ts';
 import type { BlobId } from '../../../lib/domain/ids.ts';
@@ -6,11 +6,12 @@ import type { Settings } from '../../../lib/domain/policy.ts';
 import type { RunMemo } from '../../../lib/domain/state/checkpoint.ts';
 import { FleetError, messageOf } from '../../../lib/errors.ts';
 import type { Root } from '../../../lib/root/root.ts';
+import type { TemporalEndpoint } from '../../../lib/root/supervisor-info.ts';
 import { BUILD_ID } from '../../../lib/system/build-id.ts';
-import { RootCodec } from '../../temporal/codec.ts';
+import { clientFor, externalEndpoint } from '../../temporal/connection.ts';
 import { runReader } from '../../temporal/history.ts';
 import { unlessMissing } from '../../temporal/not-found.ts';
-import { openWorkflowIds } from '../open-work.ts';
+import { openWorkflowIds, requireSameServer } from '../open-work.ts';
 import { migratedSnapshot } from './migrations.ts';
 import { withDefaults } from './settings.ts';
 import type { Snapshot } from './snapshot.ts';
@@ -20,6 +21,13 @@ export interface TakeoverPlan {
   snapshot: Snapshot;
   /** Each settings blob that the snapshot names, as this build needs it. */
   settings: Map<BlobId, Settings>;
+}
+
+/** Throws what a supervisor of this build would, while another build's is still running. */
+export async function checkUpgrade(root: Root, endpoint: TemporalEndpoint): Promise<void> {
+  requireSameServer(root, endpoint, externalEndpoint());
+  const client = clientFor(root, endpoint);
+  await planUpgrade(root, client).finally(() => client.connection.close());
 }
 
 /** One for each open epic and node of another build. Throws, naming every one that cannot be taken over. */
@@ -49,7 +57,7 @@ export async function planTakeover(
   client: Client,
   run: WorkflowExecutionDescription,
 ): Promise<TakeoverPlan | undefined> {
-  const read = runReader(client, new RootCodec(root));
+  const read = runReader(root, client);
   const history = await read(run.workflowId, run.runId);
   if (!history?.input) return undefined;
   const snapshot = await migratedSnapshot(history, memoOf(run).version ?? 0, read);

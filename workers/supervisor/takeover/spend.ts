@@ -11,7 +11,7 @@ function roleOf(step: string): Role {
   return /^(tasks|sync)\//.test(step) ? 'worker' : 'architect';
 }
 
-/** The state with all that has been spent, but for turns that are asked for again, and so report their cost later. */
+/** The state with all that has been spent, except in turns that are asked for again, and so report their cost later. */
 export function withLedgerSpend(saved: SavedEpic, ledger: Ledger): SavedEpic {
   const { tasks, reports = [], children = [] } = saved;
   if (!tasks) return saved;

@@ -1,4 +1,4 @@
-// The half of a takeover that acts. One call to Temporal ends the old run and starts the new one. All that comes before
+// Carries out a planned takeover. One call to Temporal ends the old run and starts the new one. All that comes before
 // it can be done twice, and leaves the old run's checkpoints as they were, so a crash at any point is harmless.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
@@ -49,7 +49,7 @@ export async function takeOver(supervisor: Supervisor, plan: TakeoverPlan, reaso
     ? await settleEpic(supervisor, snapshot, reason)
     : settleNode(worker, snapshot.saved as SavedNode);
   const takeover: Takeover<object> = { saved, commands: snapshot.commands, cancelled: snapshot.cancelled };
-  const labels = run.typedSearchAttributes.getAll();
+  const attributes = run.typedSearchAttributes.getAll();
   await client.workflow.start(run.type, {
     workflowId,
     workflowIdConflictPolicy: 'TERMINATE_EXISTING',
@@ -57,7 +57,7 @@ export async function takeOver(supervisor: Supervisor, plan: TakeoverPlan, reaso
     args: [takeover],
     memo: { ...RUN_MEMO },
     staticSummary: 'headline' in saved ? saved.headline : saved.id,
-    typedSearchAttributes: labels.filter(({ key }) => SEARCH_ATTRIBUTES.some((name) => name === key.name)),
+    typedSearchAttributes: attributes.filter(({ key }) => SEARCH_ATTRIBUTES.some((name) => name === key.name)),
   });
   // Until the old run ended, the server could still start a child for it.
   await endChildren();

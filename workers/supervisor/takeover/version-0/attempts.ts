@@ -59,15 +59,15 @@ export async function reconstructAttempts(
     const stage = late ? 'running' : stages.get(task.id);
     if (publishing?.landed.some(({ candidate }) => candidate.task === task.id)) task.suspended = undefined;
     else if (stage === 'running') await keepRunning(task);
-    else if (stage === 'queued' && task.state === 'in_progress') await judgeAgain(task);
+    else if (stage === 'queued' && task.state === 'in_progress') await checkAgain(task);
   }
   return found;
 
   async function keepRunning(task: Task): Promise<void> {
     const { id, attempt, dispatch, child } = await lastDispatch(task);
-    const order = child?.input as AttemptInput | undefined;
-    const base = order?.base ?? task.suspended?.base ?? head.commit;
-    const { spec } = order?.promptInput.task ?? task;
+    const childInput = child?.input as AttemptInput | undefined;
+    const base = childInput?.base ?? task.suspended?.base ?? head.commit;
+    const { spec } = childInput?.promptInput.task ?? task;
     const started = { kind: 'attempt' as const, task: task.id, attempt, order: 0, base, settings, spec };
     const cancelled = task.state !== 'in_progress';
     found.children.push({ ...started, id, folder: attemptFolder(task.id, attempt), cancelled });
@@ -80,7 +80,7 @@ export async function reconstructAttempts(
     task.suspended = { asks: 0, ...task.suspended, ...progress, base, dispatches: dispatch - 1 };
   }
 
-  async function judgeAgain(task: Task): Promise<void> {
+  async function checkAgain(task: Task): Promise<void> {
     const { dispatch: dispatches, child } = await lastDispatch(task);
     const progress = (child?.result as ChildResult | undefined)?.progress;
     const change = changesOf(run, history).findLast((each) => each.task === task.id);

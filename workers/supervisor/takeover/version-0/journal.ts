@@ -8,7 +8,7 @@ import type { MailState } from '../../../../workflows/shared/mailbox.ts';
 import type { RecordedActivity, Run } from '../../../temporal/history.ts';
 
 /** What a run that continued as new was given. A first run has none of it. */
-interface Carried {
+interface ContinuedState {
   instanceId: string;
   inbox?: InboxState;
   mail?: MailState;
@@ -25,10 +25,10 @@ export class JournalHistory {
   readonly events: Recorded[];
   /** The event up to which the batches show what the run did. */
   readonly cut: number;
-  private readonly input: Carried;
+  private readonly input: ContinuedState;
 
   constructor(private readonly run: Run) {
-    this.input = run.input as Carried;
+    this.input = run.input as ContinuedState;
     this.batches = this.calls('mirror')
       .map((activity) => ({ ...batchOf(activity), event: activity.event }))
       .filter(({ number }) => number > (this.input.journal?.batches ?? 0));
@@ -66,7 +66,7 @@ export class JournalHistory {
     return { waiting: [], known: [...ids].map((id) => ({ id, verdict: { batch: 0 } })) };
   }
 
-  /** All messages, also those that the run had let go of. */
+  /** All messages, also those that the run had already dropped. */
   mail(): MailState {
     const { messages = [], asks = [] } = this.input.mail ?? {};
     const all = latest([...asks, ...this.rows('ask')], ({ token }) => token);

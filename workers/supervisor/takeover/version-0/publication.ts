@@ -67,8 +67,8 @@ export function unrecordedPublication(
     const rebase = rebases.find(({ made }) => made === commit);
     const change = changes.find(({ revision }) => revision.commit === (rebase?.source ?? commit));
     if (commit === from || !change) return [];
-    const link = { candidate: { ...change, order: 0, flags: [] }, revision: revisionIn(run, commit) };
-    return [...entriesUpTo(rebase?.onto ?? change.base, from), link];
+    const entry = { candidate: { ...change, order: 0, flags: [] }, revision: revisionIn(run, commit) };
+    return [...entriesUpTo(rebase?.onto ?? change.base, from), entry];
   }
 
   const distinct = [...new Map(unrecorded.map(({ from, to }) => [to, from]))];
