@@ -3,10 +3,10 @@
 // A bundle is a commit with no files. Its message is its content, encrypted with the root's key, and its parents are
 // the commits that are sent with it. Whoever can read the remote sees the code, and no spec, setting or log.
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { FleetError, messageOf } from '../errors.ts';
 import type { RootIdentity } from '../root/root.ts';
-import { poll } from '../system/poll.ts';
 import { EMPTY_TREE, Git, userEnvironment } from '../vcs/git.ts';
 import type { Repository } from '../vcs/repository.ts';
 
@@ -14,7 +14,7 @@ const CIPHER = 'aes-256-gcm';
 const [NONCE_BYTES, TAG_BYTES] = [12, 16];
 /** The first push or fetch of an epic carries its whole history. */
 const TRANSFER_MS = 30 * 60_000;
-const RETRY_FOR_MS = 6000;
+const MAX_TRIES = 4;
 const RETRY_PAUSE_MS = 2000;
 
 /** Runs git with the user's credentials, and the remote named `exchange`. Its URL may hold one, so it is no argument. */
@@ -97,17 +97,14 @@ export class Exchange {
   }
 
   private async transfer(verb: 'push' | 'fetch', ...args: string[]): Promise<void> {
-    let failure: unknown;
-    const attempt = (): Promise<boolean> =>
-      this.remote(verb, '--quiet', '--no-recurse-submodules', ...args).then(
-        () => true,
-        (error: unknown) => {
-          failure = error;
-          return false;
-        },
-      );
-    if (!(await poll(attempt, RETRY_FOR_MS, RETRY_PAUSE_MS)))
-      throw new Error(`The runners' git remote failed: ${gitSaid(failure)}`);
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.remote(verb, '--quiet', '--no-recurse-submodules', ...args);
+      } catch (error) {
+        if (tries === MAX_TRIES) throw new Error(`The runners' git remote failed: ${gitSaid(error)}`);
+      }
+      await sleep(RETRY_PAUSE_MS);
+    }
   }
 }
 

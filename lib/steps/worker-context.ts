@@ -6,6 +6,9 @@ import type { Root } from '../root/root.ts';
 import { openSandbox } from '../sandbox/open.ts';
 import { UserEnvironment } from '../sandbox/pinned-environment.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+import { ensureTool } from '../tools/ensure.ts';
+import { Checkout } from '../vcs/checkout.ts';
+import { Repository } from '../vcs/repository.ts';
 import { EpicResources } from './epic-resources.ts';
 import { StepCache } from './step-cache.ts';
 
@@ -46,9 +49,11 @@ export class WorkerContext {
 
   async resources(job: Job): Promise<EpicResources> {
     const checkout = this.checkout ?? this.settings(job).checkout;
-    const resources = await this.epics.get(job.instanceId, () =>
-      EpicResources.open(this.root, job.instanceId, checkout, this.environment.latest),
-    );
+    const resources = await this.epics.get(job.instanceId, async () => {
+      const jj = await ensureTool('jj', { env: this.environment.latest });
+      const repository = await Repository.open(this.root.instance(job.instanceId), new Checkout(checkout), jj);
+      return new EpicResources(this.root, repository, job.instanceId);
+    });
     resources.checkout.follow(checkout);
     return resources;
   }

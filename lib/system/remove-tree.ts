@@ -1,4 +1,4 @@
-import { chmodSync, lstatSync, readdirSync, rmSync } from 'node:fs';
+import { chmodSync, lstatSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { run } from './run.ts';
 
@@ -17,6 +17,12 @@ export async function removeTree(path: string): Promise<void> {
   if (lstatSync(tree, { throwIfNoEntry: false })?.isDirectory())
     await run('chmod', ['-R', 'u+rwX', tree], { allow: [1] });
   await run('rm', ['-rf', tree]);
+}
+
+/** Gives `use` a new folder whose path starts with `prefix`, and removes it afterwards. */
+export async function inTempFolder<T>(prefix: string, use: (folder: string) => Promise<T>): Promise<T> {
+  const folder = mkdtempSync(prefix);
+  return use(folder).finally(() => removeTree(folder));
 }
 
 /**

@@ -5,7 +5,7 @@ import { findTool } from './find.ts';
 import { isAtLeast, PINS, type Tool } from './pins.ts';
 import type { ProgressListener } from './source.ts';
 
-export { findTool, type Tool };
+export type { Tool };
 
 export interface EnsureOptions {
   env?: NodeJS.ProcessEnv;

@@ -6,6 +6,7 @@ import { basename, dirname, join } from 'node:path';
 import { lock } from 'proper-lockfile';
 import { codeOf, messageOf } from '../errors.ts';
 import { poll } from '../system/poll.ts';
+import { findProcess } from '../system/process-table.ts';
 import { condaSource } from './conda.ts';
 import { findCached, isSuitable, pinnedFolder, programIn, toolsFolder } from './find.ts';
 import { PINS, type Tool } from './pins.ts';
@@ -82,16 +83,8 @@ async function installFrom(
 async function removeAbandoned(pinned: string): Promise<void> {
   for (const name of await readdir(dirname(pinned))) {
     const [owner, pid] = name.split('_');
-    if (owner !== basename(pinned) || !pid || isAlive(Number(pid))) continue;
+    if (owner !== basename(pinned) || !pid || (await findProcess(Number(pid)))) continue;
     if (name === (await readlink(pinned).catch(() => undefined))) continue;
     await rm(join(dirname(pinned), name), { recursive: true, force: true });
-  }
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === 'EPERM';
   }
 }

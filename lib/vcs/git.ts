@@ -151,8 +151,8 @@ export class Git {
     return { tree, conflicts: code === 1 && conflicts.length === 0 ? ['.'] : conflicts };
   }
 
-  async commitTree(tree: string, parents: string[], message: string, ...options: string[]): Promise<string> {
-    const args = ['commit-tree', ...options, ...parents.flatMap((parent) => ['-p', parent]), tree];
+  async commitTree(tree: string, parents: string[], message: string): Promise<string> {
+    const args = ['commit-tree', ...parents.flatMap((parent) => ['-p', parent]), tree];
     return (await this.run(args, { input: message })).stdout.trim();
   }
 

@@ -6,7 +6,7 @@ import { removeTree } from '../system/remove-tree.ts';
 import { type Output, run } from '../system/run.ts';
 import { FLEET_AUTHOR, type Git, privateEnvironment } from './git.ts';
 
-export interface JjCommit {
+interface JjCommit {
   commit: string;
   conflicts: string[];
 }

@@ -1,10 +1,10 @@
 // git's merge, for the rules that jj lacks: it follows renames, and obeys `merge=union` in .gitattributes.
-import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { removeTree } from '../system/remove-tree.ts';
+import { inTempFolder } from '../system/remove-tree.ts';
 import { isLockfile } from '../workspace/setup/manifest-files.ts';
 import type { Git } from './git.ts';
-import { listTree, readBlobs } from './objects.ts';
+import { listTree, readBlobs, writeTree } from './objects.ts';
 import type { Repository } from './repository.ts';
 
 export interface MergedTree {
@@ -15,7 +15,7 @@ export interface MergedTree {
 
 /** Merges two commits by the attributes of the first. */
 export function mergeCommits(repository: Repository, ours: string, theirs: string): Promise<MergedTree> {
-  return inScratchFolder(repository, async (folder) => {
+  return inTempFolder(join(repository.folder, 'merge-'), async (folder) => {
     // `git merge-tree` reads attributes from a working tree, and a bare repository has none.
     const files = [...(await listTree(repository.git, ours))].flatMap(([path, entry]) =>
       basename(path) === '.gitattributes' && entry?.kind === 'file' ? { path, id: entry.id } : [],
@@ -47,18 +47,10 @@ export async function resetLockfiles(
 ): Promise<MergedTree & { staleLockfiles: string[] }> {
   const staleLockfiles = from ? merged.conflicts.filter(isLockfile) : [];
   if (!from || staleLockfiles.length === 0) return { ...merged, staleLockfiles };
-  const tree = await restorePaths(repository, merged.tree, from, staleLockfiles);
+  const files = await listTree(repository.git, from);
+  const lockfiles = new Map(staleLockfiles.map((path) => [path, files.get(path)]));
+  const tree = await writeTree(repository.git, merged.tree, lockfiles);
   return { tree, conflicts: merged.conflicts.filter((path) => !isLockfile(path)), staleLockfiles };
-}
-
-/** A tree with some of its files as a commit has them. */
-function restorePaths(repository: Repository, tree: string, from: string, paths: string[]): Promise<string> {
-  return inScratchFolder(repository, async (folder) => {
-    const git = repository.git.with({ GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(folder, 'index') }, folder);
-    await git.run(['read-tree', tree]);
-    await git.run(['restore', '--staged', '--source', from, '--', ...paths]);
-    return git.line('write-tree');
-  });
 }
 
 /** A commit with the author and message of another. */
@@ -82,9 +74,4 @@ export async function pathsWithMarkers(git: Git, tree: string, paths: string[], 
   };
   // A line of seven equals signs is also how some documents underline a heading, so it counts only where it conflicted.
   return [...new Set([...(await gained('^(<{7}|>{7}) [0-9a-f]{40}', [])), ...(await gained('^={7}\r?$', paths))])];
-}
-
-async function inScratchFolder<T>({ folder }: Repository, run: (folder: string) => Promise<T>): Promise<T> {
-  const scratch = mkdtempSync(join(folder, 'merge-'));
-  return run(scratch).finally(() => removeTree(scratch));
 }

@@ -1,9 +1,9 @@
 /** Reads and writes files straight in a repository's objects, many to one git process. */
 import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { inTempFolder } from '../system/remove-tree.ts';
 import type { Git } from './git.ts';
 
 export interface TreeEntry {
@@ -78,20 +78,13 @@ export async function setIndexEntries(
 }
 
 /** Stores the tree of a commit with some entries replaced. A path without an entry is left out. */
-export async function writeTree(
-  git: Git,
-  commit: string,
-  entries: Map<string, TreeEntry | undefined>,
-): Promise<string> {
-  const folder = await mkdtemp(join(tmpdir(), 'fleet-index-'));
-  try {
+export function writeTree(git: Git, commit: string, entries: Map<string, TreeEntry | undefined>): Promise<string> {
+  return inTempFolder(join(tmpdir(), 'fleet-index-'), async (folder) => {
     const indexed = git.with({ GIT_INDEX_FILE: join(folder, 'index') });
     await indexed.run(['read-tree', commit]);
     await setIndexEntries(indexed, [...entries]);
-    return await indexed.line('write-tree');
-  } finally {
-    await rm(folder, { recursive: true });
-  }
+    return indexed.line('write-tree');
+  });
 }
 
 /** A folder of git objects, and those that it borrows from in turn. */

@@ -1,9 +1,9 @@
 // What workspaces take from the user's repository that no commit holds: its refs and its exclude rules.
-import { mkdtempSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { removeTree } from '../system/remove-tree.ts';
+import { inTempFolder } from '../system/remove-tree.ts';
 import type { Checkout } from './checkout.ts';
 import type { Git } from './git.ts';
 import { readBlobs } from './objects.ts';
@@ -63,10 +63,7 @@ export async function readExcludes({ git, path }: Checkout): Promise<string> {
 
 /** Those of `refs` whose object a repository has. */
 export async function presentRefs(git: Git, refs: Ref[]): Promise<Ref[]> {
-  const types = await typesOf(
-    git,
-    refs.map(({ id }) => id),
-  );
+  const types = await typesOf(git, refs);
   return refs.filter((_, index) => types[index] !== undefined);
 }
 
@@ -74,10 +71,7 @@ export async function presentRefs(git: Git, refs: Ref[]): Promise<Ref[]> {
 export async function portableRefs(git: Git, refs: Ref[], commit: string): Promise<Ref[]> {
   if (refs.length === 0) return [];
   const history = new Set((await git.text('rev-list', commit)).split('\n'));
-  const types = await typesOf(
-    git,
-    refs.map(({ id }) => id),
-  );
+  const types = await typesOf(git, refs);
   const tags = await readBlobs(
     git,
     refs.flatMap(({ id }, index) => (types[index] === 'tag' ? id : [])),
@@ -91,21 +85,18 @@ export async function portableRefs(git: Git, refs: Ref[], commit: string): Promi
 export async function storeTags(git: Git, refs: Ref[], scratch: string): Promise<Ref[]> {
   const tagged = refs.filter(({ tag }) => tag !== undefined);
   if (tagged.length === 0) return refs;
-  const folder = mkdtempSync(join(scratch, 'tags-'));
-  try {
+  return inTempFolder(join(scratch, 'tags-'), async (folder) => {
     for (const { id, tag = '' } of tagged) writeFileSync(join(folder, id), tag);
     const input = tagged.map(({ id }) => `${id}\n`).join('');
     const { stdout } = await git.with({}, folder).run(['hash-object', '-w', '-t', 'tag', '--stdin-paths'], { input });
     // A message that was not UTF-8 has changed on the way, and with it the id.
     const ids = new Map(stdout.split('\n').map((id, index) => [tagged[index]?.id, id]));
     return refs.map(({ id, name }) => ({ id: ids.get(id) ?? id, name }));
-  } finally {
-    await removeTree(folder);
-  }
+  });
 }
 
-async function typesOf(git: Git, ids: string[]): Promise<(string | undefined)[]> {
-  const input = ids.map((id) => `${id}\n`).join('');
+async function typesOf(git: Git, refs: Ref[]): Promise<(string | undefined)[]> {
+  const input = refs.map(({ id }) => `${id}\n`).join('');
   // Without this, a partial clone would try to download each object that it lacks.
   const args = ['-c', 'remote.origin.promisor=false', 'cat-file', '--batch-check=%(objecttype)'];
   const { stdout } = await git.run(args, { input });

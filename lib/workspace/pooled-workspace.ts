@@ -9,7 +9,7 @@ import { readJson, writeJson } from '../system/json-file.ts';
 import { holdsOnly, removeTree, unlockParents } from '../system/remove-tree.ts';
 import { isAtOrUnder, isTaken, pathInside } from '../system/safe-path.ts';
 import type { Repository } from '../vcs/repository.ts';
-import { isDependencyFolder } from './setup/dependency-folders.ts';
+import { isDependencyFolder } from './setup/manifest-files.ts';
 import { WHY } from './tree/left-out.ts';
 import { type Committed, Workspace } from './tree/workspace.ts';
 

@@ -11,7 +11,8 @@ import { execa } from 'execa';
 import { create } from 'tar';
 import { FleetError } from '../../lib/errors.ts';
 import { builtFile } from '../../lib/system/package.ts';
-import { ensureTool, ensureTools, findTool, requireGit } from '../../lib/tools/ensure.ts';
+import { ensureTool, ensureTools, requireGit } from '../../lib/tools/ensure.ts';
+import { findTool } from '../../lib/tools/find.ts';
 import { PINS } from '../../lib/tools/pins.ts';
 
 const platform = `${process.platform}-${process.arch}`;

@@ -13,7 +13,7 @@ import type { Git } from '../../vcs/git.ts';
 import { treeChanges } from '../../vcs/objects.ts';
 import type { WorkspacePool } from '../pool.ts';
 import type { PooledWorkspace, SetupOutput } from '../pooled-workspace.ts';
-import { isDependencyFolder } from './dependency-folders.ts';
+import { isDependencyFolder } from './manifest-files.ts';
 import type { Manifests } from './manifests.ts';
 import { findCopies, trackReads } from './read-tracking.ts';
 import { affectsSetup, type SetupInputs, setupInputs } from './setup-inputs.ts';

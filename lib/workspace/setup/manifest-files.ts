@@ -1,4 +1,5 @@
 // Which files of a repository decide what its package managers install.
+import { basename } from 'node:path';
 import picomatch from 'picomatch';
 import { parse as parseYaml } from 'yaml';
 import { z } from 'zod';
@@ -81,6 +82,8 @@ const ECOSYSTEMS: Record<string, Ecosystem> = {
   },
 };
 
+const DEPENDENCY_FOLDERS = ['node_modules', '.venv', 'venv', 'vendor', '.yarn', '.tox', 'deps', 'target'];
+
 const ALL = Object.values(ECOSYSTEMS);
 const matcher = (globs: string[], ignore: string[] = []): ((path: string) => boolean) => {
   const matches = picomatch(globs, { dot: true, ignore });
@@ -104,6 +107,9 @@ export function isDependencyFile(path: string): boolean {
   const parts = path.split('/');
   return isManifest(path) || isLockfile(path) || parts.some((_, depth) => isSetting(parts.slice(depth).join('/')));
 }
+
+/** Whether a folder that no commit has is one that package managers install into. */
+export const isDependencyFolder = (path: string): boolean => DEPENDENCY_FOLDERS.includes(basename(path));
 
 /** The default registries of the package managers that have a manifest among `paths`, or that `commands` name. */
 export function defaultRegistries(paths: string[], commands: string): string[] {

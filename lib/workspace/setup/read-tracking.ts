@@ -1,8 +1,8 @@
 // Finds out what a program read from the access times that the kernel keeps, which needs no tracer and no privilege.
-import { createHash } from 'node:crypto';
 import { lstatSync, lutimesSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { LIMITS } from '../../config/limits.ts';
+import { sha256 } from '../../root/blobs.ts';
 import { pathInside } from '../../system/safe-path.ts';
 import { survey } from '../tree/survey.ts';
 
@@ -47,23 +47,17 @@ export async function trackReads(top: string): Promise<() => Reads | undefined> 
  */
 export async function findCopies(top: string, places: string[]): Promise<string[]> {
   if (places.length === 0) return [];
-  const bySize = new Map<number, string[]>();
+  const outputs: { file: string; size: number }[] = [];
   for (const place of places) {
     const inside = lstatSync(place).isDirectory() ? [...(await survey(place)).found.keys()] : [''];
-    for (const file of inside.map((path) => join(place, path))) {
-      const size = sizeOf(file);
-      if (size)
-        bySize
-          .set(size, bySize.get(size) ?? [])
-          .get(size)
-          ?.push(file);
-    }
+    for (const file of inside.map((path) => join(place, path))) outputs.push({ file, size: sizeOf(file) });
   }
+  const outputSizes = new Set(outputs.map(({ size }) => size));
   const alike = [...(await survey(top)).found].filter(
-    ([path, { size }]) => bySize.has(size) && sizeOf(join(top, path)),
+    ([path, { size }]) => outputSizes.has(size) && sizeOf(join(top, path)),
   );
   const sizes = new Set(alike.map(([, { size }]) => size));
-  const copied = new Set([...sizes].flatMap((size) => bySize.get(size) ?? []).map(digestOf));
+  const copied = new Set(outputs.filter(({ size }) => sizes.has(size)).map(({ file }) => digestOf(file)));
   return alike.flatMap(([path]) => (copied.has(digestOf(join(top, path))) ? path : []));
 }
 
@@ -73,7 +67,7 @@ function sizeOf(path: string): number {
   return stats.isFile() && stats.size <= LIMITS.newFileBytes ? stats.size : 0;
 }
 
-const digestOf = (file: string): string => createHash('sha256').update(readFileSync(file)).digest('hex');
+const digestOf = (file: string): string => sha256(readFileSync(file));
 
 function forgetReads(path: string): void {
   lutimesSync(path, LONG_AGO, lstatSync(path).mtimeMs / 1000);

@@ -2,8 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { dirname, extname, join } from 'node:path';
 import type { TreeChange } from '../../vcs/objects.ts';
-import { isDependencyFolder } from './dependency-folders.ts';
-import { isDependencyFile } from './manifest-files.ts';
+import { isDependencyFile, isDependencyFolder } from './manifest-files.ts';
 import type { Reads } from './read-tracking.ts';
 
 export type SetupInputs = 'none' | 'all' | Reads;
