@@ -22,7 +22,7 @@ export class LogFile {
   private firstFailure = '';
   private writeError?: Error;
 
-  constructor(readonly path: string) {
+  constructor(path: string) {
     mkdirSync(dirname(path), { recursive: true });
     this.file = openSync(path, 'a', 0o600);
   }

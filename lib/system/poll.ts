@@ -4,13 +4,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 export async function poll<T>(
   check: () => T | Promise<T>,
   limitMs = Infinity,
-  minPauseMs = 0,
 ): Promise<NonNullable<Exclude<T, false>> | undefined> {
   for (let waited = 0; ;) {
     const result = await check();
     if (result) return result as NonNullable<Exclude<T, false>>;
     if (waited >= limitMs) return undefined;
-    const pause = Math.max(minPauseMs, Math.min(10 + waited / 10, 250));
+    const pause = Math.min(10 + waited / 10, 250);
     await sleep(pause);
     waited += pause;
   }

@@ -124,19 +124,8 @@ export class Git {
   }
 
   /** A diff for people and models. Attributes in the repository cannot hide a text file from it. */
-  patch(from: string, to: string, ...options: string[]): Promise<string> {
-    return this.text(
-      '-c',
-      'core.quotePath=false',
-      'diff-tree',
-      '-p',
-      '-M',
-      '--no-ext-diff',
-      '--no-textconv',
-      ...options,
-      from,
-      to,
-    );
+  patch(from: string, to: string): Promise<string> {
+    return this.text('-c', 'core.quotePath=false', 'diff-tree', '-p', '-M', '--no-ext-diff', '--no-textconv', from, to);
   }
 
   /** Merges two commits without a working tree. Where they conflict, the tree holds conflict markers. */

@@ -76,7 +76,7 @@ export class Repository {
     if (existsSync(ready)) {
       repository.breakLocks();
     } else {
-      await repository.create(checkout);
+      await repository.create();
       await writeFileAtomic(ready, checkout.path);
     }
     return repository;
@@ -193,21 +193,21 @@ export class Repository {
     this.view = this.viewOf(state);
   }
 
-  private async create(checkout: Checkout): Promise<void> {
-    if ((await checkout.git.line('rev-parse', '--show-object-format')) !== 'sha1') {
+  private async create(): Promise<void> {
+    if ((await this.checkout.git.line('rev-parse', '--show-object-format')) !== 'sha1') {
       throw new FleetError('This repository uses SHA-256 object ids, which jj cannot open.');
     }
     await removeTree(this.gitDir);
     const clone = ['clone', '--quiet', '--bare', '--single-branch', '--no-tags', '--template=', '--dissociate'];
     // A local clone would also take stashes and files that were once staged, and agents can read every object here.
     // A partial clone can only be copied, since it cannot serve what it never downloaded.
-    const isPartial = await checkout.git.maybe(
+    const isPartial = await this.checkout.git.maybe(
       'config',
       '--get-regexp',
       '^(remote\\..*\\.promisor|extensions\\.partialclone)$',
     );
     if (!isPartial) clone.push('--no-local');
-    await new Git(this.folder, userEnvironment()).run([...clone, checkout.source, this.gitDir]);
+    await new Git(this.folder, userEnvironment()).run([...clone, this.checkout.source, this.gitDir]);
     // Only the objects are wanted. A mirror of the user's branch would make jj follow them when they amend it.
     for (const refs of ['packed-refs', 'refs/heads']) await removeTree(join(this.gitDir, refs));
     writeFileSync(join(this.gitDir, 'HEAD'), 'ref: refs/heads/unborn\n');

@@ -26,8 +26,6 @@ import { fence } from './fence.ts';
 
 export interface Attached {
   supervisor: SupervisorInfo & { temporal: TemporalEndpoint };
-  /** Whether it was up already, and so has kept its own flags. */
-  found: boolean;
   /** While this is open, the supervisor does not exit for being idle. */
   socket: Socket;
 }
@@ -95,7 +93,7 @@ async function attachOrLaunch(root: Root, options: SupervisorOptions): Promise<A
 
   const attached = await poll(async () => {
     const supervisor = await liveSupervisor(root);
-    if (supervisor) return attach(root, supervisor, launches === 0);
+    if (supervisor) return attach(root, supervisor);
     if (launched) return undefined;
     const failure = readJson<StartFailure>(failureFile(root));
     if (failure && failure.at >= since) throw new FleetError(failure.message, failure.hint);
@@ -132,12 +130,12 @@ export async function stopSupervisor(root: Root): Promise<boolean> {
   return supervisor !== undefined;
 }
 
-async function attach(root: Root, supervisor: SupervisorInfo, found: boolean): Promise<Attached | undefined> {
+async function attach(root: Root, supervisor: SupervisorInfo): Promise<Attached | undefined> {
   const { ready, temporal, pid } = supervisor;
   if (!ready || !temporal) return undefined;
   const asked = Date.now();
   const socket = await connectToSupervisor(root, ANSWER_MS);
-  if (socket) return { supervisor: { ...supervisor, temporal }, found, socket };
+  if (socket) return { supervisor: { ...supervisor, temporal }, socket };
   if (Date.now() - asked < ANSWER_MS) return undefined;
   throw new FleetError(
     `The supervisor, process ${pid}, is alive but does not answer. It keeps its work for as long as it lives.`,

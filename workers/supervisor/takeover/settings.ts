@@ -1,6 +1,7 @@
 // An epic or a node keeps the settings that it started with. Keys that did not exist then get their defaults.
 import { configSchema } from '../../../lib/config/config-schema.ts';
 import type { Config } from '../../../lib/config/config.ts';
+import { isRecord } from '../../../lib/config/fields.ts';
 import type { Settings } from '../../../lib/domain/policy.ts';
 
 export function withDefaults({ config, ...rest }: Settings): Settings {
@@ -14,11 +15,8 @@ export function withDefaults({ config, ...rest }: Settings): Settings {
   return { ...rest, config: fill(config, defaults) as Config };
 }
 
-const isSection = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 function fill(given: unknown, defaults: unknown): unknown {
-  if (!isSection(given) || !isSection(defaults)) return given ?? defaults;
+  if (!isRecord(given) || !isRecord(defaults)) return given ?? defaults;
   const filled = Object.entries(defaults).map(([key, value]) => [key, fill(given[key], value)] as const);
   return { ...given, ...Object.fromEntries(filled) };
 }
