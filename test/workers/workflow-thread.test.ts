@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { homeQueue } from '../../lib/domain/ids.ts';
-import { packageFile } from '../../lib/system/package.ts';
+import { builtFile, packageFile } from '../../lib/system/package.ts';
 import { Root } from '../../lib/root/root.ts';
 import { clientFor } from '../../workers/temporal/connection.ts';
 import { eventually, useFleet } from '../support/project.ts';
@@ -16,7 +16,11 @@ const project = fleet.project({ tasks: [{ id: 'slow', does: 'await go; touch slo
 let client, supervisor;
 
 beforeAll(async () => {
-  const { code } = await bundleWorkflowCode({ workflowsPath: file('index.js'), logger: new DefaultLogger('WARN') });
+  const { code } = await bundleWorkflowCode({
+    workflowsPath: file('index.js'),
+    workflowInterceptorModules: [builtFile('workflows/shared/checkpoint.js')],
+    logger: new DefaultLogger('WARN'),
+  });
   writeFileSync((fleet.env.TEST_BUNDLE = join(fleet.folder, 'bundle.js')), code);
   const { pid, temporal } = await project.json('up');
   [client, supervisor] = [clientFor(root, temporal), pid];
