@@ -15,7 +15,7 @@ export class Person {
 
   constructor(private readonly round: Round) {}
 
-  /** Keeps writing until the epic rests, and then merges it. */
+  /** Keeps writing until the epic waits for its merge, and then merges it. */
   async play() {
     const { round } = this;
     for (let step = 0; !round.failed && (step < 3 || !this.isOver()); step++) {

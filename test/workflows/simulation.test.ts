@@ -166,7 +166,7 @@ async function simulate(scenario) {
     taskQueue: homeQueue(start.root),
     args: [start],
   });
-  await eventually('the epic to rest', async () => {
+  await eventually('the epic to stop', async () => {
     const waiting = [...host.tasks.values()].filter(({ permission }) => permission);
     for (const { id: task } of waiting.filter((each) => !host.allowed.has(each.id))) {
       host.allowed.add(task);
@@ -186,7 +186,7 @@ function checkSafety({ repository, tasks, epic, scenario }) {
   const done = all.filter(({ state }) => state === 'done').map(({ id }) => id);
   expect(repository.tasksAt(repository.head).sort()).toEqual(done.sort());
   expect(epic.state).toBe(done.length === scenario.tasks.length ? 'awaiting_merge' : 'waiting_on_human');
-  // The epic rests only when nothing is left that it could do.
+  // The epic stops only when nothing is left that it could do.
   for (const { state, needs } of all.filter(({ id }) => !done.includes(id)))
     expect(state).toBe(needs.every((need) => done.includes(need)) ? 'spec_needed' : 'ready');
 }

@@ -56,7 +56,7 @@ test('a node loses nothing to a head that cannot be installed, a turn that throw
   await project.do('inject', id, 'Go on.');
   await project.noted('second');
   // With a folder in the place of this file, the turn cannot record its commit.
-  const change = new Root(fleet.root).job({ project: id, folder: 'turns' }, 'change.json');
+  const change = new Root(fleet.root).job({ instanceId: id, folder: 'turns' }, 'change.json');
   rmSync(change);
   mkdirSync(change);
   project.signal('go');
