@@ -84,7 +84,7 @@ test('a message is steered into a remote turn, and the budget ends one', async (
   await project.noted('waiting');
   await project.do('inject', `${project.name}/steered`, 'Mind the gap.');
   // Nothing outside the runner shows that the message has reached the program, until the model has seen it.
-  await eventually('the steer to start', () => cluster.isRunning(`${project.name}/steered/1`, 'steer'));
+  await eventually('the steer to start', () => cluster.isRunning(`${project.name}/steered/1`, 'steerAgent'));
   project.signal('go');
 
   const epic = await project.wait();
