@@ -1,5 +1,5 @@
 // The house rules of docs/architecture.md.
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import ts from 'typescript';
 import { packageFile } from '../lib/system/package.ts';
@@ -94,7 +94,7 @@ test('only the journal speaks SQL, and three modules start processes', () => {
 });
 
 test('P2: nothing but the command line itself can reach the code that moves a base', () => {
-  expect(usersOf(/^lib\/client\/merge\.ts$/)).toEqual(['cli/commands/merge.ts']);
+  expect(usersOf(/^lib\/client\/merge-into-base\.ts$/)).toEqual(['cli/commands/merge.ts']);
   expect(usersOf(/^cli\/commands\/merge\.ts$/)).toEqual(['cli/program.ts']);
 });
 

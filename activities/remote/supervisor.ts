@@ -158,7 +158,7 @@ export class RemoteAttempts {
     if (change) await writeJson(root.job(job, 'change.json'), change);
   }
 
-  /** One fetch gets the reports of all of a project's stays, so its cost does not grow with the number of runners. */
+  /** One fetch gets the reports of all of an epic's attempts, so its cost does not grow with the number of runners. */
   private async fetch(job: Job, since: number): Promise<void> {
     const key = `${job.instanceId} ${job.settings}`;
     const last = this.fetches.get(key) ?? { lock: new Mutex(), at: 0 };

@@ -1,5 +1,5 @@
 import { describeSummary } from '../../lib/client/merge-summary.ts';
-import { mergeEpic } from '../../lib/client/merge.ts';
+import { mergeEpic } from '../../lib/client/merge-into-base.ts';
 import { shortCommit } from '../../lib/domain/ids.ts';
 import type { CliContext } from '../context.ts';
 

@@ -5,7 +5,7 @@ import { type EpicRecord, isClosed } from '../domain/records.ts';
 import { FleetError } from '../errors.ts';
 import type { Root } from '../root/root.ts';
 import { plural } from '../text/format.ts';
-import { checkoutOf } from './base-branch.ts';
+import { checkoutOf } from './read-base.ts';
 import type { ClientContext } from './context.ts';
 import { followEpic } from './follow.ts';
 

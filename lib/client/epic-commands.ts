@@ -7,7 +7,7 @@ import { type EpicRecord, isClosed } from '../domain/records.ts';
 import { FleetError } from '../errors.ts';
 import { sha256 } from '../root/blobs.ts';
 import type { Root } from '../root/root.ts';
-import { baseOf, checkoutOf } from './base-branch.ts';
+import { baseOf, checkoutOf } from './read-base.ts';
 import type { ClientContext } from './context.ts';
 import { checkProse, readSettings } from './input-files.ts';
 import { findEpic, requireEpic } from './lookup.ts';

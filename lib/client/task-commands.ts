@@ -7,7 +7,7 @@ import type { TaskDraft } from '../domain/task/task.ts';
 import { FleetError } from '../errors.ts';
 import type { Root } from '../root/root.ts';
 import { storeSpecs } from '../root/specs.ts';
-import { checkoutOf } from './base-branch.ts';
+import { checkoutOf } from './read-base.ts';
 import type { ClientContext } from './context.ts';
 import { requireOpenEpic } from './epic-commands.ts';
 import { checkProse } from './input-files.ts';

@@ -14,11 +14,11 @@ export function gather(folder: string) {
     const [at, run, what, ...words] = line.trim().split(' ');
     return { at: Number(at), run, what, words };
   });
-  const [retryCounts, trace, person, strays, sightings] = ['strikes', 'trace', 'person', 'strays', 'sightings'].map(
-    (name) => readLog(folder, name),
+  const [faults, trace, person, strays, sightings] = ['strikes', 'trace', 'person', 'strays', 'sightings'].map((name) =>
+    readLog(folder, name),
   );
   const claims = read('status');
-  return { repo, base, baseTip, branch, tasks, effects, retryCounts, trace, person, strays, sightings, claims };
+  return { repo, base, baseTip, branch, tasks, effects, faults, trace, person, strays, sightings, claims };
 }
 
 /** Each violation, starting with the promise that it breaks. */
@@ -104,7 +104,7 @@ function* landedOnce(evidence: Evidence) {
 }
 
 function* nothingLostOrRepeated(evidence: Evidence) {
-  const { branch, tasks, claims, retryCounts, trace } = evidence;
+  const { branch, tasks, claims, faults, trace } = evidence;
   const [epic] = claims.epics;
   const spawned = claims.nodes.filter(({ kind }) => kind === 'spawned');
   if (spawned.length !== 1 || spawned[0].state !== 'idle') yield `the node is ${spawned[0]?.state ?? 'lost'}`;
@@ -122,7 +122,7 @@ function* nothingLostOrRepeated(evidence: Evidence) {
   if (clashes.sort().join() !== 'clash-1,clash-2') yield `the conflict was resolved to: ${clashes}`;
 
   const stops = [
-    ...retryCounts.filter(({ action, victim }) => action === 'kill' && ['supervisor', 'both'].includes(victim)),
+    ...faults.filter(({ action, victim }) => action === 'kill' && ['supervisor', 'both'].includes(victim)),
     ...trace.filter(({ point }) => point.endsWith(' takeover')),
   ];
   for (const { run, at, found, earlier } of turns(evidence)) {

@@ -106,7 +106,7 @@ describe('the checker catches', () => {
       'a turn that ran again',
       /^P7: turn#99 repeats/,
       (e) => {
-        Object.assign(e, { retryCounts: [], trace: [] });
+        Object.assign(e, { faults: [], trace: [] });
         e.effects.push({ ...firstTurn(e), run: 'turn#99', at: Date.now() });
       },
     ],

@@ -6,6 +6,7 @@ import { mailboxWorkflowId, parseTaskNode } from '../../lib/domain/ids.ts';
 import { newMessage } from '../../lib/domain/messages.ts';
 import { type EpicRecord, type EpicStatus, hasEnded, isClosed, type NodeRecord } from '../../lib/domain/records.ts';
 import { TaskGraph } from '../../lib/domain/task/task-graph.ts';
+import { requeued } from '../../lib/domain/task/transitions.ts';
 import { messageOf } from '../../lib/errors.ts';
 import type { Journal } from '../../lib/journal/journal.ts';
 import type { Root } from '../../lib/root/root.ts';
@@ -163,7 +164,7 @@ export class Reconciler {
       journal.put(instanceId, { kind: 'task', id: data.id, data }),
     );
     for (const task of graph.tasks.filter((each) => each.state === 'in_progress' && !graph.isFeature(each)))
-      graph.update(task, { state: 'ready', reason: "The epic's workflow has ended." });
+      graph.update(task, requeued(task.suspended, "The epic's workflow has ended."));
   }
 
   private notifyParent({ id, parent, state, reason }: NodeRecord): void {

@@ -18,7 +18,7 @@ import { prepareNamespace } from '../temporal/namespace.ts';
 import { ControlServer } from './control-socket.ts';
 import { JournalFollower } from './journal/follower.ts';
 import { restoreJournal } from './journal/rebuild.ts';
-import { openWorkflowIds, requireSameServer } from './open-work.ts';
+import { requireSameServer } from './open-work.ts';
 import type { SupervisorProcess } from './process.ts';
 import { Reconciler } from './reconciler.ts';
 import { planUpgrade } from './takeover/plan.ts';
@@ -44,7 +44,7 @@ export async function supervise(root: Root, supervisorProcess: SupervisorProcess
 
   if (before) await restoreJournal(root, client);
   const upgrades = before ? await planUpgrade(root, client) : [];
-  if (upgrades.length > 0) await migrateFiles(root);
+  await migrateFiles(root);
   Journal.upgrade(root.journal);
   // A write that waited for the lock would stop every heartbeat.
   const journal = Journal.open(root.journal, 0);
@@ -60,7 +60,7 @@ export async function supervise(root: Root, supervisorProcess: SupervisorProcess
   const codec = new RootCodec(root, { stored: (...payload) => remote.forward(...payload) });
   const workers = await Workers.connect(endpoint, codec, 'supervisor');
   const follower = new JournalFollower(root, journal, client, log);
-  for (const workflowId of before ? await openWorkflowIds(root, client) : []) void follower.follow(workflowId);
+  if (before) await follower.catchUp();
   const sinks: InjectedSinks<JournalSinks> = {
     journal: {
       follow: { fn: ({ workflowId, runId }) => void follower.follow(workflowId, runId), callDuringReplay: true },
@@ -84,7 +84,7 @@ export async function supervise(root: Root, supervisorProcess: SupervisorProcess
   await Promise.race([
     stopped,
     ...(server ? [keepAlive(root, supervisorProcess, server)] : []),
-    reconciler.runUntilIdle(() => Math.max(wrapper.lastActive, control.lastNeeded)),
+    reconciler.runUntilIdle(() => Math.max(wrapper.lastActive, control.lastNeeded, follower.isBehind ? Infinity : 0)),
   ]);
   return supervisorProcess.exit();
 }

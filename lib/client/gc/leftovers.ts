@@ -6,7 +6,7 @@ import type { Root } from '../../root/root.ts';
 import { Checkout } from '../../vcs/checkout.ts';
 import { wasMerged } from '../../vcs/merged-elsewhere.ts';
 import { checkoutPathOf } from '../../vcs/repository.ts';
-import { checkoutOf } from '../base-branch.ts';
+import { checkoutOf } from '../read-base.ts';
 import { taskDiff } from '../history/diffs.ts';
 
 export interface Leftover {

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { epicBranch, shortCommit } from '../../domain/ids.ts';
 import { attemptFolder, type Fingerprint, type SavedChange, type TurnMark } from '../../domain/job.ts';
 import { type EpicRecord, isClosed } from '../../domain/records.ts';
+import { withPresentKeys } from '../../domain/state/released-keys.ts';
 import type { Task } from '../../domain/task/task.ts';
 import type { Root } from '../../root/root.ts';
 import { recognize } from '../../secrets/fingerprints.ts';
@@ -12,7 +13,7 @@ import { pathInside } from '../../system/safe-path.ts';
 import { privateGit } from '../../vcs/repository.ts';
 import { isUntouched, listIndex } from '../../workspace/tree/git-index.ts';
 import { GIT_INDEX } from '../../workspace/tree/workspace.ts';
-import { checkoutOf } from '../base-branch.ts';
+import { checkoutOf } from '../read-base.ts';
 import type { ClientContext } from '../context.ts';
 import { requireEpic, selectTask } from '../lookup.ts';
 
@@ -55,7 +56,7 @@ export async function taskDiff(root: Root, { instanceId }: EpicRecord, task: Tas
 async function unsavedEdits(root: Root, instanceId: string, folder: string): Promise<string | undefined> {
   const pool = root.instance(instanceId, 'workspaces');
   for (const name of existsSync(pool) ? readdirSync(pool) : []) {
-    const mark = readJson<TurnMark>(join(pool, name, 'turn.json'));
+    const mark = withPresentKeys<TurnMark | undefined>(readJson(join(pool, name, 'turn.json')));
     if (mark?.step.folder !== folder || existsSync(root.stepFile(mark.step, 'json'))) continue;
     const scratch = mkdtempSync(root.file('diff-'));
     try {

@@ -10,7 +10,7 @@ import type { Checkout } from '../../vcs/checkout.ts';
 import { pushLfsContent } from '../../vcs/lfs.ts';
 import { privateGit } from '../../vcs/repository.ts';
 import { UserCommits } from '../../vcs/user-commits.ts';
-import { checkoutOf } from '../base-branch.ts';
+import { checkoutOf } from '../read-base.ts';
 import type { ClientContext } from '../context.ts';
 import { adoptBranch, requireAcceptedFlags, requireBranchAtHead } from '../epic-branch.ts';
 import { requireEpic } from '../lookup.ts';

@@ -2,7 +2,7 @@
 import { epicBranch } from '../../domain/ids.ts';
 import type { EpicRecord } from '../../domain/records.ts';
 import type { Root } from '../../root/root.ts';
-import { checkoutOf } from '../base-branch.ts';
+import { checkoutOf } from '../read-base.ts';
 import type { EpicView } from './epic-view.ts';
 
 export async function showUnrecordedLandings(root: Root, epic: EpicRecord, view: EpicView): Promise<void> {

@@ -119,6 +119,8 @@ export function demoted(task: Task, failure: LastFailure, files: string[], overt
 
 export const replanned = (origin: Task): TaskUpdate => ({ replans: (origin.replans ?? 0) + 1 });
 
+export const needsReplaced = (needs: string[]): TaskUpdate => ({ needs });
+
 export const split = (task: Task, parts: string[]): TaskUpdate => ({
   ...{ state: 'dropped', reason: 'The architect split it.', escalatedFrom: undefined },
   ...rewriteFlag(task, `replaced its spec with those of: ${parts.join(', ')}`),

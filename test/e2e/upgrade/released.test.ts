@@ -10,6 +10,8 @@ import { Journal } from '../../../lib/journal/journal.ts';
 import { parseRun } from '../../../workers/temporal/history.ts';
 import { lastReports } from '../../../workers/supervisor/takeover/interrupted.ts';
 import { migratedSnapshot } from '../../../workers/supervisor/takeover/migrations.ts';
+import { readJson, writeJson } from '../../../lib/system/json-file.ts';
+import { migrateFiles } from '../../../workers/supervisor/takeover/version-0/files.ts';
 import { useFleet } from '../../support/project.ts';
 
 const STORED = packageFile('test/fixtures/stored');
@@ -201,6 +203,15 @@ describe.each(readdirSync(STORED))('what version %s stored', (version) => {
       expect(mail.asks.filter(({ state }) => state === 'open').length + mail.messages.length).toBe(isDelivered ? 0 : 1);
     }
     expect([...states]).toEqual(expect.arrayContaining(['queued', 'running', 'idle', 'done']));
+  });
+
+  test('the files of its unfinished turns are converted', async () => {
+    const { step } = stops.flatMap(({ run }) => calls(run, 'turn')).at(-1).args[0];
+    const { instanceId, ...rest } = step;
+    const file = root.instance(instanceId, 'workspaces', 'w1', 'turn.json');
+    await writeJson(file, { step: { ...rest, project: instanceId } });
+    await migrateFiles(root);
+    expect(readJson(file)).toEqual({ step });
   });
 
   test('its journal opens whole, and looking at it leaves it fit for that version', async () => {

@@ -1,21 +1,24 @@
 // Copies batches from workflow histories into the journal. The journal ignores a batch whose number it has seen, so
 // reading a history twice is harmless.
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import type { Logger } from '@temporalio/worker';
+import { epicWorkflowId, mailboxWorkflowId } from '../../../lib/domain/ids.ts';
 import type { Batch } from '../../../lib/domain/records.ts';
+import { messageOf } from '../../../lib/errors.ts';
 import type { Journal } from '../../../lib/journal/journal.ts';
-import { type JournalDelay, JOURNAL_DELAY_FILE, readJournalDelay } from '../../../lib/root/journal-delay.ts';
+import { JOURNAL_DELAY_FILE, type JournalDelay, readJournalDelay } from '../../../lib/root/journal-delay.ts';
 import type { Root } from '../../../lib/root/root.ts';
 import { writeJson } from '../../../lib/system/json-file.ts';
 import { RootCodec } from '../../temporal/codec.ts';
 import { isNotFound, unlessMissing } from '../../temporal/not-found.ts';
+import { openWorkflowIds } from '../open-work.ts';
 import { entryReader, type ReadEntries } from './entries.ts';
 
 /** Fleet's own commands hold the write lock for a few milliseconds, and that is not worth a record. */
 const DEFER_AFTER_MS = 500;
-const LOCKED_RETRY_MS = 100;
+const WRITE_RETRY_MS = 100;
 const ERROR_RETRY_MS = 500;
 /** Once an attempt has started, more is sure to follow. Waiting gathers that into one read and one transaction. */
 const GATHER_MS = 250;
@@ -23,6 +26,7 @@ const GATHER_MS = 250;
 export class JournalFollower {
   private readonly following = new Set<string>();
   private readonly readEntries: ReadEntries;
+  private waiting = 0;
 
   constructor(
     private readonly root: Root,
@@ -31,6 +35,25 @@ export class JournalFollower {
     private readonly log: Logger,
   ) {
     this.readEntries = entryReader(client, new RootCodec(root));
+  }
+
+  /** Whether a batch waits to be written. */
+  get isBehind(): boolean {
+    return this.waiting > 0;
+  }
+
+  /** At a start, follows all that the supervisor before may have left unwritten. */
+  async catchUp(): Promise<void> {
+    const { root, journal } = this;
+    // If the journal is still behind, the next write says so again.
+    rmSync(root.file(JOURNAL_DELAY_FILE), { force: true });
+    for (const workflowId of await openWorkflowIds(root, this.client)) void this.follow(workflowId);
+    // What began and ended while the journal was locked has left only its folder, whose name starts with its own.
+    const folders = existsSync(root.file('projects')) ? readdirSync(root.file('projects')) : [];
+    for (const name of folders.filter((instanceId) => journal.lastBatch(instanceId) === 0)) {
+      void this.follow(mailboxWorkflowId(root.identity.id, name));
+      void this.follow(epicWorkflowId(root.identity.id, name.replace(/-\w+$/, '')));
+    }
   }
 
   /** Follows a run until it closes. By default, that is the workflow's latest. */
@@ -44,7 +67,7 @@ export class JournalFollower {
         return await this.copy(workflowId, run.runId, isOpen).finally(() => this.following.delete(run.runId));
       } catch (error) {
         if (isNotFound(error)) return;
-        if (!hasFailed) this.log.debug('The journal is behind, and will be tried again', { workflowId, error });
+        if (!hasFailed) this.log.debug('A history could not be read, and will be tried again', { workflowId, error });
       }
     }
   }
@@ -66,20 +89,34 @@ export class JournalFollower {
 
   /** A write that waited for the lock would stop every heartbeat, so this tries again instead. */
   private async write(batches: Batch[]): Promise<void> {
-    const { root, journal } = this;
-    const fresh = batches.filter(({ instanceId, number }) => number > journal.lastBatch(instanceId));
-    const [first] = fresh;
-    if (!first) return;
-    for (const since = new Date(); ; await sleep(LOCKED_RETRY_MS)) {
-      const deferred = readJournalDelay(root);
-      const isWritten = journal.unlessLocked(() => {
-        for (const batch of fresh) journal.apply(batch);
-        if (deferred) journal.recordDelay(first.instanceId, deferred.since);
-      });
-      if (isWritten) return deferred && rmSync(root.file(JOURNAL_DELAY_FILE), { force: true });
-      if (deferred || Date.now() - since.getTime() < DEFER_AFTER_MS) continue;
-      const delay: JournalDelay = { since: since.toISOString(), reason: 'Another process holds the write lock.' };
-      await writeJson(root.file(JOURNAL_DELAY_FILE), delay);
+    const fresh = batches.filter(({ instanceId, number }) => number > this.journal.lastBatch(instanceId));
+    if (fresh.length === 0) return;
+    this.waiting++;
+    for (const since = new Date(); ; await sleep(WRITE_RETRY_MS)) {
+      const reason = this.tryToWrite(fresh);
+      if (reason === undefined) break;
+      if (readJournalDelay(this.root) || Date.now() - since.getTime() < DEFER_AFTER_MS) continue;
+      const delay: JournalDelay = { since: since.toISOString(), reason };
+      // On a full disk this fails too.
+      await writeJson(this.root.file(JOURNAL_DELAY_FILE), delay).catch(() => undefined);
     }
+    this.waiting--;
+  }
+
+  /** @returns Why it could not, if so. */
+  private tryToWrite(batches: Batch[]): string | undefined {
+    const { root, journal } = this;
+    const delay = readJournalDelay(root);
+    try {
+      const isWritten = journal.unlessLocked(() => {
+        for (const batch of batches) journal.apply(batch);
+        if (delay && batches[0]) journal.recordDelay(batches[0].instanceId, delay.since);
+      });
+      if (!isWritten) return 'Another process holds the write lock.';
+    } catch (error) {
+      return messageOf(error);
+    }
+    if (delay) rmSync(root.file(JOURNAL_DELAY_FILE), { force: true });
+    return undefined;
   }
 }

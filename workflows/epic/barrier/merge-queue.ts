@@ -10,7 +10,8 @@ import { taskCommitMessage, withBody } from '../../../lib/domain/attempt/commit-
 import { isRepairing, type QueuedChange, type StackEntry } from '../../../lib/domain/epic/state.ts';
 import type { BlobId, Revision } from '../../../lib/domain/ids.ts';
 import type { Red } from '../../../lib/domain/policy.ts';
-import { activities, needsUser } from '../../shared/activities.ts';
+import { activities } from '../../shared/activities.ts';
+import { firstRed, requireGreenHead } from './bisect.ts';
 import type { BarrierContext } from './context.ts';
 import { returnOutdated } from './outdated.ts';
 import { publish } from './publish.ts';
@@ -133,20 +134,4 @@ function restack(
 function conflictOf({ candidate, paths }: SpeculativeWave['conflicts'][number]): [QueuedChange, Demotion] {
   const reason = `It conflicts with work that landed first, in: ${paths.slice(0, 20).join(', ')}`;
   return [candidate, { trigger: 'conflict', paths, reason }];
-}
-
-type Blame = Red & { culprit: StackEntry };
-
-/** The bisect walk. It goes up from the bottom, since one change can hide another's fault, and so halving can miss. */
-async function firstRed(epic: BarrierContext, stack: StackEntry[], top: Blame): Promise<Blame> {
-  for (const entry of stack.slice(0, -1)) {
-    const red = await waveGate(epic, entry.revision, 'bisect', { task: entry.candidate.task });
-    if (red) return { culprit: entry, ...red };
-  }
-  return top;
-}
-
-async function requireGreenHead(epic: BarrierContext): Promise<void> {
-  const red = await waveGate(epic, epic.state.head, 'head', { afresh: true });
-  if (red) throw needsUser({ reason: `The epic head was green and is red now, so no task is to blame. ${red.reason}` });
 }

@@ -6,7 +6,7 @@ import { replanRequested, replansDropped, spent } from '../../../lib/domain/epic
 import { outline, taskPromptInput } from '../../../lib/domain/prompt-input.ts';
 import { replanProblem, revise } from '../../../lib/domain/task/replan.ts';
 import { newTask, type Task } from '../../../lib/domain/task/task.ts';
-import { escalated, replanned, rewritten, split } from '../../../lib/domain/task/transitions.ts';
+import { escalated, needsReplaced, replanned, rewritten, split } from '../../../lib/domain/task/transitions.ts';
 import type { ChildResult, ReplanInput } from '../../contract.ts';
 import type { PlanningContext } from './context.ts';
 
@@ -90,7 +90,7 @@ function applyActions(epic: PlanningContext, failed: Task, actions: ReplanAction
   const lineage = { origin: failed.origin ?? failed.id, generation: failed.generation, specBy: 'architect' as const };
 
   for (const { id } of graph.add(added.map((draft) => newTask(draft, lineage)))) changed(id, 'added');
-  for (const [id, list] of needs) graph.update(graph.get(id), { needs: list });
+  for (const [id, list] of needs) graph.update(graph.get(id), needsReplaced(list));
   for (const action of actions.filter((each) => each.action === 'split')) {
     const task = graph.get(action.task);
     graph.update(

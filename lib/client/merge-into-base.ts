@@ -9,7 +9,7 @@ import { FleetError } from '../errors.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { Checkout } from '../vcs/checkout.ts';
 import { UserCommits } from '../vcs/user-commits.ts';
-import { baseOf } from './base-branch.ts';
+import { baseOf } from './read-base.ts';
 import type { ClientContext } from './context.ts';
 import { adoptBranch, requireAcceptedFlags, requireBranchAtHead } from './epic-branch.ts';
 import { requireOpenEpic } from './epic-commands.ts';
