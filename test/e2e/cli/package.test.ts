@@ -61,7 +61,7 @@ test('it ships the JSON Schemas and the web page', async () => {
 });
 
 test('it holds every prompt and every file of the demo', () => {
-  for (const folder of ['activities/prompts', 'cli/demo/files']) {
+  for (const folder of ['lib/agents/prompts/templates', 'cli/demo/files']) {
     const list = (path) => readdirSync(path, { recursive: true }).sort();
     expect(list(join(installed, folder))).toEqual(list(packageFile(folder)));
   }

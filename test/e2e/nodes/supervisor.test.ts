@@ -22,7 +22,7 @@ test('ten commands at once on a new root end with one supervisor, and --cap 0 ru
   expect(supervisors[0].residentMb).toBeGreaterThan(0);
   expect(new Set(ups.map(({ pid }) => pid)).size).toBe(1);
   await eventually('the losers to leave', async () => {
-    const found = await processesWith(`supervisor-main.js ${fleet.root} `);
+    const found = await processesWith(`supervisor/main.js ${fleet.root} `);
     return found.length === 1;
   });
 
