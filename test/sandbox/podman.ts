@@ -19,6 +19,8 @@ export async function podmanIn(folder, cleanups) {
     `volumes = ${JSON.stringify(mounted.map((path) => `${path}:${path}:ro`))}`,
     // Podman's defaults are above what a process may ask for when the tests themselves run in a container.
     'default_ulimits = ["nofile=1024:1024", "nproc=1024:1024"]',
+    // A Podman that a test kills can leave its mount for /dev/shm behind, and then the store cannot be removed.
+    'ipcns = "none"',
     ...['[engine]', 'runtime = "runc"', 'cgroup_manager = "cgroupfs"', 'events_logger = "none"'],
     `tmp_dir = "${folder}/tmp"`,
   ];
