@@ -81,3 +81,10 @@ test.each([
   ['test failed: a command was not found', 'fleet doctor'],
   ['expected 2, got 3', '--red-base'],
 ])('a base that is red with %s is told of %s', (reason, hint) => expect(hintForRedBase({ reason })).toContain(hint));
+
+test.each(['build', 'chore', 'ci', 'docs', 'feat', 'fix(parser)!', 'perf', 'refactor', 'revert', 'style', 'test'])(
+  'a title that starts with "%s:" gets no prefix',
+  (type) => {
+    expect(taskCommitMessage('e', { id: 't', title: `${type}: one` }, {}).split('\n')[0]).toBe(`${type}: one`);
+  },
+);

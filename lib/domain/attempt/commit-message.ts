@@ -1,7 +1,7 @@
 import type { Config } from '../../config/config.ts';
 import { oneLine, printable, tail } from '../../text/format.ts';
 
-const CONVENTIONAL = /^(?:build|effect|ci|docs|feat|fix|perf|refactor|revert|style|test)(?:\([^()]+\))?!?: \S/i;
+const CONVENTIONAL = /^(?:build|chore|ci|docs|feat|fix|perf|refactor|revert|style|test)(?:\([^()]+\))?!?: \S/i;
 /** Lines that git or a forge would take for a trailer, or for the end of the message. */
 const STRUCTURAL = /^(?=Fleet-\w+\s*:|[\w-]+-by\s*:|---|diff -|Index: |#.*>8)/gim;
 const SUMMARY_CHARS = 6000;
