@@ -8,7 +8,7 @@ import type { PooledWorkspace } from '../lib/workspace/pooled-workspace.ts';
 export interface ColdGateActivities {
   /**
    * Runs `setup` and the wave gates one after the other in a new workspace, with no kept dependencies, caches or build
-   * output, as in a fresh clone. It is a cached step, so running it twice runs them once.
+   * output, as in a fresh clone. It keeps nothing, so running it twice is safe.
    */
   runColdGates(request: GateRequest): Promise<GateResult>;
 }
@@ -16,10 +16,7 @@ export interface ColdGateActivities {
 export function coldGateActivities(worker: WorkerContext): ColdGateActivities {
   return {
     async runColdGates(request) {
-      const { setup, sandbox } = worker.settings(request.step).config;
-      // Nothing is kept between ordinary gates then.
-      if (!setup && sandbox.cache.length === 0) return {};
-      return worker.once(request.step, async (context) => {
+      return worker.run(request.step, async (context) => {
         // The hosts that `setup` may reach are learned on the user's own commit.
         await context.resources.dependencies.ensure(context, context.step.userCommit);
         return context.resources.pool.useFresh(context.step, (pooled) => runCold(context, pooled, request));

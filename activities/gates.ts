@@ -10,11 +10,11 @@ import {
   runGateCommand,
 } from '../lib/gates/gate.ts';
 import { registrySettings } from '../lib/sandbox/registries/settings.ts';
-import type { WorkerContext } from '../lib/steps/worker-context.ts';
+import type { StepContext, WorkerContext } from '../lib/steps/worker-context.ts';
 import { listTree } from '../lib/vcs/objects.ts';
 import { isLockfile } from '../lib/workspace/setup/manifest-files.ts';
 
-/** Each of these is a cached step, so running one twice runs its command once. */
+/** A gate only reads its commit, so running one twice is safe. A fixer makes a commit, so its result is saved. */
 export interface GateActivities {
   runSetup(request: GateRequest): Promise<GateResult>;
   runGate(name: GateName, request: GateRequest): Promise<GateResult>;
@@ -26,31 +26,23 @@ export interface GateActivities {
 }
 
 export function gateActivities(worker: WorkerContext): GateActivities {
-  /** Runs `check` in a workspace, once the commit's dependencies are installed. */
-  const withDependencies = <T extends GateResult>(
-    { step, commit }: GateRequest,
-    check: (workspace: GateWorkspace) => Promise<T>,
-  ): Promise<T | GateResult> =>
-    worker.once(step, async (context) => {
-      const { installed, failure } = await context.resources.dependencies.ensure(context, commit);
-      return failure === undefined
-        ? context.resources.pool.use(context, (pooled) => check({ context, pooled, installed }))
-        : gateResult('setup', { failure });
-    });
+  const runGate: GateActivities['runGate'] = (name, request) =>
+    worker.run(request.step, (context) =>
+      withDependencies(context, request.commit, (workspace) => runGateCommand(workspace, name, request)),
+    );
 
   return {
     runSetup: ({ step, commit }) =>
-      worker.once(step, async (context) =>
+      worker.run(step, async (context) =>
         gateResult('setup', await context.resources.dependencies.ensure(context, commit)),
       ),
 
-    runGate: (name, request) => withDependencies(request, (workspace) => runGateCommand(workspace, name, request)),
+    runGate,
 
     async runEarlierTests({ step, since }, tree) {
       const { repository } = await worker.resources(step);
       const made = await repository.git.commitTree(tree, [since], 'The change, with the earlier tests');
-      const request = { step, since, commit: (await repository.addRef(made)).commit };
-      return withDependencies(request, (workspace) => runGateCommand(workspace, 'test', request));
+      return runGate('test', { step, since, commit: (await repository.addRef(made)).commit });
     },
 
     updateLockfiles: (request) =>
@@ -69,16 +61,29 @@ export function gateActivities(worker: WorkerContext): GateActivities {
       ),
 
     runLintFix: (request, everywhere) =>
-      withDependencies(request, async (workspace) => {
-        const result = await runGateCommand(workspace, 'lint_fix', request);
-        if (result.red) return result;
-        const { repository } = workspace.context.resources;
-        const edited = new Set(
-          everywhere
-            ? (await listTree(repository.git, request.commit)).keys()
-            : await repository.changedFiles(request.since, request.commit),
-        );
-        return keepFixes(workspace, request, (path) => edited.has(path));
-      }),
+      worker.once(request.step, (context) =>
+        withDependencies(context, request.commit, async (workspace) => {
+          const result = await runGateCommand(workspace, 'lint_fix', request);
+          if (result.red) return result;
+          const { repository } = context.resources;
+          const edited = new Set(
+            everywhere
+              ? (await listTree(repository.git, request.commit)).keys()
+              : await repository.changedFiles(request.since, request.commit),
+          );
+          return keepFixes(workspace, request, (path) => edited.has(path));
+        }),
+      ),
   };
+}
+
+/** Runs `check` in a workspace, once the commit's dependencies are installed. */
+async function withDependencies(
+  context: StepContext,
+  commit: string,
+  check: (workspace: GateWorkspace) => Promise<FixResult>,
+): Promise<FixResult> {
+  const { installed, failure } = await context.resources.dependencies.ensure(context, commit);
+  if (failure !== undefined) return gateResult('setup', { failure });
+  return context.resources.pool.use(context, (pooled) => check({ context, pooled, installed }));
 }

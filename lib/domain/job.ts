@@ -13,7 +13,7 @@ export interface Job {
   folder: string;
 }
 
-/** One turn or gate of a job. The worker runs each at most once to its end, and keeps the result under this name. */
+/** One turn or gate of a job. Its log, and a turn's prompt and result, are kept under this name. */
 export interface Step extends Job {
   name: string;
 }

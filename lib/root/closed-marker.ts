@@ -1,5 +1,5 @@
 // Which epics and nodes are closed permanently. The marker outlasts `fleet gc`, since history still holds the signed
-// input that started each one, and anyone on the machine can send that to the embedded server again.
+// input that started each one, and whoever can reach the Temporal server can send that again.
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import type { Root } from './root.ts';
 

@@ -15,7 +15,7 @@ export function isWithin(step: JobPath, { instanceId, folder }: JobPath): boolea
   return step.instanceId === instanceId && (folder === '' || `${step.folder}/`.startsWith(`${folder}/`));
 }
 
-/** The turns and gates of this worker. One keeps running if its activity is retried, and its result is saved. */
+/** The turns and gates of this worker. One keeps running if its activity is retried. */
 export class StepCache {
   private readonly running = new Map<string, RunningStep>();
   private stopped: JobPath[] = [];
@@ -30,20 +30,30 @@ export class StepCache {
     return this.stopped.some((job) => isWithin(step, job));
   }
 
-  async once<T>(step: Step, run: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    const file = this.root.stepFile(step, 'json');
-    const known = (this.running.get(file)?.result as Promise<T> | undefined) ?? this.saved<T>(step);
-    if (known) return known;
+  /** Runs a step so that `stop` can end it. A call that comes meanwhile joins it. */
+  async run<T>(step: Step, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const key = this.root.stepFile(step, 'json');
+    const known = this.running.get(key);
+    if (known) return known.result as Promise<T>;
 
     const stop = new AbortController();
     // An activity can arrive after the stop that was meant for it.
     if (this.isStopped(step)) stop.abort();
-    const result = run(stop.signal).then(async (value) => {
-      await writeJson(file, value);
-      return value;
-    });
-    this.running.set(file, { step, stop, result });
-    return result.finally(() => this.running.delete(file));
+    const result = work(stop.signal);
+    this.running.set(key, { step, stop, result });
+    return result.finally(() => this.running.delete(key));
+  }
+
+  /** Also saves the result, for a step that must not be repeated because Temporal never heard of its end. */
+  async once<T>(step: Step, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    return (
+      this.saved<T>(step) ??
+      this.run(step, async (signal) => {
+        const result = await work(signal);
+        await writeJson(this.root.stepFile(step, 'json'), result);
+        return result;
+      })
+    );
   }
 
   /** Lets a job run again that was stopped here, because it has come back from another runner. */

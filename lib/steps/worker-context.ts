@@ -2,6 +2,7 @@ import type { Job, Step } from '../domain/job.ts';
 import type { Settings } from '../domain/policy.ts';
 import type { CommandContext } from '../gates/run-command.ts';
 import { Memo } from '../memo.ts';
+import { Ledger } from '../root/ledger.ts';
 import type { Root } from '../root/root.ts';
 import { openSandbox } from '../sandbox/open.ts';
 import { UserEnvironment } from '../sandbox/pinned-environment.ts';
@@ -9,8 +10,20 @@ import type { Sandbox } from '../sandbox/sandbox.ts';
 import { ensureTool } from '../tools/ensure.ts';
 import { Checkout } from '../vcs/checkout.ts';
 import { Repository } from '../vcs/repository.ts';
-import { EpicResources } from './epic-resources.ts';
+import { WorkspacePool } from '../workspace/pool.ts';
+import { Dependencies } from '../workspace/setup/dependencies.ts';
+import { Manifests } from '../workspace/setup/manifests.ts';
 import { StepCache } from './step-cache.ts';
+
+/** What one epic or node has on this worker. */
+export interface EpicResources {
+  repository: Repository;
+  checkout: Checkout;
+  pool: WorkspacePool;
+  dependencies: Dependencies;
+  manifests: Manifests;
+  ledger: Ledger;
+}
 
 /** All that one running step needs. */
 export interface StepContext extends CommandContext {
@@ -51,8 +64,13 @@ export class WorkerContext {
     const checkout = this.checkout ?? this.settings(job).checkout;
     const resources = await this.epics.get(job.instanceId, async () => {
       const jj = await ensureTool('jj', { env: this.environment.latest });
-      const repository = await Repository.open(this.root.instance(job.instanceId), new Checkout(checkout), jj);
-      return new EpicResources(this.root, repository, job.instanceId);
+      const path = (...parts: string[]): string => this.root.instance(job.instanceId, ...parts);
+      const repository = await Repository.open(path(), new Checkout(checkout), jj);
+      const pool = new WorkspacePool(this.root, repository, path('workspaces'));
+      const manifests = new Manifests(repository.git);
+      const dependencies = new Dependencies(path('dependencies'), pool, manifests, repository.git);
+      const ledger = new Ledger(path('spend.jsonl'));
+      return { repository, checkout: repository.checkout, pool, dependencies, manifests, ledger };
     });
     resources.checkout.follow(checkout);
     return resources;
@@ -62,9 +80,14 @@ export class WorkerContext {
     this.epics.forget(instanceId);
   }
 
-  /** Runs a step to its end at most once. A second call joins the first, or gets its saved result. */
-  once<T>(step: Step, run: (context: StepContext) => Promise<T>): Promise<T> {
-    return this.steps.once(step, async (signal) => run(await this.context(step, signal)));
+  /** Runs a step. A call that comes meanwhile joins it. */
+  run<T>(step: Step, work: (context: StepContext) => Promise<T>): Promise<T> {
+    return this.steps.run(step, async (signal) => work(await this.context(step, signal)));
+  }
+
+  /** The same, and a call that comes later gets its saved result. */
+  once<T>(step: Step, work: (context: StepContext) => Promise<T>): Promise<T> {
+    return this.steps.once(step, async (signal) => work(await this.context(step, signal)));
   }
 
   async context(step: Step, signal: AbortSignal): Promise<StepContext> {

@@ -4,7 +4,7 @@ import type { Operation } from './json-patch.ts';
 
 /**
  * The version of all that a takeover reads: the state of epics and nodes, an attempt's progress, reports and commands.
- * Version 0 kept no checkpoints. To raise it, see "Changing workflow state" in docs/architecture.md.
+ * Version 0 kept no checkpoints. To raise it, see "Change workflow state" in CONTRIBUTING.md.
  */
 export const STATE_VERSION = 1;
 
