@@ -5,7 +5,7 @@ import { viewEpic } from '../../lib/client/status/epic-view.ts';
 import type { EpicRecord } from '../../lib/domain/records.ts';
 import type { CliContext } from '../context.ts';
 import { inform } from '../output.ts';
-import { describeOutcome } from '../render/epic.ts';
+import { describeEpic } from '../render/epic.ts';
 
 export async function wait(context: CliContext, id: string): Promise<void> {
   await followAndReport(context, await currentEpic(context, id));
@@ -25,5 +25,5 @@ export async function followAndReport(context: CliContext, epic: EpicRecord): Pr
 }
 
 export function reportEpic(context: CliContext, epic: EpicRecord): void {
-  context.report(viewEpic(context, epic), describeOutcome);
+  context.report(viewEpic(context, epic), describeEpic);
 }

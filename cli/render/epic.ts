@@ -7,38 +7,25 @@ import { duration, hasSpent, spending } from '../../lib/client/text/units.ts';
 import { shortCommit } from '../../lib/domain/ids.ts';
 import { isClosed } from '../../lib/domain/records.ts';
 import { isSettled } from '../../lib/domain/task/task.ts';
+import { groupBy } from '../../lib/group-by.ts';
 import { oneLine, plural } from '../../lib/text/format.ts';
 import { paint } from '../output.ts';
 import { stateText, table } from './layout.ts';
 
 const EXPLAINED_TASKS = 5;
 
-/** Where an epic stands, with whatever a person must read to move it on. */
-export function describeOutcome(epic: EpicView): string {
+/** Where an epic stands, with whatever a person must read to move it on. In full, also its tasks, spend and time. */
+export function describeEpic(epic: EpicView, inFull = false): string {
   return paragraphs(
+    inFull ? [paint.bold(epic.headline), `${epic.branch}, from ${epic.base}`] : [],
     statusLines(epic),
-    framingLines(epic),
+    ...framingBlocks(epic),
+    inFull ? treeLines(epic) : [],
     permissionLines(epic),
     stuckLines(epic),
     flagLines(epic),
-    voteLines(epic, 'objections'),
-    nextLines(epic),
-  );
-}
-
-export function describeEpic(epic: EpicView): string {
-  const heading = [paint.bold(epic.headline), `${epic.branch}, from ${epic.base}`];
-  const totals = [...spendLines(epic), ...(epic.time ? timeLines(epic.time) : [])];
-  return paragraphs(
-    heading,
-    statusLines(epic),
-    framingLines(epic),
-    treeLines(epic),
-    permissionLines(epic),
-    stuckLines(epic),
-    flagLines(epic),
-    voteLines(epic, 'all'),
-    totals,
+    epic.votes.filter(({ approve }) => inFull || !approve).flatMap(voteLines),
+    inFull ? [...spendLines(epic), ...(epic.time ? timeLines(epic.time) : [])] : [],
     nextLines(epic),
   );
 }
@@ -99,36 +86,23 @@ export function flagLines({ flags }: EpicView): string[] {
   return flags.length > 0 ? [paint.yellow('Flags:'), ...flags.map((flag) => `  ${flagLine(flag)}`)] : [];
 }
 
-function framingLines(epic: EpicView): string[] {
+function framingBlocks(epic: EpicView): string[][] {
   const sections = epic.state === 'awaiting_approval' ? framingSections(epic) : [];
-  return sections.length > 0
-    ? [paragraphs(...sections.map(({ title, text }) => [paint.bold(title), indent(text)]))]
-    : [];
+  return sections.map(({ title, text }) => [paint.bold(title), indent(text)]);
 }
 
-function voteLines({ votes }: EpicView, which: 'all' | 'objections'): string[] {
-  return votes
-    .filter(({ approve }) => which === 'all' || !approve)
-    .flatMap(({ reviewer, approve, reason }) => [
-      `${reviewer} says ${approve ? paint.green('yes') : paint.red('no')}`,
-      indent(reason),
-    ]);
+function voteLines({ reviewer, approve, reason }: EpicView['votes'][number]): string[] {
+  return [`${reviewer} says ${approve ? paint.green('yes') : paint.red('no')}`, indent(reason)];
 }
 
 function treeLines({ tasks }: EpicView): string[] {
-  const row = (task: TaskView): string[] => [
-    `${task.parent === null ? '' : '  '}${task.id}`,
-    stateText(laneOf(task)),
-    detailOf(task),
-  ];
-  const withChildren = (task: TaskView): TaskView[] =>
-    task.feature ? [task, ...tasks.filter(({ parent }) => parent === task.id)] : [task];
-  return table(
-    tasks
-      .filter(({ parent }) => parent === null)
-      .flatMap(withChildren)
-      .map(row),
-  );
+  const children = groupBy(tasks, ({ parent }) => [parent]);
+  const rows = (parent: string | null, margin: string): string[][] =>
+    (children.get(parent) ?? []).flatMap((task) => [
+      [margin + task.id, stateText(laneOf(task)), detailOf(task)],
+      ...rows(task.id, '  '),
+    ]);
+  return table(rows(null, ''));
 }
 
 /** A task that Fleet cannot go on with is shown by why it cannot. */

@@ -7,6 +7,7 @@ import { paint } from '../output.ts';
 import { stateText } from './layout.ts';
 
 const LINE_CHARS = 160;
+const ACTORS = { person: 'a person', architect: 'the architect', review: 'review', fleet: 'Fleet' };
 
 export function describeEvent(event: Recorded): string {
   return `${paint.dim(clockTime(event.at))} ${sentenceFor(event)}`;
@@ -19,78 +20,62 @@ export function isNotable(event: FleetEvent): boolean {
   return !['wave_started', 'wave_ended', 'attempt_passed'].includes(event.type);
 }
 
+const { green, red, yellow, bold } = paint;
+const short = (text: string): string => oneLine(text, LINE_CHARS);
+
+/** @param who The task or node that the event is about, if it is about one. */
+type Sentence<E> = (event: E, who: string) => string;
+
+const SENTENCES: { [E in FleetEvent as E['type']]: Sentence<E> } = {
+  epic_state: ({ state, reason }) => `${stateText(state)}: ${short(reason)}`,
+  framing_rejected: ({ note }) => `the framing was rejected: ${short(note)}`,
+  tasks_planned: ({ tasks }) => `the architect planned ${plural(tasks, 'task')}`,
+  task_changed: ({ change, by }, who) => `${who} was ${change} by ${ACTORS[by]}`,
+  task_dispatched: ({ attempt, agent }, who) =>
+    `${who} started${attempt > 1 ? ` attempt ${attempt}` : ''} with ${agent}`,
+  attempt_waiting: ({ reason }, who) => `${who} ${yellow('waits')}: ${short(reason)}`,
+  attempt_repair: ({ round, reason }, who) =>
+    `${who} ${yellow('is red')}, and gets repair round ${round}: ${short(reason)}`,
+  agent_fallback: ({ fallback, agent, reason }, who) =>
+    `${bold(fallback)} stands in for ${agent}${who && ` on ${who}`}: ${short(reason)}`,
+  permission_needed: ({ reason }, who) => `${who} ${yellow('needs permission')}: ${short(reason)}`,
+  permission_decided: ({ allowed, note }, who) =>
+    `${who} was ${allowed ? 'given' : 'denied'} permission${note ? `: ${short(note)}` : ''}`,
+  task_unchanged: ({ reason }, who) => `${who} ${green('had nothing to do')}: ${short(reason)}`,
+  attempt_passed: (_, who) => `${who} passed its gates`,
+  attempt_failed: ({ reason }, who) => `${who} ${red('is red')}: ${short(reason)}`,
+  attempt_stopped: ({ reason }, who) => `${who} stopped. ${short(reason)}`,
+  task_escalated: ({ reason }, who) => `${who} ${yellow('is left for a person')}. ${short(reason)}`,
+  wave_started: ({ wave, tasks }) => `wave ${wave}: ${short(tasks.join(', '))}`,
+  wave_ended: ({ wave }) => `wave ${wave} ended`,
+  gate_ran: ({ purpose, commit, red: gate, ms }, who) =>
+    `${purpose === 'cold' ? 'gates in a fresh copy,' : `${purpose} gate`} on ${who || shortCommit(commit)}: ${gate ? red(`${gate} is red`) : green('green')} (${duration(ms)})`,
+  gate_flaky: ({ gate, commit }) =>
+    `the ${gate} gate ${yellow('is flaky')}: red, then green, on ${shortCommit(commit)}`,
+  reconcile_demotion: ({ trigger, paths }, who) =>
+    `${who} ${yellow('goes back')}: ${trigger === 'conflict' ? `a conflict in ${short(paths.join(', '))}` : 'green alone, but bisect found it red with what landed first'}`,
+  task_landed: ({ commit, wave }, who) => `${who} ${green('landed')} as ${shortCommit(commit)} in wave ${wave}`,
+  branch_adopted: ({ commit }) => `your commit ${shortCommit(commit)} passed the gates, and the epic goes on from it`,
+  base_synced: ({ base }) => `the base was merged in, at ${shortCommit(base)}`,
+  review_finished: ({ tasks, found, confirmed, errors }) =>
+    `review of ${short(tasks.join(', '))}: ${plural(found, 'finding')}, ${confirmed.length} confirmed${errors.map((error) => `; ${short(error)}`).join('')}`,
+  replanned: ({ error, actions }, who) =>
+    `the architect looked at ${who}: ${error ? short(error) : plural(actions, 'change')}`,
+  lesson_proposed: () => 'a lesson is proposed. Read it: fleet lessons',
+  signoff: ({ reviewer, approve, reason }) =>
+    `${bold(reviewer)} says ${approve ? green('yes') : red('no')}: ${short(reason)}`,
+  fix_round: ({ round, tasks }) => `fix round ${round} answers the objections with ${short(tasks.join(', '))}`,
+  node_state: ({ state, reason }, who) => `${who} is ${stateText(state)}${reason && `: ${short(reason)}`}`,
+  message_delivered: ({ tier }, who) => `${who} got a message (tier ${tier})`,
+  message_undeliverable: (_, who) => `a message for ${who} is ${red('undeliverable')}`,
+  ask_opened: ({ question, node, token }, who) =>
+    `${who} ${yellow('asks')}: ${short(question)} Answer it: fleet inject ${node} ANSWER --token ${token}`,
+  ask_answered: ({ by, answer }, who) =>
+    `${who} ${by === 'default' ? 'took its default' : 'got its answer'}: ${short(answer)}`,
+  store_deferred: ({ ms }) => `the journal was locked for ${duration(ms)}`,
+};
+
 export function sentenceFor(event: FleetEvent): string {
-  const { green, red, yellow, bold } = paint;
-  const short = (text: string): string => oneLine(text, LINE_CHARS);
   const who = 'task' in event && event.task ? bold(event.task) : 'node' in event ? bold(event.node) : '';
-  switch (event.type) {
-    case 'epic_state':
-      return `${stateText(event.state)}: ${short(event.reason)}`;
-    case 'framing_rejected':
-      return `the framing was rejected: ${short(event.note)}`;
-    case 'tasks_planned':
-      return `the architect planned ${plural(event.tasks, 'task')}`;
-    case 'task_changed':
-      return `${who} was ${event.change} by ${{ person: 'a person', architect: 'the architect', review: 'review', fleet: 'Fleet' }[event.by]}`;
-    case 'task_dispatched':
-      return `${who} started${event.attempt > 1 ? ` attempt ${event.attempt}` : ''} with ${event.agent}`;
-    case 'attempt_waiting':
-      return `${who} ${yellow('waits')}: ${short(event.reason)}`;
-    case 'attempt_repair':
-      return `${who} ${yellow('is red')}, and gets repair round ${event.round}: ${short(event.reason)}`;
-    case 'agent_fallback':
-      return `${bold(event.fallback)} stands in for ${event.agent}${who && ` on ${who}`}: ${short(event.reason)}`;
-    case 'permission_needed':
-      return `${who} ${yellow('needs permission')}: ${short(event.reason)}`;
-    case 'permission_decided':
-      return `${who} was ${event.allowed ? 'given' : 'denied'} permission${event.note ? `: ${short(event.note)}` : ''}`;
-    case 'task_unchanged':
-      return `${who} ${green('had nothing to do')}: ${short(event.reason)}`;
-    case 'attempt_passed':
-      return `${who} passed its gates`;
-    case 'attempt_failed':
-      return `${who} ${red('is red')}: ${short(event.reason)}`;
-    case 'attempt_stopped':
-      return `${who} stopped. ${short(event.reason)}`;
-    case 'task_escalated':
-      return `${who} ${yellow('is left for a person')}. ${short(event.reason)}`;
-    case 'wave_started':
-      return `wave ${event.wave}: ${short(event.tasks.join(', '))}`;
-    case 'wave_ended':
-      return `wave ${event.wave} ended`;
-    case 'gate_ran':
-      return `${event.purpose === 'cold' ? 'gates in a fresh copy,' : `${event.purpose} gate`} on ${who || shortCommit(event.commit)}: ${event.red ? red(`${event.red} is red`) : green('green')} (${duration(event.ms)})`;
-    case 'gate_flaky':
-      return `the ${event.gate} gate ${yellow('is flaky')}: red, then green, on ${shortCommit(event.commit)}`;
-    case 'reconcile_demotion':
-      return `${who} ${yellow('goes back')}: ${event.trigger === 'conflict' ? `a conflict in ${short(event.paths.join(', '))}` : 'green alone, but bisect found it red with what landed first'}`;
-    case 'task_landed':
-      return `${who} ${green('landed')} as ${shortCommit(event.commit)} in wave ${event.wave}`;
-    case 'branch_adopted':
-      return `your commit ${shortCommit(event.commit)} passed the gates, and the epic goes on from it`;
-    case 'base_synced':
-      return `the base was merged in, at ${shortCommit(event.base)}`;
-    case 'review_finished':
-      return `review of ${short(event.tasks.join(', '))}: ${plural(event.found, 'finding')}, ${event.confirmed.length} confirmed${event.errors.map((error) => `; ${short(error)}`).join('')}`;
-    case 'replanned':
-      return `the architect looked at ${who}: ${event.error ? short(event.error) : plural(event.actions, 'change')}`;
-    case 'lesson_proposed':
-      return 'a lesson is proposed. Read it: fleet lessons';
-    case 'signoff':
-      return `${bold(event.reviewer)} says ${event.approve ? green('yes') : red('no')}: ${short(event.reason)}`;
-    case 'fix_round':
-      return `fix round ${event.round} answers the objections with ${short(event.tasks.join(', '))}`;
-    case 'node_state':
-      return `${who} is ${stateText(event.state)}${event.reason && `: ${short(event.reason)}`}`;
-    case 'message_delivered':
-      return `${who} got a message (tier ${event.tier})`;
-    case 'message_undeliverable':
-      return `a message for ${who} is ${red('undeliverable')}`;
-    case 'ask_opened':
-      return `${who} ${yellow('asks')}: ${short(event.question)} Answer it: fleet inject ${event.node} ANSWER --token ${event.token}`;
-    case 'ask_answered':
-      return `${who} ${event.by === 'default' ? 'took its default' : 'got its answer'}: ${short(event.answer)}`;
-    case 'store_deferred':
-      return `the journal was locked for ${duration(event.ms)}`;
-  }
+  return (SENTENCES[event.type] as Sentence<FleetEvent>)(event, who);
 }

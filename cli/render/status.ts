@@ -31,7 +31,7 @@ export function describeStatus(status: Status, form: StatusForm): string {
 }
 
 function epicLines(epic: EpicView, form: StatusForm): string[] {
-  if (form === 'epic') return [describeEpic(epic)];
+  if (form === 'epic') return [describeEpic(epic, true)];
   return [
     ...(form === 'overview' ? statusLines(epic) : [form(epic)]),
     ...[...permissionLines(epic), ...flagLines(epic), ...nextLines(epic)].map((line) => indent(line)),

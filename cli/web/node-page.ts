@@ -20,14 +20,11 @@ export async function readNodePage({ root, journal }: ClientContext, id: string)
   const linkTo = await workflowLinks(root);
   const named = parseTaskNode(id);
   const task = named && journal.find('task', instanceId, named.task);
-  const runs = named
-    ? attemptRunsIn(journal.events(instanceId))
-        .filter((run) => run.task === named.task)
-        .map((run) => {
-          const child = `${run.task}/${run.attempt}${run.part > 1 ? `.${run.part}` : ''}`;
-          return { ...run, workflowUrl: linkTo(childWorkflowId(root.identity.id, named.epic, child)) };
-        })
-    : [];
+  const runs = attemptRunsIn(named ? journal.events(instanceId) : []).flatMap((run) => {
+    if (run.task !== named?.task) return [];
+    const child = `${run.task}/${run.attempt}${run.part > 1 ? `.${run.part}` : ''}`;
+    return { ...run, workflowUrl: linkTo(childWorkflowId(root.identity.id, named.epic, child)) };
+  });
   return {
     spec: task?.spec ? root.blobs.get(task.spec) : null,
     scope: task?.scope ?? [],

@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import type { AddressInfo } from 'node:net';
 import { type HttpBindings, serve } from '@hono/node-server';
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
+import { getMimeType } from 'hono/utils/mime';
 import { z } from 'zod';
 import { ClientContext } from '../../lib/client/context.ts';
 import { LIMITS } from '../../lib/config/limits.ts';
@@ -20,14 +21,6 @@ import { readLogEnds, readNodePage, readPatch } from './node-page.ts';
 import { readOverview } from './overview.ts';
 
 const HOST = '127.0.0.1';
-
-const FILES = {
-  'index.html': 'text/html',
-  'main.js': 'text/javascript',
-  'layout-worker.js': 'text/javascript',
-  'main.css': 'text/css',
-  'icon.svg': 'image/svg+xml',
-};
 
 /** JSON spells a control character in six bytes. */
 const BODY_BYTES = 8 * LIMITS.messageBytes;
@@ -57,11 +50,10 @@ function createApp(root: Root, token: string): Hono<{ Bindings: HttpBindings }> 
   }
 
   const app = new Hono<{ Bindings: HttpBindings }>().use(headers, sameOrigin).use('/api/*', requireToken(token));
-  for (const [name, type] of Object.entries(FILES)) {
+  for (const name of readdirSync(builtFile('web'))) {
     const content = readFileSync(builtFile(`web/${name}`), 'utf8');
-    app.get(name === 'index.html' ? '/' : `/${name}`, (c) =>
-      c.body(content, 200, { 'content-type': `${type}; charset=utf-8`, 'cache-control': 'no-cache' }),
-    );
+    const fileHeaders = { 'content-type': getMimeType(name) ?? 'text/plain', 'cache-control': 'no-cache' };
+    app.get(name === 'index.html' ? '/' : `/${name}`, (c) => c.body(content, 200, fileHeaders));
   }
 
   app.get('/api/overview', () => answer(readOverview));

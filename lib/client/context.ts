@@ -63,10 +63,8 @@ export class ClientContext {
   }
 
   async close(): Promise<void> {
-    await this.connecting?.then(
-      (client) => client.connection.close(),
-      () => undefined,
-    );
+    const client = await this.connecting?.catch(() => undefined);
+    await client?.connection.close();
     this.openJournal?.close();
   }
 }

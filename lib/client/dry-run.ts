@@ -4,6 +4,7 @@ import type { Base } from '../domain/records.ts';
 import { draw } from '../domain/task/scheduling.ts';
 import { TaskGraph } from '../domain/task/task-graph.ts';
 import { isSettled, newTask, type PlannedTask, type Task } from '../domain/task/task.ts';
+import { groupBy } from '../group-by.ts';
 
 export interface DryRun {
   name: string;
@@ -37,8 +38,7 @@ export function dryRun(request: Pick<DryRun, 'name' | 'goal' | 'base' | 'tasks'>
 function simulateWaves(graph: TaskGraph, size: number, isParallel: boolean): string[][] {
   const rank = new Map(graph['rank']().map((task, index) => [task, index]));
   const blockers = new Map(graph.tasks.map((task) => [task, graph.blockedBy(task).length]));
-  const dependents = new Map(graph.tasks.map(({ id }): [string, Task[]] => [id, []]));
-  for (const task of graph.tasks) for (const need of graph.blockedBy(task)) dependents.get(need)?.push(task);
+  const dependents = groupBy(graph.tasks, (task) => graph.blockedBy(task));
   const scopeKeys = new Map(graph.tasks.map((task) => [task, task.scope.join('\0')]));
   const lookahead = size + Math.ceil(MAX_COMPARISONS / (graph.tasks.length * size));
 

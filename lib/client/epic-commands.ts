@@ -13,12 +13,12 @@ import { checkProse, readSettings } from './input-files.ts';
 import { findEpic, requireEpic } from './lookup.ts';
 
 /** With a `digest`, a request is refused if the framing is no longer the one that the user read. */
-export type EpicRequest =
-  | { type: 'approve'; digest?: string }
-  | { type: 'reject'; digest?: string; note: string }
-  | { type: 'pause' | 'cancel' }
+export type EpicRequest = { digest?: string } & (
+  | { type: 'approve' | 'pause' | 'cancel' }
+  | { type: 'reject'; note: string }
   | { type: 'resume'; fix?: boolean; reload?: boolean; budget?: number }
-  | { type: 'sync'; allow?: boolean };
+  | { type: 'sync'; allow?: boolean }
+);
 
 export const framingDigest = (framing: Framing): string => sha256(JSON.stringify(framing));
 
@@ -27,12 +27,8 @@ export async function commandEpic(context: ClientContext, id: string, request: E
   if (request.type === 'reject') checkProse(request.note, 'note', LIMITS.messageBytes);
   if (request.type === 'resume') await restartIfTerminated(context, id);
   const epic = await requireOpenEpic(context, id);
-  if (
-    'digest' in request &&
-    request.digest !== undefined &&
-    epic.framing &&
-    request.digest !== framingDigest(epic.framing)
-  )
+  const digest = request.digest !== undefined && epic.framing && framingDigest(epic.framing);
+  if (digest && digest !== request.digest)
     throw new FleetError(`${id} has a newer framing than the one that you read.`);
   return (await context.client()).command(epic, await commandFor(context.root, epic, request));
 }

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { ensureSupervisor, type SupervisorOptions } from '../../workers/supervisor/lifecycle.ts';
-import { type Acceptance, type Command, type Envelope, isRefusal } from '../domain/commands.ts';
+import { type Acceptance, type Command, isRefusal } from '../domain/commands.ts';
 import { epicWorkflowId } from '../domain/ids.ts';
 import { type EpicRecord, isClosed } from '../domain/records.ts';
 import { FleetError } from '../errors.ts';
-import type { Journal } from '../journal/journal.ts';
+import type { Journal, OutboxEntry } from '../journal/journal.ts';
 import { readJournalDelay } from '../root/journal-delay.ts';
 import type { Root } from '../root/root.ts';
 import { poll } from '../system/poll.ts';
@@ -46,15 +46,16 @@ export class FleetClient {
     command: Command,
     id: string = randomUUID(),
   ): Promise<Acceptance> {
-    const accepted = await this.send(epicWorkflowId(this.context.root.identity.id, epic), { id, instanceId, command });
+    const workflow = epicWorkflowId(this.context.root.identity.id, epic);
+    const accepted = await this.send({ workflow, envelope: { id, instanceId, command } });
     if (accepted) return accepted;
     const { state = 'gone' } = findEpic(this.context.journal, epic) ?? {};
     throw new FleetError(`${epic} is ${state}.`);
   }
 
   /** A refusal is thrown. Undefined if the workflow closed without having seen the command. */
-  async send(workflowId: string, envelope: Envelope): Promise<Acceptance | undefined> {
-    const verdict = await this.connection.send(workflowId, envelope);
+  async send({ workflow, envelope }: OutboxEntry): Promise<Acceptance | undefined> {
+    const verdict = await this.connection.send(workflow, envelope);
     if (!verdict) return undefined;
     await this.awaitJournal(envelope.instanceId, verdict.batch);
     if (isRefusal(verdict)) throw new FleetError(verdict.refused, verdict.hint);
@@ -65,7 +66,7 @@ export class FleetClient {
   async awaitJournal(instanceId: string, batch: number): Promise<void> {
     const { root, journal } = this.context;
     await poll(async () => {
-      if (!this.connection.isAttached) await this.connection.reattach();
+      await this.connection.ensureAttached();
       return journal.lastBatch(instanceId) >= batch || readJournalDelay(root);
     }, JOURNAL_LAG_MS);
   }

@@ -19,7 +19,7 @@ export async function followEpic(context: ClientContext, first: EpicRecord): Pro
   let revision: number | undefined;
   try {
     for (; ; await sleep(POLL_MS)) {
-      if (!client.connection.isAttached) await client.connection.reattach();
+      await client.connection.ensureAttached();
       const stuck = readSupervisorInfo(root)?.stuck[id];
       if (stuck) throw new FleetError(`The workflow of ${id} is stuck: ${stuck}`, 'See where: fleet status');
       if (journal.revision !== revision) {

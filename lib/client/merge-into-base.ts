@@ -13,7 +13,6 @@ import { baseOf } from './read-base.ts';
 import type { ClientContext } from './context.ts';
 import { adoptBranch, requireAcceptedFlags, requireBranchAtHead } from './epic-branch.ts';
 import { requireOpenEpic } from './epic-commands.ts';
-import type { FleetClient } from './fleet-client.ts';
 import { requireEpic } from './lookup.ts';
 import { describeSummary, summarize, type MergeSummary } from './merge-summary.ts';
 
@@ -49,8 +48,11 @@ export async function mergeEpic(context: ClientContext, id: string, squash = fal
   await requireBranchAtHead(context.root, { ...epic, head: gated.head });
   await checkout.git.fetch(context.root.instance(epic.instanceId, 'git'), gated.commit);
   const result = { epic: id, base, commit: null, ...summary, changedNothing: gated.head === epic.base.commit };
+  // The supervisor may notice the merge first. It sends this same id, so both get one verdict.
+  const closeEpic = (newTip: string): Promise<unknown> =>
+    client.command(epic, { type: 'merged', head: gated.head, base: newTip }, `merged-${gated.head}`);
   if (gated.tree === (await checkout.git.line('rev-parse', `${tip}^{tree}`))) {
-    await closeEpic(client, epic, gated.head, tip);
+    await closeEpic(tip);
     return result;
   }
   if (gated.rewritten && !squash) {
@@ -70,7 +72,7 @@ export async function mergeEpic(context: ClientContext, id: string, squash = fal
   const parents = squash ? [tip] : [tip, (await user.signAll(gated.head, [tip])).get(gated.head) ?? gated.head];
   const commit = await user.commit(gated.tree, parents, message);
   await moveBase(checkout, epic, tip, commit);
-  await closeEpic(client, epic, gated.head, commit);
+  await closeEpic(commit);
   return { ...result, commit };
 }
 
@@ -120,9 +122,4 @@ async function moveBase(
   const { code, stderr } = await git.run(args, { allow: [1, 2, 128] });
   if (code !== 0) throw refuse(`git says: ${stderr.trim()}`);
   await checkout.jj?.importBranches();
-}
-
-/** The supervisor may notice the merge first. It sends this same id, so both get one verdict. */
-async function closeEpic(client: FleetClient, epic: EpicRecord, head: string, base: string): Promise<void> {
-  await client.command(epic, { type: 'merged', head, base }, `merged-${head}`);
 }

@@ -1,10 +1,11 @@
 // Sending messages, answers and asks to nodes, with or without a supervisor.
 import { randomUUID } from 'node:crypto';
 import { LIMITS } from '../config/limits.ts';
-import type { Envelope, MailCommand } from '../domain/commands.ts';
+import type { MailCommand } from '../domain/commands.ts';
 import { mailboxWorkflowId } from '../domain/ids.ts';
 import { type Message, newAsk, newMessage, newToken, type Question, type Tier } from '../domain/messages.ts';
 import { FleetError } from '../errors.ts';
+import type { OutboxEntry } from '../journal/journal.ts';
 import { liveSupervisor, readMode } from '../root/supervisor-info.ts';
 import { poll } from '../system/poll.ts';
 import type { ClientContext } from './context.ts';
@@ -40,12 +41,12 @@ export async function sendMessage(
   if (node.closed) return failUndeliverable(context, node, message);
   // An answer cannot wait in the journal: it might report success, and then lose to the deadline.
   if (token === undefined && !(await liveSupervisor(root))) {
-    await postToOutbox(context, node, { type: 'inject', message: { ...message, tier: 'C' } });
+    await postToOutbox(context, addressed(context, node, { type: 'inject', message: { ...message, tier: 'C' } }));
     return { message: message.id, tier: 'C' };
   }
 
   const command: MailCommand = token === undefined ? { type: 'inject', message } : { type: 'answer', message, token };
-  const accepted = await (await context.client()).send(workflowOf(context, node), envelopeFor(node, command));
+  const accepted = await (await context.client()).send(addressed(context, node, command));
   if (!accepted) return failUndeliverable(context, requireAddressee(journal, id), message);
   const settled = (): Message | undefined =>
     [journal.find('message', node.instanceId, message.id)].find((found) => found?.state !== 'queued');
@@ -59,17 +60,16 @@ export async function openAsk(context: ClientContext, id: string, question: Ques
   checkProse(question.question, 'question', LIMITS.messageBytes);
   if (question.default !== undefined) checkProse(question.default, 'default', LIMITS.messageBytes);
   if (node.closed) throw new FleetError(node.closed);
-  const command: MailCommand = { type: 'ask', ask: newAsk(newToken(randomUUID()), id, question, false, Date.now()) };
+  const ask = newAsk(newToken(randomUUID()), id, question, false, Date.now());
+  const entry = addressed(context, node, { type: 'ask', ask });
 
-  if (!(await liveSupervisor(context.root))) await postToOutbox(context, node, command);
-  else if (!(await (await context.client()).send(workflowOf(context, node), envelopeFor(node, command))))
-    throw endedError(node);
-  return { token: command.ask.token };
+  if (!(await liveSupervisor(context.root))) await postToOutbox(context, entry);
+  else if (!(await (await context.client()).send(entry))) throw endedError(node);
+  return { token: ask.token };
 }
 
 /** Puts a command in the outbox, and starts a supervisor to deliver it, unless a person has asked for none. */
-async function postToOutbox(context: ClientContext, node: Addressee, command: MailCommand): Promise<void> {
-  const entry = { workflow: workflowOf(context, node), envelope: envelopeFor(node, command) };
+async function postToOutbox(context: ClientContext, entry: OutboxEntry): Promise<void> {
   if (!context.journal.unlessLocked(() => context.journal.post(entry))) {
     throw new FleetError(
       "Nothing was sent: no supervisor is up, and another process holds the journal's write lock.",
@@ -90,9 +90,7 @@ function failUndeliverable({ journal }: ClientContext, node: Addressee, message:
 
 const endedError = ({ id, closed }: Addressee): FleetError =>
   new FleetError(closed ?? `${id} has ended, so it takes no more messages.`);
-const workflowOf = ({ root }: ClientContext, { id }: Addressee): string => mailboxWorkflowId(root.identity.id, id);
-const envelopeFor = ({ instanceId }: Addressee, command: MailCommand): Envelope => ({
-  id: randomUUID(),
-  instanceId,
-  command,
+const addressed = ({ root }: ClientContext, { id, instanceId }: Addressee, command: MailCommand): OutboxEntry => ({
+  workflow: mailboxWorkflowId(root.identity.id, id),
+  envelope: { id: randomUUID(), instanceId, command },
 });

@@ -42,7 +42,7 @@ export async function spawnNode(
   warnOfIgnoredFlags(context, client.connection.attached, flags);
   const id = `n${await takeNumber(root, checkout)}-${epicNameFor(parse(file).name)}`;
   mkdirSync(root.instance(id), { recursive: true });
-  await client.connection.startNode({
+  await client.connection.start({
     ...{ root: root.identity.id, id, instanceId: id, policy, commit, agent, model, parent },
     settings: await root.storeSettings(settings),
     charter: await root.blobs.put(charter),

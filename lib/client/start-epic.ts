@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { LIMITS } from '../config/limits.ts';
 import { epicNameFor, isEpicName } from '../config/names.ts';
+import type { Plan } from '../config/plan.ts';
 import { policyOf } from '../config/policy-of.ts';
 import type { EpicStart } from '../domain/epic/state.ts';
 import { epicBranch } from '../domain/ids.ts';
 import type { Settings } from '../domain/policy.ts';
 import { type Base, type EpicRecord, isClosed } from '../domain/records.ts';
-import type { PlannedTask, TaskDefaults } from '../domain/task/task.ts';
 import { FleetError } from '../errors.ts';
 import { sha256 } from '../root/blobs.ts';
 import type { Root } from '../root/root.ts';
@@ -29,12 +29,8 @@ export interface StartOptions extends PlanFileOptions {
   redBase?: boolean;
 }
 
-/** What the user asked for, after validation. */
-export interface RunRequest {
-  name: string;
-  goal: string;
-  tasks?: PlannedTask[];
-  defaults?: TaskDefaults;
+/** What the user asked for, after validation. A goal has no `tasks`: the architect makes them. */
+export interface RunRequest extends Omit<Plan, 'tasks'>, Partial<Pick<Plan, 'tasks'>> {
   settings: Settings;
   base: Base;
 }
@@ -75,7 +71,7 @@ export async function startEpic(
     const known = findEpic(context.journal, name) && (await client.epic(name));
     if (known && !isClosed(known.state)) return known;
     await requireFreeBranch(settings, name);
-    await client.connection.startEpic(start);
+    await client.connection.start(start);
     const found = await client.epic(name);
     return found.instanceId !== known?.instanceId && found;
   }, CLOSING_MS);

@@ -8,7 +8,7 @@ import {
   type WorkflowHandle,
   WorkflowNotFoundError,
 } from '@temporalio/client';
-import { defineSearchAttributeKey } from '@temporalio/common';
+import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
 import { type Attached, ensureSupervisor, type SupervisorOptions } from '../../workers/supervisor/lifecycle.ts';
 import { clientFor } from '../../workers/temporal/connection.ts';
 import { RUN_MEMO, STATUS, VERDICT } from '../../workers/temporal/contract.ts';
@@ -42,12 +42,9 @@ export class WorkflowConnection {
     this.client = clientFor(root, attached.supervisor.temporal);
   }
 
-  get isAttached(): boolean {
-    return !this.attached.socket.destroyed;
-  }
-
-  /** Starts a supervisor again, unless a person has meanwhile asked for none. */
-  async reattach(): Promise<void> {
+  /** Starts a supervisor again if this one has gone, unless a person has meanwhile asked for none. */
+  async ensureAttached(): Promise<void> {
+    if (!this.attached.socket.destroyed) return;
     if (readMode(this.root) === 'down')
       throw new FleetError('The supervisor was stopped. Its work goes on at the next start.', 'fleet up');
     await this.close();
@@ -60,32 +57,37 @@ export class WorkflowConnection {
     await this.client.connection.close();
   }
 
-  /** @returns False if an epic of that name is open. */
-  startEpic(start: EpicStart): Promise<boolean> {
-    const labels = { FleetRoot: start.root, FleetEpic: start.id };
-    return this.start('epic', epicWorkflowId(start.root, start.id), start, start.headline, labels);
-  }
-
-  startNode(start: NodeStart): Promise<boolean> {
-    return this.start('node', mailboxWorkflowId(start.root, start.id), start, start.id, { FleetRoot: start.root });
+  /** Starts the workflow of an epic or of a node. It does nothing if one of that name is open. */
+  async start(input: EpicStart | NodeStart): Promise<void> {
+    const { root, id } = input;
+    const label = (name: SearchAttribute, value: string): SearchAttributePair => ({
+      key: defineSearchAttributeKey(name, 'KEYWORD'),
+      value,
+    });
+    const isEpic = 'headline' in input;
+    const options = {
+      workflowId: isEpic ? epicWorkflowId(root, id) : mailboxWorkflowId(root, id),
+      taskQueue: homeQueue(root),
+      args: [input],
+      memo: { ...RUN_MEMO },
+      staticSummary: isEpic ? input.headline : id,
+      typedSearchAttributes: [label('FleetRoot', root), ...(isEpic ? [label('FleetEpic', id)] : [])],
+    };
+    await this.call((client) => client.workflow.start(isEpic ? 'epic' : 'node', options));
   }
 
   /** Sends a command and waits for its verdict. Undefined if the workflow closed without having seen it. */
   async send(workflowId: string, envelope: Envelope): Promise<Verdict | undefined> {
-    const signal = (): Promise<boolean | undefined> =>
-      this.call((client) =>
-        client.workflow
-          .getHandle(workflowId)
-          .signal(envelope.command.type, envelope)
-          .then(() => true),
-      );
-    const verdict = (): Promise<Verdict | null | undefined> =>
-      this.query(workflowId, (handle) => handle.query(VERDICT, envelope.id));
+    const signal = (client: Client): Promise<boolean> =>
+      client.workflow
+        .getHandle(workflowId)
+        .signal(envelope.command.type, envelope)
+        .then(() => true);
     let polls = 0;
     const found = await poll(async () => {
       // Sending it again now and then finds out whether the workflow is still there to answer.
-      const open = polls++ % 100 !== 0 || (await signal());
-      return (await verdict()) ?? (!open && 'closed');
+      const open = polls++ % 100 !== 0 || (await this.call(signal));
+      return (await this.query(workflowId, (handle) => handle.query(VERDICT, envelope.id))) ?? (!open && 'closed');
     });
     return typeof found === 'object' ? found : undefined;
   }
@@ -94,10 +96,7 @@ export class WorkflowConnection {
    * If an epic's workflow was terminated, has the supervisor start it again from its last state, paused.
    * @returns Whether it was.
    */
-  async restartIfTerminated(
-    { id, instanceId }: Pick<EpicRecord, 'id' | 'instanceId'>,
-    journal: Journal,
-  ): Promise<boolean> {
+  async restartIfTerminated({ id, instanceId }: EpicRecord, journal: Journal): Promise<boolean> {
     const workflow = epicWorkflowId(this.root.identity.id, id);
     const isTerminated = async (): Promise<boolean> =>
       (await this.call((client) => client.workflow.getHandle(workflow).describe()))?.status.name === 'TERMINATED';
@@ -106,7 +105,7 @@ export class WorkflowConnection {
     const envelope = { id: randomUUID(), instanceId, command: { type: 'resume' as const } };
     journal.post({ workflow, envelope });
     await poll(async () => {
-      if (!this.isAttached) await this.reattach();
+      await this.ensureAttached();
       return !journal.outbox().some((entry) => entry.envelope.id === envelope.id);
     });
     if (await isTerminated()) throw new FleetError(journal.find('epic', instanceId, id)?.reason ?? `${id} is gone.`);
@@ -130,46 +129,18 @@ export class WorkflowConnection {
     });
   }
 
-  private async start(
-    type: string,
-    workflowId: string,
-    start: EpicStart | NodeStart,
-    summary: string,
-    labels: Partial<Record<SearchAttribute, string>>,
-  ): Promise<boolean> {
-    const typedSearchAttributes = Object.entries(labels).map(([name, value]) => ({
-      key: defineSearchAttributeKey(name, 'KEYWORD'),
-      value,
-    }));
-    const options = {
-      workflowId,
-      taskQueue: homeQueue(start.root),
-      args: [start],
-      memo: { ...RUN_MEMO },
-      staticSummary: summary,
-      typedSearchAttributes,
-    };
-    const started = await this.call((client) =>
-      client.workflow.start(type, options).then(
-        () => true,
-        (error: unknown) =>
-          error instanceof WorkflowExecutionAlreadyStartedError ? false : Promise.reject(error as Error),
-      ),
-    );
-    return started ?? false;
-  }
-
-  /** Undefined if there is no such workflow, or it has closed. */
+  /** Undefined if there is no such workflow, if it has closed, or if it was to be started and is open. */
   private async call<T>(request: (client: Client) => Promise<T>): Promise<T | undefined> {
     const since = Date.now();
     for (let tries = 1; ; tries++, await sleep(PAUSE_MS)) {
       try {
-        if (!this.isAttached) await this.reattach();
+        await this.ensureAttached();
         return await (this.client.connection as Connection).withDeadline(Date.now() + CALL_MS, () =>
           request(this.client),
         );
       } catch (error) {
-        if (error instanceof WorkflowNotFoundError) return undefined;
+        if (error instanceof WorkflowNotFoundError || error instanceof WorkflowExecutionAlreadyStartedError)
+          return undefined;
         if (error instanceof FleetError) throw error;
         if (tries < MAX_TRIES || Date.now() - since < RETRY_FOR_MS) continue;
         throw new FleetError(

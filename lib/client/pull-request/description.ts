@@ -13,10 +13,7 @@ const [START, END] = ['<!-- fleet pr rewrites from here -->', '<!-- fleet pr rew
 /** GitHub takes 65,536 characters. This leaves room for a person's part. */
 const MAX_CHARS = 58_000;
 
-interface Section {
-  title: string;
-  lines: string[];
-}
+type Section = [title: string, lines: string[]];
 
 /**
  * @param notes What each worker said, by its commit.
@@ -31,47 +28,27 @@ export function describePullRequest(
   const { id, state, head, votes, spend, spendByRole } = epic;
   const tasks = epic.tasks.filter(({ feature }) => !feature);
   const roles = Object.entries(spendByRole).filter(([, usage]) => hasSpent(usage));
-  const sections: Section[] = [
-    ...framingSections(epic).map(({ title, text }) => ({
-      title,
-      lines: text.split('\n').map(proseLine),
-    })),
-    { title: 'Flags', lines: flags.map((flag) => `- ${plain(flagLine(flag))}`) },
-    {
-      title: 'Tasks',
-      lines: tasks.map((task) => taskLine({ ...task, commit: signed.get(task.commit ?? '') ?? task.commit })),
-    },
-    {
-      title: 'What the workers said',
-      lines: tasks.flatMap(({ id, commit }) => quotation(id, notes.get(commit ?? '') ?? '')),
-    },
-    {
-      title: 'Behind the flags',
-      lines: flags.flatMap((flag) => quotation(`${flag.task ?? 'the epic'}: ${flag.kind}`, flagDetail(flag))),
-    },
-    {
-      title: 'Sign-offs',
-      lines: votes.map(
-        ({ reviewer, approve, reason }) =>
-          `- ${plain(reviewer)} says **${approve ? 'yes' : 'no'}**: ${plain(reason, 2000)}`,
-      ),
-    },
-    { title: 'Caveats', lines: caveats.map((caveat) => `- ${plain(caveat)}`) },
-    {
-      title: 'Spend',
-      lines: [`- In all: ${spending(spend)}`, ...roles.map(([role, usage]) => `- ${role}: ${spending(usage)}`)],
-    },
-  ];
+  const sections = Object.entries({
+    ...Object.fromEntries(framingSections(epic).map(({ title, text }) => [title, text.split('\n').map(proseLine)])),
+    Flags: flags.map((flag) => `- ${plain(flagLine(flag))}`),
+    Tasks: tasks.map((task) => taskLine({ ...task, commit: signed.get(task.commit ?? '') ?? task.commit })),
+    'What the workers said': tasks.flatMap(({ id, commit }) => quotation(id, notes.get(commit ?? '') ?? '')),
+    'Behind the flags': flags.flatMap((flag) =>
+      quotation(`${flag.task ?? 'the epic'}: ${flag.kind}`, flagDetail(flag)),
+    ),
+    'Sign-offs': votes.map(
+      ({ reviewer, approve, reason }) =>
+        `- ${plain(reviewer)} says **${approve ? 'yes' : 'no'}**: ${plain(reason, 2000)}`,
+    ),
+    Caveats: caveats.map((caveat) => `- ${plain(caveat)}`),
+    Spend: [`- In all: ${spending(spend)}`, ...roles.map(([role, usage]) => `- ${role}: ${spending(usage)}`)],
+  }).filter(([, lines]) => lines.length > 0);
   return paragraphs(
     [
       `Fleet's agents wrote this branch for the epic \`${id}\`. Its head, ${shortCommit(signed.get(head) ?? head)}, passed the gates.`,
       ...(state === 'awaiting_merge' ? [] : [`**It is not finished:** the epic is \`${state}\`.`]),
     ],
-    ...fitToLimit(sections.filter(({ lines }) => lines.length > 0)).map(({ title, lines }) => [
-      `## ${title}`,
-      '',
-      lines.join('\n').trimEnd(),
-    ]),
+    ...fitToLimit(sections).map(([title, lines]) => [`## ${title}`, '', lines.join('\n').trimEnd()]),
   );
 }
 
@@ -94,7 +71,7 @@ const quotation = (source: string, text: string): string[] =>
 
 /** Nothing is cut while all of it fits. Otherwise the short sections stay whole, and the long ones share the rest. */
 function fitToLimit(sections: Section[]): Section[] {
-  const sizeOf = ({ lines }: Section): number => lines.reduce((sum, line) => sum + line.length + 1, 0);
+  const sizeOf = ([, lines]: Section): number => lines.reduce((sum, line) => sum + line.length + 1, 0);
   const shares = new Map<Section, number>();
   let left = MAX_CHARS;
   for (const section of sections.toSorted((a, b) => sizeOf(a) - sizeOf(b))) {
@@ -102,7 +79,7 @@ function fitToLimit(sections: Section[]): Section[] {
     shares.set(section, share);
     left -= share;
   }
-  return sections.map((section) => ({ ...section, lines: truncate(shares.get(section) ?? 0, section.lines) }));
+  return sections.map((section) => [section[0], truncate(shares.get(section) ?? 0, section[1])]);
 }
 
 function truncate(chars: number, lines: string[]): string[] {

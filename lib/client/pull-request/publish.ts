@@ -15,7 +15,7 @@ import type { ClientContext } from '../context.ts';
 import { adoptBranch, requireAcceptedFlags, requireBranchAtHead } from '../epic-branch.ts';
 import { requireEpic } from '../lookup.ts';
 import { summarize } from '../merge-summary.ts';
-import { viewEpic } from '../status/epic-view.ts';
+import { type EpicView, viewEpic } from '../status/epic-view.ts';
 import { describePullRequest, withFleetSection } from './description.ts';
 
 export interface PublishOptions {
@@ -50,11 +50,7 @@ export async function publishEpic(context: ClientContext, id: string, options: P
   const command = `fleet pr ${id}${options.remote ? ` --remote ${shellWord(remote)}` : ''}${draft ? ' --draft' : ''}`;
   await requireAcceptedFlags(context, id, summary.flags, command);
   const forge = openForge(await repositoryAt(checkout, remote));
-  const notes = await readCommitBodies(
-    root,
-    epic.instanceId,
-    view.tasks.flatMap(({ commit }) => commit ?? []),
-  );
+  const notes = await readCommitBodies(root, view);
 
   // This comes before the push, so that nothing is published if the forge cannot be reached.
   const open = await forge.findOpen(branch);
@@ -121,7 +117,8 @@ async function repositoryAt({ git, path }: Checkout, remote: string): Promise<Fo
 }
 
 /** What each of an epic's commits says between its subject and its trailers: for a task's, what its worker said. */
-async function readCommitBodies(root: Root, instanceId: string, commits: string[]): Promise<Map<string, string>> {
+async function readCommitBodies(root: Root, { instanceId, tasks }: EpicView): Promise<Map<string, string>> {
+  const commits = tasks.flatMap(({ commit }) => commit ?? []);
   if (commits.length === 0) return new Map();
   const args = ['log', '--no-walk', '--ignore-missing', '--stdin', '-z', '--format=%H%x00%b%x00%(trailers)'];
   const { stdout } = await privateGit(root.instance(instanceId)).run(args, { input: `${commits.join('\n')}\n` });

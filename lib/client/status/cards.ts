@@ -27,9 +27,7 @@ export const permissionDigest = ({ permission, suspended }: Task): string | unde
 
 /** An epic's tasks, each with the answer to "why is it where it is?" */
 export function cardsOf(journal: Journal, epic: EpicView, currentWork?: Map<string, CurrentWork>): TaskCard[] {
-  const records = journal.list('task', epic.instanceId);
-  const specified = new Set(records.flatMap(({ id, spec }) => (spec ? id : [])));
-  const digests = new Map(records.map((task) => [task.id, permissionDigest(task)]));
+  const records = new Map(journal.list('task', epic.instanceId).map((task) => [task.id, task]));
   const asking = new Set(
     journal
       .list('ask', epic.instanceId)
@@ -37,11 +35,8 @@ export function cardsOf(journal: Journal, epic: EpicView, currentWork?: Map<stri
   );
   const states = new Map(epic.tasks.map(({ id, state }) => [id, state]));
 
-  const isHeld = ({ id, state, attempts, reason }: TaskView): boolean =>
-    state === 'spec_needed' && specified.has(id) && attempts === 0 && !reason;
-
-  function toneAndNote(task: TaskView, work: CurrentWork | undefined): [Tone, string] {
-    const { id, state, commit, blockedBy, failures, demotions, needsPermission, noChange } = task;
+  function toneAndNote(task: Omit<TaskCard, 'tone' | 'note'>): [Tone, string] {
+    const { id, state, commit, blockedBy, failures, demotions, needsPermission, noChange, work } = task;
     if (state === 'done')
       return ['done', commit ? `landed as ${shortCommit(commit)}` : noChange ? 'had nothing to do' : 'done'];
     if (state === 'dropped') return ['dropped', 'dropped'];
@@ -54,24 +49,20 @@ export function cardsOf(journal: Journal, epic: EpicView, currentWork?: Map<stri
     if (gone)
       return ['yours', `needs ${oneLine(gone, 80)}, which ${states.has(gone) ? 'is dropped' : 'does not exist'}`];
     if (blockedBy.length > 0) return ['blocked', `blocked by ${oneLine(blockedBy.join(', '), 80)}`];
-    if (!specified.has(id)) return ['yours', 'has no spec'];
-    if (isHeld(task)) return ['yours', 'is held back'];
+    if (!task.hasSpec) return ['yours', 'has no spec'];
+    if (task.isHeld) return ['yours', 'is held back'];
     if (state === 'spec_needed') return ['yours', failures + demotions > 0 ? 'is stuck' : 'needs a better spec'];
     return task.mode === 'manual' ? ['yours', 'is manual'] : ['ready', 'ready'];
   }
 
   return epic.tasks.map((task) => {
+    const record = records.get(task.id);
+    const hasSpec = !!record?.spec;
+    const isHeld = task.state === 'spec_needed' && hasSpec && task.attempts === 0 && !task.reason;
     const work = task.state === 'in_progress' ? currentWork?.get(task.id) : undefined;
-    const [tone, note] = toneAndNote(task, work);
-    return {
-      ...task,
-      tone,
-      note,
-      hasSpec: specified.has(task.id),
-      isHeld: isHeld(task),
-      work,
-      permissionDigest: digests.get(task.id),
-    };
+    const card = { ...task, hasSpec, isHeld, work, permissionDigest: record && permissionDigest(record) };
+    const [tone, note] = toneAndNote(card);
+    return { ...card, tone, note };
   });
 }
 
