@@ -5,10 +5,9 @@ import { oneLine } from '../text/format.ts';
 import type { Git } from '../vcs/git.ts';
 import { readBlobs, treeChanges, writeBlob, writeTree, type TreeChange, type TreeEntry } from '../vcs/objects.ts';
 import { isLockfile } from '../workspace/setup/manifest-files.ts';
-import { BaseTrees, type BaseTree } from './base-trees.ts';
 import { isCiFile } from './ci-files.ts';
 import type { Edit } from './edits.ts';
-import { fixedGuards } from './gates/gate-guards.ts';
+import { fixedGuards, gatesAt } from './gates/gate-guards.ts';
 import type { Guard, FileText } from './gates/guard.ts';
 import { importGuards } from './gates/imported-files.ts';
 import { brokenGuard, describeGuarded, guardsInForce } from './gates/protected-paths.ts';
@@ -47,7 +46,7 @@ export async function inspectChange(change: {
 }): Promise<ChangeInspection> {
   const { git, config, commit } = change;
   const isAllowed = (path: string): boolean => matchesAny(change.mayTouch, path);
-  const [changes, base] = await Promise.all([treeChanges(git, change.base, commit), baseAt(git, config, change.base)]);
+  const [changes, base] = await Promise.all([treeChanges(git, change.base, commit), gatesAt(git, config, change.base)]);
   const files = changes.map(({ path }) => path).sort();
 
   const fixed = fixedGuards(config);
@@ -66,9 +65,9 @@ export async function inspectChange(change: {
   const gateFiles = new Set(broken.filter(({ guard }) => !fixed.includes(guard)).map(({ path }) => path));
 
   // A change to the gate lands only with permission, and then it is the new gate that has to find the tests.
-  const { tree, testRun } = gateFiles.size > 0 ? await baseAt(git, config, commit) : base;
-  const gate = new TestGate(tree, testRun, edits);
-  const loaded = await gate.loadedAmong(files);
+  const { testRun } = gateFiles.size > 0 ? await gatesAt(git, config, commit) : base;
+  const gate = new TestGate(base.tree, testRun, edits);
+  const loaded = gate.loadedAmong(files);
   const removed = (await removedTests(edits, gate, loaded)).filter(({ path }) => !isAllowed(path));
   const ci = edits.flatMap(({ path, status }) => (isCiFile(path) && !isAllowed(path) ? { path, why: status } : []));
   const earlier = await planEarlierTests(edits, base.tree, { isAllowed, gateFiles, loaded });
@@ -89,25 +88,15 @@ export async function inspectChange(change: {
 
 /** What needs permission in a commit, one short line each, for a prompt. */
 export async function listProtected(git: Git, config: Config, commit: string): Promise<string[]> {
-  const base = await baseAt(git, config, commit);
+  const base = await gatesAt(git, config, commit);
   base.described ??= await describeGuarded(base.guards, base.tree);
   return ['fleet.yaml', '.fleet/', ...config.protect, ...base.described];
 }
 
-const baseTrees = new WeakMap<Git, BaseTrees>();
-
-function baseAt(git: Git, config: Config, commit: string): Promise<BaseTree> {
-  const bases = baseTrees.get(git) ?? new BaseTrees(git);
-  baseTrees.set(git, bases);
-  return bases.at(commit, config);
-}
-
 async function readEdits(git: Git, changes: TreeChange[], isWanted: (path: string) => boolean): Promise<Edit[]> {
   const entries = changes.filter(({ path }) => isWanted(path)).flatMap(({ before, after }) => [before, after]);
-  const texts = await readBlobs(
-    git,
-    entries.flatMap((entry) => (entry?.kind === 'file' ? entry.id : [])),
-  );
+  const files = entries.flatMap((entry) => (entry?.kind === 'file' ? entry : []));
+  const texts = await readBlobs(git, files);
   const textOf = (entry?: TreeEntry): FileText => (entry?.kind === 'file' ? texts.get(entry.id) : undefined);
   return changes
     .map(({ path, before, after, renamedFrom }): Edit => ({

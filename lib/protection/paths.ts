@@ -1,4 +1,5 @@
 // Paths from the top of the checkout, which is itself the empty path.
+import { posix } from 'node:path';
 import picomatch from 'picomatch';
 
 export const nameOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
@@ -7,17 +8,12 @@ export const child = (folder: string, name: string): string => (folder === '' ? 
 
 /** Resolves a path against a folder. The list has one entry, or none if the path is outside the checkout. */
 export function inside(folder: string, path: string): string[] {
-  if (/^[/~]/.test(path)) return [];
-  const parts: string[] = [];
-  for (const part of `${folder}/${path}`.split('/')) {
-    if (part === '..' && parts.pop() === undefined) return [];
-    if (!['', '.', '..'].includes(part)) parts.push(part);
-  }
-  return [parts.join('/')];
+  const resolved = posix.join('.', folder, path, '.');
+  return /^[/~]/.test(path) || /^\.\.(?:\/|$)/.test(resolved) ? [] : [resolved === '.' ? '' : resolved];
 }
 
-export function matcher(globs: string[]): (path: string) => boolean {
-  const matches = picomatch(globs.filter(Boolean), { dot: true, flags: 's' });
+export function matcher(globs: string[], ignore: string[] = []): (path: string) => boolean {
+  const matches = picomatch(globs.filter(Boolean), { dot: true, flags: 's', ignore: ignore.filter(Boolean) });
   return (path) => matches(path);
 }
 

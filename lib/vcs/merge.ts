@@ -17,13 +17,9 @@ export interface MergedTree {
 export function mergeCommits(repository: Repository, ours: string, theirs: string): Promise<MergedTree> {
   return inTempFolder(join(repository.folder, 'merge-'), async (folder) => {
     // `git merge-tree` reads attributes from a working tree, and a bare repository has none.
-    const files = [...(await listTree(repository.git, ours))].flatMap(([path, entry]) =>
-      basename(path) === '.gitattributes' && entry?.kind === 'file' ? { path, id: entry.id } : [],
-    );
-    const texts = await readBlobs(
-      repository.git,
-      files.map(({ id }) => id),
-    );
+    const entries = [...(await listTree(repository.git, ours)).values()];
+    const files = entries.filter(({ path, kind }) => basename(path) === '.gitattributes' && kind === 'file');
+    const texts = await readBlobs(repository.git, files);
     for (const { path, id } of files.filter(({ path }) => !path.split('/').includes('..'))) {
       mkdirSync(dirname(join(folder, path)), { recursive: true });
       writeFileSync(join(folder, path), texts.get(id) ?? '');

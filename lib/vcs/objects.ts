@@ -7,6 +7,7 @@ import { inTempFolder } from '../system/remove-tree.ts';
 import type { Git } from './git.ts';
 
 export interface TreeEntry {
+  path: string;
   id: string;
   mode: string;
   kind: 'file' | 'symlink' | 'submodule';
@@ -19,20 +20,14 @@ export interface TreeChange {
   renamedFrom?: string;
 }
 
-function entry(mode = '', id = ''): TreeEntry | undefined {
-  if (mode === '000000') return undefined;
-  return { id, mode, kind: mode === '120000' ? 'symlink' : mode === '160000' ? 'submodule' : 'file' };
-}
+const KINDS: Record<string, TreeEntry['kind']> = { 120000: 'symlink', 160000: 'submodule' };
 
-export async function listTree(git: Git, commit: string): Promise<Map<string, TreeEntry | undefined>> {
-  const lines = await git.list('ls-tree', '-rz', '--full-tree', commit);
-  return new Map(
-    lines.map((line) => {
-      const tab = line.indexOf('\t');
-      const [mode, , id] = line.slice(0, tab).split(' ');
-      return [line.slice(tab + 1), entry(mode, id)];
-    }),
-  );
+const entryOf = (path: string, mode = '', id = ''): TreeEntry => ({ path, id, mode, kind: KINDS[mode] ?? 'file' });
+
+/** By path. */
+export async function listTree(git: Git, commit: string): Promise<Map<string, TreeEntry>> {
+  const listed = (await git.text('ls-tree', '-rz', '--full-tree', commit)).matchAll(/(\d+) \w+ (\w+)\t([^\0]*)\0/g);
+  return new Map(Array.from(listed, ([, mode, id, path = '']) => [path, entryOf(path, mode, id)]));
 }
 
 /** A rename comes as two changes: one that deletes, and one that adds and names its source. */
@@ -46,15 +41,19 @@ export async function treeChanges(
   const changes: TreeChange[] = [];
   for (let at = 0; at < fields.length;) {
     const [oldMode, newMode, oldId, newId, status] = (fields[at++] ?? '').slice(1).split(' ');
-    const [path, before, after] = [fields[at++] ?? '', entry(oldMode, oldId), entry(newMode, newId)];
-    if (status?.startsWith('R')) changes.push({ path, before }, { path: fields[at++] ?? '', after, renamedFrom: path });
+    const path = fields[at++] ?? '';
+    const target = status?.startsWith('R') ? (fields[at++] ?? '') : path;
+    const before = status === 'A' ? undefined : entryOf(path, oldMode, oldId);
+    const after = status === 'D' ? undefined : entryOf(target, newMode, newId);
+    if (target !== path) changes.push({ path, before }, { path: target, after, renamedFrom: path });
     else changes.push({ path, before, after });
   }
   return changes;
 }
 
 /** The text of each blob, by its id. */
-export async function readBlobs(git: Git, ids: string[]): Promise<Map<string, string>> {
+export async function readBlobs(git: Git, blobs: { id: string }[]): Promise<Map<string, string>> {
+  const ids = blobs.map(({ id }) => id);
   if (ids.length === 0) return new Map();
   // git's sizes are in bytes, which decoded text no longer has. No file can hold a mark that is made up only now.
   const mark = randomUUID();

@@ -72,10 +72,8 @@ export async function portableRefs(git: Git, refs: Ref[], commit: string): Promi
   if (refs.length === 0) return [];
   const history = new Set((await git.text('rev-list', commit)).split('\n'));
   const types = await typesOf(git, refs);
-  const tags = await readBlobs(
-    git,
-    refs.flatMap(({ id }, index) => (types[index] === 'tag' ? id : [])),
-  );
+  const annotated = refs.filter((_, index) => types[index] === 'tag');
+  const tags = await readBlobs(git, annotated);
   return refs
     .map((ref) => ({ ...ref, tag: tags.get(ref.id) }))
     .filter(({ id, tag }) => history.has(tag?.match(/^object (\w+)/)?.[1] ?? id));

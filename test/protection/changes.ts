@@ -78,12 +78,9 @@ export const removedPaths = async (...change: Change) => (await removedFlag(...c
 export async function earlierTests(...change: Change) {
   const { earlierTests } = await inspect(...change);
   if (!earlierTests) return undefined;
-  const entries = [...(await listTree(git, earlierTests.tree))].map(([path, entry]) => [path, entry?.id ?? '']);
-  const texts = await readBlobs(
-    git,
-    entries.map(([, id]) => id),
-  );
-  return { paths: earlierTests.paths, files: Object.fromEntries(entries.map(([path, id]) => [path, texts.get(id)])) };
+  const entries = [...(await listTree(git, earlierTests.tree)).values()];
+  const texts = await readBlobs(git, entries);
+  return { paths: earlierTests.paths, files: Object.fromEntries(entries.map(({ path, id }) => [path, texts.get(id)])) };
 }
 
 /** A conflict as `git merge-tree` writes it. */

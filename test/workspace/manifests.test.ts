@@ -1,7 +1,6 @@
 import {
   canNameRegistry,
   defaultRegistries,
-  dependencyFiles,
   isDependencyFile,
   isLockfile,
   isManifest,
@@ -63,39 +62,3 @@ test.each([
 ])('%s names its registries', (path, text, hosts) => {
   expect([canNameRegistry(path), registriesNamedIn(text)]).toEqual([true, words(hosts)]);
 });
-
-describe.each([
-  {
-    file: 'package.json',
-    text: '{ "workspaces": ["./packages/*", "tools/cli/", "!packages/old"] }',
-    yes: 'packages/a/package.json packages/[id]/package.json tools/cli/package.json',
-    no: 'packages/old/package.json packages/a/fixture/package.json',
-  },
-  {
-    file: 'package.json',
-    text: '{ "workspaces": { "packages": ["apps/*"], "nohoist": ["x"] } }',
-    yes: 'apps/web/package.json',
-    no: 'x/package.json',
-  },
-  {
-    file: 'pnpm-workspace.yaml',
-    text: "packages:\n  - .\n  - 'libs/**'\n  - '!**/test/**'\n",
-    yes: 'libs/a/package.json libs/a/b/package.json',
-    no: 'libs/a/test/x/package.json docs/package.json',
-  },
-])('members declared by $file', ({ file, text, yes, no }) => {
-  test.each([
-    ['as written', text],
-    ['with a byte-order mark and CRLF', `\uFEFF${text.replaceAll('\n', '\r\n')}`],
-  ])('%s', (_, saved) => {
-    expect(dependencyFiles(words(`${yes} ${no}`), { [file]: saved })).toEqual(words(yes));
-  });
-});
-
-test.each(['', '{ "workspaces": ["a"', 'null', '{ "workspaces": 7, "packages": 7 }', '{ "workspaces": ["", "!"] }'])(
-  'the text %j declares no members',
-  (text) => {
-    const declaring = { 'package.json': text, 'pnpm-workspace.yaml': text };
-    expect(dependencyFiles(['package.json', 'a/package.json'], declaring)).toEqual(['package.json']);
-  },
-);

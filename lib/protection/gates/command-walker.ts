@@ -2,7 +2,8 @@
 import { isManifest } from '../../workspace/setup/manifest-files.ts';
 import { folderOf, inside, matcher, nameOf } from '../paths.ts';
 import { isOneTest } from '../tests/test-files.ts';
-import type { Guard, Tree } from './guard.ts';
+import type { Tree } from '../tree.ts';
+import { wholeFile, type Guard } from './guard.ts';
 import { followMake } from './make.ts';
 import { followPackageManager } from './packages.ts';
 import { interpretedCode, isShell, isShellScript, readArguments, wrappedCommand } from './programs.ts';
@@ -128,7 +129,7 @@ export class CommandWalker implements Walker {
 
     for (const path of configArguments(command).flatMap((word) => pathsNamedBy(word, state))) {
       this.configs.add(path);
-      if (!isManifest(path)) this.guards.push({ covers: path, why: `it configures ${name} in ${this.gate}` });
+      if (!isManifest(path)) this.guards.push(wholeFile(path, `it configures ${name} in ${this.gate}`));
     }
     for (const folder of state.folders) {
       if (/^g?make$/.test(name)) await followMake(this, args, folder);
@@ -171,8 +172,8 @@ export class CommandWalker implements Walker {
       if (path === '' || path.includes('node_modules/') || isOneTest(path)) continue;
       if (!this.isFirstVisit('file', path, ...state.folders)) continue;
       // A manifest such as setup.py stays editable, because that is where dependencies are added.
-      if (!isManifest(path)) this.guards.push({ covers: path, why: `${this.gate} runs it` });
-      const target = await this.tree.target(path);
+      if (!isManifest(path)) this.guards.push(wholeFile(path, `${this.gate} runs it`));
+      const target = await this.tree.read(path, 'symlink');
       if (target !== undefined) {
         paths.push(...inside(folderOf(path), target));
         continue;

@@ -1,14 +1,20 @@
 import type { Config } from '../../config/config.ts';
 import { matchesAny } from '../../globs/scope.ts';
+import { Memo } from '../../memo.ts';
+import type { Git } from '../../vcs/git.ts';
 import { matcher } from '../paths.ts';
+import { Tree } from '../tree.ts';
 import { CommandWalker, type ShellInvocation } from './command-walker.ts';
-import type { Guard, Tree } from './guard.ts';
+import type { Guard } from './guard.ts';
 import { shadowGuards } from './shadows.ts';
 import { runnerSettings, toolGuards } from './tools.ts';
 
 export interface GateGuards {
+  tree: Tree;
   guards: Guard[];
   testRun: TestRun;
+  /** The guards in words, once a prompt has asked for them. */
+  described?: string[];
 }
 
 /** What is known of how the test gate finds its tests. */
@@ -16,7 +22,7 @@ export interface TestRun {
   words: Set<string>;
   commands: ShellInvocation[];
   /** By file, the text of its runners' settings. */
-  settings(): Promise<Map<string, string>>;
+  settings: Map<string, string>;
 }
 
 const isFleetFile = matcher(['fleet.yaml', '.fleet', '.fleet/**']);
@@ -29,31 +35,36 @@ export function fixedGuards({ protect }: Pick<Config, 'protect'>): Guard[] {
   ];
 }
 
+/** The attempts in flight start from the last few heads of an epic. */
+const CACHED_COMMITS = 8;
+const caches = new WeakMap<Git, { commits: Memo<GateGuards>; texts: Map<string, string> }>();
+
 /**
- * Finds the files that the config's commands depend on in this tree. The tree before a change is enough: to make a gate
+ * Finds the files that the config's commands depend on in a commit. The commit before a change is enough: to make a gate
  * depend on another file, the change has to name that file in one that is protected already.
  */
-export async function readGates(
-  { gates, setup, relock }: Pick<Config, 'gates' | 'setup' | 'relock'>,
-  tree: Tree,
-): Promise<GateGuards> {
-  const guards: Guard[] = [];
-  const follow = async (gate: string, command = ''): Promise<CommandWalker> => {
-    const walker = new CommandWalker(tree, gate);
-    await walker.followShell(command, '');
-    // pytest measures coverage only if it is told to, which its settings can do.
-    const settings = walker.words.has('pytest') ? await runnerSettings(walker.words, walker.configs, tree) : [];
-    if ([...settings.values()].some((text) => text.includes('--cov'))) walker.words.add('cov');
-    guards.push(...walker.guards, ...toolGuards(walker.words, gate), ...shadowGuards(walker));
-    return walker;
-  };
-  const { test, ...others } = gates;
-  const { words, commands, configs } = await follow('the test gate', test);
-  for (const [name, command] of Object.entries(others)) await follow(`the ${name} gate`, command);
-  for (const [name, command] of Object.entries({ setup, relock })) await follow(name, command);
-  return { guards, testRun: { words, commands, settings: () => runnerSettings(words, configs, tree) } };
+export function gatesAt(git: Git, config: Config, commit: string): Promise<GateGuards> {
+  const cache = caches.get(git) ?? { commits: new Memo(CACHED_COMMITS), texts: new Map() };
+  caches.set(git, cache);
+  const key = JSON.stringify([commit, config.gates, config.setup, config.relock]);
+  return cache.commits.get(key, () => readGates(config, new Tree(git, commit, cache.texts)));
 }
 
-export function guardsOver(path: string, guards: Guard[]): Guard[] {
-  return guards.filter(({ covers }) => (typeof covers === 'string' ? covers === path : covers(path)));
+async function readGates({ gates, setup, relock }: Config, tree: Tree): Promise<GateGuards> {
+  const guards: Guard[] = [];
+  const follow = async (gate: string, command = ''): Promise<TestRun> => {
+    const walker = new CommandWalker(tree, gate);
+    await walker.followShell(command, '');
+    const { words, commands, configs } = walker;
+    const settings = await runnerSettings(words, configs, tree);
+    // pytest measures coverage only if it is told to, which its settings can do.
+    if (words.has('pytest') && [...settings.values()].some((text) => text.includes('--cov'))) words.add('cov');
+    guards.push(...walker.guards, ...toolGuards(words, gate), ...shadowGuards(walker));
+    return { words, commands, settings };
+  };
+  const { test, ...others } = gates;
+  const testRun = await follow('the test gate', test);
+  for (const [name, command] of Object.entries(others)) await follow(`the ${name} gate`, command);
+  for (const [name, command] of Object.entries({ setup, relock })) await follow(name, command);
+  return { tree, guards, testRun };
 }

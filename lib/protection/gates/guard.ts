@@ -10,53 +10,48 @@ export interface Guard {
   isBroken?: (before: FileText, after: FileText, path: string) => boolean;
   /** Such a file governs only its own folder, so a new folder may bring one. */
   isSettings?: boolean;
-  /** How a prompt names the protected part, if that is less than the whole file. */
+  /** How a prompt names what is protected. Prompts leave out a guard that stops only what no ordinary change does. */
   part?: string;
-  /** It stops what no ordinary change does, so prompts leave it out. */
-  isImplied?: boolean;
+}
+
+export const WHOLE_FILE = 'the whole file';
+
+export const wholeFile = (covers: Guard['covers'], why: string): Guard => ({ covers, why, part: WHOLE_FILE });
+
+export function guardsOver(path: string, guards: Guard[]): Guard[] {
+  return guards.filter(({ covers }) => (typeof covers === 'string' ? covers === path : covers(path)));
 }
 
 /** The part of a file that matters, as a JSON value. It throws on text that it cannot read. */
-export type Projection = (text: string) => unknown;
+export type Projection<T = unknown> = (text: string) => T;
+
+/** Undefined for text that it cannot read. A missing file reads as an empty one. */
+export function project<T>(text: FileText, view: Projection<T>): T | undefined {
+  try {
+    return view(text ?? '');
+  } catch {
+    return undefined;
+  }
+}
 
 /** Breaks when the file is created. */
 export const isAdded = (before: FileText): boolean => before === undefined;
 
-/** Breaks when the projection changes. A missing file reads as an empty one, and one that no longer parses has changed. */
+/** Breaks when the projection changes. A file that no longer parses has changed. */
 export function whenChanged(view: Projection): NonNullable<Guard['isBroken']> {
-  const serialize = (text: FileText): string | undefined => {
-    try {
-      return JSON.stringify(view(text ?? ''), inKeyOrder);
-    } catch {
-      return `unreadable: ${text}`;
-    }
-  };
+  const serialize = (file: FileText): string =>
+    project(file, (text) => JSON.stringify({ part: view(text) }, inKeyOrder)) ?? `unreadable: ${file}`;
   return (before, after) => serialize(before) !== serialize(after);
 }
 
 /** Breaks when the list loses an item. It may gain some. */
-export function whenShortened(view: (text: string) => unknown[]): NonNullable<Guard['isBroken']> {
-  const items = (text: FileText): string[] => {
-    try {
-      return view(text ?? '').map((item) => JSON.stringify(item));
-    } catch {
-      return [];
-    }
-  };
+export function whenShortened(view: Projection<unknown[]>): NonNullable<Guard['isBroken']> {
+  const items = (file: FileText): string[] =>
+    project(file, (text) => view(text).map((item) => JSON.stringify(item))) ?? [];
   return (before, after) => items(before).some((item) => !items(after).includes(item));
 }
 
 function inKeyOrder(_key: string, value: unknown): unknown {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
-}
-
-/** The files of the commit that a change starts from. */
-export interface Tree {
-  paths(): Promise<string[]>;
-  read(path: string): Promise<FileText>;
-  /** The text of those that are files. */
-  readAll(paths: string[]): Promise<Map<string, string>>;
-  /** Where the path points, if it is a symlink. */
-  target(path: string): Promise<string | undefined>;
 }

@@ -1,12 +1,14 @@
 /** The files that a gate's settings and scripts import. Those of the product are left alone. */
 import { folderOf, inside, isSample } from '../paths.ts';
 import { isOneTest } from '../tests/test-files.ts';
-import { guardsOver } from './gate-guards.ts';
-import type { Guard, Tree } from './guard.ts';
+import type { Tree } from '../tree.ts';
+import { guardsOver, WHOLE_FILE, type Guard } from './guard.ts';
 
 const SETTINGS = /^(?!(?:.*\/)?(?:src|lib|app)\/).*(?:config|preset|\b(?:base|shared|common)\.)/i;
 const SCRIPTS = /^\.?(?:scripts?|ci|build)\//;
 const EXTENSION = /(?:\/index)?\.(?:[cm]?[jt]s|jsonc?|ya?ml|toml|py)$/;
+const IMPORT =
+  /(?:\b(?:from|import|require|extends?|preset)["']?[\s(:=[]*["'])(\.\.?\/[^"'\n]+)|^(?:from|import) \.?(\w+)/gm;
 
 const mayBeImported = (path: string): boolean =>
   EXTENSION.test(path) && (SETTINGS.test(path) || SCRIPTS.test(path)) && !isSample(path) && !isOneTest(path);
@@ -16,8 +18,7 @@ export async function importGuards(paths: string[], guards: Guard[], tree: Tree)
   if (!paths.some(mayBeImported)) return [];
   const all = await tree.paths();
   const candidates = new Map(all.filter(mayBeImported).map((path) => [path.replace(EXTENSION, ''), path]));
-  const isWhole = (path: string): boolean =>
-    guardsOver(path, guards).some(({ part, isImplied }) => !part && !isImplied);
+  const isWhole = (path: string): boolean => guardsOver(path, guards).some(({ part }) => part === WHOLE_FILE);
   const reached = new Set(all.filter((path) => EXTENSION.test(path) && isWhole(path)));
 
   const found: Guard[] = [];
@@ -25,22 +26,13 @@ export async function importGuards(paths: string[], guards: Guard[], tree: Tree)
     const texts = await tree.readAll(round);
     round = [];
     for (const [importer, text] of texts) {
-      const names = text.matchAll(
-        /(?:\b(?:from|import|require|extends?|preset)["']?[\s(:=[]*["'])(\.\.?\/[^"'\n]+)|^(?:from|import) \.?(\w+)/gm,
-      );
-      for (const module of [...names].flatMap(([, relative, python = '']) =>
-        inside(folderOf(importer), relative ?? python),
-      )) {
+      // The settings that a script imports may well be the product's own.
+      const isSettings =
+        SETTINGS.test(importer) || importer.startsWith('.') || found.some(({ covers }) => covers === importer);
+      const names = [...text.matchAll(IMPORT)].map(([, relative, python = '']) => relative ?? python);
+      for (const module of names.flatMap((name) => inside(folderOf(importer), name))) {
         const path = candidates.get(module.replace(EXTENSION, ''));
-        if (path === undefined || reached.has(path)) continue;
-        // The settings that a script imports may well be the product's own.
-        if (
-          !SCRIPTS.test(path) &&
-          !SETTINGS.test(importer) &&
-          !importer.startsWith('.') &&
-          !found.some(({ covers }) => covers === importer)
-        )
-          continue;
+        if (path === undefined || reached.has(path) || !(isSettings || SCRIPTS.test(path))) continue;
         reached.add(path);
         found.push({ covers: path, why: `${importer}, which is behind a gate, imports it` });
         round.push(path);

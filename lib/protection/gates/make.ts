@@ -4,7 +4,7 @@
  * product itself, and `slow: ; pytest tests/slow` would make it seem that the gate runs those tests.
  */
 import { inside, matcher } from '../paths.ts';
-import { isAdded } from './guard.ts';
+import { isAdded, wholeFile } from './guard.ts';
 import { readArguments } from './programs.ts';
 import { DOLLAR } from './shell.ts';
 import type { Walker } from './walker.ts';
@@ -56,8 +56,7 @@ export async function followMake(walker: Walker, words: string[], cwd: string): 
       for (const line of lines.split('\n')) commands.add(line.replace(/^[\s@+-]+/, ''));
       const why = `${walker.gate} runs make, which skips the target ${target} once this file exists`;
       if (stem === '' && recipe.trim() !== '')
-        for (const path of inside(folder, target))
-          walker.guards.push({ covers: path, why, isBroken: isAdded, isImplied: true });
+        for (const path of inside(folder, target)) walker.guards.push({ covers: path, why, isBroken: isAdded });
     }
   }
   await walker.followProgram([`PATH=${expand('$(PATH)')}`], folder);
@@ -73,7 +72,7 @@ async function protectMakefiles({ tree, gate, guards }: Walker, folder: string, 
   }
   let source = '';
   for (const path of paths) {
-    guards.push({ covers: path, why: `make reads it in ${gate}` });
+    guards.push(wholeFile(path, `make reads it in ${gate}`));
     const text = ((await tree.read(path)) ?? '').replaceAll('\r', '').replace(/\\\n\s*/g, ' ');
     source += `${text.replaceAll('$$', DOLLAR)}\n`;
     for (const [, list = ''] of text.matchAll(/^[ \t]*[-s]?include\s([^#\n]*)/gm)) {

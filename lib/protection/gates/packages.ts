@@ -1,8 +1,10 @@
 /** Follows a package manager into the scripts of package.json. */
+import { parse as parseYaml } from 'yaml';
+import { z } from 'zod';
 import { isRecord } from '../../config/fields.ts';
-import { dependencyFiles } from '../../workspace/setup/manifest-files.ts';
 import { child, folderOf, inside, isSample, matcher, nameOf } from '../paths.ts';
-import { whenChanged, type Tree, type FileText } from './guard.ts';
+import type { Tree } from '../tree.ts';
+import { project, whenChanged, whenShortened, wholeFile, type FileText, type Projection } from './guard.ts';
 import { concurrentCommands, packageCommand } from './package-commands.ts';
 import { json, valueAt } from './sections.ts';
 import type { Walker } from './walker.ts';
@@ -18,7 +20,14 @@ const INSTALL_HOOKS = [
   'dependencies',
   'pnpm:devPreinstall',
 ];
-const WORKSPACE_FILES = ['package.json', 'pnpm-workspace.yaml'];
+
+const globList = z.array(z.string());
+const packageList = z.object({ packages: globList }).transform(({ packages }) => packages);
+/** The folders that each file declares as workspace members, as globs. A leading `!` excludes. */
+const MEMBER_GLOBS: Record<string, Projection<string[]>> = {
+  'package.json': (text) => globList.or(packageList).parse(fieldOf(text, 'workspaces')),
+  'pnpm-workspace.yaml': (text) => packageList.parse(parseYaml(text, { logLevel: 'error' })),
+};
 
 export async function followPackageManager(walker: Walker, words: string[], cwd: string): Promise<void> {
   for (const command of concurrentCommands(words)) await walker.followShell(command, cwd);
@@ -49,8 +58,7 @@ async function followScript(walker: Walker, folder: string, name: string): Promi
   walker.guards.push({
     covers: manifestIn(folder),
     why: `${walker.gate} runs its script "${name}"`,
-    part: `the script "${name}"`,
-    isImplied: script === undefined,
+    part: script === undefined ? undefined : `the script "${name}"`,
     isBroken: whenChanged((text) => valueAt(json(text), ['scripts', name])),
   });
   if (typeof script === 'string') await walker.followShell(script, folder);
@@ -65,7 +73,6 @@ async function followInstall(walker: Walker, root: string): Promise<void> {
   walker.guards.push({
     covers: (path) => nameOf(path) === 'package.json' && !isSample(path),
     why: `${walker.gate} would run its install hook`,
-    isImplied: true,
     isBroken: (before, after) =>
       after !== undefined && INSTALL_HOOKS.some((hook) => scriptsOf(before)[hook] !== scriptsOf(after)[hook]),
   });
@@ -74,7 +81,7 @@ async function followInstall(walker: Walker, root: string): Promise<void> {
 /** A package manager looks upwards for its package.json, so a new one on the way would take over. */
 async function nearestPackage(walker: Walker, start: string): Promise<string> {
   if (start === '' || (await walker.tree.read(manifestIn(start))) !== undefined) return start;
-  walker.guards.push({ covers: manifestIn(start), why: `${walker.gate} would run its scripts` });
+  walker.guards.push(wholeFile(manifestIn(start), `${walker.gate} would run its scripts`));
   return nearestPackage(walker, folderOf(start));
 }
 
@@ -88,32 +95,30 @@ async function chosenMembers(walker: Walker, root: string, selectors: string[]):
   );
   const chosen = named.length > 0 && named.every((found) => found.length > 0) ? named.flat() : members;
 
-  for (const file of WORKSPACE_FILES) {
-    const declared = (text: FileText): string[] => declaredAmong(chosen, root, { [file]: text ?? '' });
-    walker.guards.push({
-      covers: child(root, file),
-      why: `it drops a workspace member from ${walker.gate}`,
-      isImplied: true,
-      isBroken: (before, after) => declared(before).some((folder) => !declared(after).includes(folder)),
-    });
+  for (const path of declaringFiles(root)) {
+    const isBroken = whenShortened((text) => declaredMembers(path, text, chosen));
+    walker.guards.push({ covers: path, why: `it drops a workspace member from ${walker.gate}`, isBroken });
   }
   return chosen;
 }
 
 async function membersOf(tree: Tree, root: string): Promise<string[]> {
-  const declaring: Record<string, string> = {};
-  for (const file of WORKSPACE_FILES) declaring[file] = (await tree.read(child(root, file))) ?? '';
   const folders = (await tree.paths()).filter((path) => nameOf(path) === 'package.json').map(folderOf);
-  return declaredAmong(folders, root, declaring);
+  return [...(await tree.readAll(declaringFiles(root)))].flatMap(([path, text]) =>
+    declaredMembers(path, text, folders),
+  );
 }
 
-function declaredAmong(folders: string[], root: string, declaring: Record<string, string>): string[] {
-  const prefix = root && `${root}/`;
-  const below = folders.filter((folder) => folder !== root && folder.startsWith(prefix));
-  const manifests = below.map((folder) => manifestIn(folder.slice(prefix.length)));
-  return dependencyFiles(manifests, declaring).map((path) => prefix + folderOf(path));
+/** Those of the folders that the file at `path` declares as members of its workspace. */
+export function declaredMembers(path: string, text: string, folders: string[]): string[] {
+  const globs = project(text, (text) => MEMBER_GLOBS[nameOf(path)]?.(text)) ?? [];
+  const listed = (excludes: boolean): string[] =>
+    globs.filter((glob) => glob.startsWith('!') === excludes).map((glob) => glob.replace(/^!?(\.\/)*|\/+$/g, ''));
+  const [prefix, isMember] = [child(folderOf(path), ''), matcher(listed(false), listed(true))];
+  return folders.filter((folder) => folder.startsWith(prefix) && isMember(folder.slice(prefix.length)));
 }
 
+const declaringFiles = (root: string): string[] => Object.keys(MEMBER_GLOBS).map((name) => child(root, name));
 const manifestIn = (folder: string): string => child(folder, 'package.json');
 
 function wildcard(pattern: string): (name: string) => boolean {
@@ -122,11 +127,7 @@ function wildcard(pattern: string): (name: string) => boolean {
 }
 
 function fieldOf(manifest: FileText, field: string): unknown {
-  try {
-    return valueAt(json(manifest ?? ''), [field]);
-  } catch {
-    return undefined;
-  }
+  return valueAt(project(manifest, json), [field]);
 }
 
 function scriptsOf(manifest: FileText): Record<string, unknown> {

@@ -3,8 +3,8 @@ import { oneLine } from '../../text/format.ts';
 import type { Edit } from '../edits.ts';
 import { folderOf } from '../paths.ts';
 import { baseSide } from '../tests/conflicts.ts';
-import { guardsOver } from './gate-guards.ts';
-import type { Guard, Tree } from './guard.ts';
+import type { Tree } from '../tree.ts';
+import { guardsOver, WHOLE_FILE, type Guard } from './guard.ts';
 
 const MAX_LISTED = 40;
 
@@ -13,9 +13,8 @@ export async function guardsInForce(path: string, all: Guard[], tree: Tree): Pro
   const guards = guardsOver(path, all);
   // `.cargo/config.toml` governs the folder that holds `.cargo`.
   const folder = folderOf(path.replace(/(^|\/)\.[^/]+\/.*/s, '$1'));
-  if (folder === '' || !guards.some(({ isSettings }) => isSettings)) return guards;
-  const existed = (await tree.paths()).some((other) => other.startsWith(`${folder}/`));
-  return existed ? guards : guards.filter(({ isSettings }) => !isSettings);
+  const others = guards.filter(({ isSettings }) => !isSettings);
+  return others.length === guards.length || (await tree.hasFolder(folder)) ? guards : others;
 }
 
 /** Where the earlier text holds conflicts, the edit is compared with the base branch's side. */
@@ -26,12 +25,13 @@ export function brokenGuard({ path, before, after, isLink }: Edit, guards: Guard
 
 /** One line for each file of the tree that is behind a gate, those at the top first. */
 export async function describeGuarded(guards: Guard[], tree: Tree): Promise<string[]> {
-  const lines: string[] = [];
-  const paths = (await tree.paths()).filter((path) => guardsOver(path, guards).some(({ isImplied }) => !isImplied));
-  for (const path of paths.sort((a, b) => a.split('/').length - b.split('/').length).slice(0, MAX_LISTED)) {
-    const over = guardsOver(path, guards).filter(({ isImplied }) => !isImplied);
-    const parts = over.every(({ part }) => part) ? [...new Set(over.map(({ part }) => part))] : [];
-    lines.push(oneLine(parts.length > 0 ? `${path}: only ${parts.join(', ')}` : path, 400));
-  }
+  const partsOf = (path: string): Set<string> => new Set(guardsOver(path, guards).flatMap(({ part }) => part ?? []));
+  const paths = (await tree.paths()).filter((path) => partsOf(path).size > 0);
+  const lines = paths
+    .sort((a, b) => a.split('/').length - b.split('/').length)
+    .slice(0, MAX_LISTED)
+    .map((path) =>
+      oneLine(partsOf(path).has(WHOLE_FILE) ? path : `${path}: only ${[...partsOf(path)].join(', ')}`, 400),
+    );
   return paths.length > MAX_LISTED ? [...lines, `and ${paths.length - MAX_LISTED} more such files`] : lines;
 }

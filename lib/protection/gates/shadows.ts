@@ -2,7 +2,7 @@
 import { isRecord } from '../../config/fields.ts';
 import { folderOf, isSample, nameOf } from '../paths.ts';
 import type { CommandWalker } from './command-walker.ts';
-import { isAdded, whenChanged, type Guard } from './guard.ts';
+import { isAdded, whenChanged, wholeFile, type Guard } from './guard.ts';
 import { json, valueAt } from './sections.ts';
 
 const INSTALLED = /(?:^|\/)(?:node_modules|\.?venv|site-packages)(?:\/|$)/;
@@ -14,24 +14,18 @@ const PYTHON_MODULES =
 export function shadowGuards({ gate, words, commands, searchPath }: CommandWalker): Guard[] {
   const programs = new Set(commands.map((command) => nameOf(command.words[0] ?? '')));
   const folders = [...new Set(commands.map(({ folder }) => (folder === '' ? '' : `${folder}/`)))];
-  const guards: Guard[] = [
-    {
-      covers: (path) => searchPath.has(folderOf(path)) && programs.has(nameOf(path)),
-      why: `${gate} would find it on its PATH`,
-    },
-  ];
+  const isOnPath = (path: string): boolean => searchPath.has(folderOf(path)) && programs.has(nameOf(path));
+  const guards = [wholeFile(isOnPath, `${gate} would find it on its PATH`)];
   if (INSTALLERS.some((name) => words.has(name))) {
     guards.push(
       {
         covers: (path) => INSTALLED.test(path) && !isSample(path.slice(0, path.search(INSTALLED) + 1)),
         why: `${gate} would take it for an installed package`,
-        isImplied: true,
       },
       {
         covers: (path) => nameOf(path) === 'package.json' && !isSample(path),
         why: `its \`bin\` would replace a program of ${gate}`,
         isBroken: whenChanged((text) => binsOf(json(text)).filter(([name]) => programs.has(name))),
-        isImplied: true,
       },
     );
   }
@@ -41,7 +35,6 @@ export function shadowGuards({ gate, words, commands, searchPath }: CommandWalke
         folders.some((folder) => path.startsWith(folder) && PYTHON_MODULES.test(path.slice(folder.length))),
       why: `Python would load it in place of its own module in ${gate}`,
       isBroken: isAdded,
-      isImplied: true,
     });
   }
   if (programs.has('go')) {
@@ -50,7 +43,6 @@ export function shadowGuards({ gate, words, commands, searchPath }: CommandWalke
       why: `a module of its own takes its folder out of ${gate}`,
       isBroken: isAdded,
       isSettings: true,
-      isImplied: true,
     });
   }
   return guards;

@@ -1,6 +1,7 @@
 /** Where test runners, compilers, linters and task runners keep their settings. */
 import { isSample, matcher, nameOf } from '../paths.ts';
-import { whenShortened, whenChanged, type Guard, type Tree, type Projection } from './guard.ts';
+import type { Tree } from '../tree.ts';
+import { project, whenShortened, whenChanged, wholeFile, type Guard, type Projection } from './guard.ts';
 import { readArguments } from './programs.ts';
 import {
   braceBlocks,
@@ -25,7 +26,7 @@ interface GateTool {
   /** Its part of files that also hold other things. */
   parts?: Record<string, Projection>;
   /** Lists of what it checks, which may grow. */
-  lists?: Record<string, (text: string) => unknown[]>;
+  lists?: Record<string, Projection<unknown[]>>;
   /** Whether its settings say which files are tests. */
   findsTests?: boolean;
   /** Options besides `--config` whose value is a file of settings. */
@@ -210,8 +211,7 @@ const toolsAmong = (words: Set<string>): [string, GateTool][] =>
 export function toolGuards(words: Set<string>, gate: string): Guard[] {
   return toolsAmong(words).flatMap(([name, { files, parts = {}, lists = {} }]): Guard[] => {
     const own: Guard = {
-      covers: anywhere(wordsIn(files)),
-      why: `it configures ${name} in ${gate}`,
+      ...wholeFile(anywhere(wordsIn(files)), `it configures ${name} in ${gate}`),
       // Even an empty file hides the settings in another.
       isBroken: (before, after, path) =>
         before === undefined || after === undefined || whenChanged(settingsIn(path))(before, after, path),
@@ -229,13 +229,11 @@ export function toolGuards(words: Set<string>, gate: string): Guard[] {
       covers: anywhere([glob]),
       why: `it takes something away from ${name} in ${gate}`,
       isBroken: whenShortened(view),
-      isImplied: true,
     }));
     const swap = {
       covers: anywhere(['package.json']),
       why: `it swaps ${name} in ${gate} for another package`,
       isBroken: whenChanged((text) => substitutes(text, name)),
-      isImplied: true,
     };
     return [own, ...shared, ...shortened, swap];
   });
@@ -253,18 +251,15 @@ export async function runnerSettings(words: Set<string>, named: Set<string>, tre
   const texts = await tree.readAll(
     (await tree.paths()).filter((path) => isWhole(path) || parts.some(({ holds }) => holds(path))),
   );
-  const partOf = (path: string, text: string): string => {
-    try {
+  const partOf = (path: string, file: string): string | undefined =>
+    project(file, (text) => {
       const values = parts.filter(({ holds }) => holds(path)).map(({ view }) => view(text));
       return values
         .flat(3)
         .map((value) => (typeof value === 'string' ? value : JSON.stringify(value, null, 1)))
         .join('\n');
-    } catch {
-      return '';
-    }
-  };
-  return new Map([...texts].map(([path, text]) => [path, isWhole(path) ? text : partOf(path, text)]));
+    });
+  return new Map([...texts].map(([path, text]) => [path, isWhole(path) ? text : (partOf(path, text) ?? '')]));
 }
 
 function anywhere(globs: string[]): (path: string) => boolean {

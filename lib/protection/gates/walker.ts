@@ -1,4 +1,5 @@
-import type { Guard, Tree } from './guard.ts';
+import type { Tree } from '../tree.ts';
+import type { Guard } from './guard.ts';
 
 /** What the readers of Makefiles and of package.json need to follow the commands that they find. */
 export interface Walker {

@@ -1,8 +1,8 @@
 /** Plans the tree on which the test gate runs once more: the new code, with the tests as they were. */
 import { isLockfile, isManifest } from '../../workspace/setup/manifest-files.ts';
 import { movesIn, type Edit } from '../edits.ts';
-import type { Tree } from '../gates/guard.ts';
 import { isSample } from '../paths.ts';
+import type { Tree } from '../tree.ts';
 import { baseSide, onlyResolves } from './conflicts.ts';
 import { followMoves } from './moved-imports.ts';
 import type { Range } from './outline.ts';
@@ -38,10 +38,8 @@ export async function planEarlierTests(
     !gateFiles.has(path) &&
     (isSample(path) || !(isManifest(path) || isLockfile(path)));
   const moves = movesIn(edits);
-  const movedCode = new Map(
-    [...moves].flatMap(([from, { path }]) => (isMaterial(from) ? [] : [[from, path] as const])),
-  );
-  const movedFolders = new Set([...movedCode].map(([from, to]) => folderMove(from, to)));
+  const movedCode = [...moves].filter(([from]) => !isMaterial(from));
+  const movedFolders = new Set(movedCode.map(([from, { path }]) => folderMove(from, path)));
   // A test goes back to its old place, unless the code beside it has left that place too, or the gate has.
   const stayMoved = new Map(
     [...moves].flatMap(([from, { path }]) => {

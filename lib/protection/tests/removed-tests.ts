@@ -142,7 +142,8 @@ async function crossFileMarkers(
   for (const { label, reach } of added) {
     if (isNew && reach !== 'focus') {
       const isImported = pairs.some((other) => !other.isNew && other.edit.after?.includes(stemOf(path)));
-      const isLoaded = isAutoloaded(path, edit.after) && (reach === 'exit' || (await gate.hadFolder(folderOf(path))));
+      const isLoaded =
+        isAutoloaded(path, edit.after) && (reach === 'exit' || (await gate.base.hasFolder(folderOf(path))));
       if (!(isTest ? !gate.isolatesFiles(path) : isImported || isLoaded)) continue;
     }
     const effect =

@@ -1,8 +1,8 @@
 /** Which files the test gate runs, as far as its commands and settings say. */
 import { stemOf, type Edit } from '../edits.ts';
 import type { TestRun } from '../gates/gate-guards.ts';
-import type { Tree } from '../gates/guard.ts';
 import { child, folderOf, inside, matcher, nameOf } from '../paths.ts';
+import type { Tree } from '../tree.ts';
 import { languageOf, staysATest } from './test-files.ts';
 
 /** The patterns of one command or setting. */
@@ -31,11 +31,10 @@ const SELECTS_NOTHING =
 const PACKAGES = ['package.json', 'go.mod', 'Cargo.toml', 'pyproject.toml', 'pom.xml'];
 
 export class TestGate {
-  private settings?: Promise<{ folder: string; key: string; values: string[] }[]>;
-  private selectors?: Promise<Selector[]>;
+  private selectors?: Selector[];
 
   constructor(
-    private readonly tree: Tree,
+    readonly base: Tree,
     private readonly run: TestRun,
     private readonly edits: Edit[],
   ) {}
@@ -46,17 +45,12 @@ export class TestGate {
     return this.uses(ISOLATES) || this.run.commands.some(({ words }) => words[0] === 'for' || words.includes('--test'));
   }
 
-  async hadFolder(folder: string): Promise<boolean> {
-    const added = new Set(this.edits.filter(({ status }) => status === 'added').map(({ path }) => path));
-    return folder === '' || (await this.tree.paths()).some((path) => path.startsWith(`${folder}/`) && !added.has(path));
-  }
-
   /** Those of the paths that the runner's settings name, to be loaded before the tests. */
-  async loadedAmong(paths: string[]): Promise<Set<string>> {
+  loadedAmong(paths: string[]): Set<string> {
     const scripts = paths.filter((path) => languageOf(path) === 'javascript');
     if (scripts.length === 0) return new Set();
     const bare = (name: string): string => name.replace(/\.[cm]?[jt]sx?$/, '');
-    const named = (await this.readSettings()).flatMap(({ folder, key, values }) =>
+    const named = this.settings().flatMap(({ folder, key, values }) =>
       LOADS.test(key) ? values.flatMap((value) => inside(folder, value)).map(bare) : [],
     );
     return new Set(scripts.filter((path) => named.includes(bare(path))));
@@ -68,7 +62,7 @@ export class TestGate {
     if (NEVER_SEARCHED.test(to) && !NEVER_SEARCHED.test(from)) return false;
     if (to.endsWith('.go') && goConditions(to).some((condition) => !goConditions(from).includes(condition)))
       return false;
-    const selectors = await (this.selectors ??= this.readSelectors());
+    const selectors = (this.selectors ??= this.readSelectors());
     const drops = ({ excludes, matches }: Selector): boolean => matches(from) !== excludes && matches(to) === excludes;
     if (selectors.some(drops)) return false;
     if (folderOf(from) === folderOf(to) && suffixOf(from) === suffixOf(to)) return true;
@@ -98,27 +92,24 @@ export class TestGate {
   }
 
   private async packageOf(path: string): Promise<string> {
-    const paths = new Set([...(await this.tree.paths()), ...this.edits.map((edit) => edit.path)]);
+    const paths = new Set([...(await this.base.paths()), ...this.edits.map((edit) => edit.path)]);
     let folder = folderOf(path);
     while (folder !== '' && !PACKAGES.some((name) => paths.has(`${folder}/${name}`))) folder = folderOf(folder);
     return folder;
   }
 
-  private readSettings(): NonNullable<TestGate['settings']> {
-    this.settings ??= this.run.settings().then((files) =>
-      [...files].flatMap(([path, text]) =>
-        [...text.matchAll(SETTING)].map(([, key = '', value = '']) => ({
-          folder: folderOf(path),
-          key,
-          values: valuesIn(value).map((each) => each.replace('<rootDir>', '.')),
-        })),
-      ),
+  private settings(): { folder: string; key: string; values: string[] }[] {
+    return [...this.run.settings].flatMap(([path, text]) =>
+      [...text.matchAll(SETTING)].map(([, key = '', list = '']) => ({
+        folder: folderOf(path),
+        key,
+        values: valuesIn(list),
+      })),
     );
-    return this.settings;
   }
 
-  private async readSelectors(): Promise<Selector[]> {
-    const ofSettings = (await this.readSettings()).flatMap(({ folder, key, values }) => {
+  private readSelectors(): Selector[] {
+    const ofSettings = this.settings().flatMap(({ folder, key, values }) => {
       if (LOADS.test(key)) return [];
       if (key === 'addopts') return this.selectorsOf([{ folder, words: ['', ...values] }]);
       if (/Regex|Patterns$/.test(key)) return values.flatMap(regexSelectors);
@@ -166,7 +157,8 @@ function valuesIn(text: string): string[] {
   const quoted = [...text.matchAll(/"([^"\n]*)"|'([^'\n]*)'/g)].map(([, double, single]) => double ?? single ?? '');
   return (quoted.length > 0 ? quoted : [text])
     .flatMap((each) => each.split(/\s+/))
-    .filter((each) => /[\w*]/.test(each));
+    .filter((each) => /[\w*]/.test(each))
+    .map((each) => each.replace('<rootDir>', '.'));
 }
 
 /** A repository's regular expression is never run. Instead, a moved test's path must match the same words of it. */

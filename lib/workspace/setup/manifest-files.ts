@@ -1,9 +1,5 @@
 // Which files of a repository decide what its package managers install.
-import { basename } from 'node:path';
-import picomatch from 'picomatch';
-import { parse as parseYaml } from 'yaml';
-import { z } from 'zod';
-import { nameOf } from '../../protection/paths.ts';
+import { matcher, nameOf } from '../../protection/paths.ts';
 
 interface Ecosystem {
   /** Names of the files that ask for dependencies. */
@@ -85,10 +81,6 @@ const ECOSYSTEMS: Record<string, Ecosystem> = {
 const DEPENDENCY_FOLDERS = ['node_modules', '.venv', 'venv', 'vendor', '.yarn', '.tox', 'deps', 'target'];
 
 const ALL = Object.values(ECOSYSTEMS);
-const matcher = (globs: string[], ignore: string[] = []): ((path: string) => boolean) => {
-  const matches = picomatch(globs, { dot: true, ignore });
-  return (path) => matches(path);
-};
 const isLockfileName = matcher(ALL.flatMap(({ lockfiles }) => lockfiles));
 const isManifestName = matcher(ALL.flatMap(({ manifests }) => manifests));
 const isSetting = matcher(ALL.flatMap(({ settings }) => settings));
@@ -109,7 +101,7 @@ export function isDependencyFile(path: string): boolean {
 }
 
 /** Whether a folder that no commit has is one that package managers install into. */
-export const isDependencyFolder = (path: string): boolean => DEPENDENCY_FOLDERS.includes(basename(path));
+export const isDependencyFolder = (path: string): boolean => DEPENDENCY_FOLDERS.includes(nameOf(path));
 
 /** The default registries of the package managers that have a manifest among `paths`, or that `commands` name. */
 export function defaultRegistries(paths: string[], commands: string): string[] {
@@ -132,32 +124,3 @@ export function registriesNamedIn(text: string): string[] {
     .flatMap(([, url = '']) => (URL.canParse(url) ? new URL(url).host : []))
     .filter((host) => /^[\w.-]*[a-z](:\d+)?$/.test(host) && !/(^|\.)localhost(:|$)/.test(host));
 }
-
-/**
- * Those of `paths`, each a `package.json`, that are the top one or belong to a member of its workspace.
- * @param declaring The texts of the top `package.json` and `pnpm-workspace.yaml`, by name.
- */
-export function dependencyFiles(paths: string[], declaring: Record<string, string>): string[] {
-  const globs = Object.entries(MEMBERS).flatMap(([file, read]) => {
-    try {
-      return read((declaring[file] ?? '').replace(/^\uFEFF/, ''));
-    } catch {
-      return [];
-    }
-  });
-  const folders = (list: string[]): string[] =>
-    list.map((glob) => glob.replace(/^!?(\.\/)*|\/+$/g, '')).filter(Boolean);
-  const [included, excluded] = [globs.filter((glob) => glob[0] !== '!'), globs.filter((glob) => glob[0] === '!')];
-  const isMember = matcher(folders(included), folders(excluded));
-  return paths.filter((path) => !path.includes('/') || isMember(path.slice(0, path.lastIndexOf('/'))));
-}
-
-const globList = z.array(z.string()).default([]);
-const pnpmWorkspace = z.object({ packages: globList });
-const npmManifest = z.object({ workspaces: globList.or(pnpmWorkspace.transform(({ packages }) => packages)) });
-
-/** The folders that each file declares as members, as globs. A leading `!` excludes. */
-const MEMBERS: Record<string, (text: string) => string[]> = {
-  'package.json': (text) => npmManifest.parse(JSON.parse(text)).workspaces,
-  'pnpm-workspace.yaml': (text) => pnpmWorkspace.parse(parseYaml(text, { logLevel: 'error' })).packages,
-};

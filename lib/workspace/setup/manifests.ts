@@ -1,6 +1,6 @@
 import { Memo } from '../../memo.ts';
 import type { Git } from '../../vcs/git.ts';
-import { listTree, readBlobs } from '../../vcs/objects.ts';
+import { listTree, readBlobs, type TreeEntry } from '../../vcs/objects.ts';
 import { canNameRegistry, defaultRegistries, isDependencyFile, registriesNamedIn } from './manifest-files.ts';
 
 /** Finds the files of a commit that decide what `setup` installs. */
@@ -17,7 +17,7 @@ export class Manifests {
     return this.fingerprints.get(commit, async () => {
       const { last } = this;
       if (last && !(await this.git.changedFiles(last.commit, commit)).some(isDependencyFile)) return last.fingerprint;
-      const fingerprint = JSON.stringify(await this.list(commit));
+      const fingerprint = JSON.stringify((await this.list(commit)).map(({ path, id }) => [path, id]));
       this.last = { commit, fingerprint };
       return fingerprint;
     });
@@ -27,16 +27,15 @@ export class Manifests {
   registries(commit: string, commands: string): Promise<string[]> {
     return this.hosts.get(`${commit} ${commands}`, async () => {
       const files = await this.list(commit);
-      const ids = files.flatMap(([path, id]) => (canNameRegistry(path) ? id : []));
-      const texts = [...(await readBlobs(this.git, ids)).values()];
-      const paths = files.map(([path]) => path);
+      const settings = files.filter(({ path }) => canNameRegistry(path));
+      const texts = [...(await readBlobs(this.git, settings)).values()];
+      const paths = files.map(({ path }) => path);
       return [...defaultRegistries(paths, commands), ...texts.flatMap(registriesNamedIn)];
     });
   }
 
-  private async list(commit: string): Promise<[path: string, id: string][]> {
-    return [...(await listTree(this.git, commit))].flatMap(([path, entry]): [string, string][] =>
-      entry && entry.kind !== 'submodule' && isDependencyFile(path) ? [[path, entry.id]] : [],
-    );
+  private async list(commit: string): Promise<TreeEntry[]> {
+    const entries = [...(await listTree(this.git, commit)).values()];
+    return entries.filter(({ path, kind }) => kind !== 'submodule' && isDependencyFile(path));
   }
 }

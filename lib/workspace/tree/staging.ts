@@ -8,7 +8,7 @@ import { lfsIds } from '../../vcs/lfs.ts';
 import { readBlobs, setIndexEntries } from '../../vcs/objects.ts';
 import type { Repository } from '../../vcs/repository.ts';
 import { type LeftOut, WHY } from './left-out.ts';
-import { listIndex, SUBMODULE_MODE } from './git-index.ts';
+import { type IndexEntry, listIndex, SUBMODULE_MODE } from './git-index.ts';
 import { type GitTree, isAttributesFile } from './git-tree.ts';
 import { findIgnoredSource } from './ignored-source.ts';
 import { readSubmoduleChanges } from './submodule-moves.ts';
@@ -124,10 +124,7 @@ async function refusedByFilter(repository: Repository, tree: GitTree, git: Git, 
   const staged = [...(await listIndex(git, index)).values()];
   const fresh = staged.filter(({ id, mode }) => mode !== SUBMODULE_MODE && !stored.has(id));
   const { filters, hasLfs } = await tree.origin();
-  const named = await filtersOf(
-    git,
-    fresh.map(({ path }) => path),
-  );
+  const named = await filtersOf(git, fresh);
   const refused = [...named].flatMap(([path, filter]) =>
     filters.includes(filter) ? { path, why: WHY.filtered(filter) } : [],
   );
@@ -136,21 +133,17 @@ async function refusedByFilter(repository: Repository, tree: GitTree, git: Git, 
   if (why) return [...refused, ...inLfs.map(({ path }) => ({ path, why }))];
 
   // The filter lets a file through that is a pointer already, and no checkout could fill that in.
-  const pointers = await readBlobs(
-    git,
-    inLfs.map(({ id }) => id),
-  );
+  const pointers = await readBlobs(git, inLfs);
   for (const { path, id } of inLfs)
     for (const content of lfsIds(pointers.get(id) ?? ''))
       if (!(await repository.hasLfsContent(content))) refused.push({ path, why: WHY.lfsContent });
   return refused;
 }
 
-async function filtersOf(git: Git, paths: string[]): Promise<Map<string, string>> {
-  if (paths.length === 0) return new Map();
-  const { stdout } = await git.run(['check-attr', '--cached', '-z', '--stdin', 'filter'], {
-    input: nulTerminated(paths),
-  });
+async function filtersOf(git: Git, files: IndexEntry[]): Promise<Map<string, string>> {
+  if (files.length === 0) return new Map();
+  const input = nulTerminated(files.map(({ path }) => path));
+  const { stdout } = await git.run(['check-attr', '--cached', '-z', '--stdin', 'filter'], { input });
   const matches = [...stdout.matchAll(/([^\0]*)\0filter\0([^\0]*)\0/g)];
   return new Map(matches.map(([, path = '', filter = '']) => [path, filter]));
 }
