@@ -6,6 +6,8 @@ import type { GateName, Red } from '../domain/policy.ts';
 import { grantsOf } from '../sandbox/grants.ts';
 import type { StepContext } from '../steps/worker-context.ts';
 import { writeJson } from '../system/json-file.ts';
+import { isAtOrUnder } from '../system/safe-path.ts';
+import { treeChanges, writeTree } from '../vcs/objects.ts';
 import type { PooledWorkspace } from '../workspace/pooled-workspace.ts';
 import type { Installed } from '../workspace/setup/dependencies.ts';
 import { gateEnvironment, runShell, type ShellResult } from './run-command.ts';
@@ -68,7 +70,7 @@ export async function runGateCommand(
     if (name === 'build' || build.red) return build;
   }
   const result = await run(name);
-  // A fixer also exits non-zero for problems that it cannot fix. Those are for the lint gate to gateResult.
+  // A fixer also exits non-zero for problems that it cannot fix. Those are for the lint gate to report.
   if (name === 'lint_fix') return result.answered && gates.lint ? {} : gateResult('lint', result);
   return gateResult(name === 'test_quick' ? 'test' : name, result);
 }
@@ -88,25 +90,19 @@ export async function keepFixes(
   const leaks = await maskLeaks(context, pooled, since, [...grantsOf(context).secrets, ...secrets]);
   const unstored = describeUnstored(leaks.filter(mayChange), []);
   if (unstored) return { red: { gate: 'scope', reason: unstored } };
-  if (!(await pooled.workspace.isEdited(pooled.placed))) return {};
+  if ((await pooled.workspace.editedFiles()).every((path) => isAtOrUnder(path, pooled.placed))) return {};
   const fixed = await pooled.commit('fixed');
-  const refused = describeUnstored(
-    [],
-    fixed.leftOut.filter(({ path }) => mayChange(path)),
-  );
+  const lost = fixed.leftOut.filter(({ path }) => mayChange(path));
+  const refused = describeUnstored([], lost);
   if (refused) return { red: { gate: 'scope', reason: refused } };
-  const changed = await context.resources.repository.git.changedFiles(commit, fixed.commit);
-  const kept = changed.filter(mayChange);
+  const { git } = context.resources.repository;
+  const changed = await treeChanges(git, commit, fixed.commit, '--no-renames');
+  const kept = changed.filter(({ path }) => mayChange(path));
   const partial = kept.length < changed.length;
   if (kept.length === 0) return { partial };
 
-  await pooled.checkout(since);
-  await pooled.workspace.restore(commit);
-  await pooled.workspace.restore(fixed.commit, kept);
-  const { leftOut, ...revision } = await pooled.commit(message);
-  await writeJson(context.worker.root.job(step, 'change.json'), {
-    base: since,
-    commit: revision.commit,
-  } satisfies SavedChange);
-  return { fixed: revision, partial };
+  const tree = await writeTree(git, commit, new Map(kept.map(({ path, after }) => [path, after])));
+  const saved: SavedChange = { base: since, commit: await git.commitTree(tree, [since], message) };
+  await writeJson(context.worker.root.job(step, 'change.json'), saved);
+  return { fixed: { commit: saved.commit, tree }, partial };
 }

@@ -1,8 +1,10 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { FleetError } from '../errors.ts';
+import { Memo } from '../memo.ts';
 import { EMPTY_TREE, Git, userEnvironment } from './git.ts';
 import { UserJj } from './user-jj.ts';
+import { readRefs, type Ref } from './user-state.ts';
 
 /** Someone else moved one of Fleet's branches. `ahead` says that they only added commits. */
 export interface MovedBranch {
@@ -12,17 +14,19 @@ export interface MovedBranch {
 
 /** The user's repository. Nothing here touches their working tree or index, or moves a branch that is not Fleet's. */
 export class Checkout {
-  private opened?: { git: Git; jj?: UserJj; commonDir?: string };
+  /** By path. */
+  private readonly commonDirs = new Memo<string>();
 
   constructor(public path: string) {}
 
   get git(): Git {
-    return this.open().git;
+    const store = this.jj?.store;
+    return new Git(this.path, { ...userEnvironment(), ...(store && { GIT_DIR: store }) }, () => this.requirePath());
   }
 
   /** Set where the user works with jj. */
   get jj(): UserJj | undefined {
-    return this.open().jj;
+    return UserJj.at(this.path);
   }
 
   /** What to clone or fetch from. */
@@ -44,7 +48,7 @@ export class Checkout {
 
   /** Continues in the place that the repository has moved to. */
   follow(path: string): void {
-    if (path !== this.path) [this.path, this.opened] = [path, undefined];
+    this.path = path;
   }
 
   /** The ref that an epic starts from and is merged into: the one named, else the branch that is checked out. */
@@ -89,7 +93,7 @@ export class Checkout {
 
   /** No worktree is on a branch while it is rebased, yet `git rebase --abort` would undo any move of it. */
   async isRebasing(ref: string): Promise<boolean> {
-    const common = (this.open().commonDir ??= await this.git.commonDir());
+    const common = await this.commonDirs.get(this.path, () => this.git.commonDir());
     const linked = join(common, 'worktrees');
     return [common, ...(existsSync(linked) ? readdirSync(linked) : []).map((name) => join(linked, name))]
       .flatMap((folder) => ['rebase-merge', 'rebase-apply'].map((kind) => join(folder, kind, 'head-name')))
@@ -127,10 +131,9 @@ export class Checkout {
     await this.jj?.importBranches();
   }
 
-  /** The refs of the branches that are not Fleet's, among those that a filter of `for-each-ref` picks. */
-  async ownBranches(filter: string): Promise<string[]> {
-    const listed = await this.git.line('for-each-ref', '--format=%(refname)', filter, 'refs/heads');
-    return listed.split('\n').filter((ref) => ref && !/^refs\/heads\/fleet(-node)?\//.test(ref));
+  /** The branches that are not Fleet's, among those that a filter of `for-each-ref` picks. */
+  ownBranches(filter: string): Promise<Ref[]> {
+    return readRefs(this.git, [filter, 'refs/heads']);
   }
 
   async moved(name: string, head: string): Promise<MovedBranch | undefined> {
@@ -142,17 +145,6 @@ export class Checkout {
     if (await this.git.isAncestor(head, base)) return true;
     const { tree, conflicts } = await this.git.mergeTree(base, head);
     return conflicts.length === 0 && tree === (await this.git.line('rev-parse', `${base}^{tree}`));
-  }
-
-  private open(): NonNullable<Checkout['opened']> {
-    if (this.opened) return this.opened;
-    const { path } = this;
-    const jj = UserJj.at(path);
-    const git = new Git(path, { ...userEnvironment(), ...(jj?.store && { GIT_DIR: jj.store }) }, () =>
-      this.requirePath(),
-    );
-    // Whether it is a jj repository can be told only once it is back.
-    return this.exists ? (this.opened = { jj, git }) : { git };
   }
 
   private async compare(tip: string | undefined, head: string): Promise<MovedBranch | undefined> {
@@ -167,7 +159,7 @@ export class Checkout {
     if (attached) return attached;
     const head = jj?.store ? await jj.head() : 'HEAD';
     const [only, ...others] = await this.ownBranches(`--points-at=${head}`);
-    if (only && others.length === 0) return only;
+    if (only && others.length === 0) return only.name;
     if (!jj?.store) return 'HEAD';
     throw new FleetError(
       `Fleet merges into a bookmark, and the parent of your working copy has ${only ? 'several' : 'none'}.`,

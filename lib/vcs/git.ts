@@ -142,7 +142,7 @@ export class Git {
 
   async commitTree(tree: string, parents: string[], message: string): Promise<string> {
     const args = ['commit-tree', ...parents.flatMap((parent) => ['-p', parent]), tree];
-    return (await this.run(args, { input: message })).stdout.trim();
+    return (await this.run(args, { input: message.replace(/[^\n]$/, '$&\n') })).stdout.trim();
   }
 
   /** Copies commits and their history from another repository on this machine, and moves no branch. */

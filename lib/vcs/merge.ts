@@ -1,10 +1,9 @@
 // git's merge, for the rules that jj lacks: it follows renames, and obeys `merge=union` in .gitattributes.
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { inTempFolder } from '../system/remove-tree.ts';
 import { isLockfile } from '../workspace/setup/manifest-files.ts';
 import type { Git } from './git.ts';
-import { listTree, readBlobs, writeTree } from './objects.ts';
+import { listTree, writeTree } from './objects.ts';
 import type { Repository } from './repository.ts';
 
 export interface MergedTree {
@@ -17,14 +16,12 @@ export interface MergedTree {
 export function mergeCommits(repository: Repository, ours: string, theirs: string): Promise<MergedTree> {
   return inTempFolder(join(repository.folder, 'merge-'), async (folder) => {
     // `git merge-tree` reads attributes from a working tree, and a bare repository has none.
-    const entries = [...(await listTree(repository.git, ours)).values()];
-    const files = entries.filter(({ path, kind }) => basename(path) === '.gitattributes' && kind === 'file');
-    const texts = await readBlobs(repository.git, files);
-    for (const { path, id } of files.filter(({ path }) => !path.split('/').includes('..'))) {
-      mkdirSync(dirname(join(folder, path)), { recursive: true });
-      writeFileSync(join(folder, path), texts.get(id) ?? '');
-    }
-    return repository.git.with({ GIT_WORK_TREE: folder }, folder).mergeTree(ours, theirs);
+    // No tree holds a `.git`, so that name is free for the index.
+    const env = { GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(folder, '.git'), GIT_LITERAL_PATHSPECS: '0' };
+    const git = repository.git.with(env, folder);
+    // It exits with 1 where there are none.
+    await git.run(['restore', '--source', ours, '--', ':(glob)**/.gitattributes'], { allow: [1] });
+    return git.mergeTree(ours, theirs);
   });
 }
 

@@ -52,6 +52,7 @@ export class Repository {
   /** Whether its commits go to the user's repository over a git remote. */
   isOnRunner = false;
   private readonly jj: Jj;
+  private readonly lfs: string;
   private readonly changes = new Memo<string[]>(100);
   private readonly portable = new Memo<UserState>(1);
   private borrowed: string[];
@@ -62,6 +63,7 @@ export class Repository {
     jj: string,
   ) {
     this.gitDir = join(folder, 'git');
+    this.lfs = join(this.gitDir, 'lfs');
     this.git = privateGit(folder);
     this.jj = new Jj(jj, folder, this.git);
     this.view = this.viewOf(this.userState());
@@ -99,7 +101,7 @@ export class Repository {
     const [revision, all, excludes] = await Promise.all([
       this.addRef(commit),
       readRefs(checkout.git),
-      readExcludes(checkout),
+      readExcludes(checkout.git, checkout.path),
     ]);
 
     let refs = await presentRefs(this.git, all);
@@ -173,10 +175,6 @@ export class Repository {
     return { commit, tree: object.toString('latin1', start, start + commit.length) };
   }
 
-  private get lfs(): string {
-    return join(this.gitDir, 'lfs');
-  }
-
   private userState(): UserState {
     return readJson<UserState>(join(this.folder, USER_STATE)) ?? { refs: [], excludes: '' };
   }
@@ -194,9 +192,6 @@ export class Repository {
   }
 
   private async create(): Promise<void> {
-    if ((await this.checkout.git.line('rev-parse', '--show-object-format')) !== 'sha1') {
-      throw new FleetError('This repository uses SHA-256 object ids, which jj cannot open.');
-    }
     await removeTree(this.gitDir);
     const clone = ['clone', '--quiet', '--bare', '--single-branch', '--no-tags', '--template=', '--dissociate'];
     // A local clone would also take stashes and files that were once staged, and agents can read every object here.

@@ -1,16 +1,17 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { Memo } from '../memo.ts';
 import { run } from '../system/run.ts';
 import { ensureTool } from '../tools/ensure.ts';
 import { userEnvironment } from './git.ts';
 
 const SIGNATURE_FORMATS: Record<string, string> = { gpg: 'openpgp', gpgsm: 'x509', ssh: 'ssh' };
+const programs = new Memo<string>();
 
 /** The user's own jj repository, with their settings. Their working copy is never snapshotted or updated. */
 export class UserJj {
   /** The git repository behind it, unless that is a `.git` beside it, which jj keeps in step by itself. */
   readonly store?: string;
-  private program?: Promise<string>;
 
   static at(checkout: string): UserJj | undefined {
     return existsSync(join(checkout, '.jj')) ? new UserJj(checkout) : undefined;
@@ -59,7 +60,7 @@ export class UserJj {
   }
 
   private async jj(...args: string[]): Promise<string> {
-    const program = await (this.program ??= ensureTool('jj'));
+    const program = await programs.get('jj', () => ensureTool('jj'));
     const options = { cwd: this.path, env: userEnvironment() };
     return (await run(program, ['--ignore-working-copy', '--color=never', ...args], options)).stdout.trim();
   }

@@ -4,7 +4,6 @@ import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { inTempFolder } from '../system/remove-tree.ts';
-import type { Checkout } from './checkout.ts';
 import type { Git } from './git.ts';
 import { readBlobs } from './objects.ts';
 
@@ -31,15 +30,9 @@ export interface ViewSource {
 
 const FLEET_BRANCH = /^refs\/(heads|remotes\/[^/]+)\/fleet(-node)?\//;
 
-/** The branches, remote-tracking branches and tags, without Fleet's own. */
-export async function readRefs(git: Git): Promise<Ref[]> {
-  const listed = await git.text(
-    'for-each-ref',
-    '--format=%(objectname) %(refname)',
-    'refs/heads',
-    'refs/remotes',
-    'refs/tags',
-  );
+/** By default the branches, remote-tracking branches and tags. Fleet's own are left out. */
+export async function readRefs(git: Git, filters = ['refs/heads', 'refs/remotes', 'refs/tags']): Promise<Ref[]> {
+  const listed = await git.text('for-each-ref', '--format=%(objectname) %(refname)', ...filters);
   return [...listed.matchAll(/^(\w+) (.+)$/gm)].flatMap(([, id = '', name = '']) =>
     FLEET_BRANCH.test(name) ? [] : { id, name },
   );
@@ -49,7 +42,7 @@ export async function readRefs(git: Git): Promise<Ref[]> {
 export const packRefs = (refs: Ref[]): string => refs.map(({ id, name }) => `${id} ${name}\n`).join('');
 
 /** `core.excludesFile` and then `info/exclude`, since a later rule overrules an earlier one. */
-export async function readExcludes({ git, path }: Checkout): Promise<string> {
+export async function readExcludes(git: Git, path: string): Promise<string> {
   const [configured, own] = await Promise.all([
     git.maybe('config', '--path', 'core.excludesFile'),
     git.line('rev-parse', '--git-path', 'info/exclude'),

@@ -43,7 +43,7 @@ const DOWNLOADS = ['.npm/_cacache', '.local/share/pnpm/store', '.cache/pip/http-
 
 /** Runs `setup` once for each state of its inputs, and keeps what it installed for offline gates. */
 export class Dependencies {
-  private kept: Installed[];
+  private readonly kept: Set<Installed>;
   private readonly running = new Set<InstallationName & { result: Promise<SetupResult> }>();
   private readonly stale = new Memo<boolean>(1000);
   private recent: string[] = [];
@@ -55,7 +55,7 @@ export class Dependencies {
     private readonly git: Git,
   ) {
     mkdirSync(folder, { recursive: true });
-    this.kept = this.folders().flatMap((id) => readJson<Installed>(join(folder, id, RECORD)) ?? []);
+    this.kept = new Set(this.folders().flatMap((id) => readJson<Installed>(join(folder, id, RECORD)) ?? []));
   }
 
   async ensure(context: CommandContext, commit: string): Promise<SetupResult> {
@@ -71,13 +71,10 @@ export class Dependencies {
   async find(context: CommandContext, commit: string): Promise<Installed | undefined> {
     if (!context.config.setup) return undefined;
     const key = await this.keyOf(context, commit);
-    const checked = new Set<Installed>();
-    // Installations come and go while this waits for git.
-    const next = (): Installed | undefined => this.kept.find((other) => other.key === key && !checked.has(other));
-    for (let installed = next(); installed; installed = next()) {
-      checked.add(installed);
-      if (!(await this.isStale(installed, commit)) && this.kept.includes(installed))
-        return this.touch(context, installed);
+    // Installations come and go while this waits for git, and a loop over a set sees both.
+    for (const installed of this.kept) {
+      if (installed.key !== key || (await this.isStale(installed, commit))) continue;
+      if (this.kept.has(installed)) return this.touch(context, installed);
     }
     return undefined;
   }
@@ -133,7 +130,7 @@ export class Dependencies {
       const installed = await this.find(context, commit);
       if (installed) return { installed };
       // The first run on these manifests mostly serves every commit that has them, so it is worth waiting for.
-      const isFirst = this.kept.every((other) => other.key !== key);
+      const isFirst = [...this.kept].every((other) => other.key !== key);
       const run = [...this.running].find((other) => other.key === key && (other.commit === commit || isFirst));
       if (!run) return this.start(context, { id: randomUUID().slice(0, 13), key, commit }, seed);
       if (run.commit === commit) return run.result;
@@ -198,7 +195,7 @@ export class Dependencies {
     const inputs = setupInputs(reads, { outputs: outputs.map(({ path }) => path), home });
     const installed = { ...name, inputs, home, outputs };
     await writeJson(join(folder, RECORD), installed);
-    this.kept.push(installed);
+    this.kept.add(installed);
     return { installed: this.touch(context, installed) };
   }
 
@@ -209,7 +206,7 @@ export class Dependencies {
   private async prune(inUse: (SetupOutput | undefined)[]): Promise<void> {
     const wanted = new Set([...this.recent, ...[...inUse, ...this.running].map((each) => each?.id)]);
     const unwanted = this.folders().filter((id) => !wanted.has(id));
-    this.kept = this.kept.filter(({ id }) => wanted.has(id));
+    for (const installed of this.kept) if (!wanted.has(installed.id)) this.kept.delete(installed);
     for (const id of unwanted) rmSync(join(this.folder, id, RECORD), { force: true });
     for (const id of unwanted) await removeTree(join(this.folder, id));
   }

@@ -6,7 +6,7 @@ import { sha256 } from '../../root/blobs.ts';
 import { removeTree } from '../../system/remove-tree.ts';
 import { shellWord } from '../../text/shell-quote.ts';
 import { Checkout } from '../../vcs/checkout.ts';
-import { EMPTY_TREE, type Git, nulTerminated } from '../../vcs/git.ts';
+import { EMPTY_TREE, type Git } from '../../vcs/git.ts';
 import { treeChanges } from '../../vcs/objects.ts';
 import type { ViewSource } from '../../vcs/user-state.ts';
 import {
@@ -121,12 +121,6 @@ export class GitTree {
       await this.write(commit);
     }
     for (const [{ id }, tree] of await this.submodules()) await tree.checkout(tree.source ? id : EMPTY_TREE);
-  }
-
-  async restore(from: string, paths: string[]): Promise<void> {
-    this.listed = this.checkedOut = undefined;
-    const args = ['restore', '--source', from, '-SW', '--pathspec-from-file=-', '--pathspec-file-nul'];
-    await (await this.gitWithOrigin()).run(args, { input: nulTerminated(paths) });
   }
 
   /** The new index must have the same attributes and submodules. */

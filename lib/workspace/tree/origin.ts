@@ -30,20 +30,14 @@ export async function readOrigin(checkout: Checkout): Promise<Origin> {
     ['lfs.skipdownloaderrors', 'false'],
     ['lfs.transfer.maxretries', '1'],
   ];
-  return {
-    env: {
-      GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(gitDir, 'objects')),
-      GIT_CONFIG_COUNT: String(settings.length),
-      ...Object.fromEntries<string | undefined>(
-        settings.flatMap(([key, value], index) => [
-          [`GIT_CONFIG_KEY_${index}`, key],
-          [`GIT_CONFIG_VALUE_${index}`, value],
-        ]),
-      ),
-    },
-    filters: config.flatMap(([key = '']) => /^filter\.(?!lfs\.)(.+)\.(?:clean|process)$/.exec(key)?.[1] ?? []),
-    hasLfs,
+  const env: NodeJS.ProcessEnv = {
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(gitDir, 'objects')),
+    GIT_CONFIG_COUNT: String(settings.length),
   };
+  for (const [index, [key, value]] of settings.entries())
+    Object.assign(env, { [`GIT_CONFIG_KEY_${index}`]: key, [`GIT_CONFIG_VALUE_${index}`]: value });
+  const filters = config.flatMap(([key = '']) => /^filter\.(?!lfs\.)(.+)\.(?:clean|process)$/.exec(key)?.[1] ?? []);
+  return { env, filters, hasLfs };
 }
 
 /** What a view of the user's submodule shows. */

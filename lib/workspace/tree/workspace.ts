@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Revision } from '../../domain/ids.ts';
 import { readJson, writeJson } from '../../system/json-file.ts';
 import { unlockParents } from '../../system/remove-tree.ts';
-import { isAtOrUnder, pathInside } from '../../system/safe-path.ts';
+import { pathInside } from '../../system/safe-path.ts';
 import { nulTerminated } from '../../vcs/git.ts';
 import type { Repository } from '../../vcs/repository.ts';
 import type { LeftOut } from './left-out.ts';
@@ -56,17 +56,14 @@ export class Workspace {
     this.recovered = readJson<SavedCommit>(this.savedFile);
   }
 
-  /** After a checkout, gives files the content that they have in another commit. All files, if none are named. */
-  async restore(from: string, paths: string[] = []): Promise<void> {
+  /** After a checkout, gives the files the content that they have in another commit. The view shows that as edits. */
+  async restore(from: string): Promise<void> {
     this.at = undefined;
-    if (paths.length > 0) return this.tree.restore(from, paths);
+    const index = `${this.tree.index}.parent`;
+    copyFileSync(this.tree.index, index);
     await this.tree.checkout(from);
     await this.repository.borrow(await this.tree.writeSubmoduleViews());
-    if (existsSync(join(this.path, '.git'))) return;
-    // The attributes differ, so the folder was emptied. The view must still show the restored files as edits.
-    const index = `${this.tree.index}.parent`;
-    rmSync(`${index}.lock`, { force: true });
-    await this.repository.git.with({ GIT_INDEX_FILE: index }).run(['read-tree', this.parent]);
+    // Where the attributes differ, the folder was emptied.
     await writeGitView(this.path, this.repository.view, this.parent, index);
   }
 
@@ -82,11 +79,6 @@ export class Workspace {
   async editedFiles(): Promise<string[]> {
     await this.prepareToRead();
     return [...(await this.tree.editedFiles(await survey(this.path))), ...(await this.forcedFiles())];
-  }
-
-  /** Whether there is any edit outside of the paths in `except`. */
-  async isEdited(except: string[] = []): Promise<boolean> {
-    return (await this.editedFiles()).some((path) => !isAtOrUnder(path, except));
   }
 
   /** The ignored files that have been added with `git add -f`. They may be gone since. */
@@ -117,7 +109,7 @@ export class Workspace {
     const request = { parent, forced: await this.forcedFiles(), scope };
     const { git, index, leftOut, matchesFiles } = await stageEdits(this.repository, this.tree, request);
     const tree = await git.line('write-tree');
-    const commit = await git.commitTree(tree, [parent], message.replace(/[^\n]$/, '$&\n'));
+    const commit = await git.commitTree(tree, [parent], message);
     if (!matchesFiles) {
       await writeJson(this.savedFile, { commit, leftOut } satisfies SavedCommit);
       return this.resetTo({ commit, leftOut });
