@@ -4,12 +4,9 @@ import { folderOf, inside, matcher, nameOf } from '../paths.ts';
 import { isOneTest } from '../tests/test-files.ts';
 import type { Tree } from '../tree.ts';
 import { wholeFile, type Guard } from './guard.ts';
-import { followMake } from './make.ts';
-import { followPackageManager } from './packages.ts';
 import { interpretedCode, isShell, isShellScript, readArguments, wrappedCommand } from './programs.ts';
 import { DOLLAR, parseShell, UNKNOWN, type ShellInput, type ShellStatement } from './shell.ts';
 import { configArguments, taskFilesOf } from './tools.ts';
-import type { Walker } from './walker.ts';
 
 /** What a shell knows at one point of a script. */
 interface ShellState {
@@ -42,7 +39,7 @@ const stateIn = (folder: string): ShellState => ({
 
 const copyOf = (state: ShellState): ShellState => ({ ...state, variables: new Map(state.variables) });
 
-export class CommandWalker implements Walker {
+export class CommandWalker {
   readonly guards: Guard[] = [];
   /** Every word on the way. A tool counts as used when its name is among them. */
   readonly words = new Set<string>();
@@ -56,17 +53,23 @@ export class CommandWalker implements Walker {
 
   constructor(
     readonly tree: Tree,
+    /** What messages call the command: "the test gate", "setup". */
     readonly gate: string,
+    /** Each follows the programs that it knows into the commands that those start. */
+    private readonly followers: ((walker: CommandWalker, words: string[], folder: string) => Promise<void>)[],
   ) {}
 
+  /** True only the first time for each key, which ends every cycle. */
   isFirstVisit(...key: string[]): boolean {
     return this.seen.size < this.seen.add(JSON.stringify(key)).size;
   }
 
+  /** Follows a command that starts in a shell of its own. */
   followShell(text: string, folder: string): Promise<void> {
     return this.followScript(text, stateIn(folder));
   }
 
+  /** Follows a program that another one starts without a shell. */
   followProgram(words: string[], folder: string): Promise<void> {
     return this.followCommand(words, stateIn(folder));
   }
@@ -132,8 +135,7 @@ export class CommandWalker implements Walker {
       if (!isManifest(path)) this.guards.push(wholeFile(path, `it configures ${name} in ${this.gate}`));
     }
     for (const folder of state.folders) {
-      if (/^g?make$/.test(name)) await followMake(this, args, folder);
-      await followPackageManager(this, command, folder);
+      for (const follow of this.followers) await follow(this, command, folder);
       for (const path of taskFilesOf(name).flatMap((file) => inside(folder, file))) await this.followTaskFile(path);
     }
   }

@@ -6,6 +6,8 @@ import { matcher } from '../paths.ts';
 import { Tree } from '../tree.ts';
 import { CommandWalker, type ShellInvocation } from './command-walker.ts';
 import type { Guard } from './guard.ts';
+import { followMake } from './make.ts';
+import { followPackageManager } from './packages.ts';
 import { shadowGuards } from './shadows.ts';
 import { runnerSettings, toolGuards } from './tools.ts';
 
@@ -44,7 +46,7 @@ const caches = new WeakMap<Git, { commits: Memo<GateGuards>; texts: Map<string, 
  * depend on another file, the change has to name that file in one that is protected already.
  */
 export function gatesAt(git: Git, config: Config, commit: string): Promise<GateGuards> {
-  const cache = caches.get(git) ?? { commits: new Memo(CACHED_COMMITS), texts: new Map() };
+  const cache = caches.get(git) ?? { commits: new Memo(CACHED_COMMITS), texts: new Map<string, string>() };
   caches.set(git, cache);
   const key = JSON.stringify([commit, config.gates, config.setup, config.relock]);
   return cache.commits.get(key, () => readGates(config, new Tree(git, commit, cache.texts)));
@@ -53,7 +55,7 @@ export function gatesAt(git: Git, config: Config, commit: string): Promise<GateG
 async function readGates({ gates, setup, relock }: Config, tree: Tree): Promise<GateGuards> {
   const guards: Guard[] = [];
   const follow = async (gate: string, command = ''): Promise<TestRun> => {
-    const walker = new CommandWalker(tree, gate);
+    const walker = new CommandWalker(tree, gate, [followMake, followPackageManager]);
     await walker.followShell(command, '');
     const { words, commands, configs } = walker;
     const settings = await runnerSettings(words, configs, tree);

@@ -26,7 +26,7 @@ export function guardsOver(path: string, guards: Guard[]): Guard[] {
 export type Projection<T = unknown> = (text: string) => T;
 
 /** Undefined for text that it cannot read. A missing file reads as an empty one. */
-export function project<T>(text: FileText, view: Projection<T>): T | undefined {
+export function tryParse<T>(text: FileText, view: Projection<T>): T | undefined {
   try {
     return view(text ?? '');
   } catch {
@@ -40,14 +40,14 @@ export const isAdded = (before: FileText): boolean => before === undefined;
 /** Breaks when the projection changes. A file that no longer parses has changed. */
 export function whenChanged(view: Projection): NonNullable<Guard['isBroken']> {
   const serialize = (file: FileText): string =>
-    project(file, (text) => JSON.stringify({ part: view(text) }, inKeyOrder)) ?? `unreadable: ${file}`;
+    tryParse(file, (text) => JSON.stringify({ part: view(text) }, inKeyOrder)) ?? `unreadable: ${file}`;
   return (before, after) => serialize(before) !== serialize(after);
 }
 
 /** Breaks when the list loses an item. It may gain some. */
 export function whenShortened(view: Projection<unknown[]>): NonNullable<Guard['isBroken']> {
   const items = (file: FileText): string[] =>
-    project(file, (text) => view(text).map((item) => JSON.stringify(item))) ?? [];
+    tryParse(file, (text) => view(text).map((item) => JSON.stringify(item))) ?? [];
   return (before, after) => items(before).some((item) => !items(after).includes(item));
 }
 

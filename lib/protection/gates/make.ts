@@ -3,11 +3,11 @@
  * to protect the scripts and tools that those run. Other recipes are left out: `run: ; python app.py` would protect the
  * product itself, and `slow: ; pytest tests/slow` would make it seem that the gate runs those tests.
  */
-import { inside, matcher } from '../paths.ts';
+import { inside, matcher, nameOf } from '../paths.ts';
+import type { CommandWalker } from './command-walker.ts';
 import { isAdded, wholeFile } from './guard.ts';
 import { readArguments } from './programs.ts';
 import { DOLLAR } from './shell.ts';
-import type { Walker } from './walker.ts';
 
 /** In the order in which make looks for them. */
 const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
@@ -24,7 +24,12 @@ const RULE = /^(?![\t#])([^:#\n]+)::?([^;#\n]*);?(.*(?:\n(?:[\t#].*| *(?:ifn?eq|
 
 const wordsOf = (text = ''): string[] => text.split(/[\s|&]+/).filter(Boolean);
 
-export async function followMake(walker: Walker, words: string[], cwd: string): Promise<void> {
+export async function followMake(
+  walker: CommandWalker,
+  [program = '', ...words]: string[],
+  cwd: string,
+): Promise<void> {
+  if (!/^g?make$/.test(nameOf(program))) return;
   const args = readArguments(
     words.flatMap((word) => /^(-[Cf])(.+)$/.exec(word)?.slice(1) ?? word),
     /^(?:-[CfIoW]|--(?:directory|file|makefile))$/,
@@ -64,7 +69,11 @@ export async function followMake(walker: Walker, words: string[], cwd: string): 
 }
 
 /** Protects the Makefiles, those that they include and those that make would prefer. Returns the text of them all. */
-async function protectMakefiles({ tree, gate, guards }: Walker, folder: string, named: string[]): Promise<string> {
+async function protectMakefiles(
+  { tree, gate, guards }: CommandWalker,
+  folder: string,
+  named: string[],
+): Promise<string> {
   const paths = new Set(named.flatMap((name) => inside(folder, name)));
   for (const path of named.length > 0 ? [] : MAKEFILES.flatMap((name) => inside(folder, name))) {
     paths.add(path);

@@ -4,10 +4,10 @@ import { z } from 'zod';
 import { isRecord } from '../../config/fields.ts';
 import { child, folderOf, inside, isSample, matcher, nameOf } from '../paths.ts';
 import type { Tree } from '../tree.ts';
-import { project, whenChanged, whenShortened, wholeFile, type FileText, type Projection } from './guard.ts';
+import type { CommandWalker } from './command-walker.ts';
+import { tryParse, whenChanged, whenShortened, wholeFile, type FileText, type Projection } from './guard.ts';
 import { concurrentCommands, packageCommand } from './package-commands.ts';
 import { json, valueAt } from './sections.ts';
-import type { Walker } from './walker.ts';
 
 const INSTALL_HOOKS = [
   'preinstall',
@@ -29,7 +29,7 @@ const MEMBER_GLOBS: Record<string, Projection<string[]>> = {
   'pnpm-workspace.yaml': (text) => packageList.parse(parseYaml(text, { logLevel: 'error' })),
 };
 
-export async function followPackageManager(walker: Walker, words: string[], cwd: string): Promise<void> {
+export async function followPackageManager(walker: CommandWalker, words: string[], cwd: string): Promise<void> {
   for (const command of concurrentCommands(words)) await walker.followShell(command, cwd);
   const command = packageCommand(words);
   if (!command || !walker.isFirstVisit('packages', cwd, ...words)) return;
@@ -52,7 +52,7 @@ export async function followPackageManager(walker: Walker, words: string[], cwd:
   }
 }
 
-async function followScript(walker: Walker, folder: string, name: string): Promise<void> {
+async function followScript(walker: CommandWalker, folder: string, name: string): Promise<void> {
   if (!walker.isFirstVisit('script', folder, name)) return;
   const script = scriptsOf(await walker.tree.read(manifestIn(folder)))[name];
   walker.guards.push({
@@ -64,7 +64,7 @@ async function followScript(walker: Walker, folder: string, name: string): Promi
   if (typeof script === 'string') await walker.followShell(script, folder);
 }
 
-async function followInstall(walker: Walker, root: string): Promise<void> {
+async function followInstall(walker: CommandWalker, root: string): Promise<void> {
   const members = await membersOf(walker.tree, root);
   for (const folder of [root, ...members]) {
     for (const hook of INSTALL_HOOKS) await followScript(walker, folder, hook);
@@ -79,14 +79,14 @@ async function followInstall(walker: Walker, root: string): Promise<void> {
 }
 
 /** A package manager looks upwards for its package.json, so a new one on the way would take over. */
-async function nearestPackage(walker: Walker, start: string): Promise<string> {
+async function nearestPackage(walker: CommandWalker, start: string): Promise<string> {
   if (start === '' || (await walker.tree.read(manifestIn(start))) !== undefined) return start;
   walker.guards.push(wholeFile(manifestIn(start), `${walker.gate} would run its scripts`));
   return nearestPackage(walker, folderOf(start));
 }
 
 /** The members that the selectors name, or all of them if one is more than a name or a folder. */
-async function chosenMembers(walker: Walker, root: string, selectors: string[]): Promise<string[]> {
+async function chosenMembers(walker: CommandWalker, root: string, selectors: string[]): Promise<string[]> {
   const members = await membersOf(walker.tree, root);
   const names = new Map<string, unknown>();
   for (const folder of members) names.set(folder, fieldOf(await walker.tree.read(manifestIn(folder)), 'name'));
@@ -111,7 +111,7 @@ async function membersOf(tree: Tree, root: string): Promise<string[]> {
 
 /** Those of the folders that the file at `path` declares as members of its workspace. */
 export function declaredMembers(path: string, text: string, folders: string[]): string[] {
-  const globs = project(text, (text) => MEMBER_GLOBS[nameOf(path)]?.(text)) ?? [];
+  const globs = tryParse(text, (text) => MEMBER_GLOBS[nameOf(path)]?.(text)) ?? [];
   const listed = (excludes: boolean): string[] =>
     globs.filter((glob) => glob.startsWith('!') === excludes).map((glob) => glob.replace(/^!?(\.\/)*|\/+$/g, ''));
   const [prefix, isMember] = [child(folderOf(path), ''), matcher(listed(false), listed(true))];
@@ -127,7 +127,7 @@ function wildcard(pattern: string): (name: string) => boolean {
 }
 
 function fieldOf(manifest: FileText, field: string): unknown {
-  return valueAt(project(manifest, json), [field]);
+  return valueAt(tryParse(manifest, json), [field]);
 }
 
 function scriptsOf(manifest: FileText): Record<string, unknown> {

@@ -1,7 +1,7 @@
 /** Where test runners, compilers, linters and task runners keep their settings. */
 import { isSample, matcher, nameOf } from '../paths.ts';
 import type { Tree } from '../tree.ts';
-import { project, whenShortened, whenChanged, wholeFile, type Guard, type Projection } from './guard.ts';
+import { tryParse, whenShortened, whenChanged, wholeFile, type Guard, type Projection } from './guard.ts';
 import { readArguments } from './programs.ts';
 import {
   braceBlocks,
@@ -252,7 +252,7 @@ export async function runnerSettings(words: Set<string>, named: Set<string>, tre
     (await tree.paths()).filter((path) => isWhole(path) || parts.some(({ holds }) => holds(path))),
   );
   const partOf = (path: string, file: string): string | undefined =>
-    project(file, (text) => {
+    tryParse(file, (text) => {
       const values = parts.filter(({ holds }) => holds(path)).map(({ view }) => view(text));
       return values
         .flat(3)

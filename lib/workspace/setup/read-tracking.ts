@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { LIMITS } from '../../config/limits.ts';
 import { sha256 } from '../../root/blobs.ts';
 import { pathInside } from '../../system/safe-path.ts';
-import { survey } from '../tree/survey.ts';
+import { scanTree } from '../tree/scan.ts';
 
 /** Paths from the top of the tree, which is itself the folder `.`. */
 export interface Reads {
@@ -24,7 +24,7 @@ const LONG_AGO = 1;
  */
 export async function trackReads(top: string): Promise<() => Reads | undefined> {
   if (!recordsReads(`${top}.probe`)) return () => undefined;
-  const { found } = await survey(top);
+  const { found } = await scanTree(top);
   const files = [...found].flatMap(([path, { isFolder }]) => (isFolder ? [] : path));
   const folders = ['.', ...[...found].flatMap(([path, { isFolder }]) => (isFolder ? path : []))];
   for (const path of [...files, ...folders]) forgetReads(join(top, path));
@@ -49,11 +49,11 @@ export async function findCopies(top: string, places: string[]): Promise<string[
   if (places.length === 0) return [];
   const outputs: { file: string; size: number }[] = [];
   for (const place of places) {
-    const inside = lstatSync(place).isDirectory() ? [...(await survey(place)).found.keys()] : [''];
+    const inside = lstatSync(place).isDirectory() ? [...(await scanTree(place)).found.keys()] : [''];
     for (const file of inside.map((path) => join(place, path))) outputs.push({ file, size: sizeOf(file) });
   }
   const outputSizes = new Set(outputs.map(({ size }) => size));
-  const alike = [...(await survey(top)).found].filter(
+  const alike = [...(await scanTree(top)).found].filter(
     ([path, { size }]) => outputSizes.has(size) && sizeOf(join(top, path)),
   );
   const sizes = new Set(alike.map(([, { size }]) => size));

@@ -19,7 +19,7 @@ import {
 } from './git-index.ts';
 import { writeGitView } from './git-view.ts';
 import { hasRepository, type Origin, readOrigin, readSubmoduleView } from './origin.ts';
-import { leftovers, type Survey, survey } from './survey.ts';
+import { leftovers, scanTree, type TreeScan } from './scan.ts';
 
 /** Keeps a `.jj` at the top out of every commit. An agent may make one, and Fleet's first release left one. */
 export const WITHOUT_JJ = ['--exclude', '/.jj'];
@@ -81,7 +81,7 @@ export class GitTree {
   }
 
   /** The files that may differ from the index, and the new ones that no rule ignores. */
-  async editedFiles(seen: Survey): Promise<string[]> {
+  async editedFiles(seen: TreeScan): Promise<string[]> {
     const { prefix } = this;
     if (prefix && !seen.found.get(prefix.slice(0, -1))?.isFolder) return [prefix];
     const touched: string[] = [];
@@ -105,7 +105,7 @@ export class GitTree {
       await this.removeLeftovers();
       await this.checkout(commit);
     } catch {
-      // An empty folder cures any damage here. An error that has another cause comes again.
+      // An empty folder repairs any damage here. An error that has another cause comes again.
       await this.wipe();
       await this.checkout(commit);
     }
@@ -149,7 +149,7 @@ export class GitTree {
     // By the entries of the last checkout, files committed since then look edited. They are simply written again.
     this.listed = this.checkedOut?.entries ?? this.listed;
     mkdirSync(this.path, { recursive: true });
-    const seen = await survey(this.path);
+    const seen = await scanTree(this.path);
     const kept: string[] = [];
     for (const tree of [this, ...(await this.descendants())]) {
       for (const entry of (await tree.entries()).values()) {

@@ -3,6 +3,7 @@ import { basename, dirname, extname } from 'node:path';
 import { expandBraces } from '../../globs/brace-expansion.ts';
 import { patternOfGlob } from '../../globs/glob.ts';
 import { matchesAny } from '../../globs/scope.ts';
+import { groupBy } from '../../group-by.ts';
 import type { Git, IgnoreRule } from '../../vcs/git.ts';
 import { isLockfile, isManifest } from '../setup/manifest-files.ts';
 import { type LeftOut, WHY } from './left-out.ts';
@@ -43,14 +44,10 @@ export async function findIgnoredSource(
 
 async function groupByRule(git: Git, files: string[]): Promise<Ignored[]> {
   const rules = await git.ignoreRules([...new Set(files.flatMap(pathsDownTo))]);
-  const groups = new Map<string, Ignored>();
-  for (const file of files) {
-    const path = pathsDownTo(file).find((each) => rules.has(each)) ?? file;
-    const rule = rules.get(path);
-    if (rule && !groups.has(path)) groups.set(path, { ...rule, path, files: [] });
-    groups.get(path)?.files.push(file);
-  }
-  return [...groups.values()];
+  const groups = groupBy(files, (file) => [pathsDownTo(file).find((path) => rules.has(path))]);
+  return [...rules].flatMap(([path, rule]) =>
+    groups.has(path) ? { ...rule, path, files: groups.get(path) ?? [] } : [],
+  );
 }
 
 const pathsDownTo = (file: string): string[] =>

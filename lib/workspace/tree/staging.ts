@@ -12,7 +12,7 @@ import { type IndexEntry, listIndex, SUBMODULE_MODE } from './git-index.ts';
 import { type GitTree, isAttributesFile } from './git-tree.ts';
 import { findIgnoredSource } from './ignored-source.ts';
 import { readSubmoduleChanges } from './submodule-moves.ts';
-import { leftovers, type Survey, survey } from './survey.ts';
+import { leftovers, scanTree, type TreeScan } from './scan.ts';
 
 export interface StagingRequest {
   /** The commit that the edits are on. */
@@ -33,7 +33,7 @@ export interface StagedEdits {
 }
 
 export async function stageEdits(repository: Repository, tree: GitTree, request: StagingRequest): Promise<StagedEdits> {
-  const seen = await survey(tree.path);
+  const seen = await scanTree(tree.path);
   const entries = await tree.entries();
   const submodules = await readSubmoduleChanges(tree, request.parent, seen);
   const { paths, leftOut } = await selectEdits(tree, seen, request, submodules.leftOut);
@@ -71,7 +71,7 @@ export async function stageEdits(repository: Repository, tree: GitTree, request:
 /** The paths to add, change or remove, and the edits that cannot be stored. */
 async function selectEdits(
   tree: GitTree,
-  seen: Survey,
+  seen: TreeScan,
   { forced, scope }: StagingRequest,
   inSubmodules: LeftOut[],
 ): Promise<{ paths: string[]; leftOut: LeftOut[] }> {

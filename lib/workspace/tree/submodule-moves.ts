@@ -6,7 +6,7 @@ import { type LeftOut, WHY } from './left-out.ts';
 import { type IndexEntry, listIndex, SUBMODULE_MODE } from './git-index.ts';
 import { type GitTree, WITHOUT_JJ } from './git-tree.ts';
 import { readViewHead, readViewIndex } from './git-view.ts';
-import type { Survey } from './survey.ts';
+import type { TreeScan } from './scan.ts';
 
 export interface SubmoduleChanges {
   /** The new commit by path, or undefined for a submodule that was removed. */
@@ -15,7 +15,7 @@ export interface SubmoduleChanges {
 }
 
 /** @param parent The commit that the edits are on. */
-export async function readSubmoduleChanges(top: GitTree, parent: string, seen: Survey): Promise<SubmoduleChanges> {
+export async function readSubmoduleChanges(top: GitTree, parent: string, seen: TreeScan): Promise<SubmoduleChanges> {
   const { moves, leftOut }: SubmoduleChanges = { moves: new Map(), leftOut: [] };
   const submodules = await top.submodules();
   const staged = submodules.length > 0 ? await readViewIndex(top.git, top.path) : undefined;

@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Revision } from '../../domain/ids.ts';
 import { readJson, writeJson } from '../../system/json-file.ts';
@@ -11,7 +11,7 @@ import { SUBMODULE_MODE } from './git-index.ts';
 import { GitTree } from './git-tree.ts';
 import { isViewIndex, readViewIndex, writeGitView } from './git-view.ts';
 import { stageEdits } from './staging.ts';
-import { survey } from './survey.ts';
+import { scanTree } from './scan.ts';
 
 export interface Committed extends Revision {
   leftOut: LeftOut[];
@@ -56,14 +56,16 @@ export class Workspace {
     this.recovered = readJson<SavedCommit>(this.savedFile);
   }
 
-  /** After a checkout, gives the files the content that they have in another commit. The view shows that as edits. */
+  /** After a checkout, gives the files the content that they have in another commit. */
   async restore(from: string): Promise<void> {
     this.at = undefined;
-    const index = `${this.tree.index}.parent`;
-    copyFileSync(this.tree.index, index);
     await this.tree.checkout(from);
     await this.repository.borrow(await this.tree.writeSubmoduleViews());
-    // Where the attributes differ, the folder was emptied.
+    if (existsSync(join(this.path, '.git'))) return;
+    // The attributes differ, so the folder was emptied. The view must still show the restored files as edits.
+    const index = `${this.tree.index}.parent`;
+    rmSync(`${index}.lock`, { force: true });
+    await this.repository.git.with({ GIT_INDEX_FILE: index }).run(['read-tree', this.parent]);
     await writeGitView(this.path, this.repository.view, this.parent, index);
   }
 
@@ -78,7 +80,7 @@ export class Workspace {
   /** The files that are new or may differ from the last checkout. None of them is stored on the way. */
   async editedFiles(): Promise<string[]> {
     await this.prepareToRead();
-    return [...(await this.tree.editedFiles(await survey(this.path))), ...(await this.forcedFiles())];
+    return [...(await this.tree.editedFiles(await scanTree(this.path))), ...(await this.forcedFiles())];
   }
 
   /** The ignored files that have been added with `git add -f`. They may be gone since. */

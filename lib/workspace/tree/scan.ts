@@ -11,7 +11,7 @@ export interface FileStats extends Pick<Stats, 'ino' | 'size' | 'ctimeMs'> {
 }
 
 /** What is in a tree of files, by relative path. No symlink was followed. */
-export interface Survey {
+export interface TreeScan {
   /** Folders come before what is in them. */
   found: Map<string, FileStats>;
   /** How many of those are not folders. */
@@ -25,8 +25,8 @@ export interface Survey {
 }
 
 /** Lists all that a sandboxed program left, and makes it readable. It is safe only while nothing runs there. */
-export async function survey(top: string): Promise<Survey> {
-  const result: Survey = { found: new Map(), fileCount: 0, repositories: [], misnamed: [], tooDeep: [] };
+export async function scanTree(top: string): Promise<TreeScan> {
+  const result: TreeScan = { found: new Map(), fileCount: 0, repositories: [], misnamed: [], tooDeep: [] };
 
   async function enter(prefix: string): Promise<void> {
     for (const name of await namesIn(prefix)) {
@@ -68,7 +68,7 @@ export async function survey(top: string): Promise<Survey> {
 }
 
 /** What must be removed for a tree to hold only the files `kept`, their folders and its own `.git`. */
-export function leftovers({ found, repositories, tooDeep }: Survey, kept: string[]): string[] {
+export function leftovers({ found, repositories, tooDeep }: TreeScan, kept: string[]): string[] {
   const wanted = new Set(kept).add('.');
   for (const path of wanted) wanted.add(dirname(path));
   const uppermost = [...found.keys()].filter((path) => !wanted.has(path) && wanted.has(dirname(path)));
