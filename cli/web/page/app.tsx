@@ -1,21 +1,19 @@
 import type { VNode } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useRef } from 'preact/hooks';
 import { parseTaskNode } from '../../../lib/domain/ids.ts';
 import type { Overview } from '../api.ts';
 import { useLive } from './client.ts';
 import { Command, Problem } from './components.tsx';
 import { Drawer } from './drawer/drawer.tsx';
 import { Epic } from './epic.tsx';
-import { useRoute } from './route.ts';
+import type { Route } from './route.ts';
 import { Sidebar } from './sidebar.tsx';
 
-export function App(): VNode {
-  const route = useRoute();
+export function App({ route }: { route: Route }): VNode {
   const { data: overview, failure } = useLive<Overview>('overview');
   // An epic that starts later does not take the page away from the one that is being read.
-  const [first, setFirst] = useState<string>();
-  const newest = overview?.epics[0]?.id;
-  useEffect(() => setFirst((kept) => kept ?? newest), [newest]);
+  const first = useRef<string | undefined>(undefined);
+  first.current ??= overview?.epics[0]?.id;
   const waiting = overview?.inbox.length;
   useEffect(() => void (document.title = waiting ? `(${waiting}) Fleet` : 'Fleet'), [waiting]);
 
@@ -26,7 +24,7 @@ export function App(): VNode {
       </div>
     );
   }
-  const epic = route.epic ?? first ?? newest;
+  const epic = route.epic ?? first.current;
   const spawned = route.node && !parseTaskNode(route.node) ? route.node : undefined;
   return (
     <>
@@ -34,7 +32,7 @@ export function App(): VNode {
       <main>
         <Problem failure={failure} />
         {overview.warnings.map((warning) => (
-          <p key={warning} class="warning">
+          <p key={warning} class="notice yours">
             {warning}
           </p>
         ))}

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { TaskCard } from '../api.ts';
-import { Sign, Since, TONES } from './components.tsx';
+import { Icon, Since, TONES } from './components.tsx';
 import { go, toTask } from './route.ts';
 
 interface CardProps {
@@ -24,22 +24,17 @@ export function Card({ epic, task, selected, tabStop }: CardProps): VNode {
       tabIndex={tabStop ? 0 : -1}
       onClick={() => go(toTask(epic, id))}
     >
-      <span class="name">
-        <Sign tone={tone} />
-        <strong>
-          {id} {parent && <em>in {parent}</em>}
+      <span class="name inline">
+        <Icon tone={tone} />
+        <strong class="truncate">
+          {id} {parent && <em class="quiet">in {parent}</em>}
         </strong>
         {attempts > 1 && <span class="count">try {attempts}</span>}
       </span>
-      <span>{title === id ? '' : title}</span>
-      <small>
-        {note}
-        {work && (
-          <>
-            {' · '}
-            <Since at={work.since} />
-          </>
-        )}
+      <span class="truncate">{title === id ? '' : title}</span>
+      <small class="truncate">
+        {work ? `${note} · ` : note}
+        {work && <Since at={work.from} />}
       </small>
     </button>
   );

@@ -30,7 +30,7 @@ async function call(path: string, init?: RequestInit): Promise<{ body: string } 
   }
 }
 
-export interface Polled<T> {
+interface Polled<T> {
   /** The last good answer. It stays the same object for as long as nothing changes. */
   data?: T;
   failure?: Failure;
@@ -69,16 +69,15 @@ export function useLive<T>(what: string, query: { id?: string; attempt?: number 
   return result.path === path ? result : {};
 }
 
-export interface ActionState {
-  /** @returns Whether it took effect. */
-  act: (action: Action) => Promise<boolean>;
+interface ActionState {
   busy: boolean;
   note?: string;
   failure?: Failure;
 }
 
-export function useAction(): ActionState {
-  const [state, setState] = useState<Omit<ActionState, 'act'>>({ busy: false });
+/** `act` returns whether the action took effect. */
+export function useAction(): ActionState & { act: (action: Action) => Promise<boolean> } {
+  const [state, setState] = useState<ActionState>({ busy: false });
   async function act(action: Action): Promise<boolean> {
     setState({ busy: true });
     const answer = await call('actions', { method: 'POST', body: JSON.stringify(action) });

@@ -6,7 +6,7 @@ import { ticking } from '../../../lib/client/text/units.ts';
 import type { Flag } from '../../../lib/domain/attempt/flags.ts';
 import type { EpicStateName, NodeStateName } from '../../../lib/domain/events.ts';
 import type { Action, Failure, Tone } from '../api.ts';
-import { type ActionState, useAction } from './client.ts';
+import { useAction } from './client.ts';
 import { useNow } from './hooks.ts';
 
 export type Colour = Tone | 'red';
@@ -36,7 +36,7 @@ export const TONES: Record<Tone, string> = {
   dropped: 'Dropped',
 };
 
-const SIGNS: Record<Colour, string> = {
+const ICONS: Record<Colour, string> = {
   done: 'M4.8 8.2l2.2 2.2 4.2-4.6',
   running: 'M8 4.6V8l2.3 1.5',
   yours: 'M8 4.5v4M8 11.3v.1',
@@ -47,11 +47,11 @@ const SIGNS: Record<Colour, string> = {
 };
 
 /** Each tone has a shape too, so that nothing depends on colour alone. */
-export function Sign({ tone }: { tone: Colour }): VNode {
+export function Icon({ tone }: { tone: Colour }): VNode {
   return (
-    <svg class={`sign ${tone}`} viewBox="0 0 16 16" aria-hidden="true">
+    <svg class={`icon ${tone}`} viewBox="0 0 16 16" aria-hidden="true">
       <circle cx="8" cy="8" r="7.5" />
-      <path d={SIGNS[tone]} />
+      <path d={ICONS[tone]} />
     </svg>
   );
 }
@@ -59,7 +59,7 @@ export function Sign({ tone }: { tone: Colour }): VNode {
 export function Pill({ tone, words }: { tone: Colour; words: string }): VNode {
   return (
     <span class={`pill ${tone}`}>
-      <Sign tone={tone} />
+      <Icon tone={tone} />
       {words}
     </span>
   );
@@ -69,28 +69,18 @@ export const Since = ({ at }: { at: number }): VNode => <>{ticking(useNow() - at
 
 export function Problem({ failure }: { failure?: Failure }): VNode | null {
   return failure ? (
-    <p class="problem" role="alert">
+    <p class="notice red" role="alert">
       {failure.error} {failure.hint}
     </p>
   ) : null;
 }
 
-export function ActionResult({ state: { note, failure } }: { state: ActionState }): VNode {
-  return note ? (
-    <p class="quiet" role="status">
-      {note}
-    </p>
-  ) : (
-    <Problem failure={failure} />
-  );
-}
-
-export function ActionButton({ action, children }: { action: Action; children: ComponentChildren }): VNode {
+export function ActionButton({ action, label, primary }: { action: Action; label: string; primary?: boolean }): VNode {
   const { act, busy, failure } = useAction();
   return (
     <>
-      <button class="button" disabled={busy} onClick={() => void act(action)}>
-        {children}
+      <button class={primary ? 'button primary' : 'button'} disabled={busy} onClick={() => void act(action)}>
+        {label}
       </button>
       <Problem failure={failure} />
     </>
@@ -105,22 +95,22 @@ interface ComposerProps {
 
 /** A text box that sends. What was typed stays until it has been accepted. */
 export function Composer({ label, verb, actionFor }: ComposerProps): VNode {
-  const sending = useAction();
+  const { act, busy, note, failure } = useAction();
   const [text, setText] = useState('');
-  const ready = !sending.busy && text.trim() !== '';
+  const ready = !busy && text.trim() !== '';
   function send(event: Event): void {
     event.preventDefault();
-    if (ready) void sending.act(actionFor(text)).then((accepted) => accepted && setText(''));
+    if (ready) void act(actionFor(text)).then((accepted) => accepted && setText(''));
   }
   return (
     <>
-      <form class="composer" onSubmit={send}>
+      <form class="composer buttons" onSubmit={send}>
         <textarea
           rows={1}
           aria-label={label}
           placeholder={label}
           value={text}
-          readOnly={sending.busy}
+          readOnly={busy}
           onInput={(event) => setText(event.currentTarget.value)}
           onKeyDown={(event) => event.key === 'Enter' && !event.shiftKey && !event.isComposing && send(event)}
         />
@@ -128,7 +118,34 @@ export function Composer({ label, verb, actionFor }: ComposerProps): VNode {
           {verb}
         </button>
       </form>
-      <ActionResult state={sending} />
+      {note && (
+        <p class="quiet" role="status">
+          {note}
+        </p>
+      )}
+      <Problem failure={failure} />
+    </>
+  );
+}
+
+interface DecisionProps extends ComposerProps {
+  /** The button that says yes. */
+  children: ComponentChildren;
+  refuse: string;
+}
+
+/** A yes, or a no that opens a text box for the reason. */
+export function Decision({ children, refuse, ...composer }: DecisionProps): VNode {
+  const [refusing, setRefusing] = useState(false);
+  return (
+    <>
+      <div class="buttons">
+        {children}
+        <button class="button" aria-expanded={refusing} onClick={() => setRefusing(!refusing)}>
+          {refuse}
+        </button>
+      </div>
+      {refusing && <Composer {...composer} />}
     </>
   );
 }
@@ -137,9 +154,9 @@ export function Composer({ label, verb, actionFor }: ComposerProps): VNode {
 export function Command({ text }: { text: string }): VNode {
   const [copied, setCopied] = useState<string>();
   return (
-    <div class="command">
+    <div class="command inset">
       <code>{text}</code>
-      <button onClick={() => void navigator.clipboard.writeText(text).then(() => setCopied(text))}>
+      <button class="link" onClick={() => void navigator.clipboard.writeText(text).then(() => setCopied(text))}>
         {copied === text ? 'Copied' : 'Copy'}
       </button>
     </div>
@@ -181,7 +198,7 @@ export function Zoom({ of, by, fit }: { of: string; by: (factor: number) => void
 
 export function WorkflowLink({ url }: { url: string | null }): VNode | null {
   return url ? (
-    <a class="outside" href={url} target="_blank" rel="noreferrer">
+    <a class="link outside" href={url} target="_blank" rel="noreferrer">
       Open in Temporal
     </a>
   ) : null;
@@ -194,7 +211,7 @@ export function Flags({ flags }: { flags: Flag[] }): VNode | null {
       {flags.map((flag) => (
         <details>
           <summary>
-            <Sign tone="yours" /> {flagLine(flag)}
+            <Icon tone="yours" /> {flagLine(flag)}
           </summary>
           <pre>{flagDetail(flag)}</pre>
         </details>

@@ -41,7 +41,7 @@ function Tasks({ epic, view, selected }: { epic: EpicPage; view: string; selecte
 
   return (
     <section class="panel tasks" aria-label="Tasks">
-      <header>
+      <header class="inline">
         <Choice label="View" options={['graph', 'board']} chosen={view} choose={(chosen) => go({ view: chosen })} />
         <input
           ref={search}
@@ -70,7 +70,7 @@ function History({ epic, selected }: { epic: EpicPage; selected?: string }): VNo
   const [view, setView] = useState('timeline');
   return (
     <section class="panel history" aria-label="History">
-      <header>
+      <header class="inline">
         <Choice label="History as" options={['timeline', 'events', 'hide']} chosen={view} choose={setView} />
       </header>
       {view === 'timeline' && <Timeline epic={epic} selected={selected} />}
@@ -78,7 +78,7 @@ function History({ epic, selected }: { epic: EpicPage; selected?: string }): VNo
         <ol class="events scrolls" tabIndex={0} aria-label="Latest events">
           {epic.events.map(({ at, text }) => (
             <li>
-              <time>{clockTime(at)}</time> {text}
+              <time class="quiet">{clockTime(at)}</time> {text}
             </li>
           ))}
         </ol>

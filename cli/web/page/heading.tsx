@@ -18,12 +18,11 @@ export function Heading({ epic }: { epic: EpicPage }): VNode {
   const byRole = Object.entries(epic.spendByRole).map(([role, usage]) => `${role}: ${spending(usage)}`);
   return (
     <header class="heading">
-      <div class="title">
+      <div class="title inline">
         <h1 title={epic.headline}>{epic.headline}</h1>
         <Pill {...STATES[state]} />
-        <span class="gap" />
         <WorkflowLink url={epic.workflowUrl} />
-        {!isWaitingOrClosed(state) && <ActionButton action={{ type: 'pause', epic: id }}>Pause</ActionButton>}
+        {!isWaitingOrClosed(state) && <ActionButton label="Pause" action={{ type: 'pause', epic: id }} />}
       </div>
       <p class="prose quiet scrollable">
         <code>
@@ -67,7 +66,7 @@ interface FigureProps {
 
 function Figure({ name, value, beside, title, children }: FigureProps): VNode {
   return (
-    <div class="panel" title={title}>
+    <div class="panel quiet" title={title}>
       <dt>{name}</dt>
       <dd>
         <strong>{value}</strong> {beside}

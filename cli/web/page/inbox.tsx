@@ -1,14 +1,13 @@
 // Everything that waits for the user, each with the actions that resolve it.
 import type { ComponentChildren, VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import { ticking } from '../../../lib/client/text/units.ts';
 import { holdIn } from '../../../lib/config/importers/hold.ts';
 import { parseTaskNode, taskNode } from '../../../lib/domain/ids.ts';
 import type { Ask } from '../../../lib/domain/messages.ts';
 import { plural } from '../../../lib/text/format.ts';
-import type { InboxItem, NodePage, TaskCard } from '../api.ts';
-import { useAction, useLive } from './client.ts';
-import { ActionButton, type Colour, Command, Composer, Problem, STATES, ActionResult } from './components.tsx';
+import type { Action, InboxItem, NodePage, TaskCard } from '../api.ts';
+import { useLive } from './client.ts';
+import { ActionButton, type Colour, Command, Composer, Decision, Problem, STATES } from './components.tsx';
 import { useNow } from './hooks.ts';
 import { go, type Route, toTask } from './route.ts';
 
@@ -20,7 +19,7 @@ export function Inbox({ items }: { items: InboxItem[] }): VNode {
   return (
     <section aria-label="Needs you">
       <h2 aria-live="polite">Needs you {items.length > 0 && <span class="count yours">{items.length}</span>}</h2>
-      {items.length === 0 && <p class="calm">Nothing is waiting for you.</p>}
+      {items.length === 0 && <p class="placeholder quiet">Nothing is waiting for you.</p>}
       {items.map(itemFor)}
     </section>
   );
@@ -36,22 +35,7 @@ function itemFor(item: InboxItem): VNode {
     case 'epic':
       return <EpicItem key={`${item.epic} epic`} {...item} />;
     case 'task':
-      return (
-        <Item
-          key={taskNode(item.epic, item.task.id)}
-          what="Task"
-          who={taskNode(item.epic, item.task.id)}
-          to={toTask(item.epic, item.task.id)}
-        >
-          <p class="prose">
-            {item.task.title} <span class="quiet">{item.task.note}.</span>
-          </p>
-          {item.task.reason && (
-            <p class={`prose quiet ${item.task.permissionDigest ? 'scrollable' : 'clamped'}`}>{item.task.reason}</p>
-          )}
-          <TaskActions epic={item.epic} task={item.task} />
-        </Item>
-      );
+      return <TaskItem key={taskNode(item.epic, item.task.id)} {...item} />;
     case 'more':
       return (
         <button
@@ -78,7 +62,7 @@ function Item({ what, who, to, tone = 'yours', children }: ItemProps): VNode {
     <article class={`item ${tone}`} aria-label={`${what}: ${who}`}>
       <header>
         <span>{what}</span>
-        <button class="link" onClick={() => go({ node: undefined, ...to })}>
+        <button class="link truncate" onClick={() => go({ node: undefined, ...to })}>
           {who}
         </button>
       </header>
@@ -100,7 +84,7 @@ function AskItem({ ask }: { ask: Ask }): VNode {
       )}
       <Composer label="Your answer" verb="Answer" actionFor={(text) => ({ type: 'inject', node, token, text })} />
       {fallback?.trim() && (
-        <ActionButton action={{ type: 'inject', node, token, text: fallback }}>Take the default now</ActionButton>
+        <ActionButton label="Take the default now" action={{ type: 'inject', node, token, text: fallback }} />
       )}
     </Item>
   );
@@ -113,42 +97,39 @@ function Deadline({ from, to, fallback }: { from: number; to: number; fallback: 
       <p class="prose quiet">
         In <time dateTime={new Date(to).toISOString()}>{ticking(left)}</time> it takes the default: <q>{fallback}</q>
       </p>
-      <progress max={to - from} value={Math.max(0, left)} aria-hidden="true" />
+      <div class="progress">
+        <span style={{ flexGrow: Math.max(0, left) / (to - from) }} />
+      </div>
     </div>
   );
 }
 
 function FramingItem({ epic, sections, digest }: ItemOf<'framing'>): VNode {
-  const approving = useAction();
-  const [rejecting, setRejecting] = useState(false);
+  const reject = (note: string): Action => ({ type: 'reject', epic, digest, note });
   return (
     <Item what="Framing" who={epic} to={{ epic }}>
       {sections.map(({ title, text }) => (
         <div key={title}>
-          <h3>{title}</h3>
+          <h3 class="quiet">{title}</h3>
           <p class="prose">{text}</p>
         </div>
       ))}
-      <div class="buttons">
-        <button
-          class="button primary"
-          disabled={approving.busy}
-          onClick={() => void approving.act({ type: 'approve', epic, digest })}
-        >
-          Approve
-        </button>
-        <button class="button" aria-expanded={rejecting} onClick={() => setRejecting(!rejecting)}>
-          Ask for changes
-        </button>
-      </div>
-      <ActionResult state={approving} />
-      {rejecting && (
-        <Composer
-          label="What should change?"
-          verb="Reject"
-          actionFor={(note) => ({ type: 'reject', epic, digest, note })}
-        />
-      )}
+      <Decision refuse="Ask for changes" label="What should change?" verb="Reject" actionFor={reject}>
+        <ActionButton primary label="Approve" action={{ type: 'approve', epic, digest }} />
+      </Decision>
+    </Item>
+  );
+}
+
+function TaskItem({ epic, task }: ItemOf<'task'>): VNode {
+  const { id, title, note, reason, permissionDigest } = task;
+  return (
+    <Item what="Task" who={taskNode(epic, id)} to={toTask(epic, id)}>
+      <p class="prose">
+        {title} <span class="quiet">{note}.</span>
+      </p>
+      {reason && <p class={`prose quiet ${permissionDigest ? 'scrollable' : 'clamped'}`}>{reason}</p>}
+      <TaskActions epic={epic} task={task} />
     </Item>
   );
 }
@@ -169,8 +150,8 @@ function EpicItem({ epic, state, reason, notes, next }: ItemOf<'epic'>): VNode {
       )}
       {next === resume || fixable ? (
         <div class="buttons">
-          {fixable && <ActionButton action={{ type: 'resume', epic, fix: true }}>Fix the objections</ActionButton>}
-          <ActionButton action={{ type: 'resume', epic }}>{state === 'paused' ? 'Resume' : 'Ask again'}</ActionButton>
+          {fixable && <ActionButton label="Fix the objections" action={{ type: 'resume', epic, fix: true }} />}
+          <ActionButton label={state === 'paused' ? 'Resume' : 'Ask again'} action={{ type: 'resume', epic }} />
         </div>
       ) : (
         next && <Command text={next} />
@@ -188,59 +169,43 @@ interface TaskActionsProps {
 export function TaskActions({ epic, task }: TaskActionsProps): VNode {
   if (task.permissionDigest) return <Permission epic={epic} task={task.id} digest={task.permissionDigest} />;
   if (task.blockedBy.length > 0) return <Command text={`fleet task edit ${epic} ${task.id} --needs TASK`} />;
-  return task.isHeld ? <Hold epic={epic} task={task} /> : <Handover epic={epic} task={task} />;
+  return task.isHeld ? <HeldActions epic={epic} task={task} /> : <ReadyActions epic={epic} task={task} />;
 }
 
 function Permission(change: { epic: string; task: string; digest: string }): VNode {
-  const [denying, setDenying] = useState(false);
+  const command = (verb: string): string => `fleet ${verb} ${change.epic} ${change.task}`;
+  const deny = (note: string): Action => ({ type: 'task_deny', ...change, note });
   return (
     <>
-      <Command text={`fleet diff ${change.epic} ${change.task}`} />
-      <div class="buttons">
-        <ActionButton action={{ type: 'task_allow', ...change }}>Allow</ActionButton>
-        <button class="button" aria-expanded={denying} onClick={() => setDenying(!denying)}>
-          Deny
-        </button>
-      </div>
-      {denying && (
-        <Composer
-          label="What should it do instead?"
-          verb="Send back"
-          actionFor={(note) => ({ type: 'task_deny', ...change, note })}
-        />
-      )}
+      <Command text={command('diff')} />
+      <Decision refuse="Deny" label="What should it do instead?" verb="Send back" actionFor={deny}>
+        <ActionButton label="Allow" action={{ type: 'task_allow', ...change }} />
+      </Decision>
       <p class="quiet">
-        Or in a terminal:{' '}
-        <code>
-          fleet allow {change.epic} {change.task}
-        </code>
-        , or{' '}
-        <code>
-          fleet deny {change.epic} {change.task}
-        </code>
+        Or in a terminal: <code>{command('allow')}</code>, or <code>{command('deny')}</code>
       </p>
     </>
   );
 }
 
 /** Offers nothing until it can say why the task is held: somebody else may be at work on it. */
-function Hold({ epic, task }: TaskActionsProps): VNode {
+function HeldActions({ epic, task }: TaskActionsProps): VNode {
   const { data, failure } = useLive<NodePage>('node', { id: taskNode(epic, task.id) }, SPEC_POLL_MS);
   if (!data) return <Problem failure={failure} />;
   const hold = holdIn(data.spec ?? '');
   return (
     <>
       {hold && <p class="prose">{hold.reason}</p>}
-      <Handover epic={epic} task={{ ...task, hasSpec: !hold?.isBare }} />
+      <ReadyActions epic={epic} task={{ ...task, hasSpec: !hold?.isBare }} />
     </>
   );
 }
 
-function Handover({ epic, task: { id, hasSpec } }: TaskActionsProps): VNode {
+function ReadyActions({ epic, task: { id, hasSpec } }: TaskActionsProps): VNode {
   if (!hasSpec) return <Command text={`fleet task edit ${epic} ${id} --spec TEXT`} />;
   return (
     <>
-      <ActionButton action={{ type: 'task_ready', epic, task: id }}>Hand it to the fleet</ActionButton>
+      <ActionButton label="Hand it to the fleet" action={{ type: 'task_ready', epic, task: id }} />
       <p class="quiet">Or commit it yourself on a branch, and then:</p>
       <Command text={`fleet task done ${epic} ${id} --from BRANCH`} />
     </>

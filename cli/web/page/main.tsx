@@ -1,7 +1,12 @@
 import { render } from 'preact';
 import { App } from './app.tsx';
 import { takeToken } from './client.ts';
+import { currentRoute } from './route.ts';
 
-takeToken();
-addEventListener('hashchange', takeToken);
-render(<App />, document.body);
+function show(): void {
+  takeToken();
+  render(<App route={currentRoute()} />, document.body);
+}
+
+show();
+addEventListener('hashchange', show);

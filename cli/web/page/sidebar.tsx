@@ -1,10 +1,8 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { cost } from '../../../lib/client/text/units.ts';
-import type { EpicStateName, NodeStateName } from '../../../lib/domain/events.ts';
-import type { Usage } from '../../../lib/domain/usage.ts';
 import type { Overview } from '../api.ts';
-import { Choice, Sign, STATES } from './components.tsx';
+import { Choice, Pill, Icon, STATES } from './components.tsx';
 import { Inbox } from './inbox.tsx';
 import { go, type Route } from './route.ts';
 
@@ -12,12 +10,10 @@ export function Sidebar({ overview, epic }: { overview: Overview; epic?: string 
   const { inbox, epics, nodes, supervised } = overview;
   return (
     <aside class="sidebar">
-      <header>
-        <img src="/icon.svg" alt="" />
+      <header class="inline">
+        <img src="/icon.svg" alt="" width={26} />
         <strong>Fleet</strong>
-        <span class={`supervisor ${supervised ? 'done' : 'blocked'}`}>
-          {supervised ? 'Supervisor up' : 'No supervisor'}
-        </span>
+        <Pill tone={supervised ? 'done' : 'blocked'} words={supervised ? 'Supervisor up' : 'No supervisor'} />
       </header>
       <div class="scrolls">
         <Inbox items={inbox} />
@@ -39,22 +35,15 @@ export function Sidebar({ overview, epic }: { overview: Overview; epic?: string 
   );
 }
 
-interface EntryProps {
-  id: string;
-  state: EpicStateName | NodeStateName;
-  spend: Usage;
-  progress?: string;
-  to: Route;
-  current?: boolean;
-}
+type EntryProps = Overview['epics' | 'nodes'][number] & { progress?: string; to: Route; current?: boolean };
 
 function Entry({ id, state, spend, progress, to, current }: EntryProps): VNode {
   const { tone, words } = STATES[state];
   return (
     <button class="entry" aria-current={current} onClick={() => go(to)}>
-      <Sign tone={tone} />
-      <strong>{id}</strong>
-      <small>{[words, progress, spend.usd !== null && cost(spend)].filter(Boolean).join(' · ')}</small>
+      <Icon tone={tone} />
+      <strong class="truncate">{id}</strong>
+      <small class="quiet">{[words, progress, spend.usd !== null && cost(spend)].filter(Boolean).join(' · ')}</small>
     </button>
   );
 }

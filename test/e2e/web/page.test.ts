@@ -178,7 +178,6 @@ test('a person reads and settles a permission, and then sees the flags', async (
   expect(await post({ type: 'task_allow', epic: name, task: 'a', digest: 'older' })).toMatchObject({ status: 409 });
   await button(request, `${name}/a`).click();
   await page.getByRole('dialog').getByText('+key').waitFor();
-  if (process.env.SHOT) await page.screenshot({ path: '/tmp/cli-s/a.png' });
   await button(request, 'Allow').click();
   await page
     .getByRole('region', { name: 'Flags' })
@@ -188,6 +187,5 @@ test('a person reads and settles a permission, and then sees the flags', async (
   await page.keyboard.press('Escape');
   await page.keyboard.press('b');
   await page.getByText('Awaiting merge').first().waitFor();
-  if (process.env.SHOT) await page.screenshot({ path: '/tmp/cli-s/b.png' });
   expect(faults).toEqual([]);
 });

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { clockTime, duration } from '../../../../lib/client/text/units.ts';
 import type { NodePage } from '../../api.ts';
 import { Pill, Since, WorkflowLink } from '../components.tsx';
-import { describeSpans, OUTCOMES } from '../timeline/attempt-run.tsx';
+import { describeSpans, OUTCOMES } from '../timeline/outcomes.ts';
 
 export function Attempts({ runs }: Pick<NodePage, 'runs'>): VNode {
   return (
@@ -10,13 +10,12 @@ export function Attempts({ runs }: Pick<NodePage, 'runs'>): VNode {
       {runs.length === 0 && <p class="quiet">It has had no attempt.</p>}
       {runs.toReversed().map((run) => (
         <article key={run.from} class="attempt">
-          <div class="title">
+          <div class="title inline">
             <h3>
               Attempt {run.attempt}
               {run.part > 1 && ', continued'}
             </h3>
             <Pill {...OUTCOMES[run.outcome]} />
-            <span class="gap" />
             <WorkflowLink url={run.workflowUrl} />
           </div>
           <p class="quiet">
@@ -29,10 +28,10 @@ export function Attempts({ runs }: Pick<NodePage, 'runs'>): VNode {
               <summary>
                 Repair round {round}, after a red {gate} gate
               </summary>
-              <pre>{reason}</pre>
+              <pre class="inset">{reason}</pre>
             </details>
           ))}
-          {run.reason && <pre>{run.reason}</pre>}
+          {run.reason && <pre class="inset">{run.reason}</pre>}
         </article>
       ))}
     </div>

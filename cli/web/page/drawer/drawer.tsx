@@ -2,10 +2,9 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { hasSpent, spending } from '../../../../lib/client/text/units.ts';
-import type { Message } from '../../../../lib/domain/messages.ts';
-import type { EpicPage, NodePage, TaskCard } from '../../api.ts';
+import type { Action, EpicPage, NodePage, TaskCard } from '../../api.ts';
 import { useLive } from '../client.ts';
-import { Choice, Composer, Flags, Pill, Problem, Sign, TONES, WorkflowLink } from '../components.tsx';
+import { Choice, Composer, Flags, Pill, Problem, Icon, TONES, WorkflowLink } from '../components.tsx';
 import { TaskActions } from '../inbox.tsx';
 import { go, toTask } from '../route.ts';
 import { Attempts } from './attempts.tsx';
@@ -35,9 +34,8 @@ export function Drawer({ id, of }: { id: string; of?: DrawerProps }): VNode {
   return (
     <section class="drawer" role="dialog" aria-label={id} tabIndex={-1} ref={self}>
       <header>
-        <div class="title">
-          <code>{id}</code>
-          <span class="gap" />
+        <div class="title inline">
+          <code class="quiet truncate">{id}</code>
           <WorkflowLink url={page?.workflowUrl ?? null} />
           <button class="button" onClick={close}>
             Close
@@ -47,20 +45,7 @@ export function Drawer({ id, of }: { id: string; of?: DrawerProps }): VNode {
         <Problem failure={failure} />
       </header>
       {page && (of ? <Tabs id={id} task={of.task} page={page} /> : <Logs id={id} />)}
-      {page && (
-        <footer>
-          <Messages messages={page.messages} />
-          {page.closed ? (
-            <p class="quiet">{page.closed}</p>
-          ) : (
-            <Composer
-              label="Send its agent a message"
-              verb="Send"
-              actionFor={(text) => ({ type: 'inject', node: id, text })}
-            />
-          )}
-        </footer>
-      )}
+      {page && <Conversation id={id} page={page} />}
     </section>
   );
 }
@@ -68,16 +53,17 @@ export function Drawer({ id, of }: { id: string; of?: DrawerProps }): VNode {
 function TaskSummary({ epic, task }: DrawerProps): VNode {
   const { id, title, tone, note, reason, mode, spend, needs, blockedBy, state, noChange } = task;
   const facts = [note !== tone && note, mode, hasSpent(spend) && spending(spend)].filter(Boolean);
-  const related = {
+  const tones = new Map(epic.tasks.map((each) => [each.id, each.tone]));
+  const related = Object.entries({
     'Blocked by': blockedBy,
     'Builds on': needs.filter((need) => !blockedBy.includes(need)),
     'Needed by': epic.tasks.filter((other) => other.needs.includes(id)).map((other) => other.id),
     'Part of': task.parent === null ? [] : [task.parent],
     'Made of': epic.tasks.filter(({ parent }) => parent === id).map((other) => other.id),
-  };
+  }).filter(([, ids]) => ids.length > 0);
   return (
     <>
-      <h2>{title}</h2>
+      <h2 class="prose scrollable">{title}</h2>
       <p class="quiet">
         <Pill tone={tone} words={TONES[tone]} /> {facts.join(' · ')}
       </p>
@@ -86,22 +72,16 @@ function TaskSummary({ epic, task }: DrawerProps): VNode {
         <TaskActions epic={epic.id} task={task} />
       )}
       <Flags flags={epic.flags.filter((flag) => flag.task === id)} />
-      {Object.entries(related).map(
-        ([name, ids]) =>
-          ids.length > 0 && (
-            <p key={name} class="related scrollable">
-              <span class="quiet">{name}</span>
-              {ids.map((other) => {
-                const known = epic.tasks.find((each) => each.id === other);
-                return (
-                  <button key={other} class="button" disabled={!known} onClick={() => go(toTask(epic.id, other))}>
-                    <Sign tone={known?.tone ?? 'red'} /> {other}
-                  </button>
-                );
-              })}
-            </p>
-          ),
-      )}
+      {related.map(([name, ids]) => (
+        <p key={name} class="related buttons inline scrollable">
+          <span class="quiet">{name}</span>
+          {ids.map((other) => (
+            <button key={other} class="button" disabled={!tones.has(other)} onClick={() => go(toTask(epic.id, other))}>
+              <Icon tone={tones.get(other) ?? 'red'} /> {other}
+            </button>
+          ))}
+        </p>
+      ))}
     </>
   );
 }
@@ -145,17 +125,25 @@ function Tabs({ id, task, page }: { id: string; task: TaskCard; page: NodePage }
   );
 }
 
-function Messages({ messages }: { messages: Message[] }): VNode {
+function Conversation({ id, page: { messages, closed } }: { id: string; page: NodePage }): VNode {
+  const send = (text: string): Action => ({ type: 'inject', node: id, text });
   return (
-    <ol class="messages" aria-label="Messages">
-      {messages.toReversed().map(({ id, text, from, state, tier }) => (
-        <li key={id}>
-          <p class="prose">{text}</p>
-          <small class="quiet">
-            {from === 'person' ? 'you' : from} · {state} · tier {tier}
-          </small>
-        </li>
-      ))}
-    </ol>
+    <footer>
+      <ol class="messages" aria-label="Messages">
+        {messages.toReversed().map(({ id: key, text, from, state, tier }) => (
+          <li key={key} class="inset">
+            <p class="prose">{text}</p>
+            <small class="quiet">
+              {from === 'person' ? 'you' : from} · {state} · tier {tier}
+            </small>
+          </li>
+        ))}
+      </ol>
+      {closed ? (
+        <p class="quiet">{closed}</p>
+      ) : (
+        <Composer label="Send its agent a message" verb="Send" actionFor={send} />
+      )}
+    </footer>
   );
 }

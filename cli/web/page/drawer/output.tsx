@@ -13,6 +13,7 @@ interface OutputProps {
 
 /** The diff of a running turn costs several runs of git. */
 const DIFF_MS = 3000;
+const FILE_START = /(?<=^|\n)diff --git /;
 
 const commandFor = (verb: string, { id, attempt }: OutputProps): string =>
   `fleet ${verb} ${id.replace('/', ' ')}${attempt ? ` --attempt ${attempt}` : ''}`;
@@ -35,7 +36,7 @@ export function Logs(subject: OutputProps): VNode {
       <Problem failure={failure} />
       {logs?.length === 0 && <p class="quiet">Nothing has been logged yet.</p>}
       {logs?.map(({ step, text }) => (
-        <figure key={step} class="sheet">
+        <figure key={step} class="output panel">
           <figcaption>{step.split('/').at(-1)}</figcaption>
           <pre>{text.trimEnd() || <span class="quiet">no output</span>}</pre>
         </figure>
@@ -47,14 +48,7 @@ export function Logs(subject: OutputProps): VNode {
 
 export function Diff(subject: OutputProps): VNode {
   const { data: patch, failure } = useLive<Patch>('diff', subject, DIFF_MS);
-  const files = useMemo(
-    () =>
-      patch?.text
-        .split(/(?<=^|\n)diff --git /)
-        .filter(Boolean)
-        .map(fileOf),
-    [patch],
-  );
+  const files = useMemo(() => patch?.text.split(FILE_START).filter(Boolean).map(fileOf), [patch]);
   return (
     <div class="scrolls" tabIndex={0}>
       <Problem failure={failure} />
@@ -62,7 +56,7 @@ export function Diff(subject: OutputProps): VNode {
       {files}
       {patch?.cut && (
         <>
-          <p class="warning">This is only the start of the diff. For all of it:</p>
+          <p class="notice yours">This is only the start of the diff. For all of it:</p>
           <Command text={commandFor('diff', subject)} />
         </>
       )}
@@ -79,7 +73,7 @@ function fileOf(text: string): VNode {
     (line, index) => (firstHunk !== -1 && index >= firstHunk) || !/^(index|---|\+\+\+) /.test(line),
   );
   return (
-    <figure class="sheet">
+    <figure class="output panel">
       <figcaption>{names.replace(/^a\/(.*) b\/\1$/, '$1')}</figcaption>
       <pre class="patch">
         {shown.map((line) => (

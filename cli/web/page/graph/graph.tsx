@@ -5,7 +5,7 @@ import type { TaskCard } from '../../api.ts';
 import { followArrow } from '../arrows.ts';
 import { Card } from '../card.tsx';
 import { Choice, Zoom } from '../components.tsx';
-import { useCamera } from './camera.ts';
+import { usePanZoom } from './pan-zoom.ts';
 import { around, CARD, type Drawing, edgesOf, focusTasks, relativesOf, READABLE, shapeOf } from './shape.ts';
 
 interface GraphProps {
@@ -28,7 +28,7 @@ export function Graph({ epic, tasks, found, selected }: GraphProps): VNode {
   const { drawing, pending, failed } = useDrawing(shape);
 
   const view = useRef<HTMLDivElement>(null);
-  const camera = useCamera(view, drawing);
+  const panZoom = usePanZoom(view, drawing);
   const highlighted = selected ? relativesOf(selected, edges) : found && new Set(found.map(({ id }) => id));
   const dimmed = (...ids: string[]): string =>
     highlighted && !ids.every((id) => highlighted.has(id)) ? ' dimmed' : '';
@@ -36,22 +36,24 @@ export function Graph({ epic, tasks, found, selected }: GraphProps): VNode {
   const tabStop = (places.find(({ id }) => id === selected) ?? places[0])?.id;
   return (
     <>
-      <div class="tools">
+      <div class="tools inline">
         <span class="quiet" role="status">
           {failed
             ? 'This graph is too large to lay out.'
             : isLarge && (pending ? 'Laying out…' : `${places.length} of ${tasks.length} tasks`)}
         </span>
         {isLarge && <Choice label="Tasks shown" options={['nearby', 'all']} chosen={scope} choose={setScope} />}
-        <Zoom of="graph" {...camera} />
+        <Zoom of="graph" {...panZoom} />
       </div>
       <div
         class="graph"
         ref={view}
         onKeyDown={followArrow}
-        onFocusIn={({ target }) => target instanceof Element && target.matches(':focus-visible') && camera.show(target)}
+        onFocusIn={({ target }) =>
+          target instanceof Element && target.matches(':focus-visible') && panZoom.show(target)
+        }
       >
-        <div class="stage">
+        <div class="drawing">
           <svg width={width} height={height} aria-hidden="true">
             {routes.map(({ from, to, points }) => (
               <path

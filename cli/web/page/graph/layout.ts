@@ -23,10 +23,8 @@ interface Part {
 
 export function draw(shape: Shape): Drawing {
   const parts = partsOf(shape).sort((a, b) => b.centres.size - a.centres.size);
-  const [across, down] = [false, true].map((turned) => pack(parts.map((part) => stretch(part, turned)))) as [
-    Drawing,
-    Drawing,
-  ];
+  const drawn = (down: boolean): Drawing => pack(parts.map((part) => stretch(part, down)));
+  const [across, down] = [drawn(false), drawn(true)];
   return viewSize(down) * WORTH_TURNING < viewSize(across) ? down : across;
 }
 

@@ -1,5 +1,6 @@
 // Which tasks and edges a graph shows.
 import type { Point } from '@dagrejs/dagre';
+import { groupBy } from '../../../../lib/group-by.ts';
 import type { TaskCard, Tone } from '../../api.ts';
 
 export const CARD = { width: 208, height: 66 };
@@ -25,12 +26,6 @@ export interface Drawing {
   routes: (Edge & { points: Point[] })[];
 }
 
-/** A feature is drawn only where something waits for it. Elsewhere its name on its tasks' cards says enough. */
-function drawable(tasks: TaskCard[]): TaskCard[] {
-  const needed = new Set(tasks.flatMap(({ needs }) => needs));
-  return tasks.filter(({ id, feature }) => !feature || needed.has(id));
-}
-
 /** A task waits for its needs and its feature's. A feature waits for its tasks. */
 export function edgesOf(tasks: TaskCard[]): Edge[] {
   const byId = new Map(tasks.map((task) => [task.id, task]));
@@ -41,8 +36,10 @@ export function edgesOf(tasks: TaskCard[]): Edge[] {
   });
 }
 
+/** A feature is drawn only where something waits for it. Elsewhere its name on its tasks' cards says enough. */
 export function shapeOf(tasks: TaskCard[], edges: Edge[], shown?: Set<string>): Shape {
-  const ids = new Set(drawable(tasks).map(({ id }) => id));
+  const needed = new Set(tasks.flatMap(({ needs }) => needs));
+  const ids = new Set(tasks.filter(({ id, feature }) => !feature || needed.has(id)).map(({ id }) => id));
   const has = (id: string): boolean => ids.has(id) && (shown?.has(id) ?? true);
   return { tasks: [...ids].filter(has), edges: edges.filter(({ from, to }) => has(from) && has(to)) };
 }
@@ -76,10 +73,9 @@ export function around(seeds: string[], edges: Edge[]): Set<string> {
 /** A task, all that it waits for, and all that waits for it. */
 export function relativesOf(task: string, edges: Edge[]): Set<string> {
   function reach(start: keyof Edge, end: keyof Edge): Set<string> {
-    const next = new Map<string, string[]>();
-    for (const edge of edges) if (!next.get(edge[start])?.push(edge[end])) next.set(edge[start], [edge[end]]);
+    const next = groupBy(edges, (edge) => [edge[start]]);
     const reached = new Set([task]);
-    for (const id of reached) next.get(id)?.forEach((other) => reached.add(other));
+    for (const id of reached) next.get(id)?.forEach((edge) => reached.add(edge[end]));
     return reached;
   }
   return new Set([...reach('from', 'to'), ...reach('to', 'from')]);

@@ -1,16 +1,17 @@
 // One row for the epic's state, one for each slot, and one for the barrier. So it is as tall at 500 tasks as at 10.
-import type { ComponentChildren, VNode } from 'preact';
+import type { ComponentChildren, ComponentProps, VNode } from 'preact';
+import type { AttemptRun } from '../../../../lib/client/status/attempts.ts';
 import { clockTime, ticking } from '../../../../lib/client/text/units.ts';
 import { isClosed, isWaitingOrClosed } from '../../../../lib/domain/records.ts';
 import { oneLine } from '../../../../lib/text/format.ts';
 import type { EpicPage } from '../../api.ts';
 import { followArrow } from '../arrows.ts';
-import { type Colour, Sign, STATES, Zoom } from '../components.tsx';
+import { type Colour, Icon, STATES, Zoom } from '../components.tsx';
 import { useNow } from '../hooks.ts';
 import { go, toTask } from '../route.ts';
-import { describeSpans, GateSpans, OUTCOMES } from './attempt-run.tsx';
+import { describeSpans, OUTCOMES } from './outcomes.ts';
 import { idlePeriodsIn, type Interval, scaleOf } from './scale.ts';
-import { useStrip } from './strip.ts';
+import { useScroller } from './scroller.ts';
 
 const TICK_PX = 140;
 const EDGE_PX = 12;
@@ -38,15 +39,21 @@ export function Timeline({ epic, selected }: { epic: EpicPage; selected?: string
 
   const lengths = runs.map(({ from, to }) => to - from).sort((a, b) => a - b);
   const usual = runs.length > 30 ? (lengths[runs.length >> 1] ?? Infinity) : Infinity;
-  const { ref, width, left, right, onScroll, zoom } = useStrip(READABLE_PX / (usual * scale.perMs));
+  const { ref, width, left, right, onScroll, zoom } = useScroller(READABLE_PX / (usual * scale.perMs));
   const x = (at: number): number => scale.place(at) * (width - EDGE_PX);
   const inView = ({ from, to }: Interval): boolean => x(to) >= left && x(from) <= right;
   const box = ({ from, to }: Interval): Record<string, string> => ({
     left: `${x(from)}px`,
     width: `${x(to) - x(from)}px`,
   });
-  const open = (task: string | undefined) => () => task && go(toTask(epic.id, task));
-  const dimmed = (task: string | undefined): string => (selected && task !== selected ? ' dimmed' : '');
+  /** The attributes of a button that opens its task. */
+  const opening = (task: string | undefined, classes: string, label: string): ComponentProps<'button'> => ({
+    class: `${classes}${selected && task !== selected ? ' dimmed' : ''}`,
+    title: label,
+    'aria-label': label,
+    tabIndex: -1,
+    onClick: () => task && go(toTask(epic.id, task)),
+  });
 
   const marks = spread(verdicts, x, width).filter(({ at }) => inView({ from: at, to: at }));
   const shown = runs.filter(inView);
@@ -56,14 +63,37 @@ export function Timeline({ epic, selected }: { epic: EpicPage; selected?: string
     { length: Math.ceil((right - left) / TICK_PX) },
     (_, index) => (firstTick + index) * TICK_PX,
   );
+
+  function attemptBar(run: AttemptRun & Interval): VNode {
+    const { task, attempt, outcome, reason, spans, from, to } = run;
+    const about = `${task}, attempt ${attempt}: ${OUTCOMES[outcome].words}`;
+    const share = (ms: number): string => `${(100 * ms) / (to - from)}%`;
+    const isWide = x(to) - x(from) > 34;
+    const gateSpans = isWide ? spans.filter(({ stage }) => stage !== 'agent') : [];
+    return (
+      <button
+        key={`${task} ${from}`}
+        {...opening(task, `bar ${OUTCOMES[outcome].tone} is-${outcome}`, about)}
+        style={box(run)}
+        title={[about, describeSpans(run), oneLine(reason, 300)].filter(Boolean).join('\n')}
+        tabIndex={run === shown.at(-1) ? 0 : -1}
+      >
+        {gateSpans.map((span) => (
+          <i style={{ left: share(span.from - from), width: share(span.to - span.from) }} />
+        ))}
+        {isWide && <span class="truncate">{task}</span>}
+      </button>
+    );
+  }
+
   return (
     <>
-      <div class="tools">
+      <div class="tools inline">
         <Legend />
         <Zoom of="timeline" {...zoom} />
       </div>
       <div class="timeline">
-        <div class="names">
+        <div class="names quiet">
           {['', 'Epic', ...slots.map((slot) => `Slot ${slot + 1}`), 'Barrier', ''].map((name) => (
             <Row>{name}</Row>
           ))}
@@ -72,7 +102,7 @@ export function Timeline({ epic, selected }: { epic: EpicPage; selected?: string
           <div class="rows" style={{ width: `${width}px` }}>
             <Row>
               {ticks.map((tick) => (
-                <time style={{ left: `${tick}px` }}>
+                <time class="quiet" style={{ left: `${tick}px` }}>
                   {tick < width - 60 && clockTime(scale.timeAt(tick / (width - EDGE_PX)))}
                 </time>
               ))}
@@ -84,70 +114,33 @@ export function Timeline({ epic, selected }: { epic: EpicPage; selected?: string
                   style={box(phase)}
                   title={`${STATES[phase.state].words}, ${ticking(phase.to - phase.from)}`}
                 >
-                  <span>{STATES[phase.state].words}</span>
+                  <span class="truncate">{STATES[phase.state].words}</span>
                 </span>
               ))}
             </Row>
             {slots.map((slot) => (
-              <Row key={slot}>
-                {shown
-                  .filter((run) => run.slot === slot)
-                  .map((run) => {
-                    const { task, attempt, outcome, reason } = run;
-                    const about = `${task}, attempt ${attempt}: ${OUTCOMES[outcome].words}`;
-                    return (
-                      <button
-                        key={`${task} ${run.from}`}
-                        class={`bar ${OUTCOMES[outcome].tone} is-${outcome}${dimmed(task)}`}
-                        style={box(run)}
-                        title={[about, describeSpans(run), oneLine(reason, 300)].filter(Boolean).join('\n')}
-                        aria-label={about}
-                        tabIndex={run === shown.at(-1) ? 0 : -1}
-                        onClick={open(task)}
-                      >
-                        {x(run.to) - x(run.from) > 34 && (
-                          <>
-                            <GateSpans run={run} />
-                            <span>{task}</span>
-                          </>
-                        )}
-                      </button>
-                    );
-                  })}
-              </Row>
+              <Row key={slot}>{shown.filter((run) => run.slot === slot).map(attemptBar)}</Row>
             ))}
             <Row>
-              {gates.filter(inView).map((gate) => (
+              {gates.filter(inView).map(({ task, purpose, red, text, from, to }) => (
                 <button
-                  key={gate.from}
-                  class={`bar gate ${gate.red ? 'red' : 'done'} is-${gate.purpose}${dimmed(gate.task)}`}
-                  style={box(gate)}
-                  title={gate.text}
-                  aria-label={gate.text}
-                  tabIndex={-1}
-                  onClick={open(gate.task)}
+                  key={from}
+                  {...opening(task, `bar gate ${red ? 'red' : 'done'} is-${purpose}`, text)}
+                  style={box({ from, to })}
                 >
-                  <span>{x(gate.to) - x(gate.from) > 36 && gate.purpose}</span>
+                  <span class="truncate">{x(to) - x(from) > 36 && purpose}</span>
                 </button>
               ))}
             </Row>
             <Row>
               {marks.map(({ kind, text, task, at, place }) => (
-                <button
-                  key={`${task} ${at}`}
-                  class={`verdict${dimmed(task)}`}
-                  style={{ left: `${place}px` }}
-                  title={text}
-                  aria-label={text}
-                  tabIndex={-1}
-                  onClick={open(task)}
-                >
-                  <Sign tone={VERDICTS[kind]} />
+                <button key={`${task} ${at}`} {...opening(task, 'verdict', text)} style={{ left: `${place}px` }}>
+                  <Icon tone={VERDICTS[kind]} />
                 </button>
               ))}
             </Row>
             {scale.folds.filter(inView).map((fold) => (
-              <span class="fold" style={box(fold)}>
+              <span class="fold quiet" style={box(fold)}>
                 {ticking(fold.to - fold.from)}
               </span>
             ))}
@@ -168,13 +161,13 @@ function Legend(): VNode {
     { tone: 'red' as const, words: 'Red or bisected out' },
   ];
   return (
-    <ul class="legend" aria-label="Legend">
+    <ul class="legend inline quiet" aria-label="Legend">
       {kinds.map(({ tone, words }) => (
-        <li>
-          <Sign tone={tone} /> {words}
+        <li class="inline">
+          <Icon tone={tone} /> {words}
         </li>
       ))}
-      <li>
+      <li class="inline">
         <i /> Gates
       </li>
     </ul>

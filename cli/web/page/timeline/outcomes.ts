@@ -1,5 +1,4 @@
-// How an attempt looks, on the timeline and in a task's drawer.
-import type { VNode } from 'preact';
+// An attempt in words, on the timeline and in a task's drawer.
 import type { AttemptRun, AttemptOutcome } from '../../../../lib/client/status/attempts.ts';
 import { duration } from '../../../../lib/client/text/units.ts';
 import type { Colour } from '../components.tsx';
@@ -18,16 +17,3 @@ export const OUTCOMES: Record<AttemptOutcome, { tone: Colour; words: string }> =
 
 export const describeSpans = ({ spans }: AttemptRun): string =>
   spans.map(({ stage, from, to }) => `${stage} ${duration(to - from)}`).join(', ');
-
-/** The parts of an attempt in which its gates ran. */
-export function GateSpans({ run }: { run: AttemptRun }): VNode {
-  const share = (ms: number): string => `${(100 * ms) / ((run.to ?? Infinity) - run.from)}%`;
-  const gates = run.spans.filter(({ stage }) => stage !== 'agent');
-  return (
-    <>
-      {gates.map(({ from, to }) => (
-        <i style={{ left: share(from - run.from), width: share(to - from) }} />
-      ))}
-    </>
-  );
-}

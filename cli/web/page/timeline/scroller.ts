@@ -4,7 +4,7 @@ import { useSize } from '../hooks.ts';
 
 const WIDEST_PX = 4_000_000;
 
-export interface Strip {
+export interface Scroller {
   ref: RefObject<HTMLDivElement | null>;
   width: number;
   /** The pixels that are in view or nearly so. Nothing else is drawn. */
@@ -14,8 +14,8 @@ export interface Strip {
   zoom: { by: (factor: number) => void; fit: () => void };
 }
 
-/** A strip that scrolls sideways, and stays at its newest end unless a person has scrolled away. */
-export function useStrip(readableWidth: number): Strip {
+/** An area that scrolls sideways, and stays at its newest end unless a person has scrolled away. */
+export function useScroller(readableWidth: number): Scroller {
   const ref = useRef<HTMLDivElement>(null);
   const room = useSize(ref).width;
   const [chosen, setChosen] = useState<number>();
