@@ -7,7 +7,7 @@ import { codeOf, FleetError } from '../../lib/errors.ts';
 import { defaultRootPath } from '../../lib/root/root.ts';
 import { ensureTools, requireGit } from '../../lib/tools/ensure.ts';
 import { joinSecret, readJoinSecret } from '../../workers/runner/join.ts';
-import type { CliContext, GlobalOptions } from '../context.ts';
+import type { CliContext } from '../context.ts';
 import { inform } from '../output.ts';
 
 interface WorkerOptions {
@@ -17,11 +17,7 @@ interface WorkerOptions {
   remote?: string;
 }
 
-export async function worker(
-  _: CliContext,
-  options: WorkerOptions,
-  command: { optsWithGlobals(): GlobalOptions },
-): Promise<never> {
+export async function worker(context: CliContext, options: WorkerOptions): Promise<never> {
   const invitation = readJoinSecret(takeSecret(options.joinFile));
   const name = options.name ?? hostname();
   if (!TASK_ID.test(name))
@@ -34,7 +30,7 @@ export async function worker(
       'export TEMPORAL_ADDRESS=HOST:7233',
     );
   }
-  const root = command.optsWithGlobals().root || process.env.FLEET_ROOT || defaultRootPath(invitation.id);
+  const root = context.rootPath || process.env.FLEET_ROOT || defaultRootPath(invitation.id);
 
   await Promise.all([requireGit(), ensureTools(['jj'], { progress: inform })]);
   const { serve } = await import('../../workers/runner/runner.ts');

@@ -51,7 +51,7 @@ function bar(done: number, running: number, all: number, width: number): string 
 
 function cellsOf({ id, tone, note, work }: TaskCard): string[] {
   const [colour, sign] = tone === 'yours' ? [paint.yellow, '!'] : [paint.cyan, '›'];
-  const clock = work ? ticking(Date.now() - work.since) : '';
+  const clock = work ? ticking(Date.now() - work.from) : '';
   const again = work && work.attempt > 1 ? ` (try ${work.attempt})` : '';
   return [`  ${colour(sign)} ${id}`, colour(oneLine(note, 30) + again), paint.dim(clock.padStart(7)), paint.dim('│')];
 }

@@ -32,7 +32,7 @@ export class ClientContext {
   private connecting?: Promise<FleetClient>;
 
   constructor(
-    private readonly rootPath: string | undefined,
+    readonly rootPath: string | undefined,
     readonly callbacks: ClientCallbacks,
   ) {}
 

@@ -76,16 +76,16 @@ export async function mergeEpic(context: ClientContext, id: string, squash = fal
   return { ...result, commit };
 }
 
+const outdated = (id: string, why: string): FleetError =>
+  new FleetError(`${why}, so nothing was merged.`, `Try again: fleet merge ${id}`);
+
 /** The summary of exactly the head that was gated, which must have no flags but those that were accepted. */
 function summaryAt(journal: Journal, id: string, head: string, accepted: Flag[]): MergeSummary {
   return journal.snapshot(() => {
     const epic = requireEpic(journal, id);
     const summary = summarize(journal, epic);
     if (epic.head === head && isDeepStrictEqual(summary.flags, accepted)) return summary;
-    throw new FleetError(
-      `${id} has changed since this command began, so nothing was merged.`,
-      `Try again: fleet merge ${id}`,
-    );
+    throw outdated(id, `${id} has changed since this command began`);
   });
 }
 
@@ -98,12 +98,7 @@ async function moveBase(
 ): Promise<void> {
   const refuse = (why: string): FleetError =>
     new FleetError(`${refName(ref)} has not moved. ${why}`, `Put that right, then: fleet merge ${id}`);
-  if ((await checkout.baseTip(ref)) !== from) {
-    throw new FleetError(
-      `${refName(ref)} changed while the gates ran, so nothing was merged.`,
-      `Try again: fleet merge ${id}`,
-    );
-  }
+  if ((await checkout.baseTip(ref)) !== from) throw outdated(id, `${refName(ref)} changed while the gates ran`);
   if (await checkout.isRebasing(ref)) throw refuse('It is being rebased: finish or abort that rebase.');
   const worktree = ref === 'HEAD' ? checkout.path : (await checkout.branch(refName(ref)))?.checkedOutIn;
   const git = checkout.git.with({ GIT_REFLOG_ACTION: `fleet merge ${id}` }, worktree);

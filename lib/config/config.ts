@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { plural } from '../text/format.ts';
-import { quoted, suggestion } from '../text/spelling.ts';
+import { quoted } from '../text/spelling.ts';
 import { configSchema } from './config-schema.ts';
 import { LIMITS } from './limits.ts';
-import type { Path, Problem } from './problems.ts';
+import { type Problem, unknownAgent } from './problems.ts';
 import { readYamlFile } from './yaml/file.ts';
 
 /** A checked `fleet.yaml`, with defaults filled in and durations in milliseconds. */
@@ -53,19 +53,14 @@ function commitProblems({ commits }: Config): Problem[] {
   return commits.signoff && !commits.author ? [{ path: ['commits', 'signoff'], cause }] : [];
 }
 
-function referenceProblems({ agents, roles, review }: Config): Problem[] {
+function* referenceProblems({ agents, roles, review }: Config): Generator<Problem> {
   const known = Object.keys(agents);
-  const check = (path: Path, name: string | undefined): Problem[] =>
-    name === undefined || known.length === 0 || Object.hasOwn(agents, name)
-      ? []
-      : [{ path, cause: `unknown agent ${quoted(name)}; ${suggestion(name, known)}` }];
-  return [
-    ...check(['roles', 'worker'], roles.worker),
-    ...check(['roles', 'architect'], roles.architect),
-    ...roles.escalate.flatMap((name, index) => check(['roles', 'escalate', index], name)),
-    ...Object.entries(agents).flatMap(([name, { fallback }]) => check(['agents', name, 'fallback'], fallback)),
-    ...review.reviewers.flatMap((name, index) => check(['review', 'reviewers', index], name)),
-  ];
+  if (known.length === 0) return;
+  for (const role of ['worker', 'architect'] as const) yield* unknownAgent(['roles', role], roles[role], known);
+  for (const [index, name] of roles.escalate.entries()) yield* unknownAgent(['roles', 'escalate', index], name, known);
+  for (const name of known) yield* unknownAgent(['agents', name, 'fallback'], agents[name]?.fallback, known);
+  for (const [index, name] of review.reviewers.entries())
+    yield* unknownAgent(['review', 'reviewers', index], name, known);
 }
 
 function quorumProblems({ agents, review: { reviewers, families } }: Config): Problem[] {

@@ -2,11 +2,11 @@ import { Document, visit } from 'yaml';
 import { z } from 'zod';
 import { graphProblem } from '../domain/task/graph-validation.ts';
 import type { PlannedTask, TaskDefaults } from '../domain/task/task.ts';
-import { quoted, suggestion } from '../text/spelling.ts';
+import { quoted } from '../text/spelling.ts';
 import { isRecord, mebibytes } from './fields.ts';
 import { LIMITS } from './limits.ts';
 import { planSchema, tasksSchema, type WrittenPlan, type WrittenTask } from './plan-schema.ts';
-import { type Path, type Problem, problemsOf, refusal } from './problems.ts';
+import { type Problem, problemsOf, refusal, unknownAgent } from './problems.ts';
 import { readYamlFile } from './yaml/file.ts';
 
 /** A checked plan, with `defaults` folded into its tasks. */
@@ -83,23 +83,9 @@ function withDefaults({ id, title, ...fields }: WrittenTask): PlannedTask {
   };
 }
 
-function withoutDefaults(task: PlannedTask): Record<string, unknown> {
-  const { id, title, parent, mode, state, priority, needs, scope, tests, max_files, may_touch, agent, spec } = task;
+function withoutDefaults({ id, title, parent, mode, reason, spec, ...rest }: PlannedTask): Record<string, unknown> {
   const implied: Record<string, unknown> = withDefaults({ id, spec });
-  const fields = Object.entries({
-    title,
-    parent,
-    mode,
-    reason: task.reason,
-    state,
-    priority,
-    needs,
-    scope,
-    tests,
-    max_files,
-    may_touch,
-    agent,
-  });
+  const fields = Object.entries({ title, parent, mode, reason, ...rest });
   const chosen = fields.filter(([key, value]) => JSON.stringify(value) !== JSON.stringify(implied[key]));
   return { id, ...Object.fromEntries(chosen), spec };
 }
@@ -117,16 +103,12 @@ function sizeProblems({ defaults = {}, tasks }: WrittenTasks): Problem[] | undef
 }
 
 function* taskProblems(plan: WrittenTasks, agents: string[] | undefined): Generator<Problem> {
-  const unknownAgent = (path: Path, agent: string | undefined): Problem[] =>
-    agent === undefined || !agents || agents.includes(agent)
-      ? []
-      : [{ path: [...path, 'agent'], cause: `unknown agent ${quoted(agent)}; ${suggestion(agent, agents)}` }];
-  yield* unknownAgent(['defaults'], plan.defaults?.agent);
+  yield* unknownAgent(['defaults', 'agent'], plan.defaults?.agent, agents);
 
   const tasks = tasksOf(plan);
   const features = new Set(tasks.map(({ parent }) => parent));
   for (const [index, { id, state, spec }] of tasks.entries()) {
-    yield* unknownAgent(['tasks', index], plan.tasks[index]?.agent);
+    yield* unknownAgent(['tasks', index, 'agent'], plan.tasks[index]?.agent, agents);
     if (state === 'ready' && spec === undefined && !features.has(id)) {
       yield { path: ['tasks', index, 'state'], cause: `state is ready, but ${quoted(id)} has no spec; write one` };
     }

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { FleetError } from '../errors.ts';
 import { oneLine, plural } from '../text/format.ts';
+import { quoted, suggestion } from '../text/spelling.ts';
 
 export type Path = readonly PropertyKey[];
 
@@ -19,6 +20,12 @@ export function problemsOf(error: z.ZodError): Problem[] {
     const causes = issue.message.split('\n');
     return issue.keys.map((key, index) => ({ path: [...issue.path, key], cause: causes[index] ?? issue.message }));
   });
+}
+
+/** Without a list of agents, any name passes. */
+export function unknownAgent(path: Path, name: string | undefined, known: string[] | undefined): Problem[] {
+  if (name === undefined || !known || known.includes(name)) return [];
+  return [{ path, cause: `unknown agent ${quoted(name)}; ${suggestion(name, known)}` }];
 }
 
 /** One error with a line for each of the first few problems. */

@@ -31,7 +31,5 @@ export interface Forge {
   update(request: PullRequest): Promise<string>;
 }
 
-export interface ForgeProvider {
-  hosts(repository: ForgeRepository): boolean;
-  open(repository: ForgeRepository): Forge;
-}
+/** Undefined if the repository is not on this forge. */
+export type ForgeProvider = (repository: ForgeRepository) => Forge | undefined;

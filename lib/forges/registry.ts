@@ -6,7 +6,7 @@ import { github } from './github/github.ts';
 const FORGES: ForgeProvider[] = [github];
 
 export function openForge(repository: ForgeRepository): Forge {
-  const provider = FORGES.find((each) => each.hosts(repository));
-  if (!provider) throw new FleetError(`Fleet knows no forge at ${repository.address}.`);
-  return provider.open(repository);
+  const [forge] = FORGES.flatMap((open) => open(repository) ?? []);
+  if (!forge) throw new FleetError(`Fleet knows no forge at ${repository.address}.`);
+  return forge;
 }

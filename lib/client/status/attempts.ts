@@ -10,12 +10,7 @@ export type AttemptOutcome =
   'running' | 'passed' | 'landed' | 'unchanged' | 'failed' | 'conflict' | 'bisect' | 'permission' | 'stopped';
 
 /** A round in which a red gate went back to the agent. */
-export interface RepairView {
-  round: number;
-  gate: string;
-  reason: string;
-  at: number;
-}
+type Repair = Extract<Recorded, { type: 'attempt_repair' }>;
 
 /** One workflow of an attempt. An attempt that stopped, to ask or for a pause, goes on in another run. */
 export interface AttemptRun {
@@ -29,21 +24,17 @@ export interface AttemptRun {
   from: number;
   to: number | null;
   spans: Span[];
-  repairs: RepairView[];
+  repairs: Repair[];
   outcome: AttemptOutcome;
   /** It never reported its end, so its steps are unknown. */
   isAbandoned?: boolean;
   reason: string;
 }
 
-/** What an unfinished attempt is doing. */
-export interface CurrentWork {
-  attempt: number;
-  since: number;
+/** An unfinished attempt, and what it is doing. */
+export interface CurrentWork extends AttemptRun {
   /** `edit`, a gate's name, or `barrier`. */
   step: string;
-  /** The repair round that it is in, or 0. */
-  repair: number;
 }
 
 const ENDINGS = { attempt_passed: 'passed', attempt_failed: 'failed', attempt_stopped: 'stopped' } as const;
@@ -54,7 +45,7 @@ export function attemptRunsIn(events: Recorded[]): AttemptRun[] {
   const latest = new Map<string, AttemptRun>();
   const slots: AttemptRun[] = [];
   /** A round that a denied permission opens belongs to the run that follows. */
-  const upcoming = new Map<string, RepairView[]>();
+  const upcoming = new Map<string, Repair[]>();
   const abandon = (run: AttemptRun | undefined, at: number): void => {
     if (run && isUnfinished(run))
       Object.assign(run, { outcome: 'stopped', to: run.to ?? at, isAbandoned: run.to === null });
@@ -90,9 +81,8 @@ export function attemptRunsIn(events: Recorded[]): AttemptRun[] {
       const reason = 'reason' in event ? event.reason : '';
       Object.assign(run, { to: at, spans: event.spans, outcome: ENDINGS[event.type], reason, isAbandoned: false });
     } else if (event.type === 'attempt_repair') {
-      const { round, gate, reason } = event;
-      if (run.to === null) run.repairs.push({ round, gate, reason, at });
-      else upcoming.set(run.task, [{ round, gate, reason, at }]);
+      if (run.to === null) run.repairs.push(event);
+      else upcoming.set(run.task, [event]);
     } else if (event.type === 'permission_needed' || event.type === 'task_unchanged') {
       const outcome = event.type === 'task_unchanged' ? 'unchanged' : 'permission';
       Object.assign(run, { to: run.to ?? at, outcome, reason: event.reason });
@@ -106,12 +96,9 @@ export function attemptRunsIn(events: Recorded[]): AttemptRun[] {
 
 /** By task. */
 export function currentWorkOf(root: Root, instanceId: string, runs: AttemptRun[]): Map<string, CurrentWork> {
-  const workOf = ({ task, attempt, from, outcome, repairs }: AttemptRun): [string, CurrentWork] => {
-    const step =
-      outcome === 'passed' ? 'barrier' : latestStep(root.job({ instanceId, folder: attemptFolder(task, attempt) }));
-    return [task, { attempt, since: from, step, repair: repairs.at(-1)?.round ?? 0 }];
-  };
-  return new Map(runs.filter(isUnfinished).map(workOf));
+  const stepOf = ({ task, attempt, outcome }: AttemptRun): string =>
+    outcome === 'passed' ? 'barrier' : latestStep(root.job({ instanceId, folder: attemptFolder(task, attempt) }));
+  return new Map(runs.filter(isUnfinished).map((run) => [run.task, { ...run, step: stepOf(run) }]));
 }
 
 const isUnfinished = ({ outcome }: AttemptRun): boolean => outcome === 'running' || outcome === 'passed';

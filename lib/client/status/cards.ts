@@ -66,8 +66,8 @@ export function cardsOf(journal: Journal, epic: EpicView, currentWork?: Map<stri
   });
 }
 
-function stepInWords({ step, repair }: CurrentWork): string {
-  const edit = repair > 0 ? `repair round ${repair}` : 'editing';
+function stepInWords({ step, repairs }: CurrentWork): string {
+  const edit = repairs.length > 0 ? `repair round ${repairs.at(-1)?.round}` : 'editing';
   return (
     { edit, earlier_tests: 'earlier tests', justify: 'with a reviewer', barrier: 'at the barrier' }[step] ??
     `${step} gate`

@@ -42,7 +42,7 @@ export function timeSpent({ startedAt, policy }: EpicRecord, events: Recorded[],
     for (const span of spans) {
       time[span.stage === 'agent' ? 'agents' : 'gates'] += span.to - span.from;
       time.waiting -= span.to - span.from;
-      time.repairs += Math.max(0, span.to - Math.max(span.from, repairs[0]?.at ?? Infinity));
+      time.repairs += Math.max(0, span.to - Math.max(span.from, repairs[0] ? Date.parse(repairs[0].at) : Infinity));
     }
   }
 

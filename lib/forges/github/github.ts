@@ -6,22 +6,19 @@ import type { ForgeProvider, ForgeRepository, PullRequest } from '../forge.ts';
 
 const TIMEOUT_MS = 300_000;
 
-export const github: ForgeProvider = {
-  // A GitHub Enterprise server can have any address, so gh decides.
-  hosts: () => true,
-  open: (repository) => ({
-    async findOpen(branch) {
-      const args = ['list', `--head=${branch}`, '--state=open', '--json=url,body,isCrossRepository'];
-      const open = JSON.parse(await ghPr(repository, args)) as (PullRequest & { isCrossRepository: boolean })[];
-      return open.find(({ isCrossRepository }) => !isCrossRepository);
-    },
-    create({ branch, base, title, body, draft }) {
-      const args = ['create', `--head=${branch}`, `--base=${base}`, `--title=${title}`, '--body-file=-'];
-      return ghPr(repository, draft ? [...args, '--draft'] : args, body);
-    },
-    update: ({ url, body }) => ghPr(repository, ['edit', url, '--body-file=-'], body),
-  }),
-};
+/** A GitHub Enterprise server can have any address, so gh decides whether it knows the repository. */
+export const github: ForgeProvider = (repository) => ({
+  async findOpen(branch) {
+    const args = ['list', `--head=${branch}`, '--state=open', '--json=url,body,isCrossRepository'];
+    const open = JSON.parse(await ghPr(repository, args)) as (PullRequest & { isCrossRepository: boolean })[];
+    return open.find(({ isCrossRepository }) => !isCrossRepository);
+  },
+  create({ branch, base, title, body, draft }) {
+    const args = ['create', `--head=${branch}`, `--base=${base}`, `--title=${title}`, '--body-file=-'];
+    return ghPr(repository, draft ? [...args, '--draft'] : args, body);
+  },
+  update: ({ url, body }) => ghPr(repository, ['edit', url, '--body-file=-'], body),
+});
 
 async function ghPr(
   { path, address, hasOtherRemotes }: ForgeRepository,
