@@ -10,7 +10,7 @@ export type AttemptOutcome =
   'running' | 'passed' | 'landed' | 'unchanged' | 'failed' | 'conflict' | 'bisect' | 'permission' | 'stopped';
 
 /** A round in which a red gate went back to the agent. */
-type Repair = Extract<Recorded, { type: 'attempt_repair' }>;
+type RepairEvent = Extract<Recorded, { type: 'attempt_repair' }>;
 
 /** One workflow of an attempt. An attempt that stopped, to ask or for a pause, goes on in another run. */
 export interface AttemptRun {
@@ -24,7 +24,7 @@ export interface AttemptRun {
   from: number;
   to: number | null;
   spans: Span[];
-  repairs: Repair[];
+  repairs: RepairEvent[];
   outcome: AttemptOutcome;
   /** It never reported its end, so its steps are unknown. */
   isAbandoned?: boolean;
@@ -45,7 +45,7 @@ export function attemptRunsIn(events: Recorded[]): AttemptRun[] {
   const latest = new Map<string, AttemptRun>();
   const slots: AttemptRun[] = [];
   /** A round that a denied permission opens belongs to the run that follows. */
-  const upcoming = new Map<string, Repair[]>();
+  const upcoming = new Map<string, RepairEvent[]>();
   const abandon = (run: AttemptRun | undefined, at: number): void => {
     if (run && isUnfinished(run))
       Object.assign(run, { outcome: 'stopped', to: run.to ?? at, isAbandoned: run.to === null });
