@@ -86,3 +86,6 @@ export async function earlierTests(...change: Change) {
 /** A conflict as `git merge-tree` writes it. */
 export const conflict = (epic: string, base: string) =>
   `<<<<<<< ${'a'.repeat(40)}\n${epic}\n=======\n${base}\n>>>>>>> ${'b'.repeat(40)}\n`;
+
+export const touched = (...paths: string[]): Files => Object.fromEntries(paths.map((path) => [path, 'changed\n']));
+export const pkg = (scripts: object, rest: object = {}) => JSON.stringify({ ...rest, scripts });
