@@ -1,4 +1,5 @@
 import type { GateName } from '../lib/domain/policy.ts';
+import { runCold } from '../lib/gates/cold.ts';
 import {
   type FixRequest,
   type FixResult,
@@ -20,6 +21,7 @@ export interface GateActivities {
   runGate(name: GateName, request: GateRequest): Promise<GateResult>;
   /** The test gate on `tree`, which is the request's commit with the tests as they were before it. */
   runEarlierTests(request: GateRequest, tree: string): Promise<GateResult>;
+  runColdGates(request: GateRequest): Promise<GateResult>;
   updateLockfiles(request: FixRequest): Promise<FixResult>;
   /** Keeps what the fixer does to the files of the change, or with `everywhere` to any tracked file. */
   runLintFix(request: FixRequest, everywhere?: boolean): Promise<FixResult>;
@@ -44,6 +46,13 @@ export function gateActivities(worker: WorkerContext): GateActivities {
       const made = await repository.git.commitTree(tree, [since], 'The change, with the earlier tests');
       return runGate('test', { step, since, commit: (await repository.addRef(made)).commit });
     },
+
+    runColdGates: (request) =>
+      worker.run(request.step, async (context) => {
+        // The hosts that `setup` may reach are learned on the user's own commit.
+        await context.resources.dependencies.ensure(context, context.step.userCommit);
+        return context.resources.pool.useFresh(context.step, (pooled) => runCold(context, pooled, request));
+      }),
 
     updateLockfiles: (request) =>
       worker.once(request.step, (context) =>

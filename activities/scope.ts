@@ -4,14 +4,12 @@ import {
   type PermissionRequest,
   withAllowance,
 } from '../lib/domain/attempt/permission.ts';
-import type { Job } from '../lib/domain/job.ts';
 import { markersLeft, type Red } from '../lib/domain/policy.ts';
 import { type ChangeInspection, inspectChange } from '../lib/protection/inspect-change.ts';
-import type { WorkerContext } from '../lib/steps/worker-context.ts';
+import type { JobContext } from '../lib/steps/worker-context.ts';
 import { pathsWithMarkers } from '../lib/vcs/merge.ts';
 
 export interface ScopeRequest {
-  job: Job;
   limits: ChangeLimits;
   base: string;
   commit: string;
@@ -28,30 +26,20 @@ export interface ScopeResult extends Pick<ChangeInspection, 'files' | 'flags' | 
   manifests: boolean;
 }
 
-export interface ScopeActivities {
-  /** Only reads commits and writes a tree that nothing points at, so running it twice is safe. */
-  checkScope(request: ScopeRequest): Promise<ScopeResult>;
-}
-
-export function scopeActivities(worker: WorkerContext): ScopeActivities {
+/** Only reads commits and writes a tree that nothing points at, so running it twice is safe. */
+export async function checkScope({ git, manifests, config }: JobContext, request: ScopeRequest): Promise<ScopeResult> {
+  const { limits, base, commit, conflicts, isFixed } = request;
+  const change = await inspectChange({ git, config, base, commit, mayTouch: limits.may_touch });
+  const marked = conflicts ? await pathsWithMarkers(git, commit, conflicts.paths, [base, conflicts.with]) : [];
+  const allowed = withAllowance(limits.allowed, { edits: isFixed ? change.protectedEdits : [] });
+  const installs = config.setup !== undefined || config.relock !== undefined;
   return {
-    async checkScope({ job, limits, base, commit, conflicts, isFixed }) {
-      const { repository, manifests } = await worker.resources(job);
-      const { git } = repository;
-      const { config } = worker.settings(job);
-      const change = await inspectChange({ git, config, base, commit, mayTouch: limits.may_touch });
-      const marked = conflicts ? await pathsWithMarkers(git, commit, conflicts.paths, [base, conflicts.with]) : [];
-      const allowed = withAllowance(limits.allowed, { edits: isFixed ? change.protectedEdits : [] });
-      const installs = config.setup !== undefined || config.relock !== undefined;
-      return {
-        files: change.files,
-        flags: change.flags,
-        earlierTests: change.earlierTests,
-        red: marked.length > 0 ? markersLeft(marked) : undefined,
-        permission: permissionFor(change, { ...limits, allowed }),
-        protectedEdits: change.protectedEdits,
-        manifests: installs && (await manifests.at(base)) !== (await manifests.at(commit)),
-      };
-    },
+    files: change.files,
+    flags: change.flags,
+    earlierTests: change.earlierTests,
+    red: marked.length > 0 ? markersLeft(marked) : undefined,
+    permission: permissionFor(change, { ...limits, allowed }),
+    protectedEdits: change.protectedEdits,
+    manifests: installs && (await manifests.at(base)) !== (await manifests.at(commit)),
   };
 }

@@ -70,6 +70,6 @@ export function agentProfile(policy: Policy, name: string): AgentProfile {
   return policy.agents.find((agent) => agent.name === name) ?? { name, steers: false };
 }
 
-export function waveGates(policy: Policy): GateName[] {
+export function waveGates(policy: Policy): Exclude<GateName, 'test_quick'>[] {
   return (['build', 'lint', 'test'] as const).filter((gate) => policy.has[gate]);
 }

@@ -25,6 +25,13 @@ export interface EpicResources {
   ledger: Ledger;
 }
 
+export type JobContext = EpicResources & {
+  worker: WorkerContext;
+  job: Job;
+  config: Settings['config'];
+  git: Repository['git'];
+};
+
 /** All that one running step needs. */
 export interface StepContext extends CommandContext {
   worker: WorkerContext;
@@ -74,6 +81,11 @@ export class WorkerContext {
     });
     resources.checkout.follow(checkout);
     return resources;
+  }
+
+  async jobContext(job: Job): Promise<JobContext> {
+    const resources = await this.resources(job);
+    return { ...resources, worker: this, job, config: this.settings(job).config, git: resources.repository.git };
   }
 
   forget(instanceId: string): void {

@@ -79,7 +79,7 @@ export class SimulatedHost {
     });
   }
 
-  checkScope({ commit, limits }) {
+  checkScope(_, { commit, limits }) {
     const { task, guarded } = this.repository.changeOf(commit);
     const request = { paths: ['gate.sh'], reason: 'gate.sh', allowance: { paths: ['gate.sh'], edits: [], files: 0 } };
     const permission = guarded && !limits.allowed?.paths.length ? request : undefined;

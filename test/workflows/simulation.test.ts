@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { Context } from '@temporalio/activity';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import fc from 'fast-check';
-import { childActivities } from '../../activities/children.ts';
+import { awaitChildResult } from '../../activities/children.ts';
 import { parseConfig } from '../../lib/config/config.ts';
 import { policyOf } from '../../lib/config/policy-of.ts';
 import { epicWorkflowId, homeQueue } from '../../lib/domain/ids.ts';
@@ -120,7 +120,10 @@ beforeAll(async () => {
     connection,
     taskQueue: homeQueue(root.identity.id),
     workflowBundle: { codePath: builtFile('workflow-bundle.js') },
-    activities: { ...Object.fromEntries(names.map((name) => [name, simulated(name)])), ...childActivities(client) },
+    activities: {
+      ...Object.fromEntries(names.map((name) => [name, simulated(name)])),
+      awaitChildResult: (id) => awaitChildResult(client, id),
+    },
     sinks: { journal: { follow: { fn: follow } } },
     dataConverter: { payloadCodecs: [new RootCodec(root)] },
   });

@@ -1,7 +1,6 @@
 // An epic's activities, called directly: real git, jj and sandbox, with no supervisor.
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { coldGateActivities } from '../../activities/cold-gates.ts';
 import { gateActivities } from '../../activities/gates.ts';
 import { WorkerContext } from '../../lib/steps/worker-context.ts';
 import { readSettings } from '../../lib/client/input-files.ts';
@@ -34,7 +33,7 @@ export async function openWorker(project) {
       }),
     /** Each of these answers with the reason for a red result. */
     test: async (commit) => (await gates.runGate('test', request(commit))).red?.reason,
-    cold: async (commit) => (await coldGateActivities(worker).runColdGates(request(commit))).red?.reason,
+    cold: async (commit) => (await gates.runColdGates(request(commit))).red?.reason,
     relock: (commit) => gates.updateLockfiles(request(commit)),
   };
 }

@@ -33,12 +33,12 @@ export class AttemptGates {
   async checkScope(): Promise<ScopeResult> {
     const { job, base, promptInput, progress } = this.input;
     const { may_touch, maxFiles, allowed } = promptInput.task;
-    const request = { job, base, commit: this.revision.commit, conflicts: progress.conflicts };
+    const request = { base, commit: this.revision.commit, conflicts: progress.conflicts };
     const limits = { may_touch, maxFiles, allowed: withAllowance(allowed, { edits: progress.fixedEdits }) };
     const { isFixed } = this;
     const scope = await this.timeline.during(
       'scope',
-      this.activities('scope').checkScope({ ...request, limits, isFixed }),
+      this.activities('scope').checkScope(job, { ...request, limits, isFixed }),
     );
     if (isFixed) progress.fixedEdits = scope.protectedEdits;
     return scope;

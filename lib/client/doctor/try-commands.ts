@@ -1,7 +1,7 @@
 // Runs a config's commands on the base with an epic's own activities, without Temporal, and leaves nothing behind.
 import { mkdtempSync } from 'node:fs';
 import { gateActivities } from '../../../activities/gates.ts';
-import { vcsActivities } from '../../../activities/vcs.ts';
+import { fetchCommit } from '../../../activities/vcs.ts';
 import type { Config } from '../../config/config.ts';
 import type { Job } from '../../domain/job.ts';
 import type { Settings } from '../../domain/policy.ts';
@@ -70,7 +70,7 @@ export function withTrial<T>(
         callbacks.progress(`Trying ${key}: ${command}`);
         const settings = await root.blobs.put(JSON.stringify({ checkout, config } satisfies Settings));
         const job = { instanceId: INSTANCE_ID, settings, userCommit: commit, folder: 'base' };
-        if (steps === 0) await vcsActivities(worker).fetchCommit(job, commit);
+        if (steps === 0) await fetchCommit(await worker.jobContext(job), commit);
         const started = Date.now();
         const { red } = await run(key, job);
         if (interrupted) throw new Interrupted();

@@ -121,7 +121,7 @@ export class MergeResolution {
     const { commit } = revision;
     const base = this.merge.first.revision.commit;
     const scope =
-      commit === base ? undefined : await activities('Check the scope').checkScope({ job, limits, base, commit });
+      commit === base ? undefined : await activities('Check the scope').checkScope(job, { limits, base, commit });
     if (scope?.permission) return { flags: [], permission: scope.permission };
     const red = await waveGate(epic, revision, 'sync', { userCommit: this.merge.base });
     if (red || !scope) return { flags: [], red };

@@ -16,12 +16,7 @@ export async function flagChangedExpectations(epic: ReviewContext): Promise<void
   };
   const job = epic.newJob('gates');
   const [base, commit] = [state.base.commit, state.head.commit];
-  const { earlierTests } = await activities('Look for edited tests').checkScope({
-    job,
-    limits,
-    base,
-    commit,
-  });
+  const { earlierTests } = await activities('Look for edited tests').checkScope(job, { limits, base, commit });
   if (!earlierTests) return;
 
   const request = { step: { ...job, name: 'earlier_tests' }, commit, since: base };

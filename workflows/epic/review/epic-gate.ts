@@ -30,7 +30,7 @@ export async function runEpicGate(epic: ReviewContext, gates: HeadGates): Promis
   await gates.adoptUserCommits();
   epic.apply(signoffStarted);
   const red = await gates.runInFreshCopy();
-  if (red) epic.apply(voted, await redInFreshCopy(red));
+  if (red) epic.apply(voted, await redInFreshCopy(epic, red));
   else {
     await flagChangedExpectations(epic);
     await collectVotes(epic);
@@ -52,8 +52,8 @@ async function collectVotes(epic: ReviewContext): Promise<void> {
 }
 
 /** It stands among the votes, so that it is answered like any other no. */
-async function redInFreshCopy({ reason }: Red): Promise<Vote> {
-  const spec = await activities('Write the spec of the fix-up').writeColdFixUp(reason);
+async function redInFreshCopy(epic: ReviewContext, { reason }: Red): Promise<Vote> {
+  const spec = await activities('Write the spec of the fix-up').writeColdFixUp(epic.job('signoff'), reason);
   return { reviewer: 'a fresh copy', approve: false, reason, spec, title: 'Make the checks pass in a fresh clone' };
 }
 
