@@ -34,26 +34,19 @@ export class ActivityWrapper {
   private async call(activity: () => Promise<unknown>): Promise<unknown> {
     const context = Context.current();
     const key = `${context.info.workflowExecution?.runId} ${context.info.activityId}`;
-    const heartbeats = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
-    try {
-      // A worker that was suspended can be handed a retry while the first call still runs.
-      const result = this.running.get(key) ?? this.begin(key, activity);
-      // Cancellation ends only this call. The work goes on until the workflow asks the worker to stop it.
-      return await Promise.race([result, context.cancelled]);
-    } finally {
-      clearInterval(heartbeats);
-    }
-  }
-
-  private begin(key: string, activity: () => Promise<unknown>): Promise<unknown> {
-    const result = activity()
-      .catch((error: unknown) => Promise.reject(this.classify(key, error)))
-      .finally(() => {
-        this.running.delete(key);
-        this.lastEnded = Date.now();
-      });
+    // A worker that was suspended can be handed a retry while the first call still runs.
+    const result =
+      this.running.get(key) ??
+      activity()
+        .catch((error: unknown) => Promise.reject(this.classify(key, error)))
+        .finally(() => {
+          this.running.delete(key);
+          this.lastEnded = Date.now();
+        });
     this.running.set(key, result);
-    return result;
+    const heartbeats = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+    // Cancellation ends only this call. The work goes on until the workflow asks the worker to stop it.
+    return Promise.race([result, context.cancelled]).finally(() => clearInterval(heartbeats));
   }
 
   private classify(key: string, error: unknown): ApplicationFailure {

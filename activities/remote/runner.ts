@@ -15,19 +15,8 @@ import { BUILD_ID } from '../../lib/system/build-id.ts';
 import { removeTree } from '../../lib/system/remove-tree.ts';
 import { type AttemptActivities, createAttemptActivities } from '../index.ts';
 
-/** The one activity on the queue that all runners share. Each takes up a slot. */
-export interface LeaseActivities {
-  /** Takes an attempt, signals that to its workflow, and lasts as long as the assignment. It is never tried twice. */
-  holdLease(assignment: Assignment): Promise<void>;
-}
-
-/** On a runner's own queue, beside the turns and gates. */
-export interface RunnerActivities {
-  /** Takes what the epic has spent on all machines, which may end a turn. A total only ever rises. */
-  updateSpend(spent: Usage): Promise<void>;
-  /** Sends the last report and ends the lease. A second call finds no lease. */
-  releaseLease(): Promise<void>;
-}
+export type LeaseActivities = Runner['shared'];
+export type RunnerActivities = Runner['control'];
 
 export interface RunnerConfig {
   name: string;
@@ -67,9 +56,49 @@ export class Runner {
     return this.leases.size;
   }
 
-  get shared(): LeaseActivities {
-    return { holdLease: (assignment) => this.lease(assignment) };
-  }
+  /** The one activity on the queue that all runners share. Each takes up a slot. */
+  readonly shared = {
+    /** Takes an attempt, signals that to its workflow, and lasts as long as the assignment. It is never tried twice. */
+    holdLease: async (assignment: Assignment): Promise<void> => {
+      const context = Context.current();
+      const heartbeats = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+      const end = new AbortController();
+      context.cancelled.catch(() => end.abort(new Error('its lease was lost')));
+      const earlier = [...this.leases.values()].filter((other) => isWithin(other.assignment.job, assignment.job));
+      const lease: Lease = { assignment, end, over: Promise.resolve() };
+      this.leases.set(assignment.id, lease);
+      try {
+        // The attempt can come back before this runner has noticed that it lost it.
+        for (const other of earlier) other.end.abort(new Error('its lease was lost'));
+        lease.over = Promise.allSettled(earlier.map(({ over }) => over)).then(() => this.serve(lease));
+        await lease.over;
+        context.log.info('Finished an attempt');
+      } catch (error) {
+        context.log.warn('Gave up an attempt', { cause: messageOf(error) });
+        throw ApplicationFailure.nonRetryable(`The runner ${this.config.name} gave it up: ${messageOf(error)}`);
+      } finally {
+        clearInterval(heartbeats);
+        this.leases.delete(assignment.id);
+      }
+    },
+  };
+
+  /** On a runner's own queue, beside the turns and gates. */
+  readonly control = {
+    /** Takes what the epic has spent on all machines, which may end a turn. A total only ever rises. */
+    updateSpend: async (spent: Usage): Promise<void> => {
+      const lease = this.current();
+      if (lease) (await this.worker.resources(lease.assignment.job)).ledger.raiseTotal(spent);
+    },
+    /** Sends the last report and ends the lease. A second call finds no lease. */
+    releaseLease: async (): Promise<void> => {
+      const lease = this.current();
+      if (!lease) return;
+      await this.steps.stopJob(lease.assignment.job);
+      await lease.session?.report();
+      lease.end.abort(RELEASED);
+    },
+  };
 
   get own(): AttemptActivities & RunnerActivities {
     const steps = Object.entries(this.steps) as [string, (...args: unknown[]) => Promise<unknown>][];
@@ -77,17 +106,7 @@ export class Runner {
     return {
       ...(Object.fromEntries(leased) as AttemptActivities),
       stopJob: async (job) => this.current() && this.steps.stopJob(job),
-      updateSpend: async (spent) => {
-        const lease = this.current();
-        if (lease) (await this.worker.resources(lease.assignment.job)).ledger.raiseTotal(spent);
-      },
-      releaseLease: async () => {
-        const lease = this.current();
-        if (!lease) return;
-        await this.steps.stopJob(lease.assignment.job);
-        await lease.session?.report();
-        lease.end.abort(RELEASED);
-      },
+      ...this.control,
     };
   }
 
@@ -101,29 +120,6 @@ export class Runner {
   /** Gives every attempt up at once, for other runners to take. */
   abandon(): void {
     for (const { end } of this.leases.values()) end.abort(new Error('it was told to stop'));
-  }
-
-  private async lease(assignment: Assignment): Promise<void> {
-    const context = Context.current();
-    const heartbeats = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
-    const end = new AbortController();
-    context.cancelled.catch(() => end.abort(new Error('its lease was lost')));
-    const earlier = [...this.leases.values()].filter((other) => isWithin(other.assignment.job, assignment.job));
-    const lease: Lease = { assignment, end, over: Promise.resolve() };
-    this.leases.set(assignment.id, lease);
-    try {
-      // The attempt can come back before this runner has noticed that it lost it.
-      for (const other of earlier) other.end.abort(new Error('its lease was lost'));
-      lease.over = Promise.allSettled(earlier.map(({ over }) => over)).then(() => this.serve(lease));
-      await lease.over;
-      context.log.info('Finished an attempt');
-    } catch (error) {
-      context.log.warn('Gave up an attempt', { cause: messageOf(error) });
-      throw ApplicationFailure.nonRetryable(`The runner ${this.config.name} gave it up: ${messageOf(error)}`);
-    } finally {
-      clearInterval(heartbeats);
-      this.leases.delete(assignment.id);
-    }
   }
 
   private async serve(lease: Lease): Promise<void> {
@@ -167,16 +163,15 @@ export class Runner {
     const lease = this.current();
     try {
       const result = lease && (await step());
-      // The workflow must learn that the lease has ended, and not that the step was stopped for it.
-      if (!this.current()) return await Context.current().cancelled;
       await this.saveCommits((result as Pick<TurnResult, 'edits'> | undefined)?.edits?.commit);
-      if (!this.current()) return await Context.current().cancelled;
-      return result as T;
+      if (lease && this.current()) return result as T;
     } catch (error) {
-      if (!this.current()) return Context.current().cancelled;
-      if (!(error instanceof FleetError)) throw error;
-      throw new FleetError(`On the runner ${this.config.name}: ${error.message}`, error.hint);
+      if (this.current() && error instanceof FleetError)
+        throw new FleetError(`On the runner ${this.config.name}: ${error.message}`, error.hint);
+      if (this.current()) throw error;
     }
+    // The workflow must learn that the lease has ended, and not that the step was stopped for it.
+    return Context.current().cancelled;
   }
 
   /** The step is paid for, so an outage of the remote is waited out. */

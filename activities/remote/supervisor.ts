@@ -1,5 +1,6 @@
 // The supervisor's half of a remote attempt: it uploads the inputs, and stores what the runner reports as if it had run here.
-import { closeSync, constants, existsSync, mkdirSync, openSync, rmSync, writeSync } from 'node:fs';
+import { constants, existsSync, mkdirSync, rmSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Context } from '@temporalio/activity';
@@ -25,16 +26,9 @@ import { readJson, writeJson } from '../../lib/system/json-file.ts';
 import type { Checkout } from '../../lib/vcs/checkout.ts';
 import { hasRepository } from '../../lib/workspace/tree/origin.ts';
 
-export interface RemoteActivities {
-  /** Puts what an attempt needs on the git remote. A second call makes a second bundle, and only one is used. */
-  uploadInputs(attempt: Pick<Assignment, 'id' | 'workflow' | 'job'>, needs: RequiredInputs): Promise<Assignment>;
-  /** Stores a runner's reports as they come. Returns the epic's spend once that is over budget, and null if interrupted. */
-  followReports(assignment: Assignment): Promise<Usage | null>;
-  /** Gets a commit that the runner has made, for a reviewer on the supervisor's machine. A second call finds it here. */
-  downloadCommit(assignment: Assignment, commit: string): Promise<void>;
-  /** Stores the last reports, and makes `commit` ready for the barrier. Storing a report twice changes nothing. */
-  downloadResults(assignment: Assignment, commit: string | undefined): Promise<Usage>;
-}
+export type RemoteActivities = RemoteAttempts['activities'];
+
+type RemoteAttempt = Pick<Assignment, 'id' | 'workflow' | 'job'>;
 
 /** How far a runner's reports have been stored. After a restart they are stored again from the first. */
 interface StoredReports {
@@ -51,13 +45,12 @@ export class RemoteAttempts {
 
   constructor(private readonly worker: WorkerContext) {}
 
-  readonly activities: RemoteActivities = {
-    uploadInputs: async ({ id, workflow, job }, { blobs, workspaces, shown }) => {
-      const { root } = this.worker;
-      const [exchange, { repository, checkout, ledger }] = await Promise.all([
-        this.exchange(job),
-        this.worker.resources(job),
-      ]);
+  readonly activities = {
+    /** Puts what an attempt needs on the git remote. A second call makes a second bundle, and only one is used. */
+    uploadInputs: async ({ id, workflow, job }: RemoteAttempt, needs: RequiredInputs): Promise<Assignment> => {
+      const { blobs, workspaces, shown } = needs;
+      const exchange = await this.exchange(job);
+      const { repository, checkout, ledger } = await this.worker.resources(job);
       // An attempt that the remote's outage cut short has left its commit there.
       for (const commit of workspaces) if (!(await repository.git.commitOf(commit))) await this.fetch(job, Date.now());
       // While this ref is there, no later push has to carry the project's history.
@@ -65,7 +58,7 @@ export class RemoteAttempts {
         exchange.push(job.userCommit, `base-${job.userCommit}`),
       );
       const content: AssignmentInputs = {
-        blobs: [job.settings, ...blobs].map((blob) => root.blobs.get(blob)),
+        blobs: [job.settings, ...blobs].map((blob) => this.worker.root.blobs.get(blob)),
         workspaces: [...new Set([job.userCommit, ...workspaces])],
         lessons: lessonsIn(checkout.path),
         submodules: await submodulesIn(checkout),
@@ -78,7 +71,8 @@ export class RemoteAttempts {
       return assignment;
     },
 
-    followReports: async (assignment) => {
+    /** Stores a runner's reports as they come. Returns the epic's spend once that is over budget, and null if interrupted. */
+    followReports: async (assignment: Assignment): Promise<Usage | null> => {
       const { ledger } = await this.worker.resources(assignment.job);
       const { limits } = this.worker.settings(assignment.job).config;
       const { cancellationSignal: signal, log } = Context.current();
@@ -97,12 +91,14 @@ export class RemoteAttempts {
       return ledger.total;
     },
 
-    downloadCommit: async ({ job }, commit) => {
+    /** Gets a commit that the runner has made, for a reviewer on the supervisor's machine. A second call finds it here. */
+    downloadCommit: async ({ job }: Assignment, commit: string): Promise<void> => {
       await this.fetch(job, Date.now());
       await (await this.worker.resources(job)).repository.addRef(commit);
     },
 
-    downloadResults: async (assignment, commit) => {
+    /** Stores the last reports, and makes `commit` ready for the barrier. Storing a report twice changes nothing. */
+    downloadResults: async (assignment: Assignment, commit: string | undefined): Promise<Usage> => {
       const spend = await this.storeReports(assignment, Date.now());
       if (commit) await (await this.worker.resources(assignment.job)).repository.addRef(commit);
       this.stored.delete(assignment.id);
@@ -118,10 +114,8 @@ export class RemoteAttempts {
     const assignment = readJson<Assignment>(this.fileOf(workflow));
     if (!assignment) return;
     const exchange = await this.exchange(assignment.job);
-    await exchange.push(
-      await exchange.pack(assignment.id, this.worker.root.blobs.get(blob)),
-      `${assignment.id}/${blob}`,
-    );
+    const bundle = await exchange.pack(assignment.id, this.worker.root.blobs.get(blob));
+    await exchange.push(bundle, `${assignment.id}/${blob}`);
   }
 
   /** @returns What the assignment has spent. */
@@ -131,9 +125,7 @@ export class RemoteAttempts {
     return this.storing.runExclusive(async () => {
       const stored = this.stored.get(assignment.id) ?? { upTo: assignment.inputs, spend: {} };
       const tip = (await exchange.tip(`${assignment.id}/report`)) ?? stored.upTo;
-      for (const report of tip === stored.upTo
-        ? []
-        : await exchange.unpack<RunnerReport>(assignment.id, tip, stored.upTo)) {
+      for (const report of await exchange.unpack<RunnerReport>(assignment.id, tip, stored.upTo)) {
         await this.apply(assignment.job, report);
         Object.assign(stored.spend, report.spend);
       }
@@ -147,12 +139,8 @@ export class RemoteAttempts {
     const { ledger } = await this.worker.resources(job);
     mkdirSync(root.job(job), { recursive: true });
     for (const { name, offset, text } of files) {
-      const file = openSync(root.job(job, name), constants.O_WRONLY | constants.O_CREAT, 0o600);
-      try {
-        writeSync(file, text, offset);
-      } finally {
-        closeSync(file);
-      }
+      const file = await open(root.job(job, name), constants.O_WRONLY | constants.O_CREAT, 0o600);
+      await file.write(text, offset).finally(() => file.close());
     }
     for (const [name, usage] of Object.entries(spend)) ledger.catchUp({ ...job, name }, usage);
     if (change) await writeJson(root.job(job, 'change.json'), change);
@@ -178,7 +166,8 @@ export class RemoteAttempts {
     return new Exchange(repository, runners.remote, this.worker.root.identity, job.instanceId);
   }
 
-  private fileOf(workflow: string): string {
+  /** Holds a workflow's assignment for as long as its attempt is on a runner. */
+  fileOf(workflow: string): string {
     return this.worker.root.file('away', `${sha256(workflow)}.json`);
   }
 }

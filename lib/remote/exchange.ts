@@ -56,6 +56,7 @@ export class Exchange {
 
   /** The contents of a bundle, and of those that it follows, back to but without `since`. Oldest first. */
   async unpack<T>(assignment: string, bundle: string, since = `${bundle}^@`): Promise<T[]> {
+    if (bundle === since) return [];
     const log = ['log', '-z', '--first-parent', '--reverse', '--format=%b', bundle, '--not', since, '--'];
     return (await this.repository.git.list(...log)).map((message) => this.open<T>(assignment, message));
   }

@@ -44,10 +44,8 @@ export class RunnerSession {
     const resources = await worker.resources(job);
     const exchange = new Exchange(resources.repository, runner.remote, root.identity, job.instanceId);
     await exchange.fetch(`${id}/${inputs}`);
-    for (const { blobs, workspaces, lessons, submodules, userState } of await exchange.unpack<AssignmentInputs>(
-      id,
-      inputs,
-    )) {
+    const contents = await exchange.unpack<AssignmentInputs>(id, inputs);
+    for (const { blobs, workspaces, lessons, submodules, userState } of contents) {
       requireSubmodules(resources.checkout.path, submodules);
       for (const blob of blobs) await root.blobs.put(blob);
       for (const commit of workspaces) await resources.repository.addRef(commit);

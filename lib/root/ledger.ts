@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import type { Config } from '../config/config.ts';
 import type { Job, Step } from '../domain/job.ts';
 import { addUsage, NO_USAGE, type Usage } from '../domain/usage.ts';
-import { parseSpendLog, type SpendEntry } from './spend-log.ts';
+import { addUsageTo, parseSpendLog, type SpendEntry } from './spend-log.ts';
 
 const keyOf = ({ folder, name }: Step): string => `${folder}/${name}`;
 
@@ -43,25 +43,21 @@ export class Ledger {
 
   /** Which budget is used up, if any. */
   overBudget(limits: Config['limits'], { budget }: Job): { reason: string; hint: string } | undefined {
-    const { tokens } = this.total;
+    const { tokens, usd, unpriced } = this.total;
+    const { budget_usd, budget_tokens } = limits;
     if (budget && tokens >= budget.tokens) {
       return {
         reason: `${tokens} tokens are spent, and the budget for an epic of this size is ${budget.tokens}.`,
         hint: `If that is no runaway, raise it: fleet resume ${budget.epic} --budget ${Math.ceil(tokens / 5e5)}M`,
       };
     }
-    const reason = this.overConfigured(limits);
-    return reason === undefined ? undefined : { reason, hint: 'Raise the budget in fleet.yaml.' };
-  }
-
-  private overConfigured({ budget_usd, budget_tokens }: Config['limits']): string | undefined {
-    const { tokens, usd, unpriced } = this.total;
+    const hint = 'Raise the budget in fleet.yaml.';
     if (budget_tokens !== undefined && tokens >= budget_tokens)
-      return `${tokens} tokens are spent, and limits.budget_tokens is ${budget_tokens}.`;
+      return { hint, reason: `${tokens} tokens are spent, and limits.budget_tokens is ${budget_tokens}.` };
     if (budget_usd !== undefined && (usd ?? 0) >= budget_usd)
-      return `$${usd?.toFixed(2)} is spent, and limits.budget_usd is ${budget_usd}.`;
-    if (budget_usd !== undefined && budget_tokens === undefined && unpriced)
-      return 'An agent reports no price, so limits.budget_usd cannot bound it. Set limits.budget_tokens too.';
+      return { hint, reason: `$${usd?.toFixed(2)} is spent, and limits.budget_usd is ${budget_usd}.` };
+    const reason = 'An agent reports no price, so limits.budget_usd cannot bound it. Set limits.budget_tokens too.';
+    if (budget_usd !== undefined && budget_tokens === undefined && unpriced) return { hint, reason };
     return undefined;
   }
 
@@ -73,6 +69,6 @@ export class Ledger {
 
   private count({ step, usage }: SpendEntry): void {
     this.total = addUsage(this.total, usage);
-    this.byStep.set(step, addUsage(this.byStep.get(step) ?? NO_USAGE, usage));
+    addUsageTo(this.byStep, step, usage);
   }
 }

@@ -13,18 +13,12 @@ const readLine = (file: string): string | undefined =>
 /** The folder of git's or jj's own files that all of a repository's worktrees share. */
 function sharedFolder(checkout: string): { path: string; isLinked: boolean } | undefined {
   const dotGit = join(checkout, '.git');
-  const found = statSync(dotGit, { throwIfNoEntry: false });
+  const pointer = statSync(dotGit, { throwIfNoEntry: false })?.isFile() ? readFileSync(dotGit, 'utf8') : undefined;
   const bare = existsSync(join(checkout, 'HEAD')) ? checkout : undefined;
-  const own = found?.isFile()
-    ? resolve(
-        checkout,
-        readFileSync(dotGit, 'utf8')
-          .replace(/^gitdir: /, '')
-          .trim(),
-      )
-    : ([dotGit, join(checkout, '.jj')].find(existsSync) ?? bare);
+  const inPlace = [dotGit, join(checkout, '.jj')].find(existsSync) ?? bare;
+  const own = pointer === undefined ? inPlace : resolve(checkout, pointer.replace(/^gitdir: /, '').trim());
   if (own === undefined || !existsSync(own)) return undefined;
-  const isLinked = !!found?.isFile() && basename(dirname(own)) === 'worktrees';
+  const isLinked = pointer !== undefined && basename(dirname(own)) === 'worktrees';
   return { path: realpathSync(isLinked ? resolve(own, '../..') : own), isLinked };
 }
 

@@ -12,6 +12,10 @@ export interface SpendEntry {
 export const parseSpendLog = (text: string): SpendEntry[] =>
   text.split('\n').flatMap((line) => (line.endsWith('}}') ? (JSON.parse(line) as SpendEntry) : []));
 
+export function addUsageTo<K>(sums: Map<K, Usage>, key: K, usage: Usage): void {
+  sums.set(key, addUsage(sums.get(key) ?? NO_USAGE, usage));
+}
+
 /** A live view asks twice a second, so each file is read on from where the last call stopped. */
 const tallies = new Map<string, { bytes: number; byTask: Map<string, Usage> }>();
 
@@ -25,7 +29,7 @@ export function readTaskSpend(file: string): Map<string, Usage> {
   for (const { step, usage } of parseSpendLog(fresh.toString())) {
     // Folders further down are those of reviewers.
     const task = /^tasks\/([^/]+)\/\d+\/[^/]+$/.exec(step)?.[1];
-    if (task) tally.byTask.set(task, addUsage(tally.byTask.get(task) ?? NO_USAGE, usage));
+    if (task) addUsageTo(tally.byTask, task, usage);
   }
   return tally.byTask;
 }

@@ -57,11 +57,9 @@ function fromProc(pid: number): ProcessEntry | undefined {
 async function fromPs(...selection: string[]): Promise<ProcessEntry[]> {
   const env = { PATH: process.env.PATH, LC_ALL: 'C', TZ: 'UTC' };
   const args = [...selection, '-ww', '-o', 'pid=,ppid=,pgid=,rss=,time=,stat=,lstart=,command='];
-  return [
-    ...(await outputOf(['ps', ...args], env)).matchAll(
-      /^ *(\d+) +(\d+) +(\d+) +(\d+) +(\S+) +[^Z ]\S* +(.{24}) +(.*)$/gm,
-    ),
-  ].map(([, pid, parent, group, kib, cpu = '', birth = '', command = '']) => ({
+  const row = /^ *(\d+) +(\d+) +(\d+) +(\d+) +(\S+) +[^Z ]\S* +(.{24}) +(.*)$/gm;
+  const rows = [...(await outputOf(['ps', ...args], env)).matchAll(row)];
+  return rows.map(([, pid, parent, group, kib, cpu = '', birth = '', command = '']) => ({
     pid: Number(pid),
     parent: Number(parent),
     group: Number(group),

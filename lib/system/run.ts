@@ -68,14 +68,22 @@ export async function runInTerminal(
 
 export async function executeHere({ program, args, cwd, env, input, ...limits }: Call): Promise<CallResult> {
   const { execa } = await loadExeca();
+  let timer: AwakeTimer | undefined;
+  let unwatch: (() => void) | undefined;
   try {
     const child = execa(program, args, {
       ...{ cwd, env, extendEnv: false, reject: false, stripFinalNewline: false, maxBuffer: OUTPUT_CHARS },
       ...(input === undefined ? { stdin: 'ignore' } : { input }),
       cleanup: false,
     });
-    const deadline = watchDeadline(child.pid, limits);
-    const result = await Promise.race([child, deadline.missed]).finally(deadline.stop);
+    const { timeout, idleMs = IDLE_MS } = limits;
+    const limitMs = timeout ?? LONGEST_MS;
+    const result = await new Promise<Awaited<typeof child> | string>((resolve, reject) => {
+      timer = new AwakeTimer(limitMs, () => resolve(`it timed out after ${limitMs / 1000} s`));
+      const onStall = (): void => resolve(`it did nothing for ${idleMs / 1000} s, and was ended`);
+      if (child.pid && timeout === undefined) unwatch = watchForStall(child.pid, idleMs, onStall);
+      child.then(resolve, reject);
+    });
     if (typeof result === 'string') {
       // A descendant that has left the tree may still hold them.
       for (const stream of child.stdio) stream?.destroy();
@@ -88,25 +96,10 @@ export async function executeHere({ program, args, cwd, env, input, ...limits }:
   } catch (error) {
     // execa refuses an argument with a NUL byte.
     return { stderr: '', fault: messageOf(error) };
-  }
-}
-
-/** `missed` resolves to the reason once the program is out of time or has stalled. */
-function watchDeadline(
-  pid: number | undefined,
-  { timeout, idleMs = IDLE_MS }: RunOptions,
-): { missed: Promise<string>; stop: () => void } {
-  const limitMs = timeout ?? LONGEST_MS;
-  let miss: (reason: string) => void;
-  const missed = new Promise<string>((resolve) => (miss = resolve));
-  const timer = new AwakeTimer(limitMs, () => miss(`it timed out after ${limitMs / 1000} s`));
-  const onStall = (): void => miss(`it did nothing for ${idleMs / 1000} s, and was ended`);
-  const unwatch = pid && timeout === undefined ? watchForStall(pid, idleMs, onStall) : undefined;
-  const stop = (): void => {
-    timer.stop();
+  } finally {
+    timer?.stop();
     unwatch?.();
-  };
-  return { missed, stop };
+  }
 }
 
 /**

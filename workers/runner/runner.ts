@@ -1,6 +1,7 @@
 // The process behind `fleet worker`. It runs attempts for a supervisor elsewhere, and keeps nothing that matters.
 import { randomBytes } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
+import { Worker } from '@temporalio/worker';
 import { Runner } from '../../activities/remote/runner.ts';
 import { ActivityWrapper } from '../../activities/wrapper.ts';
 import { attemptQueue, runnerQueue } from '../../lib/domain/ids.ts';
@@ -17,7 +18,7 @@ import { clientFor } from '../temporal/connection.ts';
 import { ACCEPTED } from '../temporal/contract.ts';
 import { log } from '../temporal/log.ts';
 import { checkNamespace } from '../temporal/namespace.ts';
-import { Workers } from '../temporal/workers.ts';
+import { workerOptions } from '../temporal/workers.ts';
 import type { Invitation } from './join.ts';
 
 export interface RunnerOptions extends Invitation {
@@ -47,9 +48,11 @@ export async function serve({ id, key, remote, folder, name, slots, endpoint }: 
   });
   // Its own results are small enough for history, so the supervisor never waits on the remote to read one.
   const codec = new RootCodec(root, { inlineBytes: Infinity, missing: (...wanted) => runner.receive(...wanted) });
-  const workers = await Workers.connect(endpoint, codec, name);
-  const own = await workers.start({ taskQueue: queue, activities: new ActivityWrapper(folder).wrap(runner.own) });
-  const shared = await workers.start({
+  const options = await workerOptions(endpoint, codec, name);
+  const activities = new ActivityWrapper(folder).wrap(runner.own);
+  const own = await Worker.create({ ...options, taskQueue: queue, activities });
+  const shared = await Worker.create({
+    ...options,
     taskQueue: attemptQueue(id),
     activities: runner.shared,
     maxConcurrentActivityTaskExecutions: slots,
@@ -60,15 +63,15 @@ export async function serve({ id, key, remote, folder, name, slots, endpoint }: 
   });
 
   const stop = (): void => {
-    if (shared.worker.getState() !== 'RUNNING') return runner.abandon();
+    if (shared.getState() !== 'RUNNING') return runner.abandon();
     log.info('Draining: it takes no more attempts. A second signal gives up those that it has', {
       attempts: runner.busy,
     });
-    shared.worker.shutdown();
+    shared.shutdown();
   };
   process.on('SIGTERM', stop).on('SIGINT', stop);
   log.info('The runner is ready', { name, slots, root: id, temporal: endpoint.address });
-  await Promise.race([shared.stopped, own.stopped]);
+  await Promise.race([own.run(), shared.run()]);
   log.info('The runner has drained');
   lock.release();
 }

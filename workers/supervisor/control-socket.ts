@@ -2,42 +2,36 @@
 // keys never touch the disk, and keeps the connection, so that the supervisor does not exit while it is needed.
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
-import { connect, createServer, type Server, type Socket } from 'node:net';
+import { connect, createServer, type Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import type { Root } from '../../lib/root/root.ts';
 
 /** Relative, because the system cuts a socket's path at about a hundred bytes. */
 const SOCKET = 'control.sock';
 
-export class ControlServer {
-  /** When a command was last connected, or Infinity while one is. */
-  lastNeeded = Date.now();
-  private connected = 0;
-  private readonly server: Server;
-
-  /** The root must be the working directory. */
-  constructor(learn: (env: NodeJS.ProcessEnv) => void) {
-    rmSync(SOCKET, { force: true });
-    this.server = createServer((socket) => {
-      this.count(1);
-      socket.on('error', () => undefined).once('close', () => this.count(-1));
-      createInterface({ input: socket })
-        .on('error', () => undefined)
-        .once('line', (line) => {
-          if (line.endsWith('}')) learn(JSON.parse(line) as NodeJS.ProcessEnv);
-          socket.write('\n');
-        });
-    }).listen(SOCKET);
-  }
-
-  async ready(): Promise<void> {
-    if (!this.server.listening) await once(this.server, 'listening');
-  }
-
-  private count(change: number): void {
-    this.connected += change;
-    this.lastNeeded = this.connected > 0 ? Infinity : Date.now();
-  }
+/**
+ * The root must be the working directory.
+ * @returns The function that says when a command was last connected, or Infinity while one is.
+ */
+export async function serveControlSocket(learn: (env: NodeJS.ProcessEnv) => void): Promise<() => number> {
+  let connected = 0;
+  let lastClosed = Date.now();
+  rmSync(SOCKET, { force: true });
+  const server = createServer((socket) => {
+    connected++;
+    socket.once('close', () => {
+      connected--;
+      lastClosed = Date.now();
+    });
+    createInterface({ input: socket.on('error', () => undefined) })
+      .on('error', () => undefined)
+      .once('line', (line) => {
+        if (line.endsWith('}')) learn(JSON.parse(line) as NodeJS.ProcessEnv);
+        socket.write('\n');
+      });
+  });
+  await once(server.listen(SOCKET), 'listening');
+  return () => (connected > 0 ? Infinity : lastClosed);
 }
 
 /** Undefined if no supervisor answers in time. The socket does not keep this process alive. */

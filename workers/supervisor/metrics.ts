@@ -1,15 +1,17 @@
 // Fleet's own metrics, beside the SDK's. They are read off the journal, so no workflow or activity knows of them.
-import type { MetricCounter, MetricGauge, MetricHistogram, MetricMeter } from '@temporalio/common';
+import type { MetricCounter, MetricGauge, MetricHistogram } from '@temporalio/common';
+import { Runtime } from '@temporalio/worker';
 import type { Recorded } from '../../lib/domain/events.ts';
 import { isClosed } from '../../lib/domain/records.ts';
 import { addUsage, NO_USAGE } from '../../lib/domain/usage.ts';
 import type { Journal } from '../../lib/journal/journal.ts';
+import { log } from '../temporal/log.ts';
 
-/**
- * Returns the function that brings the metrics up to date. An open epic is counted from its first event, so its
- * counters go on after a restart from where they were.
- */
-export function journalMetrics(journal: Journal, meter: MetricMeter): () => void {
+const UPDATE_MS = 2000;
+
+/** An open epic is counted from its first event, so its counters go on after a restart from where they were. */
+export function keepMetricsUpToDate(journal: Journal): void {
+  const meter = Runtime.instance().metricMeter;
   const counter = (name: string, help: string): MetricCounter =>
     meter.createCounter(`fleet_${name}_total`, undefined, help);
   const gauge = (name: string, help: string): MetricGauge =>
@@ -37,17 +39,21 @@ export function journalMetrics(journal: Journal, meter: MetricMeter): () => void
       for (const { stage, from, to } of event.spans) stages.record((to - from) / 1000, { epic, stage });
   }
 
-  return () => {
-    asks.set(journal.list('ask').filter(({ state }) => state === 'open').length);
-    for (const { id: epic, instanceId, state, spend } of journal.epics()) {
-      if (isClosed(state) && !counted.has(instanceId)) continue;
-      const skip = counted.get(instanceId) ?? 0;
-      const events = journal.events(instanceId, skip);
-      counted.set(instanceId, skip + events.length);
-      for (const event of events) count(epic, event);
-      const total = Object.values(spend).reduce(addUsage, NO_USAGE);
-      tokens.set(total.tokens, { epic });
-      if (total.usd !== null) usd.set(total.usd, { epic });
+  setInterval(() => {
+    try {
+      asks.set(journal.list('ask').filter(({ state }) => state === 'open').length);
+      for (const { id: epic, instanceId, state, spend } of journal.epics()) {
+        if (isClosed(state) && !counted.has(instanceId)) continue;
+        const skip = counted.get(instanceId) ?? 0;
+        const events = journal.events(instanceId, skip);
+        counted.set(instanceId, skip + events.length);
+        for (const event of events) count(epic, event);
+        const total = Object.values(spend).reduce(addUsage, NO_USAGE);
+        tokens.set(total.tokens, { epic });
+        if (total.usd !== null) usd.set(total.usd, { epic });
+      }
+    } catch (error) {
+      log.warn('The metrics could not be brought up to date', { error });
     }
-  };
+  }, UPDATE_MS);
 }

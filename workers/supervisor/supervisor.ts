@@ -15,7 +15,7 @@ import { RootCodec } from '../temporal/codec.ts';
 import { clientFor, externalEndpoint } from '../temporal/connection.ts';
 import { type EmbeddedServer, startServer } from '../temporal/embedded-server.ts';
 import { prepareNamespace } from '../temporal/namespace.ts';
-import { ControlServer } from './control-socket.ts';
+import { serveControlSocket } from './control-socket.ts';
 import { JournalFollower } from './journal/follower.ts';
 import { restoreJournal } from './journal/rebuild.ts';
 import { requireSameServer } from './open-work.ts';
@@ -31,12 +31,12 @@ export async function supervise(root: Root, supervisorProcess: SupervisorProcess
   const before = supervisorProcess.info.temporal;
   const external = externalEndpoint();
   requireSameServer(root, before, external);
-  const [{ endpoint, server }, { Workers }] = await Promise.all([
-    external
-      ? { endpoint: external, server: undefined }
-      : startServer(root, before).then((server) => ({ endpoint: server.endpoint, server })),
+  const [server, { Worker }, { workerOptions }] = await Promise.all([
+    external ? { endpoint: external } : startServer(root, before),
+    import('@temporalio/worker'),
     import('../temporal/workers.ts'),
   ]);
+  const { endpoint } = server;
   const { log } = await import('../temporal/log.ts');
   const client = clientFor(root, endpoint);
   await prepareNamespace(client, endpoint);
@@ -58,7 +58,7 @@ export async function supervise(root: Root, supervisorProcess: SupervisorProcess
     ...remote.activities,
   });
   const codec = new RootCodec(root, { stored: (...payload) => remote.forward(...payload) });
-  const workers = await Workers.connect(endpoint, codec, 'supervisor');
+  const options = await workerOptions(endpoint, codec, 'supervisor');
   const follower = new JournalFollower(root, journal, client, log);
   if (before) await follower.catchUp();
   const sinks: InjectedSinks<JournalSinks> = {
@@ -66,25 +66,26 @@ export async function supervise(root: Root, supervisorProcess: SupervisorProcess
       follow: { fn: ({ workflowId, runId }) => void follower.follow(workflowId, runId), callDuringReplay: true },
     },
   };
-  const { stopped } = await workers.start({
+  const temporalWorker = await Worker.create({
+    ...options,
     taskQueue: homeQueue(root.identity.id),
     activities,
     sinks,
     workflowBundle: { codePath: builtFile('workflow-bundle.js') },
   });
+  const stopped = temporalWorker.run();
 
-  workers.measure(journal);
+  if (process.env.FLEET_METRICS_PORT) (await import('./metrics.ts')).keepMetricsUpToDate(journal);
   const reconciler = new Reconciler({ root, supervisorProcess, journal, client, worker, remote, log });
   await reconciler.sendOutbox();
-  const control = new ControlServer((env) => worker.learn(env));
-  await control.ready();
+  const lastNeeded = await serveControlSocket((env) => worker.learn(env));
   supervisorProcess.update({ ready: true });
   log.info('The supervisor is ready', { epoch: supervisorProcess.info.epoch, temporal: endpoint.address });
 
   await Promise.race([
     stopped,
-    ...(server ? [keepAlive(root, supervisorProcess, server)] : []),
-    reconciler.runUntilIdle(() => Math.max(wrapper.lastActive, control.lastNeeded, follower.isBehind ? Infinity : 0)),
+    ...('process' in server ? [keepAlive(root, supervisorProcess, server)] : []),
+    reconciler.runUntilIdle(() => Math.max(wrapper.lastActive, lastNeeded(), follower.isBehind ? Infinity : 0)),
   ]);
   return supervisorProcess.exit();
 }

@@ -30,14 +30,11 @@ function createGrpcProxy(pem: string): Server {
   });
 }
 
-function accepts(address: Address): Promise<boolean> {
+async function accepts(address: Address): Promise<boolean> {
   const socket = connect(address);
-  return once(socket, 'connect')
-    .then(
-      () => true,
-      () => false,
-    )
-    .finally(() => socket.destroy());
+  const connected = await once(socket, 'connect').catch(() => undefined);
+  socket.destroy();
+  return connected !== undefined;
 }
 
 process.on('message', (route: ProxyRoute, listener) => {

@@ -1,61 +1,37 @@
-import { MetricsBuffer, NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
+import { MetricsBuffer, NativeConnection, Runtime, type WorkerOptions } from '@temporalio/worker';
 import { FleetError, messageOf } from '../../lib/errors.ts';
-import type { Journal } from '../../lib/journal/journal.ts';
 import type { Root } from '../../lib/root/root.ts';
 import type { TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
-import { journalMetrics } from '../supervisor/metrics.ts';
 import type { RootCodec } from './codec.ts';
 import { connectionSettings } from './connection.ts';
 import { log } from './log.ts';
 import { serveMetrics } from './metrics-server.ts';
 
-const METRICS_MS = 2000;
 /** After a start, every event of every open epic is counted at once. */
 const METRIC_UPDATES = 500_000;
 
-const TUNING = {
-  // Most of these wait for an agent or a gate. How many of those run is for the workflows to decide.
-  maxConcurrentActivityTaskExecutions: 5000,
-  maxCachedWorkflows: 300,
-  // After a crash, a workflow's next task waits this long for the worker that is gone.
-  stickyQueueScheduleToStartTimeout: '1s',
-  maxHeartbeatThrottleInterval: '1s',
-} satisfies Partial<WorkerOptions>;
-
-/** The Temporal workers of one process, on one connection. */
-export class Workers {
-  private constructor(
-    private readonly connection: NativeConnection,
-    private readonly common: Partial<WorkerOptions>,
-  ) {}
-
-  /** @param name What the Temporal Web UI calls this process. */
-  static async connect(endpoint: TemporalEndpoint, codec: RootCodec, name: string): Promise<Workers> {
-    await installRuntime(codec.root);
-    return new Workers(await NativeConnection.connect(connectionSettings(endpoint)), {
-      namespace: endpoint.namespace,
-      identity: `${name}:${process.pid}`,
-      dataConverter: { payloadCodecs: [codec] },
-    });
-  }
-
-  /** Keeps Fleet's own metrics up to date, if any are served. */
-  measure(journal: Journal): void {
-    if (!process.env.FLEET_METRICS_PORT) return;
-    const update = journalMetrics(journal, Runtime.instance().metricMeter);
-    setInterval(() => {
-      try {
-        update();
-      } catch (error) {
-        log.warn('The metrics could not be brought up to date', { error });
-      }
-    }, METRICS_MS);
-  }
-
-  async start(options: WorkerOptions): Promise<{ worker: Worker; stopped: Promise<void> }> {
-    const worker = await Worker.create({ ...TUNING, ...this.common, connection: this.connection, ...options });
-    return { worker, stopped: worker.run() };
-  }
+/**
+ * The options that all Temporal workers of one process share, with their one connection.
+ * @param name What the Temporal Web UI calls this process.
+ */
+export async function workerOptions(
+  endpoint: TemporalEndpoint,
+  codec: RootCodec,
+  name: string,
+): Promise<Partial<WorkerOptions>> {
+  await installRuntime(codec.root);
+  return {
+    connection: await NativeConnection.connect(connectionSettings(endpoint)),
+    namespace: endpoint.namespace,
+    identity: `${name}:${process.pid}`,
+    dataConverter: { payloadCodecs: [codec] },
+    // Most of these wait for an agent or a gate. How many of those run is for the workflows to decide.
+    maxConcurrentActivityTaskExecutions: 5000,
+    maxCachedWorkflows: 300,
+    // After a crash, a workflow's next task waits this long for the worker that is gone.
+    stickyQueueScheduleToStartTimeout: '1s',
+    maxHeartbeatThrottleInterval: '1s',
+  };
 }
 
 /** Metrics are served only on request. */

@@ -55,10 +55,8 @@ export async function readClaudeSettings(userEnv: NodeJS.ProcessEnv, checkout?: 
   const folder = userEnv.CLAUDE_CONFIG_DIR || inHome(userEnv, '.claude');
   const user = await read(join(folder, 'settings.json'));
   const managed = await read(join(MANAGED_FOLDER, 'managed-settings.json'));
-  const inCheckout = checkout
-    ? ['settings.json', 'settings.local.json'].map((name) => join(checkout, '.claude', name))
-    : [];
-  const project = await Promise.all(inCheckout.map(read));
+  const names = ['settings.json', 'settings.local.json'];
+  const project = checkout ? await Promise.all(names.map((name) => read(join(checkout, '.claude', name)))) : [];
 
   const env = { ...userEnv, ...user.env, ...managed.env };
   const helped = [managed, user].find(({ apiKeyHelper }) => apiKeyHelper);

@@ -6,7 +6,7 @@ import { FleetError } from '../../errors.ts';
 import { pick } from '../../sandbox/variables.ts';
 import type { AgentOptions } from '../driver.ts';
 import { type Access, hostsFor, type Login, optionIn, secretsIn } from '../logins/access.ts';
-import { chooseProvider, familyReached, providerOf, type Providers } from '../logins/providers.ts';
+import { chooseProvider, familyReached, providerOf } from '../logins/providers.ts';
 import { sandboxCopy, type StoredLogin, storedLogins } from '../logins/stored.ts';
 import { inHome, mapStrings, parseUserText, readUserFile } from '../logins/user-files.ts';
 import { knownProviders } from './providers.ts';
@@ -36,6 +36,7 @@ const recents = z.object({ recent: z.array(z.object({ providerID: z.string(), mo
 /** opencode's own copy of its list of providers. */
 const catalogue = z.record(z.string(), z.object({ env: z.array(z.string()).default([]), api: z.string().optional() }));
 
+const INLINE_CONFIG = 'OPENCODE_CONFIG_CONTENT';
 const BASE_URLS: Record<string, string> = { anthropic: 'ANTHROPIC_BASE_URL', openai: 'OPENAI_BASE_URL' };
 
 interface OpencodeSettings {
@@ -44,11 +45,10 @@ interface OpencodeSettings {
   /** The model that the user's config names. */
   usual?: string;
   tuning: z.infer<typeof tuning>;
-  /** A provider's settings from each config file that has some, with that file. The last one wins. */
-  configured: Map<string, { file: string; settings: OpencodeProvider }[]>;
+  /** What each config file says of providers. The last one wins. */
+  layers: { file: string; provider: Record<string, OpencodeProvider> }[];
   stored: Record<string, StoredLogin>;
   authFile: string;
-  known: Providers;
 }
 
 function folder(env: NodeJS.ProcessEnv, variable: string, standard: string): string {
@@ -63,20 +63,11 @@ async function readSettings(env: NodeJS.ProcessEnv): Promise<OpencodeSettings> {
     env.OPENCODE_CONFIG,
     ...within(env.OPENCODE_CONFIG_DIR),
   ];
-  const layers = [
-    ...(await Promise.all(
-      files.flatMap((file) => file || []).map(async (file) => ({ file, ...(await readUserFile(file, config)) })),
-    )),
-    {
-      file: 'OPENCODE_CONFIG_CONTENT',
-      ...parseUserText('OPENCODE_CONFIG_CONTENT', env.OPENCODE_CONFIG_CONTENT ?? '', config),
-    },
-  ];
-  const configured: OpencodeSettings['configured'] = new Map();
-  for (const { file, provider } of layers) {
-    for (const [id, settings] of Object.entries(provider))
-      configured.set(id, [...(configured.get(id) ?? []), { file, settings }]);
-  }
+  const read = files
+    .flatMap((file) => file || [])
+    .map(async (file) => ({ file, ...(await readUserFile(file, config)) }));
+  const layers = await Promise.all(read);
+  layers.push({ file: INLINE_CONFIG, ...parseUserText(INLINE_CONFIG, env[INLINE_CONFIG] ?? '', config) });
   const { recent } = await readUserFile(join(folder(env, 'XDG_STATE_HOME', '.local/state'), 'model.json'), recents);
   const chosen = [...layers.map(({ model }) => model), ...layers.map(({ agent }) => agent?.build?.model)]
     .filter((model) => model !== undefined)
@@ -93,20 +84,20 @@ async function readSettings(env: NodeJS.ProcessEnv): Promise<OpencodeSettings> {
     models,
     usual: chosen[0],
     tuning: layers.reduce((all, { agent }) => ({ ...all, ...tuning.parse(agent?.build ?? {}) }), {}),
-    configured,
+    layers,
     stored: await readUserFile(authFile, storedLogins),
     authFile,
-    known: knownProviders(env),
   };
 }
 
-function loginsIn({ models, configured, stored, authFile, known }: OpencodeSettings, env: NodeJS.ProcessEnv): Login[] {
+function loginsIn({ models, layers, stored, authFile }: OpencodeSettings, env: NodeJS.ProcessEnv): Login[] {
+  const known = knownProviders(env);
   const ids = new Set([...models.flatMap((model) => providerOf(model) ?? []), ...Object.keys(stored), ...known.keys()]);
   return [...ids].flatMap((provider) => {
     const source =
       (stored[provider] && authFile) ??
       known.get(provider)?.keys.find((key) => env[key]) ??
-      configured.get(provider)?.at(-1)?.file;
+      layers.findLast((layer) => Object.hasOwn(layer.provider, provider))?.file;
     const model = models.find((name) => providerOf(name) === provider);
     return source ? [{ provider, model, source, family: familyReached(known.get(provider), model) }] : [];
   });
@@ -129,7 +120,7 @@ export async function resolveAccess(agent: AgentOptions, env: NodeJS.ProcessEnv)
 
   const catalogueFile = join(folder(env, 'XDG_CACHE_HOME', '.cache'), 'models.json');
   const listed = (await readUserFile(catalogueFile, catalogue))[provider];
-  const settings = await mergedSettings(setup.configured.get(provider) ?? [], env);
+  const settings = await mergedSettings(setup, provider, env);
   const stored = setup.stored[provider];
   const { copy, subscription } = stored ? sandboxCopy(provider, stored, setup.authFile) : {};
   const baseUrl = pick(env, [BASE_URLS[provider] ?? '']);
@@ -137,6 +128,7 @@ export async function resolveAccess(agent: AgentOptions, env: NodeJS.ProcessEnv)
   const known = knownProviders(region ? { ...env, AWS_REGION: region } : env).get(provider);
   const keys = pick(env, stored ? [] : (settings?.env ?? known?.keys ?? listed?.env ?? []));
   const ownHosts = provider === 'openai' && subscription ? ['chatgpt.com'] : known?.hosts;
+  const url = settings?.options?.endpoint ?? settings?.options?.baseURL ?? settings?.api ?? Object.values(baseUrl)[0];
   return {
     modelArgs: model && !inArgs ? ['--model', model] : [],
     source: login?.source ?? Object.keys(keys)[0],
@@ -156,16 +148,7 @@ export async function resolveAccess(agent: AgentOptions, env: NodeJS.ProcessEnv)
       '.local/share/opencode/auth.json': JSON.stringify({ [provider]: copy }),
     },
     read: listed ? [catalogueFile] : [],
-    hosts: hostsFor(
-      [
-        settings?.options?.endpoint ??
-          settings?.options?.baseURL ??
-          settings?.api ??
-          Object.values(baseUrl)[0] ??
-          (ownHosts ? undefined : listed?.api),
-      ],
-      ownHosts ?? [],
-    ),
+    hosts: hostsFor([url ?? (ownHosts ? undefined : listed?.api)], ownHosts ?? []),
     secrets: secretsIn([keys, copy, settings?.options]),
     subscription,
   };
@@ -173,11 +156,14 @@ export async function resolveAccess(agent: AgentOptions, env: NodeJS.ProcessEnv)
 
 /** The user's variables and files are not in the sandbox, so `{env:NAME}` and `{file:path}` are filled in here. */
 async function mergedSettings(
-  layers: { file: string; settings: OpencodeProvider }[],
+  { layers }: OpencodeSettings,
+  id: string,
   env: NodeJS.ProcessEnv,
 ): Promise<OpencodeProvider | undefined> {
   let merged: OpencodeProvider | undefined;
-  for (const { file, settings } of layers) {
+  for (const { file, provider } of layers) {
+    const settings = Object.hasOwn(provider, id) && provider[id];
+    if (!settings) continue;
     const filled = await mapStrings(settings, async (text) => {
       const expanded = text.replace(/\{env:([^}]+)\}/g, (_, name: string) => env[name] ?? '');
       const [reference, path] = /\{file:([^}]+)\}/.exec(expanded) ?? [];

@@ -27,13 +27,14 @@ export function eventHandler<T>(schema: z.ZodType<T>, handle: (event: T) => void
   };
 }
 
-/** A string that holds JSON. */
-export function inJson<T>(schema: z.ZodType<T>): z.ZodType<T> {
-  return z.preprocess((text) => {
-    try {
-      return JSON.parse(text as string) as unknown;
-    } catch {
-      return text;
-    }
-  }, schema);
+/** A text that is not JSON, or is cut off, stays as it is. */
+export function jsonOrText(text: unknown): unknown {
+  try {
+    return JSON.parse(text as string);
+  } catch {
+    return text;
+  }
 }
+
+/** A string that holds JSON. */
+export const inJson = <T>(schema: z.ZodType<T>): z.ZodType<T> => z.preprocess(jsonOrText, schema);

@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import { jsonOrText } from './event-parsing.ts';
 
 const LINE_BYTES = 32 * 1024 * 1024;
 const LF = 0x0a;
@@ -16,8 +17,9 @@ export async function* jsonLines(stream: Readable, maxBytes = LINE_BYTES): Async
   };
   function* flush(): Generator<JsonLine> {
     const text = Buffer.concat(pieces).toString();
+    const json = text.trimStart().startsWith('{') && jsonOrText(text);
     if (bytes > maxBytes) yield { junk: `[a line of ${bytes} bytes is left out here]` };
-    else if (text.trim()) yield parse(text);
+    else if (text.trim()) yield json && typeof json === 'object' ? { json } : { junk: text };
     pieces = [];
     bytes = 0;
   }
@@ -32,12 +34,4 @@ export async function* jsonLines(stream: Readable, maxBytes = LINE_BYTES): Async
     append(chunk.subarray(start));
   }
   yield* flush();
-}
-
-function parse(text: string): JsonLine {
-  try {
-    return text.trimStart().startsWith('{') ? { json: JSON.parse(text) as object } : { junk: text };
-  } catch {
-    return { junk: text };
-  }
 }

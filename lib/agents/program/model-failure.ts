@@ -74,11 +74,8 @@ export function turnEndFor(failure: ModelFailure, login: { source?: string; hint
   const reason = `The model call failed${status ? ` with status ${status}` : ''}: ${message}`;
   if (isUnpaid(failure)) {
     const account = login.source ? `the account behind ${login.source}` : 'the account';
-    return {
-      kind: 'broken',
-      reason,
-      hint: `Add credit to ${account} or raise its limit, or use another. ${login.hint}`,
-    };
+    const hint = `Add credit to ${account} or raise its limit, or use another. ${login.hint}`;
+    return { kind: 'broken', reason, hint };
   }
   if (NO_CLOUD_LOGIN.test(message)) {
     const hint = "Grant the cloud's credentials in fleet.yaml: the agent's `env`, and `sandbox.read` for their files.";

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { sha256 } from '../../root/blobs.ts';
 import { tail } from '../../text/format.ts';
 import type { TurnEnd } from '../driver.ts';
+import { jsonOrText } from './event-parsing.ts';
 
 export interface ToolCall {
   id: string;
@@ -102,13 +103,7 @@ export class ToolGuard {
 
 function readEntries(file: string): GuardEntry[] {
   const lines = existsSync(file) ? readFileSync(file, 'utf8').split('\n') : [];
-  return lines.flatMap((line) => {
-    try {
-      return [JSON.parse(line) as GuardEntry];
-    } catch {
-      return [];
-    }
-  });
+  return lines.map(jsonOrText).filter((entry) => typeof entry === 'object') as GuardEntry[];
 }
 
 function refusal({ result }: Effect): string {

@@ -25,13 +25,8 @@ export async function findEngine({ engine, image, userEnv }: SandboxOptions): Pr
   const env = Object.fromEntries(Object.entries(userEnv).filter(([, value]) => value !== undefined)) as Environment;
   const query = async (args: string[], problem: string, hint: string): Promise<string> => {
     const { stdout } = await run(program, args, { env }).catch((error: unknown) => {
-      throw new FleetError(
-        `${problem}: ${messageOf(error)
-          .split(`${args.at(-1)}: `)
-          .slice(1)
-          .join(' ')}`,
-        hint,
-      );
+      const [, ...said] = messageOf(error).split(`${args.at(-1)}: `);
+      throw new FleetError(`${problem}: ${said.join(' ')}`, hint);
     });
     return stdout;
   };

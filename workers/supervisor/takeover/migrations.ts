@@ -14,16 +14,13 @@ export async function migratedSnapshot(run: Run, started: number, read: ReadRun)
   if (version > STATE_VERSION)
     throw new Error(`its state has version ${version}, and this Fleet knows versions up to ${STATE_VERSION}`);
 
-  let snapshot = await (version === 0 ? reconstruct(run, read) : readSnapshot(run, read));
+  // Version 0 kept no checkpoints, so its state is worked out from what it did. The result has version 1.
+  const reconstruct = 'goal' in (run.input as object) ? reconstructEpic : reconstructNode;
+  let snapshot: Snapshot = await (version === 0 ? reconstruct : readSnapshot)(run, read);
   for (let from = Math.max(version, 1); from < STATE_VERSION; from++) {
     const migrate = MIGRATIONS[from];
     if (!migrate) throw new Error(`this Fleet has no migration from state version ${from}`);
     snapshot = migrate(snapshot);
   }
   return snapshot;
-}
-
-/** Version 0 kept no checkpoints, so its state is worked out from what it did. The result has version 1. */
-async function reconstruct(run: Run, read: ReadRun): Promise<Snapshot> {
-  return 'goal' in (run.input as object) ? reconstructEpic(run, read) : reconstructNode(run);
 }

@@ -1,8 +1,9 @@
 // A workflow learns what a turn cost only when it ends, and an epic only when its child does. The ledger has every call.
 import { attemptFolder } from '../../../lib/domain/job.ts';
 import type { Role } from '../../../lib/domain/records.ts';
-import { addUsage, NO_USAGE, type Usage } from '../../../lib/domain/usage.ts';
+import { NO_USAGE, type Usage } from '../../../lib/domain/usage.ts';
 import type { Ledger } from '../../../lib/root/ledger.ts';
+import { addUsageTo } from '../../../lib/root/spend-log.ts';
 import type { SavedEpic } from '../../../workflows/epic/workflow.ts';
 
 /** By a step's folder. */
@@ -28,8 +29,8 @@ export function withLedgerSpend(saved: SavedEpic, ledger: Ledger): SavedEpic {
   for (const [step, usage] of ledger.byStep) {
     if (later.some((prefix) => step.startsWith(prefix))) continue;
     const [kind = '', task = ''] = step.split('/');
-    add(byRole, roleOf(step), usage);
-    if (kind === 'tasks' && roleOf(step) === 'worker') add(byTask, task, usage);
+    addUsageTo(byRole, roleOf(step), usage);
+    if (kind === 'tasks' && roleOf(step) === 'worker') addUsageTo(byTask, task, usage);
   }
   const spend = { ...saved.spend };
   for (const [role, usage] of byRole) spend[role] = larger(spend[role], usage);
@@ -41,10 +42,6 @@ export function withLedgerSpend(saved: SavedEpic, ledger: Ledger): SavedEpic {
       report.type === 'ended' ? { ...report, spend: NO_USAGE, reviewSpend: undefined } : report,
     ),
   };
-}
-
-function add<K>(sums: Map<K, Usage>, key: K, usage: Usage): void {
-  sums.set(key, addUsage(sums.get(key) ?? NO_USAGE, usage));
 }
 
 /** A power cut can take the ledger's last lines. */

@@ -9,7 +9,6 @@ import { policyOf } from '../../../lib/config/policy-of.ts';
 import { type BlobId, SEARCH_ATTRIBUTES } from '../../../lib/domain/ids.ts';
 import type { Policy } from '../../../lib/domain/policy.ts';
 import type { Assignment } from '../../../lib/remote/assignment.ts';
-import { sha256 } from '../../../lib/root/blobs.ts';
 import { Ledger } from '../../../lib/root/ledger.ts';
 import type { WorkerContext } from '../../../lib/steps/worker-context.ts';
 import { readJson } from '../../../lib/system/json-file.ts';
@@ -85,19 +84,18 @@ async function settleEpic(supervisor: Supervisor, snapshot: EpicSnapshot, reason
   const saved = { ...snapshot.saved, reports: lastReports(worker.root, snapshot, reason) };
   // The repository or the runners' remote may be out of reach. The epic says so itself when it needs them.
   for (const effect of [fetchFromRunners, freeWorkspaces]) {
-    await Promise.race([effect(supervisor, saved), sleep(COLLECT_MS, undefined, { ref: false })]).catch(
-      (error: unknown) => {
-        log.warn('What an interrupted turn left could not be collected', { epic: saved.id, error });
-      },
-    );
+    const timeout = sleep(COLLECT_MS, undefined, { ref: false });
+    await Promise.race([effect(supervisor, saved), timeout]).catch((error: unknown) => {
+      log.warn('What an interrupted turn left could not be collected', { epic: saved.id, error });
+    });
   }
   return withLedgerSpend(saved, new Ledger(worker.root.instance(saved.instanceId, 'spend.jsonl')));
 }
 
 /** The commits, logs and spend of attempts that were on runners. */
-async function fetchFromRunners({ worker, remote }: Supervisor, { reports = [] }: SavedEpic): Promise<void> {
+async function fetchFromRunners({ remote }: Supervisor, { reports = [] }: SavedEpic): Promise<void> {
   for (const report of reports.filter((each) => each.type === 'ended')) {
-    const assignment = readJson<Assignment>(worker.root.file('away', `${sha256(report.child)}.json`));
+    const assignment = readJson<Assignment>(remote.fileOf(report.child));
     if (assignment) await remote.activities.downloadResults(assignment, report.progress?.thread.edits?.commit);
   }
 }

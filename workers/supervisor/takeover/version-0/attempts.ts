@@ -1,14 +1,14 @@
 // The attempts that an epic of version 0 had under way, or whose changes waited for the barrier.
 import { type Progress, withNewSpec } from '../../../../lib/domain/attempt/progress.ts';
 import type { Child } from '../../../../lib/domain/epic/state.ts';
-import type { Revision } from '../../../../lib/domain/ids.ts';
+import { childWorkflowId, type Revision } from '../../../../lib/domain/ids.ts';
 import { attemptFolder, type Step } from '../../../../lib/domain/job.ts';
 import { isSettled, type Task } from '../../../../lib/domain/task/task.ts';
 import type { AttemptInput, ChildResult, Report } from '../../../../workflows/contract.ts';
 import type { SavedEpic } from '../../../../workflows/epic/workflow.ts';
 import type { ReadRun, Run } from '../../../temporal/history.ts';
 import { type ChildSnapshot, readChild } from '../snapshot.ts';
-import { type AttemptId, attemptId, parseAttemptId } from './attempt-id.ts';
+import { parseAttemptId } from './attempt-id.ts';
 import type { JournalHistory } from './journal.ts';
 import { changesOf } from './publication.ts';
 import { afterTurn, duringTurn, ranToItsEnd, stepNumber, turnOf } from './turns.ts';
@@ -41,14 +41,13 @@ export async function reconstructAttempts(
     throw new Error(`it was stopped just as it added the task ${unknown.task}, and must run on for a moment`);
 
   /** An earlier run may have started it. */
-  async function lastDispatch({ id: task, attempts: attempt }: Task): Promise<AttemptId & { id: string; child?: Run }> {
+  async function lastDispatch({ id: task, attempts }: Task): Promise<{ id: string; dispatch: number; child?: Run }> {
+    const idOf = (dispatch: number): string =>
+      childWorkflowId(root, epic, `${task}/${attempts}${dispatch > 1 ? `.${dispatch}` : ''}`);
     const known = started.findLast((each) => each.task === task);
-    for (let dispatch = known?.dispatch ?? 1; ; dispatch++) {
-      const id = attemptId(root, epic, { task, attempt, dispatch });
-      const isLast =
-        known ?? !(await readChild(read, attemptId(root, epic, { task, attempt, dispatch: dispatch + 1 }), instanceId));
-      if (isLast) return { task, attempt, dispatch, id, child: await readChild(read, id, instanceId) };
-    }
+    let dispatch = known?.dispatch ?? 1;
+    while (!known && (await readChild(read, idOf(dispatch + 1), instanceId))) dispatch++;
+    return { id: idOf(dispatch), dispatch, child: await readChild(read, idOf(dispatch), instanceId) };
   }
 
   const found: Attempts = { children: [], snapshots: {}, reports: [] };
@@ -64,19 +63,20 @@ export async function reconstructAttempts(
   return found;
 
   async function keepRunning(task: Task): Promise<void> {
-    const { id, attempt, dispatch, child } = await lastDispatch(task);
+    const { id, dispatch, child } = await lastDispatch(task);
     const childInput = child?.input as AttemptInput | undefined;
     const base = childInput?.base ?? task.suspended?.base ?? head.commit;
     const { spec } = childInput?.promptInput.task ?? task;
-    const started = { kind: 'attempt' as const, task: task.id, attempt, order: 0, base, settings, spec };
+    const started = { kind: 'attempt' as const, task: task.id, attempt: task.attempts, order: 0, base, settings, spec };
     const cancelled = task.state !== 'in_progress';
-    found.children.push({ ...started, id, folder: attemptFolder(task.id, attempt), cancelled });
+    found.children.push({ ...started, id, folder: attemptFolder(task.id, task.attempts), cancelled });
     if (!child) return;
     const ended = child.result as ChildResult | undefined;
     const progress = ended?.progress ?? progressOf(child);
     // A change that passed then has yet to meet the present rules.
     found.snapshots[id] = { progress, spans: ended?.spans, ended: ended?.result.kind === 'passed' ? undefined : ended };
-    found.reports.push(...deliveriesOf(child).map((update) => ({ ...update, instanceId, child: id })));
+    for (const delivery of deliveriesOf(child))
+      if (delivery.messages.length > 0) found.reports.push({ type: 'delivered', ...delivery, instanceId, child: id });
     task.suspended = { asks: 0, ...task.suspended, ...progress, base, dispatches: dispatch - 1 };
   }
 
@@ -87,12 +87,8 @@ export async function reconstructAttempts(
     task.state = 'ready';
     if (progress) {
       const { base, promptInput } = child?.input as AttemptInput;
-      task.suspended = {
-        ...(promptInput.task.spec === task.spec ? progress : withNewSpec(progress)),
-        base,
-        dispatches,
-        asks: 0,
-      };
+      const kept = promptInput.task.spec === task.spec ? progress : withNewSpec(progress);
+      task.suspended = { ...kept, base, dispatches, asks: 0 };
     } else if (change) {
       // Its history has expired, and with it the number of its last step. So it goes on in a new folder.
       task.attempts++;
@@ -135,17 +131,9 @@ function progressOf({ input, activities }: Run): Progress {
 }
 
 /** The child may not have reported these to its epic yet. */
-function deliveriesOf({ activities }: Run): { type: 'delivered'; messages: string[]; tier: 'A' | 'B' }[] {
-  return activities
-    .filter(({ name }) => name === 'turn')
-    .map(turnOf)
-    .flatMap(({ request, result }) => [
-      { type: 'delivered' as const, tier: 'A' as const, messages: result?.steered ?? [] },
-      {
-        type: 'delivered' as const,
-        tier: 'B' as const,
-        messages: result?.end.kind === 'finished' ? request.messages.map(({ id }) => id) : [],
-      },
-    ])
-    .filter(({ messages }) => messages.length > 0);
+function* deliveriesOf({ activities }: Run): Generator<{ tier: 'A' | 'B'; messages: string[] }> {
+  for (const { request, result } of activities.filter(({ name }) => name === 'turn').map(turnOf)) {
+    yield { tier: 'A', messages: result?.steered ?? [] };
+    if (result?.end.kind === 'finished') yield { tier: 'B', messages: request.messages.map(({ id }) => id) };
+  }
 }

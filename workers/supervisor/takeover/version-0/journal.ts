@@ -6,14 +6,7 @@ import type { InboxState } from '../../../../workflows/shared/command-inbox.ts';
 import type { JournalState } from '../../../../workflows/shared/journal.ts';
 import type { MailState } from '../../../../workflows/shared/mailbox.ts';
 import type { RecordedActivity, Run } from '../../../temporal/history.ts';
-
-/** What a run that continued as new was given. A first run has none of it. */
-interface ContinuedState {
-  instanceId: string;
-  inbox?: InboxState;
-  mail?: MailState;
-  journal?: JournalState;
-}
+import type { Snapshot } from '../snapshot.ts';
 
 const REMEMBERED_ASKS = 200;
 
@@ -25,10 +18,11 @@ export class JournalHistory {
   readonly events: Recorded[];
   /** The event up to which the batches show what the run did. */
   readonly cut: number;
-  private readonly input: ContinuedState;
+  /** Only a run that continued as new was given an inbox, mail and a journal. */
+  private readonly input: Snapshot['saved'];
 
   constructor(private readonly run: Run) {
-    this.input = run.input as ContinuedState;
+    this.input = run.input as Snapshot['saved'];
     this.batches = this.calls('mirror')
       .map((activity) => ({ ...batchOf(activity), event: activity.event }))
       .filter(({ number }) => number > (this.input.journal?.batches ?? 0));
