@@ -40,7 +40,7 @@ const REMOTE_WAIT_MS = 10 * 60_000;
 const RELEASED = 'released';
 
 export class Runner {
-  private readonly leases = new Map<string, Lease>();
+  readonly leases = new Map<string, Lease>();
   private readonly disks = new Map<string, { disk: string; usedAt: number }>();
   private readonly steps: AttemptActivities;
   private removals: Promise<unknown> = Promise.resolve();
@@ -50,10 +50,6 @@ export class Runner {
     private readonly config: RunnerConfig,
   ) {
     this.steps = createAttemptActivities(worker, 0);
-  }
-
-  get busy(): number {
-    return this.leases.size;
   }
 
   /** The one activity on the queue that all runners share. Each takes up a slot. */

@@ -16,7 +16,7 @@ import { builtFile } from '../../lib/system/package.ts';
 import { removeTree } from '../../lib/system/remove-tree.ts';
 import { Root } from '../../lib/root/root.ts';
 import { RootCodec } from '../../workers/temporal/codec.ts';
-import { entryReader } from '../../workers/supervisor/journal/entries.ts';
+import { readEntries } from '../../workers/temporal/history.ts';
 import { startServer } from '../../workers/temporal/embedded-server.ts';
 import { connectionSettings, clientFor } from '../../workers/temporal/connection.ts';
 import { eventually } from '../support/project.ts';
@@ -85,7 +85,7 @@ let server, client, connection, worker, stopped;
 function follow({ workflowId, runId }) {
   const host = hosts.get(workflowId.split('@')[0]);
   host.followed = Promise.resolve(host.followed).then(async () => {
-    for await (const entries of entryReader(client, new RootCodec(root))(workflowId, runId))
+    for await (const entries of readEntries(root, client, { workflowId, runId }))
       for (const batch of entries.flatMap(({ batches }) => batches)) host.applyBatch(batch);
   });
 }

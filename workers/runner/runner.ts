@@ -65,7 +65,7 @@ export async function serve({ id, key, remote, folder, name, slots, endpoint }: 
   const stop = (): void => {
     if (shared.getState() !== 'RUNNING') return runner.abandon();
     log.info('Draining: it takes no more attempts. A second signal gives up those that it has', {
-      attempts: runner.busy,
+      attempts: runner.leases.size,
     });
     shared.shutdown();
   };

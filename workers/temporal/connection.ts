@@ -1,17 +1,12 @@
 // How to reach a Temporal server, in the variables that Temporal's own tools read.
 import { readFileSync } from 'node:fs';
-import { Client, Connection, type TLSConfig } from '@temporalio/client';
+import { Client, Connection } from '@temporalio/client';
+import type { NativeConnectionOptions } from '@temporalio/worker';
 import { codeOf, FleetError } from '../../lib/errors.ts';
 import type { Root } from '../../lib/root/root.ts';
 import type { TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
 import { RootCodec } from './codec.ts';
 import { clientTls } from './credentials.ts';
-
-export interface ConnectionSettings {
-  address: string;
-  apiKey?: string;
-  tls?: TLSConfig | boolean;
-}
 
 export function externalEndpoint(env = process.env): TemporalEndpoint | undefined {
   const { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace, FLEET_TEMPORAL_UI: ui } = env;
@@ -22,7 +17,7 @@ export function externalEndpoint(env = process.env): TemporalEndpoint | undefine
 export function connectionSettings(
   { address, pid, certificateFile }: TemporalEndpoint,
   env = process.env,
-): ConnectionSettings {
+): Pick<NativeConnectionOptions, 'address' | 'apiKey' | 'tls'> {
   if (pid !== undefined) return { address, tls: certificateFile !== undefined && clientTls(certificateFile) };
   const pem = (name: string): Buffer | undefined => {
     const [path, data] = [env[`TEMPORAL_TLS_${name}_PATH`], env[`TEMPORAL_TLS_${name}_DATA`]];

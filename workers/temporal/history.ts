@@ -33,6 +33,7 @@ export interface Run {
 export type ReadRun = (workflowId: string, runId?: string) => Promise<Run | undefined>;
 
 type History = Awaited<ReturnType<WorkflowHandle['fetchHistory']>>;
+type RunId = Record<'workflowId' | 'runId', string>;
 type Decode = (payloads: Payload[], workflowId: string) => Promise<Payload[]>;
 
 /** @param conditions In the language of Temporal's list filters. */
@@ -46,14 +47,30 @@ export async function listRuns(root: Root, client: Client, ...conditions: string
 export const fetchHistory = (client: Client, workflowId: string, runId?: string): Promise<History | undefined> =>
   client.workflow.getHandle(workflowId, runId).fetchHistory().catch(unlessMissing);
 
+function decoderFor(root: Root, { options: { namespace } }: Client): Decode {
+  return (payloads, workflowId) => new RootCodec(root).decode(payloads, { type: 'workflow', namespace, workflowId });
+}
+
 export function runReader(root: Root, client: Client): ReadRun {
-  const codec = new RootCodec(root);
-  const { namespace } = client.options;
-  const decode: Decode = (payloads, workflowId) => codec.decode(payloads, { type: 'workflow', namespace, workflowId });
   return async (workflowId, runId) => {
     const history = await fetchHistory(client, workflowId, runId);
-    return history && parseRun(history, workflowId, decode);
+    return history && parseRun(history, workflowId, decoderFor(root, client));
   };
+}
+
+/** Yields a run's journal entries from its first on, as Temporal commits them, until the run has closed. */
+export async function* readEntries(root: Root, client: Client, execution: RunId): AsyncGenerator<JournalEntry[]> {
+  const request = { namespace: client.options.namespace, execution, waitNewEvent: true };
+  let nextPageToken: Uint8Array | undefined;
+  do {
+    const page = await client.workflowService.getWorkflowExecutionHistory({ ...request, nextPageToken });
+    const payloads = (page.history?.events ?? []).flatMap(
+      (event) => event.workflowPropertiesModifiedEventAttributes?.upsertedMemo?.fields?.[JOURNAL_KEY] ?? [],
+    );
+    const decoded = await decoderFor(root, client)(payloads, execution.workflowId);
+    yield decoded.flatMap((payload) => defaultPayloadConverter.fromPayload<JournalEntry | null>(payload) ?? []);
+    ({ nextPageToken } = page);
+  } while (nextPageToken.length > 0);
 }
 
 export async function parseRun({ events }: History, workflowId: string, decode: Decode): Promise<Run> {

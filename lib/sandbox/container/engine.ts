@@ -21,7 +21,14 @@ export interface Engine {
 export async function findEngine({ engine, image, userEnv }: SandboxOptions): Promise<Engine> {
   if (!image)
     throw new FleetError('The container sandbox needs an image.', 'sandbox: { kind: container, image: NAME }');
-  const { name, program } = await findEngineProgram(engine ? [engine] : ['podman', 'docker'], userEnv);
+  const names: Engine['name'][] = engine ? [engine] : ['podman', 'docker'];
+  const found = await Promise.all(names.map(async (name) => ({ name, program: (await findOnPath(name, userEnv))[0] })));
+  const { name, program } = found.find((each) => each.program) ?? {};
+  if (!name || !program)
+    throw new FleetError(
+      `The container sandbox needs ${names.join(' or ')} on the PATH.`,
+      'Install it, and try again.',
+    );
   const env = Object.fromEntries(Object.entries(userEnv).filter(([, value]) => value !== undefined)) as Environment;
   const query = async (args: string[], problem: string, hint: string): Promise<string> => {
     const { stdout } = await run(program, args, { env }).catch((error: unknown) => {
@@ -49,15 +56,4 @@ export async function findEngine({ engine, image, userEnv }: SandboxOptions): Pr
     user: /^true|name=rootless/.test(info) ? '0:0' : `${process.getuid?.()}:${process.getgid?.()}`,
     imageEnv: Object.fromEntries(variables) as Environment,
   };
-}
-
-async function findEngineProgram(
-  names: Engine['name'][],
-  env: NodeJS.ProcessEnv,
-): Promise<Pick<Engine, 'name' | 'program'>> {
-  for (const name of names) {
-    const [program] = await findOnPath(name, env);
-    if (program) return { name, program };
-  }
-  throw new FleetError(`The container sandbox needs ${names.join(' or ')} on the PATH.`, 'Install it, and try again.');
 }

@@ -11,10 +11,9 @@ import type { Journal } from '../../../lib/journal/journal.ts';
 import { JOURNAL_DELAY_FILE, type JournalDelay, readJournalDelay } from '../../../lib/root/journal-delay.ts';
 import type { Root } from '../../../lib/root/root.ts';
 import { writeJson } from '../../../lib/system/json-file.ts';
-import { RootCodec } from '../../temporal/codec.ts';
+import { readEntries } from '../../temporal/history.ts';
 import { isNotFound, unlessMissing } from '../../temporal/not-found.ts';
 import { openWorkflowIds } from '../open-work.ts';
-import { entryReader, type ReadEntries } from './entries.ts';
 
 /** Fleet's own commands hold the write lock for a few milliseconds, and that is not worth a record. */
 const DEFER_AFTER_MS = 500;
@@ -25,7 +24,6 @@ const GATHER_MS = 250;
 
 export class JournalFollower {
   private readonly following = new Set<string>();
-  private readonly readEntries: ReadEntries;
   private waiting = 0;
 
   constructor(
@@ -33,9 +31,7 @@ export class JournalFollower {
     private readonly journal: Journal,
     private readonly client: Client,
     private readonly log: Logger,
-  ) {
-    this.readEntries = entryReader(client, new RootCodec(root));
-  }
+  ) {}
 
   /** Whether a batch waits to be written. */
   get isBehind(): boolean {
@@ -73,7 +69,7 @@ export class JournalFollower {
   }
 
   private async copy(workflowId: string, runId: string, isOpen: boolean): Promise<void> {
-    for await (const entries of this.readEntries(workflowId, runId)) {
+    for await (const entries of readEntries(this.root, this.client, { workflowId, runId })) {
       const batches = entries.flatMap((entry) => entry.batches);
       const [first] = batches;
       if (!first) continue;

@@ -4,28 +4,22 @@ import type { Child } from '../../../../lib/domain/epic/state.ts';
 import { childWorkflowId, type Revision } from '../../../../lib/domain/ids.ts';
 import { attemptFolder, type Step } from '../../../../lib/domain/job.ts';
 import { isSettled, type Task } from '../../../../lib/domain/task/task.ts';
-import type { AttemptInput, ChildResult, Report } from '../../../../workflows/contract.ts';
+import type { AttemptInput, ChildResult } from '../../../../workflows/contract.ts';
 import type { SavedEpic } from '../../../../workflows/epic/workflow.ts';
 import type { ReadRun, Run } from '../../../temporal/history.ts';
-import { type ChildSnapshot, readChild } from '../snapshot.ts';
+import { readChild, type Snapshot } from '../snapshot.ts';
 import { parseAttemptId } from './attempt-id.ts';
 import type { JournalHistory } from './journal.ts';
 import { changesOf } from './publication.ts';
 import { afterTurn, duringTurn, ranToItsEnd, stepNumber, turnOf } from './turns.ts';
 
-export interface Attempts {
-  children: Child[];
-  snapshots: Record<string, ChildSnapshot>;
-  reports: Report[];
-}
-
-/** Brings `saved.tasks` up to date with what the run did after its last batch. */
+/** Brings `saved.tasks` and `saved.children` up to date with what the run did after its last batch. */
 export async function reconstructAttempts(
   run: Run,
   history: JournalHistory,
-  saved: SavedEpic & { tasks: Task[]; head: Revision },
+  saved: SavedEpic & { tasks: Task[]; head: Revision; children: Child[] },
   read: ReadRun,
-): Promise<Attempts> {
+): Promise<Pick<Snapshot, 'children' | 'reports'>> {
   const { root, id: epic, instanceId, settings, tasks, head, publishing } = saved;
   const input = run.input as SavedEpic;
   const stages = stagesAtCut(input, history);
@@ -50,7 +44,7 @@ export async function reconstructAttempts(
     return { id: idOf(dispatch), dispatch, child: await readChild(read, idOf(dispatch), instanceId) };
   }
 
-  const found: Attempts = { children: [], snapshots: {}, reports: [] };
+  const found: Pick<Snapshot, 'children' | 'reports'> = { children: {}, reports: [] };
   for (const task of tasks) {
     const late = started.findLast((each) => each.task === task.id && each.isLate);
     if (late && late.attempt !== task.attempts) Object.assign(task, { attempts: late.attempt, suspended: undefined });
@@ -69,12 +63,12 @@ export async function reconstructAttempts(
     const { spec } = childInput?.promptInput.task ?? task;
     const started = { kind: 'attempt' as const, task: task.id, attempt: task.attempts, order: 0, base, settings, spec };
     const cancelled = task.state !== 'in_progress';
-    found.children.push({ ...started, id, folder: attemptFolder(task.id, task.attempts), cancelled });
+    saved.children.push({ ...started, id, folder: attemptFolder(task.id, task.attempts), cancelled });
     if (!child) return;
     const ended = child.result as ChildResult | undefined;
     const progress = ended?.progress ?? progressOf(child);
     // A change that passed then has yet to meet the present rules.
-    found.snapshots[id] = { progress, spans: ended?.spans, ended: ended?.result.kind === 'passed' ? undefined : ended };
+    found.children[id] = { progress, spans: ended?.spans, ended: ended?.result.kind === 'passed' ? undefined : ended };
     for (const delivery of deliveriesOf(child))
       if (delivery.messages.length > 0) found.reports.push({ type: 'delivered', ...delivery, instanceId, child: id });
     task.suspended = { asks: 0, ...task.suspended, ...progress, base, dispatches: dispatch - 1 };

@@ -36,7 +36,7 @@ export async function reconstructEpic(run: Run, read: ReadRun): Promise<EpicSnap
     ...input,
     ...(record && fromRecord({ ...input, planned }, history, record)),
     ...queuesOf(input, history, tasks),
-    ...{ planned, tasks, publishing, green: [], requests: [], reports: [] },
+    ...{ planned, tasks, publishing, children: [], green: [], requests: [], reports: [] },
     queue: publishing?.landed.map(({ candidate }) => candidate) ?? [],
     head: revisionIn(run, from),
     serial: Math.max(input.serial ?? 0, ...serialsIn(run)),
@@ -49,9 +49,9 @@ export async function reconstructEpic(run: Run, read: ReadRun): Promise<EpicSnap
     },
     journal: history.journal(),
   };
-  const { children, snapshots, reports } = await reconstructAttempts(run, history, saved, read);
+  const { children, reports } = await reconstructAttempts(run, history, saved, read);
   // The epic can have got past its first steps since its last batch.
-  if (children.length > 0 || publishing || (!plan && drafts)) saved.phase = 'building';
+  if (saved.children.length > 0 || publishing || (!plan && drafts)) saved.phase = 'building';
   if (saved.phase !== 'base' && saved.phase !== undefined && !saved.head.tree)
     throw new Error(`its history does not say where its head ${from} comes from`);
 
@@ -61,11 +61,11 @@ export async function reconstructEpic(run: Run, read: ReadRun): Promise<EpicSnap
   ];
   const running = [...(input.children ?? []), ...run.children.filter(({ result }) => !result)];
   return {
-    saved: { ...saved, children },
+    saved,
     commands,
     cancelled: run.cancelRequested,
     reports: [...unhandled.filter(({ type }) => type === 'delivered'), ...reports],
-    children: { ...Object.fromEntries(running.map(({ id }) => [id, {}])), ...snapshots },
+    children: { ...Object.fromEntries(running.map(({ id }) => [id, {}])), ...children },
   };
 }
 
