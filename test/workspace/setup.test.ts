@@ -116,9 +116,3 @@ test('cold gates see what a fresh clone would, where kept output hides a fault',
   expect(await cold((await edit('echo >make.sh')).commit)).toContain('out/built: No such file');
   expect(resources.pool.workspaces).toHaveLength(workspaces);
 });
-
-test('cold gates run nothing where nothing is kept', async () => {
-  const project = fleet.project();
-  const { base, cold } = await openWorker(project);
-  expect([await cold(base), project.gatesRun()]).toEqual([undefined, []]);
-});

@@ -1,0 +1,16 @@
+import { parseConfig } from '../../lib/config/config.ts';
+import { policyOf } from '../../lib/config/policy-of.ts';
+
+const BASE = {
+  agents: { a: { driver: 'command', command: ['true'] } },
+  review: { families: 0 },
+  gates: { test: 'true' },
+};
+
+test.each([
+  [{}, false],
+  [{ setup: 'make' }, true],
+  [{ sandbox: { cache: ['out'] } }, true],
+])('with %j, whether the gates run again in a fresh copy is %s', (config, expected) => {
+  expect(policyOf(parseConfig(JSON.stringify({ ...BASE, ...config }), 'fleet.yaml')).keepsOutput).toBe(expected);
+});
