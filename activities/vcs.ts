@@ -35,7 +35,7 @@ export function fetchCommit({ repository, checkout }: JobContext, commit: string
 export async function rebaseCommit(context: JobContext, commit: string, onto: string): Promise<Rebased> {
   const { repository, git } = context;
   const byJj = await repository.rebase(commit, onto);
-  if (byJj.ok) return { revision: byJj.revision, conflicts: [], staleLockfiles: [] };
+  if (byJj) return { revision: byJj, conflicts: [], staleLockfiles: [] };
 
   const merged = await applyChange(repository, commit, onto);
   const relocks = await mayRelock(context, `${commit}^`, commit);

@@ -8,14 +8,13 @@ import {
   type WorkflowHandle,
   WorkflowNotFoundError,
 } from '@temporalio/client';
-import { defineSearchAttributeKey, type SearchAttributePair } from '@temporalio/common';
 import { type Attached, ensureSupervisor, type SupervisorOptions } from '../../workers/supervisor/lifecycle.ts';
 import { clientFor } from '../../workers/temporal/connection.ts';
 import { RUN_MEMO, STATUS, VERDICT } from '../../workers/temporal/contract.ts';
 import type { NodeStart } from '../../workflows/contract.ts';
 import type { Envelope, Verdict } from '../domain/commands.ts';
 import type { EpicStart } from '../domain/epic/state.ts';
-import { epicWorkflowId, homeQueue, mailboxWorkflowId, type SearchAttribute } from '../domain/ids.ts';
+import { epicWorkflowId, homeQueue, labels, mailboxWorkflowId } from '../domain/ids.ts';
 import type { EpicRecord, EpicStatus } from '../domain/records.ts';
 import { FleetError, messageOf } from '../errors.ts';
 import type { Journal } from '../journal/journal.ts';
@@ -60,10 +59,6 @@ export class WorkflowConnection {
   /** Starts the workflow of an epic or of a node. It does nothing if one of that name is open. */
   async start(input: EpicStart | NodeStart): Promise<void> {
     const { root, id } = input;
-    const label = (name: SearchAttribute, value: string): SearchAttributePair => ({
-      key: defineSearchAttributeKey(name, 'KEYWORD'),
-      value,
-    });
     const isEpic = 'headline' in input;
     const options = {
       workflowId: isEpic ? epicWorkflowId(root, id) : mailboxWorkflowId(root, id),
@@ -71,7 +66,7 @@ export class WorkflowConnection {
       args: [input],
       memo: { ...RUN_MEMO },
       staticSummary: isEpic ? input.headline : id,
-      typedSearchAttributes: [label('FleetRoot', root), ...(isEpic ? [label('FleetEpic', id)] : [])],
+      typedSearchAttributes: labels({ FleetRoot: root, FleetEpic: isEpic ? id : undefined }),
     };
     await this.call((client) => client.workflow.start(isEpic ? 'epic' : 'node', options));
   }

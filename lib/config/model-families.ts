@@ -1,3 +1,5 @@
+import type { AgentOptions } from '../agents/driver.ts';
+
 const FAMILIES = Object.entries({
   anthropic: /\b(?:claude|sonnet|opus|haiku)\b/,
   openai: /\b(?:gpt-(?:\d|oss)|gpt$|chatgpt|codex)|^o[134]\b/,
@@ -13,20 +15,13 @@ const FAMILIES = Object.entries({
 
 const CHOOSES_MODEL = /^(?:-m|--model|--oss|--profile|--settings)\b|\bmodel\w*=/;
 
-interface ModelChoice {
-  model?: string;
-  family?: string;
-  command?: string[];
-  args: string[];
-}
-
 /**
  * Who made an agent's model, where that is certain. A guess could count one family as two at the epic gate.
  *
  * @param driverFamily The family of the driver's default model.
  */
 export function familyOf(
-  { model, family, command = [], args }: ModelChoice,
+  { model, family, command = [], args }: AgentOptions,
   driverFamily: string | undefined,
 ): string | undefined {
   if (family !== undefined) {

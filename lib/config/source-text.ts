@@ -14,8 +14,5 @@ export function normalizeSource(text: string, file: string, maxBytes: number): s
 
 /** The number, from 1, of the line that holds the offset. The end of the text belongs to its last line. */
 export function lineAt(source: string, offset: number): number {
-  const end = Math.min(offset, source.length - 1);
-  let line = 1;
-  for (let at = source.indexOf('\n'); at !== -1 && at < end; at = source.indexOf('\n', at + 1)) line++;
-  return line;
+  return source.slice(0, Math.min(offset, source.length - 1)).replace(/[^\n]+/g, '').length + 1;
 }

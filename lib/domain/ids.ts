@@ -1,3 +1,5 @@
+import type { SearchAttributePair } from '@temporalio/common';
+
 /** The SHA-256 of a text in the root's blob store. Specs, diffs and answers travel through history as these. */
 export type BlobId = string;
 
@@ -41,4 +43,7 @@ export const attemptQueue = (root: string): string => `fleet-attempts@${root}`;
 export const runnerQueue = (root: string, runner: string): string => `fleet-runner-${runner}@${root}`;
 
 export const SEARCH_ATTRIBUTES = ['FleetRoot', 'FleetEpic', 'FleetTask', 'FleetState'] as const;
-export type SearchAttribute = (typeof SEARCH_ATTRIBUTES)[number];
+type SearchAttribute = (typeof SEARCH_ATTRIBUTES)[number];
+
+export const labels = (values: Partial<Record<SearchAttribute, string>>): SearchAttributePair[] =>
+  Object.entries(values).flatMap(([name, value]) => (value ? { key: { name, type: 'KEYWORD' }, value } : []));

@@ -1,4 +1,5 @@
 import type { Config } from '../config/config.ts';
+import type { InspectedChange } from '../domain/attempt/permission.ts';
 import { matchesAny } from '../globs/scope.ts';
 import { sha256 } from '../root/blobs.ts';
 import { oneLine } from '../text/format.ts';
@@ -16,15 +17,7 @@ import { removedTests } from './tests/removed-tests.ts';
 import { languageOf } from './tests/test-files.ts';
 import { TestGate } from './tests/test-gate.ts';
 
-export interface ChangeInspection {
-  /** Every changed path, both sides of a rename included. */
-  files: string[];
-  /** What counts towards max_files: a rename is one file, and lockfiles do not count. */
-  fileCount: number;
-  /** What needs a person's permission: fleet.yaml, .fleet/, `protect`, and the scripts and settings behind a gate. */
-  protectedPaths: { path: string; why: string }[];
-  /** A digest of each of their patches, without line numbers, so that it mostly stays the same in a rebase. */
-  protectedEdits: string[];
+export interface ChangeInspection extends InspectedChange {
   /** At most one of each kind. */
   flags: { kind: 'ci' | 'tests_removed'; paths: string[]; detail: string }[];
   /**

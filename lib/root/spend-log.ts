@@ -1,5 +1,5 @@
 // The spend.jsonl of an epic or node: every model call, written as it happens.
-import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { addUsage, NO_USAGE, type Usage } from '../domain/usage.ts';
 
 export interface SpendEntry {
@@ -16,7 +16,7 @@ export function addUsageTo<K>(sums: Map<K, Usage>, key: K, usage: Usage): void {
   sums.set(key, addUsage(sums.get(key) ?? NO_USAGE, usage));
 }
 
-/** A live view asks twice a second, so each file is read on from where the last call stopped. */
+/** A live view asks twice a second, so each file is parsed on from where the last call stopped. */
 const tallies = new Map<string, { bytes: number; byTask: Map<string, Usage> }>();
 
 /** What each task has spent, also in a turn that is still running. */
@@ -24,7 +24,7 @@ export function readTaskSpend(file: string): Map<string, Usage> {
   const tally = tallies.get(file) ?? { bytes: 0, byTask: new Map<string, Usage>() };
   if (!existsSync(file)) return tally.byTask;
   tallies.set(file, tally);
-  const fresh = readFrom(file, tally.bytes);
+  const fresh = readFileSync(file).subarray(tally.bytes);
   tally.bytes += fresh.subarray(-2).toString() === '}}' ? fresh.length : Math.max(0, fresh.lastIndexOf('\n'));
   for (const { step, usage } of parseSpendLog(fresh.toString())) {
     // Folders further down are those of reviewers.
@@ -32,14 +32,4 @@ export function readTaskSpend(file: string): Map<string, Usage> {
     if (task) addUsageTo(tally.byTask, task, usage);
   }
   return tally.byTask;
-}
-
-function readFrom(file: string, position: number): Buffer {
-  const descriptor = openSync(file, 'r');
-  try {
-    const bytes = Buffer.alloc(Math.max(0, fstatSync(descriptor).size - position));
-    return bytes.subarray(0, readSync(descriptor, bytes, { position }));
-  } finally {
-    closeSync(descriptor);
-  }
 }

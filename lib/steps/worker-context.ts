@@ -79,7 +79,7 @@ export class WorkerContext {
       const ledger = new Ledger(path('spend.jsonl'));
       return { repository, checkout: repository.checkout, pool, dependencies, manifests, ledger };
     });
-    resources.checkout.follow(checkout);
+    resources.checkout.path = checkout;
     return resources;
   }
 

@@ -1,8 +1,8 @@
 // Tells a program that hangs from one that is slow: a slow one uses the processor or moves data.
-import { readFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { AwakeTimer } from './awake-timer.ts';
 import { poll } from './poll.ts';
-import { listProcesses, listTree } from './process-table.ts';
+import { listProcesses, listTree, type ProcessEntry } from './process-table.ts';
 import { signal } from './process.ts';
 
 const GRACE_MS = 5000;
@@ -33,16 +33,10 @@ export function watchForStall(pid: number, idleMs: number, onStall: () => void):
 
 /** Changes whenever any process of the tree does something. */
 async function progressOf(pid: number): Promise<string> {
-  return (await listTree(pid)).map((entry) => `${entry.pid} ${entry.cpu} ${transfersOf(entry.pid)}`).join();
-}
-
-/** Only Linux counts them. They show progress on a slow disk, where processor time barely grows. */
-function transfersOf(pid: number): string {
-  try {
-    return readFileSync(`/proc/${pid}/io`, 'utf8');
-  } catch {
-    return '';
-  }
+  // Only Linux counts transfers. They show progress on a slow disk, where processor time barely grows.
+  const progress = async ({ pid, cpu }: ProcessEntry): Promise<string> =>
+    `${pid} ${cpu} ${await readFile(`/proc/${pid}/io`, 'utf8').catch(() => '')}`;
+  return (await Promise.all((await listTree(pid)).map(progress))).join();
 }
 
 /** Ends a process and its descendants, suspended or not. They get SIGTERM first, so git removes its lock files. */

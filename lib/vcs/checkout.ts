@@ -17,6 +17,7 @@ export class Checkout {
   /** By path. */
   private readonly commonDirs = new Memo<string>();
 
+  /** @param path It changes when the repository is moved. */
   constructor(public path: string) {}
 
   get git(): Git {
@@ -44,11 +45,6 @@ export class Checkout {
       `The repository is no longer at ${this.path}.`,
       'If it has moved, run fleet in its new place, and its epics follow it. Otherwise put it back.',
     );
-  }
-
-  /** Continues in the place that the repository has moved to. */
-  follow(path: string): void {
-    this.path = path;
   }
 
   /** The ref that an epic starts from and is merged into: the one named, else the branch that is checked out. */

@@ -1,15 +1,9 @@
-import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { removeTree } from '../system/remove-tree.ts';
 import { type Output, run } from '../system/run.ts';
 import { FLEET_AUTHOR, type Git, privateEnvironment } from './git.ts';
-
-interface JjCommit {
-  commit: string;
-  conflicts: string[];
-}
 
 /** jj on one private repository, where it does the rebases. It has no working copy to read or write. */
 export class Jj {
@@ -18,8 +12,6 @@ export class Jj {
   private readonly env: NodeJS.ProcessEnv;
   /** jj needs a workspace to run in. This one stays empty. */
   private readonly workspace: string;
-  /** Marks the summary in jj's messages, so that no file name that an agent chose can pass for one. */
-  private readonly marker = randomUUID();
 
   constructor(
     private readonly program: string,
@@ -27,12 +19,11 @@ export class Jj {
     private readonly git: Git,
   ) {
     const config = join(folder, 'jj.toml');
-    const summary = `"${this.marker}" ++ "{\\"commit\\":" ++ json(commit_id) ++ ",\\"conflicts\\":[" ++ self.conflicted_files().map(|file| json(file.path())).join(",") ++ "]}"`;
     const settings = [
       `user = { name = "${FLEET_AUTHOR.name}", email = "${FLEET_AUTHOR.email}" }`,
       'git.abandon-unreachable-commits = false',
       'revset-aliases."immutable_heads()" = "none()"',
-      `templates.commit_summary = '${summary}'`,
+      `templates.commit_summary = 'if(conflict, "conflict", "clean " ++ commit_id)'`,
     ];
     writeFileSync(config, settings.join('\n'));
     this.env = { ...privateEnvironment(folder), JJ_CONFIG: config };
@@ -44,8 +35,8 @@ export class Jj {
     await run(this.program, ['git', 'init', '--git-repo', gitDir, this.workspace], { cwd: this.folder, env: this.env });
   }
 
-  /** Copies a commit onto another. git may have made either one, so both are imported first. */
-  duplicate(commit: string, onto: string): Promise<JjCommit> {
+  /** Copies a commit onto another. git may have made either one, so both are imported first. Undefined if they conflict. */
+  duplicate(commit: string, onto: string): Promise<string | undefined> {
     return this.lock.runExclusive(async () => {
       // Every import reads every branch, so the same two are used each time.
       const input = `update refs/heads/rebase/source ${commit}\nupdate refs/heads/rebase/onto ${onto}\n`;
@@ -53,9 +44,9 @@ export class Jj {
       await this.run('git', 'import');
       // Reading the copy from jj's message saves another process.
       const { stderr } = await this.run('duplicate', commit, '--onto', onto);
-      const summary = new RegExp(`${this.marker}(.*)`).exec(stderr)?.[1];
+      const summary = /^Duplicated \w+ as (?:conflict|clean (\w+))$/m.exec(stderr);
       if (!summary) throw new Error(`jj did not say where it put ${commit}`);
-      return JSON.parse(summary) as JjCommit;
+      return summary[1];
     });
   }
 

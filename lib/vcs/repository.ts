@@ -1,6 +1,5 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { inflateSync } from 'node:zlib';
 import writeFileAtomic from 'write-file-atomic';
 import { type Revision, shortCommit } from '../domain/ids.ts';
 import { FleetError } from '../errors.ts';
@@ -22,8 +21,6 @@ import {
   type UserState,
   type ViewSource,
 } from './user-state.ts';
-
-export type JjRebase = { ok: true; revision: Revision } | { ok: false; conflicts: string[] };
 
 const CONFIG = '[core]\n\tbare = true\n\texcludesFile = /dev/null\n';
 /** Lets git do without what a partial clone never downloaded, and gives it nowhere to ask for more. */
@@ -161,18 +158,10 @@ export class Repository {
     return this.revision(commit);
   }
 
-  /** Running it twice makes two equal copies, and only the one that is returned is ever used. */
-  async rebase(commit: string, onto: string): Promise<JjRebase> {
+  /** Undefined if jj finds a conflict. Running it twice makes two equal copies, and only the one that is returned is used. */
+  async rebase(commit: string, onto: string): Promise<Revision | undefined> {
     const copy = await this.jj.duplicate(commit, onto);
-    if (copy.conflicts.length > 0) return { ok: false, conflicts: copy.conflicts };
-    return { ok: true, revision: this.looseRevision(copy.commit) };
-  }
-
-  /** Like `revision`, without a process. jj writes loose objects, and nothing here packs them. */
-  private looseRevision(commit: string): Revision {
-    const object = inflateSync(readFileSync(join(this.gitDir, 'objects', commit.slice(0, 2), commit.slice(2))));
-    const start = object.indexOf('\0tree ') + '\0tree '.length;
-    return { commit, tree: object.toString('latin1', start, start + commit.length) };
+    return copy === undefined ? undefined : this.revision(copy);
   }
 
   private userState(): UserState {

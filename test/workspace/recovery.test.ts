@@ -82,9 +82,9 @@ test('jj rebases the commits that git made, several at once', async () => {
     await edit('echo 1 >a'),
   ];
   const [b, c, conflict] = await Promise.all(others.map(({ commit }) => repository.rebase(commit, onto.commit)));
-  expect(await changed(b.revision.commit)).toEqual(['a', 'b']);
-  expect(await changed(c.revision.commit)).toEqual(['a', 'c']);
-  expect(conflict).toEqual({ ok: false, conflicts: ['a'] });
+  expect(await changed(b.commit)).toEqual(['a', 'b']);
+  expect(await changed(c.commit)).toEqual(['a', 'c']);
+  expect(conflict).toBeUndefined();
 });
 
 test('a commit with a name that is not UTF-8 is refused, and one with a replacement character is not', async () => {

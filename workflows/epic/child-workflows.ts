@@ -7,13 +7,12 @@ import {
 } from '@temporalio/workflow';
 import { attemptsOf, type Child, type ChildSpec, type StateView } from '../../lib/domain/epic/state.ts';
 import { childCancelled, childStarted, type Update } from '../../lib/domain/epic/transitions.ts';
-import { childWorkflowId } from '../../lib/domain/ids.ts';
+import { childWorkflowId, labels } from '../../lib/domain/ids.ts';
 import type { Message } from '../../lib/domain/messages.ts';
 import { NO_USAGE } from '../../lib/domain/usage.ts';
 import { type ChildInput, type ChildResult, mailSignal, type Report, reportSignal } from '../contract.ts';
 import { activities } from '../shared/activities.ts';
 import type { BackgroundTasks } from '../shared/background-tasks.ts';
-import { labels } from '../shared/search-attributes.ts';
 
 interface Parent {
   readonly state: StateView<'root' | 'id' | 'instanceId' | 'children'>;

@@ -1,8 +1,7 @@
 import type { z } from 'zod';
+import type { Parsed } from '../../domain/epic/reviews.ts';
 import { messageOf } from '../../errors.ts';
 import { oneLine } from '../../text/format.ts';
-
-export type Answer<T> = { ok: true; value: T } | { ok: false; error: string };
 
 /** Where an object, valid or not, lies in a message. It has no end if it was cut off. */
 interface TextRange {
@@ -31,7 +30,7 @@ const CONTINUES_VALUE = /^(?:"|\s*[\]}]|\s*,\s*(?:["{[]|$))|"\s*:\s*(?:["[\d]|tr
  * The last JSON object of a model's message. If it is broken, no other is used: an earlier object
  * may be a draft or a quotation, and an inner one may say the opposite of the whole.
  */
-export function parseAnswer<T>(message: string, schema: z.ZodType<T>): Answer<T> {
+export function parseAnswer<T>(message: string, schema: z.ZodType<T>): Parsed<T> {
   const span = lastObject(message);
   if (!span) return refuse('Your message holds no JSON object.');
   const excerpt = oneLine(message.slice(span.start, Math.min(span.end ?? Infinity, span.start + 200)), 60);
@@ -55,7 +54,7 @@ export function parseAnswer<T>(message: string, schema: z.ZodType<T>): Answer<T>
   return refuse([`${subject} does not have the form that was asked for:`, ...issues].join('\n'));
 }
 
-function refuse(cause: string): Answer<never> {
+function refuse(cause: string): Parsed<never> {
   return { ok: false, error: `${cause}\nAnswer again. End with one complete JSON object, on lines of its own.` };
 }
 

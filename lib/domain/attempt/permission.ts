@@ -33,10 +33,14 @@ export interface ChangeLimits {
   allowed?: Allowance;
 }
 
-interface InspectedChange {
+export interface InspectedChange {
+  /** Every changed path, both sides of a rename included. */
   files: string[];
+  /** What counts towards max_files: a rename is one file, and lockfiles do not count. */
   fileCount: number;
+  /** What needs a person's permission: fleet.yaml, .fleet/, `protect`, and the scripts and settings behind a gate. */
   protectedPaths: { path: string; why: string }[];
+  /** A digest of each of their patches, without line numbers, so that it mostly stays the same in a rebase. */
   protectedEdits: string[];
 }
 
