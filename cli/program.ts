@@ -48,12 +48,12 @@ function startCommands(program: Command): void {
     .hook('preAction', (command) => {
       if (command.args.length + (command.opts().plan ? 1 : 0) !== 1)
         command.error('error: give a goal in quotes, or --plan FILE');
-      const { plan, auto, tag } = command.opts();
-      if (!plan && (auto || tag)) command.error('error: --auto and --tag go with --plan FILE');
+      const { plan, auto, tag, optional } = command.opts();
+      if (!plan && (auto || tag || optional)) command.error('error: --auto, --optional and --tag go with --plan FILE');
     })
     .action(load(() => import('./commands/run.ts'), 'run'));
   withImportFlags(program.command('import <file>'))
-    .description('print a file of Beads, Taskmaster, spec-kit or GitHub issues as a plan; - is stdin')
+    .description('print a Beads, GitHub, Kiro, OpenSpec, Ralph, spec-kit or Taskmaster file as a plan; - is stdin')
     .action(load(() => import('./commands/plan.ts'), 'importPlan'));
 }
 
@@ -262,6 +262,7 @@ function adminCommands(program: Command): void {
 function withImportFlags(command: Command): Command {
   return command
     .option('--auto', "let Fleet run the tasks of another tool's file, which are manual otherwise")
+    .option('--optional', 'keep the optional tasks of a Kiro or OpenSpec file, which are dropped otherwise')
     .option('--tag <name>', 'the list to read from a Taskmaster file that has several');
 }
 

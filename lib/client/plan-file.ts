@@ -10,23 +10,25 @@ import { oneLine } from '../text/format.ts';
 import type { ClientContext } from './context.ts';
 import { readInput } from './input-files.ts';
 import { requireEpic } from './lookup.ts';
+import { documentsBeside } from './plan-documents.ts';
 
 /** The longest `reason` that a plan may have. */
 const REASON_CHARS = 1000;
 
-export type PlanFileOptions = Pick<ImportOptions, 'auto' | 'tag'> & { dryRun?: boolean };
+export type PlanFileOptions = Pick<ImportOptions, 'auto' | 'tag' | 'optional'> & { dryRun?: boolean };
 
 export async function importFile(file: string, options: ImportOptions): Promise<Imported> {
-  return readAnyPlan(await readInput(file, 'plan', LIMITS.planBytes), file, options);
+  const text = await readInput(file, 'plan', LIMITS.planBytes);
+  return readAnyPlan(text, file, { ...options, documents: await documentsBeside(file) });
 }
 
 export async function readPlan(
   context: ClientContext,
   file: string,
   { agents }: Config,
-  { auto, tag, dryRun }: PlanFileOptions,
+  { auto, tag, optional, dryRun }: PlanFileOptions,
 ): Promise<Plan> {
-  const imported = await importFile(file, { agents: Object.keys(agents), auto, tag });
+  const imported = await importFile(file, { agents: Object.keys(agents), auto, tag, optional });
   if (imported.format === 'Fleet') return imported.plan;
   context.callbacks.planImported?.(imported, auto);
   // Such an epic would do nothing but take the name that the next try, with --auto, needs.

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { quoted } from '../../text/spelling.ts';
 import { checked, expected, isRecord, numeric } from '../fields.ts';
-import { check, key, optionalList, optionalText, parseJson, record, word } from './json.ts';
-import { sections, type ImportedItem, type ImportSource } from './source.ts';
+import { check, hasComments, key, optionalList, optionalText, parseJson, record, word } from './json.ts';
+import { latestVersions } from './repeats.ts';
+import { noteOn, sections, type ImportedItem, type ImportSource } from './source.ts';
 
 const issueSchema = record({
   id: key,
@@ -20,11 +21,15 @@ const issueSchema = record({
   is_template: z.unknown().optional(),
   ephemeral: z.unknown().optional(),
   pinned: z.unknown().optional(),
+  comments: z.unknown().optional(),
+  comment_count: z.unknown().optional(),
+  created_at: z.unknown().optional(),
+  updated_at: z.unknown().optional(),
   labels: optionalList(key),
   dependencies: optionalList(record({ depends_on_id: key, type: word })),
 });
 
-type BeadsIssue = z.output<typeof issueSchema> & { line?: number };
+type BeadsIssue = z.output<typeof issueSchema>;
 
 const STATUSES = new Map<string, ImportedItem['status']>([
   ['open', 'open'],
@@ -46,7 +51,7 @@ export function isBeadsRecord(value: unknown): boolean {
 export function readBeadsLines(text: string, file: string): ImportSource {
   const issues = text.split('\n').flatMap((json, index) => {
     const line = index + 1;
-    return json.trim() ? issuesIn(parseJson(json, file, line), `${file}:${line}`, line) : [];
+    return json.trim() ? issuesIn(parseJson(json, file, line), `${file}:${line}`) : [];
   });
   return sourceOf(issues);
 }
@@ -56,16 +61,23 @@ export function readBeadsList(list: unknown[], file: string): ImportSource {
   return sourceOf(list.flatMap((value, index) => issuesIn(value, `${file}: entry ${index + 1}`)));
 }
 
-function issuesIn(value: unknown, where: string, line?: number): BeadsIssue[] {
+function issuesIn(value: unknown, where: string): BeadsIssue[] {
   if (isRecord(value) && (value._type ?? 'issue') !== 'issue') return [];
-  return [{ ...check(issueSchema, value, where), line }];
+  return [check(issueSchema, value, where)];
 }
 
-function sourceOf(issues: BeadsIssue[]): ImportSource {
+function sourceOf(records: BeadsIssue[]): ImportSource {
+  // Two branches may also have given one id to different issues.
+  const { latest: issues, notes } = latestVersions(records, ({ id, title, created_at, updated_at }) => ({
+    id,
+    identity: typeof created_at === 'string' ? created_at : title,
+    updated: updated_at,
+  }));
   const deleted = new Set(issues.filter(({ status }) => status === 'tombstone').map(({ id }) => id));
   const items = issues.filter(({ status }) => status !== 'tombstone').map((issue) => itemOf(issue, deleted));
   const name = items[0]?.id.replace(/-[^-]*$/, '') ?? '';
-  return { name, goal: 'Finish the open issues of this project.', items, notes: [] };
+  notes.push(...noteOn('Deleted issues are left out', [...deleted]));
+  return { name, goal: 'Finish the open issues of this project.', items, notes };
 }
 
 function itemOf(issue: BeadsIssue, deleted: Set<string>): ImportedItem {
@@ -103,8 +115,8 @@ function itemOf(issue: BeadsIssue, deleted: Set<string>): ImportedItem {
     holds: holds.flatMap((hold) => hold || []),
     parent: parents[0],
     isGroup: issue.issue_type === 'epic',
+    hasComments: hasComments(issue.comments ?? issue.comment_count),
     labels: issue.labels,
     fields: { priority: issue.priority ?? 2 },
-    line: issue.line,
   };
 }

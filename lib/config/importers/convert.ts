@@ -9,9 +9,11 @@ import { LIMITS } from '../limits.ts';
 import { epicNameFor, TASK_ID } from '../names.ts';
 import { parseTasks, type Plan } from '../plan.ts';
 import { contextsOf, TITLE_LENGTH } from './context.ts';
+import { goalOf } from './goal.ts';
 import { flatten, type FlattenedItem } from './hierarchy.ts';
 import { heldSpec } from './hold.ts';
-import { type ImportedItem, type ImportSource, isOpen, labelledMode } from './source.ts';
+import { withUniqueIds } from './repeats.ts';
+import { type ImportedItem, type ImportSource, isOpen, labelledMode, noteOn } from './source.ts';
 
 /** Converts any source to a valid plan. A task that loses something in the conversion is held for a person. */
 
@@ -19,14 +21,17 @@ export interface ConvertedPlan {
   plan: Plan;
   /** Tasks that wait for a person, as `spec_needed`, because Fleet cannot represent something about them. */
   held: { task: string; why: string }[];
+  /** Optional tasks, which are `dropped` unless they are asked for. */
+  skipped: string[];
   notes: string[];
 }
 
 const MAX_CYCLES = 100;
-const GOAL_LENGTH = 4000;
 
-export function convert({ name, goal, items, notes }: ImportSource, file: string, auto: boolean): ConvertedPlan {
-  checkItems(items, file);
+export function convert(source: ImportSource, file: string, auto: boolean): ConvertedPlan {
+  checkCount(source.items, file);
+  const { items, notes: renames } = withUniqueIds(source.items);
+  const { goal, notes: goalNotes } = goalOf(source);
   const placed = flatten(items);
   checkSize(
     placed.map(({ needs }) => needs.length * 4),
@@ -41,33 +46,45 @@ export function convert({ name, goal, items, notes }: ImportSource, file: string
   );
 
   const kept = new Set(placed.map(({ id }) => id));
-  const flattened = items.filter((item) => isOpen(item) && !kept.has(item.id));
+  const flattened = items.filter((item) => !kept.has(item.id));
   return {
-    plan: { name: epicNameFor(name), goal: oneLine(goal, GOAL_LENGTH), tasks: checkedTasks(written, file) },
+    plan: { name: epicNameFor(source.name), goal, tasks: checkedTasks(written, file) },
     held: placed.filter(isHeld).map((item) => ({ task: taskId(item.id), why: whyHeld(item) })),
+    skipped: items.filter(({ isSkipped }) => isSkipped).map(({ id }) => taskId(id)),
     notes: [
-      ...notes,
+      ...source.notes,
+      ...renames,
+      ...notesOnItems(items),
       ...contextNotes,
-      ...(oneLine(goal).length > GOAL_LENGTH ? [`The goal is cut to ${GOAL_LENGTH} characters.`] : []),
+      ...goalNotes,
       ...placed
         .filter((item) => isOpen(item) && oneLine(item.title).length > TITLE_LENGTH && !item.text.includes(item.title))
         .map(({ id }) => `The title of ${id} is cut to ${TITLE_LENGTH} characters.`),
-      ...flattened.map(
-        ({ id }) => `${id} is nested too deeply to be a feature. Its children take its place and its needs.`,
+      ...noteOn(
+        'These parents are nested too deeply to be features, so their children take their place and their needs',
+        flattened.map(({ id }) => id),
       ),
     ].map((note) => oneLine(note, 1000)),
   };
 }
 
-function checkItems(items: ImportedItem[], file: string): void {
+function notesOnItems(items: ImportedItem[]): string[] {
+  const idsOf = (some: ImportedItem[]): string[] => some.map(({ id }) => id);
+  const done = new Set(idsOf(items.filter(({ status }) => status === 'done')));
+  const open = items.filter(isOpen);
+  return [
+    ...noteOn(
+      'These stay open, although their parent is done',
+      idsOf(open.filter(({ parent }) => done.has(parent ?? ''))),
+    ),
+    ...noteOn('Comments are not read, and these open tasks have some', idsOf(open.filter((item) => item.hasComments))),
+  ];
+}
+
+function checkCount(items: ImportedItem[], file: string): void {
   if (items.length === 0) throw new FleetError(`${file}: the file has no tasks`);
   if (items.length > LIMITS.tasks)
     throw new FleetError(`${file}: the file has ${items.length} tasks, and the limit is 5,000`);
-  const seen = new Set<string>();
-  for (const { id, line } of items) {
-    if (seen.has(id)) throw new FleetError(`${file}${line ? `:${line}` : ''}: duplicate task id ${quoted(id)}`);
-    seen.add(id);
-  }
 }
 
 function checkSize(sizes: number[], file: string): void {

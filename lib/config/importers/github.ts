@@ -2,9 +2,10 @@ import { z } from 'zod';
 import { quoted } from '../../text/spelling.ts';
 import { expected, isRecord, wholeNumber } from '../fields.ts';
 import { linksIn, type IssueReference } from './github-links.ts';
-import { check, key, optionalList, optionalText, record, word } from './json.ts';
+import { check, hasComments, key, optionalList, optionalText, record, word } from './json.ts';
 import { withoutComments } from './markdown.ts';
-import { isOpen, type ImportedItem, type ImportSource } from './source.ts';
+import { latestVersions } from './repeats.ts';
+import { isOpen, noteOn, type ImportedItem, type ImportSource } from './source.ts';
 
 const FIELDS = 'number,title,body,state,stateReason,labels,url,blockedBy,parent,subIssues';
 const GH_EXPORT = `gh issue list --state all --limit 5000 --json ${FIELDS}`;
@@ -18,6 +19,12 @@ const issueSchema = record({
   body: z.string(expected('text')).nullable(),
   state: word,
   stateReason: optionalText,
+  // The REST API's names. Its lists of issues also hold pull requests.
+  state_reason: optionalText,
+  updated_at: optionalText,
+  pull_request: z.unknown().optional(),
+  updatedAt: optionalText,
+  comments: z.unknown().optional(),
   url: optionalText,
   labels: optionalList(z.preprocess((label) => (isRecord(label) ? label.name : label), key)),
   blockedBy: connection,
@@ -35,16 +42,24 @@ const repositoryIn = (url: string | null | undefined): string | undefined =>
 
 export function readGithub(list: unknown[], file: string): ImportSource {
   // gh lists the newest first, and work is filed in the order in which it is meant.
-  const issues = list
+  const records = list
     .map((value, index) => check(issueSchema, value, `${file}: entry ${index + 1}`, `Export them with: ${GH_EXPORT}`))
     .sort((a, b) => a.number - b.number);
-  const ownRepository = repositoryIn(issues[0]?.url);
+  const ownRepository = repositoryIn(records[0]?.url);
   const idOf = ({ number, url, repository = repositoryIn(url) }: IssueReference): string =>
     repository && repository !== ownRepository ? `${repository}#${number}` : String(number);
+  const { latest, notes } = latestVersions(records, (issue) => ({
+    id: idOf(issue),
+    identity: issue.title,
+    updated: issue.updatedAt ?? issue.updated_at,
+  }));
+  const [issues, pulls] = [latest.filter((each) => !each.pull_request), latest.filter((each) => each.pull_request)];
+  const closedPulls = new Set(pulls.filter(({ state }) => state === 'closed').map(idOf));
   const entries = issues.map((issue) => ({ issue, item: itemOf(issue, idOf(issue)) }));
   const items = entries.map(({ item }) => item);
   const byId = new Map(items.map((item) => [item.id, item]));
-  const matters = (other: IssueReference): boolean => byId.has(idOf(other)) || (other.state ?? 'open') === 'open';
+  const matters = (other: IssueReference): boolean =>
+    byId.has(idOf(other)) || ((other.state ?? 'open') === 'open' && !closedPulls.has(idOf(other)));
 
   const nest = (parent: ImportedItem, others: IssueReference[], isLinkedByText: boolean): void => {
     for (const other of others.filter(matters)) {
@@ -71,7 +86,7 @@ export function readGithub(list: unknown[], file: string): ImportSource {
   const stripped = entries.flatMap(({ issue, item }) =>
     isOpen(item) && item.text !== bodyOf(issue).trim() ? item.id : [],
   );
-  const notes = notesOn(issues);
+  notes.push(...notesOn(records), ...noteOn('Pull requests are left out', pulls.map(idOf)));
   if (stripped.length > 0)
     notes.push(`HTML comments, which GitHub does not show, are left out of the text of ${stripped.join(', ')}.`);
   const name = `${ownRepository?.split('/')[1] ?? 'github'} issues`;
@@ -81,7 +96,9 @@ export function readGithub(list: unknown[], file: string): ImportSource {
 const bodyOf = ({ body }: GithubIssue): string => body?.replace(/\r\n?/g, '\n') ?? '';
 
 function itemOf(issue: GithubIssue, id: string): ImportedItem {
-  const closed = /^(?:not_planned|duplicate)$/i.test(issue.stateReason ?? '') ? 'dropped' : 'done';
+  const closed = /^(?:not_planned|duplicate)$/i.test(issue.stateReason ?? issue.state_reason ?? '')
+    ? 'dropped'
+    : 'done';
   const isCut = (links: GithubIssue['blockedBy']): boolean => !!links && (links.totalCount ?? 0) > links.nodes.length;
   const [priority] = issue.labels.flatMap((label) => PRIORITY_LABEL.exec(label)?.[1] ?? []).sort();
   return {
@@ -96,6 +113,7 @@ function itemOf(issue: GithubIssue, id: string): ImportedItem {
       ...(isCut(issue.blockedBy) ? ['the file lists only some of the issues that block it'] : []),
       ...(isCut(issue.subIssues) ? ['the file lists only some of its sub-issues'] : []),
     ],
+    hasComments: hasComments(issue.comments),
     labels: issue.labels,
     fields: priority === undefined ? {} : { priority: Number(priority) },
   };

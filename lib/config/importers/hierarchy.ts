@@ -19,9 +19,9 @@ export function flatten(items: ImportedItem[]): FlattenedItem[] {
   const features = new Set(
     items.filter((item) => {
       const own = children.get(item.id) ?? [];
-      return isOpen(item)
-        ? own.some(isOpen)
-        : own.length > 0 && [item, ...own].every(({ status }) => status === 'done');
+      if (isOpen(item)) return own.some(isOpen);
+      const settled = own.some(({ status }) => status === 'done') ? 'done' : 'dropped';
+      return own.length > 0 && !own.some(isOpen) && item.status === settled;
     }),
   );
   const above = new Map<FlattenedItem, ImportedItem[]>();

@@ -35,6 +35,18 @@ export function parseJson(json: string, file: string, firstLine = 1): unknown {
   }
 }
 
+export function jsonOrNothing(text = ''): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A tracker's export has an issue's comments, or only their number. */
+export const hasComments = (comments: unknown): boolean =>
+  Array.isArray(comments) ? comments.length > 0 : Number(comments) > 0;
+
 export function check<T>(schema: z.ZodType<T>, value: unknown, where: string, hint?: string): T {
   const result = schema.safeParse(value);
   if (result.success) return result.data;

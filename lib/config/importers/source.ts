@@ -18,22 +18,49 @@ export interface ImportedItem {
   isLinkedByText?: boolean;
   /** It only stands for its children, so it is no work by itself. */
   isGroup?: boolean;
+  /** It is optional, and `dropped` only because optional tasks were not asked for. */
+  isSkipped?: boolean;
+  /** Others have commented on it, which Fleet does not read. */
+  hasComments?: boolean;
   labels?: string[];
   fields?: Partial<Pick<PlannedTask, 'priority' | 'scope' | 'max_files'>>;
-  /** Where it is written, for a refusal. */
-  line?: number;
+}
+
+export type PlanFormat =
+  'Fleet' | 'Beads' | 'Taskmaster' | 'spec-kit' | 'GitHub' | 'Kiro' | 'OpenSpec' | 'Markdown' | 'Ralph';
+
+export const fileOf = (format: PlanFormat): string => `${format === 'OpenSpec' ? 'an' : 'a'} ${format} file`;
+
+/** A file that belongs with the tasks, such as their design. */
+export interface PlanDocument {
+  /** Its path from the folder of the tasks. */
+  name: string;
+  path: string;
+  /** Unset if it is too long. */
+  text?: string;
 }
 
 export interface ImportSource {
   /** Words to name the epic after. */
   name: string;
   goal: string;
+  /** What the file says about all its tasks. */
+  background?: string;
+  documents?: PlanDocument[];
   items: ImportedItem[];
   /** What a person should know, although it blocks nothing. */
   notes: string[];
 }
 
 export const isOpen = ({ status }: ImportedItem): boolean => status === 'open' || status === 'taken';
+
+const MOST_NAMED = 50;
+
+/** One note for all the things of a kind, or none if there are none. */
+export function noteOn(what: string, names: string[]): string[] {
+  const more = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '';
+  return names.length > 0 ? [`${what}: ${names.slice(0, MOST_NAMED).join(', ')}${more}.`] : [];
+}
 
 const MODES = ['manual', 'auto+', 'auto'] as const;
 

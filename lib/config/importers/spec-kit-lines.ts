@@ -29,8 +29,13 @@ const LEAD = new RegExp(
   'i',
 );
 
+/** Whether more of the file's boxes have an id such as T001 than one such as 2.1. */
 export function hasSteps(text: string): boolean {
-  return /^[-*+][ \t]+\[.?\][ \t]+\W{0,2}T\d/m.test(text);
+  const boxes = proseLines(text).flatMap((line) => {
+    const [, , box, rest = ''] = BULLET.exec(line) ?? [];
+    return box === undefined ? [] : rest;
+  });
+  return boxes.filter((rest) => LEAD.test(rest)).length > boxes.filter((rest) => /^\d+\./.test(rest)).length;
 }
 
 export function readPhases(text: string): { title: string; phases: SpecKitPhase[] } {

@@ -2,7 +2,9 @@
 import { FleetError } from '../../errors.ts';
 import { literalScope } from '../../globs/scope.ts';
 import { printable } from '../../text/format.ts';
-import type { ImportedItem, ImportSource } from './source.ts';
+import { notesOnUnreadLines } from './checkboxes.ts';
+import { renameRepeats } from './repeats.ts';
+import { noteOn, type ImportedItem, type ImportSource } from './source.ts';
 import { readPhases, STEP_ID, type SpecKitPhase, type SpecKitStep } from './spec-kit-lines.ts';
 
 const ID_RANGE = new RegExp(String.raw`\b(${STEP_ID})(?:\s?(?:[-–—]|\.{2,3}|to|through)\s?(${STEP_ID}))?`, 'g');
@@ -12,36 +14,47 @@ const CLAUSE_END = /[);→]|->|\.\s|\n\s*[-*\n]|\b(?:then|but|blocks?|before|par
 const MAX_STATED = 1_000_000;
 /** The default limit. A task that names more files gets a `max_files` of its own. */
 const MANY_FILES = 50;
+const TESTS_MUST_PASS =
+  'The code under test is already written, so these tests must pass, whatever the text above says. Fix any fault that they find.';
 
-export function readSpecKit(text: string, file: string): ImportSource {
-  const { title, phases: sections } = readPhases(printable(text));
+export function readSpecKit(source: string, file: string): ImportSource {
+  const text = printable(source);
+  const { title, phases: sections } = readPhases(text);
+  const { items: all, written, notes } = renameRepeats(sections.flatMap(({ steps }) => steps));
+  let taken = 0;
+  for (const section of sections) section.steps = all.slice(taken, (taken += section.steps.length));
   const phases = sections.filter(({ steps }) => steps.length > 0);
-  const stated = statedNeeds(sections, file);
-  const merged = mergeTests(phases);
-  const absorbed = new Set([...merged.values()].flat().map(({ id }) => id));
+  const stated = statedNeeds(sections, written, file);
+  const moved = moveTests(phases);
+  const places = new Map(phases.flatMap(({ steps }) => steps).map(({ id }, place) => [id, place]));
 
   const items: ImportedItem[][] = [];
   let unfinished: string[] = [];
   for (const [index, phase] of phases.entries()) {
-    const steps = phase.steps.filter(({ id }) => !absorbed.has(id));
+    const { steps } = phase;
     if (steps.length === 0) continue;
     const id = `phase-${index + 1}`;
     const status = steps.every(({ isDone }) => isDone) ? 'done' : 'open';
     const needs = status === 'open' ? unfinished : [];
     if (status === 'open') unfinished = [id];
-    const implied = impliedNeeds(steps, merged);
+    const implied = impliedNeeds(steps);
     const tasks = steps.map((step): ImportedItem => {
-      const parts = [step, ...(merged.get(step) ?? [])];
-      const own = parts.flatMap((part) => stated.get(part.id) ?? []).filter((need) => need !== step.id);
-      const needs = [...(implied.get(step) ?? []), ...own.filter((need) => !absorbed.has(need))];
-      return { ...itemOf(step, merged.get(step) ?? []), parent: id, needs };
+      const isLaterTest = (need: string): boolean =>
+        moved.has(need) && (places.get(need) ?? 0) > (places.get(step.id) ?? 0);
+      const own = (stated.get(step.id) ?? []).filter((need) => need !== step.id && !isLaterTest(need));
+      return { ...itemOf(step, moved.has(step.id)), parent: id, needs: [...(implied.get(step) ?? []), ...own] };
     });
     items.push([{ id, title: phase.title || 'Tasks', text: phase.prose.join('\n'), status, needs, holds: [] }], tasks);
   }
   const feature = title.replace(/^\W*(?:implementation )?tasks\b\W*/i, '');
-  const notes = [...merged].map(
-    ([{ id }, tests]) =>
-      `${id} includes ${tests.map((test) => test.id).join(', ')}: tests that are meant to fail cannot land alone.`,
+  const lines = all.map(({ id, isDone, line, details }) => ({
+    id,
+    isDone,
+    lines: Array.from({ length: details.length + 1 }, (_, offset) => line + offset),
+  }));
+  notes.push(
+    ...noteOn('These tests run after their implementation, because failing tests cannot land', [...moved]),
+    ...notesOnUnreadLines(text, lines),
   );
   return {
     name: feature || 'spec-kit',
@@ -53,18 +66,15 @@ export function readSpecKit(text: string, file: string): ImportSource {
 
 const textOf = ({ title, details }: SpecKitStep): string => [title, ...details].join('\n').trim();
 
-function itemOf(step: SpecKitStep, tests: SpecKitStep[]): Omit<ImportedItem, 'needs'> {
-  const added = tests.map((test) => `- ${test.id}: ${textOf(test)}`);
-  const ending = added.length > 0 ? ['', 'Also write these tests. They must pass when you are done:', ...added] : [];
-  const scope = [...new Set([step, ...tests].flatMap(({ title }) => pathsIn(title)))];
+function itemOf(step: SpecKitStep, isMovedTest: boolean): Omit<ImportedItem, 'needs'> {
+  const scope = [...new Set(pathsIn(step.title))];
   return {
     id: step.id,
     title: step.title,
-    text: [textOf(step), ...ending].join('\n'),
+    text: isMovedTest ? `${textOf(step)}\n\n${TESTS_MUST_PASS}` : textOf(step),
     status: step.isDone ? 'done' : 'open',
-    holds: [...step.holds, ...tests.flatMap(({ id, holds }) => holds.map((hold) => `it includes ${id}, and ${hold}`))],
+    holds: step.holds,
     fields: { scope, ...(scope.length > MANY_FILES && { max_files: scope.length }) },
-    line: step.line,
   };
 }
 
@@ -79,11 +89,11 @@ function pathsIn(text: string): string[] {
 }
 
 /** Each open step waits for the one before. Neighbours under one heading that are all marked [P] count as one. */
-function impliedNeeds(steps: SpecKitStep[], merged: Map<SpecKitStep, SpecKitStep[]>): Map<SpecKitStep, string[]> {
+function impliedNeeds(steps: SpecKitStep[]): Map<SpecKitStep, string[]> {
   const needs = new Map<SpecKitStep, string[]>();
   let [before, group]: [string[], SpecKitStep[]] = [[], []];
   for (const step of steps.filter(({ isDone }) => !isDone)) {
-    const joins = step.isParallel && group[0]?.isParallel && group[0].heading === step.heading && !merged.has(step);
+    const joins = step.isParallel && group[0]?.isParallel && group[0].heading === step.heading;
     if (!joins) [before, group] = [group.map(({ id }) => id), []];
     group.push(step);
     needs.set(step, before);
@@ -92,7 +102,7 @@ function impliedNeeds(steps: SpecKitStep[], merged: Map<SpecKitStep, SpecKitStep
 }
 
 /** From "(depends on T012)" in a step, and from lines such as "T008 blocks T009" anywhere else. */
-function statedNeeds(phases: SpecKitPhase[], file: string): Map<string, string[]> {
+function statedNeeds(phases: SpecKitPhase[], written: Map<string, SpecKitStep[]>, file: string): Map<string, string[]> {
   const steps = phases.flatMap((phase) => phase.steps);
   const ids = steps.map(({ id }) => id);
   const idsIn = (text: string): string[] =>
@@ -109,7 +119,11 @@ function statedNeeds(phases: SpecKitPhase[], file: string): Map<string, string[]
   };
   const objectOf = (rest: string): string[] => idsIn(rest.split(CLAUSE_END, 1)[0] ?? '');
 
-  for (const step of steps) add([step.id], textOf(step).split(AFTER).slice(1).flatMap(objectOf));
+  for (const step of steps) {
+    // Of the steps that share an id, the nearest one above is meant.
+    const nearest = (id: string): string => written.get(id)?.findLast(({ line }) => line < step.line)?.id ?? id;
+    add([step.id], textOf(step).split(AFTER).slice(1).flatMap(objectOf).map(nearest));
+  }
   for (const sentence of phases.flatMap(({ prose }) => prose).flatMap((line) => line.split(/;|\.\s/))) {
     const isAfter = AFTER.test(sentence);
     const [subject = '', rest = ''] = sentence.split(isAfter ? AFTER : BEFORE, 2);
@@ -127,18 +141,29 @@ function isTestFirst({ heading, title }: SpecKitStep): boolean {
 }
 
 /**
- * Tests that are written first pass only when their implementation is whole, so they go to its last open step. That is
- * in their own phase, or in the next if theirs has nothing but tests.
+ * Tests that are written first pass only when their implementation is whole, so they move behind its last open step.
+ * That is in their own phase, or in the next if theirs has nothing but tests. Returns the ids of those that moved.
  */
-function mergeTests(phases: SpecKitPhase[]): Map<SpecKitStep, SpecKitStep[]> {
-  const merged = new Map<SpecKitStep, SpecKitStep[]>();
-  let carried: SpecKitStep[] = [];
+function moveTests(phases: SpecKitPhase[]): Set<string> {
+  const moved = new Set<SpecKitStep>();
+  const isOpenTest = (step: SpecKitStep): boolean => !step.isDone && isTestFirst(step);
+  let waiting: SpecKitPhase[] = [];
   for (const phase of phases) {
-    const open = [...carried, ...phase.steps.filter(({ isDone }) => !isDone)];
-    carried = phase.steps.every(isTestFirst) ? open : [];
-    const last = open.findLastIndex((step) => !isTestFirst(step));
-    const [implementation, tests] = [open[last], open.slice(0, Math.max(last, 0)).filter(isTestFirst)];
-    if (implementation && tests.length > 0) merged.set(implementation, tests);
+    if (phase.steps.every(isTestFirst)) {
+      waiting.push(phase);
+      continue;
+    }
+    // A closing step such as "Run the tests" stays last.
+    const end =
+      phase.steps.findLastIndex(
+        (step) => !step.isDone && !isTestFirst(step) && !/^(?:run|verify)\b/i.test(step.title),
+      ) + 1;
+    const [before, after] = [phase.steps.slice(0, end), phase.steps.slice(end)];
+    const tests = end === 0 ? [] : [...waiting.flatMap(({ steps }) => steps), ...before].filter(isOpenTest);
+    for (const test of tests) moved.add(test);
+    for (const earlier of waiting) earlier.steps = earlier.steps.filter((step) => !moved.has(step));
+    phase.steps = [...before.filter((step) => !moved.has(step)), ...tests, ...after];
+    waiting = [];
   }
-  return merged;
+  return new Set([...moved].map(({ id }) => id));
 }

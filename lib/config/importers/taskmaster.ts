@@ -5,7 +5,7 @@ import { shellWord } from '../../text/shell-quote.ts';
 import { quoted, suggestion } from '../../text/spelling.ts';
 import { choice, isRecord } from '../fields.ts';
 import { check, hasAnyKey, key, optionalList, optionalText, record, word } from './json.ts';
-import { isOpen, sections, type ImportedItem, type ImportSource } from './source.ts';
+import { isOpen, noteOn, sections, type ImportedItem, type ImportSource } from './source.ts';
 
 const PRIORITIES = ['critical', 'high', 'medium', 'low'] as const;
 const STATUSES = new Map<string, ImportedItem['status']>([
@@ -28,10 +28,11 @@ const fields = {
   priority: choice(PRIORITIES).nullish(),
   dependencies: optionalList(key),
 };
-const subtaskSchema = record({ ...fields, subtasks: optionalList(z.unknown()) });
-const tagSchema = record({ tasks: optionalList(record({ ...fields, subtasks: optionalList(subtaskSchema) })) });
 
-type TaskmasterTask = z.output<typeof subtaskSchema>;
+type TaskmasterTask = z.output<z.ZodObject<typeof fields>> & { subtasks: TaskmasterTask[] };
+
+const taskSchema: z.ZodType<TaskmasterTask> = record({ ...fields, subtasks: optionalList(z.lazy(() => taskSchema)) });
+const tagSchema = record({ tasks: optionalList(taskSchema) });
 
 const tasksIn = (value: unknown): unknown[] => (isRecord(value) && Array.isArray(value.tasks) ? value.tasks : []);
 
@@ -47,15 +48,26 @@ export function isTaskmaster(json: unknown): json is Record<string, unknown> {
 export function readTaskmaster(json: Record<string, unknown>, file: string, wanted: string | undefined): ImportSource {
   const tags = Array.isArray(json.tasks) ? { master: json } : json;
   const tag = chooseTag(tags, file, wanted);
-  const items = check(tagSchema, tags[tag], file).tasks.flatMap((task) => {
-    const parent = itemOf(task);
-    return [parent, ...task.subtasks.map((subtask) => subtaskOf(subtask, task, parent))];
-  });
+  const closed: string[] = [];
+  const familyOf = (task: TaskmasterTask, item: ImportedItem): ImportedItem[] => [
+    item,
+    ...task.subtasks.flatMap((own) => {
+      const subtask = { ...own, priority: own.priority ?? task.priority };
+      const child = subtaskOf(subtask, item);
+      // Taskmaster never returns to the subtasks of a closed task.
+      if (isOpen(child) && !isOpen(item)) {
+        child.status = item.status;
+        closed.push(child.id);
+      }
+      return familyOf(subtask, child);
+    }),
+  ];
+  const items = check(tagSchema, tags[tag], file).tasks.flatMap((task) => familyOf(task, itemOf(task)));
   return {
     name: tag === 'master' ? 'taskmaster' : tag,
     goal: 'Finish the open tasks of this project.',
     items,
-    notes: [],
+    notes: noteOn('These subtasks are open, but count as closed because their task is', closed),
   };
 }
 
@@ -91,16 +103,9 @@ function itemOf(task: TaskmasterTask): ImportedItem {
   };
 }
 
-/** Within a subtask, an id without a dot is a sibling's. Taskmaster never returns to the subtasks of a closed task. */
-function subtaskOf(subtask: TaskmasterTask, task: TaskmasterTask, parent: ImportedItem): ImportedItem {
-  const dotted = (id: string): string => (id.includes('.') ? id : `${task.id}.${id}`);
-  const item = itemOf({ ...subtask, priority: subtask.priority ?? task.priority });
-  return {
-    ...item,
-    id: dotted(item.id),
-    parent: task.id,
-    needs: item.needs.map(dotted),
-    status: isOpen(item) && !isOpen(parent) ? parent.status : item.status,
-    holds: [...item.holds, ...(subtask.subtasks.length > 0 ? ['it has subtasks of its own, which were not read'] : [])],
-  };
+/** Within a subtask, an id without a dot is a sibling's. */
+function subtaskOf(subtask: TaskmasterTask, parent: ImportedItem): ImportedItem {
+  const dotted = (id: string): string => (id.includes('.') ? id : `${parent.id}.${id}`);
+  const item = itemOf(subtask);
+  return { ...item, id: dotted(item.id), parent: parent.id, needs: item.needs.map(dotted) };
 }

@@ -110,10 +110,42 @@ test.each([
   ['{"id":"b","title":', 'in:2: this is not valid JSON'],
   ['<<<<<<< HEAD', 'in:2: this is a marker of an unresolved merge conflict'],
   ['{"id":"b","title":"b","dependencies":["a"]}', 'in:2: dependencies[0] must be an object, not "a"'],
-  ['{"id":"a","title":"again"}', 'in:2: duplicate task id "a"'],
 ])('%s is refused', (line, message) =>
   expect(refusalOf(() => read(`${jsonl(issue('a'))}\n${line}`))).toContain(message),
 );
+
+test('of one issue the latest version counts, and another issue with its id is renamed', () => {
+  const { task, needs, notes } = read(
+    jsonl(
+      issue('a', { status: 'closed', updated_at: '2026-02-01' }),
+      issue('a', { updated_at: '2026-01-01' }),
+      issue('a', { title: 'Other' }),
+      issue('b', { needs: ['a'] }),
+    ),
+  );
+  expect([task.a.state, task['a-2'].state, needs]).toEqual(['done', 'ready', { b: ['a', 'a-2'] }]);
+  expect(notes).toEqual([expect.stringMatching(/latest version.*: a\.$/), expect.stringContaining('is now a-2')]);
+});
+
+test('comments, deleted issues, open children of a closed issue and closed middle levels are reported', () => {
+  const status = 'closed';
+  const { notes } = read(
+    jsonl(
+      issue('top', { status }),
+      issue('open', { parent: 'top', comments: [{ text: 'Wait' }] }),
+      issue('gone', { status: 'tombstone' }),
+      issue('a', { status }),
+      issue('b', { status, parent: 'a' }),
+      issue('c', { status, parent: 'b', comments: [{ text: 'Done' }] }),
+    ),
+  );
+  expect(notes.map((note) => note.replace(/ .*:/, ':'))).toEqual([
+    'Deleted: gone.',
+    'These: open.',
+    'Comments: open.',
+    'These: b.',
+  ]);
+});
 
 test('any graph gives a valid plan that loses no leaf and starts nothing that an open issue blocks', () => {
   const id = fc.constantFrom(...'abcdefgh');

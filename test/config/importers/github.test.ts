@@ -135,3 +135,19 @@ describe("a parent's text", () => {
     expect(parsePlan(formatPlan(plan), 'plan').tasks).toHaveLength(children + 1);
   });
 });
+
+test("the REST API's pages are read without their pull requests, and with an issue that two of them have", () => {
+  const pull = issue(2, 'b', { state: 'closed', pull_request: {} });
+  const unplanned = issue(3, 'c', { state: 'closed', state_reason: 'not_planned' });
+  const first = issue(1, 'Depends on #2', { comments: 4, blockedBy: null });
+  const { plan, claimable, notes } = read([[unplanned, pull, first], [first]]);
+  expect([plan.tasks.map(({ state }) => state), claimable]).toEqual([['ready', 'dropped'], ['1']]);
+  expect(notes).toEqual([
+    expect.stringMatching(/latest version.*: 1\.$/),
+    'Pull requests are left out: 2.',
+    expect.stringMatching(/^Comments are not read.*: 1\.$/),
+  ]);
+});
+
+test('two issues with one number are both read', () =>
+  expect(read([issue(1, 'a'), issue(1, 'b', { title: 'Other' })]).claimable).toEqual(['1', '1-2']));

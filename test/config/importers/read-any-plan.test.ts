@@ -8,17 +8,20 @@ test.each([
   ['tasks.json', 'Taskmaster'],
   ['tasks.md', 'spec-kit'],
   ['issues.json', 'GitHub'],
+  ['kiro/tasks.md', 'Kiro'],
+  ['openspec/tasks.md', 'OpenSpec'],
+  ['prd.json', 'Ralph'],
 ])('%s is known by its content, however it was saved, and comes back from its plan', (name, format) => {
   const imported = read(sample(name));
   expect(imported.format).toBe(format);
-  expect(read(`\ufeff\n${sample(name)}\n`.replaceAll('\n', '\r\n'))).toEqual(imported);
+  expect(read(`\ufeff\n${sample(name)}\n`.replaceAll('\n', '\r\n')).plan).toEqual(imported.plan);
   expect(readAnyPlan(formatPlan(imported.plan), 'plan.yaml')).toMatchObject({ format: 'Fleet', plan: imported.plan });
 });
 
 test('imported tasks are manual unless asked otherwise', () =>
   expect(readAnyPlan(sample('tasks.md'), 'tasks.md').counts).toEqual({
     automatic: 0,
-    manual: 7,
+    manual: 8,
     waiting: 0,
     finished: 1,
   }));
@@ -27,7 +30,9 @@ test.each([
   'name: a\ntasks:\n- id: a\n  spec: |\n    - [ ] T001 Looks like spec-kit',
   '{"name":"a","tasks":[{"id":"a","title":"a"}]}',
   '{name: a, tasks: [{id: a}]}',
-])('%j is a Fleet plan', (text) => expect(readAnyPlan(text, 'plan').format).toBe('Fleet'));
+])('%j is a Fleet plan', (text) => {
+  for (const file of ['plan', 'prd.json']) expect(readAnyPlan(text, file).format).toBe('Fleet');
+});
 
 test.each([
   ['plan.json', '{"tasks":[{"id":"a","spec":"a","status":"done"}]}', {}, 'unknown key "status"; did you mean "state"?'],
@@ -39,6 +44,11 @@ test.each([
 ])('%s with %j is refused', (file, text, options, message) =>
   expect(refusalOf(() => readAnyPlan(text, file, options))).toContain(message),
 );
+
+test('a file that is nested without end is refused', () =>
+  expect(refusalOf(() => readAnyPlan(`${'{"a":'.repeat(20_000)}1${'}'.repeat(20_000)}`, 'prd.json'))).toContain(
+    'too deeply',
+  ));
 
 test('the limits of a plan hold, also for what an import adds', () => {
   const steps = (count, text) => Array.from({ length: count }, (_, index) => `- [ ] T${index + 1} ${text}`).join('\n');

@@ -16,9 +16,9 @@ function atTime(now, work) {
 }
 
 /** Imports with `auto`. Adds the tasks and the holds by id, and what the claim gate would start. */
-export function read(content, { now = Date.parse('2030-01-01'), ...options } = {}) {
+export function read(content, { now = Date.parse('2030-01-01'), file = 'in', ...options } = {}) {
   const text = typeof content === 'string' ? content : JSON.stringify(content);
-  const imported = atTime(now, () => readAnyPlan(text, 'in', { auto: true, ...options }));
+  const imported = atTime(now, () => readAnyPlan(text, file, { auto: true, ...options }));
   const { tasks } = imported.plan;
   return {
     ...imported,

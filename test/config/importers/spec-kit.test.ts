@@ -6,32 +6,41 @@ const lines = (...all) => read(all.join('\n'));
 test('order comes from phases, [P] and stated dependencies; examples and checklists are no tasks', () => {
   const { plan, needs, claimable, task } = read(sample('tasks.md'));
   expect(plan.name).toBe('recipe-box');
-  expect(Object.keys(task).join(' ')).toBe('phase-1 T001 T002 T003 phase-2 T005 T006 T007 phase-3 T008 T009');
-  expect(needs).toEqual({ 'phase-2': ['phase-1'], T007: ['T005', 'T006'], 'phase-3': ['phase-2'], T009: ['T008'] });
+  expect(Object.keys(task).join(' ')).toBe('phase-1 T001 T002 T003 phase-2 T005 T006 T007 T004 phase-3 T008 T009');
+  expect(needs).toEqual({
+    'phase-2': ['phase-1'],
+    T007: ['T005', 'T006'],
+    T004: ['T007'],
+    'phase-3': ['phase-2'],
+    T009: ['T008'],
+  });
   expect(claimable).toEqual(['T002', 'T003']);
   expect(task.T001.state).toBe('done');
 });
 
-test("tests that come first go to their implementation's last step", () => {
+test('tests that come first stay tasks of their own, after their implementation', () => {
   const { task, notes } = read(sample('tasks.md'));
-  expect(task.T007.spec).toMatch(/Answer 201[^]*T004: Contract test[^]*A cook can save/);
-  expect(task.T007.scope).toEqual(['src/routes.js', 'tests/save.test.js']);
-  expect(notes).toEqual([expect.stringContaining('T007 includes T004')]);
+  expect(task.T004).toMatchObject({ scope: ['tests/save.test.js'], spec: expect.stringContaining('must pass') });
+  expect(task.T007.spec).not.toContain('Contract test');
+  expect(notes).toEqual([
+    expect.stringMatching(/after their implementation.*: T004\.$/),
+    expect.stringMatching(/not read as tasks.*: 6, 42, 47\.$/),
+  ]);
 });
 
-test('a phase of tests goes into the next, and the step that takes them waits for its [P] neighbours', () => {
-  const { needs, task } = lines(
+test('a phase of tests moves into the next, before its closing check', () => {
+  const { needs, held } = lines(
     '## Phase 3.2: Tests First (TDD)',
     '- [ ] T001 [P] Contract test',
     '## Phase 3.3: Core',
     '- [ ] T002 [P] Model (depends on T001)',
     '- [ ] T003 [P] Service',
+    '- [ ] T004 Run the suite',
   );
-  expect(needs).toEqual({ T003: ['T002'] });
-  expect(task.T003.spec).toContain('T001: Contract test');
+  expect([needs, held]).toEqual([{ T001: ['T002', 'T003'], T004: ['T001'] }, []]);
 });
 
-test('tests stay tasks when their implementation is done, or comes before them', () => {
+test('tests stay in place when their implementation is done, or comes before them', () => {
   const story = ['## Phase 1', '### Tests', '- [ ] T001 Test a', '### Implementation', '- [x] T002 Make a'];
   const { task } = lines(...story, '## Phase 2', '- [ ] T003 Make b', '### Tests', '- [ ] T004 Test b');
   expect(Object.keys(task).filter((id) => id.startsWith('T'))).toEqual(['T001', 'T002', 'T003', 'T004']);
@@ -64,8 +73,10 @@ test('a line that is not quite a task is held, with all that follows it', () => 
   expect(claimable).toEqual([]);
 });
 
-test('an id that is used twice is refused', () =>
-  expect(refusalOf(() => lines('- [ ] T001 a', '- [ ] T001 b'))).toBe('in:2: duplicate task id "T001"'));
+test('an id that is used twice is renamed, and then means the nearest step above', () => {
+  const { needs, notes } = lines('- [ ] T001 [P] a', '- [ ] T001 [P] b', '- [ ] T002 [P] c (depends on T001)');
+  expect([needs, notes]).toEqual([{ T002: ['T001-2'] }, ['The id T001 is repeated, so "b" is now T001-2.']]);
+});
 
 test('a stated dependency ends with its clause', () => {
   const steps = ['- [ ] T001 [P] a', '- [ ] T002 [P] b (after T001, before T004)', '- [ ] T003 [P] c', '- [ ] T004 d'];

@@ -26,3 +26,21 @@ test('a bad value and broken JSON are placed', () => {
   expect(refusalOf(() => read(text.replace('"low"', '"lwo"')))).toContain('in: tasks[2].priority cannot be "lwo"');
   expect(refusalOf(() => read(text.replace('"high",', '"high"')))).toContain('in:10: this is not valid JSON');
 });
+
+const part = (id, rest = {}) => ({ id, title: `Part ${id}`, details: 'Do it.', ...rest });
+
+test('a task whose id is repeated keeps its own subtasks, and what needs the id waits for both', () => {
+  const subtasks = [part(1), part(2, { dependencies: [1] })];
+  const { needs, task, notes } = read({
+    tasks: [part(1, { subtasks }), part(1, { subtasks }), part(2, { dependencies: [1] })],
+  });
+  expect(needs).toEqual({ 1.2: ['1.1'], '1.2-2': ['1.1-2'], 2: ['1', '1-2'] });
+  expect([task['1.1-2'].parent, notes.length]).toEqual(['1-2', 3]);
+});
+
+test('subtasks are read at any depth, and the open ones of a done task are reported', () => {
+  const subtasks = [part(1, { subtasks: [part(1)] })];
+  const { claimable, notes } = read({ tasks: [part(1, { subtasks }), part(2, { status: 'done', subtasks })] });
+  expect(claimable).toEqual(['1.1.1']);
+  expect(notes[0]).toMatch(/count as closed.*: 2\.1, 2\.1\.1\.$/);
+});

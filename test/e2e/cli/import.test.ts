@@ -40,3 +40,22 @@ test("run takes another tool's file with --auto, in its order, and a held task o
   await project.do('task', 'ready', project.name, 'T004');
   expect((await project.wait()).state).toBe('awaiting_merge');
 });
+
+test('import says which optional tasks it drops', async () => {
+  const { stderr } = await fleet.exec(['import', sample('openspec/tasks.md'), '--auto']);
+  expect(stderr.split('\n')).toEqual([
+    'Read 5 tasks from an OpenSpec file: 3 automatic, 1 optional, 1 finished.',
+    'These optional tasks are dropped, unless you add --optional: 2.2.',
+    'note: Every agent gets these files as part of the goal: proposal.md, specs/holds/spec.md.',
+  ]);
+});
+
+test('run takes a Kiro spec with its optional task and its design', async () => {
+  const project = fleet.project();
+  const steps = ['- [x] 1. a', '- [ ] 2. b', '  - [ ] 2.1 c', '  - [ ]* 2.2 d'];
+  writeFiles(project.folder, { 'tasks.md': [`# ${project.name}`, ...steps].join('\n'), 'design.md': 'Use a queue.' });
+  project.plan = join(project.folder, 'tasks.md');
+  expect((await project.run('--auto', '--optional')).state).toBe('awaiting_merge');
+  expect(project.landed()).toEqual(['2.1', '2.2']);
+  expect(JSON.stringify(await project.do('export', project.name))).toContain('Use a queue.');
+});
