@@ -102,7 +102,8 @@ async function workflowInput(
     settings: await root.storeSettings(settings),
     policy: policyOf(settings.config),
     goal: await root.blobs.put(goal),
-    headline: oneLine(goal, 120) || name,
+    // A plan's goal may go on with whole documents.
+    headline: oneLine(tasks ? goal.trim().replace(/\n\n[^]*/, '') : goal, 120) || name,
     source: sha256(JSON.stringify([goal, tasks])),
     base,
     plan: tasks && (await storeSpecs(root.blobs, tasks)),

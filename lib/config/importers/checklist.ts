@@ -20,9 +20,11 @@ interface ChecklistContext {
   ids: Map<ChecklistEntry, string>;
 }
 
-const OPTIONAL =
-  /[([（](?:optional|opcional|可选|任意)[)\]）]|[([]optional[,:; ]+(?:-|for\b|but\b|if\b)|^\W*optional(?::|$| -)/i;
-const LATER = /^\W*(?:future (?:work|enhancements?|improvements?)|out of scope|deferred)\b|\((?:deferred|future)\)/i;
+const LABEL = String.raw`[([（](?:optional|opcional|可选|任意)(?:[,:;]? (?:-|for|but|if) [^()]{0,80})?[)\]）]`;
+// In "Add a name, and a note (optional)" it is the note that is optional.
+const OPTIONAL = new RegExp(String.raw`^\W{0,3}(?:${LABEL}|optional(?::|$| -))|^[^,，]*${LABEL}\W{0,5}$`, 'i');
+const LATER =
+  /^(?:future (?:work|enhancements?|improvements?)|out of scope|deferred(?: work| tasks)?$)|\((?:deferred|future)\)/i;
 const ABOUT_TESTS = /\btest|\bprueba|测试|テスト/i;
 const ONLY_TESTS = /^(?:(?:write|add|create) )?(?:(?!with |and )[\w-]+ ){0,2}test(?:s|ing)?\b/i;
 const STATED_NEEDS =

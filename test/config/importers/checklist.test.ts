@@ -85,6 +85,15 @@ test.each([
   expect(readAnyPlan(line, 'tasks.md').plan.tasks).toMatchObject([{ id, title, state: 'ready' }]),
 );
 
+test.each([
+  ['- [ ] 1.1 Add a preview (optional)', ['1.1']],
+  ['- [ ] 1.1 (Optional) Add a preview, and a zoom', ['1.1']],
+  ['## 1. Future work\n- [ ] 1.1 Add a preview', ['1.1']],
+  ['- [ ] 1.1 Add a name, and a note (optional)', []],
+  ['- [ ] 1.1 Add a note (optional) to the form', []],
+  ['## 1. Deferred loading\n- [ ] 1.1 Add a preview', []],
+])('%j has the optional tasks %j', (text, skipped) => expect(read(text).skipped).toEqual(skipped));
+
 test('a heading can be a task, whose boxes give its state', () => {
   const file = lines('### Task 1: A', '- [x] a', '### 1.2 B', '- [x] b', '- [ ] c', '### Task 3: C', 'Do it.');
   expect([states(file), file.needs]).toEqual(['1 done, 1.2 ready, 3 ready', { 3: ['1.2'] }]);

@@ -1,4 +1,3 @@
-import { refusalOf } from '../refusal.ts';
 import { read, sample } from './reading.ts';
 
 const lines = (...all) => read(all.join('\n'));
