@@ -2,7 +2,7 @@
 FROM node:22-trixie AS build
 WORKDIR /source
 COPY . .
-RUN npm ci && npm pack
+RUN npm ci --ignore-scripts && npm pack
 
 FROM node:22-trixie
 RUN apt-get update && apt-get install -y --no-install-recommends bubblewrap && rm -rf /var/lib/apt/lists/*

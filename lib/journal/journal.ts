@@ -1,10 +1,10 @@
 import { statSync } from 'node:fs';
-import Database from 'better-sqlite3';
 import type { Envelope } from '../domain/commands.ts';
 import { withPresentKeys } from '../domain/state/released-keys.ts';
-import { codeOf, FleetError } from '../errors.ts';
+import { FleetError } from '../errors.ts';
 import type { Recorded } from '../domain/events.ts';
 import type { Batch, EpicRecord, RecordKind, Records, Row } from '../domain/records.ts';
+import { type Database, isDamaged, isLocked, openDatabase, type Statement } from './database.ts';
 import { migrate, MIGRATIONS, USABLE_FROM } from './schema.ts';
 
 export interface OutboxEntry {
@@ -14,14 +14,14 @@ export interface OutboxEntry {
 
 /** The mirror of what workflows decided, for people to read. Nothing is scheduled by what it says. */
 export class Journal {
-  private readonly statements = new Map<string, Database.Statement>();
+  private readonly statements = new Map<string, Statement>();
 
-  private constructor(private readonly db: Database.Database) {}
+  private constructor(private readonly db: Database) {}
 
   /** @param waitMs How long a write waits for the lock. The wait blocks this process. */
   static open(path: string, waitMs = 10_000): Journal {
     try {
-      const db = new Database(path, { timeout: 10_000 });
+      const db = openDatabase(path, { timeout: 10_000 });
       const version = db.pragma('user_version', { simple: true }) as number;
       if (version < USABLE_FROM || version > MIGRATIONS.length) migrate(db);
       db.pragma('synchronous = FULL');
@@ -55,11 +55,25 @@ export class Journal {
 
   /** Changes whenever another connection has written. */
   get revision(): number {
-    return this.db.pragma('data_version', { simple: true }) as number;
+    return this.sql('PRAGMA data_version').pluck().get() as number;
   }
 
   close(): void {
     this.db.close();
+  }
+
+  /** Reads every page, and throws if any is damaged. */
+  verify(): void {
+    const [verdict] = this.parse<string>('SELECT json_quote(quick_check) FROM pragma_quick_check');
+    if (verdict !== 'ok') throw damaged(verdict);
+  }
+
+  /** Writes a copy to a new file. Unlike a journal that was opened and closed, it is safe to rename. */
+  saveAs(path: string): void {
+    this.sql('VACUUM INTO ?').run(path);
+    const copy = openDatabase(path);
+    copy.exec('PRAGMA journal_mode = WAL');
+    copy.close();
   }
 
   /** Runs several reads on one state of the journal. */
@@ -142,7 +156,7 @@ export class Journal {
       this.write(change);
       return true;
     } catch (error) {
-      if (codeOf(error)?.startsWith('SQLITE_BUSY')) return false;
+      if (isLocked(error)) return false;
       throw explainDamage(error);
     }
   }
@@ -204,7 +218,7 @@ export class Journal {
     }
   }
 
-  private sql(query: string): Database.Statement {
+  private sql(query: string): Statement {
     const statement = this.statements.get(query) ?? this.db.prepare(query);
     this.statements.set(query, statement);
     return statement;
@@ -212,10 +226,13 @@ export class Journal {
 }
 
 function explainDamage(error: unknown): unknown {
-  if (!/^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error) ?? '')) return error;
+  return isDamaged(error) ? damaged(error) : error;
+}
+
+function damaged(cause: unknown): FleetError {
   return new FleetError(
     'The journal is damaged. No work is lost, since it only mirrors what Temporal holds.',
     'Make a new one: fleet journal rebuild',
-    { cause: error },
+    { cause },
   );
 }

@@ -1,6 +1,6 @@
-import type { Database } from 'better-sqlite3';
 import { withPresentKeys } from '../domain/state/released-keys.ts';
 import { FleetError } from '../errors.ts';
+import type { Database } from './database.ts';
 
 /** Migration N takes a journal from version N to N + 1. Once released, an entry is never edited. */
 export const MIGRATIONS: readonly string[] = [

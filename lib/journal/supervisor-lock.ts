@@ -1,5 +1,4 @@
-import Database from 'better-sqlite3';
-import { codeOf } from '../errors.ts';
+import { isLocked, openDatabase } from './database.ts';
 
 export interface SupervisorLock {
   release(): void;
@@ -10,15 +9,14 @@ export interface SupervisorLock {
  * SQLite is how Node gets such a lock. Keep the result reachable: collecting it would release the lock.
  */
 export function takeSupervisorLock(path: string): SupervisorLock | undefined {
-  const db = new Database(path, { timeout: 0 });
+  const db = openDatabase(path, { timeout: 0 });
   try {
     // A reserved lock has one winner. Racing for an exclusive one can leave every process a loser.
-    db.pragma('journal_mode = MEMORY');
-    db.exec('BEGIN IMMEDIATE');
+    db.exec('PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE');
     return { release: () => db.close() };
   } catch (error) {
     db.close();
-    if (codeOf(error) === 'SQLITE_BUSY') return undefined;
+    if (isLocked(error)) return undefined;
     throw error;
   }
 }

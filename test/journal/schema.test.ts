@@ -1,8 +1,8 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import Database from 'better-sqlite3';
 import { newMessage } from '../../lib/domain/messages.ts';
+import { type Database, openDatabase } from '../../lib/journal/database.ts';
 import { Journal } from '../../lib/journal/journal.ts';
 import { migrate, MIGRATIONS } from '../../lib/journal/schema.ts';
 
@@ -26,10 +26,10 @@ function written(name: string) {
   return path;
 }
 
-const versionOf = (db: Database.Database) => db.pragma('user_version', { simple: true });
+const versionOf = (db: Database) => db.pragma('user_version', { simple: true });
 
 test('an older journal takes only the migrations that it lacks, once, and keeps its records', () => {
-  const db = new Database(written('older'));
+  const db = openDatabase(written('older'));
   const later = [...MIGRATIONS, 'ALTER TABLE records ADD note TEXT', "UPDATE records SET note = concat(note, 'x')"];
   migrate(db, later);
   migrate(db, later);
@@ -39,7 +39,7 @@ test('an older journal takes only the migrations that it lacks, once, and keeps 
 });
 
 test('a migration that fails changes nothing', () => {
-  const db = new Database(written('failing'));
+  const db = openDatabase(written('failing'));
   expect(() => migrate(db, [...MIGRATIONS, 'DELETE FROM records', 'NONSENSE'])).toThrow('NONSENSE');
   expect([versionOf(db), db.prepare('SELECT id FROM records').all()]).toEqual([MIGRATIONS.length, [{ id: 'm' }]]);
   db.close();
@@ -47,8 +47,8 @@ test('a migration that fails changes nothing', () => {
 
 test('a newer journal is refused with both numbers, and left as it is', () => {
   const path = written('newer');
-  const db = new Database(path);
-  db.pragma('user_version = 99');
+  const db = openDatabase(path);
+  db.exec('PRAGMA user_version = 99; PRAGMA wal_checkpoint(TRUNCATE)');
   db.close();
   const before = readFileSync(path);
   expect(() => Journal.open(path)).toThrow(new RegExp(`version 99\\b.* ${MIGRATIONS.length}\\.$`));
@@ -62,4 +62,13 @@ test('neither a batch nor a letter that comes again undoes what came after it', 
   expect(journal.list('message')).toMatchObject([{ state: 'delivered' }]);
   expect(journal.events('n1').map(({ seq }) => seq)).toEqual([1, 2]);
   journal.close();
+});
+
+test('a saved journal is whole in its one file, and readers will not block its writer', () => {
+  const [journal, path] = [Journal.open(':memory:'), join(folder, 'saved')];
+  journal.apply(batch(1, 'queued'));
+  journal.saveAs(path);
+  expect(['-wal', '-shm'].filter((suffix) => existsSync(path + suffix))).toEqual([]);
+  expect(openDatabase(path).pragma('journal_mode', { simple: true })).toBe('wal');
+  expect(Journal.open(path).list('message')).toEqual([message]);
 });

@@ -51,6 +51,17 @@ test('it holds no sources or tests, and every package that it imports is declare
   expect(imports.filter((name) => !existsSync(join(modules, name)))).toEqual([]);
 });
 
+// Each was tried with --ignore-scripts, so a new one needs that too.
+test('its only dependencies with an install script are those that work without it', () => {
+  const { packages } = JSON.parse(readFileSync(packageFile('package-lock.json'), 'utf8'));
+  const scripted = Object.keys(packages).filter((path) => packages[path].hasInstallScript && !packages[path].dev);
+  expect(scripted.map((path) => path.split('node_modules/').at(-1)).sort()).toEqual([
+    '@photostructure/sqlite',
+    '@swc/core',
+    'protobufjs',
+  ]);
+});
+
 test('it ships the JSON Schemas and the web page', async () => {
   expect(readJson('dist/schemas/config.json')).toEqual(configJsonSchema());
   expect(readJson('dist/schemas/plan.json')).toEqual(planJsonSchema());

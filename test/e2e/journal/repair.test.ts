@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Database from 'better-sqlite3';
+import { openDatabase } from '../../../lib/journal/database.ts';
 import { reaches, spawn, statusOf } from '../nodes/nodes.ts';
 import { eventually, useFleet } from '../../support/project.ts';
 
@@ -33,7 +33,7 @@ async function record() {
 }
 
 test('under a held write lock work goes on, and the delay is shown and then recorded', async () => {
-  const db = new Database(file);
+  const db = openDatabase(file, { timeout: 5000 });
   db.exec('BEGIN IMMEDIATE');
   project.signal('go');
   await eventually('both tasks to land', () => project.landed().length === 2);
@@ -62,9 +62,10 @@ test('a corrupt journal is rebuilt, with the letters in its outbox', async () =>
   const before = await record();
   await project.do('down');
   await project.do('inject', node, 'From the outbox.');
-  const db = new Database(file);
+  const db = openDatabase(file, { timeout: 5000 });
   const size = db.pragma('page_size', { simple: true }) as number;
   const page = db.prepare("SELECT rootpage FROM sqlite_schema WHERE name = 'records'").pluck().get() as number;
+  db.exec('PRAGMA wal_checkpoint(TRUNCATE)');
   db.close();
   const bytes = readFileSync(file);
   writeFileSync(file, '');

@@ -1,7 +1,7 @@
 // Work goes from one build of Fleet to another, whose workflows cannot replay its histories.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import Database from 'better-sqlite3';
+import { openDatabase } from '../../../lib/journal/database.ts';
 import { STATE_VERSION } from '../../../lib/domain/state/checkpoint.ts';
 import { askOf, reaches, spawn, statusOf } from '../nodes/nodes.ts';
 import { anotherBuild, switchBuild } from '../../support/another-build.ts';
@@ -106,7 +106,8 @@ test('what the journal had not taken yet reaches it, and an epic that was ending
   await Promise.all([landing.start(), ending.start()]);
   await Promise.all([landing.called('a'), ending.called('a')]);
 
-  const lock = new Database(join(fleet.root, 'fleet.sqlite')).exec('BEGIN IMMEDIATE');
+  const lock = openDatabase(join(fleet.root, 'fleet.sqlite'), { timeout: 5000 });
+  lock.exec('BEGIN IMMEDIATE');
   try {
     landing.signal('go');
     await ending.do('cancel', ending.name);
