@@ -1,6 +1,5 @@
 import { codeOf, FleetError, messageOf } from '../errors.ts';
 import { run } from '../system/run.ts';
-import { condaArguments } from './conda.ts';
 import { findTool } from './find.ts';
 import { isAtLeast, PINS, type Tool } from './pins.ts';
 import type { ProgressListener } from './source.ts';
@@ -55,12 +54,16 @@ function cannotInstall(failures: Map<Tool, string>): FleetError {
   const tools = [...failures.keys()];
   const list = (items: string[]): string => new Intl.ListFormat('en-GB').format(items);
   const causes = [...failures].map(([tool, cause]) => `  ${tool}: ${cause.replaceAll('\n', '\n    ')}`);
+  const downloads = tools.filter((tool) => tool !== 'bwrap').map((tool) => PINS[tool].wanted);
+  const hints = [
+    downloads.length > 0 && `If you need a proxy, set HTTPS_PROXY. Or put ${list(downloads)} on PATH.`,
+    failures.has('bwrap') && "Install your distribution's bubblewrap, for example: sudo apt install bubblewrap",
+  ];
   return new FleetError(
     [
       `Fleet found no suitable ${list(tools)}, and could not install ${tools.length > 1 ? 'them' : 'it'}.`,
       ...causes,
     ].join('\n'),
-    `Put ${list(tools.map((tool) => PINS[tool].wanted))} on PATH, for example with micromamba:\n` +
-      `micromamba create --name fleet ${condaArguments(tools).join(' ')} && micromamba activate fleet`,
+    hints.filter(Boolean).join('\n'),
   );
 }

@@ -6,14 +6,19 @@ import { PINS, type Tool } from './pins.ts';
 
 const PROBE_TIMEOUT = 30_000;
 
-/** A suitable copy from PATH, else the pinned one in the cache. Installs nothing. */
+/** A suitable copy from PATH, else the pinned one in the cache, else a lesser one from PATH. Installs nothing. */
 export async function findTool(tool: Tool, env: NodeJS.ProcessEnv = process.env): Promise<string | undefined> {
+  const pin = PINS[tool];
   const cached = await findCached(tool, env);
+  let lesser: string | undefined;
   for (const path of await findOnPath(tool, env)) {
-    const isCached = cached !== undefined && (await realpath(path)) === (await realpath(cached));
-    if (isCached || (await isSuitable(tool, path, env))) return path;
+    if (cached !== undefined && (await realpath(path)) === (await realpath(cached))) return path;
+    const output = await probe(tool, path, env);
+    if (!pin.accepts(output)) continue;
+    if (pin.prefers?.(output) ?? true) return path;
+    lesser ??= path;
   }
-  return cached;
+  return cached ?? lesser;
 }
 
 /** A copy is checked before it enters the cache, so it is not run again here. */
@@ -30,12 +35,13 @@ export async function findOnPath(name: string, env: NodeJS.ProcessEnv): Promise<
   return paths.filter((_, index) => found[index]);
 }
 
-export function isSuitable(tool: Tool, path: string, env: NodeJS.ProcessEnv): Promise<boolean> {
+/** What a copy says about itself, or nothing if it does not run. */
+export function probe(tool: Tool, path: string, env: NodeJS.ProcessEnv): Promise<string> {
   // jj reads the user's and the repository's settings even to print its version, and fails if they are broken.
   const options = { cwd: '/', env: { ...env, JJ_CONFIG: '' }, timeout: PROBE_TIMEOUT };
   return run(path, [PINS[tool].probe], options).then(
-    ({ stdout }) => PINS[tool].accepts(stdout),
-    () => false,
+    ({ stdout }) => stdout,
+    () => '',
   );
 }
 

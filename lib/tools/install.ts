@@ -8,7 +8,7 @@ import { codeOf, messageOf } from '../errors.ts';
 import { poll } from '../system/poll.ts';
 import { findProcess } from '../system/process-table.ts';
 import { condaSource } from './conda.ts';
-import { findCached, isSuitable, pinnedFolder, programIn, toolsFolder } from './find.ts';
+import { findCached, pinnedFolder, probe, programIn, toolsFolder } from './find.ts';
 import { PINS, type Tool } from './pins.ts';
 import { releaseSource } from './release.ts';
 import type { ProgressListener, ToolSource } from './source.ts';
@@ -20,7 +20,7 @@ const STALE_LOCK_MS = 5000;
 export async function install(tool: Tool, env: NodeJS.ProcessEnv, progress: ProgressListener): Promise<string> {
   if (tool === 'bwrap' && process.platform !== 'linux') throw new Error('it runs only on Linux');
   const sources = [await condaSource(tool, env), releaseSource(tool, env)].filter((source) => source !== undefined);
-  if (sources.length === 0) throw new Error('it needs a conda-forge client (micromamba, mamba or conda)');
+  if (sources.length === 0) throw new Error('there is no download of it for this machine');
 
   const folder = toolsFolder(env);
   await mkdir(folder, { recursive: true });
@@ -67,7 +67,7 @@ async function installFrom(
   const prefix = `${pinned}_${process.pid}_${randomUUID().slice(0, 8)}`;
   try {
     await source.install(prefix, progress);
-    if (!(await isSuitable(tool, programIn(prefix, tool), env))) {
+    if (!PINS[tool].accepts(await probe(tool, programIn(prefix, tool), env))) {
       throw new Error(`what it gave does not run here, or is not ${PINS[tool].wanted}`);
     }
     await symlink(basename(prefix), join(prefix, 'link'));

@@ -1,3 +1,5 @@
+import type { Download } from './pins.ts';
+
 export type ProgressListener = (line: string) => void;
 
 /** One way to get a tool. */
@@ -6,4 +8,9 @@ export interface ToolSource {
   name: string;
   /** Creates the folder `prefix`, with the program in its `bin`. */
   install(prefix: string, progress: ProgressListener): Promise<void>;
+}
+
+export function requireChecksum({ name, sha256 }: Download, actual: string | undefined): void {
+  if (actual !== sha256)
+    throw new Error(`${name} has the SHA-256 ${actual ?? 'unknown'}, and not the pinned ${sha256}`);
 }

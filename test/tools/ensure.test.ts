@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { createServer, type ServerResponse } from 'node:http';
+import { createServer, request as forward, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
@@ -13,10 +13,10 @@ import { FleetError } from '../../lib/errors.ts';
 import { builtFile } from '../../lib/system/package.ts';
 import { ensureTool, ensureTools, requireGit } from '../../lib/tools/ensure.ts';
 import { findTool } from '../../lib/tools/find.ts';
-import { PINS } from '../../lib/tools/pins.ts';
+import { PINS, PLATFORM } from '../../lib/tools/pins.ts';
 
-const platform = `${process.platform}-${process.arch}`;
-const [jjRelease, temporalRelease] = [PINS.jj.releases[platform], PINS.temporal.releases[platform]];
+const [jjRelease, temporalRelease] = [PINS.jj.releases[PLATFORM], PINS.temporal.releases[PLATFORM]];
+const pinned = structuredClone([jjRelease, temporalRelease]);
 const TEMPORAL_SAYS = 'temporal version 1.7.0 (Server 1.31.0, UI 2.49.1)';
 
 let folder: string, bin: string, cache: string, env: NodeJS.ProcessEnv;
@@ -41,6 +41,7 @@ beforeEach(() => {
   const { port } = mirror.address() as AddressInfo;
   env = { PATH: bin, HOME: join(folder, 'a home'), FLEET_RELEASE_MIRROR: `http://127.0.0.1:${port}/` };
   [served, requests] = [{}, []];
+  [jjRelease.sha256, temporalRelease.sha256] = pinned.map(({ sha256 }) => sha256);
 });
 
 function program(path: string, script: string) {
@@ -57,18 +58,21 @@ function archive(entry: string, script: string) {
   return readFileSync(file);
 }
 
-const publishJj = () => (served[jjRelease.archive] = archive('./jj', 'echo jj 0.40.0'));
-
-function publishTemporal(script = `echo '${TEMPORAL_SAYS}'`) {
-  const bytes = (served[temporalRelease.archive] = archive('temporal', script));
-  const checksum = createHash('sha256').update(bytes).digest('hex');
-  served[temporalRelease.checksums] = `0000  other.zip\n${checksum}  ${basename(temporalRelease.archive)}\n`;
+/** Serves a stand-in for a release, and pins it in this process. */
+function publish(release, bytes) {
+  release.sha256 = createHash('sha256').update(bytes).digest('hex');
+  return (served[release.name] = bytes);
 }
 
+const publishJj = () => publish(jjRelease, archive('./jj', 'echo jj 0.40.0'));
+
+const publishTemporal = (script = `echo '${TEMPORAL_SAYS}'`) => publish(temporalRelease, archive('temporal', script));
+
 function ensureJjElsewhere() {
-  const module = JSON.stringify(builtFile('lib/tools/ensure.js'));
-  const script = `import(${module}).then((tools) => tools.ensureTool('jj')).then(console.log)`;
-  return execa(process.execPath, ['--eval', script], { env, extendEnv: false, reject: false });
+  const load = (name) => `(await import(${JSON.stringify(builtFile(`lib/tools/${name}.js`))}))`;
+  const script = `${load('pins')}.PINS.jj.releases['${PLATFORM}'].sha256 = '${jjRelease.sha256}';
+    console.log(await ${load('ensure')}.ensureTool('jj'));`;
+  return execa(process.execPath, ['--input-type=module', '--eval', script], { env, extendEnv: false, reject: false });
 }
 
 describe('on PATH', () => {
@@ -80,7 +84,7 @@ describe('on PATH', () => {
     ['jj', 'jj 0.40.1-7fb2b711', true],
     ['jj', 'jj 0.39.0', false],
     ['jj', 'jj 0.41.0', false],
-    ['bwrap', '--overlay-src SRC', true],
+    ['bwrap', '--ro-bind-try SRC DEST', true],
     ['bwrap', '--ro-bind SRC DEST', false],
   ] as const)('a %s that says "%s" is suitable: %s', async (tool, says, suitable) => {
     const path = program(join(bin, tool), `echo '${says}'`);
@@ -101,6 +105,15 @@ describe('on PATH', () => {
     program(join(bin, 'jj'), 'exit 1');
     const later = program(join(folder, 'later/jj'), 'echo jj 0.40.0');
     expect(await ensureTool('jj', { env: { ...env, PATH: `${bin}:${dirname(later)}` } })).toBe(later);
+  });
+
+  test('a bwrap without overlays is used only if no other has them', async () => {
+    const old = program(join(bin, 'bwrap'), 'echo --ro-bind-try');
+    expect(await ensureTool('bwrap', { env })).toBe(old);
+    const cached = program(join(cache, 'bwrap-0.11/bin/bwrap'), '');
+    expect(await ensureTool('bwrap', { env })).toBe(cached);
+    const later = program(join(folder, 'later/bwrap'), 'echo --ro-bind-try --overlay-src');
+    expect(await ensureTool('bwrap', { env: { ...env, PATH: `${bin}:${dirname(later)}` } })).toBe(later);
   });
 });
 
@@ -123,18 +136,13 @@ describe("from the makers' releases", () => {
     expect(path).toBe(join(folder, 'xdg/fleet/tools/temporal-1.7.0/bin/temporal'));
     expect(await ensureTool('temporal', { env })).toBe(path);
     expect(await findTool('temporal', { ...env, PATH: dirname(path) })).toBe(path);
-    expect([requests.length, readFileSync(runs, 'utf8')]).toEqual([2, 'run\n']);
+    expect([requests.length, readFileSync(runs, 'utf8')]).toEqual([1, 'run\n']);
   });
 
-  test.each([
-    ['does not match its published checksum', temporalRelease.archive, () => archive('temporal', 'echo other')],
-    ['has no checksum', temporalRelease.checksums, () => '0000  other.zip\n'],
-    ['answered 404', temporalRelease.checksums, () => undefined],
-  ])('a download is refused with "%s"', async (cause, path, answer) => {
-    publishTemporal();
-    served[path] = answer();
-    await expect(ensureTool('temporal', { env })).rejects.toThrow(cause);
-    expect(readdirSync(cache)).toEqual([]);
+  test('an archive other than the pinned one is refused, and never run', async () => {
+    served[temporalRelease.name] = archive('temporal', `: >'${folder}/ran'; echo '${TEMPORAL_SAYS}'`);
+    await expect(ensureTool('temporal', { env })).rejects.toThrow(`not the pinned ${temporalRelease.sha256}`);
+    expect([readdirSync(cache), existsSync(join(folder, 'ran'))]).toEqual([[], false]);
   });
 
   test.each([
@@ -142,7 +150,7 @@ describe("from the makers' releases", () => {
     ['a cut archive', () => publishJj().subarray(0, 100)],
     ['another version', () => archive('jj', 'echo jj 0.12.0')],
   ])('%s never enters the cache', async (_, answer) => {
-    served[jjRelease.archive] = answer();
+    publish(jjRelease, answer());
     await expect(ensureTool('jj', { env })).rejects.toThrow(FleetError);
     expect(readdirSync(cache)).toEqual([]);
   });
@@ -163,7 +171,7 @@ describe("from the makers' releases", () => {
 
   test('a waiting installer takes over from one that is killed midway, and clears up after it', async () => {
     const half = publishJj().subarray(0, 100);
-    const stalled = new Promise((resolve) => (served[jjRelease.archive] = (response) => response.write(half, resolve)));
+    const stalled = new Promise((resolve) => (served[jjRelease.name] = (response) => response.write(half, resolve)));
     const first = ensureJjElsewhere();
     await stalled;
     expect(await findTool('jj', env)).toBeUndefined();
@@ -175,7 +183,55 @@ describe("from the makers' releases", () => {
   });
 });
 
+describe('behind a proxy', () => {
+  let asked: string[], origin: string, address: string;
+  const proxy = createServer((request, response) => {
+    asked.push(`${request.url} ${request.headers['proxy-authorization'] ?? ''}`.trim());
+    const { port } = mirror.address() as AddressInfo;
+    forward({ host: '127.0.0.1', port, path: new URL(request.url).pathname }, (answer) =>
+      answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
+    ).end();
+  }).on('connect', (request, socket) => {
+    asked.push(`CONNECT ${request.url}`);
+    socket.end('HTTP/1.1 403 Forbidden\r\n\r\n');
+  });
+
+  beforeAll(() => once(proxy.listen(0, '127.0.0.1'), 'listening'));
+  afterAll(() => void proxy.close().closeAllConnections());
+  beforeEach(() => {
+    asked = [];
+    address = `127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+    // This also reaches the mirror, and unlike a loopback address it is not exempt from a proxy.
+    origin = `0.0.0.0:${(mirror.address() as AddressInfo).port}`;
+    env.FLEET_RELEASE_MIRROR = `http://${origin}`;
+    publishJj();
+  });
+
+  test('a download goes through it, with its login', async () => {
+    await ensureTool('jj', { env: { ...env, HTTP_PROXY: `http://me:p%40ss@${address}` } });
+    expect(asked).toEqual([`http://${origin}/${jjRelease.name} Basic ${btoa('me:p@ss')}`]);
+  });
+
+  test('NO_PROXY exempts a host', async () => {
+    await ensureTool('jj', { env: { ...env, http_proxy: address, NO_PROXY: 'other.invalid, 0.0.0.0' } });
+    expect([asked, requests]).toEqual([[], [jjRelease.name]]);
+  });
+
+  test('a redirect to HTTPS asks HTTPS_PROXY for a tunnel, and a refusal is named', async () => {
+    served[jjRelease.name] = (response) => response.writeHead(302, { location: `https://${origin}/asset` }).end();
+    await expect(ensureTool('jj', { env: { ...env, HTTPS_PROXY: address } })).rejects.toThrow(/Proxy.*403/);
+    expect(asked).toEqual([`CONNECT ${origin}`]);
+  });
+});
+
 describe('from conda-forge', () => {
+  test('a package other than the pinned one is refused', async () => {
+    const record = `"$5/conda-meta/${PINS.bwrap.conda[PLATFORM].name.replaceAll('=', '-')}.json"`;
+    env.CONDA_EXE = program(join(folder, 'conda'), `/bin/mkdir -p "$5/conda-meta"; echo '{"sha256":"00"}' >${record}`);
+    await expect(ensureTool('bwrap', { env })).rejects.toThrow('has the SHA-256 00, and not the pinned');
+    expect(readdirSync(cache)).toEqual([]);
+  });
+
   test('the real bubblewrap is installed, and runs with its libraries', async () => {
     const { stdout: client } = await execa('sh', [
       '-c',
@@ -194,7 +250,7 @@ describe('from conda-forge', () => {
     publishJj();
     expect(await ensureTool('jj', { env })).toBe(`${cache}/jj-0.40.0/bin/jj`);
     expect(readFileSync(join(folder, 'asked'), 'utf8')).toMatch(
-      / --override-channels --channel conda-forge jujutsu=0.40.0\n$/,
+      / --override-channels --channel conda-forge jujutsu=0.40.0=\w+\n$/,
     );
   });
 });
@@ -203,8 +259,9 @@ test('one error names every tool that cannot be had, why, and what to install', 
   publishJj();
   const error = await ensureTools(['temporal', 'jj', 'bwrap'], { env }).catch((error) => error);
   expect(error).toBeInstanceOf(FleetError);
-  expect(error.message).toMatch(/no suitable temporal and bwrap.*\n {2}temporal: .*404\n {2}bwrap: .*conda-forge/);
-  expect(error.hint).toMatch(/micromamba create .* temporalio-cli=1.7.0 bubblewrap=0.11/);
+  expect(error.message).toMatch(/no suitable temporal and bwrap.*\n {2}temporal: .*404\n {2}bwrap: .*no download/);
+  expect(error.hint).toMatch(/put the Temporal CLI 1.7 or newer on PATH.\n.*sudo apt install bubblewrap$/);
+  expect(error.message + error.hint).not.toMatch(/mamba|conda/);
   expect(await findTool('jj', env)).toBeDefined();
 });
 

@@ -11,7 +11,7 @@ import type { SandboxSpec, Layer, Sandbox, SandboxOptions, Sandboxed } from '../
 import { privatePaths, systemMounts } from '../system-mounts.ts';
 import { baseEnvironment, findToolchains } from '../toolchains.ts';
 import { launch, LaunchError } from './launch.ts';
-import { backingOptions, layerBacker } from './overlays.ts';
+import { backingOptions, backWithCopy, hasOverlays, layerBacker } from './overlays.ts';
 import { startHint, WITHOUT_SANDBOX } from './start-hint.ts';
 
 const NETWORK = '/fleet/network';
@@ -37,7 +37,9 @@ export async function open({ userEnv, hidden }: SandboxOptions): Promise<Sandbox
     if (!(error instanceof LaunchError)) throw error;
     throw new FleetError(`The sandbox cannot start on this machine: ${error.message}`, await startHint(bwrap));
   });
-  const back = layerBacker((options, script) => attempt(options, script).catch(() => false));
+  const back = (await hasOverlays(bwrap))
+    ? layerBacker((options, script) => attempt(options, script).catch(() => false))
+    : backWithCopy;
 
   const home = userEnv.HOME || homedir();
   const toolchains = await findToolchains(userEnv, hidden);

@@ -3,6 +3,8 @@ import { mkdir, mkdtemp, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Memo } from '../../memo.ts';
 import { removeTree } from '../../system/remove-tree.ts';
+import { probe } from '../../tools/find.ts';
+import { PINS } from '../../tools/pins.ts';
 import { copyLayer, copyOf } from '../copy-layer.ts';
 import type { Backing } from '../folders.ts';
 import type { Layer } from '../sandbox.ts';
@@ -10,6 +12,13 @@ import type { Layer } from '../sandbox.ts';
 /** The bwrap options that precede the folder's path inside. */
 export const backingOptions = ({ folder, overlay }: Backing): string[] =>
   overlay ? ['--overlay-src', overlay.lower, '--overlay', folder, overlay.work] : ['--bind', folder];
+
+/** bwrap has them from 0.11. */
+export async function hasOverlays(bwrap: string): Promise<boolean> {
+  return PINS.bwrap.prefers?.(await probe('bwrap', bwrap, {})) ?? false;
+}
+
+export const backWithCopy = async (layer: Layer): Promise<Backing> => ({ folder: await copyLayer(layer) });
 
 /**
  * Backs layers with overlays, or with copies where an overlay does not work. That depends on the kernel and on both
@@ -44,7 +53,7 @@ export function layerBacker(
     // A layer stays an overlay or a copy once it has been used, or its writes would be lost.
     const overlaid =
       existsSync(join(layer.scratch, 'upper')) || (!existsSync(copyOf(layer)) && (await canOverlay(layer)));
-    return overlaid ? overlay(layer) : { folder: await copyLayer(layer) };
+    return overlaid ? overlay(layer) : backWithCopy(layer);
   };
 }
 

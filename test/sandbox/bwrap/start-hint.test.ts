@@ -19,3 +19,8 @@ test.each([
 ])('with %j', async (settings, line) => {
   expect(await startHint('/bin/sh', kernel(settings))).toMatch(line);
 });
+
+test("for Ubuntu's own bwrap, it switches on Ubuntu's own profile", async () => {
+  const hint = await startHint('/usr/bin/bwrap', kernel({ 'kernel.apparmor_restrict_unprivileged_userns': '1' }));
+  expect(hint).toMatch(/apt install apparmor-profiles .* -r \/etc\/apparmor.d\/bwrap-userns-restrict$/);
+});
