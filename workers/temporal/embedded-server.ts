@@ -3,11 +3,12 @@
 // Web UI, which demands a token.
 import { randomBytes, randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer, type Server } from 'node:net';
 import { join } from 'node:path';
 import { SEARCH_ATTRIBUTES } from '../../lib/domain/ids.ts';
 import { FleetError, messageOf } from '../../lib/errors.ts';
+import { readSchema } from '../../lib/journal/database.ts';
 import type { Root } from '../../lib/root/root.ts';
 import type { TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
 import { AwakeTimer } from '../../lib/system/awake-timer.ts';
@@ -15,14 +16,18 @@ import { readJson, writeJson } from '../../lib/system/json-file.ts';
 import { builtFile } from '../../lib/system/package.ts';
 import { poll } from '../../lib/system/poll.ts';
 import { type Running, start, type Started } from '../../lib/system/process.ts';
+import { removeTree } from '../../lib/system/remove-tree.ts';
 import { oneLine } from '../../lib/text/format.ts';
 import { ensureTool } from '../../lib/tools/ensure.ts';
+import type { ProgressListener } from '../../lib/tools/source.ts';
+import { type TemporalCopy, temporalForDatabase, temporalForNewDatabase } from '../../lib/tools/temporal-versions.ts';
 import { ensureCertificate, writeClientConfig } from './credentials.ts';
 import type { ProxyRoute, Ready, Upstreams } from './proxy-main.ts';
 
 const HOST = '127.0.0.1';
 const DATABASE = 'history.sqlite';
 const STAGE = 'stage.json';
+const VERSION = 'server-version.json';
 const SECRET_FLAGS = 'flags.json';
 const START_MS = 60_000;
 /** The proxy of a server that was just killed holds its ports a moment longer. */
@@ -61,14 +66,43 @@ interface Isolation {
 
 /** Temporal's development server, with its data in the root. It keeps its ports if they are free, so clients go on. */
 export async function startServer(root: Root, before: TemporalEndpoint | undefined): Promise<EmbeddedServer> {
-  const [temporal, isolation] = await Promise.all([ensureTool('temporal'), findIsolation()]);
+  const { path, server } = await chooseTemporal(root);
+  const record = root.file('temporal', VERSION);
+  mkdirSync(root.file('temporal'), { recursive: true, mode: 0o700 });
+  if (readJson(record) !== server) await writeJson(record, server);
+  return startIn(root.file('temporal'), path, before);
+}
+
+/** A copy of Temporal that can open the root's history. It is installed if need be. */
+export async function chooseTemporal(root: Root, progress: ProgressListener = () => undefined): Promise<TemporalCopy> {
+  if (!hasDatabase(root.file('temporal'))) return temporalForNewDatabase(progress);
+  const recorded = readJson<string>(root.file('temporal', VERSION));
+  return temporalForDatabase(recorded, (temporal) => hasSameTables(root, temporal), progress);
+}
+
+/** No version is written in the database, so this has the server make an empty one to compare. */
+async function hasSameTables(root: Root, temporal: string): Promise<boolean> {
+  const tables = readSchema(root.file('temporal', DATABASE));
+  const folder = mkdtempSync(root.file('trial-'));
+  try {
+    const { process: server } = await startIn(folder, temporal);
+    server.kill();
+    await server.exit;
+    return readSchema(join(folder, DATABASE)) === tables;
+  } finally {
+    await removeTree(folder);
+  }
+}
+
+async function startIn(folder: string, temporal: string, before?: TemporalEndpoint): Promise<EmbeddedServer> {
+  const isolation = await findIsolation();
   const [port, uiPort] =
     before?.pid === undefined
       ? []
       : [`http://${before.address}`, before.ui ?? ''].map((url) => Number(new URL(url).port));
   const listeners = await Promise.all([listen(port), listen(uiPort)]);
   const tryWith = async (chosen: Isolation, tries = 1): Promise<EmbeddedServer> => {
-    const result = await launch(root.file('temporal'), temporal, chosen, listeners);
+    const result = await launch(folder, temporal, chosen, listeners);
     if ('endpoint' in result) return result;
     // It can be killed while it starts, or lose a port that was free to another root's server.
     if (!result.timedOut && tries < MAX_TRIES) return tryWith(chosen, tries + 1);
@@ -168,9 +202,12 @@ async function readEnd(stream: Running['stdout']): Promise<string> {
 }
 
 /** The server can never open a database that it was killed while making. Such a one holds no work, and is made anew. */
+function hasDatabase(folder: string): boolean {
+  return existsSync(join(folder, DATABASE)) && readJson(join(folder, STAGE)) !== 'making';
+}
+
 async function prepareDatabase(folder: string): Promise<boolean> {
-  if (existsSync(join(folder, DATABASE)) && readJson(join(folder, STAGE)) !== 'making') return false;
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  if (hasDatabase(folder)) return false;
   await writeJson(join(folder, STAGE), 'making');
   for (const suffix of ['', '-wal', '-shm', '-journal']) rmSync(join(folder, DATABASE + suffix), { force: true });
   return true;
