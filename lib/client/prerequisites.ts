@@ -10,6 +10,7 @@ import { launch } from '../sandbox/bwrap/launch.ts';
 import { openSandbox } from '../sandbox/open.ts';
 import { ensureTool } from '../tools/ensure.ts';
 import type { ProgressListener } from '../tools/source.ts';
+import type { Checkout } from '../vcs/checkout.ts';
 
 /** The supervisor would find these problems too, but only after the work has started and the person has left. */
 export async function checkPrerequisites(
@@ -33,6 +34,15 @@ export async function requireSandbox(
   if (kind === 'none' || ((kind === 'auto' || kind === 'bwrap') && (await bwrapStarts(progress)))) return;
   // Opening the real sandbox is slower than the check above, but its error says what to do.
   await openSandbox(kind, { image, engine, userEnv: process.env, hidden: [] });
+}
+
+/** Every epic's branch is `fleet/NAME`. */
+export async function requireBranchFolder(checkout: Checkout): Promise<void> {
+  if (!(await checkout.branch('fleet'))) return;
+  throw new FleetError(
+    'git cannot make the branch of an epic, fleet/NAME, beside your branch "fleet".',
+    'Rename that: git branch -m fleet NEW-NAME',
+  );
 }
 
 /** An agent that has neither a role nor a task need not be installed, nor one that only runners run. */

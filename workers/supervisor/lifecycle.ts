@@ -1,7 +1,9 @@
 // Starting and stopping a root's supervisor from a command.
+import { createReadStream, statSync } from 'node:fs';
 import type { Socket } from 'node:net';
+import { text } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
-import { FleetError } from '../../lib/errors.ts';
+import { FleetError, messageOf } from '../../lib/errors.ts';
 import { takeSupervisorLock } from '../../lib/journal/supervisor-lock.ts';
 import type { Root } from '../../lib/root/root.ts';
 import {
@@ -19,6 +21,7 @@ import { readJson } from '../../lib/system/json-file.ts';
 import { builtFile } from '../../lib/system/package.ts';
 import { poll } from '../../lib/system/poll.ts';
 import { daemon, signal } from '../../lib/system/process.ts';
+import { tail } from '../../lib/text/format.ts';
 import { ensureTools, requireGit, type Tool } from '../../lib/tools/ensure.ts';
 import type { ProgressListener } from '../../lib/tools/source.ts';
 import { connectToSupervisor } from './control-socket.ts';
@@ -45,6 +48,7 @@ export interface StartFailure {
 }
 
 export const failureFile = (root: Root): string => root.file('start-failure.json');
+const logFile = (root: Root): string => root.file('supervisor.log');
 
 const START_MS = 120_000;
 const ANSWER_MS = 12_000;
@@ -65,7 +69,7 @@ export async function ensureSupervisor(root: Root, options: SupervisorOptions = 
 /** Another build's supervisor would misread this one's commands. It is stopped only if all its work can be taken over. */
 async function replaceSupervisor(root: Root, options: SupervisorOptions): Promise<Attached> {
   const lock = await poll(() => takeSupervisorLock(root.file('upgrade.lock')), START_MS);
-  if (!lock) throw cannotStart(root);
+  if (!lock) throw cannotStart(root, 'Another command has been replacing it for two minutes.');
   const mode = readMode(root);
   try {
     const old = await attachOrLaunch(root, options);
@@ -89,7 +93,8 @@ async function replaceSupervisor(root: Root, options: SupervisorOptions): Promis
 async function attachOrLaunch(root: Root, options: SupervisorOptions): Promise<Attached> {
   const since = Date.now();
   let launches = 0;
-  let launched: Promise<void> | undefined;
+  let launched: Promise<unknown> | undefined;
+  let [logStart, ending] = [0, ''];
 
   const attached = await poll(async () => {
     const supervisor = await liveSupervisor(root);
@@ -97,9 +102,9 @@ async function attachOrLaunch(root: Root, options: SupervisorOptions): Promise<A
     if (launched) return undefined;
     const failure = readJson<StartFailure>(failureFile(root));
     if (failure && failure.at >= since) throw new FleetError(failure.message, failure.hint);
-    if (++launches > MAX_LAUNCHES) throw cannotStart(root);
-    const tools: Tool[] = process.env.TEMPORAL_ADDRESS ? ['jj'] : ['temporal', 'jj'];
-    await Promise.all([requireGit(), ensureTools(tools, { progress: options.progress })]);
+    if (++launches > MAX_LAUNCHES)
+      throw cannotStart(root, `It ended with ${ending}.\n${await readLog(root, logStart)}`);
+    await ensurePrograms(root, options.progress);
     const command: [string, ...string[]] = [
       process.execPath,
       `--import=${pathToFileURL(builtFile('workers/temporal/workflow-thread.js')).href}`,
@@ -107,13 +112,26 @@ async function attachOrLaunch(root: Root, options: SupervisorOptions): Promise<A
       root.path,
       JSON.stringify(options.flags ?? {}),
     ];
-    launched = daemon(command, { cwd: root.path, log: root.file('supervisor.log') }).finally(
-      () => (launched = undefined),
-    );
+    logStart = statSync(logFile(root), { throwIfNoEntry: false })?.size ?? 0;
+    launched = daemon(command, { cwd: root.path, log: logFile(root) })
+      .then(
+        (how) => (ending = how),
+        (error: unknown) => (ending = messageOf(error)),
+      )
+      .finally(() => (launched = undefined));
     return undefined;
   }, START_MS);
-  if (!attached) throw cannotStart(root);
+  if (!attached)
+    throw cannotStart(root, `It was not ready after two minutes.\n${launches ? await readLog(root, logStart) : ''}`);
   return attached;
+}
+
+/** The supervisor would install them too, but with nobody to see its progress. */
+async function ensurePrograms(root: Root, progress?: ProgressListener): Promise<void> {
+  const isEmbedded = !process.env.TEMPORAL_ADDRESS;
+  const tools: Tool[] = isEmbedded ? ['temporal', 'jj'] : ['jj'];
+  await Promise.all([requireGit(), ensureTools(tools, { progress })]);
+  if (isEmbedded) await (await import('../temporal/embedded-server.ts')).chooseTemporal(root, progress);
 }
 
 /** Returns once the supervisor and all that it started are gone. Interrupted work goes on after the next start. */
@@ -130,7 +148,8 @@ export async function stopSupervisor(root: Root): Promise<boolean> {
   return supervisor !== undefined;
 }
 
-async function attach(root: Root, supervisor: SupervisorInfo): Promise<Attached | undefined> {
+/** Undefined while it is starting or leaving. Throws if it hangs. */
+export async function attach(root: Root, supervisor: SupervisorInfo): Promise<Attached | undefined> {
   const { ready, temporal, pid } = supervisor;
   if (!ready || !temporal) return undefined;
   const asked = Date.now();
@@ -143,7 +162,13 @@ async function attach(root: Root, supervisor: SupervisorInfo): Promise<Attached 
   );
 }
 
-function cannotStart(root: Root): FleetError {
+function cannotStart(root: Root, cause: string): FleetError {
   requireDiskSpace(root.path);
-  return new FleetError('The supervisor did not start.', `See why: tail ${root.file('supervisor.log')}`);
+  return new FleetError(`The supervisor did not start. ${cause}`.trim(), `See more: tail ${logFile(root)}`);
+}
+
+/** The end of what a supervisor wrote, without stack frames. One that crashes has no other way to say why. */
+async function readLog(root: Root, start: number): Promise<string> {
+  const written = await text(createReadStream(logFile(root), { start })).catch(() => '');
+  return tail(written.replace(/^\s+at .*\n|^\s*\n/gm, ''), 1500);
 }

@@ -1,25 +1,18 @@
-// The checks of `fleet doctor` that need a driver, the sandbox or Temporal. Each says what it found, or throws why not.
+// The checks of `fleet doctor` that need a driver or the sandbox. Each says what it found, or throws why not.
 import { text } from 'node:stream/consumers';
-import type { Connection } from '@temporalio/client';
-import { clientFor, externalEndpoint } from '../../../workers/temporal/connection.ts';
-import { startServer } from '../../../workers/temporal/embedded-server.ts';
-import { prepareNamespace } from '../../../workers/temporal/namespace.ts';
 import { IS_PROGRAM } from '../../agents/command/driver.ts';
 import { DRIVERS, type ProgramName } from '../../agents/drivers.ts';
 import { requireInstallation } from '../../agents/program/installation.ts';
 import type { AgentConfig } from '../../config/config.ts';
 import type { Settings } from '../../domain/policy.ts';
-import { FleetError, messageOf } from '../../errors.ts';
+import { FleetError } from '../../errors.ts';
 import type { Root } from '../../root/root.ts';
-import { liveSupervisor, type TemporalEndpoint } from '../../root/supervisor-info.ts';
 import { configuredGrants } from '../../sandbox/grants.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
-import { oneLine, tail } from '../../text/format.ts';
-import { shellWord } from '../../text/shell-quote.ts';
+import { tail } from '../../text/format.ts';
 import { withScratchRoot } from './try-commands.ts';
 
 const PROGRAM_MS = 60_000;
-const SERVER_MS = 10_000;
 
 export interface SandboxedCheckout {
   root: Root;
@@ -59,50 +52,6 @@ export async function checkLogin(driver: ProgramName, agent: AgentConfig): Promi
   if (!source) throw new FleetError(`${driver} has no login for ${agent.model ?? 'its model'}.`, loginHint);
   const hosts = [...access.hosts, ...agent.network];
   return `from ${source}${hosts.length > 0 ? `, for ${hosts.join(', ')}` : ''}`;
-}
-
-/** The server that the next command would use. If that is an embedded one that is down, a scratch one is started. */
-export async function checkServer(root: Root): Promise<string> {
-  const running = (await liveSupervisor(root))?.temporal;
-  const endpoint = running ?? externalEndpoint();
-  if (endpoint) {
-    await reach(root, endpoint);
-    return `${endpoint.pid === undefined ? `namespace ${endpoint.namespace}` : 'embedded'} at ${endpoint.address}${exposure(endpoint)}`;
-  }
-  return withScratchRoot(root, async (scratch) => {
-    const { process: server, endpoint: started } = await startServer(scratch, undefined).catch((error: unknown) => {
-      throw new FleetError(messageOf(error), 'See whether it starts by hand: temporal server start-dev');
-    });
-    try {
-      await reach(scratch, started);
-      return `the embedded server starts${exposure(started)}; none is up now`;
-    } finally {
-      server.kill();
-      await server.exit;
-    }
-  });
-}
-
-const exposure = ({ exposed }: TemporalEndpoint): string =>
-  exposed ? `, open to this machine's other accounts (${exposed})` : '';
-
-async function reach(root: Root, endpoint: TemporalEndpoint): Promise<void> {
-  const client = clientFor(root, endpoint);
-  const { address, namespace, pid } = endpoint;
-  try {
-    if (pid === undefined) return await prepareNamespace(client, endpoint);
-    await (client.connection as Connection)
-      .withDeadline(Date.now() + SERVER_MS, () => client.workflowService.describeNamespace({ namespace }))
-      .catch((error: unknown) => {
-        const flag = `--root ${shellWord(root.path)}`;
-        throw new FleetError(
-          `The embedded server at ${address} does not answer: ${oneLine(messageOf(error), 300)}`,
-          `Start it again: fleet down ${flag} && fleet up ${flag}`,
-        );
-      });
-  } finally {
-    await client.connection.close();
-  }
 }
 
 /** With the agent's grants, the checkout as a read-only workspace, and no network. */

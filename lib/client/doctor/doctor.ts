@@ -1,9 +1,11 @@
 import { externalEndpoint } from '../../../workers/temporal/connection.ts';
+import { chooseTemporal } from '../../../workers/temporal/embedded-server.ts';
 import { discoverAgents } from '../../agents/discover.ts';
 import { refName, shortCommit } from '../../domain/ids.ts';
 import type { Settings } from '../../domain/policy.ts';
 import { FleetError, messageOf } from '../../errors.ts';
 import { findCheckout } from '../../root/root.ts';
+import { hasOverlays } from '../../sandbox/bwrap/overlays.ts';
 import { openSandbox } from '../../sandbox/open.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
 import { oneLine, plural } from '../../text/format.ts';
@@ -12,8 +14,10 @@ import { findOnPath } from '../../tools/find.ts';
 import { Checkout } from '../../vcs/checkout.ts';
 import type { ClientContext } from '../context.ts';
 import { readSettings } from '../input-files.ts';
+import { requireBranchFolder } from '../prerequisites.ts';
 import { duration } from '../text/units.ts';
-import { checkLogin, checkProgram, checkServer } from './agent-checks.ts';
+import { checkLogin, checkProgram } from './agent-checks.ts';
+import { checkRoot, checkServer, checkSupervisor } from './root-checks.ts';
 import { failureSummary, Interrupted, tryConfig, withTrial } from './try-commands.ts';
 
 export type Check = { name: string; detail: string } & ({ ok: true } | { ok: false; fix: string });
@@ -45,26 +49,33 @@ class Checks {
 /** A check that depends on a failed one is left out, so that each fault is reported once. */
 export async function runChecks(context: ClientContext, options: { gates?: boolean }): Promise<Check[]> {
   const checks = new Checks();
-  const tool = (name: Tool): Promise<string | undefined> =>
-    checks.run(name, () => ensureTool(name, { progress: context.callbacks.progress }));
+  const { progress } = context.callbacks;
+  const tool = (name: Tool, describe?: (path: string) => Promise<string>): Promise<string | undefined> =>
+    checks.run(name, () => ensureTool(name, { progress }).then(describe));
 
   const git = await checks.run('git', () => requireGit().then(async () => (await findOnPath('git', process.env))[0]));
   const jj = await tool('jj');
-  const hasServer = externalEndpoint() ?? (await tool('temporal'));
   const path = await checks.run('repository', () => Promise.resolve().then(findCheckout));
+  const root = path && (await checks.run('root', () => checkRoot(context.root)));
+  const forRoot = async (): Promise<string> => (await chooseTemporal(context.root, progress)).path;
+  const hasServer = externalEndpoint() ?? (await tool('temporal', root ? forRoot : undefined));
   const settings = path ? await checks.run('config', () => readSettings(path), describeConfig) : undefined;
   const base =
     git && settings
       ? await checks.run(
           'base',
-          () => new Checkout(settings.checkout).base(settings.config.base),
+          async () => {
+            const checkout = new Checkout(settings.checkout);
+            await requireBranchFolder(checkout);
+            return checkout.base(settings.config.base);
+          },
           ({ ref, commit }) => `${refName(ref)} at ${shortCommit(commit)}`,
         )
       : undefined;
 
   const { kind = 'auto', image, engine } = settings?.config.sandbox ?? {};
   const sandbox =
-    (kind !== 'auto' && kind !== 'bwrap') || process.platform !== 'linux' || (await tool('bwrap'))
+    (kind !== 'auto' && kind !== 'bwrap') || process.platform !== 'linux' || (await tool('bwrap', describeBwrap))
       ? await checks.run(
           'sandbox',
           () =>
@@ -75,9 +86,14 @@ export async function runChecks(context: ClientContext, options: { gates?: boole
 
   if (settings) await checkAgents(context, checks, settings, sandbox);
   else await checks.run('agents', findAgents);
-  if (path && hasServer) await checks.run('server', () => checkServer(context.root));
+  const server = root && hasServer && (await checks.run('server', () => checkServer(context.root)));
+  if (git && jj && server) await checks.run('supervisor', () => checkSupervisor(context.root));
   if (options.gates && settings && base && sandbox && jj) await checkCommands(context, checks, settings, base.commit);
   return checks.all;
+}
+
+async function describeBwrap(path: string): Promise<string> {
+  return (await hasOverlays(path)) ? path : `${path}, which has no overlays, so dependencies are copied`;
 }
 
 function describeConfig({ config: { agents, review } }: Settings): string {

@@ -24,7 +24,7 @@ async function doctor(cwd, env = {}, ...flags) {
 /** A PATH whose bwrap fails as it does where user namespaces are limited. */
 function withoutNamespaces() {
   const folder = newFolder(fleet);
-  const script = `[ "$1" = --help ] && echo --overlay-src && exit\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1`;
+  const script = `[ "$1" = --help ] && echo --ro-bind-try --overlay-src && exit\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1`;
   writeFileSync(join(folder, 'bwrap'), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
   return { PATH: `${folder}:${fleet.env.PATH}` };
 }
@@ -35,7 +35,7 @@ test('a sound set-up passes, names where each login is, and starts no supervisor
   const { found, failed, stdout } = await doctor(project.repo, { ANTHROPIC_API_KEY: DUMMY_KEY }, '--gates');
   expect(failed).toEqual({});
   expect(Object.keys(found).join()).toBe(
-    'git,jj,temporal,repository,config,base,bwrap,sandbox,agent worker,agent coder,login coder,server,lint,test',
+    'git,jj,repository,root,temporal,config,base,bwrap,sandbox,agent worker,agent coder,login coder,server,supervisor,lint,test',
   );
   expect(found['agent coder']).toMatch(/claude 2\.\d+/);
   expect(found['login coder']).toBe('from ANTHROPIC_API_KEY, for api.anthropic.com:443');
