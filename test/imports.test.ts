@@ -85,7 +85,11 @@ test('no type name has two meanings', () => {
 });
 
 test('only the journal speaks SQL, and three modules start processes', () => {
-  expect(outside(usersOf(/^better-sqlite3$/), 'lib/journal/')).toEqual([]);
+  expect(
+    SOURCES.filter(
+      (file) => /@photostructure\/sqlite|openDatabase/.test(read(file)) && !file.startsWith('lib/journal/'),
+    ),
+  ).toEqual([]);
   expect(usersOf(/^(execa|node:child_process)$/)).toEqual([
     'lib/system/process.ts',
     'lib/system/run.ts',

@@ -20,7 +20,7 @@ import { restartIfTerminated } from './epic-commands.ts';
 import { checkProse, readSettings } from './input-files.ts';
 import { findEpic } from './lookup.ts';
 import { type PlanFileOptions, readPlan } from './plan-file.ts';
-import { agentsOfEpic, checkPrerequisites } from './prerequisites.ts';
+import { agentsOfEpic, checkPrerequisites, requireBranchFolder } from './prerequisites.ts';
 
 export interface StartOptions extends PlanFileOptions {
   plan?: string;
@@ -117,12 +117,8 @@ async function workflowInput(
 async function requireFreeBranch({ checkout: path, config }: Settings, name: string): Promise<void> {
   const checkout = new Checkout(path);
   const branch = epicBranch(name);
-  const [own, above] = await Promise.all([checkout.branch(branch), checkout.branch('fleet')]);
-  if (above)
-    throw new FleetError(
-      `git cannot make ${branch} beside your branch "fleet".`,
-      'Rename that: git branch -m fleet NEW-NAME',
-    );
+  await requireBranchFolder(checkout);
+  const own = await checkout.branch(branch);
   if (!own) return;
   const { commit } = await checkout.base(config.base);
   if (own.tip === commit) return;

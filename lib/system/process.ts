@@ -122,14 +122,15 @@ function relay(source: Readable, exit: Promise<unknown>): Readable {
   return output;
 }
 
-/** Starts a program that outlives this process, with its output appended to a file. Resolves when it exits. */
-export async function daemon(command: [string, ...string[]], options: { cwd: string; log: string }): Promise<void> {
+/** Starts a program that outlives this process, with its output appended to a file. Resolves with how it ended. */
+export async function daemon(command: [string, ...string[]], options: { cwd: string; log: string }): Promise<string> {
   const log = openSync(options.log, 'a', 0o600);
   const [program, ...args] = command;
   const child = spawn(program, args, { cwd: options.cwd, detached: true, stdio: ['ignore', log, log] });
   closeSync(log);
   child.unref();
   await once(child, 'exit');
+  return child.signalCode ?? `exit code ${child.exitCode}`;
 }
 
 /** Makes the short programs that a group leader `run`s end with it. They get SIGTERM, so git removes its lock files. */

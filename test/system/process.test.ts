@@ -120,5 +120,5 @@ test('a daemon appends to its log', async () => {
   const cwd = folder({ log: 'before\n' });
   const finished = daemon(['sh', '-c', 'echo out; echo err >&2'], { cwd, log: join(cwd, 'log') });
   await until(() => read(cwd, 'log') === 'before\nout\nerr\n');
-  await expect(finished).resolves.toBeUndefined();
+  await expect(finished).resolves.toBe('exit code 0');
 });

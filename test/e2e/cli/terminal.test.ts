@@ -63,11 +63,5 @@ test('status loads nothing heavy, also at 1,000 tasks', async () => {
   await large.remove();
   expect(stdout).toContain('500/1000 done');
   const loaded = new Set([...stderr.matchAll(/Storing file:\S*node_modules\/([^/]+)/g)].map(([, name]) => name));
-  expect([...loaded].sort()).toEqual([
-    'better-sqlite3',
-    'commander',
-    'fastest-levenshtein',
-    'picocolors',
-    'write-file-atomic',
-  ]);
+  expect([...loaded].sort()).toEqual(['commander', 'fastest-levenshtein', 'picocolors', 'write-file-atomic']);
 });

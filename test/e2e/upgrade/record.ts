@@ -1,6 +1,6 @@
 // Stores the histories and the journal that this version writes, for later versions to prove that they still open them.
 // After a build: node --import ./test/support/typescript.js test/e2e/upgrade/record.ts NAME
-import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
@@ -96,11 +96,9 @@ try {
   const histories = [...(await historiesOf(fleet)), ...(await remoteHistories())];
   const root = new Root(fleet.root);
   await project.do('down');
-  // Closing it moves its log into the file.
-  Journal.open(root.journal).close();
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, 'histories.json.gz'), gzipSync(JSON.stringify(histories)));
-  copyFileSync(root.journal, join(folder, 'fleet.sqlite'));
+  Journal.open(root.journal).saveAs(join(folder, 'fleet.sqlite'));
 } finally {
   await fleet.remove();
 }

@@ -52,7 +52,7 @@ const { PATH } = process.env;
 afterEach(() => void (process.env.PATH = PATH));
 beforeAll(async () => {
   await openedBy(seed, pinned);
-  const db = openDatabase(seed.file('temporal/history.sqlite'));
+  const db = openDatabase(seed.file('temporal/history.sqlite'), { timeout: 10_000 });
   db.exec('CREATE TABLE of_a_newer_server (id INTEGER); PRAGMA wal_checkpoint(TRUNCATE)');
   db.close();
 });

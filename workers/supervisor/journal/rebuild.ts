@@ -26,12 +26,13 @@ export async function restoreJournal(root: Root, client: Client): Promise<void> 
   const draft = `${root.journal}.draft`;
   for (const path of [draft, ...COMPANIONS.flatMap((suffix) => [draft + suffix, root.journal + suffix])])
     rmSync(path, { force: true });
-  const journal = Journal.open(draft);
+  const journal = Journal.open(':memory:');
   for await (const batch of batchesInHistory(root, client)) {
     // What `fleet gc` has removed stays removed.
     if (existsSync(root.instance(batch.instanceId))) journal.apply(batch);
   }
   salvageOutbox(`${root.journal}.replaced`, journal);
+  journal.saveAs(draft);
   journal.close();
   renameSync(draft, root.journal);
 }
