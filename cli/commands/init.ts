@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { failureSummary } from '../../lib/client/doctor/try-commands.ts';
 import { type InitOptions, initProject, type InitReport } from '../../lib/client/init/init.ts';
 import { indent, paragraphs } from '../../lib/client/text/paragraphs.ts';
@@ -14,23 +15,34 @@ export async function init(context: CliContext, options: InitOptions): Promise<v
   if (!canStart) process.exitCode = 1;
 }
 
-function describeInit({ kinds, agents, commit, tried, notes, problems }: InitReport): string {
+function describeInit({ kinds, agents, commit, tried, notCopied, notes, problems }: InitReport): string {
   const agentRows = agents.flatMap(({ name, family, source }) =>
     source ? [[`  ${name}`, family ?? 'family unknown', `login from ${source}`]] : [],
   );
-  const results = tried.map(({ key, command, ms, failure }) => [
+  const results = tried.map(({ key, command, ms, failure, source }) => [
     `  ${failure ? paint.red('red') : paint.green('green')}`,
     key,
     duration(ms),
-    oneLine(command, 100),
+    `${oneLine(command, 100)}${source ? paint.dim(` (${oneLine(basename(source))})`) : ''}`,
   ]);
   return paragraphs(
-    [`Wrote ${paint.bold('fleet.yaml')}${kinds.length > 0 ? ` for ${kinds.join(' and ')}` : ''}.`],
+    [`Wrote ${paint.bold('fleet.yaml')}${kinds.length > 0 ? ` for ${oneLine(kinds.join(' and '))}` : ''}.`],
     agentRows.length > 0 ? ['Agents:', ...table(agentRows)] : [],
     commit ? [`Tried in the sandbox, on ${shortCommit(commit)}:`, ...table(results)] : ['No command was tried.'],
-    ...tried.map(({ key, failure, kept }) =>
-      failure ? [`${key} was red${kept ? '' : ', so it is left out'}:`, indent(failureSummary(failure))] : [],
+    ...tried.map(({ key, command, failure, kept }) =>
+      failure
+        ? [
+            `${key} was red${kept ? '' : ', so it is left out'}: ${oneLine(command, 100)}`,
+            indent(failureSummary(failure)),
+          ]
+        : [],
     ),
+    notCopied.length > 0
+      ? [
+          'CI also runs these. Add any that is a check to the gates:',
+          ...notCopied.map((command) => `  ${oneLine(command, 120)}`),
+        ]
+      : [],
     notes.map((note) => `${paint.cyan('note:')} ${note}`),
     ...problems.map(({ what, hint }) => [`${paint.yellow('to do:')} ${what}`, ...(hint ? [indent(hint)] : [])]),
     problems.length > 0 ? [] : [`Next: read and commit fleet.yaml, then ${paint.bold('fleet run "YOUR GOAL"')}`],

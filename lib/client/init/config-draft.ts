@@ -2,16 +2,17 @@
 import { stringify } from 'yaml';
 import { type Config, parseConfig } from '../../config/config.ts';
 import { oneLine, plural } from '../../text/format.ts';
-import { COMMAND_ORDER, type CommandKey, type Tried, type TryCommand } from '../doctor/try-commands.ts';
+import type { CommandKey } from '../doctor/try-commands.ts';
 import { type AgentRoles, FULL_QUORUM } from './agent-roles.ts';
 
-export type Commands = Partial<Record<CommandKey, string>>;
+/** For each key, the commands that `&&` joins into its value. */
+export type Commands = Partial<Record<CommandKey, string[]>>;
 
 export interface ConfigDraft {
-  commands: Commands & { test: string };
+  commands: Commands;
   /** Commands that were red. They are written as comments, so that the user can enable them later. */
   red: Commands;
-  /** The lint gate with the repository's pre-commit hook in it, where that is only offered. */
+  /** What would run the repository's pre-commit hook, where that is only offered. */
   offered?: string;
   cache: string[];
   roles: AgentRoles;
@@ -19,6 +20,9 @@ export interface ConfigDraft {
 
 /** A gate that passed because there are no tests would let anything land. */
 export const NO_TEST = 'echo "Put the command that runs your tests in gates.test in fleet.yaml"; exit 1';
+
+/** A longer value has each of its commands on a line of its own. */
+const FOLD_AFTER = 80;
 
 export const configOf = (draft: ConfigDraft): Config => parseConfig(textOf(draft), 'fleet.yaml');
 
@@ -42,9 +46,15 @@ const inline = (value: unknown): string =>
       }).trim();
 
 function commandLines({ commands, red }: ConfigDraft, key: CommandKey, remark?: string): string[] {
+  const parts = commands[key] ?? [];
+  const [joined, comment] = [parts.join(' && '), remark ? ` # ${remark}` : ''];
+  const isFolded = parts.length > 1 && joined.length > FOLD_AFTER && !/\p{Cc}/u.test(joined);
+  const lines = isFolded
+    ? [`${key}: >-${comment}`, ...parts.map((part, at) => `  ${part}${at < parts.length - 1 ? ' &&' : ''}`)]
+    : [`${key}: ${inline(joined)}${comment}`];
   return [
-    ...(commands[key] ? [`${key}: ${inline(commands[key])}${remark ? ` # ${remark}` : ''}`] : []),
-    ...(red[key] ? [`# ${key}: ${inline(red[key])} # left out: it was red when fleet init tried it`] : []),
+    ...(parts.length > 0 ? lines : []),
+    ...(red[key] ?? []).map((part) => `# ${key}: ${inline(part)} # left out: it was red when fleet init tried it`),
   ];
 }
 
@@ -57,9 +67,10 @@ function installation(draft: ConfigDraft): string[] {
 }
 
 function gates(draft: ConfigDraft): string[] {
+  const hooked = draft.offered && [...(draft.commands.lint ?? []), draft.offered].join(' && ');
   const lines = (['build', 'lint_fix', 'lint', 'test'] as const).flatMap((key) => [
     ...commandLines(draft, key),
-    ...(key === 'lint' && draft.offered ? [`# lint: ${inline(draft.offered)} # with your pre-commit hook`] : []),
+    ...(key === 'lint' && hooked ? [`# lint: ${inline(hooked)} # with your pre-commit hook`] : []),
   ]);
   return [
     '# Nothing lands unless these pass. They run in a sandbox, with no network.',
@@ -83,17 +94,25 @@ function review({ reviewers, families }: AgentRoles): string[] {
   const { length } = families;
   return [
     '# Every reviewer must say yes before an epic can be merged.',
-    ...(length < FULL_QUORUM ? [`# ${oneLine(quorumNote(families))}`] : []),
+    ...(length < FULL_QUORUM ? quorumNote(families).map((sentence) => `# ${oneLine(sentence)}`) : []),
     `review: { reviewers: [${reviewers.join(', ')}], families: ${length} }`,
   ];
 }
 
-export function quorumNote(families: string[]): string {
+/** What review does with these families, and what one more would add. */
+export function quorumNote(families: string[]): string[] {
   const reached =
     families.length > 0
       ? `${plural(families.length, 'model family')} (${families.join(', ')})`
       : 'no known model family';
-  return `Your logins reach ${reached}. Reviewers from ${FULL_QUORUM} share fewer blind spots.`;
+  const gain =
+    families.length > 1
+      ? ['A third would break the tie when two reviewers disagree about a finding.']
+      : [
+          'Review works: a new session of the same model reads each change, and checks its own findings.',
+          'A second family would catch mistakes that this model makes and also overlooks, and would judge its findings.',
+        ];
+  return [`Your logins reach ${reached}.`, ...gain];
 }
 
 function limits({ cache }: ConfigDraft): string[] {
@@ -101,27 +120,4 @@ function limits({ cache }: ConfigDraft): string[] {
     ...(cache.length > 0 ? [`sandbox: { cache: ${inline(cache)} } # kept between gate runs`] : []),
     '# limits: { budget_usd: 20, budget_tokens: 20000000 } # an epic pauses at either',
   ];
-}
-
-/**
- * Tries each command, and takes a red one out of the draft if an epic can do without it.
- * @param plainLint The lint gate without the pre-commit hook, to fall back on.
- */
-export async function tryDraft(draft: ConfigDraft, tryCommand: TryCommand, plainLint?: string): Promise<Tried[]> {
-  const { commands, red } = draft;
-  const tried: Tried[] = [];
-  async function isGreen(key: CommandKey): Promise<boolean> {
-    const result = await tryCommand(key, configOf(draft));
-    tried.push(result);
-    return result.failure === undefined;
-  }
-
-  for (const key of COMMAND_ORDER) {
-    if (!commands[key] || commands[key] === NO_TEST || (await isGreen(key)) || key === 'test') continue;
-    if (key === 'setup') break;
-    red[key] = commands[key];
-    commands[key] = key === 'lint' && red.lint !== plainLint ? plainLint : undefined;
-    if (commands[key] && !(await isGreen(key))) commands[key] = undefined;
-  }
-  return tried;
 }

@@ -2,17 +2,18 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { discoverAgents, type DiscoveredAgent } from '../../agents/discover.ts';
 import { detectProject, type Project } from '../../config/detect/detect.ts';
-import { chain } from '../../config/detect/project-commands.ts';
 import { FleetError } from '../../errors.ts';
 import { findCheckout } from '../../root/root.ts';
 import { isTaken } from '../../system/safe-path.ts';
+import { oneLine } from '../../text/format.ts';
 import { ensureTool, requireGit } from '../../tools/ensure.ts';
 import { Checkout } from '../../vcs/checkout.ts';
 import type { ClientContext } from '../context.ts';
-import { Interrupted, type Tried, withTrial } from '../doctor/try-commands.ts';
+import { Interrupted, withTrial } from '../doctor/try-commands.ts';
 import { requireSandbox } from '../prerequisites.ts';
 import { chooseAgents, type ChosenAgent, FULL_QUORUM } from './agent-roles.ts';
-import { type ConfigDraft, configOf, NO_TEST, quorumNote, textOf, tryDraft } from './config-draft.ts';
+import { type Commands, type ConfigDraft, configOf, NO_TEST, quorumNote, textOf } from './config-draft.ts';
+import { type TriedPart, tryDraft } from './try-draft.ts';
 
 export interface InitOptions {
   test?: string;
@@ -29,7 +30,9 @@ export interface InitReport {
   families: string[];
   /** What the commands were tried on. Null if none was tried. */
   commit: string | null;
-  tried: (Tried & { kept: boolean })[];
+  tried: TriedPart[];
+  /** What CI's checking jobs also run, and no gate does. */
+  notCopied: string[];
   notes: string[];
   /** What stands between this file and a first epic. */
   problems: { what: string; hint?: string }[];
@@ -38,6 +41,7 @@ export interface InitReport {
 type TrialResult = Pick<InitReport, 'commit' | 'tried' | 'problems'>;
 
 const untried = (...problems: TrialResult['problems']): TrialResult => ({ commit: null, tried: [], problems });
+const ADD_FAMILY = "To add one, log in to another maker's model, and name it under agents and review.reviewers.";
 const TRY_AGAIN = 'fleet doctor --gates';
 
 /** Writes a fleet.yaml. `canStart` is false if its commands would keep an epic from starting. */
@@ -51,10 +55,13 @@ export async function initProject(
     throw new FleetError(`${file} exists already.`, `Check it with ${TRY_AGAIN}, or replace it: fleet init --force`);
   await requireGit();
 
-  const [project, found] = await Promise.all([detectProject(checkout.path), discoverAgents(process.env)]);
-  const draft = draftFor(project, found, options);
-  const { commit, tried, problems } = options.try ? await runTrial(context, checkout, draft, project) : untried();
-  if (draft.commands.test === NO_TEST) {
+  const [detected, found] = await Promise.all([detectProject(checkout.path), discoverAgents(process.env)]);
+  const project = withOptions(detected, options);
+  const draft = draftFor(project, found);
+  const { commit, tried, problems } = options.try
+    ? await runTrial(context, checkout, draft, project, options)
+    : untried();
+  if (draft.commands.test?.[0] === NO_TEST) {
     const hint = "Name it: fleet init --force --test 'COMMAND'";
     problems.push({ what: 'No command that runs tests was found, so the test gate fails.', hint });
   }
@@ -62,22 +69,26 @@ export async function initProject(
   writeFileSync(file, textOf(draft), { flag: options.force ? 'w' : 'wx' });
 
   const { members: agents, families } = draft.roles;
-  const report = { file, kinds: project.kinds, agents, families, commit, tried, notes };
+  const report = { file, kinds: project.kinds, agents, families, commit, tried, notCopied: project.notCopied, notes };
   return { ...report, problems: [...problems, ...agentProblems(found)], canStart: problems.length === 0 };
 }
 
-function draftFor(project: Project, found: DiscoveredAgent[], options: InitOptions): ConfigDraft {
-  const { setup, relock, gates, cache, preCommit } = project;
-  if (options.preCommit && !preCommit)
+function withOptions(project: Project, { test, preCommit }: InitOptions): Project {
+  const proposals = { ...project.proposals };
+  if (test?.trim() === '') throw new FleetError('The test command is empty.');
+  if (test !== undefined) proposals.test = [{ command: test }];
+  if (!preCommit) return { ...project, proposals };
+  if (!project.preCommit)
     throw new FleetError('No pre-commit hook is committed in this repository.', 'Do without: fleet init');
-  const hooked = preCommit && chain([gates.lint, preCommit]);
-  const test = options.test ?? gates.test ?? NO_TEST;
-  if (test.trim() === '') throw new FleetError('The test command is empty.');
-  const draft = {
-    commands: { setup, relock, ...gates, lint: options.preCommit ? hooked : gates.lint, test },
-    offered: options.preCommit ? undefined : hooked,
-    ...{ red: {}, cache, roles: chooseAgents(found) },
-  };
+  return { ...project, proposals: { ...proposals, lint: [...proposals.lint, { command: project.preCommit }] } };
+}
+
+function draftFor({ proposals, cache, preCommit }: Project, found: DiscoveredAgent[]): ConfigDraft {
+  const entries = Object.entries(proposals).map(([key, parts]) => [key, parts.map(({ command }) => command)] as const);
+  const commands: Commands = Object.fromEntries(entries);
+  if (proposals.test.length === 0) commands.test = [NO_TEST];
+  const isGate = proposals.lint.some(({ command }) => command === preCommit || command.includes('pre-commit run'));
+  const draft = { commands, offered: isGate ? undefined : preCommit, red: {}, cache, roles: chooseAgents(found) };
   // Nothing is run or written that `fleet run` would refuse.
   configOf(draft);
   return draft;
@@ -88,22 +99,24 @@ async function runTrial(
   context: ClientContext,
   checkout: Checkout,
   draft: ConfigDraft,
-  { gates }: Project,
+  { proposals }: Project,
+  { test }: InitOptions,
 ): Promise<TrialResult> {
   try {
     const { commit } = await checkout.base(undefined);
     await requireSandbox(configOf(draft), context.callbacks.progress);
     await ensureTool('jj', { progress: context.callbacks.progress });
-    const results = await withTrial(context, { checkout: checkout.path, commit }, (tryCommand) =>
-      tryDraft(draft, tryCommand, gates.lint),
+    const tried = await withTrial(context, { checkout: checkout.path, commit }, (tryCommand) =>
+      tryDraft(draft, proposals, tryCommand, test !== undefined),
     );
-    const tried = results.map((result) => ({ ...result, kept: draft.commands[result.key] === result.command }));
-    const problems = tried
-      .filter(({ failure, kept }) => failure && kept)
-      .map(({ key }) => ({
-        what: `An epic cannot start while ${key} is red.`,
-        hint: `Change it in fleet.yaml, or commit a repair. Then: ${TRY_AGAIN}`,
-      }));
+    const blocking = new Set(tried.filter(({ failure, kept }) => failure && kept).map(({ key }) => key));
+    const problems = [...blocking].map((key) => ({
+      what: `An epic cannot start while ${key} is red.`,
+      hint: [
+        `Change it in fleet.yaml, or commit a repair. Then: ${TRY_AGAIN}`,
+        ...(key === 'setup' ? ["If your tests run without it: fleet init --force --test 'COMMAND'"] : []),
+      ].join('\n'),
+    }));
     return { commit: tried.length > 0 ? commit : null, tried, problems };
   } catch (error) {
     if (!(error instanceof FleetError) || error instanceof Interrupted) throw error;
@@ -125,7 +138,7 @@ function agentNotes({ roles }: ConfigDraft, found: DiscoveredAgent[]): string[] 
   const idle = found.filter(({ program, logins, problem }) => program && !problem && logins.length === 0);
   return [
     ...(roles.families.length < FULL_QUORUM
-      ? [`review.families is ${roles.families.length}. ${quorumNote(roles.families)}`]
+      ? [[`review.families is ${roles.families.length}.`, ...quorumNote(roles.families), ADD_FAMILY].join(' ')]
       : []),
     ...idle.map(({ driver, hint }) => `${driver} is installed, and has no login. ${hint}`),
     ...unreadable,
@@ -135,13 +148,14 @@ function agentNotes({ roles }: ConfigDraft, found: DiscoveredAgent[]): string[] 
 async function projectNotes(
   { git, path }: Checkout,
   { offered }: ConfigDraft,
-  { preCommit }: Project,
+  { preCommit, unreadable }: Project,
   commit: string | null,
 ): Promise<string[]> {
   const status = ['--no-optional-locks', 'status', '--porcelain', '--', '.', ':!fleet.yaml'];
   const isEdited = commit !== null && existsSync(join(path, '.git')) && (await git.line(...status)) !== '';
   const hook = resolve(path, await git.line('rev-parse', '--git-common-dir'), 'hooks/pre-commit');
   return [
+    ...unreadable.map((why) => `No gate comes from this file. ${oneLine(why, 200)}`),
     isEdited && 'You have uncommitted changes. Like an epic, the trial saw only what is committed.',
     offered && 'Fleet runs no git hooks. To make your pre-commit hook a gate: fleet init --force --pre-commit',
     !preCommit && existsSync(hook) && `Fleet runs no git hooks. Add what ${hook} checks to gates.lint.`,

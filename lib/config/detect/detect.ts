@@ -1,53 +1,98 @@
-import { cargoCommands, goCommands, makeCommands } from './compiled.ts';
-import { nodeCommands, WITH_BINS } from './node.ts';
-import { chain, GATES, type ProjectCommands } from './project-commands.ts';
+import { child } from '../../protection/paths.ts';
+import { type GatePart, GateParts } from './checks/gate-parts.ts';
+import { CI_ONLY } from './ci/ci-job.ts';
+import { readCi, textOfCommand } from './ci/read-ci.ts';
+import { WITH_BINS } from './kinds/node.ts';
+import { type GateKey, inFolder } from './project-commands.ts';
 import { ProjectFiles } from './project-files.ts';
-import { pythonCommands } from './python.ts';
+import { findProjects, type FoundProject } from './projects.ts';
 
-export interface Project extends Omit<ProjectCommands, 'kind'> {
+/** One of the commands that, joined by `&&`, make up a gate, `setup` or `relock`. */
+export interface Proposal {
+  command: string;
+  /** The file of CI that it is from. */
+  source?: string;
+  /** The usual commands of the same projects, to try if this one is red. */
+  fallbacks?: string[];
+  /** Set on a part of `setup` that an epic can do without. */
+  isOptional?: boolean;
+}
+
+export interface Project {
+  /** Such as `npm`, or `cargo in api`. */
   kinds: string[];
+  proposals: Record<'setup' | 'relock' | GateKey, Proposal[]>;
   cache: string[];
   /** What would run the repository's pre-commit hook. */
   preCommit?: string;
+  /** What CI's checking jobs also run, and no gate does. */
+  notCopied: string[];
+  /** Why a file of CI was not read. */
+  unreadable: string[];
 }
 
 const HOOKS = [
-  { folder: '.husky', file: 'pre-commit', command: `${WITH_BINS} sh -e .husky/pre-commit` },
-  { folder: '.githooks', file: 'pre-commit', command: '.githooks/pre-commit' },
-  { folder: '.', file: '.pre-commit-config.yaml', command: 'pre-commit run --all-files' },
+  { file: '.husky/pre-commit', command: `${WITH_BINS} sh -e .husky/pre-commit` },
+  { file: '.githooks/pre-commit', command: '.githooks/pre-commit' },
+  { file: '.pre-commit-config.yaml', command: 'pre-commit run --all-files' },
   {
-    folder: '.',
     file: '{,.}lefthook.{yml,yaml,toml,json}',
     mentions: 'pre-commit',
     command: `${WITH_BINS} lefthook run pre-commit --all-files`,
   },
 ];
 
-/** Proposes commands for the projects at the top of a checkout. It reads files and runs nothing. */
+/** Proposes commands for the projects of a checkout: the checks of its CI, or else the usual ones. It runs nothing. */
 export async function detectProject(top: string): Promise<Project> {
-  const checkout = new ProjectFiles(top);
-  const detected = commandsFor(checkout);
-  const all = (pick: (commands: ProjectCommands) => string | undefined): string | undefined =>
-    chain(detected.map(pick));
-  const gates = GATES.map((gate) => [gate, all(({ gates }) => gates[gate])] as const);
-  const hook = HOOKS.find(({ folder, file, mentions = '' }) =>
-    checkout.find(folder, file).some((path) => checkout.text(path).includes(mentions)),
+  const files = new ProjectFiles(top);
+  const { commands, unreadable } = await readCi(files);
+  const projects = findProjects(
+    files,
+    commands.flatMap(({ words, folder, reading }) => [{ words, folder }, ...reading.started]),
   );
-  return Promise.resolve({
-    kinds: detected.map(({ kind }) => kind),
-    setup: all(({ setup }) => setup),
-    relock: all(({ relock }) => relock),
-    gates: Object.fromEntries(gates.filter(([, command]) => command)),
-    cache: detected.flatMap(({ cache = [] }) => cache).filter((folder) => checkout.ignores(folder)),
-    preCommit: hook?.command,
-  });
+  const parts = new GateParts(files, projects);
+  const copied = commands.map((command) => ({ command, parts: parts.fromCi(command) }));
+  const fromCi = copied.flatMap((each) => each.parts ?? []);
+  const usual = new Map<FoundProject, GatePart[]>();
+  for (const project of projects) usual.set(project, await parts.usual(project));
+
+  const chosen = [...fromCi];
+  for (const [project, own] of usual) {
+    const checked = chosen.filter(({ projects }) => projects.includes(project)).map(({ gate }) => gate);
+    chosen.push(...own.filter(({ gate }) => !checked.includes(gate)));
+  }
+  const partsOf = (gate: GateKey): GatePart[] => chosen.filter((part) => part.gate === gate);
+  chosen.push(...parts.missingFixers(partsOf('lint'), partsOf('lint_fix')));
+  const gate = (key: GateKey): Proposal[] =>
+    distinct(partsOf(key)).map(({ command, source, projects }) => {
+      const others = projects.flatMap((project) => usual.get(project) ?? []).filter((part) => part.gate === key);
+      const fallbacks = others.map((part) => part.command);
+      return { command, source, fallbacks: source && !fallbacks.includes(command) ? fallbacks : [] };
+    });
+  const each = (key: 'setup' | 'extraSetup' | 'relock'): Proposal[] =>
+    projects.flatMap(({ folder, [key]: command }) =>
+      command ? { command: inFolder(folder, command), isOptional: key === 'extraSetup' } : [],
+    );
+
+  return {
+    kinds: projects.map(({ kind, folder }) => (folder === '' ? kind : `${kind} in ${folder}`)),
+    proposals: {
+      setup: [...each('setup'), ...each('extraSetup')],
+      relock: each('relock'),
+      ...{ build: gate('build'), lint_fix: gate('lint_fix'), lint: gate('lint'), test: gate('test') },
+    },
+    cache: projects.flatMap(({ folder, cache = [] }) =>
+      cache.filter((name) => files.at(folder).ignores(name)).map((name) => child(folder, name)),
+    ),
+    preCommit: HOOKS.find(({ file, mentions = '' }) =>
+      files.find(file).some((path) => files.text(path).includes(mentions)),
+    )?.command,
+    notCopied: copied.flatMap(({ command, parts }) =>
+      parts ? [] : inFolder(command.folder, textOfCommand(command)).replaceAll(CI_ONLY, '…'),
+    ),
+    unreadable,
+  };
 }
 
-function commandsFor(checkout: ProjectFiles): ProjectCommands[] {
-  const detected = [nodeCommands, pythonCommands, cargoCommands, goCommands].flatMap(
-    (detect) => detect(checkout) ?? [],
-  );
-  // Beside another kind's tests, a Makefile mostly wraps the same commands, often with steps that need the network.
-  const make = detected.some(({ gates }) => gates.test) ? undefined : makeCommands(checkout);
-  return make ? [...detected, make] : detected;
-}
+const distinct = (parts: GatePart[]): GatePart[] =>
+  parts.filter(({ command }, at) => parts.findIndex((other) => other.command === command) === at);

@@ -3,13 +3,28 @@ import { join } from 'node:path';
 import picomatch from 'picomatch';
 import { z } from 'zod';
 import { FleetError, messageOf } from '../../errors.ts';
+import type { Tree } from '../../protection/gates/guard.ts';
+import { child, folderOf, isSample, matcher, nameOf } from '../../protection/paths.ts';
 
-/** Read access to a user's checkout, by paths from its top. */
+/** Read access to one folder of a user's checkout, by paths from that folder. */
 export class ProjectFiles {
-  constructor(private readonly top: string) {}
+  private listed?: string[];
+  private rules?: { matches: (path: string) => boolean; ignores: boolean }[];
+
+  /** @param folder Its path from the top, which is itself the empty path. */
+  constructor(
+    private readonly top: string,
+    readonly folder = '',
+    private readonly parent?: ProjectFiles,
+  ) {}
+
+  at(path: string): ProjectFiles {
+    if (path === '') return this;
+    return new ProjectFiles(this.top, child(this.folder, path), this.at(folderOf(path)));
+  }
 
   has(...paths: string[]): boolean {
-    return paths.some((path) => statSync(join(this.top, path), { throwIfNoEntry: false }));
+    return paths.some((path) => this.stat(path));
   }
 
   /** Whether a clean checkout would have the file too. Libraries often ignore their lockfile. */
@@ -17,20 +32,24 @@ export class ProjectFiles {
     return names.some((name) => this.has(name) && !this.ignores(name));
   }
 
-  /** Whether the top `.gitignore` covers a top-level name. Its last matching line decides. */
-  ignores(name: string): boolean {
-    const rule = this.text('.gitignore')
+  /** Whether `.gitignore` covers a path. The last matching line of the nearest file decides. */
+  ignores(path: string): boolean {
+    this.rules ??= this.text('.gitignore')
       .split('\n')
-      .findLast((line) => {
-        const glob = line.trim().replace(/^!?\/?|\/\**$/g, '');
-        return glob !== '' && picomatch.isMatch(name, glob, { dot: true });
+      .flatMap((line) => {
+        const glob = line.trim().replace(/^!|\/\**$/g, '');
+        if (/^(#|\/?$)/.test(glob)) return [];
+        const anchored = glob.includes('/') ? glob.replace(/^\//, '') : `**/${glob}`;
+        return { matches: picomatch(anchored, { dot: true, nonegate: true }), ignores: !line.startsWith('!') };
       });
-    return rule !== undefined && !rule.startsWith('!');
+    const rule = this.rules.findLast(({ matches }) => matches(path));
+    return rule?.ignores ?? this.parent?.ignores(child(nameOf(this.folder), path)) ?? false;
   }
 
-  /** Empty if the file is missing. */
+  /** With `\n` line ends. Empty if there is no such file. */
   text(path: string): string {
-    return this.has(path) ? new TextDecoder().decode(readFileSync(join(this.top, path))) : '';
+    if (!this.stat(path)?.isFile()) return '';
+    return new TextDecoder().decode(readFileSync(join(this.top, this.folder, path))).replace(/\r\n?/g, '\n');
   }
 
   parse<T>(path: string, parse: (text: string) => unknown, schema: z.ZodType<T>): T {
@@ -38,15 +57,46 @@ export class ProjectFiles {
       return schema.parse(parse(this.text(path)));
     } catch (error) {
       const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
-      throw new FleetError(`${path} cannot be read: ${cause}`, 'Repair it, then run: fleet init');
+      throw new FleetError(`${child(this.folder, path)} cannot be read: ${cause}`, 'Repair it, then run: fleet init');
     }
   }
 
-  /** The paths that match `glob` in a folder, sorted. Subfolders are searched only if it has `**`. */
-  find(folder: string, glob: string): string[] {
-    if (!statSync(join(this.top, folder), { throwIfNoEntry: false })?.isDirectory()) return [];
-    const names = readdirSync(join(this.top, folder), { recursive: glob.includes('**'), encoding: 'utf8' });
-    const matches = picomatch(glob);
-    return names.flatMap((name) => (matches(name) ? [join(folder, name)] : [])).sort();
+  /** The files that match any of `globs`, sorted, without ignored ones, submodules and other people's code. */
+  find(...globs: string[]): string[] {
+    return this.list().filter(matcher(globs));
+  }
+
+  /** The checkout as the code that follows commands reads it. */
+  asTree(): Tree {
+    const read = (path: string): string | undefined => (this.stat(path)?.isFile() ? this.text(path) : undefined);
+    return {
+      paths: () => Promise.resolve(this.list()),
+      read: (path) => Promise.resolve(read(path)),
+      readAll: (paths) => Promise.resolve(new Map(paths.map((path) => [path, this.text(path)]))),
+      target: () => Promise.resolve(undefined),
+    };
+  }
+
+  private stat(path: string): ReturnType<typeof statSync> {
+    try {
+      return statSync(join(this.top, this.folder, path));
+    } catch {
+      // A word of a command is often no path at all: it is too long, or leads through a file.
+      return undefined;
+    }
+  }
+
+  private list(): string[] {
+    return (this.listed ??= readdirSync(join(this.top, this.folder), { withFileTypes: true })
+      .flatMap((entry) => {
+        const { name } = entry;
+        if (/^\.(git|jj|venv|tox)$/.test(name) || this.ignores(name)) return [];
+        if (!entry.isDirectory()) return name;
+        if (isSample(`${name}/`) || this.has(`${name}/.git`, `${name}/pyvenv.cfg`)) return [];
+        return this.at(name)
+          .list()
+          .map((path) => child(name, path));
+      })
+      .sort());
   }
 }

@@ -1,9 +1,20 @@
 import { z } from 'zod';
-import { chain, type ProjectCommands } from './project-commands.ts';
-import type { ProjectFiles } from './project-files.ts';
+import { packageCommand } from '../../../protection/gates/package-commands.ts';
+import { testKind } from '../../../protection/tests/test-files.ts';
+import type { CommandLine, ProjectCommands } from '../project-commands.ts';
+import type { ProjectFiles } from '../project-files.ts';
 
 /** Put before a command, lets it find the programs in `node_modules`. */
 export const WITH_BINS = 'PATH="$PWD/node_modules/.bin:$PATH"';
+
+const PROGRAMS =
+  /^(?:node|npm|npx|pnpm|yarn|bunx?|tsc|vue-tsc|eslint|prettier|biome|oxlint|stylelint|standard|xo|jest|vitest|mocha|ava)$/;
+const FORMAT_CHECKS = ['format', 'fmt', 'prettier'].flatMap((name) => [
+  `${name}:check`,
+  `${name}-check`,
+  `check:${name}`,
+  `check-${name}`,
+]);
 
 interface PackageManager {
   program: string;
@@ -70,39 +81,58 @@ const DOES_NOTHING = /^((echo\b[^&|;]*|exit \d+|true|:)[\s&|;]*)*$/;
 
 const manifestSchema = z.object({
   packageManager: z.string().default(''),
+  workspaces: z.unknown().optional(),
   // Some people keep lists of comments among their scripts.
   scripts: z.record(z.string(), z.string().catch('')).default({}),
 });
 
-export function nodeCommands(checkout: ProjectFiles): ProjectCommands | undefined {
-  if (!checkout.has('package.json')) return undefined;
-  const { packageManager, scripts } = checkout.parse('package.json', JSON.parse, manifestSchema);
-  const kind = kindOf(checkout, packageManager);
+export function nodeCommands(files: ProjectFiles): ProjectCommands | undefined {
+  if (!files.has('package.json')) return undefined;
+  const { packageManager, workspaces, scripts } = files.parse('package.json', JSON.parse, manifestSchema);
+  const kind = kindOf(files, packageManager);
   const manager: PackageManager = MANAGERS[kind];
-  const locked = checkout.tracks(...manager.lockfiles);
+  const locked = files.tracks(...manager.lockfiles);
   const script = (...names: string[]): string | undefined => commandFor(names, scripts, manager);
-  const fixers = ['lint', 'format'].filter((name) => /\s(--fix|--write)\b/.test(scripts[name] ?? ''));
   return {
     kind,
+    programs: PROGRAMS,
     setup: `${manager.program} ${locked ? manager.locked : manager.unlocked}`,
     relock: locked ? `${manager.program} ${manager.relock}` : undefined,
     gates: {
-      build: chain([script('build'), script('typecheck', 'type-check', 'check-types')]),
-      lint_fix: script('lint:fix', 'lint-fix', 'fix', ...fixers),
-      lint: script('lint'),
-      test: script('test', 'test:ci', 'test:run', 'test:unit'),
+      build: [script('build'), script('typecheck', 'type-check', 'check-types', 'check:types', 'types')],
+      lint_fix: [script('lint:fix', 'lint-fix', 'fix'), script('format', 'fmt')],
+      lint: [script('lint'), script(...FORMAT_CHECKS)],
+      test: [script('test', 'test:ci', 'test:run', 'test:unit')],
     },
+    lacksTests:
+      /--passWithNoTests|node --test\s*$/.test(scripts.test ?? '') && !files.find('**').some((path) => testKind(path)),
+    hasMembers: workspaces !== undefined || files.has('pnpm-workspace.yaml', 'lerna.json'),
+    adapt: (command) => adapt(command, scripts, manager),
   };
 }
 
-function kindOf(checkout: ProjectFiles, packageManager: string): ManagerKind {
+function adapt(
+  { words, written }: CommandLine,
+  scripts: Scripts,
+  { program, exec = WITH_BINS }: PackageManager,
+): string {
+  const [first = '', ...args] = words;
+  const [name = ''] = packageCommand(words)?.scripts ?? [];
+  // One spelling, so that CI's `npm test` and the usual `npm run test` are seen to be the same.
+  if (Object.hasOwn(scripts, name) && [name, `run ${name}`].includes(args.join(' ')))
+    return `${program} run ${written.at(-1)}`;
+  const needsPath = PROGRAMS.test(first) && !/^(?:node|npm|npx|pnpm|yarn|bunx?)$/.test(first);
+  return [...(needsPath ? [exec] : []), ...written].join(' ');
+}
+
+function kindOf(files: ProjectFiles, packageManager: string): ManagerKind {
   const kinds = Object.keys(MANAGERS) as ManagerKind[];
   const kind =
     kinds.find((name) => packageManager.startsWith(`${name}@`)) ??
-    kinds.find((name) => checkout.tracks(...MANAGERS[name].lockfiles)) ??
-    kinds.find((name) => checkout.has(...MANAGERS[name].lockfiles)) ??
-    (checkout.has('pnpm-workspace.yaml') ? 'pnpm' : 'npm');
-  const isBerry = /^yarn@(?!1\.)/.test(packageManager) || /^__metadata:/m.test(checkout.text('yarn.lock'));
+    kinds.find((name) => files.tracks(...MANAGERS[name].lockfiles)) ??
+    kinds.find((name) => files.has(...MANAGERS[name].lockfiles)) ??
+    (files.has('pnpm-workspace.yaml') ? 'pnpm' : 'npm');
+  const isBerry = /^yarn@(?!1\.)/.test(packageManager) || /^__metadata:/m.test(files.text('yarn.lock'));
   return kind === 'yarn' && isBerry ? 'yarn-berry' : kind;
 }
 
