@@ -53,13 +53,18 @@ export async function detectProject(top: string): Promise<Project> {
   const parts = new GateParts(files, projects);
   const copied = commands.map((command) => ({ command, parts: parts.fromCi(command) }));
   const fromCi = copied.flatMap((each) => each.parts ?? []);
+  const notCopied = copied.flatMap((each) => (each.parts ? [] : each.command));
   const usual = new Map<FoundProject, GatePart[]>();
   for (const project of projects) usual.set(project, await parts.usual(project));
 
   const chosen = [...fromCi];
   for (const [project, own] of usual) {
     const checked = chosen.filter(({ projects }) => projects.includes(project)).map(({ gate }) => gate);
-    chosen.push(...own.filter(({ gate }) => !checked.includes(gate)));
+    // What was copied may be only a small part of CI's checks.
+    const missed = notCopied
+      .filter(({ reading }) => parts.projectsOf(reading.started).includes(project))
+      .map(({ reading }) => reading.gate);
+    chosen.push(...own.filter(({ gate }) => !checked.includes(gate) || missed.some((other) => other === gate)));
   }
   const partsOf = (gate: GateKey): GatePart[] => chosen.filter((part) => part.gate === gate);
   chosen.push(...parts.missingFixers(partsOf('lint'), partsOf('lint_fix')));
@@ -70,8 +75,12 @@ export async function detectProject(top: string): Promise<Project> {
       return { command, source, fallbacks: source && !fallbacks.includes(command) ? fallbacks : [] };
     });
   const each = (key: 'setup' | 'extraSetup' | 'relock'): Proposal[] =>
-    projects.flatMap(({ folder, [key]: command }) =>
-      command ? { command: inFolder(folder, command), isOptional: key === 'extraSetup' } : [],
+    projects.flatMap(({ folder, [key]: own }) =>
+      [own]
+        .flat()
+        .flatMap((command) =>
+          command ? { command: inFolder(folder, command), isOptional: key === 'extraSetup' } : [],
+        ),
     );
 
   return {
@@ -87,9 +96,7 @@ export async function detectProject(top: string): Promise<Project> {
     preCommit: HOOKS.find(({ file, mentions = '' }) =>
       files.find(file).some((path) => files.text(path).includes(mentions)),
     )?.command,
-    notCopied: copied.flatMap(({ command, parts }) =>
-      parts ? [] : inFolder(command.folder, textOfCommand(command)).replaceAll(CI_ONLY, '…'),
-    ),
+    notCopied: notCopied.map((command) => inFolder(command.folder, textOfCommand(command)).replaceAll(CI_ONLY, '…')),
     unreadable,
   };
 }

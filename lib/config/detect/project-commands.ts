@@ -23,7 +23,7 @@ export interface ProjectCommands {
   programs: RegExp;
   setup?: string;
   /** Installs what only CI's checks need. An epic can do without it. */
-  extraSetup?: string;
+  extraSetup?: (string | false)[];
   relock?: string;
   /** What is usual for this kind, for where CI says nothing. */
   gates: Partial<Record<GateKey, (string | false | undefined)[]>>;

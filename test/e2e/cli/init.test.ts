@@ -99,7 +99,7 @@ test('a Rust project keeps its build folder', async () => {
 
 test('a make project: its hook is offered, then becomes a gate, and a red one does not cost the plain lint', async () => {
   const { project, init, text, config } = repository({
-    Makefile: 'all:\n\techo built >out\nlint:\n\ttrue\ntest:\n\tgrep built out\n',
+    Makefile: 'all:\n\techo built >out\nlint:\n\ttest -e Makefile\ntest:\n\tgrep built out\n',
     '.husky/pre-commit': 'test ! -e forbidden\n',
   });
   const offered = await init();
@@ -112,12 +112,71 @@ test('a make project: its hook is offered, then becomes a gate, and a red one do
 
   project.commit({ forbidden: '' });
   const { verdicts } = await init('--force', '--pre-commit');
-  expect([verdicts.slice(1, 3), config().gates.lint]).toEqual([['lint red', 'lint green'], 'make lint']);
+  expect([verdicts.slice(1, 3), config().gates.lint]).toEqual([['lint green', 'lint red'], 'make lint']);
+});
+
+test("two projects: CI's checks become gates, and one that cannot run here costs no other", async () => {
+  const { exec, project, config, text } = repository({
+    'web/package.json': JSON.stringify({
+      scripts: { test: 'node check.js', lint: 'node --check check.js', deploy: 'false' },
+    }),
+    'web/check.js': '',
+    'api/requirements.in': '',
+    'api/test_sums.py': 'import unittest\nclass Sums(unittest.TestCase):\n    def test_add(self): pass\n',
+    '.github/workflows/ci.yml': `on: [push]
+jobs:
+  web:
+    defaults: { run: { working-directory: web } }
+    steps:
+      - run: npx --no eslint .
+      - run: npm run lint && npm test
+      - run: npm run deploy
+  api:
+    steps:
+      - run: cd api && python3 -m unittest needs_a_database
+      - run: docker build api
+`,
+  });
+  const { exitCode, stdout } = await exec('init');
+  expect([exitCode, config().gates]).toEqual([
+    0,
+    {
+      lint: '(cd web && npm run lint)',
+      test: '(cd web && npm run test) && (cd api && python3 -m unittest discover -s .)',
+    },
+  ]);
+  expect(text()).toContain('# lint: (cd web && npx --no eslint .) # left out');
+  expect(stdout).toMatch(/CI also runs these.*\n +docker build api\n\n/);
+
+  project.commit({ 'web/check.js': 'process.exit(1)' });
+  expect((await exec('doctor', '--gates')).stdout).toContain('test failed with exit code 1');
+});
+
+test('a CMake project is red if its tests are never registered', async () => {
+  const lists = (extra) =>
+    `cmake_minimum_required(VERSION 3.20)\nproject(a NONE)\n${extra}\nadd_test(NAME a COMMAND true)\n`;
+  const { project, init } = repository({ 'CMakeLists.txt': lists('') });
+  expect(await init()).toMatchObject({ exitCode: 1, verdicts: ['build green', 'test red'] });
+  project.commit({ 'CMakeLists.txt': lists('enable_testing()') });
+  expect(await init('--force')).toMatchObject({ exitCode: 0, verdicts: ['build green', 'test green'] });
+});
+
+test('a setup that cannot run stops an epic, and with --test is left out', async () => {
+  const { init, config, text } = repository({ 'package.json': '{}', 'package-lock.json': 'broken', 'check.js': '' });
+  expect(await init()).toMatchObject({ exitCode: 1, verdicts: ['setup red'] });
+  expect(config().setup).toBe('npm ci');
+
+  expect(await init('--force', '--test', 'node check.js')).toMatchObject({
+    exitCode: 0,
+    verdicts: ['setup red', 'test green'],
+  });
+  expect([config().setup, config().relock]).toEqual([undefined, undefined]);
+  expect(text()).toContain('# setup: npm ci # left out');
 });
 
 test('the quorum is what the logins reach, and no key is written down', async () => {
   const one = repository({ Makefile: 'test:\n' });
-  expect((await one.init('--no-try')).notes.join()).toContain('review.families is 1');
+  expect((await one.init('--no-try')).notes.join()).toMatch(/review.families is 1.*A second family would/);
   expect(one.config().review).toEqual({ reviewers: ['claude'], families: 1 });
   expect(one.text()).toContain('# Your logins reach 1 model family (anthropic).');
 
@@ -147,7 +206,7 @@ test('with no tests and no login it says so, fails closed, and never overwrites 
 });
 
 test('Ctrl-C during the trial writes nothing and leaves nothing', async () => {
-  const { exec, file } = repository({ Makefile: 'test:\n\tsleep 600\n' });
+  const { exec, file } = repository({ Makefile: 'test:\n\tsleep 600 && false\n' });
   const running = exec('init');
   for await (const chunk of running.stderr.iterator({ destroyOnReturn: false }))
     if (`${chunk}`.includes('Trying test')) break;

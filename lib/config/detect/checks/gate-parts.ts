@@ -22,7 +22,7 @@ export interface GatePart {
 
 /** Variables that are about CI itself, or that name what a sandbox does not have. */
 const CI_VARIABLE =
-  /^(?:CI|TERM|PATH|HOME|(?:GIT|GITHUB|DOCKER|PIP|UV|TOX)_?\w*)$|TOKEN|SECRET|COLOR|CACHE|VERSION|_HOME$|^(?:MAVEN|GRADLE)_\w*OPTS$/i;
+  /^(?:CI|TERM|PATH|HOME|(?:GIT|GITHUB|DOCKER|PIP|UV|TOX|CIBW|CODECOV)_?\w*)$|TOKEN|SECRET|PASSWORD|COLOR|CACHE|VERSION|_HOME$|^(?:MAVEN|GRADLE)_\w*OPTS$/i;
 
 const isKnown = (text: string): boolean => !text.includes(CI_ONLY) && !text.includes(UNKNOWN);
 
@@ -47,7 +47,9 @@ export class GateParts {
       const isUnknown =
         effectOf(unwrapped(command.words)).kind === 'unknown' ||
         (names.length > 0 && started.some(({ effect }) => effect.kind === 'unknown'));
-      return derived.length === 0 && isUnknown && !writes ? undefined : derived;
+      return derived.length === 0 && isUnknown && !writes && !/^(?:\[|test|)$/.test(command.words[0] ?? '')
+        ? undefined
+        : derived;
     }
 
     const projects = this.projectsOf(started);
@@ -126,7 +128,7 @@ export class GateParts {
     return text === undefined ? [] : [{ gate, command: inFolder(folder, failingForm(words, text)), projects, started }];
   }
 
-  private projectsOf(started: StartedProgram[]): FoundProject[] {
+  projectsOf(started: StartedProgram[]): FoundProject[] {
     return [...new Set(started.flatMap((program) => projectOf(program, this.projects) ?? []))];
   }
 

@@ -18,7 +18,7 @@ const startingWith = (...names: string[]): RegExp =>
 
 const RELEASES = startingWith(
   '(?:npm|pnpm|yarn|bun|lerna|changeset|cargo|poetry|uv|hatch|flit|pdm|jsr|deno|vsce|ovsx|dotnet) (?:npm )?(?:publish|release)',
-  '(?:git|docker|podman|gem|helm|nuget|dotnet nuget) (?:push|login)|git (?:commit|tag)|npm version|twine upload|gh (?!auth)\\w+',
+  '(?:git|docker|podman|gem|helm|nuget|dotnet nuget) (?:push|login)|npm version|twine upload|gh (?!auth)\\w+',
   'semantic-release|release-it|np|goreleaser|gh-pages|vercel|netlify|wrangler (?:deploy|publish|pages)|firebase deploy',
   'aws|gcloud|gsutil|az|kubectl|heroku|fly(?:ctl)?|serverless|sls|cdk deploy|pulumi|ansible-playbook|ssh|scp|surge',
   '(?:terraform|tofu) (?:apply|destroy)|helm (?:install|upgrade)|mkdocs gh-deploy|codecov|coveralls|goveralls',
@@ -35,6 +35,7 @@ const CHECKS: Record<CheckGate, RegExp> = {
     'jest|vitest|_?mocha|ava|tap|tape|uvu|jasmine|karma|borp|(?:ng|react-scripts|playwright|bun|deno) test|cypress run',
     '(?:node|tsx) --test|py\\.?test|unittest|nose2|(?:python[\\d.]* )?(?:\\./)?manage\\.py test|rspec|cucumber|rails test\\S*',
     '(?:go|richgo|dotnet|swift|mix|meson) test|gotestsum|cargo (?:test|nextest|llvm-cov|tarpaulin)|ctest|phpunit|bats',
+    'coverage report --fail-under\\S*',
   ),
   build: startingWith(
     'tsc|tsgo|vue-tsc|svelte-check|tsd|attw|flow|deno check|mypy|(?:based)?pyright|(?:ty|pyrefly|steep) check|srb tc',
@@ -53,7 +54,7 @@ const NOTHING = startingWith(
   'echo|printf|true|:|exit|set|env|printenv|export|source|\\.|cd|pwd|ls|cat|head|tail|tee|which|type|sleep|date|uname|for',
   'mkdir|rm|rimraf|cp|mv|ln|touch|chmod|tar|unzip|curl|wget|git|nproc|sysctl|ulimit|trap|shift|sed|awk|jq|tr|cut|find',
   'apt(?:-get)?|apk|dnf|yum|brew|choco|pip[\\d.x]*|venv|virtualenv|conda|rustup|corepack|gem|bundler?|nvm|python[\\d.]* -m',
-  'npm|pnpm|yarn|bun|run-[sp]|npm-run-all|conc(?:urrently)?|turbo|lerna|g?make|poetry|uv|pre-commit|coverage (?!run)\\w+',
+  'npm|pnpm|yarn|bun|run-[sp]|npm-run-all|conc(?:urrently)?|g?make|poetry|uv|pre-commit|coverage (?!run)\\w+',
   'go (?:install|get|mod|env|version|list|tool cover)|cargo (?:install|fetch|update|generate-lockfile)|dotnet (?:restore|tool)',
 );
 /** Options with which a checker checks nothing, or never fails. */
@@ -128,7 +129,7 @@ export function failingForm(words: string[], text = words.map(argument).join(' '
 }
 
 const JVM_VALUE_OPTION =
-  /^(?:-[xpfsPT]|-pl|--(?:exclude-task|project-dir|projects|file|settings|tests|console|threads))$/;
+  /^(?:-[xpfsDPT]|-pl|--(?:exclude-task|project-dir|projects|file|settings|tests|console|threads))$/;
 
 /** Maven's goals or Gradle's tasks. */
 export const jvmGoals = (args: string[]): string[] =>
@@ -145,9 +146,9 @@ function jvmEffect(program: string, args: string[]): ProgramEffect {
     return { kind: 'write', check: [program, ...check], lints: false };
   }
   const line = args.join(' ');
-  if (/(?:^| )(?:-fn|--fail-never|--dry-run|-Dmaven\.test\.failure\.ignore(?:=true)?)(?: |$)/.test(line))
+  if (/(?:^| )(?:-fn|--fail-never|--dry-run|-D ?maven\.test\.failure\.ignore(?:=true)?)(?: |$)/.test(line))
     return { kind: 'nothing' };
-  const skips = /-D(?:skipTests|maven\.test\.skip)(?!=false)|(?:-x|--exclude-task) (?:test|check)\b/.test(line);
+  const skips = /-D ?(?:skipTests|maven\.test\.skip)(?!=false)|(?:-x|--exclude-task) (?:test|check)\b/.test(line);
   if (
     some(/(?:^|:)(?:test\w*(?<!Classes)|\w+Test|verify|package|install|check|build)$/) &&
     !goals.every((goal) => /^(?:clean|[\w-]+:check)$/.test(goal))

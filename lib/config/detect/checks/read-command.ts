@@ -3,7 +3,7 @@ import { CommandWalker, type ShellInvocation } from '../../../protection/gates/c
 import type { Tree } from '../../../protection/gates/guard.ts';
 import { packageCommand } from '../../../protection/gates/package-commands.ts';
 import { interpretedCode, isShell, readArguments, wrappedCommand } from '../../../protection/gates/programs.ts';
-import { nameOf } from '../../../protection/paths.ts';
+import { folderOf, nameOf } from '../../../protection/paths.ts';
 import { type CheckGate, effectOf, type ProgramEffect, RELEASE_NAME } from './known-programs.ts';
 
 export interface StartedProgram extends ShellInvocation {
@@ -29,13 +29,15 @@ const NAMED: [CheckGate, RegExp][] = [
   ['lint', /check|verify|validate/i],
 ];
 const NO_CHECK_NAME =
-  /(?<![a-z])(?:install|setup|deps|bootstrap|clean|bench\w*|fuzz\w*|serve|start|dev|watch)(?![a-z])/i;
+  /(?<![a-z])(?:install|setup|deps|bootstrap|clean|bench\w*|fuzz\w*|watch)(?![a-z])|^(?:serve|start|dev)/i;
 /** Their files are read whole, so what one task starts cannot be told from what another does. */
 const TASK_RUNNERS = /^(?:rake|nox|tox|pre-commit)$/;
+const MAKEFILE = /^(?:GNU)?makefile$/i;
 const HIDES_FAILURE = /(?:\|\||;)\s*(?:true|:|exit 0|echo\b[^&|;]*)\s*$/;
 
 /** A command without the programs that only pass it on, such as `npx`, `uv run` or `python -m`. */
 export function unwrapped(words: string[]): string[] {
+  if (words[0] === 'corepack' && !/^(?:p?npm|yarn)/.test(words[1] ?? '')) return words;
   const inner = wrappedCommand(words) ?? interpretedCode(words)?.command;
   return inner ? unwrapped(inner.slice(inner.findIndex((word) => !/^\w+=/.test(word)))) : words;
 }
@@ -49,6 +51,10 @@ export async function readCommand(tree: Tree, text: string, words: string[], fol
   if (!TASK_RUNNERS.test(program)) await walker.followShell(text, folder);
   const commands = TASK_RUNNERS.test(program) ? [{ words: inner, folder }] : walker.commands;
   const started = commands.map((command) => ({ ...command, effect: effectOf(command.words) }));
+  // The walker neither opens nor lists a shell script that is itself a test.
+  const isOpened = walker.guards.some(({ covers }) => typeof covers === 'string' && /\.(?:ba)?sh$/.test(covers));
+  if (!isOpened && (walker.words.has('sh') || walker.words.has('bash')))
+    started.push({ words: ['sh'], folder, effect: { kind: 'unknown' } });
   const effects = started.map(({ effect }) => effect);
 
   const names = own.kind === 'unknown' || own.kind === 'nothing' ? namesIn(inner) : undefined;
@@ -69,7 +75,9 @@ export async function readCommand(tree: Tree, text: string, words: string[], fol
   const gates = effects.flatMap((effect) => (effect.kind === 'check' ? effect.gate : []));
   const named = NAMED.find(([, pattern]) => names.some((name) => pattern.test(name)))?.[0];
   // make has rules of its own for what a target needs, which no recipe shows.
-  const isUnread = effects.some(({ kind }) => kind === 'unknown') || (named === 'build' && /make$/.test(program));
+  const isUnread =
+    effects.some(({ kind }) => kind === 'unknown') ||
+    (named === 'build' && /make$/.test(program) && (await hasMakefile(tree, folder)));
   if (gates.includes('test') || (named === 'test' && isUnread)) return { ...reading, gate: 'test' };
   if (gates.length === 0) return isUnread ? { ...reading, gate: named } : reading;
   return {
@@ -78,8 +86,12 @@ export async function readCommand(tree: Tree, text: string, words: string[], fol
   };
 }
 
+const hasMakefile = async (tree: Tree, folder: string): Promise<boolean> =>
+  (await tree.paths()).some((path) => folderOf(path) === folder && MAKEFILE.test(nameOf(path)));
+
 const asksForRelease = ({ words }: { words: string[] }): boolean =>
-  effectOf(words).kind !== 'check' && (namesIn(words) ?? []).some((name) => RELEASE_NAME.test(name));
+  effectOf(words).kind !== 'check' &&
+  (namesIn(words) ?? []).some((name) => RELEASE_NAME.test(nameOf(name)) && !/^tests?\/|[._]test$/.test(name));
 
 /** The scripts, targets or tasks that a command asks for. Undefined if it is no program that runs such things. */
 function namesIn(words: string[]): string[] | undefined {
@@ -102,7 +114,7 @@ function withoutExcusedScripts(tree: Tree): Tree {
   const isHarmless = (command: string): boolean => !RELEASE_NAME.test(command) && !/fix|write| -w\b/.test(command);
   const read = async (path: string): Promise<string | undefined> => {
     const text = await tree.read(path);
-    if (/^(?:GNU)?makefile$/i.test(nameOf(path)))
+    if (MAKEFILE.test(nameOf(path)))
       return text?.replace(/^\t.*/gm, (line) =>
         (/^\t@?-/.test(line) || HIDES_FAILURE.test(line)) && isHarmless(line) ? '\t' : line,
       );

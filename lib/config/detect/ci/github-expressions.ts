@@ -14,7 +14,10 @@ const KNOWN_TO_GITHUB = /\bgithub\.(?!(?:event_name|workspace)\b)|\brunner\.(?!o
 
 /** Undefined if it depends on anything else, such as a secret or another job's output. */
 function evaluate(expression: string, { event, ...rest }: ExpressionContext): data.ExpressionData | undefined {
-  if (KNOWN_TO_GITHUB.test(expression)) return undefined;
+  const used = [...expression.matchAll(/\b(matrix|env|inputs)\.([\w-]+)/g)].map(
+    ([, from, name = '']) => rest[from as keyof typeof rest][name],
+  );
+  if (KNOWN_TO_GITHUB.test(expression) || JSON.stringify(used).includes(CI_ONLY)) return undefined;
   const values = { ...rest, runner: { os: 'Linux' }, github: { event_name: event, workspace: '${GITHUB_WORKSPACE}' } };
   try {
     const tree = new Parser(new Lexer(expression).lex().tokens, Object.keys(values), []).parse();

@@ -16,6 +16,7 @@ const REFERENCE = {
 };
 /** GitLab's own limit for `extends` and `!reference`. */
 const MAX_DEPTH = 11;
+const CHECKOUT_PATH = /(?<=\s)\/builds\/[\w.-]+\/[\w.-]+/g;
 const NOT_FOR_CHANGES =
   /^\s*\$CI_COMMIT_TAG\b(?!\s*==\s*(?:null|""|''))[^|]*$|^[^|]*\$CI_PIPELINE_SOURCE\s*==\s*["'](?:schedule|web|trigger)[^|]*$/;
 
@@ -39,7 +40,7 @@ export function gitlabJobs(files: ProjectFiles, source: string): CiJob[] {
     const job = extended(name);
     if (name.startsWith('.') || !job.script || !judgesChanges(name, job)) return [];
     const before = job.before_script ?? mapOf(pipeline.default).before_script ?? pipeline.before_script;
-    const script = lines([before, job.script]).join('\n');
+    const script = lines([before, job.script]).join('\n').replace(CHECKOUT_PATH, '$$CI_PROJECT_DIR');
     const matrix = listOf(mapOf(job.parallel).matrix).flatMap((choices) => combinations(mapOf(choices)));
     return (matrix.length > 0 ? matrix : [{}]).map((picked) => {
       const variables = Object.entries({ ...mapOf(pipeline.variables), ...mapOf(job.variables), ...picked });

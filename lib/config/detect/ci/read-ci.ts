@@ -48,8 +48,9 @@ export async function readCi(files: ProjectFiles): Promise<{ commands: ReadCiCom
   return { commands: [...commands.values()].filter(({ reading }) => !reading.releases), unreadable };
 }
 
-/** The runs of a matrix mostly differ only in their variables. */
-const keyOf = (command: CiCommand): string => `${command.folder}\n${textOfCommand(command)}`;
+/** Jobs for several versions of a language differ only in their variables, or in a setting such as `-Dsource=17`. */
+const keyOf = (command: CiCommand): string =>
+  `${command.folder}\n${textOfCommand(command).replace(/(?<=(?:source|target|release|version)=)[\d.]+/g, '')}`;
 
 async function readJob(
   files: ProjectFiles,

@@ -36,7 +36,7 @@ export function expandTox(top: ProjectFiles, command: CiCommand): CiCommand[] {
       .replace(/\{posargs:?([^{}]*)\}/g, '$1')
       .replace(/\{tox_?(?:ini_?dir|root)\}/g, '.')
       .replace(/\{env_?python\}/g, 'python')
-      .replace(/ --basetemp[= ]\S+/g, '')
+      .replace(/ --'?basetemp[= ]\S+/g, '')
       .replace(/\{[^{}]*\}/g, CI_ONLY);
     return stepCommands({ script, folder: command.folder, env: {} });
   });

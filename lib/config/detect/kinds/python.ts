@@ -64,23 +64,30 @@ export function pythonCommands(files: ProjectFiles, ci: ShellInvocation[]): Proj
   const pytest = !isDjango && !unittest && (hasTests || mentionsPytest);
   const ruff = 'ruff' in tool || files.has('ruff.toml', '.ruff.toml');
   const tools = [...(pytest && !ciRunsOther ? ['pytest'] : []), ...(ruff ? ['ruff'] : [])];
+  const preCommit = needs.packages.find((name) => packageName(name) === 'pre-commit');
   const extras = [
     ...needs.requirements.filter((path) => !requirements.includes(path)).map((path) => `-r ${argument(path)}`),
-    ...needs.packages.filter((name) => !tools.includes(name)).map(argument),
+    ...needs.packages.filter((name) => !tools.includes(name) && name !== preCommit).map(argument),
   ];
   const { exec, add, ...installer } = isUv
     ? uv(files, pyproject, needs, tools)
     : isPoetry
       ? poetry(files, pyproject, needs, tools)
-      : pip(pyproject, needs, { requirements, isPackage, tools, hasExtras: extras.length > 0 });
+      : pip(pyproject, needs, {
+          requirements,
+          isPackage,
+          tools,
+          hasExtras: extras.length > 0 || preCommit !== undefined,
+        });
   const run = (command: string): string => `${exec} ${command}`.trim();
   return {
     ...installer,
     programs: PROGRAMS,
-    extraSetup: chain([
+    extraSetup: [
       extras.length > 0 && `${add} ${extras.join(' ')}`,
-      needs.packages.map(packageName).includes('pre-commit') && run('pre-commit install-hooks'),
-    ]),
+      // Its hooks come from other repositories, which can fail apart from the registry.
+      preCommit !== undefined && `${add} ${argument(preCommit)} && ${run('pre-commit install-hooks')}`,
+    ],
     gates: {
       lint_fix: [ruff && run('ruff check --fix-only')],
       lint: [ruff && run('ruff check')],
@@ -96,10 +103,17 @@ export function pythonCommands(files: ProjectFiles, ci: ShellInvocation[]): Proj
   };
 }
 
-/** CI's `uv run` or `poetry run` may install, and may not be the installer that `setup` uses. */
+/**
+ * CI's `uv run` or `poetry run` may install, and may not be the installer that `setup` uses. A test runner is started as
+ * a module: one from further down PATH would test whatever copy of the package is installed beside it.
+ */
 function withoutRunner({ words, written }: CommandLine): string {
   const inner = /^(?:uvx?|poetry|pipenv|pdm|pipx)$/.test(words[0] ?? '') ? wrappedCommand(words) : undefined;
-  return written.slice(inner ? -inner.length : 0).join(' ');
+  return written
+    .slice(inner ? -inner.length : 0)
+    .join(' ')
+    .replace(/^(?:python3 -m )?py\.?test(?= |$)/, 'python -m pytest')
+    .replace(/^coverage /, 'python -m coverage ');
 }
 
 /** The standard library's runner, where it is sure to find every test: they are its own kind, and in one folder. */
