@@ -22,7 +22,9 @@ export function baseEnvironment(
   { home, workspace }: { home: string; workspace: string },
 ): Environment {
   const trust = env.MISE_DATA_DIR ? { MISE_TRUSTED_CONFIG_PATHS: workspace } : undefined;
-  return { ...env, ...trust, HOME: home, PATH: `${env.PATH}:${home}/.local/bin` };
+  // Java takes the home folder from the account, and not from HOME.
+  const java = { MAVEN_OPTS: `-Duser.home=${home}`, GRADLE_USER_HOME: `${home}/.gradle` };
+  return { ...env, ...trust, ...java, HOME: home, PATH: `${env.PATH}:${home}/.local/bin` };
 }
 
 /** A folder that holds one of these is an installation (Node, a venv, conda, Homebrew, Go, a JDK…), and is shown whole. */

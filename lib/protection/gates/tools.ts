@@ -164,19 +164,42 @@ const TOOLS: Record<string, GateTool> = {
   staticcheck: { files: 'staticcheck.conf' },
   mvn: {
     via: 'mvnw',
-    files: '.mvn/{maven,jvm}.config {checkstyle,testng}*.xml junit-platform.properties',
+    files: '.mvn/{maven,jvm}.config .mvn/wrapper/* {checkstyle,testng}*.xml junit-platform.properties',
     parts: { 'pom.xml': mavenSettings },
+    lists: { 'pom.xml': matchingLines(/<module>/) },
   },
   gradle: {
     via: 'gradlew',
-    files: '{checkstyle,testng}*.xml junit-platform.properties',
+    files: 'gradle/wrapper/* {checkstyle,testng}*.xml junit-platform.properties',
     parts: {
       '*.gradle{,.kts}': (text) => [
         braceBlocks(/^.*\b(?:[tT]est|testing|check|checkstyle)\b["'>) ]*(?:\.configure\w*\s*)?\{/gm)(text),
         matchingLines(/\bignoreFailures\b|\b[tT]est\b.*\.(?:enabled|onlyIf|exclude)\b|excludedTaskNames/)(text),
       ],
     },
+    lists: {
+      'settings.gradle{,.kts}': (text) =>
+        matchingLines(/^include\b/)(text)
+          .join()
+          .match(/["'][^"']+["']/g) ?? [],
+    },
   },
+  dotnet: {
+    files: '*.runsettings .editorconfig .globalconfig xunit.runner.json',
+    parts: {
+      '{*.{cs,fs,vb}proj,Directory.Build.{props,targets}}': matchingLines(
+        /IsTestProject|VSTest|RunSettings|WarningsAsErrors|<NoWarn|<Compile Remove/,
+      ),
+    },
+    lists: {
+      '*.{sln,slnx}': matchingLines(/\.(?:cs|fs|vb)proj"|\.Build\.0 =/),
+      '*.{cs,fs,vb}proj': (text) =>
+        text.match(/Microsoft\.NET\.Test\.Sdk|[\w.]*(?:TestAdapter|runner\.visualstudio)/g) ?? [],
+    },
+  },
+  'clang-format': { files: '{.,_}clang-format .clang-format-ignore' },
+  'clang-tidy': { files: '.clang-tidy' },
+  standardrb: { files: '.standard{,_todo}.yml' },
   rspec: {
     via: 'rake',
     files: '.rspec',

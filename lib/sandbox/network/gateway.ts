@@ -92,5 +92,10 @@ function proxyVariables(port: number, forwarded: Target[]): Environment {
     NO_PROXY: direct,
     no_proxy: direct,
     NODE_USE_ENV_PROXY: '1',
+    // Java reads none of those, and Maven 3.9 reads Java's only if it is told to.
+    JAVA_TOOL_OPTIONS: [
+      ...['http', 'https'].map((scheme) => `-D${scheme}.proxyHost=${PROXY.host} -D${scheme}.proxyPort=${port}`),
+      '-Daether.connector.http.useSystemProperties=true',
+    ].join(' '),
   };
 }

@@ -39,7 +39,17 @@ const RECORD = 'record.json';
 const SPARE = 2;
 
 /** In a home folder. Their entries are named by content or by version, so a later run can safely start with them. */
-const DOWNLOADS = ['.npm/_cacache', '.local/share/pnpm/store', '.cache/pip/http-v2', '.cargo/registry', 'go/pkg/mod'];
+const DOWNLOADS = [
+  '.npm/_cacache',
+  '.local/share/pnpm/store',
+  '.cache/pip/http-v2',
+  '.cargo/registry',
+  'go/pkg/mod',
+  '.m2/repository',
+  '.gradle/caches/modules-2',
+  '.gradle/wrapper',
+  '.nuget/packages',
+];
 
 /** Runs `setup` once for each state of its inputs, and keeps what it installed for offline gates. */
 export class Dependencies {

@@ -76,6 +76,13 @@ const ECOSYSTEMS: Record<string, Ecosystem> = {
     programs: ['gradle', 'gradlew'],
     registries: ['repo.maven.apache.org', 'plugins.gradle.org', 'plugins-artifacts.gradle.org'],
   },
+  nuget: {
+    manifests: ['*.{cs,fs,vb}proj', 'Directory.{Build,Packages}.props'],
+    lockfiles: ['packages.lock.json'],
+    settings: ['*.{sln,slnx}', '{nuget,NuGet}.{config,Config}', 'global.json', '.config/dotnet-tools.json'],
+    programs: ['dotnet'],
+    registries: ['api.nuget.org'],
+  },
 };
 
 const DEPENDENCY_FOLDERS = ['node_modules', '.venv', 'venv', 'vendor', '.yarn', '.tox', 'deps', 'target'];

@@ -8,7 +8,7 @@ import type { Reads } from './read-tracking.ts';
 export type SetupInputs = 'none' | 'all' | Reads;
 
 /** In a home folder: settings, and caches that their tools check before they use them. */
-const HOME_CACHES = /^(\.cache|\.config|\.npm|go\/pkg|\.cargo\/(registry|git|\w+\.toml))$/;
+const HOME_CACHES = /^(\.cache|\.config|\.npm|\.m2|\.gradle|go\/pkg|\.cargo\/(registry|git|\w+\.toml))$/;
 
 /**
  * @param reads Undefined where they could not be tracked.
