@@ -4,6 +4,15 @@ import type { Environment, Running } from '../system/process.ts';
 export interface Layer {
   source: string;
   scratch: string;
+  /** Where the program that made `source` found its folders. */
+  madeIn?: Places;
+}
+
+/** Where a program finds the folders of its spec. */
+export interface Places {
+  workspace: string;
+  home: string;
+  state: string;
 }
 
 /**
@@ -37,6 +46,8 @@ export interface Network {
   hosts: string[];
   /** Also allows every other machine, but never this one or a link-local address. */
   open?: boolean;
+  /** Set for package managers, of which some let the system check certificates. */
+  installs?: boolean;
 }
 
 export interface Sandboxed extends Running {
@@ -45,8 +56,7 @@ export interface Sandboxed extends Running {
 }
 
 export interface Sandbox {
-  /** Where the program finds the spec's folders. */
-  inside(spec: SandboxSpec): { workspace: string; home: string; state: string };
+  inside(spec: Pick<SandboxSpec, 'workspace' | 'home' | 'state'>): Places;
   /** Once `exit` resolves, nothing that the program started is left. */
   start(command: string[], spec: SandboxSpec): Promise<Sandboxed>;
 }

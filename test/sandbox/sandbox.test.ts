@@ -101,6 +101,21 @@ describe.each(KINDS)('%s', (kind) => {
     });
   });
 
+  test('what was installed in one workspace runs in another, though it names its own path', async () => {
+    const first = sandboxSpec();
+    await output(
+      sandbox,
+      `mkdir deps; echo "cat $PWD/name $HOME/tool" >deps/run; chmod 555 deps/run; ln -s "$PWD/name" deps/link
+      echo tool >~/tool; ln -s ~/tool ~/link`,
+      first,
+    );
+    const made = (source) => ({ source, scratch: folder(), madeIn: sandbox.inside(first) });
+    const layers = { deps: made(join(first.workspace, 'deps')) };
+    const second = sandboxSpec({ workspace: folder({ name: 'second\n' }), home: made(first.home), layers });
+    const script = 'echo changed >~/tool; deps/run; cat deps/link ~/link';
+    expect(await output(sandbox, script, second)).toBe('second\nchanged\nsecond\nchanged');
+  });
+
   test('a layered home keeps its source', async () => {
     const home = layer({ rc: 'old' });
     await output(sandbox, 'printf new >>~/rc', sandboxSpec({ home }));
