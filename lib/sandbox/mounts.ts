@@ -1,5 +1,5 @@
 // Which of the host's paths a sandbox sees. They keep their place, and so do the symlinks that lead to them.
-import { existsSync, lstatSync, readlinkSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { FleetError } from '../errors.ts';
 import type { SandboxSpec } from './sandbox.ts';
@@ -26,7 +26,8 @@ export function trace(path: string): { real: string; links: Mount[] } | undefine
     parts.unshift(...target.split('/'));
     real = isAbsolute(target) ? '/' : dirname(real);
   }
-  return { real, links };
+  // On a disk that ignores case, this also gives the spelling by which paths can be compared.
+  return { real: realpathSync.native(real), links };
 }
 
 /** The mounts that make a path work inside, if it exists. */

@@ -4,6 +4,7 @@ import type { Sandbox, SandboxOptions } from './sandbox.ts';
 const SANDBOXES = {
   bwrap: () => import('./bwrap/bwrap.ts'),
   container: () => import('./container/container.ts'),
+  seatbelt: () => import('./seatbelt/seatbelt.ts'),
   none: () => import('./none/none.ts'),
 } satisfies Record<string, () => Promise<{ open(options: SandboxOptions): Promise<Sandbox> }>>;
 
@@ -11,9 +12,14 @@ export type SandboxKind = 'auto' | keyof typeof SANDBOXES;
 
 export const SANDBOX_KINDS = ['auto', ...Object.keys(SANDBOXES)] as SandboxKind[];
 
-/** Does the work that all runs of programs share, so open one sandbox and keep it. `auto` never picks `none`. */
+/** `auto` never picks `none`. */
+export function chosenKind(kind: SandboxKind, image: string | undefined): keyof typeof SANDBOXES {
+  if (kind !== 'auto') return kind;
+  return process.platform === 'linux' ? 'bwrap' : image ? 'container' : 'seatbelt';
+}
+
+/** Does the work that all runs of programs share, so open one sandbox and keep it. */
 export async function openSandbox(kind: SandboxKind, options: SandboxOptions): Promise<Sandbox> {
-  const automatic = process.platform !== 'linux' && options.image ? 'container' : 'bwrap';
-  const { open } = await SANDBOXES[kind === 'auto' ? automatic : kind]();
+  const { open } = await SANDBOXES[chosenKind(kind, options.image)]();
   return open(options);
 }

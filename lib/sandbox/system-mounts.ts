@@ -3,12 +3,21 @@ import { join } from 'node:path';
 import { type Mount, show } from './mounts.ts';
 
 // Not `/`: a unix socket stays connectable under a read-only mount.
-const SYSTEM = [
+const LINUX = [
   ...['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32', '/etc', '/opt'],
   ...['/nix/store', '/gnu/store', '/sys/devices/system/cpu'],
 ];
 
-export const systemMounts = (): Mount[] => SYSTEM.flatMap(show);
+// Not all of /System, which holds every user's files under /System/Volumes/Data.
+const MACOS = [
+  ...['/usr', '/bin', '/sbin', '/etc', '/opt', '/nix/store'],
+  ...['Library', 'Cryptexes', 'iOSSupport', 'Volumes/Preboot/Cryptexes'].map((name) => `/System/${name}`),
+  ...['Apple', 'Developer', 'Frameworks', 'Java', 'Perl', 'Python', 'Ruby'].map((name) => `/Library/${name}`),
+  ...['Logging', '.GlobalPreferences.plist', 'com.apple.dt.Xcode.plist'].map((name) => `/Library/Preferences/${name}`),
+  ...['/var/select', '/var/db/timezone', '/var/db/xcode_select_link'],
+];
+
+export const systemMounts = (): Mount[] => (process.platform === 'darwin' ? MACOS : LINUX).flatMap(show);
 
 /** What this user can read in a folder and other users cannot. In /etc, for root: password hashes, keys, sudoers. */
 export function privatePaths(folder: string): string[] {

@@ -39,8 +39,19 @@ const CREDENTIALS = [
   ...['.condarc', '.mambarc', '.env', '.git/config', 'var'],
 ];
 /** A folder that holds one of these is never a toolchain. */
-const PERSONAL = ['.ssh', '.config', '.cache', '.local/share', '.local/state'];
-const SHARED = ['/tmp', '/run', '/var/lib', '/home'];
+const PERSONAL = [
+  '.ssh',
+  '.config',
+  '.cache',
+  '.local/share',
+  '.local/state',
+  'Library/Keychains',
+  'Library/Application Support',
+];
+const HOMES = ['/home', '/Users'];
+const SHARED = ['/tmp', '/run', '/var/lib', '/private/tmp', '/private/var/folders', ...HOMES];
+/** Older versions of macOS lack C.UTF-8. */
+const LANG = process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8';
 
 export async function findToolchains(userEnv: NodeJS.ProcessEnv, hidden: string[]): Promise<Toolchains> {
   const home = userEnv.HOME || homedir();
@@ -63,7 +74,7 @@ export async function findToolchains(userEnv: NodeJS.ProcessEnv, hidden: string[
     const { real, links } = found;
     const steps = [real, ...links.map((link) => link.path)];
     if (steps.some((step) => offLimits.some((folder) => isWithin(step, folder)))) return undefined;
-    if (dirname(real) === '/home' || tooBroad.some((folder) => isWithin(folder, real))) return undefined;
+    if (HOMES.includes(dirname(real)) || tooBroad.some((folder) => isWithin(folder, real))) return undefined;
     mounts.push(...links);
     if (!isSystem(real) && !shown.has(real)) {
       shown.add(real);
@@ -108,7 +119,7 @@ export async function findToolchains(userEnv: NodeJS.ProcessEnv, hidden: string[
   // The network bridge runs on this Node.
   addProgram(process.execPath);
 
-  const env: Environment = { LANG: 'C.UTF-8', ...pickLike(userEnv, /^(LANG|LANGUAGE|LC_[A-Z]+|TZ)$/) };
+  const env: Environment = { LANG, ...pickLike(userEnv, /^(LANG|LANGUAGE|LC_[A-Z]+|TZ)$/) };
   for (const { variable, folder, choices, hook } of managersInUse(userEnv, home, path)) {
     if (add(folder)) Object.assign(env, choices, { [variable]: folder });
     if (hook) masked.push(join(folder, hook));

@@ -1,4 +1,5 @@
 // Folders, sandboxes and loopback servers for the tests of processes and sandboxes. All are gone after each file.
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import type { AddressInfo, Server, Socket } from 'node:net';
@@ -12,8 +13,9 @@ import type { Running } from '../../lib/system/process.ts';
 import { removeTree } from '../../lib/system/remove-tree.ts';
 import { IMAGE, podmanIn } from './podman.ts';
 
-/** The kinds that keep the promise of isolation. A new one joins every suite by being listed here. */
-export const ISOLATING = ['bwrap', 'container'] as const;
+const isMac = process.platform === 'darwin';
+/** The kinds that keep the promise of isolation on this system. A new one joins every suite by being listed here. */
+export const ISOLATING = isMac ? (['seatbelt'] as const) : (['bwrap', 'container'] as const);
 export const KINDS = [...ISOLATING, 'none'] as const;
 
 const cleanups: (() => unknown)[] = [];
@@ -82,6 +84,10 @@ export async function listen(server: Server) {
 
 /** The live processes whose command line holds this text. */
 export function processesWith(mark: string) {
+  if (isMac) {
+    const lines = execFileSync('ps', ['-Aww', '-o', 'pid=,command='], { encoding: 'utf8' }).split('\n');
+    return lines.filter((line) => line.includes(mark.replaceAll('\0', ' '))).map((line) => String(parseInt(line)));
+  }
   return readdirSync('/proc').filter((pid) => {
     try {
       return /^\d+$/.test(pid) && read('/proc', pid, 'cmdline').includes(mark);
@@ -97,5 +103,16 @@ export const uniqueSeconds = () => `300.${String(Math.random()).slice(2, 14)}`;
 export async function until(condition: () => boolean) {
   for (const deadline = Date.now() + 30_000; !condition(); await sleep(5)) {
     if (Date.now() > deadline) throw new Error(`never came true: ${String(condition)}`);
+  }
+}
+
+/** For code that only asks which system it is on. */
+export async function asOnMac<T>(run: () => T | Promise<T>) {
+  const { platform } = process;
+  Object.defineProperty(process, 'platform', { value: 'darwin' });
+  try {
+    return await run();
+  } finally {
+    Object.defineProperty(process, 'platform', { value: platform });
   }
 }

@@ -2,14 +2,14 @@
 import { randomUUID } from 'node:crypto';
 import { text } from 'node:stream/consumers';
 import { FleetError } from '../../errors.ts';
-import { type Environment, start } from '../../system/process.ts';
-import { shellWord } from '../../text/shell-quote.ts';
+import { start } from '../../system/process.ts';
 import { findCertificates } from '../certificates.ts';
 import { INSIDE } from '../folders.ts';
 import { isFolder } from '../mounts.ts';
 import { type Gateway, hasNetwork, openGateway } from '../network/gateway.ts';
 import type { SandboxSpec, Sandbox, SandboxOptions, Sandboxed } from '../sandbox.ts';
 import { baseEnvironment } from '../toolchains.ts';
+import { exportLine, holdsNul, WITH_VARIABLES } from '../variables-line.ts';
 import { pickLike } from '../variables.ts';
 import { type Engine, findEngine } from './engine.ts';
 import { serveInit, INIT_USER, initCommand } from './init.ts';
@@ -22,9 +22,6 @@ const ISOLATION = [
   // The log would be a copy of all that goes over the network.
   ...['--log-driver', 'none', '--no-healthcheck'],
 ];
-
-/** The variables come as the first line of stdin, so that neither a command line nor the engine's records hold them. */
-const WITH_VARIABLES = `IFS= read -r variables && n='\n' && eval "$variables" && exec "$@"`;
 
 const KILLED = 137;
 
@@ -43,17 +40,15 @@ export async function open(options: SandboxOptions): Promise<Sandbox> {
     const online = hasNetwork(spec.network);
     const mounts = await mountOptions(engine, spec, online ? certificates.paths : [], hidden);
     const env = { ...baseEnvironment({ env: system }, INSIDE), ...(online && certificates.env), ...spec.env };
-    if (Object.entries(env).some((entry) => entry.join().includes('\0')))
-      throw didNotStart(engine, 'a variable holds a NUL byte');
+    if (holdsNul(env)) throw didNotStart(engine, 'a variable holds a NUL byte');
 
     const gateway = online ? await openGateway(spec.network, userEnv) : undefined;
     const container = await createContainer(engine, mounts, gateway);
     // A program finds its libraries from where it really is, and here its symlink has become a file.
     const real = linkedPaths(spec.read.filter((path) => !isFolder(path)));
     const exec = [engine.program, 'exec', '--interactive', '--user', engine.user, '--workdir', INSIDE.workspace];
-    const shell = ['/usr/bin/env', '-i', '/bin/sh', '-c', WITH_VARIABLES, 'fleet'];
     const words = command.map((word) => real.get(word) ?? word);
-    const running = start([...exec, container.name, ...shell, ...words], { cwd: '/', env: engine.env });
+    const running = start([...exec, container.name, ...WITH_VARIABLES, ...words], { cwd: '/', env: engine.env });
     running.stdin.write(exportLine({ ...env, ...gateway?.env }));
 
     let killed = false;
@@ -97,13 +92,6 @@ async function createContainer(engine: Engine, mounts: string[], gateway: Gatewa
       return exited;
     },
   };
-}
-
-/** One line, in which `$n` stands for a line break. Names that a shell cannot use are dropped, as under bwrap. */
-function exportLine(env: Environment): string {
-  const quoted = (value: string): string => shellWord(value).replaceAll('\n', `'"$n"'`);
-  const variables = Object.entries(env).filter(([name]) => /^[A-Za-z_]\w*$/.test(name));
-  return `export ${variables.map(([name, value]) => `${name}=${quoted(value)}`).join(' ')}\n`;
 }
 
 const didNotStart = ({ name }: Engine, cause: string): FleetError =>

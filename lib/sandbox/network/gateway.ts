@@ -1,13 +1,14 @@
 // The host's end of a sandbox's network: unix sockets, which the bridge inside the sandbox serves on its loopback.
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
-import { connect, createServer, type Server, type Socket } from 'node:net';
+import { connect, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream';
 import { builtFile } from '../../system/package.ts';
 import type { Environment } from '../../system/process.ts';
 import type { Network, Sandboxed } from '../sandbox.ts';
 import { isLoopback } from './addresses.ts';
+import { Connections } from './connections.ts';
 import { parseEntry, type Target } from './hosts.ts';
 import { createProxy } from './proxy.ts';
 
@@ -27,7 +28,6 @@ export const BRIDGE_SCRIPT = builtFile('lib/sandbox/network/bridge.js');
 
 /** Above the ports that Linux hands out by itself, and unlikely to be one that a test suite wants. */
 const PROXY: Target = { host: '127.0.0.1', port: 64617 };
-const MAX_CONNECTIONS = 512;
 
 export const hasNetwork = ({ hosts, open = false }: Network): boolean => open || hosts.length > 0;
 
@@ -42,25 +42,17 @@ export async function openGateway({ hosts, open = false }: Network, userEnv: Nod
 
   // Only its owner can enter it. Not under TMPDIR, which may be longer than the 107 bytes of a socket's path.
   const folder = mkdtempSync('/tmp/fleet-');
-  const servers: Server[] = [];
   const sockets: Gateway['sockets'] = new Map();
-  const connections = new Set<Socket>();
+  const connections = new Connections();
   const unlink = (): void => rmSync(folder, { recursive: true, force: true });
   const close = (): void => {
-    for (const server of servers) server.close();
-    for (const socket of connections) socket.destroy();
+    connections.close();
     proxy.close();
   };
   try {
     for (const [port, handle] of handlers) {
       const path = join(folder, String(port));
-      const server = createServer({ allowHalfOpen: true }, (socket) => {
-        connections.add(socket.once('close', () => connections.delete(socket)));
-        handle(socket);
-      });
-      server.maxConnections = MAX_CONNECTIONS;
-      servers.push(server.on('error', () => undefined));
-      await once(server.listen(path), 'listening');
+      await once(connections.serve(handle).listen(path), 'listening');
       sockets.set(port, path);
     }
   } catch (error) {
@@ -70,7 +62,8 @@ export async function openGateway({ hosts, open = false }: Network, userEnv: Nod
   }
 
   const addresses = [...new Set([{ ...PROXY, port: proxyPort }, ...forwarded].flatMap(addressesOf))].join(',');
-  return { addresses, sockets, env: proxyVariables(proxyPort, forwarded), traffic: proxy.traffic, unlink, close };
+  const env = proxyVariables(`http://${PROXY.host}:${proxyPort}`, forwarded);
+  return { addresses, sockets, env, traffic: proxy.traffic, unlink, close };
 }
 
 /** `localhost` is either address, depending on the client. */
@@ -83,8 +76,7 @@ function forward(socket: Socket, target: Target): void {
   pipeline(socket, connect({ ...target, allowHalfOpen: true, noDelay: true }), socket, () => undefined);
 }
 
-function proxyVariables(port: number, forwarded: Target[]): Environment {
-  const url = `http://${PROXY.host}:${port}`;
+export function proxyVariables(url: string, forwarded: Target[]): Environment {
   const direct = [...new Set(['localhost', '127.0.0.1', '::1', ...forwarded.map(({ host }) => host)])].join(',');
   const names = ['HTTP_PROXY', 'HTTPS_PROXY', 'http_proxy', 'https_proxy', 'YARN_HTTP_PROXY', 'YARN_HTTPS_PROXY'];
   return {

@@ -3,6 +3,7 @@ import { lookup } from 'node:dns/promises';
 import { Agent } from 'node:http';
 import type { LookupFunction, Socket } from 'node:net';
 import { type PrepareRequestFunctionOpts, type PrepareRequestFunctionResult, RequestError, Server } from 'proxy-chain';
+import { isSameSecret } from '../../secrets/compare.ts';
 import type { Sandboxed } from '../sandbox.ts';
 import { isOtherMachine, ownAddresses } from './addresses.ts';
 import { authority, canonicalHost, isListed, type Target } from './hosts.ts';
@@ -17,7 +18,7 @@ export interface Proxy {
 const MAX_REPORTED = 1000;
 
 /** The HTTP proxy of one sandbox. It listens nowhere: it serves the connections that it is handed. */
-export function createProxy(allowed: Target[], open: boolean, userEnv: NodeJS.ProcessEnv): Proxy {
+export function createProxy(allowed: Target[], open: boolean, userEnv: NodeJS.ProcessEnv, password?: string): Proxy {
   const [reached, refused] = [new Set<string>(), new Set<string>()];
   // Its own pool, so that no sandbox reuses a connection that another was allowed to make.
   const httpAgent = new Agent({ keepAlive: true });
@@ -36,6 +37,7 @@ export function createProxy(allowed: Target[], open: boolean, userEnv: NodeJS.Pr
   }
 
   async function route(incoming: PrepareRequestFunctionOpts): Promise<PrepareRequestFunctionResult> {
+    if (password && !isSameSecret(incoming.password ?? '', password)) return { requestAuthentication: true };
     const { request, port, isHttp } = incoming;
     const host = canonicalHost(incoming.hostname);
     if (!host) throw new RequestError('That is not a host name.\n', 400);

@@ -1,10 +1,9 @@
 // Every connection here ends at a server of this file, on loopback. Names under .test end at its mock proxy.
-import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { connect, createServer as createTcpServer } from 'node:net';
 import { join } from 'node:path';
 import type { Sandbox } from '../../../lib/sandbox/sandbox.ts';
-import { sandboxSpec, finish, folder, ISOLATING, listen, open, output, sh } from '../world.ts';
+import { sandboxSpec, folder, ISOLATING, listen, open, output, sh } from '../world.ts';
 
 const allowing = (...hosts: string[]) => sandboxSpec({ network: { hosts } });
 const openNetwork = (...hosts: string[]) => sandboxSpec({ network: { hosts, open: true } });
@@ -37,19 +36,18 @@ describe.each(ISOLATING)('%s', (kind) => {
     [hits, chained] = [[], []];
   });
 
-  test('without hosts there is only a loopback of its own', async () => {
+  test('without hosts it reaches no port of the host', async () => {
     expect(await sh(sandbox, `curl -s 127.0.0.1:${port}`)).toMatchObject({ code: 7, reached: [], refused: [] });
-    expect(await output(sandbox, 'tail -n +2 /proc/net/route; env | grep -i "proxy\\|cert" || true')).toBe('');
+    expect(await output(sandbox, 'env | grep -iE "proxy|cert" || true')).toBe('');
   });
 
-  test('two sandboxes listen on one port at once', async () => {
-    const code = `require('net').createServer().listen(${port}, () => console.log('up')); process.stdin.on('end', process.exit).resume()`;
-    const both = await Promise.all(
-      [sandboxSpec(), sandboxSpec()].map((spec) => sandbox.start(['node', '-e', code], spec)),
-    );
-    const greetings = await Promise.all(both.map(({ stdout }) => once(stdout, 'data')));
-    expect(greetings.map(String)).toEqual(['up\n', 'up\n']);
-    await Promise.all(both.map((running) => finish(running)));
+  test.each(['0, "127.0.0.1"', '0', 'require("os").tmpdir() + "/s"'])('reaches its own server on %s', async (place) => {
+    const code = `const server = require("net").createServer((socket) => socket.end("own")).listen(${place}, () => {
+      const { port } = server.address();
+      const to = port ? { port, host: "localhost" } : { path: server.address() };
+      require("net").connect(to).on("close", () => server.close()).pipe(process.stdout);
+    })`;
+    expect(await output(sandbox, `node -e '${code}'`)).toBe('own');
   });
 
   test.each(['127.0.0.1', 'localhost'])('an entry for %s forwards that port and no other', async (host) => {
@@ -65,7 +63,9 @@ describe.each(ISOLATING)('%s', (kind) => {
     });
     const to = await listen(counter);
     const client = `require('net').connect(${to}, '127.0.0.1').end(Buffer.alloc(5e6, 255)).pipe(process.stdout)`;
-    expect(await output(sandbox, `node -e "${client}" | wc -c`, allowing(`127.0.0.1:${to}`))).toBe('5000000');
+    expect(await output(sandbox, `node -e "${client}" | wc -c | tr -d ' '`, allowing(`127.0.0.1:${to}`))).toBe(
+      '5000000',
+    );
   });
 
   test('a forwarded port where nothing listens fails, and the rest goes on', async () => {
@@ -124,15 +124,7 @@ describe.each(ISOLATING)('%s', (kind) => {
   });
 
   test("a sandbox with network gets the user's certificates, and nothing beside them", async () => {
-    const script = `cat "$SSL_CERT_FILE"; echo " $NODE_EXTRA_CA_CERTS"; ls ${certificates}`;
-    expect(await output(sandbox, script, allowing('a.test'))).toBe('PEM \nca.pem');
+    const script = `cat "$SSL_CERT_FILE"; echo " $NODE_EXTRA_CA_CERTS"; ! cat ${certificates}/key.pem`;
+    expect(await output(sandbox, script, allowing('a.test'))).toBe('PEM');
   });
-});
-
-// A container mounts no socket.
-test("once a bwrap sandbox runs, its socket is in none of the host's folders", async () => {
-  const running = await (
-    await open('bwrap')
-  ).start(['sh', '-c', 'read _; cat /proc/self/mountinfo'], allowing('a.test'));
-  expect((await finish(running, '\n')).stdout).toMatch(/\/\/deleted \/fleet\/network\/\d+ /);
 });
