@@ -1,11 +1,14 @@
+import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { FleetError } from '../../errors.ts';
+import { sha256 } from '../../root/blobs.ts';
 import { pick } from '../../sandbox/variables.ts';
 import type { Environment } from '../../system/process.ts';
 import type { AgentOptions } from '../driver.ts';
 import { type Access, hostsFor, type Login, secretsIn, singleLogin, unsupportedLogin } from '../logins/access.ts';
-import { inHome, keyFrom, readUserFile } from '../logins/user-files.ts';
+import { type KeychainItem, keychainSource, readKeychain } from '../logins/keychain.ts';
+import { inHome, keyFrom, parseUserText, readUserFile } from '../logins/user-files.ts';
 import { cloudAccess, cloudSwitches } from './cloud-logins.ts';
 import { type ClaudeSettings, readClaudeSettings } from './settings.ts';
 
@@ -88,13 +91,28 @@ function apiKey({ env, helper }: ClaudeSettings): ClaudeCredential | undefined {
   };
 }
 
+/** Each folder that the user chose for Claude Code's logins has items of its own. */
+function keychainItem(kind: '' | '-credentials', chosen: string | undefined, env: NodeJS.ProcessEnv): KeychainItem {
+  const user = env.USER || (process.platform === 'darwin' ? userInfo().username : '');
+  return {
+    service: `Claude Code${kind}${chosen ? `-${sha256(chosen.normalize()).slice(0, 8)}` : ''}`,
+    account: /^[\w.-]+$/.test(user) ? user : 'claude-code-user',
+  };
+}
+
+/** On macOS each of the two logins is in the Keychain, and in its file only if that could not be written. */
 async function storedCredential({ env, folder }: ClaudeSettings): Promise<ClaudeCredential | undefined> {
-  const file = join(folder, '.credentials.json');
-  const { claudeAiOauth } = await readUserFile(file, credentialsFile);
+  const chosen = env.CLAUDE_SECURESTORAGE_CONFIG_DIR ?? env.CLAUDE_CONFIG_DIR;
+  const file = join(chosen || inHome(env, '.claude'), '.credentials.json');
+  const [item, keyItem] = [keychainItem('-credentials', chosen, env), keychainItem('', chosen, env)];
+  const kept = await readKeychain(item, env, file);
+  const { claudeAiOauth } = kept
+    ? parseUserText(keychainSource(item), kept, credentialsFile)
+    : await readUserFile(file, credentialsFile);
   if (claudeAiOauth?.accessToken) {
     const { accessToken: token, expiresAt, subscriptionType, rateLimitTier } = claudeAiOauth;
     return {
-      source: file,
+      source: kept ? keychainSource(item) : file,
       keys: () => ({ CLAUDE_CODE_OAUTH_TOKEN: token }),
       settings: {
         ...(subscriptionType && { CLAUDE_CODE_SUBSCRIPTION_TYPE: subscriptionType }),
@@ -103,9 +121,11 @@ async function storedCredential({ env, folder }: ClaudeSettings): Promise<Claude
       subscription: { file, token, expiresAt: expiresAt ?? Infinity },
     };
   }
-  const source = env.CLAUDE_CONFIG_DIR ? join(folder, '.claude.json') : inHome(env, '.claude.json');
-  const { primaryApiKey } = await readUserFile(source, stateFile);
-  return primaryApiKey ? { source, keys: () => ({ ANTHROPIC_API_KEY: primaryApiKey }) } : undefined;
+  const state = env.CLAUDE_CONFIG_DIR ? join(folder, '.claude.json') : inHome(env, '.claude.json');
+  const keptKey = await readKeychain(keyItem, env, state);
+  const key = keptKey ?? (await readUserFile(state, stateFile)).primaryApiKey;
+  const source = keptKey ? keychainSource(keyItem) : state;
+  return key ? { source, keys: () => ({ ANTHROPIC_API_KEY: key }) } : undefined;
 }
 
 const usualModel = ({ tuning, tuningEnv }: ClaudeSettings): string | undefined =>

@@ -16,13 +16,14 @@ export interface Access {
   read?: string[];
   hosts: string[];
   secrets: string[];
-  /** Set if the login is an access token that expires. Its refresh token stays in `file`, on the host. */
+  /** Set if the login is an access token that expires. Its refresh token stays on the host. */
   subscription?: Subscription;
   /** For a program that takes its login over its protocol. */
   signIn?: object;
 }
 
 export interface Subscription {
+  /** The program's login file, which need not exist if the Keychain holds the login. Renewals lock beside it. */
   file: string;
   token: string;
   expiresAt: number;

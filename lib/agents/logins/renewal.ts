@@ -1,5 +1,5 @@
 // A refresh token works once, so none enters a sandbox: an agent gets only the access token. When that expires, the
-// program itself renews the login on the host, one at a time, and saves it in the user's own file as it always does.
+// program itself renews the login on the host, one at a time, and saves it in its file or the Keychain as it always does.
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
