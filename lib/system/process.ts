@@ -148,6 +148,8 @@ export function signal(pid: number, name: NodeJS.Signals): void {
   try {
     process.kill(pid, name);
   } catch (error) {
-    if (codeOf(error) !== 'ESRCH') throw error;
+    // macOS gives this for a group whose members have all exited, until they are collected.
+    const isEmptyGroup = process.platform === 'darwin' && pid < 0 && codeOf(error) === 'EPERM';
+    if (codeOf(error) !== 'ESRCH' && !isEmptyGroup) throw error;
   }
 }

@@ -13,6 +13,14 @@ export async function removeTree(path: string): Promise<void> {
   const tree = resolve(path);
   if (removeSmall(tree)) return;
   if ((await run('rm', ['-rf', tree], { allow: [1] })).code === 0) return;
+  if (process.platform === 'darwin') {
+    // There the owner can also lock a file with a flag or an access list. `find` follows no symlink.
+    for (const unlock of [
+      ['/usr/bin/chflags', '-h', 'nouchg,nouappnd'],
+      ['/bin/chmod', '-h', '-N'],
+    ])
+      await run('/usr/bin/find', [tree, '-exec', ...unlock, '{}', '+'], { allow: [1] });
+  }
   // `chmod -R` skips the symlinks that it meets, but follows one that it is given.
   if (lstatSync(tree, { throwIfNoEntry: false })?.isDirectory())
     await run('chmod', ['-R', 'u+rwX', tree], { allow: [1] });
