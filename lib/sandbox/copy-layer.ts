@@ -19,6 +19,8 @@ export async function copyFolder(from: string, to: string): Promise<void> {
   const partial = resolve(`${to}.partial`);
   await removeTree(partial);
   await mkdir(partial, { recursive: true });
-  await run('cp', ['-a', `${resolve(from)}/.`, partial]);
+  // On macOS, `-c` makes clones, which take no room.
+  const [cp, flags] = process.platform === 'darwin' ? ['/bin/cp', '-ac'] : ['cp', '-a'];
+  await run(cp, [flags, `${resolve(from)}/.`, partial]);
   await rename(partial, to);
 }

@@ -1,6 +1,7 @@
 import type { Job, Step } from '../domain/job.ts';
 import type { Root } from '../root/root.ts';
 import { readJson, writeJson } from '../system/json-file.ts';
+import { requireOwnFolder } from '../system/letter-case.ts';
 
 type JobPath = Pick<Job, 'instanceId' | 'folder'>;
 
@@ -46,6 +47,7 @@ export class StepCache {
 
   /** Also saves the result, for a step that must not be repeated because Temporal never heard of its end. */
   async once<T>(step: Step, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    requireOwnFolder(this.root.job({ ...step, folder: '' }), step.folder);
     return (
       this.saved<T>(step) ??
       this.run(step, async (signal) => {

@@ -45,7 +45,8 @@ export interface Started extends Running {
 // watchdog kills its group. It is no child of the program, which may wait for all of those, and it ignores what the
 // program may send to its own group. `exec` keeps the pid, so the caller sees the program's own.
 const WATCHDOG = '(trap "" HUP INT QUIT TERM; (read -r _ <&3; kill -s KILL 0) &) >/dev/null 2>&1 4>&- 5>&- 6>&-';
-const WITH_WATCHDOG = `${WATCHDOG} && exec "$@" 3<&-`;
+// In one step, the old bash that is /bin/sh on macOS would leave the program a copy of the descriptor.
+const WITH_WATCHDOG = `${WATCHDOG} && exec 3<&- && exec "$@"`;
 
 /** Names the processes that this one started with a watchdog, so that a successor can find any that are left. */
 export const watchdogTag = (pid: number): string => `fleet-tether-${pid}`;

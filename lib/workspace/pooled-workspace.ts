@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import type { TurnMark } from '../domain/job.ts';
 import type { Settings } from '../domain/policy.ts';
 import { FleetError } from '../errors.ts';
-import type { Layer, SandboxSpec } from '../sandbox/sandbox.ts';
+import { relocate } from '../sandbox/relocate.ts';
+import type { Layer, Places, Sandbox, SandboxSpec } from '../sandbox/sandbox.ts';
 import { readJson, writeJson } from '../system/json-file.ts';
 import { holdsOnly, removeTree, unlockParents } from '../system/remove-tree.ts';
 import { isAtOrUnder, isTaken, pathInside } from '../system/safe-path.ts';
@@ -18,6 +19,7 @@ export interface SetupOutput {
   /** The name of its folder. */
   id: string;
   home: string;
+  madeIn?: Places;
   outputs: { path: string; source: string; isFolder: boolean }[];
 }
 
@@ -86,20 +88,21 @@ export class PooledWorkspace {
    * Dependency folders are large and never replaced as a whole, so they are mounted. What else `setup` left is copied.
    */
   async prepareMounts(
-    { checkout, config }: Settings,
+    { checkout, config, sandbox }: Settings & { sandbox: Sandbox },
     installed: SetupOutput | undefined,
     user: 'agent' | 'gate' | 'setup',
   ): Promise<Mounts> {
     this.installed = installed;
-    const layer = (source: string, name: string): Layer => ({
+    const layer = (source: string, name: string, madeIn?: Places): Layer => ({
       source,
+      madeIn,
       scratch: join(this.scratch, 'layers', encodeURIComponent(name)),
     });
     const home = join(this.scratch, 'home');
     mkdirSync(home, { recursive: true });
     const mounts: Mounts = {
       workspace: this.workspace.path,
-      home: installed ? { source: installed.home, scratch: home } : home,
+      home: installed ? { source: installed.home, scratch: home, madeIn: installed.madeIn } : home,
       layers: {},
       caches: {},
     };
@@ -111,11 +114,13 @@ export class PooledWorkspace {
     }
     const caches = user === 'setup' ? [] : config.sandbox.cache.map((path) => path.replace(/\/+$/, ''));
     for (const { path, source, isFolder } of installed?.outputs ?? []) {
-      const copy = (target: string): Promise<void> =>
-        cp(source, target, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
+      const copy = async (target: string): Promise<void> => {
+        await cp(source, target, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
+        await relocate(source, target, installed?.madeIn, sandbox.inside(mounts));
+      };
       if (caches.includes(path)) await this.seedCache(path, source, copy);
       else if (!isFolder || !isDependencyFolder(path)) await this.place(path, copy);
-      else if (await this.place(path)) mounts.layers[path] = layer(source, path);
+      else if (await this.place(path)) mounts.layers[path] = layer(source, path, installed?.madeIn);
     }
     for (const path of caches) {
       mkdirSync(this.cache(path), { recursive: true });

@@ -11,6 +11,7 @@ import { messageOf } from '../../lib/errors.ts';
 import type { Journal } from '../../lib/journal/journal.ts';
 import type { Root } from '../../lib/root/root.ts';
 import { readMode } from '../../lib/root/supervisor-info.ts';
+import { KeepAwake } from '../../lib/system/keep-awake.ts';
 import { unlessMissing } from '../temporal/not-found.ts';
 import { type OpenWork, openWorkIn } from './open-work.ts';
 import { outsideMerge } from './outside-merge.ts';
@@ -36,6 +37,7 @@ export class Reconciler {
   private readonly failing = new Set<string>();
   /** Keeps an epic from being marked as failed while it is started again. */
   private readonly restarts = new Mutex();
+  private readonly awake = new KeepAwake();
 
   constructor(private readonly context: ReconcilerContext) {}
 
@@ -82,6 +84,7 @@ export class Reconciler {
 
   private async checkOpenWork(): Promise<void> {
     const { root, journal, supervisorProcess, log } = this.context;
+    this.awake.set(journal.epics().some(({ busy }) => busy));
     const stuck: Record<string, string> = {};
     for (const work of openWorkIn(journal, root.identity.id)) {
       const { id, instanceId } = work.record;

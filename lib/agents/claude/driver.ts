@@ -8,10 +8,10 @@ export const claude = programDriver({
   guarded: true,
   family: 'anthropic',
   accountVariables:
-    /^(ANTHROPIC_(API_KEY|AUTH_TOKEN|\w*BASE_URL)|CLAUDE_CODE_(USE_\w+|OAUTH_TOKEN)|CLAUDE_CONFIG_DIR)$/,
+    /^(ANTHROPIC_(API_KEY|AUTH_TOKEN|\w*BASE_URL)|CLAUDE_CODE_(USE_\w+|OAUTH_TOKEN)|CLAUDE_(SECURESTORAGE_)?CONFIG_DIR)$/,
   installCommand: 'npm install -g @anthropic-ai/claude-code',
   loginHint:
-    'Set ANTHROPIC_API_KEY, or CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`, or (not on macOS) log in: claude auth login',
+    'Set ANTHROPIC_API_KEY, or CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`, or log in: claude auth login',
   loadLogin: () => import('./login.ts'),
   loadProtocol: () => import('./protocol.ts'),
 });

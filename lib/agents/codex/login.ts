@@ -4,8 +4,9 @@ import { z } from 'zod';
 import { FleetError } from '../../errors.ts';
 import type { AgentOptions } from '../driver.ts';
 import { type Access, hostsFor, type Login, secretsIn, singleLogin, unsupportedLogin } from '../logins/access.ts';
-import { inHome, keyFrom, readUserFile } from '../logins/user-files.ts';
+import { inHome, keyFrom, parseUserText, readUserFile } from '../logins/user-files.ts';
 import { inJson } from '../program/event-parsing.ts';
+import { loginInKeychain } from './keychain.ts';
 import { isBedrock, providerAccess, providerConfig } from './providers.ts';
 
 /** What chooses and tunes the model. The user's MCP servers, hooks and trusted folders are not passed on. */
@@ -88,26 +89,29 @@ async function openaiCredential(
     apiKey ? { source, signIn: { type: 'apiKey', apiKey } } : undefined;
   if (env.CODEX_API_KEY) return key('CODEX_API_KEY', env.CODEX_API_KEY);
   if (env.CODEX_ACCESS_TOKEN) throw unsupportedLogin('codex', 'CODEX_ACCESS_TOKEN');
-  const { auth_mode, OPENAI_API_KEY: stored, tokens, ...others } = await readUserFile(file, authFile);
   const store = config.cli_auth_credentials_store;
-  if (store === 'keyring' || (store === 'auto' && !stored && !tokens)) {
+  const kept = await loginInKeychain(store, file, env);
+  const source = kept?.source ?? file;
+  const login = kept ? parseUserText(source, kept.text, authFile) : await readUserFile(file, authFile);
+  const { auth_mode, OPENAI_API_KEY: stored, tokens, ...others } = login;
+  if (!kept && (store === 'keyring' || (store === 'auto' && !stored && !tokens))) {
     throw new FleetError(
-      'codex keeps its login in the system keyring, which Fleet does not read.',
+      'codex keeps its login in the system keyring, and Fleet found none that it can read there.',
       'Set CODEX_API_KEY. Or set cli_auth_credentials_store = "file" in its config.toml, then: codex login',
     );
   }
   const mode =
     auth_mode ??
     (stored || tokens ? undefined : Object.keys(others).find((name) => others[name] && name !== 'last_refresh'));
-  if (mode && !KNOWN_MODES.includes(mode)) throw unsupportedLogin('codex', `${mode} in ${file}`);
+  if (mode && !KNOWN_MODES.includes(mode)) throw unsupportedLogin('codex', `${mode} in ${source}`);
   if (!tokens || (stored && auth_mode !== 'chatgpt'))
-    return key(file, stored) ?? key('OPENAI_API_KEY', env.OPENAI_API_KEY);
+    return key(source, stored) ?? key('OPENAI_API_KEY', env.OPENAI_API_KEY);
   const token = tokens.access_token;
   const claims = inJson(z.object({ exp: z.number() })).safeParse(
     Buffer.from(token.split('.')[1] ?? '', 'base64url').toString(),
   );
   return {
-    source: file,
+    source,
     signIn: { type: 'chatgptAuthTokens', accessToken: token, chatgptAccountId: tokens.account_id ?? '' },
     subscription: { file, token, expiresAt: (claims.data?.exp ?? Infinity) * 1000 },
   };

@@ -6,7 +6,6 @@ import type { Settings } from '../../domain/policy.ts';
 import { FleetError, messageOf } from '../../errors.ts';
 import { findCheckout } from '../../root/root.ts';
 import { hasOverlays } from '../../sandbox/bwrap/overlays.ts';
-import { openSandbox } from '../../sandbox/open.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
 import { oneLine, plural } from '../../text/format.ts';
 import { ensureTool, requireGit, type Tool } from '../../tools/ensure.ts';
@@ -18,6 +17,7 @@ import { requireBranchFolder } from '../prerequisites.ts';
 import { duration } from '../text/units.ts';
 import { checkLogin, checkProgram } from './agent-checks.ts';
 import { checkRoot, checkServer, checkSupervisor } from './root-checks.ts';
+import { checkSandbox, describeSandbox } from './sandbox-check.ts';
 import { failureSummary, Interrupted, tryConfig, withTrial } from './try-commands.ts';
 
 export type Check = { name: string; detail: string } & ({ ok: true } | { ok: false; fix: string });
@@ -79,8 +79,8 @@ export async function runChecks(context: ClientContext, options: { gates?: boole
       ? await checks.run(
           'sandbox',
           () =>
-            openSandbox(kind, { image, engine, userEnv: process.env, hidden: path ? [path, context.root.path] : [] }),
-          () => (kind === 'none' ? 'none: agents and gates run with all your rights' : 'starts'),
+            checkSandbox(kind, { image, engine, userEnv: process.env, hidden: path ? [path, context.root.path] : [] }),
+          () => describeSandbox(kind, image),
         )
       : undefined;
 

@@ -19,7 +19,11 @@ export const WHOLE_FILE = 'the whole file';
 export const wholeFile = (covers: Guard['covers'], why: string): Guard => ({ covers, why, part: WHOLE_FILE });
 
 export function guardsOver(path: string, guards: Guard[]): Guard[] {
-  return guards.filter(({ covers }) => (typeof covers === 'string' ? covers === path : covers(path)));
+  // On a Mac, a tool that looks for `.npmrc` also finds `.NPMRC`.
+  const lower = path.toLowerCase();
+  return guards.filter(({ covers }) =>
+    typeof covers === 'string' ? covers.toLowerCase() === lower : covers(path) || (lower !== path && covers(lower)),
+  );
 }
 
 /** The part of a file that matters, as a JSON value. It throws on text that it cannot read. */

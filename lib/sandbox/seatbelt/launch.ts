@@ -32,19 +32,20 @@ const REAPER = `while read -r pids; do
 done`;
 
 // 6 and 7 are the reaper's ends of two pipes, and 8 and 9 the sweeper's. Opening 3 first keeps the others from blocking.
+// Descriptors are closed in a step of their own: the bash of macOS would leave copies of them to the next program.
 const OUTSIDE = `set -e; folder=$1; shift
 mkfifo "$folder/pids" "$folder/answers"
 exec 3<>"$folder/pids" 6<"$folder/pids" 9>"$folder/pids"
 exec 3<>"$folder/answers" 8<"$folder/answers" 7>"$folder/answers" 3<&-
 rm "$folder/pids" "$folder/answers"
 ${inOwnGroup(SWEEPER, 'fleet-sweeper', '"$folder" <&8 >&9 5>&- 6<&- 7>&- 8<&- 9>&-')}
-exec "$@" 4<&- 8<&- 9>&-`;
+exec 4<&- 8<&- 9>&-; exec "$@"`;
 
 // A reaper that could signal the sweeper could kill the user's other programs too, so then none is started.
 const INSIDE = `read -r sweeper <&6 || exit
 if kill -s CONT "$sweeper" 2>/dev/null; then echo 'a program in it can signal those outside' >&2; exit 1; fi
 ${inOwnGroup(REAPER, 'fleet-reaper', '<&6 >&7 5>&- 6<&- 7>&-')}
-echo ready >&5 && exec "$@" 5>&- 6<&- 7>&-`;
+echo ready >&5 && exec 5>&- 6<&- 7>&- && exec "$@"`;
 
 export interface SeatbeltLaunch {
   /** The words that put a command in the sandbox. */

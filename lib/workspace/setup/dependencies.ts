@@ -110,7 +110,7 @@ export class Dependencies {
     const known = readJson<string[]>(hostsFile) ?? [];
     const commands = [context.config.setup, context.config.relock].join('\n');
     const declared = await this.manifests.registries(context.step.userCommit, commands);
-    const network = { open: command.open, hosts: [...known, ...registries.hosts, ...declared] };
+    const network = { open: command.open, installs: true, hosts: [...known, ...registries.hosts, ...declared] };
     const result = await runShell(context, {
       ...command,
       mounts: { ...mounts, home },
@@ -203,7 +203,8 @@ export class Dependencies {
     const built = outputs.flatMap(({ path, source }) => (isDependencyFolder(path) ? [] : source));
     reads?.files.push(...(await findCopies(pooled.workspace.path, built)));
     const inputs = setupInputs(reads, { outputs: outputs.map(({ path }) => path), home });
-    const installed = { ...name, inputs, home, outputs };
+    const madeIn = context.sandbox.inside({ workspace: pooled.workspace.path, home });
+    const installed = { ...name, inputs, home, madeIn, outputs };
     await writeJson(join(folder, RECORD), installed);
     this.kept.add(installed);
     return { installed: this.touch(context, installed) };

@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { FleetError, messageOf } from '../../errors.ts';
 import { Memo } from '../../memo.ts';
 import { sha256 } from '../../root/blobs.ts';
+import { requireDistinctNames } from '../../system/letter-case.ts';
 import { removeTree } from '../../system/remove-tree.ts';
 import { shellWord } from '../../text/shell-quote.ts';
 import { Checkout } from '../../vcs/checkout.ts';
@@ -183,6 +184,7 @@ export class GitTree {
       const changes = before.commit === commit ? [] : await treeChanges(git, before.commit, commit, '--no-renames');
       this.listed = updateEntries(before.entries, changes, this.path);
     }
+    requireDistinctNames(this.path, (await this.entries()).keys());
     this.checkedOut = { commit, entries: await this.entries() };
   }
 

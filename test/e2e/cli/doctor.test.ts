@@ -78,7 +78,7 @@ test('outside a repository it still checks the machine', async () => {
   const { found, failed } = await doctor(newFolder(fleet), { FLEET_ROOT: '', OPENAI_API_KEY: DUMMY_KEY });
   expect(failed).toEqual({ repository: expect.stringMatching(/git init$/) });
   expect(found).toMatchObject({
-    sandbox: 'starts',
+    sandbox: 'bwrap starts, and no probe got out of it',
     agents: expect.stringContaining('codex (login from OPENAI_API_KEY)'),
   });
 });

@@ -42,10 +42,10 @@ async function inNamespace(body) {
 test('passes input, variables and the exit code, and none of its own descriptors', async () => {
   const result = await inNamespace(`
     const env = { PATH: '/usr/bin:/bin', ODD: "a'b\\n$(c)" };
-    const running = await begin('cat; echo "$ODD"; ls /proc/$$/fd | grep -x .; exit 3', { env });
+    const running = await begin('cat; echo "$ODD"; find /proc/$$/fd -type l ! -lname /dev/null -printf "%f "; exit 3', { env });
     running.stdin.end('input ');
     return [await text(running.stdout), await running.exit];`);
-  expect(result).toEqual(["input a'b\n$(c)\n0\n1\n2\n", 3]);
+  expect(result).toEqual(["input a'b\n$(c)\n0 1 2 ", 3]);
 });
 
 test.each(['running.stdin.end()', 'running.kill()'])(
