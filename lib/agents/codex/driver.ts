@@ -4,7 +4,7 @@ export const codex = programDriver({
   executable: 'codex',
   rank: 2,
   resumes: true,
-  steers: false,
+  steers: true,
   guarded: false,
   family: 'openai',
   accountVariables: /^(OPENAI_(API_KEY|BASE_URL)|CODEX_(API_KEY|HOME))$/,

@@ -7,6 +7,7 @@ import { amount, toolCallLine, inJson, eventHandler } from '../program/event-par
 import { retryTime } from '../program/inside/http-failures.ts';
 import { shareInstructions } from '../program/instructions.ts';
 import { mayRetry, type ModelFailure } from '../program/model-failure.ts';
+import { PendingMessages } from '../program/pending-messages.ts';
 
 const INSTRUCTIONS = shareInstructions({
   readsFirstOf: ['AGENTS.override.md', 'AGENTS.md'],
@@ -24,7 +25,8 @@ export const ping = (): ProgramPing => ({
 });
 
 export const start = (turn: Turn, access: Access): ProgramStart => ({
-  args: ['app-server', ...turn.agent.args],
+  // Otherwise a message cuts off the call in flight, which is paid for and never reported.
+  args: ['app-server', '--config', 'features.instant_interrupt=false', ...turn.agent.args],
   // Only its debug log says how long a 429 lasts.
   env: { CODEX_HOME: `${turn.state}/codex`, LOG_FORMAT: 'json', RUST_LOG: 'codex_http_client::client=debug' },
   prelude: `${INSTRUCTIONS}\nln -sf "$HOME/.codex/config.toml" "$CODEX_HOME/config.toml"`,
@@ -46,6 +48,8 @@ const limitWindow = z.object({ usedPercent: z.number(), resetsAt: z.number().nul
 const tokens = z.object({ totalTokens: amount });
 
 const item = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('userMessage'), clientId: z.string() }),
+  z.object({ type: z.literal('reasoning') }),
   z.object({ type: z.literal('agentMessage'), text: z.string() }),
   z.object({ type: z.literal('commandExecution'), command: z.string() }),
   z.object({ type: z.literal('fileChange'), changes: z.array(z.object({ path: z.string() })) }),
@@ -65,7 +69,10 @@ const notification = z.discriminatedUnion('method', [
     method: z.literal('error'),
     params: z.object({ threadId: z.string(), turnId: z.string(), error: turnError, willRetry: z.literal(true) }),
   }),
-  z.object({ method: z.literal('turn/started'), params: z.object({}) }),
+  z.object({
+    method: z.literal('turn/started'),
+    params: z.object({ threadId: z.string(), turn: z.object({ id: z.string() }) }),
+  }),
   z.object({
     method: z.literal('turn/completed'),
     params: z.object({ threadId: z.string(), turn: z.object({ status: z.string(), error: turnError.nullish() }) }),
@@ -109,11 +116,19 @@ function statusOf({ codexErrorInfo: info, message }: TurnError): number | undefi
 }
 
 function connect(turn: Turn, { signIn }: Access, channel: ProgramChannel): (event: object) => void {
-  /** Each method is called once, so its name serves as the id. */
-  const call = (method: string, params: object): void => channel.send({ id: method, method, params });
+  /** A method that is called once has its name as the id. */
+  const call = (method: string, params: object, id = method): void => channel.send({ id, method, params });
   const totals = new Map<string, number>();
   let thread: string | undefined;
-  let started = false;
+  let turnId: string | undefined;
+  const steering = new PendingMessages(turn, (tag, text) => {
+    const input = [{ type: 'text', text }];
+    call(
+      'turn/steer',
+      { threadId: thread, expectedTurnId: turnId, clientUserMessageId: tag, input },
+      `turn/steer ${tag}`,
+    );
+  });
   let message = '';
   let retries = 0;
   let resetsAt: number | undefined;
@@ -133,7 +148,8 @@ function connect(turn: Turn, { signIn }: Access, channel: ProgramChannel): (even
   }
 
   function handleResponse(method: string, threadId?: string, error?: string): void {
-    if (method === 'turn/interrupt') return;
+    // Codex refuses both once the turn is over. A refused message is never echoed, so it goes with the next turn.
+    if (method === 'turn/interrupt' || method.startsWith('turn/steer')) return;
     if (error !== undefined) {
       const hint = "Check the agent's `model` and `args` in fleet.yaml, then: fleet doctor";
       return channel.end(
@@ -157,20 +173,29 @@ function connect(turn: Turn, { signIn }: Access, channel: ProgramChannel): (even
     return { kind: 'model_failed', ...cause, resetsAt };
   }
 
+  function handleItem(done: z.infer<typeof item>, isOwn: boolean): void {
+    if (done.type === 'userMessage') return steering.echoed(done.clientId);
+    if (done.type === 'commandExecution') return channel.log(toolCallLine('shell', done.command));
+    if (done.type === 'fileChange') return channel.log(toolCallLine('edit', done.changes));
+    // Only these two prove an answer: an earlier command may end at any time, and a full context changes the usage.
+    if (isOwn) steering.answered();
+    if (done.type === 'reasoning') return;
+    if (isOwn) message = done.text;
+    channel.log(done.text);
+  }
+
   function handleNotification({ method, params }: z.infer<typeof notification>): void {
     switch (method) {
       case 'turn/started':
-        started = true;
-        return;
+        if (params.threadId !== thread) return;
+        turnId = params.turn.id;
+        return steering.open();
       case 'item/completed':
-        if (params.item.type === 'commandExecution') return channel.log(toolCallLine('shell', params.item.command));
-        if (params.item.type === 'fileChange') return channel.log(toolCallLine('edit', params.item.changes));
-        if (params.threadId === thread) message = params.item.text;
-        return channel.log(params.item.text);
+        return handleItem(params.item, params.threadId === thread);
       case 'thread/tokenUsage/updated': {
         // It repeats the last figures on a resume, and after a failed call.
         const { total, last } = params.tokenUsage;
-        if (started && total.totalTokens !== totals.get(params.threadId)) {
+        if (turnId && total.totalTokens !== totals.get(params.threadId)) {
           retries = 0;
           turn.report({ type: 'step', usage: { tokens: last.totalTokens, usd: null } });
         }
