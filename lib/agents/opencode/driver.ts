@@ -4,7 +4,7 @@ export const opencode = programDriver({
   executable: 'opencode',
   rank: 3,
   resumes: true,
-  steers: false,
+  steers: true,
   guarded: false,
   installCommand: 'npm install -g opencode-ai',
   loginHint: "Set the provider's API key, or log in: opencode auth login",

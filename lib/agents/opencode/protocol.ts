@@ -1,3 +1,4 @@
+// Uses `opencode run` with a plugin. `opencode serve` would open a port, which not every sandbox can keep to itself.
 import { pathToFileURL } from 'node:url';
 import { z } from 'zod';
 import { builtFile } from '../../system/package.ts';
@@ -7,6 +8,7 @@ import type { ProgramChannel, ProgramEnd, ProgramPing, ProgramStart } from '../p
 import { amount, toolCallLine, priceOf, eventHandler } from '../program/event-parsing.ts';
 import { shareInstructions } from '../program/instructions.ts';
 import { mayRetry } from '../program/model-failure.ts';
+import { PendingMessages } from '../program/pending-messages.ts';
 
 /** opencode retries forever when a stream ends early. */
 const MAX_CUT_STREAMS = 3;
@@ -30,6 +32,13 @@ const INSTRUCTIONS = shareInstructions({
   personalSkills: '"$HOME/.agents/skills"',
 });
 const SUBAGENTS = 'for name in agent agents; do ln -sfn "$PWD/.opencode/$name" "$HOME/.config/opencode/$name"; done';
+
+// opencode reads its prompt up to the end of stdin, so it gets a file. What Fleet sends later goes to the plugin's inbox.
+const splitInput = (prompt: string): string => `f="$HOME/.config/opencode"
+head -c ${Buffer.byteLength(prompt)} >"$f/prompt"
+exec 3<&0 <"$f/prompt"
+cat <&3 >"$f/inbox" 2>/dev/null &
+exec 3<&-`;
 
 const ENV = {
   OPENCODE_DISABLE_PROJECT_CONFIG: '1',
@@ -57,7 +66,7 @@ export const start = (turn: Turn, { modelArgs }: Access): ProgramStart => ({
     '.config/opencode/package-lock.json': '{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}',
   },
   insideFolder: INSIDE,
-  prelude: [INSTRUCTIONS, SUBAGENTS, MOVE_SESSIONS].join('\n'),
+  prelude: [INSTRUCTIONS, SUBAGENTS, MOVE_SESSIONS, splitInput(turn.prompt)].join('\n'),
   sessionLostOutput: /Session not found/,
   connect: (channel) => connect(turn, channel),
 });
@@ -89,7 +98,9 @@ const eventSchema = z.discriminatedUnion('type', [
   }),
   z.object({ type: z.literal(['step_finish', 'subagent_step']), part: step }),
   z.object({ type: z.literal('error'), error }),
-  z.object({ type: z.literal('idle') }),
+  z.object({ type: z.literal('loaded') }),
+  z.object({ type: z.literal('idle'), steps: z.number() }),
+  z.object({ type: z.literal('answered'), tags: z.array(z.string()) }),
   z.object({
     type: z.literal('retry'),
     attempt: z.number(),
@@ -104,10 +115,13 @@ function connect(turn: Turn, channel: ProgramChannel): (event: object) => void {
   let session: string | undefined;
   let texts: string[] = [];
   let cutStreams = 0;
-  /** How the turn ends if nothing more happens. The plugin's `idle` may arrive before the event that decides it. */
+  /** How the turn ends if nothing more happens. */
   let outcome: ProgramEnd | undefined;
-  let idle = false;
-  channel.input(turn.prompt);
+  let steps = 0;
+  /** How many steps the turn had. The plugin's `idle` may arrive before opencode has printed the last of them. */
+  let allSteps = Infinity;
+  const steering = new PendingMessages(turn, (tag, text) => channel.send({ tag, text }));
+  channel.write(turn.prompt);
 
   return eventHandler(eventSchema, (event) => {
     switch (event.type) {
@@ -115,6 +129,12 @@ function connect(turn: Turn, channel: ProgramChannel): (event: object) => void {
         if (!session) turn.report({ type: 'session', id: (session = event.sessionID) });
         [texts, outcome] = [[], undefined];
         break;
+      case 'loaded':
+        // No sooner: `head` may read past the prompt.
+        return steering.open();
+      case 'answered':
+        for (const tag of event.tags) steering.echoed(tag);
+        return steering.answered();
       case 'text':
         texts.push(event.part.text);
         return channel.log(event.part.text);
@@ -126,6 +146,7 @@ function connect(turn: Turn, channel: ProgramChannel): (event: object) => void {
         const total = tokens.input + tokens.output + tokens.reasoning + tokens.cache.read + tokens.cache.write;
         turn.report({ type: 'step', usage: { tokens: total, usd: priceOf(cost) } });
         if (event.type === 'subagent_step') return;
+        steps++;
         cutStreams = reason === 'unknown' ? cutStreams + 1 : 0;
         if (cutStreams >= MAX_CUT_STREAMS)
           return channel.end({ kind: 'model_failed', message: 'The stream stopped short.' });
@@ -140,10 +161,10 @@ function connect(turn: Turn, channel: ProgramChannel): (event: object) => void {
         outcome ??= errorOutcome(event.error);
         break;
       case 'idle':
-        idle = true;
+        allSteps = event.steps;
     }
     channel.expect(outcome);
-    if (idle && outcome) channel.end(outcome);
+    if (steps >= allSteps && outcome) channel.end(outcome);
   });
 }
 

@@ -21,6 +21,11 @@ export class Steering {
     for (const { message } of this.waiting.values()) send(message);
   }
 
+  /** The text of a message that is on its way. */
+  textOf(id: string): string | undefined {
+    return this.waiting.get(id)?.message.text;
+  }
+
   markDelivered(id: string): void {
     this.delivered.add(id);
     this.settle(id, true);
