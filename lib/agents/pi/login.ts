@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { pick } from '../../sandbox/variables.ts';
@@ -5,7 +6,8 @@ import type { AgentOptions } from '../driver.ts';
 import { type Access, hostsFor, type Login, optionIn, secretsIn } from '../logins/access.ts';
 import { chooseProvider, familyReached, providerOf, type Providers } from '../logins/providers.ts';
 import { sandboxCopy, type StoredLogin, storedLogins } from '../logins/stored.ts';
-import { inHome, keyFrom, mapStrings, readUserFile } from '../logins/user-files.ts';
+import { inHome, mapStrings, readUserFile } from '../logins/user-files.ts';
+import { ConfigValues, keySource } from './config-values.ts';
 import { knownProviders } from './providers.ts';
 
 const providerConfig = z.looseObject({
@@ -20,11 +22,23 @@ const settingsFile = z.object({
   defaultProvider: z.string().optional(),
   defaultModel: z.string().optional(),
   defaultThinkingLevel: z.string().optional(),
+  modelThinkingLevels: z.unknown().optional(),
   thinkingBudgets: z.unknown().optional(),
 });
 
-/** The provider's library must not silently wait for a long Retry-After, and an error must come as an HTTP response. */
-const SETTINGS = { steeringMode: 'all', transport: 'sse', retry: { baseDelayMs: 1000, provider: { maxRetries: 0 } } };
+/** The variables that a stored login may bring for its provider. */
+const loginVariables = z.record(z.string(), z.string()).catch({});
+
+const SETTINGS = {
+  steeringMode: 'all',
+  // An error must come as an HTTP response, and the provider's library must not silently wait for a long Retry-After.
+  transport: 'sse',
+  retry: { baseDelayMs: 1000, provider: { maxRetries: 0 } },
+  // Otherwise pi leaves out the repository's skills and settings. `--no-extensions` keeps its code off.
+  defaultProjectTrust: 'always',
+  // These calls are paid for, and no event reports them.
+  cacheWarming: 'off',
+};
 
 interface PiSettings {
   folder: string;
@@ -53,7 +67,7 @@ function loginsIn({ folder, settings, configured, stored, known }: PiSettings, e
     const source =
       (stored[provider] && join(folder, 'auth.json')) ??
       known.get(provider)?.keys.find((key) => env[key]) ??
-      (apiKey && (env[apiKey] ? apiKey : join(folder, 'models.json')));
+      (apiKey && keySource(apiKey, join(folder, 'models.json'), env));
     const name = (provider === defaultProvider ? defaultModel : undefined) ?? models?.[0]?.id;
     const model = name && `${provider}/${name}`;
     return source ? [{ provider, model, source, family: familyReached(known.get(provider), model) }] : [];
@@ -68,35 +82,39 @@ export async function resolveAccess(agent: AgentOptions, env: NodeJS.ProcessEnv)
   const setup = await readSettings(env);
   const named = optionIn(agent.args, '--model') ?? agent.model;
   const wanted = optionIn(agent.args, '--provider') ?? providerOf(named);
-  const { defaultProvider, defaultModel = '', defaultThinkingLevel, thinkingBudgets } = setup.settings;
+  const { defaultProvider, defaultModel = '', ...thinking } = setup.settings;
   const usual = defaultProvider && `${defaultProvider}/${defaultModel}`;
   const criteria = { named: wanted, family: agent.family, usual };
   const { provider, login } = chooseProvider('pi', loginsIn(setup, env), criteria);
   const model = named ?? login?.model;
 
-  // A key may be a command or the name of a variable, and neither would work in the sandbox.
-  const fill = async (value: string): Promise<string> =>
-    value.startsWith('!') ? keyFrom(['/bin/sh', '-c', value.slice(1)], env) : env[value] || value;
-  const known = setup.known.get(provider);
   const [stored, own] = [setup.stored[provider], setup.configured[provider]];
-  const config = own && { ...own, ...(await mapStrings({ apiKey: own.apiKey, headers: own.headers }, fill)) };
-  const filled = stored && { ...stored, key: stored.key && (await fill(stored.key)) };
+  const providerEnv = { ...env, ...loginVariables.parse(stored?.env) };
+  const known = knownProviders(providerEnv).get(provider);
+  const values = new ConfigValues(providerEnv);
+  const config = own && { ...own, ...(await mapStrings({ apiKey: own.apiKey, headers: own.headers }, values.fill)) };
+  const filled = stored && { ...stored, key: stored.key && (await values.fill(stored.key)) };
   const { copy, subscription } = filled ? sandboxCopy(provider, filled, join(setup.folder, 'auth.json')) : {};
   const keys = pick(env, stored ? [] : (known?.keys ?? []));
   const ofModel = config?.models?.find(({ id }) => model === id || model === `${provider}/${id}`);
-  const azureUrl = pick(env, provider === 'azure-openai-responses' ? ['AZURE_OPENAI_BASE_URL'] : []);
+  // The models that pi has learnt of since its release. It would give one of those the price and limits of another.
+  const catalogue = [join(setup.folder, 'models-store.json')].filter(existsSync);
   return {
     // With no model, pi takes its default for the one provider that it has a login for.
     modelArgs: model ? ['--provider', provider, '--model', model] : [],
     source: login?.source,
-    env: { ...keys, ...azureUrl, ...known?.settings },
+    env: { ...keys, ...known?.settings, ...values.env },
     files: {
-      '.pi/agent/settings.json': JSON.stringify({ ...SETTINGS, defaultThinkingLevel, thinkingBudgets }),
+      '.pi/agent/settings.json': JSON.stringify({ ...SETTINGS, ...thinking }),
       '.pi/agent/models.json': JSON.stringify({ providers: { [provider]: config } }),
       '.pi/agent/auth.json': JSON.stringify({ [provider]: copy }),
     },
-    hosts: hostsFor([ofModel?.baseUrl ?? config?.baseUrl ?? azureUrl.AZURE_OPENAI_BASE_URL], known?.hosts ?? []),
-    secrets: secretsIn([keys, copy, { apiKey: config?.apiKey }, config?.headers]),
+    read: catalogue,
+    hosts: hostsFor(
+      [known?.settings?.AZURE_OPENAI_BASE_URL ?? ofModel?.baseUrl ?? config?.baseUrl],
+      known?.hosts ?? [],
+    ),
+    secrets: secretsIn([keys, copy, { apiKey: config?.apiKey }, config?.headers]).flatMap(values.sentFor),
     subscription,
   };
 }

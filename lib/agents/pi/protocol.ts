@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { builtFile } from '../../system/package.ts';
+import { shellWord } from '../../text/shell-quote.ts';
 import type { Turn } from '../driver.ts';
 import type { Access } from '../logins/access.ts';
 import type { ProgramChannel, ProgramEnd, ProgramPing, ProgramStart } from '../program/agent-program.ts';
@@ -28,7 +29,7 @@ export const ping = ({ modelArgs }: Access): ProgramPing => ({
   args: ['--print', '--offline', '--no-tools', '--no-extensions', '--no-session', ...modelArgs],
 });
 
-export function start(turn: Turn, { modelArgs }: Access): ProgramStart {
+export function start(turn: Turn, { modelArgs, read: catalogue = [] }: Access): ProgramStart {
   const session = turn.session ?? randomUUID();
   const file = `${turn.state}/pi/${session}.jsonl`;
   return {
@@ -39,17 +40,23 @@ export function start(turn: Turn, { modelArgs }: Access): ProgramStart {
     ],
     env: { FLEET_SESSION_FILE: file },
     insideFolder: INSIDE,
-    prelude: `${INSTRUCTIONS}\n${FORGET_FOLDER}`,
+    prelude: [
+      INSTRUCTIONS,
+      FORGET_FOLDER,
+      ...catalogue.map((path) => `cp -f ${shellWord(path)} "$HOME/.pi/agent"`),
+    ].join('\n'),
     connect: (channel) => connect(turn, session, channel),
   };
 }
+
+const usage = z.object({ totalTokens: amount, cost: z.object({ total: amount }) });
 
 const answer = z.object({
   role: z.literal('assistant'),
   content: blocks,
   stopReason: z.string(),
   errorMessage: z.string().optional(),
-  usage: z.object({ totalTokens: amount, cost: z.object({ total: amount }) }),
+  usage,
 });
 type AssistantMessage = z.infer<typeof answer>;
 
@@ -63,12 +70,14 @@ const fromExtension = z.discriminatedUnion('fleet', [
   z.object({ fleet: z.literal('after'), id: z.string(), result: z.string() }),
 ]);
 
+const state = z.object({ messageCount: z.number(), isStreaming: z.boolean() }).partial();
+
 const eventSchema = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('response'),
     id: z.string(),
     error: z.string().optional(),
-    data: z.object({ messageCount: z.number().optional() }).optional(),
+    data: state.optional(),
   }),
   z.object({
     type: z.literal('extension_ui_request'),
@@ -80,9 +89,13 @@ const eventSchema = z.discriminatedUnion('type', [
     type: z.literal('message_end'),
     message: z.union([answer, z.object({ role: z.literal('user'), content: blocks })]),
   }),
-  z.object({ type: z.literal(['agent_start', 'agent_end', 'compaction_start']) }),
+  z.object({ type: z.literal(['agent_start', 'agent_end', 'agent_settled', 'compaction_start']) }),
   z.object({ type: z.literal('auto_retry_start'), attempt: z.number() }),
-  z.object({ type: z.literal('compaction_end'), willRetry: z.boolean() }),
+  z.object({
+    type: z.literal('compaction_end'),
+    willRetry: z.boolean(),
+    result: z.object({ usage: usage.optional() }).nullish(),
+  }),
 ]);
 
 const TAG = /^\[([\da-f-]{36})\]/;
@@ -99,6 +112,20 @@ function connect(turn: Turn, session: string, channel: ProgramChannel): (event: 
   let isStalled = false;
   const failure = (): ModelFailure => ({ ...httpFailure, message: last?.errorMessage ?? 'There was no answer.' });
   const giveUp = (): void => channel.end({ kind: 'model_failed', ...failure() });
+  const reportCall = ({ totalTokens, cost }: z.infer<typeof usage>): void =>
+    turn.report({ type: 'step', usage: { tokens: totalTokens, usd: priceOf(cost.total) } });
+
+  function finish(): void {
+    if (last?.stopReason === 'stop') return channel.end({ kind: 'finished', message: textOf(last.content) });
+    if (last?.stopReason !== 'length') return giveUp();
+    channel.end({ kind: 'failed', reason: 'The model ran out of output tokens.' });
+  }
+
+  /** The pi for Node 20 has no `agent_settled`. If it means to retry or to compact, it says so before it answers this. */
+  function askIfStalled(): void {
+    isStalled = true;
+    channel.send({ type: 'get_state', id: 'stalled' });
+  }
 
   function handleExtension(id: string, request?: z.infer<typeof fromExtension>): void {
     const respond = (value: string): void => channel.send({ type: 'extension_ui_response', id, value });
@@ -120,18 +147,16 @@ function connect(turn: Turn, session: string, channel: ProgramChannel): (event: 
   }
 
   function handleAnswer(message: AssistantMessage): void {
-    const { stopReason, usage, content } = (last = message);
+    const { stopReason, content } = (last = message);
     const succeeded = stopReason !== 'error' && stopReason !== 'aborted';
     if (succeeded) steering.answered();
-    if (succeeded || usage.totalTokens > 0) {
-      turn.report({ type: 'step', usage: { tokens: usage.totalTokens, usd: priceOf(usage.cost.total) } });
-    }
+    if (succeeded || message.usage.totalTokens > 0) reportCall(message.usage);
     channel.log(textOf(content));
   }
 
-  function handleResponse(id: string, error?: string, messageCount?: number): void {
+  function handleResponse(id: string, error?: string, { messageCount, isStreaming }: z.infer<typeof state> = {}): void {
     if (error !== undefined) return channel.end(refusedPrompt(error));
-    if (id === 'stalled' && isStalled) return giveUp();
+    if (id === 'stalled' && isStalled && !isStreaming) return finish();
     if (id !== 'ready') return;
     if (!guardLoaded) return channel.end(GUARD_MISSING);
     // pi treats a missing session as an empty one.
@@ -144,7 +169,7 @@ function connect(turn: Turn, session: string, channel: ProgramChannel): (event: 
   return eventHandler(eventSchema, (event) => {
     switch (event.type) {
       case 'response':
-        return handleResponse(event.id, event.error, event.data?.messageCount);
+        return handleResponse(event.id, event.error, event.data);
       case 'extension_ui_request':
         return handleExtension(event.id, event.title ?? event.message);
       case 'agent_start':
@@ -153,12 +178,9 @@ function connect(turn: Turn, session: string, channel: ProgramChannel): (event: 
         if (event.message.role === 'assistant') return handleAnswer(event.message);
         return steering.echoed(TAG.exec(textOf(event.message.content))?.[1] ?? '');
       case 'agent_end':
-        if (last?.stopReason === 'stop') return channel.end({ kind: 'finished', message: textOf(last.content) });
-        if (last?.stopReason === 'length')
-          return channel.end({ kind: 'failed', reason: 'The model ran out of output tokens.' });
-        // If pi means to retry or to compact, it says so before it answers this.
-        isStalled = true;
-        return channel.send({ type: 'get_state', id: 'stalled' });
+        return last?.stopReason === 'stop' ? finish() : askIfStalled();
+      case 'agent_settled':
+        return finish();
       case 'auto_retry_start':
         isStalled = false;
         return mayRetry(failure(), event.attempt) ? channel.log(`Trying again: ${failure().message}`) : giveUp();
@@ -166,7 +188,9 @@ function connect(turn: Turn, session: string, channel: ProgramChannel): (event: 
         isStalled = false;
         return channel.log('Compacting the conversation.');
       case 'compaction_end':
-        if (last && !event.willRetry) giveUp();
+        if (event.result?.usage) reportCall(event.result.usage);
+        // The current pi also compacts between two calls, and then goes on.
+        if (last && !event.willRetry) askIfStalled();
     }
   });
 }
