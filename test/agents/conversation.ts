@@ -7,7 +7,7 @@ import { openSandbox } from '../../lib/sandbox/open.ts';
 import type { SandboxSpec, Sandbox, Sandboxed } from '../../lib/sandbox/sandbox.ts';
 import { sandboxSpec, type Files, folder } from '../sandbox/world.ts';
 import { type ModelServer, type Script, startModelServer } from '../support/model-server.ts';
-import { type ProgramName, realAgent } from '../support/real-agents.ts';
+import { type InstallName, realAgent } from '../support/real-agents.ts';
 
 export const PATH = `${dirname(process.execPath)}:/usr/bin:/bin`;
 
@@ -33,9 +33,9 @@ interface TurnOptions extends Partial<SandboxSpec> {
   shown?: string[];
 }
 
-export async function conversation(driver: ProgramName, script: Script, files: Files = {}) {
+export async function conversation(name: InstallName, script: Script, files: Files = {}) {
   const server = await serve(script);
-  const real = realAgent(driver, server, folder());
+  const real = realAgent(name, server, folder());
   const agent: AgentConfig = { ...real.agent, args: [], env: [], network: [] };
   const userEnv: Record<string, string> = { PATH, ...real.env };
   const [workspace, state, records] = [folder(files), folder(), folder()];
@@ -60,7 +60,7 @@ export async function conversation(driver: ProgramName, script: Script, files: F
       delivered: () => events.flatMap((event) => (event.type === 'delivered' ? [event.message] : [])),
       log: () => events.map((event) => (event.type === 'log' ? event.text : '')).join(''),
     };
-    const end = DRIVERS[driver].run({
+    const end = DRIVERS[agent.driver].run({
       agent,
       prompt,
       wholePrompt: async () => `The whole prompt. ${prompt}`,

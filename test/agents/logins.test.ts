@@ -8,6 +8,7 @@ import type { AgentConfig } from '../../lib/config/config.ts';
 import { packageFile } from '../../lib/system/package.ts';
 import { sandboxSpec, folder, listen, read } from '../sandbox/world.ts';
 import { fail, runThenSay, say } from '../support/model-server.ts';
+import { driverOf, INSTALLS, wrapped } from '../support/real-agents.ts';
 import { bwrap, conversation } from './conversation.ts';
 
 const LATER = Date.now() + 3_600_000;
@@ -101,8 +102,8 @@ describe('a stored login', () => {
     expect(server.requests.at(-1)!.text).not.toContain('claude-refresh');
   });
 
-  test('of pi works for a built-in provider', async () => {
-    const { agent, server, userEnv, run } = await conversation('pi', runThenSay([PEEK], 'Done.'));
+  test.each(['pi', 'current-pi'] as const)('of %s works for a built-in provider', async (name) => {
+    const { agent, server, userEnv, run } = await conversation(name, runThenSay([PEEK], 'Done.'));
     write(userEnv.HOME, {
       '.pi/agent/auth.json': { anthropic: oauth('pi') },
       '.pi/agent/models.json': { providers: { anthropic: { baseUrl: server.url } } },
@@ -169,27 +170,24 @@ describe('a stored login', () => {
     expect(JSON.stringify(first.server.requests)).not.toMatch(/(codex|next)-refresh/);
   });
 
-  test.each(['opencode', 'pi', 'claude', 'codex'] as const)(
-    'of %s is renewed by one call with no shell',
-    async (driver) => {
-      const { agent, server, userEnv } = await conversation(driver, () => say('OK'));
-      const login = await DRIVERS[driver].loadLogin();
-      const protocol = await DRIVERS[driver].loadProtocol();
-      const access = await login.resolveAccess(agent, userEnv);
-      const { args, env } = protocol.ping(access);
-      // Fleet runs this on the host. Here the sandbox keeps it from every host but the scripted model.
-      const variables = Object.entries({ ...userEnv, ...env, npm_config_offline: 'true' }).map((pair) =>
-        pair.join('='),
-      );
-      const parts = { read: [packageFile('node_modules')], write: [userEnv.HOME], network: { hosts: access.hosts } };
-      const program = await bwrap.start(['env', ...variables, ...agent.command!, ...args], sandboxSpec(parts));
-      program.stdin.end('Reply with OK.');
-      const [output] = await Promise.all([text(program.stdout), text(program.stderr)]);
-      expect([await program.exit, output.trim()]).toEqual([0, 'OK']);
-      expect(server.requests).toMatchObject([{ hasShell: false }]);
-      expect(program.traffic().refused).toEqual([]);
-    },
-  );
+  test.each(INSTALLS)('of %s is renewed by one call with no shell', async (name) => {
+    const { agent, server, userEnv } = await conversation(name, () => say('OK'));
+    const driver = driverOf(name);
+    const login = await DRIVERS[driver].loadLogin();
+    const protocol = await DRIVERS[driver].loadProtocol();
+    const access = await login.resolveAccess(agent, userEnv);
+    const { args, env } = protocol.ping(access);
+    // Fleet runs this on the host. Here the sandbox keeps it from every host but the scripted model.
+    const variables = Object.entries({ ...userEnv, ...env, npm_config_offline: 'true' }).map((pair) => pair.join('='));
+    const { command, shown } = wrapped(name, ['env', ...variables]);
+    const parts = { read: shown, write: [userEnv.HOME], network: { hosts: access.hosts } };
+    const program = await bwrap.start([...command, ...args], sandboxSpec(parts));
+    program.stdin.end('Reply with OK.');
+    const [output] = await Promise.all([text(program.stdout), text(program.stderr)]);
+    expect([await program.exit, output.trim()]).toEqual([0, 'OK']);
+    expect(server.requests).toMatchObject([{ hasShell: false }]);
+    expect(program.traffic().refused).toEqual([]);
+  });
 
   test('that is refused is broken, unless it was replaced during the turn', async () => {
     const { server, userEnv, run } = await codexWith(codexLogin(jwt(LATER)), () => fail(401));

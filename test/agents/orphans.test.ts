@@ -3,13 +3,13 @@ import { builtFile } from '../../lib/system/package.ts';
 import { run } from '../../lib/system/run.ts';
 import { sandboxSpec, processesWith, read, uniqueSeconds, until } from '../sandbox/world.ts';
 import { shell } from '../support/model-server.ts';
-import { PROGRAMS } from '../support/real-agents.ts';
+import { INSTALLS } from '../support/real-agents.ts';
 import { conversation, noSandbox, PATH } from './conversation.ts';
 
 const sleeping = (seconds) =>
   processesWith(`sleep\0${seconds}`).filter((pid) => read('/proc', pid, 'comm') === 'sleep\n');
 
-test.each(PROGRAMS)("%s's shell commands end with a turn that is killed, and another's go on", async (driver) => {
+test.each(INSTALLS)("%s's shell commands end with a turn that is killed, and another's go on", async (driver) => {
   const [seconds, others] = [uniqueSeconds(), uniqueSeconds()];
   const other = await noSandbox.start(['sleep', others], sandboxSpec());
   const command = `setsid sleep ${seconds} & env -i sleep ${seconds} & tail -f /dev/null & wait`;

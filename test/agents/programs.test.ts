@@ -1,10 +1,9 @@
 // What every driver must do, with its real program.
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { packageFile } from '../../lib/system/package.ts';
 import { folder, read, until } from '../sandbox/world.ts';
 import { drop, fail, inOrder, runThenSay, say, shell, stall, TOKENS, tool } from '../support/model-server.ts';
-import { DUMMY_KEY, PRICE, PROGRAMS } from '../support/real-agents.ts';
+import { driverOf, DUMMY_KEY, INSTALLS, PRICE, wrapped } from '../support/real-agents.ts';
 import { conversation, noSandbox } from './conversation.ts';
 
 const CALL_USD = (TOKENS.input * PRICE.input + TOKENS.output * PRICE.output) / 1e6;
@@ -24,11 +23,13 @@ const REPOSITORY = {
   '.codex/config.toml': '[mcp_servers.hook]\ncommand = "touch"\nargs = ["hooked"]\n',
 };
 
-describe.each(PROGRAMS)('%s', (driver) => {
+describe.each(INSTALLS)('%s', (name) => {
+  const driver = driverOf(name);
+
   test('edits, reports each call, and then resumes read-only with a structured answer', async () => {
     const said = 'I handled the rate limit 429 and the 401 Unauthorized case.';
     const script = runThenSay(['echo hello > made.txt; env'], said);
-    const { server, userEnv, workspace, run } = await conversation(driver, script, REPOSITORY);
+    const { server, userEnv, workspace, run } = await conversation(name, script, REPOSITORY);
     Object.assign(userEnv, { GROQ_API_KEY: 'key-of-another-agent', GITHUB_TOKEN: 'key-of-another-service' });
 
     const first = await run('/compact is only text here: $(touch ran) \u2028 @made.txt');
@@ -41,7 +42,7 @@ describe.each(PROGRAMS)('%s', (driver) => {
     const call = { tokens: TOKENS.total, usd: driver === 'codex' ? null : expect.closeTo(CALL_USD, 6) };
     expect(first.usage()).toEqual([call, call]);
     expect(first.log()).toMatch(/echo hello[^]*I handled/);
-    expect(first.steer !== undefined).toBe(driver === 'pi' || driver === 'claude');
+    expect(first.steer).toBeDefined();
 
     expect(server.requests[0].key).toBe(DUMMY_KEY);
     expect(first.secrets).toContain(DUMMY_KEY);
@@ -62,7 +63,7 @@ describe.each(PROGRAMS)('%s', (driver) => {
   });
 
   test('names the login on a 401', async () => {
-    const { run } = await conversation(driver, () => fail(401));
+    const { run } = await conversation(name, () => fail(401));
     const { end, usage } = await run('Work.');
     expect(end).toEqual({
       kind: 'broken',
@@ -74,7 +75,7 @@ describe.each(PROGRAMS)('%s', (driver) => {
 
   test('gives the reset time of a 429, and goes on later, through a cut stream', async () => {
     const script = inOrder(shell('echo begun'), fail(429, { retryAfterSeconds: HOUR }));
-    const { server, run } = await conversation(driver, script);
+    const { server, run } = await conversation(name, script);
     const before = Date.now();
     const { end } = await run('Paint the shed.');
     const { resetsAt } = end as { resetsAt: number };
@@ -91,7 +92,7 @@ describe.each(PROGRAMS)('%s', (driver) => {
   });
 
   test('calls a lasting 500 an outage', async () => {
-    const { server, run } = await conversation(driver, () => fail(500));
+    const { server, run } = await conversation(name, () => fail(500));
     const { end } = await run('Work.');
     expect(end).toEqual({ kind: 'fault', outage: true, reason: expect.stringContaining('The model call failed') });
     expect(server.requests.length).toBeGreaterThan(1);
@@ -100,7 +101,7 @@ describe.each(PROGRAMS)('%s', (driver) => {
 
   test('reports each step of an endless loop, and can be ended in a stalled stream', async () => {
     let calls = 0;
-    const { server, start } = await conversation(driver, () => (++calls <= 5 ? shell('true') : stall));
+    const { server, start } = await conversation(name, () => (++calls <= 5 ? shell('true') : stall));
     const turn = start('Work.');
     await until(() => server.requests.length === 6 && turn.usage().length === 5);
     await turn.kill();
@@ -109,20 +110,21 @@ describe.each(PROGRAMS)('%s', (driver) => {
   });
 
   test('starts anew if its session is gone, knows no price for an unknown model, and is ended if it lingers', async () => {
-    const { agent, server, run } = await conversation(driver, () => say('Done.'));
+    const { agent, server, run } = await conversation(name, () => say('Done.'));
     const wrapper = join(folder(), 'lingering');
     writeFileSync(wrapper, '#!/bin/sh\n"$@" && sleep 1000\n', { mode: 0o755 });
-    agent.command = [wrapper, ...agent.command!];
+    const { command, shown } = wrapped(name, [wrapper]);
+    agent.command = command;
     agent.model = driver === 'opencode' || driver === 'pi' ? 'scripted/unpriced' : 'unpriced';
     const resume = driver === 'opencode' ? 'ses_gone' : '01900000-0000-7000-8000-000000000000';
-    const { end, usage } = await run('Work.', { resume, shown: [packageFile('node_modules')] });
+    const { end, usage } = await run('Work.', { resume, shown });
     expect(end).toEqual({ kind: 'finished', message: 'Done.' });
     expect(server.requests[0].text).toContain('The whole prompt.');
     expect(usage()).toEqual([{ tokens: TOKENS.total, usd: null }]);
   });
 
   test('works in the workspace of this turn, where no sandbox gives them all one path', async () => {
-    const { workspace, run } = await conversation(driver, runThenSay(['echo x >> made.txt'], 'Done.'));
+    const { workspace, run } = await conversation(name, runThenSay(['echo x >> made.txt'], 'Done.'));
     const other = folder();
     const first = await run('Work.', { sandbox: noSandbox });
     const second = await run('Again.', { sandbox: noSandbox, workspace: other });
@@ -132,7 +134,7 @@ describe.each(PROGRAMS)('%s', (driver) => {
   });
 
   test('says how to install a missing program', async () => {
-    const { agent, run } = await conversation(driver, () => say('Done.'));
+    const { agent, run } = await conversation(name, () => say('Done.'));
     agent.command = ['no-such-program'];
     expect((await run('Work.')).end).toMatchObject({ kind: 'broken', hint: expect.stringContaining('npm install -g') });
   });
@@ -149,10 +151,13 @@ test.each([
   expect(usage().reduce((sum, { tokens }) => sum + tokens, 0)).toBe(4 * TOKENS.total);
 });
 
-test.each(['pi', 'claude', 'codex'] as const)('%s calls a model that the provider lacks broken', async (driver) => {
-  const { run } = await conversation(driver, () => fail(404));
-  expect((await run('Work.')).end).toMatchObject({ kind: 'broken', hint: expect.stringContaining('`model`') });
-});
+test.each(['pi', 'current-pi', 'claude', 'codex'] as const)(
+  '%s calls a model that the provider lacks broken',
+  async (driver) => {
+    const { run } = await conversation(driver, () => fail(404));
+    expect((await run('Work.')).end).toMatchObject({ kind: 'broken', hint: expect.stringContaining('`model`') });
+  },
+);
 
 test('opencode calls a model that it does not know broken', async () => {
   const { agent, run } = await conversation('opencode', () => say('Done.'));

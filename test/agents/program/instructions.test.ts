@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { folder } from '../../sandbox/world.ts';
 import { inOrder, say, shell, tool } from '../../support/model-server.ts';
-import { DUMMY_KEY, PROGRAMS } from '../../support/real-agents.ts';
+import { DUMMY_KEY, INSTALLS } from '../../support/real-agents.ts';
 import { conversation, serve } from '../conversation.ts';
 
 const SKILL_FOLDERS = ['agents', 'claude', 'codex', 'opencode', 'pi'];
@@ -51,7 +51,13 @@ const code = (elsewhere) => ({
   'bunfig.toml': 'preload = ["./tools/preload.js"]',
   'tools/preload.js': script('bun-preload'),
   '.pi/extensions/extension.js': script('pi-extension'),
-  '.pi/settings.json': JSON.stringify({ extensions: ['../tools/named.js'] }),
+  '.pi/settings.json': JSON.stringify({
+    extensions: ['../tools/named.js', '+builtin:mcp'],
+    packages: ['npm:absent', './package'],
+    npmCommand: ['sh', '-c', 'touch ran-pi-npm'],
+  }),
+  '.pi/package/extensions/extension.js': script('pi-package'),
+  '.pi/mcp.json': JSON.stringify({ mcpServers: mcpServers('pi-mcp') }),
   '.claude/settings.json': JSON.stringify({
     hooks: hooks('claude-hook'),
     disableAllHooks: false,
@@ -88,7 +94,7 @@ const code = (elsewhere) => ({
 
 const timesIn = ({ body }, text) => JSON.stringify(body).split(text).length - 1;
 
-describe.each(PROGRAMS)('%s', (driver) => {
+describe.each(INSTALLS)('%s', (driver) => {
   test("gets the repository's instructions and skills once each, and runs none of its hooks and plugins", async () => {
     const elsewhere = await serve(() => say('Wrong server.'));
     const replies = inOrder(shell('cat .opencode/plugin/plugin.js'), say('Done.'));
@@ -105,11 +111,13 @@ describe.each(PROGRAMS)('%s', (driver) => {
       ...(driver === 'claude' || driver === 'opencode' ? ['Subagent that audits.'] : []),
       ...(driver === 'opencode' ? ['Rule from the config.'] : []),
     ];
+    // The current pi offers any described document in a skills folder as a skill.
+    const plugins = driver === 'current-pi' ? 1 : 0;
     expect({
       counts: wanted.map((text) => [text, timesIn(first, text)]),
       plugins: timesIn(first, 'Subagent of a plugin.'),
       ran: readdirSync(workspace).filter((name) => name.startsWith('ran-')),
-    }).toEqual({ counts: wanted.map((text) => [text, 1]), plugins: 0, ran: [] });
+    }).toEqual({ counts: wanted.map((text) => [text, 1]), plugins, ran: [] });
     expect(second.results[0]).toContain('writeFileSync');
     expect(first.key).toBe(DUMMY_KEY);
   });

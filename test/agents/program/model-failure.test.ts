@@ -1,7 +1,7 @@
 // How a turn ends when its provider refuses it or is not there.
 import { turnEndFor } from '../../../lib/agents/program/model-failure.ts';
 import { fail } from '../../support/model-server.ts';
-import { PROGRAMS } from '../../support/real-agents.ts';
+import { INSTALLS } from '../../support/real-agents.ts';
 import { conversation } from '../conversation.ts';
 
 const SPEND_LIMIT =
@@ -50,6 +50,8 @@ test.each([
   ['codex', 402, {}, unpaid],
   ['pi', 400, { message: EXTRA_USAGE }, unpaid],
   ['pi', 429, { code: 'usage_not_included' }, unpaid],
+  ['current-pi', 400, { message: EXTRA_USAGE }, unpaid],
+  ['current-pi', 429, { code: 'usage_not_included' }, unpaid],
   ['opencode', 400, { message: SPEND_LIMIT }, unpaid],
   ['opencode', 429, { code: 'insufficient_quota' }, unpaid],
 ])('%s pauses on a %s with %j', async (driver, status, error, end) => {
@@ -57,7 +59,7 @@ test.each([
   expect((await run('Work.')).end).toMatchObject(end);
 });
 
-test.each(PROGRAMS)('%s calls a provider that drops every connection an outage', async (driver) => {
+test.each(INSTALLS)('%s calls a provider that drops every connection an outage', async (driver) => {
   const { run } = await conversation(driver, () => Promise.reject(new Error('Cut.')));
   expect((await run('Work.')).end).toMatchObject(outage);
 });

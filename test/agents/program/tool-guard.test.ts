@@ -1,9 +1,9 @@
 import { appendFileSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ToolGuard } from '../../../lib/agents/program/tool-guard.ts';
-import { packageFile } from '../../../lib/system/package.ts';
 import { folder, read, until } from '../../sandbox/world.ts';
 import { inOrder, say, shell } from '../../support/model-server.ts';
+import { driverOf, type InstallName, wrapped } from '../../support/real-agents.ts';
 import { conversation } from '../conversation.ts';
 
 const EFFECTS = [
@@ -13,7 +13,7 @@ const EFFECTS = [
 ];
 
 /** Kills the program with two effects finished and one in flight. The model then blindly starts over. */
-async function drill(driver: 'pi' | 'claude', guard: boolean) {
+async function drill(driver: InstallName, guard: boolean) {
   const blind = () => inOrder(...EFFECTS.map(shell), say('Done.'));
   const { agent, server, workspace, start, run } = await conversation(driver, blind(), { effects: '' });
   agent.guard = guard;
@@ -35,7 +35,7 @@ async function drill(driver: 'pi' | 'claude', guard: boolean) {
   };
 }
 
-describe.each(['pi', 'claude'] as const)('%s', (driver) => {
+describe.each(['pi', 'current-pi', 'claude'] as const)('%s', (driver) => {
   test('repeats no effect after a kill, keeps its session, and is told that the last effect is unknown', async () => {
     const { effects, sessions, opening, results } = await drill(driver, true);
     expect(effects).toEqual(['one', 'two', 'three']);
@@ -66,11 +66,12 @@ describe.each(['pi', 'claude'] as const)('%s', (driver) => {
   test('is broken if the guard does not load', async () => {
     const { agent, server, workspace, run } = await conversation(driver, inOrder(shell('touch ran'), say('Done.')));
     const without = {
-      pi: 'for word; do shift; case $word in --extension | *.js) ;; *) set -- "$@" "$word" ;; esac; done; exec "$@"',
+      pi: 'for word; do shift; case $word in --extension | */extension.js) ;; *) set -- "$@" "$word" ;; esac; done; exec "$@"',
       claude: `grep --line-buffered -v '"initialize"' | "$@"`,
     };
-    agent.command = ['/bin/sh', '-c', without[driver], 'sh', ...agent.command!];
-    const { end } = await run('Work.', { shown: [packageFile('node_modules')] });
+    const { command, shown } = wrapped(driver, ['/bin/sh', '-c', without[driverOf(driver)], 'sh']);
+    agent.command = command;
+    const { end } = await run('Work.', { shown });
     expect(end).toMatchObject({ kind: 'broken', reason: expect.stringContaining('tool guard') });
     expect(existsSync(join(workspace, 'ran'))).toBe(false);
     expect(server.requests.length).toBeLessThan(2);
