@@ -2,17 +2,16 @@
 import { mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { packageFile } from '../../lib/system/package.ts';
 import { ensureTools } from '../../lib/tools/ensure.ts';
 import { type Fleet, useFleet } from './project.ts';
-import { PROGRAMS } from './real-agents.ts';
+import { programOf, PROGRAMS } from './real-agents.ts';
 
 /** Like `useFleet`. The project's own installs of the agent programs come first on PATH. */
 export async function useNewcomer(): Promise<Fleet> {
   const fleet = useFleet();
   const [home, bin] = ['home', 'bin'].map((name) => join(fleet.folder, name));
   for (const folder of [home, bin]) mkdirSync(folder);
-  const agents = PROGRAMS.map((name) => [name, packageFile(`node_modules/.bin/${name}`)]);
+  const agents = PROGRAMS.map((name) => [name, programOf(name)]);
   const tools = Object.entries(await ensureTools(['temporal', 'jj', 'bwrap']));
   for (const [name, path] of [...tools, ...agents]) symlinkSync(path, join(bin, name));
 

@@ -14,10 +14,18 @@ export interface AgentProgram extends Omit<Driver, 'run'> {
   installCommand: string;
   /** A file that marks the folder above the program's `bin` as a standalone installation, which it needs whole. */
   bundleMarker?: string;
+  /** What the file at this real path starts, if it is a launcher that would not work in a sandbox. */
+  launcherTarget?: (path: string, userEnv: NodeJS.ProcessEnv) => Promise<LauncherTarget | undefined>;
   /** How to log in, ending with the command. */
   loginHint: string;
   loadLogin(): Promise<ProgramLogin>;
   loadProtocol(): Promise<ProgramProtocol>;
+}
+
+export interface LauncherTarget {
+  program: string;
+  /** Where its installer may have put a Node for it. */
+  node: string;
 }
 
 /** A folder's login.ts, which reads the user's own settings for the program. */
@@ -60,8 +68,8 @@ export interface ProgramChannel {
   guard: ToolGuard;
   /** Writes one line of JSON to its stdin. */
   send(message: object): void;
-  /** Writes the whole of its stdin. */
-  input(text: string): void;
+  /** Writes plain text to its stdin. */
+  write(text: string): void;
   /** Logs a line. */
   log(text: string): void;
   /** Says how the turn ends if the program exits now. */

@@ -5,9 +5,12 @@ import { dirname, isAbsolute, join } from 'node:path';
 import { FleetError } from '../../errors.ts';
 import { findOnPath } from '../../tools/find.ts';
 import type { AgentProgram } from './agent-program.ts';
+import { newerNode } from './node-version.ts';
 
 export interface Installation {
   program: string;
+  /** The start of the command that runs it. */
+  start: string[];
   /** What a sandbox must mount for the program to run. */
   paths: string[];
 }
@@ -20,12 +23,14 @@ export async function findProgram(name: string, userEnv: NodeJS.ProcessEnv): Pro
 
 /** @param command The agent's own `command`, if it has one. */
 export async function requireInstallation(
-  { executable, installCommand, bundleMarker }: AgentProgram,
+  { executable, installCommand, bundleMarker, launcherTarget }: AgentProgram,
   command: string[] | undefined,
   userEnv: NodeJS.ProcessEnv,
 ): Promise<Installation> {
   const name = command?.[0] ?? executable;
-  const program = await findProgram(name, userEnv);
+  const found = await findProgram(name, userEnv);
+  const target = found ? await launcherTarget?.(await realpath(found), userEnv) : undefined;
+  const program = target ? await findProgram(target.program, userEnv) : found;
   if (!program) {
     throw new FleetError(
       `The agent's program ${name} is not installed, or not on the PATH that Fleet started with.`,
@@ -37,5 +42,15 @@ export async function requireInstallation(
   const modules = /^.*?\/node_modules(?=\/)/.exec(real)?.[0];
   const prefix = dirname(dirname(real));
   const bundle = bundleMarker && existsSync(join(prefix, bundleMarker)) ? prefix : undefined;
-  return { program, paths: [program, modules ?? bundle ?? real] };
+  const paths = [program, modules ?? bundle ?? real];
+  // `npm install -g` puts a program beside its Node, and the package in that Node's lib/node_modules.
+  const nodes = [target?.node, join(dirname(program), 'node'), modules && join(modules, '../../bin/node')];
+  const newer = await newerNode(
+    real,
+    nodes.flatMap((node) => node ?? []),
+    userEnv,
+  );
+  return newer
+    ? { program, start: [newer.node, program], paths: [...paths, ...newer.paths] }
+    : { program, start: [program], paths };
 }

@@ -31,7 +31,7 @@ async function run(program: AgentProgram, turn: Turn): Promise<TurnEnd> {
   const { resolveAccess } = await program.loadLogin();
   const guard = new ToolGuard(turn.records, turn.interrupted && turn.agent.guard !== false, protocol.UNGUARDED_TOOLS);
   const installation = await requireInstallation(program, turn.agent.command, turn.userEnv);
-  const command = [installation.program, ...(turn.agent.command?.slice(1) ?? [])];
+  const command = [...installation.start, ...(turn.agent.command?.slice(1) ?? [])];
   const readAccess = (): Promise<Access> => resolveAccess(turn.agent, turn.userEnv, turn.checkout);
   const access = await renewedAccess(readAccess, protocol.ping, command, turn);
   const startedAt = Date.now();
@@ -103,7 +103,7 @@ async function pumpEvents(
   const handle = start.connect({
     guard,
     send: (message) => void running.stdin.write(`${JSON.stringify(message)}\n`),
-    input: (text) => void running.stdin.end(text),
+    write: (text) => void running.stdin.write(text),
     log: (text) => void (text.trim() && turn.report({ type: 'log', text: `${text.trimEnd()}\n` })),
     expect: (end) => void (expected = end),
     end: (end) => void (ending ??= end),

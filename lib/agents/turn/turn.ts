@@ -29,6 +29,8 @@ interface TurnProgress extends TurnMark {
   starts: number;
   session?: string;
   delivered: string[];
+  /** Their texts, for a turn that starts again: nobody sends a delivered message twice. */
+  deliveredTexts?: string[];
   /** Set once the agent has ended, after which it is never run again. */
   end?: TurnOutcome;
   effort?: Effort;
@@ -85,7 +87,8 @@ async function resetWorkspace(
     placed: [],
     starts: earlier?.starts ?? 0,
     session: request.session,
-    delivered: [],
+    delivered: earlier?.delivered ?? [],
+    deliveredTexts: earlier?.deliveredTexts,
     leaks: [],
   };
 }
@@ -94,12 +97,10 @@ async function runAgent(turn: TurnContext, progress: TurnProgress, interrupted: 
   const { context, pooled, request, agent, installed, steering } = turn;
   const { root } = context.worker;
   const mounts = await pooled.prepareMounts(context, installed, 'agent');
-  const prompt = await writePrompt(
-    context,
-    pooled,
-    request,
-    interrupted ? 'resumed' : progress.starts > 0 ? 'restarted' : undefined,
-  );
+  const withDelivered = (text: string): string => [text, ...(progress.deliveredTexts ?? [])].join('\n\n');
+  const prompt = interrupted
+    ? await writePrompt(context, pooled, request, 'resumed')
+    : withDelivered(await writePrompt(context, pooled, request, progress.starts > 0 ? 'restarted' : undefined));
   mkdirSync(root.job(context.step), { recursive: true });
   writeFileSync(root.stepFile(context.step, 'prompt.md'), prompt);
   await pooled.setMark(Object.assign(progress, { starts: progress.starts + 1, placed: pooled.placed }));
@@ -110,6 +111,8 @@ async function runAgent(turn: TurnContext, progress: TurnProgress, interrupted: 
     if (effort) progress.effort = sumOf(beforeCrash, effort);
     progress.session = session ?? progress.session;
     if (delivered) progress.delivered.push(delivered);
+    const text = delivered && steering.textOf(delivered);
+    if (text) (progress.deliveredTexts ??= []).push(text);
     // If this write fails, the one at the end of the turn reports why.
     pooled.setMark(progress).then(
       () => delivered && steering.markDelivered(delivered),
@@ -120,7 +123,7 @@ async function runAgent(turn: TurnContext, progress: TurnProgress, interrupted: 
   const run = new AgentRun(context, request, {
     agent,
     prompt,
-    wholePrompt: () => writePrompt(context, pooled, { ...request, briefed: false }),
+    wholePrompt: () => writePrompt(context, pooled, { ...request, briefed: false }).then(withDelivered),
     mounts,
     session: progress.session,
     interrupted,

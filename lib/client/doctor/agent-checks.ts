@@ -31,8 +31,8 @@ export async function checkProgram(checkout: SandboxedCheckout, agent: AgentConf
       'Correct its `command`, or add its folder to `sandbox.read` in fleet.yaml, then: fleet doctor',
     );
   }
-  const { program, paths } = await requireInstallation(DRIVERS[driver], agent.command, process.env);
-  const { code, output } = await runInside(checkout, agent, [program, ...leading, '--version'], paths);
+  const { program, start, paths } = await requireInstallation(DRIVERS[driver], agent.command, process.env);
+  const { code, output } = await runInside(checkout, agent, [...start, ...leading, '--version'], paths);
   if (code === 0) return `${program} ${/\d+\.\d+\S*/.exec(output)?.[0] ?? ''}`.trim();
   throw new FleetError(
     `${program} does not start in the sandbox (exit code ${code}).\n${tail(output, 600)}`.trim(),
