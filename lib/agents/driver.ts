@@ -23,6 +23,8 @@ export interface AgentOptions {
   family?: string;
   command?: string[];
   args: string[];
+  /** The names of the variables that it is granted. */
+  env?: string[];
   guard?: boolean;
 }
 
@@ -35,6 +37,8 @@ export interface Turn {
   userEnv: NodeJS.ProcessEnv;
   /** The user's own checkout, where a program's settings may choose its model or its login. */
   checkout?: string;
+  /** The working directory, as the program sees it. */
+  workspace: string;
   /** A folder that all turns of one conversation share, as the program sees it. The agent can write it. */
   state: string;
   /** A folder of the same conversation that the agent cannot see, for what the host must be able to trust. */
@@ -70,6 +74,8 @@ export type TurnEvent =
   | { type: 'session'; id: string }
   /** One model call ended. `usage` is that call's alone. */
   | { type: 'step'; usage: Usage }
+  /** Spend that the steps so far left out, from a program that tells it late. */
+  | { type: 'spend'; usage: Usage }
   /** Text for the log that people read: what the agent said, the tools that it called, its program's errors. */
   | { type: 'log'; text: string }
   /** The program is active, but produced nothing worth logging. */

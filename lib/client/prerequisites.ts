@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
-import { DRIVERS } from '../agents/drivers.ts';
+import { driverOf } from '../agents/drivers.ts';
 import { requireInstallation } from '../agents/program/installation.ts';
 import type { AgentConfig, Config } from '../config/config.ts';
 import { policyOf } from '../config/policy-of.ts';
@@ -53,7 +53,8 @@ export function agentsOfEpic({ config }: Settings, tasks: { agent?: string }[] =
 }
 
 async function requireProgram({ driver, command }: AgentConfig): Promise<void> {
-  if (driver !== 'command') return void (await requireInstallation(DRIVERS[driver], command, process.env));
+  if (driver !== 'command')
+    return void (await requireInstallation(driverOf({ driver, command }), command, process.env));
   // Any other name may be of a file in the workspace, or of one that `setup` installs.
   const [program = ''] = command ?? [];
   if (isAbsolute(program) && !program.startsWith('/fleet/') && !existsSync(program)) {

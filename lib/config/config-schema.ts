@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DRIVER_NAMES, DRIVERS } from '../agents/drivers.ts';
+import { DRIVER_NAMES, driverOf } from '../agents/drivers.ts';
 import { isLoopback } from '../sandbox/network/addresses.ts';
 import { targetsOf } from '../sandbox/network/hosts.ts';
 import { SANDBOX_KINDS } from '../sandbox/open.ts';
@@ -62,7 +62,9 @@ const agentSchema = section({
   command: words
     .refine(([program]) => program?.trim(), 'must start with a program')
     .optional()
-    .describe('The program and its first arguments. The `command` driver requires it; others run their own name.'),
+    .describe(
+      'The program and its first arguments. The `command` and `acp` drivers require it; others run their own name.',
+    ),
   args: words.default([]).describe('More arguments for the program.'),
   env: variables.default([]).describe('Names of variables that only this agent gets.'),
   network: hosts.default([]).describe('`host[:port]` entries that only this agent may reach.'),
@@ -72,7 +74,7 @@ const agentSchema = section({
     .describe('`false` turns off the tool guard, if the driver has one.'),
   fallback: trimmed.optional().describe('The agent that takes its turns during a usage limit or an outage.'),
 }).transform((agent) => {
-  const family = familyOf(agent, DRIVERS[agent.driver].family);
+  const family = familyOf(agent, driverOf(agent).family);
   return family === undefined ? agent : { ...agent, family };
 });
 

@@ -42,8 +42,8 @@ function* agentProblems({ agents }: Config): Generator<Problem> {
     if (fallback === name) {
       yield { path: [...path, 'fallback'], cause: `agent ${quoted(name)} cannot be its own fallback` };
     }
-    if (driver === 'command' && command === undefined) {
-      yield { path, cause: `agent ${quoted(name)} has the command driver, so it needs command: [program, argument]` };
+    if ((driver === 'command' || driver === 'acp') && command === undefined) {
+      yield { path, cause: `agent ${quoted(name)} has the ${driver} driver, so it needs command: [program, argument]` };
     }
   }
 }

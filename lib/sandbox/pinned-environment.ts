@@ -1,5 +1,5 @@
 // An epic keeps the variables that it was started with, so that no later command changes what its gates see.
-import { DRIVERS } from '../agents/drivers.ts';
+import { driverOf, DRIVERS } from '../agents/drivers.ts';
 import type { AgentConfig, Config } from '../config/config.ts';
 import type { PinnedEnvironment } from '../domain/policy.ts';
 import { FleetError } from '../errors.ts';
@@ -11,7 +11,9 @@ const isAmbient = (name: string): boolean =>
   /^(PATH|LANG|LANGUAGE|LC_[A-Z]+|TZ|ANTHROPIC_MODEL)$/.test(name) || choosesToolchain(name);
 
 const choosesAccount = (name: string): boolean =>
-  Object.values(DRIVERS).some(({ accountVariables }) => accountVariables?.test(name));
+  Object.values(DRIVERS)
+    .flatMap((driver) => ('presets' in driver && driver.presets) || [driver])
+    .some(({ accountVariables }) => accountVariables?.test(name));
 
 const LOGIN = /(^|_)(KEY|TOKEN|SECRET|PASSWORD)(_ID)?$/i;
 /** A word, a number or a path. Anything else may hold a secret. */
@@ -39,7 +41,7 @@ export function pinEnvironment(config: Config, env: NodeJS.ProcessEnv): PinnedEn
 
 /** A login may be renewed, but work does not move to another account because a shell lacks a variable. */
 export function requireSameAccount({ logins }: PinnedEnvironment, agent: AgentConfig, env: NodeJS.ProcessEnv): void {
-  const missing = logins.filter((name) => DRIVERS[agent.driver].accountVariables?.test(name) && !env[name]);
+  const missing = logins.filter((name) => driverOf(agent).accountVariables?.test(name) && !env[name]);
   if (missing.length === 0) return;
   throw new FleetError(
     `This work began with ${missing.join(', ')} set, and without that ${agent.driver} may use another account.`,

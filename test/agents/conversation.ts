@@ -1,7 +1,7 @@
 // One conversation of a real agent program, in the real sandbox, with a scripted model.
 import { dirname } from 'node:path';
 import type { TurnEvent } from '../../lib/agents/driver.ts';
-import { DRIVERS } from '../../lib/agents/drivers.ts';
+import { driverOf } from '../../lib/agents/drivers.ts';
 import type { AgentConfig } from '../../lib/config/config.ts';
 import { openSandbox } from '../../lib/sandbox/open.ts';
 import type { SandboxSpec, Sandbox, Sandboxed } from '../../lib/sandbox/sandbox.ts';
@@ -33,9 +33,12 @@ interface TurnOptions extends Partial<SandboxSpec> {
   shown?: string[];
 }
 
-export async function conversation(name: InstallName, script: Script, files: Files = {}) {
+/** Sets up a program in a home, as `realAgent` does. */
+type SetUp = (server: ModelServer, home: string) => ReturnType<typeof realAgent>;
+
+export async function conversation(install: InstallName | SetUp, script: Script, files: Files = {}) {
   const server = await serve(script);
-  const real = realAgent(name, server, folder());
+  const real = typeof install === 'string' ? realAgent(install, server, folder()) : install(server, folder());
   const agent: AgentConfig = { ...real.agent, args: [], env: [], network: [] };
   const userEnv: Record<string, string> = { PATH, ...real.env };
   const [workspace, state, records] = [folder(files), folder(), folder()];
@@ -60,18 +63,20 @@ export async function conversation(name: InstallName, script: Script, files: Fil
       delivered: () => events.flatMap((event) => (event.type === 'delivered' ? [event.message] : [])),
       log: () => events.map((event) => (event.type === 'log' ? event.text : '')).join(''),
     };
-    const end = DRIVERS[agent.driver].run({
+    const end = driverOf(agent).run({
       agent,
       prompt,
       wholePrompt: async () => `The whole prompt. ${prompt}`,
       userEnv,
+      workspace: sandbox.inside(spec).workspace,
       state: sandbox.inside(spec).state,
       records,
       session: resume,
       interrupted,
       async launch({ command, env = {}, read = [], hosts = [], secrets = [] }) {
         Object.assign(turn, { hosts, secrets });
-        programs.push(await sandbox.start(command, { ...spec, env, read: [...read, ...shown], network: { hosts } }));
+        const granted = { env: { ...spec.env, ...env }, network: { hosts: [...spec.network.hosts, ...hosts] } };
+        programs.push(await sandbox.start(command, { ...spec, ...granted, read: [...read, ...shown] }));
         return programs.at(-1)!;
       },
       report(event) {

@@ -210,6 +210,9 @@ describe('discovery', () => {
       ['codex', ['openai']],
       ['opencode', ['alibaba lab/qwen3', 'deepseek', 'openai', 'google']],
       ['pi', ['openai', 'xai', 'google']],
+      ['acp', ['google']],
+      ['acp', []],
+      ['acp', []],
     ]);
     expect(found[0]).toMatchObject({ program: join(PATH, 'claude'), hint: undefined });
     expect(JSON.stringify(found)).not.toMatch(/-secret|-access|-refresh|dummy/);
@@ -222,6 +225,9 @@ describe('discovery', () => {
       [],
       ['AZURE_API_KEY'],
       ['ZAI_API_KEY'],
+      [],
+      [],
+      [],
     ]);
   });
 

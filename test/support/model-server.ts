@@ -89,15 +89,17 @@ export async function startModelServer(script: Script = () => say('Done.')): Pro
 }
 
 async function serve(server: ModelServer, incoming: IncomingMessage, response: ServerResponse) {
-  const wire = WIRES[new URL(incoming.url!, server.url).pathname.split('/').at(-1)!];
+  // Google's path ends with `MODEL:METHOD`.
+  const [method, model] = new URL(incoming.url!, server.url).pathname.split(/[/:]/).reverse();
+  const wire = WIRES[method];
   if (incoming.method !== 'POST' || !wire) return void response.writeHead(404).end();
   const body = (await json(incoming)) as Body;
   const messages = wire.messages(body);
-  const { authorization, 'x-api-key': apiKey } = incoming.headers;
+  const { authorization, 'x-api-key': apiKey, 'x-goog-api-key': googleKey } = incoming.headers;
   const sinceAnswer = messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1);
   const request: ModelRequest = {
-    model: body.model,
-    key: authorization?.replace('Bearer ', '') ?? String(apiKey),
+    model: body.model ?? model,
+    key: authorization?.replace('Bearer ', '') ?? String(apiKey ?? googleKey),
     messages,
     body,
     hasShell: shellOf(body) !== undefined,
@@ -119,11 +121,15 @@ async function serve(server: ModelServer, incoming: IncomingMessage, response: S
 }
 
 const shellOf = (body: Body) =>
-  ['exec_command', 'Bash', 'bash'].find((name) => JSON.stringify(body).includes(`"name":"${name}"`));
+  ['exec_command', 'Bash', 'bash', 'run_shell_command'].find((name) =>
+    JSON.stringify(body).includes(`"name":"${name}"`),
+  );
 
 function shellCall(body: Body, command: string): Answer {
   const tool = shellOf(body) ?? 'bash';
-  return { tool, input: tool === 'exec_command' ? { cmd: command } : { command } };
+  if (tool === 'exec_command') return { tool, input: { cmd: command } };
+  const needsDescription = JSON.stringify(body).includes('"required":["command","description"]');
+  return { tool, input: needsDescription ? { command, description: 'Run it' } : { command } };
 }
 
 const ERROR_TYPES: Record<number, string> = {

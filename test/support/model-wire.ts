@@ -1,4 +1,4 @@
-// The three streaming APIs that agent programs speak, reduced to what a scripted model needs.
+// The four streaming APIs that agent programs speak, reduced to what a scripted model needs.
 import { randomUUID } from 'node:crypto';
 
 export interface Message {
@@ -15,7 +15,16 @@ export const TOKENS = { input: 1000, output: 100, total: 1100 };
 
 type Event = { type?: string; [key: string]: unknown } | '[DONE]';
 type Item = { type?: string; role?: string; content?: string | Item[] | null; text?: string; [key: string]: unknown };
-export type Body = { model: string; system?: string | Item[]; messages?: Item[]; input?: Item[] };
+type Part = { text?: string; functionCall?: { args: object }; functionResponse?: { response: object } };
+type Content = { role: string; parts: Part[] };
+export type Body = {
+  model: string;
+  system?: string | Item[];
+  messages?: Item[];
+  input?: Item[];
+  systemInstruction?: Content;
+  contents?: Content[];
+};
 
 export interface Wire {
   messages(body: Body): Message[];
@@ -111,9 +120,35 @@ const responses: Wire = {
   },
 };
 
+const generateContent: Wire = {
+  messages: (body) => [
+    { role: 'system', text: textOf(body.systemInstruction?.parts) },
+    ...body.contents!.flatMap(({ role, parts }) =>
+      parts.map(({ text = '', functionCall, functionResponse }): Message => {
+        if (functionCall) return { role: 'call', text: JSON.stringify(functionCall.args) };
+        if (functionResponse) return { role: 'result', text: Object.values(functionResponse.response).join('\n') };
+        return { role: role === 'model' ? 'assistant' : 'user', text };
+      }),
+    ),
+  ],
+  events(answer) {
+    const part = 'text' in answer ? answer : { functionCall: { name: answer.tool, args: answer.input } };
+    const usageMetadata = {
+      promptTokenCount: TOKENS.input,
+      candidatesTokenCount: TOKENS.output,
+      totalTokenCount: TOKENS.total,
+    };
+    return [
+      { candidates: [{ content: { role: 'model', parts: [{ text: '' }] } }] },
+      { candidates: [{ content: { role: 'model', parts: [part] }, finishReason: 'STOP' }], usageMetadata },
+    ];
+  },
+};
+
 /** By the end of the request's path. */
 export const WIRES: Record<string, Wire> = {
   completions: chatCompletions,
   messages: anthropicMessages,
   responses,
+  streamGenerateContent: generateContent,
 };

@@ -26,7 +26,7 @@ const isDue = (subscription?: Subscription): subscription is Subscription =>
 /** If renewing fails, the old token is used: the turn then shows whether the login or the network is at fault. */
 export async function renewedAccess(
   read: () => Promise<Access>,
-  ping: ProgramProtocol['ping'],
+  ping: NonNullable<ProgramProtocol['ping']>,
   command: string[],
   turn: Turn,
 ): Promise<Access> {

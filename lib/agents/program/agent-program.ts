@@ -18,6 +18,8 @@ export interface AgentProgram extends Omit<Driver, 'run'> {
   launcherTarget?: (path: string, userEnv: NodeJS.ProcessEnv) => Promise<LauncherTarget | undefined>;
   /** How to log in, ending with the command. */
   loginHint: string;
+  /** For a driver of any program that speaks a protocol, the programs that it knows how to set up. */
+  presets?: (Driver & AgentProgram)[];
   loadLogin(): Promise<ProgramLogin>;
   loadProtocol(): Promise<ProgramProtocol>;
 }
@@ -39,10 +41,15 @@ export interface ProgramLogin {
 export interface ProgramProtocol {
   start: (turn: Turn, access: Access) => ProgramStart;
   /** How to have it answer a prompt on stdin with no shell and no saved session. That renews an expired login. */
-  ping: (access: Access) => ProgramPing;
+  ping?: (access: Access) => ProgramPing;
+  /** How to have it prove that it speaks the protocol, with no login and no model call. It finishes with its version. */
+  handshake?: (turn: ProgramTurn) => ProgramStart;
   /** The tools that the guard does not record, because repeating a call of one is harmless. */
   UNGUARDED_TOOLS?: string[];
 }
+
+/** What starting a program takes, with or without a prompt. */
+export type ProgramTurn = Pick<Turn, 'agent' | 'state' | 'launch'>;
 
 export type ProgramPing = Pick<ProgramStart, 'args' | 'env'>;
 
@@ -59,9 +66,14 @@ export interface ProgramStart {
   sessionLostOutput?: RegExp;
   /** Its stderr has lines of JSON, which go to the event handler and not to the log. */
   logsJson?: boolean;
+  /** It may still be writing its session when the turn ends, so its stdin is closed and it gets a moment to exit. */
+  savesOnExit?: boolean;
   /** Sends the first request, and returns the handler of the program's events. */
-  connect(channel: ProgramChannel): (event: object) => void;
+  connect(channel: ProgramChannel): ProgramListener;
 }
+
+/** Gets the next event only once it is done with this one. */
+export type ProgramListener = (event: object) => void | Promise<void>;
 
 /** The connection to one running program. The first call that ends the turn wins. */
 export interface ProgramChannel {

@@ -1,4 +1,5 @@
 // Runs one turn of any agent program: logs it in, starts it in the sandbox, and feeds its events to its protocol.
+import { basename } from 'node:path';
 import { FleetError } from '../../errors.ts';
 import type { Sandboxed } from '../../sandbox/sandbox.ts';
 import { builtFile } from '../../system/package.ts';
@@ -8,7 +9,7 @@ import { shellWord } from '../../text/shell-quote.ts';
 import type { ProgramLaunch, Turn, TurnEnd } from '../driver.ts';
 import type { Access } from '../logins/access.ts';
 import { hasExpired, renewedAccess } from '../logins/renewal.ts';
-import type { AgentProgram, ProgramEnd, ProgramStart } from './agent-program.ts';
+import type { AgentProgram, ProgramEnd, ProgramStart, ProgramTurn } from './agent-program.ts';
 import { requireInstallation } from './installation.ts';
 import { jsonLines } from './json-lines.ts';
 import { turnEndFor, isRefusedLogin } from './model-failure.ts';
@@ -16,8 +17,10 @@ import { Tail } from './tail.ts';
 import { ToolGuard } from './tool-guard.ts';
 
 const REASON_LENGTH = 2000;
+const EXIT_MS = 5000;
 /** The folder that the code in a driver's own `inside` folder may import from. */
 const SHARED_INSIDE = builtFile('lib/agents/program/inside');
+const NO_ACCESS: Access = { modelArgs: [], env: {}, hosts: [], secrets: [] };
 
 export function runProgram(program: AgentProgram, turn: Turn): Promise<TurnEnd> {
   return run(program, turn).catch((error: unknown) => {
@@ -33,7 +36,8 @@ async function run(program: AgentProgram, turn: Turn): Promise<TurnEnd> {
   const installation = await requireInstallation(program, turn.agent.command, turn.userEnv);
   const command = [...installation.start, ...(turn.agent.command?.slice(1) ?? [])];
   const readAccess = (): Promise<Access> => resolveAccess(turn.agent, turn.userEnv, turn.checkout);
-  const access = await renewedAccess(readAccess, protocol.ping, command, turn);
+  const access = await (protocol.ping ? renewedAccess(readAccess, protocol.ping, command, turn) : readAccess());
+  const name = basename(installation.program);
   const startedAt = Date.now();
   let running: Sandboxed | undefined;
 
@@ -43,9 +47,9 @@ async function run(program: AgentProgram, turn: Turn): Promise<TurnEnd> {
   ): Promise<Exclude<ProgramEnd, { kind: 'session_lost' }>> => {
     const start = protocol.start({ ...turn, session, prompt: prompt + guard.promptNote() }, access);
     running = await turn.launch(launchOf(command, installation.paths, start, access));
-    const ending = await pumpEvents(program.executable, running, start, turn, guard);
+    const ending = await pumpEvents(name, running, start, turn, guard);
     if (ending.kind !== 'session_lost') return ending;
-    if (!session) return { kind: 'fault', reason: `${program.executable} lost its session.` };
+    if (!session) return { kind: 'fault', reason: `${name} lost its session.` };
     turn.report({ type: 'log', text: `The session ${session} is gone, so this turn starts a new one.\n` });
     running.kill();
     await running.exit;
@@ -64,6 +68,25 @@ async function run(program: AgentProgram, turn: Turn): Promise<TurnEnd> {
   const { reached = [], refused = [] } = running?.traffic() ?? {};
   const isBlocked = ending.status === undefined && refused.length > 0 && reached.length === 0;
   return end.kind === 'fault' && isBlocked ? { kind: 'fault', reason: end.reason } : end;
+}
+
+/** Starts the program as a turn would, and ends once it has answered. Returns nothing if its protocol has no handshake. */
+export async function runHandshake(
+  program: AgentProgram,
+  turn: ProgramTurn & Pick<Turn, 'userEnv' | 'records'>,
+): Promise<ProgramEnd | undefined> {
+  const start = (await program.loadProtocol()).handshake?.(turn);
+  if (!start) return undefined;
+  const installation = await requireInstallation(program, turn.agent.command, turn.userEnv);
+  const command = [...installation.start, ...(turn.agent.command?.slice(1) ?? [])];
+  const running = await turn.launch(launchOf(command, installation.paths, start, NO_ACCESS));
+  try {
+    const guard = new ToolGuard(turn.records, false);
+    return await pumpEvents(basename(installation.program), running, start, { report: () => undefined }, guard);
+  } finally {
+    running.kill();
+    await running.exit;
+  }
 }
 
 /** The files travel in variables and are written from inside, so the host never opens a path that an agent controls. */
@@ -89,7 +112,7 @@ async function pumpEvents(
   name: string,
   running: Running,
   start: ProgramStart,
-  turn: Turn,
+  turn: Pick<Turn, 'report' | 'session'>,
   guard: ToolGuard,
 ): Promise<ProgramEnd> {
   let ending: ProgramEnd | undefined;
@@ -106,29 +129,36 @@ async function pumpEvents(
     write: (text) => void running.stdin.write(text),
     log: (text) => void (text.trim() && turn.report({ type: 'log', text: `${text.trimEnd()}\n` })),
     expect: (end) => void (expected = end),
-    end: (end) => void (ending ??= end),
+    end(end) {
+      ending ??= end;
+      // A program that waits for its next request writes nothing that would wake the loop below.
+      if (!start.savesOnExit) return running.kill();
+      running.stdin.end();
+      setTimeout(() => running.kill(), EXIT_MS).unref();
+    },
   });
 
   const stderr = (async () => {
     for await (const line of jsonLines(running.stderr)) {
       if ('junk' in line) logError(`${line.junk}\n`);
       else if (!start.logsJson) logError(`${JSON.stringify(line.json)}\n`);
-      else if (!ending) handle(line.json);
+      else if (!ending) await handle(line.json);
     }
   })();
   // If the log cannot be written, the loop over stdout throws the same error.
   stderr.catch(() => undefined);
   for await (const line of jsonLines(running.stdout)) {
     if ('junk' in line) logError(`${line.junk}\n`);
-    else {
+    else if (!ending) {
       hasEvents = true;
       turn.report({ type: 'alive' });
-      handle(line.json);
+      await handle(line.json);
     }
-    if (ending) return ending;
+    if (ending && !start.savesOnExit) return ending;
   }
 
   const [code] = await Promise.all([running.exit, stderr]);
+  if (ending) return ending;
   if (expected && code <= 128) return expected;
   const output = printable(errorOutput.text).trim();
   if (turn.session && start.sessionLostOutput?.test(output)) return { kind: 'session_lost' };

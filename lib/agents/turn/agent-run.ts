@@ -12,7 +12,7 @@ import { LogFile } from '../../system/log-file.ts';
 import type { Environment } from '../../system/process.ts';
 import type { Mounts } from '../../workspace/pooled-workspace.ts';
 import type { ProgramLaunch, Turn, TurnEnd, TurnEvent } from '../driver.ts';
-import { DRIVERS } from '../drivers.ts';
+import { driverOf } from '../drivers.ts';
 import { parseMarker } from './end-marker.ts';
 import type { Effort, TurnOutcome, TurnRequest } from './request.ts';
 import type { Steering } from './steering.ts';
@@ -86,11 +86,13 @@ export class AgentRun {
     try {
       const records = this.sessionFile('records');
       for (const folder of [spec.state, records]) mkdirSync(folder, { recursive: true });
-      const end = await DRIVERS[plan.agent.driver].run({
+      const { workspace, state } = context.sandbox.inside(spec);
+      const end = await driverOf(plan.agent).run({
         ...plan,
         userEnv: context.userEnv(),
         checkout: context.checkout,
-        state: context.sandbox.inside(spec).state,
+        workspace,
+        state,
         records,
         launch: (program) => this.launch(program),
         report: (event) => this.handleEvent(event),
@@ -136,6 +138,7 @@ export class AgentRun {
     if (event.type === 'log') this.log.write(event.text);
     else if (event.type === 'session') this.plan.saveProgress({ session: event.id });
     else if (event.type === 'delivered') this.plan.saveProgress({ delivered: event.message });
+    else if (event.type === 'spend') this.context.resources.ledger.add(this.context.step, event.usage);
     else if (event.type === 'step') {
       this.context.resources.ledger.add(this.context.step, event.usage);
       this.steps++;

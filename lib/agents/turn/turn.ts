@@ -8,7 +8,7 @@ import { fingerprintsOf } from '../../secrets/fingerprints.ts';
 import type { StepContext } from '../../steps/worker-context.ts';
 import type { PooledWorkspace } from '../../workspace/pooled-workspace.ts';
 import type { Installed } from '../../workspace/setup/dependencies.ts';
-import { DRIVERS } from '../drivers.ts';
+import { driverOf } from '../drivers.ts';
 import { writePrompt } from '../prompts/render.ts';
 import { AgentRun, type RunPlan } from './agent-run.ts';
 import { describeUnstored, maskLeaks, saveInterruptedEdits, saveEdits } from './edits.ts';
@@ -47,7 +47,7 @@ const sumOf = (a: Effort | undefined, b: Effort | undefined): Effort => ({
 
 export async function runTurn(turn: TurnContext): Promise<Omit<TurnResult, 'usage'>> {
   const { context, pooled, request, agent } = turn;
-  const { resumes, guarded } = DRIVERS[agent.driver];
+  const { resumes, guarded } = driverOf(agent);
   const unfinished = context.resources.pool.unfinishedTurn(pooled) && (pooled.mark as TurnProgress);
   const continues =
     unfinished !== undefined && (unfinished.end !== undefined || (guarded && unfinished.session !== undefined));

@@ -116,9 +116,7 @@ async function checkAgents(
 /** With no config to name them, any agent with a login will do. */
 async function findAgents(): Promise<string> {
   const found = await discoverAgents(process.env);
-  const usable = found.flatMap(({ driver, logins: [login] }) =>
-    login ? `${driver} (login from ${login.source})` : [],
-  );
+  const usable = found.flatMap(({ name, logins: [login] }) => (login ? `${name} (login from ${login.source})` : []));
   if (usable.length > 0) return usable.join(', ');
   const nearest = found.find(({ program }) => program) ?? found[0];
   const cause = nearest?.program

@@ -127,7 +127,7 @@ async function runTrial(
 function agentProblems(found: DiscoveredAgent[]): InitReport['problems'] {
   if (found.some(({ logins }) => logins.length > 0)) return [];
   const installed = found.filter(({ program }) => program);
-  const hints = (installed.length > 0 ? installed : found).map(({ driver, hint }) => `${driver}: ${hint}`);
+  const hints = (installed.length > 0 ? installed : found).map(({ name, hint }) => `${name}: ${hint}`);
   const what = installed.length > 0 ? 'No agent has a login.' : 'No agent program is on PATH. One of these will do.';
   return [{ what, hint: [...hints, 'Then: fleet init --force'].join('\n') }];
 }
@@ -140,7 +140,7 @@ function agentNotes({ roles }: ConfigDraft, found: DiscoveredAgent[]): string[] 
     ...(roles.families.length < FULL_QUORUM
       ? [[`review.families is ${roles.families.length}.`, ...quorumNote(roles.families), ADD_FAMILY].join(' ')]
       : []),
-    ...idle.map(({ driver, hint }) => `${driver} is installed, and has no login. ${hint}`),
+    ...idle.map(({ name, hint }) => `${name} is installed, and has no login. ${hint}`),
     ...unreadable,
   ];
 }
