@@ -2,8 +2,8 @@
 const SLOW = [
   'e2e/',
   'drill/',
-  'agents/(logins|orphans|programs|steering|program/(instructions|model-failure|tool-guard))',
-  'sandbox/(container|isolation|network/gateway)',
+  'agents/(acp/(any-program|presets)|pi/|logins|orphans|programs|steering|program/(instructions|model-failure|tool-guard))',
+  'sandbox/(container|isolation|namespaces|network/gateway)',
   'system/run',
   'workers/workflow-thread',
   'workflows/simulation',

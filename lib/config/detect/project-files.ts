@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import picomatch from 'picomatch';
 import { z } from 'zod';
 import { FleetError, messageOf } from '../../errors.ts';
-import type { Tree } from '../../protection/gates/guard.ts';
+import type { Tree } from '../../protection/tree.ts';
 import { child, folderOf, isSample, matcher, nameOf } from '../../protection/paths.ts';
 
 /** Read access to one folder of a user's checkout, by paths from that folder. */
@@ -71,9 +71,9 @@ export class ProjectFiles {
     const read = (path: string): string | undefined => (this.stat(path)?.isFile() ? this.text(path) : undefined);
     return {
       paths: () => Promise.resolve(this.list()),
-      read: (path) => Promise.resolve(read(path)),
+      hasFolder: (folder) => Promise.resolve(!!this.stat(folder)?.isDirectory()),
+      read: (path, kind = 'file') => Promise.resolve(kind === 'file' ? read(path) : undefined),
       readAll: (paths) => Promise.resolve(new Map(paths.map((path) => [path, this.text(path)]))),
-      target: () => Promise.resolve(undefined),
     };
   }
 

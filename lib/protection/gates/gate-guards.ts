@@ -3,7 +3,7 @@ import { matchesAny } from '../../globs/scope.ts';
 import { Memo } from '../../memo.ts';
 import type { Git } from '../../vcs/git.ts';
 import { matcher } from '../paths.ts';
-import { Tree } from '../tree.ts';
+import { CommitTree, type Tree } from '../tree.ts';
 import { CommandWalker, type ShellInvocation } from './command-walker.ts';
 import type { Guard } from './guard.ts';
 import { followMake } from './make.ts';
@@ -49,7 +49,7 @@ export function gatesAt(git: Git, config: Config, commit: string): Promise<GateG
   const cache = caches.get(git) ?? { commits: new Memo(CACHED_COMMITS), texts: new Map<string, string>() };
   caches.set(git, cache);
   const key = JSON.stringify([commit, config.gates, config.setup, config.relock]);
-  return cache.commits.get(key, () => readGates(config, new Tree(git, commit, cache.texts)));
+  return cache.commits.get(key, () => readGates(config, new CommitTree(git, commit, cache.texts)));
 }
 
 async function readGates({ gates, setup, relock }: Config, tree: Tree): Promise<GateGuards> {

@@ -78,6 +78,7 @@ function forward(socket: Socket, target: Target): void {
 
 export function proxyVariables(url: string, forwarded: Target[]): Environment {
   const direct = [...new Set(['localhost', '127.0.0.1', '::1', ...forwarded.map(({ host }) => host)])].join(',');
+  const { hostname, port } = new URL(url);
   const names = ['HTTP_PROXY', 'HTTPS_PROXY', 'http_proxy', 'https_proxy', 'YARN_HTTP_PROXY', 'YARN_HTTPS_PROXY'];
   return {
     ...Object.fromEntries(names.map((name) => [name, url])),
@@ -86,7 +87,7 @@ export function proxyVariables(url: string, forwarded: Target[]): Environment {
     NODE_USE_ENV_PROXY: '1',
     // Java reads none of those, and Maven 3.9 reads Java's only if it is told to.
     JAVA_TOOL_OPTIONS: [
-      ...['http', 'https'].map((scheme) => `-D${scheme}.proxyHost=${PROXY.host} -D${scheme}.proxyPort=${port}`),
+      ...['http', 'https'].map((scheme) => `-D${scheme}.proxyHost=${hostname} -D${scheme}.proxyPort=${port}`),
       '-Daether.connector.http.useSystemProperties=true',
     ].join(' '),
   };

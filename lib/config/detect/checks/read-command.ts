@@ -1,9 +1,11 @@
 // Whether a command is a check, and for which gate, judged by all that it starts.
 import { CommandWalker, type ShellInvocation } from '../../../protection/gates/command-walker.ts';
-import type { Tree } from '../../../protection/gates/guard.ts';
+import { followMake } from '../../../protection/gates/make.ts';
 import { packageCommand } from '../../../protection/gates/package-commands.ts';
+import { followPackageManager } from '../../../protection/gates/packages.ts';
 import { interpretedCode, isShell, readArguments, wrappedCommand } from '../../../protection/gates/programs.ts';
 import { folderOf, nameOf } from '../../../protection/paths.ts';
+import type { Tree } from '../../../protection/tree.ts';
 import { type CheckGate, effectOf, type ProgramEffect, RELEASE_NAME } from './known-programs.ts';
 
 export interface StartedProgram extends ShellInvocation {
@@ -47,7 +49,7 @@ export async function readCommand(tree: Tree, text: string, words: string[], fol
   const inner = unwrapped(words);
   const program = nameOf(inner[0] ?? '');
   const own = effectOf(inner);
-  const walker = new CommandWalker(withoutExcusedScripts(tree), '');
+  const walker = new CommandWalker(withoutExcusedScripts(tree), '', [followMake, followPackageManager]);
   if (!TASK_RUNNERS.test(program)) await walker.followShell(text, folder);
   const commands = TASK_RUNNERS.test(program) ? [{ words: inner, folder }] : walker.commands;
   const started = commands.map((command) => ({ ...command, effect: effectOf(command.words) }));
@@ -112,8 +114,8 @@ function namesIn(words: string[]): string[] | undefined {
 /** Leaves out the scripts and recipe lines whose failure is ignored, so that they count as no check. */
 function withoutExcusedScripts(tree: Tree): Tree {
   const isHarmless = (command: string): boolean => !RELEASE_NAME.test(command) && !/fix|write| -w\b/.test(command);
-  const read = async (path: string): Promise<string | undefined> => {
-    const text = await tree.read(path);
+  const read: Tree['read'] = async (path, kind) => {
+    const text = await tree.read(path, kind);
     if (MAKEFILE.test(nameOf(path)))
       return text?.replace(/^\t.*/gm, (line) =>
         (/^\t@?-/.test(line) || HIDES_FAILURE.test(line)) && isHarmless(line) ? '\t' : line,
