@@ -14,6 +14,7 @@ const MACOS = [
   ...['Library', 'Cryptexes', 'iOSSupport', 'Volumes/Preboot/Cryptexes'].map((name) => `/System/${name}`),
   ...['Apple', 'Developer', 'Frameworks', 'Java', 'Perl', 'Python', 'Ruby'].map((name) => `/Library/${name}`),
   ...['Logging', '.GlobalPreferences.plist', 'com.apple.dt.Xcode.plist'].map((name) => `/Library/Preferences/${name}`),
+  '/Library/Application Support/ClaudeCode',
   ...['/var/select', '/var/db/timezone', '/var/db/xcode_select_link'],
 ];
 

@@ -27,17 +27,17 @@ const SYSCTL_FAMILIES = [
   'security.mac.lockdown_mode_state',
 ];
 
-/** Not the Keychain, DNS, the clipboard, preferences, or any service that starts programs. */
+/** Not the Keychain, DNS, the clipboard, or any service that starts programs. */
 const SERVICES = [
   ...['system.opendirectoryd.libinfo', 'system.notification_center', 'system.logger', 'logd', 'FSEvents'],
-  ...['PowerManagement.control', 'SystemConfiguration.configd'],
+  ...['PowerManagement.control', 'SystemConfiguration.configd', 'cfprefsd.agent', 'cfprefsd.daemon'],
 ].map((name) => `com.apple.${name}`);
 
 const BASE = [
   '(version 1)',
   '(deny default)',
   // The default leaves these allowed. The two `fcntl` commands change a file that is open only for reading.
-  '(deny process-info* nvram* file-link)',
+  '(deny process-info* nvram* file-link file-clone)',
   '(deny system-fcntl (fcntl-command 80 110))',
   '(deny mach-lookup (xpc-service-name-prefix ""))',
 
@@ -47,6 +47,10 @@ const BASE = [
   // Java and V8 ask about the processor in this way.
   `(allow sysctl-write ${named('sysctl-name', ['kern.grade_cputype', 'kern.tcsm_enable'])})`,
   `(allow mach-lookup ${named('global-name', SERVICES)})`,
+  // Codex does not start unless it can look for an administrator's settings. Other programs' preferences stay closed.
+  '(allow mach-lookup (local-name "com.apple.cfprefsd.agent"))',
+  '(allow ipc-posix-shm-read* (ipc-posix-name-prefix "apple.cfprefs."))',
+  '(allow user-preference-read (preference-domain "com.openai.codex"))',
   '(allow iokit-open (iokit-registry-entry-class "RootDomainUserClient"))',
   '(allow ipc-posix-sem)',
   '(allow ipc-posix-shm-read-data (ipc-posix-name "apple.shm.notification_center"))',
@@ -64,7 +68,7 @@ const BASE = [
   '(allow file-read* file-write* file-ioctl (require-all (regex #"^/dev/ttys[0-9]+") (extension "com.apple.sandbox.pty")))',
 ];
 
-const READ = 'file-read* file-test-existence';
+const READ = 'file-read* file-test-existence file-clone';
 const WRITE = 'file-write* file-link';
 
 /** The arguments of `sandbox-exec`. Each path is a parameter, so none can be taken for a rule. */
@@ -83,7 +87,7 @@ export function profileArguments({ view, workspace, sockets, closed, systemTrust
     const under = filter('subpath', path);
     if (kind === 'mask') return [`(deny ${READ} ${WRITE} ${under})`];
     if (kind === 'read') return [`(allow ${READ} ${under})`, `(deny ${WRITE} ${under})`];
-    return [`(allow ${READ} ${WRITE} file-clone file-ioctl ${under})`];
+    return [`(allow ${READ} ${WRITE} file-ioctl ${under})`];
   }
 
   function socketRules({ kind, path }: Mount): string[] {
@@ -98,6 +102,7 @@ export function profileArguments({ view, workspace, sockets, closed, systemTrust
   }
 
   const shown = view.filter(({ kind }) => kind !== 'mask').map(({ path }) => path);
+  const masked = view.filter(({ kind }) => kind === 'mask').map(({ path }) => path);
   const writable = view.filter(({ kind }) => kind === 'write').map(({ path }) => path);
   const fixed = view
     .flatMap(({ path }) => [path, ...parentsOf(path)])
@@ -115,6 +120,8 @@ export function profileArguments({ view, workspace, sockets, closed, systemTrust
     ...forEach('allow file-read-data', parentsOf(workspace)),
     // Rules go by path. A folder that was moved would lose its rule, and a symlink in its place would mislead Fleet.
     ...forEach('deny file-write-unlink', fixed),
+    // The clone of a folder holds all that is in it, and no rule is asked about that.
+    ...forEach('deny file-clone', masked.flatMap(parentsOf)),
     // A rule for a socket that came after those for ports could overrule them.
     ...view.flatMap(socketRules),
     // No rule can keep a server to the loopback: `localhost` stands for every address of this machine.

@@ -36,6 +36,23 @@ test('no writable folder can be moved, nor one on the way to what is hidden in i
   );
 });
 
+test('no folder can be cloned with something hidden in it', () => {
+  const { matching } = profile({ '/opt': 'read', '/opt/brew/var': 'mask', '/r/w': 'write' }, { workspace: '/r/w' });
+  expect(matching(/file-clone/).map((rule) => rule.replace(/^\((\w+) [^(]*/, '($1 '))).toEqual([
+    '(deny ',
+    '(allow (subpath /opt))',
+    '(allow (subpath /r/w))',
+    '(deny (subpath /opt/brew/var))',
+    ...['/opt/brew', '/opt', '/'].map((path) => `(deny (literal ${path}))`),
+  ]);
+});
+
+test("Codex's preferences can be read, and no others", () => {
+  expect(profile({}).matching(/preference-/)).toEqual([
+    '(allow user-preference-read (preference-domain "com.openai.codex"))',
+  ]);
+});
+
 test('only the folders above the workspace can be listed', () => {
   const { matching } = profile({ '/r/w': 'write', '/home/kit': 'read', '/var': 'link' }, { workspace: '/r/w' });
   const pathsOf = (pattern) => matching(pattern).map((rule) => /literal (.*)\)\)/.exec(rule)[1]);
