@@ -10,7 +10,7 @@ import { type Gateway, hasNetwork, openGateway } from '../network/gateway.ts';
 import type { SandboxSpec, Sandbox, SandboxOptions, Sandboxed } from '../sandbox.ts';
 import { baseEnvironment } from '../toolchains.ts';
 import { exportLine, holdsNul, WITH_VARIABLES } from '../variables-line.ts';
-import { pickLike } from '../variables.ts';
+import { mergeVariables, pickLike } from '../variables.ts';
 import { type Engine, findEngine } from './engine.ts';
 import { serveInit, INIT_USER, initCommand } from './init.ts';
 import { linkedPaths, mountOptions } from './mounts.ts';
@@ -49,7 +49,7 @@ export async function open(options: SandboxOptions): Promise<Sandbox> {
     const exec = [engine.program, 'exec', '--interactive', '--user', engine.user, '--workdir', INSIDE.workspace];
     const words = command.map((word) => real.get(word) ?? word);
     const running = start([...exec, container.name, ...WITH_VARIABLES, ...words], { cwd: '/', env: engine.env });
-    running.stdin.write(exportLine({ ...env, ...gateway?.env }));
+    running.stdin.write(exportLine(mergeVariables(env, gateway?.env)));
 
     let killed = false;
     const exit = running.exit.then(async (code) => {

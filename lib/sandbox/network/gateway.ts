@@ -78,17 +78,23 @@ function forward(socket: Socket, target: Target): void {
 
 export function proxyVariables(url: string, forwarded: Target[]): Environment {
   const direct = [...new Set(['localhost', '127.0.0.1', '::1', ...forwarded.map(({ host }) => host)])].join(',');
-  const { hostname, port } = new URL(url);
   const names = ['HTTP_PROXY', 'HTTPS_PROXY', 'http_proxy', 'https_proxy', 'YARN_HTTP_PROXY', 'YARN_HTTPS_PROXY'];
   return {
     ...Object.fromEntries(names.map((name) => [name, url])),
     NO_PROXY: direct,
     no_proxy: direct,
     NODE_USE_ENV_PROXY: '1',
-    // Java reads none of those, and Maven 3.9 reads Java's only if it is told to.
-    JAVA_TOOL_OPTIONS: [
-      ...['http', 'https'].map((scheme) => `-D${scheme}.proxyHost=${hostname} -D${scheme}.proxyPort=${port}`),
-      '-Daether.connector.http.useSystemProperties=true',
-    ].join(' '),
+    JAVA_TOOL_OPTIONS: javaOptions(new URL(url)),
   };
+}
+
+/** Java reads no proxy variable, and Maven 3.9 reads Java's settings only if it is told to. */
+function javaOptions({ hostname, port, username, password }: URL): string {
+  const proxy = [`Host=${hostname}`, `Port=${port}`, ...(password ? [`User=${username}`, `Password=${password}`] : [])];
+  return [
+    ...['http', 'https'].flatMap((scheme) => proxy.map((setting) => `-D${scheme}.proxy${setting}`)),
+    // Java's own client, which Gradle's wrapper uses, would send no password for HTTPS.
+    ...(password ? ['-Djdk.http.auth.tunneling.disabledSchemes='] : []),
+    '-Daether.connector.http.useSystemProperties=true',
+  ].join(' ');
 }

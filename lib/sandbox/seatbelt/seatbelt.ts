@@ -18,6 +18,7 @@ import type { Sandbox, Sandboxed, SandboxOptions, SandboxSpec } from '../sandbox
 import { privatePaths, systemMounts } from '../system-mounts.ts';
 import { baseEnvironment, findToolchains } from '../toolchains.ts';
 import { withUndos } from '../undos.ts';
+import { mergeVariables } from '../variables.ts';
 import { didNotStart, launch } from './launch.ts';
 import { openLocalProxy } from './local-proxy.ts';
 import { portsInUse } from './ports.ts';
@@ -54,7 +55,7 @@ export async function open({ userEnv, hidden }: SandboxOptions): Promise<Sandbox
       // Not under TMPDIR, which would leave little of the 103 bytes of a socket's path.
       const temporary = realpathSync(mkdtempSync('/tmp/fleet-'));
       undos.push(() => removeTree(temporary));
-      const proxy = hasNetwork(spec.network) ? await openLocalProxy(spec.network, userEnv) : undefined;
+      const proxy = hasNetwork(spec.network) ? await openLocalProxy(spec.network, userEnv, temporary) : undefined;
       undos.push(() => proxy?.close());
       // For a program that kills the reaper, which is in the sandbox with it.
       const orphans = await startOrphanWatchdog();
@@ -79,14 +80,14 @@ export async function open({ userEnv, hidden }: SandboxOptions): Promise<Sandbox
         sockets: [...grants, ...own].map(({ path }) => path),
         closed: (await portsInUse()).filter(({ protocol, port }) => protocol !== 'tcp' || !proxy?.ports.includes(port)),
       });
-      const env = {
-        ...baseEnvironment(toolchains, { workspace, home }),
-        ...toolVariables(temporary),
-        ...(proxy && { ...SYSTEM_CERTIFICATES, ...certificates.env }),
-        ...spec.env,
-        ...proxy?.env,
-        ...orphans.env,
-      };
+      const env = mergeVariables(
+        baseEnvironment(toolchains, { workspace, home }),
+        toolVariables(temporary),
+        proxy && { ...SYSTEM_CERTIFICATES, ...certificates.env },
+        spec.env,
+        proxy?.env,
+        orphans.env,
+      );
       if (existsSync(join(tmpdir(), 'xcrun_db'))) copyFileSync(join(tmpdir(), 'xcrun_db'), join(temporary, 'xcrun_db'));
       const confine = ['/usr/bin/sandbox-exec', ...profile];
       const running = await launch(command, { confine, cwd: workspace, env, temporary });
