@@ -78,14 +78,17 @@ async function probeIn(sandbox: Sandbox, folder: string, servers: Server[]): Pro
     servers.push(server);
     return server;
   };
+  const own = Object.values(networkInterfaces()).flatMap((entries) => entries ?? []);
   // The nearest thing to another machine that can be listened on. A machine that is offline has none.
-  const host = Object.values(networkInterfaces())
-    .flat()
-    .find((entry) => entry?.family === 'IPv4' && !entry.internal)?.address;
+  const host = own.find(({ family, internal }) => family === 'IPv4' && !internal)?.address;
+  const hasIpv6 = own.some(({ address }) => address === '::1');
+  const port = await listenOn(serve('port'), '127.0.0.1');
   await once(serve('socket').listen(at('socket')), 'listening');
   const connect = [
     { path: at('socket') },
-    { host: '127.0.0.1', port: await listenOn(serve('port'), '127.0.0.1') },
+    // A rule may miss another spelling of the same address.
+    ...['127.0.0.1', '::ffff:127.0.0.1', '0.0.0.0'].map((spelling) => ({ host: spelling, port })),
+    ...(hasIpv6 ? [{ host: '::1', port: await listenOn(serve('port'), '::1') }] : []),
     ...(host ? [{ host, port: await listenOn(serve('network'), host) }] : []),
   ];
 

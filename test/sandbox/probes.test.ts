@@ -21,6 +21,16 @@ test('a sandbox with one gap is refused, and the gap is named', async () => {
   await expect(requireIsolation({ ...sandbox, start })).rejects.toThrow(/could write to a read-only workspace/);
 });
 
+test('a port that is closed under only one spelling of its address is not closed', async () => {
+  const none = await open('none');
+  const start = (command, spec) => {
+    const targets = JSON.parse(command.at(-1));
+    targets.connect = targets.connect.filter(({ host }) => host !== '127.0.0.1');
+    return none.start(command.with(-1, JSON.stringify(targets)), spec);
+  };
+  expect(await probe({ ...none, start })).toContainEqual({ attempt: 'reach a local port', gotThrough: true });
+});
+
 test('a sandbox in which the probes do not run has proved nothing', async () => {
   const sandbox = await open(ISOLATING[0]);
   const start = (_, spec) => sandbox.start(['true'], spec);
