@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { mkdir, rename } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { removeTree } from '../system/remove-tree.ts';
@@ -19,8 +19,9 @@ export async function copyFolder(from: string, to: string): Promise<void> {
   const partial = resolve(`${to}.partial`);
   await removeTree(partial);
   await mkdir(partial, { recursive: true });
-  // On macOS, `-c` makes clones, which take no room.
-  const [cp, flags] = process.platform === 'darwin' ? ['/bin/cp', '-ac'] : ['cp', '-a'];
+  // On macOS, `-c` makes clones, which take no room. It fails from one volume to another.
+  const canClone = process.platform === 'darwin' && statSync(from).dev === statSync(partial).dev;
+  const [cp, flags] = canClone ? ['/bin/cp', '-ac'] : ['cp', '-a'];
   await run(cp, [flags, `${resolve(from)}/.`, partial]);
   await rename(partial, to);
 }

@@ -1,12 +1,11 @@
 // The disk of a Mac usually takes names that differ only in case, or in how an accent is encoded, for one name.
 import { existsSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { FleetError } from '../errors.ts';
 
 /** Two such names in a checkout would be one file or folder, and the next commit would delete or move the other. */
 export function requireDistinctNames(folder: string, paths: Iterable<string>): void {
-  const inCapitals = statSync(join(dirname(folder), basename(folder).toUpperCase()), { throwIfNoEntry: false });
-  if (inCapitals?.ino !== statSync(folder).ino) return;
+  if (!ignoresCase(folder)) return;
   const spellings = new Map<string, string>();
   for (const file of paths) {
     for (let path = file; path !== '.'; path = dirname(path)) {
@@ -22,6 +21,14 @@ export function requireDistinctNames(folder: string, paths: Iterable<string>): v
       spellings.set(folded, path);
     }
   }
+}
+
+/** Whether the folder is also found with the last letter of its path in the other case. */
+function ignoresCase(folder: string): boolean {
+  const respelled = folder.replace(/[a-z](?=[^a-z]*$)/i, (letter) =>
+    letter === letter.toUpperCase() ? letter.toLowerCase() : letter.toUpperCase(),
+  );
+  return statSync(respelled, { throwIfNoEntry: false })?.ino === statSync(folder).ino;
 }
 
 /** Two tasks whose ids differ only in case would share a folder, and one would get the other's saved results. */

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { requireDistinctNames, requireOwnFolder } from '../../lib/system/letter-case.ts';
 import { folder } from '../sandbox/world.ts';
 
-const ignoringCase = () => join(folder({ 'tree/file': '', TREE: { link: 'tree' } }), 'tree');
+const ignoringCase = () => join(folder({ 'tree/file': '', treE: { link: 'tree' } }), 'tree');
 
 test.each([
   ['README.md', 'readme.md'],
@@ -12,6 +12,11 @@ test.each([
 ])('%s and %s are refused only where the disk confuses them', (...paths) => {
   expect(() => requireDistinctNames(ignoringCase(), paths)).toThrow('cannot tell apart');
   expect(() => requireDistinctNames(join(folder({ 'tree/file': '' }), 'tree'), paths)).not.toThrow();
+});
+
+test.each(['SDL', '2.0'])('a submodule named %s does not make a disk seem to ignore case', (name) => {
+  const tree = join(folder({ [`vendor/${name}/file`]: '' }), 'vendor', name);
+  expect(() => requireDistinctNames(tree, ['a.h', 'A.h'])).not.toThrow();
 });
 
 test('files that share a folder are distinct', () => {
