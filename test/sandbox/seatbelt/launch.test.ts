@@ -1,16 +1,14 @@
-// Linux's Landlock (6.12 or newer) can keep signals inside a sandbox, as Seatbelt does, which is all that ending its
-// processes relies on. Each case has a PID namespace of its own, so it sees no process but those that it starts.
+// Ending a sandbox's processes relies on one thing of Seatbelt: a signal from inside reaches only what is inside. Here a
+// limit that children inherit marks those, and the shell's `kill` refuses the others. Each case has a PID namespace of
+// its own, so it sees no process but those that it starts.
 import { builtFile } from '../../../lib/system/package.ts';
 import { run } from '../../../lib/system/run.ts';
 import { ensureTool } from '../../../lib/tools/ensure.ts';
 import { folder } from '../world.ts';
 
-const SCOPE_SIGNALS = `
-import ctypes, os, struct, sys
-libc = ctypes.CDLL(None)
-rules = libc.syscall(444, struct.pack('QQQ', 0, 0, 2), 24, 0)
-assert libc.prctl(38, 1, 0, 0, 0) == 0 and libc.syscall(446, rules, 0) == 0, 'Landlock cannot scope signals here'
-os.execv(sys.argv[1], sys.argv[1:])`;
+const SCOPE_SIGNALS = `ulimit -x 4242
+kill() { grep -qs '^Max file locks  *4242 ' "/proc/$3/limits" && builtin kill "$@"; }
+export -f kill; exec "$@"`;
 
 const PRELUDE = `
   import { spawn } from 'node:child_process';
@@ -21,7 +19,7 @@ const PRELUDE = `
   import { poll } from ${JSON.stringify(builtFile('lib/system/poll.js'))};
   import { listProcesses } from ${JSON.stringify(builtFile('lib/system/process-table.js'))};
   const temporary = mkdtempSync('./tmp-');
-  const options = { confine: ['python3', '-c', ${JSON.stringify(SCOPE_SIGNALS)}], cwd: '.', env: { PATH: '/usr/bin:/bin' } };
+  const options = { confine: ['bash', '--norc', '-c', ${JSON.stringify(SCOPE_SIGNALS)}, 'confine'], cwd: '.', env: { PATH: '/usr/bin:/bin' } };
   const begin = (script, more) =>
     launch(['sh', '-c', script], { ...options, temporary: process.cwd() + '/' + temporary, ...more });
   const sleeping = async () => (await listProcesses()).flatMap(({ command }) => /^sleep (\\d+)/.exec(command)?.[1] ?? []);
