@@ -10,6 +10,7 @@ import { BRIDGE_SCRIPT, type Gateway, hasNetwork, openGateway } from '../network
 import type { SandboxSpec, Layer, Sandbox, SandboxOptions, Sandboxed } from '../sandbox.ts';
 import { privatePaths, systemMounts } from '../system-mounts.ts';
 import { baseEnvironment, findToolchains } from '../toolchains.ts';
+import { mergeVariables } from '../variables.ts';
 import { launch, LaunchError } from './launch.ts';
 import { backingOptions, backWithCopy, hasOverlays, layerBacker } from './overlays.ts';
 import { startHint, WITHOUT_SANDBOX } from './start-hint.ts';
@@ -61,12 +62,7 @@ export async function open({ userEnv, hidden }: SandboxOptions): Promise<Sandbox
     ]);
     const folders = await folderOptions(spec, back);
     const gateway = online ? await openGateway(spec.network, userEnv) : undefined;
-    const env = {
-      ...baseEnvironment(toolchains, INSIDE),
-      ...(online && certificates.env),
-      ...spec.env,
-      ...gateway?.env,
-    };
+    const env = mergeVariables(baseEnvironment(toolchains, INSIDE), online && certificates.env, spec.env, gateway?.env);
     const options = [
       ...PRIVATE,
       ...view.flatMap(optionsFor),

@@ -123,6 +123,11 @@ describe.each(ISOLATING)('%s', (kind) => {
     expect(await output(sandbox, 'curl -s a.test', { ...allowing('a.test'), env })).toBe('chained 1');
   });
 
+  test("Java gets the proxy as well as the user's own options", async () => {
+    const spec = { ...allowing('a.test'), env: { JAVA_TOOL_OPTIONS: '-Xmx1g' } };
+    expect(await output(sandbox, 'echo "$JAVA_TOOL_OPTIONS"', spec)).toMatch(/-Xmx1g .*-Dhttps.proxyHost=127.0.0.1/);
+  });
+
   test("a sandbox with network gets the user's certificates, and nothing beside them", async () => {
     const script = `cat "$SSL_CERT_FILE"; echo " $NODE_EXTRA_CA_CERTS"; ! cat ${certificates}/key.pem`;
     expect(await output(sandbox, script, allowing('a.test'))).toBe('PEM');
