@@ -6,6 +6,7 @@ import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { homeQueue } from '../../lib/domain/ids.ts';
 import { builtFile, packageFile } from '../../lib/system/package.ts';
 import { Root } from '../../lib/root/root.ts';
+import { whyStuck } from '../../workers/supervisor/stuck.ts';
 import { clientFor } from '../../workers/temporal/connection.ts';
 import { eventually, useFleet } from '../support/project.ts';
 
@@ -56,4 +57,25 @@ test('a loop in workflow code fails its own workflow task, and interrupts no oth
   project.signal('go');
   expect((await project.wait()).task.slow).toMatchObject({ state: 'done', failures: 0 });
   expect([project.calls('slow'), await supervisors()]).toEqual([1, [supervisor]]);
+});
+
+describe('a workflow whose task is tried again and again', () => {
+  const retried = (handle) =>
+    eventually('a third try', async () => {
+      const run = await handle.describe();
+      return run.raw.pendingWorkflowTask?.attempt >= 3 && run;
+    });
+
+  test('is stuck if its code throws', async () => {
+    const broken = await start('broken');
+    expect(await whyStuck(client, await retried(broken))).toBe('a bug');
+    await broken.terminate();
+  });
+
+  test('is not if it only runs out of time a few times', async () => {
+    const options = { workflowId: 'slow', taskQueue: homeQueue(root.identity.id), workflowTaskTimeout: '1s' };
+    const slow = await client.workflow.start('busyFor', { ...options, args: [1500] });
+    expect(await whyStuck(client, await retried(slow))).toBeUndefined();
+    await slow.terminate();
+  });
 });

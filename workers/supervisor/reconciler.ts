@@ -16,6 +16,7 @@ import { unlessMissing } from '../temporal/not-found.ts';
 import { type OpenWork, openWorkIn } from './open-work.ts';
 import { outsideMerge } from './outside-merge.ts';
 import type { SupervisorProcess } from './process.ts';
+import { whyStuck } from './stuck.ts';
 import type { Supervisor } from './takeover/take-over.ts';
 import { restartEpic, stopWork, TERMINATED } from './terminated.ts';
 
@@ -27,8 +28,6 @@ interface ReconcilerContext extends Supervisor {
 
 const TICK_MS = 250;
 const CHECK_MS = 3000;
-/** A workflow task that has been tried this often is failing, and not merely interrupted. */
-const STUCK_AFTER_TRIES = 3;
 
 export class Reconciler {
   /** Whether each outbox entry that a locked journal still lists was taken, so that it is not sent on every tick. */
@@ -107,8 +106,9 @@ export class Reconciler {
     const { root, client } = this.context;
     const handle = client.workflow.getHandle(workflowId);
     const found = await handle.describe().catch(unlessMissing);
+    const stuck = found && (await whyStuck(client, found));
     if (!found || found.status.name === 'TERMINATED') await this.markFailed(record, !!found);
-    else if ((found.raw.pendingWorkflowTask?.attempt ?? 0) >= STUCK_AFTER_TRIES) return this.whyStuck(workflowId);
+    else if (stuck) return stuck;
     else if ('goal' in record) {
       const merged = await outsideMerge(root, record);
       if (merged) await handle.signal(merged.command.type, merged);
@@ -128,14 +128,6 @@ export class Reconciler {
       journal.unlessLocked(() => this.fail(epic, { reason }));
       return false;
     }
-  }
-
-  private async whyStuck(workflowId: string): Promise<string> {
-    const { client } = this.context;
-    const request = { namespace: client.options.namespace, execution: { workflowId }, maximumPageSize: 50 };
-    const { history } = await client.workflowService.getWorkflowExecutionHistoryReverse(request);
-    const failure = history?.events?.map((event) => event.workflowTaskFailedEventAttributes?.failure).find(Boolean);
-    return failure?.message ?? 'its workflow task keeps timing out';
   }
 
   /** A workflow that was terminated had no chance to say so, or to stop its agents. */

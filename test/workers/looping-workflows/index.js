@@ -1,5 +1,5 @@
-// Fleet's workflows, and two that do not yield.
-import { workflowInfo } from '@temporalio/workflow';
+// Fleet's workflows, and some that fail or do not yield.
+import { sleep, workflowInfo } from '@temporalio/workflow';
 
 export * from '../../../dist/workflows/index.js';
 
@@ -15,3 +15,10 @@ export async function busyUntil(time) {
   while (workflowInfo().unsafe.now() < time);
   return 'done';
 }
+
+export async function broken() {
+  await sleep(1);
+  throw new TypeError('a bug');
+}
+
+export const busyFor = (ms) => busyUntil(workflowInfo().unsafe.now() + ms);
