@@ -11,6 +11,7 @@ import { EMPTY_TREE, Git, privateEnvironment, userEnvironment } from './git.ts';
 import { Jj } from './jj.ts';
 import { copyLfsContent, lfsFile, lfsIdsBetween, lfsStore } from './lfs.ts';
 import { objectFolders } from './objects.ts';
+import { dropPrivateObjects } from './partial-clone.ts';
 import {
   packRefs,
   portableRefs,
@@ -196,6 +197,7 @@ export class Repository {
     for (const refs of ['packed-refs', 'refs/heads']) await removeTree(join(this.gitDir, refs));
     writeFileSync(join(this.gitDir, 'HEAD'), 'ref: refs/heads/unborn\n');
     writeFileSync(join(this.gitDir, 'config'), CONFIG + (this.isPartial ? PARTIAL_CONFIG : ''));
+    if (isPartial) await dropPrivateObjects(this.git, join(this.gitDir, 'objects'), this.checkout.git);
     await this.jj.init(this.gitDir);
   }
 

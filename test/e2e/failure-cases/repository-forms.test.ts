@@ -39,15 +39,21 @@ test('a subfolder of a linked worktree of a shallow clone, on a base with an odd
   project.git('fsck');
 });
 
-test('a detached HEAD in a partial clone', async () => {
-  const project = fleet.project({ tasks: [{ id: 'a' }, { id: 'b' }], files: { old: 'never downloaded\n' } });
+test('a detached HEAD in a partial clone, whose stashes no agent can read', async () => {
+  const does = 'git cat-file --batch-all-objects --batch 2>/dev/null | grep -ac "in [a] stash" >b.txt || true';
+  const project = fleet.project({ tasks: [{ id: 'a' }, { id: 'b', does }], files: { old: 'never downloaded\n' } });
   project.commit({ old: 'new\n' });
   reclone(project, '--filter=blob:none');
   project.git('switch', '--quiet', '--detach');
   const main = project.git('rev-parse', 'main');
   project.commit({ mine: '' });
+  for (const form of ['packed', 'loose']) {
+    project.git('gc', '--quiet');
+    writeFiles(project.repo, { mine: `${form}, and only in a stash\n` });
+    project.git('stash');
+  }
 
-  expect((await project.run()).state).toBe('awaiting_merge');
+  expect([(await project.run()).state, project.read('b.txt')]).toEqual(['awaiting_merge', '0']);
   project.commit({ later: '' });
   await project.do('merge', project.name);
   expect(project.files('HEAD')).toEqual(expect.arrayContaining(['a.txt', 'b.txt', 'later', 'mine']));
