@@ -1,6 +1,7 @@
 import { familyOfModel } from '../../config/model-families.ts';
 import { FleetError } from '../../errors.ts';
 import type { Environment } from '../../system/process.ts';
+import type { AgentOptions } from '../driver.ts';
 
 /** Everything that one agent gets from the user's settings and logins. */
 export interface Access {
@@ -63,6 +64,10 @@ export function optionIn(args: string[], ...names: string[]): string | undefined
   const index = words.findLastIndex((word) => names.includes(word));
   return index === -1 ? undefined : words[index + 1];
 }
+
+/** The model that an agent's own `command` or `args` choose. */
+export const modelOption = ({ command = [], args }: AgentOptions): string | undefined =>
+  optionIn([...command, ...args], '--model', '-m');
 
 /** The credentials in some settings, recognized by the names of their keys. */
 export function secretsIn(settings: unknown, secret = false): string[] {

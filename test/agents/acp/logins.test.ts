@@ -92,6 +92,21 @@ test.each([
   expect([access.hosts, [...new Set(JSON.stringify(access).match(/\w+-secret/g))]]).toEqual([[host], [key]]);
 });
 
+test("qwen never pairs the key or the URL of its usual login with another provider's", async () => {
+  const auth = { selectedType: 'openai', apiKey: 'usual-secret', baseUrl: 'https://usual.example.com/v1' };
+  const HOME = home({ '.qwen/settings.json': { ...QWEN, security: { auth }, env: {} } });
+  const [unlisted, ofAnthropic] = [{ model: 'qwen3-max' }, { model: 'claude-sonnet-4-5' }];
+  expect(await accessOf('qwen', { HOME }, unlisted)).toMatchObject({
+    hosts: ['usual.example.com:443'],
+    secrets: ['usual-secret'],
+  });
+  await expect(accessOf('qwen', { HOME }, { model: 'glm-5' })).rejects.toThrow('no login for glm-5');
+  expect(await accessOf('qwen', { HOME, OTHER_KEY: 'other-secret' }, ofAnthropic)).toMatchObject({
+    hosts: ['api.anthropic.com:443'],
+    secrets: ['other-secret'],
+  });
+});
+
 test('discovery lists the presets that are installed, with the families that they reach', async () => {
   const PATH = folder(
     Object.fromEntries(PRESETS.map((name) => [name, { link: packageFile(`node_modules/.bin/${name}`) }])),

@@ -4,7 +4,7 @@ import { familyOfModel } from '../../../config/model-families.ts';
 import { FleetError } from '../../../errors.ts';
 import { pick, pickLike } from '../../../sandbox/variables.ts';
 import type { AgentOptions } from '../../driver.ts';
-import { type Access, hostsFor, type Login, optionIn, secretsIn } from '../../logins/access.ts';
+import { type Access, hostsFor, type Login, modelOption, secretsIn } from '../../logins/access.ts';
 import { inHome, keyFrom, readUserFile } from '../../logins/user-files.ts';
 
 const settingsFile = z.object({ model: z.string().optional() });
@@ -41,8 +41,7 @@ export async function resolveAccess(agent: AgentOptions, env: NodeJS.ProcessEnv)
   const login = loginIn(env);
   if (!login && !agent.env?.some((name) => env[name]))
     throw new FleetError('copilot has no login that Fleet can read.');
-  const named = optionIn([...(agent.command ?? []), ...agent.args], '--model');
-  const model = named ? undefined : (agent.model ?? (await usualModel(env)));
+  const model = modelOption(agent) ? undefined : (agent.model ?? (await usualModel(env)));
   const { COPILOT_PROVIDER_API_KEY_COMMAND: command, ...given } = login?.env ?? {};
   if (command) given.COPILOT_PROVIDER_API_KEY = await keyFrom(['/bin/sh', '-c', command], env);
   const headers = (given.COPILOT_PROVIDER_HEADERS ?? '').split(/\n|\\n/).map((line) => line.split(/:\s*(.*)/, 2));

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { FleetError } from '../../../errors.ts';
 import { pick } from '../../../sandbox/variables.ts';
 import type { AgentOptions } from '../../driver.ts';
-import { type Access, hostsFor, type Login, optionIn, secretsIn, unsupportedLogin } from '../../logins/access.ts';
+import { type Access, hostsFor, type Login, modelOption, secretsIn, unsupportedLogin } from '../../logins/access.ts';
 import { inHome, readUserFile } from '../../logins/user-files.ts';
 import { type HomeVariables, withHomeVariables } from '../home-variables.ts';
 
@@ -95,8 +95,7 @@ export async function resolveAccess(agent: AgentOptions, userEnv: NodeJS.Process
       method === 'vertex-ai' ? hint : undefined,
     );
   }
-  const named = optionIn([...(agent.command ?? []), ...agent.args], '--model', '-m');
-  const model = named ? undefined : (agent.model ?? setup.model);
+  const model = modelOption(agent) ? undefined : (agent.model ?? setup.model);
   return {
     ...{ env: {}, hosts: [], ...login },
     modelArgs: model ? ['--model', model] : [],

@@ -4,7 +4,7 @@ import { familyOfModel } from '../../../config/model-families.ts';
 import { FleetError } from '../../../errors.ts';
 import { pick } from '../../../sandbox/variables.ts';
 import type { AgentOptions } from '../../driver.ts';
-import { type Access, hostsFor, type Login, optionIn, secretsIn, unsupportedLogin } from '../../logins/access.ts';
+import { type Access, hostsFor, type Login, modelOption, secretsIn, unsupportedLogin } from '../../logins/access.ts';
 import { inHome, readUserFile } from '../../logins/user-files.ts';
 import { withHomeVariables } from '../home-variables.ts';
 
@@ -53,8 +53,11 @@ async function accessFor(
   const entries = entriesFor(selectedType, model);
   const entry = entries.find(({ baseUrl }) => baseUrl === settings.model.baseUrl) ?? entries[0];
   const envKey = entry?.envKey ?? `${api.prefix}_API_KEY`;
-  const keys = pick({ [envKey]: auth.apiKey, ...env }, [envKey]);
-  const baseUrl = entry?.baseUrl ?? (env[`${api.prefix}_BASE_URL`] || auth.baseUrl || api.url);
+  // The key and the URL in `auth` are one provider's. Neither may be paired with that of another.
+  const isOwn = selectedType === usual && (entry?.baseUrl ? entry.baseUrl === auth.baseUrl : !entry?.envKey);
+  const own = isOwn ? auth : {};
+  const keys = pick({ [envKey]: own.apiKey, ...env }, [envKey]);
+  const baseUrl = entry?.baseUrl ?? (env[`${api.prefix}_BASE_URL`] || own.baseUrl || api.url);
   if (!model || !keys[envKey] || !baseUrl) return undefined;
   // With retries it waits out a rate limit in silence for ten minutes, which would look like an idle agent.
   const tuning = { ...(entry ?? settings.model).generationConfig, maxRetries: 0 };
@@ -82,7 +85,7 @@ export async function findLogins(userEnv: NodeJS.ProcessEnv): Promise<Login[]> {
 }
 
 export async function resolveAccess(agent: AgentOptions, userEnv: NodeJS.ProcessEnv): Promise<Access> {
-  const wanted = optionIn([...(agent.command ?? []), ...agent.args], '--model', '-m') ?? agent.model;
+  const wanted = modelOption(agent) ?? agent.model;
   const access = await accessFor(wanted, userEnv);
   if (!access) throw new FleetError(`qwen has no login for ${wanted ?? 'its model'}.`);
   return access;
