@@ -1,4 +1,5 @@
 // The protocol has no event for a model call, yet the step limit and the budget must count calls while a turn runs.
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Usage as TokenTotals, UsageUpdate } from '@agentclientprotocol/sdk/unstable';
 import writeFileAtomic from 'write-file-atomic';
@@ -23,7 +24,8 @@ export class AcpMeter {
     private readonly reportsCalls = false,
   ) {
     this.costFile = join(turn.records, 'cost.json');
-    this.usd = turn.session ? (readJson<number>(this.costFile) ?? 0) : 0;
+    if (!turn.session) rmSync(this.costFile, { force: true });
+    this.usd = readJson<number>(this.costFile) ?? 0;
   }
 
   /** The conversation grew by this text. */
@@ -58,7 +60,10 @@ export class AcpMeter {
 
   /** Adds what the estimates missed. */
   finish(totals: TokenTotals | null | undefined): void {
-    const tokens = amount.parse(totals?.totalTokens) - this.counted;
+    // Gemini CLI leaves the model's thinking out of its total.
+    const parts = [totals?.inputTokens, totals?.outputTokens, totals?.thoughtTokens];
+    const sum = parts.reduce<number>((all, part) => all + amount.parse(part), 0);
+    const tokens = Math.max(amount.parse(totals?.totalTokens), sum) - this.counted;
     if (tokens > 0) this.turn.report({ type: 'spend', usage: { tokens, usd: null } });
     this.counted = 0;
   }
