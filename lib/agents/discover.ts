@@ -1,5 +1,5 @@
 import { FleetError } from '../errors.ts';
-import { DRIVERS, PROGRAM_NAMES, type ProgramName } from './drivers.ts';
+import { DRIVERS, PROGRAM_NAMES, type ProgramName, programsOf } from './drivers.ts';
 import type { Login } from './logins/access.ts';
 import type { AgentProgram } from './program/agent-program.ts';
 import { findProgram } from './program/installation.ts';
@@ -24,7 +24,7 @@ export interface DiscoveredAgent {
 export async function discoverAgents(userEnv: NodeJS.ProcessEnv): Promise<DiscoveredAgent[]> {
   const found = await Promise.all(
     PROGRAM_NAMES.flatMap((driver) =>
-      (DRIVERS[driver].presets ?? [DRIVERS[driver]]).map(async (known): Promise<DiscoveredAgent> => {
+      programsOf(driver).map(async (known): Promise<DiscoveredAgent> => {
         const name = known.executable;
         const command = DRIVERS[driver].presets && [name];
         return { driver, name, command, ...(await discover(known, userEnv)) };

@@ -17,6 +17,9 @@ export const PROGRAM_NAMES: ProgramName[] = DRIVER_NAMES.filter((name) => name !
   (a, b) => DRIVERS[a].rank - DRIVERS[b].rank,
 );
 
+/** The programs that a driver knows by name. */
+export const programsOf = (driver: ProgramName): AgentProgram[] => DRIVERS[driver].presets ?? [DRIVERS[driver]];
+
 /** The driver of one agent: the preset for the program that its `command` names, if there is one. */
 export function driverOf(agent: { driver: ProgramName; command?: string[] }): Driver & AgentProgram;
 export function driverOf(agent: { driver: DriverName; command?: string[] }): Driver;

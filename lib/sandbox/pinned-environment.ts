@@ -1,5 +1,5 @@
 // An epic keeps the variables that it was started with, so that no later command changes what its gates see.
-import { driverOf, DRIVERS } from '../agents/drivers.ts';
+import { driverOf, PROGRAM_NAMES, programsOf } from '../agents/drivers.ts';
 import type { AgentConfig, Config } from '../config/config.ts';
 import type { PinnedEnvironment } from '../domain/policy.ts';
 import { FleetError } from '../errors.ts';
@@ -11,9 +11,7 @@ const isAmbient = (name: string): boolean =>
   /^(PATH|LANG|LANGUAGE|LC_[A-Z]+|TZ|ANTHROPIC_MODEL)$/.test(name) || choosesToolchain(name);
 
 const choosesAccount = (name: string): boolean =>
-  Object.values(DRIVERS)
-    .flatMap((driver) => ('presets' in driver && driver.presets) || [driver])
-    .some(({ accountVariables }) => accountVariables?.test(name));
+  PROGRAM_NAMES.flatMap(programsOf).some(({ accountVariables }) => accountVariables?.test(name));
 
 const LOGIN = /(^|_)(KEY|TOKEN|SECRET|PASSWORD)(_ID)?$/i;
 /** A word, a number or a path. Anything else may hold a secret. */
@@ -44,7 +42,7 @@ export function requireSameAccount({ logins }: PinnedEnvironment, agent: AgentCo
   const missing = logins.filter((name) => driverOf(agent).accountVariables?.test(name) && !env[name]);
   if (missing.length === 0) return;
   throw new FleetError(
-    `This work began with ${missing.join(', ')} set, and without that ${agent.driver} may use another account.`,
+    `This work began with ${missing.join(', ')} set, and without that its agent may use another account.`,
     'Export it and resume. To go on without it, and with fleet.yaml as it is now, add --reload.',
   );
 }

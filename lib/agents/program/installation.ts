@@ -9,8 +9,8 @@ import { newerNode } from './node-version.ts';
 
 export interface Installation {
   program: string;
-  /** The start of the command that runs it. */
-  start: string[];
+  /** The agent's `command`, as it runs on this machine. */
+  command: string[];
   /** What a sandbox must mount for the program to run. */
   paths: string[];
 }
@@ -27,7 +27,7 @@ export async function requireInstallation(
   command: string[] | undefined,
   userEnv: NodeJS.ProcessEnv,
 ): Promise<Installation> {
-  const name = command?.[0] ?? executable;
+  const [name = executable, ...leading] = command ?? [];
   const found = await findProgram(name, userEnv);
   const target = found ? await launcherTarget?.(await realpath(found), userEnv) : undefined;
   const program = target ? await findProgram(target.program, userEnv) : found;
@@ -51,6 +51,6 @@ export async function requireInstallation(
     userEnv,
   );
   return newer
-    ? { program, start: [newer.node, program], paths: [...paths, ...newer.paths] }
-    : { program, start: [program], paths };
+    ? { program, command: [newer.node, program, ...leading], paths: [...paths, ...newer.paths] }
+    : { program, command: [program, ...leading], paths };
 }

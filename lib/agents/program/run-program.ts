@@ -10,7 +10,7 @@ import type { ProgramLaunch, Turn, TurnEnd } from '../driver.ts';
 import type { Access } from '../logins/access.ts';
 import { hasExpired, renewedAccess } from '../logins/renewal.ts';
 import type { AgentProgram, ProgramEnd, ProgramStart, ProgramTurn } from './agent-program.ts';
-import { requireInstallation } from './installation.ts';
+import { type Installation, requireInstallation } from './installation.ts';
 import { jsonLines } from './json-lines.ts';
 import { turnEndFor, isRefusedLogin } from './model-failure.ts';
 import { Tail } from './tail.ts';
@@ -34,9 +34,9 @@ async function run(program: AgentProgram, turn: Turn): Promise<TurnEnd> {
   const { resolveAccess } = await program.loadLogin();
   const guard = new ToolGuard(turn.records, turn.interrupted && turn.agent.guard !== false, protocol.UNGUARDED_TOOLS);
   const installation = await requireInstallation(program, turn.agent.command, turn.userEnv);
-  const command = [...installation.start, ...(turn.agent.command?.slice(1) ?? [])];
   const readAccess = (): Promise<Access> => resolveAccess(turn.agent, turn.userEnv, turn.checkout);
-  const access = await (protocol.ping ? renewedAccess(readAccess, protocol.ping, command, turn) : readAccess());
+  const { ping } = protocol;
+  const access = await (ping ? renewedAccess(readAccess, ping, installation.command, turn) : readAccess());
   const name = basename(installation.program);
   const startedAt = Date.now();
   let running: Sandboxed | undefined;
@@ -46,7 +46,7 @@ async function run(program: AgentProgram, turn: Turn): Promise<TurnEnd> {
     session?: string,
   ): Promise<Exclude<ProgramEnd, { kind: 'session_lost' }>> => {
     const start = protocol.start({ ...turn, session, prompt: prompt + guard.promptNote() }, access);
-    running = await turn.launch(launchOf(command, installation.paths, start, access));
+    running = await turn.launch(launchOf(installation, start, access));
     const ending = await pumpEvents(name, running, start, turn, guard);
     if (ending.kind !== 'session_lost') return ending;
     if (!session) return { kind: 'fault', reason: `${name} lost its session.` };
@@ -78,8 +78,7 @@ export async function runHandshake(
   const start = (await program.loadProtocol()).handshake?.(turn);
   if (!start) return undefined;
   const installation = await requireInstallation(program, turn.agent.command, turn.userEnv);
-  const command = [...installation.start, ...(turn.agent.command?.slice(1) ?? [])];
-  const running = await turn.launch(launchOf(command, installation.paths, start, NO_ACCESS));
+  const running = await turn.launch(launchOf(installation, start, NO_ACCESS));
   try {
     const guard = new ToolGuard(turn.records, false);
     return await pumpEvents(basename(installation.program), running, start, { report: () => undefined }, guard);
@@ -90,7 +89,7 @@ export async function runHandshake(
 }
 
 /** The files travel in variables and are written from inside, so the host never opens a path that an agent controls. */
-function launchOf(command: string[], installed: string[], start: ProgramStart, access: Access): ProgramLaunch {
+function launchOf({ command, paths }: Installation, start: ProgramStart, access: Access): ProgramLaunch {
   const files = Object.entries({ ...access.files, ...start.files }).map(([path, text], index) => {
     const variable = `FLEET_FILE_${index}`;
     const write = `mkdir -p "\${f%/*}"; printf %s "$${variable}" >"$f"; unset ${variable}`;
@@ -102,7 +101,7 @@ function launchOf(command: string[], installed: string[], start: ProgramStart, a
     command: ['/bin/sh', '-c', script, 'sh', ...command, ...start.args],
     env: { ...access.env, ...start.env, ...Object.fromEntries(files.map(({ variable, text }) => [variable, text])) },
     hosts: access.hosts,
-    read: [...installed, ...(access.read ?? []), ...(start.insideFolder ? [start.insideFolder, SHARED_INSIDE] : [])],
+    read: [...paths, ...(access.read ?? []), ...(start.insideFolder ? [start.insideFolder, SHARED_INSIDE] : [])],
     secrets: access.secrets,
   };
 }

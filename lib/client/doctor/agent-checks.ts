@@ -26,7 +26,7 @@ export interface SandboxedCheckout {
 
 /** Whether the agent's program starts in the sandbox. A user's own program is only looked for: any flag might start real work. */
 export async function checkProgram(checkout: SandboxedCheckout, agent: AgentConfig): Promise<string> {
-  const { driver, command: [name = driver, ...leading] = [] } = agent;
+  const { driver, command: [name = driver] = [] } = agent;
   if (driver === 'command') {
     const { code } = await runInside(checkout, agent, ['/bin/sh', '-c', IS_PROGRAM, 'sh', name], []);
     if (code === 0) return `${name} is there in the sandbox`;
@@ -36,10 +36,10 @@ export async function checkProgram(checkout: SandboxedCheckout, agent: AgentConf
     );
   }
   const known = driverOf({ ...agent, driver });
-  const { program, start, paths } = await requireInstallation(known, agent.command, process.env);
+  const { program, command, paths } = await requireInstallation(known, agent.command, process.env);
   const version = await greet(checkout, known, agent);
   if (version !== undefined) return `${program} ${version}`.trim();
-  const { code, output } = await runInside(checkout, agent, [...start, ...leading, '--version'], paths);
+  const { code, output } = await runInside(checkout, agent, [...command, '--version'], paths);
   if (code === 0) return `${program} ${/\d+\.\d+\S*/.exec(output)?.[0] ?? ''}`.trim();
   throw new FleetError(
     `${program} does not start in the sandbox (exit code ${code}).\n${tail(output, 600)}`.trim(),
