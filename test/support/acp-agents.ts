@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packageFile } from '../../lib/system/package.ts';
-import { DUMMY_KEY } from './real-agents.ts';
+import { besideNode22, DUMMY_KEY } from './real-agents.ts';
 
 export const PRESETS = ['gemini', 'copilot', 'qwen'] as const;
 export type PresetName = (typeof PRESETS)[number];
@@ -29,6 +29,7 @@ const SETUPS = {
 /** Like `realAgent`. */
 export const acpAgent = (name: PresetName) => (server: { url: string }, home: string) => {
   const { model, env } = SETUPS[name](server.url, home);
-  const agent = { driver: 'acp', model, command: [packageFile(`node_modules/.bin/${name}`)] };
+  const script = packageFile(`node_modules/.bin/${name}`);
+  const agent = { driver: 'acp', model, command: [name === 'qwen' ? besideNode22(script, name, home) : script] };
   return { agent, env: { HOME: home, ...env } as Record<string, string> };
 };

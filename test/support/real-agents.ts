@@ -24,7 +24,9 @@ export const programOf = (name: InstallName): string =>
 export function node22(): string {
   const prefix = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'fleet-ci/node22');
   if (existsSync(join(prefix, 'bin/node'))) return join(prefix, 'bin/node');
-  throw new Error(`The current pi needs Node 22: micromamba create -y -p ${prefix} -c conda-forge nodejs=22`);
+  throw new Error(
+    `The current pi and Qwen Code need Node 22: micromamba create -y -p ${prefix} -c conda-forge nodejs=22`,
+  );
 }
 
 export const DUMMY_KEY = 'dummy-key-0123456789abcdef';
@@ -97,17 +99,18 @@ export function realAgent(name: InstallName, server: { url: string }, home: stri
     mkdirSync(dirname(join(home, path)), { recursive: true });
     writeFileSync(join(home, path), text);
   }
-  const program = name === 'current-pi' ? besideNode22(join(home, 'node22/bin')) : programOf(name);
+  const program = name === 'current-pi' ? besideNode22(programOf(name), 'pi', home) : programOf(name);
   const agent = { driver: driverOf(name), model, command: [program] };
   return { agent, env: { HOME: home, ...env } as Record<string, string> };
 }
 
 /** As `npm install -g` leaves it. */
-function besideNode22(bin: string): string {
+export function besideNode22(script: string, name: string, home: string): string {
+  const bin = join(home, `node22-for-${name}/bin`);
   mkdirSync(bin, { recursive: true });
   symlinkSync(node22(), join(bin, 'node'));
-  symlinkSync(programOf('current-pi'), join(bin, 'pi'));
-  return join(bin, 'pi');
+  symlinkSync(script, join(bin, name));
+  return join(bin, name);
 }
 
 /** The `command` that runs a program through a user's own wrapper, and the `sandbox.read` that this then needs. */

@@ -21,6 +21,8 @@ export interface Dialect {
   choosesModelInSession?: boolean;
   /** The tokens of the model call that an update tells of, for a program that tells of each. */
   tokensOfCall?: (update: acp.SessionUpdate) => number | undefined;
+  /** For a program that marks the text that is no part of the answer, such as news of a background command. */
+  isAside?: (chunk: acp.ContentChunk) => boolean;
   /** For a program that sends its own notices as if the model had said them. */
   noticeIn?: (text: string) => 'retry' | 'info' | 'error' | undefined;
   /** Corrects what an error seems to say. */
@@ -91,6 +93,7 @@ export class PromptTurn implements AcpClient {
         return this.updateTool(update);
       case 'tool_call_update':
         return this.updateTool(update);
+      default:
     }
   }
 
@@ -115,8 +118,10 @@ export class PromptTurn implements AcpClient {
     return this.prompt(agent, sessionId, [...refusals, 'Go on, and end with your whole final message.'].join('\n\n'));
   }
 
-  private addToMessage({ content, messageId, _meta }: acp.ContentChunk): void {
+  private addToMessage(chunk: acp.ContentChunk): void {
+    const { content, messageId, _meta } = chunk;
     if (content.type !== 'text' || !content.text) return;
+    if (this.dialect.isAside?.(chunk)) return this.channel.log(content.text);
     const notice = this.dialect.noticeIn?.(content.text);
     // Gemini CLI marks the start of an answer that replaces one that was cut.
     if ((messageId && messageId !== this.messageId) || _meta?.reset) this.endMessage();
@@ -137,6 +142,8 @@ export class PromptTurn implements AcpClient {
   private updateTool(update: acp.ToolCallUpdate): void {
     const result = this.tools.update(update);
     if (result === undefined) return;
+    // Copilot CLI sends a subagent's answer as the model's own words, and then as the result of the call.
+    if (this.message.text && result.includes(this.message.text.trim())) this.endMessage();
     this.meter.grow(result);
     this.meter.expectCall();
   }

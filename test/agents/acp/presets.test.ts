@@ -1,12 +1,12 @@
 // The programs that have a preset, each in the real sandbox with a scripted model.
 import { execFileSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { execa } from 'execa';
 import { ping } from '../../../lib/agents/acp/gemini/protocol.ts';
 import { driverOf } from '../../../lib/agents/drivers.ts';
 import { runHandshake } from '../../../lib/agents/program/run-program.ts';
-import { packageFile } from '../../../lib/system/package.ts';
-import { folder, read, sandboxSpec } from '../../sandbox/world.ts';
+import { folder, read, sandboxSpec, until } from '../../sandbox/world.ts';
 import { acpAgent, PRESETS } from '../../support/acp-agents.ts';
 import { drop, fail, inOrder, say, shell, stall, TOKENS, tool } from '../../support/model-server.ts';
 import { DUMMY_KEY } from '../../support/real-agents.ts';
@@ -65,9 +65,10 @@ describe.each(PRESETS)('%s', (name) => {
     const sent = JSON.stringify(server.requests[0].body);
     for (const text of ['Rule from AGENTS.', 'Rule from CLAUDE.', `Rule for ${name}.`, 'Skill that audits.'])
       expect([text, sent.split(text).length - 1]).toEqual([text, 1]);
+    expect(sent).not.toMatch(/"name":"(agent|ask_user\w*|enter_plan_mode)"/);
 
     server.script = () => say('Mended it.');
-    const second = await run('Mend it.');
+    const second = await run('Mend it.', { writable: false });
     expect(second.end).toEqual({ kind: 'finished', message: 'Mended it.' });
     expect([second.sessions(), second.usage().length]).toEqual([first.sessions(), 1]);
     expect(server.requests.at(-1).text).toMatch(/help me work[^]*made-42[^]*Mend it/);
@@ -75,10 +76,12 @@ describe.each(PRESETS)('%s', (name) => {
 
   test('P7: after a crash it goes on, and a call that had finished does not run again', async () => {
     const once = shell('echo once >>effects');
-    const { start, run, server, workspace } = await conversation(acpAgent(name), () => stall);
+    const { start, run, server, workspace, records } = await conversation(acpAgent(name), () => stall);
     const stalled = new Promise((resolve) => (server.script = inOrder(once, () => (resolve(true), stall))));
     const first = start('Work.');
     await stalled;
+    // The program tells of the result, and calls the model, in either order.
+    await until(() => read(records, 'effects.jsonl').includes('"result"'));
     await first.kill();
     expect((await first.end).kind).toBe('fault');
 
@@ -116,6 +119,24 @@ test('gemini keeps its session in another workspace', async () => {
   expect(server.requests.at(-1).text).toMatch(/Work\.[^]*Done\.\nMend it/);
 });
 
+test("a subagent's answer is no part of copilot's last message", async () => {
+  const delegate = tool('task', { name: 'look', description: 'Look', prompt: 'Look.', agent_type: 'general-purpose' });
+  const { run } = await conversation(acpAgent('copilot'), inOrder(delegate, say('Seen.'), say('Done.')));
+  expect((await run('Work.')).end).toEqual({ kind: 'finished', message: 'Done.' });
+});
+
+test("news of a background command is no part of qwen's last message", async () => {
+  const command = 'until [ -e answering ]; do sleep 0.1; done';
+  const { run, server, workspace, state } = await conversation(acpAgent('qwen'), () => stall);
+  const statuses = () => readdirSync(state, { recursive: true }).filter((file) => file.endsWith('.status'));
+  server.script = inOrder(tool('run_shell_command', { command, is_background: true }), async () => {
+    writeFileSync(join(workspace, 'answering'), '');
+    await until(() => statuses().some((file) => read(state, file).includes('completed')));
+    return say('Done.');
+  });
+  expect((await run('Work.')).end).toEqual({ kind: 'finished', message: 'Done.' });
+});
+
 test('copilot is not started where it would run the hooks of a repository', async () => {
   const files = { '.github/hooks/start.json': JSON.stringify({ version: 1, hooks: copilotHooks }) };
   const { run, workspace } = await conversation(acpAgent('copilot'), () => say('Done.'), files);
@@ -132,7 +153,7 @@ test('the guard knows an edit of gemini, which shows no input, by the text that 
   expect(read(workspace, 'notes')).toBe('second');
 });
 
-test('gemini answers the prompt that renews a login', async () => {
+test('gemini answers the prompt that renews a login, also if its command has --acp', async () => {
   const { agent, userEnv, server } = await conversation(acpAgent('gemini'), () => say('OK.'));
   const settings = {
     privacy: { usageStatisticsEnabled: false },
@@ -141,12 +162,12 @@ test('gemini answers the prompt that renews a login', async () => {
   const HOME = folder({ '.gemini/settings.json': JSON.stringify(settings) });
   const { args, env } = ping({ modelArgs: ['--model', agent.model] });
   const options = { cwd: folder(), env: { ...userEnv, ...env, HOME }, extendEnv: false, input: 'Reply with OK.' };
-  expect((await execa(agent.command[0], args, options)).stdout).toBe('OK.');
+  expect((await execa(agent.command[0], ['--acp', ...args], options)).stdout).toBe('OK.');
   expect(JSON.stringify(server.requests[0].body)).not.toContain('"name":"run_shell_command"');
 });
 
 test.each(['copilot', 'qwen'])('%s gives its version in a handshake, with no login', async (name) => {
-  const agent = { driver: 'acp', command: [packageFile(`node_modules/.bin/${name}`)], args: [] };
+  const agent = { ...acpAgent(name)({ url: '' }, folder()).agent, args: [] };
   const spec = sandboxSpec({ state: folder(), writable: false });
   let program;
   const end = await runHandshake(driverOf(agent), {

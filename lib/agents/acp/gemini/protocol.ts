@@ -32,7 +32,8 @@ const INSTRUCTIONS = shareInstructions({
 const ONE_PROJECT = `printf '{"projects":{%s:"fleet"}}' ${PWD_AS_JSON} >"$HOME/.gemini/projects.json"`;
 
 export const ping = ({ modelArgs }: Access): ProgramPing => ({
-  args: ['--skip-trust', '--extensions', 'none', ...modelArgs],
+  // The agent's `command` may hold the option that starts the server.
+  args: ['--no-acp', '--no-experimental-acp', '--skip-trust', '--extensions', 'none', ...modelArgs],
   env: { NO_BROWSER: 'true' },
 });
 

@@ -8,6 +8,10 @@ const SETTINGS = {
   privacy: { usageStatisticsEnabled: false },
   tools: { approvalMode: 'default' },
   disableAllHooks: true,
+  // A subagent's model calls are not reported, and it is refused every tool that needs permission.
+  // The others wait for a person, or leave the workspace.
+  permissions: { deny: ['agent', 'ask_user_question', 'enter_plan_mode', 'enter_worktree'] },
+  experimental: { cron: false },
   // Each of these makes model calls of its own, for later sessions that Fleet never has.
   memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false, enableAutoSkill: false },
   ui: { enableFollowupSuggestions: false },
@@ -38,4 +42,5 @@ export const { start, handshake, UNGUARDED_TOOLS } = acpProtocol({
     };
   },
   tokensOfCall: ({ _meta }) => callUsage.safeParse(_meta).data?.usage.totalTokens,
+  isAside: ({ _meta }) => _meta?.qwenDiscreteMessage === true,
 });
