@@ -103,6 +103,6 @@ test('P2: nothing but the command line itself can reach the code that moves a ba
 });
 
 test('fleet status loads nothing heavy', () => {
-  const heavy = /^(@temporalio\/|zod$|yaml$|execa$|workers\/)/;
+  const heavy = /^(@temporalio\/|@agentclientprotocol\/|zod$|yaml$|execa$|workers\/)/;
   expect(loadedBy('cli/main.ts', 'cli/commands/status.ts').filter((name) => heavy.test(name))).toEqual([]);
 });
