@@ -26,7 +26,9 @@ function describeInit({ kinds, agents, commit, tried, notCopied, notes, problems
     `${oneLine(command, 100)}${source ? paint.dim(` (${oneLine(basename(source))})`) : ''}`,
   ]);
   return paragraphs(
-    [`Wrote ${paint.bold('fleet.yaml')}${kinds.length > 0 ? ` for ${oneLine(kinds.join(' and '))}` : ''}.`],
+    [
+      `Wrote ${paint.bold('fleet.yaml')}${kinds.length > 0 ? ` for ${oneLine(new Intl.ListFormat('en-GB').format(kinds))}` : ''}.`,
+    ],
     agentRows.length > 0 ? ['Agents:', ...table(agentRows)] : [],
     commit ? [`Tried in the sandbox, on ${shortCommit(commit)}:`, ...table(results)] : ['No command was tried.'],
     ...tried.map(({ key, command, failure, kept }) =>

@@ -1,5 +1,6 @@
 import { child } from '../../protection/paths.ts';
 import { type GatePart, GateParts } from './checks/gate-parts.ts';
+import { withoutRepeats } from './checks/repeats.ts';
 import { CI_ONLY } from './ci/ci-job.ts';
 import { readCi, textOfCommand } from './ci/read-ci.ts';
 import { WITH_BINS } from './kinds/node.ts';
@@ -51,13 +52,11 @@ export async function detectProject(top: string): Promise<Project> {
     commands.flatMap(({ words, folder, reading }) => [{ words, folder }, ...reading.started]),
   );
   const parts = new GateParts(files, projects);
-  const copied = commands.map((command) => ({ command, parts: parts.fromCi(command) }));
-  const fromCi = copied.flatMap((each) => each.parts ?? []);
-  const notCopied = copied.flatMap((each) => (each.parts ? [] : each.command));
+  const { copied, notCopied } = parts.fromCi(commands);
   const usual = new Map<FoundProject, GatePart[]>();
   for (const project of projects) usual.set(project, await parts.usual(project));
 
-  const chosen = [...fromCi];
+  const chosen = [...copied];
   for (const [project, own] of usual) {
     const checked = chosen.filter(({ projects }) => projects.includes(project)).map(({ gate }) => gate);
     // What was copied may be only a small part of CI's checks.
@@ -69,7 +68,7 @@ export async function detectProject(top: string): Promise<Project> {
   const partsOf = (gate: GateKey): GatePart[] => chosen.filter((part) => part.gate === gate);
   chosen.push(...parts.missingFixers(partsOf('lint'), partsOf('lint_fix')));
   const gate = (key: GateKey): Proposal[] =>
-    distinct(partsOf(key)).map(({ command, source, projects }) => {
+    withoutRepeats(partsOf(key)).map(({ command, source, projects }) => {
       const others = projects.flatMap((project) => usual.get(project) ?? []).filter((part) => part.gate === key);
       const fallbacks = others.map((part) => part.command);
       return { command, source, fallbacks: source && !fallbacks.includes(command) ? fallbacks : [] };
@@ -88,7 +87,10 @@ export async function detectProject(top: string): Promise<Project> {
     proposals: {
       setup: [...each('setup'), ...each('extraSetup')],
       relock: each('relock'),
-      ...{ build: gate('build'), lint_fix: gate('lint_fix'), lint: gate('lint'), test: gate('test') },
+      build: gate('build'),
+      lint_fix: gate('lint_fix'),
+      lint: gate('lint'),
+      test: gate('test'),
     },
     cache: projects.flatMap(({ folder, cache = [] }) =>
       cache.filter((name) => files.at(folder).ignores(name)).map((name) => child(folder, name)),
@@ -100,6 +102,3 @@ export async function detectProject(top: string): Promise<Project> {
     unreadable,
   };
 }
-
-const distinct = (parts: GatePart[]): GatePart[] =>
-  parts.filter(({ command }, at) => parts.findIndex((other) => other.command === command) === at);

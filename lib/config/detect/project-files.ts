@@ -6,6 +6,8 @@ import { FleetError, messageOf } from '../../errors.ts';
 import type { Tree } from '../../protection/tree.ts';
 import { child, folderOf, isSample, matcher, nameOf } from '../../protection/paths.ts';
 
+export const contains = (folder: string, path: string): boolean => folder === '' || `${path}/`.startsWith(`${folder}/`);
+
 /** Read access to one folder of a user's checkout, by paths from that folder. */
 export class ProjectFiles {
   private listed?: string[];
@@ -68,12 +70,14 @@ export class ProjectFiles {
 
   /** The checkout as the code that follows commands reads it. */
   asTree(): Tree {
-    const read = (path: string): string | undefined => (this.stat(path)?.isFile() ? this.text(path) : undefined);
+    // A symlink counts as the file that it leads to.
+    const texts = (paths: string[], kind = 'file'): Map<string, string> =>
+      new Map(paths.flatMap((path) => (kind === 'file' && this.stat(path)?.isFile() ? [[path, this.text(path)]] : [])));
     return {
       paths: () => Promise.resolve(this.list()),
       hasFolder: (folder) => Promise.resolve(!!this.stat(folder)?.isDirectory()),
-      read: (path, kind = 'file') => Promise.resolve(kind === 'file' ? read(path) : undefined),
-      readAll: (paths) => Promise.resolve(new Map(paths.map((path) => [path, this.text(path)]))),
+      read: (path, kind) => Promise.resolve(texts([path], kind).get(path)),
+      readAll: (paths, kind) => Promise.resolve(texts(paths, kind)),
     };
   }
 

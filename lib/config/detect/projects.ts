@@ -10,15 +10,22 @@ import { nodeCommands } from './kinds/node.ts';
 import { pythonCommands } from './kinds/python.ts';
 import { rubyCommands } from './kinds/ruby.ts';
 import type { Detector, ProjectCommands } from './project-commands.ts';
-import type { ProjectFiles } from './project-files.ts';
+import { contains, type ProjectFiles } from './project-files.ts';
 
 export interface FoundProject extends ProjectCommands {
   folder: string;
 }
 
 const DETECTORS: Detector[] = [
-  ...[nodeCommands, pythonCommands, cargoCommands, goCommands, rubyCommands],
-  ...[mavenCommands, gradleCommands, dotnetCommands, cmakeCommands],
+  nodeCommands,
+  pythonCommands,
+  cargoCommands,
+  goCommands,
+  rubyCommands,
+  mavenCommands,
+  gradleCommands,
+  dotnetCommands,
+  cmakeCommands,
 ];
 /** Folders whose manifests are not those of the product. */
 const SIDE_FOLDER =
@@ -26,7 +33,6 @@ const SIDE_FOLDER =
 const TEST_FOLDER = /(?:^|\/)(?:tests?|spec)(?:\/|$)/i;
 
 export const isSideFolder = (folder: string): boolean => SIDE_FOLDER.test(folder);
-export const contains = (folder: string, path: string): boolean => folder === '' || `${path}/`.startsWith(`${folder}/`);
 const hasTests = ({ gates, lacksTests }: ProjectCommands): boolean => !lacksTests && (gates.test ?? []).some(Boolean);
 
 export function findProjects(top: ProjectFiles, ci: ShellInvocation[]): FoundProject[] {

@@ -35,6 +35,14 @@ test.each<[string, string | undefined]>([
   ['black .\ngit diff --exit-code', 'black . --check'],
   ['black --diff .', 'black . --check'],
   ['ruff check --fix', 'ruff check'],
+  ['codespell -w', 'codespell'],
+  ['ktlint -F src', 'ktlint src'],
+  ['cppcheck src', 'cppcheck --error-exitcode=1 src'],
+  ['cppcheck --error-exitcode=2 src', 'cppcheck --error-exitcode=2 src'],
+  ['mvn checkstyle:checkstyle', undefined],
+  ['isort --check .\nisort --diff --check-only .', 'isort --check .'],
+  ['ls a | xargs flake8\nls b | xargs flake8', 'ls a | xargs flake8 && ls b | xargs flake8'],
+  ["CIBW_SKIP=cp38 FLAGS='' PIPELINE=a flake8", 'PIPELINE=a flake8'],
   ['cargo fmt --all', undefined],
   ['gofmt -w .', undefined],
   ['gofmt -l .', GOFMT],
@@ -216,6 +224,46 @@ test.each<Files>([
   expect(setup).toMatch(/pip install flake8$/);
 });
 
+test.each<[string[], string[]]>([
+  [['pytest', 'python -m pytest -v'], ['pytest']],
+  [['pytest', 'pytest --cov=a'], ['pytest --cov=a']],
+  [
+    ['pytest a', 'pytest b'],
+    ['pytest a', 'pytest b'],
+  ],
+  [
+    ['pytest', 'coverage run -m pytest', 'coverage report --fail-under=90'],
+    ['coverage run -m pytest', 'coverage report --fail-under=90'],
+  ],
+  [['pytest', 'coverage report --fail-under=90'], ['pytest']],
+])('where CI runs %j, the test gate runs the modules %j', async (scripts, modules) => {
+  const { gates } = await detect({ 'setup.py': '', 'tests/test_a.py': '', ...running(...scripts) });
+  expect(gates.test).toBe(modules.map((module) => `${VENV} python -m ${module}`).join(' && '));
+});
+
+test.each<[Files, string]>([
+  [{ test: 'mocha', more: 'c8 npm test' }, 'npm run more'],
+  [{ test: 'jest', more: 'jest --ci' }, 'npm run test'],
+  [{ test: 'jest', more: 'jest && playwright test' }, 'npm run more'],
+  [{ test: 'jest && node check.js', more: 'jest --coverage' }, 'npm run test && npm run more'],
+  [{ test: 'DB=a mocha', more: 'DB=b mocha' }, 'npm run test && npm run more'],
+  [{ test: 'mocha', more: 'DB=b mocha' }, 'npm run test && npm run more'],
+])('where CI runs the scripts %j, the test gate is %s', async (scripts, expected) => {
+  expect((await detect({ ...manifest(scripts), ...running('npm test', 'npm run more') })).gates.test).toBe(expected);
+});
+
+test('setup and relock are as lenient as the install of CI', async () => {
+  const { setup, relock } = await detect({
+    ...manifest({ test: 'jest' }),
+    'package-lock.json': '',
+    ...running('npm install -g npm --force', 'npm ci --legacy-peer-deps', 'npm test'),
+  });
+  expect([setup, relock]).toEqual([
+    'npm ci --legacy-peer-deps',
+    'npm install --package-lock-only --ignore-scripts --legacy-peer-deps',
+  ]);
+});
+
 test("Maven's checks run offline, and setup fetches what they use", async () => {
   const files = {
     'pom.xml': '',
@@ -224,7 +272,7 @@ test("Maven's checks run offline, and setup fetches what they use", async () => 
   };
   const { gates, setup } = await detect(files);
   expect(gates).toEqual({ lint: 'mvn -B -o spotless:check', test: 'mvn -B -o verify' });
-  expect(setup).toMatch(/mvn -B -q spotless:check .*mvn -B -q verify /);
+  expect(setup.match(/(?<=mvn -B -q )\S+/g)).toEqual(['spotless:check', 'verify', 'clean']);
 });
 
 test('a test command of CI is no gate where there are no tests', async () => {

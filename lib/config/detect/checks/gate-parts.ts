@@ -10,19 +10,20 @@ import { type FoundProject, isSideFolder, projectOf } from '../projects.ts';
 import { effectOf, failingForm } from './known-programs.ts';
 import { type CommandReading, readCommand, type StartedProgram, unwrapped } from './read-command.ts';
 
-export interface GatePart {
+export interface GatePart extends Pick<CommandReading, 'started' | 'mentions'> {
   gate: GateKey;
   command: string;
   /** The projects that it checks. */
   projects: FoundProject[];
-  started: StartedProgram[];
+  /** Those of CI that it sets. */
+  variables?: string[];
   /** The file of CI that it is from. */
   source?: string;
 }
 
 /** Variables that are about CI itself, or that name what a sandbox does not have. */
 const CI_VARIABLE =
-  /^(?:CI|TERM|PATH|HOME|(?:GIT|GITHUB|DOCKER|PIP|UV|TOX|CIBW|CODECOV)_?\w*)$|TOKEN|SECRET|PASSWORD|COLOR|CACHE|VERSION|_HOME$|^(?:MAVEN|GRADLE)_\w*OPTS$/i;
+  /^(?:CI|TERM|PATH|HOME|TOXENV|(?:CI|GIT|GITHUB|GH|ACTIONS|DOCKER|PIP|UV|POETRY|TOX|CIBW|TWINE|CODECOV|COVERALLS|SONAR)_\w*)$|TOKEN|SECRET|PASSWORD|COLOR|CACHE|VERSION|_HOME$|^(?:MAVEN|GRADLE)_\w*OPTS$/i;
 
 const isKnown = (text: string): boolean => !text.includes(CI_ONLY) && !text.includes(UNKNOWN);
 
@@ -32,10 +33,22 @@ export class GateParts {
     private readonly projects: FoundProject[],
   ) {}
 
-  /** Undefined if the command may be a check, but cannot be made a gate. */
-  fromCi(command: ReadCiCommand): GatePart[] | undefined {
+  /** `notCopied` may be checks, but cannot be made gates. */
+  fromCi(commands: ReadCiCommand[]): { copied: GatePart[]; notCopied: ReadCiCommand[] } {
+    const copied: GatePart[] = [];
+    const notCopied: ReadCiCommand[] = [];
+    for (const command of commands) {
+      const lacksData = isCoverageReport(command.words) && !copied.some(recordsCoverage);
+      const parts = lacksData ? undefined : this.copy(command);
+      if (parts) copied.push(...parts);
+      else notCopied.push(command);
+    }
+    return { copied, notCopied };
+  }
+
+  private copy(command: ReadCiCommand): GatePart[] | undefined {
     const { reading, folder, source, env, input } = command;
-    const { gate, started, writes, names } = reading;
+    const { gate, started, mentions, writes, names } = reading;
     // Such a folder is one that CI makes, as for a CMake build.
     if (!this.top.tracks(folder || '.') && folder !== '') return [];
     const isMeantToCheck =
@@ -60,11 +73,11 @@ export class GateParts {
     const variables = Object.entries(env)
       .filter(
         ([name, value]) =>
-          /^[A-Za-z_]\w*$/.test(name) && !CI_VARIABLE.test(name) && isKnown(value) && !/[$\n]/.test(value),
+          /^[A-Za-z_]\w*$/.test(name) && !CI_VARIABLE.test(name) && isKnown(value) && /^[^$\n]+$/.test(value),
       )
       .map(([name, value]) => `${name}=${shellWord(value)}`);
     const text = [...(input ? [input, '|'] : []), ...variables, adapted].join(' ');
-    return [{ gate, command: inFolder(folder, text), projects, started, source }, ...derived];
+    return [{ gate, command: inFolder(folder, text), projects, started, mentions, variables, source }, ...derived];
   }
 
   /** A project's usual commands, without those that would publish, check nothing, or write where they should check. */
@@ -76,13 +89,14 @@ export class GateParts {
         const last = parseShell(text).findLast((statement) => statement.kind === 'command');
         const words = last?.words.filter((word) => !/^\w+=/.test(word)) ?? [];
         const reading = await readCommand(this.top.asTree(), text, words, project.folder);
-        const { started, releases, writes } = reading;
+        const { started, mentions, releases, writes } = reading;
         if (releases) continue;
         const own = {
           gate,
           command: inFolder(project.folder, text),
           projects: [project, ...this.projectsOf(started)],
           started,
+          mentions,
         };
         const isIdle = started.every(({ effect }) => effect.kind === 'nothing' || effect.kind === 'report');
         if (gate === 'lint_fix') parts.push(...(writes || (!isIdle && /fix/.test(text)) ? [own] : []));
@@ -125,7 +139,8 @@ export class GateParts {
     const started = [{ words, folder, effect: effectOf(words) }];
     const projects = this.projectsOf(started);
     const text = this.adapt(commandLine(words), folder, projects);
-    return text === undefined ? [] : [{ gate, command: inFolder(folder, failingForm(words, text)), projects, started }];
+    if (text === undefined) return [];
+    return [{ gate, command: inFolder(folder, failingForm(words, text)), projects, started, mentions: words }];
   }
 
   projectsOf(started: StartedProgram[]): FoundProject[] {
@@ -139,5 +154,10 @@ export class GateParts {
     return project.adapt(command, posix.relative(`/${folder}`, `/${project.folder}`));
   }
 }
+
+const isCoverageReport = (words: string[]): boolean =>
+  /^coverage report .*--fail-under/.test(unwrapped(words).join(' '));
+const recordsCoverage = ({ started }: GatePart): boolean =>
+  started.some(({ words }) => /^coverage run | --cov\b/.test(words.join(' ')));
 
 const isCheckName = (name: string): boolean => /lint|check/.test(name) && !/fix/.test(name);

@@ -1,6 +1,5 @@
 // What a well-known program does with the given arguments: check, rewrite files, or publish.
 import { nameOf } from '../../../protection/paths.ts';
-import { argument } from '../project-commands.ts';
 
 export type CheckGate = 'build' | 'lint' | 'test';
 
@@ -60,8 +59,16 @@ const NOTHING = startingWith(
 /** Options with which a checker checks nothing, or never fails. */
 const DISARMED =
   / --(?:version|help|exit-zero|collect-only|listTests|showConfig|issues-exit-code[= ]0)(?: |$)|^ruff (?:clean|version)/;
+/** These exit 0 whatever they find, unless they are given the option. */
+const ARMING_OPTIONS = new Map([
+  ['cppcheck', '--error-exitcode=1'],
+  ['revive', '-set_exit_status'],
+]);
 const FIX_OPTION =
   /^--(?:fix(?:-only)?|unsafe(?:-fixes)?|write|apply(?:-unsafe)?|auto-?correct(?:-all)?|allow-(?:dirty|staged))$/;
+/** A program, and an option that makes only that program write. */
+const OWN_FIX_OPTION =
+  /^(?:rubocop -[aAx]|(?:codespell|typos) (?:-w|--write-changes)|ktlint (?:-F|--format)|clang-tidy --?fix\S*)$/;
 
 interface Formatter {
   program: RegExp;
@@ -91,13 +98,15 @@ export function effectOf([path = '', ...args]: string[]): ProgramEffect {
   if (formatter) return formatterEffect(formatter, [path, ...args]);
 
   const gate = (['test', 'build', 'lint'] as const).find((each) => CHECKS[each].test(line));
-  const isFix = (word: string): boolean => FIX_OPTION.test(word) || (program === 'rubocop' && /^-[aAx]$/.test(word));
+  const isFix = (word: string): boolean => FIX_OPTION.test(word) || OWN_FIX_OPTION.test(`${program} ${word}`);
   if (!gate && NOTHING.test(line)) return { kind: 'nothing' };
   if (args.some(isFix)) {
     const check = gate === 'lint' ? [path, ...args.filter((word) => !isFix(word))] : undefined;
     return { kind: 'write', check, lints: gate === 'lint' };
   }
   if (!gate) return { kind: 'unknown' };
+  const arming = ARMING_OPTIONS.get(program);
+  if (arming && !line.includes(arming.replace(/=.*/, ''))) return { kind: 'report', check: [path, arming, ...args] };
   return { kind: 'check', gate: gate === 'test' && args.includes('--no-run') ? 'build' : gate };
 }
 
@@ -123,20 +132,20 @@ function goFormatEffect(program: string, args: string[]): ProgramEffect {
 }
 
 /** The shell text of a command that `effectOf` gave as a check. */
-export function failingForm(words: string[], text = words.map(argument).join(' ')): string {
+export function failingForm(words: string[], text: string): string {
   const onlyLists = /^go(?:fmt|fumpt|imports)$/.test(words[0] ?? '');
   return onlyLists ? `(unformatted=$(${text}) && echo "$unformatted" && test -z "$unformatted")` : text;
 }
 
 const JVM_VALUE_OPTION =
   /^(?:-[xpfsDPT]|-pl|--(?:exclude-task|project-dir|projects|file|settings|tests|console|threads))$/;
-
-/** Maven's goals or Gradle's tasks. */
-export const jvmGoals = (args: string[]): string[] =>
-  args.filter((word, at) => !word.startsWith('-') && !JVM_VALUE_OPTION.test(args[at - 1] ?? ''));
+/** Goals such as `checkstyle:checkstyle` and `pmd:cpd` write a report, and pass whatever is in it. */
+const REPORT_GOAL = /^(?:(checkstyle|pmd|spotbugs|findbugs):\1|pmd:cpd)$/;
 
 function jvmEffect(program: string, args: string[]): ProgramEffect {
-  const goals = jvmGoals(args);
+  const goals = args.filter(
+    (word, at) => !word.startsWith('-') && !JVM_VALUE_OPTION.test(args[at - 1] ?? '') && !REPORT_GOAL.test(word),
+  );
   const some = (pattern: RegExp): boolean => goals.some((goal) => pattern.test(goal));
   if (some(RELEASE_NAME)) return { kind: 'release' };
   if (some(/(?:apply|format)$/i)) {

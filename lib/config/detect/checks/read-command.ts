@@ -15,6 +15,8 @@ export interface StartedProgram extends ShellInvocation {
 export interface CommandReading {
   /** Every program that it starts, through scripts and make targets too. */
   started: StartedProgram[];
+  /** Every word of it and of those scripts. */
+  mentions: string[];
   /** The gate that it could be, if it does not write. */
   gate?: CheckGate;
   /** The scripts or targets that it asks for. */
@@ -62,6 +64,7 @@ export async function readCommand(tree: Tree, text: string, words: string[], fol
   const names = own.kind === 'unknown' || own.kind === 'nothing' ? namesIn(inner) : undefined;
   const reading = {
     started,
+    mentions: [...walker.words],
     names: names ?? [],
     releases:
       effects.some(({ kind }) => kind === 'release') ||

@@ -7,7 +7,7 @@ import { type CiJob, combinations, listOf, mapOf, parseCiFile, scalarOf } from '
 
 export const GITLAB_FILE = '.gitlab-ci.yml';
 
-type Section = Record<string, unknown>;
+type PipelineSection = Record<string, unknown>;
 
 const REFERENCE = {
   tag: '!reference',
@@ -30,7 +30,7 @@ export function gitlabJobs(files: ProjectFiles, source: string): CiJob[] {
         depth + 1,
       );
     });
-  const extended = (name: string, depth = 0): Section => {
+  const extended = (name: string, depth = 0): PipelineSection => {
     const job = mapOf(pipeline[name]);
     const parents = depth > MAX_DEPTH ? [] : listOf(job.extends).map((parent) => extended(scalarOf(parent), depth + 1));
     return [...parents, job].reduce(merged, {});
@@ -51,7 +51,7 @@ export function gitlabJobs(files: ProjectFiles, source: string): CiJob[] {
 }
 
 /** A file, on top of the files of this repository that it includes. */
-function load(files: ProjectFiles, path: string, seen: Set<string>): Section {
+function load(files: ProjectFiles, path: string, seen: Set<string>): PipelineSection {
   if (seen.has(path)) return {};
   seen.add(path);
   // A file with inputs starts with a document that declares them.
@@ -62,7 +62,7 @@ function load(files: ProjectFiles, path: string, seen: Set<string>): Section {
   return [...files.find(...globs).map((other) => load(files, other, seen)), own].reduce(merged, {});
 }
 
-function merged(base: Section, over: Section): Section {
+function merged(base: PipelineSection, over: PipelineSection): PipelineSection {
   const entries = Object.entries(over).map(([key, value]): [string, unknown] => {
     const earlier = base[key];
     return [key, isRecord(earlier) && isRecord(value) ? merged(earlier, value) : value];
@@ -70,8 +70,8 @@ function merged(base: Section, over: Section): Section {
   return { ...base, ...Object.fromEntries(entries) };
 }
 
-function judgesChanges(name: string, job: Section): boolean {
-  const isAutomatic = ({ when, allow_failure }: Section): boolean =>
+function judgesChanges(name: string, job: PipelineSection): boolean {
+  const isAutomatic = ({ when, allow_failure }: PipelineSection): boolean =>
     !/^(?:manual|never|on_failure)$/.test(scalarOf(when)) && allow_failure !== true;
   const rules = listOf(job.rules).map(mapOf);
   const only = listOf(mapOf(job.only).refs ?? job.only);

@@ -48,7 +48,9 @@ const adapter =
 export function mavenCommands(files: ProjectFiles, ci: ShellInvocation[]): ProjectCommands | undefined {
   if (!files.has('pom.xml')) return undefined;
   const mvn = files.has('mvnw') ? './mvnw' : 'mvn';
-  const checks = new Set([...checksIn(files, ci, MAVEN), 'test']);
+  const checks = new Set(checksIn(files, ci, MAVEN));
+  // The later phases include `test`.
+  if (![...checks].some((goals) => /^(?:clean )?(?:package|verify)$/.test(goals))) checks.add('test');
   return {
     kind: 'maven',
     programs: MAVEN,

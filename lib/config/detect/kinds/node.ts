@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { ShellInvocation } from '../../../protection/gates/command-walker.ts';
 import { packageCommand } from '../../../protection/gates/package-commands.ts';
 import { testKind } from '../../../protection/tests/test-files.ts';
 import type { CommandLine, ProjectCommands } from '../project-commands.ts';
@@ -79,6 +80,9 @@ const NEVER_ENDS = /\b(nodemon|onchange|chokidar|watchexec|cypress open)\b|\s--w
 /** The placeholder of `npm init`, and other scripts that only print or exit. */
 const DOES_NOTHING = /^((echo\b[^&|;]*|exit \d+|true|:)[\s&|;]*)*$/;
 
+/** A project whose CI installs with one of these mostly cannot be installed without it. */
+const LENIENT_OPTIONS = ['--legacy-peer-deps', '--force', '--ignore-engines'];
+
 const manifestSchema = z.object({
   packageManager: z.string().default(''),
   workspaces: z.unknown().optional(),
@@ -86,18 +90,27 @@ const manifestSchema = z.object({
   scripts: z.record(z.string(), z.string().catch('')).default({}),
 });
 
-export function nodeCommands(files: ProjectFiles): ProjectCommands | undefined {
+export function nodeCommands(files: ProjectFiles, ci: ShellInvocation[]): ProjectCommands | undefined {
   if (!files.has('package.json')) return undefined;
   const { packageManager, workspaces, scripts } = files.parse('package.json', JSON.parse, manifestSchema);
   const kind = kindOf(files, packageManager);
   const manager: PackageManager = MANAGERS[kind];
   const locked = files.tracks(...manager.lockfiles);
   const script = (...names: string[]): string | undefined => commandFor(names, scripts, manager);
+  const installs = ci.filter(
+    ({ words, folder }) =>
+      folder === files.folder &&
+      words[0] === manager.program &&
+      packageCommand(words)?.installs !== undefined &&
+      words.slice(2).every((word) => word.startsWith('-')),
+  );
+  const options = LENIENT_OPTIONS.filter((option) => installs.some(({ words }) => words.includes(option)));
+  const install = (how: string): string => [manager.program, how, ...options].join(' ');
   return {
     kind,
     programs: PROGRAMS,
-    setup: `${manager.program} ${locked ? manager.locked : manager.unlocked}`,
-    relock: locked ? `${manager.program} ${manager.relock}` : undefined,
+    setup: install(locked ? manager.locked : manager.unlocked),
+    relock: locked ? install(manager.relock) : undefined,
     gates: {
       build: [script('build'), script('typecheck', 'type-check', 'check-types', 'check:types', 'types')],
       lint_fix: [script('lint:fix', 'lint-fix', 'fix'), script('format', 'fmt')],

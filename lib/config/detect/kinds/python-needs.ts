@@ -1,11 +1,12 @@
 // What CI installs for its Python checks, besides the project itself.
+import { posix } from 'node:path';
 import type { ShellInvocation } from '../../../protection/gates/command-walker.ts';
 import { readArguments } from '../../../protection/gates/programs.ts';
 import { inside, nameOf } from '../../../protection/paths.ts';
 import { effectOf } from '../checks/known-programs.ts';
 import { unwrapped } from '../checks/read-command.ts';
 import { CI_ONLY } from '../ci/ci-job.ts';
-import type { ProjectFiles } from '../project-files.ts';
+import { contains, type ProjectFiles } from '../project-files.ts';
 
 export interface PythonNeeds {
   /** Requirements files, from the project's folder. */
@@ -30,8 +31,7 @@ export const packageName = (specifier: string): string => /^[\w.-]*/.exec(specif
 export function pythonNeeds(files: ProjectFiles, ci: ShellInvocation[]): PythonNeeds {
   const needs: PythonNeeds = { requirements: [], packages: [], extras: [], groups: [] };
   const tools: string[] = [];
-  const prefix = files.folder === '' ? '' : `${files.folder}/`;
-  for (const { words, folder } of ci.filter(({ folder }) => folder === '' || `${folder}/`.startsWith(prefix))) {
+  for (const { words, folder } of ci.filter(({ folder }) => folder === '' || contains(files.folder, folder))) {
     const inner = unwrapped(words);
     const program = nameOf(inner[0] ?? '');
     if (PYTHON_TOOLS.test(program) && (program === 'coverage' || effectOf(inner).kind !== 'nothing'))
@@ -58,7 +58,7 @@ export function pythonNeeds(files: ProjectFiles, ci: ShellInvocation[]): PythonN
     const paths = [...args.values('-r', '--requirement'), ...joined].flatMap((path) => inside(folder, path));
     needs.requirements.push(
       ...paths
-        .flatMap((path) => (path.startsWith(prefix) ? path.slice(prefix.length) : []))
+        .flatMap((path) => (contains(files.folder, path) ? posix.relative(`/${files.folder}`, `/${path}`) : []))
         .filter((path) => files.has(path)),
     );
   }
