@@ -275,6 +275,20 @@ test("Maven's checks run offline, and setup fetches what they use", async () => 
   expect(setup.match(/(?<=mvn -B -q )\S+/g)).toEqual(['spotless:check', 'verify', 'clean']);
 });
 
+test("CMake's usual gates take CI's options, and a test of the installed package is named", async () => {
+  const { gates, notCopied } = await detect({
+    'CMakeLists.txt': 'project(a)\nadd_test(a)\n',
+    ...running(
+      'cmake -B out -DSTRICT=ON -DCMAKE_BUILD_TYPE=Debug',
+      'ctest --test-dir out',
+      'ctest --build-and-test user out2',
+    ),
+  });
+  expect(gates.build).toMatch(/^cmake -S . -B build -DSTRICT=ON &&/);
+  expect(gates.test).toBe('ctest --test-dir build --output-on-failure --no-tests=error');
+  expect(notCopied).toEqual(['ctest --build-and-test user out2']);
+});
+
 test('a test command of CI is no gate where there are no tests', async () => {
   expect((await detect({ 'go.mod': '', ...running('go test ./...') })).gates.test).toBeUndefined();
 });

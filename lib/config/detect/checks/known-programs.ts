@@ -33,7 +33,9 @@ const CHECKS: Record<CheckGate, RegExp> = {
   test: startingWith(
     'jest|vitest|_?mocha|ava|tap|tape|uvu|jasmine|karma|borp|(?:ng|react-scripts|playwright|bun|deno) test|cypress run',
     '(?:node|tsx) --test|py\\.?test|unittest|nose2|(?:python[\\d.]* )?(?:\\./)?manage\\.py test|rspec|cucumber|rails test\\S*',
-    '(?:go|richgo|dotnet|swift|mix|meson) test|gotestsum|cargo (?:test|nextest|llvm-cov|tarpaulin)|ctest|phpunit|bats',
+    '(?:go|richgo|dotnet|swift|mix|meson) test|gotestsum|cargo (?:test|nextest|llvm-cov|tarpaulin)|phpunit|bats',
+    // With this option it tests another CMake project, which the usual gates do not.
+    'ctest(?! --build-and-test)',
     'coverage report --fail-under\\S*',
   ),
   build: startingWith(
@@ -50,7 +52,7 @@ const CHECKS: Record<CheckGate, RegExp> = {
 
 /** Housekeeping, and programs that install or only start others. */
 const NOTHING = startingWith(
-  'echo|printf|true|:|exit|set|env|printenv|export|source|\\.|cd|pwd|ls|cat|head|tail|tee|which|type|sleep|date|uname|for',
+  'echo|printf|true|:|exit|set|env|printenv|export|source|\\.|cd|pwd|ls|tree|cat|head|tail|tee|which|type|sleep|date|uname|for',
   'mkdir|rm|rimraf|cp|mv|ln|touch|chmod|tar|unzip|curl|wget|git|nproc|sysctl|ulimit|trap|shift|sed|awk|jq|tr|cut|find',
   'apt(?:-get)?|apk|dnf|yum|brew|choco|pip[\\d.x]*|venv|virtualenv|conda|rustup|corepack|gem|bundler?|nvm|python[\\d.]* -m',
   'npm|pnpm|yarn|bun|run-[sp]|npm-run-all|conc(?:urrently)?|g?make|poetry|uv|pre-commit|coverage (?!run)\\w+',

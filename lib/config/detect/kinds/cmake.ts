@@ -5,7 +5,7 @@ import type { ProjectFiles } from '../project-files.ts';
 
 const PROGRAMS = /^(?:cmake|ctest)$/;
 /** Options of CI that tie a build to one machine, or make it one of many variants. */
-const PARTICULAR = /COMPILER|TOOLCHAIN|PREFIX|BUILD_TYPE|SANITI[SZ]|[AT]SAN|VALGRIND|COVERAGE|[/$\0]/i;
+const PARTICULAR = /COMPILER|TOOLCHAIN|PREFIX|POSTFIX|BUILD_TYPE|SANITI[SZ]|[AT]SAN|VALGRIND|COVERAGE|[/$\0]/i;
 const TEST_OPTION = /^\s*option\s*\(\s*((?:\w+_)?(?:(?:BUILD|ENABLE|WITH)_?)?(?:UNIT_?)?TEST(?:S|ING)?)\s/gim;
 
 export function cmakeCommands(files: ProjectFiles, ci: ShellInvocation[]): ProjectCommands | undefined {
