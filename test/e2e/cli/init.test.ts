@@ -128,7 +128,7 @@ jobs:
   web:
     defaults: { run: { working-directory: web } }
     steps:
-      - run: npx --no eslint .
+      - run: npx --offline --no eslint .
       - run: npm run lint && npm test
       - run: npm run deploy
   api:
@@ -145,7 +145,7 @@ jobs:
       test: '(cd web && npm run test) && (cd api && python3 -m unittest discover -s .)',
     },
   ]);
-  expect(text()).toContain('# lint: (cd web && npx --no eslint .) # left out');
+  expect(text()).toContain('# lint: (cd web && npx --offline --no eslint .) # left out');
   expect(stdout).toMatch(/CI also runs these.*\n +docker build api\n\n/);
 
   project.commit({ 'web/check.js': 'process.exit(1)' });
