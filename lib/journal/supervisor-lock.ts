@@ -1,4 +1,5 @@
-import { isLocked, openDatabase } from './database.ts';
+import { FleetError } from '../errors.ts';
+import { isDamaged, isLocked, openDatabase } from './database.ts';
 
 export interface SupervisorLock {
   release(): void;
@@ -17,6 +18,8 @@ export function takeSupervisorLock(path: string): SupervisorLock | undefined {
   } catch (error) {
     db.close();
     if (isLocked(error)) return undefined;
+    if (isDamaged(error))
+      throw new FleetError(`The lock file ${path} is damaged.`, 'It holds no data, so delete it.', { cause: error });
     throw error;
   }
 }

@@ -56,7 +56,7 @@ export async function runChecks(context: ClientContext, options: { gates?: boole
   const git = await checks.run('git', () => requireGit().then(async () => (await findOnPath('git', process.env))[0]));
   const jj = await tool('jj');
   const path = await checks.run('repository', () => Promise.resolve().then(findCheckout));
-  const root = path && (await checks.run('root', () => checkRoot(context.root)));
+  const root = path && (await checks.run('root', () => checkRoot(context)));
   const forRoot = async (): Promise<string> => (await chooseTemporal(context.root, progress)).path;
   const hasServer = externalEndpoint() ?? (await tool('temporal', root ? forRoot : undefined));
   const settings = path ? await checks.run('config', () => readSettings(path), describeConfig) : undefined;

@@ -9,29 +9,28 @@ import { clientFor, externalEndpoint } from '../../../workers/temporal/connectio
 import { startServer } from '../../../workers/temporal/embedded-server.ts';
 import { prepareNamespace } from '../../../workers/temporal/namespace.ts';
 import { FleetError, messageOf } from '../../errors.ts';
-import { Journal } from '../../journal/journal.ts';
+import { takeSupervisorLock } from '../../journal/supervisor-lock.ts';
 import type { Root } from '../../root/root.ts';
-import { liveSupervisor, readSupervisorInfo, type TemporalEndpoint } from '../../root/supervisor-info.ts';
+import { liveSupervisor, readMode, readSupervisorInfo, type TemporalEndpoint } from '../../root/supervisor-info.ts';
 import { copyFolder } from '../../sandbox/copy-layer.ts';
 import { BUILD_ID } from '../../system/build-id.ts';
 import { requireDiskSpace } from '../../system/disk.ts';
 import { oneLine } from '../../text/format.ts';
 import { shellWord } from '../../text/shell-quote.ts';
+import type { ClientContext } from '../context.ts';
 import { withScratchRoot } from './try-commands.ts';
 
 const SERVER_MS = 10_000;
 /** A scratch supervisor leaves by itself if this command is killed. */
 const IDLE_MS = 10_000;
 
-/** Whether the root can be written, and its journal read. */
-export async function checkRoot(root: Root): Promise<string> {
+/** Whether the root can be written, and the files that a scratch root would make anew can be used. */
+export async function checkRoot(context: ClientContext): Promise<string> {
+  const { root } = context;
   await withScratchRoot(root, () => Promise.resolve(requireDiskSpace(root.path)));
-  const journal = Journal.read(root.journal);
-  try {
-    journal.verify();
-  } finally {
-    journal.close();
-  }
+  context.journal.verify();
+  readMode(root);
+  takeSupervisorLock(root.file('supervisor.lock'))?.release();
   return root.path;
 }
 

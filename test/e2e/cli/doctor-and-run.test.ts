@@ -1,6 +1,6 @@
 // Whatever keeps `fleet run` from starting also fails `fleet doctor`, and both name the cause.
 import { once } from 'node:events';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -64,6 +64,23 @@ test('the journal is from a newer Fleet', async () => {
   db.exec('PRAGMA user_version = 99');
   db.close();
   await expectBothToFail('root', /schema version 99/, { FLEET_ROOT });
+});
+
+test('the journal was deleted under a supervisor', async () => {
+  const FLEET_ROOT = newFolder(fleet);
+  await fleet.exec(['up'], { cwd: project.repo, env: { ...fleet.env, FLEET_ROOT } });
+  mkdirSync(join(FLEET_ROOT, 'projects'), { recursive: true });
+  rmSync(join(FLEET_ROOT, 'fleet.sqlite'));
+  await expectBothToFail('root', /journal is missing/, { FLEET_ROOT });
+});
+
+test.each([
+  ['supervisor.lock', /supervisor\.lock is damaged/],
+  ['mode.json', /JSON/],
+])('%s is damaged', async (name, cause) => {
+  const FLEET_ROOT = newFolder(fleet);
+  writeFileSync(join(FLEET_ROOT, name), 'Overwritten. '.repeat(500));
+  await expectBothToFail('root', cause, { FLEET_ROOT });
 });
 
 test("the root's history is damaged", async () => {
