@@ -74,9 +74,11 @@ function sourceOf(records: BeadsIssue[]): ImportSource {
     updated: updated_at,
   }));
   const deleted = new Set(issues.filter(({ status }) => status === 'tombstone').map(({ id }) => id));
-  const items = issues.filter(({ status }) => status !== 'tombstone').map((issue) => itemOf(issue, deleted));
-  const name = items[0]?.id.replace(/-[^-]*$/, '') ?? '';
   notes.push(...noteOn('Deleted issues are left out', [...deleted]));
+  const kept = issues.filter(({ status }) => status !== 'tombstone');
+  for (const { id } of kept) deleted.delete(id);
+  const items = kept.map((issue) => itemOf(issue, deleted));
+  const name = items[0]?.id.replace(/-[^-]*$/, '') ?? '';
   return { name, goal: 'Finish the open issues of this project.', items, notes };
 }
 

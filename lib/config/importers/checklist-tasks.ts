@@ -8,6 +8,15 @@ const CHECKS =
 const DONE_HEADING = /✅|[[(](?:done|completed?)[\])]/i;
 const DONE_LINE = /^\W{0,6}status\W{1,9}(?:done|completed?)\b/i;
 
+const LABEL = String.raw`[([（](?:optional|opcional|可选|任意)(?:[,:;]? (?:-|for|but|if) [^()]{0,80})?[)\]）]`;
+// In "Add a name, and a note (optional)" it is the note that is optional.
+const OPTIONAL = new RegExp(String.raw`^\W{0,3}(?:${LABEL}|optional(?::|$| -))|^[^,，]*${LABEL}\W{0,5}$`, 'i');
+const LATER =
+  /^(?:future (?:work|enhancements?|improvements?)|out of scope|deferred(?: work| tasks)?$)|\((?:deferred|future)\)/i;
+
+export const isOptional = ({ isStarred, title, mark }: ChecklistEntry): boolean =>
+  isStarred || OPTIONAL.test(title) || (mark === undefined && LATER.test(title));
+
 const allLines = (entry: ChecklistEntry): number[] =>
   [entry, ...descendantsOf(entry)].flatMap(({ lines }) => lines).sort((a, b) => a - b);
 
@@ -28,7 +37,8 @@ export function keepTasks(root: ChecklistEntry, prose: string[], isTaskFile: boo
   };
   prune(root);
   // A heading above all the tasks, such as "Tasks", groups nothing.
-  for (let [only, next] = root.children; only && !next && only.mark === undefined; [only, next] = root.children) {
+  for (let [only, next] = root.children; only && !next; [only, next] = root.children) {
+    if (hasBox(only) || isOptional(only)) break;
     root.lines = root.lines.concat(only.lines.slice(1)).sort((a, b) => a - b);
     root.children = only.children;
   }

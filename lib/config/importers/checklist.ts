@@ -4,7 +4,7 @@ import { printable } from '../../text/format.ts';
 import { quoted } from '../../text/spelling.ts';
 import { isTicked, notesOnUnreadLines } from './checkboxes.ts';
 import { descendantsOf, hasBox, readChecklist, type ChecklistEntry } from './checklist-lines.ts';
-import { keepTasks } from './checklist-tasks.ts';
+import { isOptional, keepTasks } from './checklist-tasks.ts';
 import { citedCriteria, criteriaIn, wavesIn } from './kiro.ts';
 import { proseLines, withoutComments } from './markdown.ts';
 import { renameRepeats } from './repeats.ts';
@@ -20,13 +20,9 @@ interface ChecklistContext {
   ids: Map<ChecklistEntry, string>;
 }
 
-const LABEL = String.raw`[([（](?:optional|opcional|可选|任意)(?:[,:;]? (?:-|for|but|if) [^()]{0,80})?[)\]）]`;
-// In "Add a name, and a note (optional)" it is the note that is optional.
-const OPTIONAL = new RegExp(String.raw`^\W{0,3}(?:${LABEL}|optional(?::|$| -))|^[^,，]*${LABEL}\W{0,5}$`, 'i');
-const LATER =
-  /^(?:future (?:work|enhancements?|improvements?)|out of scope|deferred(?: work| tasks)?$)|\((?:deferred|future)\)/i;
 const ABOUT_TESTS = /\btest|\bprueba|测试|テスト/i;
 const ONLY_TESTS = /^(?:(?:write|add|create) )?(?:(?!with |and )[\w-]+ ){0,2}test(?:s|ing)?\b/i;
+const WRITES_TESTS = /^(?:write|add|create) (?:(?!with |and )[\w-]+ ){0,2}tests?\b/i;
 const STATED_NEEDS =
   /\b(?:depends(?: on)?|dependencies|blocked by)[\s:*]{1,5}(?:(?:tasks?|and|[A-Z]?\d[\d.]*)[, ]*)+/gi;
 
@@ -105,9 +101,6 @@ function textAt(lines: number[], written: string[]): string {
     .trimEnd();
 }
 
-const isOptional = ({ isStarred, title, mark }: ChecklistEntry): boolean =>
-  isStarred || OPTIONAL.test(title) || (mark === undefined && LATER.test(title));
-
 /** The entry's item, and then those of all below it. */
 function itemsOf(
   entry: ChecklistEntry,
@@ -142,7 +135,9 @@ function itemsOf(
 /** A parent is work by itself if its subtasks only test it or are optional, or if they are closed and it says more. */
 function isOwnTask({ title, children }: ChecklistEntry, hasWork: boolean, subtasks: ImportedItem[]): boolean {
   if (ONLY_TESTS.test(title)) return false;
-  if (!hasWork) return children.every(isOptional);
+  // A bare title is more often a mere heading, so it takes plainer signs.
+  if (!hasWork)
+    return children.every((child) => isOptional(child) || (WRITES_TESTS.test(child.title) && !ABOUT_TESTS.test(title)));
   return !subtasks.some(isOpen) || children.every((child) => isOptional(child) || ABOUT_TESTS.test(child.title));
 }
 

@@ -50,7 +50,8 @@ export function readGithub(list: unknown[], file: string): ImportSource {
     repository && repository !== ownRepository ? `${repository}#${number}` : String(number);
   const { latest, notes } = latestVersions(records, (issue) => ({
     id: idOf(issue),
-    identity: issue.title,
+    // Without URLs, two repositories may have the same number.
+    identity: issue.url ?? issue.title,
     updated: issue.updatedAt ?? issue.updated_at,
   }));
   const [issues, pulls] = [latest.filter((each) => !each.pull_request), latest.filter((each) => each.pull_request)];

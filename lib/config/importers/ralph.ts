@@ -41,6 +41,16 @@ const PRIORITY_WORDS = ['critical', 'high', 'medium', 'low'];
 const recordsIn = (value: unknown): Fields[] => (Array.isArray(value) ? value.filter(isRecord) : []);
 const isStory = (value: Fields): boolean => NAMES.passes.some((name) => typeof value[name] === 'boolean');
 
+const statusNamed = (status: string): ImportedItem['status'] | undefined =>
+  STATUSES.find(([words]) => words.test(status))?.[1];
+
+const hasOpenEntry = (list: unknown): boolean =>
+  recordsIn(list).some(
+    (entry) =>
+      NAMES.passes.some((name) => entry[name] === false) ||
+      ['open', 'taken'].includes(statusNamed(word.safeParse(entry.status).data ?? '') ?? ''),
+  );
+
 /**
  * The keys that hold a list of stories, or have one further down, as a list of phases does. With `needsState`, only
  * lists count that say what is done.
@@ -78,16 +88,26 @@ export function readRalph(json: unknown, file: string): ImportSource {
   // Ralph takes one story at a time, so each counts on those before it, unless the file says what it depends on.
   const groups = new Set(items.map(({ parent }) => parent));
   const statesNeeds = items.some(({ needs }) => needs.length > 0);
+  const ahead = new Set(items.filter((item) => isOpen(item) && !groups.has(item.id)).map(({ id }) => id));
   let previous: string[] = [];
   for (const [index, item] of items.entries()) {
-    if (!isOpen(item) || groups.has(item.id)) continue;
+    if (!ahead.has(item.id)) continue;
     if (!statesNeeds || !read[index]?.hasNeedsField) item.needs = previous;
+    // To wait for a story that needs a later one could close a cycle.
+    if (item.needs.some((need) => ahead.has(need))) continue;
+    ahead.delete(item.id);
     previous = [item.id];
   }
 
   const { branchName, description, ...rest } = without(root, lists);
   const catalogues = storyKeysOf(rest, false);
-  notes.push(...noteOn('These lists do not say what is done, so they are part of the goal and not tasks', catalogues));
+  const others = Object.keys(rest).filter((name) => !catalogues.includes(name) && hasOpenEntry(rest[name]));
+  const closed = items.filter((item, index) => item.status === 'done' && read[index]?.hasOpenSteps).map(({ id }) => id);
+  notes.push(
+    ...noteOn('These lists do not say what is done, so they are part of the goal and not tasks', catalogues),
+    ...noteOn('These lists have open entries, but are part of the goal and not tasks', others),
+    ...noteOn('These stories are done, so the open steps under them count as closed', closed),
+  );
   const [name = 'ralph'] = [branchName, rest.project, rest.name, rest.title].filter(isText);
   return {
     name: name.replace(/^(?:ralph|feat|feature)\//, ''),
@@ -99,7 +119,7 @@ export function readRalph(json: unknown, file: string): ImportSource {
   };
 }
 
-type Story = ImportedItem & { hasNeedsField?: boolean };
+type Story = ImportedItem & { hasNeedsField?: boolean; hasOpenSteps?: boolean };
 
 /** In the order of work: phase by phase, and within a list by priority. */
 function storiesBelow(
@@ -114,7 +134,8 @@ function storiesBelow(
     const families = (value as unknown[]).map((entry, index): Story[] => {
       const where = `${path}${name}[${index}]`;
       const own = isText(entry) ? { description: entry } : check(record({}).loose(), entry, where);
-      const lists = isStory(own) ? [] : storyKeysOf(own, walk.needsState);
+      // A phase may have a flag of its own too. What a story lists under any other name are its steps.
+      const lists = storyKeysOf(own, walk.needsState).filter((list) => !isStory(own) || /stories$/i.test(list));
       if (lists.length === 0) return [{ ...storyOf(own, where, `story-${++walk.count}`), parent }];
       const group = storyOf(without(own, lists), where, `${name}-${index + 1}`);
       // Phases and stories may each be numbered from 1.
@@ -143,7 +164,7 @@ function storyOf(fields: Fields, where: string, fallbackId: string): Story {
   );
   const text = sections(story.description, { 'Acceptance criteria': textOf(given.criteria), Details: textOf(rest) });
   const priority = priorityOf(story.priority ?? '');
-  const named = STATUSES.find(([words]) => words.test(story.status ?? 'open'))?.[1];
+  const named = statusNamed(story.status ?? 'open');
   const isAtOdds = story.passes === false && named === 'done';
   const isFlagged = ['blocked', 'skip', 'skipped'].find((name) => fields[name] === true);
   return {
@@ -153,6 +174,7 @@ function storyOf(fields: Fields, where: string, fallbackId: string): Story {
     status: story.passes ? 'done' : isAtOdds ? 'open' : (named ?? 'open'),
     needs: story.needs,
     hasNeedsField: given.needs !== undefined,
+    hasOpenSteps: Object.values(fields).some(hasOpenEntry),
     holds: [
       ...(named ? [] : [`its status is ${quoted(story.status ?? '')}`]),
       ...(isAtOdds ? [`its status is ${quoted(story.status ?? '')}, but it does not pass`] : []),

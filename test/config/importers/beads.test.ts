@@ -168,3 +168,8 @@ test('any graph gives a valid plan that loses no leaf and starts nothing that an
   });
   fc.assert(property, { seed: 7, numRuns: 600 });
 });
+
+test('a dependency holds if a deleted issue had the same id', () => {
+  const deleted = issue('a', { title: 'Another', status: 'tombstone' });
+  expect(read(jsonl(issue('b', { needs: ['a'], status: 'open' }), deleted, issue('a'))).needs).toEqual({ b: ['a'] });
+});

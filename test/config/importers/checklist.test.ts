@@ -36,6 +36,12 @@ describe('a Kiro file', () => {
     expect([tested.claimable, tested.needs]).toEqual([['1'], { 1.1: ['1'] }]);
   });
 
+  test('runs a parent that has only a title, if its subtasks only write its tests', () => {
+    const tested = lines('- [ ] 1. Build the parser', '  - [ ] 1.1 Write unit tests for it');
+    expect([tested.claimable, tested.needs]).toEqual([['1'], { 1.1: ['1'] }]);
+    expect(lines('- [ ] 1. Services', '  - [ ] 1.1 Create a mailer with tests').claimable).toEqual(['1.1']);
+  });
+
   test('closes a parent that only groups closed subtasks', () => {
     const first = ['- [ ] 1. A', '  - [x] 1.1 B', '  - [ ]* 1.2 C'];
     expect(states(lines(...first, '- [ ] 2. Write tests', '  - [ ]* 2.1 D'))).toBe(

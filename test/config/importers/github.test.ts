@@ -149,5 +149,13 @@ test("the REST API's pages are read without their pull requests, and with an iss
   ]);
 });
 
-test('two issues with one number are both read', () =>
-  expect(read([issue(1, 'a'), issue(1, 'b', { title: 'Other' })]).claimable).toEqual(['1', '1-2']));
+test('two issues with one number and no URL are both read', () => {
+  const issues = [issue(1, 'a', { url: null }), issue(1, 'b', { url: null, title: 'Other' })];
+  expect(read(issues).claimable).toEqual(['1', '1-2']);
+});
+
+test('an issue that was renamed between two exports is one task', () => {
+  const renamed = issue(1, 'Do it.', { title: 'Renamed', state: 'CLOSED', updatedAt: '2029-02-01T00:00:00Z' });
+  const { plan } = read([renamed, issue(1, 'Do it.', { updatedAt: '2029-01-01T00:00:00Z' })]);
+  expect(plan.tasks).toMatchObject([{ id: '1', title: 'Renamed', state: 'done' }]);
+});

@@ -82,3 +82,28 @@ test('a bad value and broken JSON are placed', () => {
   );
   expect(refusalOf(() => read(sample('prd.json').replace('"Library",', '"Library"')))).toContain('in:3: this is not');
 });
+
+test('a phase that has a flag of its own keeps its stories', () => {
+  const phases = [
+    { id: 'p1', passes: true, userStories: [story('a', { passes: true }), story('b')] },
+    { id: 'p2', completed: false, stories: [story('c')] },
+  ];
+  const { task, claimable, needs, notes } = read({ phases }, { file: 'prd.json' });
+  expect([task.a.state, task.c.parent, claimable, needs]).toEqual(['done', 'p2', ['b'], { c: ['b'] }]);
+  expect(notes).toEqual(['These stay open, although their parent is done: b.']);
+});
+
+test('open work that becomes no task is named', () => {
+  const userStories = [story('a', { passes: true, tasks: [story('step')] }), story('b', { tasks: [story('step')] })];
+  const bugs = [{ title: 'It crashes', status: 'Open' }];
+  expect(read({ userStories, bugs, fixed: [{ status: 'closed' }] }).notes).toEqual([
+    expect.stringMatching(/not tasks: bugs\.$/),
+    expect.stringMatching(/count as closed: a\.$/),
+  ]);
+});
+
+test('a story may depend on a later one', () => {
+  const userStories = [story('a'), story('b', { dependsOn: ['d'] }), story('c', { dependsOn: ['b'] }), story('d')];
+  const { needs, held } = read({ userStories });
+  expect([needs, held]).toEqual([{ b: ['d'], c: ['b'], d: ['a'] }, []]);
+});
