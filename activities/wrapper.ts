@@ -50,8 +50,7 @@ export class ActivityWrapper {
   }
 
   private classify(key: string, error: unknown): ApplicationFailure {
-    const full =
-      ['ENOSPC', 'SQLITE_FULL'].includes(codeOf(error) ?? '') || /No space left on device/.test(messageOf(error));
+    const full = codeOf(error) === 'ENOSPC' || /No space left on device/.test(messageOf(error));
     const cause = full ? diskFull(this.rootPath) : error;
     const count = (this.errors.get(key) ?? 0) + 1;
     this.errors.set(key, count);
