@@ -70,7 +70,7 @@ export async function openAsk(context: ClientContext, id: string, question: Ques
 
 /** Puts a command in the outbox, and starts a supervisor to deliver it, unless a person has asked for none. */
 async function postToOutbox(context: ClientContext, entry: OutboxEntry): Promise<void> {
-  if (!context.journal.unlessLocked(() => context.journal.post(entry))) {
+  if (!context.journal.unlessLocked(() => context.journal.addToOutbox(entry))) {
     throw new FleetError(
       "Nothing was sent: no supervisor is up, and another process holds the journal's write lock.",
       'A supervisor takes it without the journal. Start one, and send it again: fleet up',

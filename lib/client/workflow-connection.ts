@@ -98,7 +98,7 @@ export class WorkflowConnection {
     if (!(await isTerminated())) return false;
 
     const envelope = { id: randomUUID(), instanceId, command: { type: 'resume' as const } };
-    journal.post({ workflow, envelope });
+    journal.addToOutbox({ workflow, envelope });
     await poll(async () => {
       await this.ensureAttached();
       return !journal.outbox().some((entry) => entry.envelope.id === envelope.id);

@@ -12,7 +12,7 @@ export interface OutboxEntry {
   envelope: Envelope;
 }
 
-/** The mirror of what workflows decided, for people to read. Nothing is scheduled by what it says. */
+/** The record of what workflows decided, for people to read. Nothing is scheduled by what it says. */
 export class Journal {
   private readonly statements = new Map<string, Statement>();
 
@@ -167,7 +167,7 @@ export class Journal {
   }
 
   /** Queues a command for the next supervisor, together with the record that shows it meanwhile. */
-  post({ workflow, envelope }: OutboxEntry): void {
+  addToOutbox({ workflow, envelope }: OutboxEntry): void {
     const { instanceId, command } = envelope;
     this.write(() => {
       this.sql('INSERT OR IGNORE INTO outbox VALUES (?, ?, ?)').run(envelope.id, workflow, JSON.stringify(envelope));

@@ -41,6 +41,7 @@ export class Exchange {
     instanceId: string,
   ) {
     this.remote = gitWithExchange(url, repository.folder, { GIT_DIR: repository.gitDir });
+    // The label is part of the key, so it stays as the first release had it.
     this.key = Buffer.from(hkdfSync('sha256', key, '', 'fleet parcel', 32));
     this.prefix = `refs/fleet/${id}/${instanceId}`;
   }
@@ -51,7 +52,7 @@ export class Exchange {
     const cipher = createCipheriv(CIPHER, this.key, nonce).setAAD(Buffer.from(assignment));
     const sealed = [cipher.update(gzipSync(JSON.stringify(content))), cipher.final()];
     const message = Buffer.concat([nonce, cipher.getAuthTag(), ...sealed]).toString('base64');
-    return this.repository.git.commitTree(EMPTY_TREE, [...new Set(commits)], `Fleet parcel\n\n${message}\n`);
+    return this.repository.git.commitTree(EMPTY_TREE, [...new Set(commits)], `Fleet bundle\n\n${message}\n`);
   }
 
   /** The contents of a bundle, and of those that it follows, back to but without `since`. Oldest first. */

@@ -48,7 +48,7 @@ const WATCHDOG = '(trap "" HUP INT QUIT TERM; (read -r _ <&3; kill -s KILL 0) &)
 // In one step, the old bash that is /bin/sh on macOS would leave the program a copy of the descriptor.
 const WITH_WATCHDOG = `${WATCHDOG} && exec 3<&- && exec "$@"`;
 
-/** Names the processes that this one started with a watchdog, so that a successor can find any that are left. */
+/** Names the processes that this one started with a watchdog, for a successor to find. The first release used this tag too. */
 export const watchdogTag = (pid: number): string => `fleet-tether-${pid}`;
 
 /** Starts a program in a process group of its own, which cannot outlive the program or this process. */

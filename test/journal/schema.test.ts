@@ -58,7 +58,7 @@ test('a newer journal is refused with both numbers, and left as it is', () => {
 test('neither a batch nor a letter that comes again undoes what came after it', () => {
   const journal = Journal.open(written('repeated'));
   for (const each of [batch(2, 'delivered'), batch(1, 'queued'), batch(2, 'delivered')]) journal.apply(each);
-  journal.post({ workflow: 'w', envelope: { id: 'e', instanceId: 'n1', command: { type: 'inject', message } } });
+  journal.addToOutbox({ workflow: 'w', envelope: { id: 'e', instanceId: 'n1', command: { type: 'inject', message } } });
   expect(journal.list('message')).toMatchObject([{ state: 'delivered' }]);
   expect(journal.events('n1').map(({ seq }) => seq)).toEqual([1, 2]);
   journal.close();

@@ -13,18 +13,18 @@ async function side(remote, key) {
   return new Exchange({ folder: home, gitDir, git: privateGit(home) }, remote, { id: 'abc', key }, 'epic');
 }
 
-test('only the holder of the key can read a parcel or make one, and only for the stay that it was made for', async () => {
+test('only the holder of the key can read a bundle or make one, and only for the assignment that it was made for', async () => {
   const remote = folder();
   await run('git', ['init', '--quiet', '--bare', remote]);
   const [home, runner, stranger] = await Promise.all(['ours', 'ours', 'theirs'].map((key) => side(remote, key)));
-  const parcel = await home.pack('stay', { spec: 'private \uffff' });
-  await home.push(parcel, 'stay/luggage');
-  for (const reader of [runner, stranger]) await reader.fetch('stay/luggage');
+  const bundle = await home.pack('assignment', { spec: 'private \uffff' });
+  await home.push(bundle, 'assignment/inputs');
+  for (const reader of [runner, stranger]) await reader.fetch('assignment/inputs');
 
-  expect(await runner.unpack('stay', parcel)).toEqual([{ spec: 'private \uffff' }]);
-  await expect(stranger.unpack('stay', parcel)).rejects.toThrow('did not make');
-  await expect(runner.unpack('another', parcel)).rejects.toThrow('did not make');
-  const { stdout } = await run('git', ['-C', remote, 'log', '--format=%b', parcel]);
+  expect(await runner.unpack('assignment', bundle)).toEqual([{ spec: 'private \uffff' }]);
+  await expect(stranger.unpack('assignment', bundle)).rejects.toThrow('did not make');
+  await expect(runner.unpack('another', bundle)).rejects.toThrow('did not make');
+  const { stdout } = await run('git', ['-C', remote, 'log', '--format=%b', bundle]);
   expect(() => gunzipSync(Buffer.from(stdout, 'base64').subarray(28))).toThrow();
 });
 

@@ -169,7 +169,7 @@ export class Reconciler {
     const instanceId = journal.epics().find((each) => each.id === epic)?.instanceId ?? parent;
     const message = newMessage(`${id}-ended`, parent, `Your child ${id} is ${state}. ${reason}`, id, Date.now());
     const envelope = { id: message.id, instanceId, command: { type: 'inject' as const, message } };
-    journal.post({ workflow: mailboxWorkflowId(root.identity.id, parent), envelope });
+    journal.addToOutbox({ workflow: mailboxWorkflowId(root.identity.id, parent), envelope });
   }
 
   private async repeat(everyMs: number, effect: () => Promise<void>): Promise<never> {

@@ -69,7 +69,7 @@ test('asks, long messages, lessons, setup, logs and diffs', async () => {
   expect(await project.do('diff', project.name, 'red', '--attempt', '1')).toContain('+bad 2');
   expect(await logsOf(project, 'red')).toMatch(/It runs on one\.[^]*Make red\.[^]*the gate objects/);
   // Only the base is left.
-  await eventually('the parcels to go', () => onRemote('for-each-ref').trim().split('\n').length === 1);
+  await eventually('the bundles to go', () => onRemote('for-each-ref').trim().split('\n').length === 1);
 });
 
 test('a message is steered into a remote turn, and the budget ends one', async () => {

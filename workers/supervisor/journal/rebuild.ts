@@ -52,7 +52,7 @@ async function* batchesInHistory(root: Root, client: Client): AsyncGenerator<Bat
 function salvageOutbox(path: string, journal: Journal): void {
   try {
     const old = Journal.read(path);
-    for (const entry of old.outbox()) journal.post(entry);
+    for (const entry of old.outbox()) journal.addToOutbox(entry);
     old.close();
   } catch {
     // It is too damaged to read, and stays where it is for a person.
