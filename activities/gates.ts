@@ -1,5 +1,7 @@
+import type { CheckResult } from '../lib/domain/epic/checks.ts';
 import type { GateName } from '../lib/domain/policy.ts';
-import { runCold } from '../lib/gates/cold.ts';
+import { type NamedScript, runChecks } from '../lib/gates/checks.ts';
+import { type ColdRequest, type ColdResult, runCold } from '../lib/gates/cold.ts';
 import {
   type FixRequest,
   type FixResult,
@@ -21,7 +23,8 @@ export interface GateActivities {
   runGate(name: GateName, request: GateRequest): Promise<GateResult>;
   /** The test gate on `tree`, which is the request's commit with the tests as they were before it. */
   runEarlierTests(request: GateRequest, tree: string): Promise<GateResult>;
-  runColdGates(request: GateRequest): Promise<GateResult>;
+  runColdGates(request: ColdRequest): Promise<ColdResult[]>;
+  runChecks(request: Omit<GateRequest, 'since'>, checks: NamedScript[]): Promise<CheckResult[]>;
   updateLockfiles(request: FixRequest): Promise<FixResult>;
   /** Keeps what the fixer does to the files of the change, or with `everywhere` to any tracked file. */
   runLintFix(request: FixRequest, everywhere?: boolean): Promise<FixResult>;
@@ -47,11 +50,12 @@ export function gateActivities(worker: WorkerContext): GateActivities {
       return runGate('test', { step, since, commit: (await repository.addRef(made)).commit });
     },
 
-    runColdGates: (request) =>
-      worker.run(request.step, async (context) => {
-        // The hosts that `setup` may reach are learned on the user's own commit.
-        await context.resources.dependencies.ensure(context, context.step.userCommit);
-        return context.resources.pool.useFresh(context.step, (pooled) => runCold(context, pooled, request));
+    runColdGates: (request) => worker.run(request.step, (context) => runCold(context, request)),
+
+    runChecks: ({ step, commit }, checks) =>
+      worker.run(step, async (context) => {
+        const ran = await withDependencies(context, commit, (workspace) => runChecks(workspace, commit, checks));
+        return Array.isArray(ran) ? ran : checks.map(() => ({ failure: ran.red?.reason, answered: false }));
       }),
 
     updateLockfiles: (request) =>
@@ -87,11 +91,11 @@ export function gateActivities(worker: WorkerContext): GateActivities {
 }
 
 /** Runs `check` in a workspace, once the commit's dependencies are installed. */
-async function withDependencies(
+async function withDependencies<T>(
   context: StepContext,
   commit: string,
-  check: (workspace: GateWorkspace) => Promise<FixResult>,
-): Promise<FixResult> {
+  check: (workspace: GateWorkspace) => Promise<T>,
+): Promise<T | GateResult> {
   const { installed, failure } = await context.resources.dependencies.ensure(context, commit);
   if (failure !== undefined) return gateResult('setup', { failure });
   return context.resources.pool.use(context, (pooled) => check({ context, pooled, installed }));

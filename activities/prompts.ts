@@ -1,13 +1,18 @@
 // What architects and reviewers are given to read. These read commits and write blobs, so running them twice is safe.
 import { render } from '../lib/agents/prompts/render.ts';
 import { summarizeRepository } from '../lib/agents/prompts/repository-summary.ts';
+import type { TemplateData } from '../lib/agents/prompts/template-data.ts';
 import type { BlobId } from '../lib/domain/ids.ts';
 import type { DiffPart } from '../lib/domain/prompt-input.ts';
 import type { JobContext } from '../lib/steps/worker-context.ts';
 import { abridgeDiff, splitDiff } from '../lib/text/diff.ts';
 
-export function writeColdFixUp({ worker }: JobContext, output: string): Promise<BlobId> {
-  return worker.root.blobs.put(render('cold', { output }));
+export function writeFixUp(
+  { worker }: JobContext,
+  template: 'cold' | 'red-check',
+  data: TemplateData,
+): Promise<BlobId> {
+  return worker.root.blobs.put(render(template, data));
 }
 
 export async function describeRepository({ worker, git }: JobContext, commit: string): Promise<BlobId> {

@@ -66,6 +66,7 @@ function epicCommands(program: Command): void {
   program
     .command('approve <epic>')
     .description('approve its framing')
+    .option('--review-plan', 'pause once the tasks are planned')
     .action(load(() => import('./commands/epic.ts'), 'steer'));
   program
     .command('reject <epic>')
@@ -115,6 +116,7 @@ function epicCommands(program: Command): void {
     .option('--accept-flags', ACCEPT_FLAGS)
     .action(load(() => import('./commands/pr.ts'), 'pr'));
   taskCommands(program.command('task').description('add, edit, ready, drop or finish a task'));
+  checkCommands(program.command('check').description('add, edit or drop a check of the goal'));
   program
     .command('lessons')
     .description('list the lessons that Fleet proposes, or accept some into .fleet/lessons.md')
@@ -136,6 +138,7 @@ function taskCommands(group: Command): void {
       .option('--may-touch <glob...>', 'protected paths that it may change')
       .option('--max-files <n>', 'the most files that it may change')
       .option('--tests <bool>', 'false skips lint and test in its attempts')
+      .option('--check <command>', 'the last gate of its attempts')
       .option('--agent <name>', 'the agent that runs it')
       .option('--parent <task>', 'its feature');
   withFields(group.command('add <epic> <task>'))
@@ -143,7 +146,7 @@ function taskCommands(group: Command): void {
     .action(load(() => import('./commands/task.ts'), 'add'));
   withFields(group.command('edit <epic> <task>'))
     .description('change the fields that are given')
-    .addOption(new Option('--clear <field...>', 'empty these lists').choices(['needs', 'scope', 'may-touch']))
+    .addOption(new Option('--clear <field...>', 'empty these').choices(['needs', 'scope', 'may-touch', 'check']))
     .action(load(() => import('./commands/task.ts'), 'edit'));
   group
     .command('ready <epic> <task>')
@@ -158,6 +161,22 @@ function taskCommands(group: Command): void {
     .description('mark a task done')
     .option('--from <rev>', 'first send your commit through the barrier')
     .action(load(() => import('./commands/task.ts'), 'steer'));
+}
+
+function checkCommands(group: Command): void {
+  const change = load(() => import('./commands/check.ts'), 'change');
+  const withFields = (command: Command): Command =>
+    command
+      .option('--about <text>', 'what must hold; agents are shown this')
+      .option('--run <command>', 'a shell command that exits 0 if it does')
+      .option('--file <path...>', 'files that it brings, each as PATH, or as PATH=SOURCE to read it from elsewhere')
+      .option('--hidden', 'keep the command and its files from every agent');
+  withFields(group.command('add <epic> <check>')).description('add a check').action(change);
+  withFields(group.command('edit <epic> <check>'))
+    .description('change the fields that are given')
+    .option('--no-hidden', 'show it to agents again')
+    .action(change);
+  group.command('drop <epic> <check>').description('give a check up').action(change);
 }
 
 function inspectCommands(program: Command): void {
@@ -188,6 +207,16 @@ function inspectCommands(program: Command): void {
     .description('print what an epic or a task has changed, landed or not')
     .option('--attempt <n>', 'in this attempt', wholeNumber(1))
     .action(load(() => import('./commands/history.ts'), 'diff'));
+  program
+    .command('verify <epic>')
+    .description('run setup, the gates and the checks on its head in a fresh copy, with no model')
+    .action(load(() => import('./commands/verify.ts'), 'verify'));
+  program
+    .command('bisect <epic>')
+    .description('find the landed task that turned a command red')
+    .requiredOption('--check <command>', 'a shell command that is red on its head')
+    .option('--fix', 'open a task that makes it green again')
+    .action(load(() => import('./commands/verify.ts'), 'bisect'));
   program
     .command('export <epic>')
     .description("print an epic's tasks as a plan file")

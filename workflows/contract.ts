@@ -82,6 +82,8 @@ export type AttemptResult =
   | { kind: 'failed'; red: Red }
   | { kind: 'asked'; question: Question }
   | { kind: 'blocked'; why: string }
+  /** Its agent says that a check is wrong. */
+  | { kind: 'disputed'; why: string }
   /** It lost its runner, and can go on from its `progress` on another. */
   | { kind: 'displaced'; reason: string };
 

@@ -105,9 +105,10 @@ const describeOption = ({ long = '', description }: Option): Completion => [long
 /** Only ids and states are offered. Titles are anyone's text, and stay out of the shell. */
 function namesOf(kind: string, context: CliContext, epic: string): Completion[] {
   const named = ({ id, state }: { id: string; state: string }): Completion => [id, state];
-  if (!['epic', 'task', 'node', 'parent'].includes(kind)) return [];
+  if (!['epic', 'task', 'check', 'node', 'parent'].includes(kind)) return [];
   const { journal } = context;
   if (kind === 'epic') return journal.epics().map(named);
+  if (kind === 'check') return (findEpic(journal, epic)?.checks ?? []).map(({ id, now = '' }) => [id, now]);
   if (kind === 'task') return journal.list('task', findEpic(journal, epic)?.instanceId ?? '').map(named);
   const tasks = journal
     .epics()

@@ -44,7 +44,7 @@ async function send(context: CliContext, epic: string, request: TaskRequest): Pr
 }
 
 async function fieldsOf({ specFile, mayTouch, maxFiles, clear = [], ...same }: FieldOptions): Promise<TaskFields> {
-  const cleared = clear.map((field): [string, unknown] => [field.replace('-', '_'), []]);
+  const cleared = clear.map((field): [string, unknown] => [field.replace('-', '_'), field === 'check' ? '' : []]);
   const fromFile = specFile && { spec: await readProse(specFile, 'spec') };
   const given = Object.entries({ ...same, may_touch: mayTouch, max_files: maxFiles, ...fromFile });
   return Object.fromEntries([...cleared, ...given.filter(([, value]) => value !== undefined)]);

@@ -1,5 +1,6 @@
 import type { EpicView, TaskView } from '../../lib/client/status/epic-view.ts';
 import type { TimeSpent } from '../../lib/client/status/time.ts';
+import { remarkOn } from '../../lib/client/text/evidence.ts';
 import { flagLine } from '../../lib/client/text/flags.ts';
 import { budgetInWords, framingSections } from '../../lib/client/text/framing.ts';
 import { indent, paragraphs } from '../../lib/client/text/paragraphs.ts';
@@ -21,10 +22,11 @@ export function describeEpic(epic: EpicView, inFull = false): string {
     statusLines(epic),
     ...framingBlocks(epic),
     inFull ? treeLines(epic) : [],
+    checkLines(epic),
     permissionLines(epic),
     stuckLines(epic),
     flagLines(epic),
-    epic.votes.filter(({ approve }) => inFull || !approve).flatMap(voteLines),
+    epic.votes.filter(({ approve, evidence }) => inFull || !approve || evidence).flatMap(voteLines),
     inFull ? [...spendLines(epic), ...(epic.time ? timeLines(epic.time) : [])] : [],
     nextLines(epic),
   );
@@ -41,7 +43,13 @@ export function statusLines(epic: EpicView): string[] {
 }
 
 export function nextLines({ id, state, next }: EpicView): string[] {
-  const other = state === 'awaiting_approval' ? [`  or: fleet reject ${id} --note TEXT`] : [];
+  const other =
+    state === 'awaiting_approval'
+      ? [
+          `  or, to see the tasks before they start: fleet approve ${id} --review-plan`,
+          `  or: fleet reject ${id} --note TEXT`,
+        ]
+      : [];
   return next ? [`Next: ${paint.bold(next)}`, ...other] : [];
 }
 
@@ -86,13 +94,27 @@ export function flagLines({ flags }: EpicView): string[] {
   return flags.length > 0 ? [paint.yellow('Flags:'), ...flags.map((flag) => `  ${flagLine(flag)}`)] : [];
 }
 
+/** While the framing waits, it has them in full. */
+function checkLines({ state, checks }: EpicView): string[] {
+  if (checks.length === 0 || state === 'awaiting_approval') return [];
+  const colour = { green: paint.green('green'), red: paint.red('red') };
+  return [
+    'Checks:',
+    ...table(checks.map((check) => [`  ${check.id}`, check.now ? colour[check.now] : 'not run', remarkOn(check)])),
+  ];
+}
+
 function framingBlocks(epic: EpicView): string[][] {
   const sections = epic.state === 'awaiting_approval' ? framingSections(epic) : [];
   return sections.map(({ title, text }) => [paint.bold(title), indent(text)]);
 }
 
-function voteLines({ reviewer, approve, reason }: EpicView['votes'][number]): string[] {
-  return [`${reviewer} says ${approve ? paint.green('yes') : paint.red('no')}`, indent(reason)];
+function voteLines({ reviewer, approve, reason, evidence }: EpicView['votes'][number]): string[] {
+  return [
+    `${reviewer} says ${approve ? paint.green('yes') : paint.red('no')}`,
+    indent(reason),
+    ...(evidence ? [`  Its screenshots and logs: ${evidence}`] : []),
+  ];
 }
 
 function treeLines({ tasks }: EpicView): string[] {

@@ -50,6 +50,10 @@ const SENTENCES: { [E in FleetEvent as E['type']]: Sentence<E> } = {
   wave_ended: ({ wave }) => `wave ${wave} ended`,
   gate_ran: ({ purpose, commit, red: gate, ms }, who) =>
     `${purpose === 'cold' ? 'gates in a fresh copy,' : `${purpose} gate`} on ${who || shortCommit(commit)}: ${gate ? red(`${gate} is red`) : green('green')} (${duration(ms)})`,
+  check_ran: ({ check, on, result }) => `the check ${bold(check)} is ${paint[result](result)} on the ${on}`,
+  check_changed: ({ check, change }) => `the check ${bold(check)} was ${change} by a person`,
+  verified: ({ agent, found, confirmed }) =>
+    `${bold(agent)} used the product: ${plural(found, 'finding')}, ${confirmed} confirmed`,
   gate_flaky: ({ gate, commit }) =>
     `the ${gate} gate ${yellow('is flaky')}: red, then green, on ${shortCommit(commit)}`,
   reconcile_demotion: ({ trigger, paths }, who) =>

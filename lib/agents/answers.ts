@@ -1,8 +1,9 @@
 // Turns a model's last message into something that a workflow can act on, or into an error for the model to mend.
 import { z } from 'zod';
-import { parseTasks } from '../config/plan.ts';
+import { parseChecks, parseTasks } from '../config/plan.ts';
+import type { CheckDraft } from '../domain/epic/checks.ts';
 import {
-  type Finding,
+  type Findings,
   type Framing,
   type Judgement,
   MAX_FINDINGS,
@@ -19,7 +20,7 @@ import type { PlannedTask, TaskDraft } from '../domain/task/task.ts';
 import { FleetError } from '../errors.ts';
 import { matchesAny } from '../globs/scope.ts';
 import type { Blobs } from '../root/blobs.ts';
-import { storeSpecs } from '../root/specs.ts';
+import { storeChecks, storeScript, storeSpecs } from '../root/specs.ts';
 import { oneLine } from '../text/format.ts';
 import { render } from './prompts/render.ts';
 import { parseAnswer } from './turn/json-answer.ts';
@@ -33,10 +34,10 @@ export interface Grant {
 
 /** These read one blob and write others, so running them twice is safe. */
 export interface AnswerParsers {
-  parseFraming(message: BlobId): Promise<Parsed<Framing>>;
+  parseFraming(message: BlobId): Promise<Parsed<Framing & { checks: CheckDraft[] }>>;
   parseTaskTree(message: BlobId, grant: Grant): Promise<Parsed<TaskDraft[]>>;
   parseReplan(message: BlobId, grant: Grant, failed: string, graph: TaskOutline[]): Promise<Parsed<Replan>>;
-  parseFindings(message: BlobId): Promise<Parsed<Finding[]>>;
+  parseFindings(message: BlobId): Promise<Parsed<Findings>>;
   parseJudgement(message: BlobId): Promise<Parsed<Judgement>>;
   parseVote(message: BlobId): Promise<Parsed<Omit<Vote, 'reviewer'>>>;
 }
@@ -47,7 +48,14 @@ const prose = z.string().trim().max(20_000);
 const paths = z.array(z.string().min(1)).max(100);
 const someTasks = z.array(z.unknown()).min(1);
 
+const decision = z.object({
+  question: prose.min(1),
+  choice: prose.min(1),
+  alternatives: z.array(prose).max(10).default([]),
+});
 const framing = z.object({
+  decisions: z.array(decision).max(20).default([]),
+  checks: z.array(z.unknown()).default([]),
   summary: prose.min(1),
   scope: prose,
   risks: z.array(prose).max(50),
@@ -65,6 +73,7 @@ const actions = z.object({
           spec: z.string().trim().min(1),
           scope: paths.optional(),
           needs: paths.optional(),
+          check: prose.nullish(),
         }),
         z.object({ action: z.literal('split'), task: z.string(), into: someTasks.max(MAX_NEW_TASKS) }),
         z.object({ action: z.literal('add'), tasks: someTasks.max(MAX_NEW_TASKS) }),
@@ -74,8 +83,14 @@ const actions = z.object({
   needs_person: prose.nullish(),
   lesson: prose.nullish(),
 });
-const finding = z.object({ title: prose.min(1), file: prose, task: prose.nullish(), detail: prose.min(1) });
-const findings = z.object({ findings: z.array(finding).max(MAX_FINDINGS) });
+const finding = z.object({
+  title: prose.min(1),
+  file: prose,
+  task: prose.nullish(),
+  detail: prose.min(1),
+  repro: prose.nullish(),
+});
+const findings = z.object({ findings: z.array(finding).max(MAX_FINDINGS), summary: prose.nullish() });
 const vote = z.object({ approve: z.boolean(), reason: prose, title: prose.nullish() });
 
 export function answerParsers(blobs: Blobs): AnswerParsers {
@@ -94,6 +109,8 @@ export function answerParsers(blobs: Blobs): AnswerParsers {
       throw error;
     }
   }
+  const script = async (run?: string | null): Promise<BlobId | undefined> =>
+    run ? storeScript(blobs, { run }) : undefined;
   const drafts = (tasks: unknown[], grant: Grant): Promise<TaskDraft[]> =>
     storeSpecs(
       blobs,
@@ -101,7 +118,11 @@ export function answerParsers(blobs: Blobs): AnswerParsers {
     );
 
   return {
-    parseFraming: (message) => read(message, framing, (value) => value),
+    parseFraming: (message) =>
+      read(message, framing, async (value) => ({
+        ...value,
+        checks: await storeChecks(blobs, parseChecks(value.checks)),
+      })),
 
     parseTaskTree: (message, grant) =>
       read(message, z.object({ tasks: someTasks }), async (value) => {
@@ -119,8 +140,10 @@ export function answerParsers(blobs: Blobs): AnswerParsers {
       read(message, actions, async (value) => {
         const read = await Promise.all(
           value.actions.map(async (action): Promise<ReplanAction> => {
-            if (action.action === 'respec')
-              return { ...action, spec: await blobs.put(action.spec), excerpt: oneLine(action.spec, 600) };
+            if (action.action === 'respec') {
+              const check = action.check === undefined ? undefined : ((await script(action.check)) ?? null);
+              return { ...action, check, spec: await blobs.put(action.spec), excerpt: oneLine(action.spec, 600) };
+            }
             if (action.action === 'split') return { ...action, into: await drafts(action.into, grant) };
             return { ...action, tasks: await drafts(action.tasks, grant) };
           }),
@@ -132,16 +155,18 @@ export function answerParsers(blobs: Blobs): AnswerParsers {
       }),
 
     parseFindings: (message) =>
-      read(message, findings, (value) =>
-        Promise.all(
+      read(message, findings, async (value) => ({
+        summary: (value.summary ?? '').slice(0, 2000),
+        findings: await Promise.all(
           value.findings.map(async (finding) => ({
             title: oneLine(finding.title, 150),
             file: oneLine(finding.file, 300).replace(/^\.\/|:\d+(?:[-:]\d+)?$/g, ''),
             spec: await blobs.put(render('finding', finding)),
             task: oneLine(finding.task ?? '', 64),
+            repro: await script(finding.repro),
           })),
         ),
-      ),
+      })),
 
     parseJudgement: (message) =>
       read(message, z.object({ confirmed: z.boolean(), reason: z.string() }), ({ confirmed, reason }) => ({

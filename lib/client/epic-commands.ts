@@ -14,7 +14,8 @@ import { findEpic, requireEpic } from './lookup.ts';
 
 /** With a `digest`, a request is refused if the framing is no longer the one that the user read. */
 export type EpicRequest = { digest?: string } & (
-  | { type: 'approve' | 'pause' | 'cancel' }
+  | { type: 'pause' | 'cancel' }
+  | { type: 'approve'; reviewPlan?: boolean }
   | { type: 'reject'; note: string }
   | { type: 'resume'; fix?: boolean; reload?: boolean; budget?: number }
   | { type: 'sync'; allow?: boolean }
@@ -35,6 +36,8 @@ export async function commandEpic(context: ClientContext, id: string, request: E
 
 async function commandFor(root: Root, epic: EpicRecord, request: EpicRequest): Promise<Command> {
   switch (request.type) {
+    case 'approve':
+      return { type: 'approve', reviewPlan: request.reviewPlan };
     case 'reject':
       return { type: 'reject', note: request.note };
     case 'sync':

@@ -1,5 +1,6 @@
 // From the names that people type to the journal's records.
-import { parseTaskNode } from '../domain/ids.ts';
+import type { Check } from '../domain/epic/checks.ts';
+import { architectNode, parseTaskNode } from '../domain/ids.ts';
 import { type EpicRecord, hasEnded, isClosed, type NodeRecord } from '../domain/records.ts';
 import { isSettled, type Task } from '../domain/task/task.ts';
 import { FleetError } from '../errors.ts';
@@ -28,6 +29,10 @@ export function requireTask(journal: Journal, { instanceId }: EpicRecord, id: st
   return journal.find('task', instanceId, id) ?? unknown('task', id, journal.list('task', instanceId));
 }
 
+export function requireCheck({ checks = [] }: EpicRecord, id: string): Check {
+  return checks.find((check) => check.id === id) ?? unknown('check', id, checks);
+}
+
 /** The task that a command's arguments name, if they name one. It must have had that attempt. */
 export function selectTask(journal: Journal, epic: string, id?: string, attempt?: number): Task | undefined {
   const task = id === undefined ? undefined : requireTask(journal, requireEpic(journal, epic), id);
@@ -46,6 +51,8 @@ export function requireAddressee(journal: Journal, id: string): Addressee {
     return { id, instanceId, closed: hasEnded(state) ? because(id, state) : undefined };
   }
   const epic = requireEpic(journal, named.epic);
+  if (id === architectNode(epic.id) && journal.list('task', epic.instanceId).length === 0)
+    return { id, instanceId: epic.instanceId, closed: isClosed(epic.state) ? because(epic.id, epic.state) : undefined };
   const task = requireTask(journal, epic, id.slice(named.epic.length + 1));
   const closed = isClosed(epic.state)
     ? because(epic.id, epic.state)

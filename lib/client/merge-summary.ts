@@ -5,6 +5,7 @@ import { agentProfile } from '../domain/policy.ts';
 import type { EpicRecord } from '../domain/records.ts';
 import type { Journal } from '../journal/journal.ts';
 import { oneLine, plural } from '../text/format.ts';
+import { type EvidenceRow, evidenceRows, evidenceTable } from './text/evidence.ts';
 import { flagLine } from './text/flags.ts';
 import { paragraphs } from './text/paragraphs.ts';
 
@@ -13,6 +14,9 @@ export interface MergeSummary {
   /** The tasks that had nothing to do. */
   unchanged: { task: string; why: string }[];
   flags: Flag[];
+  evidence: EvidenceRow[];
+  /** What the verifier says that it tried. */
+  verified?: string;
   signedOffBy: string[];
   caveats: string[];
 }
@@ -41,16 +45,20 @@ export function summarize(journal: Journal, epic: EpicRecord): MergeSummary {
   const dropped = [...tasks.values()].filter(({ state }) => state === 'dropped').map(({ id }) => id);
   if (dropped.length > 0) caveats.push(`Dropped: ${oneLine(dropped.join(', '), 500)}.`);
 
-  const signedOffBy = votes.filter(({ approve }) => approve).map(({ reviewer }) => reviewer);
+  const signedOffBy = votes.filter(({ approve, evidence }) => approve && !evidence).map(({ reviewer }) => reviewer);
   const families = new Set(signedOffBy.flatMap((name) => agentProfile(policy, name).family ?? [])).size;
   if (signedOffBy.length === 0) caveats.push('Reduced quorum: no model reviewed it.');
   else if (families < FULL_QUORUM)
     caveats.push(`Reduced quorum: the reviewers span ${plural(families, 'model family')}, not ${FULL_QUORUM}.`);
   const unchanged = [...tasks.values()].flatMap(({ id, noChange }) => (noChange ? { task: id, why: noChange } : []));
-  return { landed, unchanged, flags: flagsOf(epic, [...tasks.values()]), signedOffBy, caveats };
+  const verifier = votes.find(({ approve, evidence }) => approve && evidence);
+  const verified = verifier && `Used by ${verifier.reviewer}. ${oneLine(verifier.reason, 1000)}`.trim();
+  const flags = flagsOf(epic, [...tasks.values()]);
+  return { landed, unchanged, flags, evidence: evidenceRows(epic), verified, signedOffBy, caveats };
 }
 
-export function describeSummary({ landed, unchanged, flags, signedOffBy, caveats }: MergeSummary): string {
+export function describeSummary(summary: MergeSummary): string {
+  const { landed, unchanged, flags, evidence, verified, signedOffBy, caveats } = summary;
   const named = landed
     .slice(0, NAMED_TASKS)
     .map(({ task, title }) => (title === task ? `- ${task}` : `- ${title} (${task})`));
@@ -63,6 +71,7 @@ export function describeSummary({ landed, unchanged, flags, signedOffBy, caveats
     [...named, ...more],
     listed('Nothing to do:', nothingToDo),
     listed('Accepted flags:', flags.map(flagLine)),
-    [...signed, ...caveats],
+    evidenceTable(evidence),
+    [...(verified ? [verified] : []), ...signed, ...caveats],
   );
 }

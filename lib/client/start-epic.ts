@@ -1,8 +1,11 @@
 import { randomBytes } from 'node:crypto';
+import { existsSync, realpathSync } from 'node:fs';
+import { relative } from 'node:path';
 import { LIMITS } from '../config/limits.ts';
 import { epicNameFor, isEpicName } from '../config/names.ts';
 import type { Plan } from '../config/plan.ts';
 import { policyOf } from '../config/policy-of.ts';
+import type { PlannedCheck } from '../domain/epic/checks.ts';
 import type { EpicStart } from '../domain/epic/state.ts';
 import { epicBranch } from '../domain/ids.ts';
 import type { Settings } from '../domain/policy.ts';
@@ -10,7 +13,7 @@ import { type Base, type EpicRecord, isClosed } from '../domain/records.ts';
 import { FleetError } from '../errors.ts';
 import { sha256 } from '../root/blobs.ts';
 import type { Root } from '../root/root.ts';
-import { storeSpecs } from '../root/specs.ts';
+import { storeChecks, storeSpecs } from '../root/specs.ts';
 import { poll } from '../system/poll.ts';
 import { oneLine } from '../text/format.ts';
 import { Checkout } from '../vcs/checkout.ts';
@@ -48,6 +51,8 @@ export async function readRunRequest(
     options.plan === undefined
       ? { goal: checkProse(goal ?? '', 'goal', LIMITS.specBytes), name: epicNameFor(goal ?? '') }
       : await readPlan(context, options.plan, settings.config, options);
+  if ('checks' in asked && asked.checks?.some(({ hidden }) => hidden))
+    await requireUncommitted(settings, options.plan ?? '');
   const name = options.name ?? asked.name;
   if (!isEpicName(name))
     throw new FleetError(`"${name}" does not fit in a branch name.`, `Try: --name ${epicNameFor(name)}`);
@@ -92,7 +97,7 @@ export async function startEpic(
 
 async function workflowInput(
   root: Root,
-  { name, goal, tasks, defaults, settings, base }: RunRequest,
+  { name, goal, tasks, defaults, checks, settings, base }: RunRequest,
   options: StartOptions,
 ): Promise<EpicStart> {
   return {
@@ -104,13 +109,26 @@ async function workflowInput(
     goal: await root.blobs.put(goal),
     // A plan's goal may go on with whole documents.
     headline: oneLine(tasks ? goal.trim().replace(/\n\n[^]*/, '') : goal, 120) || name,
-    source: sha256(JSON.stringify([goal, tasks])),
+    source: sha256(JSON.stringify([goal, tasks, ...(checks ?? [])])),
     base,
     plan: tasks && (await storeSpecs(root.blobs, tasks)),
     defaults,
+    checks: checks && (await storeChecks(root.blobs, checks)),
     redBase: options.redBase ?? false,
     maxWaves: options.maxWaves,
   };
+}
+
+/** Agents can read the history of every branch and tag, and so a plan that has ever been committed. */
+async function requireUncommitted({ checkout }: Settings, plan: string): Promise<void> {
+  const path = existsSync(plan) ? relative(realpathSync(checkout), realpathSync(plan)) : '..';
+  if (path.split('/')[0] === '..') return;
+  const commit = await new Checkout(checkout).git.line('log', '--all', '-1', '--format=%h', '-Shidden', '--', path);
+  if (!commit) return;
+  throw new FleetError(
+    `${plan} has hidden checks, but agents could read them in the commit ${commit}.`,
+    'Keep the plan out of git and give it other hidden checks, or take out: hidden: true',
+  );
 }
 
 /** A branch that is behind the base is only a leftover. It is deleted, or it would look like one that was moved back. */

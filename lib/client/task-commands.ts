@@ -43,7 +43,8 @@ async function commandFor(root: Root, epic: EpicRecord, request: TaskRequest): P
     case 'task_edit': {
       const withDefaults = Object.entries(await draftOf(root, epic, task, request.fields));
       const edit = Object.fromEntries(withDefaults.filter(([key]) => key in request.fields));
-      return { type: 'task_edit', task, edit };
+      // JSON has no undefined, so an empty check is what removes one.
+      return { type: 'task_edit', task, edit: request.fields.check === '' ? { ...edit, check: '' } : edit };
     }
     case 'task_deny':
       return { type: 'task_deny', task, note: request.note ?? '' };

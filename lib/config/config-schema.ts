@@ -7,6 +7,7 @@ import { quoted } from '../text/spelling.ts';
 import {
   checked,
   choice,
+  command,
   duration,
   expected,
   flag,
@@ -19,9 +20,6 @@ import {
 import { globs, names, paths, words } from './list-fields.ts';
 import { familyOf } from './model-families.ts';
 
-const command = checked((line) =>
-  /[\u00a0\0]/.test(line) ? `has a no-break space or a NUL, which a shell would misread: ${quoted(line)}` : undefined,
-);
 const count = wholeNumber(1);
 const dollars = expected('a number above 0, such as 20 or 7.50');
 
@@ -89,6 +87,7 @@ const gates = section({
 const roles = section({
   worker: trimmed.optional().describe('The agent that edits code. Default: the first agent.'),
   architect: trimmed.optional().describe('The agent that frames and replans. Without one, nothing is replanned.'),
+  verifier: trimmed.optional().describe('The agent that builds and uses the product before the sign-off.'),
   escalate: names(trimmed).default([]).describe('The agents that get a task, in turn, after each failed attempt.'),
 });
 

@@ -57,6 +57,7 @@ function* referenceProblems({ agents, roles, review }: Config): Generator<Proble
   const known = Object.keys(agents);
   if (known.length === 0) return;
   for (const role of ['worker', 'architect'] as const) yield* unknownAgent(['roles', role], roles[role], known);
+  for (const role of ['worker', 'verifier'] as const) yield* unknownAgent(['roles', role], roles[role], known);
   for (const [index, name] of roles.escalate.entries()) yield* unknownAgent(['roles', 'escalate', index], name, known);
   for (const name of known) yield* unknownAgent(['agents', name, 'fallback'], agents[name]?.fallback, known);
   for (const [index, name] of review.reviewers.entries())

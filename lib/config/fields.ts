@@ -77,6 +77,10 @@ export function matching(pattern: RegExp, what: string): z.ZodType<string> {
   return checked((value) => (pattern.test(value) ? undefined : `must be ${what}, not ${quoted(value)}`));
 }
 
+export const command = checked((line) =>
+  /[\u00a0\0]/.test(line) ? `has a no-break space or a NUL, which a shell would misread: ${quoted(line)}` : undefined,
+);
+
 export function mebibytes(bytes: number): string {
   return `${bytes / 2 ** 20} MiB`;
 }

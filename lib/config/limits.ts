@@ -6,6 +6,7 @@ export const LIMITS = {
   planBytes: 16 * MiB,
   configBytes: 1 * MiB,
   tasks: 5000,
+  checks: 50,
   specBytes: 2 * MiB,
   messageBytes: 64 * KiB,
   newFileBytes: 50 * MiB,

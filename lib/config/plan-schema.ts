@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { oneLine } from '../text/format.ts';
 import { quoted } from '../text/spelling.ts';
+import { checkCommand, checksSchema } from './check-schema.ts';
 import { checked, choice, expected, flag, matching, numeric, prose, section, trimmed, wholeNumber } from './fields.ts';
 import { LIMITS } from './limits.ts';
 import { globs, names } from './list-fields.ts';
@@ -40,6 +41,7 @@ const inheritable = {
   needs: names(trimmed).optional().describe('Ids of the tasks that must be done first.'),
   scope: globs.optional().describe('Paths or globs that it should change. Tasks that overlap never run together.'),
   tests: flag.optional().describe('`false` skips lint and test in the attempt, never at the wave gate.'),
+  check: checkCommand.optional().describe('A shell command that is the last gate of its attempts.'),
   max_files: wholeNumber(1).optional().describe('The most files that it may change. Default: `limits.max_files`.'),
   may_touch: globs.optional().describe('Protected paths that it may change.'),
   agent: trimmed.optional().describe('The agent from fleet.yaml that runs it. Default: the worker.'),
@@ -57,6 +59,7 @@ export const planSchema = section({
     isEpicName(name) ? undefined : `must fit in a branch name, as ${epicNameFor(name)} would; ${quoted(name)} does not`,
   ).describe("The epic's id. Its branch is `fleet/<name>`."),
   goal: prose.default('').describe('What the epic is for. Every prompt includes it.'),
+  checks: checksSchema.optional().describe('Commands that say whether the goal is met. All must be green at the end.'),
   defaults: section(inheritable).optional().describe('Fields for every task that does not set them itself.'),
   tasks: tasksSchema.min(1, 'needs at least one task').describe('The tasks. Their order breaks ties.'),
 });

@@ -1,8 +1,10 @@
 import { Document, visit } from 'yaml';
 import { z } from 'zod';
+import type { PlannedCheck } from '../domain/epic/checks.ts';
 import { graphProblem } from '../domain/task/graph-validation.ts';
 import type { PlannedTask, TaskDefaults } from '../domain/task/task.ts';
 import { quoted } from '../text/spelling.ts';
+import { checksSchema } from './check-schema.ts';
 import { isRecord, mebibytes } from './fields.ts';
 import { LIMITS } from './limits.ts';
 import { planSchema, tasksSchema, type WrittenPlan, type WrittenTask } from './plan-schema.ts';
@@ -10,7 +12,13 @@ import { type Problem, problemsOf, refusal, unknownAgent } from './problems.ts';
 import { readYamlFile } from './yaml/file.ts';
 
 /** A checked plan, with `defaults` folded into its tasks. */
-export type Plan = { name: string; goal: string; tasks: PlannedTask[]; defaults?: TaskDefaults };
+export type Plan = {
+  name: string;
+  goal: string;
+  tasks: PlannedTask[];
+  defaults?: TaskDefaults;
+  checks?: PlannedCheck[];
+};
 
 export interface PlanOptions {
   /** The names of the configured agents. Without them, any `agent` passes. */
@@ -22,12 +30,13 @@ export function parsePlan(text: string, file: string, { agents }: PlanOptions = 
   const plan = readYamlFile(text, file, {
     schema: planSchema,
     maxBytes: LIMITS.planBytes,
-    proseKeys: ['goal', 'title', 'spec', 'reason'],
+    proseKeys: ['goal', 'title', 'spec', 'reason', 'about'],
+    commandKeys: ['run', 'check'],
     crossCheck: (written) => sizeProblems(written) ?? [...taskProblems(written, agents), ...graphProblems(written)],
   });
   const { agent, may_touch, max_files, tests } = plan.defaults ?? {};
   const defaults = plan.defaults && { agent, may_touch, max_files, tests };
-  return { name: plan.name, goal: plan.goal, tasks: tasksOf(plan), defaults };
+  return { name: plan.name, goal: plan.goal, tasks: tasksOf(plan), defaults, checks: plan.checks };
 }
 
 /** Tasks from a model or from flags. How they fit into the epic's graph is for the caller to check. */
@@ -35,18 +44,30 @@ export function parseTasks(value: unknown, { agents }: PlanOptions = {}): Planne
   const result = z.object({ tasks: tasksSchema }).safeParse({ tasks: value });
   const problems = result.success ? [...taskProblems(result.data, agents)] : problemsOf(result.error);
   if (result.success && problems.length === 0) return tasksOf(result.data);
-  throw refusal(problems, ({ path: [, index], cause }) => {
+  throw refusalOf('task', value, problems);
+}
+
+/** Checks from a model or from flags. */
+export function parseChecks(value: unknown): PlannedCheck[] {
+  const result = z.object({ checks: checksSchema }).safeParse({ checks: value });
+  if (result.success) return result.data.checks;
+  throw refusalOf('check', value, problemsOf(result.error));
+}
+
+/** Names the entry of the list that each problem is in. */
+function refusalOf(kind: string, list: unknown, problems: Problem[]): Error {
+  return refusal(problems, ({ path: [, index], cause }) => {
     if (typeof index !== 'number') return cause;
-    const task = (value as unknown[])[index];
-    const id = isRecord(task) ? task.id : undefined;
-    return `task ${typeof id === 'string' || typeof id === 'number' ? quoted(String(id)) : `number ${index + 1}`}: ${cause}`;
+    const entry = (list as unknown[])[index];
+    const id = isRecord(entry) ? entry.id : undefined;
+    return `${kind} ${typeof id === 'string' || typeof id === 'number' ? quoted(String(id)) : `number ${index + 1}`}: ${cause}`;
   });
 }
 
 /** YAML that `parsePlan` reads back as the same plan. */
-export function formatPlan({ name, goal, tasks }: Plan): string {
+export function formatPlan({ name, goal, checks, tasks }: Plan): string {
   const document = new Document(
-    { name, goal: goal || undefined, tasks: tasks.map(withoutDefaults) },
+    { name, goal: goal || undefined, checks: checks?.length ? checks : undefined, tasks: tasks.map(withoutDefaults) },
     { aliasDuplicateObjects: false },
   );
   visit(document, {

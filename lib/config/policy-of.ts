@@ -36,6 +36,7 @@ export function policyOf(config: Config): Policy {
     worker: roles.worker ?? agents[0]?.name ?? '',
     escalate: roles.escalate,
     architect: roles.architect,
+    verifier: roles.verifier,
     reviewers: review.reviewers,
     families: review.families,
     runners: config.runners && { lostAfterMs: config.runners.lost_after },

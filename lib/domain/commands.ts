@@ -1,4 +1,5 @@
 // The commands that people send to workflows, and the verdicts on them.
+import type { CheckDraft } from './epic/checks.ts';
 import type { BlobId } from './ids.ts';
 import type { Ask, Message } from './messages.ts';
 import type { Policy } from './policy.ts';
@@ -18,6 +19,8 @@ export type TaskCommand =
   | { type: 'task_allow'; task: string }
   | { type: 'task_deny'; task: string; note: string };
 
+export type CheckCommand = { type: 'check_add' | 'check_edit'; check: CheckDraft } | { type: 'check_drop'; id: string };
+
 /** Commands that need the barrier, and get their verdict once it has served them. */
 export type BarrierCommand =
   | { type: 'task_land'; task: string; commit: string }
@@ -26,20 +29,20 @@ export type BarrierCommand =
   | { type: 'prepare_merge'; base: string };
 
 export type EpicCommand =
-  | { type: 'approve' }
+  | { type: 'approve'; reviewPlan?: boolean }
   | { type: 'reject'; note: string }
   | { type: 'pause' }
   | { type: 'resume'; fix?: boolean; budget?: number; reload?: { settings: BlobId; policy: Policy } }
   | { type: 'cancel' }
   | { type: 'merged'; head: string; base: string };
 
-export type Command = MailCommand | TaskCommand | BarrierCommand | EpicCommand;
+export type Command = MailCommand | TaskCommand | CheckCommand | BarrierCommand | EpicCommand;
 
 /** Each is also the name of the command's Signal. */
 export const COMMAND_TYPES = Object.keys({
   ...{ inject: 0, answer: 0, ask: 0, approve: 0, reject: 0, pause: 0, resume: 0, cancel: 0, merged: 0 },
   ...{ task_add: 0, task_edit: 0, task_ready: 0, task_drop: 0, task_done: 0, task_allow: 0, task_deny: 0 },
-  ...{ task_land: 0, sync: 0, prepare_merge: 0 },
+  ...{ task_land: 0, sync: 0, prepare_merge: 0, check_add: 0, check_edit: 0, check_drop: 0 },
 } satisfies Record<Command['type'], 0>) as Command['type'][];
 
 export const isMailCommand = (command: Command): command is MailCommand =>

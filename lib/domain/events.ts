@@ -50,6 +50,8 @@ export type FleetEvent =
   | { type: 'wave_started'; wave: number; tasks: string[] }
   | { type: 'wave_ended'; wave: number }
   | { type: 'gate_ran'; purpose: GatePurpose; commit: string; red?: Stage; ms: number; log: string; task?: string }
+  | { type: 'check_ran'; check: string; commit: string; on: 'base' | 'head'; result: 'red' | 'green'; log: string }
+  | { type: 'check_changed'; check: string; change: 'added' | 'edited' | 'dropped' }
   | { type: 'gate_flaky'; gate: Stage; commit: string; reason: string }
   | { type: 'reconcile_demotion'; task: string; trigger: 'conflict' | 'bisect'; paths: string[]; reason: string }
   | { type: 'task_landed'; task: string; commit: string; wave: number }
@@ -58,6 +60,7 @@ export type FleetEvent =
   | { type: 'review_finished'; tasks: string[]; found: number; confirmed: string[]; errors: string[] }
   | { type: 'replanned'; task: string; actions: number; error?: string }
   | { type: 'lesson_proposed'; signature: string; text: string }
+  | { type: 'verified'; agent: string; commit: string; found: number; confirmed: number; summary: string }
   | { type: 'signoff'; reviewer: string; commit: string; approve: boolean; reason: string }
   | { type: 'fix_round'; round: number; tasks: string[] }
   | { type: 'node_state'; node: string; state: NodeStateName; reason: string }

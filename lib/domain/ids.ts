@@ -16,6 +16,9 @@ export const shortCommit = (commit: string): string => commit.slice(0, 8);
 
 export const taskNode = (epic: string, task: string): string => `${epic}/${task}`;
 
+/** While the architect frames the goal, its questions and their answers go by this name. */
+export const architectNode = (epic: string): string => taskNode(epic, 'architect');
+
 /** The epic and task that a node id names, if it is a task's. */
 export function parseTaskNode(node: string): { epic: string; task: string } | undefined {
   const [epic, task] = node.split('/');

@@ -3,7 +3,7 @@ import type { Config } from '../config/config.ts';
 export type GateName = 'build' | 'lint' | 'test' | 'test_quick';
 
 /** Where an attempt can go red, in the order of its checks. */
-export type Stage = 'agent' | 'scope' | 'setup' | 'build' | 'lint' | 'test';
+export type Stage = 'agent' | 'scope' | 'setup' | 'build' | 'lint' | 'test' | 'check';
 
 export interface Red {
   gate: Stage;
@@ -59,6 +59,7 @@ export interface Policy {
   worker: string;
   escalate: string[];
   architect?: string;
+  verifier?: string;
   reviewers: string[];
   families: number;
   /** Set if attempts run on remote runners. */

@@ -3,11 +3,14 @@ import type { ChangeLimits } from './attempt/permission.ts';
 import type { Finding, Framing } from './epic/reviews.ts';
 import type { BlobId } from './ids.ts';
 import type { Message } from './messages.ts';
-import type { Task } from './task/task.ts';
+import { keepsCheck, type Task } from './task/task.ts';
 
-export type TaskPromptInput = Pick<Task, 'id' | 'title' | 'spec' | 'scope' | 'lastFailure' | 'denials'> & ChangeLimits;
+export type TaskPromptInput = Pick<Task, 'id' | 'title' | 'spec' | 'check' | 'scope' | 'lastFailure' | 'denials'> &
+  ChangeLimits;
 
-export type TaskOutline = Pick<Task, 'id' | 'title' | 'state' | 'mode' | 'needs' | 'parent' | 'noChange'>;
+export type TaskOutline = Pick<Task, 'id' | 'title' | 'state' | 'mode' | 'needs' | 'parent' | 'noChange'> & {
+  keepsCheck?: boolean;
+};
 
 export interface Landing {
   task: string;
@@ -34,6 +37,8 @@ export interface RejectedFraming {
 export interface GoalContext {
   goal: BlobId;
   framing?: Framing;
+  /** A hidden check has no script here. */
+  checks?: { id: string; about: string; script?: BlobId }[];
 }
 
 /** A fix-up that answered a no at the epic gate. */
@@ -60,12 +65,19 @@ export type PromptInput =
   | EditPromptInput
   | { kind: 'node'; charter: BlobId }
   | (GoalContext & { kind: 'resolve'; ours: string; theirs: string; conflicts: string[]; limits: ChangeLimits })
-  | { kind: 'frame'; goal: BlobId; inventory: BlobId; rejected: RejectedFraming[] }
-  | (Required<GoalContext> & { kind: 'decompose'; inventory: BlobId })
+  | (GoalContext & {
+      kind: 'frame';
+      inventory: BlobId;
+      rejected: RejectedFraming[];
+      earlier: Message[];
+      mayAsk: boolean;
+    })
+  | (GoalContext & { kind: 'decompose'; framing: Framing; inventory: BlobId })
   | (GoalContext & { kind: 'replan'; task: TaskPromptInput; escalated: boolean; graph: TaskOutline[] })
   | (GoalContext & { kind: 'review'; base: string; landed: Landing[]; pending: string[]; part: DiffPart })
   | (GoalContext & { kind: 'confirm'; base: string; finding: Finding; cited: Landing[]; pending: string[] })
   | (GoalContext & { kind: 'justify'; task: Pick<Task, 'title' | 'spec'>; claim: Claim })
+  | (GoalContext & { kind: 'verify'; graph: TaskOutline[]; base: string; replies: ObjectionReply[] })
   | (GoalContext & { kind: 'signoff'; graph: TaskOutline[]; base: string; replies: ObjectionReply[]; part: DiffPart });
 
 /** The value of `FLEET_STEP`. */
@@ -75,15 +87,17 @@ export function stepOf({ kind }: PromptInput): string {
 
 export const mayWrite = (promptInput: PromptInput): boolean => ['edit', 'turn'].includes(stepOf(promptInput));
 
-export const isReview = ({ kind }: PromptInput): boolean => ['review', 'confirm', 'justify', 'signoff'].includes(kind);
+export const isReview = ({ kind }: PromptInput): boolean =>
+  ['review', 'confirm', 'justify', 'verify', 'signoff'].includes(kind);
 
 export function taskPromptInput(task: Task, defaultMaxFiles: number): TaskPromptInput {
-  const { id, title, spec, scope, may_touch, allowed, denials } = task;
+  const { id, title, spec, check, scope, may_touch, allowed, denials } = task;
   const lastFailure = task.lastFailure && { ...task.lastFailure, carried: undefined };
   return {
     id,
     title,
     spec,
+    check,
     scope,
     may_touch,
     allowed,
@@ -93,6 +107,7 @@ export function taskPromptInput(task: Task, defaultMaxFiles: number): TaskPrompt
   };
 }
 
-export function outline({ id, title, state, mode, needs, parent, noChange }: Task): TaskOutline {
-  return { id, title, state, mode, needs, parent, noChange };
+export function outline(task: Task): TaskOutline {
+  const { id, title, state, mode, needs, parent, noChange } = task;
+  return { id, title, state, mode, needs, parent, noChange, keepsCheck: keepsCheck(task) || undefined };
 }

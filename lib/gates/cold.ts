@@ -1,31 +1,53 @@
+// `setup`, the wave gates and the checks in a new workspace, with no kept dependencies, caches or build output.
 import { policyOf } from '../config/policy-of.ts';
-import { waveGates } from '../domain/policy.ts';
+import { type Stage, waveGates } from '../domain/policy.ts';
 import type { StepContext } from '../steps/worker-context.ts';
-import type { PooledWorkspace } from '../workspace/pooled-workspace.ts';
-import type { GateRequest, GateResult } from './gate.ts';
+import { type NamedScript, runCheck } from './checks.ts';
+import type { GateRequest } from './gate.ts';
 import { gateEnvironment, runShell } from './run-command.ts';
 
-/** Runs `setup` and the wave gates with no kept dependencies, caches or build output, as in a fresh clone. */
-export async function runCold(
-  context: StepContext,
-  pooled: PooledWorkspace,
-  request: GateRequest,
-): Promise<GateResult> {
-  const { commit, since } = request;
-  const { config, resources } = context;
-  await pooled.checkout(commit);
-  if (config.setup) {
-    const command = { name: 'setup', script: config.setup, open: commit === context.step.userCommit };
-    const { failure } = await resources.dependencies.runWithRegistries(context, pooled, command);
-    if (failure) return { red: { gate: 'setup', reason: inFreshCopy(failure) } };
-  }
-  const env = gateEnvironment(await resources.repository.changedFiles(since, commit));
-  const mounts = await pooled.prepareMounts(context, undefined, 'setup');
-  for (const name of waveGates(policyOf(config))) {
-    const result = await runShell(context, { name, script: config.gates[name] ?? '', mounts, env });
-    if (result.failure) return { red: { gate: name, reason: inFreshCopy(result.failure) } };
-  }
-  return {};
+export interface ColdRequest extends GateRequest {
+  checks: NamedScript[];
+  /** Goes on after a red lint, test or check. Nothing can run after a red setup or build. */
+  keepGoing?: boolean;
 }
 
-const inFreshCopy = (failure: string): string => `In a fresh copy, with nothing kept from earlier runs, ${failure}`;
+export interface ColdResult {
+  stage: Stage;
+  /** The stage, or a check's name. */
+  name: string;
+  ms: number;
+  failure?: string;
+}
+
+/** One result for each command that ran, in order. */
+export async function runCold(context: StepContext, request: ColdRequest): Promise<ColdResult[]> {
+  const { config, resources, step } = context;
+  const { commit, since, checks, keepGoing } = request;
+  const results: ColdResult[] = [];
+
+  /** @returns Whether to go on. */
+  async function run(stage: Stage, name: string, command: () => Promise<{ failure?: string }>): Promise<boolean> {
+    const started = Date.now();
+    const { failure } = await command();
+    results.push({ stage, name, failure, ms: Date.now() - started });
+    return !failure || (!!keepGoing && stage !== 'setup' && stage !== 'build');
+  }
+
+  // The hosts that `setup` may reach are learned on the user's own commit.
+  await resources.dependencies.ensure(context, step.userCommit);
+  await resources.pool.useFresh(step, async (pooled) => {
+    await pooled.checkout(commit);
+    const setup = config.setup && { name: 'setup', script: config.setup, open: commit === step.userCommit };
+    if (setup && !(await run('setup', 'setup', () => resources.dependencies.runWithRegistries(context, pooled, setup))))
+      return;
+    const env = gateEnvironment(await resources.repository.changedFiles(since, commit));
+    const mounts = await pooled.prepareMounts(context, undefined, 'setup');
+    for (const name of waveGates(policyOf(config))) {
+      if (!(await run(name, name, () => runShell(context, { name, script: config.gates[name] ?? '', mounts, env }))))
+        return;
+    }
+    for (const check of checks) if (!(await run('check', check.name, () => runCheck(context, mounts, check)))) return;
+  });
+  return results;
+}

@@ -33,7 +33,7 @@ export async function openWorker(project) {
       }),
     /** Each of these answers with the reason for a red result. */
     test: async (commit) => (await gates.runGate('test', request(commit))).red?.reason,
-    cold: async (commit) => (await gates.runColdGates(request(commit))).red?.reason,
+    cold: async (commit) => (await gates.runColdGates({ ...request(commit), checks: [] })).at(-1).failure,
     relock: (commit) => gates.updateLockfiles(request(commit)),
   };
 }

@@ -92,11 +92,18 @@ export class Attempt {
       if (unstored) return red({ gate: 'scope', reason: unstored });
       if (marker?.kind === 'ask') return { result: { kind: 'asked', question: marker } };
       if (marker?.kind === 'blocked') return { result: { kind: 'blocked', why: marker.why } };
+      if (marker?.kind === 'wrong_check') return { result: { kind: 'disputed', why: marker.why + this.lastRed } };
       progress.noChange = marker?.kind === 'no_change' ? marker.why : undefined;
       progress.followUp = undefined;
       progress.written = true;
     }
     return undefined;
+  }
+
+  /** The output that the agent was last shown, as evidence for whoever judges its claim. */
+  private get lastRed(): string {
+    const { followUp } = this.progress;
+    return followUp?.kind === 'red' || followUp?.kind === 'bisect' ? `\n${followUp.reason}` : '';
   }
 
   private async judge(): Promise<RoundEnd> {
@@ -151,7 +158,7 @@ export class Attempt {
   private async justify(claim: Claim, commit: string): Promise<Justification | undefined> {
     const { childRun, conversation } = this;
     const { policy, agent, epic, promptInput } = this.input;
-    const { goal, framing, task } = promptInput;
+    const { goal, framing, checks, task } = promptInput;
     const author = conversation.thread.agent ?? agent;
     const others = judgesFor(policy, author);
     // Where the author is the only reviewer, a session of its own can still see that work is missing.
@@ -167,7 +174,7 @@ export class Attempt {
         identity: { epic, task: task.id },
         spent: (usage) => (childRun.reviewSpend = addUsage(childRun.reviewSpend ?? NO_USAGE, usage)),
       });
-    const question = { kind: 'justify' as const, goal, framing, task, claim };
+    const question = { kind: 'justify' as const, goal, framing, checks, task, claim };
     return this.timeline.during('scope', justify(judges, converse, question, commit));
   }
 }

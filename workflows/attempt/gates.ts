@@ -52,14 +52,22 @@ export class AttemptGates {
   async check(fixes = false): Promise<Red | undefined> {
     const { tests, policy } = this.input;
     const red = await this.gate('build');
-    if (red || !tests) return red;
+    if (red || !tests) return red ?? this.runOwnCheck();
     const lint = fixes && policy.has.lint_fix ? this.fixLint(false) : this.gate('lint');
-    return (await lint) ?? this.gate(policy.has.test_quick ? 'test_quick' : 'test');
+    return (await lint) ?? (await this.gate(policy.has.test_quick ? 'test_quick' : 'test')) ?? this.runOwnCheck();
   }
 
   async runEarlierTests(tree: string): Promise<Red | undefined> {
     const result = this.activities('earlier tests').runEarlierTests(this.request('earlier_tests'), tree);
     return (await this.timeline.during('test', result)).red;
+  }
+
+  private async runOwnCheck(): Promise<Red | undefined> {
+    const script = this.input.promptInput.task.check;
+    if (!script) return undefined;
+    const results = this.activities('check').runChecks(this.request('check'), [{ name: 'check', script }]);
+    const [{ failure } = {}] = await this.timeline.during('check', results);
+    return failure ? { gate: 'check', reason: failure } : undefined;
   }
 
   private async install(): Promise<Red | undefined> {

@@ -85,7 +85,12 @@ export async function runOnRunner(input: AttemptInput, childRun: ChildRun, work:
 function needsOf({ base, promptInput, progress }: AttemptInput): RequiredInputs {
   const present = (values: (string | undefined)[]): string[] => values.flatMap((value) => value || []);
   return {
-    blobs: present([promptInput.goal, promptInput.task.spec]),
+    blobs: present([
+      promptInput.goal,
+      promptInput.task.spec,
+      promptInput.task.check,
+      ...(promptInput.checks ?? []).map(({ script }) => script),
+    ]),
     workspaces: present([base, progress.thread.edits?.commit]),
     shown: present([
       promptInput.task.lastFailure?.commit,

@@ -29,10 +29,11 @@ export function announce(epic: Epic, status: EpicStatus): void {
 
 function recordOf(epic: Epic, status: EpicStatus): EpicRecord {
   const { id, instanceId, goal, headline, source, settings, policy, base, head, wave, startedAt, spend } = epic.state;
-  const { framing, children, requests, queue, pause, flags } = epic.state;
+  const { framing, children, requests, queue, pause, flags, checks } = epic.state;
   const pending = children.length + requests.length + (pause?.by === 'fleet' ? 0 : queue.length) > 0;
   return {
     ...{ id, instanceId, goal, headline, source, settings, policy, base, wave, startedAt, spend, framing, flags },
+    checks,
     ...status,
     head: head.commit,
     budget: budgetOf(epic.state),

@@ -6,12 +6,13 @@ import type { Child } from '../../lib/domain/epic/state.ts';
 import { changeQueued, gatesPassed, signatureSeen, spent, taskFailed } from '../../lib/domain/epic/transitions.ts';
 import { newAsk, newToken } from '../../lib/domain/messages.ts';
 import type { Red } from '../../lib/domain/policy.ts';
-import type { Task } from '../../lib/domain/task/task.ts';
+import { keepsCheck, type Task } from '../../lib/domain/task/task.ts';
 import {
   asked,
   attemptEnded,
   blocked,
   type Consequence,
+  disputed,
   escalated,
   failed,
   foundUnchanged,
@@ -77,6 +78,13 @@ export function handleAttemptResult(epic: Epic, child: Child & { kind: 'attempt'
       proposeReplan(epic, task);
       return epic.apply(taskFailed, task.id, red, signature);
     }
+    case 'disputed':
+      // The architect may mend a check that a model wrote and no person approved.
+      if (task.check && !keepsCheck(task)) {
+        stop(`Its check is wrong: ${result.why}`, blocked(task, `Its check is wrong: ${result.why}`, commit));
+        if (proposeReplan(epic, task)) return;
+      } else stop(`A check is wrong: ${result.why}`, disputed(result.why, commit));
+      return recordEscalation(epic, task);
     case 'blocked':
       stop(`Blocked: ${result.why}`, blocked(task, result.why, commit));
       // The architect looks first. A person is told only if the architect cannot help.

@@ -18,6 +18,7 @@ import {
   resumed,
 } from '../../lib/domain/epic/transitions.ts';
 import { epicBranch, refName } from '../../lib/domain/ids.ts';
+import { changeCheck } from './check-commands.ts';
 import type { Epic } from './epic.ts';
 import { answerObjections } from './review/epic-gate.ts';
 import { statusOf } from './status.ts';
@@ -49,6 +50,10 @@ function decide(epic: Epic, { id, instanceId, command }: Envelope): ResultOrLate
     case 'merged':
       if (command.head !== state.head.commit) return { refused: `More has landed on ${epicBranch(state.id)} since.` };
       return void epic.apply(ended, { state: 'merged', reason: `It is in ${refName(state.base.ref)}.`, command: id });
+    case 'check_add':
+    case 'check_edit':
+    case 'check_drop':
+      return changeCheck(epic, command);
     case 'sync':
     case 'prepare_merge':
     case 'task_land':
@@ -71,7 +76,7 @@ function cancelled({ state }: Epic): string {
 function judgeFraming(epic: Epic, command: Extract<EpicCommand, { type: 'approve' | 'reject' }>): CommandResult {
   const { phase, framing, pause } = epic.state;
   if (phase !== 'approval' || !framing || pause) return notNow(epic, 'has no framing that waits for you');
-  if (command.type === 'approve') epic.apply(framingApproved);
+  if (command.type === 'approve') epic.apply(framingApproved, command.reviewPlan);
   else {
     epic.apply(framingRejected, { framing, note: command.note });
     epic.record({ type: 'framing_rejected', note: command.note });

@@ -10,7 +10,7 @@ import {
 } from '../../lib/domain/epic/state.ts';
 import { agentWaits, paused, serialTaken, spent, type Update } from '../../lib/domain/epic/transitions.ts';
 import type { FleetEvent } from '../../lib/domain/events.ts';
-import { parseTaskNode, taskNode } from '../../lib/domain/ids.ts';
+import { architectNode, parseTaskNode, taskNode } from '../../lib/domain/ids.ts';
 import type { Job } from '../../lib/domain/job.ts';
 import type { Message } from '../../lib/domain/messages.ts';
 import { agentProfile } from '../../lib/domain/policy.ts';
@@ -20,7 +20,7 @@ import { isSettled, type Task } from '../../lib/domain/task/task.ts';
 import { requeued } from '../../lib/domain/task/transitions.ts';
 import type { Report } from '../contract.ts';
 import { faultOf } from '../shared/activities.ts';
-import { Conversation } from '../shared/conversation.ts';
+import { Conversation, type ConversationOptions } from '../shared/conversation.ts';
 import { Instance, type InstanceState } from '../shared/instance.ts';
 import { ChildWorkflows } from './child-workflows.ts';
 
@@ -112,9 +112,14 @@ export class Epic extends Instance<EpicRunState> {
     return taskNode(this.state.id, task.id);
   }
 
-  conversation(role: Role, agent: string, job: Job, author?: string): Conversation {
+  conversation(
+    role: Role,
+    agent: string,
+    job: Job,
+    more: Pick<ConversationOptions, 'author' | 'messageQueue'> = {},
+  ): Conversation {
     return new Conversation({
-      ...{ job, agent, author, policy: this.state.policy, identity: { epic: this.state.id } },
+      ...{ ...more, job, agent, policy: this.state.policy, identity: { epic: this.state.id } },
       spent: (usage) => this.apply(spent, role, usage),
       fellBack: (fallback) => this.record({ type: 'agent_fallback', ...fallback }),
       waiting: (reason) => this.apply(agentWaits, reason),
@@ -166,6 +171,7 @@ export class Epic extends Instance<EpicRunState> {
   protected whyClosed(node: string): string | undefined {
     const task = this.graph.find(parseTaskNode(node)?.task ?? '');
     if (this.state.ending) return `${this.state.id} is ${this.state.ending.state}, so ${node} takes no more messages.`;
+    if (this.state.phase === 'framing' && node === architectNode(this.state.id)) return undefined;
     if (!task || this.graph.isFeature(task)) return `No agent works on ${node}.`;
     if (isLanding(this.state, task.id)) return `${node} is landing at this moment, so it takes no more messages.`;
     return isSettled(task) ? `${node} is ${task.state}, so it takes no more messages.` : undefined;
@@ -173,7 +179,8 @@ export class Epic extends Instance<EpicRunState> {
 
   protected messageArrived(message: Message): boolean {
     const { policy } = this.state;
-    const task = this.graph.get(parseTaskNode(message.node)?.task ?? '');
+    const task = this.graph.find(parseTaskNode(message.node)?.task ?? '');
+    if (!task) return false;
     const child = this.children.attemptAt(task.id);
     if (child) this.children.forward(child, message);
     else if (task.state === 'in_progress' && task.suspended && !this.mailbox.blockingAsk(message.node))

@@ -5,6 +5,7 @@ import { requestServed, waveStarted } from '../../lib/domain/epic/transitions.ts
 import { epicBranch } from '../../lib/domain/ids.ts';
 import { foundOnBranch } from '../../lib/domain/task/transitions.ts';
 import { activities, faultOf } from '../shared/activities.ts';
+import { updateChecks } from './barrier/checks.ts';
 import { reconcile, stackAndGate } from './barrier/merge-queue.ts';
 import { adoptUserCommits } from './barrier/publish.ts';
 import { mergeBase, sync } from './barrier/sync.ts';
@@ -24,6 +25,7 @@ export async function serveRequest(epic: Epic): Promise<void> {
 }
 
 async function serve(epic: Epic, command: BarrierCommand): Promise<CommandResult> {
+  await updateChecks(epic);
   await adoptUserCommits(epic);
   switch (command.type) {
     case 'task_land':
@@ -76,8 +78,10 @@ async function prepareMerge(epic: Epic, base: string): Promise<CommandResult> {
   if (red) return { refused: `Merged with the base as it is now, the epic is red. ${red.reason}`, hint };
 
   const now = statusOf(epic);
-  // A commit that was adopted just now needs no sign-off where there are no reviewers.
-  const unsigned = epic.isBuilt && !state.pause && state.policy.reviewers.length === 0;
+  // A commit that was adopted just now needs no sign-off where no model judges the epic.
+  const isProven =
+    state.policy.reviewers.length === 0 && !state.policy.verifier && state.checks.every(({ now }) => now === 'green');
+  const unsigned = epic.isBuilt && !state.pause && isProven;
   if (now.state !== 'awaiting_merge' && !unsigned) {
     return { refused: `${state.id} has changed, and is ${now.state}.`, hint: `fleet wait ${state.id}` };
   }

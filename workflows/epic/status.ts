@@ -1,9 +1,12 @@
 // An epic's status is never set. It is derived from what is pending, so the two cannot disagree.
 import { isSignoffConcluded, objectionsOf } from '../../lib/domain/epic/state.ts';
+import { architectNode } from '../../lib/domain/ids.ts';
+import type { Ask } from '../../lib/domain/messages.ts';
 import type { EpicStatus } from '../../lib/domain/records.ts';
 import { isSettled, type Task } from '../../lib/domain/task/task.ts';
 import { oneLine, plural } from '../../lib/text/format.ts';
 import { shellWord } from '../../lib/text/shell-quote.ts';
+import { hasStaleChecks } from './barrier/checks.ts';
 import type { Epic } from './epic.ts';
 
 export function statusOf(epic: Epic): EpicStatus {
@@ -21,9 +24,18 @@ export function statusOf(epic: Epic): EpicStatus {
   switch (phase) {
     case 'base':
       return working(planned ? 'running' : 'framing', 'Checking that the base is green.');
-    case 'framing':
-      return working('framing', 'The architect is framing the goal.');
+    case 'framing': {
+      const ask = epic.mailbox.blockingAsk(architectNode(id));
+      if (!ask) return working('framing', 'The architect is framing the goal.');
+      const fallback = ask.deadlineAt ? `\nAt ${ask.deadlineAt} it takes its default: ${ask.default}` : '';
+      return {
+        state: 'waiting_on_human',
+        reason: `The architect asks: ${ask.question}${fallback}`,
+        next: answerTo(ask),
+      };
+    }
     case 'approval':
+      if (hasStaleChecks(epic.state)) return working('framing', 'Trying the checks on the base.');
       return {
         state: 'awaiting_approval',
         reason: 'The framing waits for your approval.',
@@ -39,6 +51,8 @@ export function statusOf(epic: Epic): EpicStatus {
   }
 }
 
+const answerTo = ({ node, token }: Ask): string => `fleet inject ${node} ANSWER --token ${token}`;
+
 function describeWork(epic: Epic): string | undefined {
   const { children, queue, requests, replans, unreviewed, suspectsEnvironment } = epic.state;
   if (requests.some(({ command }) => command.type === 'sync')) return 'Merging the base into the epic.';
@@ -47,6 +61,7 @@ function describeWork(epic: Epic): string | undefined {
   if (landing || children.some(({ kind }) => kind === 'attempt') || !epic.claimable().next().done) return 'Building.';
   if (replans.length > 0) return 'The architect is looking at a failure.';
   if (unreviewed.length + children.length > 0) return 'Reviewers are reading what has landed.';
+  if (hasStaleChecks(epic.state)) return 'Running the checks.';
   const due = epic.mailbox.openAsks().find(({ blocking, deadlineAt }) => blocking && deadlineAt);
   if (due) return `${due.node} waits for an answer, and takes its default at ${due.deadlineAt}.`;
   return epic.graph.finished && !isSignoffConcluded(epic.state) ? 'At the epic gate.' : undefined;
@@ -87,7 +102,7 @@ function obstacleAt(epic: Epic, task: Task): { why: string; next: string } | und
   if (ask) {
     return {
       why: `${task.id} asks "${oneLine(ask.question, 80)}"`,
-      next: `fleet inject ${ask.node} ANSWER --token ${ask.token}`,
+      next: answerTo(ask),
     };
   }
   if (task.permission) {
@@ -108,6 +123,12 @@ function obstacleAt(epic: Epic, task: Task): { why: string; next: string } | und
   }
   if (needs.length > 0) return undefined;
   if (!task.spec) return { why: `${task.id} has no spec`, next: `${command('edit')} --spec TEXT` };
+  if (task.state === 'spec_needed' && task.fixes) {
+    return {
+      why: `${task.id} could not turn the check ${task.fixes} green (${oneLine(task.reason, 200)})`,
+      next: `fleet check edit ${state.id} ${task.fixes} --run COMMAND`,
+    };
+  }
   // Made ready as it is, a stuck task would only fail again.
   if (task.state === 'spec_needed' && task.attempts > 0)
     return { why: `${task.id} is stuck`, next: `${command('edit')} --spec TEXT && ${command('ready')}` };

@@ -5,6 +5,7 @@ import { changeDequeued, environmentChecked, paused, replansDropped } from '../.
 import { attemptFolder } from '../../lib/domain/job.ts';
 import { demoted, refunded } from '../../lib/domain/task/transitions.ts';
 import { recordFailure } from './attempt-results.ts';
+import { hasStaleChecks, updateChecks } from './barrier/checks.ts';
 import { admissible } from './barrier/exclusive.ts';
 import { type Demotion, reconcile, stackAndGate } from './barrier/merge-queue.ts';
 import { forPresentSpec } from './barrier/outdated.ts';
@@ -21,7 +22,8 @@ export async function runWaves(epic: Epic): Promise<void> {
     if (state.requests.length > 0) return serveRequest;
     if (state.pause?.by === 'fleet') return undefined;
     if (state.suspectsEnvironment) return checkEnvironment;
-    return isWaveReady(epic) ? passWaves : undefined;
+    if (isWaveReady(epic)) return passWaves;
+    return hasStaleChecks(state) ? updateChecks : undefined;
   };
   for (;;) {
     await epic.until(() => nextStep() !== undefined || epic.isBuilt);

@@ -9,6 +9,7 @@ import { requeued } from '../../lib/domain/task/transitions.ts';
 import { activities } from '../shared/activities.ts';
 import { newInstanceState, readInput, type Takeover } from '../shared/instance.ts';
 import { announce } from './announce.ts';
+import { redChecks, updateChecks } from './barrier/checks.ts';
 import { adoptUserCommits, publish } from './barrier/publish.ts';
 import { coldGate, waveGate } from './barrier/wave-gate.ts';
 import { coordinate } from './coordinator.ts';
@@ -24,7 +25,7 @@ const CANCELLED: EpicStatus = { state: 'cancelled', reason: 'Its workflow was ca
 async function runEpic(epic: Epic): Promise<never> {
   await finishPublishing(epic);
   await checkBase(epic);
-  await frameUntilApproved(epic);
+  await frameUntilApproved(epic, () => updateChecks(epic));
   await decompose(epic);
   for (;;) {
     await runWaves(epic);
@@ -52,6 +53,7 @@ export async function epic(payload: SavedEpic | Takeover<SavedEpic> | null): Pro
 
 const headGates = (epic: Epic): HeadGates => ({
   adoptUserCommits: () => adoptUserCommits(epic),
+  redChecks: () => redChecks(epic),
   runInFreshCopy: () => coldGate(epic, epic.state.head),
 });
 
@@ -62,7 +64,10 @@ async function checkBase(epic: Epic): Promise<void> {
   await epic.runToEnd(async () => {
     epic.apply(headAdopted, await activities('Copy the base').fetchCommit(epic.job('base'), state.base.commit));
     const red = state.redBase ? undefined : await waveGate(epic, state.head, 'base');
-    if (!red) return epic.apply(baseAccepted);
+    if (!red) {
+      await updateChecks(epic);
+      return epic.apply(baseAccepted);
+    }
     const reason = `The base is red, so no agent was started. ${red.reason}`;
     epic.apply(ended, { state: 'failed', reason, next: hintForRedBase(red) });
   });

@@ -94,10 +94,7 @@ class Node extends Instance<NodeState> {
         spent: (usage) => this.update({ spend: addUsage(record.spend, usage) }),
         waiting: (reason) => this.update({ reason }),
         fellBack: (fallback) => this.record({ type: 'agent_fallback', ...fallback }),
-        messageQueue: {
-          queued: () => this.mailbox.messages(id, 'queued'),
-          delivered: (messages, tier) => this.mailbox.delivered(messages, tier),
-        },
+        messageQueue: this.mailbox.queueOf(id),
       },
       state.thread,
     );

@@ -34,6 +34,7 @@ const LONG: string[] = [
   'followReports',
   'runSetup',
   'runGate',
+  'runChecks',
   'runEarlierTests',
   'updateLockfiles',
   'runLintFix',

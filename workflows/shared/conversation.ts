@@ -5,7 +5,7 @@ import { withFallbacks, withReviewFallbacks } from '../../lib/domain/attempt/age
 import type { Parsed } from '../../lib/domain/epic/reviews.ts';
 import type { BlobId } from '../../lib/domain/ids.ts';
 import type { Job, Step, Thread } from '../../lib/domain/job.ts';
-import type { Message, Tier } from '../../lib/domain/messages.ts';
+import type { Message, Question, Tier } from '../../lib/domain/messages.ts';
 import { agentProfile, type Policy } from '../../lib/domain/policy.ts';
 import { isReview, type PromptInput, stepOf } from '../../lib/domain/prompt-input.ts';
 import type { Usage } from '../../lib/domain/usage.ts';
@@ -86,18 +86,20 @@ export class Conversation {
     }
   }
 
-  /** Gets a structured answer from a turn that can only read. An invalid one goes back with what is wrong with it. */
+  /** Gets a structured answer from a turn whose edits are not kept. An invalid one goes back with what is wrong with it. */
   async consult<T>(
     promptInput: PromptInput,
     base: string,
     read: (message: BlobId) => Promise<Parsed<T>>,
-  ): Promise<Parsed<T>> {
+  ): Promise<Parsed<T> & { question?: Question }> {
     let correction: TurnInput['correction'];
     for (let corrections = 0; ; corrections++) {
       const turn = await this.turn({ promptInput, base, correction });
       if (turn.kind === 'failed') return { ok: false, error: turn.reason };
       const reading = await read(turn.message);
       if (reading.ok) return reading;
+      const mayAsk = promptInput.kind === 'frame' && promptInput.mayAsk;
+      if (mayAsk && turn.marker?.kind === 'ask') return { ...reading, question: turn.marker };
       if (corrections === MAX_CORRECTIONS) return { ok: false, error: `It gave no valid answer. ${reading.error}` };
       correction = { error: reading.error, answer: turn.message };
     }

@@ -5,6 +5,7 @@ import type { FleetEvent } from '../../lib/domain/events.ts';
 import { type Ask, type Message, newMessage, type Tier } from '../../lib/domain/messages.ts';
 import type { Row } from '../../lib/domain/records.ts';
 import { oneLine } from '../../lib/text/format.ts';
+import type { MessageQueue } from './conversation.ts';
 
 export interface MailState {
   messages: Message[];
@@ -42,6 +43,11 @@ export class Mailbox {
 
   messages(node: string, state: Message['state']): Message[] {
     return this.state.messages.filter((message) => message.node === node && message.state === state);
+  }
+
+  /** A node's messages, as its conversation takes them. */
+  queueOf(node: string): MessageQueue {
+    return { queued: () => this.messages(node, 'queued'), delivered: (ids, tier) => this.delivered(ids, tier) };
   }
 
   openAsks(node?: string): Ask[] {

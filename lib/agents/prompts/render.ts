@@ -9,7 +9,7 @@ import { packageFile } from '../../system/package.ts';
 import { pathInside } from '../../system/safe-path.ts';
 import type { PooledWorkspace } from '../../workspace/pooled-workspace.ts';
 import type { TurnRequest } from '../turn/request.ts';
-import { promptView, messageView, type TemplateData } from './template-data.ts';
+import { checksView, promptView, messageView, type TemplateData } from './template-data.ts';
 
 const LAST_ANSWER_CHARS = 60_000;
 const LESSONS_BYTES = 256 * 1024;
@@ -56,6 +56,7 @@ export async function writePrompt(
   const common = {
     ...promptInput,
     goal: 'goal' in promptInput && blobs.get(promptInput.goal),
+    checks: 'goal' in promptInput && checksView(context, promptInput),
     head: request.base,
     lessons: lessonsIn(context.checkout) ?? lessonsIn(pooled.workspace.path),
     gates: Object.entries({ build: gates.build, lint: gates.lint, test: gates.test }).flatMap(([name, command]) =>

@@ -1,12 +1,22 @@
 // Looks up what a prompt input refers to, and gives it the shape that its template needs.
 import { bodyOf } from '../../domain/attempt/commit-message.ts';
 import type { ChangeLimits } from '../../domain/attempt/permission.ts';
+import type { CheckScript } from '../../domain/epic/checks.ts';
 import type { BlobId } from '../../domain/ids.ts';
 import type { Message } from '../../domain/messages.ts';
-import type { PromptInput, Claim, DiffPart, Landing, TaskPromptInput, TaskOutline } from '../../domain/prompt-input.ts';
+import type {
+  PromptInput,
+  Claim,
+  DiffPart,
+  GoalContext,
+  Landing,
+  TaskPromptInput,
+  TaskOutline,
+} from '../../domain/prompt-input.ts';
 import type { StepContext } from '../../steps/worker-context.ts';
 import { abridgeDiff } from '../../text/diff.ts';
 import { tail } from '../../text/format.ts';
+import { EVIDENCE_FOLDER } from '../turn/evidence.ts';
 
 export type TemplateData = Record<string, unknown>;
 
@@ -22,6 +32,7 @@ export async function promptView(context: StepContext, promptInput: PromptInput,
       return {
         ...limitsView(promptInput.task),
         task: await taskView(context, promptInput.task),
+        hasChecks: !!promptInput.task.check || !!promptInput.checks?.length,
         landed: await landingsView(context, promptInput.landed),
         siblings: promptInput.siblings.map(({ title, scope }) => ({ title, scope: listed(scope) })),
         earlier: promptInput.earlier.map(messageView),
@@ -33,6 +44,7 @@ export async function promptView(context: StepContext, promptInput: PromptInput,
     case 'frame':
       return {
         inventory: text(context, promptInput.inventory),
+        earlier: promptInput.earlier.map(messageView),
         rejected: promptInput.rejected.map(({ framing, note }) => ({
           note,
           proposal: JSON.stringify(framing, null, 2),
@@ -60,9 +72,11 @@ export async function promptView(context: StepContext, promptInput: PromptInput,
         task: { title: promptInput.task.title, spec: text(context, promptInput.task.spec) },
         claim: { [promptInput.claim.kind]: await claimView(context, promptInput.claim, head) },
       };
+    case 'verify':
     case 'signoff':
       return {
-        part: partView(context, promptInput.part),
+        part: 'part' in promptInput && partView(context, promptInput.part),
+        evidence: EVIDENCE_FOLDER,
         graph: promptInput.graph.map(outlineView),
         summaries: await summariesIn(context, `${promptInput.base}..${head}`),
         replies: await Promise.all(
@@ -73,6 +87,16 @@ export async function promptView(context: StepContext, promptInput: PromptInput,
         ),
       };
   }
+}
+
+export function checksView(context: StepContext, { checks = [] }: GoalContext): TemplateData[] {
+  return checks.map(({ id, about, script }) => ({ id, about, script: scriptView(context, script) }));
+}
+
+/** False for a hidden one. */
+function scriptView({ worker }: StepContext, script: BlobId | undefined): TemplateData | false {
+  const { run, files = {}, hidden } = script ? worker.root.blobs.json<CheckScript>(script) : { run: '', hidden: true };
+  return !hidden && { run, files: Object.entries(files).map(([path, text]) => ({ path, text })) };
 }
 
 export function messageView({ text, from, answers }: Message): TemplateData {
@@ -114,6 +138,7 @@ async function taskView(context: StepContext, { lastFailure, ...task }: TaskProm
   return {
     ...task,
     spec: text(context, task.spec),
+    check: task.check && { script: scriptView(context, task.check) },
     scope: listed(task.scope.filter((glob) => glob !== '**')),
     lastFailure: lastFailure && {
       ...lastFailure,

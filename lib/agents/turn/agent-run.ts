@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import ms from 'ms';
 import type { AgentConfig } from '../../config/config.ts';
-import { mayWrite, stepOf } from '../../domain/prompt-input.ts';
+import { isReview, mayWrite, stepOf } from '../../domain/prompt-input.ts';
 import { grantsOf, refusedHostsNote } from '../../sandbox/grants.ts';
 import type { SandboxSpec, Sandboxed } from '../../sandbox/sandbox.ts';
 import { mask } from '../../secrets/masking.ts';
@@ -58,7 +58,8 @@ export class AgentRun {
     this.spec = {
       ...plan.mounts,
       ...grants,
-      writable: mayWrite(request.promptInput),
+      // A reviewer may build and experiment, since its copy is thrown away.
+      writable: mayWrite(request.promptInput) || isReview(request.promptInput),
       state: this.sessionFile('state'),
       env: { ...grants.env, ...fleetVariables(request) },
       network: { hosts },

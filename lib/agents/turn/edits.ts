@@ -82,4 +82,4 @@ export async function maskLeaks(
 }
 
 /** Files are read as latin1, which keeps every byte. This is how a text in UTF-8 then looks. */
-const asBytes = (text: string): string => Buffer.from(text).toString('latin1');
+export const asBytes = (text: string): string => Buffer.from(text).toString('latin1');

@@ -4,11 +4,12 @@ export type Marker =
   | { kind: 'done' }
   | { kind: 'blocked'; why: string }
   | { kind: 'no_change'; why: string }
+  | { kind: 'wrong_check'; why: string }
   | { kind: 'ask'; question: string; default?: string; priority?: number };
 
 const FENCE_OPENING = /^\s*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}(?=[^`]*$)|~{3,})/;
 /** Four spaces or a tab would make the line a block of code. */
-const MARKER = /^ {0,3}(?:#{1,6} )?([*_`]{0,5})(FLEET-DONE|BLOCKED|FLEET-ASK|FLEET-NO-CHANGE)(.*)$/s;
+const MARKER = /^ {0,3}(?:#{1,6} )?([*_`]{0,5})(FLEET-DONE|BLOCKED|FLEET-ASK|FLEET-NO-CHANGE|FLEET-WRONG-CHECK)(.*)$/s;
 const ASK_FIELD = /\|\s*[*_]{0,2}(default|priority)[*_]{0,2}\s*:(?:\*\*|__)?/i;
 /** A status report may say "BLOCKED: none". */
 const NOT_BLOCKED = /^(?:no|none|nothing|n\/a)\.?$/i;
@@ -48,6 +49,7 @@ function markerOn(line: string, following: string): Marker | undefined {
   const body = text.slice(1).trim() || following;
   if (keyword === 'FLEET-ASK') return askIn(body);
   if (keyword === 'FLEET-NO-CHANGE') return { kind: 'no_change', why: oneLine(body, 1000) || 'no reason given' };
+  if (keyword === 'FLEET-WRONG-CHECK') return { kind: 'wrong_check', why: oneLine(body, 2000) || 'no reason given' };
   return NOT_BLOCKED.test(body) ? undefined : { kind: 'blocked', why: body || 'no reason given' };
 }
 

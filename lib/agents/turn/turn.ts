@@ -12,6 +12,7 @@ import { driverOf } from '../drivers.ts';
 import { writePrompt } from '../prompts/render.ts';
 import { AgentRun, type RunPlan } from './agent-run.ts';
 import { describeUnstored, maskLeaks, saveInterruptedEdits, saveEdits } from './edits.ts';
+import { keepEvidence } from './evidence.ts';
 import type { Effort, TurnOutcome, TurnRequest, TurnResult } from './request.ts';
 import type { Steering } from './steering.ts';
 
@@ -65,7 +66,7 @@ export async function runTurn(turn: TurnContext): Promise<Omit<TurnResult, 'usag
   const result = { end, effort, steered, session: resumes ? progress.session : undefined };
   if (!mayWrite(request.promptInput)) return result;
 
-  const isDone = end.kind === 'finished' && end.marker?.kind !== 'ask' && end.marker?.kind !== 'blocked';
+  const isDone = end.kind === 'finished' && !['ask', 'blocked', 'wrong_check'].includes(end.marker?.kind ?? '');
   const summary = isDone ? extendSummary(request.summary, context.worker.root.blobs.get(end.message)) : request.summary;
   const message = withBody(request.commitMessage ?? '', summary);
   const scope = request.promptInput.kind === 'edit' ? request.promptInput.task.scope : [];
@@ -136,6 +137,7 @@ async function runAgent(turn: TurnContext, progress: TurnProgress, interrupted: 
     },
   });
   const end = await run.run();
+  if (request.promptInput.kind === 'verify') keepEvidence(context, pooled, run.secrets);
   const leaks = mayWrite(request.promptInput)
     ? await maskLeaks(context, pooled, request.base, run.secrets, earlier)
     : [];

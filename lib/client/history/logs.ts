@@ -11,7 +11,7 @@ export interface Log {
 }
 
 /** In these, agents and drivers keep files of their own. A link in there could point anywhere. */
-export const AGENT_FOLDERS = ['state', 'records'];
+export const AGENT_FOLDERS = ['state', 'records', 'evidence'];
 
 /** A task's logs, or without a task those of the epic or node itself, oldest first. */
 export function readLogs(

@@ -3,6 +3,7 @@ import { shortCommit } from '../../domain/ids.ts';
 import { oneLine } from '../../text/format.ts';
 import type { MergeSummary } from '../merge-summary.ts';
 import type { EpicView, TaskView } from '../status/epic-view.ts';
+import { remarkOn } from '../text/evidence.ts';
 import { flagDetail, flagLine } from '../text/flags.ts';
 import { framingSections } from '../text/framing.ts';
 import { paragraphs } from '../text/paragraphs.ts';
@@ -21,7 +22,7 @@ type Section = [title: string, lines: string[]];
  */
 export function describePullRequest(
   epic: EpicView,
-  { flags, caveats }: MergeSummary,
+  { flags, caveats, evidence }: MergeSummary,
   notes: Map<string, string>,
   signed = new Map<string, string>(),
 ): string {
@@ -31,6 +32,11 @@ export function describePullRequest(
   const sections = Object.entries({
     ...Object.fromEntries(framingSections(epic).map(({ title, text }) => [title, text.split('\n').map(proseLine)])),
     Flags: flags.map((flag) => `- ${plain(flagLine(flag))}`),
+    Evidence: [
+      '| Ran | Result | Shows |',
+      '|---|---|---|',
+      ...evidence.map((row) => `| ${plain(row.name)} | ${row.result} | ${plain(remarkOn(row))} |`),
+    ],
     Tasks: tasks.map((task) => taskLine({ ...task, commit: signed.get(task.commit ?? '') ?? task.commit })),
     'What the workers said': tasks.flatMap(({ id, commit }) => quotation(id, notes.get(commit ?? '') ?? '')),
     'Behind the flags': flags.flatMap((flag) =>

@@ -1,4 +1,5 @@
 import { type Flag, flagsOf } from '../../domain/attempt/flags.ts';
+import type { PlannedCheck } from '../../domain/epic/checks.ts';
 import type { Framing } from '../../domain/epic/reviews.ts';
 import { epicBranch, refName } from '../../domain/ids.ts';
 import type { EpicRecord, EpicStatus } from '../../domain/records.ts';
@@ -7,6 +8,7 @@ import { isSettled, type Task } from '../../domain/task/task.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../domain/usage.ts';
 import type { Journal } from '../../journal/journal.ts';
 import type { Root } from '../../root/root.ts';
+import { loadCheck } from '../../root/specs.ts';
 import { readTaskSpend } from '../../root/spend-log.ts';
 import type { TimeSpent } from './time.ts';
 
@@ -35,6 +37,12 @@ export interface TaskView extends Pick<
   noChange: string | null;
 }
 
+export interface CheckView extends PlannedCheck {
+  /** Each is null until it has run there. */
+  onBase: 'red' | 'green' | null;
+  now: 'red' | 'green' | null;
+}
+
 export interface EpicView
   extends EpicStatus, Pick<EpicRecord, 'id' | 'instanceId' | 'headline' | 'head' | 'wave' | 'startedAt'> {
   branch: string;
@@ -45,7 +53,9 @@ export interface EpicView
   budget: number | null;
   configuredBudget: { tokens?: number; usd?: number } | null;
   framing: Framing | null;
-  votes: { reviewer: string; approve: boolean; reason: string }[];
+  checks: CheckView[];
+  /** The verifier's has the folder with its screenshots and logs. */
+  votes: { reviewer: string; approve: boolean; reason: string; evidence?: string }[];
   flags: Flag[];
   tasks: TaskView[];
   time?: TimeSpent;
@@ -65,7 +75,15 @@ export function viewEpic({ root, journal }: { root: Root; journal: Journal }, ep
     budget: epic.budget ?? null,
     configuredBudget: limits ? { tokens: limits.budget_tokens, usd: limits.budget_usd } : null,
     framing: epic.framing ?? null,
-    votes: epic.votes.map(({ reviewer, approve, reason }) => ({ reviewer, approve, reason })),
+    checks: (epic.checks ?? []).map((check) => ({
+      ...loadCheck(root.blobs, check),
+      onBase: check.onBase ?? null,
+      now: check.now ?? null,
+    })),
+    votes: epic.votes.map(({ reviewer, approve, reason, evidence: folder }) => ({
+      ...{ reviewer, approve, reason },
+      evidence: folder && root.job({ instanceId, folder }),
+    })),
     flags: flagsOf(epic, graph.tasks),
     tasks: graph.tasks.map((task) => viewTask(graph, task)),
   };

@@ -1,6 +1,8 @@
 import { BASE_TOKENS, TOKENS_PER_TASK } from '../../domain/epic/budget.ts';
 import { plural } from '../../text/format.ts';
-import type { EpicView } from '../status/epic-view.ts';
+import type { CheckView, EpicView } from '../status/epic-view.ts';
+import { remarkOn } from './evidence.ts';
+import { indent } from './paragraphs.ts';
 import { cost, tokens } from './units.ts';
 
 /** The bound at which the epic pauses. Fleet's own grows once there are tasks. */
@@ -16,18 +18,34 @@ export function framingSections(epic: EpicView): { title: string; text: string }
   const { framing } = epic;
   if (!framing) return [];
   const budget = epic.state === 'awaiting_approval' && budgetInWords(epic);
-  const { summary, scope, approach, risks, may_touch, max_files } = framing;
+  const { decisions = [], summary, scope, approach, risks, may_touch, max_files } = framing;
   const grants = [
     ...may_touch.map((path) => `- changing the protected path ${path}`),
     ...(max_files === undefined ? [] : [`- changing up to ${plural(max_files, 'file')} in one task`]),
     ...(budget ? [`- spending up to ${budget}, after which the epic pauses`] : []),
   ];
   const sections = {
+    Decisions: decisions
+      .map(
+        ({ question, choice, alternatives }) =>
+          `- ${question} ${choice}${alternatives.length > 0 ? ` (Not: ${alternatives.join('; ')})` : ''}`,
+      )
+      .join('\n'),
     Summary: summary,
     Scope: scope,
     Approach: approach,
     Risks: risks.map((risk) => `- ${risk}`).join('\n'),
+    Checks: epic.state === 'awaiting_approval' ? epic.checks.map(checkText).join('\n') : '',
     'Approving also allows': grants.join('\n'),
   };
   return Object.entries(sections).flatMap(([title, text]) => (text ? { title, text } : []));
+}
+
+/** A person approves the command, so they see all of it, also where agents will not. */
+function checkText({ id, run, files = {}, hidden, ...check }: CheckView): string {
+  const brought = Object.entries(files).map(([path, text]) => `with ${path}:\n${indent(text.trimEnd())}`);
+  return [
+    `- ${id}${hidden ? ', hidden' : ''}: ${remarkOn(check)}`,
+    ...[run, ...brought].map((text) => indent(text, 4)),
+  ].join('\n');
 }

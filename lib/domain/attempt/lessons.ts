@@ -9,6 +9,7 @@ const ADVICE: Record<Stage, string> = {
   build: 'Run the build before you stop, and mend the callers of whatever you changed.',
   lint: 'Run the lint check on the files that you changed before you stop.',
   test: 'Run the whole test suite before you stop, not only the tests that you wrote.',
+  check: 'Try what the spec asks for as its user would, before you stop.',
 };
 
 /** The gate's advice, with the one line of its output that says most. */

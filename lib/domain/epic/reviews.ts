@@ -2,7 +2,15 @@
 import type { BlobId } from '../ids.ts';
 import type { TaskDraft } from '../task/task.ts';
 
+/** A choice that the goal left open. */
+export interface Decision {
+  question: string;
+  choice: string;
+  alternatives: string[];
+}
+
 export interface Framing {
+  decisions?: Decision[];
   summary: string;
   scope: string;
   risks: string[];
@@ -19,6 +27,15 @@ export interface Finding {
   spec: BlobId;
   /** The landed task whose spec it cites. */
   task?: string;
+  /** A check script that is red while the fault exists. */
+  repro?: BlobId;
+}
+
+/** An answer to `review` or `verify`. */
+export interface Findings {
+  findings: Finding[];
+  /** What the verifier tried. */
+  summary: string;
 }
 
 /** An answer to `confirm` or `justify`. */
@@ -35,10 +52,24 @@ export interface Vote {
   spec?: BlobId;
   /** The title of that task. */
   title?: string;
+  /** That task's check, and its id if it is one of the epic's. */
+  check?: BlobId;
+  fixes?: string;
+  /** For the verifier, the job folder that holds its screenshots and logs. */
+  evidence?: string;
 }
 
 export type ReplanAction =
-  | { action: 'respec'; task: string; spec: BlobId; excerpt: string; scope?: string[]; needs?: string[] }
+  | {
+      action: 'respec';
+      task: string;
+      spec: BlobId;
+      excerpt: string;
+      scope?: string[];
+      needs?: string[];
+      /** Null removes it. */
+      check?: BlobId | null;
+    }
   | { action: 'split'; task: string; into: TaskDraft[] }
   | { action: 'add'; tasks: TaskDraft[] };
 
@@ -57,6 +88,8 @@ export const MAX_GENERATIONS = 2;
 /** In one answer. Every one of them is judged. */
 export const MAX_FINDINGS = 20;
 export const MAX_REPLANS = 2;
+/** Before one framing. */
+export const MAX_QUESTIONS = 3;
 
 export interface Raised {
   finding: Finding;
@@ -70,7 +103,10 @@ export function mergeFindings(reports: { reviewer: string; findings: Finding[] }
     for (const finding of findings) {
       const twin = merged.find((raised) => isSameFinding(raised.finding, finding));
       if (!twin) merged.push({ finding, by: [reviewer] });
-      else if (!twin.by.includes(reviewer)) twin.by.push(reviewer);
+      else {
+        if (finding.repro && !twin.finding.repro) twin.finding = { ...twin.finding, repro: finding.repro };
+        if (!twin.by.includes(reviewer)) twin.by.push(reviewer);
+      }
     }
   }
   return merged.sort((a, b) => b.by.length - a.by.length);

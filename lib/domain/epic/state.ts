@@ -3,11 +3,12 @@ import type { Flag } from '../attempt/flags.ts';
 import type { Allowance } from '../attempt/permission.ts';
 import type { BarrierCommand, Envelope } from '../commands.ts';
 import type { BlobId, Revision } from '../ids.ts';
-import type { GateName, Policy } from '../policy.ts';
+import type { Policy } from '../policy.ts';
 import type { GoalContext, Landing, RejectedFraming } from '../prompt-input.ts';
 import type { Base, EpicRecord, EpicStatus } from '../records.ts';
 import { newTask, type Suspended, type Task, type TaskDefaults, type TaskDraft } from '../task/task.ts';
 import { defaultBudget } from './budget.ts';
+import { type Check, type CheckDraft, checksKey } from './checks.ts';
 import type { Framing, Vote } from './reviews.ts';
 
 /** What an epic or a node is started with. */
@@ -27,6 +28,7 @@ export interface EpicStart extends InstanceStart {
   /** Without a plan, the architect makes one. */
   plan?: TaskDraft[];
   defaults?: TaskDefaults;
+  checks?: CheckDraft[];
   redBase: boolean;
   maxWaves?: number;
 }
@@ -104,6 +106,8 @@ export interface Signoff {
   commit: string;
   votes: Vote[];
   concluded: boolean;
+  /** The `checksKey` of the checks that it judged. */
+  checks?: string;
 }
 
 /** What describes a step that is under way. A new run has none, so it starts these anew. */
@@ -129,6 +133,9 @@ export interface EpicState extends Omit<EpicStart, 'plan'>, StepState {
   inventory?: BlobId;
   framing?: Framing;
   rejected: RejectedFraming[];
+  /** The person wants to see the tasks before they start. */
+  reviewsPlan?: boolean;
+  checks: Check[];
   /** Tasks that wait for the architect. */
   replans: string[];
 
@@ -149,9 +156,9 @@ export interface EpicState extends Omit<EpicStart, 'plan'>, StepState {
   wave: number;
   /** In lockstep, while a wave is open: those of its tasks that have not started. */
   drawn?: string[];
-  /** The gates that recent trees have passed under the present settings, oldest first. */
-  green: { tree: string; gates: GateName[] }[];
-  /** The tree that last passed setup and the gates in a fresh copy. */
+  /** The gates and the check scripts that recent trees have passed under the present settings, oldest first. */
+  green: { tree: string; gates: string[] }[];
+  /** The tree that last passed in a fresh copy, with the `checksKey` of the checks that ran there. */
   coldGreen?: string;
   /** How long the commands of the last wave gate took. */
   suiteMs: number;
@@ -187,6 +194,7 @@ export function initialState({ plan, ...start }: EpicStart, startedAt: string): 
     planned: plan !== undefined,
     startedAt,
     rejected: [],
+    checks: start.checks ?? [],
     replans: [],
     tasks: plan?.map((draft) => newTask(draft)) ?? [],
     children: [],
@@ -210,7 +218,11 @@ export function initialState({ plan, ...start }: EpicStart, startedAt: string): 
 export const attemptsOf = ({ children }: StateView<'children'>): (Child & { kind: 'attempt' })[] =>
   children.filter((child) => child.kind === 'attempt');
 
-export const goalContextOf = ({ goal, framing }: StateView<'goal' | 'framing'>): GoalContext => ({ goal, framing });
+export const goalContextOf = ({ goal, framing, checks }: StateView<'goal' | 'framing' | 'checks'>): GoalContext => ({
+  goal,
+  framing,
+  checks: checks.map(({ id, about, hidden, script }) => ({ id, about, script: hidden ? undefined : script })),
+});
 
 /** What the person has allowed the whole epic, in its framing or in its plan's defaults. */
 export function grantedBy({
@@ -221,7 +233,7 @@ export function grantedBy({
   return { may_touch, max_files };
 }
 
-export const gatesPassedBy = ({ green }: StateView<'green'>, tree: string): GateName[] =>
+export const gatesPassedBy = ({ green }: StateView<'green'>, tree: string): string[] =>
   green.find((entry) => entry.tree === tree)?.gates ?? [];
 
 /** Whether a task's commit is on its way to the branch, so that it is too late to change it. */
@@ -235,8 +247,8 @@ export const votesOf = ({ signoff, head }: StateView<'signoff' | 'head'>): Vote[
 export const objectionsOf = (state: StateView<'signoff' | 'head'>): Vote[] =>
   votesOf(state).filter(({ approve }) => !approve);
 
-export const isSignoffConcluded = ({ signoff, head }: StateView<'signoff' | 'head'>): boolean =>
-  signoff?.commit === head.commit && signoff.concluded;
+export const isSignoffConcluded = ({ signoff, head, checks }: StateView<'signoff' | 'head' | 'checks'>): boolean =>
+  signoff?.commit === head.commit && signoff.concluded && (signoff.checks ?? '') === checksKey(checks);
 
 /** Fleet's own bound on spend, in tokens. A budget in the config replaces it. */
 export function budgetOf({ policy, tasks, raisedBudget = 0 }: StateView): number | undefined {

@@ -7,11 +7,12 @@ import { plural } from '../../text/format.ts';
 import type { Flag } from '../attempt/flags.ts';
 import type { BarrierCommand, Envelope } from '../commands.ts';
 import type { BlobId, Revision } from '../ids.ts';
-import type { GateName, Red } from '../policy.ts';
+import type { Red } from '../policy.ts';
 import type { RejectedFraming } from '../prompt-input.ts';
 import type { EpicStatus, Role } from '../records.ts';
 import type { Task } from '../task/task.ts';
 import { addUsage, NO_USAGE, type Usage } from '../usage.ts';
+import { type Check, type CheckDraft, checksKey } from './checks.ts';
 import { type Framing, MAX_GENERATIONS, type Vote } from './reviews.ts';
 import {
   type Child,
@@ -62,9 +63,19 @@ export const spent = ({ spend }: StateView, role: Role, usage: Usage): Update =>
 
 export const baseAccepted = ({ planned }: StateView): Update => ({ phase: planned ? 'building' : 'framing' });
 export const inventoryTaken = (_: StateView, inventory: BlobId): Update => ({ inventory });
-export const framed = (_: StateView, framing: Framing): Update => ({ framing, phase: 'approval' });
-export const framingApproved = (): Update => ({ phase: 'planning' });
-export const tasksPlanned = (): Update => ({ phase: 'building' });
+export const framingApproved = (_: StateView, reviewsPlan?: boolean): Update => ({ phase: 'planning', reviewsPlan });
+
+export function framed({ checks }: StateView, framing: Framing, proposed: CheckDraft[]): Update {
+  const kept = checks.filter(({ byPerson }) => byPerson);
+  const added = proposed.filter(({ id }) => !kept.some((check) => check.id === id));
+  return { framing, phase: 'approval', checks: [...added, ...kept] };
+}
+
+export const tasksPlanned = (state: StateView): Update => ({
+  phase: 'building',
+  ...(state.reviewsPlan &&
+    paused(state, { reason: 'The tasks are planned, and wait for you to look at them.', by: 'person' })),
+});
 
 export const framingRejected = ({ rejected }: StateView, rejection: RejectedFraming): Update => ({
   phase: 'framing',
@@ -78,6 +89,24 @@ export const replanRequested = ({ replans }: StateView, task: string): Update =>
 
 export const replansDropped = ({ replans }: StateView, tasks: string[]): Update => ({
   replans: replans.filter((id) => !tasks.includes(id)),
+});
+
+// Checks.
+
+/** A check that a person has changed since it began to run keeps waiting for a run of its own. */
+export const checkRan = ({ checks }: StateView, { id, script }: Check, result: Partial<Check>): Update => ({
+  checks: checks.map((check) => (check.id === id && check.script === script ? { ...check, ...result } : check)),
+});
+
+/** Adds or replaces a check. What it now asks for gets fix rounds of its own. */
+export function checkWritten({ checks }: StateView, draft: CheckDraft): Update {
+  const before = checks.find(({ id }) => id === draft.id);
+  const check = { ...(before?.script === draft.script && before), ...draft, byPerson: true };
+  return { checks: before ? checks.map((each) => (each === before ? check : each)) : [...checks, check], fixRounds: 0 };
+}
+
+export const checkDropped = ({ checks }: StateView, id: string): Update => ({
+  checks: checks.filter((check) => check.id !== id),
 });
 
 // Child workflows and their failures.
@@ -148,7 +177,7 @@ export const waveLimitReached = (state: StateView): Update => ({
 });
 
 /** @param settings Those under which the gates ran. A result under earlier ones is not kept. */
-export function gatesPassed(state: StateView, tree: string, passed: GateName[], settings: BlobId): Update {
+export function gatesPassed(state: StateView, tree: string, passed: string[], settings: BlobId): Update {
   if (settings !== state.settings) return {};
   const gates = [...new Set([...gatesPassedBy(state, tree), ...passed])];
   return { green: [...state.green.filter((entry) => entry.tree !== tree), { tree, gates }].slice(-REMEMBERED_TREES) };
@@ -189,7 +218,12 @@ export const flagRaised = ({ flags }: StateView, flag: Flag): Update => ({ flags
 
 /** A yes to this same commit stands. */
 export const signoffStarted = (state: StateView): Update => ({
-  signoff: { commit: state.head.commit, votes: votesOf(state).filter(({ approve }) => approve), concluded: false },
+  signoff: {
+    commit: state.head.commit,
+    checks: checksKey(state.checks),
+    votes: votesOf(state).filter(({ approve }) => approve),
+    concluded: false,
+  },
 });
 
 // `--reload` ends a sign-off that is under way, and then its votes count for nothing.

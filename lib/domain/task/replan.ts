@@ -61,6 +61,11 @@ export function replanProblem(
     if (id !== failed && (task.state !== 'ready' || task.mode === 'manual'))
       return `Task ${id} is ${task.state} and ${task.mode}, so it is not yours to change.`;
   }
+  for (const action of actions) {
+    const changesCheck = action.action === 'split' || (action.action === 'respec' && action.check !== undefined);
+    if (changesCheck && graph.some(({ id, keepsCheck }) => id === action.task && keepsCheck))
+      return `Task ${action.task} has a check that a person approved, so it cannot be split or get another check.`;
+  }
 
   const { added, dropped, needs } = revise(graph, actions);
   const all = [...graph, ...added].map((task) => ({ ...task, needs: needs.get(task.id) ?? task.needs }));

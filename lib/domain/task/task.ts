@@ -18,15 +18,18 @@ export type PlannedTask = {
   needs: string[];
   scope: string[];
   tests: boolean;
+  /** A command that is the last gate of its attempts. */
+  check?: string;
   max_files?: number;
   may_touch: string[];
   agent?: string;
   parent?: string;
 };
 
-/** A planned task whose spec has moved to the blob store. */
-export interface TaskDraft extends Omit<PlannedTask, 'spec'> {
+/** A planned task whose spec and check have moved to the blob store. */
+export interface TaskDraft extends Omit<PlannedTask, 'spec' | 'check'> {
   spec?: BlobId;
+  check?: BlobId;
 }
 
 /** What a plan's `defaults` give the fix-ups that Fleet adds. */
@@ -62,6 +65,8 @@ export interface Task extends Omit<TaskDraft, 'state'> {
   replans?: number;
   /** 1 for a fix-up of planned work, 2 for a fix-up of a fix-up. */
   generation?: number;
+  /** For the fix-up of a red check, that check's id. */
+  fixes?: string;
 }
 
 export interface RetryCounts {
@@ -88,7 +93,10 @@ export interface Suspended extends Progress {
   asks: number;
 }
 
-export function newTask(draft: TaskDraft, lineage: Pick<Task, 'origin' | 'generation' | 'specBy'> = {}): Task {
+export function newTask(
+  draft: TaskDraft,
+  lineage: Pick<Task, 'origin' | 'generation' | 'specBy' | 'fixes'> = {},
+): Task {
   const totals = { attempts: 0, failures: 0, demotions: 0, spend: NO_USAGE };
   return {
     ...draft,
@@ -102,5 +110,8 @@ export function newTask(draft: TaskDraft, lineage: Pick<Task, 'origin' | 'genera
 }
 
 export const noRetries = (): RetryCounts => ({ failures: 0, demotions: 0 });
+
+/** Whether it has a check that a person wrote or approved, which the architect may therefore not change. */
+export const keepsCheck = ({ check, specBy, fixes }: Task): boolean => !!check && (!specBy || !!fixes);
 
 export const isSettled = (task: Pick<Task, 'state'>): boolean => task.state === 'done' || task.state === 'dropped';

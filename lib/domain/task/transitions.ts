@@ -89,6 +89,12 @@ export const escalated = (task: Task, reason: string): TaskUpdate => ({
 
 export const handedToPerson = (reason: string): TaskUpdate => ({ state: 'spec_needed', mode: 'manual', reason });
 
+/** Its agent says that a check asks for the wrong thing. Only a person can judge one that they approved. */
+export const disputed = (why: string, commit: string | undefined): TaskUpdate => ({
+  ...handedToPerson(`Its agent says that a check is wrong: ${why}`),
+  lastFailure: { kind: 'blocked', reason: why, commit },
+});
+
 export const foundUnchanged = (why: string): TaskUpdate => ({
   ...finished(`There was nothing to do: ${why}`),
   noChange: why,
@@ -131,6 +137,7 @@ export const rewritten = (task: Task, action: ReplanAction & { action: 'respec' 
   ...respecified(task, action.spec),
   ...rewriteFlag(task, `rewrote its spec to: ${action.excerpt}`),
   scope: action.scope ?? task.scope,
+  ...(action.check !== undefined && { check: action.check ?? undefined }),
   // An attempt that goes on would stay on a base that lacks what the task now needs.
   ...(action.needs && { suspended: undefined }),
 });

@@ -8,7 +8,7 @@ import type { SavedEpic } from '../../../workflows/epic/workflow.ts';
 
 /** By a step's folder. */
 function roleOf(step: string): Role {
-  if (/^(review|signoff|justify)\/|^tasks\/[^/]+\/\d+\/\d+-justify/.test(step)) return 'reviewer';
+  if (/^(review|signoff|justify|verify)\/|^tasks\/[^/]+\/\d+\/\d+-justify/.test(step)) return 'reviewer';
   return /^(tasks|sync)\//.test(step) ? 'worker' : 'architect';
 }
 

@@ -1,7 +1,7 @@
 import type { EpicPart } from '../epic.ts';
 
 type QueueKeys = 'queue' | 'atBarrier' | 'requests' | 'wave' | 'drawn' | 'maxWaves' | 'publishing' | 'pendingSync';
-type GateKeys = 'settings' | 'green' | 'coldGreen' | 'suiteMs' | 'redBase';
+type GateKeys = 'settings' | 'green' | 'coldGreen' | 'suiteMs' | 'redBase' | 'checks';
 type StopKeys = 'pause' | 'ending' | 'suspectsEnvironment';
 
 /** All of the epic that the barrier can see. The goal is for the agent that resolves a merge of the base. */

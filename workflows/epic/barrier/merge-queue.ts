@@ -7,11 +7,13 @@
 // 5. What was set aside is demoted only when the rest has landed, so never for a change that does not land.
 import type { Rebased } from '../../../activities/vcs.ts';
 import { taskCommitMessage, withBody } from '../../../lib/domain/attempt/commit-message.ts';
+import { heldChecks } from '../../../lib/domain/epic/checks.ts';
 import { isRepairing, type QueuedChange, type StackEntry } from '../../../lib/domain/epic/state.ts';
 import type { BlobId, Revision } from '../../../lib/domain/ids.ts';
 import type { Red } from '../../../lib/domain/policy.ts';
 import { activities } from '../../shared/activities.ts';
 import { firstRed, requireGreenHead } from './bisect.ts';
+import { updateChecks } from './checks.ts';
 import type { BarrierContext } from './context.ts';
 import { returnOutdated } from './outdated.ts';
 import { publish } from './publish.ts';
@@ -97,7 +99,13 @@ export async function reconcile(epic: BarrierContext, wave: SpeculativeWave, dem
   let headIsCleared = isRepairing(epic.state);
   const culprits: [QueuedChange, Demotion][] = [];
   for (;;) {
-    const [top, red] = [wave.stack.at(-1), await wave.red];
+    const top = wave.stack.at(-1);
+    await updateChecks(epic);
+    // A check may have turned green on the head since the wave's gate began. Nothing else runs a second time.
+    const isHolding = top && wave.settings === epic.state.settings && heldChecks(epic.state.checks).length > 0;
+    const red =
+      (await wave.red) ??
+      (isHolding ? await waveGate(epic, top.revision, 'wave', { task: top.candidate.task }) : undefined);
     const outdated = returnOutdated(
       epic,
       wave.stack.map(({ candidate }) => candidate),

@@ -110,7 +110,8 @@ export class MergeResolution {
     });
     if (turn.kind === 'failed' && !turn.exhausted) return turn.reason;
     if (turn.unstored) return turn.unstored;
-    if (turn.kind === 'finished' && turn.marker?.kind === 'blocked') return `The agent is blocked: ${turn.marker.why}`;
+    const marker = turn.kind === 'finished' ? turn.marker : undefined;
+    if (marker?.kind === 'blocked' || marker?.kind === 'wrong_check') return `The agent is blocked: ${marker.why}`;
     return this.commit((conversation.thread.edits ?? first.revision).tree);
   }
 
@@ -140,7 +141,7 @@ export class MergeResolution {
     const { policy } = epic.state;
     const author = this.conversation.thread.agent ?? policy.worker;
     const converse = (judge: string): Conversation =>
-      epic.conversation('reviewer', judge, { ...epic.newJob('justify'), userCommit: this.merge.base }, author);
+      epic.conversation('reviewer', judge, { ...epic.newJob('justify'), userCommit: this.merge.base }, { author });
     const task = { title: 'Merge the base branch into this one, and keep what both sides meant' };
     return justify(
       judgesFor(policy, author),

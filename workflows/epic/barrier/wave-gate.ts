@@ -1,10 +1,14 @@
+import { checksKey, heldChecks } from '../../../lib/domain/epic/checks.ts';
 import { gatesPassedBy } from '../../../lib/domain/epic/state.ts';
 import { coldGatesPassed, gatesForgotten, gatesPassed, suiteTimed } from '../../../lib/domain/epic/transitions.ts';
 import type { GatePurpose } from '../../../lib/domain/events.ts';
 import { type Revision, shortCommit } from '../../../lib/domain/ids.ts';
 import { type Red, waveGates } from '../../../lib/domain/policy.ts';
 import { activities } from '../../shared/activities.ts';
+import { namedScript } from './checks.ts';
 import type { BarrierContext } from './context.ts';
+
+const IN_FRESH_COPY = 'In a fresh copy, with nothing kept from earlier runs';
 
 export interface GateOptions {
   /** The task whose change is on top. */
@@ -15,7 +19,7 @@ export interface GateOptions {
   userCommit?: string;
 }
 
-/** Build, lint and test on one commit. A red result counts only if it comes twice. */
+/** Build, lint, test and the checks that have turned green, on one commit. A red result counts only if it comes twice. */
 export async function waveGate(
   epic: BarrierContext,
   revision: Revision,
@@ -25,7 +29,7 @@ export async function waveGate(
   return redTwice(epic, revision, () => runGates(epic, revision, purpose, options));
 }
 
-/** Setup and the gates in a fresh copy, where nothing that was kept between gates can hide a fault. */
+/** Setup and the wave gate in a fresh copy, where nothing that was kept between gates can hide a fault. */
 export async function coldGate(
   epic: BarrierContext,
   revision: Revision,
@@ -33,13 +37,17 @@ export async function coldGate(
 ): Promise<Red | undefined> {
   const { state } = epic;
   const { commit, tree } = revision;
-  if (!state.policy.keepsOutput || state.coldGreen === tree) return undefined;
+  const checks = heldChecks(state.checks);
+  const judged = tree + checksKey(checks);
+  if (!state.policy.keepsOutput || state.coldGreen === judged) return undefined;
   return redTwice(epic, revision, async () => {
     const step = { ...epic.newJob('gates'), userCommit, name: 'cold' };
     const started = Date.now();
     const summary = `Setup and gates in a fresh copy of ${shortCommit(commit)}`;
-    const { red } = await activities(summary).runColdGates({ step, commit, since: userCommit });
-    if (!red) epic.apply(coldGatesPassed, tree, step.settings);
+    const request = { step, commit, since: userCommit, checks: checks.map(namedScript) };
+    const last = (await activities(summary).runColdGates(request)).at(-1);
+    const red = last?.failure ? { gate: last.stage, reason: `${IN_FRESH_COPY}, ${last.failure}` } : undefined;
+    if (!red) epic.apply(coldGatesPassed, judged, step.settings);
     epic.record({
       type: 'gate_ran',
       purpose: 'cold',
@@ -73,23 +81,34 @@ async function runGates(
   const { state } = epic;
   const { task, afresh, userCommit = state.base.commit } = options;
   if (afresh) epic.apply(gatesForgotten, tree);
-  const gates = waveGates(state.policy).filter((gate) => !gatesPassedBy(state, tree).includes(gate));
-  if (gates.length === 0) return undefined;
+  const passed = gatesPassedBy(state, tree);
+  const gates = waveGates(state.policy).filter((gate) => !passed.includes(gate));
+  const checks = heldChecks(state.checks).filter(({ script }) => !passed.includes(script));
+  if (gates.length + checks.length === 0) return undefined;
 
   const job = { ...epic.newJob('gates'), userCommit };
   const since = purpose === 'head' ? state.base.commit : state.head.commit;
   const started = Date.now();
   let red: Red | undefined;
   let suiteMs = 0;
+  const summary = (name: string): string =>
+    `${purpose} gate: ${name} on ${task ? `${task} (${shortCommit(commit)})` : shortCommit(commit)}`;
   for (const name of gates) {
-    const summary = `${purpose} gate: ${name} on ${task ? `${task} (${shortCommit(commit)})` : shortCommit(commit)}`;
-    const result = await activities(summary).runGate(name, { step: { ...job, name }, commit, since });
+    const result = await activities(summary(name)).runGate(name, { step: { ...job, name }, commit, since });
     red = result.red;
     suiteMs += result.ms ?? 0;
     if (red) break;
     epic.apply(gatesPassed, tree, [name], job.settings);
   }
-  if (!red) epic.apply(suiteTimed, suiteMs);
+  if (!red && gates.length > 0) epic.apply(suiteTimed, suiteMs);
+  if (!red && checks.length > 0) {
+    const step = { ...job, name: 'checks' };
+    const results = await activities(summary('checks')).runChecks({ step, commit }, checks.map(namedScript));
+    const reason = results.find(({ failure }) => failure)?.failure;
+    const scripts = checks.map(({ script }) => script);
+    if (reason) red = { gate: 'check', reason };
+    else epic.apply(gatesPassed, tree, scripts, job.settings);
+  }
   epic.record({ type: 'gate_ran', purpose, commit, red: red?.gate, ms: Date.now() - started, log: job.folder, task });
   return red;
 }

@@ -2,6 +2,15 @@ import type { EpicPart } from '../epic.ts';
 
 /** All of the epic that planning can see. */
 export type PlanningContext = EpicPart<
-  'root' | 'phase' | 'goal' | 'inventory' | 'framing' | 'rejected' | 'replans' | 'children' | 'suspectsEnvironment',
-  'children' | 'mayStartWork' | 'until' | 'runToEnd'
+  | 'root'
+  | 'phase'
+  | 'goal'
+  | 'inventory'
+  | 'framing'
+  | 'rejected'
+  | 'checks'
+  | 'replans'
+  | 'children'
+  | 'suspectsEnvironment',
+  'children' | 'mayStartWork' | 'until' | 'runToEnd' | 'mailbox'
 >;

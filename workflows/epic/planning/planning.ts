@@ -1,34 +1,56 @@
 // From a goal to tasks. Each step returns at once if an earlier run of the workflow has taken it.
-import type { Parsed } from '../../../lib/domain/epic/reviews.ts';
+import { condition, uuid4 } from '@temporalio/workflow';
+import { MAX_QUESTIONS, type Parsed } from '../../../lib/domain/epic/reviews.ts';
+import { goalContextOf } from '../../../lib/domain/epic/state.ts';
 import { framed, inventoryTaken, tasksPlanned } from '../../../lib/domain/epic/transitions.ts';
-import type { BlobId } from '../../../lib/domain/ids.ts';
-import type { PromptInput } from '../../../lib/domain/prompt-input.ts';
+import { architectNode, type BlobId } from '../../../lib/domain/ids.ts';
+import { newAsk, newToken } from '../../../lib/domain/messages.ts';
 import { newTask } from '../../../lib/domain/task/task.ts';
 import { activities, needsUser } from '../../shared/activities.ts';
+import type { Conversation, MessageQueue } from '../../shared/conversation.ts';
 import type { PlanningContext } from './context.ts';
 
-/** Approval has no deadline and no default. Only `fleet approve` leads out of here. */
-export async function frameUntilApproved(epic: PlanningContext): Promise<void> {
+/**
+ * Approval has no deadline and no default. Only `fleet approve` leads out of here.
+ * @param updateChecks Runs new checks on the base, so that the person sees which of them prove nothing.
+ */
+export async function frameUntilApproved(epic: PlanningContext, updateChecks: () => Promise<void>): Promise<void> {
   const { state } = epic;
-  const isPending = (): boolean => state.phase === 'framing' || state.phase === 'approval';
-  while (isPending()) {
+  const isUntried = (): boolean => state.checks.some(({ onBase }) => !onBase);
+  while (state.phase === 'framing' || state.phase === 'approval') {
     if (state.phase === 'framing') await epic.runToEnd(() => frame(epic));
-    await epic.until(() => state.phase !== 'approval');
+    if (isUntried()) await epic.runToEnd(updateChecks);
+    await epic.until(() => state.phase !== 'approval' || isUntried());
   }
 }
 
 async function frame(epic: PlanningContext): Promise<void> {
-  const { goal, rejected } = epic.state;
-  const promptInput = { kind: 'frame' as const, goal, rejected, inventory: await inventoryOf(epic) };
-  const framing = await askArchitect(epic, promptInput, (message) =>
-    activities('Read the framing').parseFraming(message),
-  );
-  epic.apply(framed, framing);
+  const { state, mailbox } = epic;
+  const node = architectNode(state.id);
+  const about = { ...goalContextOf(state), rejected: state.rejected, inventory: await inventoryOf(epic) };
+  const conversation = architectFor(epic, 'frame', mailbox.queueOf(node));
+  for (;;) {
+    await condition(() => !mailbox.blockingAsk(node));
+    const earlier = mailbox.messages(node, 'delivered');
+    const mayAsk =
+      [...earlier, ...mailbox.messages(node, 'queued')].filter(({ answers }) => answers).length < MAX_QUESTIONS;
+    const answer = await conversation.consult(
+      { kind: 'frame', ...about, earlier, mayAsk },
+      state.head.commit,
+      (message) => activities('Read the framing').parseFraming(message),
+    );
+    if (answer.question) mailbox.open(newAsk(newToken(uuid4()), node, answer.question, true, Date.now()));
+    else {
+      const { checks, ...framing } = valueOf(epic, 'frame', answer);
+      mailbox.close(node);
+      return epic.apply(framed, framing, checks);
+    }
+  }
 }
 
 export async function decompose(epic: PlanningContext): Promise<void> {
   const { state } = epic;
-  const { phase, goal, framing } = state;
+  const { phase, framing } = state;
   if (phase !== 'planning' || !framing) return;
   await epic.runToEnd(async () => {
     const { maxFiles, agents } = state.policy;
@@ -37,10 +59,16 @@ export async function decompose(epic: PlanningContext): Promise<void> {
       maxFiles: framing.max_files ?? maxFiles,
       agents: agents.map(({ name }) => name),
     };
-    const promptInput = { kind: 'decompose' as const, goal, framing, inventory: await inventoryOf(epic) };
-    const drafts = await askArchitect(epic, promptInput, (message) =>
+    const promptInput = {
+      kind: 'decompose' as const,
+      ...goalContextOf(state),
+      framing,
+      inventory: await inventoryOf(epic),
+    };
+    const answer = await architectFor(epic, 'decompose').consult(promptInput, state.head.commit, (message) =>
       activities('Check the task tree').parseTaskTree(message, grant),
     );
+    const drafts = valueOf(epic, 'decompose', answer);
     const added = epic.graph.add(drafts.map((draft) => newTask(draft, { specBy: 'architect' })));
     epic.record({ type: 'tasks_planned', tasks: added.length });
     epic.apply(tasksPlanned);
@@ -56,17 +84,13 @@ async function inventoryOf(epic: PlanningContext): Promise<BlobId> {
   return inventory;
 }
 
-async function askArchitect<T>(
-  epic: PlanningContext,
-  promptInput: PromptInput,
-  read: (message: BlobId) => Promise<Parsed<T>>,
-): Promise<T> {
-  const { policy, head } = epic.state;
-  const agent = policy.architect ?? policy.worker;
-  const answer = await epic
-    .conversation('architect', agent, epic.newJob(promptInput.kind))
-    .consult(promptInput, head.commit, read);
-  if (!answer.ok)
-    throw needsUser({ reason: `The architect, ${agent}, could not ${promptInput.kind} the goal. ${answer.error}` });
-  return answer.value;
+const architectOf = ({ state: { policy } }: PlanningContext): string => policy.architect ?? policy.worker;
+
+function architectFor(epic: PlanningContext, step: string, messageQueue?: MessageQueue): Conversation {
+  return epic.conversation('architect', architectOf(epic), epic.newJob(step), { messageQueue });
+}
+
+function valueOf<T>(epic: PlanningContext, step: string, answer: Parsed<T>): T {
+  if (answer.ok) return answer.value;
+  throw needsUser({ reason: `The architect, ${architectOf(epic)}, could not ${step} the goal. ${answer.error}` });
 }

@@ -1,6 +1,6 @@
 import type { EpicPart } from '../epic.ts';
 
-type GoalKeys = 'goal' | 'framing' | 'defaults';
+type GoalKeys = 'goal' | 'framing' | 'defaults' | 'checks';
 type ReviewKeys = 'unreviewed' | 'signoff' | 'replies' | 'fixRounds' | 'flags';
 
 /** All of the epic that review can see. */

@@ -1,5 +1,6 @@
-// The epic gate: the head must be green in a fresh copy, and then every reviewer reads the whole diff at that commit.
-// Anything but a clear yes from each is a no.
+// The epic gate. Every check must be green, and the head green in a fresh copy. Then the verifier uses the product, and
+// every reviewer reads the whole diff. Anything but a clear yes is a no, and the first no spares the later steps.
+import type { Check } from '../../../lib/domain/epic/checks.ts';
 import { MAX_GENERATIONS, type Vote } from '../../../lib/domain/epic/reviews.ts';
 import { goalContextOf, isSignoffConcluded, objectionsOf, votesOf } from '../../../lib/domain/epic/state.ts';
 import {
@@ -10,16 +11,19 @@ import {
   voted,
 } from '../../../lib/domain/epic/transitions.ts';
 import type { Red } from '../../../lib/domain/policy.ts';
-import { type DiffPart, outline } from '../../../lib/domain/prompt-input.ts';
+import { type DiffPart, outline, type PromptInput } from '../../../lib/domain/prompt-input.ts';
+import { oneLine } from '../../../lib/text/format.ts';
 import { activities } from '../../shared/activities.ts';
 import { awaitAll } from '../../shared/child-run.ts';
 import { flagChangedExpectations } from './base-tests.ts';
 import type { ReviewContext } from './context.ts';
+import { verifierName, verify } from './verifier.ts';
 import { addFixUp } from './wave-review.ts';
 
 /** What the epic gate needs of the barrier. */
 export interface HeadGates {
   adoptUserCommits(): Promise<void>;
+  redChecks(): Promise<{ check: Check; failure: string }[]>;
   runInFreshCopy(): Promise<Red | undefined>;
 }
 
@@ -29,9 +33,12 @@ export async function runEpicGate(epic: ReviewContext, gates: HeadGates): Promis
   const { state } = epic;
   await gates.adoptUserCommits();
   epic.apply(signoffStarted);
-  const red = await gates.runInFreshCopy();
+  const isUnopposed = (): boolean => objectionsOf(state).length === 0 && !!state.signoff;
+  for (const { check, failure } of await gates.redChecks()) epic.apply(voted, await redCheck(epic, check, failure));
+  const red = isUnopposed() && (await gates.runInFreshCopy());
   if (red) epic.apply(voted, await redInFreshCopy(epic, red));
-  else {
+  if (isUnopposed()) await askVerifier(epic);
+  if (isUnopposed()) {
     await flagChangedExpectations(epic);
     await collectVotes(epic);
   }
@@ -39,6 +46,12 @@ export async function runEpicGate(epic: ReviewContext, gates: HeadGates): Promis
   if (tasks.length === 0) return epic.apply(signoffConcluded);
   epic.apply(fixRoundStarted);
   epic.record({ type: 'fix_round', round: state.fixRounds, tasks });
+}
+
+async function askVerifier(epic: ReviewContext): Promise<void> {
+  const { verifier } = epic.state.policy;
+  if (!verifier || votesOf(epic.state).some(({ reviewer }) => reviewer === verifierName(verifier))) return;
+  for (const vote of await verify(epic, verifier, { kind: 'verify', ...aboutBranch(epic) })) epic.apply(voted, vote);
 }
 
 /** Reviewers who have already said yes to this commit are not asked again. */
@@ -52,29 +65,43 @@ async function collectVotes(epic: ReviewContext): Promise<void> {
 }
 
 /** It stands among the votes, so that it is answered like any other no. */
+async function redCheck(epic: ReviewContext, { id, about, script }: Check, reason: string): Promise<Vote> {
+  const spec = await activities('Write the spec of the fix-up').writeFixUp(epic.job('signoff'), 'red-check', {
+    about,
+    output: reason,
+  });
+  const fixUp = { spec, title: oneLine(`fix: ${about}`, 100), check: script, fixes: id };
+  return { reviewer: `the check ${id}`, approve: false, reason, ...fixUp };
+}
+
 async function redInFreshCopy(epic: ReviewContext, { reason }: Red): Promise<Vote> {
-  const spec = await activities('Write the spec of the fix-up').writeColdFixUp(epic.job('signoff'), reason);
+  const spec = await activities('Write the spec of the fix-up').writeFixUp(epic.job('signoff'), 'cold', {
+    output: reason,
+  });
   return { reviewer: 'a fresh copy', approve: false, reason, spec, title: 'Make the checks pass in a fresh clone' };
 }
 
 /** Turns each no that has a reason into a fix-up. @returns Their ids. */
 export function answerObjections(epic: ReviewContext): string[] {
-  return objectionsOf(epic.state).flatMap(({ reviewer, title = `Answer ${reviewer}`, spec }) => {
+  return objectionsOf(epic.state).flatMap(({ reviewer, title = `Answer ${reviewer}`, spec, check, fixes }) => {
     if (!spec) return [];
     // Reviewers often object to the same thing. One after another, the second fix-up finds it mended.
-    const task = addFixUp(epic, { title, spec, scope: ['**'] }, MAX_GENERATIONS - 1);
+    const task = addFixUp(epic, { title, spec, check, fixes, scope: ['**'] }, MAX_GENERATIONS - 1);
     epic.apply(objectionAnswered, reviewer, task);
     return task;
   });
 }
 
-async function vote(epic: ReviewContext, reviewer: string, commit: string, parts: DiffPart[]): Promise<Vote> {
-  const { state, graph } = epic;
+function aboutBranch({ state, graph }: ReviewContext): Omit<PromptInput & { kind: 'verify' }, 'kind'> {
   const replies = state.replies.map(({ reviewer, task }) => {
     const { spec, commit, noChange, state } = graph.get(task);
     return { reviewer, spec, commit, noChange, state };
   });
-  const about = { ...goalContextOf(state), graph: graph.tasks.map(outline), base: state.base.commit, replies };
+  return { ...goalContextOf(state), graph: graph.tasks.map(outline), base: state.base.commit, replies };
+}
+
+async function vote(epic: ReviewContext, reviewer: string, commit: string, parts: DiffPart[]): Promise<Vote> {
+  const about = aboutBranch(epic);
   let last: Omit<Vote, 'reviewer'> = { approve: false, reason: 'It was given nothing to read.' };
   for (const part of parts) {
     const promptInput = { kind: 'signoff' as const, ...about, part };

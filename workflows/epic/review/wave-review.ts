@@ -1,7 +1,7 @@
 // Wave review runs beside the loop, one review at a time. Its confirmed findings come back as fix-up tasks.
 import { attemptsOf, goalContextOf, grantedBy, type Unreviewed } from '../../../lib/domain/epic/state.ts';
 import { reviewInterrupted, spent } from '../../../lib/domain/epic/transitions.ts';
-import { isSettled, newTask, type TaskDraft } from '../../../lib/domain/task/task.ts';
+import { isSettled, newTask, type Task, type TaskDraft } from '../../../lib/domain/task/task.ts';
 import { literalScope } from '../../../lib/globs/scope.ts';
 import { oneLine } from '../../../lib/text/format.ts';
 import type { ChildResult, ReviewInput } from '../../contract.ts';
@@ -49,8 +49,8 @@ export function handleReviewResult(epic: ReviewContext, landed: Unreviewed[], { 
   epic.apply(spent, 'reviewer', spend);
   if (result.kind !== 'reviewed') return epic.apply(reviewInterrupted, landed);
   const generation = (landed[0]?.generation ?? 0) + 1;
-  const confirmed = result.confirmed.map(({ title, file, spec }) =>
-    addFixUp(epic, { title: `fix: ${title}`, spec, scope: file ? [literalScope(file)] : [] }, generation),
+  const confirmed = result.confirmed.map(({ title, file, spec, repro }) =>
+    addFixUp(epic, { title: `fix: ${title}`, spec, check: repro, scope: file ? [literalScope(file)] : [] }, generation),
   );
   const { found, errors } = result;
   epic.record({ type: 'review_finished', tasks: landed.map(({ task }) => task), found, confirmed, errors });
@@ -59,7 +59,7 @@ export function handleReviewResult(epic: ReviewContext, landed: Unreviewed[], { 
 /** @returns The new task's id. */
 export function addFixUp(
   epic: ReviewContext,
-  fix: Pick<TaskDraft, 'title' | 'spec' | 'scope'>,
+  { fixes, ...fix }: Pick<Task, 'title' | 'spec' | 'scope' | 'check' | 'fixes'>,
   generation: number,
 ): string {
   const { graph, state } = epic;
@@ -72,7 +72,7 @@ export function addFixUp(
     ...{ agent: defaults?.agent, tests: defaults?.tests ?? true },
     ...grantedBy(state),
   };
-  graph.add([newTask(draft, { generation, specBy: 'review' })]);
+  graph.add([newTask(draft, { generation, specBy: 'review', fixes })]);
   epic.record({ type: 'task_changed', task: draft.id, change: 'added', by: 'review' });
   return draft.id;
 }

@@ -1,10 +1,11 @@
-// Reviewers read what has landed. What one finds is put to the others, and only a majority confirms it.
+// Reviewers read what has landed. A finding is confirmed by its repro, or else by a majority of them.
 import { type Finding, isConfirmed, judgesOf, mergeFindings, type Raised } from '../../../lib/domain/epic/reviews.ts';
 import type { DiffPart } from '../../../lib/domain/prompt-input.ts';
 import type { ChildResult, ReviewInput } from '../../contract.ts';
 import { activities, signed } from '../../shared/activities.ts';
 import { awaitAll, ChildRun } from '../../shared/child-run.ts';
 import { Conversation } from '../../shared/conversation.ts';
+import { confirmFindings } from './findings.ts';
 
 export async function review(payload: ReviewInput | null): Promise<ChildResult> {
   const input = signed(payload);
@@ -24,7 +25,7 @@ export async function review(payload: ReviewInput | null): Promise<ChildResult> 
         head,
         (message) => activities(`Read the findings of ${reviewer}`).parseFindings(message),
       );
-      if (answer.ok) findings.push(...answer.value);
+      if (answer.ok) findings.push(...answer.value.findings);
       else errors.push(`${reviewer}: ${answer.error}`);
     }
     return { reviewer, findings };
@@ -48,11 +49,12 @@ export async function review(payload: ReviewInput | null): Promise<ChildResult> 
     const parts = await activities('Prepare the diff').prepareDiff(job, range);
     const raised = mergeFindings(await awaitAll(reviewers.map((reviewer) => read(reviewer, parts))));
 
-    const confirmed: Finding[] = [];
-    for (const [index, each] of raised.entries()) {
+    const findings = raised.map(({ finding }) => finding);
+    const confirmed = await confirmFindings(findings, { job, commit: head }, async (index) => {
+      const each = raised[index] as Raised;
       const votes = await awaitAll(judgesOf(each, reviewers).map((judge) => confirms(judge, each, index + 1)));
-      if (isConfirmed(votes.filter(Boolean).length, reviewers)) confirmed.push(each.finding);
-    }
+      return isConfirmed(votes.filter(Boolean).length, reviewers);
+    });
     return { kind: 'reviewed', found: raised.length, confirmed, errors };
   });
 }
