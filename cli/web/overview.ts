@@ -38,7 +38,7 @@ export async function readOverview({ root, journal }: ClientContext): Promise<Ov
 function itemsOf(journal: Journal, view: EpicView, asks: Ask[]): InboxItem[] {
   const { id: epic, state, reason, next, framing, votes } = view;
   if (state === 'awaiting_approval' && framing)
-    return [{ kind: 'framing', epic, sections: framingSections(view), digest: framingDigest(framing) }];
+    return [{ kind: 'framing', epic, sections: framingSections(view), digest: framingDigest(view) }];
 
   const yours = cardsOf(journal, view).filter(({ tone }) => tone === 'yours');
   const tasks = yours.filter(({ id }) => !asks.some(({ node, blocking }) => blocking && node === taskNode(epic, id)));

@@ -2,7 +2,6 @@
 import { LIMITS } from '../config/limits.ts';
 import { policyOf } from '../config/policy-of.ts';
 import type { Acceptance, Command } from '../domain/commands.ts';
-import type { Framing } from '../domain/epic/reviews.ts';
 import { type EpicRecord, isClosed } from '../domain/records.ts';
 import { FleetError } from '../errors.ts';
 import { sha256 } from '../root/blobs.ts';
@@ -11,6 +10,7 @@ import { baseOf, checkoutOf } from './read-base.ts';
 import type { ClientContext } from './context.ts';
 import { checkProse, readSettings } from './input-files.ts';
 import { findEpic, requireEpic } from './lookup.ts';
+import { type EpicView, viewEpic } from './status/epic-view.ts';
 
 /** With a `digest`, a request is refused if the framing is no longer the one that the user read. */
 export type EpicRequest = { digest?: string } & (
@@ -21,14 +21,14 @@ export type EpicRequest = { digest?: string } & (
   | { type: 'sync'; allow?: boolean }
 );
 
-export const framingDigest = (framing: Framing): string => sha256(JSON.stringify(framing));
+export const framingDigest = ({ framing, checks }: EpicView): string => sha256(JSON.stringify([framing, checks]));
 
 /** A refusal is thrown. */
 export async function commandEpic(context: ClientContext, id: string, request: EpicRequest): Promise<Acceptance> {
   if (request.type === 'reject') checkProse(request.note, 'note', LIMITS.messageBytes);
   if (request.type === 'resume') await restartIfTerminated(context, id);
   const epic = await requireOpenEpic(context, id);
-  const digest = request.digest !== undefined && epic.framing && framingDigest(epic.framing);
+  const digest = request.digest !== undefined && epic.framing && framingDigest(viewEpic(context, epic));
   if (digest && digest !== request.digest)
     throw new FleetError(`${id} has a newer framing than the one that you read.`);
   return (await context.client()).command(epic, await commandFor(context.root, epic, request));

@@ -19,6 +19,7 @@ import {
 } from './fields.ts';
 import { globs, names, paths, words } from './list-fields.ts';
 import { familyOf } from './model-families.ts';
+import { servicesSchema } from './service-schema.ts';
 
 const count = wholeNumber(1);
 const dollars = expected('a number above 0, such as 20 or 7.50');
@@ -175,6 +176,7 @@ export const configSchema = section({
   relock: command.optional().describe('Updates the lockfile after an agent changed a manifest.'),
   notify: command.optional().describe('Runs on the host, with an event on stdin, when a person is needed.'),
   gates: gates.describe('The shell commands that decide what is green.'),
+  services: servicesSchema.optional().describe('Programs of which each gate, check and agent gets its own copy.'),
   agents: z.record(z.string(), agentSchema, expected('names, each with its agent')).describe('The agents, by name.'),
   roles: roles.prefault({}).describe('Which agent does what.'),
   review: review.prefault({}).describe('Model review. `families: 0` with no reviewers turns it off.'),

@@ -4,6 +4,7 @@ import { quoted } from '../text/spelling.ts';
 import { configSchema } from './config-schema.ts';
 import { LIMITS } from './limits.ts';
 import { type Problem, unknownAgent } from './problems.ts';
+import { fixedPortProblems } from './service-schema.ts';
 import { readYamlFile } from './yaml/file.ts';
 
 /** A checked `fleet.yaml`, with defaults filled in and durations in milliseconds. */
@@ -18,9 +19,14 @@ export function parseConfig(text: string, file: string): Config {
   return readYamlFile(text, file, {
     schema: configSchema,
     maxBytes: LIMITS.configBytes,
-    commandKeys: ['setup', 'relock', 'notify', 'build', 'lint_fix', 'lint', 'test', 'test_quick'],
+    commandKeys: ['setup', 'relock', 'notify', 'build', 'lint_fix', 'lint', 'test', 'test_quick', 'run', 'ready'],
     crossCheck: (config) => {
-      const problems = [...agentProblems(config), ...referenceProblems(config), ...commitProblems(config)];
+      const problems = [
+        ...agentProblems(config),
+        ...referenceProblems(config),
+        ...commitProblems(config),
+        ...fixedPortProblems(config),
+      ];
       return problems.length > 0 ? problems : quorumProblems(config);
     },
   });
@@ -56,8 +62,8 @@ function commitProblems({ commits }: Config): Problem[] {
 function* referenceProblems({ agents, roles, review }: Config): Generator<Problem> {
   const known = Object.keys(agents);
   if (known.length === 0) return;
-  for (const role of ['worker', 'architect'] as const) yield* unknownAgent(['roles', role], roles[role], known);
-  for (const role of ['worker', 'verifier'] as const) yield* unknownAgent(['roles', role], roles[role], known);
+  for (const role of ['worker', 'architect', 'verifier'] as const)
+    yield* unknownAgent(['roles', role], roles[role], known);
   for (const [index, name] of roles.escalate.entries()) yield* unknownAgent(['roles', 'escalate', index], name, known);
   for (const name of known) yield* unknownAgent(['agents', name, 'fallback'], agents[name]?.fallback, known);
   for (const [index, name] of review.reviewers.entries())

@@ -8,6 +8,7 @@ import { AwakeTimer } from '../system/awake-timer.ts';
 import { requireDiskSpace } from '../system/disk.ts';
 import { LogFile } from '../system/log-file.ts';
 import type { Environment } from '../system/process.ts';
+import { withServices } from './services.ts';
 
 /** What it takes to run a command as part of a step. */
 export interface CommandContext extends GrantContext {
@@ -48,7 +49,7 @@ export function gateEnvironment(changed: string[]): Environment {
   return { FLEET_CHANGED_FILES: listed.length > VARIABLE_CHARS ? '.' : listed };
 }
 
-/** Runs one of the config's commands in the sandbox, under the gate timeout, into the step's log. */
+/** Runs one of the config's commands in the sandbox, under the gate timeout, into the step's log. An install gets no services. */
 export async function runShell(
   context: CommandContext,
   { name, script, mounts, env, network, secrets = [] }: ShellCommand,
@@ -57,12 +58,13 @@ export async function runShell(
   const { hosts, secrets: granted, ...grants } = grantsOf(context);
   signal.throwIfAborted();
   // In a script of several lines, one that fails must not be hidden by a later one that passes.
-  const command = ['/bin/sh', script.includes('\n') ? '-ec' : '-c', `exec 2>&1; ${script}`];
-  const program = await context.sandbox.start(command, {
+  const shell = ['/bin/sh', script.includes('\n') ? '-ec' : '-c', `exec 2>&1; ${script}`];
+  const served = network?.installs ? { command: shell, env: {} } : await withServices(config, shell, true);
+  const program = await context.sandbox.start(served.command, {
     ...mounts,
     ...grants,
     writable: true,
-    env: { CI: 'true', ...grants.env, ...env },
+    env: { CI: 'true', ...grants.env, ...served.env, ...env },
     network: { ...network, hosts: [...hosts, ...(network?.hosts ?? [])] },
   });
 

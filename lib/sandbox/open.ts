@@ -18,6 +18,10 @@ export function chosenKind(kind: SandboxKind, image: string | undefined): keyof 
   return process.platform === 'linux' ? 'bwrap' : image ? 'container' : 'seatbelt';
 }
 
+/** Whether its programs listen on the machine's own ports. */
+export const sharesLoopback = (kind: SandboxKind, image: string | undefined): boolean =>
+  ['seatbelt', 'none'].includes(chosenKind(kind, image));
+
 /** Does the work that all runs of programs share, so open one sandbox and keep it. */
 export async function openSandbox(kind: SandboxKind, options: SandboxOptions): Promise<Sandbox> {
   const { open } = await SANDBOXES[chosenKind(kind, options.image)]();

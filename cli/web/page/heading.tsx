@@ -4,6 +4,7 @@ import { cost, spending, ticking, tokens } from '../../../lib/client/text/units.
 import { isWaitingOrClosed } from '../../../lib/domain/records.ts';
 import { plural } from '../../../lib/text/format.ts';
 import type { EpicPage, Tone } from '../api.ts';
+import { Checks } from './checks.tsx';
 import { ActionButton, Flags, Pill, Since, STATES, WorkflowLink } from './components.tsx';
 
 const PROGRESS: Tone[] = ['done', 'running', 'yours', 'ready', 'blocked'];
@@ -30,6 +31,7 @@ export function Heading({ epic }: { epic: EpicPage }): VNode {
         </code>
         {epic.reason}
       </p>
+      <Checks {...epic} />
       <Flags flags={epic.flags} />
       <dl class="figures">
         <Figure name="Done" value={count('done')} beside={`of ${plural(tasks.length, 'task')}`}>

@@ -52,7 +52,7 @@ export async function writePrompt(
   };
   if (request.session && request.briefed && !restart) return render('continue', situation);
 
-  const { setup, relock, gates, limits } = context.config;
+  const { setup, relock, gates, limits, services = {} } = context.config;
   const common = {
     ...promptInput,
     goal: 'goal' in promptInput && blobs.get(promptInput.goal),
@@ -62,6 +62,7 @@ export async function writePrompt(
     gates: Object.entries({ build: gates.build, lint: gates.lint, test: gates.test }).flatMap(([name, command]) =>
       command ? { name, command } : [],
     ),
+    services: Object.entries(services).map(([name, { run, env }]) => ({ name, run, env: Object.keys(env).join(', ') })),
     network: context.config.sandbox.network.join(', '),
     setup: setup ?? '',
     relock: relock ?? '',

@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import ms from 'ms';
 import type { AgentConfig } from '../../config/config.ts';
 import { isReview, mayWrite, stepOf } from '../../domain/prompt-input.ts';
+import { withServices } from '../../gates/services.ts';
 import { grantsOf, refusedHostsNote } from '../../sandbox/grants.ts';
 import type { SandboxSpec, Sandboxed } from '../../sandbox/sandbox.ts';
 import { mask } from '../../secrets/masking.ts';
@@ -122,9 +123,10 @@ export class AgentRun {
     this.secrets.push(...secrets);
     this.log.hide(this.secrets);
     await this.plan.recordSecrets(this.secrets);
-    const program = await this.context.sandbox.start(command, {
+    const served = await withServices(this.context.config, command, false);
+    const program = await this.context.sandbox.start(served.command, {
       ...spec,
-      env: { ...spec.env, ...env },
+      env: { ...served.env, ...spec.env, ...env },
       read: [...spec.read, ...read],
       network: { hosts: [...spec.network.hosts, ...hosts] },
     });

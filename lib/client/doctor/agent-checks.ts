@@ -14,7 +14,7 @@ import type { Root } from '../../root/root.ts';
 import { configuredGrants } from '../../sandbox/grants.ts';
 import type { Sandbox, SandboxSpec } from '../../sandbox/sandbox.ts';
 import { tail } from '../../text/format.ts';
-import { withScratchRoot } from './try-commands.ts';
+import { withScratchRoot } from '../scratch-worker.ts';
 
 const PROGRAM_MS = 60_000;
 

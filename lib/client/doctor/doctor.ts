@@ -14,11 +14,12 @@ import { Checkout } from '../../vcs/checkout.ts';
 import type { ClientContext } from '../context.ts';
 import { readSettings } from '../input-files.ts';
 import { requireBranchFolder } from '../prerequisites.ts';
+import { Interrupted } from '../scratch-worker.ts';
 import { duration } from '../text/units.ts';
 import { checkLogin, checkProgram } from './agent-checks.ts';
 import { checkRoot, checkServer, checkSupervisor } from './root-checks.ts';
 import { checkSandbox, describeSandbox } from './sandbox-check.ts';
-import { failureSummary, Interrupted, tryConfig, withTrial } from './try-commands.ts';
+import { failureSummary, tryConfig, withTrial } from './try-commands.ts';
 
 export type Check = { name: string; detail: string } & ({ ok: true } | { ok: false; fix: string });
 

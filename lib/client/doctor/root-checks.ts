@@ -18,7 +18,7 @@ import { requireDiskSpace } from '../../system/disk.ts';
 import { oneLine } from '../../text/format.ts';
 import { shellWord } from '../../text/shell-quote.ts';
 import type { ClientContext } from '../context.ts';
-import { withScratchRoot } from './try-commands.ts';
+import { withScratchRoot } from '../scratch-worker.ts';
 
 const SERVER_MS = 10_000;
 /** A scratch supervisor leaves by itself if this command is killed. */

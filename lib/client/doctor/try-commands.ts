@@ -1,17 +1,13 @@
-// Runs a config's commands on the base with an epic's own activities, without Temporal, and leaves nothing behind.
-import { mkdtempSync } from 'node:fs';
+// Runs a config's commands on the base with an epic's own activities.
 import { gateActivities } from '../../../activities/gates.ts';
 import { fetchCommit } from '../../../activities/vcs.ts';
 import type { Config } from '../../config/config.ts';
 import type { Job } from '../../domain/job.ts';
 import type { Settings } from '../../domain/policy.ts';
-import { FleetError } from '../../errors.ts';
 import type { GateResult } from '../../gates/gate.ts';
-import { Root } from '../../root/root.ts';
-import { WorkerContext } from '../../steps/worker-context.ts';
-import { removeTree } from '../../system/remove-tree.ts';
 import { tail } from '../../text/format.ts';
 import type { ClientContext } from '../context.ts';
+import { SCRATCH_ID, withScratchWorker } from '../scratch-worker.ts';
 
 /** A command's key in fleet.yaml. */
 export type CommandKey = 'setup' | 'relock' | keyof Config['gates'];
@@ -38,16 +34,13 @@ export function failureSummary(failure: string): string {
   return `${how}\n${tail(output.join('\n'), 1200)}`.trim();
 }
 
-const INSTANCE_ID = 'trial';
-
 /** The commands that `use` tries share a workspace and what `setup` installed, even under different configs. */
 export function withTrial<T>(
-  { root: parent, callbacks }: ClientContext,
+  { root, callbacks }: ClientContext,
   { checkout, commit }: { checkout: string; commit: string },
   use: (tryCommand: TryCommand) => Promise<T>,
 ): Promise<T> {
-  return withScratchRoot(parent, async (root) => {
-    const worker = new WorkerContext(root, process.env);
+  return withScratchWorker(root, (worker) => {
     const gates = gateActivities(worker);
     let steps = 0;
 
@@ -58,29 +51,16 @@ export function withTrial<T>(
       return key === 'lint_fix' ? gates.runLintFix(request) : gates.runGate(key, request);
     }
 
-    let interrupted = false;
-    function stop(): void {
-      interrupted = true;
-      void worker.steps.stop({ instanceId: INSTANCE_ID, folder: '' });
-    }
-    process.on('SIGINT', stop);
-    try {
-      return await use(async (key, config) => {
-        const command = commandOf(config, key) ?? '';
-        callbacks.progress(`Trying ${key}: ${command}`);
-        const settings = await root.blobs.put(JSON.stringify({ checkout, config } satisfies Settings));
-        const job = { instanceId: INSTANCE_ID, settings, userCommit: commit, folder: 'base' };
-        if (steps === 0) await fetchCommit(await worker.jobContext(job), commit);
-        const started = Date.now();
-        const { red } = await run(key, job);
-        if (interrupted) throw new Interrupted();
-        return { key, command, ms: Date.now() - started, failure: red?.reason };
-      });
-    } catch (error) {
-      throw interrupted ? new Interrupted() : error;
-    } finally {
-      process.off('SIGINT', stop);
-    }
+    return use(async (key, config) => {
+      const command = commandOf(config, key) ?? '';
+      callbacks.progress(`Trying ${key}: ${command}`);
+      const settings = await worker.root.blobs.put(JSON.stringify({ checkout, config } satisfies Settings));
+      const job = { instanceId: SCRATCH_ID, settings, userCommit: commit, folder: 'base' };
+      if (steps === 0) await fetchCommit(await worker.jobContext(job), commit);
+      const started = Date.now();
+      const { red } = await run(key, job);
+      return { key, command, ms: Date.now() - started, failure: red?.reason };
+    });
   });
 }
 
@@ -93,21 +73,4 @@ export async function tryConfig(config: Config, tryCommand: TryCommand): Promise
     if (result.failure && (key === 'setup' || key === 'build')) break;
   }
   return tried;
-}
-
-/** It lies inside the real root, so that it is as private and on the same filesystem. */
-export async function withScratchRoot<T>(parent: Root, use: (root: Root) => Promise<T>): Promise<T> {
-  const root = new Root(mkdtempSync(parent.file(`trial-${parent.identity.id}-`)));
-  try {
-    return await use(root);
-  } finally {
-    await removeTree(root.path);
-  }
-}
-
-/** Ctrl-C ended the trial. */
-export class Interrupted extends FleetError {
-  constructor() {
-    super('Interrupted. Nothing was changed.');
-  }
 }

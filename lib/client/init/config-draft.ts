@@ -79,13 +79,13 @@ function gates(draft: ConfigDraft): string[] {
   ];
 }
 
-function agents({ members }: AgentRoles): string[] {
+function agents({ members, reviewers }: AgentRoles): string[] {
   const [{ name: first, source }] = members;
   return [
     source ? '# Each agent uses the login that its program already has.' : '# fleet init found no agent with a login.',
     'agents:',
     ...members.map(({ name, entry }) => `  ${name}: ${inline(entry)}`),
-    `roles: { worker: ${first}, architect: ${first} } # give the architect your strongest model`,
+    `roles: { worker: ${first}, architect: ${first}, verifier: ${reviewers.at(-1)} } # give the architect your strongest model`,
     "# roles.escalate lists agents for a task that has failed. An agent's `fallback` stands in during a usage limit.",
   ];
 }

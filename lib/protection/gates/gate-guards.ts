@@ -48,11 +48,11 @@ const caches = new WeakMap<Git, { commits: Memo<GateGuards>; texts: Map<string, 
 export function gatesAt(git: Git, config: Config, commit: string): Promise<GateGuards> {
   const cache = caches.get(git) ?? { commits: new Memo(CACHED_COMMITS), texts: new Map<string, string>() };
   caches.set(git, cache);
-  const key = JSON.stringify([commit, config.gates, config.setup, config.relock]);
+  const key = JSON.stringify([commit, config.gates, config.setup, config.relock, config.services]);
   return cache.commits.get(key, () => readGates(config, new CommitTree(git, commit, cache.texts)));
 }
 
-async function readGates({ gates, setup, relock }: Config, tree: Tree): Promise<GateGuards> {
+async function readGates({ gates, setup, relock, services = {} }: Config, tree: Tree): Promise<GateGuards> {
   const guards: Guard[] = [];
   const follow = async (gate: string, command = ''): Promise<TestRun> => {
     const walker = new CommandWalker(tree, gate, [followMake, followPackageManager]);
@@ -68,5 +68,8 @@ async function readGates({ gates, setup, relock }: Config, tree: Tree): Promise<
   const testRun = await follow('the test gate', test);
   for (const [name, command] of Object.entries(others)) await follow(`the ${name} gate`, command);
   for (const [name, command] of Object.entries({ setup, relock })) await follow(name, command);
+  // A service runs in the gate's workspace, where it could change what the gate judges.
+  for (const [name, { run, ready }] of Object.entries(services))
+    for (const command of [run, ready]) await follow(`the service ${name}`, command);
   return { tree, guards, testRun };
 }

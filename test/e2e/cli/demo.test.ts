@@ -12,6 +12,7 @@ test('the demo goes from a goal to a merge, through a red gate, a conflict, a bi
   const shown = [
     /agents in this demo are scripted/,
     /the demo answers for you/,
+    /the check total is red on the base[^]*the check total is green on the head/,
     /percent is red, and gets repair round 1/,
     /a conflict in CHANGELOG/,
     /bisect found it red/,
