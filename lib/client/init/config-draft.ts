@@ -1,6 +1,7 @@
 // The fleet.yaml that `fleet init` is about to write, and its text.
 import { stringify } from 'yaml';
 import { type Config, parseConfig } from '../../config/config.ts';
+import type { Service } from '../../config/service-schema.ts';
 import { oneLine, plural } from '../../text/format.ts';
 import type { CommandKey } from '../doctor/try-commands.ts';
 import { type AgentRoles, FULL_QUORUM } from './agent-roles.ts';
@@ -15,6 +16,7 @@ export interface ConfigDraft {
   /** What would run the repository's pre-commit hook, where that is only offered. */
   offered?: string;
   cache: string[];
+  services: Record<string, Service>;
   roles: AgentRoles;
 }
 
@@ -27,7 +29,14 @@ const FOLD_AFTER = 80;
 export const configOf = (draft: ConfigDraft): Config => parseConfig(textOf(draft), 'fleet.yaml');
 
 export function textOf(draft: ConfigDraft): string {
-  const sections = [installation(draft), gates(draft), agents(draft.roles), review(draft.roles), limits(draft)];
+  const sections = [
+    installation(draft),
+    gates(draft),
+    services(draft),
+    agents(draft.roles),
+    review(draft.roles),
+    limits(draft),
+  ];
   return sections
     .filter((lines) => lines.length > 0)
     .map((lines) => `${lines.join('\n')}\n`)
@@ -77,6 +86,12 @@ function gates(draft: ConfigDraft): string[] {
     'gates:',
     ...lines.map((line) => `  ${line}`),
   ];
+}
+
+function services({ services }: ConfigDraft): string[] {
+  if (Object.keys(services).length === 0) return [];
+  const text = stringify({ services }, { lineWidth: 0 }).trimEnd();
+  return ['# Each gate, check and agent gets its own copy of these. Take out any that your tests do not use.', text];
 }
 
 function agents({ members, reviewers }: AgentRoles): string[] {

@@ -2,6 +2,8 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { discoverAgents, type DiscoveredAgent } from '../../agents/discover.ts';
 import { detectProject, type Project } from '../../config/detect/detect.ts';
+import { ProjectFiles } from '../../config/detect/project-files.ts';
+import { proposeServices } from '../../config/detect/services.ts';
 import { FleetError } from '../../errors.ts';
 import { findCheckout } from '../../root/root.ts';
 import { isTaken } from '../../system/safe-path.ts';
@@ -10,11 +12,11 @@ import { ensureTool, requireGit } from '../../tools/ensure.ts';
 import { Checkout } from '../../vcs/checkout.ts';
 import type { ClientContext } from '../context.ts';
 import { withTrial } from '../doctor/try-commands.ts';
-import { Interrupted } from '../scratch-worker.ts';
 import { requireSandbox } from '../prerequisites.ts';
+import { Interrupted } from '../scratch-worker.ts';
 import { chooseAgents, type ChosenAgent, FULL_QUORUM } from './agent-roles.ts';
 import { type Commands, type ConfigDraft, configOf, NO_TEST, quorumNote, textOf } from './config-draft.ts';
-import { type TriedPart, tryDraft } from './try-draft.ts';
+import { type TriedPart, tryDraft, tryServices } from './try-draft.ts';
 
 export interface InitOptions {
   test?: string;
@@ -39,7 +41,7 @@ export interface InitReport {
   problems: { what: string; hint?: string }[];
 }
 
-type TrialResult = Pick<InitReport, 'commit' | 'tried' | 'problems'>;
+type TrialResult = Pick<InitReport, 'commit' | 'tried' | 'problems'> & { unstarted?: string[] };
 
 const untried = (...problems: TrialResult['problems']): TrialResult => ({ commit: null, tried: [], problems });
 const ADD_FAMILY = "To add one, log in to another maker's model, and name it under agents and review.reviewers.";
@@ -58,15 +60,23 @@ export async function initProject(
 
   const [detected, found] = await Promise.all([detectProject(checkout.path), discoverAgents(process.env)]);
   const project = withOptions(detected, options);
-  const draft = draftFor(project, found);
-  const { commit, tried, problems } = options.try
-    ? await runTrial(context, checkout, draft, project, options)
-    : untried();
+  const { services, missing } = await proposeServices(new ProjectFiles(checkout.path));
+  const draft = draftFor(project, found, services);
+  const {
+    commit,
+    tried,
+    problems,
+    unstarted = [],
+  } = options.try ? await runTrial(context, checkout, draft, project, options) : untried();
   if (draft.commands.test?.[0] === NO_TEST) {
     const hint = "Name it: fleet init --force --test 'COMMAND'";
     problems.push({ what: 'No command that runs tests was found, so the test gate fails.', hint });
   }
-  const notes = [...agentNotes(draft, found), ...(await projectNotes(checkout, draft, project, commit))];
+  const notes = [
+    ...agentNotes(draft, found),
+    ...[...missing, ...unstarted].map((why) => `${why} If your tests need it, add it under services.`),
+    ...(await projectNotes(checkout, draft, project, commit)),
+  ];
   writeFileSync(file, textOf(draft), { flag: options.force ? 'w' : 'wx' });
 
   const { members: agents, families } = draft.roles;
@@ -84,12 +94,23 @@ function withOptions(project: Project, { test, preCommit }: InitOptions): Projec
   return { ...project, proposals: { ...proposals, lint: [...proposals.lint, { command: project.preCommit }] } };
 }
 
-function draftFor({ proposals, cache, preCommit }: Project, found: DiscoveredAgent[]): ConfigDraft {
+function draftFor(
+  { proposals, cache, preCommit }: Project,
+  found: DiscoveredAgent[],
+  services: ConfigDraft['services'],
+): ConfigDraft {
   const entries = Object.entries(proposals).map(([key, parts]) => [key, parts.map(({ command }) => command)] as const);
   const commands: Commands = Object.fromEntries(entries);
   if (proposals.test.length === 0) commands.test = [NO_TEST];
   const isGate = proposals.lint.some(({ command }) => command === preCommit || command.includes('pre-commit run'));
-  const draft = { commands, offered: isGate ? undefined : preCommit, red: {}, cache, roles: chooseAgents(found) };
+  const draft = {
+    commands,
+    offered: isGate ? undefined : preCommit,
+    red: {},
+    cache,
+    services,
+    roles: chooseAgents(found),
+  };
   // Nothing is run or written that `fleet run` would refuse.
   configOf(draft);
   return draft;
@@ -107,8 +128,14 @@ async function runTrial(
     const { commit } = await checkout.base(undefined);
     await requireSandbox(configOf(draft), context.callbacks.progress);
     await ensureTool('jj', { progress: context.callbacks.progress });
-    const tried = await withTrial(context, { checkout: checkout.path, commit }, (tryCommand) =>
-      tryDraft(draft, proposals, tryCommand, test !== undefined),
+    const [unstarted, tried] = await withTrial(
+      context,
+      { checkout: checkout.path, commit },
+      async (tryCommand) =>
+        [
+          await tryServices(draft, tryCommand),
+          await tryDraft(draft, proposals, tryCommand, test !== undefined),
+        ] as const,
     );
     const blocking = new Set(tried.filter(({ failure, kept }) => failure && kept).map(({ key }) => key));
     const problems = [...blocking].map((key) => ({
@@ -118,7 +145,7 @@ async function runTrial(
         ...(key === 'setup' ? ["If your tests run without it: fleet init --force --test 'COMMAND'"] : []),
       ].join('\n'),
     }));
-    return { commit: tried.length > 0 ? commit : null, tried, problems };
+    return { commit: tried.length > 0 ? commit : null, tried, problems, unstarted };
   } catch (error) {
     if (!(error instanceof FleetError) || error instanceof Interrupted) throw error;
     return untried({ what: error.message, hint: error.hint });

@@ -1,5 +1,6 @@
 // Tries a draft's commands one by one, so that one that cannot run here costs none of the others.
 import type { Project, Proposal } from '../../config/detect/detect.ts';
+import { oneLine, tail } from '../../text/format.ts';
 import { COMMAND_ORDER, type CommandKey, type Tried, type TryCommand } from '../doctor/try-commands.ts';
 import { type ConfigDraft, configOf, NO_TEST } from './config-draft.ts';
 
@@ -8,6 +9,19 @@ export interface TriedPart extends Tried {
   kept: boolean;
   /** The file of CI that it is from. */
   source?: string;
+}
+
+/** Takes each service that does not start out of the draft, or every gate would be red. @returns A sentence on each. */
+export async function tryServices(draft: ConfigDraft, tryCommand: TryCommand): Promise<string[]> {
+  const unstarted: string[] = [];
+  for (const [name, service] of Object.entries(draft.services)) {
+    const alone = { ...draft, commands: { test: [`: that ${name} starts`] }, services: { [name]: service } };
+    const { failure } = await tryCommand('test', configOf(alone));
+    if (!failure) continue;
+    delete draft.services[name];
+    unstarted.push(`${name} is left out, since it did not start: ${oneLine(tail(failure, 300))}`);
+  }
+  return unstarted;
 }
 
 /**

@@ -214,3 +214,22 @@ test('Ctrl-C during the trial writes nothing and leaves nothing', async () => {
   expect(await running).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('Interrupted') });
   expect([existsSync(file), readdirSync(fleet.root)]).toEqual([false, ['root.json']]);
 });
+
+test("CI's PostgreSQL becomes a service that the gates use, and a server with no recipe is named", async () => {
+  const { init, config } = repository({
+    Makefile: `test:\n\tpsql -h 127.0.0.1 -p 5433 -U shop -d orders -c 'create table sold (id int)'\n`,
+    'compose.yaml': 'services: { search: { image: "elasticsearch:8" } }\n',
+    '.github/workflows/ci.yml': `on: [push]
+jobs:
+  test:
+    services:
+      db: { image: 'postgres:16', ports: ['5433:5432'], env: { POSTGRES_USER: shop, POSTGRES_DB: orders } }
+    steps:
+      - run: make test
+`,
+  });
+  const { exitCode, verdicts, notes } = await init();
+  expect([exitCode, verdicts, Object.keys(config().services)]).toEqual([0, ['test green'], ['postgres']]);
+  expect(notes.join()).toContain('compose.yaml runs elasticsearch');
+  expect(config().roles.verifier).toBe('claude');
+});
