@@ -19,7 +19,7 @@ const service = section({
   ready: command.describe('Exits 0 once it can be used.'),
   env: named(text, /^[A-Za-z_]\w*$/, 'letters, digits and _', 'names, each with its value')
     .default({})
-    .describe('Variables for the gate, check or agent beside it, such as its address.'),
+    .describe('Variables for it and for the gate, check or agent beside it, such as its address.'),
 });
 
 export type Service = z.output<typeof service>;
@@ -40,7 +40,7 @@ interface ServiceSettings {
 export function fixedPortProblems({ services = {}, sandbox }: ServiceSettings): Problem[] {
   if (!sharesLoopback(sandbox.kind, sandbox.image)) return [];
   return Object.entries(services)
-    .filter(([, { run }]) => !run.match(PORT))
+    .filter(([, { run, env }]) => ![run, ...Object.values(env)].some((each) => each.match(PORT)))
     .map(([name]) => ({
       path: ['services', name, 'run'],
       cause: `this sandbox shares the machine's ports, so the service ${name} must listen on {port}; pass that on in its env`,

@@ -8,7 +8,7 @@ import { AwakeTimer } from '../system/awake-timer.ts';
 import { requireDiskSpace } from '../system/disk.ts';
 import { LogFile } from '../system/log-file.ts';
 import type { Environment } from '../system/process.ts';
-import { withServices } from './services.ts';
+import { serviceFailure, withServices } from './services.ts';
 
 /** What it takes to run a command as part of a step. */
 export interface CommandContext extends GrantContext {
@@ -32,7 +32,7 @@ export interface ShellCommand {
 export interface ShellResult {
   /** Undefined if it exited with 0. */
   failure?: string;
-  /** Whether it chose its exit code itself, and was not missing, killed or out of time. */
+  /** Whether it chose its exit code itself, and was not missing, killed, out of time or without a service. */
   answered: boolean;
   /** The hosts that it connected to. */
   reached: string[];
@@ -59,7 +59,7 @@ export async function runShell(
   signal.throwIfAborted();
   // In a script of several lines, one that fails must not be hidden by a later one that passes.
   const shell = ['/bin/sh', script.includes('\n') ? '-ec' : '-c', `exec 2>&1; ${script}`];
-  const served = network?.installs ? { command: shell, env: {} } : await withServices(config, shell, true);
+  const served = network?.installs ? { command: shell, env: {} } : await withServices(config, shell, 'gate');
   const program = await context.sandbox.start(served.command, {
     ...mounts,
     ...grants,
@@ -90,10 +90,11 @@ export async function runShell(
     if (code === 0) return { answered: true, reached, ms: Date.now() - started };
 
     requireDiskSpace(worker.root.path);
+    const ending = log.ending();
     const how = timedOut
       ? `ran for longer than limits.gate_timeout (${ms(config.limits.gate_timeout)})`
-      : describeExit(code);
-    const failure = [`${name} ${how}`, log.ending(), refusedHostsNote(refused)].filter(Boolean).join('\n');
+      : describeExit(code, ending);
+    const failure = [`${name} ${how}`, ending, refusedHostsNote(refused)].filter(Boolean).join('\n');
     return { failure, answered: code < 126, reached };
   } finally {
     timer.stop();
@@ -102,7 +103,9 @@ export async function runShell(
   }
 }
 
-function describeExit(code: number): string {
+function describeExit(code: number, output: string): string {
+  const service = serviceFailure(code, output);
+  if (service) return `failed: the ${service}`;
   if (code === 127) return 'failed: a command was not found';
   return code > 128 && code < 160 ? `was killed by signal ${code - 128}` : `failed with exit code ${code}`;
 }

@@ -123,10 +123,11 @@ export class AgentRun {
     this.secrets.push(...secrets);
     this.log.hide(this.secrets);
     await this.plan.recordSecrets(this.secrets);
-    const served = await withServices(this.context.config, command, false);
+    const served = await withServices(this.context.config, command, 'agent');
     const program = await this.context.sandbox.start(served.command, {
       ...spec,
-      env: { ...served.env, ...spec.env, ...env },
+      // A variable that the user passes on may hold the address of their own server.
+      env: { ...spec.env, ...served.env, ...env },
       read: [...spec.read, ...read],
       network: { hosts: [...spec.network.hosts, ...hosts] },
     });

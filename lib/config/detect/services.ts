@@ -1,13 +1,11 @@
-// The servers that a project's CI or compose file runs as containers, and how to run them from this machine's programs.
+// How to run, from this machine's programs, the servers that a project's CI or compose file runs as containers.
 import { existsSync, readdirSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { sharesLoopback } from '../../sandbox/open.ts';
+import { delimiter, join } from 'node:path';
+import { chosenKind, type SandboxKind, sharesLoopback } from '../../sandbox/open.ts';
 import { shellWord } from '../../text/shell-quote.ts';
 import { findOnPath } from '../../tools/find.ts';
 import type { Service } from '../service-schema.ts';
-import { listOf, mapOf, parseCiFile, scalarOf } from './ci/ci-job.ts';
-import { WORKFLOW_FILES } from './ci/github.ts';
-import { GITLAB_FILE } from './ci/gitlab.ts';
+import { containersIn, type DeclaredContainer } from './containers.ts';
 import type { ProjectFiles } from './project-files.ts';
 
 export interface ProposedServices {
@@ -16,36 +14,29 @@ export interface ProposedServices {
   missing: string[];
 }
 
-interface Container {
-  image: string;
-  /** As a compose file or a job has them, such as `5433:5432`. */
-  ports: string[];
-  env: Record<string, string>;
-  source: string;
-}
-
-interface Recipe {
+interface ServiceRecipe {
   image: RegExp;
   port: number;
   /** The first that is installed is used. */
   programs: string[];
-  /** @param program Its name if it is on PATH, and otherwise its path. */
-  service(program: string, port: string, env: Container['env']): Service;
+  service(program: string, port: string, env: DeclaredContainer['env']): Service;
 }
 
-const COMPOSE_FILES = '{docker-,}compose{,.test,.ci,.dev}.y{,a}ml';
+const ANY_PORT = '{port}';
+/** Debian and Ubuntu keep PostgreSQL's server programs off PATH, in a folder for each version. */
 const DEBIAN_POSTGRES = '/usr/lib/postgresql';
-const OTHER_SERVERS = /mysql|mariadb|mongo|rabbitmq|kafka|elasticsearch|opensearch|minio|clickhouse|mssql/;
+const OTHER_SERVERS =
+  /^(?:mysql|mariadb|mongo(?:db)?|rabbitmq|(?:cp-)?kafka|elasticsearch|opensearch|memcached|minio|clickhouse)(?:-server)?$/;
 
-const RECIPES: Record<string, Recipe> = {
+const RECIPES: Record<string, ServiceRecipe> = {
   postgres: {
-    image: /^(?:postgres|postgis|pgvector|timescaledb)/,
+    image: /^(?:postgres(?:ql)?|postgis|pgvector|timescaledb(?:-ha)?)$/,
     port: 5432,
     programs: ['initdb'],
     service: postgres,
   },
   redis: {
-    image: /^(?:redis|valkey)$/,
+    image: /^(?:redis(?:mod|-stack(?:-server)?)?|valkey)$/,
     port: 6379,
     programs: ['redis-server', 'valkey-server'],
     service: (program, port) => ({
@@ -56,94 +47,67 @@ const RECIPES: Record<string, Recipe> = {
   },
 };
 
-export async function proposeServices(files: ProjectFiles, env = process.env): Promise<ProposedServices> {
+export async function proposeServices(
+  files: ProjectFiles,
+  userEnv = process.env,
+  sandbox: SandboxKind = 'auto',
+): Promise<ProposedServices> {
   const containers = containersIn(files);
-  const proposed: ProposedServices = { services: {}, missing: [] };
+  const services: ProposedServices['services'] = {};
+  const missing = new Map<string, string>();
   for (const [name, recipe] of Object.entries(RECIPES)) {
     const container = containers.find(({ image }) => recipe.image.test(image));
     if (!container) continue;
-    const program = await findProgram(recipe.programs, env);
-    const port = sharesLoopback('auto', undefined) ? '{port}' : publishedPort(container, recipe.port);
-    if (program) proposed.services[name] = recipe.service(program, port, container.env);
-    else proposed.missing.push(`${container.source} runs ${name}, but ${recipe.programs[0]} is not installed here.`);
+    const but = (why: string): unknown => missing.set(name, `${container.source} runs ${name}, but ${why}.`);
+    const program = await findServer(recipe.programs, userEnv);
+    const port = sharesLoopback(sandbox, undefined) ? ANY_PORT : publishedPort(container, recipe.port);
+    if (name === 'postgres' && chosenKind(sandbox, undefined) === 'seatbelt')
+      but('the sandbox of macOS refuses the shared memory that it needs');
+    else if (!program) but(`${recipe.programs[0]} is not installed here`);
+    else services[name] = recipe.service(program, port, container.env);
   }
-  for (const { image, source } of containers.filter(({ image }) => OTHER_SERVERS.test(image)))
-    proposed.missing.push(`${source} runs ${image}, for which fleet init knows no command.`);
-  return { ...proposed, missing: [...new Set(proposed.missing)] };
+  for (const { image, source } of containers) {
+    if (OTHER_SERVERS.test(image) && !missing.has(image))
+      missing.set(image, `${source} runs ${image}, for which fleet init knows no command.`);
+  }
+  return { services, missing: [...missing.values()] };
 }
 
-function postgres(initdb: string, port: string, env: Container['env']): Service {
-  // PostgreSQL refuses to run as root. In a user namespace of its own, it is nobody.
-  const asUser = process.getuid?.() === 0 ? 'unshare --user ' : '';
-  const [create, control] = [initdb, join(dirname(initdb), 'pg_ctl')].map((program) => asUser + shellWord(program));
-  const user = env.POSTGRES_USER || 'postgres';
-  const database = env.POSTGRES_DB || user;
-  const [psql, createdb] = ['psql', 'createdb'].map((name) => shellWord(join(dirname(initdb), name)));
-  const at = `-h 127.0.0.1 -p ${port} -U ${shellWord(user)}`;
+/** fleet.yaml is shared with other machines, so this names no version and looks for root only as it runs. */
+function postgres(_: string, port: string, env: DeclaredContainer['env']): Service {
+  const user = env.POSTGRES_USER || env.POSTGRESQL_USERNAME || 'postgres';
+  const database = env.POSTGRES_DB || env.POSTGRESQL_DATABASE || user;
+  const create = shellWord(`CREATE DATABASE "${database.replaceAll('"', '""')}"`);
   const run = [
-    `${create} -D "$FLEET_SERVICE_DIR" -U ${shellWord(user)} -A trust -E UTF8 --no-sync`,
-    `${control} -D "$FLEET_SERVICE_DIR" -o "-F -p ${port} -c unix_socket_directories=" start`,
-    ...(database === 'postgres' ? [] : [`${createdb} ${at} -- ${shellWord(database)}`]),
+    `for bin in ${DEBIAN_POSTGRES}/*/bin; do PATH=$PATH:$bin; done`,
+    // PostgreSQL refuses to run as root. In a user namespace of its own, it is nobody.
+    `as=; [ "$(id -u)" != 0 ] || as='unshare --user'`,
+    'export PGDATA="$FLEET_SERVICE_DIR"',
+    `$as initdb -U ${shellWord(user)} -A trust -E UTF8 --no-sync`,
+    ...(database === 'postgres' ? [] : [`printf '%s\\n' ${create} | $as postgres --single -F postgres`]),
+    `exec $as postgres -F -p ${port} -k '' -c dynamic_shared_memory_type=mmap`,
   ];
-  const url = `postgres://${encodeURIComponent(user)}@127.0.0.1:${port}/${encodeURIComponent(database)}`;
+  // Unlike a connection, this file cannot come from another server on the same port.
+  const status = '"$FLEET_SERVICE_DIR/postmaster.pid"';
+  // Without a sandbox, a server that is killed would leave its shared memory behind.
+  const release = port === ANY_PORT ? ` && ipcrm -m $(awk 'NR == 7 { print $2 }' ${status})` : '';
+  const url = `postgresql://${encodeURIComponent(user)}@127.0.0.1:${port}/${encodeURIComponent(database)}`;
   return {
-    run: `${run.join('\n')}\n`,
-    ready: `${psql} ${at} -d ${shellWord(database)} -c ''`,
+    run: run.join('\n'),
+    ready: `grep -q ^ready ${status}${release}`,
     env: { DATABASE_URL: url, PGHOST: '127.0.0.1', PGPORT: port, PGUSER: user, PGDATABASE: database },
   };
 }
 
-/** Debian and Ubuntu keep PostgreSQL's server programs off PATH. */
-async function findProgram(names: string[], env: NodeJS.ProcessEnv): Promise<string | undefined> {
-  for (const name of names) if ((await findOnPath(name, env)).length > 0) return name;
-  const versions = existsSync(DEBIAN_POSTGRES) ? readdirSync(DEBIAN_POSTGRES).sort((a, b) => +b - +a) : [];
-  return versions
-    .flatMap((version) => names.map((name) => join(DEBIAN_POSTGRES, version, 'bin', name)))
-    .find(existsSync);
+async function findServer(names: string[], { PATH }: NodeJS.ProcessEnv): Promise<string | undefined> {
+  const versions = existsSync(DEBIAN_POSTGRES) ? readdirSync(DEBIAN_POSTGRES) : [];
+  const folders = [PATH, ...versions.map((version) => join(DEBIAN_POSTGRES, version, 'bin'))];
+  for (const name of names) if ((await findOnPath(name, { PATH: folders.join(delimiter) })).length > 0) return name;
+  return undefined;
 }
 
-function publishedPort({ ports }: Container, inside: number): string {
-  const published = ports.map((entry) => new RegExp(`(\\d+)\\}?:${inside}(?:/tcp)?$`).exec(entry)?.[1]).find(Boolean);
+/** The project's own settings are likely to name that one. */
+function publishedPort({ ports }: DeclaredContainer, inside: number): string {
+  const published = ports.map((entry) => new RegExp(`(\\d+):${inside}(?:/tcp)?$`).exec(entry)?.[1]).find(Boolean);
   return Number(published) >= 1024 ? String(published) : String(inside);
-}
-
-/** CI's come first, since those are what the tests run against. */
-function containersIn(files: ProjectFiles): Container[] {
-  return [WORKFLOW_FILES, GITLAB_FILE, COMPOSE_FILES]
-    .flatMap((glob) => files.find(glob))
-    .flatMap((source) => {
-      const top = readLeniently(files.text(source));
-      const jobs = source === GITLAB_FILE ? Object.values(top) : Object.values(mapOf(top.jobs));
-      return [top, ...jobs.map(mapOf)].flatMap(({ services, variables }) =>
-        (Array.isArray(services) ? services : Object.values(mapOf(services))).map((entry): Container => {
-          const { image = entry, name = image, ports, env, environment } = mapOf(entry);
-          const given = [top.variables, variables, env, environment].flatMap(variablesIn);
-          return {
-            image: scalarOf(source === GITLAB_FILE ? name : image).replace(/^.*\/|[:@].*$/g, ''),
-            ports: listOf(ports).map(scalarOf),
-            env: Object.fromEntries(given),
-            source,
-          };
-        }),
-      );
-    });
-}
-
-/** A file that cannot be read names no server. Where it is one of CI's, the search for gates reports it. */
-function readLeniently(text: string): Record<string, unknown> {
-  try {
-    return mapOf(parseCiFile(text));
-  } catch {
-    return {};
-  }
-}
-
-/** From a map or from `NAME=value` entries. Of `${NAME:-fallback}` the fallback is taken, and any other `$` is unknown. */
-function variablesIn(written: unknown): [string, string][] {
-  const pairs = Array.isArray(written)
-    ? written.map((entry) => scalarOf(entry).split(/=(.*)/s))
-    : Object.entries(mapOf(written));
-  return pairs
-    .map(([name, value]): [string, string] => [scalarOf(name), scalarOf(value).replace(/^\$\{\w+:?-(.*)\}$/, '$1')])
-    .filter(([, value]) => !value.includes('$'));
 }
