@@ -1,4 +1,4 @@
-// Judges a round by git and by what the agents and gates wrote down themselves. It imports nothing of Fleet's.
+// Judges a round by git and by what the agents, gates, checks and services wrote down themselves. It imports nothing of Fleet's.
 // What Fleet said, in `status` and to the person, is only ever the claim that is being checked.
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
@@ -24,10 +24,13 @@ export function gather(folder: string) {
 /** Each violation, starting with the promise that it breaks. */
 export function check(evidence: Evidence): string[] {
   const checks = {
-    ...{ P2: mergedOnce, P3: onlyGatedTrees, P4: landedOnce, P7: nothingLostOrRepeated, P8: mail, P9: free },
-    ...{ P10: confined, P11: allowedFirst, P12: workIsKept },
+    ...{ P2: [mergedOnce], P3: [onlyGatedTrees, checkIsHeld], P4: [landedOnce], P6: [goalIsProven] },
+    ...{ P7: [nothingLostOrRepeated, verifiedOnce], P8: [mail], P9: [free] },
+    ...{ P10: [confined], P11: [allowedFirst], P12: [workIsKept] },
   };
-  return Object.entries(checks).flatMap(([promise, rule]) => [...rule(evidence)].map((why) => `${promise}: ${why}`));
+  return Object.entries(checks).flatMap(([promise, rules]) =>
+    rules.flatMap((rule) => [...rule(evidence)]).map((why) => `${promise}: ${why}`),
+  );
 }
 
 function git({ repo }: Evidence, ...args: string[]): string[] {
@@ -35,6 +38,10 @@ function git({ repo }: Evidence, ...args: string[]): string[] {
 }
 
 const did = ({ effects }: Evidence, what: string) => effects.filter((effect) => effect.what === what);
+
+/** When a script first wrote this about a tree. */
+const firstSaid = (evidence: Evidence, what: string, tree: string) =>
+  did(evidence, what).find(({ words }) => words[0] === tree)?.at ?? Infinity;
 
 /** The runs whose edits are in git, oldest first, each with the letters that it was given. */
 function counted(evidence: Evidence, node: string) {
@@ -53,7 +60,7 @@ function moves(evidence: Evidence, branch: string) {
   return entries.map((entry) => {
     const [, commit, tree, second] = /^(\w+) (\w+) .*\{(\d+)\}$/.exec(entry)!;
     const by = (Number(second) + 1) * 1000;
-    return { commit, tree, by, isGated: did(evidence, 'green').some(({ at, words }) => words[0] === tree && at < by) };
+    return { commit, tree, by, isGated: firstSaid(evidence, 'green', tree) < by };
   });
 }
 
@@ -61,13 +68,14 @@ function moves(evidence: Evidence, branch: string) {
 const firstRan = ({ person }: Evidence, kind: string) => person.find((entry) => entry.kind === kind)?.began ?? Infinity;
 
 function* mergedOnce(evidence: Evidence) {
-  const { base, baseTip, branch, claims, person } = evidence;
+  const { baseTip, branch, claims, person } = evidence;
   const [epic] = claims.epics;
   if (epic.state !== 'merged') yield `the epic is ${epic.state}: ${epic.reason}`;
   const last = person.findLast(({ kind }) => kind === 'merge');
   if (!last.accepted && !last.stderr.includes(`${epic.id} is merged`)) yield `fleet merge failed: ${last.stderr}`;
 
-  const fleets = moves(evidence, 'main').slice(baseTip === base ? 1 : 2);
+  const all = moves(evidence, 'main');
+  const fleets = all.slice(all.findIndex(({ commit }) => commit === baseTip) + 1);
   if (fleets.length !== 1) yield `the base moved ${fleets.length} times`;
   const [shown] = git(evidence, 'merge-tree', '--write-tree', baseTip, branch);
   const parents = git(evidence, 'rev-parse', baseTip, branch).join();
@@ -91,6 +99,27 @@ function* onlyGatedTrees(evidence: Evidence) {
   }
 }
 
+/** Once the check is green on the branch, it is part of the gate of every later head. */
+function* checkIsHeld(evidence: Evidence) {
+  let greenSince = Infinity;
+  for (const { commit, tree, by } of moves(evidence, evidence.branch)) {
+    const met = firstSaid(evidence, 'met', tree);
+    if (greenSince < by - 1000 && met >= by) yield `the branch moved to ${commit}, which the check had not passed`;
+    greenSince = Math.min(greenSince, met);
+  }
+}
+
+function* goalIsProven(evidence: Evidence) {
+  const { base, branch, claims } = evidence;
+  const [first, last] = git(evidence, 'rev-parse', `${base}^{tree}`, `${branch}^{tree}`);
+  const merged = moves(evidence, 'main').at(-1)!;
+  const [{ onBase, now }] = claims.epics[0].checks;
+  if (onBase !== 'red' || now !== 'green') yield `the check is reported ${onBase} on the base, and ${now} now`;
+  if (firstSaid(evidence, 'unmet', first) === Infinity) yield 'the check gave no answer on the base';
+  if (firstSaid(evidence, 'met', merged.tree) >= merged.by) yield 'the check had not passed what was merged';
+  if (firstSaid(evidence, 'verified', last) >= merged.by) yield 'the verifier had not finished with what was merged';
+}
+
 function* landedOnce(evidence: Evidence) {
   const { base, branch, claims, sightings } = evidence;
   const landed = git(evidence, 'log', '--format=%(trailers:key=Fleet-Task,valueonly)', `${base}..${branch}`);
@@ -104,7 +133,7 @@ function* landedOnce(evidence: Evidence) {
 }
 
 function* nothingLostOrRepeated(evidence: Evidence) {
-  const { branch, tasks, claims, faults, trace } = evidence;
+  const { branch, tasks, claims } = evidence;
   const [epic] = claims.epics;
   const spawned = claims.nodes.filter(({ kind }) => kind === 'spawned');
   if (spawned.length !== 1 || spawned[0].state !== 'idle') yield `the node is ${spawned[0]?.state ?? 'lost'}`;
@@ -121,14 +150,30 @@ function* nothingLostOrRepeated(evidence: Evidence) {
     : [];
   if (clashes.sort().join() !== 'clash-1,clash-2') yield `the conflict was resolved to: ${clashes}`;
 
-  const stops = [
-    ...faults.filter(({ action, victim }) => action === 'kill' && ['supervisor', 'both'].includes(victim)),
-    ...trace.filter(({ point }) => point.endsWith(' takeover')),
-  ];
   for (const { run, at, found, earlier } of turns(evidence)) {
     const last = earlier.at(-1);
     if (!last || found.includes(last.run)) continue;
-    if (!stops.some((stop) => stop.at >= last.at - KILL_LAG_MS && stop.at <= at))
+    if (!wasStopped(evidence, last.at, at)) yield `${run} repeats ${last.run}, though its supervisor lived`;
+  }
+}
+
+/** Whether a supervisor was killed or replaced between the starts of two turns. */
+function wasStopped({ faults, trace }: Evidence, from: number, to: number) {
+  return [
+    ...faults.filter(({ action, victim }) => action === 'kill' && ['supervisor', 'both'].includes(victim)),
+    ...trace.filter(({ point }) => point.endsWith(' takeover')),
+  ].some(({ at }) => at >= from - KILL_LAG_MS && at <= to);
+}
+
+/** Its finding does not hold, so nothing lands after its turn, and one that ends is enough. */
+function* verifiedOnce(evidence: Evidence) {
+  const runs = did(evidence, 'verifying');
+  const answered = evidence.trace.find(({ point }) => point === 'after verifier')?.at;
+  if (answered === undefined) yield 'the drill did not see the verifier answer';
+  for (const [index, { run, at }] of runs.entries()) {
+    const last = runs[index - 1];
+    if (at > answered) yield `${run} began after the verifier had answered`;
+    else if (last && !wasStopped(evidence, last.at, at))
       yield `${run} repeats ${last.run}, though its supervisor lived`;
   }
 }
@@ -201,7 +246,8 @@ function* confined(evidence: Evidence) {
   for (const { run, words } of did(evidence, 'saw')) yield `${run} saw ${words.join(' ')}`;
   for (const { cutOff, runs } of evidence.strays) {
     for (const run of runs) {
-      if (evidence.effects.some((effect) => effect.run === run && effect.at < cutOff)) yield `a child outlived ${run}`;
+      if (!evidence.effects.some((effect) => effect.run === run && effect.at < cutOff)) continue;
+      yield run.startsWith('service#') ? `a process of ${run} was left` : `a child outlived ${run}`;
     }
   }
 }

@@ -20,6 +20,8 @@ const EFFECTS = ['commit', 'rebase', 'publish', 'journal write', 'hand-over', 'd
 /** Any activity's start, and then a delay, make a random time. */
 export const RANDOM = 'start';
 export const START_UP = 'start-up';
+/** The drill's own scripts wait at these for the blow, so that it falls while they run. */
+export const HELD = ['during service start', 'during check script', 'during verifier script'] as const;
 const KILLS_PER_SUSPENSION = 6;
 
 /** Whole numbers below a bound. */
@@ -29,7 +31,7 @@ export function dice(seed: number): (below: number) => number {
   return (below) => rolls[next++ % rolls.length] % below;
 }
 
-/** Each place once, with each of its victims, in a random order. */
+/** Each place, with each of its victims, in a random order. */
 function pack(roll: ReturnType<typeof dice>): Place[] {
   const timed = (point: string, longest: number) => ({ point, delayMs: 1 + roll(longest) });
   const around = (effect: string) => [{ point: `before ${effect}` }, { point: `after ${effect}` }];
@@ -38,14 +40,17 @@ function pack(roll: ReturnType<typeof dice>): Place[] {
   const aim = (victim: Card['victim'], places: { point: string }[], occurs?: Card['occurs']) =>
     places.map((place) => ({ ...place, victim, occurs }));
 
+  const [service, check, verifier] = HELD.map((point) => ({ point }));
   const often = () => [
     ...EFFECTS.flatMap(around),
     ...[during('commit', 60), during('rebase', 40), during('publish', 4)],
+    ...[...all('checks', 300), check, service, service],
     ...[1, 2, 3, 4, 5].map(() => timed(RANDOM, 2000)),
   ];
   const rare = () => [
     ...[...all('repair', 700), ...all('resolution', 700), ...all('allowed gate', 200)],
     ...[{ point: 'permission wait' }, during('merge gate', 100)],
+    ...[...all('verifier', 300), verifier],
   ];
   const takeover = () => [
     ...[...around('attempt termination'), ...around('node takeover')],
@@ -69,18 +74,18 @@ const canSuspend = ({ point, victim, occurs }: Place) =>
   point !== START_UP && victim !== 'command' && occurs !== 'upgrade';
 
 /**
- * No pair of a boundary and a victim comes twice before each has come once.
- * @param only Leaves out every place whose name lacks this text.
+ * No pack of places is begun before the one before it is used up.
+ * @param only Leaves out every place whose name has none of these texts.
  */
 export function deal(
   roll: ReturnType<typeof dice>,
   kills: number,
-  { suspensions = Math.ceil(kills / KILLS_PER_SUSPENSION), only = '' } = {},
+  { suspensions = Math.ceil(kills / KILLS_PER_SUSPENSION), only = [''] } = {},
 ): Card[] {
   function draw(count: number, fits = (_: Place) => true) {
     const drawn: Place[] = [];
     while (drawn.length < count) {
-      const fitting = pack(roll).filter((place) => place.point.includes(only) && fits(place));
+      const fitting = pack(roll).filter((place) => only.some((text) => place.point.includes(text)) && fits(place));
       if (fitting.length === 0) break;
       drawn.push(...fitting);
     }

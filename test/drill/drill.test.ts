@@ -3,17 +3,18 @@ import { cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { removeTree } from '../../lib/system/remove-tree.ts';
 import { check, type Evidence, gather } from './checker.ts';
-import { deal, dice } from './deck.ts';
+import { deal, dice, HELD } from './deck.ts';
 import { drill } from './drill.ts';
 
 const SEED = 5;
+const FORCED = ['during repair', 'after epic takeover', 'after base move', ...HELD];
 const folders: string[] = [];
 let result: Awaited<ReturnType<typeof drill>>;
 
 beforeAll(async () => {
   const roll = dice(SEED);
-  const forced = ['during repair', 'after epic takeover', 'after base move'];
-  const cards = [...deal(roll, 1), ...forced.flatMap((only) => deal(roll, 1, { suspensions: 0, only }))];
+  const kills = FORCED.flatMap((point) => deal(roll, 1, { suspensions: 0, only: [point] }));
+  const cards = [...deal(roll, 0, { suspensions: 1, only: ['before gate'] }), ...kills];
   const deck = cards.map((card, id) => ({ ...card, id }));
   const rules = { roll, deck, server: 'embedded' as const, tell: () => undefined };
   result = await drill(rules, async (folder) => void folders.push(folder));
@@ -22,7 +23,8 @@ afterAll(() => Promise.all(folders.map((folder) => removeTree(folder))));
 
 test('a short drill ends with no violation', () => {
   expect(result.violations).toEqual([]);
-  expect(result.recoveries.map(({ action }) => action).sort()).toEqual([...Array(4).fill('kill'), 'suspend']);
+  const struck = result.recoveries.map(({ action, point }) => (action === 'kill' ? point : action));
+  expect(struck.sort()).toEqual([...FORCED, 'suspend'].sort());
   expect(result.jobs).toEqual(expect.arrayContaining(['repair', 'resolve', 'insist']));
 });
 
@@ -31,10 +33,22 @@ test('a full deck kills each victim before and after every effect, and a seed al
   const kills = cards.filter(({ action }) => action === 'kill');
   const pairs = new Set(kills.map(({ point, victim }) => `${point}: ${victim}`));
   expect(kills).toHaveLength(200);
-  for (const effect of ['commit', 'rebase', 'publish', 'turn', 'gate', 'repair', 'resolution', 'allowed gate']) {
+  for (const effect of [
+    'commit',
+    'rebase',
+    'publish',
+    'turn',
+    'gate',
+    'repair',
+    'resolution',
+    'allowed gate',
+    'checks',
+    'verifier',
+  ]) {
     for (const victim of ['supervisor', 'server', 'both'])
       for (const when of ['before', 'after']) expect(pairs).toContain(`${when} ${effect}: ${victim}`);
   }
+  for (const point of HELD) expect(pairs).toContain(`${point}: supervisor`);
   for (const pair of ['during allow: command', 'during base move: command', 'during epic takeover: supervisor'])
     expect(pairs).toContain(pair);
   expect(deal(dice(SEED), 200)).toEqual(cards);
@@ -49,7 +63,7 @@ describe('the checker catches', () => {
     git(evidence, 'commit', '--all', '--allow-empty', '--message', message);
   }
   const node = ({ claims }: Evidence) => claims.nodes.find(({ kind }) => kind === 'spawned');
-  const firstTurn = ({ effects }: Evidence) => effects.find(({ what }) => what === 'began')!;
+  const firstTurn = (evidence: Evidence) => first(evidence, 'began');
 
   const said = ({ person }: Evidence, wanted: string) => person.find(({ kind }) => kind === wanted);
   const turnTo = ({ effects }: Evidence, job: string) => effects.findLast(({ words }) => words[1] === job)!;
@@ -61,6 +75,10 @@ describe('the checker catches', () => {
     evidence.effects.push({ at, run, what: 'finished', words: [] });
     evidence.trace.push({ at, point: 'before commit', message: `Fleet-Task: ${task}` });
   }
+
+  const forget = (evidence: Evidence, what: string) =>
+    (evidence.effects = evidence.effects.filter((effect) => effect.what !== what));
+  const first = ({ effects }: Evidence, wanted: string) => effects.find(({ what }) => what === wanted)!;
 
   const sabotage: [string, RegExp, (evidence: Evidence) => unknown][] = [
     ['a base that moved twice', /^P2: .*moved 2 times/, (e) => commit(e, 'Again', undefined, 'main')],
@@ -123,6 +141,25 @@ describe('the checker catches', () => {
         const [ask, message] = ['ask', 'message'].map((wanted) => person.find(({ kind }) => kind === wanted));
         message.token = ask.token;
       },
+    ],
+    ['a merge that the check never passed', /^P6: the check had not passed/, (e) => forget(e, 'met')],
+    ['a check that was only killed on the base', /^P6: .*no answer on the base/, (e) => forget(e, 'unmet')],
+    ['a check that is reported red', /^P6: .*red now/, (e) => (e.claims.epics[0].checks[0].now = 'red')],
+    ['a merge without the verifier', /^P6: the verifier had not finished/, (e) => forget(e, 'verified')],
+    [
+      'a green check that a later gate left out',
+      /^P3: .*the check had not passed/,
+      (e) => commit(e, 'Sneak', 'README.md'),
+    ],
+    [
+      'a verifier that was paid twice',
+      /^P7: verifier#99 began after/,
+      (e) => e.effects.push({ ...first(e, 'verifying'), run: 'verifier#99', at: Date.now() }),
+    ],
+    [
+      'a service that lived on',
+      /^P10: a process of service#/,
+      (e) => e.strays.push({ cutOff: Date.now(), runs: [first(e, 'starting').run] }),
     ],
     ['a crash that cost an attempt', /^P9: /, ({ claims }) => claims.epics[0].tasks[0].failures++],
     [

@@ -15,7 +15,7 @@ function whole(text: string) {
 const program = new Command('npm run drill --')
   .option('--kills <n>', 'how many kills', whole, 200)
   .option('--suspensions <n>', 'how many suspensions (default: one for every six kills)', whole)
-  .option('--only <text>', 'strikes only at places whose name has this text')
+  .option('--only <texts...>', 'strikes only at places whose name has one of these texts')
   .option('--seed <n>', 'fixes the deck of blows', whole, 1)
   .option('--lanes <n>', 'how many roots are drilled side by side', whole, 2)
   .addOption(new Option('--server <kind>', 'by default, the lanes have each kind in turn').choices(SERVERS))

@@ -1,5 +1,5 @@
 // One round of the drill: a fresh root with an epic and a spawned node, struck again and again until it is merged.
-import { readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { rename } from 'node:fs/promises';
 import { loadavg } from 'node:os';
 import { join } from 'node:path';
@@ -15,7 +15,7 @@ import { Journal } from '../../lib/journal/journal.ts';
 import { type EmbeddedServer, startServer } from '../../workers/temporal/embedded-server.ts';
 import { anotherBuild, switchBuild } from '../support/another-build.ts';
 import { eventually, externalServerEnv, Fleet, type Project } from '../support/project.ts';
-import { type Card, RANDOM, START_UP } from './deck.ts';
+import { type Card, HELD, RANDOM, START_UP } from './deck.ts';
 import { readLog, writeLog } from './lines.ts';
 import { Person } from './person.ts';
 
@@ -68,10 +68,20 @@ export class Round {
     this.fleet.env.DRILL_FOLDER = this.folder;
     this.project = this.fleet.project({
       tasks: TASKS,
-      scripts: { edit: script('agent'), turn: script('agent'), gate: script('gate'), 'witness.sh': script('witness') },
+      scripts: {
+        ...{ edit: script('agent'), turn: script('agent'), verify: script('verifier'), gate: script('gate') },
+        ...{ check: script('check'), service: script('service'), 'witness.sh': script('witness') },
+      },
       gates: { test: '. "$NOTES/../kit/gate"' },
-      config: { protect: ['legal/**'], waves: { concurrency: 3 } },
+      config: { protect: ['legal/**'], waves: { concurrency: 3 }, roles: { verifier: 'worker' } },
     });
+    const { project } = this;
+    const run = (name: string) => `NOTES=${project.notes} sh ${project.kit}/${name}`;
+    project.reconfigure({ services: { stub: { run: run('service'), ready: 'test -e /tmp/served' } } });
+    project.base = project.commit({}, 'Add a service');
+    appendFileSync(project.plan, `checks: ${JSON.stringify([{ id: 'goal', about: 'It is met.', run: run('check') }])}`);
+    for (const name of ['hold', 'held']) mkdirSync(join(project.notes, name));
+    this.fleet.env.DRILL_HELD = join(project.notes, 'held');
   }
 
   /** Leaves its evidence in `folder`. */
@@ -175,6 +185,15 @@ export class Round {
     writeFileSync(draft, JSON.stringify({ cards, server: this.server?.endpoint.pid }));
     renameSync(draft, join(this.folder, 'armed.json'));
     this.armed = cards;
+    this.holdFor(cards);
+  }
+
+  private holdFor(cards: Card[]) {
+    for (const point of HELD) {
+      const file = join(this.project.notes, 'hold', point);
+      if (cards.some((card) => card.point === point)) writeFileSync(file, '');
+      else rmSync(file, { force: true });
+    }
   }
 
   /** If a card has sprung, waits for its blow. A supervisor can leave before that, and then the card stays in the deck. */
@@ -185,6 +204,7 @@ export class Round {
       () => cards.length > 0,
     );
     if (isSprung) await poll(() => this.pendingStrike, Math.max(...cards.map(({ delayMs = 0 }) => delayMs)) + 2000);
+    this.holdFor([]);
   }
 
   private async recover() {

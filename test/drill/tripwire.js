@@ -2,7 +2,7 @@
 // effects as it is passed, and strikes at one if the drill has armed it. It only watches and sends signals: every call
 // goes through unchanged.
 import childProcess from 'node:child_process';
-import { appendFileSync, readFileSync, renameSync } from 'node:fs';
+import { appendFileSync, readFileSync, renameSync, watch } from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -108,8 +108,10 @@ function effectsOfActivity(name, input, request) {
   const those = (conditions) => Object.keys(conditions).filter((effect) => conditions[effect]);
   if (name === 'runGate')
     return those({ 'allowed gate': request.step.folder.startsWith('tasks/guarded/'), gate: true });
+  if (name === 'runChecks') return ['checks'];
   if (name !== 'runAgentTurn') return [];
   return those({
+    verifier: input.promptInput.kind === 'verify',
     repair: input.identity.repair,
     resolution: ['conflict', 'bisect'].includes(input.followUp?.kind),
     'hand-over': input.messages.length > 0,
@@ -158,6 +160,11 @@ function passJustBefore({ data: { deadlineAt } }) {
   setTimeout(() => left() > 0 && pass('before default'), left() - 300);
 }
 
+/** A script that is held writes, again and again, a file that has the name of its point. */
+function watchHeldScripts() {
+  watch(process.env.DRILL_HELD, (_, point) => pass(point)).unref();
+}
+
 async function watchTakeover() {
   const { WorkflowClient } = await import('@temporalio/client');
   watchMethod(WorkflowClient, '_terminateWorkflowHandler', () => 'attempt termination');
@@ -186,6 +193,7 @@ async function watchCommand() {
 
 if (isMainThread && isSupervisor) {
   watchHelper();
+  watchHeldScripts();
   await Promise.all([watchActivities(), watchJournal(), watchTakeover()]);
   pass('start-up');
 } else if (isMainThread && program.endsWith('cli/main.js') && ['allow', 'merge'].includes(verb)) await watchCommand();
