@@ -4,6 +4,7 @@ import { existsSync, readdirSync, readlinkSync, rmSync, symlinkSync } from 'node
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { newFolder, useNewcomer } from '../../support/newcomer.ts';
+import { POSTGRES, proposedFor } from '../../support/services.ts';
 
 const fleet = await useNewcomer();
 const bwrap = join(fleet.folder, 'bin/bwrap');
@@ -34,6 +35,17 @@ test("an epic runs in the sandbox, and an agent's write to the dependencies reac
   await project.do('merge', project.name);
   expect(project.read('a.txt', 'main')).toBe('/fleet/workspace installed');
   expect(existsSync(join(fleet.env.XDG_CACHE_HOME, 'fleet/tools'))).toBe(false);
+});
+
+test('an agent and its gate each get a PostgreSQL of their own', async () => {
+  const fill = "psql -c 'CREATE TABLE items AS SELECT 1'";
+  const project = fleet.project({
+    config: { services: await proposedFor({ POSTGRES }), setup: 'touch ~/installed' },
+    gates: { test: fill },
+    tasks: [{ id: 'a', does: `${fill} >a.txt` }],
+  });
+  await project.run();
+  expect(project.read('a.txt')).toBe('SELECT 1');
 });
 
 test('the embedded server has a network of its own', async () => {
