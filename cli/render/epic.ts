@@ -79,9 +79,15 @@ function stuckLines({ id: epic, state, tasks }: EpicView): string[] {
   return [
     ...stuck
       .slice(0, EXPLAINED_TASKS)
-      .flatMap(({ id, reason }) => [
+      .flatMap(({ id, reason, dispute }) => [
         `${paint.bold(id)} ${paint.yellow('is stuck')}:`,
         indent(reason, 4),
+        ...(dispute
+          ? [
+              `  If it is wrong:  fleet ${dispute.check ? `check edit ${epic} ${dispute.check} --run` : `task edit ${epic} ${id} --check`} COMMAND`,
+              `  If it is right:  fleet inject ${epic}/${id} WHY && fleet task ready ${epic} ${id}`,
+            ]
+          : []),
         `  Read more:       fleet logs ${epic} ${id}`,
         `  Change it:       fleet task edit ${epic} ${id} --spec TEXT && fleet task ready ${epic} ${id}`,
         `  Do it yourself:  fleet task done ${epic} ${id} --from BRANCH`,

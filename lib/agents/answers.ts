@@ -1,5 +1,6 @@
 // Turns a model's last message into something that a workflow can act on, or into an error for the model to mend.
 import { z } from 'zod';
+import { checkCommand } from '../config/check-schema.ts';
 import { parseChecks, parseTasks } from '../config/plan.ts';
 import type { CheckDraft } from '../domain/epic/checks.ts';
 import {
@@ -46,6 +47,7 @@ const MAX_NEW_TASKS = 20;
 
 const prose = z.string().trim().max(20_000);
 const paths = z.array(z.string().min(1)).max(100);
+const optionalCommand = z.intersection(prose, checkCommand).nullish();
 const someTasks = z.array(z.unknown()).min(1);
 
 const decision = z.object({
@@ -73,7 +75,7 @@ const actions = z.object({
           spec: z.string().trim().min(1),
           scope: paths.optional(),
           needs: paths.optional(),
-          check: prose.nullish(),
+          check: optionalCommand,
         }),
         z.object({ action: z.literal('split'), task: z.string(), into: someTasks.max(MAX_NEW_TASKS) }),
         z.object({ action: z.literal('add'), tasks: someTasks.max(MAX_NEW_TASKS) }),
@@ -88,7 +90,7 @@ const finding = z.object({
   file: prose,
   task: prose.nullish(),
   detail: prose.min(1),
-  repro: prose.nullish(),
+  repro: optionalCommand,
 });
 const findings = z.object({ findings: z.array(finding).max(MAX_FINDINGS), summary: prose.nullish() });
 const vote = z.object({ approve: z.boolean(), reason: prose, title: prose.nullish() });

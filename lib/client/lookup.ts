@@ -1,5 +1,5 @@
 // From the names that people type to the journal's records.
-import type { Check } from '../domain/epic/checks.ts';
+import type { EpicCheck } from '../domain/epic/checks.ts';
 import { architectNode, parseTaskNode } from '../domain/ids.ts';
 import { type EpicRecord, hasEnded, isClosed, type NodeRecord } from '../domain/records.ts';
 import { isSettled, type Task } from '../domain/task/task.ts';
@@ -29,7 +29,7 @@ export function requireTask(journal: Journal, { instanceId }: EpicRecord, id: st
   return journal.find('task', instanceId, id) ?? unknown('task', id, journal.list('task', instanceId));
 }
 
-export function requireCheck({ checks = [] }: EpicRecord, id: string): Check {
+export function requireCheck({ checks = [] }: EpicRecord, id: string): EpicCheck {
   return checks.find((check) => check.id === id) ?? unknown('check', id, checks);
 }
 

@@ -30,7 +30,7 @@ export async function withScratchRoot<T>(parent: Root, use: (root: Root) => Prom
 /** Its jobs must have the instance id `SCRATCH_ID`. Ctrl-C stops them. */
 export function withScratchWorker<T>(parent: Root, use: (worker: WorkerContext) => Promise<T>): Promise<T> {
   return withScratchRoot(parent, async (root) => {
-    const worker = new WorkerContext(root, process.env);
+    const worker = new WorkerContext(root, process.env, undefined, parent);
     const all = { instanceId: SCRATCH_ID, folder: '' };
     const stop = (): void => void worker.steps.stop(all);
     process.on('SIGINT', stop);

@@ -5,7 +5,6 @@ import { LIMITS } from '../config/limits.ts';
 import { epicNameFor, isEpicName } from '../config/names.ts';
 import type { Plan } from '../config/plan.ts';
 import { policyOf } from '../config/policy-of.ts';
-import type { PlannedCheck } from '../domain/epic/checks.ts';
 import type { EpicStart } from '../domain/epic/state.ts';
 import { epicBranch } from '../domain/ids.ts';
 import type { Settings } from '../domain/policy.ts';
@@ -123,7 +122,9 @@ async function workflowInput(
 async function requireUncommitted({ checkout }: Settings, plan: string): Promise<void> {
   const path = existsSync(plan) ? relative(realpathSync(checkout), realpathSync(plan)) : '..';
   if (path.split('/')[0] === '..') return;
-  const commit = await new Checkout(checkout).git.line('log', '--all', '-1', '--format=%h', '-Shidden', '--', path);
+  // Not `--all`: a stash and jj's snapshots of the working copy may hold the plan, and no agent gets those.
+  const shared = ['HEAD', '--branches', '--remotes', '--tags'];
+  const commit = await new Checkout(checkout).git.line('log', ...shared, '-1', '--format=%h', '-Shidden', '--', path);
   if (!commit) return;
   throw new FleetError(
     `${plan} has hidden checks, but agents could read them in the commit ${commit}.`,

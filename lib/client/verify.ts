@@ -1,7 +1,9 @@
 // `fleet verify`: setup, the gates and the checks on the epic's head, in a fresh copy and with no model.
+import { epicBranch } from '../domain/ids.ts';
 import type { EpicRecord } from '../domain/records.ts';
 import { runCold } from '../gates/cold.ts';
 import type { ClientContext } from './context.ts';
+import { checkoutOf } from './read-base.ts';
 import { withEpicCopy } from './scratch-worker.ts';
 import { type EvidenceRow, evidenceRows } from './text/evidence.ts';
 
@@ -11,7 +13,10 @@ export interface Verification {
   rows: (EvidenceRow & { ms?: number; failure?: string })[];
 }
 
-export function verifyEpic({ root, callbacks }: ClientContext, epic: EpicRecord): Promise<Verification> {
+export async function verifyEpic({ root, callbacks }: ClientContext, recorded: EpicRecord): Promise<Verification> {
+  // Commits that a person has added count too, though the epic has yet to adopt them.
+  const moved = await checkoutOf(root, recorded).moved(epicBranch(recorded.id), recorded.head);
+  const epic = moved?.ahead ? { ...recorded, head: moved.tip } : recorded;
   callbacks.progress('Running setup, the gates and the checks in a fresh copy.');
   return withEpicCopy(root, epic, async (worker, job) => {
     const { head: commit, base, checks = [] } = epic;

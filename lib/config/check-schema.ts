@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { oneLine } from '../text/format.ts';
+import { oneLine, visible } from '../text/format.ts';
 import { quoted } from '../text/spelling.ts';
 import { checked, command, expected, flag, matching, prose, section } from './fields.ts';
 import { LIMITS } from './limits.ts';
@@ -7,18 +7,26 @@ import { TASK_ID } from './names.ts';
 
 const ABOUT_CHARS = 1000;
 
+const PATH_BYTES = 255;
+
+/** A terminal would not show the person all that they approve. */
+const unprintable = (text: string): string | undefined =>
+  visible(text) === text ? undefined : 'has a control character; write it as an escape, such as \\033';
+
 /** Linux refuses an argument over 128 KiB. */
 export const checkCommand = checked(
   (line) =>
-    Buffer.byteLength(line) > LIMITS.messageBytes ? 'is over 64 KiB long; put the script in files' : undefined,
+    Buffer.byteLength(line) > LIMITS.messageBytes ? 'is over 64 KiB long; put the script in files' : unprintable(line),
   command,
 );
 
 const isPlainPath = (path: string): boolean =>
-  path.split('/').every((part) => !/^(?:\.{0,2}|\.git|\.jj)$|[\0\\]/i.test(part));
+  Buffer.byteLength(path) <= PATH_BYTES &&
+  path === oneLine(path) &&
+  path.split('/').every((part) => !/^(?:\.{0,2}|\.git|\.jj)$|\\/i.test(part));
 
 const files = z
-  .record(z.string(), prose, expected('paths, each with the text of its file'))
+  .record(z.string(), checked(unprintable, prose), expected('paths, each with the text of its file'))
   .superRefine((value, context) => {
     const paths = Object.keys(value);
     for (const path of paths) {

@@ -130,6 +130,10 @@ function* taskProblems(plan: WrittenTasks, agents: string[] | undefined): Genera
   const features = new Set(tasks.map(({ parent }) => parent));
   for (const [index, { id, state, spec }] of tasks.entries()) {
     yield* unknownAgent(['tasks', index, 'agent'], plan.tasks[index]?.agent, agents);
+    if (features.has(id) && plan.tasks[index]?.check) {
+      const cause = `check would never run, as ${quoted(id)} is a feature; give it to one of its tasks, or put it under checks`;
+      yield { path: ['tasks', index, 'check'], cause };
+    }
     if (state === 'ready' && spec === undefined && !features.has(id)) {
       yield { path: ['tasks', index, 'state'], cause: `state is ready, but ${quoted(id)} has no spec; write one` };
     }

@@ -1,6 +1,6 @@
 // What workflows write to the journal, for people to read.
 import type { Flag } from './attempt/flags.ts';
-import type { Check } from './epic/checks.ts';
+import type { EpicCheck } from './epic/checks.ts';
 import type { Framing, Vote } from './epic/reviews.ts';
 import type { EpicStateName, NodeStateName, Recorded } from './events.ts';
 import type { BlobId } from './ids.ts';
@@ -48,7 +48,7 @@ export interface EpicRecord extends EpicStatus {
   /** Fleet's own bound on spend, in tokens. Unset where the config has a budget. */
   budget?: number;
   framing?: Framing;
-  checks?: Check[];
+  checks?: EpicCheck[];
   votes: Vote[];
   /** Those that belong to no task. */
   flags?: Flag[];

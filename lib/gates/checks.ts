@@ -3,10 +3,12 @@ import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { CheckResult, CheckScript } from '../domain/epic/checks.ts';
 import type { BlobId } from '../domain/ids.ts';
+import { sha256 } from '../root/blobs.ts';
 import type { StepContext } from '../steps/worker-context.ts';
 import { removeTree, unlockParents } from '../system/remove-tree.ts';
 import { isTaken, pathInside } from '../system/safe-path.ts';
 import type { Mounts } from '../workspace/pooled-workspace.ts';
+import { leftovers, scanTree } from '../workspace/tree/scan.ts';
 import type { GateWorkspace } from './gate.ts';
 import { withoutSource } from './hidden-source.ts';
 import { runShell } from './run-command.ts';
@@ -42,7 +44,10 @@ export async function runChecks(
   }
 }
 
-/** Runs one in a workspace that is built already. Its own files stand in for the commit's only meanwhile. */
+/**
+ * Runs one in a workspace that is built already. Its own files stand in for the commit's only meanwhile. What it adds
+ * there or in its home is removed, so that the next one does not depend on which others ran before it.
+ */
 export async function runCheck(
   context: StepContext,
   mounts: Mounts,
@@ -50,7 +55,7 @@ export async function runCheck(
 ): Promise<CheckResult> {
   const { run, files = {}, hidden } = scriptOf(context, script);
   const aside = `${mounts.workspace}.replaced`;
-  const asideFor = (path: string): string => join(aside, encodeURIComponent(path));
+  const asideFor = (path: string): string => join(aside, sha256(path));
   const locate = (path: string): string | undefined => {
     unlockParents(mounts.workspace, path);
     return pathInside(mounts.workspace, path);
@@ -58,6 +63,8 @@ export async function runCheck(
   if (!Object.keys(files).every(locate))
     return { failure: `${name} cannot run, as a file or a link is in the way of its own`, answered: false };
   await removeTree(aside);
+  const home = typeof mounts.home === 'string' ? mounts.home : mounts.home.scratch;
+  const restores = await Promise.all([mounts.workspace, home].map(remember));
   try {
     for (const [path, text] of Object.entries(files)) {
       const target = join(mounts.workspace, path);
@@ -73,7 +80,18 @@ export async function runCheck(
       if (target) await removeTree(target);
       if (target && isTaken(asideFor(path)) && isTaken(dirname(target))) renameSync(asideFor(path), target);
     }
+    for (const restore of restores) await restore();
   }
+}
+
+/** @returns A function that removes what the folder has gained since. */
+async function remember(folder: string): Promise<() => Promise<void>> {
+  const { found, repositories } = await scanTree(folder);
+  return async () => {
+    unlockParents(folder);
+    for (const path of leftovers(await scanTree(folder), [...found.keys()]))
+      if (!repositories.includes(path)) await removeTree(join(folder, path));
+  };
 }
 
 const scriptOf = ({ worker }: StepContext, script: BlobId): CheckScript => worker.root.blobs.json(script);

@@ -50,6 +50,8 @@ export class WorkerContext {
     userEnv: NodeJS.ProcessEnv,
     /** On a runner, the folder that stands in for the user's checkout. */
     private readonly checkout?: string,
+    /** For a scratch root, the real one that it lies in. */
+    private readonly outermost = root,
   ) {
     this.steps = new StepCache(root);
     this.environment = new UserEnvironment(userEnv);
@@ -109,7 +111,7 @@ export class WorkerContext {
     const userEnv = (): NodeJS.ProcessEnv => this.environment.pinnedTo(environment, config);
     const toolchains = this.environment.pinnedTo(environment && { ...environment, digests: {} }, config);
     const sandbox = await this.sandboxes.get(JSON.stringify([kind, engine, image, checkout, environment]), () =>
-      openSandbox(kind, { image, engine, userEnv: toolchains, hidden: [checkout, this.root.path] }),
+      openSandbox(kind, { image, engine, userEnv: toolchains, hidden: [checkout, this.outermost.path] }),
     );
     return { ...settings, worker: this, resources: await this.resources(step), step, sandbox, userEnv, signal };
   }

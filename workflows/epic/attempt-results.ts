@@ -2,6 +2,8 @@
 import { uuid4 } from '@temporalio/workflow';
 import { signatureOf } from '../../lib/domain/attempt/failure-signature.ts';
 import { lessonFor } from '../../lib/domain/attempt/lessons.ts';
+import { withNewSpec } from '../../lib/domain/attempt/progress.ts';
+import { disputedCheck } from '../../lib/domain/epic/checks.ts';
 import type { Child } from '../../lib/domain/epic/state.ts';
 import { changeQueued, gatesPassed, signatureSeen, spent, taskFailed } from '../../lib/domain/epic/transitions.ts';
 import { newAsk, newToken } from '../../lib/domain/messages.ts';
@@ -40,6 +42,11 @@ export function handleAttemptResult(epic: Epic, child: Child & { kind: 'attempt'
     epic.record({ type: 'attempt_stopped', ...about, reason });
     graph.update(task, update);
   };
+  const block = (why: string): void => {
+    stop(`Blocked: ${why}`, blocked(task, why, commit));
+    // The architect looks first. A person is told only if the architect cannot help.
+    if (!proposeReplan(epic, task)) recordEscalation(epic, task);
+  };
 
   epic.apply(spent, 'worker', spend);
   if (reviewSpend) epic.apply(spent, 'reviewer', reviewSpend);
@@ -50,6 +57,8 @@ export function handleAttemptResult(epic: Epic, child: Child & { kind: 'attempt'
     return stop('A message came for it.', requeued(suspended));
   if (suspended && result.kind !== 'asked' && child.spec !== task.spec)
     return stop('Its spec was changed.', requeued(suspended));
+  if (suspended && result.kind !== 'asked' && child.check !== task.check)
+    return stop('Its check was changed.', requeued(withNewSpec(suspended)));
 
   switch (result.kind) {
     case 'passed': {
@@ -78,17 +87,15 @@ export function handleAttemptResult(epic: Epic, child: Child & { kind: 'attempt'
       proposeReplan(epic, task);
       return epic.apply(taskFailed, task.id, red, signature);
     }
-    case 'disputed':
+    case 'disputed': {
+      const [check, why] = [disputedCheck(state.checks, task, result.why), `A check is wrong: ${result.why}`];
       // The architect may mend a check that a model wrote and no person approved.
-      if (task.check && !keepsCheck(task)) {
-        stop(`Its check is wrong: ${result.why}`, blocked(task, `Its check is wrong: ${result.why}`, commit));
-        if (proposeReplan(epic, task)) return;
-      } else stop(`A check is wrong: ${result.why}`, disputed(result.why, commit));
+      if (!check && !keepsCheck(task)) return block(why);
+      stop(why, disputed(suspended, check, result.why));
       return recordEscalation(epic, task);
+    }
     case 'blocked':
-      stop(`Blocked: ${result.why}`, blocked(task, result.why, commit));
-      // The architect looks first. A person is told only if the architect cannot help.
-      return proposeReplan(epic, task) ? undefined : recordEscalation(epic, task);
+      return block(result.why);
     case 'asked': {
       const { question } = result.question;
       if (suspended && asks + 1 < MAX_ASKS) {

@@ -2,7 +2,9 @@
 import { LIMITS } from '../../lib/config/limits.ts';
 import type { CheckCommand, CommandResult } from '../../lib/domain/commands.ts';
 import { checkDropped, checkWritten } from '../../lib/domain/epic/transitions.ts';
-import { isSettled } from '../../lib/domain/task/task.ts';
+import type { BlobId } from '../../lib/domain/ids.ts';
+import { isSettled, type Task } from '../../lib/domain/task/task.ts';
+import { checkChanged } from '../../lib/domain/task/transitions.ts';
 import { suggestion } from '../../lib/text/spelling.ts';
 import type { Epic } from './epic.ts';
 import { changeTask } from './task-commands.ts';
@@ -25,10 +27,19 @@ export function changeCheck(epic: Epic, command: CheckCommand): CommandResult {
   epic.record({ type: 'check_changed', check: id, change: !after ? 'dropped' : before ? 'edited' : 'added' });
   if (after?.script === before?.script) return {};
 
-  // A fix-up that is at work goes on towards the new script. If the check is still red without one, it gets another.
-  for (const { id: task, state: now } of state.tasks.filter((each) => each.fixes === id && !isSettled(each))) {
-    const goesOn = after && now !== 'spec_needed';
-    changeTask(epic, goesOn ? { type: 'task_edit', task, edit: { check: after.script } } : { type: 'task_drop', task });
+  for (const task of state.tasks.filter((each) => !isSettled(each))) {
+    if (task.fixes === id) redirectFixUp(epic, task, after?.script);
+    else if (task.dispute?.check === id) {
+      epic.graph.update(task, checkChanged(task));
+      changeTask(epic, { type: 'task_ready', task: task.id });
+    }
   }
   return {};
+}
+
+/** One with work in hand goes on towards the new script. If the check is still red without one, it gets another. */
+function redirectFixUp(epic: Epic, { id: task, state, suspended }: Task, check: BlobId | undefined): void {
+  const hasEdits = (suspended?.thread.edits ?? epic.state.head).tree !== epic.state.head.tree;
+  const goesOn = check && (state !== 'spec_needed' || hasEdits);
+  changeTask(epic, goesOn ? { type: 'task_edit', task, edit: { check } } : { type: 'task_drop', task });
 }

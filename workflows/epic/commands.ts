@@ -7,7 +7,7 @@ import {
   isMailCommand,
   type Refusal,
 } from '../../lib/domain/commands.ts';
-import { budgetOf, objectionsOf } from '../../lib/domain/epic/state.ts';
+import { budgetOf, isSignoffConcluded, objectionsOf } from '../../lib/domain/epic/state.ts';
 import {
   budgetRaised,
   ended,
@@ -86,8 +86,8 @@ function judgeFraming(epic: Epic, command: Extract<EpicCommand, { type: 'approve
 
 function resume(epic: Epic, { fix, reload, budget }: Extract<EpicCommand, { type: 'resume' }>): CommandResult {
   const { state } = epic;
-  const { signoff, pause } = state;
-  const noes = signoff?.concluded ? objectionsOf(state) : [];
+  const { pause } = state;
+  const noes = isSignoffConcluded(state) ? objectionsOf(state) : [];
   if (fix && !noes.some(({ spec }) => spec)) return notNow(epic, 'has no objection that could become a task');
   if (budget && (reload ?? state).policy.hasBudget) {
     return {

@@ -111,7 +111,16 @@ function launch(epic: Epic, task: Task, underWay: Task[]): void {
   epic.children.start(
     `${task.id}/${attempt}${dispatches > 0 ? `.${dispatches + 1}` : ''}`,
     `${task.id}, attempt ${attempt}${task.title === task.id ? '' : `: ${oneLine(task.title, 100)}`}`,
-    { kind: 'attempt', task: task.id, attempt, order: state.serial, base, settings, spec: task.spec },
+    {
+      kind: 'attempt',
+      task: task.id,
+      attempt,
+      order: state.serial,
+      base,
+      settings,
+      spec: task.spec,
+      check: task.check,
+    },
     input,
   );
 }

@@ -71,7 +71,7 @@ function statusAfterSignoff(epic: Epic): EpicStatus {
   const { id, policy, tasks } = epic.state;
   const noes = objectionsOf(epic.state);
   if (noes.length > 0) {
-    const reason = `The epic gate did not pass: no yes from ${noes.map(({ reviewer }) => reviewer).join(', ')}.`;
+    const reason = `The epic gate did not pass: no yes from ${[...new Set(noes.map(({ reviewer }) => reviewer))].join(', ')}.`;
     return {
       state: 'waiting_on_human',
       reason,
@@ -123,12 +123,14 @@ function obstacleAt(epic: Epic, task: Task): { why: string; next: string } | und
   }
   if (needs.length > 0) return undefined;
   if (!task.spec) return { why: `${task.id} has no spec`, next: `${command('edit')} --spec TEXT` };
-  if (task.state === 'spec_needed' && task.fixes) {
-    return {
-      why: `${task.id} could not turn the check ${task.fixes} green (${oneLine(task.reason, 200)})`,
-      next: `fleet check edit ${state.id} ${task.fixes} --run COMMAND`,
-    };
-  }
+  const check = task.dispute?.check ?? task.fixes;
+  const mendCheck = check
+    ? `fleet check edit ${state.id} ${check} --run COMMAND`
+    : `${command('edit')} --check COMMAND`;
+  if (task.dispute)
+    return { why: `${task.id} says that ${check ? `the check ${check}` : 'its check'} is wrong`, next: mendCheck };
+  if (task.state === 'spec_needed' && check)
+    return { why: `${task.id} could not turn the check ${check} green`, next: mendCheck };
   // Made ready as it is, a stuck task would only fail again.
   if (task.state === 'spec_needed' && task.attempts > 0)
     return { why: `${task.id} is stuck`, next: `${command('edit')} --spec TEXT && ${command('ready')}` };

@@ -112,7 +112,9 @@ function edit(epic: Epic, task: Task, change: Partial<Omit<TaskDraft, 'id' | 'st
     note:
       spec !== undefined
         ? 'Its agent gets the new spec before anything lands.'
-        : 'The attempt that is under way does not see this.',
+        : change.check !== undefined && epic.children.attemptAt(task.id)
+          ? 'Its agent gets the new check before anything lands.'
+          : 'The attempt that is under way does not see this.',
   };
 }
 

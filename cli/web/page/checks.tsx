@@ -19,8 +19,8 @@ export function Checks({ checks, votes }: Pick<EpicPage, 'checks' | 'votes'>): V
           <pre>{check.run}</pre>
         </details>
       ))}
-      {verified.map(({ reviewer, approve, reason, evidence }) => (
-        <details>
+      {verified.map(({ reviewer, approve, reason, evidence }, index) => (
+        <details key={index}>
           <summary>
             <Pill tone={approve ? 'done' : 'red'} words={approve ? 'yes' : 'no'} /> {reviewer}: {reason}
           </summary>

@@ -14,7 +14,7 @@ const [START, END] = ['<!-- fleet pr rewrites from here -->', '<!-- fleet pr rew
 /** GitHub takes 65,536 characters. This leaves room for a person's part. */
 const MAX_CHARS = 58_000;
 
-type Section = [title: string, lines: string[]];
+type TitledLines = [title: string, lines: string[]];
 
 /**
  * @param notes What each worker said, by its commit.
@@ -76,9 +76,9 @@ const quotation = (source: string, text: string): string[] =>
   text ? [`**${plain(source)}**`, ...text.split('\n').map((line) => `> ${proseLine(line)}`.trimEnd()), ''] : [];
 
 /** Nothing is cut while all of it fits. Otherwise the short sections stay whole, and the long ones share the rest. */
-function fitToLimit(sections: Section[]): Section[] {
-  const sizeOf = ([, lines]: Section): number => lines.reduce((sum, line) => sum + line.length + 1, 0);
-  const shares = new Map<Section, number>();
+function fitToLimit(sections: TitledLines[]): TitledLines[] {
+  const sizeOf = ([, lines]: TitledLines): number => lines.reduce((sum, line) => sum + line.length + 1, 0);
+  const shares = new Map<TitledLines, number>();
   let left = MAX_CHARS;
   for (const section of sections.toSorted((a, b) => sizeOf(a) - sizeOf(b))) {
     const share = Math.min(sizeOf(section), Math.floor(left / (sections.length - shares.size)));

@@ -35,6 +35,8 @@ export interface TaskView extends Pick<
   needsPermission: string[];
   /** Why it had nothing to do, if it is done without a commit. */
   noChange: string | null;
+  /** Set while it waits because its agent calls a check wrong: the epic's check with this id, or else its own. */
+  dispute?: Task['dispute'];
 }
 
 export interface CheckView extends PlannedCheck {
@@ -100,6 +102,7 @@ function viewTask(graph: TaskGraph, task: Task): TaskView {
     reason: permission?.reason ?? task.reason,
     needsPermission: permission?.paths ?? [],
     noChange: task.noChange ?? null,
+    dispute: task.dispute,
   };
   return { id, title, state, mode, needs, ...place, ...why, commit, wave, attempts, failures, demotions, spend };
 }

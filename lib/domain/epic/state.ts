@@ -8,7 +8,7 @@ import type { GoalContext, Landing, RejectedFraming } from '../prompt-input.ts';
 import type { Base, EpicRecord, EpicStatus } from '../records.ts';
 import { newTask, type Suspended, type Task, type TaskDefaults, type TaskDraft } from '../task/task.ts';
 import { defaultBudget } from './budget.ts';
-import { type Check, type CheckDraft, checksKey } from './checks.ts';
+import { type EpicCheck, type CheckDraft, checksKey } from './checks.ts';
 import type { Framing, Vote } from './reviews.ts';
 
 /** What an epic or a node is started with. */
@@ -49,7 +49,10 @@ export interface Pause extends Fault {
 }
 
 export type ChildSpec =
-  | { kind: 'attempt'; task: string; attempt: number; order: number; base: string; settings: BlobId; spec?: BlobId }
+  | ({ kind: 'attempt'; task: string; attempt: number; order: number; base: string; settings: BlobId } & Pick<
+      Task,
+      'spec' | 'check'
+    >)
   | { kind: 'review'; landed: Unreviewed[] }
   | { kind: 'replan'; task: string };
 
@@ -135,7 +138,7 @@ export interface EpicState extends Omit<EpicStart, 'plan'>, StepState {
   rejected: RejectedFraming[];
   /** The person wants to see the tasks before they start. */
   reviewsPlan?: boolean;
-  checks: Check[];
+  checks: EpicCheck[];
   /** Tasks that wait for the architect. */
   replans: string[];
 
@@ -247,8 +250,13 @@ export const votesOf = ({ signoff, head }: StateView<'signoff' | 'head'>): Vote[
 export const objectionsOf = (state: StateView<'signoff' | 'head'>): Vote[] =>
   votesOf(state).filter(({ approve }) => !approve);
 
-export const isSignoffConcluded = ({ signoff, head, checks }: StateView<'signoff' | 'head' | 'checks'>): boolean =>
-  signoff?.commit === head.commit && signoff.concluded && (signoff.checks ?? '') === checksKey(checks);
+/** Whether the votes are about the checks as they now are. One that was changed and changed back has to run again. */
+export const judgesPresentChecks = ({ signoff, checks }: StateView<'signoff' | 'checks'>): boolean =>
+  (signoff?.checks ?? '') === checksKey(checks) &&
+  checks.every(({ id, now }) => now === 'green' || signoff?.votes.some(({ fixes }) => fixes === id));
+
+export const isSignoffConcluded = (state: StateView<'signoff' | 'head' | 'checks'>): boolean =>
+  state.signoff?.commit === state.head.commit && state.signoff.concluded && judgesPresentChecks(state);
 
 /** Fleet's own bound on spend, in tokens. A budget in the config replaces it. */
 export function budgetOf({ policy, tasks, raisedBudget = 0 }: StateView): number | undefined {

@@ -12,7 +12,7 @@ import type { RejectedFraming } from '../prompt-input.ts';
 import type { EpicStatus, Role } from '../records.ts';
 import type { Task } from '../task/task.ts';
 import { addUsage, NO_USAGE, type Usage } from '../usage.ts';
-import { type Check, type CheckDraft, checksKey } from './checks.ts';
+import { type EpicCheck, type CheckDraft, checksKey } from './checks.ts';
 import { type Framing, MAX_GENERATIONS, type Vote } from './reviews.ts';
 import {
   type Child,
@@ -94,7 +94,7 @@ export const replansDropped = ({ replans }: StateView, tasks: string[]): Update 
 // Checks.
 
 /** A check that a person has changed since it began to run keeps waiting for a run of its own. */
-export const checkRan = ({ checks }: StateView, { id, script }: Check, result: Partial<Check>): Update => ({
+export const checkRan = ({ checks }: StateView, { id, script }: EpicCheck, result: Partial<EpicCheck>): Update => ({
   checks: checks.map((check) => (check.id === id && check.script === script ? { ...check, ...result } : check)),
 });
 

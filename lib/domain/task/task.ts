@@ -67,6 +67,8 @@ export interface Task extends Omit<TaskDraft, 'state'> {
   generation?: number;
   /** For the fix-up of a red check, that check's id. */
   fixes?: string;
+  /** Set while a person has to judge its agent's claim that a check is wrong: one of the epic's, or else its own. */
+  dispute?: { check?: string };
 }
 
 export interface RetryCounts {

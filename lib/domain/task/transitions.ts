@@ -44,6 +44,7 @@ export const requeued = (suspended: Suspended | undefined, reason = ''): TaskUpd
   suspended,
   reason,
   permission: undefined,
+  dispute: undefined,
 });
 
 export const asked = (suspended: Suspended, question: string): TaskUpdate => ({
@@ -89,11 +90,14 @@ export const escalated = (task: Task, reason: string): TaskUpdate => ({
 
 export const handedToPerson = (reason: string): TaskUpdate => ({ state: 'spec_needed', mode: 'manual', reason });
 
-/** Its agent says that a check asks for the wrong thing. Only a person can judge one that they approved. */
-export const disputed = (why: string, commit: string | undefined): TaskUpdate => ({
-  ...handedToPerson(`Its agent says that a check is wrong: ${why}`),
-  lastFailure: { kind: 'blocked', reason: why, commit },
+/** Only a person can judge a check that they approved. The attempt keeps its edits, and goes on once they have. */
+export const disputed = (suspended: Suspended | undefined, check: string | undefined, why: string): TaskUpdate => ({
+  ...handedToPerson(`Its agent says that ${check ? `the check ${check}` : 'its check'} is wrong: ${why}`),
+  suspended,
+  dispute: { check },
 });
+
+export const checkChanged = ({ suspended }: Task): TaskUpdate => ({ suspended: suspended && withNewSpec(suspended) });
 
 export const foundUnchanged = (why: string): TaskUpdate => ({
   ...finished(`There was nothing to do: ${why}`),
@@ -107,7 +111,7 @@ export const landed = (task: Task, commit: string, wave: number, flags: Flag[]):
   ...{ commit, wave, flags: [...(task.flags ?? []), ...flags] },
 });
 
-export const foundOnBranch = (commit: string): TaskUpdate => ({ state: 'done', commit, reason: '' });
+export const foundOnBranch = (commit: string): TaskUpdate => ({ ...finished(''), commit });
 
 /**
  * A demotion is no failed attempt. The files that the change really touched are a better scope than the prediction.
@@ -160,9 +164,12 @@ export function edited(task: Task, edit: Partial<Omit<TaskDraft, 'id' | 'state'>
   const { spec } = edit;
   // A change that waited for permission is judged again, by the limits as they now are.
   const goesOn = (spec !== undefined && task.state === 'spec_needed') || !!task.permission;
+  const isNewCheck = edit.check !== undefined && edit.check !== task.check;
   return {
     ...edit,
     ...(goesOn && requeued(task.suspended)),
+    ...(isNewCheck && task.dispute && madeReady(task)),
+    ...(isNewCheck && checkChanged(task)),
     ...(spec !== undefined && spec !== task.spec && respecified(task, spec)),
     // The spec is the person's own again, so there is no rewrite to flag.
     ...(spec !== undefined && { specBy: undefined, flags: [] }),
@@ -176,12 +183,12 @@ export const madeReady = (task: Task): TaskUpdate => ({
 });
 
 export const settledByPerson = (state: 'done' | 'dropped'): TaskUpdate => ({
-  ...{ state, suspended: undefined, permission: undefined },
+  ...{ state, suspended: undefined, permission: undefined, dispute: undefined },
   reason: state === 'done' ? 'A person marked it done.' : 'A person dropped it.',
 });
 
 function finished(reason: string): TaskUpdate {
-  return { state: 'done', reason, retryCounts: noRetries(), lastFailure: undefined };
+  return { state: 'done', reason, retryCounts: noRetries(), lastFailure: undefined, dispute: undefined };
 }
 
 function retried(lastFailure: LastFailure): TaskUpdate {

@@ -18,5 +18,12 @@ export async function firstRed(epic: BarrierContext, stack: StackEntry[], top: B
 
 export async function requireGreenHead(epic: BarrierContext): Promise<void> {
   const red = await waveGate(epic, epic.state.head, 'head', { afresh: true });
-  if (red) throw needsUser({ reason: `The epic head was green and is red now, so no task is to blame. ${red.reason}` });
+  if (!red) return;
+  throw needsUser({
+    reason: `The epic head was green and is red now, so no task is to blame. ${red.reason}`,
+    hint:
+      red.gate === 'check'
+        ? `If that check is unreliable: fleet check edit ${epic.state.id} CHECK --run COMMAND`
+        : undefined,
+  });
 }

@@ -1,19 +1,15 @@
 // Finds out which of the epic's checks are green, on the base and on the head. The wave gate holds those that are.
-import { type Check, type CheckResult, staleChecks } from '../../../lib/domain/epic/checks.ts';
-import type { StateView } from '../../../lib/domain/epic/state.ts';
+import { type EpicCheck, checkHeading, type CheckResult, staleChecks } from '../../../lib/domain/epic/checks.ts';
+import { gatesPassedBy, type StateView } from '../../../lib/domain/epic/state.ts';
 import { checkRan, gatesPassed } from '../../../lib/domain/epic/transitions.ts';
 import { shortCommit } from '../../../lib/domain/ids.ts';
 import type { NamedScript } from '../../../lib/gates/checks.ts';
-import { oneLine } from '../../../lib/text/format.ts';
 import { activities } from '../../shared/activities.ts';
 import type { EpicPart } from '../epic.ts';
 
-type ChecksContext = EpicPart<'checks', never>;
+type ChecksContext = EpicPart<'checks' | 'green', never>;
 
-export const namedScript = ({ id, about, script }: Check): NamedScript => ({
-  name: `check ${id} (${oneLine(about, 300)})`,
-  script,
-});
+export const namedScript = (check: EpicCheck): NamedScript => ({ name: checkHeading(check), script: check.script });
 
 export const hasStaleChecks = ({ checks, head }: StateView<'checks' | 'head'>): boolean =>
   staleChecks(checks, head.tree).length > 0;
@@ -27,9 +23,10 @@ export async function updateChecks(epic: ChecksContext): Promise<void> {
   }
 }
 
-/** Gives each check that is not green another run on the head. @returns Those that are red, with their output. */
-export async function redChecks(epic: ChecksContext): Promise<{ check: Check; failure: string }[]> {
-  const checks = epic.state.checks.filter(({ now }) => now !== 'green');
+/** Runs each check that the head has not passed under the present settings. @returns The red ones, with their output. */
+export async function redChecks(epic: ChecksContext): Promise<{ check: EpicCheck; failure: string }[]> {
+  const passed = gatesPassedBy(epic.state, epic.state.head.tree);
+  const checks = epic.state.checks.filter(({ now, script }) => now !== 'green' || !passed.includes(script));
   const results = checks.length > 0 ? await measure(epic, checks, epic.state.head.commit) : [];
   return checks.flatMap((check, index) => {
     const { failure } = results[index] ?? {};
@@ -38,7 +35,7 @@ export async function redChecks(epic: ChecksContext): Promise<{ check: Check; fa
 }
 
 /** @param commit The base, the head, or both. */
-async function measure(epic: ChecksContext, checks: Check[], commit: string): Promise<CheckResult[]> {
+async function measure(epic: ChecksContext, checks: EpicCheck[], commit: string): Promise<CheckResult[]> {
   const { base, head } = epic.state;
   const step = { ...epic.newJob('gates'), name: 'checks' };
   const on = commit === base.commit ? 'base' : 'head';

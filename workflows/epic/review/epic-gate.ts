@@ -1,8 +1,14 @@
 // The epic gate. Every check must be green, and the head green in a fresh copy. Then the verifier uses the product, and
 // every reviewer reads the whole diff. Anything but a clear yes is a no, and the first no spares the later steps.
-import type { Check } from '../../../lib/domain/epic/checks.ts';
+import type { EpicCheck } from '../../../lib/domain/epic/checks.ts';
 import { MAX_GENERATIONS, type Vote } from '../../../lib/domain/epic/reviews.ts';
-import { goalContextOf, isSignoffConcluded, objectionsOf, votesOf } from '../../../lib/domain/epic/state.ts';
+import {
+  goalContextOf,
+  isSignoffConcluded,
+  judgesPresentChecks,
+  objectionsOf,
+  votesOf,
+} from '../../../lib/domain/epic/state.ts';
 import {
   fixRoundStarted,
   objectionAnswered,
@@ -23,7 +29,7 @@ import { addFixUp } from './wave-review.ts';
 /** What the epic gate needs of the barrier. */
 export interface HeadGates {
   adoptUserCommits(): Promise<void>;
-  redChecks(): Promise<{ check: Check; failure: string }[]>;
+  redChecks(): Promise<{ check: EpicCheck; failure: string }[]>;
   runInFreshCopy(): Promise<Red | undefined>;
 }
 
@@ -33,7 +39,9 @@ export async function runEpicGate(epic: ReviewContext, gates: HeadGates): Promis
   const { state } = epic;
   await gates.adoptUserCommits();
   epic.apply(signoffStarted);
-  const isUnopposed = (): boolean => objectionsOf(state).length === 0 && !!state.signoff;
+  // A person may reload the config or change a check meanwhile. Then the gate starts again, and this round asks no more.
+  const isCurrent = (): boolean => !!state.signoff && judgesPresentChecks(state);
+  const isUnopposed = (): boolean => isCurrent() && objectionsOf(state).length === 0;
   for (const { check, failure } of await gates.redChecks()) epic.apply(voted, await redCheck(epic, check, failure));
   const red = isUnopposed() && (await gates.runInFreshCopy());
   if (red) epic.apply(voted, await redInFreshCopy(epic, red));
@@ -42,6 +50,7 @@ export async function runEpicGate(epic: ReviewContext, gates: HeadGates): Promis
     await flagChangedExpectations(epic);
     await collectVotes(epic);
   }
+  if (!isCurrent()) return;
   const tasks = state.fixRounds < state.policy.fixRounds ? answerObjections(epic) : [];
   if (tasks.length === 0) return epic.apply(signoffConcluded);
   epic.apply(fixRoundStarted);
@@ -65,7 +74,7 @@ async function collectVotes(epic: ReviewContext): Promise<void> {
 }
 
 /** It stands among the votes, so that it is answered like any other no. */
-async function redCheck(epic: ReviewContext, { id, about, script }: Check, reason: string): Promise<Vote> {
+async function redCheck(epic: ReviewContext, { id, about, script }: EpicCheck, reason: string): Promise<Vote> {
   const spec = await activities('Write the spec of the fix-up').writeFixUp(epic.job('signoff'), 'red-check', {
     about,
     output: reason,
