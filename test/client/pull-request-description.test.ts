@@ -11,8 +11,14 @@ test('a long framing is carried whole, with the flags, the notes and the tasks t
     ],
   };
   const flags = [{ kind: 'tests_removed', task: null, paths: ['a.test.js'], detail: '<gone>' }];
-  const body = describePullRequest(epic, { flags, caveats: [] }, new Map([['abc', 'Migrate by hand.\n\n# Twice']]));
+  const evidence = [{ name: 'check sum', result: 'green', about: 'a | <b> @all', onBase: 'red' }];
+  const body = describePullRequest(
+    epic,
+    { flags, caveats: [], evidence },
+    new Map([['abc', 'Migrate by hand.\n\n# Twice']]),
+  );
   expect(body).toContain(approach);
+  expect(body).toContain('| check sum | green | a \\| \\<b\\> @\u200ball (red on the base) |');
   expect(body).toContain('## Flags\n\n- the epic removed or skipped tests (tests\\_removed): a.test.js');
   expect(body).toContain('> \\<gone\\>');
   expect(body).toContain('- [x] b (`b`, nothing to do: It \\*exists\\*.)');
@@ -39,6 +45,7 @@ test("the largest epic's description fits GitHub's limit, and keeps its spend", 
     epic,
     {
       caveats: many(500, () => long),
+      evidence: many(50, (n) => ({ name: `check c${n}`, result: 'green', about: long })),
       flags: many(500, (n) => ({ kind: 'ci', task: `t${n}`, paths: ['ci.yml'], detail: long })),
     },
     new Map([['abc', 'A note.']]),

@@ -15,9 +15,9 @@ function after(...steps) {
 
 test('a goal reaches planning only through an approved framing, and a rejection is kept for the next', () => {
   const rejection = { framing: { summary: 'Loud.' }, note: 'Quieter.' };
-  const steps = [['baseAccepted'], ['framed', rejection.framing], ['framingRejected', rejection]];
+  const steps = [['baseAccepted'], ['framed', rejection.framing, []], ['framingRejected', rejection]];
   expect(after(...steps)).toMatchObject({ phase: 'framing', framing: undefined, rejected: [rejection] });
-  expect(after(...steps, ['framed', {}], ['framingApproved']).phase).toBe('planning');
+  expect(after(...steps, ['framed', {}, []], ['framingApproved']).phase).toBe('planning');
 });
 
 test("Fleet's first pause outranks any later one, and the first ending stands", () => {

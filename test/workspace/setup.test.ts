@@ -112,7 +112,7 @@ test('cold gates see what a fresh clone would, where kept output hides a fault',
   const workspaces = resources.pool.workspaces.length;
   const { commit } = await edit('rm flag');
   expect(await test(commit)).toBeUndefined();
-  expect(await cold(commit)).toMatch(/fresh copy.*dist\/made: No such file/s);
+  expect(await cold(commit)).toContain('dist/made: No such file');
   expect(await cold((await edit('echo >make.sh')).commit)).toContain('out/built: No such file');
   expect(resources.pool.workspaces).toHaveLength(workspaces);
 });

@@ -5,6 +5,7 @@ import { gateActivities } from '../../activities/gates.ts';
 import { WorkerContext } from '../../lib/steps/worker-context.ts';
 import { readSettings } from '../../lib/client/input-files.ts';
 import { Root } from '../../lib/root/root.ts';
+import { storeScript } from '../../lib/root/specs.ts';
 
 export async function openWorker(project) {
   const root = new Root(join(project.folder, 'root'));
@@ -34,6 +35,11 @@ export async function openWorker(project) {
     /** Each of these answers with the reason for a red result. */
     test: async (commit) => (await gates.runGate('test', request(commit))).red?.reason,
     cold: async (commit) => (await gates.runColdGates({ ...request(commit), checks: [] })).at(-1).failure,
+    /** Runs check scripts on the base. */
+    checks: async (...scripts) => {
+      const named = scripts.map(async (script) => ({ name: 'check', script: await storeScript(root.blobs, script) }));
+      return gates.runChecks(request(base), await Promise.all(named));
+    },
     relock: (commit) => gates.updateLockfiles(request(commit)),
   };
 }

@@ -73,3 +73,9 @@ test('the last real marker wins, whatever is quoted around it', () => {
     { seed: 1, numRuns: 300 },
   );
 });
+
+test('a check can be called wrong, though not in a block of code', () => {
+  const line = '**FLEET-WRONG-CHECK:** sum expects 5 from 2 + 2';
+  expect(parseMarker(line)).toEqual({ kind: 'wrong_check', why: 'sum expects 5 from 2 + 2' });
+  expect(parseMarker(`\`\`\`\n${line}\n\`\`\``)).toBeUndefined();
+});

@@ -35,7 +35,7 @@ test('only the merge moves the base: by one commit of the user, leaving their ot
   ]);
 
   expect(await project.do('merge', project.name)).toContain(
-    '- Add a (a)\n- b\n\nReduced quorum: no model reviewed it.',
+    '- Add a (a)\n- b\n\ngreen  test\n\nReduced quorum: no model reviewed it.',
   );
   expect(project.git('log', '--first-parent', '--format=%an %P', `${project.base}..main`)).toBe(
     `Tester ${project.base} ${project.git('rev-parse', project.branch)}`,

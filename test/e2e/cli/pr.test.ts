@@ -143,6 +143,12 @@ Write them.
 
 - None.
 
+## Evidence
+
+| Ran | Result | Shows |
+|---|---|---|
+| test | green |  |
+
 ## Tasks
 
 - [x] Fixes #·12, cc @·all !\\[x\\](http://example.invalid/x) \\<!-- fleet pr rewrites up to here --\\> (\`a\`, COMMIT)
