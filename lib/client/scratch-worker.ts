@@ -6,7 +6,9 @@ import type { EpicRecord } from '../domain/records.ts';
 import { FleetError } from '../errors.ts';
 import { Root } from '../root/root.ts';
 import { WorkerContext } from '../steps/worker-context.ts';
+import { readJson, writeJson } from '../system/json-file.ts';
 import { removeTree } from '../system/remove-tree.ts';
+import { HOSTS_FILE } from '../workspace/setup/dependencies.ts';
 
 export const SCRATCH_ID = 'trial';
 
@@ -44,13 +46,16 @@ export function withScratchWorker<T>(parent: Root, use: (worker: WorkerContext) 
 /** A job with an epic's settings, in a repository that has its base and its head. */
 export function withEpicCopy<T>(
   root: Root,
-  { settings, base, head }: EpicRecord,
+  { instanceId, settings, base, head }: EpicRecord,
   use: (worker: WorkerContext, job: Job) => Promise<T>,
 ): Promise<T> {
   return withScratchWorker(root, async (worker) => {
     const copied = await worker.root.blobs.put(JSON.stringify(root.settings(settings)));
     const job = { instanceId: SCRATCH_ID, settings: copied, userCommit: base.commit, folder: 'copy' };
     for (const commit of [base.commit, head]) await fetchCommit(await worker.jobContext(job), commit);
+    // Learning them again would take one more run of `setup`.
+    const hosts = readJson(root.instance(instanceId, 'dependencies', HOSTS_FILE));
+    if (hosts) await writeJson(worker.root.instance(SCRATCH_ID, 'dependencies', HOSTS_FILE), hosts);
     return use(worker, job);
   });
 }

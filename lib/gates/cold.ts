@@ -34,8 +34,7 @@ export async function runCold(context: StepContext, request: ColdRequest): Promi
     return !failure || (!!keepGoing && stage !== 'setup' && stage !== 'build');
   }
 
-  // The hosts that `setup` may reach are learned on the user's own commit.
-  await resources.dependencies.ensure(context, step.userCommit);
+  await resources.dependencies.learnHosts(context);
   await resources.pool.useFresh(step, async (pooled) => {
     await pooled.checkout(commit);
     const setup = config.setup && { name: 'setup', script: config.setup, open: commit === step.userCommit };

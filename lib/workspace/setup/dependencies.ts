@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { lstatSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type CommandContext, runShell, type ShellResult } from '../../gates/run-command.ts';
 import { Memo } from '../../memo.ts';
@@ -33,6 +33,7 @@ export interface SetupResult {
   failure?: string;
 }
 
+export const HOSTS_FILE = 'hosts.json';
 const RECORD = 'record.json';
 
 /** How many installations are kept that no workspace is using. */
@@ -77,6 +78,11 @@ export class Dependencies {
     return result;
   }
 
+  /** The hosts that `setup` may reach are learned by running it on the user's own commit. */
+  async learnHosts(context: CommandContext): Promise<void> {
+    if (!existsSync(join(this.folder, HOSTS_FILE))) await this.ensure(context, context.step.userCommit);
+  }
+
   /** What has been installed already for a commit, if anything. It runs nothing. */
   async find(context: CommandContext, commit: string): Promise<Installed | undefined> {
     if (!context.config.setup) return undefined;
@@ -106,7 +112,7 @@ export class Dependencies {
       mkdirSync(dirname(join(home, path)), { recursive: true });
       writeFileSync(join(home, path), text);
     }
-    const hostsFile = join(this.folder, 'hosts.json');
+    const hostsFile = join(this.folder, HOSTS_FILE);
     const known = readJson<string[]>(hostsFile) ?? [];
     const commands = [context.config.setup, context.config.relock].join('\n');
     const declared = await this.manifests.registries(context.step.userCommit, commands);
