@@ -49,10 +49,16 @@ export class Cluster extends Fleet {
     const tools = await Promise.all(['temporal', 'jj', 'bwrap'].map((tool) => ensureTool(tool)));
     for (const name of Object.keys(this.env)) if (/_proxy$/i.test(name)) delete this.env[name];
     this.env.PATH = [...tools.map(dirname), this.env.PATH].join(':');
-    this.port = port ?? (await freePort());
-    this.env.TEMPORAL_ADDRESS = `${ip}:${this.port}`;
     mkdirSync(this.root);
     await run('git', ['init', '--quiet', '--bare', this.exchange]);
+    // Another test can take a free port before the server does.
+    for (let tries = 1; !(await this.startServer(ip, port ?? (await freePort()))); tries++)
+      if (tries === 3) throw new Error(`the server did not start:\n${this.server.output}`);
+  }
+
+  async startServer(ip, port) {
+    this.port = port;
+    this.env.TEMPORAL_ADDRESS = `${ip}:${port}`;
     const flags = [
       ...[
         '--ip',
@@ -68,7 +74,9 @@ export class Cluster extends Fleet {
       ...['--dynamic-config-value', 'frontend.enableServerVersionCheck=false'],
     ];
     this.server = this.launch([...this.home, 'temporal', 'server', 'start-dev', ...flags], { HOME: this.folder });
-    await this.server.says(`:${this.port}`);
+    const isUp = () => new RegExp(`Server: +\\S+:${port}`).test(this.server.output);
+    await eventually('the server to start', () => isUp() || this.server.ended);
+    return isUp();
   }
 
   launch(command, env = {}) {
