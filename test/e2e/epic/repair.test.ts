@@ -106,5 +106,5 @@ test('P4 and P8: a new spec or a message reaches the agent before its change lan
 
   const { task } = await project.wait();
   expect([project.read('a.txt'), task.a.failures, project.landed()]).toEqual(['walnut\nheld', 0, ['a']]);
-  expect(project.prompt('a', 2)).toContain('The spec has changed');
+  expect(project.prompt('a', 2)).toContain('The spec or a check has changed');
 });
