@@ -36,7 +36,7 @@ export function dryRun(request: Pick<DryRun, 'name' | 'goal' | 'base' | 'tasks'>
  * here is an index of the claimable tasks: to ask the graph again for each wave takes seconds on a plan of thousands.
  */
 function simulateWaves(graph: TaskGraph, size: number, isParallel: boolean): string[][] {
-  const rank = new Map(graph['rank']().map((task, index) => [task, index]));
+  const rank = new Map(graph.rank().map((task, index) => [task, index]));
   const blockers = new Map(graph.tasks.map((task) => [task, graph.blockedBy(task).length]));
   const dependents = groupBy(graph.tasks, (task) => graph.blockedBy(task));
   const scopeKeys = new Map(graph.tasks.map((task) => [task, task.scope.join('\0')]));

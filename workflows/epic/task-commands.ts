@@ -67,8 +67,7 @@ function find({ graph, state }: Epic, id: string): Task | Refusal {
 function whyBusy(epic: Epic, task: Task): Refusal | undefined {
   const { state } = epic;
   const requested = state.requests.some(({ command }) => command.type === 'task_land' && command.task === task.id);
-  const busy =
-    requested || isLanding(state, task.id) || state.atBarrier.some((candidate) => candidate.task === task.id);
+  const busy = requested || isLanding(state, task.id) || state.atBarrier.some((change) => change.task === task.id);
   return busy ? atTheBarrier(epic, task) : undefined;
 }
 

@@ -54,28 +54,28 @@ async function passWaves(epic: Epic): Promise<void> {
 
 async function passWave(epic: Epic, wave: Wave, pipeline: WavePipeline): Promise<void> {
   const { state } = epic;
-  const { candidates } = wave;
+  const { changes } = wave;
   const rolling = !state.drawn;
   if (rolling)
     startWave(
       epic,
-      candidates.map(({ task }) => task),
+      changes.map(({ task }) => task),
     );
   const tried = await wave.stacked;
-  const onHead = tried.onto.commit === state.head.commit ? tried : await stackAndGate(epic, state.head, candidates);
+  const onHead = tried.onto.commit === state.head.commit ? tried : await stackAndGate(epic, state.head, changes);
   // Two suites that ran at once may have disturbed each other, so a red one runs again alone before anybody is blamed.
   const red = onHead.red.then(async (first) => {
     if (!first || !wave.overlapped) return first;
     await pipeline.drain();
     return (await stackAndGate(epic, onHead.onto, [], onHead.stack)).red;
   });
-  await reconcile(epic, { ...onHead, red }, (candidate, demotion) => demote(epic, candidate, demotion));
+  await reconcile(epic, { ...onHead, red }, (change, demotion) => demote(epic, change, demotion));
   if (rolling) endWave(epic);
 }
 
-function demote(epic: Epic, candidate: QueuedChange, demotion: Demotion): void {
-  const task = epic.graph.get(candidate.task);
-  const { author, base, revision, files } = candidate;
+function demote(epic: Epic, change: QueuedChange, demotion: Demotion): void {
+  const task = epic.graph.get(change.task);
+  const { author, base, revision, files } = change;
   const { reason, trigger } = demotion;
   const { policy, head } = epic.state;
   const rework = { commit: revision.commit, red: trigger === 'bisect' ? reason : undefined };

@@ -79,7 +79,7 @@ async function finishPublishing(epic: Epic): Promise<void> {
   if (!publishing) return;
   epic.apply(
     barrierTook,
-    publishing.landed.map(({ candidate }) => candidate),
+    publishing.landed.map(({ change }) => change),
   );
   await epic.pauseOnFault(async () => void (await publish(epic, publishing)));
   epic.apply(barrierReleased);

@@ -78,7 +78,7 @@ export interface QueuedChange extends Change {
 
 /** A change, as it is on top of those before it. */
 export interface StackEntry {
-  candidate: QueuedChange;
+  change: QueuedChange;
   revision: Revision;
 }
 
@@ -241,7 +241,7 @@ export const gatesPassedBy = ({ green }: StateView<'green'>, tree: string): stri
 
 /** Whether a task's commit is on its way to the branch, so that it is too late to change it. */
 export const isLanding = ({ publishing }: StateView<'publishing'>, task: string): boolean =>
-  !!publishing?.landed.some(({ candidate }) => candidate.task === task);
+  !!publishing?.landed.some(({ change }) => change.task === task);
 
 /** The votes on the present head. */
 export const votesOf = ({ signoff, head }: StateView<'signoff' | 'head'>): Vote[] =>

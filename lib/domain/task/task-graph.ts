@@ -102,7 +102,8 @@ export class TaskGraph {
     this.onChange(feature);
   }
 
-  private rank(): Task[] {
+  /** All tasks, in the order of `claimable`. */
+  rank(): Task[] {
     const chain = this.chainLengths();
     const urgency = (task: Task): number => (task.mode === 'auto+' ? 0 : 1);
     return this.tasks.toSorted(

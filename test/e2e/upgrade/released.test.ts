@@ -94,10 +94,7 @@ describe.each(readdirSync(STORED))('what version %s stored', (version) => {
       expect(saved).toMatchObject({ phase, planned, framing, rejected, startedAt });
       expect(saved.publishing?.to ?? saved.head).toEqual(truth.head);
       expect(saved.publishing?.base ?? saved.base).toEqual(base);
-      const links = (saved.publishing?.landed ?? []).map(({ candidate, revision }) => [
-        candidate.task,
-        revision.commit,
-      ]);
+      const links = (saved.publishing?.landed ?? []).map(({ change, revision }) => [change.task, revision.commit]);
       expect(links).toEqual(landed.map(({ task, commit }) => [task, commit]));
       const inReview = truth.children.flatMap((child) => child.landed ?? []);
       const unreviewed = [...inReview, ...truth.unreviewed].filter(
@@ -113,7 +110,7 @@ describe.each(readdirSync(STORED))('what version %s stored', (version) => {
       const { instanceId, tasks, publishing, head } = saved;
       const published = calls(run, 'publish').findLast(({ completed }) => completed)?.args[3];
       if (published) expect([head.commit, publishing?.to.commit]).toContain(published);
-      const links = (publishing?.landed ?? []).map(({ candidate, revision }) => [candidate.task, revision.commit]);
+      const links = (publishing?.landed ?? []).map(({ change, revision }) => [change.task, revision.commit]);
       const landed = [...tasks.filter(({ commit }) => commit).map(({ id, commit }) => [id, commit]), ...links];
       ahead += links.length;
       const recorded = journal.events(instanceId).filter(({ type }) => type === 'task_landed');
@@ -141,7 +138,7 @@ describe.each(readdirSync(STORED))('what version %s stored', (version) => {
       const reports = lastReports(root, snapshot, 'Upgraded.');
       for (const task of saved.tasks.filter(({ state }) => state !== 'done')) {
         const child = saved.children.find((each) => each.task === task.id);
-        const isLanding = saved.publishing?.landed.some(({ candidate }) => candidate.task === task.id);
+        const isLanding = saved.publishing?.landed.some(({ change }) => change.task === task.id);
         const isAsking = saved.mail.asks.some(({ node, state }) => node.endsWith(`/${task.id}`) && state === 'open');
         if (task.state === 'in_progress') expect(child || isLanding || isAsking).toBeTruthy();
         if (task.state === 'ready' && task.suspended?.written) seen.add('queued');

@@ -10,7 +10,7 @@ type Blame = Red & { culprit: StackEntry };
 /** The bisect walk. It goes up from the bottom, since one change can hide another's fault, and so halving can miss. */
 export async function firstRed(epic: BarrierContext, stack: StackEntry[], top: Blame): Promise<Blame> {
   for (const entry of stack.slice(0, -1)) {
-    const red = await waveGate(epic, entry.revision, 'bisect', { task: entry.candidate.task });
+    const red = await waveGate(epic, entry.revision, 'bisect', { task: entry.change.task });
     if (red) return { culprit: entry, ...red };
   }
   return top;

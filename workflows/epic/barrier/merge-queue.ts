@@ -25,13 +25,13 @@ export interface Demotion {
   reason: string;
 }
 
-type Demote = (candidate: QueuedChange, demotion: Demotion) => void;
+type Demote = (change: QueuedChange, demotion: Demotion) => void;
 
 /** Changes stacked on a commit, with the wave gate running on their top. It decides nothing, so it may be thrown away. */
 export interface SpeculativeWave {
   onto: Revision;
   stack: StackEntry[];
-  conflicts: { candidate: QueuedChange; paths: string[] }[];
+  conflicts: { change: QueuedChange; paths: string[] }[];
   red: Promise<Red | undefined>;
   /** The config whose gates judge it. */
   settings: BlobId;
@@ -44,18 +44,18 @@ export const topOf = ({ onto, stack }: Pick<SpeculativeWave, 'onto' | 'stack'>):
 export async function stackAndGate(
   epic: BarrierContext,
   onto: Revision,
-  candidates: QueuedChange[],
+  changes: QueuedChange[],
   below: StackEntry[] = [],
 ): Promise<SpeculativeWave> {
   const stack = [...below];
   const conflicts: SpeculativeWave['conflicts'] = [];
-  for (const candidate of candidates) {
-    const { revision, conflicts: paths } = await rebase(epic, candidate, topOf({ onto, stack }).commit);
-    if (paths.length === 0) stack.push({ candidate, revision: await withAuthor(epic, candidate, revision) });
-    else conflicts.push({ candidate, paths });
+  for (const change of changes) {
+    const { revision, conflicts: paths } = await rebase(epic, change, topOf({ onto, stack }).commit);
+    if (paths.length === 0) stack.push({ change, revision: await withAuthor(epic, change, revision) });
+    else conflicts.push({ change, paths });
   }
   const top = stack.at(-1);
-  const red = Promise.resolve(top && waveGate(epic, top.revision, 'wave', { task: top.candidate.task }));
+  const red = Promise.resolve(top && waveGate(epic, top.revision, 'wave', { task: top.change.task }));
   // A fault is thrown to whoever uses the wave, and to nobody if it is thrown away.
   red.catch(() => undefined);
   return { onto, stack, conflicts, red, settings: epic.state.settings };
@@ -63,10 +63,10 @@ export async function stackAndGate(
 
 async function rebase(
   epic: BarrierContext,
-  candidate: QueuedChange,
+  change: QueuedChange,
   onto: string,
 ): Promise<Omit<Rebased, 'staleLockfiles'>> {
-  const { task, base, revision, author } = candidate;
+  const { task, base, revision, author } = change;
   if (base === onto) return { revision, conflicts: [] };
   const rebased = await activities(`${task}: rebase`).rebaseCommit(epic.job('barrier'), revision.commit, onto);
   if (rebased.conflicts.length > 0 || rebased.staleLockfiles.length === 0) return rebased;
@@ -86,9 +86,9 @@ async function rebase(
 }
 
 /** A person's own commit keeps its author. */
-async function withAuthor(epic: BarrierContext, candidate: QueuedChange, revision: Revision): Promise<Revision> {
-  if (!candidate.author || !epic.state.policy.commits.author) return revision;
-  return activities(`${candidate.task}: set the author`).setAuthor(epic.job('barrier'), revision.commit);
+async function withAuthor(epic: BarrierContext, change: QueuedChange, revision: Revision): Promise<Revision> {
+  if (!change.author || !epic.state.policy.commits.author) return revision;
+  return activities(`${change.task}: set the author`).setAuthor(epic.job('barrier'), revision.commit);
 }
 
 /**
@@ -105,10 +105,10 @@ export async function reconcile(epic: BarrierContext, wave: SpeculativeWave, dem
     const isHolding = top && wave.settings === epic.state.settings && heldChecks(epic.state.checks).length > 0;
     const red =
       (await wave.red) ??
-      (isHolding ? await waveGate(epic, top.revision, 'wave', { task: top.candidate.task }) : undefined);
+      (isHolding ? await waveGate(epic, top.revision, 'wave', { task: top.change.task }) : undefined);
     const outdated = returnOutdated(
       epic,
-      wave.stack.map(({ candidate }) => candidate),
+      wave.stack.map(({ change }) => change),
     );
     if (outdated.length > 0 || wave.settings !== epic.state.settings) {
       wave = await restack(epic, wave, outdated);
@@ -116,8 +116,8 @@ export async function reconcile(epic: BarrierContext, wave: SpeculativeWave, dem
       if (!headIsCleared) await requireGreenHead(epic);
       headIsCleared = true;
       const { culprit, reason } = await firstRed(epic, wave.stack, { culprit: top, ...red });
-      culprits.push([culprit.candidate, { trigger: 'bisect', paths: culprit.candidate.files, reason }]);
-      wave = await restack(epic, wave, [culprit.candidate]);
+      culprits.push([culprit.change, { trigger: 'bisect', paths: culprit.change.files, reason }]);
+      wave = await restack(epic, wave, [culprit.change]);
     } else {
       if (top && !(await publish(epic, { to: top.revision, landed: wave.stack }))) return false;
       for (const demotion of [...culprits, ...wave.conflicts.map(conflictOf)]) demote(...demotion);
@@ -132,14 +132,14 @@ function restack(
   { onto, stack, conflicts }: SpeculativeWave,
   without: QueuedChange[],
 ): Promise<SpeculativeWave> {
-  const first = stack.findIndex(({ candidate }) => without.includes(candidate));
+  const first = stack.findIndex(({ change }) => without.includes(change));
   const below = first === -1 ? stack : stack.slice(0, first);
-  const rest = [...stack.slice(below.length), ...conflicts].map(({ candidate }) => candidate);
-  const candidates = rest.filter((candidate) => !without.includes(candidate)).sort((a, b) => a.order - b.order);
-  return stackAndGate(epic, onto, candidates, below);
+  const rest = [...stack.slice(below.length), ...conflicts].map(({ change }) => change);
+  const changes = rest.filter((change) => !without.includes(change)).sort((a, b) => a.order - b.order);
+  return stackAndGate(epic, onto, changes, below);
 }
 
-function conflictOf({ candidate, paths }: SpeculativeWave['conflicts'][number]): [QueuedChange, Demotion] {
+function conflictOf({ change, paths }: SpeculativeWave['conflicts'][number]): [QueuedChange, Demotion] {
   const reason = `It conflicts with work that landed first, in: ${paths.slice(0, 20).join(', ')}`;
-  return [candidate, { trigger: 'conflict', paths, reason }];
+  return [change, { trigger: 'conflict', paths, reason }];
 }

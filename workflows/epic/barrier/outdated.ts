@@ -14,10 +14,10 @@ export function forPresentSpec(task: Task, { attempt, spec }: NonNullable<Queued
 }
 
 /** Sends those changes that are outdated back to their sessions. @returns Them. */
-export function returnOutdated(epic: BarrierContext, candidates: QueuedChange[]): QueuedChange[] {
-  return candidates.filter((candidate) => {
-    const { author } = candidate;
-    const task = epic.graph.get(candidate.task);
+export function returnOutdated(epic: BarrierContext, changes: QueuedChange[]): QueuedChange[] {
+  return changes.filter((change) => {
+    const { author } = change;
+    const task = epic.graph.get(change.task);
     if (!author || (author.spec === task.spec && !hasQueuedMail(epic, task))) return false;
     epic.apply(changeDequeued, task.id);
     epic.graph.update(task, requeued(forPresentSpec(task, author)));

@@ -27,7 +27,7 @@ export async function publish(epic: BarrierContext, publication: Publication): P
   const { state } = epic;
   const { to, landed, base } = publication;
   const branch = epicBranch(state.id);
-  const what = base ? 'the merged base' : landed.map(({ candidate }) => candidate.task).join(', ');
+  const what = base ? 'the merged base' : landed.map(({ change }) => change.task).join(', ');
   epic.apply(publishStarted, publication);
   for (;;) {
     const result = await CancellationScope.nonCancellable(() =>
@@ -61,12 +61,12 @@ function recordPublication(epic: BarrierContext, publication: Publication): void
   const { wave } = epic.state;
   epic.apply(published, publication);
   for (const {
-    candidate,
+    change,
     revision: { commit },
   } of publication.landed) {
-    const task = epic.graph.get(candidate.task);
+    const task = epic.graph.get(change.task);
     epic.apply(changeDequeued, task.id);
-    epic.graph.update(task, landed(task, commit, wave, candidate.flags));
+    epic.graph.update(task, landed(task, commit, wave, change.flags));
     epic.record({ type: 'task_landed', task: task.id, commit, wave });
     epic.apply(reviewNeeded, task, commit);
   }

@@ -8,7 +8,7 @@ import { admissible } from './exclusive.ts';
 import { type SpeculativeWave, stackAndGate, topOf } from './merge-queue.ts';
 
 export interface Wave {
-  candidates: QueuedChange[];
+  changes: QueuedChange[];
   stacked: Promise<SpeculativeWave>;
   /** Another wave was in the pipeline with it, so their suites may have run at once. */
   overlapped: boolean;
@@ -33,9 +33,9 @@ export class WavePipeline {
   /** Lets the first wave go. If it did not end as it was tried, no more are tried behind it. */
   async shift(): Promise<void> {
     const { epic } = this;
-    const [{ candidates, stacked }] = this.waves as [Wave];
+    const [{ changes, stacked }] = this.waves as [Wave];
     if (topOf(await stacked).commit !== epic.state.head.commit) this.open = false;
-    epic.apply(barrierReleased, candidates);
+    epic.apply(barrierReleased, changes);
     this.waves.shift();
     if (this.waves.length === 0) this.open = false;
   }
@@ -68,19 +68,19 @@ export class WavePipeline {
   }
 
   private get waiting(): QueuedChange[] {
-    return admissible(this.epic).filter((candidate) => !this.epic.state.atBarrier.includes(candidate));
+    return admissible(this.epic).filter((change) => !this.epic.state.atBarrier.includes(change));
   }
 
   private admit(): void {
     const { epic } = this;
     const { drawn, policy, head } = epic.state;
-    const candidates = this.waiting.slice(0, drawn ? undefined : policy.waves.size).sort((a, b) => a.order - b.order);
+    const changes = this.waiting.slice(0, drawn ? undefined : policy.waves.size).sort((a, b) => a.order - b.order);
     const ahead = this.waves.at(-1)?.stacked.then(topOf) ?? Promise.resolve(head);
-    const stacked = ahead.then((onto) => stackAndGate(epic, onto, candidates));
+    const stacked = ahead.then((onto) => stackAndGate(epic, onto, changes));
     const shut = (): void => void (this.open = false);
     this.gates.push(stacked.then(({ red }) => red).then((red) => red && shut(), shut));
-    this.waves.push({ candidates, stacked, overlapped: false });
+    this.waves.push({ changes, stacked, overlapped: false });
     if (this.waves.length > 1) for (const wave of this.waves) wave.overlapped = true;
-    epic.apply(barrierTook, candidates);
+    epic.apply(barrierTook, changes);
   }
 }

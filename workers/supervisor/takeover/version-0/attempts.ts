@@ -50,7 +50,7 @@ export async function reconstructAttempts(
     if (late && late.attempt !== task.attempts) Object.assign(task, { attempts: late.attempt, suspended: undefined });
     if (late && !isSettled(task)) task.state = 'in_progress';
     const stage = late ? 'running' : stages.get(task.id);
-    if (publishing?.landed.some(({ candidate }) => candidate.task === task.id)) task.suspended = undefined;
+    if (publishing?.landed.some(({ change }) => change.task === task.id)) task.suspended = undefined;
     else if (stage === 'running') await keepRunning(task);
     else if (stage === 'queued' && task.state === 'in_progress') await checkAgain(task);
   }

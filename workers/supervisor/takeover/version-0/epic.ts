@@ -37,7 +37,7 @@ export async function reconstructEpic(run: Run, read: ReadRun): Promise<EpicSnap
     ...(record && fromRecord({ ...input, planned }, history, record)),
     ...queuesOf(input, history, tasks),
     ...{ planned, tasks, publishing, children: [], green: [], requests: [], reports: [] },
-    queue: publishing?.landed.map(({ candidate }) => candidate) ?? [],
+    queue: publishing?.landed.map(({ change }) => change) ?? [],
     head: revisionIn(run, from),
     serial: Math.max(input.serial ?? 0, ...serialsIn(run)),
     inbox: history.inbox(commands),

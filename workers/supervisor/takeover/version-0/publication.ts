@@ -67,7 +67,7 @@ export function unrecordedPublication(
     const rebase = rebases.find(({ made }) => made === commit);
     const change = changes.find(({ revision }) => revision.commit === (rebase?.source ?? commit));
     if (commit === from || !change) return [];
-    const entry = { candidate: { ...change, order: 0, flags: [] }, revision: revisionIn(run, commit) };
+    const entry = { change: { ...change, order: 0, flags: [] }, revision: revisionIn(run, commit) };
     return [...entriesUpTo(rebase?.onto ?? change.base, from), entry];
   }
 
