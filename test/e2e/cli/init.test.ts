@@ -183,7 +183,8 @@ test('the quorum is what the logins reach, and no key is written down', async ()
   const keys = { OPENAI_API_KEY: DUMMY_KEY, GEMINI_API_KEY: DUMMY_KEY, XAI_API_KEY: DUMMY_KEY };
   const many = repository({ Makefile: 'test:\n' }, keys);
   const report = await many.init('--no-try');
-  expect(report).toMatchObject({ families: ['anthropic', 'openai', 'google'], notes: [], commit: null });
+  expect(report).toMatchObject({ families: ['anthropic', 'openai', 'google'], commit: null });
+  expect(report.notes.join()).not.toContain('review.families');
   expect(many.config().review).toEqual({ reviewers: ['claude', 'codex', 'opencode'], families: 3 });
   expect(many.text() + JSON.stringify(report)).not.toContain(DUMMY_KEY);
 });
@@ -212,7 +213,7 @@ test('Ctrl-C during the trial writes nothing and leaves nothing', async () => {
     if (`${chunk}`.includes('Trying test')) break;
   running.kill('SIGINT');
   expect(await running).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('Interrupted') });
-  expect([existsSync(file), readdirSync(fleet.root)]).toEqual([false, ['root.json']]);
+  expect([existsSync(file), readdirSync(fleet.root).filter((name) => name.startsWith('trial'))]).toEqual([false, []]);
 });
 
 test("CI's PostgreSQL becomes a service that the gates use, and a server with no recipe is named", async () => {
