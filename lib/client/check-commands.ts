@@ -2,7 +2,8 @@
 import { parseChecks } from '../config/plan.ts';
 import type { Acceptance } from '../domain/commands.ts';
 import type { CheckDraft, PlannedCheck } from '../domain/epic/checks.ts';
-import { loadCheck, storeChecks } from '../root/specs.ts';
+import { loadCheck } from '../root/load-check.ts';
+import { storeChecks } from '../root/specs.ts';
 import type { ClientContext } from './context.ts';
 import { requireOpenEpic } from './epic-commands.ts';
 import { requireCheck } from './lookup.ts';

@@ -7,7 +7,7 @@ import { epicBranch } from '../domain/ids.ts';
 import { isSettled, type PlannedTask, type Task } from '../domain/task/task.ts';
 import { FleetError } from '../errors.ts';
 import type { Blobs } from '../root/blobs.ts';
-import { loadCheck } from '../root/specs.ts';
+import { loadCheck } from '../root/load-check.ts';
 import { oneLine } from '../text/format.ts';
 import type { ClientContext } from './context.ts';
 import { readInput } from './input-files.ts';

@@ -29,10 +29,3 @@ export const storeChecks = (blobs: Blobs, checks: PlannedCheck[]): Promise<Check
       script: await storeScript(blobs, script),
     })),
   );
-
-/** The reverse of `storeChecks`. */
-export const loadCheck = (blobs: Blobs, { id, about, script }: CheckDraft): PlannedCheck => ({
-  id,
-  about,
-  ...blobs.json<CheckScript>(script),
-});

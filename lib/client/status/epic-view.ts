@@ -8,7 +8,7 @@ import { isSettled, type Task } from '../../domain/task/task.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../domain/usage.ts';
 import type { Journal } from '../../journal/journal.ts';
 import type { Root } from '../../root/root.ts';
-import { loadCheck } from '../../root/specs.ts';
+import { loadCheck } from '../../root/load-check.ts';
 import { readTaskSpend } from '../../root/spend-log.ts';
 import type { TimeSpent } from './time.ts';
 
