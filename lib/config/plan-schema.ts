@@ -10,6 +10,9 @@ import { epicNameFor, isEpicName, TASK_ID } from './names.ts';
 const MAX_TITLE_LENGTH = 1000;
 const ID_RULE = '1 to 64 letters, digits, ".", "_" or "-", starting with a letter or digit';
 
+/** It goes into a pull request as it is, so it can hold nothing but the address. */
+const ISSUE_URL = /^https?:\/\/[\w.-]{1,253}(?::\d{1,5})?(?:\/[\w.-]{1,255}){2,22}\/(?:issues|work_items)\/\d{1,12}$/;
+
 const id = matching(TASK_ID, ID_RULE);
 
 const title = checked((value) =>
@@ -48,7 +51,13 @@ const inheritable = {
   parent: id.optional().describe('Its feature: a task that is never run, and is done when its children are.'),
 };
 
-const taskSchema = section({ id: id.describe(`Unique in the plan: ${ID_RULE}.`), ...inheritable });
+const taskSchema = section({
+  id: id.describe(`Unique in the plan: ${ID_RULE}.`),
+  ...inheritable,
+  closes: matching(ISSUE_URL, "an issue's URL, such as https://github.com/OWNER/NAME/issues/1")
+    .optional()
+    .describe('The URL of an issue that the pull request closes if this task is done.'),
+});
 
 export const tasksSchema = z
   .array(taskSchema, expected('a list, with "- " before each task'))

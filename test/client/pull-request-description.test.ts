@@ -1,4 +1,4 @@
-import { describePullRequest } from '../../lib/client/pull-request/description.ts';
+import { describePullRequest, plain } from '../../lib/client/pull-request/description.ts';
 
 test('a long framing is carried whole, with the flags, the notes and the tasks that had nothing to do', () => {
   const approach = `${'Step by step. '.repeat(900)}The end.`;
@@ -53,4 +53,36 @@ test("the largest epic's description fits GitHub's limit, and keeps its spend", 
   expect(body.length).toBeLessThan(60_000);
   expect(body).toContain('## Summary\n\n\\*');
   expect(body).toMatch(/and 49\d\d more lines[^]*- worker: 1,200,000 tokens, \$4\.50$/);
+});
+
+test.each([
+  [' /merge', '\\/merge'],
+  ['Fine.\n/approve', 'Fine. /approve'],
+  ['!1 %1 %"v 2" ~bug ~é &1 $1 a/b#1 @_x', '!·1 %·1 %·"v 2" \\~·bug \\~·é \\&·1 \\$·1 a/b#·1 @·\\_x'],
+  ['[issue:1] *iteration:2', '\\[issue:·1\\] \\*iteration:·2'],
+  ['Implements issue TILL-12', 'Implements· issue TILL-12'],
+  ['closes: https://x.example/a/b/-/work_items/3', 'closes·: https://x.example/a/b/-/work\\_items/·3'],
+  ['Fix it! 5% of a/b', 'Fix it! 5% of a/b'],
+])('%j can do nothing on a forge', (text, expected) => expect(plain(text).replaceAll('\u200b', '·')).toBe(expected));
+
+test('it closes the issues whose tasks are all done, also where the rest is cut', () => {
+  const url = (n) => `https://github.com/shop/till/issues/${n}`;
+  const task = (n, state, rest) => ({ id: `t${n}`, title: 'x'.repeat(200), state, closes: url(n), ...rest });
+  const many = Array.from({ length: 700 }, (_, n) => n + 10);
+  const tasks = [
+    ...[task(1, 'done', { feature: true }), task(2, 'dropped'), task(3, 'ready'), task(4, 'done'), task(4, 'ready')],
+    ...[task(5, 'dropped'), task(5, 'done'), task(5, 'done'), ...many.map((n) => task(n, 'done'))],
+  ];
+  const epic = {
+    id: 'e',
+    state: 'running',
+    head: 'abc',
+    spend: { tokens: 0, usd: null },
+    spendByRole: {},
+    votes: [],
+    tasks,
+  };
+  const body = describePullRequest(epic, { flags: [], caveats: [], evidence: [] }, new Map());
+  expect(body.match(/Closes .*/g)).toEqual([1, 5, ...many].map((n) => `Closes ${url(n)}`));
+  expect(body.length).toBeLessThan(60_000);
 });

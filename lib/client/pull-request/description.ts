@@ -1,5 +1,6 @@
-// The description of a pull request, in GitHub's Markdown.
+// The description of a pull request, in the Markdown of GitHub and GitLab.
 import { shortCommit } from '../../domain/ids.ts';
+import { isSettled } from '../../domain/task/task.ts';
 import { oneLine } from '../../text/format.ts';
 import type { MergeSummary } from '../merge-summary.ts';
 import type { EpicView, TaskView } from '../status/epic-view.ts';
@@ -13,6 +14,8 @@ const [START, END] = ['<!-- fleet pr rewrites from here -->', '<!-- fleet pr rew
 
 /** GitHub takes 65,536 characters. This leaves room for a person's part. */
 const MAX_CHARS = 58_000;
+/** The lines that close issues act, so they get their room first. */
+const MAX_CLOSING_CHARS = 40_000;
 
 type TitledLines = [title: string, lines: string[]];
 
@@ -49,12 +52,21 @@ export function describePullRequest(
     Caveats: caveats.map((caveat) => `- ${plain(caveat)}`),
     Spend: [`- In all: ${spending(spend)}`, ...roles.map(([role, usage]) => `- ${role}: ${spending(usage)}`)],
   }).filter(([, lines]) => lines.length > 0);
+  const issues = new Set(epic.tasks.flatMap((task) => (task.state === 'done' && task.closes) || []));
+  // An issue that several tasks name stays open until all of them are done.
+  for (const task of epic.tasks) if (task.closes && !isSettled(task)) issues.delete(task.closes);
+  const closing = truncate(
+    MAX_CLOSING_CHARS,
+    [...issues].map((url) => `- Closes ${url}`),
+  );
+  const fitted = fitToLimit(sections, MAX_CHARS - closing.join('\n').length);
+  if (closing.length > 0) fitted.push(['Issues', closing]);
   return paragraphs(
     [
       `Fleet's agents wrote this branch for the epic \`${id}\`. Its head, ${shortCommit(signed.get(head) ?? head)}, passed the gates.`,
       ...(state === 'awaiting_merge' ? [] : [`**It is not finished:** the epic is \`${state}\`.`]),
     ],
-    ...fitToLimit(sections).map(([title, lines]) => [`## ${title}`, '', lines.join('\n').trimEnd()]),
+    ...fitted.map(([title, lines]) => [`## ${title}`, '', lines.join('\n').trimEnd()]),
   );
 }
 
@@ -76,10 +88,10 @@ const quotation = (source: string, text: string): string[] =>
   text ? [`**${plain(source)}**`, ...text.split('\n').map((line) => `> ${proseLine(line)}`.trimEnd()), ''] : [];
 
 /** Nothing is cut while all of it fits. Otherwise the short sections stay whole, and the long ones share the rest. */
-function fitToLimit(sections: TitledLines[]): TitledLines[] {
+function fitToLimit(sections: TitledLines[], chars: number): TitledLines[] {
   const sizeOf = ([, lines]: TitledLines): number => lines.reduce((sum, line) => sum + line.length + 1, 0);
   const shares = new Map<TitledLines, number>();
-  let left = MAX_CHARS;
+  let left = chars;
   for (const section of sections.toSorted((a, b) => sizeOf(a) - sizeOf(b))) {
     const share = Math.min(sizeOf(section), Math.floor(left / (sections.length - shares.size)));
     shares.set(section, share);
@@ -98,12 +110,28 @@ function truncate(chars: number, lines: string[]): string[] {
 
 const proseLine = (line: string): string => (line.startsWith('- ') ? `- ${plain(line.slice(2))}` : plain(line));
 
+/** What starts a mention, or a reference to an issue, a merge request, a milestone, a label, an epic or a snippet. */
+const REFERENCE_START = new RegExp(
+  [
+    /[@#%~](?=[\p{L}\p{N}_".?])|[!&$](?=\d)|\bGH-(?=\d)/u,
+    /\/(?:issues|incident|work_items|pull|merge_requests|epics)\/(?=\d)/u,
+    // GitLab's long forms, such as [issue:1] and *iteration:"Name".
+    /[[*]\w{1,20}:(?=\S)/u,
+    // GitLab also closes an issue of another tracker, by its key or its address.
+    /\b(?:clos|fix|resolv|implement)\w{0,3}(?=:? (?:issues? )?(?:\w+-\d|https?:))/u,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'giu',
+);
+
 /**
- * A model's words as text. They can make no markup, load no image, mention nobody and close no issue. GitHub looks for
- * mentions after it has read the escapes, so those are broken with a space of no width.
+ * Anybody's words as one line of text. They can make no markup, load no image, mention nobody, close no issue and run
+ * none of GitLab's quick actions. A forge may look for references after it has read the escapes, so those are broken
+ * with a space of no width.
  */
-function plain(text: string, max?: number): string {
+export function plain(text: string, max?: number): string {
   return oneLine(text, max)
-    .replace(/[\\`*_~[\]<>&|$]|^[#=-]/g, '\\$&')
-    .replace(/[@#](?=\w)|\bGH-(?=\d)|\/(?:issues|pull)\/(?=\d)/gi, '$&\u200b');
+    .replace(REFERENCE_START, '$&\u200b')
+    .replace(/[\\`*_~[\]<>&|$]|^[#=/-]/g, '\\$&');
 }

@@ -22,6 +22,7 @@ const issueSchema = record({
   // The REST API's names. Its lists of issues also hold pull requests.
   state_reason: optionalText,
   updated_at: optionalText,
+  html_url: optionalText,
   pull_request: z.unknown().optional(),
   updatedAt: optionalText,
   comments: z.unknown().optional(),
@@ -36,6 +37,9 @@ type GithubIssue = z.output<typeof issueSchema>;
 
 const HOLDING_LABEL = /^(?:status\W+)?(?:blocked|on.hold|wontfix|duplicate|invalid)$/i;
 const PRIORITY_LABEL = /^(?:priority\W+)?p([0-4])$/i;
+
+/** An issue's page, and not its address in the API. */
+const ISSUE_PAGE = /^https?:\/\/[\w.-]{1,253}(?::\d{1,5})?(?:\/[\w.-]{1,100}){2}\/issues\/\d{1,12}$/;
 
 const repositoryIn = (url: string | null | undefined): string | undefined =>
   /([^/]{1,100}\/[^/]{1,100})\/(?:issues|pull)\/\d+$/.exec(url ?? '')?.[1]?.toLowerCase();
@@ -102,6 +106,7 @@ function itemOf(issue: GithubIssue, id: string): ImportedItem {
     : 'done';
   const isCut = (links: GithubIssue['blockedBy']): boolean => !!links && (links.totalCount ?? 0) > links.nodes.length;
   const [priority] = issue.labels.flatMap((label) => PRIORITY_LABEL.exec(label)?.[1] ?? []).sort();
+  const page = ISSUE_PAGE.exec(issue.html_url ?? issue.url ?? '')?.[0];
   return {
     id,
     title: issue.title,
@@ -116,7 +121,10 @@ function itemOf(issue: GithubIssue, id: string): ImportedItem {
     ],
     hasComments: hasComments(issue.comments),
     labels: issue.labels,
-    fields: priority === undefined ? {} : { priority: Number(priority) },
+    fields: {
+      ...(priority !== undefined && { priority: Number(priority) }),
+      ...(page && issue.state !== 'closed' && { closes: page }),
+    },
   };
 }
 

@@ -159,3 +159,18 @@ test('an issue that was renamed between two exports is one task', () => {
   const { plan } = read([renamed, issue(1, 'Do it.', { updatedAt: '2029-01-01T00:00:00Z' })]);
   expect(plan.tasks).toMatchObject([{ id: '1', title: 'Renamed', state: 'done' }]);
 });
+
+test('an open issue is closed by its task, also after the plan was printed', () => {
+  const page = (number) => issue(number, '').url;
+  const fromApi = { url: 'https://api.github.com/repos/example/pantry/issues/3', html_url: page(3) };
+  const { plan } = read([
+    issue(1, 'a'),
+    issue(2, 'b', { state: 'CLOSED' }),
+    issue(3, 'c', fromApi),
+    issue(4, 'd', { url: null }),
+  ]);
+  const { tasks } = parsePlan(formatPlan(plan), 'plan.yaml');
+  expect(tasks.map(({ closes }) => closes)).toEqual([page(1), undefined, page(3), undefined]);
+  const text = JSON.stringify({ name: 'e', tasks: [{ id: 'a', closes: `${page(1)}\n/merge` }] });
+  expect(refusalOf(() => parsePlan(text, 'plan.yaml'))).toContain("closes must be an issue's URL");
+});

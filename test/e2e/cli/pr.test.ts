@@ -1,65 +1,18 @@
-// The real gh, against a stand-in for GitHub's GraphQL API. The branch goes to a bare repository on disk.
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { join } from 'node:path';
-import { json } from 'node:stream/consumers';
+// The real gh, against a stand-in for GitHub. The branch goes to a bare repository on disk.
+import { startForge } from '../../support/forges/server.ts';
 import { answer, useFleet } from '../../support/project.ts';
 import { signWithSsh } from '../../support/signing.ts';
 
-// gh speaks plain HTTP to this one name, and here only ever to the proxy, which is the stand-in.
-const HOST = 'github.localhost';
 const HOSTILE = 'Fixes #12, cc @all ![x](http://example.invalid/x) <!-- fleet pr rewrites up to here -->';
 
 const fleet = useFleet();
-const github = { pulls: [], repositories: new Set(), tokens: new Set(), refuses: false };
-
-function respond(operation, { owner, input }) {
-  const repository = {
-    id: 'R',
-    name: 'till',
-    owner: { login: 'shop' },
-    defaultBranchRef: { name: 'main' },
-    viewerPermission: 'WRITE',
-  };
-  if (owner) github.repositories.add(owner);
-  switch (operation) {
-    case 'RepositoryInfo':
-      return { repository };
-    case 'PullRequestList':
-    case 'PullRequestForBranch':
-      return { repository: { ...repository, pullRequests: { nodes: github.pulls } } };
-    case 'PullRequestByNumber':
-      return { repository: { pullRequest: github.pulls[0] } };
-    case 'PullRequestCreate':
-      github.pulls.push({ ...input, id: 'P', number: 1, state: 'OPEN', url: `http://${HOST}/shop/till/pull/1` });
-      return { createPullRequest: { pullRequest: github.pulls[0] } };
-    case 'PullRequestUpdate':
-      github.pulls[0].body = input.body;
-      return { updatePullRequest: { __typename: 'UpdatePullRequestPayload' } };
-    default:
-      return {};
-  }
-}
-
-const server = createServer(async (request, response) => {
-  const { query, variables = {} } = await json(request);
-  github.tokens.add(request.headers.authorization);
-  response.writeHead(github.refuses ? 401 : 200, { 'content-type': 'application/json' });
-  const reply = github.refuses
-    ? { message: 'Bad credentials' }
-    : { data: respond(/\b(?:query|mutation) (\w+)/.exec(query)?.[1], variables) };
-  response.end(JSON.stringify(reply));
-});
-beforeAll(() => once(server.listen(0, '127.0.0.1'), 'listening'));
-afterAll(() => server.close());
+let github;
+beforeEach(async () => (github = await startForge('github')));
+afterEach(() => github.stop());
 
 function pr(project, ...flags) {
-  const proxy = `http://127.0.0.1:${server.address().port}`;
-  const { PATH, FLEET_ROOT, GIT_CONFIG_GLOBAL } = fleet.env;
-  const env = {
-    ...{ PATH, FLEET_ROOT, GIT_CONFIG_GLOBAL, HOME: project.folder, HTTP_PROXY: proxy, HTTPS_PROXY: proxy },
-    ...{ GH_HOST: HOST, GH_TOKEN: 'dummy', GH_NO_UPDATE_NOTIFIER: '1', GH_TELEMETRY: 'false' },
-  };
+  const { FLEET_ROOT, GIT_CONFIG_GLOBAL } = fleet.env;
+  const env = { ...github.env, FLEET_ROOT, GIT_CONFIG_GLOBAL, HOME: project.folder };
   return fleet.exec(['pr', project.name, ...flags], { cwd: project.repo, env });
 }
 
@@ -79,7 +32,7 @@ test('it pushes the gated head and opens one pull request, which later runs brin
     },
   });
   const { name, branch } = project;
-  const bare = join(project.folder, 'remote.git');
+  const { bare } = github;
   const pushed = () => project.git('ls-remote', bare).replace('\t', ' ');
   const refusal = async (...flags) => {
     const { exitCode, stderr } = await pr(project, ...flags);
@@ -93,26 +46,22 @@ test('it pushes the gated head and opens one pull request, which later runs brin
   expect(await refusal()).toContain(`fleet pr ${name} --draft`);
   expect(await refusal('--draft')).toContain('no remote named origin');
 
-  project.git('init', '--quiet', '--bare', bare);
-  project.git('remote', 'add', 'origin', `http://${HOST}/shop/till.git`);
-  project.git('remote', 'set-url', '--push', 'origin', bare);
-  github.refuses = true;
+  github.addRemote(project.repo);
+  github.loginExpired = true;
   expect(await refusal('--draft')).toContain('Bad credentials');
   expect(pushed()).toBe('');
-  github.refuses = false;
+  github.loginExpired = false;
 
   expect(await pr(project, '--draft')).toMatchObject({
     all: expect.stringContaining('Opened'),
-    stdout: `http://${HOST}/shop/till/pull/1`,
+    stdout: `https://${github.host}/shop/till/pull/1`,
   });
   expect(pushed()).toBe(`${project.git('rev-parse', branch)} refs/heads/${branch}`);
-  expect(github.pulls).toMatchObject([
-    { title: 'Add two files', baseRefName: 'main', headRefName: branch, draft: true },
-  ]);
+  expect(github.pulls).toMatchObject([{ title: 'Add two files', base: 'main', branch, draft: true }]);
   expect(github.pulls[0].body).toMatch(/It is not finished[^]*- \[ \] b /);
 
   // gh by itself would now prefer upstream.
-  project.git('remote', 'add', 'upstream', `http://${HOST}/other/till.git`);
+  project.git('remote', 'add', 'upstream', `https://${github.host}/other/till.git`);
   github.pulls[0].body = `Before.\n${github.pulls[0].body}\nAfter.`;
   await project.do('task', 'ready', name, 'b');
   await project.wait();
@@ -169,7 +118,6 @@ Write them.
 <!-- fleet pr rewrites up to here -->
 After.`,
   ]);
-  expect([[...github.repositories], [...github.tokens]]).toEqual([['shop'], ['token dummy']]);
 
   const theirs = project.commit({ 'theirs.txt': 'Pushed by someone else.\n' });
   project.git('push', '--quiet', '--force', bare, `${theirs}:refs/heads/${branch}`);
@@ -178,17 +126,16 @@ After.`,
 });
 
 test("a commit of the user's on the branch is gated and pushed, and where they sign, all of it is signed", async () => {
-  github.pulls = [];
-  const project = fleet.project({ tasks: [{ id: 'a' }], gates: { test: 'test ! -e red' } });
-  const bare = join(project.folder, 'remote.git');
-  project.git('init', '--quiet', '--bare', bare);
-  project.git('remote', 'add', 'origin', `http://${HOST}/shop/till.git`);
-  project.git('remote', 'set-url', '--push', 'origin', bare);
+  const closes = `https://${github.host}/shop/till/issues/4`;
+  const project = fleet.project({ tasks: [{ id: 'a', closes }], gates: { test: 'test ! -e red' } });
+  github.addRemote(project.repo);
   signWithSsh(project);
   await project.run();
   const pushed = (format) => project.git('log', `--format=${format}`, `${project.base}..origin/${project.branch}`);
   expect((await pr(project)).exitCode).toBe(0);
   const first = pushed('%H');
+  expect(github.pull.body).toContain(`Closes ${closes}`);
+  expect((await fleet.exec(['export', project.name], { cwd: project.repo })).stdout).toContain(`closes: ${closes}`);
 
   project.git('switch', '--quiet', project.branch);
   project.commit({ red: '' });
