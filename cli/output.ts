@@ -1,12 +1,9 @@
 // Everything that reaches a terminal passes through here. Results go to stdout; progress and errors go to stderr.
-import colors from 'picocolors';
+import { isScreen, paint } from '../lib/client/text/colours.ts';
 import { FleetError } from '../lib/errors.ts';
 import { printable } from '../lib/text/format.ts';
 
-/** Whether a stream is a terminal that can take colours and redrawing. */
-export const isScreen = ({ isTTY }: NodeJS.WriteStream): boolean => isTTY === true && process.env.TERM !== 'dumb';
-
-export const paint = colors.createColors(isScreen(process.stdout) && isScreen(process.stderr) && !process.env.NO_COLOR);
+export { isScreen, paint };
 
 /** Writes text that is already safe for a terminal. */
 export function print(text: string): void {

@@ -192,6 +192,10 @@ function inspectCommands(program: Command): void {
     .option('--port <n>', 'the port (default: a free one)', wholeNumber(1, 65535))
     .action(load(() => import('./commands/ui.ts'), 'ui'));
   program
+    .command('mcp')
+    .description('serve MCP on stdio, so that your own coding agent can start, watch and message epics')
+    .action(load(() => import('./commands/mcp.ts'), 'mcp'));
+  program
     .command('events <epic>')
     .description('list what has happened to an epic or a spawned node')
     .option('--follow', 'keep listing until it closes')

@@ -102,7 +102,20 @@ test('P2: nothing but the command line itself can reach the code that moves a ba
   expect(usersOf(/^cli\/commands\/merge\.ts$/)).toEqual(['cli/program.ts']);
 });
 
+test('the MCP server changes an epic only through what a person may delegate', () => {
+  const own = [...sourcesIn('cli/mcp'), 'cli/commands/mcp.ts'];
+  const looks = /^lib\/client\/((status|history|text)\/.*|context\.ts|lookup\.ts)$/;
+  const imported = own.flatMap((file) => IMPORTS.get(file).filter(({ kind }) => kind !== 'type'));
+  const others = imported
+    .map(({ target }) => target)
+    .filter((target) => /^(lib\/client|workers|cli\/(commands|web))\//.test(target));
+  expect(others.filter((target) => !looks.test(target))).toEqual(['lib/client/delegated.ts']);
+  expect(own.filter((file) => /\.client\(|addToOutbox/.test(read(file)))).toEqual([]);
+  const decides = /(task-commands|check-commands|merge-into-base|pull-request\/publish|cli\/confirm)\.ts$/;
+  expect(loadedBy(...own).filter((name) => decides.test(name))).toEqual([]);
+});
+
 test('fleet status loads nothing heavy', () => {
-  const heavy = /^(@temporalio\/|@agentclientprotocol\/|zod$|yaml$|execa$|workers\/)/;
+  const heavy = /^(@temporalio\/|@agentclientprotocol\/|@modelcontextprotocol\/|zod$|yaml$|execa$|workers\/)/;
   expect(loadedBy('cli/main.ts', 'cli/commands/status.ts').filter((name) => heavy.test(name))).toEqual([]);
 });

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findNode, requireEpic } from '../../lib/client/lookup.ts';
+import { describeEvent } from '../../lib/client/text/events.ts';
 import { hasEnded, isClosed } from '../../lib/domain/records.ts';
 import type { Journal } from '../../lib/journal/journal.ts';
 import type { CliContext } from '../context.ts';
-import { describeEvent } from '../render/events.ts';
 
 const POLL_MS = 200;
 

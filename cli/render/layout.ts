@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
-import { paint } from '../output.ts';
+
+export { stateText } from '../../lib/client/text/colours.ts';
 
 /** Lines with every column but the last padded. Those hold only ids, states and numbers, whose width is their length. */
 export function table(rows: string[][]): string[] {
@@ -9,13 +10,3 @@ export function table(rows: string[][]): string[] {
   const pad = (cell: string, column: number): string => cell + ' '.repeat((widths[column] ?? 0) - width(cell));
   return rows.map((row) => [...row.slice(0, -1).map(pad), row.at(-1)].join('  ').trimEnd());
 }
-
-const COLOURS: [RegExp, (text: string) => string][] = [
-  [/^(done|merged|awaiting_merge)$/, paint.green],
-  [/^(in_progress|running|framing|planning)$/, paint.cyan],
-  [/^(spec_needed|manual|needs permission|paused|waiting_on_human|awaiting_approval)$/, paint.yellow],
-  [/^(failed|cancelled)$/, paint.red],
-  [/^(dropped|blocked)$/, paint.dim],
-];
-
-export const stateText = (state: string): string => COLOURS.find(([states]) => states.test(state))?.[1](state) ?? state;

@@ -4,12 +4,12 @@ import type { ClientContext, EpicWatcher } from '../../lib/client/context.ts';
 import { currentWorkOf, attemptRunsIn } from '../../lib/client/status/attempts.ts';
 import { cardsOf } from '../../lib/client/status/cards.ts';
 import { type EpicView, viewEpic } from '../../lib/client/status/epic-view.ts';
+import { describeEvent, isNotable } from '../../lib/client/text/events.ts';
 import type { Recorded } from '../../lib/domain/events.ts';
 import type { EpicRecord } from '../../lib/domain/records.ts';
 import { inform, isScreen, sanitize } from '../output.ts';
 import { describeBoard } from './board.ts';
 import { permissionCommands } from './epic.ts';
-import { describeEvent, isNotable } from './events.ts';
 
 const REDRAW_MS = 500;
 

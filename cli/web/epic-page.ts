@@ -6,7 +6,7 @@ import { viewEpic } from '../../lib/client/status/epic-view.ts';
 import type { Recorded } from '../../lib/domain/events.ts';
 import { epicWorkflowId } from '../../lib/domain/ids.ts';
 import { isClosed } from '../../lib/domain/records.ts';
-import { sentenceFor } from '../render/events.ts';
+import { sentenceFor } from '../../lib/client/text/events.ts';
 import type { EpicPage, TimelineView } from './api.ts';
 import { workflowLinks } from './workflow-links.ts';
 

@@ -203,5 +203,7 @@ function within(grant: Grant, task: PlannedTask): PlannedTask {
     throw new FleetError(`task ${task.id}: set "mode": "auto", or say in "reason" why only a person can do it.`);
   if (task.state === 'done' || task.state === 'dropped')
     throw new FleetError(`task ${task.id}: a new task cannot be ${task.state}. Leave it out.`);
+  if (task.closes)
+    throw new FleetError(`task ${task.id}: only a person says which issue a task closes. Leave closes out.`);
   return { ...task, max_files: task.max_files ?? grant.maxFiles };
 }

@@ -34,9 +34,10 @@ export function summarize(journal: Journal, epic: EpicRecord): MergeSummary {
       landed.push({ task: event.task, title: tasks.get(event.task)?.title ?? event.task });
     if (event.type === 'gate_flaky')
       caveats.push(`The ${event.gate} gate was flaky on ${shortCommit(event.commit)}: red, then green.`);
-    if (event.type === 'ask_answered' && event.by === 'default') {
+    if (event.type === 'ask_answered' && event.by !== 'person') {
+      const took = event.by === 'agent' ? 'was answered by a coding agent' : 'took the default';
       caveats.push(
-        `${event.node} asked "${oneLine(event.question, 200)}" and took the default, "${oneLine(event.answer, 200)}".`,
+        `${event.node} asked "${oneLine(event.question, 200)}" and ${took}, "${oneLine(event.answer, 200)}".`,
       );
     }
     if (event.type === 'review_finished')

@@ -27,10 +27,11 @@ export async function sendMessage(
   id: string,
   text: string,
   token?: string,
+  from: 'person' | 'agent' = 'person',
 ): Promise<{ message: string; tier: Tier }> {
   const { journal, root } = context;
   const node = requireAddressee(journal, id);
-  const message = newMessage(randomUUID(), id, checkProse(text, 'message', LIMITS.messageBytes), 'person', Date.now());
+  const message = newMessage(randomUUID(), id, checkProse(text, 'message', LIMITS.messageBytes), from, Date.now());
   const owner = token === undefined ? id : (journal.list('ask').find((ask) => ask.token === token)?.node ?? id);
   if (owner !== id) {
     throw new FleetError(

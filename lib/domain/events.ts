@@ -25,6 +25,9 @@ export interface Span {
 /** Why the wave gate ran on a commit. */
 export type GatePurpose = 'base' | 'wave' | 'head' | 'bisect' | 'adopt' | 'sync' | 'merge' | 'cold';
 
+/** `agent` is the person's own coding agent. */
+export type Answerer = 'person' | 'agent' | 'default';
+
 interface AboutAttempt {
   task: string;
   attempt: number;
@@ -67,7 +70,7 @@ export type FleetEvent =
   | { type: 'message_delivered'; node: string; message: string; tier: Tier }
   | { type: 'message_undeliverable'; node: string; message: string }
   | { type: 'ask_opened'; node: string; token: string; question: string; default: string | null }
-  | { type: 'ask_answered'; node: string; token: string; question: string; answer: string; by: 'person' | 'default' }
+  | { type: 'ask_answered'; node: string; token: string; question: string; answer: string; by: Answerer }
   | { type: 'store_deferred'; since: string; ms: number };
 
 export type Recorded<E extends FleetEvent = FleetEvent> = E & { seq: number; at: string };

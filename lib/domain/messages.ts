@@ -5,7 +5,7 @@ export interface Message {
   id: string;
   node: string;
   text: string;
-  /** `person`, `default` for an ask's own answer, or the node that sent it. */
+  /** `person`, `agent` for the person's own coding agent, `default` for an ask's own answer, or the node that sent it. */
   from: string;
   state: 'queued' | 'delivered' | 'undeliverable';
   tier: Tier;

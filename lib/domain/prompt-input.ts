@@ -8,7 +8,7 @@ import { keepsCheck, type Task } from './task/task.ts';
 export type TaskPromptInput = Pick<Task, 'id' | 'title' | 'spec' | 'check' | 'scope' | 'lastFailure' | 'denials'> &
   ChangeLimits;
 
-export type TaskOutline = Pick<Task, 'id' | 'title' | 'state' | 'mode' | 'needs' | 'parent' | 'noChange'> & {
+export type TaskOutline = Pick<Task, 'id' | 'title' | 'state' | 'mode' | 'needs' | 'parent' | 'noChange' | 'closes'> & {
   keepsCheck?: boolean;
 };
 
@@ -108,6 +108,6 @@ export function taskPromptInput(task: Task, defaultMaxFiles: number): TaskPrompt
 }
 
 export function outline(task: Task): TaskOutline {
-  const { id, title, state, mode, needs, parent, noChange } = task;
-  return { id, title, state, mode, needs, parent, noChange, keepsCheck: keepsCheck(task) || undefined };
+  const { id, title, state, mode, needs, parent, noChange, closes } = task;
+  return { id, title, state, mode, needs, parent, noChange, closes, keepsCheck: keepsCheck(task) || undefined };
 }

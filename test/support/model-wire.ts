@@ -8,7 +8,7 @@ export interface Message {
 }
 
 /** What the model answers with: words, or one call of a tool. */
-export type Answer = { text: string } | { tool: string; input: object };
+export type Answer = { text: string } | { tool: string; input: object; namespace?: string };
 
 /** Every scripted answer reports this usage. */
 export const TOKENS = { input: 1000, output: 100, total: 1100 };
@@ -108,7 +108,14 @@ const responses: Wire = {
     const item =
       'text' in answer
         ? { id, type: 'message', role: 'assistant', content: [{ type: 'output_text', text: answer.text }] }
-        : { id, type: 'function_call', call_id: id, name: answer.tool, arguments: JSON.stringify(answer.input) };
+        : {
+            id,
+            type: 'function_call',
+            call_id: id,
+            name: answer.tool,
+            namespace: answer.namespace,
+            arguments: JSON.stringify(answer.input),
+          };
     const usage = { input_tokens: TOKENS.input, output_tokens: TOKENS.output, total_tokens: TOKENS.total };
     return [
       { type: 'response.created', response },

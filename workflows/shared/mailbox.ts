@@ -1,7 +1,7 @@
 // Messages and asks, for tasks and spawned nodes alike.
 import { CancellationScope, condition } from '@temporalio/workflow';
 import type { CommandResult, MailCommand } from '../../lib/domain/commands.ts';
-import type { FleetEvent } from '../../lib/domain/events.ts';
+import type { Answerer, FleetEvent } from '../../lib/domain/events.ts';
 import { type Ask, type Message, newMessage, type Tier } from '../../lib/domain/messages.ts';
 import type { Row } from '../../lib/domain/records.ts';
 import { oneLine } from '../../lib/text/format.ts';
@@ -132,7 +132,7 @@ export class Mailbox {
     if (ask?.node !== message.node) return { refused: `${message.node} has no ask with the token ${token}.` };
     // After an outage, this answer and the timer that was due before it can arrive together.
     if (ask.state === 'open' && msLeft(ask) <= 0) this.takeDefault(ask);
-    if (ask.state === 'open') return this.resolve(ask, 'person', message);
+    if (ask.state === 'open') return this.resolve(ask, message.from === 'agent' ? 'agent' : 'person', message);
     const why = {
       answered: 'has been answered already',
       defaulted: `took its default at ${ask.deadlineAt}`,
@@ -160,9 +160,9 @@ export class Mailbox {
     );
   }
 
-  private resolve(ask: Ask, by: 'person' | 'default', message: Message): CommandResult {
+  private resolve(ask: Ask, by: Answerer, message: Message): CommandResult {
     const { node, token, question } = ask;
-    this.settle(ask, by === 'person' ? 'answered' : 'defaulted');
+    this.settle(ask, by === 'default' ? 'defaulted' : 'answered');
     this.owner.record({ type: 'ask_answered', node, token, question, answer: message.text, by });
     return this.enqueue({ ...message, answers: question });
   }

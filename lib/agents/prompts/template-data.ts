@@ -99,12 +99,18 @@ function scriptView({ worker }: StepContext, script: BlobId | undefined): Templa
   return !hidden && { run, files: Object.entries(files).map(([path, text]) => ({ path, text })) };
 }
 
+const SENDERS = new Map([
+  ['person', 'the person who runs this fleet'],
+  ['agent', 'the coding agent of the person who runs this fleet'],
+]);
+
 export function messageView({ text, from, answers }: Message): TemplateData {
   return {
     text,
     answers: answers ?? '',
     byDefault: from === 'default',
-    sender: from === 'person' ? 'the person who runs this fleet' : from,
+    byAgent: from === 'agent',
+    sender: SENDERS.get(from) ?? from,
   };
 }
 

@@ -26,6 +26,7 @@ export interface TaskView extends Pick<
   | 'failures'
   | 'demotions'
   | 'spend'
+  | 'closes'
 > {
   parent: string | null;
   feature: boolean;
@@ -95,6 +96,7 @@ function viewTask(graph: TaskGraph, task: Task): TaskView {
   const { id, title, state, mode, needs, commit, wave, attempts, failures, demotions, spend, permission } = task;
   const place = {
     parent: task.parent ?? null,
+    closes: task.closes,
     feature: graph.isFeature(task),
     blockedBy: isSettled(task) ? [] : graph.blockedBy(task),
   };

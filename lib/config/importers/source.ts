@@ -23,7 +23,7 @@ export interface ImportedItem {
   /** Others have commented on it, which Fleet does not read. */
   hasComments?: boolean;
   labels?: string[];
-  fields?: Partial<Pick<PlannedTask, 'priority' | 'scope' | 'max_files'>>;
+  fields?: Partial<Pick<PlannedTask, 'priority' | 'scope' | 'max_files' | 'closes'>>;
 }
 
 export type PlanFormat =

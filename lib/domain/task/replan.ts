@@ -36,6 +36,7 @@ export function revise(graph: TaskOutline[], actions: ReplanAction[]): Revised {
       ...action.into.map((part) => ({
         ...part,
         parent: old.parent,
+        closes: old.closes,
         needs: [...new Set([...needsOf(old), ...part.needs])],
       })),
     );

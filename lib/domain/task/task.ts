@@ -24,6 +24,8 @@ export type PlannedTask = {
   may_touch: string[];
   agent?: string;
   parent?: string;
+  /** The URL of an issue that the pull request closes once this is done. */
+  closes?: string;
 };
 
 /** A planned task whose spec and check have moved to the blob store. */

@@ -1,17 +1,20 @@
-import { clockTime, duration } from '../../lib/client/text/units.ts';
-import type { FleetEvent, Recorded } from '../../lib/domain/events.ts';
-import { shortCommit } from '../../lib/domain/ids.ts';
-import { isWaitingOrClosed } from '../../lib/domain/records.ts';
-import { oneLine, plural } from '../../lib/text/format.ts';
-import { paint } from '../output.ts';
-import { stateText } from './layout.ts';
+import type { FleetEvent, Recorded } from '../../domain/events.ts';
+import { shortCommit } from '../../domain/ids.ts';
+import { isWaitingOrClosed } from '../../domain/records.ts';
+import { oneLine, plural } from '../../text/format.ts';
+import { paint, stateText } from './colours.ts';
+import { clockTime, duration } from './units.ts';
 
 const LINE_CHARS = 160;
 const ACTORS = { person: 'a person', architect: 'the architect', review: 'review', fleet: 'Fleet' };
 
 export function describeEvent(event: Recorded): string {
-  return `${paint.dim(clockTime(event.at))} ${sentenceFor(event)}`;
+  const answer = answerCommand(event);
+  return `${paint.dim(clockTime(event.at))} ${sentenceFor(event)}${answer ? ` Answer it: ${answer}` : ''}`;
 }
+
+export const answerCommand = (event: FleetEvent): string | undefined =>
+  event.type === 'ask_opened' ? `fleet inject ${event.node} ANSWER --token ${event.token}` : undefined;
 
 /** Whether to show it while following an epic. A state that needs the user or ends it gets a report of its own. */
 export function isNotable(event: FleetEvent): boolean {
@@ -72,10 +75,9 @@ const SENTENCES: { [E in FleetEvent as E['type']]: Sentence<E> } = {
   node_state: ({ state, reason }, who) => `${who} is ${stateText(state)}${reason && `: ${short(reason)}`}`,
   message_delivered: ({ tier }, who) => `${who} got a message (tier ${tier})`,
   message_undeliverable: (_, who) => `a message for ${who} is ${red('undeliverable')}`,
-  ask_opened: ({ question, node, token }, who) =>
-    `${who} ${yellow('asks')}: ${short(question)} Answer it: fleet inject ${node} ANSWER --token ${token}`,
+  ask_opened: ({ question }, who) => `${who} ${yellow('asks')}: ${short(question)}`,
   ask_answered: ({ by, answer }, who) =>
-    `${who} ${by === 'default' ? 'took its default' : 'got its answer'}: ${short(answer)}`,
+    `${who} ${by === 'default' ? 'took its default' : by === 'agent' ? 'got its answer from your agent' : 'got its answer'}: ${short(answer)}`,
   store_deferred: ({ ms }) => `the journal was locked for ${duration(ms)}`,
 };
 
