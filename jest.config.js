@@ -3,6 +3,7 @@ const SLOW = [
   'e2e/',
   'drill/',
   'agents/(acp/(any-program|presets)|pi/|logins|orphans|programs|steering|program/(instructions|model-failure|tool-guard))',
+  'forges/',
   'gates/services',
   'sandbox/(container|isolation|namespaces|network/gateway)',
   'system/run',

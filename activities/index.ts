@@ -7,6 +7,7 @@ import { awaitChildResult } from './children.ts';
 import { type GateActivities, gateActivities } from './gates.ts';
 import { type Notice, sendNotification } from './notify.ts';
 import * as prompts from './prompts.ts';
+import * as pullRequest from './pull-request.ts';
 import * as scope from './scope.ts';
 import * as vcs from './vcs.ts';
 
@@ -19,7 +20,8 @@ type ForJob<M> = {
 export type AttemptActivities = AgentActivities & GateActivities & ForJob<typeof scope>;
 
 /** These also have what needs the user's repository. */
-export interface Activities extends AttemptActivities, AnswerParsers, ForJob<typeof vcs & typeof prompts> {
+export interface Activities
+  extends AttemptActivities, AnswerParsers, ForJob<typeof vcs & typeof prompts & typeof pullRequest> {
   sendNotification: (step: Step, notice: Notice) => Promise<unknown>;
   awaitChildResult: (workflowId: string) => Promise<unknown>;
 }
@@ -32,7 +34,7 @@ export function createAttemptActivities(worker: WorkerContext, cap: number): Att
 export function createActivities(worker: WorkerContext, client: Client, cap: number): Activities {
   return {
     ...createAttemptActivities(worker, cap),
-    ...forJob(worker, { ...vcs, ...prompts }),
+    ...forJob(worker, { ...vcs, ...prompts, ...pullRequest }),
     ...answerParsers(worker.root.blobs),
     sendNotification: sendNotification.bind(null, worker),
     awaitChildResult: awaitChildResult.bind(null, client),

@@ -1,15 +1,18 @@
 // Effects on commits and on Fleet's branches. None of these can move the base branch.
 import type { Change } from '../lib/domain/epic/state.ts';
 import type { Revision } from '../lib/domain/ids.ts';
+import type { Base } from '../lib/domain/records.ts';
 import { markClosed } from '../lib/root/closed-marker.ts';
 import type { JobContext } from '../lib/steps/worker-context.ts';
 import { removeTree } from '../lib/system/remove-tree.ts';
 import type { MovedBranch } from '../lib/vcs/checkout.ts';
 import type { Git } from '../lib/vcs/git.ts';
 import { applyChange, mergeCommits, pathsWithMarkers, recommit, resetLockfiles } from '../lib/vcs/merge.ts';
+import { newestMerged } from '../lib/vcs/merged-elsewhere.ts';
 import { isLockfile, isManifest } from '../lib/workspace/setup/manifest-files.ts';
 
-type Sides = Record<'head' | 'base' | 'since', string>;
+/** `since` is the last commit that the epic took from the base. A push to the pull request has none. */
+type Sides = { head: string; base: string; since?: string };
 /** Undefined unless someone else has moved the branch. */
 type Moved = MovedBranch | undefined;
 
@@ -64,13 +67,44 @@ export function checkBranchMoved({ checkout }: JobContext, branch: string, head:
 export async function mergeBase(context: JobContext, { head, base, since }: Sides, message: string): Promise<Merged> {
   const { repository, checkout, git } = context;
   const fetched = await repository.fetch(checkout, base);
-  const rewritten = !(await git.isAncestor(since, base));
+  const rewritten = since !== undefined && !(await git.isAncestor(since, base));
+  if (!rewritten && (await git.isAncestor(base, head)))
+    return { revision: await repository.revision(head), conflicts: [], staleLockfiles: [], rewritten };
   // Merged as it stands, an amended base would get back whatever the amendment took out.
-  const theirs = rewritten ? await git.commitTree(fetched.tree, [since], 'the base as rewritten') : base;
+  let theirs = rewritten ? await git.commitTree(fetched.tree, [since], 'the base as rewritten') : base;
+  const common = await newestMerged(git, head, theirs);
+  if (common) theirs = await git.commitTree(fetched.tree, [theirs, common], 'the base with what it took in');
   const merged = await mergeCommits(repository, head, theirs);
-  const relocks = await mayRelock(context, since, head);
+  const relocks = await mayRelock(context, since ?? base, head);
   const { tree, ...paths } = await resetLockfiles(repository, merged, relocks ? base : undefined);
   return { revision: await commitAsAuthor(context, tree, [head, base], message), ...paths, rewritten };
+}
+
+/** The newest commit of the user's base branch, if that has only added to what the epic holds. */
+export async function findNewBase({ checkout }: JobContext, { ref, commit }: Base): Promise<string | undefined> {
+  const tip = await checkout.baseTip(ref);
+  const isNew = tip && tip !== commit && (await checkout.git.commitOf(commit));
+  return isNew && (await checkout.git.isAncestor(commit, tip)) ? tip : undefined;
+}
+
+/** Copies a commit of the user's. Undefined unless it has all of `head`. */
+export async function fetchDescendant(
+  context: JobContext,
+  commit: string,
+  head: string,
+): Promise<Revision | undefined> {
+  const revision = await fetchCommit(context, commit);
+  return (await context.git.isAncestor(head, commit)) ? revision : undefined;
+}
+
+/** Makes a new commit on `head` that undoes `commit`. */
+export async function revertCommit(
+  context: JobContext,
+  { commit, head, message }: { commit: string; head: string; message: string },
+): Promise<Omit<Rebased, 'staleLockfiles'>> {
+  const inverse = await context.git.commitTree(`${commit}^^{tree}`, [commit], message);
+  const { tree, conflicts } = await applyChange(context.repository, inverse, head);
+  return { revision: await commitAsAuthor(context, tree, [head], message), conflicts };
 }
 
 /** Makes a new commit like `merge`, with the tree that an agent resolved it to. */

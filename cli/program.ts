@@ -41,6 +41,8 @@ function startCommands(program: Command): void {
     .description('start an epic from a goal or a plan, and follow it until it needs you or ends')
     .option('--plan <file>', "run this plan, or another tool's file as import reads it; it counts as approved")
     .option('--name <id>', "the epic's name (default: the plan's, or the goal's first words)")
+    .option('--base <branch>', "start from this branch, such as another epic's, and merge into it")
+    .option('--pr', 'open a pull request once it is finished, and follow that to its merge')
     .option('--detach', 'return once it has started')
     .option('--dry-run', 'check the config and the plan, show the order of work, and start nothing')
     .option('--max-waves <n>', 'pause after this many waves', wholeNumber(1))
@@ -74,6 +76,16 @@ function epicCommands(program: Command): void {
     .requiredOption('--note <text>', 'what the architect should do differently')
     .action(load(() => import('./commands/epic.ts'), 'steer'));
   program
+    .command('amend <epic> [text]')
+    .description('change its goal; the architect proposes what to add, change, drop or redo, for you to approve')
+    .option('--detach', 'return without waiting for the proposal')
+    .option('--withdraw', 'give the open amendment up, and go on as before')
+    .hook('preAction', (command) => {
+      if (command.args.length + (command.opts().withdraw ? 1 : 0) !== 2)
+        command.error('error: give the amendment in quotes, or --withdraw');
+    })
+    .action(load(() => import('./commands/epic.ts'), 'amend'));
+  program
     .command('allow <epic> <task>')
     .description('give a change the permission that it waits for, and send it on to its gates')
     .action(load(() => import('./commands/task.ts'), 'steer'));
@@ -106,16 +118,27 @@ function epicCommands(program: Command): void {
     .command('merge <epic>')
     .description('merge it into the base')
     .option('--squash', 'as one plain commit')
+    .option('--partial', 'only what has landed so far; the epic goes on with the rest')
     .option('--accept-flags', ACCEPT_FLAGS)
     .action(load(() => import('./commands/merge.ts'), 'merge'));
   program
     .command('pr <epic>')
-    .description('push its branch, and open or update a pull request through gh')
+    .description('push its branch, and open or update a pull request on GitHub or GitLab')
     .option('--remote <name>', 'the git remote to push to (default: origin)')
     .option('--draft', 'as a draft, for which the epic need not be finished')
+    .option('--follow', 'answer its comments, failed jobs and pushes until it is merged or closed')
+    .option('--interval <seconds>', 'how often a followed pull request is read (default: 60)', wholeNumber(1, 86_400))
+    .addOption(
+      new Option('--unfollow', 'stop following it, and push nothing').conflicts([
+        'follow',
+        'draft',
+        'remote',
+        'interval',
+      ]),
+    )
     .option('--accept-flags', ACCEPT_FLAGS)
     .action(load(() => import('./commands/pr.ts'), 'pr'));
-  taskCommands(program.command('task').description('add, edit, ready, drop or finish a task'));
+  taskCommands(program.command('task').description('add, edit, ready, drop, finish, revert or check out a task'));
   checkCommands(program.command('check').description('add, edit or drop a check of the goal'));
   program
     .command('lessons')
@@ -155,12 +178,21 @@ function taskCommands(group: Command): void {
   group
     .command('drop <epic> <task>')
     .description('give a task up')
+    .option('--cascade', 'with the open tasks that need it')
     .action(load(() => import('./commands/task.ts'), 'steer'));
   group
     .command('done <epic> <task>')
     .description('mark a task done')
     .option('--from <rev>', 'first send your commit through the barrier')
     .action(load(() => import('./commands/task.ts'), 'steer'));
+  group
+    .command('revert <epic> <task>')
+    .description('take a landed task out with a new commit, through the gates')
+    .action(load(() => import('./commands/task.ts'), 'steer'));
+  group
+    .command('checkout <epic> <task> <dir>')
+    .description('stop its agent, and make a git worktree with its edits for you to finish')
+    .action(load(() => import('./commands/task.ts'), 'checkout'));
 }
 
 function checkCommands(group: Command): void {

@@ -17,6 +17,18 @@ export async function steer(context: CliContext, id: string, options: object, co
   reportEpic(context, await currentEpic(context, id));
 }
 
+export async function amend(
+  context: CliContext,
+  id: string,
+  text: string | undefined,
+  { detach }: { detach?: boolean },
+): Promise<void> {
+  await commandEpic(context, id, text === undefined ? { type: 'amend_withdraw' } : { type: 'amend', text });
+  const epic = await currentEpic(context, id);
+  if (detach || text === undefined) reportEpic(context, epic);
+  else await followAndReport(context, epic);
+}
+
 /** Follows an epic until it needs the user or ends, reports it, and sets the exit code. */
 export async function followAndReport(context: CliContext, epic: EpicRecord): Promise<void> {
   const last = await followEpic(context, epic);

@@ -1,10 +1,20 @@
-import { publishEpic, type PublishOptions } from '../../lib/client/pull-request/publish.ts';
+import { publishEpic, type PublishOptions, stopFollowing } from '../../lib/client/pull-request/publish.ts';
 import { epicBranch } from '../../lib/domain/ids.ts';
 import type { CliContext } from '../context.ts';
 import { inform } from '../output.ts';
 
-export async function pr(context: CliContext, id: string, options: PublishOptions): Promise<void> {
+export async function pr(
+  context: CliContext,
+  id: string,
+  options: PublishOptions & { unfollow?: boolean },
+): Promise<void> {
+  if (options.unfollow) {
+    await stopFollowing(context, id);
+    return context.report({ epic: id, followed: false }, () => `Fleet follows the pull request of ${id} no more.`);
+  }
   const result = await publishEpic(context, id, options);
-  inform(`${result.created ? 'Opened a' : 'Updated the'} pull request for ${epicBranch(id)}.`);
-  context.report(result, ({ url }) => url);
+  if (result.url) inform(`${result.created ? 'Opened a' : 'Updated the'} pull request for ${epicBranch(id)}.`);
+  if (result.url && result.followed) inform('Fleet follows it until it is merged or closed.');
+  const when = options.draft ? 'something has landed' : 'it is finished';
+  context.report(result, ({ url }) => url ?? `Fleet opens a pull request for ${id} once ${when}, and follows it.`);
 }

@@ -3,18 +3,27 @@ import { readRunRequest, startEpic, type StartOptions } from '../../lib/client/s
 import { refName, shortCommit } from '../../lib/domain/ids.ts';
 import { plural } from '../../lib/text/format.ts';
 import type { CliContext } from '../context.ts';
+import { inform } from '../output.ts';
 import { table } from '../render/layout.ts';
 import { followAndReport, reportEpic } from './epic.ts';
 
 export async function run(
   context: CliContext,
   goal: string | undefined,
-  options: StartOptions & { detach?: boolean },
+  options: StartOptions & { detach?: boolean; pr?: boolean },
 ): Promise<void> {
   const request = await readRunRequest(context, goal, options);
   if (options.dryRun) return context.report(dryRun(request), describeDryRun);
 
   const epic = await startEpic(context, request, options);
+  if (options.pr) {
+    // Loaded late, since most runs do without it.
+    const { publishEpic } = await import('../../lib/client/pull-request/publish.ts');
+    await publishEpic(context, epic.id, { follow: true }).catch((error: unknown) => {
+      inform(`${epic.id} has started, but will open no pull request until you run: fleet pr ${epic.id} --follow`);
+      throw error;
+    });
+  }
   if (options.detach) reportEpic(context, epic);
   else await followAndReport(context, epic);
 }

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { readProse } from '../../lib/client/input-files.ts';
 import { requireEpic } from '../../lib/client/lookup.ts';
 import { viewEpic } from '../../lib/client/status/epic-view.ts';
+import { checkOutTask } from '../../lib/client/task-checkout.ts';
 import { commandTask, type TaskFields, type TaskRequest } from '../../lib/client/task-commands.ts';
 import { FleetError } from '../../lib/errors.ts';
 import type { CliContext } from '../context.ts';
@@ -26,7 +27,16 @@ export async function edit(context: CliContext, epic: string, task: string, opti
   await send(context, epic, { type: 'task_edit', task, fields });
 }
 
-/** Runs ready, drop, done, allow and deny. The command's name gives the type of its request. */
+export async function checkout(context: CliContext, epic: string, task: string, folder: string): Promise<void> {
+  context.report(await checkOutTask(context, epic, task, folder), ({ path, branch, hasEdits, next }) =>
+    [
+      `${task} is yours, in ${path} on the branch ${branch}. ${hasEdits ? "Its agent's edits are staged there." : 'No agent has edited anything.'}`,
+      `Commit, then: ${next}`,
+    ].join('\n'),
+  );
+}
+
+/** Runs ready, drop, done, revert, allow and deny. The command's name gives the type of its request. */
 export function steer(
   context: CliContext,
   epic: string,

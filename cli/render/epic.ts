@@ -39,7 +39,14 @@ export function progressOf({ tasks }: EpicView): string {
 
 export function statusLines(epic: EpicView): string[] {
   const facts = [progressOf(epic), hasSpent(epic.spend) && spending(epic.spend)].filter(Boolean).join('; ');
-  return [`${paint.bold(epic.id)} is ${stateText(epic.state)}${facts && ` (${facts})`}`, indent(epic.reason)];
+  const { id, base, baseAhead } = epic;
+  return [
+    `${paint.bold(id)} is ${stateText(epic.state)}${facts && ` (${facts})`}`,
+    indent(epic.reason),
+    ...(baseAhead
+      ? [`  ${base} has moved on by ${plural(baseAhead, 'commit')}. To take that in now: fleet sync ${id}`]
+      : []),
+  ];
 }
 
 export function nextLines({ id, state, next }: EpicView): string[] {

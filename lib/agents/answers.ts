@@ -1,7 +1,9 @@
 // Turns a model's last message into something that a workflow can act on, or into an error for the model to mend.
 import { z } from 'zod';
 import { checkCommand } from '../config/check-schema.ts';
+import { LIMITS } from '../config/limits.ts';
 import { parseChecks, parseTasks } from '../config/plan.ts';
+import { type PlanChange, type Proposal, proposalProblem } from '../domain/epic/amendment.ts';
 import type { CheckDraft } from '../domain/epic/checks.ts';
 import {
   type Findings,
@@ -38,6 +40,13 @@ export interface AnswerParsers {
   parseFraming(message: BlobId): Promise<Parsed<Framing & { checks: CheckDraft[] }>>;
   parseTaskTree(message: BlobId, grant: Grant): Promise<Parsed<TaskDraft[]>>;
   parseReplan(message: BlobId, grant: Grant, failed: string, graph: TaskOutline[]): Promise<Parsed<Replan>>;
+  /** The new framing says which protected paths its tasks may ask for. */
+  parseProposal(
+    message: BlobId,
+    grant: Omit<Grant, 'mayTouch'>,
+    graph: TaskOutline[],
+    checks: CheckDraft[],
+  ): Promise<Parsed<Proposal>>;
   parseFindings(message: BlobId): Promise<Parsed<Findings>>;
   parseJudgement(message: BlobId): Promise<Parsed<Judgement>>;
   parseVote(message: BlobId): Promise<Parsed<Omit<Vote, 'reviewer'>>>;
@@ -84,6 +93,21 @@ const actions = z.object({
     .max(MAX_NEW_TASKS),
   needs_person: prose.nullish(),
   lesson: prose.nullish(),
+});
+const why = prose.min(1);
+const proposal = z.object({
+  framing: framing.omit({ checks: true }),
+  changes: z
+    .array(
+      z.discriminatedUnion('action', [
+        z.object({ action: z.enum(['add', 'change']), why, task: z.looseObject({}) }),
+        z.object({ action: z.literal('redo'), why, id: z.string(), task: z.looseObject({}) }),
+        z.object({ action: z.literal('drop'), why, id: z.string() }),
+      ]),
+    )
+    .max(LIMITS.tasks),
+  checks: z.array(z.unknown()).default([]),
+  drop_checks: z.array(z.string()).default([]),
 });
 const finding = z.object({
   title: prose.min(1),
@@ -154,6 +178,23 @@ export function answerParsers(blobs: Blobs): AnswerParsers {
         if (problem) throw new FleetError(problem);
         const line = (text?: string | null): string | undefined => oneLine(text ?? '', 600) || undefined;
         return { actions: read, needsPerson: line(value.needs_person), lesson: line(value.lesson) };
+      }),
+
+    parseProposal: (message, granted, graph, checks) =>
+      read(message, proposal, async ({ framing, ...value }) => {
+        const grant = { ...granted, mayTouch: framing.may_touch, maxFiles: framing.max_files ?? granted.maxFiles };
+        const changes = await Promise.all(
+          value.changes.map(async (change): Promise<PlanChange> =>
+            change.action === 'drop'
+              ? change
+              : { ...change, task: (await drafts([change.task], grant))[0] as TaskDraft },
+          ),
+        );
+        const proposed = await storeChecks(blobs, parseChecks(value.checks));
+        const whole = { framing, changes, checks: proposed, droppedChecks: value.drop_checks };
+        const problem = proposalProblem(graph, checks, whole);
+        if (problem) throw new FleetError(problem);
+        return whole;
       }),
 
     parseFindings: (message) =>

@@ -1,5 +1,6 @@
 // What must hold before an epic's branch is merged or pushed. The user may have moved it in their repository.
 import type { Flag } from '../domain/attempt/flags.ts';
+import type { Incoming } from '../domain/commands.ts';
 import { epicBranch, shortCommit } from '../domain/ids.ts';
 import { type EpicRecord, isClosed } from '../domain/records.ts';
 import { FleetError } from '../errors.ts';
@@ -25,6 +26,18 @@ export async function adoptBranch(context: ClientContext, epic: EpicRecord): Pro
     `Agents have added fix-ups on top of your commits, and you have not seen those.`,
     `Read them, then run this again: git log -p ${shortCommit(moved.tip)}..${branch}`,
   );
+}
+
+/** Has the epic take in what somebody pushed to its pull request. A finished epic is then signed off again. */
+export async function adoptPush(context: ClientContext, epic: EpicRecord, push: Incoming): Promise<void> {
+  const what = `${epicBranch(epic.id)} has new commits on ${push.remote}`;
+  if (isClosed(epic.state))
+    throw new FleetError(`${what}, and ${epic.id} is ${epic.state}.`, `See them: git log ${epic.head}..${push.base}`);
+  context.callbacks.progress(`${what}, so the gates run on them first.`);
+  const client = await context.client();
+  await client.command(epic, { type: 'sync', ...push });
+  const adopted = await client.epic(epic.id);
+  if (epic.state === 'awaiting_merge') await followEpic(context, adopted);
 }
 
 /** Refuses unless the branch shows the head that is about to be merged or pushed. */

@@ -1,4 +1,4 @@
-// The commands that steer an open epic: approve, reject, pause, resume, cancel and sync.
+// The commands that steer an open epic: approve, reject, amend, pause, resume, cancel and sync.
 import { LIMITS } from '../config/limits.ts';
 import { policyOf } from '../config/policy-of.ts';
 import type { Acceptance, Command } from '../domain/commands.ts';
@@ -14,21 +14,25 @@ import { type EpicView, viewEpic } from './status/epic-view.ts';
 
 /** With a `digest`, a request is refused if the framing is no longer the one that the user read. */
 export type EpicRequest = { digest?: string } & (
-  | { type: 'pause' | 'cancel' }
+  | { type: 'pause' | 'cancel' | 'amend_withdraw' }
+  | { type: 'amend'; text: string }
   | { type: 'approve'; reviewPlan?: boolean }
   | { type: 'reject'; note: string }
   | { type: 'resume'; fix?: boolean; reload?: boolean; budget?: number }
   | { type: 'sync'; allow?: boolean }
 );
 
-export const framingDigest = ({ framing, checks }: EpicView): string => sha256(JSON.stringify([framing, checks]));
+export const framingDigest = ({ framing, checks, amendment }: EpicView): string =>
+  sha256(JSON.stringify([framing, checks, amendment]));
 
 /** A refusal is thrown. */
 export async function commandEpic(context: ClientContext, id: string, request: EpicRequest): Promise<Acceptance> {
   if (request.type === 'reject') checkProse(request.note, 'note', LIMITS.messageBytes);
+  if (request.type === 'amend') checkProse(request.text, 'amendment', LIMITS.messageBytes);
   if (request.type === 'resume') await restartIfTerminated(context, id);
   const epic = await requireOpenEpic(context, id);
-  const digest = request.digest !== undefined && epic.framing && framingDigest(viewEpic(context, epic));
+  const digest =
+    request.digest !== undefined && (epic.framing ?? epic.amendment) && framingDigest(viewEpic(context, epic));
   if (digest && digest !== request.digest)
     throw new FleetError(`${id} has a newer framing than the one that you read.`);
   return (await context.client()).command(epic, await commandFor(context.root, epic, request));
@@ -40,8 +44,17 @@ async function commandFor(root: Root, epic: EpicRecord, request: EpicRequest): P
       return { type: 'approve', reviewPlan: request.reviewPlan };
     case 'reject':
       return { type: 'reject', note: request.note };
+    case 'amend': {
+      const goal = `${root.blobs.get(epic.goal).trimEnd()}\n\nAmended later, and this wins where they disagree:\n${request.text}`;
+      return { type: 'amend', text: request.text, goal: await root.blobs.put(goal) };
+    }
     case 'sync':
-      return { type: 'sync', base: (await baseOf(root, epic)).tip, allow: request.allow };
+      // What is allowed is the merge that waits, whatever the base is now.
+      return {
+        type: 'sync',
+        base: request.allow ? epic.base.commit : (await baseOf(root, epic)).tip,
+        allow: request.allow,
+      };
     case 'resume': {
       const settings = request.reload ? await readSettings(checkoutOf(root, epic).requirePath()) : undefined;
       const reload = settings && { settings: await root.storeSettings(settings), policy: policyOf(settings.config) };

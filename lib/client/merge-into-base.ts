@@ -5,7 +5,7 @@ import { commitMessage, signoffOf } from '../domain/attempt/commit-message.ts';
 import type { Flag } from '../domain/attempt/flags.ts';
 import { epicBranch, refName } from '../domain/ids.ts';
 import type { EpicRecord } from '../domain/records.ts';
-import { FleetError } from '../errors.ts';
+import { FleetError, messageOf } from '../errors.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { Checkout } from '../vcs/checkout.ts';
 import { UserCommits } from '../vcs/user-commits.ts';
@@ -22,37 +22,59 @@ export interface MergeResult extends MergeSummary {
   /** Null if the base had all of the epic already, and so did not move. */
   commit: string | null;
   changedNothing: boolean;
+  /** The epic goes on with the rest. */
+  partial: boolean;
 }
 
-export async function mergeEpic(context: ClientContext, id: string, squash = false): Promise<MergeResult> {
+export interface MergeOptions {
+  squash?: boolean;
+  partial?: boolean;
+}
+
+export async function mergeEpic(context: ClientContext, id: string, options: MergeOptions = {}): Promise<MergeResult> {
   const found = await requireOpenEpic(context, id);
   const client = await context.client();
   const epic = found.state === 'awaiting_merge' ? await adoptBranch(context, found) : found;
-  if (epic.state !== 'awaiting_merge') {
+  const { squash } = options;
+  const partial = !!options.partial && epic.state !== 'awaiting_merge';
+  if (epic.state !== 'awaiting_merge' && !partial) {
     throw new FleetError(
       `${id} is not ready to merge: it is ${epic.state}. ${epic.reason}`,
       epic.next ?? `fleet wait ${id}`,
     );
   }
-  await requireBranchAtHead(context.root, epic);
+  if (partial && epic.head === epic.base.commit) throw nothingLanded(epic);
+  // The head of a running epic may move at any moment. It stands still once it has been gated.
+  if (!partial) await requireBranchAtHead(context.root, epic);
   const { flags } = summarize(context.journal, epic);
-  await requireAcceptedFlags(context, id, flags, `fleet merge ${id}${squash ? ' --squash' : ''}`);
+  await requireAcceptedFlags(
+    context,
+    id,
+    flags,
+    `fleet merge ${id}${partial ? ' --partial' : ''}${squash ? ' --squash' : ''}`,
+  );
   const { checkout, tip } = await baseOf(context.root, epic);
   const base = refName(epic.base.ref);
   if (tip !== epic.base.commit)
     context.callbacks.progress(`${base} has moved, so the gates run on the merged tree first.`);
 
-  const { merge: gated } = await client.command(epic, { type: 'prepare_merge', base: tip });
+  const { merge: gated } = await client.command(epic, { type: 'prepare_merge', base: tip, partial });
   if (!gated) throw new Error('the epic accepted the merge without naming a tree');
   const summary = summaryAt(context.journal, id, gated.head, flags);
   await requireBranchAtHead(context.root, { ...epic, head: gated.head });
   await checkout.git.fetch(context.root.instance(epic.instanceId, 'git'), gated.commit);
-  const result = { epic: id, base, commit: null, ...summary, changedNothing: gated.head === epic.base.commit };
+  const result = { epic: id, base, commit: null, partial, ...summary, changedNothing: gated.head === epic.base.commit };
   // The supervisor may notice the merge first. It sends this same id, so both get one verdict.
   const closeEpic = (newTip: string): Promise<unknown> =>
     client.command(epic, { type: 'merged', head: gated.head, base: newTip }, `merged-${gated.head}`);
+  const goOn = (newTip: string): Promise<unknown> =>
+    client.command(epic, { type: 'sync', base: newTip }).catch((error: unknown) => {
+      context.callbacks.progress(`${id} could not take the new ${base} in. ${messageOf(error)}`);
+    });
+  const tellEpic = partial ? goOn : closeEpic;
   if (gated.tree === (await checkout.git.line('rev-parse', `${tip}^{tree}`))) {
-    await closeEpic(tip);
+    await tellEpic(tip);
+    if (partial) throw nothingLanded(epic);
     return result;
   }
   if (gated.rewritten && !squash) {
@@ -62,7 +84,8 @@ export async function mergeEpic(context: ClientContext, id: string, squash = fal
     );
   }
 
-  const subject = squash ? epic.headline : `Merge ${epicBranch(id)}: ${epic.headline}`;
+  const headline = partial ? `${epic.headline} (in part)` : epic.headline;
+  const subject = squash ? headline : `Merge ${epicBranch(id)}: ${headline}`;
   const message = commitMessage(
     subject,
     { 'Fleet-Epic': id, ...signoffOf(epic.policy.commits) },
@@ -72,9 +95,12 @@ export async function mergeEpic(context: ClientContext, id: string, squash = fal
   const parents = squash ? [tip] : [tip, (await user.signAll(gated.head, [tip])).get(gated.head) ?? gated.head];
   const commit = await user.commit(gated.tree, parents, message);
   await moveBase(checkout, epic, tip, commit);
-  await closeEpic(commit);
+  await tellEpic(commit);
   return { ...result, commit };
 }
+
+const nothingLanded = ({ id, base }: EpicRecord): FleetError =>
+  new FleetError(`Nothing of ${id} has landed that ${refName(base.ref)} lacks.`, `fleet status ${id}`);
 
 const outdated = (id: string, why: string): FleetError =>
   new FleetError(`${why}, so nothing was merged.`, `Try again: fleet merge ${id}`);

@@ -27,11 +27,12 @@ const NAMED_TASKS = 50;
 export function summarize(journal: Journal, epic: EpicRecord): MergeSummary {
   const { instanceId, policy, votes } = epic;
   const tasks = new Map(journal.list('task', instanceId).map((task) => [task.id, task]));
-  const landed: MergeSummary['landed'] = [];
+  let landed: MergeSummary['landed'] = [];
   const caveats: string[] = [];
   for (const event of journal.events(instanceId)) {
     if (event.type === 'task_landed')
       landed.push({ task: event.task, title: tasks.get(event.task)?.title ?? event.task });
+    if (event.type === 'task_reverted') landed = landed.filter(({ task }) => task !== event.task);
     if (event.type === 'gate_flaky')
       caveats.push(`The ${event.gate} gate was flaky on ${shortCommit(event.commit)}: red, then green.`);
     if (event.type === 'ask_answered' && event.by !== 'person') {

@@ -10,9 +10,15 @@ export const checkoutOf = (root: Root, { settings }: EpicRecord): Checkout =>
 
 /** Where an epic's base is now. */
 export async function baseOf(root: Root, epic: EpicRecord): Promise<{ checkout: Checkout; tip: string }> {
-  const { ref, commit } = epic.base;
+  const { ref, commit, remote } = epic.base;
   const checkout = checkoutOf(root, epic);
   const tip = await checkout.baseTip(ref);
+  if (tip && remote && !(await checkout.git.isAncestor(commit, tip))) {
+    throw new FleetError(
+      `${epic.id} holds commits of ${remote}/${refName(ref)} that your own ${refName(ref)} lacks.`,
+      `Pull them into ${refName(ref)}, and try again.`,
+    );
+  }
   if (tip) return { checkout, tip };
   throw ref === 'HEAD'
     ? new FleetError(

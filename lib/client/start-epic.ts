@@ -27,6 +27,8 @@ import { agentsOfEpic, checkPrerequisites, requireBranchFolder } from './prerequ
 export interface StartOptions extends PlanFileOptions {
   plan?: string;
   name?: string;
+  /** Replaces the config's. */
+  base?: string;
   maxWaves?: number;
   redBase?: boolean;
 }
@@ -45,7 +47,8 @@ export async function readRunRequest(
   goal: string | undefined,
   options: StartOptions,
 ): Promise<RunRequest> {
-  const settings = await readSettings();
+  const read = await readSettings();
+  const settings = { ...read, config: { ...read.config, base: options.base ?? read.config.base } };
   const asked =
     options.plan === undefined
       ? { goal: checkProse(goal ?? '', 'goal', LIMITS.specBytes), name: epicNameFor(goal ?? '') }

@@ -20,7 +20,8 @@ export type TaskFields = Record<string, unknown>;
 /** With a `digest`, a request is refused if the change is no longer the one that the user read. */
 export type TaskRequest = { task: string; digest?: string } & (
   | { type: 'task_add' | 'task_edit'; fields: TaskFields }
-  | { type: 'task_ready' | 'task_drop' | 'task_allow' }
+  | { type: 'task_ready' | 'task_allow' | 'task_revert' }
+  | { type: 'task_drop'; cascade?: boolean }
   | { type: 'task_deny'; note?: string }
   | { type: 'task_done'; from?: string }
 );
@@ -29,6 +30,7 @@ export type TaskRequest = { task: string; digest?: string } & (
 export async function commandTask(context: ClientContext, id: string, request: TaskRequest): Promise<Acceptance> {
   if (request.type === 'task_deny' && request.note !== undefined) checkProse(request.note, 'note', LIMITS.messageBytes);
   const epic = await requireOpenEpic(context, id);
+  if (request.type === 'task_revert') requireTask(context.journal, epic, request.task);
   const digest = request.digest !== undefined && permissionDigest(requireTask(context.journal, epic, request.task));
   if (digest && digest !== request.digest)
     throw new FleetError(`${request.task} has a newer change than the one that you read.`);
@@ -46,6 +48,8 @@ async function commandFor(root: Root, epic: EpicRecord, request: TaskRequest): P
       // JSON has no undefined, so an empty check is what removes one.
       return { type: 'task_edit', task, edit: request.fields.check === '' ? { ...edit, check: '' } : edit };
     }
+    case 'task_drop':
+      return { type: 'task_drop', task, cascade: request.cascade };
     case 'task_deny':
       return { type: 'task_deny', task, note: request.note ?? '' };
     case 'task_done':

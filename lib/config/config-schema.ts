@@ -170,6 +170,9 @@ export const configSchema = section({
   base: matching(/^(?!-)[^\s~^:?*[\\]+$/, 'the name of a branch')
     .optional()
     .describe('The branch that epics start from and merge into. Default: the one checked out.'),
+  sync: choice(['auto', 'manual'])
+    .prefault('auto')
+    .describe('`auto` merges a base that has moved into the epic before its last gate. `manual` leaves that to you.'),
   setup: command
     .optional()
     .describe('Prepares dependencies. Runs again when a manifest or a file that it read changes.'),

@@ -14,6 +14,7 @@ export function policyOf(config: Config): Policy {
   return {
     waves: config.waves,
     commits: config.commits,
+    syncsManually: config.sync === 'manual',
     hasBudget: (limits.budget_tokens ?? limits.budget_usd) !== undefined,
     attempts: limits.attempts ?? Math.max(2, roles.escalate.length + 1),
     repairs: limits.repairs,

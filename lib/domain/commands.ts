@@ -1,5 +1,6 @@
 // The commands that people send to workflows, and the verdicts on them.
 import type { CheckDraft } from './epic/checks.ts';
+import type { FollowRequest } from './epic/following.ts';
 import type { BlobId } from './ids.ts';
 import type { Ask, Message } from './messages.ts';
 import type { Policy } from './policy.ts';
@@ -14,23 +15,38 @@ export type TaskCommand =
   | { type: 'task_add'; draft: TaskDraft }
   | { type: 'task_edit'; task: string; edit: Partial<Omit<TaskDraft, 'id' | 'state'>> }
   | { type: 'task_ready'; task: string }
-  | { type: 'task_drop'; task: string }
+  | { type: 'task_drop'; task: string; cascade?: boolean }
+  | { type: 'task_checkout'; task: string; reason: string }
   | { type: 'task_done'; task: string }
   | { type: 'task_allow'; task: string }
   | { type: 'task_deny'; task: string; note: string };
 
 export type CheckCommand = { type: 'check_add' | 'check_edit'; check: CheckDraft } | { type: 'check_drop'; id: string };
 
+/** A commit to merge into the epic. */
+export interface Incoming {
+  /** The base's newest commit or, with `isPush`, what somebody has pushed to the pull request. */
+  base: string;
+  isPush?: boolean;
+  /** Set if it was read there, and not on a branch of the user's. */
+  remote?: string;
+}
+
 /** Commands that need the barrier, and get their verdict once it has served them. */
 export type BarrierCommand =
   | { type: 'task_land'; task: string; commit: string }
+  | { type: 'task_revert'; task: string }
   /** `allow` sends on the merge that an earlier sync resolved, and that needed permission. */
-  | { type: 'sync'; base: string; allow?: boolean }
-  | { type: 'prepare_merge'; base: string };
+  | ({ type: 'sync'; allow?: boolean; byFleet?: boolean } & Incoming)
+  | { type: 'prepare_merge'; base: string; partial?: boolean };
 
 export type EpicCommand =
   | { type: 'approve'; reviewPlan?: boolean }
   | { type: 'reject'; note: string }
+  | { type: 'amend'; text: string; goal: BlobId }
+  | { type: 'amend_withdraw' }
+  | ({ type: 'follow' } & FollowRequest)
+  | { type: 'unfollow' }
   | { type: 'pause' }
   | { type: 'resume'; fix?: boolean; budget?: number; reload?: { settings: BlobId; policy: Policy } }
   | { type: 'cancel' }
@@ -43,6 +59,7 @@ export const COMMAND_TYPES = Object.keys({
   ...{ inject: 0, answer: 0, ask: 0, approve: 0, reject: 0, pause: 0, resume: 0, cancel: 0, merged: 0 },
   ...{ task_add: 0, task_edit: 0, task_ready: 0, task_drop: 0, task_done: 0, task_allow: 0, task_deny: 0 },
   ...{ task_land: 0, sync: 0, prepare_merge: 0, check_add: 0, check_edit: 0, check_drop: 0 },
+  ...{ task_checkout: 0, task_revert: 0, amend: 0, amend_withdraw: 0, follow: 0, unfollow: 0 },
 } satisfies Record<Command['type'], 0>) as Command['type'][];
 
 export const isMailCommand = (command: Command): command is MailCommand =>

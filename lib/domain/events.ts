@@ -23,7 +23,7 @@ export interface Span {
 }
 
 /** Why the wave gate ran on a commit. */
-export type GatePurpose = 'base' | 'wave' | 'head' | 'bisect' | 'adopt' | 'sync' | 'merge' | 'cold';
+export type GatePurpose = 'base' | 'wave' | 'head' | 'bisect' | 'adopt' | 'sync' | 'merge' | 'cold' | 'revert';
 
 /** `agent` is the person's own coding agent. */
 export type Answerer = 'person' | 'agent' | 'default';
@@ -37,6 +37,7 @@ interface AboutAttempt {
 export type FleetEvent =
   | { type: 'epic_state'; state: EpicStateName; reason: string }
   | { type: 'framing_rejected'; note: string }
+  | { type: 'amendment'; stage: 'asked' | 'approved' | 'withdrawn'; text: string }
   | { type: 'tasks_planned'; tasks: number }
   | { type: 'task_changed'; task: string; change: string; by: 'person' | 'architect' | 'review' | 'fleet' }
   | ({ type: 'task_dispatched'; agent: string } & AboutAttempt)
@@ -58,8 +59,16 @@ export type FleetEvent =
   | { type: 'gate_flaky'; gate: Stage; commit: string; reason: string }
   | { type: 'reconcile_demotion'; task: string; trigger: 'conflict' | 'bisect'; paths: string[]; reason: string }
   | { type: 'task_landed'; task: string; commit: string; wave: number }
+  | { type: 'task_reverted'; task: string; commit: string }
   | { type: 'branch_adopted'; commit: string }
   | { type: 'base_synced'; base: string; commit: string }
+  | { type: 'sync_failed'; commit: string; reason: string; next: string }
+  | { type: 'push_adopted'; pushed: string; commit: string }
+  | { type: 'pull_request_opened'; url: string }
+  | { type: 'pull_request_pushed'; url: string; commit: string }
+  | { type: 'pull_request_feedback'; about: string; task: string }
+  | { type: 'pull_request_replied'; about: string; task: string }
+  | { type: 'pull_request_waits'; reason: string; next: string }
   | { type: 'review_finished'; tasks: string[]; found: number; confirmed: string[]; errors: string[] }
   | { type: 'replanned'; task: string; actions: number; error?: string }
   | { type: 'lesson_proposed'; signature: string; text: string }

@@ -42,6 +42,8 @@ export interface AgentProfile {
 export interface Policy {
   waves: Config['waves'];
   commits: Config['commits'];
+  /** Whether only a person merges the base into the epic. */
+  syncsManually?: boolean;
   /** Whether the config sets a budget, in place of Fleet's own. */
   hasBudget: boolean;
   attempts: number;

@@ -1,5 +1,6 @@
 // What a prompt is made from. Anything long is a reference, and the worker that runs the turn looks it up.
 import type { ChangeLimits } from './attempt/permission.ts';
+import type { Amendment } from './epic/amendment.ts';
 import type { Finding, Framing } from './epic/reviews.ts';
 import type { BlobId } from './ids.ts';
 import type { Message } from './messages.ts';
@@ -50,6 +51,15 @@ export interface ObjectionReply extends Pick<Task, 'spec' | 'commit' | 'noChange
 export type Claim =
   { kind: 'tests'; from: string; paths: string[]; output: string } | { kind: 'no_change'; why: string };
 
+/** What the verifier and the reviewers are told at the epic gate. */
+export interface BranchContext extends GoalContext {
+  graph: TaskOutline[];
+  base: string;
+  replies: ObjectionReply[];
+  /** Only what has landed is to be merged. */
+  partial?: boolean;
+}
+
 interface EditPromptInput extends GoalContext {
   kind: 'edit';
   task: TaskPromptInput;
@@ -64,7 +74,14 @@ interface EditPromptInput extends GoalContext {
 export type PromptInput =
   | EditPromptInput
   | { kind: 'node'; charter: BlobId }
-  | (GoalContext & { kind: 'resolve'; ours: string; theirs: string; conflicts: string[]; limits: ChangeLimits })
+  | (GoalContext & {
+      kind: 'resolve';
+      ours: string;
+      theirs: string;
+      isPush?: boolean;
+      conflicts: string[];
+      limits: ChangeLimits;
+    })
   | (GoalContext & {
       kind: 'frame';
       inventory: BlobId;
@@ -73,12 +90,18 @@ export type PromptInput =
       mayAsk: boolean;
     })
   | (GoalContext & { kind: 'decompose'; framing: Framing; inventory: BlobId })
+  | (GoalContext & {
+      kind: 'amend';
+      amendment: Amendment;
+      limits: ChangeLimits;
+      graph: (TaskOutline & Pick<Task, 'spec'>)[];
+    })
   | (GoalContext & { kind: 'replan'; task: TaskPromptInput; escalated: boolean; graph: TaskOutline[] })
   | (GoalContext & { kind: 'review'; base: string; landed: Landing[]; pending: string[]; part: DiffPart })
   | (GoalContext & { kind: 'confirm'; base: string; finding: Finding; cited: Landing[]; pending: string[] })
   | (GoalContext & { kind: 'justify'; task: Pick<Task, 'title' | 'spec'>; claim: Claim })
-  | (GoalContext & { kind: 'verify'; graph: TaskOutline[]; base: string; replies: ObjectionReply[] })
-  | (GoalContext & { kind: 'signoff'; graph: TaskOutline[]; base: string; replies: ObjectionReply[]; part: DiffPart });
+  | (BranchContext & { kind: 'verify' })
+  | (BranchContext & { kind: 'signoff'; part: DiffPart });
 
 /** The value of `FLEET_STEP`. */
 export function stepOf({ kind }: PromptInput): string {

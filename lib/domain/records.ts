@@ -1,6 +1,8 @@
 // What workflows write to the journal, for people to read.
 import type { Flag } from './attempt/flags.ts';
+import type { Amendment } from './epic/amendment.ts';
 import type { EpicCheck } from './epic/checks.ts';
+import type { Following } from './epic/following.ts';
 import type { Framing, Vote } from './epic/reviews.ts';
 import type { EpicStateName, NodeStateName, Recorded } from './events.ts';
 import type { BlobId } from './ids.ts';
@@ -28,6 +30,8 @@ export interface Base {
   commit: string;
   /** The epic branch also holds commits that the user has since amended or taken off the base. */
   rewritten?: boolean;
+  /** Set if `commit` was taken from this remote, so that the user's own branch may lack it. */
+  remote?: string;
 }
 
 export interface EpicRecord extends EpicStatus {
@@ -49,6 +53,9 @@ export interface EpicRecord extends EpicStatus {
   budget?: number;
   framing?: Framing;
   checks?: EpicCheck[];
+  amendment?: Pick<Amendment, 'text' | 'proposal'>;
+  /** Set while its pull request is followed. */
+  following?: Pick<Following, 'remote' | 'draft' | 'intervalMs'> & { url?: string };
   votes: Vote[];
   /** Those that belong to no task. */
   flags?: Flag[];

@@ -7,8 +7,6 @@ export interface ForgeRepository {
   path: string;
   /** The remote's address, without any password. */
   address: string;
-  /** Whether the checkout has other remotes too. */
-  hasOtherRemotes: boolean;
   /** The user's variables, which may hold their login. */
   env: NodeJS.ProcessEnv;
 }

@@ -94,7 +94,8 @@ export function startInOwnGroup([program = '', ...args]: string[]): ChildProcess
 }
 
 /**
- * For `ps`, which `run` cannot start, because `run` needs it to watch its own programs. Exit code 1 means no match.
+ * For where `run` will not do: for `ps`, with which it watches its own programs, and where it takes too long to load.
+ * Exit code 1 means no match.
  */
 export function outputOf([program = '', ...args]: string[], env: NodeJS.ProcessEnv): Promise<string> {
   return new Promise((resolve, reject) => {

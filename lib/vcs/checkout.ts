@@ -18,11 +18,16 @@ export class Checkout {
   private readonly commonDirs = new Memo<string>();
 
   /** @param path It changes when the repository is moved. */
-  constructor(public path: string) {}
+  constructor(
+    public path: string,
+    private readonly env = process.env,
+  ) {}
 
   get git(): Git {
     const store = this.jj?.store;
-    return new Git(this.path, { ...userEnvironment(), ...(store && { GIT_DIR: store }) }, () => this.requirePath());
+    return new Git(this.path, { ...userEnvironment(this.env), ...(store && { GIT_DIR: store }) }, () =>
+      this.requirePath(),
+    );
   }
 
   /** Set where the user works with jj. */
@@ -51,7 +56,8 @@ export class Checkout {
   async base(named: string | undefined): Promise<{ ref: string; commit: string }> {
     await this.jj?.exportBookmarks();
     const ref = named === undefined ? await this.currentRef() : `refs/heads/${named}`;
-    const commit = await this.git.commitOf(ref);
+    // `main~1` is a revision, and no branch that could be merged into.
+    const commit = /[~^:]|@\{/.test(ref) ? undefined : await this.git.commitOf(ref);
     if (commit && commit.length > EMPTY_TREE.length) {
       throw new FleetError(
         'This repository uses SHA-256 object ids, which jj cannot open, so Fleet cannot work in it.',
@@ -64,10 +70,7 @@ export class Checkout {
           'There is no commit to start from here.',
           'Commit your project, or name a branch in fleet.yaml: base: main',
         )
-      : new FleetError(
-          `fleet.yaml names the base "${named}", and there is no such branch.`,
-          'See your branches: git branch',
-        );
+      : new FleetError(`The base is to be "${named}", and there is no such branch.`, 'See your branches: git branch');
   }
 
   /** Where a base is now. A detached HEAD that has since moved onto a branch is no longer that base. */
@@ -134,13 +137,6 @@ export class Checkout {
 
   async moved(name: string, head: string): Promise<MovedBranch | undefined> {
     return this.compare((await this.branch(name))?.tip, head);
-  }
-
-  /** Whether `base` already holds all that `head` changed, by a merge, a squash or a rebase. */
-  async holds(base: string, head: string): Promise<boolean> {
-    if (await this.git.isAncestor(head, base)) return true;
-    const { tree, conflicts } = await this.git.mergeTree(base, head);
-    return conflicts.length === 0 && tree === (await this.git.line('rev-parse', `${base}^{tree}`));
   }
 
   private async compare(tip: string | undefined, head: string): Promise<MovedBranch | undefined> {

@@ -1,9 +1,8 @@
-import type { Checkout } from './checkout.ts';
+import type { Git } from './git.ts';
 
 /** Whether a branch took in all that `head` changed, by a merge, a squash or a rebase, whatever it has done since. */
-export async function wasMerged(checkout: Checkout, head: string, tip: string): Promise<boolean> {
-  if (await checkout.holds(tip, head)) return true;
-  const { git } = checkout;
+export async function wasMerged(git: Git, head: string, tip: string): Promise<boolean> {
+  if (await holds(git, tip, head)) return true;
   const fork = await git.maybe('merge-base', tip, head);
   if (!fork) return false;
 
@@ -22,6 +21,39 @@ export async function wasMerged(checkout: Checkout, head: string, tip: string): 
     untouched.delete(entry);
     if (changed.has(entry) && untouched.size === 0) candidates.add(commit);
   }
-  for (const candidate of candidates) if (await checkout.holds(candidate, head)) return true;
+  for (const candidate of candidates) if (await holds(git, candidate, head)) return true;
   return false;
+}
+
+/**
+ * The newest commit of `head`'s own line whose changes `tip` took in as a squash or a rebase. git does not know that the
+ * two have it in common, and would bring back what was changed after it, or find a conflict.
+ */
+export async function newestMerged(git: Git, head: string, tip: string): Promise<string | undefined> {
+  const log = ['log', '-z', '--no-renames'];
+  const touched = new Set(await git.list(...log, '--format=', '--name-only', tip, `^${head}`));
+  const own = [...log, '--format=%H', '--raw', '--no-abbrev', '--first-parent', '--diff-merges=off', '--reverse'];
+  const entries = (await git.text(...own, head, `^${tip}`)).matchAll(/:\d+ \d+ (\w+) (\w+) \w\0([^\0]*)\0|(\w{40})\0/g);
+
+  // Only a commit up to which `tip` has touched every changed file can be the one.
+  const original = new Map<string, string | undefined>();
+  const missing = new Set<string>();
+  const candidates = new Set<string>();
+  let commit = '';
+  for (const [, before, after, path = '', next] of entries) {
+    if (next) commit = next;
+    else if (!touched.has(path)) {
+      if (!original.has(path)) original.set(path, before);
+      missing[after === original.get(path) ? 'delete' : 'add'](path);
+    }
+    candidates[missing.size === 0 ? 'add' : 'delete'](commit);
+  }
+  for (const candidate of [...candidates].reverse()) if (await wasMerged(git, candidate, tip)) return candidate;
+  return undefined;
+}
+
+async function holds(git: Git, base: string, head: string): Promise<boolean> {
+  if (await git.isAncestor(head, base)) return true;
+  const { tree, conflicts } = await git.mergeTree(base, head);
+  return conflicts.length === 0 && tree === (await git.line('rev-parse', `${base}^{tree}`));
 }

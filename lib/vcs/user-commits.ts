@@ -8,6 +8,11 @@ import type { Git } from './git.ts';
 /** A person at a terminal may have a passphrase to type. Without one, a signer that prompts would wait forever. */
 const SIGNING_MS = process.stdin.isTTY ? 120_000 : 20_000;
 
+const COPIES = 'signed-commits.json';
+
+/** The signed copies that have been made of an epic's commits, by their originals. */
+export const signedCopies = (epicFolder: string): Record<string, string> => readJson(join(epicFolder, COPIES)) ?? {};
+
 export class UserCommits {
   /** @param signing git's options for a signed commit. Unset if the person does not sign. */
   private constructor(
@@ -21,7 +26,7 @@ export class UserCommits {
     const git = checkout.git.with((await checkout.jj?.identity()) ?? {});
     const signs = (await git.maybe('config', '--type=bool', 'commit.gpgSign')) === 'true';
     const signing = (await checkout.jj?.signing()) ?? (signs ? [] : undefined);
-    return new UserCommits(git, signing, join(epicFolder, 'signed-commits.json'));
+    return new UserCommits(git, signing, join(epicFolder, COPIES));
   }
 
   async commit(tree: string, parents: string[], message: string, env: NodeJS.ProcessEnv = {}): Promise<string> {

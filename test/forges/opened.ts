@@ -4,7 +4,7 @@ import { startForge } from '../support/forges/server.ts';
 export const NEW = { branch: 'fleet/a', base: 'main', title: 'Add a', body: 'It adds a.', draft: false };
 
 export const repositoryOn = (server, { env, ...rest } = {}) => ({
-  ...{ path: server.folder, address: server.address, hasOtherRemotes: false, ...rest },
+  ...{ path: server.folder, address: server.address, ...rest },
   env: { ...server.env, HOME: server.folder, ...env },
 });
 

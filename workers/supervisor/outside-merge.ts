@@ -18,6 +18,6 @@ export async function outsideMerge(
   const tip = checkout.exists && (await checkout.baseTip(base.ref));
   // A repository that was cloned anew lacks the head.
   if (!tip || tip === base.commit || !(await checkout.git.commitOf(head))) return undefined;
-  if (!(await answers.get(`${head} ${tip}`, () => wasMerged(checkout, head, tip)))) return undefined;
+  if (!(await answers.get(`${head} ${tip}`, () => wasMerged(checkout.git, head, tip)))) return undefined;
   return { id: `merged-${head}`, instanceId, command: { type: 'merged', head, base: tip } };
 }

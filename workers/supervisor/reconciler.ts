@@ -4,7 +4,14 @@ import { Mutex } from 'async-mutex';
 import type { Command } from '../../lib/domain/commands.ts';
 import { mailboxWorkflowId, parseTaskNode } from '../../lib/domain/ids.ts';
 import { newMessage } from '../../lib/domain/messages.ts';
-import { type EpicRecord, type EpicStatus, hasEnded, isClosed, type NodeRecord } from '../../lib/domain/records.ts';
+import {
+  type EpicRecord,
+  type EpicStatus,
+  hasEnded,
+  isClosed,
+  isWaitingOrClosed,
+  type NodeRecord,
+} from '../../lib/domain/records.ts';
 import { TaskGraph } from '../../lib/domain/task/task-graph.ts';
 import { requeued } from '../../lib/domain/task/transitions.ts';
 import { messageOf } from '../../lib/errors.ts';
@@ -83,7 +90,10 @@ export class Reconciler {
 
   private async checkOpenWork(): Promise<void> {
     const { root, journal, supervisorProcess, log } = this.context;
-    this.awake.set(journal.epics().some(({ busy }) => busy));
+    // A pull request can wait for days, and loses nothing while the machine sleeps.
+    this.awake.set(
+      journal.epics().some(({ busy, following, state }) => busy && !(following && isWaitingOrClosed(state))),
+    );
     const stuck: Record<string, string> = {};
     for (const work of openWorkIn(journal, root.identity.id)) {
       const { id, instanceId } = work.record;

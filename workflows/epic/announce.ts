@@ -1,4 +1,5 @@
 import { setCurrentDetails } from '@temporalio/workflow';
+import type { Following } from '../../lib/domain/epic/following.ts';
 import { budgetOf, votesOf } from '../../lib/domain/epic/state.ts';
 import { statusAnnounced } from '../../lib/domain/epic/transitions.ts';
 import { type EpicRecord, type EpicStatus, isClosed, isWaitingOrClosed } from '../../lib/domain/records.ts';
@@ -27,17 +28,23 @@ export function announce(epic: Epic, status: EpicStatus): void {
   setCurrentDetails(`${status.state}\n\n${status.reason.replace(/^/gm, '    ')}`);
 }
 
+function shownOf({ remote, draft, intervalMs, published }: Following): EpicRecord['following'] {
+  return { remote, draft, intervalMs, url: published?.url };
+}
+
 function recordOf(epic: Epic, status: EpicStatus): EpicRecord {
   const { id, instanceId, goal, headline, source, settings, policy, base, head, wave, startedAt, spend } = epic.state;
-  const { framing, children, requests, queue, pause, flags, checks } = epic.state;
-  const pending = children.length + requests.length + (pause?.by === 'fleet' ? 0 : queue.length) > 0;
+  const { framing, children, requests, queue, pause, flags, checks, amendment } = epic.state;
+  const following = epic.state.following?.isActive ? shownOf(epic.state.following) : undefined;
+  const pending = children.length + requests.length + (pause?.by === 'fleet' || amendment ? 0 : queue.length) > 0;
   return {
     ...{ id, instanceId, goal, headline, source, settings, policy, base, wave, startedAt, spend, framing, flags },
-    checks,
+    ...{ checks, following },
+    amendment: amendment && { text: amendment.text, proposal: amendment.proposal },
     ...status,
     head: head.commit,
     budget: budgetOf(epic.state),
     votes: votesOf(epic.state),
-    busy: !isClosed(status.state) && (pending || !isWaitingOrClosed(status.state)),
+    busy: !isClosed(status.state) && (pending || !!following || !isWaitingOrClosed(status.state)),
   };
 }

@@ -5,19 +5,24 @@ import {
   type Envelope,
   type EpicCommand,
   isMailCommand,
+  isRefusal,
   type Refusal,
 } from '../../lib/domain/commands.ts';
 import { budgetOf, isSignoffConcluded, objectionsOf } from '../../lib/domain/epic/state.ts';
 import {
   budgetRaised,
   ended,
+  followingChanged,
+  followRequested,
   framingApproved,
   framingRejected,
   paused,
   requestQueued,
   resumed,
+  PLAN_REVIEW,
 } from '../../lib/domain/epic/transitions.ts';
 import { epicBranch, refName } from '../../lib/domain/ids.ts';
+import { amend, approveProposal, rejectProposal, withdrawAmendment } from './amend-commands.ts';
 import { changeCheck } from './check-commands.ts';
 import type { Epic } from './epic.ts';
 import { answerObjections } from './review/epic-gate.ts';
@@ -40,6 +45,16 @@ function decide(epic: Epic, { id, instanceId, command }: Envelope): ResultOrLate
     case 'approve':
     case 'reject':
       return judgeFraming(epic, command);
+    case 'amend':
+      return amend(epic, command);
+    case 'amend_withdraw':
+      return withdrawAmendment(epic);
+    case 'follow':
+      epic.apply(followRequested, command);
+      return {};
+    case 'unfollow':
+      epic.apply(followingChanged, { isActive: false });
+      return {};
     case 'pause':
       epic.apply(paused, { reason: 'You paused it. Running attempts finish, and no more start.', by: 'person' });
       return {};
@@ -57,6 +72,7 @@ function decide(epic: Epic, { id, instanceId, command }: Envelope): ResultOrLate
     case 'sync':
     case 'prepare_merge':
     case 'task_land':
+    case 'task_revert':
       return request(epic, { id, instanceId, command });
     default:
       return state.planned || state.phase === 'building' ? changeTask(epic, command) : notNow(epic, 'has no tasks yet');
@@ -74,7 +90,13 @@ function cancelled({ state }: Epic): string {
 }
 
 function judgeFraming(epic: Epic, command: Extract<EpicCommand, { type: 'approve' | 'reject' }>): CommandResult {
-  const { phase, framing, pause } = epic.state;
+  const { phase, framing, pause, amendment } = epic.state;
+  if (amendment?.proposal && !pause) {
+    if (command.type === 'reject') return rejectProposal(epic, amendment, command.note);
+    const result = approveProposal(epic, amendment, amendment.proposal);
+    if (command.reviewPlan && !isRefusal(result)) epic.apply(paused, PLAN_REVIEW);
+    return result;
+  }
   if (phase !== 'approval' || !framing || pause) return notNow(epic, 'has no framing that waits for you');
   if (command.type === 'approve') epic.apply(framingApproved, command.reviewPlan);
   else {
@@ -111,8 +133,11 @@ function resume(epic: Epic, { fix, reload, budget }: Extract<EpicCommand, { type
 function request(epic: Epic, envelope: Envelope<BarrierCommand>): ResultOrLater {
   const { command } = envelope;
   if (epic.state.phase !== 'building' || epic.state.isBarrierBlocked) return notNow(epic, 'cannot do that now');
-  if (command.type === 'prepare_merge' && statusOf(epic).state !== 'awaiting_merge')
-    return notNow(epic, 'is not ready to merge');
+  const isMergeable = (partial?: boolean): boolean =>
+    partial ? !epic.state.amendment : statusOf(epic).state === 'awaiting_merge';
+  if (command.type === 'prepare_merge' && !isMergeable(command.partial)) return notNow(epic, 'is not ready to merge');
+  if (command.type === 'task_revert' && !epic.graph.find(command.task))
+    return { refused: `${epic.state.id} has no task ${command.task}.` };
   const refusal = command.type === 'task_land' ? stopForUserCommit(epic, command.task) : undefined;
   if (!refusal) epic.apply(requestQueued, envelope);
   return refusal;

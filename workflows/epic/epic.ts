@@ -53,15 +53,16 @@ export class Epic extends Instance<EpicRunState> {
   }
 
   get mayStartWork(): boolean {
-    const { phase, pause, ending, policy } = this.state;
+    const { phase, pause, amendment, ending, policy } = this.state;
     const isFull = this.isContinuing || workflowInfo().historyLength > policy.historyEvents + HISTORY_SLACK;
-    return phase === 'building' && !pause && !ending && !isFull;
+    return phase === 'building' && !pause && !amendment && !ending && !isFull;
   }
 
   /** Every task is done or dropped, and nothing that could add one is pending. */
   get isBuilt(): boolean {
-    const { children, queue, unreviewed, replans } = this.state;
-    return children.length + queue.length + unreviewed.length + replans.length === 0 && this.graph.finished;
+    const { children, queue, unreviewed, replans, amendment } = this.state;
+    const pending = children.length + queue.length + unreviewed.length + replans.length;
+    return pending === 0 && !amendment && this.graph.finished;
   }
 
   /** The tasks that have an attempt running, or a change in the queue. */
@@ -165,7 +166,8 @@ export class Epic extends Instance<EpicRunState> {
     const { id: epic, announced } = this.state;
     if (event.type === 'permission_needed') return { epic, next: `fleet allow ${epic} ${event.task}` };
     if (event.type === 'epic_state' && isWaitingOrClosed(event.state)) return { epic, next: announced?.next };
-    return event.type === 'ask_opened' ? { epic } : undefined;
+    if ('next' in event) return { epic, next: event.next };
+    return event.type === 'ask_opened' || event.type === 'pull_request_opened' ? { epic } : undefined;
   }
 
   protected whyClosed(node: string): string | undefined {

@@ -10,7 +10,17 @@ import { hasStaleChecks } from './barrier/checks.ts';
 import type { Epic } from './epic.ts';
 
 export function statusOf(epic: Epic): EpicStatus {
-  const { id, phase, pause, planned } = epic.state;
+  const status = statusOfWork(epic);
+  const { following } = epic.state;
+  if (!following?.isActive) return status;
+  const { published, trouble, draft } = following;
+  const when = draft ? 'something has landed' : 'the epic is finished';
+  const where = published ? `Fleet follows ${published.url}` : `Fleet opens its pull request once ${when}.`;
+  return { ...status, reason: [status.reason, where, trouble].filter(Boolean).join('\n') };
+}
+
+function statusOfWork(epic: Epic): EpicStatus {
+  const { id, phase, pause, planned, amendment } = epic.state;
   const working = (state: EpicStatus['state'], reason: string): EpicStatus => ({
     state,
     reason: epic.state.waitingFor || reason,
@@ -44,6 +54,13 @@ export function statusOf(epic: Epic): EpicStatus {
     case 'planning':
       return working('planning', 'The architect is breaking the goal into tasks.');
     case 'building': {
+      if (amendment?.proposal)
+        return {
+          state: 'awaiting_approval',
+          reason: 'The amendment waits for your approval.',
+          next: `fleet approve ${id}`,
+        };
+      if (amendment) return working('framing', 'The architect is working out what the amendment touches.');
       const activity = describeWork(epic);
       if (activity) return working('running', activity);
       return epic.graph.finished ? statusAfterSignoff(epic) : obstacleOf(epic);
@@ -55,7 +72,12 @@ const answerTo = ({ node, token }: Ask): string => `fleet inject ${node} ANSWER 
 
 function describeWork(epic: Epic): string | undefined {
   const { children, queue, requests, replans, unreviewed, suspectsEnvironment } = epic.state;
-  if (requests.some(({ command }) => command.type === 'sync')) return 'Merging the base into the epic.';
+  for (const { command } of requests) {
+    if (command.type === 'sync')
+      return command.isPush ? 'Taking in a push to the pull request.' : 'Merging the base into the epic.';
+    if (command.type === 'task_revert') return `Reverting ${command.task}.`;
+    if (command.type === 'prepare_merge' && command.partial) return 'At the epic gate, for what has landed.';
+  }
   if (suspectsEnvironment) return 'Several tasks failed in the same way. Checking the gates on the epic head.';
   const landing = queue.length > 0 || requests.some(({ command }) => command.type === 'task_land');
   if (landing || children.some(({ kind }) => kind === 'attempt') || !epic.claimable().next().done) return 'Building.';

@@ -6,6 +6,7 @@ import { changeDequeued, replansDropped } from '../../lib/domain/epic/transition
 import { isSettled, newTask, type Task, type TaskDraft } from '../../lib/domain/task/task.ts';
 import {
   allowed,
+  checkedOut,
   claimedByPerson,
   denied,
   edited,
@@ -14,11 +15,17 @@ import {
   settledByPerson,
   type TaskUpdate,
 } from '../../lib/domain/task/transitions.ts';
+import { oneLine } from '../../lib/text/format.ts';
 import { suggestion } from '../../lib/text/spelling.ts';
 import type { Epic } from './epic.ts';
 
 export function changeTask(epic: Epic, command: TaskCommand): CommandResult {
   if (command.type === 'task_add') return add(epic, command.draft);
+  if (command.type === 'task_checkout') {
+    const refusal = stopForUserCommit(epic, command.task);
+    if (!refusal) applyChange(epic, epic.graph.get(command.task), 'checked out', checkedOut(command.reason));
+    return refusal ?? {};
+  }
   const task = find(epic, command.task);
   if (isRefusal(task)) return task;
   if (command.type === 'task_edit') return edit(epic, task, command.edit);
@@ -27,9 +34,18 @@ export function changeTask(epic: Epic, command: TaskCommand): CommandResult {
   // A feature stands for those of its tasks that are still open.
   const tasks = epic.graph.isFeature(task) ? epic.graph.childrenOf(task).filter((child) => !isSettled(child)) : [task];
   if (command.type === 'task_ready') return ready(epic, tasks);
+  if (command.type === 'task_done') return settle(epic, tasks, 'done');
+  const all = command.cascade ? epic.graph.withBlocked(tasks) : tasks;
+  const more = all.slice(tasks.length).map(({ id }) => id);
+  const result = settle(epic, all, 'dropped');
+  return isRefusal(result) || more.length === 0
+    ? result
+    : { note: `Dropped with it: ${oneLine(more.join(', '), 2000)}.` };
+}
+
+function settle(epic: Epic, tasks: Task[], state: 'done' | 'dropped'): CommandResult {
   const busy = tasks.map((each) => whyBusy(epic, each)).find(Boolean);
   if (busy) return busy;
-  const state = command.type === 'task_drop' ? 'dropped' : 'done';
   for (const each of tasks) {
     withdraw(epic, each);
     applyChange(epic, each, state, settledByPerson(state));
@@ -60,11 +76,14 @@ function find({ graph, state }: Epic, id: string): Task | Refusal {
       )}`,
     };
   return task.state === 'done'
-    ? { refused: `${id} is done, and stays so.`, hint: `fleet task add ${state.id} NEW-TASK --spec TEXT` }
+    ? {
+        refused: `${id} is done, and stays so.`,
+        hint: `fleet task add ${state.id} NEW-TASK --spec TEXT${task.commit ? `, or: fleet task revert ${state.id} ${id}` : ''}`,
+      }
     : task;
 }
 
-function whyBusy(epic: Epic, task: Task): Refusal | undefined {
+export function whyBusy(epic: Epic, task: Task): Refusal | undefined {
   const { state } = epic;
   const requested = state.requests.some(({ command }) => command.type === 'task_land' && command.task === task.id);
   const busy = requested || isLanding(state, task.id) || state.atBarrier.some((change) => change.task === task.id);
@@ -78,7 +97,7 @@ function atTheBarrier({ state }: Epic, { id }: Task): Refusal {
   };
 }
 
-function withdraw(epic: Epic, task: Task): void {
+export function withdraw(epic: Epic, task: Task): void {
   const child = epic.children.attemptAt(task.id);
   if (child) epic.children.cancel(child);
   epic.apply(changeDequeued, task.id);

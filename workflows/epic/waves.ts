@@ -13,6 +13,7 @@ import { waveGate } from './barrier/wave-gate.ts';
 import { type Wave, WavePipeline } from './barrier/wave-pipeline.ts';
 import { endWave, startWave } from './dispatch.ts';
 import type { Epic } from './epic.ts';
+import { proposeAmendment } from './planning/amend.ts';
 import { serveRequest } from './requests.ts';
 
 /** Returns once every task is done or dropped, and reviewed. */
@@ -21,6 +22,7 @@ export async function runWaves(epic: Epic): Promise<void> {
   const nextStep = (): ((epic: Epic) => Promise<void>) | undefined => {
     if (state.requests.length > 0) return serveRequest;
     if (state.pause?.by === 'fleet') return undefined;
+    if (state.amendment) return state.amendment.proposal ? undefined : proposeAmendment;
     if (state.suspectsEnvironment) return checkEnvironment;
     if (isWaveReady(epic)) return passWaves;
     return hasStaleChecks(state) ? updateChecks : undefined;

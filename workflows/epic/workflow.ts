@@ -1,5 +1,5 @@
 // An epic, from a goal or a plan to a merge. `runEpic` takes the steps that need time, one after another. Beside it the
-// coordinator answers people and keeps the slots full.
+// coordinator answers people and keeps the slots full, and a pull request is followed if the person has asked for that.
 import { ApplicationFailure, CancellationScope, condition, ContinueAsNew } from '@temporalio/workflow';
 import { hintForRedBase } from '../../lib/domain/epic/red-base-hint.ts';
 import { type EpicStart, type EpicState, initialState } from '../../lib/domain/epic/state.ts';
@@ -11,10 +11,12 @@ import { newInstanceState, readInput, type Takeover } from '../shared/instance.t
 import { announce } from './announce.ts';
 import { redChecks, updateChecks } from './barrier/checks.ts';
 import { adoptUserCommits, publish } from './barrier/publish.ts';
+import { syncUnasked } from './barrier/sync.ts';
 import { coldGate, waveGate } from './barrier/wave-gate.ts';
 import { coordinate } from './coordinator.ts';
 import { Epic, type EpicRunState } from './epic.ts';
 import { decompose, frameUntilApproved } from './planning/planning.ts';
+import { followPullRequest } from './pull-request/follow.ts';
 import { type HeadGates, needsSignoff, runEpicGate } from './review/epic-gate.ts';
 import { runWaves } from './waves.ts';
 
@@ -46,16 +48,29 @@ export async function epic(payload: SavedEpic | Takeover<SavedEpic> | null): Pro
 
   return CancellationScope.nonCancellable(async () => {
     void coordinate(epic);
+    void followPullRequest(epic);
     await runUntilEnded(epic);
     return close(epic, epic.state.ending ?? CANCELLED);
   });
 }
 
 const headGates = (epic: Epic): HeadGates => ({
-  adoptUserCommits: () => adoptUserCommits(epic),
+  catchUp: () => catchUp(epic),
   redChecks: () => redChecks(epic),
   runInFreshCopy: () => coldGate(epic, epic.state.head),
 });
+
+/** What is signed off holds the base as it is now. That of a followed pull request is the one on its remote. */
+async function catchUp(epic: Epic): Promise<void> {
+  await adoptUserCommits(epic);
+  const { policy, base, head, following } = epic.state;
+  if (policy.syncsManually || head.commit === base.commit) return;
+  const remote = following?.isActive ? following.remote : undefined;
+  const look = activities('Look for a newer base');
+  const job = epic.job('barrier');
+  const tip = remote ? (await look.findRemoteBase(job, base, remote)).value : await look.findNewBase(job, base);
+  if (tip) await syncUnasked(epic, { base: tip, remote });
+}
 
 /** No money is spent on an epic whose gates could never pass. */
 async function checkBase(epic: Epic): Promise<void> {

@@ -23,6 +23,8 @@ export type TemplateData = Record<string, unknown>;
 const DIFF_CHARS = 60_000;
 /** Shared by all the workers whose last messages one prompt quotes. */
 const SUMMARIES_CHARS = 60_000;
+/** Shared by all the tasks of a plan that is amended. */
+const SPECS_CHARS = 200_000;
 const NAMED_PATHS = 30;
 
 /** @param head The commit that the workspace holds. */
@@ -53,6 +55,17 @@ export async function promptView(context: StepContext, promptInput: PromptInput,
     case 'decompose': {
       const { may_touch, max_files: maxFiles = context.config.limits.max_files } = promptInput.framing;
       return { ...limitsView({ may_touch, maxFiles }), inventory: text(context, promptInput.inventory) };
+    }
+    case 'amend': {
+      const { graph, limits, amendment } = promptInput;
+      const specOf = (spec?: BlobId): string => text(context, spec).slice(0, SPECS_CHARS / graph.length);
+      const withSpec = (key: string, value: unknown): unknown =>
+        key === 'spec' ? text(context, value as BlobId) : ['script', 'check'].includes(key) ? undefined : value;
+      return {
+        ...limitsView(limits),
+        graph: graph.map((task) => ({ ...outlineView(task), spec: specOf(task.spec) })),
+        rejected: JSON.stringify(amendment.rejected, withSpec, 2),
+      };
     }
     case 'replan':
       return {

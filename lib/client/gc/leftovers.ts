@@ -73,7 +73,7 @@ async function isMerged(checkout: Checkout, commit: string, baseRef: string): Pr
   if (!(await checkout.git.commitOf(commit))) return false;
   if ((await checkout.ownBranches(`--contains=${commit}`)).length > 0) return true;
   const tip = await checkout.baseTip(baseRef).then((found) => found ?? checkout.git.commitOf('HEAD'));
-  return tip !== undefined && wasMerged(checkout, commit, tip);
+  return tip !== undefined && wasMerged(checkout.git, commit, tip);
 }
 
 /** After `fleet merge --squash`, later commits may have changed the same lines. Its trailer still shows it. */

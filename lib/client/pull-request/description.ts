@@ -1,6 +1,7 @@
 // The description of a pull request, in the Markdown of GitHub and GitLab.
 import { shortCommit } from '../../domain/ids.ts';
 import { isSettled } from '../../domain/task/task.ts';
+import { plain } from '../../pull-request/plain-text.ts';
 import { oneLine } from '../../text/format.ts';
 import type { MergeSummary } from '../merge-summary.ts';
 import type { EpicView, TaskView } from '../status/epic-view.ts';
@@ -33,7 +34,9 @@ export function describePullRequest(
   const tasks = epic.tasks.filter(({ feature }) => !feature);
   const roles = Object.entries(spendByRole).filter(([, usage]) => hasSpent(usage));
   const sections = Object.entries({
-    ...Object.fromEntries(framingSections(epic).map(({ title, text }) => [title, text.split('\n').map(proseLine)])),
+    ...Object.fromEntries(
+      framingSections(epic, false).map(({ title, text }) => [title, text.split('\n').map(proseLine)]),
+    ),
     Flags: flags.map((flag) => `- ${plain(flagLine(flag))}`),
     Evidence: [
       '| Ran | Result | Shows |',
@@ -109,29 +112,3 @@ function truncate(chars: number, lines: string[]): string[] {
 }
 
 const proseLine = (line: string): string => (line.startsWith('- ') ? `- ${plain(line.slice(2))}` : plain(line));
-
-/** What starts a mention, or a reference to an issue, a merge request, a milestone, a label, an epic or a snippet. */
-const REFERENCE_START = new RegExp(
-  [
-    /[@#%~](?=[\p{L}\p{N}_".?])|[!&$](?=\d)|\bGH-(?=\d)/u,
-    /\/(?:issues|incident|work_items|pull|merge_requests|epics)\/(?=\d)/u,
-    // GitLab's long forms, such as [issue:1] and *iteration:"Name".
-    /[[*]\w{1,20}:(?=\S)/u,
-    // GitLab also closes an issue of another tracker, by its key or its address.
-    /\b(?:clos|fix|resolv|implement)\w{0,3}(?=:? (?:issues? )?(?:\w+-\d|https?:))/u,
-  ]
-    .map(({ source }) => source)
-    .join('|'),
-  'giu',
-);
-
-/**
- * Anybody's words as one line of text. They can make no markup, load no image, mention nobody, close no issue and run
- * none of GitLab's quick actions. A forge may look for references after it has read the escapes, so those are broken
- * with a space of no width.
- */
-export function plain(text: string, max?: number): string {
-  return oneLine(text, max)
-    .replace(REFERENCE_START, '$&\u200b')
-    .replace(/[\\`*_~[\]<>&|$]|^[#=/-]/g, '\\$&');
-}

@@ -1,5 +1,6 @@
 import { type Flag, flagsOf } from '../../domain/attempt/flags.ts';
-import type { PlannedCheck } from '../../domain/epic/checks.ts';
+import { checksAfter, type PlanChange, subjectOf } from '../../domain/epic/amendment.ts';
+import type { CheckScript, EpicCheck, PlannedCheck } from '../../domain/epic/checks.ts';
 import type { Framing } from '../../domain/epic/reviews.ts';
 import { epicBranch, refName } from '../../domain/ids.ts';
 import type { EpicRecord, EpicStatus } from '../../domain/records.ts';
@@ -46,6 +47,13 @@ export interface CheckView extends PlannedCheck {
   now: 'red' | 'green' | null;
 }
 
+/** One line of the list that a person approves with an amendment. */
+export interface PlanChangeView extends Pick<PlanChange, 'action' | 'why'> {
+  id: string;
+  /** The task as it would be. For `redo` that is a new one. */
+  task?: Pick<Task, 'id' | 'title' | 'mode' | 'needs'> & { spec: string; check?: string };
+}
+
 export interface EpicView
   extends EpicStatus, Pick<EpicRecord, 'id' | 'instanceId' | 'headline' | 'head' | 'wave' | 'startedAt'> {
   branch: string;
@@ -55,8 +63,14 @@ export interface EpicView
   /** Fleet's own bound on spend, in tokens. Null where fleet.yaml sets one. */
   budget: number | null;
   configuredBudget: { tokens?: number; usd?: number } | null;
+  /** While an amendment waits for approval, these two are as it proposes them. */
   framing: Framing | null;
   checks: CheckView[];
+  amendment?: { text: string; changes: PlanChangeView[]; droppedChecks: string[] };
+  /** The pull request that Fleet follows. */
+  pullRequest?: string;
+  /** How many commits the base has that the epic lacks. Only `fleet status` looks. */
+  baseAhead?: number;
   /** The verifier's has the folder with its screenshots and logs. */
   votes: { reviewer: string; approve: boolean; reason: string; evidence?: string }[];
   flags: Flag[];
@@ -68,6 +82,9 @@ export function viewEpic({ root, journal }: { root: Root; journal: Journal }, ep
   const { id, instanceId, headline, state, reason, next, head, wave, startedAt } = epic;
   const { spend, tasks } = withLiveSpend(root, epic, journal.list('task', instanceId));
   const graph = new TaskGraph(tasks);
+  const { amendment } = epic;
+  const proposal = state === 'awaiting_approval' ? amendment?.proposal : undefined;
+  const checks: EpicCheck[] = proposal ? checksAfter(epic.checks ?? [], proposal) : (epic.checks ?? []);
   const limits = epic.policy.hasBudget && root.settings(epic.settings).config.limits;
   return {
     ...{ id, instanceId, headline, state, reason, next, head, wave, startedAt },
@@ -77,8 +94,14 @@ export function viewEpic({ root, journal }: { root: Root; journal: Journal }, ep
     spendByRole: spend,
     budget: epic.budget ?? null,
     configuredBudget: limits ? { tokens: limits.budget_tokens, usd: limits.budget_usd } : null,
-    framing: epic.framing ?? null,
-    checks: (epic.checks ?? []).map((check) => ({
+    framing: proposal?.framing ?? epic.framing ?? null,
+    amendment: amendment && {
+      text: amendment.text,
+      changes: proposal?.changes.map((change) => viewChange(root, change)) ?? [],
+      droppedChecks: proposal?.droppedChecks ?? [],
+    },
+    pullRequest: epic.following?.url,
+    checks: checks.map((check) => ({
       ...loadCheck(root.blobs, check),
       onBase: check.onBase ?? null,
       now: check.now ?? null,
@@ -90,6 +113,14 @@ export function viewEpic({ root, journal }: { root: Root; journal: Journal }, ep
     flags: flagsOf(epic, graph.tasks),
     tasks: graph.tasks.map((task) => viewTask(graph, task)),
   };
+}
+
+function viewChange({ blobs }: Root, change: PlanChange): PlanChangeView {
+  const line = { action: change.action, why: change.why, id: subjectOf(change) };
+  if (change.action === 'drop') return line;
+  const { id, title, mode, needs, spec = '', check } = change.task;
+  const run = check && blobs.json<CheckScript>(check).run;
+  return { ...line, task: { id, title, mode, needs, spec: blobs.get(spec), check: run } };
 }
 
 function viewTask(graph: TaskGraph, task: Task): TaskView {

@@ -1,10 +1,12 @@
 // The whole record that `fleet status --json` prints. It comes from the journal and a few files, and starts nothing.
 import type { Ask } from '../../domain/messages.ts';
+import { isClosed } from '../../domain/records.ts';
 import type { Journal } from '../../journal/journal.ts';
 import { type JournalDelay, readJournalDelay } from '../../root/journal-delay.ts';
 import type { Root } from '../../root/root.ts';
 import { type Fence, liveSupervisor, readSupervisorInfo, type TemporalEndpoint } from '../../root/supervisor-info.ts';
 import { requireEpic } from '../lookup.ts';
+import { countBaseAhead } from './base-ahead.ts';
 import { type EpicView, viewEpic } from './epic-view.ts';
 import { type NodeView, viewNodes } from './node-view.ts';
 import { timeSpent } from './time.ts';
@@ -54,10 +56,15 @@ export async function readStatus(root: Root, journal: Journal, only?: string): P
       stuck: live?.stuck ?? {},
     };
   });
-  for (const view of status.unattended ? status.epics : []) {
-    const epic = journal.find('epic', view.instanceId, view.id);
-    // Loaded late, since it starts git.
-    if (epic?.busy) await (await import('./unrecorded-landings.ts')).showUnrecordedLandings(root, epic, view);
-  }
+  await Promise.all(
+    status.epics.map(async (view) => {
+      const epic = journal.find('epic', view.instanceId, view.id);
+      if (!epic || isClosed(epic.state)) return;
+      view.baseAhead = await countBaseAhead(root, epic);
+      // Loaded late, since it is rarely needed.
+      if (status.unattended && epic.busy)
+        await (await import('./unrecorded-landings.ts')).showUnrecordedLandings(root, epic, view);
+    }),
+  );
   return status;
 }

@@ -10,7 +10,7 @@ const ACTORS = { person: 'a person', architect: 'the architect', review: 'review
 
 export function describeEvent(event: Recorded): string {
   const answer = answerCommand(event);
-  return `${paint.dim(clockTime(event.at))} ${sentenceFor(event)}${answer ? ` Answer it: ${answer}` : ''}`;
+  return `${paint.dim(clockTime(event.at))} ${sentenceFor(event)}${answer ? ` Answer it: ${answer}` : ''}${'next' in event ? ` Next: ${oneLine(event.next)}` : ''}`;
 }
 
 export const answerCommand = (event: FleetEvent): string | undefined =>
@@ -32,6 +32,7 @@ type Sentence<E> = (event: E, who: string) => string;
 const SENTENCES: { [E in FleetEvent as E['type']]: Sentence<E> } = {
   epic_state: ({ state, reason }) => `${stateText(state)}: ${short(reason)}`,
   framing_rejected: ({ note }) => `the framing was rejected: ${short(note)}`,
+  amendment: ({ stage, text }) => `an amendment was ${stage === 'asked' ? 'asked for' : stage}: ${short(text)}`,
   tasks_planned: ({ tasks }) => `the architect planned ${plural(tasks, 'task')}`,
   task_changed: ({ change, by }, who) => `${who} was ${change} by ${ACTORS[by]}`,
   task_dispatched: ({ attempt, agent }, who) =>
@@ -62,8 +63,17 @@ const SENTENCES: { [E in FleetEvent as E['type']]: Sentence<E> } = {
   reconcile_demotion: ({ trigger, paths }, who) =>
     `${who} ${yellow('goes back')}: ${trigger === 'conflict' ? `a conflict in ${short(paths.join(', '))}` : 'green alone, but bisect found it red with what landed first'}`,
   task_landed: ({ commit, wave }, who) => `${who} ${green('landed')} as ${shortCommit(commit)} in wave ${wave}`,
+  task_reverted: ({ commit }, who) => `${who} was reverted, in ${shortCommit(commit)}`,
   branch_adopted: ({ commit }) => `your commit ${shortCommit(commit)} passed the gates, and the epic goes on from it`,
   base_synced: ({ base }) => `the base was merged in, at ${shortCommit(base)}`,
+  sync_failed: ({ commit, reason }) => `${shortCommit(commit)} ${yellow('is not merged in')}: ${oneLine(reason, 600)}`,
+  push_adopted: ({ pushed }) =>
+    `${shortCommit(pushed)} was pushed to the pull request, passed the gates, and is taken in`,
+  pull_request_opened: ({ url }) => `the pull request is open: ${short(url)}`,
+  pull_request_pushed: ({ commit }) => `${shortCommit(commit)} was pushed to the pull request`,
+  pull_request_feedback: ({ about }, who) => `${who} answers ${short(about)}`,
+  pull_request_replied: ({ about }, who) => `${short(about)} got a reply with the outcome of ${who}`,
+  pull_request_waits: ({ reason }) => `the pull request ${yellow('needs you')}: ${oneLine(reason, 600)}`,
   review_finished: ({ tasks, found, confirmed, errors }) =>
     `review of ${short(tasks.join(', '))}: ${plural(found, 'finding')}, ${confirmed.length} confirmed${errors.map((error) => `; ${short(error)}`).join('')}`,
   replanned: ({ error, actions }, who) =>

@@ -1,6 +1,6 @@
 import { BASE_TOKENS, TOKENS_PER_TASK } from '../../domain/epic/budget.ts';
 import { plural } from '../../text/format.ts';
-import type { CheckView, EpicView } from '../status/epic-view.ts';
+import type { CheckView, EpicView, PlanChangeView } from '../status/epic-view.ts';
 import { remarkOn } from './evidence.ts';
 import { indent } from './paragraphs.ts';
 import { cost, tokens } from './units.ts';
@@ -13,11 +13,14 @@ export function budgetInWords({ budget, configuredBudget, tasks }: EpicView): st
   return grows ? `${bounds}, and ${tokens({ tokens: TOKENS_PER_TASK })} more for each planned task` : bounds;
 }
 
-/** All that approving a framing agrees to. */
-export function framingSections(epic: EpicView): { title: string; text: string }[] {
-  const { framing } = epic;
+/** All that approving a framing agrees to. @param forApproval Adds what only the person may see, such as hidden checks. */
+export function framingSections(
+  epic: EpicView,
+  forApproval = epic.state === 'awaiting_approval',
+): { title: string; text: string }[] {
+  const { framing, amendment } = epic;
   if (!framing) return [];
-  const budget = epic.state === 'awaiting_approval' && budgetInWords(epic);
+  const budget = forApproval && budgetInWords(epic);
   const { decisions = [], summary, scope, approach, risks, may_touch, max_files } = framing;
   const grants = [
     ...may_touch.map((path) => `- changing the protected path ${path}`),
@@ -25,6 +28,15 @@ export function framingSections(epic: EpicView): { title: string; text: string }
     ...(budget ? [`- spending up to ${budget}, after which the epic pauses`] : []),
   ];
   const sections = {
+    ...(forApproval &&
+      amendment && {
+        Amendment: amendment.text,
+        'What it changes': [
+          ...amendment.changes.map(changeText),
+          ...amendment.droppedChecks.map((id) => `- drop the check ${id}`),
+          'All other tasks stay as they are.',
+        ].join('\n'),
+      }),
     Decisions: decisions
       .map(
         ({ question, choice, alternatives }) =>
@@ -35,10 +47,23 @@ export function framingSections(epic: EpicView): { title: string; text: string }
     Scope: scope,
     Approach: approach,
     Risks: risks.map((risk) => `- ${risk}`).join('\n'),
-    Checks: epic.state === 'awaiting_approval' ? epic.checks.map(checkText).join('\n') : '',
+    Checks: forApproval ? epic.checks.map(checkText).join('\n') : '',
     'Approving also allows': grants.join('\n'),
   };
   return Object.entries(sections).flatMap(([title, text]) => (text ? { title, text } : []));
+}
+
+function changeText({ action, id, why, task }: PlanChangeView): string {
+  const facts = [task?.mode === 'manual' && 'manual', !!task?.needs.length && `needs ${task.needs.join(', ')}`].filter(
+    Boolean,
+  );
+  const heading = task && `${task.title}${facts.length > 0 ? ` (${facts.join('; ')})` : ''}`;
+  return [
+    `- ${action} ${id}${action === 'redo' ? ` with ${task?.id}` : ''}: ${why}`,
+    ...[heading, task?.spec.trimEnd(), task?.check && `Check: ${task.check}`].flatMap((text) =>
+      text ? indent(text, 4) : [],
+    ),
+  ].join('\n');
 }
 
 /** A person approves the command, so they see all of it, also where agents will not. */

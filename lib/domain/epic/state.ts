@@ -1,14 +1,16 @@
 // All that an epic knows, as plain data. It changes only through the functions in transitions.ts.
 import type { Flag } from '../attempt/flags.ts';
 import type { Allowance } from '../attempt/permission.ts';
-import type { BarrierCommand, Envelope } from '../commands.ts';
+import type { BarrierCommand, Envelope, Incoming } from '../commands.ts';
 import type { BlobId, Revision } from '../ids.ts';
 import type { Policy } from '../policy.ts';
 import type { GoalContext, Landing, RejectedFraming } from '../prompt-input.ts';
 import type { Base, EpicRecord, EpicStatus } from '../records.ts';
 import { newTask, type Suspended, type Task, type TaskDefaults, type TaskDraft } from '../task/task.ts';
+import type { Amendment } from './amendment.ts';
 import { defaultBudget } from './budget.ts';
 import { type EpicCheck, type CheckDraft, checksKey } from './checks.ts';
+import type { Following } from './following.ts';
 import type { Framing, Vote } from './reviews.ts';
 
 /** What an epic or a node is started with. */
@@ -89,11 +91,14 @@ export interface Publication {
   /** The base that it merges in, and the flags of that merge. */
   base?: Base;
   flags?: Flag[];
+  /** The commit that somebody pushed to the pull request, if it takes that in. */
+  pushed?: string;
+  /** The task that it takes out. */
+  reverted?: string;
 }
 
-/** A merge of the base that an agent has worked on, and that has not landed. */
-export interface PendingSync {
-  base: string;
+/** A merge that an agent has worked on, and that has not landed. */
+export interface PendingSync extends Incoming {
   /** The merge commit as the agent left it. */
   resolved: string;
   allowed?: Allowance;
@@ -111,6 +116,8 @@ export interface Signoff {
   concluded: boolean;
   /** The `checksKey` of the checks that it judged. */
   checks?: string;
+  /** It judges only what has landed, for `fleet merge --partial`, and is never concluded. */
+  partial?: boolean;
 }
 
 /** What describes a step that is under way. A new run has none, so it starts these anew. */
@@ -138,6 +145,8 @@ export interface EpicState extends Omit<EpicStart, 'plan'>, StepState {
   rejected: RejectedFraming[];
   /** The person wants to see the tasks before they start. */
   reviewsPlan?: boolean;
+  /** While there is one, nothing starts and nothing lands. */
+  amendment?: Amendment;
   checks: EpicCheck[];
   /** Tasks that wait for the architect. */
   replans: string[];
@@ -168,6 +177,9 @@ export interface EpicState extends Omit<EpicStart, 'plan'>, StepState {
   /** While this is set, the branch may be there already. */
   publishing?: Publication;
   pendingSync?: PendingSync;
+  /** The latest commits that Fleet could not merge in by itself. It does not pay for a second try. */
+  unmergeable?: string[];
+  following?: Following;
   /** Those that belong to no task. */
   flags: Flag[];
 

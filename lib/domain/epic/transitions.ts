@@ -12,7 +12,9 @@ import type { RejectedFraming } from '../prompt-input.ts';
 import type { EpicStatus, Role } from '../records.ts';
 import type { Task } from '../task/task.ts';
 import { addUsage, NO_USAGE, type Usage } from '../usage.ts';
+import type { Amendment, Proposal } from './amendment.ts';
 import { type EpicCheck, type CheckDraft, checksKey } from './checks.ts';
+import type { Following, FollowRequest } from './following.ts';
 import { type Framing, MAX_GENERATIONS, type Vote } from './reviews.ts';
 import {
   type Child,
@@ -34,6 +36,7 @@ export type Update = Partial<EpicState>;
 /** Different tasks in a row that must fail in one way before the environment is suspected. */
 const SUSPICIOUS_STREAK = 3;
 const REMEMBERED_TREES = 100;
+const REMEMBERED_MERGES = 10;
 
 // The epic as a whole.
 
@@ -71,16 +74,25 @@ export function framed({ checks }: StateView, framing: Framing, proposed: CheckD
   return { framing, phase: 'approval', checks: [...added, ...kept] };
 }
 
+export const PLAN_REVIEW: Pause = { reason: 'The tasks are planned, and wait for you to look at them.', by: 'person' };
+
 export const tasksPlanned = (state: StateView): Update => ({
   phase: 'building',
-  ...(state.reviewsPlan &&
-    paused(state, { reason: 'The tasks are planned, and wait for you to look at them.', by: 'person' })),
+  ...(state.reviewsPlan && paused(state, PLAN_REVIEW)),
 });
 
 export const framingRejected = ({ rejected }: StateView, rejection: RejectedFraming): Update => ({
   phase: 'framing',
   framing: undefined,
   rejected: [...rejected, rejection],
+});
+
+export const amendmentChanged = (_: StateView, amendment: Amendment | undefined): Update => ({ amendment });
+
+/** The reviewers' votes were on another goal. */
+export const amendmentApproved = (_: StateView, goal: BlobId, { framing }: Proposal): Update => ({
+  ...{ goal, framing, amendment: undefined },
+  ...{ signoff: undefined, fixRounds: 0 },
 });
 
 export const replanRequested = ({ replans }: StateView, task: string): Update => ({
@@ -196,11 +208,35 @@ export const headAdopted = (_: StateView, head: Revision): Update => ({ head });
 export const publishStarted = (_: StateView, publishing: Publication): Update => ({ publishing });
 export const publishAbandoned = (): Update => ({ publishing: undefined });
 
-export const published = (state: StateView, { to, base, flags = [] }: Publication): Update => ({
+export const syncFailed = ({ unmergeable = [] }: StateView, commit: string): Update => ({
+  unmergeable: [...unmergeable, commit].slice(-REMEMBERED_MERGES),
+});
+
+export const published = (state: StateView, { to, base, pushed, reverted, flags = [] }: Publication): Update => ({
   head: to,
   publishing: undefined,
-  ...(base && { base, pendingSync: undefined, flags: [...state.flags, ...flags] }),
+  ...(base && { base }),
+  ...((base || pushed) && { pendingSync: undefined, flags: [...state.flags, ...flags] }),
+  ...(reverted && { unreviewed: state.unreviewed.filter(({ task }) => task !== reverted) }),
 });
+
+// The pull request.
+
+/** Following the same pull request again repeats nothing. */
+export function followRequested({ following }: StateView, request: FollowRequest): Update {
+  const isSame = following?.published?.url === request.published?.url;
+  const { handled = [], answered = [] } = (isSame && following) || {};
+  const { remote, draft, intervalMs, acceptedFlags, published } = request;
+  const asked = { remote, draft, intervalMs, acceptedFlags, published };
+  return { following: { ...asked, isActive: true, handled, answered, notBefore: following?.notBefore } };
+}
+
+export const followingChanged = ({ following }: StateView, change: Partial<Following>): Update => ({
+  following: following && { ...following, ...change },
+});
+
+/** What a pull request's reviewers ask for gets fix rounds of its own at the epic gate. */
+export const fixRoundsRenewed = (): Update => ({ fixRounds: 0 });
 
 // Review.
 
@@ -216,13 +252,14 @@ export const reviewInterrupted = ({ unreviewed }: StateView, landed: Unreviewed[
 
 export const flagRaised = ({ flags }: StateView, flag: Flag): Update => ({ flags: [...flags, flag] });
 
-/** A yes to this same commit stands. */
-export const signoffStarted = (state: StateView): Update => ({
+/** A yes to this same commit stands, unless it was about a part of the goal and this is about all of it. */
+export const signoffStarted = (state: StateView, partial?: boolean): Update => ({
   signoff: {
     commit: state.head.commit,
     checks: checksKey(state.checks),
-    votes: votesOf(state).filter(({ approve }) => approve),
+    votes: state.signoff?.partial && !partial ? [] : votesOf(state).filter(({ approve }) => approve),
     concluded: false,
+    partial,
   },
 });
 

@@ -47,6 +47,25 @@ export class TaskGraph {
     return this.needsOf(task).filter((need) => this.find(need)?.state !== 'done');
   }
 
+  /** The tasks that need this one, or its feature. */
+  dependentsOf({ id, parent }: Task): Task[] {
+    const isDependent = (task: Task): boolean => this.needsOf(task).some((need) => need === id || need === parent);
+    return this.tasks.filter((task) => !this.isFeature(task) && isDependent(task));
+  }
+
+  /** These tasks, and the open ones that could never start if these were dropped. */
+  withBlocked(tasks: Task[]): Task[] {
+    const gone = new Set(tasks);
+    const isGone = (task: Task): boolean =>
+      this.isFeature(task) ? this.childrenOf(task).every(isGone) : gone.has(task) || task.state === 'dropped';
+    for (const task of gone) {
+      const losesFeature = task.parent !== undefined && isGone(this.get(task.parent));
+      for (const other of this.dependentsOf(task))
+        if (!isSettled(other) && (losesFeature || this.needsOf(other).includes(task.id))) gone.add(other);
+    }
+    return [...gone];
+  }
+
   isClaimable(task: Task): boolean {
     return task.state === 'ready' && task.mode !== 'manual' && !this.isFeature(task) && !this.blockedBy(task).length;
   }

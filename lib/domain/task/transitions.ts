@@ -10,7 +10,7 @@ import type { Flag } from '../attempt/flags.ts';
 import { type PermissionRequest, withAllowance } from '../attempt/permission.ts';
 import { withNewSpec, withRepair } from '../attempt/progress.ts';
 import type { ReplanAction } from '../epic/reviews.ts';
-import type { BlobId } from '../ids.ts';
+import { type BlobId, shortCommit } from '../ids.ts';
 import type { Policy } from '../policy.ts';
 import { addUsage, type Usage } from '../usage.ts';
 import { type LastFailure, noRetries, type Suspended, type Task, type TaskDraft } from './task.ts';
@@ -185,6 +185,26 @@ export const madeReady = (task: Task): TaskUpdate => ({
 export const settledByPerson = (state: 'done' | 'dropped'): TaskUpdate => ({
   ...{ state, suspended: undefined, permission: undefined, dispute: undefined },
   reason: state === 'done' ? 'A person marked it done.' : 'A person dropped it.',
+});
+
+/** The person has read the new spec, so it counts as theirs. */
+export const amended = (task: Task, { title, spec, scope, check = task.check, ...limits }: TaskDraft): TaskUpdate => ({
+  ...(task.escalatedFrom && { ...madeReady(task), ...claimedByPerson() }),
+  ...edited(task, { title, spec, scope, check }),
+  may_touch: [...new Set([...task.may_touch, ...limits.may_touch])],
+  max_files: Math.max(task.max_files ?? 0, limits.max_files ?? 0) || undefined,
+});
+
+export const droppedByAmendment = (why: string): TaskUpdate => ({
+  ...settledByPerson('dropped'),
+  reason: `The amendment dropped it: ${why}`,
+});
+
+export const checkedOut = (reason: string): TaskUpdate => ({ ...requeued(undefined, reason), mode: 'manual' });
+
+export const reverted = (commit: string): TaskUpdate => ({
+  ...{ state: 'dropped', commit: null, wave: null, flags: [] },
+  reason: `A person reverted it, in ${shortCommit(commit)}.`,
 });
 
 function finished(reason: string): TaskUpdate {

@@ -6,6 +6,7 @@ import { withBody } from '../../../lib/domain/attempt/commit-message.ts';
 import type { Flag } from '../../../lib/domain/attempt/flags.ts';
 import type { Allowance, ChangeLimits, PermissionRequest } from '../../../lib/domain/attempt/permission.ts';
 import type { FollowUp } from '../../../lib/domain/attempt/progress.ts';
+import type { Incoming } from '../../../lib/domain/commands.ts';
 import { goalContextOf, grantedBy } from '../../../lib/domain/epic/state.ts';
 import { syncSaved } from '../../../lib/domain/epic/transitions.ts';
 import type { Job } from '../../../lib/domain/job.ts';
@@ -23,7 +24,7 @@ export type Resolution =
   | { kind: 'failed'; reason: string };
 
 interface Merge {
-  base: string;
+  incoming: Incoming;
   /** As git made it. */
   first: Merged;
   allowed?: Allowance;
@@ -41,7 +42,9 @@ export class MergeResolution {
   ) {
     const { policy } = epic.state;
     const { may_touch, max_files = policy.maxFiles } = grantedBy(epic.state);
-    this.job = { ...epic.newJob('sync'), userCommit: merge.base };
+    // A push to the pull request holds agents' work too, so its setup gets no more network than theirs.
+    const userCommit = merge.incoming.isPush ? epic.state.base.commit : merge.incoming.base;
+    this.job = { ...epic.newJob('sync'), userCommit };
     this.conversation = epic.conversation('worker', policy.worker, this.job);
     this.limits = { may_touch, maxFiles: max_files + merge.first.conflicts.length, allowed: merge.allowed };
   }
@@ -70,8 +73,8 @@ export class MergeResolution {
       if (typeof next === 'string') return { kind: 'failed', reason: next };
       resolved = next;
       // A takeover goes on from here.
-      const { base, allowed } = this.merge;
-      if (!allowed) this.epic.apply(syncSaved, { base, resolved: next.revision.commit });
+      const { incoming, allowed } = this.merge;
+      if (!allowed) this.epic.apply(syncSaved, { ...incoming, resolved: next.revision.commit });
     }
   }
 
@@ -100,8 +103,13 @@ export class MergeResolution {
   /** @returns The merge as the agent left it, or why there is none. */
   private async takeTurn(followUp: FollowUp | undefined): Promise<Merged | string> {
     const { epic, conversation, limits } = this;
-    const { base, first } = this.merge;
-    const sides = { ours: epic.state.head.commit, theirs: base, conflicts: first.conflicts };
+    const { incoming, first } = this.merge;
+    const sides = {
+      ours: epic.state.head.commit,
+      theirs: incoming.base,
+      isPush: incoming.isPush,
+      conflicts: first.conflicts,
+    };
     const turn = await conversation.turn({
       promptInput: { kind: 'resolve', ...goalContextOf(epic.state), ...sides, limits },
       base: first.revision.commit,
@@ -124,7 +132,7 @@ export class MergeResolution {
     const scope =
       commit === base ? undefined : await activities('Check the scope').checkScope(job, { limits, base, commit });
     if (scope?.permission) return { flags: [], permission: scope.permission };
-    const red = await waveGate(epic, revision, 'sync', { userCommit: this.merge.base });
+    const red = await waveGate(epic, revision, 'sync', { userCommit: job.userCommit });
     if (red || !scope) return { flags: [], red };
 
     const request = { step: this.conversation.nextStep('earlier_tests'), commit, since: base };
@@ -141,8 +149,8 @@ export class MergeResolution {
     const { policy } = epic.state;
     const author = this.conversation.thread.agent ?? policy.worker;
     const converse = (judge: string): Conversation =>
-      epic.conversation('reviewer', judge, { ...epic.newJob('justify'), userCommit: this.merge.base }, { author });
-    const task = { title: 'Merge the base branch into this one, and keep what both sides meant' };
+      epic.conversation('reviewer', judge, { ...epic.newJob('justify'), userCommit: this.job.userCommit }, { author });
+    const task = { title: 'Merge another branch into this one, and keep what both sides meant' };
     return justify(
       judgesFor(policy, author),
       converse,

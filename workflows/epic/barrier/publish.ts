@@ -12,7 +12,7 @@ import {
   reviewNeeded,
 } from '../../../lib/domain/epic/transitions.ts';
 import { epicBranch, shortCommit } from '../../../lib/domain/ids.ts';
-import { landed } from '../../../lib/domain/task/transitions.ts';
+import { landed, reverted } from '../../../lib/domain/task/transitions.ts';
 import { oneLine } from '../../../lib/text/format.ts';
 import { activities, faultOf, needsUser } from '../../shared/activities.ts';
 import type { BarrierContext } from './context.ts';
@@ -25,13 +25,12 @@ import { waveGate } from './wave-gate.ts';
  */
 export async function publish(epic: BarrierContext, publication: Publication): Promise<boolean> {
   const { state } = epic;
-  const { to, landed, base } = publication;
+  const { to } = publication;
   const branch = epicBranch(state.id);
-  const what = base ? 'the merged base' : landed.map(({ change }) => change.task).join(', ');
   epic.apply(publishStarted, publication);
   for (;;) {
     const result = await CancellationScope.nonCancellable(() =>
-      activities(`Publish ${oneLine(what, 120)} (${shortCommit(to.commit)})`).publishBranch(
+      activities(`Publish ${oneLine(contentOf(publication), 120)} (${shortCommit(to.commit)})`).publishBranch(
         epic.job('barrier'),
         branch,
         state.head.commit,
@@ -56,8 +55,14 @@ export async function publish(epic: BarrierContext, publication: Publication): P
   }
 }
 
+function contentOf({ landed, base, pushed, reverted }: Publication): string {
+  if (reverted) return `the revert of ${reverted}`;
+  if (pushed) return 'a push to the pull request';
+  return base ? 'the merged base' : landed.map(({ change }) => change.task).join(', ');
+}
+
 function recordPublication(epic: BarrierContext, publication: Publication): void {
-  const { to, base } = publication;
+  const { to, base, pushed } = publication;
   const { wave } = epic.state;
   epic.apply(published, publication);
   for (const {
@@ -71,6 +76,11 @@ function recordPublication(epic: BarrierContext, publication: Publication): void
     epic.apply(reviewNeeded, task, commit);
   }
   if (base) epic.record({ type: 'base_synced', base: base.commit, commit: to.commit });
+  if (pushed) epic.record({ type: 'push_adopted', pushed, commit: to.commit });
+  if (publication.reverted) {
+    epic.graph.update(epic.graph.get(publication.reverted), reverted(to.commit));
+    epic.record({ type: 'task_reverted', task: publication.reverted, commit: to.commit });
+  }
 }
 
 /** Looks for commits that a person put on the branch while Fleet had nothing to publish. */

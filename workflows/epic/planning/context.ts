@@ -8,6 +8,8 @@ export type PlanningContext = EpicPart<
   | 'inventory'
   | 'framing'
   | 'rejected'
+  | 'amendment'
+  | 'defaults'
   | 'checks'
   | 'replans'
   | 'children'

@@ -1,13 +1,13 @@
 // From a goal to tasks. Each step returns at once if an earlier run of the workflow has taken it.
 import { condition, uuid4 } from '@temporalio/workflow';
-import { MAX_QUESTIONS, type Parsed } from '../../../lib/domain/epic/reviews.ts';
+import { MAX_QUESTIONS } from '../../../lib/domain/epic/reviews.ts';
 import { goalContextOf } from '../../../lib/domain/epic/state.ts';
 import { framed, inventoryTaken, tasksPlanned } from '../../../lib/domain/epic/transitions.ts';
 import { architectNode, type BlobId } from '../../../lib/domain/ids.ts';
 import { newAsk, newToken } from '../../../lib/domain/messages.ts';
 import { newTask } from '../../../lib/domain/task/task.ts';
-import { activities, needsUser } from '../../shared/activities.ts';
-import type { Conversation, MessageQueue } from '../../shared/conversation.ts';
+import { activities } from '../../shared/activities.ts';
+import { architectFor, valueOf } from './architect.ts';
 import type { PlanningContext } from './context.ts';
 
 /**
@@ -82,15 +82,4 @@ async function inventoryOf(epic: PlanningContext): Promise<BlobId> {
     (await activities('Describe the repository').describeRepository(epic.job('base'), state.head.commit));
   epic.apply(inventoryTaken, inventory);
   return inventory;
-}
-
-const architectOf = ({ state: { policy } }: PlanningContext): string => policy.architect ?? policy.worker;
-
-function architectFor(epic: PlanningContext, step: string, messageQueue?: MessageQueue): Conversation {
-  return epic.conversation('architect', architectOf(epic), epic.newJob(step), { messageQueue });
-}
-
-function valueOf<T>(epic: PlanningContext, step: string, answer: Parsed<T>): T {
-  if (answer.ok) return answer.value;
-  throw needsUser({ reason: `The architect, ${architectOf(epic)}, could not ${step} the goal. ${answer.error}` });
 }

@@ -1,5 +1,6 @@
 // The epic gate. Every check must be green, and the head green in a fresh copy. Then the verifier uses the product, and
 // every reviewer reads the whole diff. Anything but a clear yes is a no, and the first no spares the later steps.
+import type { Refusal } from '../../../lib/domain/commands.ts';
 import type { EpicCheck } from '../../../lib/domain/epic/checks.ts';
 import { MAX_GENERATIONS, type Vote } from '../../../lib/domain/epic/reviews.ts';
 import {
@@ -17,7 +18,8 @@ import {
   voted,
 } from '../../../lib/domain/epic/transitions.ts';
 import type { Red } from '../../../lib/domain/policy.ts';
-import { type DiffPart, outline, type PromptInput } from '../../../lib/domain/prompt-input.ts';
+import { type BranchContext, type DiffPart, outline } from '../../../lib/domain/prompt-input.ts';
+import { isSettled } from '../../../lib/domain/task/task.ts';
 import { oneLine } from '../../../lib/text/format.ts';
 import { activities } from '../../shared/activities.ts';
 import { awaitAll } from '../../shared/child-run.ts';
@@ -28,7 +30,8 @@ import { addFixUp } from './wave-review.ts';
 
 /** What the epic gate needs of the barrier. */
 export interface HeadGates {
-  adoptUserCommits(): Promise<void>;
+  /** Takes in a person's commits, on the branch and on the base. */
+  catchUp(): Promise<void>;
   redChecks(): Promise<{ check: EpicCheck; failure: string }[]>;
   runInFreshCopy(): Promise<Red | undefined>;
 }
@@ -37,7 +40,7 @@ export const needsSignoff = ({ state }: ReviewContext): boolean => !state.pause 
 
 export async function runEpicGate(epic: ReviewContext, gates: HeadGates): Promise<void> {
   const { state } = epic;
-  await gates.adoptUserCommits();
+  await gates.catchUp();
   epic.apply(signoffStarted);
   // A person may reload the config or change a check meanwhile. Then the gate starts again, and this round asks no more.
   const isCurrent = (): boolean => !!state.signoff && judgesPresentChecks(state);
@@ -55,6 +58,27 @@ export async function runEpicGate(epic: ReviewContext, gates: HeadGates): Promis
   if (tasks.length === 0) return epic.apply(signoffConcluded);
   epic.apply(fixRoundStarted);
   epic.record({ type: 'fix_round', round: state.fixRounds, tasks });
+}
+
+/** For what has landed so far. Checks that are not green yet do not count, and a no starts no fix-up. */
+export async function runPartialGate(epic: ReviewContext): Promise<Refusal | undefined> {
+  const { state } = epic;
+  const fixUp = epic.graph.tasks.find((task) => task.specBy === 'review' && !task.fixes && !isSettled(task));
+  if (fixUp) {
+    return {
+      refused: `What has landed has a known fault, and ${fixUp.id} has yet to mend it: ${fixUp.title}`,
+      hint: `Wait for it, or: fleet task drop ${state.id} ${fixUp.id}`,
+    };
+  }
+  epic.apply(signoffStarted, true);
+  await askVerifier(epic);
+  if (objectionsOf(state).length === 0) {
+    await flagChangedExpectations(epic);
+    await collectVotes(epic);
+  }
+  if (!state.signoff) return { refused: 'The config was reloaded meanwhile.', hint: 'Try again.' };
+  const noes = objectionsOf(state).map(({ reviewer, reason }) => `${reviewer} says no: ${reason}`);
+  return noes.length > 0 ? { refused: ['What has landed did not pass the epic gate.', ...noes].join('\n') } : undefined;
 }
 
 async function askVerifier(epic: ReviewContext): Promise<void> {
@@ -101,12 +125,13 @@ export function answerObjections(epic: ReviewContext): string[] {
   });
 }
 
-function aboutBranch({ state, graph }: ReviewContext): Omit<PromptInput & { kind: 'verify' }, 'kind'> {
+function aboutBranch({ state, graph }: ReviewContext): BranchContext {
   const replies = state.replies.map(({ reviewer, task }) => {
     const { spec, commit, noChange, state } = graph.get(task);
     return { reviewer, spec, commit, noChange, state };
   });
-  return { ...goalContextOf(state), graph: graph.tasks.map(outline), base: state.base.commit, replies };
+  const { partial } = state.signoff ?? {};
+  return { ...goalContextOf(state), graph: graph.tasks.map(outline), base: state.base.commit, replies, partial };
 }
 
 async function vote(epic: ReviewContext, reviewer: string, commit: string, parts: DiffPart[]): Promise<Vote> {

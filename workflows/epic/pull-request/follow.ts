@@ -1,0 +1,142 @@
+// Keeps a pull request moving, beside the epic's own loop. Each round reads the forge, pushes the head, and replies.
+// Nothing here can merge it.
+import { CancellationScope, condition, uuid4 } from '@temporalio/workflow';
+import type { Attempted, News } from '../../../activities/pull-request.ts';
+import type { Incoming } from '../../../lib/domain/commands.ts';
+import type { Following, Published } from '../../../lib/domain/epic/following.ts';
+import { ended, followingChanged, requestQueued } from '../../../lib/domain/epic/transitions.ts';
+import { refName, shortCommit } from '../../../lib/domain/ids.ts';
+import { activities } from '../../shared/activities.ts';
+import type { Epic } from '../epic.ts';
+import { statusOf } from '../status.ts';
+import { dueReports, hasOpenJobFixUp, markReported, takeFeedback, tellPerson } from './feedback.ts';
+
+/** However fast tasks land, rounds are this far apart, or the interval if that is shorter. */
+const MIN_PAUSE_MS = 5000;
+/** Rounds in a row that may fail for a passing cause before a person is told. */
+const QUIET_FAILURES = 5;
+const MAX_BACKOFF = 8;
+
+type Failure = NonNullable<Attempted<unknown>['failure']>;
+
+export async function followPullRequest(epic: Epic): Promise<void> {
+  const { state } = epic;
+  let scope: CancellationScope | undefined;
+  void condition(() => !!state.ending).then(() => scope?.cancel());
+  for (let failures = 0; ;) {
+    await condition(() => !!state.following?.isActive && !state.ending && epic.isSteady);
+    const { intervalMs, notBefore = 0 } = followingOf(epic);
+    if (notBefore > Date.now()) {
+      await condition(() => !!state.ending, notBefore - Date.now());
+      continue;
+    }
+    let failure: Failure | undefined;
+    // In the background, so that the epic does not continue as new between an effect and its record.
+    await epic.background.add(() =>
+      (scope = new CancellationScope()).run(async () => {
+        failure = await round(epic);
+        failures = failure && !failure.needsPerson ? failures + 1 : 0;
+        noteTrouble(epic, failure, failures);
+      }),
+    );
+    scope = undefined;
+
+    const waitMs = intervalMs * Math.min(2 ** failures, MAX_BACKOFF);
+    const pauseMs = Math.min(MIN_PAUSE_MS, intervalMs);
+    const { following } = state;
+    await condition(() => !!state.ending, pauseMs);
+    const mayGoEarly = (): boolean => state.following !== following || (!failure && isPushDue(epic));
+    if (waitMs > pauseMs) await condition(mayGoEarly, waitMs - pauseMs);
+  }
+}
+
+const followingOf = ({ state }: Epic): Following => state.following as Following;
+
+function isPushDue(epic: Epic): boolean {
+  const { head, base, requests, announced } = epic.state;
+  const { isActive, published, draft } = followingOf(epic);
+  const isFinished = announced?.state === 'awaiting_merge';
+  if (!isActive || head.commit === base.commit || requests.length > 0) return false;
+  return published ? published.head !== head.commit || (isFinished && !published.isFinished) : draft || isFinished;
+}
+
+async function round(epic: Epic): Promise<Failure | undefined> {
+  const { state } = epic;
+  const job = epic.job('pull-request');
+  const { remote, published, handled } = followingOf(epic);
+  // A person may stop following, or follow another pull request, while an effect is under way.
+  const isCurrent = (): boolean => followingOf(epic).isActive && followingOf(epic).published?.url === published?.url;
+  let obstacle: Failure | undefined;
+  if (published) {
+    const { id, base, head } = state;
+    const wantsJobs = published.head === head.commit && !hasOpenJobFixUp(epic);
+    const request = { epic: id, remote, number: published.number, base, head: head.commit, handled, wantsJobs };
+    const { value: news, failure } = await activities('Read the pull request').readPullRequest(job, request);
+    if (!news || !isCurrent()) return failure;
+    if (news.state !== 'open') return void finish(epic, published, news.state);
+    if (news.push) return takeIn(epic, { base: news.push, isPush: true, remote });
+    for (const feedback of news.feedback) takeFeedback(epic, feedback);
+    obstacle = takeInBase(epic, news);
+  }
+
+  await condition(() => epic.isSteady);
+  if (isCurrent() && isPushDue(epic)) {
+    const { draft, acceptedFlags } = followingOf(epic);
+    const request = { epic: state.id, remote, draft, acceptedFlags, mayOpen: !published, batch: epic.journal.batch };
+    const { value: now, failure } = await activities('Push the branch').publishPullRequest(job, request);
+    if (!now || !isCurrent()) return failure;
+    epic.apply(followingChanged, { published: now });
+    if (!published) epic.record({ type: 'pull_request_opened', url: now.url });
+    else if (now.head !== published.head) epic.record({ type: 'pull_request_pushed', url: now.url, commit: now.head });
+  }
+
+  const replies = dueReports(epic);
+  if (published && replies.length > 0 && isCurrent()) {
+    const comments = replies.filter(({ kind }) => kind === 'comment');
+    const request = { remote, number: published.number, replies: comments };
+    const { failure } = comments.length > 0 ? await activities('Reply').replyToComments(job, request) : {};
+    if (failure || !isCurrent()) return failure;
+    markReported(epic, replies);
+  }
+  return obstacle;
+}
+
+function takeInBase(epic: Epic, { needsBase, newBase }: News): Failure | undefined {
+  const { id, policy, base } = epic.state;
+  if (!needsBase || !newBase) return undefined;
+  if (!policy.syncsManually) return takeIn(epic, { base: newBase, remote: followingOf(epic).remote });
+  const reason = `The pull request needs the newest ${refName(base.ref)}, and sync is manual.`;
+  return { reason, hint: `Pull it, then: fleet sync ${id}`, needsPerson: true };
+}
+
+/** The barrier does it between two waves, like anything that a person asks of it. */
+function takeIn(epic: Epic, incoming: Incoming): Failure | undefined {
+  const { id, instanceId, requests, unmergeable, pause, amendment } = epic.state;
+  if (unmergeable?.includes(incoming.base)) {
+    const reason = `The pull request needs ${shortCommit(incoming.base)} merged in, and Fleet could not do that by itself.`;
+    return { reason, hint: `See why: fleet events ${id}`, needsPerson: true, isKnown: true };
+  }
+  if (requests.length === 0 && !pause && !amendment)
+    epic.apply(requestQueued, { id: uuid4(), instanceId, command: { type: 'sync', byFleet: true, ...incoming } });
+  return undefined;
+}
+
+function finish(epic: Epic, { url, head }: Published, outcome: 'merged' | 'closed'): void {
+  const { state, graph } = epic;
+  epic.apply(followingChanged, { isActive: false });
+  if (outcome === 'merged' && head === state.head.commit && graph.finished && !state.amendment)
+    return epic.apply(ended, { state: 'merged', reason: `Its pull request was merged: ${url}` });
+  const what = outcome === 'closed' ? 'was closed' : 'was merged without the newest work, which the epic keeps';
+  const next = statusOf(epic).state === 'awaiting_merge' ? `fleet pr ${state.id} --follow` : `fleet status ${state.id}`;
+  tellPerson(epic, `${url} ${what}. Fleet follows it no more.`, next);
+}
+
+function noteTrouble(epic: Epic, failure: Failure | undefined, failures: number): void {
+  const { trouble: before, notBefore } = followingOf(epic);
+  const trouble = failure && [failure.reason, failure.hint].filter(Boolean).join(' ');
+  if (trouble !== before || failure?.until !== notBefore)
+    epic.apply(followingChanged, { trouble, notBefore: failure?.until });
+  const isNews = failure?.needsPerson ? trouble !== before && !failure.isKnown : failures === QUIET_FAILURES;
+  if (failure && isNews && !failure.until)
+    tellPerson(epic, failure.reason, failure.hint?.replace(/^.*?: (?=[a-z])/s, '') ?? `fleet status ${epic.state.id}`);
+}
