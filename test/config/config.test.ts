@@ -11,6 +11,7 @@ function configWith(lines: string) {
 
 test('fills in the defaults', () => {
   expect(configWith('')).toStrictEqual({
+    sync: 'auto',
     gates: { test: 'npm test' },
     agents: { coder: { driver: 'claude', family: 'anthropic', args: [], env: [], network: [] } },
     roles: { escalate: [] },

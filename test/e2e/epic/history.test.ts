@@ -17,5 +17,5 @@ test("an epic's history has a Signal for each command, and no activity but its o
   const signals = events.flatMap((event) => event.workflowExecutionSignaledEventAttributes?.signalName ?? []);
   const activities = events.flatMap((event) => event.activityTaskScheduledEventAttributes?.activityType.name ?? []);
   expect(signals).toEqual(['pause', 'resume']);
-  expect(activities).toEqual(['fetchCommit', 'runGate', 'publishBranch', 'checkBranchMoved']);
+  expect(activities).toEqual(['fetchCommit', 'runGate', 'publishBranch', 'checkBranchMoved', 'findNewBase']);
 });
