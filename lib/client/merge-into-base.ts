@@ -7,7 +7,9 @@ import { epicBranch, refName } from '../domain/ids.ts';
 import type { EpicRecord } from '../domain/records.ts';
 import { FleetError, messageOf } from '../errors.ts';
 import type { Journal } from '../journal/journal.ts';
+import type { Root } from '../root/root.ts';
 import type { Checkout } from '../vcs/checkout.ts';
+import { privateGit } from '../vcs/repository.ts';
 import { UserCommits } from '../vcs/user-commits.ts';
 import { baseOf } from './read-base.ts';
 import type { ClientContext } from './context.ts';
@@ -43,7 +45,7 @@ export async function mergeEpic(context: ClientContext, id: string, options: Mer
       epic.next ?? `fleet wait ${id}`,
     );
   }
-  if (partial && epic.head === epic.base.commit) throw nothingLanded(epic);
+  if (partial && !(await differsFromBase(context.root, epic))) throw nothingLanded(epic);
   // The head of a running epic may move at any moment. It stands still once it has been gated.
   if (!partial) await requireBranchAtHead(context.root, epic);
   const { flags } = summarize(context.journal, epic);
@@ -98,6 +100,10 @@ export async function mergeEpic(context: ClientContext, id: string, options: Mer
   await tellEpic(commit);
   return { ...result, commit };
 }
+
+/** After a partial merge, the head is a merge of the base that adds nothing to it. */
+const differsFromBase = async (root: Root, { instanceId, base, head }: EpicRecord): Promise<boolean> =>
+  head !== base.commit && (await privateGit(root.instance(instanceId)).changedFiles(base.commit, head)).length > 0;
 
 const nothingLanded = ({ id, base }: EpicRecord): FleetError =>
   new FleetError(`Nothing of ${id} has landed that ${refName(base.ref)} lacks.`, `fleet status ${id}`);

@@ -54,6 +54,7 @@ async function commandFor(root: Root, epic: EpicRecord, request: TaskRequest): P
       return { type: 'task_deny', task, note: request.note ?? '' };
     case 'task_done':
       if (request.from === undefined) return { type: 'task_done', task };
+      await requireCommitted(root, epic, request.from);
       return { type: 'task_land', task, commit: await resolveCommit(root, epic, request.from) };
     default:
       return { type: request.type, task };
@@ -63,6 +64,16 @@ async function commandFor(root: Root, epic: EpicRecord, request: TaskRequest): P
 async function draftOf(root: Root, { policy }: EpicRecord, id: string, fields: TaskFields): Promise<TaskDraft> {
   const tasks = parseTasks([{ id, ...fields }], { agents: policy.agents.map(({ name }) => name) });
   return (await storeSpecs(root.blobs, tasks))[0] as TaskDraft;
+}
+
+/** `task checkout` leaves the edits uncommitted. Sent back like that, its branch would finish the task with none of them. */
+async function requireCommitted(root: Root, epic: EpicRecord, name: string): Promise<void> {
+  const checkout = checkoutOf(root, epic);
+  const { git } = checkout;
+  const { tip, checkedOutIn } = (await checkout.branch(name)) ?? {};
+  if (!tip || !checkedOutIn || !(await git.commitOf(epic.head)) || !(await git.isAncestor(tip, epic.head))) return;
+  if (await git.with({}, checkedOutIn).text('status', '--porcelain'))
+    throw new FleetError(`${name} has no new commit, and ${checkedOutIn} has uncommitted edits.`, 'Commit them first.');
 }
 
 /** The current folder is tried first, because in a linked worktree HEAD means that worktree's. */

@@ -2,9 +2,14 @@ import type { Git } from './git.ts';
 
 /** Whether a branch took in all that `head` changed, by a merge, a squash or a rebase, whatever it has done since. */
 export async function wasMerged(git: Git, head: string, tip: string): Promise<boolean> {
-  if (await holds(git, tip, head)) return true;
+  return (await findHolder(git, head, tip)) !== undefined;
+}
+
+/** A commit of that branch which holds all that `head` changed. */
+async function findHolder(git: Git, head: string, tip: string): Promise<string | undefined> {
+  if (await holds(git, tip, head)) return tip;
   const fork = await git.maybe('merge-base', tip, head);
-  if (!fork) return false;
+  if (!fork) return undefined;
 
   // The commit that completed the merge changed one of these files, at a time when all of them had been changed.
   const changed = new Set(await git.changedFiles(fork, head));
@@ -21,8 +26,8 @@ export async function wasMerged(git: Git, head: string, tip: string): Promise<bo
     untouched.delete(entry);
     if (changed.has(entry) && untouched.size === 0) candidates.add(commit);
   }
-  for (const candidate of candidates) if (await holds(git, candidate, head)) return true;
-  return false;
+  for (const candidate of candidates) if (await holds(git, candidate, head)) return candidate;
+  return undefined;
 }
 
 /**
@@ -30,17 +35,35 @@ export async function wasMerged(git: Git, head: string, tip: string): Promise<bo
  * two have it in common, and would bring back what was changed after it, or find a conflict.
  */
 export async function newestMerged(git: Git, head: string, tip: string): Promise<string | undefined> {
+  let found: { commit: string; holder: string } | undefined;
+  for (const commit of await possiblyMerged(git, head, tip)) {
+    // A commit that undoes earlier work looks merged too, so the way from an older commit to it must be held as well.
+    if (found) {
+      const holder = await git.commitTree(`${found.holder}^{tree}`, [commit], 'the base on an older commit');
+      if (await holds(git, holder, found.commit)) continue;
+    }
+    const holder = await findHolder(git, commit, tip);
+    if (holder) found = { commit, holder };
+  }
+  return found?.commit;
+}
+
+/** The commits up to which `tip` has touched every changed file, newest first. */
+async function possiblyMerged(git: Git, head: string, tip: string): Promise<string[]> {
   const log = ['log', '-z', '--no-renames'];
   const touched = new Set(await git.list(...log, '--format=', '--name-only', tip, `^${head}`));
-  const own = [...log, '--format=%H', '--raw', '--no-abbrev', '--first-parent', '--diff-merges=off', '--reverse'];
-  const entries = (await git.text(...own, head, `^${tip}`)).matchAll(/:\d+ \d+ (\w+) (\w+) \w\0([^\0]*)\0|(\w{40})\0/g);
+  const own = [...log, '--format=%H %P', '--raw', '--no-abbrev', '--first-parent', '--diff-merges=off', '--reverse'];
+  const entries = (await git.text(...own, head, `^${tip}`)).matchAll(
+    /:\d+ \d+ (\w+) (\w+) \w\0([^\0]*)\0|(\w{40}) \w*( [\w ]+)?\0/g,
+  );
 
-  // Only a commit up to which `tip` has touched every changed file can be the one.
   const original = new Map<string, string | undefined>();
   const missing = new Set<string>();
   const candidates = new Set<string>();
   let commit = '';
-  for (const [, before, after, path = '', next] of entries) {
+  for (const [, before, after, path = '', next, otherParents] of entries) {
+    // What came before a merge of the base may have been in the base by then.
+    if (otherParents) for (const known of [original, missing]) known.clear();
     if (next) commit = next;
     else if (!touched.has(path)) {
       if (!original.has(path)) original.set(path, before);
@@ -48,8 +71,7 @@ export async function newestMerged(git: Git, head: string, tip: string): Promise
     }
     candidates[missing.size === 0 ? 'add' : 'delete'](commit);
   }
-  for (const candidate of [...candidates].reverse()) if (await wasMerged(git, candidate, tip)) return candidate;
-  return undefined;
+  return [...candidates].reverse();
 }
 
 async function holds(git: Git, base: string, head: string): Promise<boolean> {

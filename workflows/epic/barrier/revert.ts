@@ -1,6 +1,7 @@
 // Takes a landed task out again. The branch only moves forward, so that is a new commit, gated like any other.
 import { commitMessage, signoffOf } from '../../../lib/domain/attempt/commit-message.ts';
 import type { CommandResult } from '../../../lib/domain/commands.ts';
+import { epicBranch } from '../../../lib/domain/ids.ts';
 import type { Task } from '../../../lib/domain/task/task.ts';
 import { oneLine } from '../../../lib/text/format.ts';
 import { activities } from '../../shared/activities.ts';
@@ -12,6 +13,13 @@ export async function revert(epic: BarrierContext, task: Task): Promise<CommandR
   const { state } = epic;
   const { id, title, commit } = task;
   if (!commit) return { refused: `${id} has no commit on the branch.`, hint: `See what has: fleet status ${state.id}` };
+  // It was only marked done at a commit that the branch had, which may be another task's or a part of its work.
+  if (task.wave === null) {
+    return {
+      refused: `Fleet did not land ${id}, so it cannot tell which commits are its work.`,
+      hint: `Revert them on ${epicBranch(state.id)} yourself. Fleet gates your commit and goes on from it.`,
+    };
+  }
   const trailers = { 'Fleet-Epic': state.id, 'Fleet-Reverts': id, ...signoffOf(state.policy.commits) };
   const message = commitMessage(`Revert "${title}"`, trailers, `This reverts commit ${commit}.`);
   const request = { commit, head: state.head.commit, message };
