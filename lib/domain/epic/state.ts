@@ -177,8 +177,11 @@ export interface EpicState extends Omit<EpicStart, 'plan'>, StepState {
   /** While this is set, the branch may be there already. */
   publishing?: Publication;
   pendingSync?: PendingSync;
-  /** The latest commits that Fleet could not merge in by itself. It does not pay for a second try. */
-  unmergeable?: string[];
+  /**
+   * Merges that failed or wait for permission, and that Fleet does not pay for again unasked: a push by its commit, and
+   * the base whatever it has become, since a conflict outlasts the commits that come after it.
+   */
+  unmergeable?: { base?: boolean; push?: string };
   following?: Following;
   /** Those that belong to no task. */
   flags: Flag[];
@@ -254,6 +257,9 @@ export const gatesPassedBy = ({ green }: StateView<'green'>, tree: string): stri
 /** Whether a task's commit is on its way to the branch, so that it is too late to change it. */
 export const isLanding = ({ publishing }: StateView<'publishing'>, task: string): boolean =>
   !!publishing?.landed.some(({ change }) => change.task === task);
+
+export const isUnmergeable = ({ unmergeable }: StateView<'unmergeable'>, { base, isPush }: Incoming): boolean =>
+  isPush ? unmergeable?.push === base : !!unmergeable?.base;
 
 /** The votes on the present head. */
 export const votesOf = ({ signoff, head }: StateView<'signoff' | 'head'>): Vote[] =>

@@ -5,7 +5,7 @@
 // `pause` and `ending` can be set in any phase. Tasks have their own transitions, in ../task/transitions.ts.
 import { plural } from '../../text/format.ts';
 import type { Flag } from '../attempt/flags.ts';
-import type { BarrierCommand, Envelope } from '../commands.ts';
+import type { BarrierCommand, Envelope, Incoming } from '../commands.ts';
 import type { BlobId, Revision } from '../ids.ts';
 import type { Red } from '../policy.ts';
 import type { RejectedFraming } from '../prompt-input.ts';
@@ -36,7 +36,6 @@ export type Update = Partial<EpicState>;
 /** Different tasks in a row that must fail in one way before the environment is suspected. */
 const SUSPICIOUS_STREAK = 3;
 const REMEMBERED_TREES = 100;
-const REMEMBERED_MERGES = 10;
 
 // The epic as a whole.
 
@@ -204,18 +203,19 @@ export const coldGatesPassed = (state: StateView, coldGreen: string, settings: B
 
 export const suiteTimed = (_: StateView, suiteMs: number): Update => ({ suiteMs });
 export const syncSaved = (_: StateView, pendingSync: PendingSync | undefined): Update => ({ pendingSync });
-export const headAdopted = (_: StateView, head: Revision): Update => ({ head });
+/** A person's commit may be the merge that Fleet could not make. */
+export const headAdopted = (_: StateView, head: Revision): Update => ({ head, unmergeable: undefined });
 export const publishStarted = (_: StateView, publishing: Publication): Update => ({ publishing });
 export const publishAbandoned = (): Update => ({ publishing: undefined });
 
-export const syncFailed = ({ unmergeable = [] }: StateView, commit: string): Update => ({
-  unmergeable: [...unmergeable, commit].slice(-REMEMBERED_MERGES),
+export const syncFailed = ({ unmergeable }: StateView, { base, isPush }: Incoming): Update => ({
+  unmergeable: { ...unmergeable, ...(isPush ? { push: base } : { base: true }) },
 });
 
 export const published = (state: StateView, { to, base, pushed, reverted, flags = [] }: Publication): Update => ({
   head: to,
   publishing: undefined,
-  ...(base && { base }),
+  ...(base && { base, unmergeable: { push: state.unmergeable?.push } }),
   ...((base || pushed) && { pendingSync: undefined, flags: [...state.flags, ...flags] }),
   ...(reverted && { unreviewed: state.unreviewed.filter(({ task }) => task !== reverted) }),
 });

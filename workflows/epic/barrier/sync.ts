@@ -3,7 +3,7 @@ import type { Merged } from '../../../activities/vcs.ts';
 import { commitMessage, signoffOf } from '../../../lib/domain/attempt/commit-message.ts';
 import { withAllowance } from '../../../lib/domain/attempt/permission.ts';
 import { type CommandResult, type Incoming, isRefusal } from '../../../lib/domain/commands.ts';
-import type { PendingSync } from '../../../lib/domain/epic/state.ts';
+import { isUnmergeable, type PendingSync } from '../../../lib/domain/epic/state.ts';
 import { syncFailed, syncSaved } from '../../../lib/domain/epic/transitions.ts';
 import { epicBranch, refName } from '../../../lib/domain/ids.ts';
 import { activities } from '../../shared/activities.ts';
@@ -40,12 +40,11 @@ export async function sync(epic: BarrierContext, command: Incoming & { allow?: b
 /** A merge that no person asked for. If it fails they are told, and the epic goes on without it. */
 export async function syncUnasked(epic: BarrierContext, incoming: Incoming): Promise<void> {
   const { state } = epic;
-  if (state.unmergeable?.includes(incoming.base)) return;
+  if (isUnmergeable(state, incoming)) return;
   const result = await sync(epic, incoming);
   if (!isRefusal(result)) return;
   const again = incoming.isPush ? `fleet pr ${state.id}` : `fleet sync ${state.id}`;
   const next = state.pendingSync?.wanted ? `fleet sync ${state.id} --allow` : again;
-  epic.apply(syncFailed, incoming.base);
   epic.record({ type: 'sync_failed', commit: incoming.base, reason: result.refused, next });
 }
 
@@ -72,6 +71,7 @@ async function mergeAndPublish(
     (await activities('Reuse the resolved merge').reuseResolution(epic.job('barrier'), first, earlier.resolved));
   const resolution = new MergeResolution(epic, { incoming, first, allowed }, messageOf(epic, incoming));
   const result = await resolution.run(start ?? first);
+  if (result.kind !== 'green') epic.apply(syncFailed, incoming);
   if (result.kind === 'failed') {
     epic.apply(syncSaved, undefined);
     return {
