@@ -1,4 +1,5 @@
-import { describePullRequest, plain } from '../../lib/client/pull-request/description.ts';
+import { describePullRequest } from '../../lib/client/pull-request/description.ts';
+import { plain } from '../../lib/pull-request/plain-text.ts';
 
 test('a long framing is carried whole, with the flags, the notes and the tasks that had nothing to do', () => {
   const approach = `${'Step by step. '.repeat(900)}The end.`;

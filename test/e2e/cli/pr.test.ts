@@ -121,7 +121,7 @@ After.`,
 
   const theirs = project.commit({ 'theirs.txt': 'Pushed by someone else.\n' });
   project.git('push', '--quiet', '--force', bare, `${theirs}:refs/heads/${branch}`);
-  expect(await refusal()).toContain('could not be pushed');
+  expect(await refusal()).toContain('was rewritten on origin');
   expect(pushed()).toContain(theirs);
 });
 
