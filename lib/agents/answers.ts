@@ -184,11 +184,13 @@ export function answerParsers(blobs: Blobs): AnswerParsers {
       read(message, proposal, async ({ framing, ...value }) => {
         const grant = { ...granted, mayTouch: framing.may_touch, maxFiles: framing.max_files ?? granted.maxFiles };
         const changes = await Promise.all(
-          value.changes.map(async (change): Promise<PlanChange> =>
-            change.action === 'drop'
-              ? change
-              : { ...change, task: (await drafts([change.task], grant))[0] as TaskDraft },
-          ),
+          value.changes.map(async (change): Promise<PlanChange> => {
+            if (change.action === 'drop') return change;
+            const [task] = (await drafts([change.task], grant)) as [TaskDraft];
+            // The default of a new task would widen a limit that the person has set.
+            const keepsLimit = change.action === 'change' && change.task.max_files === undefined;
+            return { ...change, task: keepsLimit ? { ...task, max_files: undefined } : task };
+          }),
         );
         const proposed = await storeChecks(blobs, parseChecks(value.checks));
         const whole = { framing, changes, checks: proposed, droppedChecks: value.drop_checks };

@@ -25,7 +25,7 @@ export function amend(epic: Epic, { text, goal }: EpicCommand & { type: 'amend' 
   if (amendment) {
     return {
       refused: `${id} has an amendment open already.`,
-      hint: `Add to it with fleet reject ${id} --note TEXT, or: fleet amend ${id} --withdraw`,
+      hint: `Add to ${amendment.proposal ? 'it' : 'its proposal, once that has come,'} with fleet reject ${id} --note TEXT, or: fleet amend ${id} --withdraw`,
     };
   }
   epic.apply(amendmentChanged, { text, goal, notes: [] });

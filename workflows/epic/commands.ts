@@ -91,7 +91,7 @@ function cancelled({ state }: Epic): string {
 
 function judgeFraming(epic: Epic, command: Extract<EpicCommand, { type: 'approve' | 'reject' }>): CommandResult {
   const { phase, framing, pause, amendment } = epic.state;
-  if (amendment?.proposal && !pause) {
+  if (amendment?.proposal && pause?.by !== 'fleet') {
     if (command.type === 'reject') return rejectProposal(epic, amendment, command.note);
     const result = approveProposal(epic, amendment, amendment.proposal);
     if (command.reviewPlan && !isRefusal(result)) epic.apply(paused, PLAN_REVIEW);

@@ -25,7 +25,8 @@ function statusOfWork(epic: Epic): EpicStatus {
     state,
     reason: epic.state.waitingFor || reason,
   });
-  if (pause) {
+  // A person often pauses first, and then amends. The pause holds again once that is settled.
+  if (pause && (!amendment || pause.by === 'fleet')) {
     const reason = [pause.reason, pause.hint].filter(Boolean).join('\n');
     const reload = pause.by === 'fleet' && reason.includes('fleet.yaml') ? ' --reload' : '';
     const [named] = /fleet resume \S+ --\S.*$/.exec(pause.hint ?? '') ?? [];

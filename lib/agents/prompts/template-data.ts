@@ -58,13 +58,15 @@ export async function promptView(context: StepContext, promptInput: PromptInput,
     }
     case 'amend': {
       const { graph, limits, amendment } = promptInput;
+      // It is shown with the keys of an answer, since a model copies them.
+      const { droppedChecks, ...rejected } = amendment.rejected ?? {};
       const specOf = (spec?: BlobId): string => text(context, spec).slice(0, SPECS_CHARS / graph.length);
       const withSpec = (key: string, value: unknown): unknown =>
         key === 'spec' ? text(context, value as BlobId) : ['script', 'check'].includes(key) ? undefined : value;
       return {
         ...limitsView(limits),
         graph: graph.map((task) => ({ ...outlineView(task), spec: specOf(task.spec) })),
-        rejected: JSON.stringify(amendment.rejected, withSpec, 2),
+        rejected: amendment.rejected && JSON.stringify({ ...rejected, drop_checks: droppedChecks }, withSpec, 2),
       };
     }
     case 'replan':

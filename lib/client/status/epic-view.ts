@@ -1,5 +1,5 @@
 import { type Flag, flagsOf } from '../../domain/attempt/flags.ts';
-import { checksAfter, type PlanChange, subjectOf } from '../../domain/epic/amendment.ts';
+import { checksAfter, needsAfter, type PlanChange, type Proposal, subjectOf } from '../../domain/epic/amendment.ts';
 import type { CheckScript, EpicCheck, PlannedCheck } from '../../domain/epic/checks.ts';
 import type { Framing } from '../../domain/epic/reviews.ts';
 import { epicBranch, refName } from '../../domain/ids.ts';
@@ -51,7 +51,7 @@ export interface CheckView extends PlannedCheck {
 export interface PlanChangeView extends Pick<PlanChange, 'action' | 'why'> {
   id: string;
   /** The task as it would be. For `redo` that is a new one. */
-  task?: Pick<Task, 'id' | 'title' | 'mode' | 'needs'> & { spec: string; check?: string };
+  task?: Pick<Task, 'id' | 'title' | 'mode' | 'needs' | 'may_touch' | 'max_files'> & { spec: string; check?: string };
 }
 
 export interface EpicView
@@ -66,7 +66,13 @@ export interface EpicView
   /** While an amendment waits for approval, these two are as it proposes them. */
   framing: Framing | null;
   checks: CheckView[];
-  amendment?: { text: string; changes: PlanChangeView[]; droppedChecks: string[] };
+  amendment?: {
+    text: string;
+    changes: PlanChangeView[];
+    /** Open tasks, each with the unfinished tasks that it would newly wait for. */
+    delayed: { id: string; needs: string[] }[];
+    checks: { action: 'add' | 'replace' | 'drop'; id: string }[];
+  };
   /** The pull request that Fleet follows. */
   pullRequest?: string;
   /** How many commits the base has that the epic lacks. Only `fleet status` looks. */
@@ -95,11 +101,7 @@ export function viewEpic({ root, journal }: { root: Root; journal: Journal }, ep
     budget: epic.budget ?? null,
     configuredBudget: limits ? { tokens: limits.budget_tokens, usd: limits.budget_usd } : null,
     framing: proposal?.framing ?? epic.framing ?? null,
-    amendment: amendment && {
-      text: amendment.text,
-      changes: proposal?.changes.map((change) => viewChange(root, change)) ?? [],
-      droppedChecks: proposal?.droppedChecks ?? [],
-    },
+    amendment: amendment && { text: amendment.text, ...viewProposal(root, graph, epic.checks ?? [], proposal) },
     pullRequest: epic.following?.url,
     checks: checks.map((check) => ({
       ...loadCheck(root.blobs, check),
@@ -115,12 +117,40 @@ export function viewEpic({ root, journal }: { root: Root; journal: Journal }, ep
   };
 }
 
-function viewChange({ blobs }: Root, change: PlanChange): PlanChangeView {
+function viewProposal(
+  root: Root,
+  graph: TaskGraph,
+  checks: EpicCheck[],
+  proposal: Proposal | undefined,
+): Omit<NonNullable<EpicView['amendment']>, 'text'> {
+  const { changes = [], checks: written = [], droppedChecks = [] } = proposal ?? {};
+  const dropped = new Set(changes.filter(({ action }) => action === 'drop').map(subjectOf));
+  const isKnown = (id: string): boolean => checks.some((check) => check.id === id);
+  return {
+    changes: changes.map((change) => viewChange(root, change, changes)),
+    delayed: graph.tasks
+      .filter((task) => !isSettled(task) && !dropped.has(task.id))
+      .map((task) => ({
+        id: task.id,
+        needs: needsAfter(task, changes).filter(
+          (need) => !task.needs.includes(need) && graph.find(need)?.state !== 'done',
+        ),
+      }))
+      .filter(({ needs }) => needs.length > 0),
+    checks: [
+      ...droppedChecks.map((id) => ({ action: 'drop' as const, id })),
+      ...written.map(({ id }) => ({ action: isKnown(id) ? ('replace' as const) : ('add' as const), id })),
+    ],
+  };
+}
+
+function viewChange({ blobs }: Root, change: PlanChange, all: PlanChange[]): PlanChangeView {
   const line = { action: change.action, why: change.why, id: subjectOf(change) };
   if (change.action === 'drop') return line;
-  const { id, title, mode, needs, spec = '', check } = change.task;
+  const { id, title, mode, may_touch, max_files, spec = '', check } = change.task;
+  const needs = needsAfter(change.task, all);
   const run = check && blobs.json<CheckScript>(check).run;
-  return { ...line, task: { id, title, mode, needs, spec: blobs.get(spec), check: run } };
+  return { ...line, task: { id, title, mode, needs, may_touch, max_files, spec: blobs.get(spec), check: run } };
 }
 
 function viewTask(graph: TaskGraph, task: Task): TaskView {

@@ -33,7 +33,10 @@ export function framingSections(
         Amendment: amendment.text,
         'What it changes': [
           ...amendment.changes.map(changeText),
-          ...amendment.droppedChecks.map((id) => `- drop the check ${id}`),
+          ...amendment.delayed.map(
+            ({ id, needs }) => `- delay ${id}: it waits for ${needs.join(', ')}, and starts over if it has begun`,
+          ),
+          ...amendment.checks.map(({ action, id }) => `- ${action} the check ${id}`),
           'All other tasks stay as they are.',
         ].join('\n'),
       }),
@@ -54,9 +57,12 @@ export function framingSections(
 }
 
 function changeText({ action, id, why, task }: PlanChangeView): string {
-  const facts = [task?.mode === 'manual' && 'manual', !!task?.needs.length && `needs ${task.needs.join(', ')}`].filter(
-    Boolean,
-  );
+  const facts = [
+    task?.mode === 'manual' && 'manual',
+    !!task?.needs.length && `needs ${task.needs.join(', ')}`,
+    !!task?.may_touch.length && `may change ${task.may_touch.join(', ')}`,
+    action === 'change' && !!task?.max_files && `up to ${plural(task.max_files, 'file')}`,
+  ].filter(Boolean);
   const heading = task && `${task.title}${facts.length > 0 ? ` (${facts.join('; ')})` : ''}`;
   return [
     `- ${action} ${id}${action === 'redo' ? ` with ${task?.id}` : ''}: ${why}`,

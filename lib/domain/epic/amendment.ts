@@ -32,7 +32,7 @@ export interface Amendment {
   proposal?: Proposal;
 }
 
-type Placed = Pick<Task, 'id' | 'state' | 'needs' | 'parent'>;
+type Placed = Pick<Task, 'id' | 'state' | 'needs' | 'parent'> & Partial<Pick<Task, 'mode'>>;
 
 export const subjectOf = (change: PlanChange): string => ('id' in change ? change.id : change.task.id);
 
@@ -75,6 +75,8 @@ function subjectProblem(tasks: Placed[], changes: PlanChange[]): string | undefi
     if (!task || features.has(id) || task.state === 'dropped') return `There is no task ${id} to ${change.action}.`;
     if (change.action === 'redo' && task.state !== 'done') return `Task ${id} is not done, so change it instead.`;
     if (change.action !== 'redo' && task.state === 'done') return `Task ${id} is done, so it can only be redone.`;
+    if (change.action === 'change' && change.task.mode === 'manual' && task.mode !== 'manual')
+      return `A change cannot make task ${id} manual. Drop it, and add a manual task.`;
   }
   return undefined;
 }

@@ -189,7 +189,7 @@ export const settledByPerson = (state: 'done' | 'dropped'): TaskUpdate => ({
 
 /** The person has read the new spec, so it counts as theirs. */
 export const amended = (task: Task, { title, spec, scope, check = task.check, ...limits }: TaskDraft): TaskUpdate => ({
-  ...(task.escalatedFrom && { ...madeReady(task), ...claimedByPerson() }),
+  ...((task.escalatedFrom ?? task.dispute) && { ...madeReady(task), ...claimedByPerson() }),
   ...edited(task, { title, spec, scope, check }),
   may_touch: [...new Set([...task.may_touch, ...limits.may_touch])],
   max_files: Math.max(task.max_files ?? 0, limits.max_files ?? 0) || undefined,

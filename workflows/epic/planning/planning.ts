@@ -28,7 +28,7 @@ async function frame(epic: PlanningContext): Promise<void> {
   const { state, mailbox } = epic;
   const node = architectNode(state.id);
   const about = { ...goalContextOf(state), rejected: state.rejected, inventory: await inventoryOf(epic) };
-  const conversation = architectFor(epic, 'frame', mailbox.queueOf(node));
+  const conversation = architectFor(epic, epic.newJob('frame'), mailbox.queueOf(node));
   for (;;) {
     await condition(() => !mailbox.blockingAsk(node));
     const earlier = mailbox.messages(node, 'delivered');
@@ -65,8 +65,10 @@ export async function decompose(epic: PlanningContext): Promise<void> {
       framing,
       inventory: await inventoryOf(epic),
     };
-    const answer = await architectFor(epic, 'decompose').consult(promptInput, state.head.commit, (message) =>
-      activities('Check the task tree').parseTaskTree(message, grant),
+    const answer = await architectFor(epic, epic.newJob('decompose')).consult(
+      promptInput,
+      state.head.commit,
+      (message) => activities('Check the task tree').parseTaskTree(message, grant),
     );
     const drafts = valueOf(epic, 'decompose', answer);
     const added = epic.graph.add(drafts.map((draft) => newTask(draft, { specBy: 'architect' })));
