@@ -32,6 +32,8 @@ export interface News extends Pick<PullRequest, 'state' | 'needsBase'> {
   /** Somebody's commit on the branch that the epic lacks. While there is one, nothing else is read. */
   push?: string;
   newBase?: string;
+  /** It ended at an earlier commit than the one that Fleet pushed last. */
+  lacksLastPush?: boolean;
   feedback: Feedback[];
 }
 
@@ -64,8 +66,8 @@ export function readPullRequest(context: JobContext, request: ReadRequest): Prom
   const { blobs } = context.worker.root;
   return onRemote(context, request.remote, async (remote) => {
     const forge = await remote.forge();
-    const { state, needsBase } = await forge.read(number);
-    if (state !== 'open') return { state, needsBase, feedback: [] };
+    const { state, needsBase, head: last } = await forge.read(number);
+    if (state !== 'open') return { state, needsBase, feedback: [], lacksLastPush: await remote.isBeforeLastPush(last) };
     const { tip, hasNewCommits } = await remote.branch(epic, head, base);
     if (hasNewCommits) return { state, needsBase, push: tip, feedback: [] };
     const comments = await readComments(blobs, await forge.comments(number), handled);
@@ -133,7 +135,10 @@ async function onRemote<T>(
   name: string,
   effect: (remote: Remote) => Promise<T>,
 ): Promise<Attempted<T>> {
-  const env = { ...worker.environment.latest, GIT_TERMINAL_PROMPT: '0' };
+  const { environment, config } = worker.settings(job);
+  // Logins are the newest, but a later command from a shell that lacks the forge's client must not hide that.
+  const { PATH } = worker.environment.pinnedTo(environment && { ...environment, digests: {} }, config);
+  const env = { ...worker.environment.latest, PATH, GIT_TERMINAL_PROMPT: '0' };
   try {
     return {
       value: await effect(

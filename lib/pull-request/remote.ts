@@ -58,8 +58,8 @@ export class Remote {
     const remote = shellWord(this.name);
     if (pushed && !((await git.commitOf(pushed)) && (await git.isAncestor(pushed, tip)))) {
       throw new FleetError(
-        `${branch} was rewritten on ${this.name}, where it is now ${shortCommit(tip)}, and Fleet never forces a push.`,
-        `Finish the pull request by hand, or put the branch back: git push --force-with-lease=${branch}:${tip} ${remote} ${pushed}:refs/heads/${branch}`,
+        `${branch} was rewritten on ${this.name}, where it is now ${shortCommit(tip)}, and Fleet never forces a push. Finish the pull request by hand, or put the branch back, which drops what was pushed since.`,
+        `To put it back: git push --force-with-lease=${branch}:${tip} ${remote} ${pushed}:refs/heads/${branch}`,
       );
     }
     const isCopy = Object.values(signedCopies(this.place.epicFolder)).includes(tip);
@@ -93,6 +93,13 @@ export class Remote {
     }
     await writeJson(this.pushedFile, { ...this.readPushed(), [this.name]: commit });
     return signed;
+  }
+
+  async isBeforeLastPush(commit: string): Promise<boolean> {
+    const { git } = this.checkout;
+    const pushed = this.readPushed()[this.name];
+    if (!pushed || pushed === commit) return false;
+    return !!(await git.commitOf(commit)) && !!(await git.commitOf(pushed)) && git.isAncestor(commit, pushed);
   }
 
   private readPushed(): Record<string, string | undefined> {

@@ -6,7 +6,7 @@ import type { Incoming } from '../../../lib/domain/commands.ts';
 import type { Following, Published } from '../../../lib/domain/epic/following.ts';
 import { ended, followingChanged, requestQueued } from '../../../lib/domain/epic/transitions.ts';
 import { refName, shortCommit } from '../../../lib/domain/ids.ts';
-import { activities } from '../../shared/activities.ts';
+import { activities, faultOf } from '../../shared/activities.ts';
 import type { Epic } from '../epic.ts';
 import { statusOf } from '../status.ts';
 import { dueReports, hasOpenJobFixUp, markReported, takeFeedback, tellPerson } from './feedback.ts';
@@ -31,10 +31,11 @@ export async function followPullRequest(epic: Epic): Promise<void> {
       continue;
     }
     let failure: Failure | undefined;
+    const tried = duePush(epic);
     // In the background, so that the epic does not continue as new between an effect and its record.
     await epic.background.add(() =>
       (scope = new CancellationScope()).run(async () => {
-        failure = await round(epic);
+        failure = await round(epic).catch((error: unknown) => ({ ...faultOf(error), needsPerson: true }));
         failures = failure && !failure.needsPerson ? failures + 1 : 0;
         noteTrouble(epic, failure, failures);
       }),
@@ -45,7 +46,9 @@ export async function followPullRequest(epic: Epic): Promise<void> {
     const pauseMs = Math.min(MIN_PAUSE_MS, intervalMs);
     const { following } = state;
     await condition(() => !!state.ending, pauseMs);
-    const mayGoEarly = (): boolean => state.following !== following || (!failure && isPushDue(epic));
+    // A push that this round could not make waits for the interval, like anything else.
+    const mayGoEarly = (): boolean =>
+      state.following !== following || (!failure && isPushDue(epic) && duePush(epic) !== tried);
     if (waitMs > pauseMs) await condition(mayGoEarly, waitMs - pauseMs);
   }
 }
@@ -60,6 +63,9 @@ function isPushDue(epic: Epic): boolean {
   return published ? published.head !== head.commit || (isFinished && !published.isFinished) : draft || isFinished;
 }
 
+const duePush = (epic: Epic): string | false =>
+  isPushDue(epic) && `${epic.state.head.commit} ${epic.state.announced?.state === 'awaiting_merge'}`;
+
 async function round(epic: Epic): Promise<Failure | undefined> {
   const { state } = epic;
   const job = epic.job('pull-request');
@@ -73,7 +79,7 @@ async function round(epic: Epic): Promise<Failure | undefined> {
     const request = { epic: id, remote, number: published.number, base, head: head.commit, handled, wantsJobs };
     const { value: news, failure } = await activities('Read the pull request').readPullRequest(job, request);
     if (!news || !isCurrent()) return failure;
-    if (news.state !== 'open') return void finish(epic, published, news.state);
+    if (news.state !== 'open') return void finish(epic, published, news);
     if (news.push) return takeIn(epic, { base: news.push, isPush: true, remote });
     for (const feedback of news.feedback) takeFeedback(epic, feedback);
     obstacle = takeInBase(epic, news);
@@ -121,10 +127,11 @@ function takeIn(epic: Epic, incoming: Incoming): Failure | undefined {
   return undefined;
 }
 
-function finish(epic: Epic, { url, head }: Published, outcome: 'merged' | 'closed'): void {
+function finish(epic: Epic, { url, head }: Published, { state: outcome, lacksLastPush }: News): void {
   const { state, graph } = epic;
   epic.apply(followingChanged, { isActive: false });
-  if (outcome === 'merged' && head === state.head.commit && graph.finished && !state.amendment)
+  const hasAll = !lacksLastPush && head === state.head.commit && graph.finished && !state.amendment;
+  if (outcome === 'merged' && hasAll)
     return epic.apply(ended, { state: 'merged', reason: `Its pull request was merged: ${url}` });
   const what = outcome === 'closed' ? 'was closed' : 'was merged without the newest work, which the epic keeps';
   const next = statusOf(epic).state === 'awaiting_merge' ? `fleet pr ${state.id} --follow` : `fleet status ${state.id}`;
