@@ -32,6 +32,7 @@ export interface News extends Pick<PullRequest, 'state' | 'needsBase'> {
   /** Somebody's commit on the branch that the epic lacks. While there is one, nothing else is read. */
   push?: string;
   newBase?: string;
+  isBaseUnusable?: boolean;
   /** It ended at an earlier commit than the one that Fleet pushed last. */
   lacksLastPush?: boolean;
   feedback: Feedback[];
@@ -73,12 +74,12 @@ export function readPullRequest(context: JobContext, request: ReadRequest): Prom
     const comments = await readComments(blobs, await forge.comments(number), handled);
     const failed = tip && request.wantsJobs ? await forge.failedJobs(number, tip) : [];
     const feedback = [...comments, ...(await readJobs(blobs, forge, failed, handled))];
-    return { state, needsBase, feedback, newBase: needsBase ? await remote.newBase(base) : undefined };
+    return { state, needsBase, feedback, ...(needsBase && (await remote.newBase(base))) };
   });
 }
 
 export function findRemoteBase(context: JobContext, base: Base, name: string): Promise<Attempted<string | undefined>> {
-  return onRemote(context, name, (remote) => remote.newBase(base));
+  return onRemote(context, name, async (remote) => (await remote.newBase(base)).newBase);
 }
 
 /** Has no value if the remote has changed since it was read. */

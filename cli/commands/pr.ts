@@ -15,6 +15,5 @@ export async function pr(
   const result = await publishEpic(context, id, options);
   if (result.url) inform(`${result.created ? 'Opened a' : 'Updated the'} pull request for ${epicBranch(id)}.`);
   if (result.url && result.followed) inform('Fleet follows it until it is merged or closed.');
-  const when = options.draft ? 'something has landed' : 'it is finished';
-  context.report(result, ({ url }) => url ?? `Fleet opens a pull request for ${id} once ${when}, and follows it.`);
+  context.report(result, ({ url }) => url ?? `Fleet will open a pull request for ${id}, and follow it.`);
 }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { checkCommand } from '../config/check-schema.ts';
 import { LIMITS } from '../config/limits.ts';
 import { parseChecks, parseTasks } from '../config/plan.ts';
-import { type PlanChange, type Proposal, proposalProblem } from '../domain/epic/amendment.ts';
+import { type PlanChange, type AmendmentProposal, proposalProblem } from '../domain/epic/amendment.ts';
 import type { CheckDraft } from '../domain/epic/checks.ts';
 import {
   type Findings,
@@ -46,7 +46,7 @@ export interface AnswerParsers {
     grant: Omit<Grant, 'mayTouch'>,
     graph: TaskOutline[],
     checks: CheckDraft[],
-  ): Promise<Parsed<Proposal>>;
+  ): Promise<Parsed<AmendmentProposal>>;
   parseFindings(message: BlobId): Promise<Parsed<Findings>>;
   parseJudgement(message: BlobId): Promise<Parsed<Judgement>>;
   parseVote(message: BlobId): Promise<Parsed<Omit<Vote, 'reviewer'>>>;

@@ -59,9 +59,12 @@ export async function readJobs(
   for (const [index, job] of fresh.entries()) {
     const log = index < QUOTED_LOGS ? await forge.logOf(job) : '';
     const share = Math.floor(LOG_CHARS / Math.min(fresh.length, QUOTED_LOGS));
-    jobs.push({ name: oneLine(job.name, 100), quoted: log.trim() ? quote(tail(log, share)) : '(No log is shown.)' });
+    jobs.push({
+      name: quote(oneLine(job.name, 100)),
+      quoted: log.trim() ? quote(tail(log, share)) : '(None is shown.)',
+    });
   }
-  const about = jobs.length === 1 ? `the CI job ${jobs[0]?.name}` : `${jobs.length} CI jobs`;
+  const about = jobs.length === 1 ? `the CI job ${oneLine(fresh[0]?.name ?? '', 100)}` : `${jobs.length} CI jobs`;
   const spec = await blobs.put(render('failed-jobs', { jobs }));
   return [{ kind: 'job', subjects: fresh.map(({ name }) => name), ids: fresh.map(idOf), about, spec }];
 }

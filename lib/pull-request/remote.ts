@@ -39,10 +39,12 @@ export class Remote {
     return openForge({ path, address, env: userEnvironment(this.place.env) });
   }
 
-  /** The newest commit of the base there, if it has only added to what the epic holds. */
-  async newBase({ ref, commit }: Base): Promise<string | undefined> {
+  /** The base there, if it has added to what the epic holds. One that is gone or has lost any of that cannot be used. */
+  async newBase({ ref, commit }: Base): Promise<{ newBase?: string; isBaseUnusable?: boolean }> {
+    const { git } = this.checkout;
     const tip = await this.fetch(refName(ref));
-    return tip && tip !== commit && (await this.checkout.git.isAncestor(commit, tip)) ? tip : undefined;
+    if (tip && (await git.isAncestor(tip, commit))) return {};
+    return tip && (await git.isAncestor(commit, tip)) ? { newBase: tip } : { isBaseUnusable: true };
   }
 
   /**

@@ -5,13 +5,19 @@ import {
   type Amendment,
   needsAfter,
   type PlanChange,
-  type Proposal,
+  type AmendmentProposal,
   proposalProblem,
   subjectOf,
 } from '../../lib/domain/epic/amendment.ts';
 import { amendmentApproved, amendmentChanged, replansDropped } from '../../lib/domain/epic/transitions.ts';
 import { isSettled, newTask, type Task } from '../../lib/domain/task/task.ts';
-import { amended, droppedByAmendment, needsReplaced, requeued } from '../../lib/domain/task/transitions.ts';
+import {
+  amended,
+  delayed,
+  delayRequested,
+  droppedByAmendment,
+  needsReplaced,
+} from '../../lib/domain/task/transitions.ts';
 import { changeCheck } from './check-commands.ts';
 import type { Epic } from './epic.ts';
 import { whyBusy, withdraw } from './task-commands.ts';
@@ -47,7 +53,7 @@ export function rejectProposal(epic: Epic, { proposal, notes, ...amendment }: Am
   return {};
 }
 
-export function approveProposal(epic: Epic, amendment: Amendment, proposal: Proposal): CommandResult {
+export function approveProposal(epic: Epic, amendment: Amendment, proposal: AmendmentProposal): CommandResult {
   const { state, graph } = epic;
   const problem = proposalProblem(graph.tasks, state.checks, proposal);
   if (problem) {
@@ -89,17 +95,17 @@ function changePlan(epic: Epic, changes: PlanChange[]): void {
     graph.update(task, change.action === 'drop' ? droppedByAmendment(change.why) : amended(task, change.task));
     record(task.id, change.action === 'drop' ? 'dropped' : 'respecified');
   }
-  for (const [task] of moved) restartIfBlocked(epic, task);
+  for (const [task] of moved) delayIfBlocked(epic, task);
 }
 
-/** Work that was begun would stay on a commit that lacks what the task now needs. */
-function restartIfBlocked(epic: Epic, task: Task): void {
+/** Work that was begun is on a commit that lacks what the task now needs. A running attempt goes on to its end first. */
+function delayIfBlocked(epic: Epic, task: Task): void {
   const { graph, state } = epic;
   if (!['ready', 'in_progress'].includes(task.state) || graph.isFeature(task) || graph.blockedBy(task).length === 0)
     return;
+  const running = epic.children.attemptAt(task.id);
+  if (running && !running.cancelled) return graph.update(task, delayRequested());
   const queued = state.queue.find((change) => change.task === task.id);
-  const commit = queued?.revision.commit ?? task.suspended?.thread.edits?.commit;
-  const reason = 'The goal was amended, and the task had to wait for work that it now needs.';
   withdraw(epic, task);
-  graph.update(task, { ...requeued(undefined), ...(commit && { lastFailure: { kind: 'demoted', reason, commit } }) });
+  graph.update(task, delayed(task, queued?.author?.attempt ?? task.suspended, queued?.revision.commit));
 }

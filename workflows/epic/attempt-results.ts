@@ -14,6 +14,7 @@ import {
   attemptEnded,
   blocked,
   type Consequence,
+  delayed,
   disputed,
   escalated,
   failed,
@@ -53,6 +54,7 @@ export function handleAttemptResult(epic: Epic, child: Child & { kind: 'attempt'
   graph.update(task, attemptEnded(task, spend));
   // Whoever cancelled it has already said what becomes of the task.
   if (child.cancelled) return stop('It was stopped.');
+  if (task.isDelayed) return stop('It waits for work that it now needs.', delayed(task, suspended));
   if (suspended && ['passed', 'unchanged', 'permission'].includes(result.kind) && hasQueuedMail(epic, task))
     return stop('A message came for it.', requeued(suspended));
   if (suspended && result.kind !== 'asked' && child.spec !== task.spec)

@@ -134,7 +134,7 @@ function request(epic: Epic, envelope: Envelope<BarrierCommand>): ResultOrLater 
   const { command } = envelope;
   if (epic.state.phase !== 'building' || epic.state.isBarrierBlocked) return notNow(epic, 'cannot do that now');
   const isMergeable = (partial?: boolean): boolean =>
-    partial ? !epic.state.amendment : statusOf(epic).state === 'awaiting_merge';
+    partial ? !epic.state.amendment && !epic.graph.finished : statusOf(epic).state === 'awaiting_merge';
   if (command.type === 'prepare_merge' && !isMergeable(command.partial)) return notNow(epic, 'is not ready to merge');
   if (command.type === 'task_revert' && !epic.graph.find(command.task))
     return { refused: `${epic.state.id} has no task ${command.task}.` };

@@ -1,5 +1,6 @@
 // `fleet pr`: pushes an epic's branch, opens or updates its pull request, and has the epic follow that.
-import type { FollowRequest } from '../../domain/epic/following.ts';
+import type { Flag } from '../../domain/attempt/flags.ts';
+import { type FollowRequest, unacceptedFlags } from '../../domain/epic/following.ts';
 import { epicBranch } from '../../domain/ids.ts';
 import { type EpicRecord, isClosed } from '../../domain/records.ts';
 import { FleetError } from '../../errors.ts';
@@ -53,6 +54,13 @@ export async function publishEpic(context: ClientContext, id: string, options: P
   await requireBranchAtHead(root, adopted);
   const checkout = checkoutOf(root, adopted);
   await requireOriginalBase(checkout, adopted);
+  let acceptedFlags: Flag[] = [];
+  const accept = async ({ flags }: { flags: Flag[] }): Promise<void> => {
+    if (unacceptedFlags(flags, acceptedFlags).length > 0)
+      await requireAcceptedFlags(context, id, flags, commandLine(id, options));
+    acceptedFlags = flags;
+  };
+  await accept(readSnapshot(context, id).summary);
   const remote = new Remote(name, {
     checkout: checkout.path,
     epicFolder: root.instance(found.instanceId),
@@ -61,12 +69,8 @@ export async function publishEpic(context: ClientContext, id: string, options: P
   const forge = await remote.forge();
   // This comes before the push, so that nothing is published if the forge cannot be reached.
   const open = await forge.findOpen(epicBranch(id));
-  const accept = (flags: Parameters<typeof requireAcceptedFlags>[2]): Promise<void> =>
-    requireAcceptedFlags(context, id, flags, commandLine(id, options));
   if (!hasLanded || !(open || draft || adopted.state === 'awaiting_merge')) {
-    const { flags } = readSnapshot(context, id).summary;
-    await accept(flags);
-    await follow({ acceptedFlags: flags });
+    await follow({ acceptedFlags });
     return { epic: id, url: null, created: false, head: null, followed };
   }
 
@@ -75,11 +79,11 @@ export async function publishEpic(context: ClientContext, id: string, options: P
   const snapshot = readSnapshot(context, id);
   if (!followed) requirePublishable(snapshot.epic, draft);
   await requireBranchAtHead(root, snapshot.epic);
-  await accept(snapshot.summary.flags);
+  await accept(snapshot.summary);
   const { published, pushed } = await publishSnapshot(root, snapshot, { remote, forge, open, tip, draft });
   if (pushed !== published.head)
     context.callbacks.progress(`You sign your commits, so what was pushed is a signed copy of ${epicBranch(id)}.`);
-  if (followed) await follow({ acceptedFlags: snapshot.summary.flags, published });
+  if (followed) await follow({ acceptedFlags, published });
   return { epic: id, url: published.url, created: !open, head: pushed, followed };
 }
 

@@ -14,7 +14,7 @@ import { type MergeSummary, summarize } from '../merge-summary.ts';
 import { type EpicView, viewEpic } from '../status/epic-view.ts';
 import { describePullRequest, withFleetSection } from './description.ts';
 
-export interface EpicSnapshot {
+export interface BranchSnapshot {
   epic: EpicRecord;
   view: EpicView;
   summary: MergeSummary;
@@ -30,7 +30,7 @@ interface Destination {
 }
 
 /** Read together, so that the flags and the description are those of the head that is pushed. */
-export function readSnapshot(context: { root: Root; journal: Journal }, id: string): EpicSnapshot {
+export function readSnapshot(context: { root: Root; journal: Journal }, id: string): BranchSnapshot {
   const { journal } = context;
   return journal.snapshot(() => {
     // What is only proposed is no part of the branch.
@@ -42,7 +42,7 @@ export function readSnapshot(context: { root: Root; journal: Journal }, id: stri
 /** @returns With the commit that was pushed, which is a signed copy of the head if the person signs. */
 export async function publishSnapshot(
   root: Root,
-  { epic, view, summary }: EpicSnapshot,
+  { epic, view, summary }: BranchSnapshot,
   { remote, forge, open, tip, draft }: Destination,
 ): Promise<{ published: Published; pushed: string }> {
   const { id, head, base } = epic;

@@ -1,5 +1,11 @@
 import { type Flag, flagsOf } from '../../domain/attempt/flags.ts';
-import { checksAfter, needsAfter, type PlanChange, type Proposal, subjectOf } from '../../domain/epic/amendment.ts';
+import {
+  checksAfter,
+  needsAfter,
+  type PlanChange,
+  type AmendmentProposal,
+  subjectOf,
+} from '../../domain/epic/amendment.ts';
 import type { CheckScript, EpicCheck, PlannedCheck } from '../../domain/epic/checks.ts';
 import type { Framing } from '../../domain/epic/reviews.ts';
 import { epicBranch, refName } from '../../domain/ids.ts';
@@ -121,7 +127,7 @@ function viewProposal(
   root: Root,
   graph: TaskGraph,
   checks: EpicCheck[],
-  proposal: Proposal | undefined,
+  proposal: AmendmentProposal | undefined,
 ): Omit<NonNullable<EpicView['amendment']>, 'text'> {
   const { changes = [], checks: written = [], droppedChecks = [] } = proposal ?? {};
   const dropped = new Set(changes.filter(({ action }) => action === 'drop').map(subjectOf));

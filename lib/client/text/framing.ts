@@ -33,9 +33,7 @@ export function framingSections(
         Amendment: amendment.text,
         'What it changes': [
           ...amendment.changes.map(changeText),
-          ...amendment.delayed.map(
-            ({ id, needs }) => `- delay ${id}: it waits for ${needs.join(', ')}, and starts over if it has begun`,
-          ),
+          ...amendment.delayed.map(({ id, needs }) => `- delay ${id}: it waits for ${needs.join(', ')}`),
           ...amendment.checks.map(({ action, id }) => `- ${action} the check ${id}`),
           'All other tasks stay as they are.',
         ].join('\n'),

@@ -13,7 +13,7 @@ export type PlanChange = { why: string } & (
   | { action: 'drop'; id: string }
 );
 
-export interface Proposal {
+export interface AmendmentProposal {
   framing: Framing;
   changes: PlanChange[];
   /** New ones, and those that replace one with the same id. */
@@ -27,9 +27,9 @@ export interface Amendment {
   goal: BlobId;
   /** The person's notes on the proposals that they sent back, and the last of those. */
   notes: string[];
-  rejected?: Proposal;
+  rejected?: AmendmentProposal;
   /** Set while it waits for approval. */
-  proposal?: Proposal;
+  proposal?: AmendmentProposal;
 }
 
 type Placed = Pick<Task, 'id' | 'state' | 'needs' | 'parent'> & Partial<Pick<Task, 'mode'>>;
@@ -39,7 +39,7 @@ export const subjectOf = (change: PlanChange): string => ('id' in change ? chang
 export const addedBy = (changes: PlanChange[]): TaskDraft[] =>
   changes.flatMap((change) => (change.action === 'add' || change.action === 'redo' ? change.task : []));
 
-export function checksAfter<C extends CheckDraft>(checks: C[], proposal: Proposal): (C | CheckDraft)[] {
+export function checksAfter<C extends CheckDraft>(checks: C[], proposal: AmendmentProposal): (C | CheckDraft)[] {
   const gone = [...proposal.droppedChecks, ...proposal.checks.map(({ id }) => id)];
   return [...checks.filter(({ id }) => !gone.includes(id)), ...proposal.checks];
 }
@@ -55,7 +55,11 @@ export function needsAfter(task: Placed, changes: PlanChange[]): string[] {
 }
 
 /** Why the proposal does not fit the epic as it is. */
-export function proposalProblem(tasks: Placed[], checks: CheckDraft[], proposal: Proposal): string | undefined {
+export function proposalProblem(
+  tasks: Placed[],
+  checks: CheckDraft[],
+  proposal: AmendmentProposal,
+): string | undefined {
   const unknown = proposal.droppedChecks.find((id) => !checks.some((check) => check.id === id));
   if (unknown) return `There is no check ${unknown} to drop.`;
   if (checksAfter(checks, proposal).length > LIMITS.checks) return `An epic may have ${LIMITS.checks} checks.`;

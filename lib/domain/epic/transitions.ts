@@ -12,7 +12,7 @@ import type { RejectedFraming } from '../prompt-input.ts';
 import type { EpicStatus, Role } from '../records.ts';
 import type { Task } from '../task/task.ts';
 import { addUsage, NO_USAGE, type Usage } from '../usage.ts';
-import type { Amendment, Proposal } from './amendment.ts';
+import type { Amendment, AmendmentProposal } from './amendment.ts';
 import { type EpicCheck, type CheckDraft, checksKey } from './checks.ts';
 import type { Following, FollowRequest } from './following.ts';
 import { type Framing, MAX_GENERATIONS, type Vote } from './reviews.ts';
@@ -89,7 +89,7 @@ export const framingRejected = ({ rejected }: StateView, rejection: RejectedFram
 export const amendmentChanged = (_: StateView, amendment: Amendment | undefined): Update => ({ amendment });
 
 /** The reviewers' votes were on another goal. */
-export const amendmentApproved = (_: StateView, goal: BlobId, { framing }: Proposal): Update => ({
+export const amendmentApproved = (_: StateView, goal: BlobId, { framing }: AmendmentProposal): Update => ({
   ...{ goal, framing, amendment: undefined },
   ...{ signoff: undefined, fixRounds: 0 },
 });

@@ -71,6 +71,8 @@ export interface Task extends Omit<TaskDraft, 'state'> {
   fixes?: string;
   /** Set while a person has to judge its agent's claim that a check is wrong: one of the epic's, or else its own. */
   dispute?: { check?: string };
+  /** An amendment has given it a need that its running attempt lacks, so what that attempt makes does not land yet. */
+  isDelayed?: boolean;
 }
 
 export interface RetryCounts {

@@ -8,9 +8,10 @@ import { plural } from '../../text/format.ts';
 import { agentFor } from '../attempt/agent-choice.ts';
 import type { Flag } from '../attempt/flags.ts';
 import { type PermissionRequest, withAllowance } from '../attempt/permission.ts';
-import { withNewSpec, withRepair } from '../attempt/progress.ts';
+import { carriedOver, withNewSpec, withRepair } from '../attempt/progress.ts';
 import type { ReplanAction } from '../epic/reviews.ts';
 import { type BlobId, shortCommit } from '../ids.ts';
+import { attemptFolder } from '../job.ts';
 import type { Policy } from '../policy.ts';
 import { addUsage, type Usage } from '../usage.ts';
 import { type LastFailure, noRetries, type Suspended, type Task, type TaskDraft } from './task.ts';
@@ -45,6 +46,7 @@ export const requeued = (suspended: Suspended | undefined, reason = ''): TaskUpd
   reason,
   permission: undefined,
   dispute: undefined,
+  isDelayed: undefined,
 });
 
 export const asked = (suspended: Suspended, question: string): TaskUpdate => ({
@@ -194,6 +196,16 @@ export const amended = (task: Task, { title, spec, scope, check = task.check, ..
   may_touch: [...new Set([...task.may_touch, ...limits.may_touch])],
   max_files: Math.max(task.max_files ?? 0, limits.max_files ?? 0) || undefined,
 });
+
+export const delayRequested = (): TaskUpdate => ({ isDelayed: true });
+
+/** It waits for what it now needs. Then its edits are carried over to the new head, with their session. */
+export function delayed(task: Task, work: Suspended | undefined, commit = work?.thread.edits?.commit): TaskUpdate {
+  if (!work || !commit) return requeued(undefined);
+  const reason = 'The goal was amended, and the task had to wait for work that it now needs.';
+  const carried = carriedOver(withNewSpec(work), attemptFolder(task.id, task.attempts), { commit });
+  return retried({ kind: 'demoted', reason, commit, carried });
+}
 
 export const droppedByAmendment = (why: string): TaskUpdate => ({
   ...settledByPerson('dropped'),

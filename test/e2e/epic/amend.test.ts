@@ -21,8 +21,8 @@ const reaches = (project, state) =>
 describe('an epic from a plan, in the middle of its work', () => {
   const changes = [
     { action: 'redo', id: 'word', task: task('mot', { scope: ['word.txt'] }) },
-    { action: 'change', task: task('slow') },
-    { action: 'change', task: task('passed') },
+    { action: 'change', task: task('slow', { needs: ['mot'] }) },
+    { action: 'change', task: task('passed', { needs: ['accent'] }) },
     { action: 'drop', id: 'extra' },
     { action: 'add', task: task('accent', { needs: ['mot'] }) },
   ];
@@ -98,6 +98,8 @@ describe('an epic from a plan, in the middle of its work', () => {
     expect(project.landed().sort()).toEqual(['accent', 'kept', 'last', 'mot', 'passed', 'slow', 'word']);
     expect([project.read('slow.txt'), project.read('last.txt')]).toEqual(['begun\nfini', 'bonjour']);
     expect(project.read('passed.txt')).toBe('1\n2');
+    // Both had begun, and then had to wait for what they now need.
+    expect(project.landed().join(' ')).toMatch(/^(?=.*mot.*slow).*accent.*passed/);
     expect(project.prompt('slow', 2)).toContain('Make slow in French.');
     expect(['word', 'kept', 'last', 'extra', 'loud'].map((id) => project.calls(id))).toEqual([1, 1, 1, 0, 0]);
     expect(project.prompt('last')).toMatch(/Try the fleet[^]*Say it in \$\(French\)[^]*All in French/);

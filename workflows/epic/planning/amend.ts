@@ -1,5 +1,5 @@
 import { CancellationScope, condition } from '@temporalio/workflow';
-import type { Amendment, Proposal } from '../../../lib/domain/epic/amendment.ts';
+import type { Amendment, AmendmentProposal } from '../../../lib/domain/epic/amendment.ts';
 import { goalContextOf, grantedBy } from '../../../lib/domain/epic/state.ts';
 import { amendmentChanged } from '../../../lib/domain/epic/transitions.ts';
 import type { Job } from '../../../lib/domain/job.ts';
@@ -32,7 +32,7 @@ export async function proposeAmendment(epic: PlanningContext): Promise<void> {
   }
 }
 
-async function consult(epic: PlanningContext, job: Job, amendment: Amendment): Promise<Proposal> {
+async function consult(epic: PlanningContext, job: Job, amendment: Amendment): Promise<AmendmentProposal> {
   const { state } = epic;
   const { policy } = state;
   const { tasks } = epic.graph;

@@ -21,7 +21,8 @@ export function takeFeedback(epic: Epic, { kind, subjects, ids, about, spec, pat
     const reason = `Fleet leaves ${about} to you, since limits.fix_rounds allows ${plural(policy.fixRounds, 'round')}.`;
     return tellPerson(epic, reason, `fleet task add ${id} NEW-TASK --spec TEXT`);
   }
-  const title = oneLine(`fix: ${kind === 'comment' ? 'answer' : 'pass'} ${about}`, 100);
+  // Whoever posts a status names its job, and a title is neither quoted in prompts nor inert in a commit's subject.
+  const title = kind === 'comment' ? oneLine(`fix: answer ${about}`, 100) : 'fix: pass the CI of the pull request';
   const task = addFixUp(epic, { title, spec, scope: [path ? literalScope(path) : '**'] }, MAX_GENERATIONS - 1);
   epic.apply(followingChanged, {
     answered: [...following.answered, { kind, subjects, about, task, isReported: false }],

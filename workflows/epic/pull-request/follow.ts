@@ -4,6 +4,7 @@ import { CancellationScope, condition, uuid4 } from '@temporalio/workflow';
 import type { Attempted, News } from '../../../activities/pull-request.ts';
 import type { Incoming } from '../../../lib/domain/commands.ts';
 import type { Following, Published } from '../../../lib/domain/epic/following.ts';
+import { isUnmergeable } from '../../../lib/domain/epic/state.ts';
 import { ended, followingChanged, requestQueued } from '../../../lib/domain/epic/transitions.ts';
 import { refName, shortCommit } from '../../../lib/domain/ids.ts';
 import { activities, faultOf } from '../../shared/activities.ts';
@@ -17,7 +18,7 @@ const MIN_PAUSE_MS = 5000;
 const QUIET_FAILURES = 5;
 const MAX_BACKOFF = 8;
 
-type Failure = NonNullable<Attempted<unknown>['failure']>;
+type Trouble = NonNullable<Attempted<unknown>['failure']>;
 
 export async function followPullRequest(epic: Epic): Promise<void> {
   const { state } = epic;
@@ -30,7 +31,7 @@ export async function followPullRequest(epic: Epic): Promise<void> {
       await condition(() => !!state.ending, notBefore - Date.now());
       continue;
     }
-    let failure: Failure | undefined;
+    let failure: Trouble | undefined;
     const tried = duePush(epic);
     // In the background, so that the epic does not continue as new between an effect and its record.
     await epic.background.add(() =>
@@ -66,13 +67,13 @@ function isPushDue(epic: Epic): boolean {
 const duePush = (epic: Epic): string | false =>
   isPushDue(epic) && `${epic.state.head.commit} ${epic.state.announced?.state === 'awaiting_merge'}`;
 
-async function round(epic: Epic): Promise<Failure | undefined> {
+async function round(epic: Epic): Promise<Trouble | undefined> {
   const { state } = epic;
   const job = epic.job('pull-request');
   const { remote, published, handled } = followingOf(epic);
   // A person may stop following, or follow another pull request, while an effect is under way.
   const isCurrent = (): boolean => followingOf(epic).isActive && followingOf(epic).published?.url === published?.url;
-  let obstacle: Failure | undefined;
+  let obstacle: Trouble | undefined;
   if (published) {
     const { id, base, head } = state;
     const wantsJobs = published.head === head.commit && !hasOpenJobFixUp(epic);
@@ -107,18 +108,19 @@ async function round(epic: Epic): Promise<Failure | undefined> {
   return obstacle;
 }
 
-function takeInBase(epic: Epic, { needsBase, newBase }: News): Failure | undefined {
+function takeInBase(epic: Epic, { newBase, isBaseUnusable }: News): Trouble | undefined {
   const { id, policy, base } = epic.state;
-  if (!needsBase || !newBase) return undefined;
-  if (!policy.syncsManually) return takeIn(epic, { base: newBase, remote: followingOf(epic).remote });
-  const reason = `The pull request needs the newest ${refName(base.ref)}, and sync is manual.`;
+  if (!newBase && !isBaseUnusable) return undefined;
+  if (newBase && !policy.syncsManually) return takeIn(epic, { base: newBase, remote: followingOf(epic).remote });
+  const why = newBase ? 'sync is manual' : 'on the remote that is gone, or lacks commits of it that the epic has';
+  const reason = `The pull request needs the newest ${refName(base.ref)}, and ${why}.`;
   return { reason, hint: `Pull it, then: fleet sync ${id}`, needsPerson: true };
 }
 
 /** The barrier does it between two waves, like anything that a person asks of it. */
-function takeIn(epic: Epic, incoming: Incoming): Failure | undefined {
-  const { id, instanceId, requests, unmergeable, pause, amendment } = epic.state;
-  if (unmergeable?.includes(incoming.base)) {
+function takeIn(epic: Epic, incoming: Incoming): Trouble | undefined {
+  const { id, instanceId, requests, pause, amendment } = epic.state;
+  if (isUnmergeable(epic.state, incoming)) {
     const reason = `The pull request needs ${shortCommit(incoming.base)} merged in, and Fleet could not do that by itself.`;
     return { reason, hint: `See why: fleet events ${id}`, needsPerson: true, isKnown: true };
   }
@@ -138,7 +140,7 @@ function finish(epic: Epic, { url, head }: Published, { state: outcome, lacksLas
   tellPerson(epic, `${url} ${what}. Fleet follows it no more.`, next);
 }
 
-function noteTrouble(epic: Epic, failure: Failure | undefined, failures: number): void {
+function noteTrouble(epic: Epic, failure: Trouble | undefined, failures: number): void {
   const { trouble: before, notBefore } = followingOf(epic);
   const trouble = failure && [failure.reason, failure.hint].filter(Boolean).join(' ');
   if (trouble !== before || failure?.until !== notBefore)
