@@ -133,6 +133,7 @@ export class SimulatedHost {
   }
 
   checkBranchMoved() {}
+  findNewBase() {}
   stopJob() {}
   cleanUpWorkspaces() {}
 

@@ -112,6 +112,7 @@ beforeAll(async () => {
     'rebaseCommit',
     'publishBranch',
     'checkBranchMoved',
+    'findNewBase',
     'stopJob',
     'cleanUpWorkspaces',
   ];
