@@ -16,7 +16,8 @@ export const driverOf = (name: InstallName): ProgramName => (name === 'current-p
 /** Both packages of pi claim `node_modules/.bin/pi`. */
 const PI_SCRIPTS = {
   pi: '@mariozechner/pi-coding-agent/dist/cli.js',
-  'current-pi': '@earendil-works/pi-coding-agent/dist/bundle/cli.js',
+  // Under this alias it sorts last, so that npm links `pi` to the version that runs on Node 20.
+  'current-pi': 'pi-current/dist/bundle/cli.js',
 };
 export const programOf = (name: InstallName): string =>
   packageFile(`node_modules/${PI_SCRIPTS[name] ?? `.bin/${name}`}`);
