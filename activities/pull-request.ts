@@ -28,9 +28,10 @@ export interface Attempted<T> {
   };
 }
 
-export interface News extends Pick<PullRequest, 'state' | 'needsBase'> {
+export interface News extends Pick<PullRequest, 'state'> {
   /** Somebody's commit on the branch that the epic lacks. While there is one, nothing else is read. */
   push?: string;
+  /** These two are read only if the forge says that it needs the base. */
   newBase?: string;
   isBaseUnusable?: boolean;
   /** It ended at an earlier commit than the one that Fleet pushed last. */
@@ -68,13 +69,13 @@ export function readPullRequest(context: JobContext, request: ReadRequest): Prom
   return onRemote(context, request.remote, async (remote) => {
     const forge = await remote.forge();
     const { state, needsBase, head: last } = await forge.read(number);
-    if (state !== 'open') return { state, needsBase, feedback: [], lacksLastPush: await remote.isBeforeLastPush(last) };
+    if (state !== 'open') return { state, feedback: [], lacksLastPush: await remote.isBeforeLastPush(last) };
     const { tip, hasNewCommits } = await remote.branch(epic, head, base);
-    if (hasNewCommits) return { state, needsBase, push: tip, feedback: [] };
+    if (hasNewCommits) return { state, push: tip, feedback: [] };
     const comments = await readComments(blobs, await forge.comments(number), handled);
     const failed = tip && request.wantsJobs ? await forge.failedJobs(number, tip) : [];
     const feedback = [...comments, ...(await readJobs(blobs, forge, failed, handled))];
-    return { state, needsBase, feedback, ...(needsBase && (await remote.newBase(base))) };
+    return { state, feedback, ...(needsBase && (await remote.newBase(base))) };
   });
 }
 
@@ -136,9 +137,8 @@ async function onRemote<T>(
   name: string,
   effect: (remote: Remote) => Promise<T>,
 ): Promise<Attempted<T>> {
-  const { environment, config } = worker.settings(job);
   // Logins are the newest, but a later command from a shell that lacks the forge's client must not hide that.
-  const { PATH } = worker.environment.pinnedTo(environment && { ...environment, digests: {} }, config);
+  const { PATH } = worker.toolchainsOf(worker.settings(job));
   const env = { ...worker.environment.latest, PATH, GIT_TERMINAL_PROMPT: '0' };
   try {
     return {

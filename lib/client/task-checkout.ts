@@ -6,13 +6,13 @@ import type { EpicRecord } from '../domain/records.ts';
 import type { Task } from '../domain/task/task.ts';
 import { FleetError, messageOf } from '../errors.ts';
 import type { Root } from '../root/root.ts';
-import { readJson } from '../system/json-file.ts';
 import { poll } from '../system/poll.ts';
 import { Git, userEnvironment } from '../vcs/git.ts';
 import { copyLfsContent, lfsIdsBetween, lfsStore } from '../vcs/lfs.ts';
 import { privateGit } from '../vcs/repository.ts';
 import type { ClientContext } from './context.ts';
 import { requireOpenEpic } from './epic-commands.ts';
+import { savedChange } from './history/diffs.ts';
 import { requireEpic, requireTask } from './lookup.ts';
 import { checkoutOf } from './read-base.ts';
 
@@ -87,9 +87,7 @@ async function freeBranch(git: Git, name: string): Promise<string> {
 async function latestEdits(root: Root, { instanceId }: EpicRecord, task: Task): Promise<SavedChange | undefined> {
   const git = privateGit(root.instance(instanceId));
   for (let attempt = task.attempts; attempt >= 1; attempt--) {
-    const saved = readJson<SavedChange>(
-      root.job({ instanceId, folder: attemptFolder(task.id, attempt) }, 'change.json'),
-    );
+    const saved = savedChange(root, instanceId, attemptFolder(task.id, attempt));
     if (saved && (await git.changedFiles(saved.base, saved.commit)).length > 0) return saved;
   }
   return undefined;

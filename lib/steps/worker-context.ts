@@ -69,6 +69,11 @@ export class WorkerContext {
     return this.checkout ? { ...settings, checkout: this.checkout, environment: undefined } : settings;
   }
 
+  /** The pinned environment without its secrets, so that it can be had even where one of those is missing. */
+  toolchainsOf({ environment, config }: Settings): NodeJS.ProcessEnv {
+    return this.environment.pinnedTo(environment && { ...environment, digests: {} }, config);
+  }
+
   async resources(job: Job): Promise<EpicResources> {
     const checkout = this.checkout ?? this.settings(job).checkout;
     const resources = await this.epics.get(job.instanceId, async () => {
@@ -109,7 +114,7 @@ export class WorkerContext {
     const { config, checkout, environment } = settings;
     const { kind, image, engine } = config.sandbox;
     const userEnv = (): NodeJS.ProcessEnv => this.environment.pinnedTo(environment, config);
-    const toolchains = this.environment.pinnedTo(environment && { ...environment, digests: {} }, config);
+    const toolchains = this.toolchainsOf(settings);
     const sandbox = await this.sandboxes.get(JSON.stringify([kind, engine, image, checkout, environment]), () =>
       openSandbox(kind, { image, engine, userEnv: toolchains, hidden: [checkout, this.outermost.path] }),
     );

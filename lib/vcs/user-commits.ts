@@ -18,7 +18,7 @@ export class UserCommits {
   private constructor(
     private readonly git: Git,
     private readonly signing: string[] | undefined,
-    private readonly copiesFile: string,
+    private readonly epicFolder: string,
   ) {}
 
   /** @param epicFolder The epic's folder in the root. */
@@ -26,7 +26,7 @@ export class UserCommits {
     const git = checkout.git.with((await checkout.jj?.identity()) ?? {});
     const signs = (await git.maybe('config', '--type=bool', 'commit.gpgSign')) === 'true';
     const signing = (await checkout.jj?.signing()) ?? (signs ? [] : undefined);
-    return new UserCommits(git, signing, join(epicFolder, COPIES));
+    return new UserCommits(git, signing, epicFolder);
   }
 
   async commit(tree: string, parents: string[], message: string, env: NodeJS.ProcessEnv = {}): Promise<string> {
@@ -50,7 +50,7 @@ export class UserCommits {
   async signAll(head: string, bases: string[]): Promise<Map<string, string>> {
     const copies = new Map<string, string>();
     if (!this.signing) return copies;
-    const earlier = readJson<Record<string, string>>(this.copiesFile) ?? {};
+    const earlier = signedCopies(this.epicFolder);
     const listed = await this.git.line('rev-list', '--reverse', '--topo-order', '--parents', head, '--not', ...bases);
     try {
       for (const [commit = '', ...parents] of listed
@@ -62,7 +62,7 @@ export class UserCommits {
         if (copy !== commit) copies.set(commit, copy);
       }
     } finally {
-      await writeJson(this.copiesFile, { ...earlier, ...Object.fromEntries(copies) });
+      await writeJson(join(this.epicFolder, COPIES), { ...earlier, ...Object.fromEntries(copies) });
     }
     return copies;
   }

@@ -44,13 +44,17 @@ export async function taskDiff(root: Root, { instanceId }: EpicRecord, task: Tas
   if (attempt === undefined && task.commit) return git.patch(`${task.commit}^`, task.commit);
   for (let number = attempt ?? task.attempts; number >= (attempt ?? 1); number--) {
     const folder = attemptFolder(task.id, number);
-    const saved = readJson<SavedChange>(root.job({ instanceId, folder }, 'change.json'));
+    const saved = savedChange(root, instanceId, folder);
     const patch =
       (await unsavedEdits(root, instanceId, folder)) || (saved && (await git.patch(saved.base, saved.commit)));
     if (patch) return patch;
   }
   return '';
 }
+
+/** What the attempt in that folder has committed so far. */
+export const savedChange = (root: Root, instanceId: string, folder: string): SavedChange | undefined =>
+  readJson(root.job({ instanceId, folder }, 'change.json'));
 
 /** The edits of a turn that is running, or that a crash interrupted. They exist only in its workspace. */
 async function unsavedEdits(root: Root, instanceId: string, folder: string): Promise<string | undefined> {

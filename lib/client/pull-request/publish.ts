@@ -10,6 +10,7 @@ import type { ClientContext } from '../context.ts';
 import { adoptBranch, adoptPush, requireAcceptedFlags, requireBranchAtHead } from '../epic-branch.ts';
 import { requireOpenEpic } from '../epic-commands.ts';
 import { requireEpic } from '../lookup.ts';
+import { summarize } from '../merge-summary.ts';
 import { checkoutOf } from '../read-base.ts';
 import { publishSnapshot, readSnapshot, requireOriginalBase } from './snapshot.ts';
 
@@ -60,7 +61,7 @@ export async function publishEpic(context: ClientContext, id: string, options: P
       await requireAcceptedFlags(context, id, flags, commandLine(id, options));
     acceptedFlags = flags;
   };
-  await accept(readSnapshot(context, id).summary);
+  await accept(summarize(journal, adopted));
   const remote = new Remote(name, {
     checkout: checkout.path,
     epicFolder: root.instance(found.instanceId),

@@ -43,10 +43,11 @@ export const hasOpenJobFixUp = (epic: Epic): boolean =>
 export function dueReports(epic: Epic): (Answered & Outcome)[] {
   const { following, head } = epic.state;
   return (following?.answered ?? []).flatMap((answered) => {
-    const tasks = answered.isReported ? [] : workOn(epic, answered);
+    if (answered.isReported) return [];
+    const tasks = workOn(epic, answered);
     const commits = tasks.flatMap(({ commit }) => commit ?? []);
     const isPushed = commits.length === 0 || following?.published?.head === head.commit;
-    if (answered.isReported || !tasks.every(isSettled) || !isPushed) return [];
+    if (!tasks.every(isSettled) || !isPushed) return [];
     const why = tasks.find(({ noChange }) => noChange)?.noChange ?? tasks.at(-1)?.reason ?? '';
     return { ...answered, thread: answered.subjects[0] ?? '', commits, why };
   });
