@@ -14,13 +14,14 @@ import {
 } from '../lib/gates/gate.ts';
 import { registrySettings } from '../lib/sandbox/registries/settings.ts';
 import type { StepContext, WorkerContext } from '../lib/steps/worker-context.ts';
+import { watchCores } from '../lib/system/cores.ts';
 import { listTree } from '../lib/vcs/objects.ts';
 import { isLockfile } from '../lib/workspace/setup/manifest-files.ts';
 
 /** A gate only reads its commit, so running one twice is safe. A fixer makes a commit, so its result is saved. */
 export interface GateActivities {
   runSetup(request: GateRequest): Promise<GateResult>;
-  runGate(name: GateName, request: GateRequest): Promise<GateResult>;
+  runGate(name: GateName, request: GateRequest): Promise<GateResult & { busyCores?: number }>;
   /** The test gate on `tree`, which is the request's commit with the tests as they were before it. */
   runEarlierTests(request: GateRequest, tree: string): Promise<GateResult>;
   runColdGates(request: ColdRequest): Promise<ColdResult[]>;
@@ -33,7 +34,9 @@ export interface GateActivities {
 export function gateActivities(worker: WorkerContext): GateActivities {
   const runGate: GateActivities['runGate'] = (name, request) =>
     worker.run(request.step, (context) =>
-      withDependencies(context, request.commit, (workspace) => runGateCommand(workspace, name, request)),
+      withDependencies(context, request.commit, (workspace) =>
+        watchCores(() => runGateCommand(workspace, name, request)),
+      ),
     );
 
   return {

@@ -133,18 +133,18 @@ export async function reuseResolution(context: JobContext, merge: Merged, earlie
 /** Makes one new commit of a person's work. Undefined if `head` holds it already. */
 export async function squashCommits(
   { repository, checkout, git }: JobContext,
-  { commit, head, baseRef, message }: { commit: string; head: string; baseRef: string; message: string },
+  { commit, head, others, message }: { commit: string; head: string; others: string[]; message: string },
 ): Promise<Change | undefined> {
   const { tree } = await repository.fetch(checkout, commit);
   if (await git.isAncestor(commit, head)) return undefined;
-  // Their work is what neither branch has. Of a commit that is on the base branch, it is that commit alone.
+  // Their work is what neither the head nor any of the others has. Of a commit that is on the base branch, it is that commit alone.
   const own = await checkout.git.line(
     'rev-list',
     '--first-parent',
     '--ignore-missing',
     commit,
     `^${head}`,
-    `^${baseRef}`,
+    ...others.map((other) => `^${other}`),
     '--',
   );
   const oldest = own.split('\n').at(-1) || commit;

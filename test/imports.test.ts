@@ -6,7 +6,15 @@ import { packageFile } from '../lib/system/package.ts';
 
 /** What each folder may import besides itself. `type:` allows only imports that leave no code behind. */
 const TABLE = {
-  workflows: ['lib/domain', 'lib/globs', 'lib/text', 'lib/config/limits.ts', 'type:lib', 'type:activities'],
+  workflows: [
+    'lib/domain',
+    'lib/globs',
+    'lib/text',
+    'lib/config/limits.ts',
+    'lib/memo.ts',
+    'type:lib',
+    'type:activities',
+  ],
   activities: ['lib'],
   workers: ['lib', 'activities', 'type:workflows'],
   lib: ['workers', 'activities', 'type:workflows'],

@@ -25,6 +25,8 @@ export const commandSignal = (type: Command['type']): SignalDefinition<[Envelope
 export const reportSignal = defineSignal<[Report | null], 'report'>('report');
 /** From an epic to a running attempt. */
 export const mailSignal = defineSignal<[Message | null], 'mail'>('mail');
+/** From an epic to an attempt that wants a slot. `stale` says that its base will not land. */
+export const slotSignal = defineSignal<['granted' | 'stale' | null], 'slot'>('slot');
 /** From a runner to the attempt that it has taken. */
 export const acceptedSignal = defineSignal<[RunnerAcceptance | null], 'accepted'>('accepted');
 
@@ -58,6 +60,12 @@ export interface AttemptInput extends ChildInput {
   promptInput: Extract<PromptInput, { kind: 'edit' }>;
   progress: Progress;
   messages: Message[];
+  /** Whether another agent may have its slot while its gates run. */
+  releasesSlot: boolean;
+  /** Whether its base holds changes that have not landed. */
+  isEarly: boolean;
+  /** Signatures of failures that have gone away before, when their gate ran again. */
+  flaky: string[];
 }
 
 export interface ReviewInput extends ChildInput {
@@ -84,7 +92,7 @@ export type AttemptResult =
   | { kind: 'blocked'; why: string }
   /** Its agent says that a check is wrong. */
   | { kind: 'disputed'; why: string }
-  /** It lost its runner, and can go on from its `progress` on another. */
+  /** It lost its runner or its base, and can go on from its `progress` on another. */
   | { kind: 'displaced'; reason: string };
 
 export type ReviewResult = { kind: 'reviewed'; found: number; confirmed: Finding[]; errors: string[] };
@@ -107,6 +115,7 @@ export interface ChildResult {
 export type ChildUpdate =
   | { type: 'delivered'; messages: string[]; tier: Tier }
   | { type: 'waiting'; reason: string }
+  | { type: 'slot'; slot: 'released' | 'wanted' }
   | ({ type: 'repair'; round: number } & Red)
   | ({ type: 'fallback' } & Fallback);
 

@@ -9,6 +9,8 @@ export interface Job {
   userCommit: string;
   /** The most tokens that its epic may spend, unless the config sets a budget. */
   budget?: { epic: string; tokens: number };
+  /** How many workspaces its epic had use for when it began, so that it takes none from under another job. */
+  workspaces?: number;
   /** The job's folder in that of its epic or node. */
   folder: string;
 }

@@ -27,13 +27,13 @@ export class WorkspacePool {
     this.workspaces = readdirSync(folder).map((name) => new PooledWorkspace(repository, join(folder, name)));
   }
 
-  /** There is one for each slot and one for the barrier. More are made only when all of those are in use. */
+  /** There is one for each slot or open attempt, and one for the barrier. More are made only when all of those are in use. */
   async use<T>(
     { step, config }: { step: Step; config: Config },
     run: (pooled: PooledWorkspace) => Promise<T>,
   ): Promise<T> {
     this.requireOpen(step);
-    const pooled = this.pick(step, config.waves.concurrency + 1);
+    const pooled = this.pick(step, Math.max(config.waves.concurrency + 1, step.workspaces ?? 0));
     this.busy.add(pooled);
     pooled.assignTo(step.folder);
     try {

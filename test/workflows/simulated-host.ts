@@ -18,6 +18,7 @@ export class SimulatedHost {
   steps = new Map();
   draws = 0;
   suites = 0;
+  startedEarly = new Set();
 
   constructor(scenario) {
     this.scenario = scenario;
@@ -57,6 +58,7 @@ export class SimulatedHost {
         planned.needs.every((need) => repository.tasksAt(base).includes(need)),
         `${task} started without all that it needs`,
       );
+      if (!repository.ancestors(repository.head).includes(base)) this.startedEarly.add(task);
       repository.require(
         ![...working].some(({ scope }) => scope.some((path) => planned.scope.includes(path))),
         `${task} shares its scope`,
@@ -116,6 +118,12 @@ export class SimulatedHost {
   publishBranch(_job, _branch, _from, to) {
     const { repository } = this;
     repository.publish(to, this.clash);
+    const order = repository.tasksAt(to);
+    for (const { id, needs } of this.scenario.tasks.filter((task) => order.includes(task.id)))
+      repository.require(
+        needs.every((need) => order.slice(0, order.indexOf(id)).includes(need)),
+        `${id} landed before what it needs`,
+      );
     for (const { task, guarded } of repository.commits.get(to).changes)
       repository.require(!guarded || this.allowed.has(task), `P11: ${task} landed without permission`);
   }

@@ -12,6 +12,7 @@ import type { ChildRun } from '../shared/child-run.ts';
 import { Conversation } from '../shared/conversation.ts';
 import { checkEarlierTests, type Justification, justify } from '../shared/justify.ts';
 import { AttemptGates } from './gates.ts';
+import type { Slot } from './slot.ts';
 import type { TaskMessages } from './task-messages.ts';
 import type { Timeline } from './timeline.ts';
 
@@ -24,6 +25,11 @@ interface RoundEnd {
 const NO_EDIT =
   'scope: the agent changed no file. If there is nothing to do, it must say so in a line FLEET-NO-CHANGE: <why>';
 
+export const STALE_BASE: AttemptResult = {
+  kind: 'displaced',
+  reason: 'What it was built on has not landed as it was.',
+};
+
 const red = (cause: Red): RoundEnd => ({ result: { kind: 'failed', red: cause }, repair: { kind: 'red', ...cause } });
 
 export class Attempt {
@@ -35,6 +41,7 @@ export class Attempt {
     private readonly childRun: ChildRun,
     private readonly mail: TaskMessages,
     private readonly timeline: Timeline,
+    private readonly slot: Slot,
   ) {
     const { epic, attempt, promptInput, agent, progress } = input;
     this.progress = progress;
@@ -53,10 +60,14 @@ export class Attempt {
   }
 
   async run(): Promise<AttemptResult> {
-    const { progress, childRun } = this;
+    const { progress, childRun, slot } = this;
     for (;;) {
       const { result, repair } = (await this.edit()) ?? (await this.judge());
-      if (!repair || !mayRepair(progress, repair, this.input.policy.repairs)) return result;
+      const repairs = repair && mayRepair(progress, repair, this.input.policy.repairs);
+      // Only the barrier judges a green change again. Any other verdict of the gates holds only if the base lands.
+      const awaitsBase = slot.isEarly && progress.written && result.kind !== 'passed';
+      if ((awaitsBase || (repairs && !slot.isHeld)) && !(await slot.acquire())) return STALE_BASE;
+      if (!repairs) return result;
       Object.assign(progress, withRepair(progress, repair));
       const gate = repair.kind === 'red' ? repair.gate : 'scope';
       childRun.report({ type: 'repair', round: progress.rounds?.length ?? 0, gate, reason: repair.reason });
@@ -109,6 +120,7 @@ export class Attempt {
   private async judge(): Promise<RoundEnd> {
     const { base, promptInput } = this.input;
     const gates = new AttemptGates(this.input, this.childRun.queue, this.conversation, this.timeline);
+    this.slot.release();
     const first = await gates.checkScope();
     if (first.files.length === 0) return this.judgeNoChange(gates);
     if (first.red) return red(first.red);

@@ -1,10 +1,11 @@
 import type { AttemptActivities } from '../../activities/index.ts';
 import type { ScopeResult } from '../../activities/scope.ts';
 import { taskCommitMessage, withBody } from '../../lib/domain/attempt/commit-message.ts';
+import { signatureOf } from '../../lib/domain/attempt/failure-signature.ts';
 import { withAllowance } from '../../lib/domain/attempt/permission.ts';
 import type { Revision } from '../../lib/domain/ids.ts';
 import type { GateName, Red } from '../../lib/domain/policy.ts';
-import type { FixRequest, FixResult, GateRequest } from '../../lib/gates/gate.ts';
+import type { FixRequest, FixResult, GateRequest, GateResult } from '../../lib/gates/gate.ts';
 import type { AttemptInput } from '../contract.ts';
 import { activitiesOn } from '../shared/activities.ts';
 import type { Conversation } from '../shared/conversation.ts';
@@ -103,8 +104,14 @@ export class AttemptGates {
 
   private async gate(name: GateName): Promise<Red | undefined> {
     if (!this.input.policy.has[name] || this.passed.includes(name)) return undefined;
-    const result = this.activities(name).runGate(name, this.request(name));
-    const { red } = await this.timeline.during(name === 'test_quick' ? 'test' : name, result);
+    const run = (): Promise<GateResult> =>
+      this.timeline.during(
+        name === 'test_quick' ? 'test' : name,
+        this.activities(name).runGate(name, this.request(name)),
+      );
+    const first = await run();
+    // No agent is paid for a failure that is known to go away by itself.
+    const { red } = first.red && this.input.flaky.includes(signatureOf(first.red.reason)) ? await run() : first;
     if (!red) this.passed.push(name);
     return red;
   }

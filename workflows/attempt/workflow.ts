@@ -1,11 +1,13 @@
 // One attempt at a task: the agent edits, the gates judge its commit, and what is red goes back to it for repair.
+import { ActivityFailure, isCancellation } from '@temporalio/workflow';
 import type { Progress } from '../../lib/domain/attempt/progress.ts';
 import type { AttemptInput, AttemptResult, ChildResult } from '../contract.ts';
 import { activities, signed } from '../shared/activities.ts';
 import { keepCheckpoints } from '../shared/checkpoint.ts';
 import { ChildRun } from '../shared/child-run.ts';
-import { Attempt } from './attempt.ts';
+import { Attempt, STALE_BASE } from './attempt.ts';
 import { runOnRunner } from './on-runner.ts';
+import { Slot } from './slot.ts';
 import { TaskMessages } from './task-messages.ts';
 import { Timeline } from './timeline.ts';
 
@@ -15,12 +17,20 @@ export async function attempt(payload: AttemptInput | null): Promise<ChildResult
   const childRun = new ChildRun(input);
   const timeline = new Timeline();
   const mail = new TaskMessages(input, childRun);
+  const slot = new Slot(input, childRun);
 
-  function work(progress: Progress, disk?: string): Promise<AttemptResult> {
+  async function work(progress: Progress, disk?: string): Promise<AttemptResult> {
     keepCheckpoints(() => ({ progress, spans: timeline.spans }));
     // A session stays on the disk where it began. Elsewhere the agent starts anew, with its edits and its messages.
     if (progress.thread.disk !== disk) Object.assign(progress.thread, { disk, session: undefined, briefed: false });
-    return new Attempt({ ...input, progress }, childRun, mail, timeline).run();
+    try {
+      return await new Attempt({ ...input, progress }, childRun, mail, timeline, slot).run();
+    } catch (error) {
+      // Setup may be red on a base that the barrier is about to turn away, and then no person is needed.
+      const mayBeTheBase = slot.isEarly && error instanceof ActivityFailure && !isCancellation(error);
+      if (mayBeTheBase && !(await slot.acquire())) return STALE_BASE;
+      throw error;
+    }
   }
 
   return childRun.run(
@@ -32,7 +42,7 @@ export async function attempt(payload: AttemptInput | null): Promise<ChildResult
   );
 }
 
-/** Puts a demoted change on the new head. If it applies there and was not red, it needs no agent. */
+/** Puts a change that was demoted, or whose base was, on the new base. If it applies there and was not red, it needs no agent. */
 async function carryOver({ job, base, promptInput, progress }: AttemptInput): Promise<void> {
   const { rework } = progress;
   if (!rework) return;

@@ -6,11 +6,11 @@ import {
   startChild,
 } from '@temporalio/workflow';
 import { attemptsOf, type Child, type ChildSpec, type StateView } from '../../lib/domain/epic/state.ts';
-import { childCancelled, childStarted, type Update } from '../../lib/domain/epic/transitions.ts';
+import { childCancelled, childStarted, slotChanged, type Update } from '../../lib/domain/epic/transitions.ts';
 import { childWorkflowId, labels } from '../../lib/domain/ids.ts';
 import type { Message } from '../../lib/domain/messages.ts';
 import { NO_USAGE } from '../../lib/domain/usage.ts';
-import { type ChildInput, type ChildResult, mailSignal, type Report, reportSignal } from '../contract.ts';
+import { type ChildInput, type ChildResult, mailSignal, type Report, reportSignal, slotSignal } from '../contract.ts';
 import { activities } from '../shared/activities.ts';
 import type { BackgroundTasks } from '../shared/background-tasks.ts';
 
@@ -68,6 +68,11 @@ export class ChildWorkflows {
   /** If the attempt has just closed, the message stays queued with the epic. */
   forward({ id }: Child, message: Message): void {
     this.onceStarted(id, () => getExternalWorkflowHandle(id).signal(mailSignal, message));
+  }
+
+  answerSlot({ id }: Child, answer: 'granted' | 'stale'): void {
+    this.epic.apply(slotChanged, id, answer === 'granted' ? undefined : 'released');
+    this.onceStarted(id, () => getExternalWorkflowHandle(id).signal(slotSignal, answer));
   }
 
   /** The child keeps its slot until it reports that it has stopped. */

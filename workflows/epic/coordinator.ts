@@ -1,18 +1,19 @@
 // The half of an epic that never waits for an effect, so commands are answered and slots are filled at once.
 import { setHandler } from '@temporalio/workflow';
 import { budgetOf, type Child, isLanding } from '../../lib/domain/epic/state.ts';
-import { childEnded, paused } from '../../lib/domain/epic/transitions.ts';
+import { childEnded, paused, slotChanged } from '../../lib/domain/epic/transitions.ts';
 import { attemptWaits } from '../../lib/domain/task/transitions.ts';
 import { type ChildResult, type Report, statusQuery } from '../contract.ts';
 import { activities } from '../shared/activities.ts';
 import { announce } from './announce.ts';
 import { countRed, handleAttemptResult } from './attempt-results.ts';
-import { returnOutdated } from './barrier/outdated.ts';
+import { returnOutdated, returnStale } from './barrier/outdated.ts';
 import { handleCommand } from './commands.ts';
 import { dispatch } from './dispatch.ts';
 import type { Epic } from './epic.ts';
 import { handleReplanResult, startReplan } from './planning/replans.ts';
 import { handleReviewResult, startReview } from './review/wave-review.ts';
+import { answerSlotRequests } from './slots.ts';
 import { statusOf } from './status.ts';
 
 /** Children in a row that may vanish before a person is told. */
@@ -30,7 +31,9 @@ export function coordinate(epic: Epic): Promise<never> {
     for (const envelope of epic.inbox.take()) handleCommand(epic, envelope);
     const waiting = state.queue.filter((change) => !state.atBarrier.includes(change) && !isLanding(state, change.task));
     returnOutdated(epic, waiting);
+    returnStale(epic);
     startReplan(epic);
+    answerSlotRequests(epic);
     dispatch(epic);
     startReview(epic);
     if (!state.ending) announce(epic, statusOf(epic));
@@ -48,6 +51,7 @@ function handleReport(epic: Epic, report: Report): void {
     return epic.record({ type: 'agent_fallback', agent, fallback, reason, task });
   }
   if (child.kind !== 'attempt') return;
+  if (report.type === 'slot') return epic.apply(slotChanged, child.id, report.slot);
   const { task, attempt } = child;
   const { reason } = report;
   if (report.type === 'repair') {

@@ -10,7 +10,7 @@ import {
 } from '../../lib/domain/epic/state.ts';
 import { agentWaits, paused, serialTaken, spent, type Update } from '../../lib/domain/epic/transitions.ts';
 import type { FleetEvent } from '../../lib/domain/events.ts';
-import { architectNode, parseTaskNode, taskNode } from '../../lib/domain/ids.ts';
+import { architectNode, parseTaskNode, type Revision, taskNode } from '../../lib/domain/ids.ts';
 import type { Job } from '../../lib/domain/job.ts';
 import type { Message } from '../../lib/domain/messages.ts';
 import { agentProfile } from '../../lib/domain/policy.ts';
@@ -18,6 +18,7 @@ import { isWaitingOrClosed, type Role } from '../../lib/domain/records.ts';
 import { TaskGraph } from '../../lib/domain/task/task-graph.ts';
 import { isSettled, type Task } from '../../lib/domain/task/task.ts';
 import { requeued } from '../../lib/domain/task/transitions.ts';
+import { Memo } from '../../lib/memo.ts';
 import type { Report } from '../contract.ts';
 import { faultOf } from '../shared/activities.ts';
 import { Conversation, type ConversationOptions } from '../shared/conversation.ts';
@@ -26,6 +27,7 @@ import { ChildWorkflows } from './child-workflows.ts';
 
 /** How far past its limit a history may grow during one long step before no more work is started. */
 const HISTORY_SLACK = 4000;
+const REMEMBERED_COPIES = 200;
 
 export interface EpicRunState extends EpicState, InstanceState {
   /** From child workflows, until the coordinator has handled them. */
@@ -42,6 +44,8 @@ export class Epic extends Instance<EpicRunState> {
   readonly state: StateView = this.data;
   readonly graph = new TaskGraph(this.data.tasks, (task) => this.taskChanged(task));
   readonly children = new ChildWorkflows(this, this.data.reports);
+  /** Queued changes as they were rebased, so that the barrier lands the very commits that other tasks started on. */
+  readonly copies = new Memo<{ revision: Revision; conflicts: string[] }>(REMEMBERED_COPIES);
   /** Counts the changes to the state, and how many of them the coordinator has acted on. */
   private revision = 1;
   private coordinated = 0;
@@ -71,11 +75,11 @@ export class Epic extends Instance<EpicRunState> {
   }
 
   /** Claimable tasks, best first, without those that the architect or a person's commit is about to change. */
-  *claimable(): Generator<Task> {
+  *claimable(assumed?: string[]): Generator<Task> {
     const { replans, requests, children } = this.state;
     const landing = requests.flatMap(({ command }) => (command.type === 'task_land' ? command.task : []));
     const held = [...replans, ...landing, ...children.flatMap((child) => ('task' in child ? child.task : []))];
-    for (const task of this.graph.claimable()) if (!held.includes(task.id)) yield task;
+    for (const task of this.graph.claimable(assumed)) if (!held.includes(task.id)) yield task;
   }
 
   /** The one way to change the state. It wakes the coordinator. */

@@ -56,7 +56,7 @@ async function land(epic: Epic, id: string, commit: string): Promise<CommandResu
   const work = {
     commit,
     head: state.head.commit,
-    baseRef: state.base.ref,
+    others: [state.base.ref, ...(task.earlyBases ?? [])],
     message: taskCommitMessage(state.id, task, { subject: '{title}' }),
   };
   const change = await activities(`${id}: copy your commit`).squashCommits(epic.job('barrier'), work);

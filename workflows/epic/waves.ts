@@ -69,7 +69,7 @@ async function passWave(epic: Epic, wave: Wave, pipeline: WavePipeline): Promise
   const red = onHead.red.then(async (first) => {
     if (!first || !wave.overlapped) return first;
     await pipeline.drain();
-    return (await stackAndGate(epic, onHead.onto, [], onHead.stack)).red;
+    return (await stackAndGate(epic, onHead.onto, [], { below: onHead.stack })).red;
   });
   await reconcile(epic, { ...onHead, red }, (change, demotion) => demote(epic, change, demotion));
   if (rolling) endWave(epic);

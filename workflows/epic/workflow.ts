@@ -10,6 +10,7 @@ import { activities } from '../shared/activities.ts';
 import { newInstanceState, readInput, type Takeover } from '../shared/instance.ts';
 import { announce } from './announce.ts';
 import { redChecks, updateChecks } from './barrier/checks.ts';
+import { stackAhead } from './barrier/lookahead.ts';
 import { adoptUserCommits, publish } from './barrier/publish.ts';
 import { syncUnasked } from './barrier/sync.ts';
 import { coldGate, waveGate } from './barrier/wave-gate.ts';
@@ -48,6 +49,7 @@ export async function epic(payload: SavedEpic | Takeover<SavedEpic> | null): Pro
 
   return CancellationScope.nonCancellable(async () => {
     void coordinate(epic);
+    void stackAhead(epic);
     void followPullRequest(epic);
     await runUntilEnded(epic);
     return close(epic, epic.state.ending ?? CANCELLED);

@@ -59,7 +59,14 @@ export type ChildSpec =
   | { kind: 'replan'; task: string };
 
 /** A child workflow that has not reported its end. */
-export type Child = ChildSpec & { id: string; folder: string; budget?: number; cancelled?: boolean };
+export type Child = ChildSpec & {
+  id: string;
+  folder: string;
+  budget?: number;
+  cancelled?: boolean;
+  /** An attempt holds a slot unless it has released it for its gates, or waits to get one back. */
+  slot?: 'released' | 'wanted';
+};
 
 /** A commit, on the commit that it was made from. */
 export interface Change {
@@ -82,6 +89,23 @@ export interface QueuedChange extends Change {
 export interface StackEntry {
   change: QueuedChange;
   revision: Revision;
+}
+
+/** A queued change as the barrier will stack it if all goes well: `original`, copied `onto` a commit as `commit`. */
+export interface ExpectedLanding {
+  task: string;
+  original: string;
+  onto: string;
+  commit: string;
+}
+
+/** A task whose work is on top of changes that have passed their own gates, and have not landed. */
+export interface EarlyStart {
+  task: string;
+  /** The tasks of those changes. */
+  on: string[];
+  /** One of them will not land as it was, so the work has to be carried over. */
+  isStale?: boolean;
 }
 
 /** A green commit on its way to the epic branch, with all that follows once it is there. */
@@ -124,6 +148,10 @@ export interface Signoff {
 export interface StepState {
   /** The queued changes that the barrier is working on. */
   atBarrier: QueuedChange[];
+  /** From the bottom up. Read it through `expectedLandings`, which leaves out what no longer holds. */
+  expected: ExpectedLanding[];
+  /** The barrier is looking for a culprit, so nothing starts on top of a queued change. */
+  hasRedWave: boolean;
   /** What the epic's own agents wait for, such as a usage limit. */
   waitingFor: string;
   /** The branch could not be moved, so the barrier can serve no request until a person resumes the epic. */
@@ -164,6 +192,7 @@ export interface EpicState extends Omit<EpicStart, 'plan'>, StepState {
 
   head: Revision;
   queue: QueuedChange[];
+  earlyStarts: EarlyStart[];
   requests: Envelope<BarrierCommand>[];
   wave: number;
   /** In lockstep, while a wave is open: those of its tasks that have not started. */
@@ -174,6 +203,12 @@ export interface EpicState extends Omit<EpicStart, 'plan'>, StepState {
   coldGreen?: string;
   /** How long the commands of the last wave gate took. */
   suiteMs: number;
+  /** The machine's cores, if they were all busy during the last wave gate. */
+  busyCores?: number;
+  /** The share of recent changes that turned their wave red. */
+  redRate: number;
+  /** Signatures of failures that went away when the gate ran again, oldest first. */
+  flaky: string[];
   /** While this is set, the branch may be there already. */
   publishing?: Publication;
   pendingSync?: PendingSync;
@@ -202,7 +237,13 @@ export interface EpicState extends Omit<EpicStart, 'plan'>, StepState {
 /** Some keys of the state, for reading. */
 export type StateView<K extends keyof EpicState = keyof EpicState> = Readonly<Pick<EpicState, K>>;
 
-export const NO_STEP: StepState = { atBarrier: [], waitingFor: '', isBarrierBlocked: false };
+export const NO_STEP: StepState = {
+  atBarrier: [],
+  expected: [],
+  hasRedWave: false,
+  waitingFor: '',
+  isBarrierBlocked: false,
+};
 
 export function initialState({ plan, ...start }: EpicStart, startedAt: string): EpicState {
   return {
@@ -220,10 +261,13 @@ export function initialState({ plan, ...start }: EpicStart, startedAt: string): 
     signatures: {},
     head: { commit: start.base.commit, tree: '' },
     queue: [],
+    earlyStarts: [],
     requests: [],
     wave: 0,
     green: [],
     suiteMs: 0,
+    redRate: 0,
+    flaky: [],
     flags: [],
     unreviewed: [],
     replies: [],

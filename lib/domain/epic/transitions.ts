@@ -19,6 +19,7 @@ import { type Framing, MAX_GENERATIONS, type Vote } from './reviews.ts';
 import {
   type Child,
   type EpicState,
+  type ExpectedLanding,
   gatesPassedBy,
   isRepairing,
   objectionsOf,
@@ -36,6 +37,9 @@ export type Update = Partial<EpicState>;
 /** Different tasks in a row that must fail in one way before the environment is suspected. */
 const SUSPICIOUS_STREAK = 3;
 const REMEMBERED_TREES = 100;
+const REMEMBERED_FLAKES = 20;
+/** How much one change counts in the red rate. */
+const RED_RATE_WEIGHT = 0.1;
 
 // The epic as a whole.
 
@@ -131,6 +135,10 @@ export const childCancelled = ({ children }: StateView, id: string): Update => (
   children: children.map((child) => (child.id === id ? { ...child, cancelled: true } : child)),
 });
 
+export const slotChanged = ({ children }: StateView, id: string, slot: Child['slot']): Update => ({
+  children: children.map((child) => (child.id === id ? { ...child, slot } : child)),
+});
+
 export const childEnded = ({ children, lost }: StateView, id: string, wasLost: boolean): Update => ({
   children: children.filter((child) => child.id !== id),
   lost: wasLost ? lost + 1 : 0,
@@ -158,9 +166,43 @@ export const changeQueued = ({ queue, streak, suspectsEnvironment }: StateView, 
   streak: suspectsEnvironment ? streak : undefined,
 });
 
-export const changeDequeued = ({ queue, atBarrier }: StateView, task: string): Update => ({
+/** It has not landed, so what was built on it is stale. */
+export const changeDequeued = (state: StateView, task: string): Update => ({
+  ...withoutChange(state, task),
+  earlyStarts: state.earlyStarts.map((start) => (start.on.includes(task) ? { ...start, isStale: true } : start)),
+});
+
+export const changeLanded = (state: StateView, task: string): Update => ({
+  ...withoutChange(state, task),
+  earlyStarts: state.earlyStarts
+    .map((start) => ({ ...start, on: start.on.filter((other) => other !== task) }))
+    .filter((start) => start.task !== task && (start.isStale ?? start.on.length > 0)),
+  redRate: state.redRate * (1 - RED_RATE_WEIGHT),
+});
+
+const withoutChange = ({ queue, atBarrier }: StateView, task: string): Update => ({
   queue: queue.filter((change) => change.task !== task),
   atBarrier: atBarrier.filter((change) => change.task !== task),
+});
+
+/** @param on The queued changes that its new base holds. */
+export const baseChosen = ({ earlyStarts }: StateView, task: string, on: string[]): Update => ({
+  earlyStarts: [...earlyStarts.filter((start) => start.task !== task), ...(on.length > 0 ? [{ task, on }] : [])],
+});
+
+export const baseGivenUp = ({ earlyStarts }: StateView, task: string): Update => ({
+  earlyStarts: earlyStarts.map((start) => (start.task === task ? { ...start, isStale: true } : start)),
+});
+
+export const landingsExpected = (_: StateView, expected: ExpectedLanding[]): Update => ({ expected });
+export const redWaveChanged = (_: StateView, hasRedWave: boolean): Update => ({ hasRedWave });
+
+export const culpritFound = ({ redRate }: StateView): Update => ({
+  redRate: redRate + (1 - redRate) * RED_RATE_WEIGHT,
+});
+
+export const flakeSeen = ({ flaky }: StateView, signature: string): Update => ({
+  flaky: [...flaky.filter((known) => known !== signature), signature].slice(-REMEMBERED_FLAKES),
 });
 
 export const barrierTook = ({ atBarrier }: StateView, changes: QueuedChange[]): Update => ({
@@ -201,7 +243,7 @@ export const gatesForgotten = ({ green }: StateView, tree: string): Update => ({
 export const coldGatesPassed = (state: StateView, coldGreen: string, settings: BlobId): Update =>
   settings === state.settings ? { coldGreen } : {};
 
-export const suiteTimed = (_: StateView, suiteMs: number): Update => ({ suiteMs });
+export const suiteTimed = (_: StateView, suiteMs: number, busyCores?: number): Update => ({ suiteMs, busyCores });
 export const syncSaved = (_: StateView, pendingSync: PendingSync | undefined): Update => ({ pendingSync });
 /** A person's commit may be the merge that Fleet could not make. */
 export const headAdopted = (_: StateView, head: Revision): Update => ({ head, unmergeable: undefined });

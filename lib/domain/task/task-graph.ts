@@ -42,9 +42,17 @@ export class TaskGraph {
     return inherited?.length ? [...new Set([...task.needs, ...inherited])] : task.needs;
   }
 
-  /** An unknown or dropped task is never done, so it blocks for ever. */
-  blockedBy(task: Task): string[] {
-    return this.needsOf(task).filter((need) => this.find(need)?.state !== 'done');
+  /**
+   * An unknown or dropped task is never done, so it blocks for ever.
+   * @param assumed Tasks in progress that count as done.
+   */
+  blockedBy(task: Task, assumed: string[] = []): string[] {
+    const isMet = (need: Task | undefined): boolean => {
+      if (!need || need.state !== 'in_progress') return need?.state === 'done';
+      if (!this.isFeature(need)) return assumed.includes(need.id);
+      return this.childrenOf(need).every((child) => isSettled(child) || isMet(child));
+    };
+    return this.needsOf(task).filter((need) => !isMet(this.find(need)));
   }
 
   /** The tasks that need this one, or its feature. */
@@ -66,13 +74,14 @@ export class TaskGraph {
     return [...gone];
   }
 
-  isClaimable(task: Task): boolean {
-    return task.state === 'ready' && task.mode !== 'manual' && !this.isFeature(task) && !this.blockedBy(task).length;
+  isClaimable(task: Task, assumed?: string[]): boolean {
+    const isFleets = task.state === 'ready' && task.mode !== 'manual' && !this.isFeature(task);
+    return isFleets && this.blockedBy(task, assumed).length === 0;
   }
 
   /** Claimable tasks, best first: auto+, then priority, then the longest chain of dependents, then plan order. */
-  *claimable(): Generator<Task> {
-    for (const task of (this.ranked ??= this.rank())) if (this.isClaimable(task)) yield task;
+  *claimable(assumed?: string[]): Generator<Task> {
+    for (const task of (this.ranked ??= this.rank())) if (this.isClaimable(task, assumed)) yield task;
   }
 
   /** Why the graph would be invalid with these tasks added or replaced. */

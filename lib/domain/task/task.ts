@@ -73,6 +73,8 @@ export interface Task extends Omit<TaskDraft, 'state'> {
   dispute?: { check?: string };
   /** An amendment has given it a need that its running attempt lacks, so what that attempt makes does not land yet. */
   isDelayed?: boolean;
+  /** The commits that it started on before they had landed. What they hold is not its work. */
+  earlyBases?: string[];
 }
 
 export interface RetryCounts {

@@ -33,6 +33,16 @@ export const mustGoAlone = (task: Task): boolean => task.retryCounts.demotions >
 // What an attempt does to it.
 
 export const dispatched = (attempts: number): TaskUpdate => ({ state: 'in_progress', attempts, reason: '' });
+export const startedEarly = ({ earlyBases = [] }: Task, base: string): TaskUpdate => ({
+  earlyBases: [...earlyBases, base],
+});
+
+/** Its attempt goes on from another commit, and first carries its edits over to that. */
+export function rebased(suspended: Suspended, base: string): TaskUpdate {
+  const { edits } = suspended.thread;
+  return { suspended: { ...suspended, base, rework: suspended.rework ?? (edits && { commit: edits.commit }) } };
+}
+
 export const attemptWaits = (reason: string): TaskUpdate => ({ reason });
 export const attemptEnded = (task: Task, usage: Usage): TaskUpdate => ({
   spend: addUsage(task.spend, usage),
@@ -220,7 +230,14 @@ export const reverted = (commit: string): TaskUpdate => ({
 });
 
 function finished(reason: string): TaskUpdate {
-  return { state: 'done', reason, retryCounts: noRetries(), lastFailure: undefined, dispute: undefined };
+  return {
+    state: 'done',
+    reason,
+    retryCounts: noRetries(),
+    lastFailure: undefined,
+    dispute: undefined,
+    earlyBases: undefined,
+  };
 }
 
 function retried(lastFailure: LastFailure): TaskUpdate {

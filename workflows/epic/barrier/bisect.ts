@@ -1,17 +1,30 @@
 // Finds the change that turned a wave red.
+import { gateLimit, hasSlowSuite } from '../../../lib/domain/epic/speculation.ts';
 import type { StackEntry } from '../../../lib/domain/epic/state.ts';
 import type { Red } from '../../../lib/domain/policy.ts';
 import { needsUser } from '../../shared/activities.ts';
+import { awaitAll } from '../../shared/child-run.ts';
 import type { BarrierContext } from './context.ts';
-import { waveGate } from './wave-gate.ts';
+import { confirmRed, runGates, waveGate } from './wave-gate.ts';
 
 type Blame = Red & { culprit: StackEntry };
 
-/** The bisect walk. It goes up from the bottom, since one change can hide another's fault, and so halving can miss. */
+/**
+ * The bisect walk. It goes up from the bottom, since one change can hide another's fault, and so halving can miss.
+ * Behind a slow suite it probes as many changes at once as the machine has room for, and runs a red one again alone.
+ */
 export async function firstRed(epic: BarrierContext, stack: StackEntry[], top: Blame): Promise<Blame> {
-  for (const entry of stack.slice(0, -1)) {
-    const red = await waveGate(epic, entry.revision, 'bisect', { task: entry.change.task });
-    if (red) return { culprit: entry, ...red };
+  const width = hasSlowSuite(epic.state) ? gateLimit(epic.state) : 1;
+  const suspects = stack.slice(0, -1);
+  for (let start = 0; start < suspects.length; start += width) {
+    const batch = suspects.slice(start, start + width);
+    const probe = ({ revision, change }: StackEntry): Promise<Red | undefined> =>
+      runGates(epic, revision, 'bisect', { task: change.task });
+    const probed = await awaitAll(batch.map(probe));
+    for (const [index, entry] of batch.entries()) {
+      const red = await confirmRed(epic, entry.revision, probed[index], () => probe(entry));
+      if (red) return { culprit: entry, ...red };
+    }
   }
   return top;
 }

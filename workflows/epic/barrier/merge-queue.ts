@@ -1,22 +1,22 @@
 // The barrier, which is a merge queue: the only way onto the epic branch for a task.
 //
-// 1. A wave's changes are stacked on the head, in dispatch order. One that git cannot merge is set aside.
+// 1. A wave's changes are stacked on the head, in order. One that git cannot merge is set aside.
 // 2. The top of the stack is gated. If it is green, that very commit is published, and only then are its tasks done.
 // 3. If it is red and the head is red too, nobody is to blame, and the epic pauses.
 // 4. Otherwise the first red change is set aside, the rest are stacked again, and it goes on from 2.
 // 5. What was set aside is demoted only when the rest has landed, so never for a change that does not land.
-import type { Rebased } from '../../../activities/vcs.ts';
-import { taskCommitMessage, withBody } from '../../../lib/domain/attempt/commit-message.ts';
+// 6. A change that was built on another is never stacked without it.
 import { heldChecks } from '../../../lib/domain/epic/checks.ts';
-import { isRepairing, type QueuedChange, type StackEntry } from '../../../lib/domain/epic/state.ts';
+import { isRepairing, type QueuedChange } from '../../../lib/domain/epic/state.ts';
+import { culpritFound } from '../../../lib/domain/epic/transitions.ts';
 import type { BlobId, Revision } from '../../../lib/domain/ids.ts';
 import type { Red } from '../../../lib/domain/policy.ts';
-import { activities } from '../../shared/activities.ts';
 import { firstRed, requireGreenHead } from './bisect.ts';
 import { updateChecks } from './checks.ts';
 import type { BarrierContext } from './context.ts';
 import { returnOutdated } from './outdated.ts';
 import { publish } from './publish.ts';
+import { type Beneath, type Stack, stackChanges } from './stack.ts';
 import { waveGate } from './wave-gate.ts';
 
 export interface Demotion {
@@ -27,68 +27,25 @@ export interface Demotion {
 
 type Demote = (change: QueuedChange, demotion: Demotion) => void;
 
-/** Changes stacked on a commit, with the wave gate running on their top. It decides nothing, so it may be thrown away. */
-export interface SpeculativeWave {
-  onto: Revision;
-  stack: StackEntry[];
-  conflicts: { change: QueuedChange; paths: string[] }[];
+/** A stack with the wave gate running on its top. It decides nothing, so it may be thrown away. */
+export interface SpeculativeWave extends Stack {
   red: Promise<Red | undefined>;
   /** The config whose gates judge it. */
   settings: BlobId;
 }
 
-export const topOf = ({ onto, stack }: Pick<SpeculativeWave, 'onto' | 'stack'>): Revision =>
-  stack.at(-1)?.revision ?? onto;
-
-/** @param below Changes that are stacked on `onto` already. */
 export async function stackAndGate(
   epic: BarrierContext,
   onto: Revision,
   changes: QueuedChange[],
-  below: StackEntry[] = [],
+  beneath?: Beneath,
 ): Promise<SpeculativeWave> {
-  const stack = [...below];
-  const conflicts: SpeculativeWave['conflicts'] = [];
-  for (const change of changes) {
-    const { revision, conflicts: paths } = await rebase(epic, change, topOf({ onto, stack }).commit);
-    if (paths.length === 0) stack.push({ change, revision: await withAuthor(epic, change, revision) });
-    else conflicts.push({ change, paths });
-  }
-  const top = stack.at(-1);
+  const stacked = await stackChanges(epic, onto, changes, beneath);
+  const top = stacked.stack.at(-1);
   const red = Promise.resolve(top && waveGate(epic, top.revision, 'wave', { task: top.change.task }));
   // A fault is thrown to whoever uses the wave, and to nobody if it is thrown away.
   red.catch(() => undefined);
-  return { onto, stack, conflicts, red, settings: epic.state.settings };
-}
-
-async function rebase(
-  epic: BarrierContext,
-  change: QueuedChange,
-  onto: string,
-): Promise<Omit<Rebased, 'staleLockfiles'>> {
-  const { task, base, revision, author } = change;
-  if (base === onto) return { revision, conflicts: [] };
-  const rebased = await activities(`${task}: rebase`).rebaseCommit(epic.job('barrier'), revision.commit, onto);
-  if (rebased.conflicts.length > 0 || rebased.staleLockfiles.length === 0) return rebased;
-
-  const subject = taskCommitMessage(
-    epic.state.id,
-    epic.graph.get(task),
-    author ? epic.state.policy.commits : { subject: '{title}' },
-  );
-  const { red, fixed = rebased.revision } = await activities(`${task}: relock`).updateLockfiles({
-    step: { ...epic.newJob('gates'), name: 'relock' },
-    commit: rebased.revision.commit,
-    since: onto,
-    message: withBody(subject, author?.attempt.thread.summary),
-  });
-  return { revision: fixed, conflicts: red ? rebased.staleLockfiles : [] };
-}
-
-/** A person's own commit keeps its author. */
-async function withAuthor(epic: BarrierContext, change: QueuedChange, revision: Revision): Promise<Revision> {
-  if (!change.author || !epic.state.policy.commits.author) return revision;
-  return activities(`${change.task}: set the author`).setAuthor(epic.job('barrier'), revision.commit);
+  return { ...stacked, red, settings: epic.state.settings };
 }
 
 /**
@@ -116,6 +73,7 @@ export async function reconcile(epic: BarrierContext, wave: SpeculativeWave, dem
       if (!headIsCleared) await requireGreenHead(epic);
       headIsCleared = true;
       const { culprit, reason } = await firstRed(epic, wave.stack, { culprit: top, ...red });
+      epic.apply(culpritFound);
       culprits.push([culprit.change, { trigger: 'bisect', paths: culprit.change.files, reason }]);
       wave = await restack(epic, wave, [culprit.change]);
     } else {
@@ -136,7 +94,7 @@ function restack(
   const below = first === -1 ? stack : stack.slice(0, first);
   const rest = [...stack.slice(below.length), ...conflicts].map(({ change }) => change);
   const changes = rest.filter((change) => !without.includes(change)).sort((a, b) => a.order - b.order);
-  return stackAndGate(epic, onto, changes, below);
+  return stackAndGate(epic, onto, changes, { below });
 }
 
 function conflictOf({ change, paths }: SpeculativeWave['conflicts'][number]): [QueuedChange, Demotion] {

@@ -3,7 +3,7 @@ import { CancellationScope, condition } from '@temporalio/workflow';
 import type { Publication } from '../../../lib/domain/epic/state.ts';
 import {
   barrierBlocked,
-  changeDequeued,
+  changeLanded,
   headAdopted,
   paused,
   publishAbandoned,
@@ -70,7 +70,7 @@ function recordPublication(epic: BarrierContext, publication: Publication): void
     revision: { commit },
   } of publication.landed) {
     const task = epic.graph.get(change.task);
-    epic.apply(changeDequeued, task.id);
+    epic.apply(changeLanded, task.id);
     epic.graph.update(task, landed(task, commit, wave, change.flags));
     epic.record({ type: 'task_landed', task: task.id, commit, wave });
     epic.apply(reviewNeeded, task, commit);

@@ -1,6 +1,13 @@
+import { signatureOf } from '../../../lib/domain/attempt/failure-signature.ts';
 import { checksKey, heldChecks } from '../../../lib/domain/epic/checks.ts';
 import { gatesPassedBy } from '../../../lib/domain/epic/state.ts';
-import { coldGatesPassed, gatesForgotten, gatesPassed, suiteTimed } from '../../../lib/domain/epic/transitions.ts';
+import {
+  coldGatesPassed,
+  flakeSeen,
+  gatesForgotten,
+  gatesPassed,
+  suiteTimed,
+} from '../../../lib/domain/epic/transitions.ts';
 import type { GatePurpose } from '../../../lib/domain/events.ts';
 import { type Revision, shortCommit } from '../../../lib/domain/ids.ts';
 import { type Red, waveGates } from '../../../lib/domain/policy.ts';
@@ -9,6 +16,8 @@ import { namedScript } from './checks.ts';
 import type { BarrierContext } from './context.ts';
 
 const IN_FRESH_COPY = 'In a fresh copy, with nothing kept from earlier runs';
+
+type GateRun = () => Promise<Red | undefined>;
 
 export interface GateOptions {
   /** The task whose change is on top. */
@@ -60,19 +69,27 @@ export async function coldGate(
   });
 }
 
-async function redTwice(
-  epic: BarrierContext,
-  revision: Revision,
-  run: () => Promise<Red | undefined>,
-): Promise<Red | undefined> {
-  const first = await run();
-  if (!first) return undefined;
-  const second = await run();
-  if (!second) epic.record({ type: 'gate_flaky', gate: first.gate, commit: revision.commit, reason: first.reason });
-  return second;
+async function redTwice(epic: BarrierContext, revision: Revision, run: GateRun): Promise<Red | undefined> {
+  return confirmRed(epic, revision, await run(), run);
 }
 
-async function runGates(
+/** Runs gates that were red once more. If they are green now, their failure is remembered as flaky. */
+export async function confirmRed(
+  epic: BarrierContext,
+  { commit }: Revision,
+  first: Red | undefined,
+  run: GateRun,
+): Promise<Red | undefined> {
+  if (!first) return undefined;
+  const second = await run();
+  if (second) return second;
+  epic.apply(flakeSeen, signatureOf(first.reason));
+  epic.record({ type: 'gate_flaky', gate: first.gate, commit, reason: first.reason });
+  return undefined;
+}
+
+/** One run of what the commit's tree has not passed yet. */
+export async function runGates(
   epic: BarrierContext,
   { commit, tree }: Revision,
   purpose: GatePurpose,
@@ -91,16 +108,18 @@ async function runGates(
   const started = Date.now();
   let red: Red | undefined;
   let suiteMs = 0;
+  let busyCores: number | undefined;
   const summary = (name: string): string =>
     `${purpose} gate: ${name} on ${task ? `${task} (${shortCommit(commit)})` : shortCommit(commit)}`;
   for (const name of gates) {
     const result = await activities(summary(name)).runGate(name, { step: { ...job, name }, commit, since });
     red = result.red;
     suiteMs += result.ms ?? 0;
+    busyCores ??= result.busyCores;
     if (red) break;
     epic.apply(gatesPassed, tree, [name], job.settings);
   }
-  if (!red && gates.length > 0) epic.apply(suiteTimed, suiteMs);
+  if (!red && gates.length > 0) epic.apply(suiteTimed, suiteMs, busyCores);
   if (!red && checks.length > 0) {
     const step = { ...job, name: 'checks' };
     const results = await activities(summary('checks')).runChecks({ step, commit }, checks.map(namedScript));

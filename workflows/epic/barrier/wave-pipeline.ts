@@ -1,11 +1,13 @@
 // Waves pass the barrier one at a time. But while a slow suite runs on one, the next is already tried on the head that
 // it would make. If the head turns out otherwise, that result is thrown away.
 import { CancellationScope, condition } from '@temporalio/workflow';
+import { pipelineDepth, waveSize } from '../../../lib/domain/epic/speculation.ts';
 import type { QueuedChange } from '../../../lib/domain/epic/state.ts';
-import { barrierReleased, barrierTook } from '../../../lib/domain/epic/transitions.ts';
+import { barrierReleased, barrierTook, redWaveChanged } from '../../../lib/domain/epic/transitions.ts';
 import type { BarrierContext } from './context.ts';
 import { admissible } from './exclusive.ts';
-import { type SpeculativeWave, stackAndGate, topOf } from './merge-queue.ts';
+import { type SpeculativeWave, stackAndGate } from './merge-queue.ts';
+import { tasksIn, topOf } from './stack.ts';
 
 export interface Wave {
   changes: QueuedChange[];
@@ -13,11 +15,6 @@ export interface Wave {
   /** Another wave was in the pipeline with it, so their suites may have run at once. */
   overlapped: boolean;
 }
-
-/** The most waves whose suites run at once. */
-const MAX_WAVES = 3;
-/** Behind a quicker suite it is cheaper to wait, and then to gate one larger wave. */
-const SLOW_SUITE_MS = 500;
 
 export class WavePipeline {
   /** The first is passing the barrier. */
@@ -47,9 +44,10 @@ export class WavePipeline {
   }
 
   /** Waves that are left go back to the queue. */
-  close(): Promise<void> {
+  async close(): Promise<void> {
     this.epic.apply(barrierReleased);
-    return this.drain();
+    await this.drain();
+    this.epic.apply(redWaveChanged, false);
   }
 
   private async keepAdmitting(): Promise<void> {
@@ -62,8 +60,8 @@ export class WavePipeline {
 
   /** The pipeline drains for whatever else needs the barrier, and for continuing as new. */
   private get hasRoom(): boolean {
-    const { drawn, suiteMs, maxWaves, requests, suspectsEnvironment, pause, ending } = this.epic.state;
-    if (drawn || suiteMs < SLOW_SUITE_MS || this.waves.length >= MAX_WAVES || this.waiting.length === 0) return false;
+    const { drawn, maxWaves, requests, suspectsEnvironment, pause, ending } = this.epic.state;
+    if (drawn || this.waves.length >= pipelineDepth(this.epic.state) || this.waiting.length === 0) return false;
     return !(requests.length > 0 || suspectsEnvironment || pause || ending || maxWaves || this.epic.isLong);
   }
 
@@ -73,11 +71,21 @@ export class WavePipeline {
 
   private admit(): void {
     const { epic } = this;
-    const { drawn, policy, head } = epic.state;
-    const changes = this.waiting.slice(0, drawn ? undefined : policy.waves.size).sort((a, b) => a.order - b.order);
-    const ahead = this.waves.at(-1)?.stacked.then(topOf) ?? Promise.resolve(head);
-    const stacked = ahead.then((onto) => stackAndGate(epic, onto, changes));
-    const shut = (): void => void (this.open = false);
+    const { drawn, head } = epic.state;
+    // Rolling waves keep the order of the queue, in which the lookahead has stacked them.
+    const changes = drawn
+      ? this.waiting.sort((a, b) => a.order - b.order)
+      : this.waiting.slice(0, waveSize(epic.state));
+    const stacked = Promise.all(this.waves.map((wave) => wave.stacked)).then((before) => {
+      const last = before.at(-1);
+      return stackAndGate(epic, last ? topOf(last) : head, changes, {
+        ahead: tasksIn(before.flatMap(({ stack }) => stack)),
+      });
+    });
+    const shut = (): void => {
+      this.open = false;
+      epic.apply(redWaveChanged, true);
+    };
     this.gates.push(stacked.then(({ red }) => red).then((red) => red && shut(), shut));
     this.waves.push({ changes, stacked, overlapped: false });
     if (this.waves.length > 1) for (const wave of this.waves) wave.overlapped = true;
