@@ -60,7 +60,7 @@ export function exportPlan({ journal, root, callbacks }: ClientContext, id: stri
 }
 
 function plannedAs(task: Task, blobs: Blobs): PlannedTask {
-  const { id, title, mode, priority, needs, scope, tests, max_files, may_touch, agent, parent, closes } = task;
+  const { id, title, mode, priority, size, needs, scope, tests, max_files, may_touch, agent, parent, closes } = task;
   const spec = task.spec && blobs.get(task.spec);
   const open = spec ? 'ready' : 'spec_needed';
   const state = task.state === 'in_progress' || task.state === 'ready' ? open : task.state;
@@ -76,6 +76,7 @@ function plannedAs(task: Task, blobs: Blobs): PlannedTask {
     reason,
     state,
     priority,
+    size,
     needs,
     scope,
     tests,

@@ -20,6 +20,7 @@ import type { ClientContext } from './context.ts';
 import { warningsAbout } from './dry-run.ts';
 import { restartIfTerminated } from './epic-commands.ts';
 import { checkProse, readSettings } from './input-files.ts';
+import { readExpectedTimes } from './expected-times.ts';
 import { findEpic } from './lookup.ts';
 import { type PlanFileOptions, readPlan } from './plan-file.ts';
 import { agentsOfEpic, checkPrerequisites, requireBranchFolder } from './prerequisites.ts';
@@ -78,7 +79,7 @@ export async function startEpic(
     const known = findEpic(context.journal, name) && (await client.epic(name));
     if (known && !isClosed(known.state)) return known;
     await requireFreeBranch(settings, name);
-    await client.connection.start(start);
+    await client.connection.start({ ...start, expectedTimes: readExpectedTimes(context.journal) });
     const found = await client.epic(name);
     return found.instanceId !== known?.instanceId && found;
   }, CLOSING_MS);

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { SIZES } from '../domain/task/sizes.ts';
 import { oneLine } from '../text/format.ts';
 import { quoted } from '../text/spelling.ts';
 import { checkCommand, checksSchema } from './check-schema.ts';
@@ -41,6 +42,9 @@ const inheritable = {
   priority: numeric(z.number(expected('a number')))
     .optional()
     .describe('Lower goes first. Default: 5.'),
+  size: choice([...SIZES])
+    .optional()
+    .describe('How much work it is. Tasks on the longest expected chain start first. Default: `medium`.'),
   needs: names(trimmed).optional().describe('Ids of the tasks that must be done first.'),
   scope: globs.optional().describe('Paths or globs that it should change. Tasks that overlap never run together.'),
   tests: flag.optional().describe('`false` skips lint and test in the attempt, never at the wave gate.'),

@@ -40,7 +40,8 @@ export type FleetEvent =
   | { type: 'amendment'; stage: 'asked' | 'approved' | 'withdrawn'; text: string }
   | { type: 'tasks_planned'; tasks: number }
   | { type: 'task_changed'; task: string; change: string; by: 'person' | 'architect' | 'review' | 'fleet' }
-  | ({ type: 'task_dispatched'; agent: string } & AboutAttempt)
+  /** `on` has the tasks that it starts on top of, and that have not landed yet. */
+  | ({ type: 'task_dispatched'; agent: string; on?: string[] } & AboutAttempt)
   | ({ type: 'attempt_waiting'; reason: string } & AboutAttempt)
   | ({ type: 'attempt_repair'; round: number; gate: Stage; reason: string } & AboutAttempt)
   | ({ type: 'attempt_passed'; spans: Span[] } & AboutAttempt)

@@ -28,7 +28,7 @@ const SEED = Number(process.env.SIMULATION_SEED ?? 1);
 const index = fc.nat(7);
 const pairs = fc.array(fc.tuple(index, index), { maxLength: 8, size: 'max' });
 const task = fc.record({
-  needs: fc.array(index, { maxLength: 1 }),
+  needs: fc.array(index, { maxLength: 2 }),
   scope: fc.constantFrom([], [], [], ['hot']),
   tests: fc.constantFrom(true, true, true, false),
   ms: fc.nat(120),
@@ -40,13 +40,13 @@ const scenarios = fc.record({
     tasks.map((each, at) => ({
       ...each,
       id: `t${at}`,
-      needs: each.needs.filter((need) => need < at).map((need) => `t${need}`),
+      needs: [...new Set(each.needs)].filter((need) => need < at).map((need) => `t${need}`),
     })),
   ),
   conflicts: pairs,
   clashes: pairs,
   waves: fc.record({
-    schedule: fc.constantFrom('rolling', 'lockstep'),
+    schedule: fc.constantFrom('rolling', 'rolling', 'lockstep'),
     size: fc.constantFrom(4, 1, 2, 8),
     concurrency: fc.constantFrom(4, 1, 2, 8),
   }),
@@ -75,6 +75,15 @@ const BEHIND_A_SLOW_SUITE = {
     fates: [],
     otherwise: 'green',
   })),
+};
+
+/** t2 and t3 start on t1, which is green alone and red on t0. */
+const ON_A_RED_CHANGE = {
+  ...BEHIND_A_SLOW_SUITE,
+  clashes: [[0, 1]],
+  tasks: BEHIND_A_SLOW_SUITE.tasks
+    .slice(0, 4)
+    .map((each, at) => ({ ...each, needs: at > 1 ? ['t1'] : [], ms: at * 100, tests: at !== 2 })),
 };
 
 const root = new Root(mkdtempSync(join(tmpdir(), 'fleet-simulation-')));
@@ -203,8 +212,9 @@ function checkSpend(host, { id, state, failures, demotions, attempts }) {
   const slips = paid.filter(({ fate }) => ['red', 'crash', 'timeout'].includes(fate)).length;
   expect(attempts).toBe(failures + demotions + (state === 'done' ? 1 : 0));
   expect(failures).toBeLessThanOrEqual(Math.min(scenario.attempts, slips));
-  // So `fleet allow` costs no turn.
-  expect(paid).toHaveLength(attempts + own('attempt_repair').length);
+  // So `fleet allow` costs no turn, and nor does a base that is turned away, unless the work conflicts with the new one.
+  const settled = paid.filter((turn, at) => turn.cause === 'conflict' && paid[at - 1].attempt === turn.attempt);
+  expect(paid).toHaveLength(attempts + own('attempt_repair').length + settled.length);
 
   // Being unlucky sends no task to a person, and nobody is demoted for a change that does not land.
   if (slips === 0) expect(state).not.toBe('spec_needed');
@@ -237,7 +247,7 @@ test(
   async () => {
     await fc.assert(
       fc.asyncProperty(scenarios, async (scenario) => check(await simulate(scenario))),
-      { numRuns: RUNS, seed: SEED, endOnFailure: true, examples: [[BEHIND_A_SLOW_SUITE]] },
+      { numRuns: RUNS, seed: SEED, endOnFailure: true, examples: [[BEHIND_A_SLOW_SUITE], [ON_A_RED_CHANGE]] },
     );
 
     // A simulation that never met the hard cases would prove nothing.
@@ -249,7 +259,12 @@ test(
     const causes = all.flatMap(({ turns }) => [...turns.values()].flat().map(({ cause }) => cause));
     expect(causes).toEqual(expect.arrayContaining(['red', 'permission', 'conflict', 'bisect']));
     expect(met).toContain('permission_decided');
-    expect([all.some(({ continued }) => continued), all.some(({ triedAhead }) => triedAhead)]).toEqual([true, true]);
+    const cases = ['continued', 'triedAhead', 'gatedBesideAll'];
+    expect(cases.filter((name) => all.some((host) => host[name]))).toEqual(cases);
+    expect(all.some(({ startedEarly }) => startedEarly.size > 0)).toBe(true);
+    expect(all.flatMap(({ events }) => events.map(({ reason }) => reason))).toContainEqual(
+      expect.stringContaining('What it was built on'),
+    );
   },
   RUNS * 30_000,
 );

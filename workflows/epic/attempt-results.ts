@@ -51,7 +51,7 @@ export function handleAttemptResult(epic: Epic, child: Child & { kind: 'attempt'
 
   epic.apply(spent, 'worker', spend);
   if (reviewSpend) epic.apply(spent, 'reviewer', reviewSpend);
-  graph.update(task, attemptEnded(task, spend));
+  graph.update(task, attemptEnded(task, spend, spans));
   // Whoever cancelled it has already said what becomes of the task.
   if (child.cancelled) return stop('It was stopped.');
   if (task.isDelayed) return stop('It waits for work that it now needs.', delayed(task, suspended));

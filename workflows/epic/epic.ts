@@ -15,9 +15,10 @@ import type { Job } from '../../lib/domain/job.ts';
 import type { Message } from '../../lib/domain/messages.ts';
 import { agentProfile } from '../../lib/domain/policy.ts';
 import { isWaitingOrClosed, type Role } from '../../lib/domain/records.ts';
+import { UNCHANGED } from '../../lib/domain/state/json-patch.ts';
 import { TaskGraph } from '../../lib/domain/task/task-graph.ts';
 import { isSettled, type Task } from '../../lib/domain/task/task.ts';
-import { requeued } from '../../lib/domain/task/transitions.ts';
+import { mustGoAlone, requeued } from '../../lib/domain/task/transitions.ts';
 import { Memo } from '../../lib/memo.ts';
 import type { Report } from '../contract.ts';
 import { faultOf } from '../shared/activities.ts';
@@ -42,7 +43,11 @@ export type EpicPart<Keys extends keyof EpicState, Members extends keyof Epic> =
 /** One run of an epic, and the only owner of its state. The steps are in the other files. */
 export class Epic extends Instance<EpicRunState> {
   readonly state: StateView = this.data;
-  readonly graph = new TaskGraph(this.data.tasks, (task) => this.taskChanged(task));
+  /** The tasks that have changed since the last checkpoint. */
+  private readonly changed = new Set(this.data.tasks);
+  /** The tasks that have been demoted so often that they go alone. */
+  readonly unlucky = new Set(this.data.tasks.filter(mustGoAlone));
+  readonly graph = new TaskGraph(this.data.tasks, (task) => this.taskChanged(task), this.data.expectedTimes);
   readonly children = new ChildWorkflows(this, this.data.reports);
   /** Queued changes as they were rebased, so that the barrier lands the very commits that other tasks started on. */
   readonly copies = new Memo<{ revision: Revision; conflicts: string[] }>(REMEMBERED_COPIES);
@@ -163,7 +168,9 @@ export class Epic extends Instance<EpicRunState> {
 
   /** What was green proves nothing to another build, whose gates may ask for more. */
   protected override checkpoint(): object {
-    return { ...this.data, ...NO_STEP, green: undefined, coldGreen: undefined };
+    const tasks = this.data.tasks.map((task) => (this.changed.has(task) ? task : UNCHANGED));
+    this.changed.clear();
+    return { ...this.data, ...NO_STEP, tasks, green: undefined, coldGreen: undefined };
   }
 
   protected noticeFor(event: FleetEvent): { epic: string; next?: string } | undefined {
@@ -196,6 +203,9 @@ export class Epic extends Instance<EpicRunState> {
 
   private taskChanged(task: Task): void {
     this.journal.put({ kind: 'task', id: task.id, data: task });
+    this.changed.add(task);
+    if (mustGoAlone(task)) this.unlucky.add(task);
+    else this.unlucky.delete(task);
     if (isSettled(task)) this.mailbox.close(this.nodeOf(task));
     this.revision++;
   }

@@ -72,7 +72,7 @@ export function launch(epic: Epic, task: Task, underWay: Task[], landings: Expec
   };
 
   graph.update(task, dispatched(attempt));
-  epic.record({ type: 'task_dispatched', task: task.id, attempt, agent });
+  epic.record({ type: 'task_dispatched', task: task.id, attempt, agent, on: early?.on });
   epic.apply(serialTaken);
   epic.children.start(
     `${task.id}/${attempt}${dispatches > 0 ? `.${dispatches + 1}` : ''}`,

@@ -6,6 +6,7 @@ import type { BlobId, Revision } from '../ids.ts';
 import type { Policy } from '../policy.ts';
 import type { GoalContext, Landing, RejectedFraming } from '../prompt-input.ts';
 import type { Base, EpicRecord, EpicStatus } from '../records.ts';
+import type { ExpectedTimes } from '../task/sizes.ts';
 import { newTask, type Suspended, type Task, type TaskDefaults, type TaskDraft } from '../task/task.ts';
 import type { Amendment } from './amendment.ts';
 import { defaultBudget } from './budget.ts';
@@ -33,6 +34,8 @@ export interface EpicStart extends InstanceStart {
   checks?: CheckDraft[];
   redBase: boolean;
   maxWaves?: number;
+  /** What tasks of each size have taken in this repository. */
+  expectedTimes?: ExpectedTimes;
 }
 
 export type EpicPhase = 'base' | 'framing' | 'approval' | 'planning' | 'building';

@@ -14,13 +14,16 @@ const isContainer = (value: unknown): value is JsonContainer => typeof value ===
 
 export const copyJson = <T>(value: T): T => JSON.parse(JSON.stringify(value)) as T;
 
+/** In `after`, stands for a value that is known to be as it is in `before`, and saves comparing it. */
+export const UNCHANGED = Symbol('unchanged');
+
 /** What turns `before` into `after`. As in JSON, a key whose value is undefined is no key. */
 export function diff(before: object, after: object): Operation[] {
   const patch: Operation[] = [];
   const path: JsonPath = [];
 
   function compare(key: string | number, old: unknown, now: unknown): void {
-    if (old === now) return;
+    if (old === now || now === UNCHANGED) return;
     path.push(key);
     if (Array.isArray(old) && Array.isArray(now)) compareArrays(old, now);
     else if (isContainer(old) && isContainer(now) && !Array.isArray(old) && !Array.isArray(now))
@@ -36,7 +39,7 @@ export function diff(before: object, after: object): Operation[] {
 
   function compareArrays(old: unknown[], now: unknown[]): void {
     // Without this, a queue that loses its first item would differ in every other.
-    const start = old.length > 1 && isSame(old[1], now[0]) && !isSame(old[0], now[0]) ? 1 : 0;
+    const start = old.length > 1 && now[0] !== UNCHANGED && isSame(old[1], now[0]) && !isSame(old[0], now[0]) ? 1 : 0;
     if (start > 0) patch.push({ op: 'cut', path: [...path], start: 0, count: start });
     const count = old.length - start - now.length;
     if (count > 0) patch.push({ op: 'cut', path: [...path], start: now.length, count });

@@ -1,5 +1,8 @@
 import { graphProblem } from './graph-validation.ts';
+import { expectedMs, type ExpectedTimes, USUAL_TIMES } from './sizes.ts';
 import { isSettled, type Task } from './task.ts';
+
+const RANKING_KEYS = ['needs', 'parent', 'priority', 'mode', 'size'] satisfies (keyof Task)[];
 
 /** An epic's tasks in plan order, and which of them may start. It changes the array that it was given. */
 export class TaskGraph {
@@ -10,6 +13,7 @@ export class TaskGraph {
   constructor(
     readonly tasks: Task[],
     private readonly onChange: (task: Task) => void = () => undefined,
+    private readonly times: ExpectedTimes = USUAL_TIMES,
   ) {
     this.index();
   }
@@ -79,7 +83,7 @@ export class TaskGraph {
     return isFleets && this.blockedBy(task, assumed).length === 0;
   }
 
-  /** Claimable tasks, best first: auto+, then priority, then the longest chain of dependents, then plan order. */
+  /** Claimable tasks, best first: auto+, then priority, then the longest expected time to the end, then plan order. */
   *claimable(assumed?: string[]): Generator<Task> {
     for (const task of (this.ranked ??= this.rank())) if (this.isClaimable(task, assumed)) yield task;
   }
@@ -103,7 +107,7 @@ export class TaskGraph {
   update(task: Task, change: Partial<Task>): void {
     Object.assign(task, change);
     this.onChange(task);
-    if ('needs' in change || 'parent' in change || 'priority' in change || 'mode' in change) this.index();
+    if (RANKING_KEYS.some((key) => key in change)) this.index();
     else if (task.parent !== undefined) this.rollUp(this.get(task.parent));
   }
 
@@ -132,15 +136,15 @@ export class TaskGraph {
 
   /** All tasks, in the order of `claimable`. */
   rank(): Task[] {
-    const chain = this.chainLengths();
+    const chain = this.chainTimes();
     const urgency = (task: Task): number => (task.mode === 'auto+' ? 0 : 1);
     return this.tasks.toSorted(
       (a, b) => urgency(a) - urgency(b) || a.priority - b.priority || (chain.get(b) ?? 0) - (chain.get(a) ?? 0),
     );
   }
 
-  /** For each task, how many tasks stand in the longest chain that waits for it. */
-  private chainLengths(): Map<Task, number> {
+  /** For each task, the expected time of itself and the longest chain that waits for it. */
+  private chainTimes(): Map<Task, number> {
     const prerequisites = (task: Task): Task[] => [
       ...this.needsOf(task).flatMap((need) => this.find(need) ?? []),
       ...this.childrenOf(task),
@@ -151,7 +155,8 @@ export class TaskGraph {
     const lengths = new Map<Task, number>();
     const queue = this.tasks.filter((task) => !waiting.has(task));
     for (const task of queue) {
-      const length = (lengths.get(task) ?? 0) + (this.isFeature(task) ? 0 : 1);
+      const length = (lengths.get(task) ?? 0) + (this.isFeature(task) ? 0 : expectedMs(this.times, task));
+      lengths.set(task, length);
       for (const before of prerequisites(task)) {
         lengths.set(before, Math.max(lengths.get(before) ?? 0, length));
         waiting.set(before, (waiting.get(before) ?? 0) - 1);

@@ -3,6 +3,7 @@ import type { Allowance, Denial, PermissionRequest } from '../attempt/permission
 import type { Progress } from '../attempt/progress.ts';
 import type { BlobId } from '../ids.ts';
 import { NO_USAGE, type Usage } from '../usage.ts';
+import type { TaskSize } from './sizes.ts';
 
 export type TaskState = 'spec_needed' | 'ready' | 'in_progress' | 'done' | 'dropped';
 
@@ -15,6 +16,7 @@ export type PlannedTask = {
   reason?: string;
   state: 'spec_needed' | 'ready' | 'done' | 'dropped';
   priority: number;
+  size?: TaskSize;
   needs: string[];
   scope: string[];
   tests: boolean;
@@ -47,6 +49,8 @@ export interface Task extends Omit<TaskDraft, 'state'> {
   failures: number;
   demotions: number;
   spend: Usage;
+  /** How long its attempts have spent in turns and gates. */
+  workMs?: number;
   /** What counts towards escalation. Landing or `fleet task ready` clears it. */
   retryCounts: RetryCounts;
   lastFailure?: LastFailure;

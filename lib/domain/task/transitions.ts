@@ -10,6 +10,7 @@ import type { Flag } from '../attempt/flags.ts';
 import { type PermissionRequest, withAllowance } from '../attempt/permission.ts';
 import { carriedOver, withNewSpec, withRepair } from '../attempt/progress.ts';
 import type { ReplanAction } from '../epic/reviews.ts';
+import type { Span } from '../events.ts';
 import { type BlobId, shortCommit } from '../ids.ts';
 import { attemptFolder } from '../job.ts';
 import type { Policy } from '../policy.ts';
@@ -44,7 +45,8 @@ export function rebased(suspended: Suspended, base: string): TaskUpdate {
 }
 
 export const attemptWaits = (reason: string): TaskUpdate => ({ reason });
-export const attemptEnded = (task: Task, usage: Usage): TaskUpdate => ({
+export const attemptEnded = (task: Task, usage: Usage, spans: Span[]): TaskUpdate => ({
+  workMs: spans.reduce((sum, { from, to }) => sum + to - from, task.workMs ?? 0),
   spend: addUsage(task.spend, usage),
   suspended: undefined,
 });

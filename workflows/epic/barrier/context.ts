@@ -9,5 +9,14 @@ type StopKeys = 'pause' | 'ending' | 'suspectsEnvironment';
 /** All of the epic that the barrier can see. The goal is for the agent that resolves a merge of the base. */
 export type BarrierContext = EpicPart<
   QueueKeys | SpeculationKeys | SyncKeys | GateKeys | StopKeys | 'goal' | 'framing' | 'defaults',
-  'inbox' | 'mailbox' | 'nodeOf' | 'underWay' | 'claimable' | 'mayStartWork' | 'isLong' | 'copies' | 'background'
+  | 'inbox'
+  | 'mailbox'
+  | 'nodeOf'
+  | 'underWay'
+  | 'claimable'
+  | 'mayStartWork'
+  | 'isLong'
+  | 'unlucky'
+  | 'copies'
+  | 'background'
 >;

@@ -10,7 +10,7 @@ import type { BarrierContext } from './context.ts';
 export function exclusiveTask(epic: BarrierContext): Task | undefined {
   const underWay = epic.underWay.find(mustGoAlone);
   if (underWay || !epic.mayStartWork) return underWay;
-  const waits = epic.graph.tasks.some((task) => task.state === 'ready' && mustGoAlone(task));
+  const waits = [...epic.unlucky].some(({ state }) => state === 'ready');
   return waits ? [...epic.claimable()].find(mustGoAlone) : undefined;
 }
 

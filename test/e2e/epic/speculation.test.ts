@@ -1,0 +1,157 @@
+// Work that runs ahead of the barrier.
+import { join } from 'node:path';
+import { eventually, useFleet, writeFiles } from '../../support/project.ts';
+
+const fleet = useFleet();
+const hold = (name) => `touch $NOTES/${name}; until test -e $NOTES/${name}.signal; do sleep 0.05; done`;
+
+/** `use` needs `api`. The suite runs only at the barrier, where it waits on `api`, and is red while that is bad. */
+const chain = (api, use, more = {}) =>
+  fleet.project({
+    gates: { test: `if test -e api; then ${hold('barrier')}; ! grep -q bad api; fi`, test_quick: 'true', ...more },
+    tasks: [
+      { id: 'api', does: api },
+      { id: 'use', needs: ['api'], does: use },
+    ],
+  });
+const BAD_AT_FIRST = 'if [ $CALL = 1 ]; then echo bad; else echo good; fi >api';
+const happened = (project, type, task) =>
+  eventually(`${type} of ${task}`, async () => (await project.events(type)).some((event) => event.task === task));
+
+test('a task starts on what it needs while the barrier judges that, and is done only after it', async () => {
+  const project = chain('echo good >api; echo It exports good.', 'cp api use');
+  await project.start();
+  await happened(project, 'attempt_passed', 'use');
+  const { task } = await project.epic();
+  expect([task.api.state, task.use.state, project.landed()]).toEqual(['in_progress', 'in_progress', []]);
+  expect(project.prompt('use')).toContain('It exports good.');
+
+  project.signal('barrier');
+  await project.wait();
+  expect([project.landed(), project.read('use'), project.calls('use')]).toEqual([['api', 'use'], 'good', 1]);
+  expect((await project.events('task_dispatched')).map(({ on }) => on)).toEqual([undefined, ['api']]);
+});
+
+test('P12: work on a change that is turned away is carried over with no turn, and never lands before it', async () => {
+  const project = chain(BAD_AT_FIRST, 'echo mine >use');
+  await project.start();
+  await happened(project, 'attempt_passed', 'use');
+  project.signal('barrier');
+  const { task } = await project.wait();
+  expect([project.landed(), project.read('api'), project.read('use')]).toEqual([['api', 'use'], 'good', 'mine']);
+  expect([project.calls('use'), task.use.attempts, task.use.demotions, task.api.demotions]).toEqual([1, 1, 0, 1]);
+});
+
+test('where it conflicts with what lands instead, its session gets the markers', async () => {
+  const project = chain(BAD_AT_FIRST, 'cp api $NOTES/seen$CALL; echo used >api');
+  await project.start();
+  await happened(project, 'attempt_passed', 'use');
+  project.signal('barrier');
+  const { task } = await project.wait();
+  expect([project.landed(), project.calls('use'), task.use.failures]).toEqual([['api', 'use'], 2, 0]);
+  expect(project.prompt('use', 2)).toMatch(/conflict/);
+});
+
+test('nobody repairs, or is charged for, a fault of the change beneath', async () => {
+  const quick = 'if test -e use && grep -q bad api; then touch $NOTES/red; exit 1; fi';
+  const project = chain(BAD_AT_FIRST, 'echo mine >use', { test_quick: quick });
+  await project.start();
+  await project.noted('red');
+  project.signal('barrier');
+  const { task } = await project.wait();
+  expect([project.landed(), project.calls('use'), task.use.failures]).toEqual([['api', 'use'], 1, 0]);
+  expect(await project.events('attempt_repair')).toEqual([]);
+});
+
+test('P4: a task that finds nothing to do on a change is not done before that has landed', async () => {
+  const project = chain(BAD_AT_FIRST, 'echo "FLEET-NO-CHANGE: api does it"');
+  await project.start();
+  await project.called('use');
+  project.signal('barrier');
+  await project.wait();
+  const ends = (await project.events()).filter(({ type }) => ['task_landed', 'task_unchanged'].includes(type));
+  expect(ends.map(({ task }) => task)).toEqual(['api', 'use']);
+});
+
+test('P7: a supervisor that is killed meanwhile repeats no turn', async () => {
+  const project = chain(BAD_AT_FIRST, 'echo mine >use');
+  await project.start();
+  await happened(project, 'attempt_passed', 'use');
+  await fleet.crash();
+  project.signal('barrier');
+  await project.wait();
+  expect([project.landed(), project.calls('api'), project.calls('use')]).toEqual([['api', 'use'], 2, 1]);
+});
+
+test("a person's commit on a task that started early brings only their own work", async () => {
+  const project = chain(
+    '[ $CALL = 1 ] || await never; echo bad >api',
+    'echo begun >use; touch $NOTES/begun; await never',
+  );
+  await project.start();
+  await project.noted('begun');
+  const path = join(project.folder, 'mine');
+  const { branch } = await project.json('task', 'checkout', project.name, 'use', path);
+  project.signal('barrier');
+  await project.called('api', 2);
+  writeFiles(path, { use: 'finished\n' });
+  project.git('-C', path, 'commit', '--quiet', '--all', '--message', 'Finish it');
+  await project.do('task', 'done', project.name, 'use', '--from', branch);
+  expect([project.landed(), project.files().includes('api')]).toEqual([['use'], false]);
+  await project.do('cancel', project.name);
+});
+
+test('slow gates hold no slot, and a repair round waits for one', async () => {
+  const suite = `if grep -qs slip a; then ${hold('gate')}; exit 1; elif test ! -e a; then sleep 0.6; fi`;
+  const project = fleet.project({
+    config: { waves: { concurrency: 2 } },
+    gates: { test: suite },
+    tasks: [
+      { id: 'a', does: 'if [ $CALL = 1 ]; then echo slip; else cat $NOTES/ended; fi >a' },
+      { id: 'b', does: 'await b; touch b' },
+      { id: 'c', does: 'await c; echo c ended >$NOTES/ended; touch c' },
+    ],
+  });
+  await project.start();
+  await Promise.all([project.noted('gate'), project.called('c')]);
+  project.signal('gate');
+  await eventually('the request for a slot', async () => {
+    const query = `FleetEpic = '${project.name}' AND FleetTask = 'a'`;
+    const [{ execution }] = await fleet.temporal('workflow', 'list', '--query', query);
+    const history = JSON.stringify(await fleet.temporal('workflow', 'show', '--workflow-id', execution.workflowId));
+    return history.split('SIGNAL_EXTERNAL_WORKFLOW_EXECUTION_INITIATED').length > 2;
+  });
+  expect(project.calls('a')).toBe(1);
+  project.signal('c');
+  await project.called('a', 2);
+  project.signal('b');
+  await project.wait();
+  expect(project.read('a')).toBe('c ended');
+});
+
+test('a red wave is probed in parallel, and the first culprit in order is blamed', async () => {
+  // Each probe waits for the other, so one after the other they would never end.
+  const suite = `
+    if test ! -e a.txt; then sleep 0.6
+    elif test ! -e c.txt -a ! -e $NOTES/met; then
+      mktemp $NOTES/probeXXXX; until [ $(ls $NOTES | grep -c probe) -ge 2 ]; do sleep 0.05; done; touch $NOTES/met
+    fi
+    ! grep -qs bad b`;
+  const project = fleet.project({
+    config: { waves: { schedule: 'lockstep' } },
+    gates: { test: suite, test_quick: 'true' },
+    tasks: [{ id: 'a' }, { id: 'b', does: 'if [ $CALL = 1 ]; then echo bad; else echo good; fi >b' }, { id: 'c' }],
+  });
+  const { task } = await project.run();
+  expect([project.landed(), task.b.demotions, task.c.demotions]).toEqual([['a', 'c', 'b'], 1, 0]);
+});
+
+test('a failure that was flaky before runs again, and costs no repair round', async () => {
+  const flake = (name) => `if mkdir $NOTES/${name} 2>/dev/null; then echo "not ok - retries a request"; exit 1; fi`;
+  const project = fleet.project({
+    gates: { test: `if test -e a.txt; then ${flake('attempt')}; else ${flake('base')}; fi` },
+    tasks: [{ id: 'a' }],
+  });
+  await project.run();
+  expect([project.landed(), project.calls('a')]).toEqual([['a'], 1]);
+});
