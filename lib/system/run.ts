@@ -1,7 +1,7 @@
 // Short, trusted programs, such as git and jj. No shell is involved.
-import { fork } from 'node:child_process';
-import type * as Execa from 'execa';
-import { messageOf } from '../errors.ts';
+import { fork, spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { codeOf, messageOf } from '../errors.ts';
 import { AwakeTimer } from './awake-timer.ts';
 import { builtFile } from './package.ts';
 import { endTree, watchForStall } from './stall.ts';
@@ -43,9 +43,6 @@ const LONGEST_MS = 2 * 3_600_000;
 export const HEARTBEAT_MS = 1000;
 const SILENCE_MS = 30_000;
 
-/** execa takes longer to load than Node takes to start, and many commands run no program. */
-const loadExeca = (): Promise<typeof Execa> => import('execa');
-
 let execute = executeHere;
 
 export async function run(program: string, args: string[], options: RunOptions = {}): Promise<Output> {
@@ -62,40 +59,44 @@ export async function runInTerminal(
   args: string[],
   options: Pick<RunOptions, 'cwd' | 'env'>,
 ): Promise<number> {
-  const { execa } = await loadExeca();
+  const { execa } = await import('execa');
   return (await execa(program, args, { ...options, extendEnv: false, stdio: 'inherit', reject: false })).exitCode ?? 1;
 }
 
+/** Not with execa, which takes longer to load than Node takes to start, and longer for a call than most git commands. */
 export async function executeHere({ program, args, cwd, env, input, ...limits }: Call): Promise<CallResult> {
-  const { execa } = await loadExeca();
   let timer: AwakeTimer | undefined;
   let unwatch: (() => void) | undefined;
   try {
-    const child = execa(program, args, {
-      ...{ cwd, env, extendEnv: false, reject: false, stripFinalNewline: false, maxBuffer: OUTPUT_CHARS },
-      ...(input === undefined ? { stdin: 'ignore' } : { input }),
-      cleanup: false,
-    });
+    const child = spawn(program, args, { cwd, env, stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'] });
+    // A program need not read its input.
+    child.stdin?.on('error', () => undefined).end(input);
     const { timeout, idleMs = IDLE_MS } = limits;
     const limitMs = timeout ?? LONGEST_MS;
-    const result = await new Promise<Awaited<typeof child> | string>((resolve, reject) => {
-      timer = new AwakeTimer(limitMs, () => resolve(`it timed out after ${limitMs / 1000} s`));
-      const onStall = (): void => resolve(`it did nothing for ${idleMs / 1000} s, and was ended`);
+    const output = { stdout: '', stderr: '' };
+    const result = await new Promise<CallResult>((resolve, reject) => {
+      const giveUp = (fault: string, errno = 'ETIMEDOUT'): void => resolve({ stderr: '', fault, errno });
+      timer = new AwakeTimer(limitMs, () => giveUp(`it timed out after ${limitMs / 1000} s`));
+      const onStall = (): void => giveUp(`it did nothing for ${idleMs / 1000} s, and was ended`);
       if (child.pid && timeout === undefined) unwatch = watchForStall(child.pid, idleMs, onStall);
-      child.then(resolve, reject);
+      child.on('error', reject).once('close', (code, signal) => {
+        resolve(code === null ? { stderr: output.stderr, fault: `it was killed by ${signal}` } : { ...output, code });
+      });
+      for (const name of ['stdout', 'stderr'] as const) {
+        child[name]?.setEncoding('utf8').on('data', (text: string) => {
+          if (output[name].length > OUTPUT_CHARS) giveUp('it printed too much', 'ENOBUFS');
+          else output[name] += text;
+        });
+      }
     });
-    if (typeof result === 'string') {
-      // A descendant that has left the tree may still hold them.
-      for (const stream of child.stdio) stream?.destroy();
-      if (child.pid && child.exitCode === null && child.signalCode === null) await endTree(child.pid);
-      return { stderr: '', fault: result, errno: 'ETIMEDOUT' };
-    }
-    const { stdout, stderr, exitCode: code } = result;
-    if (code !== undefined && !result.isMaxBuffer) return { stdout, stderr, code };
-    return { stderr, fault: result.shortMessage ?? '', errno: result.code };
+    // A descendant that has left the tree may still hold them.
+    for (const stream of child.stdio) stream?.destroy();
+    if (child.pid && child.exitCode === null && child.signalCode === null) await endTree(child.pid);
+    return result;
   } catch (error) {
-    // execa refuses an argument with a NUL byte.
-    return { stderr: '', fault: messageOf(error) };
+    // Node blames the program for a missing folder too.
+    const fault = cwd && !existsSync(cwd) ? `the folder ${cwd} is missing` : messageOf(error);
+    return { stderr: '', fault, errno: codeOf(error) };
   } finally {
     timer?.stop();
     unwatch?.();
