@@ -36,10 +36,25 @@ export function fetchCommit({ repository, checkout }: JobContext, commit: string
 
 /** Makes a copy, and changes nothing that exists. */
 export async function rebaseCommit(context: JobContext, commit: string, onto: string): Promise<Rebased> {
-  const { repository, git } = context;
-  const byJj = await repository.rebase(commit, onto);
-  if (byJj) return { revision: byJj, conflicts: [], staleLockfiles: [] };
+  const [rebased] = (await stackCommits(context, [commit], onto)) as [Rebased];
+  return rebased;
+}
 
+/**
+ * Like `rebaseCommit`, for commits that each go on the one before. It stops after the first that jj cannot rebase, so
+ * only the last result can have conflicts or stale lockfiles.
+ */
+export async function stackCommits(context: JobContext, commits: string[], onto: string): Promise<Rebased[]> {
+  const copies = await context.repository.rebase(commits, onto);
+  const next = commits[copies.length];
+  const byGit = next ? [await rebaseWithGit(context, next, copies.at(-1)?.commit ?? onto)] : [];
+  return [...copies.map(cleanly), ...byGit];
+}
+
+const cleanly = (revision: Revision): Rebased => ({ revision, conflicts: [], staleLockfiles: [] });
+
+async function rebaseWithGit(context: JobContext, commit: string, onto: string): Promise<Rebased> {
+  const { repository, git } = context;
   const merged = await applyChange(repository, commit, onto);
   const relocks = await mayRelock(context, `${commit}^`, commit);
   const { tree, ...paths } = await resetLockfiles(repository, merged, relocks ? onto : undefined);
@@ -69,7 +84,7 @@ export async function mergeBase(context: JobContext, { head, base, since }: Side
   const fetched = await repository.fetch(checkout, base);
   const rewritten = since !== undefined && !(await git.isAncestor(since, base));
   if (!rewritten && (await git.isAncestor(base, head)))
-    return { revision: await repository.revision(head), conflicts: [], staleLockfiles: [], rewritten };
+    return { ...cleanly(await repository.revision(head)), rewritten };
   // Merged as it stands, an amended base would get back whatever the amendment took out.
   let theirs = rewritten ? await git.commitTree(fetched.tree, [since], 'the base as rewritten') : base;
   const common = await newestMerged(git, head, theirs);

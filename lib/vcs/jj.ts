@@ -35,18 +35,27 @@ export class Jj {
     await run(this.program, ['git', 'init', '--git-repo', gitDir, this.workspace], { cwd: this.folder, env: this.env });
   }
 
-  /** Copies a commit onto another. git may have made either one, so both are imported first. Undefined if they conflict. */
-  duplicate(commit: string, onto: string): Promise<string | undefined> {
+  /**
+   * Copies the first commit onto `onto`, and each further one onto the copy before it. git may have made any of them, so
+   * all are imported first.
+   * @returns The copies, up to the first commit that conflicts.
+   */
+  duplicate(commits: string[], onto: string): Promise<string[]> {
     return this.lock.runExclusive(async () => {
-      // Every import reads every branch, so the same two are used each time.
-      const input = `update refs/heads/rebase/source ${commit}\nupdate refs/heads/rebase/onto ${onto}\n`;
-      await this.git.run(['update-ref', '--stdin'], { input });
+      // Every import reads every branch, so the same few are used each time.
+      const updates = [onto, ...commits].map((commit, index) => `update refs/heads/rebase/${index} ${commit}\n`);
+      await this.git.run(['update-ref', '--stdin'], { input: updates.join('') });
       await this.run('git', 'import');
-      // Reading the copy from jj's message saves another process.
-      const { stderr } = await this.run('duplicate', commit, '--onto', onto);
-      const summary = /^Duplicated \w+ as (?:conflict|clean (\w+))$/m.exec(stderr);
-      if (!summary) throw new Error(`jj did not say where it put ${commit}`);
-      return summary[1];
+      const copies: string[] = [];
+      for (const commit of commits) {
+        // Reading the copy from jj's message saves another process.
+        const { stderr } = await this.run('duplicate', commit, '--onto', copies.at(-1) ?? onto);
+        const summary = /^Duplicated \w+ as (?:conflict|clean (\w+))$/m.exec(stderr);
+        if (!summary) throw new Error(`jj did not say where it put ${commit}`);
+        if (!summary[1]) break;
+        copies.push(summary[1]);
+      }
+      return copies;
     });
   }
 

@@ -159,10 +159,15 @@ export class Repository {
     return this.revision(commit);
   }
 
-  /** Undefined if jj finds a conflict. Running it twice makes two equal copies, and only the one that is returned is used. */
-  async rebase(commit: string, onto: string): Promise<Revision | undefined> {
-    const copy = await this.jj.duplicate(commit, onto);
-    return copy === undefined ? undefined : this.revision(copy);
+  /**
+   * Stacks copies of commits on `onto`, up to the first in which jj finds a conflict. Running it twice makes two equal
+   * stacks, and only the one that is returned is used.
+   */
+  async rebase(commits: string[], onto: string): Promise<Revision[]> {
+    const copies = await this.jj.duplicate(commits, onto);
+    if (copies.length === 0) return [];
+    const trees = (await this.git.line('rev-parse', ...copies.map((copy) => `${copy}^{tree}`))).split('\n');
+    return copies.map((commit, index) => ({ commit, tree: trees[index] ?? '' }));
   }
 
   private userState(): UserState {

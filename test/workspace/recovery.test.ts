@@ -81,7 +81,9 @@ test('jj rebases the commits that git made, several at once', async () => {
     await edit('echo >c'),
     await edit('echo 1 >a'),
   ];
-  const [b, c, conflict] = await Promise.all(others.map(({ commit }) => repository.rebase(commit, onto.commit)));
+  const [b, c, conflict] = await Promise.all(
+    others.map(({ commit }) => repository.rebase([commit], onto.commit).then(([copy]) => copy)),
+  );
   expect(await changed(b.commit)).toEqual(['a', 'b']);
   expect(await changed(c.commit)).toEqual(['a', 'c']);
   expect(conflict).toBeUndefined();

@@ -34,7 +34,7 @@ test.each([
 
 test('a move survives a rebase', async () => {
   const [moved, other] = [await edit('git -C lib checkout v2'), await edit('echo >other')];
-  expect(await pointer((await resources.repository.rebase(moved.commit, other.commit)).commit)).toBe(v2);
+  expect(await pointer((await resources.repository.rebase([moved.commit], other.commit))[0].commit)).toBe(v2);
 });
 
 test('git rm removes a submodule', async () => {
