@@ -9,7 +9,7 @@ import { readJournalDelay } from '../root/journal-delay.ts';
 import type { Root } from '../root/root.ts';
 import { poll } from '../system/poll.ts';
 import { findEpic, requireEpic } from './lookup.ts';
-import type { WorkflowConnection } from './workflow-connection.ts';
+import { WorkflowConnection } from './workflow-connection.ts';
 
 /** A journal that is this far behind without being locked has a fault, which `fleet status` shows. */
 const JOURNAL_LAG_MS = 30_000;
@@ -22,10 +22,7 @@ export class FleetClient {
   ) {}
 
   static async open(context: FleetClient['context'], options: SupervisorOptions): Promise<FleetClient> {
-    const [attached, { WorkflowConnection }] = await Promise.all([
-      ensureSupervisor(context.root, options),
-      import('./workflow-connection.ts'),
-    ]);
+    const attached = await ensureSupervisor(context.root, options);
     return new FleetClient(context, new WorkflowConnection(context.root, attached, options));
   }
 

@@ -21,9 +21,11 @@ import { restoreJournal } from './journal/rebuild.ts';
 import { requireSameServer } from './open-work.ts';
 import type { SupervisorProcess } from './process.ts';
 import { Reconciler } from './reconciler.ts';
+import { retryLostActivities } from './recovery.ts';
 import { planUpgrade } from './takeover/plan.ts';
 import { takeOver } from './takeover/take-over.ts';
 import { migrateFiles } from './takeover/version-0/files.ts';
+import { workflowCalls } from './workflow-calls.ts';
 
 export async function supervise(root: Root, supervisorProcess: SupervisorProcess): Promise<never> {
   // Without a handler that stays, write-file-atomic would install and remove a dozen signal handlers for every file.
@@ -66,19 +68,22 @@ export async function supervise(root: Root, supervisorProcess: SupervisorProcess
       follow: { fn: ({ workflowId, runId }) => void follower.follow(workflowId, runId), callDuringReplay: true },
     },
   };
-  const temporalWorker = await Worker.create({
-    ...options,
-    taskQueue: homeQueue(root.identity.id),
-    activities,
-    sinks,
-    workflowBundle: { codePath: builtFile('workflow-bundle.js') },
-  });
+  const [temporalWorker] = await Promise.all([
+    Worker.create({
+      ...options,
+      taskQueue: homeQueue(root.identity.id),
+      activities,
+      sinks,
+      workflowBundle: { codePath: builtFile('workflow-bundle.js') },
+    }),
+    before && retryLostActivities(root, client),
+  ]);
   const stopped = temporalWorker.run();
 
   if (process.env.FLEET_METRICS_PORT) (await import('./metrics.ts')).keepMetricsUpToDate(journal);
   const reconciler = new Reconciler({ root, supervisorProcess, journal, client, worker, remote, log });
   await reconciler.sendOutbox();
-  const lastNeeded = await serveControlSocket((env) => worker.learn(env));
+  const lastNeeded = await serveControlSocket((env) => worker.learn(env), workflowCalls(client));
   supervisorProcess.update({ ready: true });
   log.info('The supervisor is ready', { epoch: supervisorProcess.info.epoch, temporal: endpoint.address });
 

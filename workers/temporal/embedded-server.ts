@@ -43,6 +43,8 @@ const SETTINGS = {
   // One supervisor needs no more, and each further one costs forwarding and idle polls.
   'matching.numTaskqueueReadPartitions': 1,
   'matching.numTaskqueueWritePartitions': 1,
+  // The development server would read them from its database for every call. Fleet adds none after the start.
+  'system.forceSearchAttributesCacheRefreshOnRead': false,
   'frontend.enableServerVersionCheck': false,
   // Its HTTP API would take requests from any web page.
   'frontend.httpAllowedHosts': ['disabled.invalid'],

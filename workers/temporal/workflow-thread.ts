@@ -22,6 +22,10 @@ function clearAsyncContexts(): void {
 }
 
 if (!isMainThread) {
+  // The SDK's one hook takes a stack trace of every promise, which costs more than the workflow code itself. Only the
+  // query `__stack_trace` reads those.
+  promiseHooks.createHook = () => () => undefined;
+
   const runInContext = Reflect.get(Script.prototype, 'runInContext');
   Script.prototype.runInContext = function (...args): unknown {
     try {
