@@ -102,7 +102,7 @@ const waves = section({
     .prefault('rolling')
     .describe('`rolling` starts a task whenever a slot is free; `lockstep` waits for the whole wave.'),
   size: count.prefault(4).describe('The most tasks in one wave.'),
-  concurrency: count.prefault(3).describe('The most attempts that run at once.'),
+  concurrency: count.prefault(3).describe('The most agents that work on tasks at once.'),
 });
 
 const limits = section({

@@ -128,6 +128,12 @@ export class SimulatedHost {
     return { revision, conflicts: marked ? ['shared.txt'] : [], staleLockfiles: [] };
   }
 
+  stackCommits(job, [commit, ...rest], onto) {
+    const copy = this.rebaseCommit(job, commit, onto);
+    const goesOn = rest.length > 0 && copy.conflicts.length === 0;
+    return [copy, ...(goesOn ? this.stackCommits(job, rest, copy.revision.commit) : [])];
+  }
+
   publishBranch(_job, _branch, _from, to) {
     const { repository } = this;
     repository.publish(to, this.clash);

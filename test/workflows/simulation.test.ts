@@ -119,6 +119,7 @@ beforeAll(async () => {
     'checkScope',
     'runGate',
     'rebaseCommit',
+    'stackCommits',
     'publishBranch',
     'checkBranchMoved',
     'findNewBase',
@@ -205,12 +206,13 @@ function checkSafety({ repository, tasks, epic, scenario }) {
 }
 
 /** P9 and P12: every paid turn has a cause, and only a failed attempt makes an agent start over. */
-function checkSpend(host, { id, state, failures, demotions, attempts }) {
+function checkSpend(host, { id, state, failures, demotions, attempts, suspended }) {
   const { scenario, events } = host;
   const paid = (host.turns.get(id) ?? []).filter(({ fate }) => fate !== 'outage' && fate !== 'limit');
   const own = (type) => events.filter((event) => event.type === type && event.task === id);
   const slips = paid.filter(({ fate }) => ['red', 'crash', 'timeout'].includes(fate)).length;
-  expect(attempts).toBe(failures + demotions + (state === 'done' ? 1 : 0));
+  // One that started early keeps its work while what it needs waits for a person.
+  expect(attempts).toBe(failures + demotions + (state === 'done' || suspended ? 1 : 0));
   expect(failures).toBeLessThanOrEqual(Math.min(scenario.attempts, slips));
   // So `fleet allow` costs no turn, and nor does a base that is turned away, unless the work conflicts with the new one.
   const settled = paid.filter((turn, at) => turn.cause === 'conflict' && paid[at - 1].attempt === turn.attempt);

@@ -8,6 +8,7 @@ const RANKING_KEYS = ['needs', 'parent', 'priority', 'mode', 'size'] satisfies (
 export class TaskGraph {
   private readonly byId = new Map<string, Task>();
   private readonly children = new Map<string, Task[]>();
+  private needed = new Set<string | undefined>();
   private ranked?: Task[];
 
   constructor(
@@ -65,6 +66,11 @@ export class TaskGraph {
     return this.tasks.filter((task) => !this.isFeature(task) && isDependent(task));
   }
 
+  /** Whether another task could be waiting for this one, or for its scope. */
+  mayHoldUp({ id, parent, scope }: Task): boolean {
+    return this.needed.has(id) || this.needed.has(parent) || scope.length > 0;
+  }
+
   /** These tasks, and the open ones that could never start if these were dropped. */
   withBlocked(tasks: Task[]): Task[] {
     const gone = new Set(tasks);
@@ -113,6 +119,7 @@ export class TaskGraph {
 
   private index(): void {
     this.ranked = undefined;
+    this.needed = new Set(this.tasks.flatMap(({ needs }) => needs));
     this.children.clear();
     for (const task of this.tasks) {
       this.byId.set(task.id, task);
