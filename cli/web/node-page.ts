@@ -1,4 +1,5 @@
 // One task or spawned node: what it was asked, what it said and what it wrote.
+import { z } from 'zod';
 import type { ClientContext } from '../../lib/client/context.ts';
 import { readDiff } from '../../lib/client/history/diffs.ts';
 import { type Log, readLogs } from '../../lib/client/history/logs.ts';
@@ -48,3 +49,19 @@ export async function readPatch(context: ClientContext, id: string, attempt: num
   const patch = await readDiff(context, named.epic, named.task, attempt);
   return { text: visible(patch.slice(0, PATCH_CHARS)), cut: patch.length > PATCH_CHARS };
 }
+
+const subjectSchema = z.object({ id: z.string(), attempt: z.coerce.number().int().min(1).optional() });
+
+type ChangeReader = (context: ClientContext, query: Record<string, string>) => unknown;
+
+const reader =
+  <Query>(schema: z.ZodType<Query>, read: (context: ClientContext, query: Query) => unknown): ChangeReader =>
+  (context, query) =>
+    read(context, schema.parse(query));
+
+/** By their names in the URL. */
+export const CHANGE_READERS: Record<string, ChangeReader> = {
+  node: reader(subjectSchema, (context, { id }) => readNodePage(context, id)),
+  logs: reader(subjectSchema, (context, { id, attempt }) => readLogEnds(context, id, attempt)),
+  diff: reader(subjectSchema, (context, { id, attempt }) => readPatch(context, id, attempt)),
+};
