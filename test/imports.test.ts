@@ -97,9 +97,12 @@ test('only the journal speaks SQL, and three modules start processes', () => {
   ]);
 });
 
-test('P2: nothing but the command line itself can reach the code that moves a base', () => {
-  expect(usersOf(/^lib\/client\/merge-into-base\.ts$/)).toEqual(['cli/commands/merge.ts']);
-  expect(usersOf(/^cli\/commands\/merge\.ts$/)).toEqual(['cli/program.ts']);
+test('P2: nothing but `fleet merge` and the server of `fleet ui` can reach the code that moves a base', () => {
+  expect(usersOf(/^lib\/client\/merge-into-base\.ts$/)).toEqual(['cli/commands/merge.ts', 'cli/web/actions.ts']);
+  expect(usersOf(/^cli\/web\/actions\.ts$/)).toEqual(['cli/web/requests.ts']);
+  expect(usersOf(/^cli\/web\/requests\.ts$/)).toEqual(['cli/web/server.ts']);
+  expect(usersOf(/^cli\/web\/server\.ts$/)).toEqual(['cli/commands/ui.ts']);
+  expect(usersOf(/^cli\/commands\/(merge|ui)\.ts$/)).toEqual(['cli/program.ts']);
 });
 
 test('the MCP server changes an epic only through what a person may delegate', () => {

@@ -1,20 +1,46 @@
 // One task or spawned node: what it was asked, what it said and what it wrote.
 import { z } from 'zod';
 import type { ClientContext } from '../../lib/client/context.ts';
-import { readDiff } from '../../lib/client/history/diffs.ts';
+import { permissionDiff, readDiff } from '../../lib/client/history/diffs.ts';
 import { type Log, readLogs } from '../../lib/client/history/logs.ts';
-import { requireAddressee } from '../../lib/client/lookup.ts';
+import { requireAddressee, requireEpic, requireTask } from '../../lib/client/lookup.ts';
 import { attemptRunsIn } from '../../lib/client/status/attempts.ts';
+import { permissionDigest } from '../../lib/client/status/cards.ts';
+import { fieldsDigest } from '../../lib/client/task-commands.ts';
+import type { CheckScript } from '../../lib/domain/epic/checks.ts';
 import { childWorkflowId, mailboxWorkflowId, parseTaskNode } from '../../lib/domain/ids.ts';
+import type { EpicRecord } from '../../lib/domain/records.ts';
+import { TaskGraph } from '../../lib/domain/task/task-graph.ts';
+import { isSettled, type Task } from '../../lib/domain/task/task.ts';
 import { FleetError } from '../../lib/errors.ts';
-import { tail, visible } from '../../lib/text/format.ts';
-import type { NodePage, Patch } from './api.ts';
+import { tail } from '../../lib/text/format.ts';
+import type { NodePage } from './api.ts';
+import { operationOn } from './operations.ts';
+import { filesOf } from './patch.ts';
+import { readBaseAhead, readRange, readReview } from './review-page.ts';
 import { workflowLinks } from './workflow-links.ts';
 
-// More than this makes a browser slow. The page names the commands that print everything.
+export interface LogEnds {
+  logs: Log[];
+  isCut: boolean;
+}
+
+/** A task as its form shows it. Lists have an entry on each line. */
+export interface TaskForm {
+  fields: Record<'title' | 'spec' | 'needs' | 'scope' | 'check' | 'mode', string>;
+  digest: string;
+}
+
+/** What else it touches to revert or drop a task. */
+export interface Dependents {
+  landed: string[];
+  /** The open tasks that could never start without it. */
+  blocked: string[];
+}
+
+// More than this makes a browser slow. The page names the command that prints everything.
 const LOG_CHARS = 64_000;
 const LOG_STEPS = 20;
-const PATCH_CHARS = 300_000;
 
 export async function readNodePage({ root, journal }: ClientContext, id: string): Promise<NodePage> {
   const { instanceId, closed } = requireAddressee(journal, id);
@@ -36,21 +62,60 @@ export async function readNodePage({ root, journal }: ClientContext, id: string)
   };
 }
 
-export function readLogEnds(context: ClientContext, id: string, attempt: number | undefined): Log[] {
+function readLogEnds(context: ClientContext, id: string, attempt: number | undefined): LogEnds {
   const { instanceId } = requireAddressee(context.journal, id);
-  return readLogs(context, instanceId, { task: parseTaskNode(id)?.task, attempt })
-    .slice(-LOG_STEPS)
-    .map(({ step, text }) => ({ step, text: tail(text, LOG_CHARS) }));
+  const all = readLogs(context, instanceId, { task: parseTaskNode(id)?.task, attempt });
+  return {
+    logs: all.slice(-LOG_STEPS).map(({ step, text }) => ({ step, text: tail(text, LOG_CHARS) })),
+    isCut: all.length > LOG_STEPS || all.some(({ text }) => text.length > LOG_CHARS),
+  };
 }
 
-export async function readPatch(context: ClientContext, id: string, attempt: number | undefined): Promise<Patch> {
+function taskOf({ journal }: ClientContext, id: string): { epic: EpicRecord; task: Task } {
   const named = parseTaskNode(id);
   if (!named) throw new FleetError(`${id} is not a task.`);
-  const patch = await readDiff(context, named.epic, named.task, attempt);
-  return { text: visible(patch.slice(0, PATCH_CHARS)), cut: patch.length > PATCH_CHARS };
+  const epic = requireEpic(journal, named.epic);
+  return { epic, task: requireTask(journal, epic, named.task) };
 }
 
-const subjectSchema = z.object({ id: z.string(), attempt: z.coerce.number().int().min(1).optional() });
+function readTaskPatch(context: ClientContext, id: string, attempt: number | undefined): Promise<string> {
+  const { epic, task } = taskOf(context, id);
+  return readDiff(context, epic.id, task.id, attempt);
+}
+
+function readPermissionPatch(context: ClientContext, id: string, digest: string): Promise<string> {
+  const { epic, task } = taskOf(context, id);
+  if (permissionDigest(task) !== digest) throw new FleetError('This change no longer waits for permission.');
+  return permissionDiff(context.root, epic, task);
+}
+
+function readTaskForm(context: ClientContext, id: string): TaskForm {
+  const { blobs } = context.root;
+  const { task } = taskOf(context, id);
+  const { title, spec, needs, scope, check, mode } = task;
+  return {
+    fields: {
+      ...{ title, mode, needs: needs.join('\n'), scope: scope.join('\n') },
+      spec: spec ? blobs.get(spec) : '',
+      check: check ? blobs.json<CheckScript>(check).run : '',
+    },
+    digest: fieldsDigest(task),
+  };
+}
+
+function readDependents(context: ClientContext, id: string): Dependents {
+  const { epic, task: named } = taskOf(context, id);
+  const graph = new TaskGraph(context.journal.list('task', epic.instanceId));
+  const task = graph.get(named.id);
+  const own = graph.isFeature(task) ? graph.childrenOf(task).filter((child) => !isSettled(child)) : [task];
+  return {
+    landed: graph.dependentsOf(task).flatMap((each) => (each.state === 'done' ? each.id : [])),
+    blocked: graph
+      .withBlocked(own)
+      .slice(own.length)
+      .map((each) => each.id),
+  };
+}
 
 type ChangeReader = (context: ClientContext, query: Record<string, string>) => unknown;
 
@@ -59,9 +124,31 @@ const reader =
   (context, query) =>
     read(context, schema.parse(query));
 
+const fileSchema = z.object({ file: z.coerce.number().int().min(0).optional() });
+
+const patchReader =
+  <Query>(schema: z.ZodType<Query>, read: (context: ClientContext, query: Query) => Promise<string>): ChangeReader =>
+  async (context, query) =>
+    filesOf(await read(context, schema.parse(query)), fileSchema.parse(query).file);
+
+const subject = z.object({ id: z.string() });
+const attempted = subject.extend({ attempt: z.coerce.number().int().min(1).optional() });
+const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
+
 /** By their names in the URL. */
 export const CHANGE_READERS: Record<string, ChangeReader> = {
-  node: reader(subjectSchema, (context, { id }) => readNodePage(context, id)),
-  logs: reader(subjectSchema, (context, { id, attempt }) => readLogEnds(context, id, attempt)),
-  diff: reader(subjectSchema, (context, { id, attempt }) => readPatch(context, id, attempt)),
+  node: reader(subject, (context, { id }) => readNodePage(context, id)),
+  logs: reader(attempted, (context, { id, attempt }) => readLogEnds(context, id, attempt)),
+  fields: reader(subject, (context, { id }) => readTaskForm(context, id)),
+  dependents: reader(subject, (context, { id }) => readDependents(context, id)),
+  review: reader(subject, (context, { id }) => readReview(context, id)),
+  'base-ahead': reader(subject, (context, { id }) => readBaseAhead(context, id)),
+  operation: reader(subject, (_, { id }) => operationOn(id)),
+  diff: patchReader(attempted, (context, { id, attempt }) => readTaskPatch(context, id, attempt)),
+  'permission-diff': patchReader(subject.extend({ digest: z.string() }), (context, { id, digest }) =>
+    readPermissionPatch(context, id, digest),
+  ),
+  'epic-diff': patchReader(subject.extend({ from: commit, to: commit }), (context, { id, from, to }) =>
+    readRange(context, id, from, to),
+  ),
 };

@@ -9,7 +9,7 @@ import { storeScript } from '../root/specs.ts';
 import { oneLine } from '../text/format.ts';
 import type { ClientContext } from './context.ts';
 import { withEpicCopy } from './scratch-worker.ts';
-import { commandTask } from './task-commands.ts';
+import { addFixUp } from './task-commands.ts';
 
 export interface Culprit {
   /** Null for a merge of the base, or a commit of the user's own. */
@@ -78,16 +78,8 @@ export function bisectEpic(
 }
 
 /** Opens a task whose check is the command. @returns Its id. */
-export async function openFixUp(
-  context: ClientContext,
-  epic: EpicRecord,
-  check: string,
-  culprit: Culprit,
-): Promise<string> {
-  let number = 1;
-  while (context.journal.find('task', epic.instanceId, `fix-${number}`)) number++;
+export function openFixUp(context: ClientContext, epic: EpicRecord, check: string, culprit: Culprit): Promise<string> {
   const title = oneLine(`fix: what ${culprit.task ?? shortCommit(culprit.commit)} broke`, 100);
   const fields = { title, spec: render('bisect', { ...culprit }), check, mode: 'auto+' };
-  await commandTask(context, epic.id, { type: 'task_add', task: `fix-${number}`, fields });
-  return `fix-${number}`;
+  return addFixUp(context, epic, fields);
 }

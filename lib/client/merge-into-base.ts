@@ -1,9 +1,9 @@
 // The only code that moves a base branch. It runs in the user's own process, with their identity.
-// Nothing but the `fleet merge` command may import this file, and test/imports.test.ts checks that.
+// Nothing but `fleet merge` and the page of `fleet ui` may import this file, and test/imports.test.ts checks that.
 import { isDeepStrictEqual } from 'node:util';
 import { commitMessage, signoffOf } from '../domain/attempt/commit-message.ts';
 import type { Flag } from '../domain/attempt/flags.ts';
-import { epicBranch, refName } from '../domain/ids.ts';
+import { epicBranch, refName, shortCommit } from '../domain/ids.ts';
 import type { EpicRecord } from '../domain/records.ts';
 import { FleetError, messageOf } from '../errors.ts';
 import type { Journal } from '../journal/journal.ts';
@@ -16,7 +16,7 @@ import type { ClientContext } from './context.ts';
 import { adoptBranch, requireAcceptedFlags, requireBranchAtHead } from './epic-branch.ts';
 import { requireOpenEpic } from './epic-commands.ts';
 import { requireEpic } from './lookup.ts';
-import { describeSummary, summarize, type MergeSummary } from './merge-summary.ts';
+import { describeSummary, type MergeSummary, requireAsReviewed, type Reviewed, summarize } from './merge-summary.ts';
 
 export interface MergeResult extends MergeSummary {
   epic: string;
@@ -31,13 +31,17 @@ export interface MergeResult extends MergeSummary {
 export interface MergeOptions {
   squash?: boolean;
   partial?: boolean;
+  /** If given, only this is merged. */
+  reviewed?: Reviewed;
 }
 
 export async function mergeEpic(context: ClientContext, id: string, options: MergeOptions = {}): Promise<MergeResult> {
   const found = await requireOpenEpic(context, id);
   const client = await context.client();
   const epic = found.state === 'awaiting_merge' ? await adoptBranch(context, found) : found;
-  const { squash } = options;
+  const { squash, reviewed } = options;
+  const { flags } = summarize(context.journal, epic);
+  requireAsReviewed(epic, flags, reviewed);
   const partial = !!options.partial && epic.state !== 'awaiting_merge';
   if (epic.state !== 'awaiting_merge' && !partial) {
     throw new FleetError(
@@ -48,7 +52,6 @@ export async function mergeEpic(context: ClientContext, id: string, options: Mer
   if (partial && !(await differsFromBase(context.root, epic))) throw nothingLanded(epic);
   // The head of a running epic may move at any moment. It stands still once it has been gated.
   if (!partial) await requireBranchAtHead(context.root, epic);
-  const { flags } = summarize(context.journal, epic);
   await requireAcceptedFlags(
     context,
     id,
@@ -63,6 +66,7 @@ export async function mergeEpic(context: ClientContext, id: string, options: Mer
   const { merge: gated } = await client.command(epic, { type: 'prepare_merge', base: tip, partial });
   if (!gated) throw new Error('the epic accepted the merge without naming a tree');
   const summary = summaryAt(context.journal, id, gated.head, flags);
+  requireAsReviewed({ ...epic, head: gated.head }, flags, reviewed);
   await requireBranchAtHead(context.root, { ...epic, head: gated.head });
   await checkout.git.fetch(context.root.instance(epic.instanceId, 'git'), gated.commit);
   const result = { epic: id, base, commit: null, partial, ...summary, changedNothing: gated.head === epic.base.commit };
@@ -99,6 +103,14 @@ export async function mergeEpic(context: ClientContext, id: string, options: Mer
   await moveBase(checkout, epic, tip, commit);
   await tellEpic(commit);
   return { ...result, commit };
+}
+
+/** What a merge did, in a sentence or two. */
+export function describeMerge({ epic: id, base, commit, partial, changedNothing }: MergeResult): string {
+  const why = changedNothing ? `${id} changed nothing` : `${base} has all of ${id} already`;
+  return commit
+    ? `Merged ${partial ? 'what has landed of ' : ''}${id} into ${base} as ${shortCommit(commit)}.${partial ? ' It goes on with the rest.' : ''}`
+    : `${why}, so it is closed, and ${base} did not move.`;
 }
 
 /** After a partial merge, the head is a merge of the base that adds nothing to it. */

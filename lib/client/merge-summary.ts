@@ -3,7 +3,9 @@ import { type Flag, flagsOf } from '../domain/attempt/flags.ts';
 import { shortCommit } from '../domain/ids.ts';
 import { agentProfile } from '../domain/policy.ts';
 import type { EpicRecord } from '../domain/records.ts';
+import { FleetError } from '../errors.ts';
 import type { Journal } from '../journal/journal.ts';
+import { sha256 } from '../root/blobs.ts';
 import { oneLine, plural } from '../text/format.ts';
 import { type EvidenceRow, evidenceRows, evidenceTable } from './text/evidence.ts';
 import { flagLine } from './text/flags.ts';
@@ -19,6 +21,13 @@ export interface MergeSummary {
   verified?: string;
   signedOffBy: string[];
   caveats: string[];
+}
+
+/** What the user had before them when they decided to merge or push. */
+export interface Reviewed {
+  head: string;
+  /** From `flagsDigest`. */
+  flags: string;
 }
 
 const FULL_QUORUM = 3;
@@ -57,6 +66,18 @@ export function summarize(journal: Journal, epic: EpicRecord): MergeSummary {
   const verified = verifier && `Used by ${verifier.reviewer}. ${oneLine(verifier.reason, 1000)}`.trim();
   const flags = flagsOf(epic, [...tasks.values()]);
   return { landed, unchanged, flags, evidence: evidenceRows(epic), verified, signedOffBy, caveats };
+}
+
+export const flagsDigest = (flags: Flag[]): string => sha256(JSON.stringify(flags));
+
+/** Refuses if the head or the flags are no longer those that the user read. */
+export function requireAsReviewed({ id, head }: EpicRecord, flags: Flag[], reviewed: Reviewed | undefined): void {
+  if (!reviewed || (reviewed.head === head && reviewed.flags === flagsDigest(flags))) return;
+  const what =
+    reviewed.head === head
+      ? `The flags of ${id} have changed since you read them`
+      : `You read ${id} at ${shortCommit(reviewed.head)}, and it is at ${shortCommit(head)} now`;
+  throw new FleetError(`${what}, so nothing was merged or pushed.`, 'Read it as it is now, and decide again.');
 }
 
 export function describeSummary(summary: MergeSummary): string {

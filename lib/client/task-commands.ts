@@ -3,8 +3,9 @@ import { LIMITS } from '../config/limits.ts';
 import { parseTasks } from '../config/plan.ts';
 import type { Acceptance, Command } from '../domain/commands.ts';
 import type { EpicRecord } from '../domain/records.ts';
-import type { TaskDraft } from '../domain/task/task.ts';
+import type { Task, TaskDraft } from '../domain/task/task.ts';
 import { FleetError } from '../errors.ts';
+import { sha256 } from '../root/blobs.ts';
 import type { Root } from '../root/root.ts';
 import { storeSpecs } from '../root/specs.ts';
 import { checkoutOf } from './read-base.ts';
@@ -17,7 +18,7 @@ import { permissionDigest } from './status/cards.ts';
 /** As in a plan file, and checked by the same schema. */
 export type TaskFields = Record<string, unknown>;
 
-/** With a `digest`, a request is refused if the change is no longer the one that the user read. */
+/** With a `digest`, a request is refused if the change, or for an edit the task, is no longer the one that the user read. */
 export type TaskRequest = { task: string; digest?: string } & (
   | { type: 'task_add' | 'task_edit'; fields: TaskFields }
   | { type: 'task_ready' | 'task_allow' | 'task_revert' }
@@ -26,15 +27,32 @@ export type TaskRequest = { task: string; digest?: string } & (
   | { type: 'task_done'; from?: string }
 );
 
+/** Names what a person can write of a task, so that their edit never overwrites one that they have not seen. */
+export const fieldsDigest = ({ title, spec, needs, scope, check, mode }: Task): string =>
+  sha256(JSON.stringify([title, spec, needs, scope, check || null, mode]));
+
 /** A refusal is thrown. */
 export async function commandTask(context: ClientContext, id: string, request: TaskRequest): Promise<Acceptance> {
   if (request.type === 'task_deny' && request.note !== undefined) checkProse(request.note, 'note', LIMITS.messageBytes);
   const epic = await requireOpenEpic(context, id);
   if (request.type === 'task_revert') requireTask(context.journal, epic, request.task);
-  const digest = request.digest !== undefined && permissionDigest(requireTask(context.journal, epic, request.task));
-  if (digest && digest !== request.digest)
-    throw new FleetError(`${request.task} has a newer change than the one that you read.`);
+  if (request.digest !== undefined) requireAsRead(requireTask(context.journal, epic, request.task), request);
   return (await context.client()).command(epic, await commandFor(context.root, epic, request));
+}
+
+/** Adds a task under the first free name of `fix-1`, `fix-2` and so on. @returns That name. */
+export async function addFixUp(context: ClientContext, epic: EpicRecord, fields: TaskFields): Promise<string> {
+  let number = 1;
+  while (context.journal.find('task', epic.instanceId, `fix-${number}`)) number++;
+  await commandTask(context, epic.id, { type: 'task_add', task: `fix-${number}`, fields });
+  return `fix-${number}`;
+}
+
+function requireAsRead(task: Task, { type, digest }: TaskRequest): void {
+  if (type === 'task_edit') {
+    if (fieldsDigest(task) !== digest) throw new FleetError(`${task.id} has been changed since you began to edit it.`);
+  } else if ((permissionDigest(task) ?? digest) !== digest)
+    throw new FleetError(`${task.id} has a newer change than the one that you read.`);
 }
 
 async function commandFor(root: Root, epic: EpicRecord, request: TaskRequest): Promise<Command> {

@@ -52,6 +52,14 @@ export async function taskDiff(root: Root, { instanceId }: EpicRecord, task: Tas
   return '';
 }
 
+/** The very commit for which a task waits for permission. */
+export function permissionDiff(root: Root, epic: EpicRecord, task: Task): Promise<string> {
+  const { suspended } = task;
+  return suspended?.thread.edits
+    ? privateGit(root.instance(epic.instanceId)).patch(suspended.base, suspended.thread.edits.commit)
+    : taskDiff(root, epic, task, task.attempts);
+}
+
 /** What the attempt in that folder has committed so far. */
 export const savedChange = (root: Root, instanceId: string, folder: string): SavedChange | undefined =>
   readJson(root.job({ instanceId, folder }, 'change.json'));

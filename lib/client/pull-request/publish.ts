@@ -10,7 +10,7 @@ import type { ClientContext } from '../context.ts';
 import { adoptBranch, adoptPush, requireAcceptedFlags, requireBranchAtHead } from '../epic-branch.ts';
 import { requireOpenEpic } from '../epic-commands.ts';
 import { requireEpic } from '../lookup.ts';
-import { summarize } from '../merge-summary.ts';
+import { type MergeSummary, requireAsReviewed, type Reviewed, summarize } from '../merge-summary.ts';
 import { checkoutOf } from '../read-base.ts';
 import { publishSnapshot, readSnapshot, requireOriginalBase } from './snapshot.ts';
 
@@ -21,6 +21,8 @@ export interface PublishOptions {
   follow?: boolean;
   /** In seconds. */
   interval?: number;
+  /** If given, only this is pushed. */
+  reviewed?: Reviewed;
 }
 
 export interface PublishResult {
@@ -56,12 +58,13 @@ export async function publishEpic(context: ClientContext, id: string, options: P
   const checkout = checkoutOf(root, adopted);
   await requireOriginalBase(checkout, adopted);
   let acceptedFlags: Flag[] = [];
-  const accept = async ({ flags }: { flags: Flag[] }): Promise<void> => {
+  const accept = async (epic: EpicRecord, { flags }: MergeSummary): Promise<void> => {
+    requireAsReviewed(epic, flags, options.reviewed);
     if (unacceptedFlags(flags, acceptedFlags).length > 0)
       await requireAcceptedFlags(context, id, flags, commandLine(id, options));
     acceptedFlags = flags;
   };
-  await accept(summarize(journal, adopted));
+  await accept(adopted, summarize(journal, adopted));
   const remote = new Remote(name, {
     checkout: checkout.path,
     epicFolder: root.instance(found.instanceId),
@@ -80,7 +83,7 @@ export async function publishEpic(context: ClientContext, id: string, options: P
   const snapshot = readSnapshot(context, id);
   if (!followed) requirePublishable(snapshot.epic, draft);
   await requireBranchAtHead(root, snapshot.epic);
-  await accept(snapshot.summary);
+  await accept(snapshot.epic, snapshot.summary);
   const { published, pushed } = await publishSnapshot(root, snapshot, { remote, forge, open, tip, draft });
   if (pushed !== published.head)
     context.callbacks.progress(`You sign your commits, so what was pushed is a signed copy of ${epicBranch(id)}.`);

@@ -1,15 +1,22 @@
 import type { VNode } from 'preact';
-import { clockTime, duration } from '../../../../lib/client/text/units.ts';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { duration } from '../../../../lib/client/text/units.ts';
 import type { NodePage } from '../../api.ts';
-import { Pill, Since, WorkflowLink } from '../components.tsx';
+import { Pill, Since, When, WorkflowLink } from '../components.tsx';
 import { describeSpans, OUTCOMES } from '../timeline/outcomes.ts';
+import { Reason } from './output.tsx';
 
-export function Attempts({ runs }: Pick<NodePage, 'runs'>): VNode {
+export function Attempts({ runs, chosen }: Pick<NodePage, 'runs'> & { chosen?: number }): VNode {
+  const self = useRef<HTMLDivElement>(null);
+  useLayoutEffect(
+    () => self.current?.querySelector('[aria-current=true]')?.scrollIntoView({ block: 'nearest' }),
+    [chosen],
+  );
   return (
-    <div class="scrolls" tabIndex={0}>
+    <div class="scrolls" tabIndex={0} ref={self}>
       {runs.length === 0 && <p class="quiet">It has had no attempt.</p>}
       {runs.toReversed().map((run) => (
-        <article key={run.from} class="attempt">
+        <article key={run.from} class="attempt" aria-current={run.attempt === chosen}>
           <div class="title inline">
             <h3>
               Attempt {run.attempt}
@@ -19,7 +26,7 @@ export function Attempts({ runs }: Pick<NodePage, 'runs'>): VNode {
             <WorkflowLink url={run.workflowUrl} />
           </div>
           <p class="quiet">
-            {run.agent}, from {clockTime(run.from)}, for{' '}
+            {run.agent}, from <When at={run.from} />, for{' '}
             {run.to ? duration(run.to - run.from) : <Since at={run.from} />}
             {run.spans.length > 0 && `: ${describeSpans(run)}`}
           </p>
@@ -28,10 +35,10 @@ export function Attempts({ runs }: Pick<NodePage, 'runs'>): VNode {
               <summary>
                 Repair round {round}, after a red {gate} gate
               </summary>
-              <pre class="inset">{reason}</pre>
+              <Reason text={reason} />
             </details>
           ))}
-          {run.reason && <pre class="inset">{run.reason}</pre>}
+          {run.reason && <Reason text={run.reason} />}
         </article>
       ))}
     </div>

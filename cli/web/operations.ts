@@ -1,0 +1,44 @@
+// Actions that wait for gates or a forge. They are kept here, so that a page that was reloaded still sees how they go.
+import { ClientContext } from '../../lib/client/context.ts';
+import { FleetError, messageOf } from '../../lib/errors.ts';
+
+export interface Operation {
+  kind: 'merge' | 'pr' | 'sync' | 'task_revert';
+  /** Such as "Merging". */
+  doing: string;
+  from: number;
+  progress: string[];
+  end?: { isDone: boolean; text: string };
+}
+
+/** By epic. */
+const latest = new Map<string, Operation>();
+
+export const operationOn = (epic: string): Operation | null => latest.get(epic) ?? null;
+
+/** Runs one operation at a time on an epic, in a context that notes its progress. @returns What `work` has to say. */
+export async function runOperation(
+  { rootPath, callbacks }: ClientContext,
+  { type: kind, epic, acceptFlags = false }: { type: Operation['kind']; epic: string; acceptFlags?: boolean },
+  doing: string,
+  work: (context: ClientContext) => Promise<string>,
+): Promise<string> {
+  const before = latest.get(epic);
+  if (before && !before.end) throw new FleetError(`${epic} is busy: ${before.doing}.`, 'Wait for that to end.');
+  const operation: Operation = { kind, doing, from: Date.now(), progress: [] };
+  latest.set(epic, operation);
+  const context = new ClientContext(rootPath, {
+    progress: (text) => (operation.progress.push(text), callbacks.progress(text)),
+    confirmFlags: () => Promise.resolve(acceptFlags),
+  });
+  try {
+    operation.end = { isDone: true, text: await work(context) };
+    return operation.end.text;
+  } catch (error) {
+    const hint = error instanceof FleetError && error.hint;
+    operation.end = { isDone: false, text: [messageOf(error), hint].filter(Boolean).join('\n') };
+    throw error;
+  } finally {
+    await context.close();
+  }
+}
