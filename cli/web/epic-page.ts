@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import type { ClientContext } from '../../lib/client/context.ts';
 import { requireEpic } from '../../lib/client/lookup.ts';
 import { currentWorkOf, attemptRunsIn } from '../../lib/client/status/attempts.ts';
@@ -11,6 +12,13 @@ import type { EpicPage, TimelineView } from './api.ts';
 import { workflowLinks } from './workflow-links.ts';
 
 const LATEST_EVENTS = 200;
+
+const epicQuery = z.object({ id: z.string() });
+
+/** By the name in their URL. */
+export const EPIC_READERS: Record<string, (context: ClientContext, query: Record<string, string>) => unknown> = {
+  epic: (context, query) => readEpicPage(context, epicQuery.parse(query).id),
+};
 
 export async function readEpicPage({ root, journal }: ClientContext, id: string): Promise<EpicPage> {
   const linkTo = await workflowLinks(root);
