@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findNode, requireEpic } from '../../lib/client/lookup.ts';
+import { withWaves } from '../../lib/client/status/wave-gates.ts';
 import { describeEvent } from '../../lib/client/text/events.ts';
+import type { Recorded } from '../../lib/domain/events.ts';
 import { hasEnded, isClosed } from '../../lib/domain/records.ts';
 import type { Journal } from '../../lib/journal/journal.ts';
 import type { CliContext } from '../context.ts';
@@ -10,11 +12,12 @@ const POLL_MS = 200;
 export async function events(context: CliContext, id: string, { follow }: { follow?: boolean }): Promise<void> {
   const { journal } = context;
   const { instanceId } = findNode(journal, id) ?? requireEpic(journal, id);
-  for (let seen = 0; ; await sleep(POLL_MS)) {
+  for (let all: Recorded[] = []; ; await sleep(POLL_MS)) {
     const last = !follow || isOver(journal, instanceId, id);
+    const seen = all.length;
     const fresh = journal.events(instanceId, seen);
-    seen += fresh.length;
-    for (const event of fresh) context.report(event, describeEvent);
+    if (fresh.length > 0) all = withWaves(all.concat(fresh));
+    for (const event of all.slice(seen)) context.report(event, describeEvent);
     if (last) return;
   }
 }

@@ -23,9 +23,12 @@ async function redraw(context: CliContext, read: StatusReader): Promise<never> {
   // Loaded late, so that a plain `fleet status` does not pay for it.
   const { boardOf, screenOn } = await import('../render/live.ts');
   const { draw } = screenOn(process.stdout);
-  const board = (epic: EpicView): string =>
-    boardOf(context, epic, context.journal.events(epic.instanceId), process.stdout);
-  for (; ; await sleep(WATCH_MS)) draw(describeStatus(sanitize(await read()), board));
+  for (; ; await sleep(WATCH_MS)) {
+    const now = sanitize(await read());
+    const board = (epic: EpicView): string =>
+      boardOf(context, epic, context.journal.events(epic.instanceId), process.stdout, now.supervisors.length > 0);
+    draw(describeStatus(now, board));
+  }
 }
 
 async function printChanges(context: CliContext, read: StatusReader): Promise<never> {

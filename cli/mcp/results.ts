@@ -5,6 +5,7 @@ import { readLogs } from '../../lib/client/history/logs.ts';
 import { requireEpic, selectTask } from '../../lib/client/lookup.ts';
 import type { EpicView } from '../../lib/client/status/epic-view.ts';
 import { readStatus } from '../../lib/client/status/status.ts';
+import { withWaves } from '../../lib/client/status/wave-gates.ts';
 import { describeEvent } from '../../lib/client/text/events.ts';
 import { indent } from '../../lib/client/text/paragraphs.ts';
 import { isClosed, isWaitingOrClosed } from '../../lib/domain/records.ts';
@@ -46,7 +47,7 @@ function withoutHiddenChecks(epic: EpicView): EpicView {
 }
 
 export function eventsText({ journal }: ClientContext, epic: string, after?: number): string {
-  const all = journal.events(requireEpic(journal, epic).instanceId);
+  const all = withWaves(journal.events(requireEpic(journal, epic).instanceId));
   const from = after ?? Math.max(0, all.length - EVENTS);
   const lines = sanitize(all.slice(from, from + EVENTS)).map(
     (event, index) => `${from + index + 1}. ${describeEvent(event)}`,

@@ -1,8 +1,10 @@
 // A few lines that are redrawn in place: how far an epic is, what is running, and what is not.
 import stringWidth from 'string-width';
-import type { TaskCard, Tone } from '../../lib/client/status/cards.ts';
+import type { LaneName, TaskCard } from '../../lib/client/status/cards.ts';
 import type { EpicView } from '../../lib/client/status/epic-view.ts';
-import { hasSpent, spending, ticking } from '../../lib/client/text/units.ts';
+import { gist } from '../../lib/client/text/gist.ts';
+import { hasSpent, spending, ticking, withLocalTimes } from '../../lib/client/text/units.ts';
+import { groupBy } from '../../lib/group-by.ts';
 import { oneLine } from '../../lib/text/format.ts';
 import { paint } from '../output.ts';
 import { progressOf } from './epic.ts';
@@ -13,9 +15,9 @@ const SHOWN_YOURS = 3;
 
 export function describeBoard(epic: EpicView, cards: TaskCard[], columns: number): string {
   const tasks = cards.filter(({ feature, tone }) => !feature && tone !== 'dropped');
-  const having = (wanted: Tone): TaskCard[] => tasks.filter(({ tone }) => tone === wanted);
-  const [running, yours] = [having('running'), having('yours')];
-  const shown = [...running.slice(0, SHOWN_TASKS), ...yours.slice(0, SHOWN_YOURS)];
+  const having = (wanted: LaneName): TaskCard[] => tasks.filter(({ lane }) => lane === wanted);
+  const [running, waiting, yours] = [having('running'), having('waiting'), having('yours')];
+  const shown = [...running.slice(0, SHOWN_TASKS), ...waiting.slice(0, SHOWN_TASKS), ...yours.slice(0, SHOWN_YOURS)];
 
   const heading = [
     paint.bold(epic.id),
@@ -26,19 +28,24 @@ export function describeBoard(epic: EpicView, cards: TaskCard[], columns: number
   ];
   const others = Object.entries({
     'more running': running.length - SHOWN_TASKS,
+    'more waiting': waiting.length - SHOWN_TASKS,
     'more for you': yours.length - SHOWN_YOURS,
-    ready: having('ready').length,
     blocked: having('blocked').length,
   }).flatMap(([what, count]) => (count > 0 ? `${count} ${what}` : []));
+  const ready = [...groupBy(having('ready'), ({ note }) => [note])].map(([note, all]) =>
+    all.length === 1 ? `${all[0]?.id} ${note}` : `${all.length} ${note.replace('waits', 'wait')}`,
+  );
   const aside = (text: string): string[] => (text ? [paint.dim(`  ${cut(text, columns - 3)}`)] : []);
 
   return [
     heading.filter(Boolean).join('  '),
-    ...(running.length === 0 ? aside(epic.reason) : []),
+    ...(running.length + waiting.length === 0 ? aside(withLocalTimes(epic.reason)) : []),
     ...table(shown.map(cellsOf)).map((line, index) => {
       const { id, title, reason } = shown[index] as TaskCard;
-      return `${line}  ${cut(reason || (title === id ? '' : title), columns - stringWidth(line) - 3)}`.trimEnd();
+      const room = columns - stringWidth(line) - 3;
+      return `${line}  ${cut(gist(withLocalTimes(reason), room) || (title === id ? '' : title), room)}`.trimEnd();
     }),
+    ...aside(ready.length > 0 ? `${having('ready').length} ready: ${ready.join(', ')}` : ''),
     ...aside(others.join(', ')),
   ].join('\n');
 }
@@ -49,11 +56,11 @@ function bar(done: number, running: number, all: number, width: number): string 
   return paint.green('█'.repeat(full)) + paint.cyan('▒'.repeat(busy)) + paint.dim('·'.repeat(width - full - busy));
 }
 
-function cellsOf({ id, tone, note, work }: TaskCard): string[] {
-  const [colour, sign] = tone === 'yours' ? [paint.yellow, '!'] : [paint.cyan, '›'];
+function cellsOf({ id, lane, note, work }: TaskCard): string[] {
+  const [colour, sign] = lane === 'running' ? [paint.cyan, '›'] : [paint.yellow, lane === 'yours' ? '!' : '~'];
   const clock = work ? ticking(Date.now() - work.from) : '';
   const again = work && work.attempt > 1 ? ` (try ${work.attempt})` : '';
-  return [`  ${colour(sign)} ${id}`, colour(oneLine(note, 30) + again), paint.dim(clock.padStart(7)), paint.dim('│')];
+  return [`  ${colour(sign)} ${id}`, colour(oneLine(withLocalTimes(note), 40) + again), paint.dim(clock.padStart(7)), paint.dim('│')];
 }
 
 /** One line of at most this many columns. A character of an East Asian script takes two. */

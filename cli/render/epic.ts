@@ -3,8 +3,9 @@ import type { TimeSpent } from '../../lib/client/status/time.ts';
 import { remarkOn } from '../../lib/client/text/evidence.ts';
 import { flagLine } from '../../lib/client/text/flags.ts';
 import { budgetInWords, framingSections } from '../../lib/client/text/framing.ts';
+import { gist } from '../../lib/client/text/gist.ts';
 import { indent, paragraphs } from '../../lib/client/text/paragraphs.ts';
-import { duration, hasSpent, spending } from '../../lib/client/text/units.ts';
+import { duration, hasSpent, spending, withLocalTimes } from '../../lib/client/text/units.ts';
 import { shortCommit } from '../../lib/domain/ids.ts';
 import { isClosed } from '../../lib/domain/records.ts';
 import { isSettled } from '../../lib/domain/task/task.ts';
@@ -42,7 +43,7 @@ export function statusLines(epic: EpicView): string[] {
   const { id, base, baseAhead } = epic;
   return [
     `${paint.bold(id)} is ${stateText(epic.state)}${facts && ` (${facts})`}`,
-    indent(epic.reason),
+    indent(withLocalTimes(epic.reason)),
     ...(baseAhead
       ? [`  ${base} has moved on by ${plural(baseAhead, 'commit')}. To take that in now: fleet sync ${id}`]
       : []),
@@ -141,8 +142,9 @@ function treeLines({ tasks }: EpicView): string[] {
 }
 
 /** A task that Fleet cannot go on with is shown by why it cannot. */
-function laneOf({ state, mode, blockedBy, feature, needsPermission }: TaskView): string {
+function laneOf({ state, mode, blockedBy, feature, needsPermission, reason }: TaskView): string {
   if (needsPermission.length > 0) return 'needs permission';
+  if (state === 'in_progress' && reason && !feature) return 'waiting';
   if (state !== 'ready' || feature) return state;
   return mode === 'manual' ? mode : blockedBy.length > 0 ? 'blocked' : state;
 }
@@ -156,7 +158,7 @@ function detailOf(task: TaskView): string {
     failures > 0 && plural(failures, 'failure'),
     demotions > 0 && plural(demotions, 'demotion'),
     hasSpent(spend) && spending(spend),
-    !isSettled(task) && needsPermission.length === 0 && oneLine(reason, 200),
+    !isSettled(task) && needsPermission.length === 0 && gist(withLocalTimes(reason), 200),
   ].filter(Boolean);
   return [title !== id && oneLine(title, 60), facts.length > 0 && paint.dim(`(${facts.join('; ')})`)]
     .filter(Boolean)

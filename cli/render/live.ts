@@ -4,6 +4,7 @@ import type { ClientContext, EpicWatcher } from '../../lib/client/context.ts';
 import { currentWorkOf, attemptRunsIn } from '../../lib/client/status/attempts.ts';
 import { cardsOf } from '../../lib/client/status/cards.ts';
 import { type EpicView, viewEpic } from '../../lib/client/status/epic-view.ts';
+import { withWaves } from '../../lib/client/status/wave-gates.ts';
 import { describeEvent, isNotable } from '../../lib/client/text/events.ts';
 import type { Recorded } from '../../lib/domain/events.ts';
 import type { EpicRecord } from '../../lib/domain/records.ts';
@@ -40,9 +41,10 @@ export function boardOf(
   epic: EpicView,
   events: Recorded[],
   screen: NodeJS.WriteStream,
+  isSupervised: boolean,
 ): string {
-  const cards = cardsOf(journal, epic, currentWorkOf(root, epic.instanceId, attemptRunsIn(events)));
-  return describeBoard(epic, cards, screen.columns || 80);
+  const work = currentWorkOf(root, epic.instanceId, attemptRunsIn(events));
+  return describeBoard(epic, cardsOf(journal, epic, { work, isSupervised }), screen.columns || 80);
 }
 
 /** Progress on stderr: a line for each event from now on and, on a terminal, a board beneath them. */
@@ -64,7 +66,8 @@ export class LiveProgress implements EpicWatcher {
     this.epic = epic;
     if (!this.board || Date.now() - this.drawnAt <= REDRAW_MS) return;
     this.drawnAt = Date.now();
-    this.board.draw(`\n${boardOf(this.context, viewEpic(this.context, epic), this.events, process.stderr)}`);
+    // A command that follows an epic keeps a supervisor up, or ends.
+    this.board.draw(`\n${boardOf(this.context, viewEpic(this.context, epic), this.events, process.stderr, true)}`);
   }
 
   close(): void {
@@ -81,8 +84,9 @@ export class LiveProgress implements EpicWatcher {
 
   private printEvents(): void {
     const fresh = this.context.journal.events(this.epic.instanceId, this.events.length);
+    if (fresh.length === 0) return;
     for (const event of fresh) this.events.push(event);
-    const lines = sanitize(fresh)
+    const lines = sanitize(withWaves(this.events).slice(-fresh.length))
       .filter(isNotable)
       .flatMap((event) => [
         describeEvent(event),

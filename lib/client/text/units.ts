@@ -12,7 +12,20 @@ export function duration(ms: number): string {
 /** For a clock that is being watched, where tenths would flicker. */
 export const ticking = (ms: number): string => duration(Math.max(0, Math.floor(ms / 1000)) * 1000).replace('.0s', 's');
 
-export const clockTime = (at: number | string): string => new Date(at).toTimeString().slice(0, 8);
+/** In local time. It has the day unless that is today, and the year unless that is this one. */
+export function clockTime(at: number | string, now = Date.now()): string {
+  const [date, today] = [new Date(at), new Date(now)];
+  const time = date.toTimeString().slice(0, 8);
+  if (date.toDateString() === today.toDateString()) return time;
+  const day = `${date.toDateString().slice(4, 7)} ${date.getDate()}`;
+  return `${day}${date.getFullYear() === today.getFullYear() ? '' : ` ${date.getFullYear()}`} ${time}`;
+}
+
+/** Only the phrases that Fleet writes, so that a timestamp in a test's output stays as it was. */
+const DEADLINE = /(?<=(?:^At|its default at|limit, until|is reached, until) )\d{4}-\d\d-\d\dT[\d:]{8}\.\d{3}Z/gm;
+
+/** A workflow cannot know the reader's time zone, so its reasons give deadlines in UTC. */
+export const withLocalTimes = (reason: string): string => reason.replace(DEADLINE, (at) => clockTime(at));
 
 export const cost = ({ usd, unpriced }: Usage): string =>
   usd === null ? 'cost unknown' : `${unpriced ? 'at least ' : ''}$${usd.toFixed(2)}`;
