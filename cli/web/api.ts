@@ -2,28 +2,11 @@
 import type { AttemptRun } from '../../lib/client/status/attempts.ts';
 import type { TaskCard } from '../../lib/client/status/cards.ts';
 import type { EpicView } from '../../lib/client/status/epic-view.ts';
-import type { NodeView } from '../../lib/client/status/node-view.ts';
 import type { EpicStateName, GatePurpose } from '../../lib/domain/events.ts';
-import type { Ask, Message } from '../../lib/domain/messages.ts';
+import type { Message } from '../../lib/domain/messages.ts';
 
 export type { TaskCard, Tone } from '../../lib/client/status/cards.ts';
 export type { Action } from './actions.ts';
-
-export interface Overview {
-  supervised: boolean;
-  warnings: string[];
-  inbox: InboxItem[];
-  /** Open ones first, and the newest first among those. */
-  epics: (Pick<EpicView, 'id' | 'state' | 'spend'> & { progress: string })[];
-  nodes: Pick<NodeView, 'id' | 'state' | 'spend'>[];
-}
-
-export type InboxItem =
-  | { kind: 'ask'; ask: Ask }
-  | { kind: 'framing'; epic: string; sections: { title: string; text: string }[]; digest: string }
-  | { kind: 'task'; epic: string; task: TaskCard }
-  | { kind: 'more'; epic: string; tasks: number }
-  | { kind: 'epic'; epic: string; state: EpicStateName; reason: string; notes: string[]; next?: string };
 
 export interface EpicPage extends Omit<EpicView, 'tasks' | 'framing'> {
   tasks: TaskCard[];

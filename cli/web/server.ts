@@ -13,19 +13,24 @@ import { codeOf, FleetError, messageOf } from '../../lib/errors.ts';
 import type { Root } from '../../lib/root/root.ts';
 import { builtFile } from '../../lib/system/package.ts';
 import { inform, printError, sanitize } from '../output.ts';
-import { actionSchema, perform } from './actions.ts';
 import type { Failure } from './api.ts';
-import { readEpicPage } from './epic-page.ts';
+import { EPIC_READERS } from './epic-page.ts';
 import { requireToken, headers, sameOrigin } from './guards.ts';
-import { readLogEnds, readNodePage, readPatch } from './node-page.ts';
-import { readOverview } from './overview.ts';
+import { CHANGE_READERS } from './node-page.ts';
+import { OVERVIEW_READERS } from './overview.ts';
+import { type ActionReply, carryOut, requestSchema } from './requests.ts';
 
 const HOST = '127.0.0.1';
 
 /** JSON spells a control character in six bytes. */
 const BODY_BYTES = 8 * LIMITS.messageBytes;
 
-const subjectSchema = z.object({ id: z.string(), attempt: z.coerce.number().int().min(1).optional() });
+type PageReader = (context: ClientContext, query: Record<string, string>) => unknown;
+
+const READERS: Record<string, PageReader> = { ...OVERVIEW_READERS, ...EPIC_READERS, ...CHANGE_READERS };
+
+const reply = (value: unknown): Response =>
+  Response.json(sanitize(value), { headers: { 'cache-control': 'no-store' } });
 
 /** Serves the page until the process ends. @returns Its address, whose fragment holds a token made for this run. */
 export async function servePage(root: Root, port: number): Promise<string> {
@@ -40,10 +45,10 @@ export async function servePage(root: Root, port: number): Promise<string> {
 
 function createApp(root: Root, token: string): Hono<{ Bindings: HttpBindings }> {
   /** Each request has a context of its own, so that an open page never keeps a supervisor from going idle. */
-  async function answer(handle: (context: ClientContext) => unknown): Promise<Response> {
-    const context = new ClientContext(root.path, { progress: inform });
+  async function inContext<T>(handle: (context: ClientContext) => T, requestId?: string): Promise<Awaited<T>> {
+    const context = new ClientContext(root.path, { progress: inform }, requestId);
     try {
-      return Response.json(sanitize(await handle(context)), { headers: { 'cache-control': 'no-store' } });
+      return await handle(context);
     } finally {
       await context.close();
     }
@@ -56,22 +61,21 @@ function createApp(root: Root, token: string): Hono<{ Bindings: HttpBindings }> 
     app.get(name === 'index.html' ? '/' : `/${name}`, (c) => c.body(content, 200, fileHeaders));
   }
 
-  app.get('/api/overview', () => answer(readOverview));
-  const readers = { epic: readEpicPage, node: readNodePage, logs: readLogEnds, diff: readPatch };
-  for (const [name, read] of Object.entries(readers)) {
-    app.get(`/api/${name}`, (c) => {
-      const { id, attempt } = subjectSchema.parse(c.req.query());
-      return answer((context) => read(context, id, attempt));
-    });
-  }
+  for (const [name, read] of Object.entries(READERS))
+    app.get(`/api/${name}`, async (c) => reply(await inContext((context) => read(context, c.req.query()))));
 
   const limit = bodyLimit({
     maxSize: BODY_BYTES,
     onError: (c) => c.json<Failure>({ error: `That is over the limit of ${LIMITS.messageBytes >> 10} KiB.` }, 413),
   });
+  // A request that comes again gets the first one's reply, unless that one failed.
+  const replies = new Map<string, Promise<ActionReply>>();
   app.post('/api/actions', limit, async (c) => {
-    const action = actionSchema.parse(await c.req.json().catch(() => undefined));
-    return answer(async (context) => ({ note: await perform(context, action) }));
+    const { id, action } = requestSchema.parse(await c.req.json().catch(() => undefined));
+    const replied = replies.get(id) ?? inContext((context) => carryOut(context, action), id);
+    replies.set(id, replied);
+    replied.catch(() => replies.delete(id));
+    return reply(await replied);
   });
 
   return app.onError((error, c) => {

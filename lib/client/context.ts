@@ -31,9 +31,11 @@ export class ClientContext {
   private openJournal?: Journal;
   private connecting?: Promise<FleetClient>;
 
+  /** @param requestId Names a request that may come again. Its message is then sent only once. */
   constructor(
     readonly rootPath: string | undefined,
     readonly callbacks: ClientCallbacks,
+    readonly requestId?: string,
   ) {}
 
   get root(): Root {

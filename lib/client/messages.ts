@@ -29,9 +29,11 @@ export async function sendMessage(
   token?: string,
   from: 'person' | 'agent' = 'person',
 ): Promise<{ message: string; tier: Tier }> {
-  const { journal, root } = context;
+  const { journal, root, requestId = randomUUID() } = context;
   const node = requireAddressee(journal, id);
-  const message = newMessage(randomUUID(), id, checkProse(text, 'message', LIMITS.messageBytes), from, Date.now());
+  const sent = journal.find('message', node.instanceId, requestId);
+  if (sent && sent.state !== 'undeliverable') return { message: sent.id, tier: sent.tier };
+  const message = newMessage(requestId, id, checkProse(text, 'message', LIMITS.messageBytes), from, Date.now());
   const owner = token === undefined ? id : (journal.list('ask').find((ask) => ask.token === token)?.node ?? id);
   if (owner !== id) {
     throw new FleetError(
@@ -93,5 +95,5 @@ const endedError = ({ id, closed }: Addressee): FleetError =>
   new FleetError(closed ?? `${id} has ended, so it takes no more messages.`);
 const addressed = ({ root }: ClientContext, { id, instanceId }: Addressee, command: MailCommand): OutboxEntry => ({
   workflow: mailboxWorkflowId(root.identity.id, id),
-  envelope: { id: randomUUID(), instanceId, command },
+  envelope: { id: 'message' in command ? command.message.id : randomUUID(), instanceId, command },
 });

@@ -1,11 +1,12 @@
 import type { VNode } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { parseTaskNode } from '../../../lib/domain/ids.ts';
-import type { Overview } from '../api.ts';
+import type { Overview } from '../overview.ts';
 import { useLive } from './client.ts';
 import { Command, Problem } from './components.tsx';
 import { Drawer } from './drawer/drawer.tsx';
 import { Epic } from './epic.tsx';
+import { useUnsentAnswers } from './question.tsx';
 import type { Route } from './route.ts';
 import { Sidebar } from './sidebar.tsx';
 
@@ -16,6 +17,8 @@ export function App({ route }: { route: Route }): VNode {
   first.current ??= overview?.epics[0]?.id;
   const waiting = overview?.inbox.length;
   useEffect(() => void (document.title = waiting ? `(${waiting}) Fleet` : 'Fleet'), [waiting]);
+
+  useUnsentAnswers(overview?.inbox.flatMap((item) => (item.kind === 'ask' ? item.ask.token : [])));
 
   if (!overview) {
     return (

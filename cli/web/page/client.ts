@@ -1,6 +1,8 @@
 // Talking to `fleet ui`.
 import { useEffect, useState } from 'preact/hooks';
-import type { Action, Failure } from '../api.ts';
+import type { Failure } from '../api.ts';
+import type { ActionReply, PageAction } from '../requests.ts';
+import { readOutcomes, recordOutcome, subjectOf, textOf } from './outcome-log.ts';
 
 const POLL_MS = 1000;
 
@@ -18,16 +20,31 @@ export function takeToken(): void {
   changes.dispatchEvent(new Event('change'));
 }
 
-async function call(path: string, init?: RequestInit): Promise<{ body: string } | { failure: Failure }> {
+async function call(
+  path: string,
+  init?: RequestInit,
+): Promise<{ body: string } | { failure: Failure; status?: number }> {
   try {
     const headers = { authorization: `Bearer ${localStorage.getItem('token')}` };
     const response = await fetch(`/api/${path}`, { ...init, headers });
-    return response.ok ? { body: await response.text() } : { failure: (await response.json()) as Failure };
+    const { ok, status } = response;
+    return ok ? { body: await response.text() } : { failure: (await response.json()) as Failure, status };
   } catch {
     return {
       failure: { error: 'fleet ui does not answer.', hint: 'Start it again, and open the link that it prints.' },
     };
   }
+}
+
+function pathOf(what: string, query: object): string {
+  const given = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
+  return `${what}?${new URLSearchParams(given)}`;
+}
+
+/** Undefined if it cannot be read. */
+export async function readOnce<T>(what: string, query: object): Promise<T | undefined> {
+  const answer = await call(pathOf(what, query));
+  return 'body' in answer ? (JSON.parse(answer.body) as T) : undefined;
 }
 
 interface Polled<T> {
@@ -37,9 +54,8 @@ interface Polled<T> {
 }
 
 /** Reads from the server again and again, but only once the last answer is in. */
-export function useLive<T>(what: string, query: { id?: string; attempt?: number } = {}, everyMs = POLL_MS): Polled<T> {
-  const given = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
-  const path = `${what}?${new URLSearchParams(given)}`;
+export function useLive<T>(what: string, query: object = {}, everyMs = POLL_MS): Polled<T> {
+  const path = pathOf(what, query);
   const [result, setResult] = useState<Polled<T> & { path?: string; body?: string }>({});
 
   useEffect(() => {
@@ -69,21 +85,45 @@ export function useLive<T>(what: string, query: { id?: string; attempt?: number 
   return result.path === path ? result : {};
 }
 
-interface ActionState {
-  busy: boolean;
-  note?: string;
-  failure?: Failure;
+const sending = new Set<string>();
+
+export const isSending = (id: string): boolean => sending.has(id);
+
+/** Acts, and records the outcome. An action whose outcome is unknown goes again under its old id. */
+export async function send(action: PageAction, about: string): Promise<ActionReply | undefined> {
+  const earlier = readOutcomes().find((outcome) => JSON.stringify(outcome.action) === JSON.stringify(action));
+  const id = earlier?.id ?? crypto.randomUUID();
+  const outcome = { id, at: Date.now(), about, text: textOf(action) };
+  sending.add(id);
+  recordOutcome({ ...outcome, state: 'unknown', action });
+  const answer = await call('actions', { method: 'POST', body: JSON.stringify({ id, action }) });
+  sending.delete(id);
+  changes.dispatchEvent(new Event('change'));
+  if ('body' in answer) {
+    const reply = JSON.parse(answer.body) as ActionReply;
+    recordOutcome({ ...outcome, state: 'done', detail: reply.note });
+    return reply;
+  }
+  const { status = 500, failure } = answer;
+  const cause = [failure.error, failure.hint].filter(Boolean).join(' ');
+  // A token that is no longer valid says nothing of what the first request did.
+  if (status < 500 && !(earlier && status === 401)) recordOutcome({ ...outcome, state: 'refused', detail: cause });
+  else {
+    const detail = `It may have taken effect. ${answer.status ? cause : 'No reply came from fleet ui.'}`;
+    recordOutcome({ ...outcome, state: 'unknown', action, detail });
+  }
 }
 
-/** `act` returns whether the action took effect. */
-export function useAction(): ActionState & { act: (action: Action) => Promise<boolean> } {
-  const [state, setState] = useState<ActionState>({ busy: false });
-  async function act(action: Action): Promise<boolean> {
-    setState({ busy: true });
-    const answer = await call('actions', { method: 'POST', body: JSON.stringify(action) });
-    setState({ busy: false, ...('body' in answer ? (JSON.parse(answer.body) as { note?: string }) : answer) });
-    changes.dispatchEvent(new Event('change'));
-    return 'body' in answer;
+/** Names an action in the outcomes, such as "Approve: billing". */
+export const aboutAction = (action: PageAction, verb = action.type.replaceAll('_', ' ')): string =>
+  [verb.charAt(0).toUpperCase() + verb.slice(1), subjectOf(action)].filter(Boolean).join(': ');
+
+/** `act` returns whether the action took effect. The outcomes say the rest, so a caller shows nothing itself. */
+export function useAction(): { busy: boolean; act: (action: PageAction, about?: string) => Promise<boolean> } {
+  const [busy, setBusy] = useState(false);
+  async function act(action: PageAction, about = aboutAction(action)): Promise<boolean> {
+    setBusy(true);
+    return (await send(action, about).finally(() => setBusy(false))) !== undefined;
   }
-  return { ...state, act };
+  return { busy, act };
 }

@@ -1,13 +1,16 @@
 // The small pieces that the whole page is made of.
 import type { ComponentChildren, VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import { flagDetail, flagLine } from '../../../lib/client/text/flags.ts';
 import { ticking } from '../../../lib/client/text/units.ts';
 import type { Flag } from '../../../lib/domain/attempt/flags.ts';
 import type { EpicStateName, NodeStateName } from '../../../lib/domain/events.ts';
-import type { Action, Failure, Tone } from '../api.ts';
-import { useAction } from './client.ts';
+import type { Failure, Tone } from '../api.ts';
+import type { PageAction } from '../requests.ts';
+import { aboutAction, useAction } from './client.ts';
 import { useNow } from './hooks.ts';
+import { useSlidUnderPointer } from './stray-input.ts';
+import { useDraft } from './stored.ts';
 
 export type Colour = Tone | 'red';
 
@@ -67,6 +70,18 @@ export function Pill({ tone, words }: { tone: Colour; words: string }): VNode {
 
 export const Since = ({ at }: { at: number }): VNode => <>{ticking(useNow() - at)}</>;
 
+const DATE_AND_TIME = new Intl.DateTimeFormat(undefined, {
+  month: 'short',
+  day: 'numeric',
+  hour: 'numeric',
+  minute: 'numeric',
+});
+
+/** A moment, in the reader's time zone. */
+export const When = ({ at }: { at: number }): VNode => (
+  <time dateTime={new Date(at).toISOString()}>{DATE_AND_TIME.format(at)}</time>
+);
+
 export function Problem({ failure }: { failure?: Failure }): VNode | null {
   return failure ? (
     <p class="notice red" role="alert">
@@ -75,56 +90,69 @@ export function Problem({ failure }: { failure?: Failure }): VNode | null {
   ) : null;
 }
 
-export function ActionButton({ action, label, primary }: { action: Action; label: string; primary?: boolean }): VNode {
-  const { act, busy, failure } = useAction();
+interface ActionButtonProps {
+  action: PageAction;
+  label: string;
+  primary?: boolean;
+  /** Names it in the outcomes, where the label and the action's subject do not. */
+  about?: string;
+}
+
+/** It takes only a click that was meant for it: not the second of a double click, nor one just after it slid there. */
+export function ActionButton({ action, label, primary, about = aboutAction(action, label) }: ActionButtonProps): VNode {
+  const { act, busy } = useAction();
+  const self = useRef<HTMLButtonElement>(null);
+  const slid = useSlidUnderPointer(self, `${about} ${'digest' in action ? action.digest : ''}`);
   return (
-    <>
-      <button class={primary ? 'button primary' : 'button'} disabled={busy} onClick={() => void act(action)}>
-        {label}
-      </button>
-      <Problem failure={failure} />
-    </>
+    <button
+      ref={self}
+      type="button"
+      class={primary ? 'button primary' : 'button'}
+      aria-disabled={busy || slid}
+      onClick={({ detail: clicks }) => void (busy || slid || clicks > 1 || act(action, about))}
+    >
+      {label}
+    </button>
   );
 }
 
 interface ComposerProps {
   label: string;
   verb: string;
-  actionFor: (text: string) => Action;
+  actionFor: (text: string) => PageAction;
+  about?: string;
+  /** Without one, boxes that send the same action share their draft. */
+  draftKey?: string;
 }
 
+const draftKeyOf = ({ draftKey, actionFor }: ComposerProps): string =>
+  draftKey ?? JSON.stringify({ ...actionFor(''), digest: undefined });
+
 /** A text box that sends. What was typed stays until it has been accepted. */
-export function Composer({ label, verb, actionFor }: ComposerProps): VNode {
-  const { act, busy, note, failure } = useAction();
-  const [text, setText] = useState('');
+export function Composer(props: ComposerProps): VNode {
+  const { label, verb, actionFor, about = aboutAction(actionFor(''), verb) } = props;
+  const { act, busy } = useAction();
+  const [text, setText] = useDraft(draftKeyOf(props));
   const ready = !busy && text.trim() !== '';
   function send(event: Event): void {
     event.preventDefault();
-    if (ready) void act(actionFor(text)).then((accepted) => accepted && setText(''));
+    if (ready) void act(actionFor(text), about).then((accepted) => accepted && setText(''));
   }
   return (
-    <>
-      <form class="composer buttons" onSubmit={send}>
-        <textarea
-          rows={1}
-          aria-label={label}
-          placeholder={label}
-          value={text}
-          readOnly={busy}
-          onInput={(event) => setText(event.currentTarget.value)}
-          onKeyDown={(event) => event.key === 'Enter' && !event.shiftKey && !event.isComposing && send(event)}
-        />
-        <button class="button primary" disabled={!ready}>
-          {verb}
-        </button>
-      </form>
-      {note && (
-        <p class="quiet" role="status">
-          {note}
-        </p>
-      )}
-      <Problem failure={failure} />
-    </>
+    <form class="composer buttons" onSubmit={send}>
+      <textarea
+        rows={1}
+        aria-label={label}
+        placeholder={label}
+        value={text}
+        readOnly={busy}
+        onInput={(event) => setText(event.currentTarget.value)}
+        onKeyDown={(event) => event.key === 'Enter' && !event.shiftKey && !event.isComposing && send(event)}
+      />
+      <button class="button primary" disabled={!ready}>
+        {verb}
+      </button>
+    </form>
   );
 }
 
@@ -136,7 +164,8 @@ interface DecisionProps extends ComposerProps {
 
 /** A yes, or a no that opens a text box for the reason. */
 export function Decision({ children, refuse, ...composer }: DecisionProps): VNode {
-  const [refusing, setRefusing] = useState(false);
+  const [draft] = useDraft(draftKeyOf(composer));
+  const [refusing, setRefusing] = useState(draft !== '');
   return (
     <>
       <div class="buttons">
@@ -150,15 +179,21 @@ export function Decision({ children, refuse, ...composer }: DecisionProps): VNod
   );
 }
 
+export function CopyButton({ text, label = 'Copy' }: { text: string; label?: string }): VNode {
+  const [copied, setCopied] = useState<string>();
+  return (
+    <button class="link" onClick={() => void navigator.clipboard.writeText(text).then(() => setCopied(text))}>
+      {copied === text ? 'Copied' : label}
+    </button>
+  );
+}
+
 /** Something to run in a terminal. */
 export function Command({ text }: { text: string }): VNode {
-  const [copied, setCopied] = useState<string>();
   return (
     <div class="command inset">
       <code>{text}</code>
-      <button class="link" onClick={() => void navigator.clipboard.writeText(text).then(() => setCopied(text))}>
-        {copied === text ? 'Copied' : 'Copy'}
-      </button>
+      <CopyButton text={text} />
     </div>
   );
 }

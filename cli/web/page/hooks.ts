@@ -1,5 +1,6 @@
 import type { RefObject } from 'preact';
 import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
+import { isTextBox } from './stray-input.ts';
 
 /** The time, drawing its component anew every second. */
 export function useNow(): number {
@@ -30,8 +31,7 @@ export function useSize(ref: RefObject<HTMLElement | null>): ElementSize {
 export function useShortcut(key: string, press: () => void): void {
   useEffect(() => {
     function listen(event: KeyboardEvent): void {
-      const typing = event.target instanceof Element && event.target.matches('input, textarea');
-      if (event.key !== key || typing || event.ctrlKey || event.metaKey || event.altKey) return;
+      if (event.key !== key || isTextBox(event.target) || event.ctrlKey || event.metaKey || event.altKey) return;
       event.preventDefault();
       press();
     }

@@ -1,14 +1,14 @@
 // Everything that waits for the user, each with the actions that resolve it.
 import type { ComponentChildren, VNode } from 'preact';
-import { ticking } from '../../../lib/client/text/units.ts';
 import { holdIn } from '../../../lib/config/importers/hold.ts';
 import { parseTaskNode, taskNode } from '../../../lib/domain/ids.ts';
 import type { Ask } from '../../../lib/domain/messages.ts';
 import { plural } from '../../../lib/text/format.ts';
-import type { Action, InboxItem, NodePage, TaskCard } from '../api.ts';
+import type { Action, NodePage, TaskCard } from '../api.ts';
+import type { InboxItem } from '../overview.ts';
 import { useLive } from './client.ts';
-import { ActionButton, type Colour, Command, Composer, Decision, Problem, STATES } from './components.tsx';
-import { useNow } from './hooks.ts';
+import { ActionButton, type Colour, Command, Decision, Problem, STATES } from './components.tsx';
+import { Question } from './question.tsx';
 import { go, type Route, toTask } from './route.ts';
 
 const SPEC_POLL_MS = 10_000;
@@ -72,35 +72,12 @@ function Item({ what, who, to, tone = 'yours', children }: ItemProps): VNode {
 }
 
 function AskItem({ ask }: { ask: Ask }): VNode {
-  const { node, token, question, default: fallback, deadlineAt } = ask;
+  const { node } = ask;
   const named = parseTaskNode(node);
   return (
     <Item what="Question" who={node} to={named ? toTask(named.epic, named.task) : { node }}>
-      <p class="prose">{question}</p>
-      {deadlineAt && fallback !== null ? (
-        <Deadline from={Date.parse(ask.at)} to={Date.parse(deadlineAt)} fallback={fallback} />
-      ) : (
-        <p class="quiet">It has no default, and waits for you.</p>
-      )}
-      <Composer label="Your answer" verb="Answer" actionFor={(text) => ({ type: 'inject', node, token, text })} />
-      {fallback?.trim() && (
-        <ActionButton label="Take the default now" action={{ type: 'inject', node, token, text: fallback }} />
-      )}
+      <Question ask={ask} />
     </Item>
-  );
-}
-
-function Deadline({ from, to, fallback }: { from: number; to: number; fallback: string }): VNode {
-  const left = to - useNow();
-  return (
-    <div class="deadline">
-      <p class="prose quiet">
-        In <time dateTime={new Date(to).toISOString()}>{ticking(left)}</time> it takes the default: <q>{fallback}</q>
-      </p>
-      <div class="progress">
-        <span style={{ flexGrow: Math.max(0, left) / (to - from) }} />
-      </div>
-    </div>
   );
 }
 

@@ -6,13 +6,19 @@ export interface Route {
   view?: string;
   /** The task, as EPIC/TASK, or the spawned node whose drawer is open. */
   node?: string;
+  /** A view may keep more of its own. */
+  [key: string]: string | undefined;
 }
 
 export const currentRoute = (): Route => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
-export function go(change: Route): void {
-  const entries = Object.entries({ ...currentRoute(), ...change }).filter(([, value]) => value);
+/** Goes to exactly this route. */
+export function goTo(route: Route): void {
+  const entries = Object.entries(route).flatMap(([key, value]) => (value ? [[key, value]] : []));
   location.hash = `#${new URLSearchParams(entries)}`;
 }
+
+/** Changes these keys, and keeps the others. */
+export const go = (change: Route): void => goTo({ ...currentRoute(), ...change });
 
 export const toTask = (epic: string, task: string): Route => ({ epic, node: taskNode(epic, task) });

@@ -1,9 +1,10 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { cost } from '../../../lib/client/text/units.ts';
-import type { Overview } from '../api.ts';
+import type { Overview } from '../overview.ts';
 import { Choice, Pill, Icon, STATES } from './components.tsx';
 import { Inbox } from './inbox.tsx';
+import { OutcomeList } from './outcome-list.tsx';
 import { go, type Route } from './route.ts';
 
 export function Sidebar({ overview, epic }: { overview: Overview; epic?: string }): VNode {
@@ -28,6 +29,7 @@ export function Sidebar({ overview, epic }: { overview: Overview; epic?: string 
           ))}
         </nav>
       </div>
+      <OutcomeList />
       <footer>
         <Theme />
       </footer>

@@ -1,0 +1,47 @@
+// What has been said to a task or a spawned node, and a box to say more. Under an open question, the box answers it.
+import type { VNode } from 'preact';
+import type { Ask, Message } from '../../../lib/domain/messages.ts';
+import { useLive } from './client.ts';
+import { Composer } from './components.tsx';
+import { Question } from './question.tsx';
+
+interface ConversationProps {
+  id: string;
+  page: { messages: Message[]; closed?: string };
+}
+
+export function Conversation({ id, page: { messages, closed } }: ConversationProps): VNode {
+  const { data: asks } = useLive<Ask[]>('asks', { node: id });
+  const open = asks?.filter(({ state }) => state === 'open') ?? [];
+  const ask = open.find(({ blocking }) => blocking) ?? open[0];
+  return (
+    <footer class="conversation">
+      {messages.length > 0 && (
+        <ol class="messages" aria-label="Messages" tabIndex={0}>
+          {messages.toReversed().map(({ id: key, text, from, state, tier }) => (
+            <li key={key} class="inset">
+              <p class="prose">{text}</p>
+              <small class="quiet">
+                {from === 'person' ? 'you' : from} · {state} · tier {tier}
+              </small>
+            </li>
+          ))}
+        </ol>
+      )}
+      {closed ? (
+        <p class="quiet">{closed}</p>
+      ) : ask ? (
+        <Question key={ask.token} ask={ask} />
+      ) : (
+        asks && (
+          <Composer
+            label="Send its agent a message"
+            verb="Send"
+            about={`Message: ${id}`}
+            actionFor={(text) => ({ type: 'inject', node: id, text })}
+          />
+        )
+      )}
+    </footer>
+  );
+}
