@@ -2,7 +2,7 @@
 import { ClientContext } from '../../lib/client/context.ts';
 import { FleetError, messageOf } from '../../lib/errors.ts';
 
-export interface Operation {
+export interface EpicOperation {
   kind: 'merge' | 'pr' | 'sync' | 'task_revert';
   /** Such as "Merging". */
   doing: string;
@@ -12,20 +12,20 @@ export interface Operation {
 }
 
 /** By epic. */
-const latest = new Map<string, Operation>();
+const latest = new Map<string, EpicOperation>();
 
-export const operationOn = (epic: string): Operation | null => latest.get(epic) ?? null;
+export const operationOn = (epic: string): EpicOperation | null => latest.get(epic) ?? null;
 
 /** Runs one operation at a time on an epic, in a context that notes its progress. @returns What `work` has to say. */
 export async function runOperation(
   { rootPath, callbacks }: ClientContext,
-  { type: kind, epic, acceptFlags = false }: { type: Operation['kind']; epic: string; acceptFlags?: boolean },
+  { type: kind, epic, acceptFlags = false }: { type: EpicOperation['kind']; epic: string; acceptFlags?: boolean },
   doing: string,
   work: (context: ClientContext) => Promise<string>,
 ): Promise<string> {
   const before = latest.get(epic);
   if (before && !before.end) throw new FleetError(`${epic} is busy: ${before.doing}.`, 'Wait for that to end.');
-  const operation: Operation = { kind, doing, from: Date.now(), progress: [] };
+  const operation: EpicOperation = { kind, doing, from: Date.now(), progress: [] };
   latest.set(epic, operation);
   const context = new ClientContext(rootPath, {
     progress: (text) => (operation.progress.push(text), callbacks.progress(text)),

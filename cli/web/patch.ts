@@ -16,11 +16,14 @@ export interface ChangedFile {
 const FILE_CHARS = 50_000;
 const PATCH_CHARS = 1_000_000;
 
+/** The parser would trim the names in these two. The header above them has the same names. */
+const NAME_LINES = /(\nindex [^\n]*\n)--- [^\n]*\n\+\+\+ [^\n]*\n/g;
+
 const MODES: Record<string, string> = { 100755: 'executable', 120000: 'symbolic link', 160000: 'submodule' };
 
 /** @param only The place of the one file that is wanted, however large it is. */
 export function filesOf(patch: string, only?: number): ChangedFile[] {
-  const files = parsePatch(patch).filter(({ isGit }) => isGit);
+  const files = parsePatch(patch.replace(NAME_LINES, '$1')).filter(({ isGit }) => isGit);
   if (only !== undefined) return files.slice(only, only + 1).map((file) => describeFile(file, true));
   let room = PATCH_CHARS;
   return files.map((file) => {
@@ -52,7 +55,7 @@ function describeFile(file: StructuredPatch, withLines: boolean): ChangedFile {
   };
 }
 
-const pathOf = (name = ''): string => visible(name.slice('a/'.length)).replace(/[\n\t]/g, codePointOf);
+const pathOf = (name = ''): string => visible(name.slice('a/'.length)).replace(/[\n\t]| $/g, codePointOf);
 
 /** Without a mark, a change of line endings would look like no change. */
 const lineOf = (line: string): string => visible(line.replace(/\r$/, '␍'));

@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
-import type { Operation } from '../../operations.ts';
+import type { EpicOperation } from '../../operations.ts';
 import { useLive } from '../client.ts';
 import { Icon, Since } from '../components.tsx';
 
 /** The latest merge, push, sync or revert that was asked of this `fleet ui`. */
-export const useOperation = (epic: string): Operation | undefined =>
-  useLive<Operation | null>('operation', { id: epic }).data ?? undefined;
+export const useOperation = (epic: string): EpicOperation | undefined =>
+  useLive<EpicOperation | null>('operation', { id: epic }).data ?? undefined;
 
-export function OperationStatus({ doing, from, progress, end }: Operation): VNode {
+export function OperationStatus({ doing, from, progress, end }: EpicOperation): VNode {
   const tone = end ? (end.isDone ? 'done' : 'red') : 'running';
   return (
     <div class={`operation notice ${tone}`}>
