@@ -4,25 +4,47 @@ import type { TaskCard } from '../../lib/client/status/cards.ts';
 import type { EpicView } from '../../lib/client/status/epic-view.ts';
 import type { EpicStateName, GatePurpose } from '../../lib/domain/events.ts';
 import type { Message } from '../../lib/domain/messages.ts';
+import type { ListChanges } from './versioned-list.ts';
 
-export type { TaskCard, Tone } from '../../lib/client/status/cards.ts';
+export type { LaneName, TaskCard, Tone } from '../../lib/client/status/cards.ts';
 export type { Action } from './actions.ts';
 
 export interface EpicPage extends Omit<EpicView, 'tasks' | 'framing'> {
   tasks: TaskCard[];
-  concurrency: number;
   closedAt: number | null;
   workflowUrl: string | null;
   timeline: TimelineView;
-  /** The latest events, newest first. */
-  events: { at: number; text: string }[];
 }
 
 export interface TimelineView {
   phases: { state: EpicStateName; from: number; to: number | null }[];
-  runs: AttemptRun[];
-  gates: { purpose: GatePurpose; red: boolean; from: number; to: number; text: string; task?: string }[];
+  runs: Pick<AttemptRun, 'task' | 'attempt' | 'slot' | 'from' | 'to' | 'spans' | 'outcome' | 'reason'>[];
+  gates: { purpose: GatePurpose; red: boolean; row: number; from: number; to: number; text: string; task?: string }[];
   verdicts: { kind: 'landed' | 'conflict' | 'bisect' | 'flaky'; at: number; text: string; task?: string }[];
+}
+
+/** The parts of an epic's page that grow with its tasks. */
+export type EpicLists = Pick<EpicPage, 'tasks'> & Omit<TimelineView, 'phases'>;
+
+/** An epic's page, with only those items of its lists that are newer than the version that was asked about. */
+export type EpicUpdate = { [K in keyof EpicLists]: ListChanges<EpicLists[K][number]> } & {
+  version: number;
+  head: Omit<EpicPage, 'tasks' | 'timeline'> & Pick<TimelineView, 'phases'>;
+};
+
+export interface EventPage {
+  total: number;
+  /** How many are older than these. */
+  skipped: number;
+  /** Oldest first. */
+  events: { at: number; text: string }[];
+}
+
+/** What the epic was asked to do, without what an amendment only proposes. */
+export interface GoalPage extends Pick<EpicView, 'checks'> {
+  goal: string;
+  sections: { title: string; text: string }[];
+  budget: string;
 }
 
 /** A task, or a spawned node. */

@@ -1,63 +1,116 @@
+// One epic, for a page that asks every second. It is read again only after a change, and only changes are sent.
+import { statSync } from 'node:fs';
 import { z } from 'zod';
 import type { ClientContext } from '../../lib/client/context.ts';
 import { requireEpic } from '../../lib/client/lookup.ts';
-import { currentWorkOf, attemptRunsIn } from '../../lib/client/status/attempts.ts';
+import { type AttemptRun, attemptRunsIn, currentWorkOf } from '../../lib/client/status/attempts.ts';
 import { cardsOf } from '../../lib/client/status/cards.ts';
 import { viewEpic } from '../../lib/client/status/epic-view.ts';
+import { withWaves } from '../../lib/client/status/wave-gates.ts';
+import { sentenceFor } from '../../lib/client/text/events.ts';
+import { budgetInWords, framingSections } from '../../lib/client/text/framing.ts';
 import type { Recorded } from '../../lib/domain/events.ts';
 import { epicWorkflowId } from '../../lib/domain/ids.ts';
-import { isClosed } from '../../lib/domain/records.ts';
-import { sentenceFor } from '../../lib/client/text/events.ts';
-import type { EpicPage, TimelineView } from './api.ts';
+import { type EpicRecord, isClosed } from '../../lib/domain/records.ts';
+import { liveSupervisor } from '../../lib/root/supervisor-info.ts';
+import type { EpicLists, EpicUpdate, EventPage, GoalPage } from './api.ts';
+import { timelineOf } from './timeline-view.ts';
+import { VersionedList } from './versioned-list.ts';
 import { workflowLinks } from './workflow-links.ts';
 
-const LATEST_EVENTS = 200;
+const EVENTS_PER_PAGE = 200;
+const CACHED_EPICS = 4;
 
-const epicQuery = z.object({ id: z.string() });
+const count = z.coerce.number().int().min(0).optional();
+const querySchema = z.object({ id: z.string(), since: count, before: count });
 
 /** By the name in their URL. */
 export const EPIC_READERS: Record<string, (context: ClientContext, query: Record<string, string>) => unknown> = {
-  epic: (context, query) => readEpicPage(context, epicQuery.parse(query).id),
+  async epic(context, query): Promise<EpicUpdate> {
+    const { id, since = 0 } = querySchema.parse(query);
+    const { version, head, lists } = await current(context, id);
+    const { tasks, runs, gates, verdicts } = lists;
+    return {
+      ...{ version, head, tasks: tasks.since(since), runs: runs.since(since) },
+      ...{ gates: gates.since(since), verdicts: verdicts.since(since) },
+    };
+  },
+
+  async events(context, query): Promise<EventPage> {
+    const { id, before = Infinity } = querySchema.parse(query);
+    const { events } = await current(context, id);
+    const skipped = Math.max(0, Math.min(before, events.length) - EVENTS_PER_PAGE);
+    const page = events.slice(skipped, before).map((event) => ({ at: Date.parse(event.at), text: sentenceFor(event) }));
+    return { total: events.length, skipped, events: page };
+  },
+
+  goal(context, query): GoalPage {
+    const epic = requireEpic(context.journal, querySchema.parse(query).id);
+    // What an amendment proposes has not been approved yet.
+    const view = viewEpic(context, { ...epic, amendment: undefined });
+    return {
+      goal: context.root.blobs.get(epic.goal),
+      sections: framingSections(view, false),
+      checks: view.checks,
+      budget: budgetInWords(view),
+    };
+  },
 };
 
-export async function readEpicPage({ root, journal }: ClientContext, id: string): Promise<EpicPage> {
-  const linkTo = await workflowLinks(root);
+interface CachedEpic {
+  /** Grows with every change, also from one `fleet ui` to the next. */
+  version: number;
+  stamp: string;
+  head: EpicUpdate['head'];
+  lists: { [K in keyof EpicLists]: VersionedList<EpicLists[K][number]> };
+  events: Recorded[];
+  attempts: AttemptRun[];
+}
+
+/** By instance, the last read last. */
+const cache = new Map<string, CachedEpic>();
+let lastVersion = 0;
+
+async function current(context: ClientContext, id: string): Promise<CachedEpic> {
+  const { root, journal } = context;
+  const [linkTo, supervisor] = await Promise.all([workflowLinks(root), liveSupervisor(root)]);
+  const workflowUrl = linkTo(epicWorkflowId(root.identity.id, id));
   return journal.snapshot(() => {
     const epic = requireEpic(journal, id);
-    const view = viewEpic({ root, journal }, epic);
-    const events = journal.events(epic.instanceId);
-    const timeline = timelineOf(events);
-    return {
-      ...view,
-      tasks: cardsOf(journal, view, currentWorkOf(root, epic.instanceId, timeline.runs)),
-      concurrency: epic.policy.waves.concurrency,
-      closedAt: timeline.phases.find(({ state }) => isClosed(state))?.from ?? null,
-      workflowUrl: linkTo(epicWorkflowId(root.identity.id, id)),
-      timeline,
-      events: events
-        .slice(-LATEST_EVENTS)
-        .reverse()
-        .map((event) => ({ at: Date.parse(event.at), text: sentenceFor(event) })),
+    const last = cache.get(epic.instanceId);
+    const recorded = JSON.stringify([stampOf(context, epic), supervisor?.epoch, workflowUrl]);
+    const stampWith = (work: ReturnType<typeof currentWorkOf>): string =>
+      [recorded, ...[...work.values()].map(({ step }) => step)].join();
+    if (last?.stamp === stampWith(currentWorkOf(root, epic.instanceId, last?.attempts ?? []))) return last;
+
+    const events = withWaves(journal.events(epic.instanceId));
+    const attempts = attemptRunsIn(events);
+    const work = currentWorkOf(root, epic.instanceId, attempts);
+    const view = viewEpic(context, epic);
+    const { phases, runs, gates, verdicts } = timelineOf(events, attempts);
+    const version = (lastVersion = Math.max(lastVersion + 1, Date.now()));
+    const lists = last?.lists ?? {
+      ...{ tasks: new VersionedList(), runs: new VersionedList() },
+      ...{ gates: new VersionedList(), verdicts: new VersionedList() },
     };
+    lists.tasks.update(cardsOf(journal, view, { work, isSupervised: supervisor !== undefined }), version);
+    lists.runs.update(runs, version);
+    lists.gates.update(gates, version);
+    lists.verdicts.update(verdicts, version);
+    const closedAt = phases.find(({ state }) => isClosed(state))?.from ?? null;
+    const head = { ...view, tasks: undefined, framing: undefined, phases, closedAt, workflowUrl };
+    const fresh = { version, stamp: stampWith(work), head, lists, events, attempts };
+
+    cache.delete(epic.instanceId);
+    cache.set(epic.instanceId, fresh);
+    for (const old of [...cache.keys()].slice(0, -CACHED_EPICS)) cache.delete(old);
+    return fresh;
   });
 }
 
-function timelineOf(events: Recorded[]): TimelineView {
-  const timeline: TimelineView = { phases: [], runs: attemptRunsIn(events), gates: [], verdicts: [] };
-  for (const event of events) {
-    const at = Date.parse(event.at);
-    if (event.type === 'epic_state') {
-      const last = timeline.phases.at(-1);
-      if (last?.state === event.state) continue;
-      if (last) last.to = at;
-      timeline.phases.push({ state: event.state, from: at, to: null });
-    } else if (event.type === 'gate_ran') {
-      const { purpose, red, ms, task } = event;
-      timeline.gates.push({ purpose, red: red !== undefined, from: at - ms, to: at, text: sentenceFor(event), task });
-    } else if (event.type === 'task_landed' || event.type === 'reconcile_demotion') {
-      const kind = 'trigger' in event ? event.trigger : 'landed';
-      timeline.verdicts.push({ kind, at, text: sentenceFor(event), task: event.task });
-    } else if (event.type === 'gate_flaky') timeline.verdicts.push({ kind: 'flaky', at, text: sentenceFor(event) });
-  }
-  return timeline;
+/** Besides its workflow's batches, a command can add an ask, the supervisor can close it, and agents spend. */
+function stampOf({ root, journal }: ClientContext, epic: EpicRecord): unknown {
+  const { instanceId } = epic;
+  const spendLog = statSync(root.instance(instanceId, 'spend.jsonl'), { throwIfNoEntry: false });
+  return [journal.lastBatch(instanceId), journal.list('ask', instanceId).length, epic, spendLog?.size];
 }

@@ -1,7 +1,27 @@
 import type { VNode } from 'preact';
-import type { TaskCard } from '../api.ts';
+import { lastLine } from '../../../lib/client/text/gist.ts';
+import type { LaneName, TaskCard } from '../api.ts';
 import { Icon, Since, TONES } from './components.tsx';
-import { go, toTask } from './route.ts';
+import { go, type Route, toTask } from './route.ts';
+
+/** In the order of the board. */
+export const LANES: Record<LaneName, string> = {
+  yours: TONES.yours,
+  blocked: TONES.blocked,
+  ready: TONES.ready,
+  waiting: 'Waiting',
+  running: TONES.running,
+  done: TONES.done,
+  dropped: TONES.dropped,
+};
+
+/** The attempt and the tab that were chosen for another task do not carry over. */
+export const openTask = (epic: string, task: string, at?: Route): void =>
+  go({ ...toTask(epic, task), attempt: undefined, tab: undefined, ...at });
+
+/** Why the task is where it is. For a stuck one that is the error at the end of its output. */
+export const noteOf = ({ note, reason }: TaskCard): string =>
+  note === 'is stuck' && reason ? `stuck: ${lastLine(reason)}` : note;
 
 interface CardProps {
   epic: string;
@@ -12,17 +32,18 @@ interface CardProps {
 }
 
 export function Card({ epic, task, selected, tabStop }: CardProps): VNode {
-  const { id, title, tone, note, attempts, work, feature, parent } = task;
+  const { id, title, lane, tone, attempts, work, feature, parent } = task;
+  const note = noteOf(task);
   return (
     <button
       class={`card ${tone}${feature ? ' feature' : ''}`}
       data-task={id}
       title={`${id}: ${title}\n${note}`}
-      aria-label={`${id}: ${TONES[tone]}`}
+      aria-label={`${id}: ${LANES[lane]}`}
       aria-description={`${title}, ${note}`}
       aria-current={selected}
       tabIndex={tabStop ? 0 : -1}
-      onClick={() => go(toTask(epic, id))}
+      onClick={() => openTask(epic, id)}
     >
       <span class="name inline">
         <Icon tone={tone} />
@@ -31,8 +52,8 @@ export function Card({ epic, task, selected, tabStop }: CardProps): VNode {
         </strong>
         {attempts > 1 && <span class="count">try {attempts}</span>}
       </span>
-      <span class="truncate">{title === id ? '' : title}</span>
-      <small class="truncate">
+      {title !== id && <span class="about truncate">{title}</span>}
+      <small>
         {work ? `${note} · ` : note}
         {work && <Since at={work.from} />}
       </small>

@@ -1,19 +1,23 @@
 // An epic in five figures: how far it is, what runs, what does not, what it has cost and how long it has taken.
 import type { ComponentChildren, VNode } from 'preact';
 import { cost, spending, ticking, tokens } from '../../../lib/client/text/units.ts';
-import { isWaitingOrClosed } from '../../../lib/domain/records.ts';
+import { groupBy } from '../../../lib/group-by.ts';
 import { plural } from '../../../lib/text/format.ts';
-import type { EpicPage, Tone } from '../api.ts';
+import type { EpicPage, LaneName } from '../api.ts';
 import { Checks } from './checks.tsx';
-import { ActionButton, Flags, Pill, Since, STATES, WorkflowLink } from './components.tsx';
+import { Flags, Pill, Since, STATES, WorkflowLink } from './components.tsx';
+import { EpicActions } from './review/epic-actions.tsx';
 
-const PROGRESS: Tone[] = ['done', 'running', 'yours', 'ready', 'blocked'];
+const PROGRESS: LaneName[] = ['done', 'running', 'yours', 'ready', 'waiting', 'blocked'];
 
-export function Heading({ epic }: { epic: EpicPage }): VNode {
-  const { id, state, spend, closedAt, timeline } = epic;
+/** @param withEvidence Whether to list checks and flags, which some views show themselves. */
+export function Heading({ epic, withEvidence }: { epic: EpicPage; withEvidence: boolean }): VNode {
+  const { state, spend, closedAt, timeline } = epic;
   const tasks = epic.tasks.filter((task) => !task.feature && task.state !== 'dropped');
-  const count = (tone: Tone): number => tasks.filter((task) => task.tone === tone).length;
+  const byLane = groupBy(tasks, ({ lane }) => [lane]);
+  const count = (lane: LaneName): number => byLane.get(lane)?.length ?? 0;
   const landing = tasks.filter(({ work }) => work?.step === 'barrier').length;
+  const others = Object.entries({ waiting: count('waiting'), ready: count('ready') });
   const startedAt = Date.parse(epic.startedAt);
   const sentBack = timeline.runs.filter(({ outcome }) => ['failed', 'conflict', 'bisect'].includes(outcome)).length;
   const byRole = Object.entries(epic.spendByRole).map(([role, usage]) => `${role}: ${spending(usage)}`);
@@ -23,26 +27,26 @@ export function Heading({ epic }: { epic: EpicPage }): VNode {
         <h1 title={epic.headline}>{epic.headline}</h1>
         <Pill {...STATES[state]} />
         <WorkflowLink url={epic.workflowUrl} />
-        {!isWaitingOrClosed(state) && <ActionButton label="Pause" action={{ type: 'pause', epic: id }} />}
+        <EpicActions epic={epic} />
       </div>
-      <p class="prose quiet scrollable">
+      <p class="prose quiet scrollable" tabIndex={0}>
         <code>
           {epic.branch} → {epic.base}
         </code>
         {epic.reason}
       </p>
-      <Checks {...epic} />
-      <Flags flags={epic.flags} />
+      {withEvidence && <Checks checks={epic.checks} votes={epic.votes} />}
+      {withEvidence && <Flags flags={epic.flags} />}
       <dl class="figures">
         <Figure name="Done" value={count('done')} beside={`of ${plural(tasks.length, 'task')}`}>
           <div class="progress" aria-hidden="true">
-            {PROGRESS.filter(count).map((tone) => (
-              <span key={tone} class={tone} style={{ flexGrow: count(tone) }} />
+            {PROGRESS.filter(count).map((lane) => (
+              <span key={lane} class={lane === 'waiting' ? 'blocked' : lane} style={{ flexGrow: count(lane) }} />
             ))}
           </div>
         </Figure>
-        <Figure name="Running" value={count('running') - landing} beside={`of ${plural(epic.concurrency, 'slot')}`}>
-          {landing} at the barrier, {count('ready')} ready
+        <Figure name="Running" value={count('running')} beside={landing > 0 ? `${landing} at the barrier` : ''}>
+          {others.flatMap(([words, n]) => (n > 0 ? `${n} ${words}` : [])).join(', ') || 'none ready'}
         </Figure>
         <Figure name="Blocked" value={count('blocked')}>
           {count('yours')} waiting for you

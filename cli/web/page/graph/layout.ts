@@ -2,9 +2,9 @@
 import { type EdgeLabel, Graph, type GraphLabel, graphlib, layout, type NodeLabel, type Point } from '@dagrejs/dagre';
 import { CARD, type Drawing, type Shape } from './shape.ts';
 
-const GAP = { ranks: 40, cards: 12 };
+const GAP = { ranks: 32, cards: 12 };
 /** Width by height of the room that a graph usually has. */
-const ASPECT = 3.3;
+const ASPECT = { wide: 3.3, narrow: 1 };
 /** Left to right reads best, so top to bottom has to be this much larger to be chosen. */
 const WORTH_TURNING = 1.1;
 /** Beyond this many tasks, the best ranking takes too long. */
@@ -23,13 +23,18 @@ interface Part {
 
 export function draw(shape: Shape): Drawing {
   const parts = partsOf(shape).sort((a, b) => b.centres.size - a.centres.size);
-  const drawn = (down: boolean): Drawing => pack(parts.map((part) => stretch(part, down)));
+  const aspect = ASPECT[shape.isNarrow ? 'narrow' : 'wide'];
+  const drawn = (down: boolean): Drawing => pack(parts.map((part) => stretch(part, down)), aspect);
   const [across, down] = [drawn(false), drawn(true)];
-  return viewSize(down) * WORTH_TURNING < viewSize(across) ? down : across;
+  const best = viewSize(down, aspect) * WORTH_TURNING < viewSize(across, aspect) ? down : across;
+  // In the plan's order, whatever the layout: an element that moves within the page loses the focus.
+  const order = new Map(shape.tasks.map((id, index) => [id, index]));
+  best.places.sort((a, b) => (order.get(a.id) ?? 0) - (order.get(b.id) ?? 0));
+  return best;
 }
 
 /** The greater it is, the smaller the cards are once all is in view. */
-const viewSize = ({ width, height }: Drawing): number => Math.max(width, height * ASPECT, 5 * CARD.width);
+const viewSize = ({ width, height }: Drawing, aspect: number): number => Math.max(width, height * aspect, 1.5 * aspect * CARD.width);
 
 function partsOf({ tasks, edges }: Shape): Part[] {
   // dagre keeps its nodes in plain objects, where a task named "constructor" would not be safe.
@@ -89,11 +94,11 @@ function stretch({ ranks, breadth, centres, routes }: Part, down: boolean): Draw
   };
 }
 
-function pack(parts: Drawing[]): Drawing {
+function pack(parts: Drawing[], aspect: number): Drawing {
   const area = parts.reduce((sum, { width, height }) => sum + (width + GAP.ranks) * (height + GAP.cards), 0);
   const widest = Math.max(...parts.map(({ width }) => width));
-  const tries = [1, 1.2, 1.5, 2].map((factor) => packRows(parts, Math.max(widest, factor * Math.sqrt(area * ASPECT))));
-  return tries.reduce((best, each) => (viewSize(each) < viewSize(best) ? each : best));
+  const tries = [1, 1.2, 1.5, 2].map((factor) => packRows(parts, Math.max(widest, factor * Math.sqrt(area * aspect))));
+  return tries.reduce((best, each) => (viewSize(each, aspect) < viewSize(best, aspect) ? each : best));
 }
 
 function packRows(parts: Drawing[], rowWidth: number): Drawing {

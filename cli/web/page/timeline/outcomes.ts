@@ -15,5 +15,5 @@ export const OUTCOMES: Record<AttemptOutcome, { tone: Colour; words: string }> =
   stopped: { tone: 'blocked', words: 'Stopped' },
 };
 
-export const describeSpans = ({ spans }: AttemptRun): string =>
+export const describeSpans = ({ spans }: Pick<AttemptRun, 'spans'>): string =>
   spans.map(({ stage, from, to }) => `${stage} ${duration(to - from)}`).join(', ');
