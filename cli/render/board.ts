@@ -60,7 +60,12 @@ function cellsOf({ id, lane, note, work }: TaskCard): string[] {
   const [colour, sign] = lane === 'running' ? [paint.cyan, '›'] : [paint.yellow, lane === 'yours' ? '!' : '~'];
   const clock = work ? ticking(Date.now() - work.from) : '';
   const again = work && work.attempt > 1 ? ` (try ${work.attempt})` : '';
-  return [`  ${colour(sign)} ${id}`, colour(oneLine(withLocalTimes(note), 40) + again), paint.dim(clock.padStart(7)), paint.dim('│')];
+  return [
+    `  ${colour(sign)} ${id}`,
+    colour(oneLine(withLocalTimes(note), 40) + again),
+    paint.dim(clock.padStart(7)),
+    paint.dim('│'),
+  ];
 }
 
 /** One line of at most this many columns. A character of an East Asian script takes two. */

@@ -72,7 +72,8 @@ const SENTENCES: { [E in FleetEvent as E['type']]: Sentence<E> } = {
   task_reverted: ({ commit }, who) => `${who} was reverted, in ${shortCommit(commit)}`,
   branch_adopted: ({ commit }) => `your commit ${shortCommit(commit)} passed the gates, and the epic goes on from it`,
   base_synced: ({ base }) => `the base was merged in, at ${shortCommit(base)}`,
-  sync_failed: ({ commit, reason }) => `${shortCommit(commit)} ${yellow('is not merged in')}: ${gist(withLocalTimes(reason), 600)}`,
+  sync_failed: ({ commit, reason }) =>
+    `${shortCommit(commit)} ${yellow('is not merged in')}: ${gist(withLocalTimes(reason), 600)}`,
   push_adopted: ({ pushed }) =>
     `${shortCommit(pushed)} was pushed to the pull request, passed the gates, and is taken in`,
   pull_request_opened: ({ url }) => `the pull request is open: ${short(url)}`,

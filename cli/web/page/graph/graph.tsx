@@ -166,7 +166,8 @@ function Caption({ task }: { task: TaskCard }): VNode {
   const { id, title, tone } = task;
   return (
     <>
-      <Icon tone={tone} /> <strong>{id}</strong> {noteOf(task)} <span class="quiet">{title !== id && `· ${title}`}</span>
+      <Icon tone={tone} /> <strong>{id}</strong> {noteOf(task)}{' '}
+      <span class="quiet">{title !== id && `· ${title}`}</span>
     </>
   );
 }

@@ -24,7 +24,11 @@ interface Part {
 export function draw(shape: Shape): Drawing {
   const parts = partsOf(shape).sort((a, b) => b.centres.size - a.centres.size);
   const aspect = ASPECT[shape.isNarrow ? 'narrow' : 'wide'];
-  const drawn = (down: boolean): Drawing => pack(parts.map((part) => stretch(part, down)), aspect);
+  const drawn = (down: boolean): Drawing =>
+    pack(
+      parts.map((part) => stretch(part, down)),
+      aspect,
+    );
   const [across, down] = [drawn(false), drawn(true)];
   const best = viewSize(down, aspect) * WORTH_TURNING < viewSize(across, aspect) ? down : across;
   // In the plan's order, whatever the layout: an element that moves within the page loses the focus.
@@ -34,7 +38,8 @@ export function draw(shape: Shape): Drawing {
 }
 
 /** The greater it is, the smaller the cards are once all is in view. */
-const viewSize = ({ width, height }: Drawing, aspect: number): number => Math.max(width, height * aspect, 1.5 * aspect * CARD.width);
+const viewSize = ({ width, height }: Drawing, aspect: number): number =>
+  Math.max(width, height * aspect, 1.5 * aspect * CARD.width);
 
 function partsOf({ tasks, edges }: Shape): Part[] {
   // dagre keeps its nodes in plain objects, where a task named "constructor" would not be safe.

@@ -149,17 +149,19 @@ export function Timeline({ epic, selected }: { epic: EpicPage; selected?: string
             {attemptRows.map((row, index) => (
               <Row key={index}>{row.map(attemptBar)}</Row>
             ))}
-            {gateRows.map((row, index) => (<Row key={`gates ${index}`}>
-              {row.map(({ task, purpose, red, text, from, to }) => (
-                <button
-                  key={from}
-                  {...opening(task, `bar gate ${red ? 'red' : 'done'} is-${purpose}`, text)}
-                  style={box({ from, to })}
-                >
-                  <span class="truncate">{x(to) - x(from) > 40 && purpose}</span>
-                </button>
-              ))}
-            </Row>))}
+            {gateRows.map((row, index) => (
+              <Row key={`gates ${index}`}>
+                {row.map(({ task, purpose, red, text, from, to }) => (
+                  <button
+                    key={from}
+                    {...opening(task, `bar gate ${red ? 'red' : 'done'} is-${purpose}`, text)}
+                    style={box({ from, to })}
+                  >
+                    <span class="truncate">{x(to) - x(from) > 40 && purpose}</span>
+                  </button>
+                ))}
+              </Row>
+            ))}
             <Row key="verdicts">
               {marks.map(({ kind, text, task, at, place }) => (
                 <button key={`${task} ${at}`} {...opening(task, 'verdict', text)} style={{ left: `${place}px` }}>
