@@ -2,7 +2,7 @@ import type { EpicView } from '../../lib/client/status/epic-view.ts';
 import type { NodeView } from '../../lib/client/status/node-view.ts';
 import type { Status } from '../../lib/client/status/status.ts';
 import { indent, paragraphs } from '../../lib/client/text/paragraphs.ts';
-import { hasSpent, spending, ticking } from '../../lib/client/text/units.ts';
+import { clockTime, hasSpent, spending, ticking } from '../../lib/client/text/units.ts';
 import type { Ask } from '../../lib/domain/messages.ts';
 import { isClosed } from '../../lib/domain/records.ts';
 import { oneLine, plural } from '../../lib/text/format.ts';
@@ -20,7 +20,7 @@ export function describeStatus(status: Status, form: StatusForm): string {
     .filter((epic) => !listed.includes(epic))
     .map((epic) => [epic.id, stateText(epic.state), progressOf(epic)]);
   return paragraphs(
-    warningsIn(status).map((warning) => paint.yellow(warning)),
+    [...warningsIn(status), ...undeliveredLines(status)].map((warning) => paint.yellow(warning)),
     ...asks.map(askLines),
     ...listed.map((epic) => epicLines(epic, form)),
     table(closed),
@@ -38,14 +38,20 @@ function epicLines(epic: EpicView, form: StatusForm): string[] {
   ];
 }
 
-export function warningsIn({ unattended, stuck, deferred, undeliverable, temporal }: Status): string[] {
+export function warningsIn(status: Pick<Status, 'unattended' | 'stuck' | 'deferred' | 'temporal'>): string[] {
+  const { unattended, stuck, deferred, temporal } = status;
   return [
     temporal?.exposed && `This machine's other accounts can reach the Temporal server: ${temporal.exposed}.`,
     unattended && 'There is open work, and no supervisor to do it. Start one: fleet up',
     ...Object.entries(stuck).map(([id, cause]) => `The workflow of ${id} is stuck: ${oneLine(cause, 300)}`),
-    deferred && `The journal has been behind since ${deferred.since}, and work goes on. ${deferred.reason}`,
-    undeliverable > 0 && `${plural(undeliverable, 'message')} could not be delivered.`,
+    deferred && `The journal has been behind since ${clockTime(deferred.since)}, and work goes on. ${deferred.reason}`,
   ].flatMap((warning) => warning || []);
+}
+
+function undeliveredLines({ undeliverable, nodes }: Status): string[] {
+  const missed = nodes.filter(({ messages }) => messages.some(({ state }) => state === 'undeliverable'));
+  const names = oneLine(missed.map(({ id }) => id).join(', '), 200);
+  return undeliverable > 0 ? [`${plural(undeliverable, 'message')} could not be delivered. Not reached: ${names}`] : [];
 }
 
 function askLines({ node, token, question, default: answer, deadlineAt }: Ask): string[] {

@@ -1,57 +1,49 @@
 import type { VNode } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useEffect } from 'preact/hooks';
 import { parseTaskNode } from '../../../lib/domain/ids.ts';
 import type { Overview } from '../overview.ts';
 import { useLive } from './client.ts';
-import { Command, Problem } from './components.tsx';
+import { Problem } from './components.tsx';
 import { Drawer } from './drawer/drawer.tsx';
 import { Epic } from './epic.tsx';
+import { FramingView } from './framing.tsx';
+import { Home } from './home.tsx';
+import { OutcomeList } from './outcome-list.tsx';
 import { useUnsentAnswers } from './question.tsx';
 import type { Route } from './route.ts';
 import { Sidebar } from './sidebar.tsx';
+import { StartForm } from './start-form.tsx';
 
 export function App({ route }: { route: Route }): VNode {
   const { data: overview, failure } = useLive<Overview>('overview');
-  // An epic that starts later does not take the page away from the one that is being read.
-  const first = useRef<string | undefined>(undefined);
-  first.current ??= overview?.epics[0]?.id;
   const waiting = overview?.inbox.length;
   useEffect(() => void (document.title = waiting ? `(${waiting}) Fleet` : 'Fleet'), [waiting]);
-
   useUnsentAnswers(overview?.inbox.flatMap((item) => (item.kind === 'ask' ? item.ask.token : [])));
 
-  if (!overview) {
-    return (
-      <div class="empty">
-        <Problem failure={failure} />
-      </div>
-    );
-  }
-  const epic = route.epic ?? first.current;
   const spawned = route.node && !parseTaskNode(route.node) ? route.node : undefined;
   return (
     <>
-      <Sidebar overview={overview} epic={epic} />
-      <main>
-        <Problem failure={failure} />
-        {overview.warnings.map((warning) => (
-          <p key={warning} class="notice yours">
-            {warning}
-          </p>
-        ))}
-        {epic ? <Epic key={epic} id={epic} route={route} /> : <Welcome />}
-        {spawned && <Drawer key={spawned} id={spawned} />}
-      </main>
+      {overview && <Sidebar overview={overview} route={route} />}
+      <div class="stage">
+        {/* The key makes each view open at its top. */}
+        <main key={`${route.epic} ${route.view === 'framing'}`}>
+          <Problem failure={failure} />
+          {overview?.warnings.map((warning) => (
+            <p key={warning} class="notice yours">
+              {warning}
+            </p>
+          ))}
+          {overview && viewFor(route, overview)}
+          {spawned && <Drawer key={spawned} id={spawned} />}
+        </main>
+      </div>
+      <OutcomeList />
     </>
   );
 }
 
-function Welcome(): VNode {
-  return (
-    <div class="empty">
-      <h1>No epic has run here yet</h1>
-      <p>Start one in your repository, and it appears on this page.</p>
-      <Command text='fleet run "your goal"' />
-    </div>
-  );
+function viewFor(route: Route, overview: Overview): VNode {
+  const { epic, view } = route;
+  if (!epic) return view === 'start' ? <StartForm /> : <Home overview={overview} />;
+  return view === 'framing' ? <FramingView epic={epic} overview={overview} /> : <Epic id={epic} route={route} />;
 }

@@ -2,7 +2,7 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { Failure } from '../api.ts';
 import type { ActionReply, PageAction } from '../requests.ts';
-import { readOutcomes, recordOutcome, subjectOf, textOf } from './outcome-log.ts';
+import { dismissOutcomes, readOutcomes, recordOutcome, subjectOf, textOf } from './outcome-log.ts';
 
 const POLL_MS = 1000;
 
@@ -101,7 +101,9 @@ export async function send(action: PageAction, about: string): Promise<ActionRep
   changes.dispatchEvent(new Event('change'));
   if ('body' in answer) {
     const reply = JSON.parse(answer.body) as ActionReply;
-    recordOutcome({ ...outcome, state: 'done', detail: reply.note });
+    // To mark something as seen must not leave one more thing to dismiss.
+    if (action.type === 'seen') dismissOutcomes([id]);
+    else recordOutcome({ ...outcome, state: 'done', detail: reply.note });
     return reply;
   }
   const { status = 500, failure } = answer;

@@ -2,7 +2,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import { flagDetail, flagLine } from '../../../lib/client/text/flags.ts';
-import { ticking } from '../../../lib/client/text/units.ts';
+import { clockTime, ticking } from '../../../lib/client/text/units.ts';
 import type { Flag } from '../../../lib/domain/attempt/flags.ts';
 import type { EpicStateName, NodeStateName } from '../../../lib/domain/events.ts';
 import type { Failure, Tone } from '../api.ts';
@@ -70,16 +70,9 @@ export function Pill({ tone, words }: { tone: Colour; words: string }): VNode {
 
 export const Since = ({ at }: { at: number }): VNode => <>{ticking(useNow() - at)}</>;
 
-const DATE_AND_TIME = new Intl.DateTimeFormat(undefined, {
-  month: 'short',
-  day: 'numeric',
-  hour: 'numeric',
-  minute: 'numeric',
-});
-
 /** A moment, in the reader's time zone. */
 export const When = ({ at }: { at: number }): VNode => (
-  <time dateTime={new Date(at).toISOString()}>{DATE_AND_TIME.format(at)}</time>
+  <time dateTime={new Date(at).toISOString()}>{clockTime(at)}</time>
 );
 
 export function Problem({ failure }: { failure?: Failure }): VNode | null {
@@ -96,10 +89,12 @@ interface ActionButtonProps {
   primary?: boolean;
   /** Names it in the outcomes, where the label and the action's subject do not. */
   about?: string;
+  onDone?: () => void;
 }
 
 /** It takes only a click that was meant for it: not the second of a double click, nor one just after it slid there. */
-export function ActionButton({ action, label, primary, about = aboutAction(action, label) }: ActionButtonProps): VNode {
+export function ActionButton(props: ActionButtonProps): VNode {
+  const { action, label, primary, onDone, about = aboutAction(action, label) } = props;
   const { act, busy } = useAction();
   const self = useRef<HTMLButtonElement>(null);
   const slid = useSlidUnderPointer(self, `${about} ${'digest' in action ? action.digest : ''}`);
@@ -109,7 +104,9 @@ export function ActionButton({ action, label, primary, about = aboutAction(actio
       type="button"
       class={primary ? 'button primary' : 'button'}
       aria-disabled={busy || slid}
-      onClick={({ detail: clicks }) => void (busy || slid || clicks > 1 || act(action, about))}
+      onClick={({ detail: clicks }) =>
+        void (busy || slid || clicks > 1 || act(action, about).then((done) => done && onDone?.()))
+      }
     >
       {label}
     </button>

@@ -33,15 +33,17 @@ export function Conversation({ id, page: { messages, closed } }: ConversationPro
       ) : ask ? (
         <Question key={ask.token} ask={ask} />
       ) : (
-        asks && (
-          <Composer
-            label="Send its agent a message"
-            verb="Send"
-            about={`Message: ${id}`}
-            actionFor={(text) => ({ type: 'inject', node: id, text })}
-          />
-        )
+        asks && <MessageBox node={id} />
       )}
     </footer>
   );
 }
+
+export const MessageBox = ({ node }: { node: string }): VNode => (
+  <Composer
+    label="Send its agent a message"
+    verb="Send"
+    about={`Message: ${node}`}
+    actionFor={(text) => ({ type: 'inject', node, text })}
+  />
+);

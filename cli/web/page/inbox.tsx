@@ -1,48 +1,59 @@
 // Everything that waits for the user, each with the actions that resolve it.
-import type { ComponentChildren, VNode } from 'preact';
+import { type ComponentChildren, Fragment, type VNode } from 'preact';
+import { withLocalTimes } from '../../../lib/client/text/units.ts';
 import { holdIn } from '../../../lib/config/importers/hold.ts';
-import { parseTaskNode, taskNode } from '../../../lib/domain/ids.ts';
-import type { Ask } from '../../../lib/domain/messages.ts';
-import { plural } from '../../../lib/text/format.ts';
-import type { Action, NodePage, TaskCard } from '../api.ts';
+import { taskNode } from '../../../lib/domain/ids.ts';
+import { plural, tail } from '../../../lib/text/format.ts';
+import type { NodePage, TaskCard } from '../api.ts';
 import type { InboxItem } from '../overview.ts';
 import { useLive } from './client.ts';
-import { ActionButton, type Colour, Command, Decision, Problem, STATES } from './components.tsx';
+import { ActionButton, type Colour, Command, CopyButton, Pill, Problem, STATES, When } from './components.tsx';
+import { MessageBox } from './conversation.tsx';
+import { nounFor, useReplaced } from './framing.tsx';
 import { Question } from './question.tsx';
-import { go, type Route, toTask } from './route.ts';
+import { goTo, type Route, toNode, toTask } from './route.ts';
 
 const SPEC_POLL_MS = 10_000;
 
-type ItemOf<K> = Extract<InboxItem, { kind: K }>;
+const REASON_CHARS = 300;
+
+type ItemOf<K> = { item: Extract<InboxItem, { kind: K }> };
 
 export function Inbox({ items }: { items: InboxItem[] }): VNode {
   return (
-    <section aria-label="Needs you">
-      <h2 aria-live="polite">Needs you {items.length > 0 && <span class="count yours">{items.length}</span>}</h2>
+    <section class="stack" aria-label="Needs you">
+      <h2 class="label" aria-live="polite">
+        Needs you {items.length > 0 && <span class="count yours">{items.length}</span>}
+      </h2>
       {items.length === 0 && <p class="placeholder quiet">Nothing is waiting for you.</p>}
-      {items.map(itemFor)}
+      {items.map((item) => (
+        <Fragment key={item.key}>{itemFor(item)}</Fragment>
+      ))}
     </section>
   );
 }
 
-/** Keys keep a half-typed answer with its own question when others come and go. */
 function itemFor(item: InboxItem): VNode {
   switch (item.kind) {
     case 'ask':
-      return <AskItem key={item.ask.token} ask={item.ask} />;
+      return (
+        <Item what="Question" who={item.ask.node} to={toNode(item.ask.node)}>
+          <Question ask={item.ask} />
+        </Item>
+      );
     case 'framing':
-      return <FramingItem key={`${item.epic} ${item.digest}`} {...item} />;
+      return <FramingItem item={item} />;
     case 'epic':
-      return <EpicItem key={`${item.epic} epic`} {...item} />;
+      return <EpicItem item={item} />;
     case 'task':
-      return <TaskItem key={taskNode(item.epic, item.task.id)} {...item} />;
+      return <TaskItem item={item} />;
+    case 'node':
+      return <NodeItem item={item} />;
+    case 'undelivered':
+      return <UndeliveredItem item={item} />;
     case 'more':
       return (
-        <button
-          key={`${item.epic} more`}
-          class="button wide"
-          onClick={() => go({ epic: item.epic, view: 'board', node: undefined })}
-        >
+        <button class="button wide" onClick={() => goTo({ epic: item.epic, view: 'board' })}>
           {plural(item.tasks, 'more task')} in {item.epic}
         </button>
       );
@@ -62,7 +73,7 @@ function Item({ what, who, to, tone = 'yours', children }: ItemProps): VNode {
     <article class={`item ${tone}`} aria-label={`${what}: ${who}`}>
       <header>
         <span>{what}</span>
-        <button class="link truncate" onClick={() => go({ node: undefined, ...to })}>
+        <button class="link truncate" onClick={() => goTo(to)}>
           {who}
         </button>
       </header>
@@ -71,68 +82,130 @@ function Item({ what, who, to, tone = 'yours', children }: ItemProps): VNode {
   );
 }
 
-function AskItem({ ask }: { ask: Ask }): VNode {
-  const { node } = ask;
-  const named = parseTaskNode(node);
+/** Leads to where the whole of it can be read, and decided. */
+const Open = ({ label, to }: { label: string; to: Route }): VNode => (
+  <button class="button primary" onClick={() => goTo(to)}>
+    {label}
+  </button>
+);
+
+const Dismiss = ({ item }: { item: InboxItem }): VNode => (
+  <ActionButton label="Dismiss" action={{ type: 'seen', dismissed: [item.key] }} />
+);
+
+/** The first line says what went wrong, and the end of an output says why. */
+function Reason({ text }: { text: string }): VNode {
+  const [first, ...rest] = withLocalTimes(text).trim().split('\n');
   return (
-    <Item what="Question" who={node} to={named ? toTask(named.epic, named.task) : { node }}>
-      <Question ask={ask} />
+    <>
+      <p class="prose clamped">{first}</p>
+      {rest.length > 0 && <pre class="inset quiet">{tail(rest.join('\n').trim(), REASON_CHARS)}</pre>}
+    </>
+  );
+}
+
+function FramingItem({ item }: ItemOf<'framing'>): VNode {
+  const { epic, summary, decisions, checks } = item;
+  const [isReplaced] = useReplaced(item);
+  return (
+    <Item what={nounFor(item)} who={epic} to={{ epic }}>
+      {isReplaced && (
+        <p>
+          <Pill tone="yours" words="New" /> It replaces the one that you read.
+        </p>
+      )}
+      <p class="prose clamped">{summary}</p>
+      <p class="quiet">
+        {plural(decisions.length, 'decision')}, {plural(checks.length, 'check')}
+      </p>
+      <Open label="Read and decide" to={{ epic, view: 'framing' }} />
     </Item>
   );
 }
 
-function FramingItem({ epic, sections, digest }: ItemOf<'framing'>): VNode {
-  const reject = (note: string): Action => ({ type: 'reject', epic, digest, note });
-  return (
-    <Item what="Framing" who={epic} to={{ epic }}>
-      {sections.map(({ title, text }) => (
-        <div key={title}>
-          <h3 class="quiet">{title}</h3>
-          <p class="prose">{text}</p>
-        </div>
-      ))}
-      <Decision refuse="Ask for changes" label="What should change?" verb="Reject" actionFor={reject}>
-        <ActionButton primary label="Approve" action={{ type: 'approve', epic, digest }} />
-      </Decision>
-    </Item>
-  );
-}
-
-function TaskItem({ epic, task }: ItemOf<'task'>): VNode {
+function TaskItem({ item: { epic, task } }: ItemOf<'task'>): VNode {
   const { id, title, note, reason, permissionDigest } = task;
   return (
     <Item what="Task" who={taskNode(epic, id)} to={toTask(epic, id)}>
       <p class="prose">
         {title} <span class="quiet">{note}.</span>
       </p>
-      {reason && <p class={`prose quiet ${permissionDigest ? 'scrollable' : 'clamped'}`}>{reason}</p>}
-      <TaskActions epic={epic} task={task} />
+      {reason && <Reason text={reason} />}
+      {permissionDigest ? (
+        <Open label="Read the change" to={toTask(epic, id)} />
+      ) : (
+        <TaskActions epic={epic} task={task} />
+      )}
     </Item>
   );
 }
 
-function EpicItem({ epic, state, reason, notes, next }: ItemOf<'epic'>): VNode {
+function EpicItem({ item }: ItemOf<'epic'>): VNode {
+  const { epic, state, reason, notes } = item;
   const { tone, words } = STATES[state];
-  const resume = `fleet resume ${epic}`;
-  const fixable = next === `${resume} --fix`;
   return (
     <Item what={words} who={epic} to={{ epic }} tone={tone}>
-      <p class="prose scrollable">{reason}</p>
+      <Reason text={reason} />
       {notes.length > 0 && (
-        <ul class="prose quiet scrollable">
+        <ul class="prose quiet scrollable" tabIndex={0}>
           {notes.map((note) => (
             <li>{note}</li>
           ))}
         </ul>
       )}
-      {next === resume || fixable ? (
-        <div class="buttons">
-          {fixable && <ActionButton label="Fix the objections" action={{ type: 'resume', epic, fix: true }} />}
-          <ActionButton label={state === 'paused' ? 'Resume' : 'Ask again'} action={{ type: 'resume', epic }} />
-        </div>
-      ) : (
-        next && <Command text={next} />
-      )}
+      <NextStep item={item} />
+    </Item>
+  );
+}
+
+function NextStep({ item }: ItemOf<'epic'>): VNode | null {
+  const { epic, state, next } = item;
+  if (state === 'awaiting_merge') return <Open label="Review and merge" to={{ epic, view: 'review' }} />;
+  if (state === 'failed') {
+    return (
+      <>
+        <p class="prose">{next}</p>
+        <Dismiss item={item} />
+      </>
+    );
+  }
+  const resume = `fleet resume ${epic}`;
+  const fixable = next === `${resume} --fix`;
+  if (next !== resume && !fixable) return next ? <Command text={next} /> : null;
+  return (
+    <div class="buttons">
+      {fixable && <ActionButton label="Fix the objections" action={{ type: 'resume', epic, fix: true }} />}
+      <ActionButton label={state === 'paused' ? 'Resume' : 'Ask again'} action={{ type: 'resume', epic }} />
+    </div>
+  );
+}
+
+function NodeItem({ item }: ItemOf<'node'>): VNode {
+  const { id, state, reason } = item;
+  const hasFailed = state === 'failed';
+  return (
+    <Item what={hasFailed ? 'Failed' : 'Blocked'} who={id} to={{ node: id }} tone={STATES[state].tone}>
+      <Reason text={reason} />
+      {hasFailed ? <Dismiss item={item} /> : <MessageBox node={id} />}
+    </Item>
+  );
+}
+
+function UndeliveredItem({ item }: ItemOf<'undelivered'>): VNode {
+  const { node, text, from, at } = item.message;
+  return (
+    <Item what="Not delivered" who={node} to={toNode(node)} tone="red">
+      <p class="quiet">
+        Its agent never saw this message from {from === 'person' ? 'you' : from} (<When at={Date.parse(at)} />
+        ):
+      </p>
+      <p class="prose inset scrollable" tabIndex={0}>
+        {text}
+      </p>
+      <div class="buttons">
+        <Dismiss item={item} />
+        <CopyButton text={text} />
+      </div>
     </Item>
   );
 }
@@ -142,27 +215,11 @@ interface TaskActionsProps {
   task: TaskCard;
 }
 
-/** What the user can do about a task that has been left for them. */
-export function TaskActions({ epic, task }: TaskActionsProps): VNode {
-  if (task.permissionDigest) return <Permission epic={epic} task={task.id} digest={task.permissionDigest} />;
+/** What the user can do about a task that has been left for them. A permission is decided beside its diff. */
+export function TaskActions({ epic, task }: TaskActionsProps): VNode | null {
+  if (task.permissionDigest) return null;
   if (task.blockedBy.length > 0) return <Command text={`fleet task edit ${epic} ${task.id} --needs TASK`} />;
   return task.isHeld ? <HeldActions epic={epic} task={task} /> : <ReadyActions epic={epic} task={task} />;
-}
-
-function Permission(change: { epic: string; task: string; digest: string }): VNode {
-  const command = (verb: string): string => `fleet ${verb} ${change.epic} ${change.task}`;
-  const deny = (note: string): Action => ({ type: 'task_deny', ...change, note });
-  return (
-    <>
-      <Command text={command('diff')} />
-      <Decision refuse="Deny" label="What should it do instead?" verb="Send back" actionFor={deny}>
-        <ActionButton label="Allow" action={{ type: 'task_allow', ...change }} />
-      </Decision>
-      <p class="quiet">
-        Or in a terminal: <code>{command('allow')}</code>, or <code>{command('deny')}</code>
-      </p>
-    </>
-  );
 }
 
 /** Offers nothing until it can say why the task is held: somebody else may be at work on it. */

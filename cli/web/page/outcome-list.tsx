@@ -1,5 +1,6 @@
 // The one place that says what came of the user's actions.
 import type { VNode } from 'preact';
+import { withLocalTimes } from '../../../lib/client/text/units.ts';
 import { isSending, send } from './client.ts';
 import { type Colour, CopyButton, Icon, When } from './components.tsx';
 import { type ActionOutcome, dismissOutcomes, useOutcomes } from './outcome-log.ts';
@@ -60,7 +61,9 @@ function OutcomeEntry({ id, at, about, state, detail, text, action }: ActionOutc
       </p>
       <p class="prose">{about}</p>
       {!sending && (detail ?? action) && (
-        <p class="prose quiet">{detail ?? 'The page was closed before the reply came. It may have taken effect.'}</p>
+        <p class="prose quiet">
+          {withLocalTimes(detail ?? 'The page was closed before the reply came. It may have taken effect.')}
+        </p>
       )}
       {text && <q class={state === 'done' ? 'truncate quiet' : 'prose inset'}>{text}</q>}
       {!sending && state !== 'done' && (action ?? text) && (

@@ -19,7 +19,9 @@ export function Question({ ask }: { ask: Ask }): VNode {
   const about = aboutAnswer(ask);
   return (
     <>
-      <p class="prose question">{question}</p>
+      <p class="prose question" tabIndex={0}>
+        {question}
+      </p>
       {deadlineAt && fallback !== null ? (
         <Deadline from={Date.parse(ask.at)} to={Date.parse(deadlineAt)} fallback={fallback} />
       ) : (

@@ -1,5 +1,5 @@
 // What is being looked at lives in the address, so that reload, back and bookmarks work.
-import { taskNode } from '../../../lib/domain/ids.ts';
+import { parseTaskNode, taskNode } from '../../../lib/domain/ids.ts';
 
 export interface Route {
   epic?: string;
@@ -22,3 +22,5 @@ export function goTo(route: Route): void {
 export const go = (change: Route): void => goTo({ ...currentRoute(), ...change });
 
 export const toTask = (epic: string, task: string): Route => ({ epic, node: taskNode(epic, task) });
+
+export const toNode = (node: string): Route => ({ epic: parseTaskNode(node)?.epic, node });

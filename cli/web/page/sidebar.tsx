@@ -2,34 +2,48 @@ import type { VNode } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import { cost } from '../../../lib/client/text/units.ts';
 import type { Overview } from '../overview.ts';
-import { Choice, Pill, Icon, STATES } from './components.tsx';
+import { Choice, Icon, Pill, STATES } from './components.tsx';
 import { Inbox } from './inbox.tsx';
-import { OutcomeList } from './outcome-list.tsx';
-import { go, type Route } from './route.ts';
+import { go, goTo, type Route } from './route.ts';
 
-export function Sidebar({ overview, epic }: { overview: Overview; epic?: string }): VNode {
+/** In a narrow window, all but its header is behind the Menu button. */
+export function Sidebar({ overview, route }: { overview: Overview; route: Route }): VNode {
   const { inbox, epics, nodes, supervised } = overview;
+  const [isOpen, setOpen] = useState(false);
+  useLayoutEffect(() => setOpen(false), [route]);
+  const isHome = !route.epic && route.view !== 'start';
   return (
-    <aside class="sidebar">
+    <aside class={isOpen ? 'sidebar open' : 'sidebar'}>
       <header class="inline">
         <img src="/icon.svg" alt="" width={26} />
         <strong>Fleet</strong>
         <Pill tone={supervised ? 'done' : 'blocked'} words={supervised ? 'Supervisor up' : 'No supervisor'} />
+        <button class="button menu" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+          Menu {inbox.length > 0 && <span class="count yours">{inbox.length}</span>}
+        </button>
       </header>
+      {/* A choice closes the menu, also where it leaves the route as it is. */}
+      <div class="buttons" onClick={() => setOpen(false)}>
+        <button class="button" aria-current={isHome} onClick={() => goTo({})}>
+          Home
+        </button>
+        <button class="button" aria-current={route.view === 'start'} onClick={() => goTo({ view: 'start' })}>
+          Start a goal
+        </button>
+      </div>
       <div class="scrolls">
-        <Inbox items={inbox} />
-        <nav aria-label="Epics and nodes">
-          {epics.length > 0 && <h2>Epics</h2>}
+        {!isHome && <Inbox items={inbox} />}
+        <nav aria-label="Epics and nodes" onClick={() => setOpen(false)}>
+          {epics.length > 0 && <h2 class="label">Epics</h2>}
           {epics.map((each) => (
-            <Entry key={each.id} {...each} to={{ epic: each.id, node: undefined }} current={each.id === epic} />
+            <Entry key={each.id} {...each} open={() => goTo({ epic: each.id })} current={each.id === route.epic} />
           ))}
-          {nodes.length > 0 && <h2>Spawned nodes</h2>}
+          {nodes.length > 0 && <h2 class="label">Spawned nodes</h2>}
           {nodes.map((each) => (
-            <Entry key={each.id} {...each} to={{ node: each.id }} />
+            <Entry key={each.id} {...each} open={() => go({ node: each.id })} current={each.id === route.node} />
           ))}
         </nav>
       </div>
-      <OutcomeList />
       <footer>
         <Theme />
       </footer>
@@ -37,12 +51,12 @@ export function Sidebar({ overview, epic }: { overview: Overview; epic?: string 
   );
 }
 
-type EntryProps = Overview['epics' | 'nodes'][number] & { progress?: string; to: Route; current?: boolean };
+type EntryProps = Overview['epics' | 'nodes'][number] & { progress?: string; open: () => void; current: boolean };
 
-function Entry({ id, state, spend, progress, to, current }: EntryProps): VNode {
+function Entry({ id, state, spend, progress, open, current }: EntryProps): VNode {
   const { tone, words } = STATES[state];
   return (
-    <button class="entry" aria-current={current} onClick={() => go(to)}>
+    <button class="entry" aria-current={current} onClick={open}>
       <Icon tone={tone} />
       <strong class="truncate">{id}</strong>
       <small class="quiet">{[words, progress, spend.usd !== null && cost(spend)].filter(Boolean).join(' · ')}</small>
