@@ -2,7 +2,8 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { Failure } from '../api.ts';
 import type { ActionReply, PageAction } from '../requests.ts';
-import { dismissOutcomes, readOutcomes, recordOutcome, subjectOf, textOf } from './outcome-log.ts';
+import { type ActionOutcome, dismissOutcomes, readOutcomes, recordOutcome, subjectOf, textOf } from './outcome-log.ts';
+import { draftsUnder, saveDraft } from './stored.ts';
 
 const POLL_MS = 1000;
 
@@ -89,9 +90,18 @@ const sending = new Set<string>();
 
 export const isSending = (id: string): boolean => sending.has(id);
 
-/** Acts, and records the outcome. An action whose outcome is unknown goes again under its old id. */
-export async function send(action: PageAction, about: string): Promise<ActionReply | undefined> {
-  const earlier = readOutcomes().find((outcome) => JSON.stringify(outcome.action) === JSON.stringify(action));
+/** The same action, if its outcome is unknown. One without a text may be meant anew once something else was done. */
+const unknownBefore = (action: PageAction): ActionOutcome | undefined =>
+  readOutcomes().find(
+    (each, index) => (index === 0 || each.text) && JSON.stringify(each.action) === JSON.stringify(action),
+  );
+
+/** Acts, and records the outcome. @param earlier It then goes under that one's id, and so takes effect only once. */
+export async function send(
+  action: PageAction,
+  about: string,
+  earlier = unknownBefore(action),
+): Promise<ActionReply | undefined> {
   const id = earlier?.id ?? crypto.randomUUID();
   const outcome = { id, at: Date.now(), about, text: textOf(action) };
   sending.add(id);
@@ -104,6 +114,7 @@ export async function send(action: PageAction, about: string): Promise<ActionRep
     // To mark something as seen must not leave one more thing to dismiss.
     if (action.type === 'seen') dismissOutcomes([id]);
     else recordOutcome({ ...outcome, state: 'done', detail: reply.note });
+    if (earlier) for (const [key, draft] of draftsUnder('')) if (draft === outcome.text) saveDraft(key, undefined);
     return reply;
   }
   const { status = 500, failure } = answer;

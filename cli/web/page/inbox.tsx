@@ -3,19 +3,18 @@ import { type ComponentChildren, Fragment, type VNode } from 'preact';
 import { withLocalTimes } from '../../../lib/client/text/units.ts';
 import { holdIn } from '../../../lib/config/importers/hold.ts';
 import { taskNode } from '../../../lib/domain/ids.ts';
-import { plural, tail } from '../../../lib/text/format.ts';
+import { plural } from '../../../lib/text/format.ts';
 import type { NodePage, TaskCard } from '../api.ts';
 import type { InboxItem } from '../overview.ts';
 import { useLive } from './client.ts';
 import { ActionButton, type Colour, Command, CopyButton, Pill, Problem, STATES, When } from './components.tsx';
 import { MessageBox } from './conversation.tsx';
+import { Reason } from './drawer/output.tsx';
 import { nounFor, useReplaced } from './framing.tsx';
 import { Question } from './question.tsx';
 import { goTo, type Route, toNode, toTask } from './route.ts';
 
 const SPEC_POLL_MS = 10_000;
-
-const REASON_CHARS = 300;
 
 type ItemOf<K> = { item: Extract<InboxItem, { kind: K }> };
 
@@ -93,17 +92,6 @@ const Dismiss = ({ item }: { item: InboxItem }): VNode => (
   <ActionButton label="Dismiss" action={{ type: 'seen', dismissed: [item.key] }} />
 );
 
-/** The first line says what went wrong, and the end of an output says why. */
-function Reason({ text }: { text: string }): VNode {
-  const [first, ...rest] = withLocalTimes(text).trim().split('\n');
-  return (
-    <>
-      <p class="prose clamped">{first}</p>
-      {rest.length > 0 && <pre class="inset quiet">{tail(rest.join('\n').trim(), REASON_CHARS)}</pre>}
-    </>
-  );
-}
-
 function FramingItem({ item }: ItemOf<'framing'>): VNode {
   const { epic, summary, decisions, checks } = item;
   const [isReplaced] = useReplaced(item);
@@ -130,7 +118,7 @@ function TaskItem({ item: { epic, task } }: ItemOf<'task'>): VNode {
       <p class="prose">
         {title} <span class="quiet">{note}.</span>
       </p>
-      {reason && <Reason text={reason} />}
+      {reason && <Reason text={withLocalTimes(reason)} />}
       {permissionDigest ? (
         <Open label="Read the change" to={toTask(epic, id)} />
       ) : (
@@ -145,7 +133,7 @@ function EpicItem({ item }: ItemOf<'epic'>): VNode {
   const { tone, words } = STATES[state];
   return (
     <Item what={words} who={epic} to={{ epic }} tone={tone}>
-      <Reason text={reason} />
+      <Reason text={withLocalTimes(reason)} />
       {notes.length > 0 && (
         <ul class="prose quiet scrollable" tabIndex={0}>
           {notes.map((note) => (
@@ -185,7 +173,7 @@ function NodeItem({ item }: ItemOf<'node'>): VNode {
   const hasFailed = state === 'failed';
   return (
     <Item what={hasFailed ? 'Failed' : 'Blocked'} who={id} to={{ node: id }} tone={STATES[state].tone}>
-      <Reason text={reason} />
+      <Reason text={withLocalTimes(reason)} />
       {hasFailed ? <Dismiss item={item} /> : <MessageBox node={id} />}
     </Item>
   );

@@ -45,7 +45,8 @@ function showNewest(list: HTMLElement | null, id = ''): void {
   list.scrollTop = 0;
 }
 
-function OutcomeEntry({ id, at, about, state, detail, text, action }: ActionOutcome): VNode {
+function OutcomeEntry(outcome: ActionOutcome): VNode {
+  const { id, at, about, state, detail, text, action } = outcome;
   const sending = isSending(id);
   const { tone, words } = VERDICTS[sending ? 'sending' : state];
   return (
@@ -69,7 +70,7 @@ function OutcomeEntry({ id, at, about, state, detail, text, action }: ActionOutc
       {!sending && state !== 'done' && (action ?? text) && (
         <p class="inline">
           {action && (
-            <button class="button" onClick={() => void send(action, about)}>
+            <button class="button" onClick={() => void send(action, about, outcome)}>
               Send again
             </button>
           )}

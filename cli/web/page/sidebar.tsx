@@ -18,7 +18,7 @@ export function Sidebar({ overview, route }: { overview: Overview; route: Route 
         <img src="/icon.svg" alt="" width={26} />
         <strong>Fleet</strong>
         <Pill tone={supervised ? 'done' : 'blocked'} words={supervised ? 'Supervisor up' : 'No supervisor'} />
-        <button class="button menu" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+        <button class="button toggle" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
           Menu {inbox.length > 0 && <span class="count yours">{inbox.length}</span>}
         </button>
       </header>

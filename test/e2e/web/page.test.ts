@@ -1,5 +1,5 @@
 import { answer, useFleet } from '../../support/project.ts';
-import { launchChromium, serve, visit } from './browser.ts';
+import { button, launchChromium, outcome, post, serve, visit } from './browser.ts';
 
 const HOSTILE = '<img src=//example.invalid/x onerror=alert(1)><script>alert(2)</script>';
 
@@ -8,15 +8,7 @@ let browser, ui;
 beforeAll(async () => ([browser, ui] = await Promise.all([launchChromium(), serve(fleet)])));
 afterAll(() => Promise.all([browser?.close(), ui?.stop()]));
 
-const button = (scope, name) => scope.getByRole('button', { name, exact: true });
-
-async function post(action) {
-  const headers = { authorization: `Bearer ${ui.token}`, origin: ui.origin };
-  const response = await fetch(`${ui.origin}/api/actions`, { method: 'POST', headers, body: JSON.stringify(action) });
-  return { status: response.status, ...(await response.json()) };
-}
-
-test('a person takes an epic from its framing to the merge command, and hostile text stays text', async () => {
+test('a person takes an epic from its framing to its review, and hostile text stays text', async () => {
   const framing = (summary) =>
     answer({ summary, scope: 'All.', risks: [HOSTILE], approach: 'Write.', may_touch: ['Makefile'] });
   const tasks = [
@@ -37,25 +29,25 @@ test('a person takes an epic from its framing to the merge command, and hostile 
   expect(page.url()).not.toContain(ui.token);
 
   await project.do('run', `Goal ${HOSTILE}`, '--name', name);
-  const proposal = page.getByRole('article', { name: `Framing: ${name}` });
+  await button(page.getByRole('article', { name: `Framing: ${name}` }), 'Read and decide').click();
+  const proposal = page.getByRole('article', { name: `Framing of ${name}` });
   expect(await proposal.innerText()).toContain(
-    `- ${HOSTILE}\n\nApproving also allows\n\n- changing the protected path Makefile`,
+    `- ${HOSTILE}\n\nAPPROVING ALSO ALLOWS\n\n- changing the protected path Makefile`,
   );
   expect(await page.getByRole('heading', { name: /^Goal/ }).innerText()).toBe(`Goal ${HOSTILE}`);
 
   await button(proposal, 'Ask for changes').click();
   await proposal.getByRole('textbox').fill('Think again.');
-  const [rejection] = await Promise.all([page.waitForRequest('**/api/actions'), page.keyboard.press('Enter')]);
+  await page.keyboard.press('Enter');
   await proposal.getByText('Second thought.').waitFor();
   expect(project.prompt('frame', 2)).toContain('Think again.');
-  expect(await post({ type: 'approve', epic: name, digest: rejection.postDataJSON().digest })).toEqual({
-    status: 409,
-    error: `${name} has a newer framing than the one that you read.`,
-  });
+  await button(proposal, 'Read the new one').click();
   await button(proposal, 'Approve').click();
 
   const question = page.getByRole('article', { name: `Question: ${name}/constructor` });
-  expect(await question.innerText()).toMatch(/Which\? <img .*<\/script>\s+In \d+m \d+s it takes the default: red/);
+  expect(await question.innerText()).toMatch(
+    /Which\? <img .*<\/script>\s+In \d+m \d+s \(.*\) it takes the default: red/,
+  );
   expect(await button(page, 'next: Blocked').innerText()).toContain('blocked by constructor');
   await question.getByRole('textbox').fill('blue');
   await button(question, 'Answer').click();
@@ -86,13 +78,16 @@ test('a person takes an epic from its framing to the merge command, and hostile 
   expect(project.prompt('constructor', 3)).toContain(`Mind ${HOSTILE}`);
 
   const finished = page.getByRole('article', { name: `Awaiting merge: ${name}` });
-  expect(await finished.locator('code').innerText()).toBe(`fleet merge ${name}`);
+  await finished.waitFor();
   expect(project.landed()).toEqual(['constructor', 'next']);
-  for (const type of ['merge', 'merged', 'prepare_merge']) expect((await post({ type, epic: name })).status).toBe(400);
+  for (const type of ['merge', 'merged', 'prepare_merge'])
+    expect((await post(ui, { type, epic: name })).status).toBe(400);
   expect(project.git('rev-parse', 'main')).toBe(project.base);
 
   await button(page, 'events').click();
   await page.getByText(`constructor asks: Which? ${HOSTILE}`).waitFor();
+  await button(finished, 'Review and merge').click();
+  await page.getByRole('region', { name: 'Decision' }).waitFor();
   expect(await page.locator('body script, main img, article img').count()).toBe(0);
   expect(faults).toEqual([]);
   await page.close();
@@ -174,11 +169,16 @@ test('a person reads and settles a permission, and then sees the flags', async (
   await project.run();
   const { page, faults } = await visit(browser, ui.url);
   const request = page.getByRole('article', { name: `Task: ${name}/a` });
-  expect(await request.innerText()).toMatch(/needs permission.*vault.*fleet allow/s);
-  expect(await post({ type: 'task_allow', epic: name, task: 'a', digest: 'older' })).toMatchObject({ status: 409 });
-  await button(request, `${name}/a`).click();
-  await page.getByRole('dialog').getByText('+key').waitFor();
-  await button(request, 'Allow').click();
+  expect(await request.innerText()).toMatch(/needs permission.*vault/s);
+  expect(await button(page, 'Allow').count()).toBe(0);
+  expect(await post(ui, { type: 'task_allow', epic: name, task: 'a', digest: 'older' })).toMatchObject({ status: 409 });
+  await button(request, 'Read the change').click();
+  await page
+    .getByRole('dialog')
+    .getByText(/^\+?key$/)
+    .waitFor();
+  await button(page.getByRole('dialog'), 'Allow').click();
+  await outcome(page, `Done: Allow: ${name}/a`).waitFor();
   await page
     .getByRole('region', { name: 'Flags' })
     .first()
