@@ -59,9 +59,7 @@ describe('a finished epic', () => {
     await project.run();
     first = await reviewedOf(project);
     await review(project);
-    expect(await file('price.js').locator('.added').innerText()).toMatch(
-      /^2\s\+export const net = \(sum\) => sum \* rate;$/,
-    );
+    expect(await file('price.js').locator('.added').innerText()).toBe('+export const net = (sum) => sum * rate;');
     expect(await file('new name.txt').innerText()).toContain('old.txt → new name.txt');
     expect(await file('logo.png').innerText()).toContain('binary');
     expect(await page.getByRole('region', { name: 'Evidence' }).innerText()).toMatch(

@@ -1,13 +1,14 @@
 // All about one task or spawned node, and a box to write to it.
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { hasSpent, spending } from '../../../../lib/client/text/units.ts';
+import { hasSpent, spending, withLocalTimes } from '../../../../lib/client/text/units.ts';
 import type { EpicPage, NodePage, TaskCard } from '../../api.ts';
+import { LANES, openTask } from '../card.tsx';
 import { useLive } from '../client.ts';
-import { Flags, Pill, Problem, Icon, TONES, WorkflowLink } from '../components.tsx';
+import { Flags, Pill, Problem, Icon, WorkflowLink } from '../components.tsx';
 import { Conversation } from '../conversation.tsx';
 import { TaskActions } from '../inbox.tsx';
-import { go, toTask } from '../route.ts';
+import { go } from '../route.ts';
 import { Logs, Reason } from './output.tsx';
 import { Tabs } from './tabs.tsx';
 
@@ -52,8 +53,8 @@ export function Drawer({ id, of }: { id: string; of?: DrawerProps }): VNode {
 }
 
 function TaskSummary({ epic, task }: DrawerProps): VNode {
-  const { id, title, tone, note, reason, mode, spend, needs, blockedBy, state, noChange } = task;
-  const facts = [note !== tone && note, mode, hasSpent(spend) && spending(spend)].filter(Boolean);
+  const { id, title, tone, lane, note, reason, mode, spend, needs, blockedBy, state, noChange } = task;
+  const facts = [note !== lane && withLocalTimes(note), mode, hasSpent(spend) && spending(spend)].filter(Boolean);
   const tones = new Map(epic.tasks.map((each) => [each.id, each.tone]));
   const related = Object.entries({
     'Blocked by': blockedBy,
@@ -66,14 +67,14 @@ function TaskSummary({ epic, task }: DrawerProps): VNode {
     <>
       <h2 class="prose scrollable">{title}</h2>
       <p class="quiet">
-        <Pill tone={tone} words={TONES[tone]} /> {facts.join(' · ')}
+        <Pill tone={tone} words={LANES[lane]} /> {facts.join(' · ')}
       </p>
       {task.permissionDigest ? (
         <p class="prose scrollable" tabIndex={0}>
           {reason}
         </p>
       ) : (
-        (noChange ?? reason) && <Reason text={noChange ?? reason} />
+        (noChange ?? reason) && <Reason text={withLocalTimes(noChange ?? reason)} />
       )}
       {tone === 'yours' && state !== 'in_progress' && <TaskActions epic={epic.id} task={task} />}
       <Flags flags={epic.flags.filter((flag) => flag.task === id)} />
@@ -81,7 +82,7 @@ function TaskSummary({ epic, task }: DrawerProps): VNode {
         <p key={name} class="related buttons inline scrollable">
           <span class="quiet">{name}</span>
           {ids.map((other) => (
-            <button key={other} class="button" disabled={!tones.has(other)} onClick={() => go(toTask(epic.id, other))}>
+            <button key={other} class="button" disabled={!tones.has(other)} onClick={() => openTask(epic.id, other)}>
               <Icon tone={tones.get(other) ?? 'red'} /> {other}
             </button>
           ))}

@@ -27,7 +27,7 @@ export function Tabs({ epic, task, page }: TabsProps): VNode {
   const { attempts, permissionDigest: digest, commit } = task;
   const route = currentRoute();
   const [draft] = useEditDraft(id);
-  const [first] = useState(draft ? 'spec' : digest ? 'permission' : task.tone === 'running' ? 'log' : 'spec');
+  const [first] = useState(draft ? 'spec' : digest ? 'permission' : task.state === 'in_progress' ? 'log' : 'spec');
   const tabs = [...(digest ? ['permission'] : []), 'spec', 'attempts', 'log', 'diff'];
   const numbers = Array.from({ length: attempts }, (_, index) => index + 1);
   const chosen = numbers.find((number) => String(number) === route.attempt);

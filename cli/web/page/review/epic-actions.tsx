@@ -102,7 +102,7 @@ function Amend({ epic, close }: { epic: string; close: () => void }): VNode {
       <p class="quiet">
         The architect works out which tasks and checks this touches. None changes until you approve that.
       </p>
-      <label class="field spec">
+      <label class="field" data-name="spec">
         What should be different?
         <textarea rows={6} value={text} readOnly={busy} onInput={(event) => setText(event.currentTarget.value)} />
       </label>

@@ -183,10 +183,10 @@ function Rows({ file, commenting }: Pick<FileProps, 'file' | 'commenting'>): VNo
   const quote = (end: number): DiffRow[] =>
     rows.slice(Math.max(0, end - QUOTED_ROWS), end).map((row) => ({ ...row, text: row.text.slice(0, LINE_CHARS) }));
   return (
-    <div class="rows">
+    <div class="diff-rows">
       {rows.slice(0, limit).map((row, index) => {
         const { text, before, after } = row;
-        const numbers = [<span>{before}</span>, <span>{after}</span>];
+        const numbers = [<span data-line={before} />, <span data-line={after} />];
         return (
           <div class={`diff-row ${KINDS[text.charAt(0)] ?? 'gap'} ${commenting?.isChosen(path, row) ? 'chosen' : ''}`}>
             {commenting && (after ?? before) ? (

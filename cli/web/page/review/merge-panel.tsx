@@ -24,7 +24,7 @@ export function MergePanel(props: MergePanelProps): VNode {
   const isOurs = operation && (!operation.end || operation.kind === 'merge' || operation.kind === 'pr');
   return (
     <section class="facts stack" aria-label="Decision">
-      <h2>Decision</h2>
+      <h2 class="label">Decision</h2>
       {isClosed(state) ? <p class="prose">{reason}</p> : <Ways {...props} isBusy={!!operation && !operation.end} />}
       {isOurs && <OperationStatus {...operation} />}
       {pullRequest && !isClosed(state) && (

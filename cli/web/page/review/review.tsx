@@ -9,9 +9,9 @@ import { isClosed } from '../../../../lib/domain/records.ts';
 import { plural } from '../../../../lib/text/format.ts';
 import type { EpicPage } from '../../api.ts';
 import type { ReviewPage } from '../../review-page.ts';
+import { openTask } from '../card.tsx';
 import { useLive } from '../client.ts';
 import { type Colour, Icon, Pill, Problem } from '../components.tsx';
-import { go, toTask } from '../route.ts';
 import { useCommenting } from './comment.tsx';
 import { Files, SELDOM_MS } from './files.tsx';
 import { MergePanel } from './merge-panel.tsx';
@@ -79,7 +79,7 @@ function PinnedReview({ epic, live }: { epic: EpicPage; live: ReviewPage }): VNo
 function Facts({ title, children }: { title: string; children: ComponentChildren }): VNode {
   return (
     <section class="facts stack" aria-label={title}>
-      <h2>{title}</h2>
+      <h2 class="label">{title}</h2>
       {children}
     </section>
   );
@@ -87,7 +87,7 @@ function Facts({ title, children }: { title: string; children: ComponentChildren
 
 function TaskLink({ epic, task }: { epic: string; task: string }): VNode {
   return (
-    <button class="link" onClick={() => go(toTask(epic, task))}>
+    <button class="link" onClick={() => openTask(epic, task)}>
       {task}
     </button>
   );

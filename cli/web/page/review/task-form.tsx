@@ -143,7 +143,7 @@ function Field({
   const onInput = ({ currentTarget }: { currentTarget: { value: string } }): void => set(name, currentTarget.value);
   const box = { id, value, onInput, 'aria-describedby': hint && `${id}-hint` };
   return (
-    <div class={`field ${name}`}>
+    <div class="field" data-name={name}>
       <p>
         <label for={id}>{label}</label>{' '}
         <small class="quiet" id={`${id}-hint`}>
