@@ -11,6 +11,7 @@ export type { Action } from './actions.ts';
 
 export interface EpicPage extends Omit<EpicView, 'tasks' | 'framing'> {
   tasks: TaskCard[];
+  isSupervised: boolean;
   closedAt: number | null;
   workflowUrl: string | null;
   timeline: TimelineView;

@@ -93,12 +93,13 @@ async function current(context: ClientContext, id: string): Promise<CachedEpic> 
       ...{ tasks: new VersionedList(), runs: new VersionedList() },
       ...{ gates: new VersionedList(), verdicts: new VersionedList() },
     };
-    lists.tasks.update(cardsOf(journal, view, { work, isSupervised: supervisor !== undefined }), version);
+    const isSupervised = supervisor !== undefined;
+    lists.tasks.update(cardsOf(journal, view, { work, isSupervised }), version);
     lists.runs.update(runs, version);
     lists.gates.update(gates, version);
     lists.verdicts.update(verdicts, version);
     const closedAt = phases.find(({ state }) => isClosed(state))?.from ?? null;
-    const head = { ...view, tasks: undefined, framing: undefined, phases, closedAt, workflowUrl };
+    const head = { ...view, tasks: undefined, framing: undefined, phases, isSupervised, closedAt, workflowUrl };
     const fresh = { version, stamp: stampWith(work), head, lists, events, attempts };
 
     cache.delete(epic.instanceId);

@@ -1,6 +1,7 @@
 // An epic in five figures: how far it is, what runs, what does not, what it has cost and how long it has taken.
 import type { ComponentChildren, VNode } from 'preact';
 import { cost, spending, ticking, tokens } from '../../../lib/client/text/units.ts';
+import { isWaitingOrClosed } from '../../../lib/domain/records.ts';
 import { groupBy } from '../../../lib/group-by.ts';
 import { plural } from '../../../lib/text/format.ts';
 import type { EpicPage, LaneName } from '../api.ts';
@@ -9,6 +10,7 @@ import { Flags, Pill, Since, STATES, WorkflowLink } from './components.tsx';
 import { EpicActions } from './review/epic-actions.tsx';
 
 const PROGRESS: LaneName[] = ['done', 'running', 'yours', 'ready', 'waiting', 'blocked'];
+const UNSUPERVISED = { tone: 'blocked', words: 'Waits for a supervisor' } as const;
 
 /** @param withEvidence Whether to list checks and flags, which some views show themselves. */
 export function Heading({ epic, withEvidence }: { epic: EpicPage; withEvidence: boolean }): VNode {
@@ -25,7 +27,7 @@ export function Heading({ epic, withEvidence }: { epic: EpicPage; withEvidence: 
     <header class="heading">
       <div class="title inline">
         <h1 title={epic.headline}>{epic.headline}</h1>
-        <Pill {...STATES[state]} />
+        <Pill {...(epic.isSupervised || isWaitingOrClosed(state) ? STATES[state] : UNSUPERVISED)} />
         <WorkflowLink url={epic.workflowUrl} />
         <EpicActions epic={epic} />
       </div>
@@ -55,7 +57,7 @@ export function Heading({ epic, withEvidence }: { epic: EpicPage; withEvidence: 
           {spend.tokens > 0 ? tokens(spend) : 'no usage reported'}
         </Figure>
         <Figure name="Time" value={closedAt ? ticking(closedAt - startedAt) : <Since at={startedAt} />}>
-          {plural(epic.wave, 'wave')}, {plural(sentBack, 'attempt')} sent back
+          {plural(epic.wave, 'wave')}, {sentBack} sent back
         </Figure>
       </dl>
     </header>

@@ -15,7 +15,11 @@ const CONFIG = `{ gates: { test: "true" }, agents: { coder: { driver: command, c
  * @param events With their times in milliseconds.
  * @returns `change`, which writes what a workflow would next: new values for tasks by id, and events.
  */
-export async function writeEpic(path, id, { tasks, events = [], start = Date.now() - MINUTE, goal = 'Port it.', ...rest }) {
+export async function writeEpic(
+  path,
+  id,
+  { tasks, events = [], start = Date.now() - MINUTE, goal = 'Port it.', ...rest },
+) {
   const root = new Root(path);
   void root.identity;
   const spec = await root.blobs.put(goal);
@@ -37,8 +41,15 @@ export async function writeEpic(path, id, { tasks, events = [], start = Date.now
     journal.apply({
       instanceId: id,
       number: ++number,
-      rows: [{ kind: 'epic', id, data: epic }, ...changed.map(({ id }) => ({ kind: 'task', id, data: records.get(id) }))],
-      events: happened.map(({ at = Date.now(), ...event }) => ({ ...event, seq: ++seq, at: new Date(at).toISOString() })),
+      rows: [
+        { kind: 'epic', id, data: epic },
+        ...changed.map(({ id }) => ({ kind: 'task', id, data: records.get(id) })),
+      ],
+      events: happened.map(({ at = Date.now(), ...event }) => ({
+        ...event,
+        seq: ++seq,
+        at: new Date(at).toISOString(),
+      })),
     });
     journal.close();
   }

@@ -1,6 +1,7 @@
 import type { Point } from '@dagrejs/dagre';
 import type { VNode } from 'preact';
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { plural } from '../../../../lib/text/format.ts';
 import type { TaskCard } from '../../api.ts';
 import { followArrow } from '../arrows.ts';
 import { Card, noteOf } from '../card.tsx';
@@ -81,6 +82,7 @@ export function Graph({ epic, tasks, found, subject }: GraphProps): VNode {
   useLayoutEffect(() => {
     if (subject && !pending) panZoom.show(subject);
     if (subject) setHeld(true);
+    setPointed(undefined);
   }, [subject, pending, room.width]);
 
   const highlighted = useMemo(
@@ -94,70 +96,73 @@ export function Graph({ epic, tasks, found, subject }: GraphProps): VNode {
     target instanceof Element ? target.closest<HTMLElement>('[data-task]')?.dataset.task : undefined;
   const wide = tasks.length > MOST_DRAWN ? 'wider' : 'all';
   const isSmall = panZoom.detail === 'name' || panZoom.detail === 'none';
-  const described = byId.get((panZoom.detail !== 'full' && pointed) || (subject ?? ''));
+  const described = byId.get(pointed ?? subject ?? '');
   return (
-    <>
-      <div class="tools inline">
+    <div class="graph-frame">
+      <div
+        class="graph"
+        ref={view}
+        data-detail={panZoom.detail}
+        onKeyDown={followArrow}
+        onPointerOver={(event) => setPointed(taskAt(event))}
+        onPointerLeave={() => setPointed(undefined)}
+        onFocusIn={(event) => {
+          const task = taskAt(event);
+          setHeld(true);
+          if (task && (event.target as Element).matches(':focus-visible')) panZoom.show(task);
+        }}
+      >
+        <div class="drawing">
+          <svg width={width} height={height} aria-hidden="true">
+            {routes.map(({ from, to, points }) => (
+              <path
+                key={`${from} ${to}`}
+                class={`edge ${byId.get(from)?.tone}${faded(from, to)}${from === jump?.from && to === jump.to ? ' jump' : ''}`}
+                d={pathThrough(points, down)}
+              />
+            ))}
+          </svg>
+          {places.map(({ id, x, y }) => {
+            const task = byId.get(id);
+            const style = { left: `${x}px`, top: `${y}px`, width: `${CARD.width}px`, height: `${CARD.height}px` };
+            return (
+              task && (
+                <div key={id} class={`place${faded(id)}`} style={style}>
+                  <Card epic={epic} task={task} selected={id === subject} tabStop={id === tabStop} />
+                </div>
+              )
+            );
+          })}
+        </div>
+      </div>
+      <footer class="caption inline">
+        <p>
+          {described ? (
+            <Caption task={described} />
+          ) : (
+            <span class="quiet">
+              {isSmall ? 'Point at a task to read it, or select it to zoom in.' : 'Drag to move, and scroll to zoom.'}
+            </span>
+          )}
+        </p>
+        <span class="quiet" role="status">
+          {failed
+            ? 'This graph is too large to lay out.'
+            : pending
+              ? 'Laying out…'
+              : isLarge
+                ? `${places.length} of ${tasks.length} tasks`
+                : plural(places.length, 'task')}
+        </span>
+        {isHeld && !subject && (
+          <button class="link" onClick={() => (setHeld(false), setScope('nearby'))}>
+            Follow the work
+          </button>
+        )}
         {isLarge && <Choice label="Tasks shown" options={['nearby', wide]} chosen={scope} choose={setScope} />}
         <Zoom of="graph" by={panZoom.by} fit={panZoom.fit} />
-      </div>
-      <div class="graph-frame">
-        <div
-          class="graph"
-          ref={view}
-          data-detail={panZoom.detail}
-          onKeyDown={followArrow}
-          onPointerOver={(event) => setPointed(taskAt(event))}
-          onFocusIn={(event) => {
-            const task = taskAt(event);
-            setHeld(true);
-            if (task && (event.target as Element).matches(':focus-visible')) panZoom.show(task);
-          }}
-        >
-          <div class="drawing">
-            <svg width={width} height={height} aria-hidden="true">
-              {routes.map(({ from, to, points }) => (
-                <path
-                  key={`${from} ${to}`}
-                  class={`edge ${byId.get(from)?.tone}${faded(from, to)}${from === jump?.from && to === jump.to ? ' jump' : ''}`}
-                  d={pathThrough(points, down)}
-                />
-              ))}
-            </svg>
-            {places.map(({ id, x, y }) => {
-              const task = byId.get(id);
-              const style = { left: `${x}px`, top: `${y}px`, width: `${CARD.width}px`, height: `${CARD.height}px` };
-              return (
-                task && (
-                  <div key={id} class={`place${faded(id)}`} style={style}>
-                    <Card epic={epic} task={task} selected={id === subject} tabStop={id === tabStop} />
-                  </div>
-                )
-              );
-            })}
-          </div>
-        </div>
-        <footer class="caption inline">
-          <p>
-            {described ? (
-              <Caption task={described} />
-            ) : (
-              isSmall && <span class="quiet">Point at a task to read it. Select one to zoom in.</span>
-            )}
-          </p>
-          <span class="quiet" role="status">
-            {failed
-              ? 'This graph is too large to lay out.'
-              : isLarge && (pending ? 'Laying out…' : `${places.length} of ${tasks.length} tasks`)}
-          </span>
-          {isHeld && !subject && (
-            <button class="link" onClick={() => (setHeld(false), setScope('nearby'))}>
-              Follow the work
-            </button>
-          )}
-        </footer>
-      </div>
-    </>
+      </footer>
+    </div>
   );
 }
 
@@ -165,10 +170,10 @@ export function Graph({ epic, tasks, found, subject }: GraphProps): VNode {
 function Caption({ task }: { task: TaskCard }): VNode {
   const { id, title, tone } = task;
   return (
-    <>
+    <span>
       <Icon tone={tone} /> <strong>{id}</strong> {noteOf(task)}{' '}
       <span class="quiet">{title !== id && `· ${title}`}</span>
-    </>
+    </span>
   );
 }
 

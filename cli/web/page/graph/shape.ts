@@ -3,7 +3,7 @@ import type { Point } from '@dagrejs/dagre';
 import { groupBy } from '../../../../lib/group-by.ts';
 import type { TaskCard } from '../../api.ts';
 
-export const CARD = { width: 216, height: 66 };
+export const CARD = { width: 216, height: 70 };
 
 /** `to` cannot be done before `from`. */
 export interface Edge {
