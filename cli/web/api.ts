@@ -60,11 +60,6 @@ export interface NodePage {
   workflowUrl: string | null;
 }
 
-export interface Patch {
-  text: string;
-  cut: boolean;
-}
-
 export interface Failure {
   error: string;
   hint?: string;

@@ -39,21 +39,25 @@ export function Card({ epic, task, selected, tabStop }: CardProps): VNode {
       class={`card ${tone}${feature ? ' feature' : ''}`}
       data-task={id}
       title={`${id}: ${title}\n${note}`}
-      aria-label={`${id}: ${LANES[lane]}`}
       aria-description={`${title}, ${note}`}
       aria-current={selected}
       tabIndex={tabStop ? 0 : -1}
       onClick={() => openTask(epic, id)}
     >
-      <span class="name inline">
+      <span class="spoken">{`${id}: ${LANES[lane]}`}</span>
+      <span class="name inline" aria-hidden="true">
         <Icon tone={tone} />
         <strong class="truncate">
           {id} {parent && <em class="quiet">in {parent}</em>}
         </strong>
         {attempts > 1 && <span class="count">try {attempts}</span>}
       </span>
-      {title !== id && <span class="about truncate">{title}</span>}
-      <small>
+      {title !== id && (
+        <span class="about truncate" aria-hidden="true">
+          {title}
+        </span>
+      )}
+      <small aria-hidden="true">
         {work ? `${note} · ` : note}
         {work && <Since at={work.from} />}
       </small>

@@ -83,12 +83,12 @@ test('bad input gets its cause', async () => {
   expect([exitCode, stderr]).toEqual([1, expect.stringContaining('it is in use')]);
 });
 
-test('at 500 tasks the graph starts readably at the running work, and the keyboard reaches any task', async () => {
-  const { page, faults } = await visit(browser, ui.url, { colorScheme: 'dark' });
+test('at 500 tasks the graph starts readably at the work, and the keyboard reaches any task', async () => {
+  const { page, faults } = await visit(browser, `${ui.url}&epic=port`, { colorScheme: 'dark' });
   const card = (name) => page.getByRole('button', { name, exact: true });
-  expect((await card('t250: Running').boundingBox()).width).toBeGreaterThan(120);
+  expect((await card('t250: Waiting').boundingBox()).width).toBeGreaterThan(120);
   await page.getByText('There is open work, and no supervisor to do it.').waitFor();
-  await card('t255, attempt 1: Running').waitFor();
+  await card('t255, attempt 1: Waiting').waitFor();
 
   await page.keyboard.press('/');
   await page.keyboard.type('module 470');

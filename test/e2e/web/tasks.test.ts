@@ -149,7 +149,7 @@ test('no text is under 11 px, and a card that is too small for its name can stil
   await button(region('Tasks'), 'Fit').click();
   await page.locator('[data-detail=name]').waitFor();
   expect(await smallestText()).toBeGreaterThanOrEqual(11);
-  expect(await card('docs').innerText()).toBe('docs');
+  expect(await card('docs').locator('strong:visible').innerText()).toBe('docs');
   await card('docs').click();
   await page.locator('[data-detail=full]').waitFor();
   await inView('docs');

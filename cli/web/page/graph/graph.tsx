@@ -9,8 +9,6 @@ import { Choice, Icon, Zoom } from '../components.tsx';
 import { useSize } from '../hooks.ts';
 import { usePanZoom } from './pan-zoom.ts';
 import {
-  around,
-  aroundOne,
   CARD,
   type Drawing,
   edgesOf,
@@ -21,6 +19,7 @@ import {
   relativesOf,
   shapeOf,
 } from './shape.ts';
+import { usePart } from './use-part.ts';
 
 const NARROW_PX = 600;
 
@@ -47,23 +46,9 @@ export function Graph({ epic, tasks, found, subject }: GraphProps): VNode {
 
   const isLarge = tasks.length > 2 * READABLE;
   const isNearby = isLarge && scope === 'nearby';
-  // The graph stays with the last subject once its drawer has closed.
-  const anchor = useRef<string>(undefined);
-  anchor.current = subject ?? (isHeld ? anchor.current : undefined);
-  const centre = byId.get(anchor.current ?? '');
-  const chosen = useRef<{ key?: string; shown?: Set<string>; skip?: TaskCard['cause'] }>({});
-  const key = isNearby ? `nearby ${centre?.id} ${centre?.needs.join()}` : `wide ${tasks.length > MOST_DRAWN}`;
-  const isMissing = subject !== undefined && chosen.current.shown?.has(subject) === false;
-  if (chosen.current.key !== key || isMissing || (isNearby && !isHeld)) {
-    const seeds = centre ? [centre.id] : work;
-    if (isNearby && centre) chosen.current = { key, shown: aroundOne(centre, neighbours), skip: centre.cause };
-    else if (isNearby) chosen.current = { key, shown: around(seeds, neighbours, READABLE) };
-    else chosen.current = { key, shown: tasks.length > MOST_DRAWN ? around(seeds, neighbours, MOST_DRAWN) : undefined };
-  }
-  const { shown, skip } = chosen.current;
+  const choice = { isNearby, isHeld, subject: byId.get(subject ?? ''), work, total: tasks.length };
+  const { key, shown, jump, centre } = usePart(choice, neighbours);
   const isNarrow = (isNearby ? room.width : innerWidth) < NARROW_PX;
-  // One dashed edge stands for the chain between a root cause and the blocker that it leads to.
-  const jump = skip && skip.steps > 2 ? { from: skip.task, to: skip.via } : undefined;
   const shape = useMemo(
     () => JSON.stringify({ ...shapeOf(tasks, jump ? [...edges, jump] : edges, shown), isNarrow }),
     [edges, shown, isNarrow],
@@ -71,19 +56,18 @@ export function Graph({ epic, tasks, found, subject }: GraphProps): VNode {
   const { drawing, pending, failed } = useDrawing(room.width > 0 ? shape : undefined);
 
   const panZoom = usePanZoom(view, room, drawing, () => setHeld(true));
-  const opened = useRef<string>(undefined);
+  /** What the view was last set for. A new layout alone moves it only while it follows the work. */
+  const framed = useRef({ part: '', subject: '' });
   useLayoutEffect(() => {
-    if (pending) return;
-    const isNew = opened.current !== `${key} ${isNarrow}`;
-    opened.current = `${key} ${isNarrow}`;
-    if (isNew && isLarge && !isNearby && !subject) panZoom.fit();
-    else if (isNew || !isHeld) panZoom.open(centre?.id ?? work[0]);
-  }, [drawing, pending, room, isHeld, key]);
-  useLayoutEffect(() => {
-    if (subject && !pending) panZoom.show(subject);
     if (subject) setHeld(true);
-    setPointed(undefined);
-  }, [subject, pending, room.width]);
+    if (pending) return;
+    const [last, now] = [framed.current, { part: `${key} ${isNarrow}`, subject: `${subject} ${room.width}` }];
+    framed.current = now;
+    if (last.part !== now.part && isLarge && !isNearby && !subject) panZoom.fit();
+    else if (last.part !== now.part || !(isHeld || subject)) panZoom.open(centre ?? work[0]);
+    else if (subject && last.subject !== now.subject) panZoom.show(subject);
+  }, [drawing, pending, room, isHeld, key, subject]);
+  useLayoutEffect(() => setPointed(undefined), [subject]);
 
   const highlighted = useMemo(
     () => (found && !isNearby ? new Set(found.map(({ id }) => id)) : subject && relativesOf(subject, neighbours)),

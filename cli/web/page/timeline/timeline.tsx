@@ -157,7 +157,7 @@ export function Timeline({ epic, selected }: { epic: EpicPage; selected?: string
                     {...opening(task, `bar gate ${red ? 'red' : 'done'} is-${purpose}`, text)}
                     style={box({ from, to })}
                   >
-                    <span class="truncate">{x(to) - x(from) > 40 && purpose}</span>
+                    <span class="truncate">{x(to) - x(from) > 40 && purpose !== 'cold' && purpose}</span>
                   </button>
                 ))}
               </Row>
