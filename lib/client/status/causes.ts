@@ -1,6 +1,6 @@
 // What a blocked task waits for in the end.
 import { groupBy } from '../../group-by.ts';
-import type { TaskCard } from './cards.ts';
+import type { TaskView } from './epic-view.ts';
 
 /** The task at the far end of a chain of blocked ones. */
 export interface RootCause {
@@ -12,7 +12,7 @@ export interface RootCause {
 }
 
 /** By blocked task. Of several causes it is the one that is least likely to clear by itself, and then the nearest. */
-export function rootCauses(cards: TaskCard[]): Map<string, RootCause> {
+export function rootCauses(cards: (TaskView & { lane: string })[]): Map<string, RootCause> {
   const children = groupBy(cards, ({ parent }) => [parent]);
   const waiting = groupBy(
     cards.filter(({ lane }) => lane === 'blocked'),

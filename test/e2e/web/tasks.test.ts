@@ -178,7 +178,7 @@ test('an update moves neither the graph, nor the focus, nor a selection', async 
     await page.evaluate('[document.activeElement.dataset.task, String(getSelection())]'),
   ];
   const before = await state();
-  expect(before[1]).toEqual(['t173', expect.stringContaining('landed')]);
+  expect(before[1]).toEqual(['t173', expect.stringContaining('t175 started')]);
   land('t173');
   await button(page, 't173: Done').waitFor();
   await page.getByText('t173 landed as ffffffff').waitFor();

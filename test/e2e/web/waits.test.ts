@@ -6,7 +6,8 @@ import { button, launchChromium, serve, visit } from './browser.ts';
 const fleet = useFleet();
 let browser, ui, watch;
 beforeAll(async () => ([browser, ui] = await Promise.all([launchChromium(), serve(fleet)])));
-afterAll(() => Promise.all([browser?.close(), ui?.stop(), watch?.close()]));
+afterAll(() => Promise.all([browser?.close(), ui?.stop()]));
+afterEach(() => watch?.close());
 
 test('the page and the terminal say what each task waits for, and run no clock for it', async () => {
   const project = fleet.project({
