@@ -112,13 +112,18 @@ test('a permission is denied, and then allowed, each with its own diff in view',
   await expectAccessible(page);
   await button(key, 'Deny').click();
   await key.getByRole('textbox', { name: 'What should it do instead?' }).fill('Another key.');
+  // The page misses the moment in which no change waits.
+  const epicReads = /api\/epic\?/;
+  await page.route(epicReads, (route) => route.abort());
   const [denial] = await Promise.all([page.waitForRequest('**/api/actions'), button(key, 'Send back').click()]);
+  await project.called('key', 2);
   await project.wait();
   expect(project.prompt('key', 2)).toContain('Another key.');
   const { digest } = denial.postDataJSON().action;
   expect((await post(ui, { type: 'task_allow', epic: name, task: 'key', digest })).error).toContain('newer change');
 
-  await page.reload();
+  await page.unroute(epicReads);
+  await button(key, 'Show the new change').click();
   await key.getByText('+key 2').waitFor();
   await button(key, 'Allow').click();
   await taskIs('key', 'done');

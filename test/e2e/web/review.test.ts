@@ -112,7 +112,7 @@ describe('a finished epic', () => {
   });
 
   test('refuses a commit that was added to the branch behind the page', async () => {
-    await tick('I accept the 1 flag');
+    await tick('I accept this flag');
     project.git('switch', '--quiet', project.branch);
     project.commit({ 'unseen.txt': 'x\n' });
     project.git('switch', '--quiet', 'main');
@@ -127,7 +127,7 @@ describe('a finished epic', () => {
   test('merges, and shows how that goes also after a reload', async () => {
     const moved = project.commit({ 'moved.txt': 'x\n' });
     const head = project.git('rev-parse', project.branch);
-    await tick('I accept the 1 flag');
+    await tick('I accept this flag');
     await decide('Merge');
     await decision().getByText('main has moved, so the gates run').waitFor();
     await page.reload();

@@ -54,7 +54,11 @@ export function Drawer({ id, of }: { id: string; of?: DrawerProps }): VNode {
 
 function TaskSummary({ epic, task }: DrawerProps): VNode {
   const { id, title, tone, lane, note, reason, mode, spend, needs, blockedBy, state, noChange } = task;
-  const facts = [note !== lane && withLocalTimes(note), mode, hasSpent(spend) && spending(spend)].filter(Boolean);
+  const facts = [
+    note !== lane && withLocalTimes(note),
+    note !== `is ${mode}` && mode,
+    hasSpent(spend) && spending(spend),
+  ].filter(Boolean);
   const tones = new Map(epic.tasks.map((each) => [each.id, each.tone]));
   const related = Object.entries({
     'Blocked by': blockedBy,

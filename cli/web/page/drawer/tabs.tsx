@@ -27,7 +27,10 @@ export function Tabs({ epic, task, page }: TabsProps): VNode {
   const { attempts, permissionDigest: digest, commit } = task;
   const route = currentRoute();
   const [draft] = useEditDraft(id);
-  const [first] = useState(draft ? 'spec' : digest ? 'permission' : task.state === 'in_progress' ? 'log' : 'spec');
+  const [first, setFirst] = useState(
+    draft ? 'spec' : digest ? 'permission' : task.state === 'in_progress' ? 'log' : 'spec',
+  );
+  if (first === 'permission' && !digest) setFirst('log');
   const tabs = [...(digest ? ['permission'] : []), 'spec', 'attempts', 'log', 'diff'];
   const numbers = Array.from({ length: attempts }, (_, index) => index + 1);
   const chosen = numbers.find((number) => String(number) === route.attempt);
@@ -57,7 +60,7 @@ export function Tabs({ epic, task, page }: TabsProps): VNode {
       {tab === 'attempts' && <Attempts runs={page.runs} chosen={chosen} />}
       {tab === 'log' && <Logs key={attempt} id={id} attempt={attempt} />}
       {tab === 'diff' && (
-        <div class="scrolls" tabIndex={0} key={attempt}>
+        <div class="scrolls" tabIndex={0} key={`${attempt} ${landed}`}>
           {landed && (
             <p class="quiet">
               What landed as <code>{shortCommit(landed)}</code>

@@ -39,7 +39,12 @@ function CommentBox({ epic, place, close }: { epic: string; place: CommentedLine
   const action = { type: 'comment', epic, place, text } as const;
   const end = (): void => (setText(''), close());
   return (
-    <section class="comment panel stack" aria-label="Comment" onKeyDown={({ key }) => key === 'Escape' && close()}>
+    <div
+      class="comment panel stack"
+      role="group"
+      aria-label="Comment"
+      onKeyDown={({ key }) => key === 'Escape' && close()}
+    >
       <code class="prose quiet">
         {path}:{line}
       </code>
@@ -65,6 +70,6 @@ function CommentBox({ epic, place, close }: { epic: string; place: CommentedLine
           Discard
         </button>
       </div>
-    </section>
+    </div>
   );
 }

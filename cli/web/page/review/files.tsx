@@ -30,6 +30,8 @@ interface FilesProps {
   /** These come first. */
   marked?: { paths: string[]; as: string };
   commenting?: Commenting;
+  /** Called once the diff is there to be read. */
+  onShown?: () => void;
 }
 
 /** For a diff between two commits, which cannot change. */
@@ -41,13 +43,14 @@ const OPEN_LINES = 1500;
 const LINE_CHARS = 2000;
 const QUOTED_ROWS = 4;
 
-export function Files({ source, empty, goTo, marked, commenting }: FilesProps): VNode {
+export function Files({ source, empty, goTo, marked, commenting, onShown }: FilesProps): VNode {
   const self = useRef<HTMLDivElement>(null);
   const { data, failure } = useLive<ChangedFile[]>(...source);
   const files = useHeld(data, useSelecting(self));
   const [limit, setLimit] = useState(FILES_AT_ONCE);
   const [query, setQuery] = useState('');
   useLayoutEffect(() => setQuery(''), [goTo]);
+  useLayoutEffect(() => files && onShown?.(), [!files]);
   if (!files) return failure ? <Problem failure={failure} /> : <p class="quiet">Reading the diff…</p>;
   if (files.length === 0) return <p class="quiet">{empty}</p>;
 
@@ -141,7 +144,7 @@ function FileDiff(props: FileProps): VNode {
         </code>
         {mark && <span class="count yours">{mark}</span>}
         <small class="quiet">{remarks.join(', ')}</small>
-        <Counts {...file} />
+        {file.added + file.removed > 0 && <Counts {...file} />}
       </summary>
       {isOpen && (file.hunks ? <Rows file={file} commenting={commenting} /> : <LargeFile {...props} />)}
     </details>

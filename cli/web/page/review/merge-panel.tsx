@@ -13,7 +13,8 @@ import { OperationStatus, useOperation } from './operation.tsx';
 interface MergePanelProps {
   epic: EpicPage;
   review: ReviewPage;
-  isOutdated: boolean;
+  /** Why what would leave is not what is on the screen. */
+  unread: string | false;
 }
 
 const WAYS = ['merge', 'pull request'] as const;
@@ -42,7 +43,7 @@ export function MergePanel(props: MergePanelProps): VNode {
   );
 }
 
-function Ways({ epic, review, isOutdated, isBusy }: MergePanelProps & { isBusy: boolean }): VNode {
+function Ways({ epic, review, unread, isBusy }: MergePanelProps & { isBusy: boolean }): VNode {
   const { id, base, branch, pullRequest } = epic;
   const { reviewed, flags } = review;
   const [way, setWay] = useState<(typeof WAYS)[number]>(pullRequest ? 'pull request' : 'merge');
@@ -57,10 +58,10 @@ function Ways({ epic, review, isOutdated, isBusy }: MergePanelProps & { isBusy: 
   const partial = asking?.partial ?? isUnfinished;
   const isMerge = way === 'merge';
   const obstacle = [
-    isOutdated && 'Show the latest first.',
+    unread,
     partial && isMerge && review.base === reviewed.head && 'Nothing has landed yet.',
     partial && !isMerge && !draft && !(follow ?? pullRequest) && 'Until it is finished, choose a draft or to follow.',
-    flags.length > 0 && !acceptFlags && 'Read the flags, and accept them first.',
+    flags.length > 0 && !acceptFlags && 'A flag needs your acceptance.',
   ].find(Boolean);
   const leaving = { epic: id, reviewed, acceptFlags };
   const head = shortCommit(reviewed.head);
@@ -93,19 +94,23 @@ function Ways({ epic, review, isOutdated, isBusy }: MergePanelProps & { isBusy: 
       )}
       {flags.length > 0 && (
         <Checkbox checked={acceptFlags} set={setAcceptFlags}>
-          I accept the {plural(flags.length, 'flag')}
+          I accept {flags.length > 1 ? `these ${flags.length} flags` : 'this flag'}
         </Checkbox>
       )}
       <button class="button primary wide" disabled={!!obstacle || isBusy} onClick={() => setAsking({ partial })}>
         {verb}…
       </button>
-      {obstacle && <small class="quiet">{obstacle}</small>}
+      {obstacle && !isBusy && <small class="quiet">{obstacle}</small>}
       {asking && (
         <Confirm
           title={isMerge ? `Merge ${head} into ${base}?` : `Push ${head} to ${branch}?`}
           verb={verb}
           isWanted
-          action={isMerge ? { type: 'merge', ...leaving, squash, partial } : { type: 'pr', ...leaving, draft, follow }}
+          action={
+            isMerge
+              ? { type: 'merge', ...leaving, squash, partial }
+              : { type: 'pr', ...leaving, draft: draft || undefined, follow }
+          }
           close={() => setAsking(undefined)}
         >
           <p>

@@ -29,6 +29,7 @@ function PinnedReview({ epic, live }: { epic: EpicPage; live: ReviewPage }): VNo
   const { shown, isOutdated, renew } = usePinned(live, version(live));
   const { base, reviewed, flags } = shown;
   const [goTo, setGoTo] = useState<{ path: string }>();
+  const [read, setRead] = useState<string>();
   const commenting = useCommenting(epic.id, reviewed.head);
   const isOpen = !isClosed(epic.state);
   return (
@@ -55,7 +56,14 @@ function PinnedReview({ epic, live }: { epic: EpicPage; live: ReviewPage }): VNo
             </Facts>
           )}
           <Evidence epic={epic} review={shown} />
-          <MergePanel key={version(shown)} epic={epic} review={shown} isOutdated={isOutdated} />
+          <MergePanel
+            key={version(shown)}
+            epic={epic}
+            review={shown}
+            unread={
+              isOutdated ? 'Show the latest first.' : read !== version(shown) && 'The diff is not on the screen yet.'
+            }
+          />
         </div>
         <div class="review-diff stack">
           <p class="quiet">
@@ -63,6 +71,8 @@ function PinnedReview({ epic, live }: { epic: EpicPage; live: ReviewPage }): VNo
             {isOpen && base !== reviewed.head && " Choose a line's number to ask for a fix."}
           </p>
           <Files
+            key={version(shown)}
+            onShown={() => setRead(version(shown))}
             source={['epic-diff', { id: epic.id, from: base, to: reviewed.head }, SELDOM_MS]}
             empty="Nothing has landed that the base lacks."
             marked={{ paths: flags.flatMap(({ paths }) => paths), as: 'flagged' }}
