@@ -24,7 +24,7 @@ const project = fleet.project({
     }),
     ci: "mkdir -p .github/workflows; echo 'on: push' >.github/workflows/ci.yml",
     stuck: 'echo no luck >&2; exit 1',
-    turn: "if [ $CALL = 1 ]; then echo 'FLEET-BLOCKED: No key.'; else echo FLEET-DONE; fi",
+    turn: "if [ $CALL = 1 ]; then echo 'BLOCKED: No key.'; else echo FLEET-DONE; fi",
   },
 });
 const inRepository = { exec: (args) => project.exec(...args) };
@@ -122,8 +122,8 @@ test('a failed epic, a blocked node and an undelivered message each have a card'
 
 test('a live update leaves the focus and the selected text where they are', async () => {
   const handOver = button(item('Task: billing/stuck'), 'Hand it to the fleet');
-  await item('News: billing').getByText('Bill every account').selectText();
   await handOver.focus();
+  await item('News: billing').getByText('Bill every account').selectText();
   await project.do('ask', 'billing/stuck', 'Which currency?', '--default', 'EUR');
   await item('Question: billing/stuck').waitFor();
   expect(await page.evaluate('[String(getSelection()), document.activeElement.innerText]')).toEqual([

@@ -73,7 +73,7 @@ test('a draft that misses its deadline is kept, beside the default that was take
     await route.fulfill({ json: { ...overview, inbox: late ? [{ kind: 'ask', key: token, ask: late }] : [] } });
   });
   let late;
-  const token = await ask('Which cache?', '--default', 'redis', '--ttl', '1');
+  const token = await ask('Which cache?', '--default', 'redis', '--ttl-seconds', '1');
   late = { token, node, question: 'Which cache?', default: null };
   await card('Which cache?').getByRole('textbox').fill('valk');
   await page
