@@ -11,6 +11,7 @@ export type { Action } from './actions.ts';
 
 export interface EpicPage extends Omit<EpicView, 'tasks' | 'framing'> {
   tasks: TaskCard[];
+  isSupervised: boolean;
   closedAt: number | null;
   workflowUrl: string | null;
   timeline: TimelineView;
@@ -57,11 +58,6 @@ export interface NodePage {
   /** Why it takes no messages, if it does not. */
   closed?: string;
   workflowUrl: string | null;
-}
-
-export interface Patch {
-  text: string;
-  cut: boolean;
 }
 
 export interface Failure {

@@ -1,6 +1,7 @@
 import type { Point } from '@dagrejs/dagre';
 import type { VNode } from 'preact';
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { plural } from '../../../../lib/text/format.ts';
 import type { TaskCard } from '../../api.ts';
 import { followArrow } from '../arrows.ts';
 import { Card, noteOf } from '../card.tsx';
@@ -8,8 +9,6 @@ import { Choice, Icon, Zoom } from '../components.tsx';
 import { useSize } from '../hooks.ts';
 import { usePanZoom } from './pan-zoom.ts';
 import {
-  around,
-  aroundOne,
   CARD,
   type Drawing,
   edgesOf,
@@ -20,6 +19,7 @@ import {
   relativesOf,
   shapeOf,
 } from './shape.ts';
+import { usePart } from './use-part.ts';
 
 const NARROW_PX = 600;
 
@@ -46,23 +46,9 @@ export function Graph({ epic, tasks, found, subject }: GraphProps): VNode {
 
   const isLarge = tasks.length > 2 * READABLE;
   const isNearby = isLarge && scope === 'nearby';
-  // The graph stays with the last subject once its drawer has closed.
-  const anchor = useRef<string>(undefined);
-  anchor.current = subject ?? (isHeld ? anchor.current : undefined);
-  const centre = byId.get(anchor.current ?? '');
-  const chosen = useRef<{ key?: string; shown?: Set<string>; skip?: TaskCard['cause'] }>({});
-  const key = isNearby ? `nearby ${centre?.id} ${centre?.needs.join()}` : `wide ${tasks.length > MOST_DRAWN}`;
-  const isMissing = subject !== undefined && chosen.current.shown?.has(subject) === false;
-  if (chosen.current.key !== key || isMissing || (isNearby && !isHeld)) {
-    const seeds = centre ? [centre.id] : work;
-    if (isNearby && centre) chosen.current = { key, shown: aroundOne(centre, neighbours), skip: centre.cause };
-    else if (isNearby) chosen.current = { key, shown: around(seeds, neighbours, READABLE) };
-    else chosen.current = { key, shown: tasks.length > MOST_DRAWN ? around(seeds, neighbours, MOST_DRAWN) : undefined };
-  }
-  const { shown, skip } = chosen.current;
+  const choice = { isNearby, isHeld, subject: byId.get(subject ?? ''), work, total: tasks.length };
+  const { key, shown, jump, centre } = usePart(choice, neighbours);
   const isNarrow = (isNearby ? room.width : innerWidth) < NARROW_PX;
-  // One dashed edge stands for the chain between a root cause and the blocker that it leads to.
-  const jump = skip && skip.steps > 2 ? { from: skip.task, to: skip.via } : undefined;
   const shape = useMemo(
     () => JSON.stringify({ ...shapeOf(tasks, jump ? [...edges, jump] : edges, shown), isNarrow }),
     [edges, shown, isNarrow],
@@ -70,18 +56,18 @@ export function Graph({ epic, tasks, found, subject }: GraphProps): VNode {
   const { drawing, pending, failed } = useDrawing(room.width > 0 ? shape : undefined);
 
   const panZoom = usePanZoom(view, room, drawing, () => setHeld(true));
-  const opened = useRef<string>(undefined);
+  /** What the view was last set for. A new layout alone moves it only while it follows the work. */
+  const framed = useRef({ part: '', subject: '' });
   useLayoutEffect(() => {
-    if (pending) return;
-    const isNew = opened.current !== `${key} ${isNarrow}`;
-    opened.current = `${key} ${isNarrow}`;
-    if (isNew && isLarge && !isNearby && !subject) panZoom.fit();
-    else if (isNew || !isHeld) panZoom.open(centre?.id ?? work[0]);
-  }, [drawing, pending, room, isHeld, key]);
-  useLayoutEffect(() => {
-    if (subject && !pending) panZoom.show(subject);
     if (subject) setHeld(true);
-  }, [subject, pending, room.width]);
+    if (pending) return;
+    const [last, now] = [framed.current, { part: `${key} ${isNarrow}`, subject: `${subject} ${room.width}` }];
+    framed.current = now;
+    if (last.part !== now.part && isLarge && !isNearby && !subject) panZoom.fit();
+    else if (last.part !== now.part || !(isHeld || subject)) panZoom.open(centre ?? work[0]);
+    else if (subject && last.subject !== now.subject) panZoom.show(subject);
+  }, [drawing, pending, room, isHeld, key, subject]);
+  useLayoutEffect(() => setPointed(undefined), [subject]);
 
   const highlighted = useMemo(
     () => (found && !isNearby ? new Set(found.map(({ id }) => id)) : subject && relativesOf(subject, neighbours)),
@@ -94,70 +80,73 @@ export function Graph({ epic, tasks, found, subject }: GraphProps): VNode {
     target instanceof Element ? target.closest<HTMLElement>('[data-task]')?.dataset.task : undefined;
   const wide = tasks.length > MOST_DRAWN ? 'wider' : 'all';
   const isSmall = panZoom.detail === 'name' || panZoom.detail === 'none';
-  const described = byId.get((panZoom.detail !== 'full' && pointed) || (subject ?? ''));
+  const described = byId.get(pointed ?? subject ?? '');
   return (
-    <>
-      <div class="tools inline">
+    <div class="graph-frame">
+      <div
+        class="graph"
+        ref={view}
+        data-detail={panZoom.detail}
+        onKeyDown={followArrow}
+        onPointerOver={(event) => setPointed(taskAt(event))}
+        onPointerLeave={() => setPointed(undefined)}
+        onFocusIn={(event) => {
+          const task = taskAt(event);
+          setHeld(true);
+          if (task && (event.target as Element).matches(':focus-visible')) panZoom.show(task);
+        }}
+      >
+        <div class="drawing">
+          <svg width={width} height={height} aria-hidden="true">
+            {routes.map(({ from, to, points }) => (
+              <path
+                key={`${from} ${to}`}
+                class={`edge ${byId.get(from)?.tone}${faded(from, to)}${from === jump?.from && to === jump.to ? ' jump' : ''}`}
+                d={pathThrough(points, down)}
+              />
+            ))}
+          </svg>
+          {places.map(({ id, x, y }) => {
+            const task = byId.get(id);
+            const style = { left: `${x}px`, top: `${y}px`, width: `${CARD.width}px`, height: `${CARD.height}px` };
+            return (
+              task && (
+                <div key={id} class={`place${faded(id)}`} style={style}>
+                  <Card epic={epic} task={task} selected={id === subject} tabStop={id === tabStop} />
+                </div>
+              )
+            );
+          })}
+        </div>
+      </div>
+      <footer class="caption inline">
+        <p>
+          {described ? (
+            <Caption task={described} />
+          ) : (
+            <span class="quiet">
+              {isSmall ? 'Point at a task to read it, or select it to zoom in.' : 'Drag to move, and scroll to zoom.'}
+            </span>
+          )}
+        </p>
+        <span class="quiet" role="status">
+          {failed
+            ? 'This graph is too large to lay out.'
+            : pending
+              ? 'Laying out…'
+              : isLarge
+                ? `${places.length} of ${tasks.length} tasks`
+                : plural(places.length, 'task')}
+        </span>
+        {isHeld && !subject && (
+          <button class="link" onClick={() => (setHeld(false), setScope('nearby'))}>
+            Follow the work
+          </button>
+        )}
         {isLarge && <Choice label="Tasks shown" options={['nearby', wide]} chosen={scope} choose={setScope} />}
         <Zoom of="graph" by={panZoom.by} fit={panZoom.fit} />
-      </div>
-      <div class="graph-frame">
-        <div
-          class="graph"
-          ref={view}
-          data-detail={panZoom.detail}
-          onKeyDown={followArrow}
-          onPointerOver={(event) => setPointed(taskAt(event))}
-          onFocusIn={(event) => {
-            const task = taskAt(event);
-            setHeld(true);
-            if (task && (event.target as Element).matches(':focus-visible')) panZoom.show(task);
-          }}
-        >
-          <div class="drawing">
-            <svg width={width} height={height} aria-hidden="true">
-              {routes.map(({ from, to, points }) => (
-                <path
-                  key={`${from} ${to}`}
-                  class={`edge ${byId.get(from)?.tone}${faded(from, to)}${from === jump?.from && to === jump.to ? ' jump' : ''}`}
-                  d={pathThrough(points, down)}
-                />
-              ))}
-            </svg>
-            {places.map(({ id, x, y }) => {
-              const task = byId.get(id);
-              const style = { left: `${x}px`, top: `${y}px`, width: `${CARD.width}px`, height: `${CARD.height}px` };
-              return (
-                task && (
-                  <div key={id} class={`place${faded(id)}`} style={style}>
-                    <Card epic={epic} task={task} selected={id === subject} tabStop={id === tabStop} />
-                  </div>
-                )
-              );
-            })}
-          </div>
-        </div>
-        <footer class="caption inline">
-          <p>
-            {described ? (
-              <Caption task={described} />
-            ) : (
-              isSmall && <span class="quiet">Point at a task to read it. Select one to zoom in.</span>
-            )}
-          </p>
-          <span class="quiet" role="status">
-            {failed
-              ? 'This graph is too large to lay out.'
-              : isLarge && (pending ? 'Laying out…' : `${places.length} of ${tasks.length} tasks`)}
-          </span>
-          {isHeld && !subject && (
-            <button class="link" onClick={() => (setHeld(false), setScope('nearby'))}>
-              Follow the work
-            </button>
-          )}
-        </footer>
-      </div>
-    </>
+      </footer>
+    </div>
   );
 }
 
@@ -165,10 +154,10 @@ export function Graph({ epic, tasks, found, subject }: GraphProps): VNode {
 function Caption({ task }: { task: TaskCard }): VNode {
   const { id, title, tone } = task;
   return (
-    <>
+    <span>
       <Icon tone={tone} /> <strong>{id}</strong> {noteOf(task)}{' '}
       <span class="quiet">{title !== id && `· ${title}`}</span>
-    </>
+    </span>
   );
 }
 

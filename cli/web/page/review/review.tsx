@@ -9,9 +9,9 @@ import { isClosed } from '../../../../lib/domain/records.ts';
 import { plural } from '../../../../lib/text/format.ts';
 import type { EpicPage } from '../../api.ts';
 import type { ReviewPage } from '../../review-page.ts';
+import { openTask } from '../card.tsx';
 import { useLive } from '../client.ts';
 import { type Colour, Icon, Pill, Problem } from '../components.tsx';
-import { go, toTask } from '../route.ts';
 import { useCommenting } from './comment.tsx';
 import { Files, SELDOM_MS } from './files.tsx';
 import { MergePanel } from './merge-panel.tsx';
@@ -29,6 +29,7 @@ function PinnedReview({ epic, live }: { epic: EpicPage; live: ReviewPage }): VNo
   const { shown, isOutdated, renew } = usePinned(live, version(live));
   const { base, reviewed, flags } = shown;
   const [goTo, setGoTo] = useState<{ path: string }>();
+  const [read, setRead] = useState<string>();
   const commenting = useCommenting(epic.id, reviewed.head);
   const isOpen = !isClosed(epic.state);
   return (
@@ -55,7 +56,14 @@ function PinnedReview({ epic, live }: { epic: EpicPage; live: ReviewPage }): VNo
             </Facts>
           )}
           <Evidence epic={epic} review={shown} />
-          <MergePanel key={version(shown)} epic={epic} review={shown} isOutdated={isOutdated} />
+          <MergePanel
+            key={version(shown)}
+            epic={epic}
+            review={shown}
+            unread={
+              isOutdated ? 'Show the latest first.' : read !== version(shown) && 'The diff is not on the screen yet.'
+            }
+          />
         </div>
         <div class="review-diff stack">
           <p class="quiet">
@@ -63,6 +71,8 @@ function PinnedReview({ epic, live }: { epic: EpicPage; live: ReviewPage }): VNo
             {isOpen && base !== reviewed.head && " Choose a line's number to ask for a fix."}
           </p>
           <Files
+            key={version(shown)}
+            onShown={() => setRead(version(shown))}
             source={['epic-diff', { id: epic.id, from: base, to: reviewed.head }, SELDOM_MS]}
             empty="Nothing has landed that the base lacks."
             marked={{ paths: flags.flatMap(({ paths }) => paths), as: 'flagged' }}
@@ -79,7 +89,7 @@ function PinnedReview({ epic, live }: { epic: EpicPage; live: ReviewPage }): VNo
 function Facts({ title, children }: { title: string; children: ComponentChildren }): VNode {
   return (
     <section class="facts stack" aria-label={title}>
-      <h2>{title}</h2>
+      <h2 class="label">{title}</h2>
       {children}
     </section>
   );
@@ -87,7 +97,7 @@ function Facts({ title, children }: { title: string; children: ComponentChildren
 
 function TaskLink({ epic, task }: { epic: string; task: string }): VNode {
   return (
-    <button class="link" onClick={() => go(toTask(epic, task))}>
+    <button class="link" onClick={() => openTask(epic, task)}>
       {task}
     </button>
   );
