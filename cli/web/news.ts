@@ -2,6 +2,7 @@
 import type { ClientContext } from '../../lib/client/context.ts';
 import { viewEpic } from '../../lib/client/status/epic-view.ts';
 import { flagLine } from '../../lib/client/text/flags.ts';
+import { gist } from '../../lib/client/text/gist.ts';
 import type { EpicStateName, NodeStateName, Recorded } from '../../lib/domain/events.ts';
 import type { EpicRecord, NodeRecord } from '../../lib/domain/records.ts';
 import type { Usage } from '../../lib/domain/usage.ts';
@@ -41,6 +42,7 @@ export interface NewsPage {
 
 const LISTED_ITEMS = 20;
 const LISTED_LINES = 12;
+const LISTED_STATES = 5;
 const LINE_CHARS = 240;
 
 export function readNews(context: ClientContext): NewsPage {
@@ -84,14 +86,14 @@ const newsOf = untilChanged((context, record: EpicRecord | NodeRecord, seen?: Se
     states: ofType('epic_state', 'node_state')
       .map((event) => event.state)
       .filter((each, index, all) => each !== all[index - 1])
-      .slice(-LISTED_LINES / 2),
+      .slice(-LISTED_STATES),
     lists: {
       defaults: listOf(
         ofType('ask_answered')
           .filter(({ by }) => by === 'default')
           .map(({ node, question, answer }) => ({
             task: epic && node.slice(id.length + 1),
-            text: `${oneLine(question, LINE_CHARS / 2)} → ${answer}`,
+            text: `${oneLine(question, LINE_CHARS / 2)} → ${oneLine(answer)}`,
           })),
       ),
       failed: listOf(
@@ -114,5 +116,5 @@ const newsOf = untilChanged((context, record: EpicRecord | NodeRecord, seen?: Se
 
 const listOf = (lines: NewsList['latest']): NewsList => ({
   count: lines.length,
-  latest: lines.slice(-LISTED_LINES).map(({ task, text }) => ({ task, text: oneLine(text, LINE_CHARS) })),
+  latest: lines.slice(-LISTED_LINES).map(({ task, text }) => ({ task, text: gist(text, LINE_CHARS) })),
 });

@@ -2,16 +2,20 @@
 import type { VNode } from 'preact';
 import type { Ask, Message } from '../../../lib/domain/messages.ts';
 import { useLive } from './client.ts';
-import { Composer } from './components.tsx';
+import { Composer, CopyButton } from './components.tsx';
 import { Question } from './question.tsx';
+import { useDraft } from './stored.ts';
 
 interface ConversationProps {
   id: string;
   page: { messages: Message[]; closed?: string };
 }
 
+const draftKeyFor = (node: string): string => `message ${node}`;
+
 export function Conversation({ id, page: { messages, closed } }: ConversationProps): VNode {
   const { data: asks } = useLive<Ask[]>('asks', { node: id });
+  const [draft] = useDraft(draftKeyFor(id));
   const open = asks?.filter(({ state }) => state === 'open') ?? [];
   const ask = open.find(({ blocking }) => blocking) ?? open[0];
   return (
@@ -28,12 +32,14 @@ export function Conversation({ id, page: { messages, closed } }: ConversationPro
           ))}
         </ol>
       )}
-      {closed ? (
-        <p class="quiet">{closed}</p>
-      ) : ask ? (
-        <Question key={ask.token} ask={ask} />
-      ) : (
-        asks && <MessageBox node={id} />
+      {ask && <Question key={ask.token} ask={ask} />}
+      {/* A question that arrives takes no box away from under the user's hands. */}
+      {!closed && asks && (!ask || draft) && <MessageBox node={id} />}
+      {closed && <p class="quiet">{closed}</p>}
+      {closed && draft && (
+        <p class="notice yours prose">
+          Not sent: {draft} <CopyButton text={draft} />
+        </p>
       )}
     </footer>
   );
@@ -43,6 +49,7 @@ export const MessageBox = ({ node }: { node: string }): VNode => (
   <Composer
     label="Send its agent a message"
     verb="Send"
+    draftKey={draftKeyFor(node)}
     about={`Message: ${node}`}
     actionFor={(text) => ({ type: 'inject', node, text })}
   />

@@ -56,7 +56,7 @@ function OutcomeEntry(outcome: ActionOutcome): VNode {
         <small class="quiet">
           <When at={at} />
         </small>
-        <button class="link" disabled={sending} onClick={() => dismissOutcomes([id])}>
+        <button class="link" disabled={sending} onClick={({ detail: clicks }) => clicks > 1 || dismissOutcomes([id])}>
           Dismiss
         </button>
       </p>

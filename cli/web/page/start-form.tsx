@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks';
 import type { StartingPoint } from '../start.ts';
 import { send, useLive } from './client.ts';
 import { Problem } from './components.tsx';
+import { Checkbox } from './review/modal.tsx';
 import { currentRoute, goTo } from './route.ts';
 import { useDraft } from './stored.ts';
 
@@ -52,10 +53,9 @@ export function StartForm(): VNode {
           onInput={(event) => setName(event.currentTarget.value)}
         />
       </label>
-      <label class="inline">
-        <input type="checkbox" checked={redBase} onChange={(event) => setRedBase(event.currentTarget.checked)} />
+      <Checkbox checked={redBase} set={setRedBase}>
         The base is red, and the first task makes it green
-      </label>
+      </Checkbox>
       <button class="button primary" disabled={busy || !point || failure !== undefined || goal.trim() === ''}>
         {busy ? 'Starting…' : 'Start'}
       </button>

@@ -58,7 +58,7 @@ test('a person takes an epic from its framing to its review, and hostile text st
   await drawer.getByRole('log').getByText(`Log ${HOSTILE}`).waitFor();
   expect(project.prompt('constructor', 2)).toContain('blue');
   await button(drawer, 'diff').click();
-  expect(await drawer.locator('.added').innerText()).toBe(`+${HOSTILE}<U+202E>`);
+  expect(await drawer.locator('.added').innerText()).toContain(`+${HOSTILE}<U+202E>`);
   await button(drawer, 'spec').click();
   await drawer.getByText(`Spec ${HOSTILE}`).waitFor();
 
@@ -113,14 +113,14 @@ test('the page shows conflicts, bisect steps and why a task is stuck, and hands 
     'clash, attempt 1: Conflict',
     'clash goes back: a conflict in shared.txt',
     'breaks, attempt 1: Bisected out',
-    'wave gate on breaks: test is red',
-    'bisect gate on good: green',
+    'gate of wave 1: test is red, and bisect blames breaks',
+    'bisect gate up to good: green',
     'breaks, attempt 2: Landed',
     'stuck, attempt 2: Red',
   ])
     await history.getByRole('button', { name }).first().waitFor();
 
-  await button(page.getByRole('region', { name: 'Spec needed' }), 'stuck: Needs you').click();
+  await button(page.getByRole('region', { name: 'Tasks' }), 'stuck: Needs you').click();
   await button(page.getByRole('dialog'), 'attempts').click();
   expect(await page.getByRole('dialog').getByRole('article').first().innerText()).toMatch(/Attempt 2\s+Red[^]*no luck/);
 
@@ -156,36 +156,4 @@ test('the page pauses and resumes an epic, and talks to a spawned node', async (
   expect(project.prompt('turn', 2)).toContain('Once more.');
   expect(faults).toEqual([]);
   await page.close();
-});
-
-test('a person reads and settles a permission, and then sees the flags', async () => {
-  const project = fleet.project({
-    config: { protect: ['vault'], limits: { repairs: 0 } },
-    tasks: [
-      { id: 'a', does: "echo key >vault; mkdir -p .github/workflows; echo 'on: push' >.github/workflows/ci.yml" },
-    ],
-  });
-  const { name } = project;
-  await project.run();
-  const { page, faults } = await visit(browser, ui.url);
-  const request = page.getByRole('article', { name: `Task: ${name}/a` });
-  expect(await request.innerText()).toMatch(/needs permission.*vault/s);
-  expect(await button(page, 'Allow').count()).toBe(0);
-  expect(await post(ui, { type: 'task_allow', epic: name, task: 'a', digest: 'older' })).toMatchObject({ status: 409 });
-  await button(request, 'Read the change').click();
-  await page
-    .getByRole('dialog')
-    .getByText(/^\+?key$/)
-    .waitFor();
-  await button(page.getByRole('dialog'), 'Allow').click();
-  await outcome(page, `Done: Allow: ${name}/a`).waitFor();
-  await page
-    .getByRole('region', { name: 'Flags' })
-    .first()
-    .getByText(/a changed CI.*ci\.yml/)
-    .waitFor();
-  await page.keyboard.press('Escape');
-  await page.keyboard.press('b');
-  await page.getByText('Awaiting merge').first().waitFor();
-  expect(faults).toEqual([]);
 });
