@@ -1,4 +1,5 @@
 // Looking needs only a journal, so no supervisor runs in this file.
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
@@ -28,10 +29,11 @@ function ask(path, headers, body) {
   });
 }
 
+const requestFor = (action) => JSON.stringify({ id: randomUUID(), action });
 const own = () => ({ authorization: `Bearer ${ui.token}`, origin: ui.origin });
 
 describe('the guards', () => {
-  const PAUSE = JSON.stringify({ type: 'pause', epic: 'port' });
+  const PAUSE = requestFor({ type: 'pause', epic: 'port' });
 
   test.each([
     ['no token', () => ({ origin: ui.origin }), 401],
@@ -72,7 +74,7 @@ describe('the guards', () => {
 });
 
 test('bad input gets its cause', async () => {
-  const inject = (text) => JSON.stringify({ type: 'inject', node: 'port/t499', text });
+  const inject = (text) => requestFor({ type: 'inject', node: 'port/t499', text });
   expect((await ask('/api/epic?id=prot', own())).error).toMatch(/no epic prot.*port/);
   expect((await ask('/api/logs?id=port/../..', own())).error).toContain('no task ../..');
   expect((await ask('/api/logs?id=port/t1&attempt=..', own())).status).toBe(400);
