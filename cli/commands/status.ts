@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { attemptRunsIn, currentWorkOf } from '../../lib/client/status/attempts.ts';
 import type { EpicView } from '../../lib/client/status/epic-view.ts';
 import { readStatus, type Status } from '../../lib/client/status/status.ts';
 import type { CliContext } from '../context.ts';
@@ -16,7 +17,21 @@ export async function status(
 ): Promise<void> {
   const read: StatusReader = () => readStatus(context.root, context.journal, epic);
   if (watch) return isScreen(process.stdout) && !context.json ? redraw(context, read) : printChanges(context, read);
-  context.report(await read(), (shown) => describeStatus(shown, epic === undefined ? 'overview' : 'epic'));
+  const now = await read();
+  if (epic !== undefined && !context.json) await explainReady(context, now);
+  context.report(now, (shown) => describeStatus(shown, epic === undefined ? 'overview' : 'epic'));
+}
+
+/** Starts the reason of each task that could start with what it waits for. Without a supervisor, a warning says that. */
+async function explainReady({ root, journal }: CliContext, { supervisors, epics: [epic] }: Status): Promise<void> {
+  if (supervisors.length === 0 || !epic?.tasks.some(({ state, blockedBy }) => state === 'ready' && !blockedBy[0]))
+    return;
+  // Loaded late, since comparing scopes needs a library.
+  const { cardsOf } = await import('../../lib/client/status/cards.ts');
+  const work = currentWorkOf(root, epic.instanceId, attemptRunsIn(journal.events(epic.instanceId)));
+  epic.tasks = cardsOf(journal, epic, { work, isSupervised: true }).map((card) =>
+    card.lane === 'ready' ? { ...card, reason: [card.note, card.reason].filter(Boolean).join('.\n') } : card,
+  );
 }
 
 async function redraw(context: CliContext, read: StatusReader): Promise<never> {

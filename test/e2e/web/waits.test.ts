@@ -31,6 +31,7 @@ test('the page and the terminal say what each task waits for, and run no clock f
   await says('overlaps: Ready', 'waits for the scope of outage');
   await says('third: Ready', 'waits for a free slot');
   await watch.shows(/2 ready: overlaps waits for the scope of outage, third waits for a free slot/);
+  expect(await project.do('status', project.name)).toMatch(/^overlaps +ready +\(waits for the scope of outage\)$/m);
 
   await project.do('pause', project.name);
   await says('third: Ready', 'waits for the pause to end');
