@@ -67,7 +67,7 @@ describe('a finished epic', () => {
     );
     await expectAccessible(page);
 
-    await file('table.txt').getByText('large: open it to load it').click();
+    await file('table.txt').getByText('open it to load it').click();
     await button(file('table.txt'), 'Show more: 11000 lines to go').click();
     await file('table.txt').getByText('+102000').waitFor();
     await button(page.getByRole('region', { name: '1 flag' }), CI).click();

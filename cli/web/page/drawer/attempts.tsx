@@ -6,7 +6,13 @@ import { Pill, Since, When, WorkflowLink } from '../components.tsx';
 import { describeSpans, OUTCOMES } from '../timeline/outcomes.ts';
 import { Reason } from './output.tsx';
 
-export function Attempts({ runs, chosen }: Pick<NodePage, 'runs'> & { chosen?: number }): VNode {
+interface AttemptsProps extends Pick<NodePage, 'runs'> {
+  chosen?: number;
+  /** Nothing works on the unfinished one now. */
+  isWaiting: boolean;
+}
+
+export function Attempts({ runs, chosen, isWaiting }: AttemptsProps): VNode {
   const self = useRef<HTMLDivElement>(null);
   useLayoutEffect(
     () => self.current?.querySelector('[aria-current=true]')?.scrollIntoView({ block: 'nearest' }),
@@ -22,7 +28,7 @@ export function Attempts({ runs, chosen }: Pick<NodePage, 'runs'> & { chosen?: n
               Attempt {run.attempt}
               {run.part > 1 && ', continued'}
             </h3>
-            <Pill {...OUTCOMES[run.outcome]} />
+            {isWaiting && !run.to ? <Pill tone="blocked" words="Waiting" /> : <Pill {...OUTCOMES[run.outcome]} />}
             <WorkflowLink url={run.workflowUrl} />
           </div>
           <p class="quiet">

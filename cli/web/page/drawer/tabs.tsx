@@ -57,7 +57,7 @@ export function Tabs({ epic, task, page }: TabsProps): VNode {
       </nav>
       {tab === 'permission' && digest && <PermissionTab epic={epic.id} task={task} digest={digest} />}
       {tab === 'spec' && <Spec epic={epic} task={task} page={page} />}
-      {tab === 'attempts' && <Attempts runs={page.runs} chosen={chosen} />}
+      {tab === 'attempts' && <Attempts runs={page.runs} chosen={chosen} isWaiting={task.lane === 'waiting'} />}
       {tab === 'log' && <Logs key={attempt} id={id} attempt={attempt} />}
       {tab === 'diff' && (
         <div class="scrolls" tabIndex={0} key={`${attempt} ${landed}`}>

@@ -129,7 +129,7 @@ function FileDiff(props: FileProps): VNode {
     const frame = requestAnimationFrame(() => summary.current?.parentElement?.scrollIntoView());
     return () => cancelAnimationFrame(frame);
   }, [goTo]);
-  const remarks = [...file.remarks, ...(file.hunks ? [] : [isOpen ? 'large' : 'large: open it to load it'])];
+  const remarks = [...file.remarks, ...((file.hunks ?? isOpen) ? [] : ['open it to load it'])];
   return (
     <details
       class="file panel"
