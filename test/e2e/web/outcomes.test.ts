@@ -1,6 +1,7 @@
 // What the user does on the page has one effect, and they learn which.
+import { randomUUID } from 'node:crypto';
 import { answer, useFleet } from '../../support/project.ts';
-import { button, expectAccessible, launchChromium, outcome, serve, visit } from './browser.ts';
+import { button, expectAccessible, launchChromium, outcome, post, serve, visit } from './browser.ts';
 
 const fleet = useFleet();
 const framing = (summary) => answer({ summary, scope: 'All.', risks: [], approach: 'Write.' });
@@ -67,14 +68,12 @@ test('the box under a question answers it, and its draft outlives Esc and a relo
 });
 
 test('a draft that misses its deadline is kept, beside the default that was taken', async () => {
-  // The page is shown the question for as long as it takes to type, however slow this machine is.
-  await page.route('**/api/overview?', async (route) => {
-    const overview = await (await route.fetch()).json();
-    await route.fulfill({ json: { ...overview, inbox: late ? [{ kind: 'ask', key: token, ask: late }] : [] } });
-  });
-  let late;
   const token = await ask('Which cache?', '--default', 'redis', '--ttl-seconds', '1');
-  late = { token, node, question: 'Which cache?', default: null };
+  // The page is shown the question for as long as it takes to type, however slow this machine is.
+  const inbox = [{ kind: 'ask', key: token, ask: { token, node, question: 'Which cache?', default: null } }];
+  await page.route('**/api/overview?', async (route) =>
+    route.fulfill({ json: { ...(await (await route.fetch()).json()), inbox } }),
+  );
   await card('Which cache?').getByRole('textbox').fill('valk');
   await page
     .getByRole('article', { name: `News: ${node}` })
@@ -158,5 +157,11 @@ describe('with two framings', () => {
     await page.keyboard.press('Escape');
     await page.keyboard.press('b');
     await page.waitForURL(/view=board/);
+  });
+
+  test('any request that comes again gets its first reply', async () => {
+    const [cancel, id] = [{ type: 'cancel', epic: 'two' }, randomUUID()];
+    const replies = [await post(ui, cancel, id), await post(ui, cancel, id), await post(ui, cancel)];
+    expect(replies.map(({ status }) => status)).toEqual([200, 200, 409]);
   });
 });

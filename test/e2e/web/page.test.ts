@@ -1,5 +1,5 @@
 import { answer, useFleet } from '../../support/project.ts';
-import { button, launchChromium, outcome, post, serve, visit } from './browser.ts';
+import { button, launchChromium, post, serve, visit } from './browser.ts';
 
 const HOSTILE = '<img src=//example.invalid/x onerror=alert(1)><script>alert(2)</script>';
 
