@@ -2,6 +2,7 @@
 import { earlyStartOf, gateLimit } from '../../lib/domain/epic/speculation.ts';
 import { attemptsOf, runsAlone, type StateView } from '../../lib/domain/epic/state.ts';
 import { baseGivenUp } from '../../lib/domain/epic/transitions.ts';
+import { attemptWaits } from '../../lib/domain/task/transitions.ts';
 import { admissible } from './barrier/exclusive.ts';
 import type { Epic } from './epic.ts';
 
@@ -17,15 +18,18 @@ export function roomForAttempts(state: StateView): number {
 
 /** Work that has begun gets a slot before any that has not. */
 export function answerSlotRequests(epic: Epic): void {
-  const { state, children } = epic;
+  const { state, graph, children } = epic;
   for (const child of attemptsOf(state).filter(({ slot, cancelled }) => slot === 'wanted' && !cancelled)) {
     const start = earlyStartOf(state, child.task);
-    if (!start) {
-      if (freeSlots(state) > 0) children.answerSlot(child, 'granted');
-    } else if (start.isStale || !canLand(epic, start.on)) {
-      epic.apply(baseGivenUp, child.task);
+    const task = graph.get(child.task);
+    let reason = '';
+    if (start && (start.isStale || !canLand(epic, start.on))) {
+      epic.apply(baseGivenUp, task.id);
       children.answerSlot(child, 'stale');
-    }
+    } else if (start) reason = `It waits for ${start.on.join(', ')} to land.`;
+    else if (freeSlots(state) > 0) children.answerSlot(child, 'granted');
+    else reason = 'It waits for a free slot.';
+    if (reason !== task.reason) graph.update(task, attemptWaits(reason));
   }
 }
 

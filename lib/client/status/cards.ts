@@ -113,7 +113,9 @@ function obstaclesIn(
   if (!isSupervised) return () => 'waits for a supervisor';
   if (state === 'framing') return () => 'waits for the architect';
   const { concurrency = 1, schedule } = journal.find('epic', instanceId, id)?.policy.waves ?? {};
-  const underWay = [...work.keys()].flatMap((task) => records.get(task) ?? []);
+  const underWay = [...work.keys()]
+    .flatMap((task) => records.get(task) ?? [])
+    .filter((task) => task.state === 'in_progress');
   const attempts = [...work.values()].filter(({ outcome }) => outcome === 'running' || concurrency === 1);
   const otherwise = attempts.length >= concurrency ? 'a free slot' : schedule === 'lockstep' ? 'a wave' : 'its turn';
   return (task) => {

@@ -72,6 +72,7 @@ export function timeSpent({ startedAt, policy }: EpicRecord, events: Recorded[],
     } else if (event.type === 'task_dispatched') {
       building = true;
       running.add(event.task);
+      atBarrier.delete(event.task);
       asking.delete(event.task);
     } else if ('spans' in event) {
       running.delete(event.task);

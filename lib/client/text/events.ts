@@ -38,8 +38,8 @@ const SENTENCES: { [E in FleetEvent as E['type']]: Sentence<E> } = {
   amendment: ({ stage, text }) => `an amendment was ${stage === 'asked' ? 'asked for' : stage}: ${short(text)}`,
   tasks_planned: ({ tasks }) => `the architect planned ${plural(tasks, 'task')}`,
   task_changed: ({ change, by }, who) => `${who} was ${change} by ${ACTORS[by]}`,
-  task_dispatched: ({ attempt, agent }, who) =>
-    `${who} started${attempt > 1 ? ` attempt ${attempt}` : ''} with ${agent}`,
+  task_dispatched: ({ attempt, agent, on }, who) =>
+    `${who} started${attempt > 1 ? ` attempt ${attempt}` : ''} with ${agent}${on?.length ? `, on top of ${short(on.join(', '))}` : ''}`,
   attempt_waiting: ({ reason }, who) => `${who} ${yellow('waits')}: ${why(reason)}`,
   attempt_repair: ({ round, reason }, who) =>
     `${who} ${yellow('is red')}, and gets repair round ${round}: ${why(reason)}`,

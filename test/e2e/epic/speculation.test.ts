@@ -53,10 +53,10 @@ test('where it conflicts with what lands instead, its session gets the markers',
 });
 
 test('nobody repairs, or is charged for, a fault of the change beneath', async () => {
-  const quick = 'if test -e use && grep -q bad api; then touch $NOTES/red; exit 1; fi';
+  const quick = 'if test -e use && grep -q bad api; then exit 1; fi';
   const project = chain(BAD_AT_FIRST, 'echo mine >use', { test_quick: quick });
   await project.start();
-  await project.noted('red');
+  await eventually('the wait', async () => (await project.epic()).task.use.reason === 'It waits for api to land.');
   project.signal('barrier');
   const { task } = await project.wait();
   expect([project.landed(), project.calls('use'), task.use.failures]).toEqual([['api', 'use'], 1, 0]);
@@ -115,12 +115,7 @@ test('slow gates hold no slot, and a repair round waits for one', async () => {
   await project.start();
   await Promise.all([project.noted('gate'), project.called('c')]);
   project.signal('gate');
-  await eventually('the request for a slot', async () => {
-    const query = `FleetEpic = '${project.name}' AND FleetTask = 'a'`;
-    const [{ execution }] = await fleet.temporal('workflow', 'list', '--query', query);
-    const history = JSON.stringify(await fleet.temporal('workflow', 'show', '--workflow-id', execution.workflowId));
-    return history.split('SIGNAL_EXTERNAL_WORKFLOW_EXECUTION_INITIATED').length > 2;
-  });
+  await eventually('the request for a slot', async () => /free slot/.test((await project.epic()).task.a.reason));
   expect(project.calls('a')).toBe(1);
   project.signal('c');
   await project.called('a', 2);
