@@ -76,7 +76,7 @@ async function land(epic: Epic, id: string, commit: string): Promise<CommandResu
   return outcome;
 }
 
-/** Gates the tree that the merge would give the base. Only `fleet merge` then moves the base. */
+/** Gates the tree that the merge would give the base. Only a person's merge then moves the base. */
 async function prepareMerge(
   epic: Epic,
   { base, partial }: { base: string; partial?: boolean },
