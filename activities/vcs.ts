@@ -1,9 +1,12 @@
 // Effects on commits and on Fleet's branches. None of these can move the base branch.
 import type { Change } from '../lib/domain/epic/state.ts';
 import type { Revision } from '../lib/domain/ids.ts';
+import type { SavedChange } from '../lib/domain/job.ts';
 import type { Base } from '../lib/domain/records.ts';
+import { FleetError } from '../lib/errors.ts';
 import { markClosed } from '../lib/root/closed-marker.ts';
 import type { JobContext } from '../lib/steps/worker-context.ts';
+import { writeJson } from '../lib/system/json-file.ts';
 import { removeTree } from '../lib/system/remove-tree.ts';
 import type { MovedBranch } from '../lib/vcs/checkout.ts';
 import type { Git } from '../lib/vcs/git.ts';
@@ -29,20 +32,25 @@ export interface Rebased {
   staleLockfiles: string[];
 }
 
+/** A person's work on a task. `earlyBases` are those of the task, on which the work may have begun. */
+type UserWork = Record<'task' | 'commit' | 'head' | 'baseRef' | 'message', string> & { earlyBases: string[] };
+
 /** Copies a commit of the user's into the private repository. A second copy changes nothing. */
 export function fetchCommit({ repository, checkout }: JobContext, commit: string): Promise<Revision> {
   return repository.fetch(checkout, commit);
 }
 
-/** Makes a copy, and changes nothing that exists. */
-export async function rebaseCommit(context: JobContext, commit: string, onto: string): Promise<Rebased> {
-  const [rebased] = (await stackCommits(context, [commit], onto)) as [Rebased];
+/** Copies an attempt's edits onto its new base, and notes the copy as what it has written so far. */
+export async function carryOverCommit(context: JobContext, commit: string, base: string): Promise<Rebased> {
+  const [rebased] = (await stackCommits(context, [commit], base)) as [Rebased];
+  const saved: SavedChange = { base, commit: rebased.revision.commit };
+  await writeJson(context.worker.root.job(context.job, 'change.json'), saved);
   return rebased;
 }
 
 /**
- * Like `rebaseCommit`, for commits that each go on the one before. It stops after the first that jj cannot rebase, so
- * only the last result can have conflicts or stale lockfiles.
+ * Copies commits, each onto the one before, and changes nothing that exists. It stops after the first that jj cannot
+ * rebase, so only the last result can have conflicts or stale lockfiles.
  */
 export async function stackCommits(context: JobContext, commits: string[], onto: string): Promise<Rebased[]> {
   const copies = await context.repository.rebase(commits, onto);
@@ -148,21 +156,20 @@ export async function reuseResolution(context: JobContext, merge: Merged, earlie
 /** Makes one new commit of a person's work. Undefined if `head` holds it already. */
 export async function squashCommits(
   { repository, checkout, git }: JobContext,
-  { commit, head, others, message }: { commit: string; head: string; others: string[]; message: string },
+  { task, commit, head, baseRef, earlyBases, message }: UserWork,
 ): Promise<Change | undefined> {
   const { tree } = await repository.fetch(checkout, commit);
   if (await git.isAncestor(commit, head)) return undefined;
-  // Their work is what neither the head nor any of the others has. Of a commit that is on the base branch, it is that commit alone.
-  const own = await checkout.git.line(
-    'rev-list',
-    '--first-parent',
-    '--ignore-missing',
-    commit,
-    `^${head}`,
-    ...others.map((other) => `^${other}`),
-    '--',
-  );
-  const oldest = own.split('\n').at(-1) || commit;
+  // Their work is what neither branch has. Of a commit that is on the base branch, it is that commit alone.
+  const range = ['--first-parent', '--ignore-missing', commit, '--not', head, baseRef, ...earlyBases, '--'];
+  const trailers = await checkout.git.line('log', '--format=%(trailers:key=Fleet-Task,valueonly)', ...range);
+  const other = earlyBases.length > 0 && trailers.split('\n').find((name) => name && name !== task);
+  if (other)
+    throw new FleetError(
+      `Your branch has a copy of a change of ${other}, which ${task} had started on, and which has not landed like that.`,
+      'Take that commit out with git rebase --interactive, and send the branch again.',
+    );
+  const oldest = (await checkout.git.line('rev-list', ...range)).split('\n').at(-1) || commit;
   const [merged, parent] = await Promise.all([
     git.line('merge-base', commit, head),
     git.line('rev-parse', `${oldest}^`),

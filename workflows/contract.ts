@@ -92,7 +92,9 @@ export type AttemptResult =
   | { kind: 'blocked'; why: string }
   /** Its agent says that a check is wrong. */
   | { kind: 'disputed'; why: string }
-  /** It lost its runner or its base, and can go on from its `progress` on another. */
+  /** It started early, on a change that will not land. */
+  | { kind: 'stale' }
+  /** It lost its runner, and can go on from its `progress` on another. */
   | { kind: 'displaced'; reason: string };
 
 export type ReviewResult = { kind: 'reviewed'; found: number; confirmed: Finding[]; errors: string[] };

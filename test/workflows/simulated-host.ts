@@ -123,13 +123,13 @@ export class SimulatedHost {
     this.gated--;
   }
 
-  rebaseCommit(_, commit, onto) {
+  carryOverCommit(_, commit, onto) {
     const { revision, marked } = this.repository.rebase(commit, onto, this.conflicts);
     return { revision, conflicts: marked ? ['shared.txt'] : [], staleLockfiles: [] };
   }
 
   stackCommits(job, [commit, ...rest], onto) {
-    const copy = this.rebaseCommit(job, commit, onto);
+    const copy = this.carryOverCommit(job, commit, onto);
     const goesOn = rest.length > 0 && copy.conflicts.length === 0;
     return [copy, ...(goesOn ? this.stackCommits(job, rest, copy.revision.commit) : [])];
   }

@@ -118,7 +118,7 @@ beforeAll(async () => {
     'runAgentTurn',
     'checkScope',
     'runGate',
-    'rebaseCommit',
+    'carryOverCommit',
     'stackCommits',
     'publishBranch',
     'checkBranchMoved',

@@ -25,10 +25,8 @@ interface RoundEnd {
 const NO_EDIT =
   'scope: the agent changed no file. If there is nothing to do, it must say so in a line FLEET-NO-CHANGE: <why>';
 
-export const STALE_BASE: AttemptResult = {
-  kind: 'displaced',
-  reason: 'What it was built on has not landed as it was.',
-};
+/** Results that the base may have caused. A green change needs no such care, since the barrier judges it again. */
+const ABOUT_THE_BASE: AttemptResult['kind'][] = ['blocked', 'disputed', 'unchanged', 'permission'];
 
 const red = (cause: Red): RoundEnd => ({ result: { kind: 'failed', red: cause }, repair: { kind: 'red', ...cause } });
 
@@ -64,9 +62,9 @@ export class Attempt {
     for (;;) {
       const { result, repair } = (await this.edit()) ?? (await this.judge());
       const repairs = repair && mayRepair(progress, repair, this.input.policy.repairs);
-      // Only the barrier judges a green change again. Any other verdict of the gates holds only if the base lands.
-      const awaitsBase = slot.isEarly && progress.written && result.kind !== 'passed';
-      if ((awaitsBase || (repairs && !slot.isHeld)) && !(await slot.acquire())) return STALE_BASE;
+      const isRed = progress.written && result.kind === 'failed';
+      const awaitsBase = slot.isEarly && (isRed || ABOUT_THE_BASE.includes(result.kind));
+      if ((awaitsBase || (repairs && !slot.isHeld)) && !(await slot.acquire())) return { kind: 'stale' };
       if (!repairs) return result;
       Object.assign(progress, withRepair(progress, repair));
       const gate = repair.kind === 'red' ? repair.gate : 'scope';
@@ -80,7 +78,7 @@ export class Attempt {
     while (!progress.written || this.mail.queued().length > 0) {
       progress.written = false;
       // A turn that a takeover asks for again may have ended before the spec was changed.
-      const isStale = !!progress.thread.pending && progress.followUp?.kind === 'respecified';
+      const isOutdated = !!progress.thread.pending && progress.followUp?.kind === 'respecified';
       const turn = await this.timeline.during(
         'agent',
         this.conversation.turn({
@@ -95,7 +93,7 @@ export class Attempt {
         const failure = red({ gate: 'agent', reason: [`agent: ${turn.reason}`, turn.unstored].join('\n').trim() });
         return turn.exhausted ? failure : { result: failure.result };
       }
-      if (isStale) {
+      if (isOutdated) {
         progress.thread.briefed = false;
         continue;
       }

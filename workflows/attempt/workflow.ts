@@ -5,7 +5,7 @@ import type { AttemptInput, AttemptResult, ChildResult } from '../contract.ts';
 import { activities, signed } from '../shared/activities.ts';
 import { keepCheckpoints } from '../shared/checkpoint.ts';
 import { ChildRun } from '../shared/child-run.ts';
-import { Attempt, STALE_BASE } from './attempt.ts';
+import { Attempt } from './attempt.ts';
 import { runOnRunner } from './on-runner.ts';
 import { Slot } from './slot.ts';
 import { TaskMessages } from './task-messages.ts';
@@ -28,7 +28,7 @@ export async function attempt(payload: AttemptInput | null): Promise<ChildResult
     } catch (error) {
       // Setup may be red on a base that the barrier is about to turn away, and then no person is needed.
       const mayBeTheBase = slot.isEarly && error instanceof ActivityFailure && !isCancellation(error);
-      if (mayBeTheBase && !(await slot.acquire())) return STALE_BASE;
+      if (mayBeTheBase && !(await slot.acquire())) return { kind: 'stale' };
       throw error;
     }
   }
@@ -46,11 +46,9 @@ export async function attempt(payload: AttemptInput | null): Promise<ChildResult
 async function carryOver({ job, base, promptInput, progress }: AttemptInput): Promise<void> {
   const { rework } = progress;
   if (!rework) return;
-  const { revision, conflicts: paths } = await activities(`${promptInput.task.id}: carry the change over`).rebaseCommit(
-    job,
-    rework.commit,
-    base,
-  );
+  const { revision, conflicts: paths } = await activities(
+    `${promptInput.task.id}: carry the change over`,
+  ).carryOverCommit(job, rework.commit, base);
   const respecified = progress.followUp?.kind === 'respecified';
   if (paths.length > 0) {
     progress.conflicts = { paths, with: rework.commit };

@@ -4,6 +4,7 @@ import { signatureOf } from '../../lib/domain/attempt/failure-signature.ts';
 import { lessonFor } from '../../lib/domain/attempt/lessons.ts';
 import { withNewSpec } from '../../lib/domain/attempt/progress.ts';
 import { disputedCheck } from '../../lib/domain/epic/checks.ts';
+import { STALE_BASE } from '../../lib/domain/epic/speculation.ts';
 import type { Child } from '../../lib/domain/epic/state.ts';
 import { changeQueued, gatesPassed, signatureSeen, spent, taskFailed } from '../../lib/domain/epic/transitions.ts';
 import { newAsk, newToken } from '../../lib/domain/messages.ts';
@@ -112,6 +113,8 @@ export function handleAttemptResult(epic: Epic, child: Child & { kind: 'attempt'
     }
     case 'displaced':
       return stop(result.reason, requeued(suspended, result.reason));
+    case 'stale':
+      return stop(STALE_BASE, requeued(suspended, STALE_BASE));
     case 'needs_user':
       return stop(result.reason, requeued(suspended, 'It goes on when the epic does.'));
     default:

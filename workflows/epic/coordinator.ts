@@ -7,7 +7,7 @@ import { type ChildResult, type Report, statusQuery } from '../contract.ts';
 import { activities } from '../shared/activities.ts';
 import { announce } from './announce.ts';
 import { countRed, handleAttemptResult } from './attempt-results.ts';
-import { returnOutdated, returnStale } from './barrier/outdated.ts';
+import { returnOutdated } from './barrier/outdated.ts';
 import { handleCommand } from './commands.ts';
 import { dispatch } from './dispatch.ts';
 import type { Epic } from './epic.ts';
@@ -31,7 +31,6 @@ export function coordinate(epic: Epic): Promise<never> {
     for (const envelope of epic.inbox.take()) handleCommand(epic, envelope);
     const waiting = state.queue.filter((change) => !state.atBarrier.includes(change) && !isLanding(state, change.task));
     returnOutdated(epic, waiting);
-    returnStale(epic);
     startReplan(epic);
     answerSlotRequests(epic);
     dispatch(epic);

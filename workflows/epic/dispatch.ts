@@ -66,17 +66,21 @@ function drawTasks(epic: Epic, count: number): Task[] {
 function drawEarly(epic: Epic, count: number, stacked: string[]): Task[] {
   const { state, graph } = epic;
   const gated = attemptsOf(state).flatMap(({ task, slot }) => (slot === 'released' ? task : []));
-  const lenders = new Set([...gated, ...state.queue.flatMap(({ task }) => (stacked.includes(task) ? [] : task))]);
-  const waiting = new Set<Task>();
+  const imminent = [...gated, ...state.queue.map(({ task }) => task)];
+  const awaited = (task: Task): string | undefined => graph.blockedBy(task, stacked)[0];
   function* candidates(): Generator<Task> {
-    for (const task of epic.claimable([...stacked, ...lenders])) {
-      const [lender] = graph.blockedBy(task, stacked);
-      if (keepsBase(epic, task) ? graph.blockedBy(task).length === 0 : lender === undefined) yield task;
-      else if (lender !== undefined && lenders.delete(lender) && waiting.add(task)) yield task;
+    const lent = new Set<string>();
+    for (const task of epic.claimable(imminent)) {
+      const isEarly = graph.blockedBy(task).length > 0;
+      const lender = awaited(task);
+      // What goes alone would hold back the very change that it is built on.
+      if (mustGoAlone(task) || (isEarly && keepsBase(epic, task)) || (lender && lent.has(lender))) continue;
+      if (lender) lent.add(lender);
+      yield task;
     }
   }
   const held = epic.underWay.flatMap(({ id, scope }) => (stacked.includes(id) ? [] : [scope]));
-  return draw(candidates(), count, held).filter((task) => !waiting.has(task));
+  return draw(candidates(), count, held).filter((task) => !awaited(task));
 }
 
 function openLockstepWave(epic: Epic): void {

@@ -1,6 +1,6 @@
 // Starts an attempt's workflow, on the commit that suits it.
 import { agentFor } from '../../lib/domain/attempt/agent-choice.ts';
-import { earlyStartOf, isStale, landingsUnder, releasesSlots } from '../../lib/domain/epic/speculation.ts';
+import { earlyStartOf, hasStaleBase, landingsUnder, releasesSlots } from '../../lib/domain/epic/speculation.ts';
 import { attemptsOf, type ExpectedLanding, goalContextOf } from '../../lib/domain/epic/state.ts';
 import { baseChosen, serialTaken } from '../../lib/domain/epic/transitions.ts';
 import { attemptFolder } from '../../lib/domain/job.ts';
@@ -14,12 +14,9 @@ import type { Epic } from './epic.ts';
 /** A prompt names no more of the tasks that it builds on, or that run beside it. */
 const NAMED_TASKS = 30;
 
-/** An attempt that goes on stays on its base. Even on a stale one, its agent first finishes what it has begun. */
-export function keepsBase({ state }: Epic, { id, suspended }: Task): boolean {
-  if (!suspended) return false;
-  const { written, thread } = suspended;
-  return !isStale(state, id) || !!thread.pending || (!written && !!thread.edits);
-}
+/** An attempt that goes on stays on its base. It leaves a stale one, but not in the middle of a turn. */
+export const keepsBase = ({ state }: Epic, { id, suspended }: Task): boolean =>
+  !!suspended && (!hasStaleBase(state, id) || !!suspended.thread.pending);
 
 function chooseBase(epic: Epic, task: Task, landings: ExpectedLanding[]): string {
   const { graph } = epic;

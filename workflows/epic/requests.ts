@@ -54,9 +54,11 @@ async function land(epic: Epic, id: string, commit: string): Promise<CommandResu
   const task = graph.get(id);
   if (task.state === 'done') return { refused: `${id} is done already.` };
   const work = {
+    task: id,
     commit,
     head: state.head.commit,
-    others: [state.base.ref, ...(task.earlyBases ?? [])],
+    baseRef: state.base.ref,
+    earlyBases: task.earlyBases ?? [],
     message: taskCommitMessage(state.id, task, { subject: '{title}' }),
   };
   const change = await activities(`${id}: copy your commit`).squashCommits(epic.job('barrier'), work);

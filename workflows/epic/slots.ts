@@ -35,7 +35,8 @@ export function answerSlotRequests(epic: Epic): void {
 
 /** No attempt waits for a barrier that is held, for what holds it may be waiting for that attempt. */
 function canLand(epic: Epic, tasks: string[]): boolean {
-  if (epic.state.pause?.by === 'fleet' || epic.state.amendment) return false;
+  const { pause, amendment, drawn } = epic.state;
+  if (pause?.by === 'fleet' || amendment || drawn) return false;
   const queued = admissible(epic).map(({ task }) => task);
   return tasks.every((task) => queued.includes(task));
 }

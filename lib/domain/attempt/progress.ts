@@ -10,7 +10,9 @@ export type FollowUp =
   | { kind: 'denied'; reason: string; note: string }
   | { kind: 'conflict'; paths: string[]; respecified?: boolean }
   | { kind: 'bisect'; reason: string; respecified?: boolean }
-  | { kind: 'respecified' };
+  | { kind: 'respecified' }
+  /** What it had started on was turned away before it had a change to show. */
+  | { kind: 'rebased' };
 
 /** A change that the barrier demoted. */
 export interface Rework {
@@ -69,6 +71,15 @@ export function repairRound({ rounds, followUp }: Progress): number | undefined 
 export function withNewSpec<P extends Progress>(progress: P): P {
   const thread = { ...progress.thread, briefed: false };
   return { ...progress, thread, written: false, followUp: { kind: 'respecified' }, rounds: [] };
+}
+
+/** Its edits are to be carried over to a new base. What it concluded from the old one, short of a change, is void. */
+export function withNewBase<P extends Progress>(progress: P): P {
+  const { thread, written, noChange, followUp, rework } = progress;
+  if (rework || !thread.edits) return progress;
+  const carried = { ...progress, rework: { commit: thread.edits.commit } };
+  if (written && !noChange) return carried;
+  return { ...carried, written: false, noChange: undefined, followUp: followUp ?? { kind: 'rebased' } };
 }
 
 /** Where a new attempt starts that has a demoted one's change and session. @param folder The demoted attempt's. */

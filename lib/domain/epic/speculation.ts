@@ -29,16 +29,16 @@ export const waveSize = (state: StateView<'policy' | 'redRate'>): number =>
 
 const expectedGreen = ({ redRate }: StateView<'redRate'>): number => Math.floor(1 / redRate);
 
-/** A runner's slot is held for the whole attempt, so there the epic has none to hand on. */
 export const releasesSlots = (state: StateView<EarlyKeys | 'suiteMs'>): boolean =>
-  hasSlowSuite(state) && isRolling(state) && !state.policy.runners;
+  hasSlowSuite(state) && mayRunAhead(state);
 
 /** Without repair rounds no agent could settle a conflict that came of it, and its work would be lost. */
 export const mayStartEarly = (state: StateView<EarlyKeys>): boolean =>
-  isRolling(state) && state.policy.repairs > 0 && !state.maxWaves && !state.hasRedWave && state.redRate <= OFTEN_RED;
+  mayRunAhead(state) && state.policy.repairs > 0 && !state.maxWaves && !state.hasRedWave && state.redRate <= OFTEN_RED;
 
-const isRolling = (state: StateView<EarlyKeys>): boolean =>
-  state.policy.waves.schedule === 'rolling' && !runsAlone(state);
+/** An attempt holds a runner from its start to its end, so it must not wait there for a slot or for its base. */
+const mayRunAhead = (state: StateView<EarlyKeys>): boolean =>
+  state.policy.waves.schedule === 'rolling' && !runsAlone(state) && !state.policy.runners;
 
 /** From the head up, as far as each change is still queued. */
 export function expectedLandings({
@@ -63,7 +63,10 @@ export function landingsUnder(graph: TaskGraph, task: Task, landings: ExpectedLa
 export const earlyStartOf = ({ earlyStarts }: StateView<'earlyStarts'>, task: string): EarlyStart | undefined =>
   earlyStarts.find((start) => start.task === task);
 
-export const isStale = (state: StateView<'earlyStarts'>, task: string): boolean => !!earlyStartOf(state, task)?.isStale;
+export const STALE_BASE = 'What it was built on has not landed as it was.';
+
+export const hasStaleBase = (state: StateView<'earlyStarts'>, task: string): boolean =>
+  !!earlyStartOf(state, task)?.isStale;
 
 /** A change never lands without those that it was built on. @param beneath The tasks that are stacked under it. */
 export function maySitOn(state: StateView<'earlyStarts'>, { task, author }: QueuedChange, beneath: string[]): boolean {

@@ -8,7 +8,7 @@ import { plural } from '../../text/format.ts';
 import { agentFor } from '../attempt/agent-choice.ts';
 import type { Flag } from '../attempt/flags.ts';
 import { type PermissionRequest, withAllowance } from '../attempt/permission.ts';
-import { carriedOver, withNewSpec, withRepair } from '../attempt/progress.ts';
+import { carriedOver, withNewBase, withNewSpec, withRepair } from '../attempt/progress.ts';
 import type { ReplanAction } from '../epic/reviews.ts';
 import type { Span } from '../events.ts';
 import { type BlobId, shortCommit } from '../ids.ts';
@@ -38,11 +38,9 @@ export const startedEarly = ({ earlyBases = [] }: Task, base: string): TaskUpdat
   earlyBases: [...earlyBases, base],
 });
 
-/** Its attempt goes on from another commit, and first carries its edits over to that. */
-export function rebased(suspended: Suspended, base: string): TaskUpdate {
-  const { edits } = suspended.thread;
-  return { suspended: { ...suspended, base, rework: suspended.rework ?? (edits && { commit: edits.commit }) } };
-}
+export const rebased = (suspended: Suspended, base: string): TaskUpdate => ({
+  suspended: { ...withNewBase(suspended), base },
+});
 
 export const attemptWaits = (reason: string): TaskUpdate => ({ reason });
 export const attemptEnded = (task: Task, usage: Usage, spans: Span[]): TaskUpdate => ({

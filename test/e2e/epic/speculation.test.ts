@@ -15,6 +15,8 @@ const chain = (api, use, more = {}) =>
     ],
   });
 const BAD_AT_FIRST = 'if [ $CALL = 1 ]; then echo bad; else echo good; fi >api';
+const waitsForApi = (project) =>
+  eventually('the wait', async () => (await project.epic()).task.use.reason === 'It waits for api to land.');
 const happened = (project, type, task) =>
   eventually(`${type} of ${task}`, async () => (await project.events(type)).some((event) => event.task === task));
 
@@ -56,21 +58,42 @@ test('nobody repairs, or is charged for, a fault of the change beneath', async (
   const quick = 'if test -e use && grep -q bad api; then exit 1; fi';
   const project = chain(BAD_AT_FIRST, 'echo mine >use', { test_quick: quick });
   await project.start();
-  await eventually('the wait', async () => (await project.epic()).task.use.reason === 'It waits for api to land.');
+  await waitsForApi(project);
   project.signal('barrier');
   const { task } = await project.wait();
   expect([project.landed(), project.calls('use'), task.use.failures]).toEqual([['api', 'use'], 1, 0]);
   expect(await project.events('attempt_repair')).toEqual([]);
 });
 
-test('P4: a task that finds nothing to do on a change is not done before that has landed', async () => {
-  const project = chain(BAD_AT_FIRST, 'echo "FLEET-NO-CHANGE: api does it"');
-  await project.start();
-  await project.called('use');
+test.each(['FLEET-NO-CHANGE', 'BLOCKED'])(
+  'P4: a %s that rests on a change that is turned away is void',
+  async (word) => {
+    const project = chain(BAD_AT_FIRST, `if grep -q bad api; then echo "${word}: because of api"; else touch use; fi`);
+    await project.start();
+    await waitsForApi(project);
+    project.signal('barrier');
+    const { task } = await project.wait();
+    expect([project.landed(), task.use.attempts]).toEqual([['api', 'use'], 1]);
+    expect(project.prompt('use', 2)).toContain('The work beneath yours has changed');
+  },
+);
+
+test('a task that must go alone waits until what it needs has landed', async () => {
+  const project = fleet.project({
+    gates: { test: `! grep -qs bad alone && if test -e api; then ${hold('barrier')}; fi`, test_quick: 'true' },
+    tasks: [
+      { id: 'alone', does: 'if test -e api; then echo good; else echo bad $CALL; fi >alone' },
+      { id: 'api', mode: 'manual', does: 'touch api' },
+    ],
+  });
+  expect((await project.run()).task.alone.demotions).toBeGreaterThan(1);
+  await project.do('task', 'edit', project.name, 'alone', '--needs', 'api', '--spec', 'Use api.', '--mode', 'auto');
+  await project.do('task', 'ready', project.name, 'api');
+  await project.noted('barrier');
+  expect((await project.epic()).task.alone.state).toBe('ready');
   project.signal('barrier');
   await project.wait();
-  const ends = (await project.events()).filter(({ type }) => ['task_landed', 'task_unchanged'].includes(type));
-  expect(ends.map(({ task }) => task)).toEqual(['api', 'use']);
+  expect(project.landed()).toEqual(['api', 'alone']);
 });
 
 test('P7: a supervisor that is killed meanwhile repeats no turn', async () => {
@@ -96,7 +119,10 @@ test("a person's commit on a task that started early brings only their own work"
   await project.called('api', 2);
   writeFiles(path, { use: 'finished\n' });
   project.git('-C', path, 'commit', '--quiet', '--all', '--message', 'Finish it');
-  await project.do('task', 'done', project.name, 'use', '--from', branch);
+  const own = project.git('rev-parse', branch);
+  project.git('-C', path, 'rebase', '--quiet', '--force-rebase', '--signoff', 'main');
+  expect(await project.refusal('task', 'done', project.name, 'use', '--from', branch)).toContain('a change of api');
+  await project.do('task', 'done', project.name, 'use', '--from', own);
   expect([project.landed(), project.files().includes('api')]).toEqual([['use'], false]);
   await project.do('cancel', project.name);
 });

@@ -22,7 +22,11 @@ export async function firstRed(epic: BarrierContext, stack: StackEntry[], top: B
       runGates(epic, revision, 'bisect', { task: change.task });
     const probed = await awaitAll(batch.map(probe));
     for (const [index, entry] of batch.entries()) {
-      const red = await confirmRed(epic, entry.revision, probed[index], () => probe(entry));
+      const again = (): Promise<Red | undefined> => probe(entry);
+      // A suite that was red only beside others need not be flaky.
+      const red = await (batch.length > 1
+        ? probed[index] && again()
+        : confirmRed(epic, entry.revision, probed[index], again));
       if (red) return { culprit: entry, ...red };
     }
   }

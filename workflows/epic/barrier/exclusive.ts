@@ -1,6 +1,6 @@
 // A task that was demoted twice goes next and alone: nothing else lands from the start of its attempt to its end.
 // Other agents work on meanwhile, and their changes wait in the queue.
-import { isStale } from '../../../lib/domain/epic/speculation.ts';
+import { hasStaleBase } from '../../../lib/domain/epic/speculation.ts';
 import { type QueuedChange, runsAlone } from '../../../lib/domain/epic/state.ts';
 import type { Task } from '../../../lib/domain/task/task.ts';
 import { mustGoAlone } from '../../../lib/domain/task/transitions.ts';
@@ -19,5 +19,5 @@ export function admissible(epic: BarrierContext): QueuedChange[] {
   const { state } = epic;
   const isOpen = state.queue.length === 0 || runsAlone(state) || state.policy.waves.schedule === 'lockstep';
   const only = isOpen ? undefined : exclusiveTask(epic);
-  return state.queue.filter(({ task }) => (only ? task === only.id : !isStale(state, task)));
+  return state.queue.filter(({ task }) => (only ? task === only.id : !hasStaleBase(state, task)));
 }

@@ -1,7 +1,7 @@
 // A change does not land while its agent has a message to read or has not seen the task's present spec, nor if what it
 // was built on has been turned away.
 import { withNewSpec } from '../../../lib/domain/attempt/progress.ts';
-import { isStale } from '../../../lib/domain/epic/speculation.ts';
+import { hasStaleBase, STALE_BASE } from '../../../lib/domain/epic/speculation.ts';
 import type { QueuedChange } from '../../../lib/domain/epic/state.ts';
 import { changeDequeued } from '../../../lib/domain/epic/transitions.ts';
 import type { Suspended, Task } from '../../../lib/domain/task/task.ts';
@@ -15,25 +15,15 @@ export function forPresentSpec(task: Task, { attempt, spec }: NonNullable<Queued
   return spec === task.spec ? attempt : withNewSpec(attempt);
 }
 
-/** Sends those changes that are outdated back to their sessions. @returns Them. */
+/** Sends those changes that are outdated back to their attempts. @returns Them. */
 export function returnOutdated(epic: BarrierContext, changes: QueuedChange[]): QueuedChange[] {
   return changes.filter((change) => {
     const { author } = change;
     const task = epic.graph.get(change.task);
-    if (!author || (author.spec === task.spec && !hasQueuedMail(epic, task))) return false;
+    const isStale = hasStaleBase(epic.state, task.id);
+    if (!author || (author.spec === task.spec && !hasQueuedMail(epic, task) && !isStale)) return false;
     epic.apply(changeDequeued, task.id);
-    epic.graph.update(task, requeued(forPresentSpec(task, author)));
+    epic.graph.update(task, requeued(forPresentSpec(task, author), isStale ? STALE_BASE : ''));
     return true;
   });
-}
-
-/** Each goes on in its attempt, on a new base. That costs no turn unless it conflicts there, or is red. */
-export function returnStale(epic: BarrierContext): void {
-  for (const change of epic.state.queue) {
-    const { author } = change;
-    if (!author || !isStale(epic.state, change.task) || epic.state.atBarrier.includes(change)) continue;
-    const task = epic.graph.get(change.task);
-    epic.apply(changeDequeued, task.id);
-    epic.graph.update(task, requeued(forPresentSpec(task, author), 'What it was built on has not landed as it was.'));
-  }
 }
