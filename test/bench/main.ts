@@ -1,10 +1,11 @@
 // `npm run bench [NAME...]`. Every figure is a ratio of two things that this one run measures.
 import { cpus } from 'node:os';
-import { makespan, slowSuite } from './makespan.ts';
+import { SCHEDULES } from './makespan.ts';
 import { largeRepository, overhead, scale } from './overhead.ts';
 import { runners } from './runners.ts';
+import { SEED } from './workloads.ts';
 
-const BENCHMARKS = { makespan, 'slow-suite': slowSuite, overhead, scale, 'large-repository': largeRepository, runners };
+const BENCHMARKS = { ...SCHEDULES, overhead, scale, 'large-repository': largeRepository, runners };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 const unknown = names.find((name) => !(name in BENCHMARKS));
@@ -13,10 +14,14 @@ if (unknown) {
   process.exit(2);
 }
 
-console.log(`Node ${process.version}, ${cpus().length} cores`);
+console.log(`Node ${process.version}, ${cpus().length} cores, seed ${SEED}`);
 for (const name of names) {
   console.log(`\n${name}`);
   for await (const { what, value, unit = 'x', atMost, atLeast } of BENCHMARKS[name]()) {
+    if (value === undefined) {
+      console.log(`  ${what}`);
+      continue;
+    }
     const met = value <= (atMost ?? Infinity) && value >= (atLeast ?? 0);
     const target = atMost === undefined ? atLeast && `at least ${atLeast}` : `at most ${atMost}`;
     console.log(

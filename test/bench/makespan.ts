@@ -1,79 +1,71 @@
-// An epic's wall time against what no schedule can beat. Agents and suites sleep, so the machine's speed hardly counts.
-import { createHash } from 'node:crypto';
+// An epic's wall time against what no schedule can beat. Each benchmark is one epic.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { timeRalphTui } from './ralph-tui.ts';
 import { timeEpic, withProject } from './timing.ts';
+import * as workloads from './workloads.ts';
 
-const [TASKS, SLOTS] = [40, 8];
-const SEED = process.env.BENCH_SEED ?? '1';
+const { bounds, leastWork, scriptOf, suiteOf } = workloads;
 
-/** The same number in [0, 1) for the same seed and key. */
-const chance = (key) => createHash('sha256').update(`${SEED} ${key}`).digest().readUInt32BE() / 2 ** 32;
-
-/**
- * Agents take 3 to 27 s, mostly little.
- * @param odds For each of two dependencies, how likely a later task is to have it.
- */
-const graphOf = (odds) =>
-  Array.from({ length: TASKS }, (_, index) => ({
-    agent: Number((3 * 9 ** (chance(`time ${index}`) ** 1.3)).toFixed(1)),
-    needs: odds.flatMap((each, slot) =>
-      index >= SLOTS && chance(`edge ${index} ${slot}`) < each
-        ? Math.floor(chance(`need ${index} ${slot}`) * index)
-        : [],
-    ),
-  }));
-
-/** The same tasks. Among the first it counts to keep the slots full, and among the second to land each link soon. */
-const GRAPHS = { wide: graphOf([0.4, 0.1]), chained: graphOf([0.8, 0.2]) };
-
-/** The longest chain, and the work for each slot. A task is its agent and one run of the suite. */
-function bounds(graph, suite) {
-  const ends = [];
-  for (const { agent, needs } of graph) ends.push(Math.max(0, ...needs.map((need) => ends[need])) + agent + suite);
-  return { chain: Math.max(...ends), work: graph.reduce((sum, { agent }) => sum + agent + suite, 0) / SLOTS };
-}
-
-function run(graph, schedule, suite) {
-  const tasks = graph.map(({ agent, needs }, index) => ({
-    id: `t${index}`,
-    needs: [...new Set(needs)].map((need) => `t${need}`),
-    does: `sleep ${agent}; touch t${index}`,
-  }));
+function run(workload) {
+  const { tasks, slots } = workload;
   const options = {
-    tasks,
-    gates: { test: `sleep ${suite}` },
-    config: { waves: { schedule, size: SLOTS, concurrency: SLOTS } },
+    tasks: tasks.map((task) => ({ id: task.id, needs: task.needs, size: task.size, does: scriptOf(task) })),
+    files: { shared: '' },
+    gates: { test: suiteOf(workload) },
+    config: { waves: { size: slots, concurrency: slots } },
   };
-  return withProject(options, async (project) => ({
-    elapsed: await timeEpic(project),
-    // One more is the base's.
-    suitesPerWave: (project.gatesRun().length - TASKS - 1) / (await project.epic()).wave,
-  }));
+  return withProject(options, async (project) => {
+    const elapsed = await timeEpic(project);
+    const appended = tasks.filter(({ appends }) => appends).map(({ id }) => id);
+    const shared = project.read('shared');
+    if (shared.split('\n').sort().join() !== appended.sort().join()) throw new Error(`The shared file is:\n${shared}`);
+    const turns = readFileSync(join(project.notes, 'paid'), 'utf8').trim().split('\n').map(Number);
+    return { elapsed, paid: turns.reduce((sum, turn) => sum + turn), suites: project.gatesRun().length };
+  });
 }
 
-export async function* makespan() {
-  const suite = 1;
-  for (const [name, graph] of Object.entries(GRAPHS)) {
-    const { chain, work } = bounds(graph, suite);
-    const [rolling, lockstep] = [await run(graph, 'rolling', suite), await run(graph, 'lockstep', suite)];
-    yield { what: `${name}: the longest chain`, value: chain, unit: ' s' };
-    yield { what: `${name}: the work for each slot`, value: work, unit: ' s' };
-    yield { what: `${name}: rolling, against the bound`, value: rolling.elapsed / Math.max(chain, work), atMost: 1.35 };
-    yield { what: `${name}: lockstep, against rolling`, value: lockstep.elapsed / rolling.elapsed, atLeast: 1.5 };
-    yield {
-      what: `${name}: suite runs a wave, beyond the attempts'`,
-      value: rolling.suitesPerWave,
-      unit: '',
-      atMost: 1,
-    };
-  }
+async function* againstBound(workload, { time, work }) {
+  const { chain, work: perSlot } = bounds(workload);
+  const bound = Math.max(chain, perSlot);
+  const { elapsed, paid, suites } = await run(workload);
+  yield { what: 'the longest chain', value: chain, unit: ' s' };
+  yield { what: 'the work for each slot', value: perSlot, unit: ' s' };
+  yield { what: 'Fleet', value: elapsed, unit: ' s' };
+  yield { what: 'Fleet, against the bound', value: elapsed / bound, atMost: time };
+  yield { what: "agents' work, against the least", value: paid / leastWork(workload), atMost: work };
+  yield { what: 'suite runs for each task', value: suites / workload.tasks.length, unit: '' };
+  return { elapsed, bound };
 }
 
-/** The suite takes as long as the median agent. */
-export async function* slowSuite() {
-  const graph = GRAPHS.chained;
-  const suite = graph.map(({ agent }) => agent).sort((a, b) => a - b)[TASKS / 2];
-  const bound = Math.max(...Object.values(bounds(graph, suite)));
-  const { elapsed } = await run(graph, 'rolling', suite);
-  yield { what: `lower bound, with a suite of ${suite} s`, value: bound, unit: ' s' };
-  yield { what: 'rolling, against the bound', value: elapsed / bound, atMost: 1.5 };
+async function* besideRalphTui(workload, elapsed, describe, atLeast) {
+  const peer = await timeRalphTui(workload);
+  if (peer === undefined) return yield { what: 'ralph-tui is not compared: it needs `ralph-tui` and `bun` on PATH' };
+  yield describe(peer);
+  yield { what: "Fleet's speed, against ralph-tui's", value: peer / elapsed, atLeast };
 }
+
+async function* againstBoth(workload, targets) {
+  const { elapsed, bound } = yield* againstBound(workload, targets);
+  const describe = (peer) => ({ what: 'ralph-tui, against the bound', value: peer / bound });
+  yield* besideRalphTui(workload, elapsed, describe, targets.speed);
+}
+
+async function* instant() {
+  const { INSTANT } = workloads;
+  const each = (what, elapsed) => ({ what, value: (1000 * elapsed) / INSTANT.tasks.length, unit: ' ms a task' });
+  const { elapsed } = await run(INSTANT);
+  yield each('Fleet', elapsed);
+  yield* besideRalphTui(INSTANT, elapsed, (peer) => each('ralph-tui', peer));
+}
+
+/** ralph-tui runs no suite and reads no sizes, so it is left out where those are what is measured. */
+export const SCHEDULES = {
+  makespan: () => againstBoth(workloads.WIDE, { time: 1.12, speed: 2 }),
+  chained: () => againstBoth(workloads.CHAINED, { time: 1.12, speed: 2 }),
+  sized: () => againstBound(workloads.SIZED, { time: 1.12 }),
+  'slow-suite': () => againstBound(workloads.SLOW_SUITE, { time: 1.2 }),
+  slips: () => againstBound(workloads.SLIPS, { time: 1.3, work: 1.1 }),
+  stragglers: () => againstBoth(workloads.STRAGGLERS, { time: 1.4 }),
+  instant,
+};
