@@ -1,19 +1,11 @@
 #!/usr/bin/env node
-import { CommanderError } from 'commander';
-import { codeOf } from '../lib/errors.ts';
-import { printError } from './output.ts';
-import { createProgram } from './program.ts';
-
-// A reader such as `head` may leave before the output ends.
-process.stdout.on('error', (error) => process.exit(codeOf(error) === 'EPIPE' ? 0 : 1));
+import { createRequire } from 'node:module';
+import { BUNDLED_COMMANDS } from './bundled-commands.ts';
+import type * as Start from './start.ts';
 
 const args = process.argv.slice(2);
-try {
-  await createProgram().parseAsync(args.length > 0 ? args : ['--help'], { from: 'user' });
-} catch (error) {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
-  else {
-    printError(error);
-    process.exitCode = 1;
-  }
-}
+const bundle = BUNDLED_COMMANDS.get(args[0] ?? '--help');
+const { start } = bundle
+  ? (createRequire(import.meta.url)(`./bundles/${bundle}.cjs`) as typeof Start)
+  : await import('./start.ts');
+await start(args);

@@ -1,6 +1,6 @@
 // Everything that reaches a terminal passes through here. Results go to stdout; progress and errors go to stderr.
 import { isScreen, paint } from '../lib/client/text/colours.ts';
-import { FleetError } from '../lib/errors.ts';
+import type { FleetError } from '../lib/errors.ts';
 import { printable } from '../lib/text/format.ts';
 
 export { isScreen, paint };
@@ -22,13 +22,20 @@ export function inform(text: string | undefined): void {
 
 /** A copy in which no string can move the cursor or change a colour. Renderers get this, and then add their own. */
 export function sanitize<T>(value: T): T {
-  return JSON.parse(
-    JSON.stringify(value, (_, each: unknown) => (typeof each === 'string' ? printable(each) : each)),
-  ) as T;
+  if (typeof value === 'string') return printable(value) as T;
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(sanitize) as T;
+  // A spread keeps a key named `__proto__` as a key.
+  const copy = { ...value };
+  for (const key in copy) copy[key] = sanitize(copy[key]);
+  return copy;
 }
 
+/** By its name, since a bundled command and the code that it imports late each have a copy of the class. */
+const isFleetError = (error: unknown): error is FleetError => error instanceof Error && error.name === 'FleetError';
+
 export function printError(error: unknown): void {
-  const known = error instanceof FleetError;
+  const known = isFleetError(error);
   const message = known ? error.message : error instanceof Error ? (error.stack ?? error.message) : String(error);
   const hint = known && error.hint ? `${paint.cyan('hint:')} ${printable(error.hint)}\n` : '';
   process.stderr.write(`${paint.red('error:')} ${printable(message)}\n${hint}`);

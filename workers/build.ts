@@ -1,7 +1,9 @@
 // Run by `npm run build`, after the compiler: all that is made once here, so that no command has to.
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
-import { build } from 'esbuild';
+import { build, type Plugin } from 'esbuild';
+import { BUNDLED_COMMANDS } from '../cli/bundled-commands.ts';
 import { configJsonSchema } from '../lib/config/config.ts';
 import { planJsonSchema } from '../lib/config/plan.ts';
 import { sha256 } from '../lib/root/blobs.ts';
@@ -32,6 +34,29 @@ async function writeBuildId(): Promise<void> {
   writeFileSync(builtFile('build-id'), `${version}-${sha256(outputFiles[0]?.text ?? '').slice(0, 12)}`);
 }
 
+/** The program with one file of commands, and the packages that they use. Every other late import stays one. */
+async function bundleCommands(name: string): Promise<void> {
+  const outdir = builtFile('cli/bundles');
+  const lateImports: Plugin = {
+    name: 'late-imports',
+    setup: (builder) =>
+      builder.onResolve({ filter: /./ }, ({ kind, path, resolveDir }) => {
+        if (kind !== 'dynamic-import' || path === `./commands/${name}.js`) return undefined;
+        return { external: true, path: path.startsWith('.') ? relative(outdir, join(resolveDir, path)) : path };
+      }),
+  };
+  await build({
+    absWorkingDir: packageFile(''),
+    entryPoints: [builtFile('cli/start.js')],
+    outfile: join(outdir, `${name}.cjs`),
+    bundle: true,
+    platform: 'node',
+    define: { 'import.meta.url': '__filename' },
+    banner: { js: "// Holds copies of Fleet's dependencies. Each has its licence in its own package." },
+    plugins: [lateImports],
+  });
+}
+
 async function bundlePage(): Promise<void> {
   await build({
     absWorkingDir: packageFile('cli/web/page'),
@@ -51,4 +76,9 @@ function writeSchemas(): void {
 }
 
 writeSchemas();
-await Promise.all([bundleWorkflows(), writeBuildId(), bundlePage()]);
+await Promise.all([
+  bundleWorkflows(),
+  writeBuildId(),
+  bundlePage(),
+  ...[...new Set(BUNDLED_COMMANDS.values())].map(bundleCommands),
+]);

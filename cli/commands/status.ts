@@ -14,7 +14,7 @@ export async function status(
   epic: string | undefined,
   { watch }: { watch?: boolean },
 ): Promise<void> {
-  const read: StatusReader = () => readStatus(context.root, context.journal, epic);
+  const read: StatusReader = () => readStatus(context.root, context.journal, epic, { brief: !context.json });
   if (watch) return isScreen(process.stdout) && !context.json ? redraw(context, read) : printChanges(context, read);
   context.report(await read(), (shown) => describeStatus(shown, epic === undefined ? 'overview' : 'epic'));
 }

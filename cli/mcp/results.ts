@@ -26,7 +26,7 @@ export function bounded(text: string): string {
 }
 
 export async function statusText({ root, journal }: ClientContext, epic?: string): Promise<string> {
-  const status = await readStatus(root, journal, epic);
+  const status = await readStatus(root, journal, epic, { brief: true });
   const waiting = status.epics.filter(needsPerson).map(({ id }) => id);
   const shown = sanitize({ ...status, epics: status.epics.map(withoutHiddenChecks) });
   const text = describeStatus(shown, epic === undefined ? 'overview' : 'epic');
@@ -60,9 +60,13 @@ export function eventsText({ journal }: ClientContext, epic: string, after?: num
  */
 export function logsText(context: ClientContext, epic: string, task: string, attempt?: number): string {
   selectTask(context.journal, epic, task, attempt);
-  const text = readLogs(context, requireEpic(context.journal, epic).instanceId, { task, attempt })
+  const text = readLogs(context, requireEpic(context.journal, epic).instanceId, {
+    task,
+    attempt,
+    lastChars: PART_CHARS / 4,
+  })
     .filter(({ step }) => !/-check$/.test(step))
-    .map(({ step, text }) => `── ${step}\n${indent(printable(tail(text, PART_CHARS / 4)).trimEnd())}`)
+    .map(({ step, text }) => `── ${step}\n${indent(printable(text).trimEnd())}`)
     .join('\n\n');
   return tail(text, PART_CHARS) || 'Nothing has been logged yet.';
 }

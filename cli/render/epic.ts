@@ -32,9 +32,13 @@ export function describeEpic(epic: EpicView, inFull = false): string {
   );
 }
 
-export function progressOf({ tasks }: EpicView): string {
+export function progressOf({ tasks, taskCounts }: EpicView): string {
   const counted = tasks.filter(({ feature, state }) => !feature && state !== 'dropped');
-  return counted.length === 0 ? '' : `${counted.filter(({ state }) => state === 'done').length}/${counted.length} done`;
+  const { done, total } = taskCounts ?? {
+    done: counted.filter(({ state }) => state === 'done').length,
+    total: counted.length,
+  };
+  return total === 0 ? '' : `${done}/${total} done`;
 }
 
 export function statusLines(epic: EpicView): string[] {

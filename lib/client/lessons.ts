@@ -38,10 +38,8 @@ function proposals(journal: Journal): Lesson[] {
     .epics()
     .flatMap(({ id: epic, instanceId }) =>
       journal
-        .events(instanceId)
-        .flatMap((event) =>
-          event.type === 'lesson_proposed' ? { id: sha256(event.signature).slice(0, 6), epic, text: event.text } : [],
-        ),
+        .eventsOfType(instanceId, 'lesson_proposed')
+        .map(({ signature, text }) => ({ id: sha256(signature).slice(0, 6), epic, text })),
     );
   return [...new Map(all.map((lesson) => [lesson.id, lesson])).values()];
 }

@@ -15,8 +15,7 @@ export interface Addressee {
   closed?: string;
 }
 
-export const findEpic = (journal: Journal, id: string): EpicRecord | undefined =>
-  journal.epics().find((epic) => epic.id === id);
+export const findEpic = (journal: Journal, id: string): EpicRecord | undefined => journal.epic(id);
 
 export const findNode = (journal: Journal, id: string): NodeRecord | undefined =>
   journal.list('node').findLast((node) => node.id === id);

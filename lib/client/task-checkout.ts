@@ -49,13 +49,15 @@ export async function checkOutTask(
   });
 
   // Its last edits are saved as the attempt stops.
+  let [seen, isRunning] = [0, false];
   await poll(async () => {
     await client.connection.ensureAttached();
-    const events = journal.events(epic.instanceId);
-    const last = events.findLast(
-      (event) => ATTEMPT_EVENTS.includes(event.type) && 'task' in event && event.task === task,
-    );
-    return last?.type !== 'task_dispatched';
+    const fresh = journal.events(epic.instanceId, seen);
+    seen += fresh.length;
+    for (const event of fresh)
+      if (ATTEMPT_EVENTS.includes(event.type) && 'task' in event && event.task === task)
+        isRunning = event.type === 'task_dispatched';
+    return !isRunning;
   });
   const { head } = requireEpic(journal, id);
   const edits = await latestEdits(root, epic, requireTask(journal, epic, task));

@@ -12,6 +12,12 @@ export interface OutboxEntry {
   envelope: Envelope;
 }
 
+/** Features and dropped tasks do not count. */
+export interface TaskCounts {
+  done: number;
+  total: number;
+}
+
 /** The record of what workflows decided, for people to read. Nothing is scheduled by what it says. */
 export class Journal {
   private readonly statements = new Map<string, Statement>();
@@ -142,6 +148,25 @@ export class Journal {
     return [...new Map(byStart.map((epic) => [epic.id, epic])).values()];
   }
 
+  /** The latest epic of this name. */
+  epic(id: string): EpicRecord | undefined {
+    const named = "SELECT data FROM records WHERE kind = 'epic' AND id = ?";
+    return this.parse<EpicRecord>(`${named} ORDER BY data ->> 'startedAt' DESC, rowid DESC LIMIT 1`, id)[0];
+  }
+
+  /** Counts without loading the tasks. */
+  countTasks(instanceId: string): TaskCounts {
+    const own = "FROM records WHERE kind = 'task' AND project = ?1";
+    // To look for the key first saves parsing most records twice.
+    const features = `SELECT data ->> 'parent' AS parent ${own} AND instr(data, '"parent"') AND parent NOT NULL`;
+    const states = `SELECT data ->> 'state' AS state ${own} AND id NOT IN (${features})`;
+    const counts = `SELECT count(*) FILTER (WHERE state = 'done') AS done, count(*) AS total FROM (${states}) WHERE state != 'dropped'`;
+    return this.parse<TaskCounts>(
+      `SELECT json_object('done', done, 'total', total) FROM (${counts})`,
+      instanceId,
+    )[0] as TaskCounts;
+  }
+
   /** Whether anything is running or due, which only a supervisor can see through. */
   hasPendingWork(): boolean {
     const pending = `SELECT 1 FROM records WHERE kind = 'epic' AND data ->> 'busy'
@@ -164,6 +189,21 @@ export class Journal {
   /** An epic's or node's events in order, leaving out the first `skip`. */
   events(instanceId: string, skip = 0): Recorded[] {
     return this.parse('SELECT data FROM events WHERE project = ? ORDER BY rowid LIMIT -1 OFFSET ?', instanceId, skip);
+  }
+
+  countEvents(instanceId: string): number {
+    return this.parse<number>('SELECT count(*) FROM events WHERE project = ?', instanceId)[0] ?? 0;
+  }
+
+  eventsOfType<T extends Recorded['type']>(instanceId: string, type: T): Extract<Recorded, { type: T }>[] {
+    return this.parse('SELECT data FROM events WHERE project = ? AND type = ? ORDER BY rowid', instanceId, type);
+  }
+
+  /** Those whose `task` is this one, in order. */
+  eventsAbout(instanceId: string, task: string): Recorded[] {
+    // To look for the id first saves parsing the others.
+    const about = "project = ?1 AND instr(data, json_quote(?2)) AND data ->> 'task' = ?2";
+    return this.parse(`SELECT data FROM events WHERE ${about} ORDER BY rowid`, instanceId, task);
   }
 
   /** Queues a command for the next supervisor, together with the record that shows it meanwhile. */
@@ -205,14 +245,16 @@ export class Journal {
     this.db.transaction(change).immediate();
   }
 
+  /** The query has one column, of JSON. Its rows are joined in SQLite, which keeps their order and is quicker by a third. */
   private parse<T>(query: string, ...parameters: unknown[]): T[] {
     try {
-      const isMigrated = this.schemaVersion > USABLE_FROM;
-      return (
-        this.sql(query)
+      const joined = `WITH found (json) AS (${query}) SELECT concat('[', group_concat(json), ']') FROM found`;
+      const rows = JSON.parse(
+        this.sql(joined)
           .pluck()
-          .all(...parameters) as string[]
-      ).map((json) => (isMigrated ? (JSON.parse(json) as T) : withPresentKeys<T>(JSON.parse(json))));
+          .get(...parameters) as string,
+      ) as T[];
+      return this.schemaVersion > USABLE_FROM ? rows : withPresentKeys(rows);
     } catch (error) {
       throw explainDamage(error);
     }

@@ -1,11 +1,12 @@
 // `npm run bench [NAME...]`. Every figure is a ratio of two things that this one run measures.
 import { cpus } from 'node:os';
+import { commands } from './commands.ts';
 import { SCHEDULES } from './makespan.ts';
 import { largeRepository, overhead, scale } from './overhead.ts';
 import { runners } from './runners.ts';
 import { SEED } from './workloads.ts';
 
-const BENCHMARKS = { ...SCHEDULES, overhead, scale, 'large-repository': largeRepository, runners };
+const BENCHMARKS = { ...SCHEDULES, overhead, scale, 'large-repository': largeRepository, runners, commands };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 const unknown = names.find((name) => !(name in BENCHMARKS));

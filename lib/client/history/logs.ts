@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Recorded } from '../../domain/events.ts';
 import { attemptFolder } from '../../domain/job.ts';
+import { tail } from '../../text/format.ts';
 import type { ClientContext } from '../context.ts';
 
 export interface Log {
@@ -13,13 +14,13 @@ export interface Log {
 /** In these, agents and drivers keep files of their own. A link in there could point anywhere. */
 export const AGENT_FOLDERS = ['state', 'records', 'evidence'];
 
-/** A task's logs, or without a task those of the epic or node itself, oldest first. */
+/** A task's logs, or without a task those of the epic or node itself, oldest first. `lastChars` keeps the end of each. */
 export function readLogs(
   { root, journal }: ClientContext,
   instanceId: string,
-  only: { task?: string; attempt?: number; prompts?: boolean },
+  only: { task?: string; attempt?: number; prompts?: boolean; lastChars?: number },
 ): Log[] {
-  const { task, attempt, prompts } = only;
+  const { task, attempt, prompts, lastChars = Infinity } = only;
   const pathOf = (file: string): string => root.job({ instanceId, folder: file });
   const wanted = prompts ? /\.(log|prompt\.md)$/ : /\.log$/;
 
@@ -35,12 +36,25 @@ export function readLogs(
   const files = walk(task === undefined ? '' : attempt === undefined ? `tasks/${task}` : attemptFolder(task, attempt));
   const written = files.map((file) => ({
     step: file.replace(/\.(log|md)$/, ''),
-    text: readFileSync(pathOf(file), 'utf8'),
+    text: readEnd(pathOf(file), lastChars),
     at: statSync(pathOf(file)).mtimeMs,
   }));
-  return [...written, ...(task === undefined ? [] : decisionsOn(task, attempt, journal.events(instanceId)))]
+  const decided = task === undefined ? [] : decisionsOn(task, attempt, journal.eventsAbout(instanceId, task));
+  return [...written, ...decided]
     .sort((a, b) => a.at - b.at)
-    .map(({ step, text }) => ({ step, text }));
+    .map(({ step, text }) => ({ step, text: tail(text, lastChars) }));
+}
+
+/** The whole file, or more than this many of its last characters, each of which takes at most three bytes. */
+function readEnd(path: string, chars: number): string {
+  const { size } = statSync(path);
+  const end = Buffer.allocUnsafe(Math.min(size, 3 * (chars + 1)));
+  const file = openSync(path, 'r');
+  try {
+    return end.toString('utf8', 0, readSync(file, end, 0, end.length, size - end.length));
+  } finally {
+    closeSync(file);
+  }
 }
 
 const DECISIONS: Partial<Record<Recorded['type'], string>> = {
@@ -56,7 +70,6 @@ const DECISIONS: Partial<Record<Recorded['type'], string>> = {
 function decisionsOn(task: string, only: number | undefined, events: Recorded[]): (Log & { at: number })[] {
   let attempt = 1;
   return events.flatMap((event) => {
-    if (!('task' in event) || event.task !== task) return [];
     if ('attempt' in event) attempt = event.attempt;
     const name = DECISIONS[event.type];
     if (!name || !('reason' in event) || attempt !== (only ?? attempt)) return [];

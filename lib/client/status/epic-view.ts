@@ -13,7 +13,7 @@ import type { EpicRecord, EpicStatus } from '../../domain/records.ts';
 import { TaskGraph } from '../../domain/task/task-graph.ts';
 import { isSettled, type Task } from '../../domain/task/task.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../domain/usage.ts';
-import type { Journal } from '../../journal/journal.ts';
+import type { Journal, TaskCounts } from '../../journal/journal.ts';
 import type { Root } from '../../root/root.ts';
 import { loadCheck } from '../../root/load-check.ts';
 import { readTaskSpend } from '../../root/spend-log.ts';
@@ -87,12 +87,18 @@ export interface EpicView
   votes: { reviewer: string; approve: boolean; reason: string; evidence?: string }[];
   flags: Flag[];
   tasks: TaskView[];
+  /** Set in a brief view, whose `tasks` leave some or all out. */
+  taskCounts?: TaskCounts;
   time?: TimeSpent;
 }
 
-export function viewEpic({ root, journal }: { root: Root; journal: Journal }, epic: EpicRecord): EpicView {
+export function viewEpic(
+  { root, journal }: { root: Root; journal: Journal },
+  epic: EpicRecord,
+  recorded = journal.list('task', epic.instanceId),
+): EpicView {
   const { id, instanceId, headline, state, reason, next, head, wave, startedAt } = epic;
-  const { spend, tasks } = withLiveSpend(root, epic, journal.list('task', instanceId));
+  const { spend, tasks } = withLiveSpend(root, epic, recorded);
   const graph = new TaskGraph(tasks);
   const { amendment } = epic;
   const proposal = state === 'awaiting_approval' ? amendment?.proposal : undefined;

@@ -1,6 +1,7 @@
 import { taskNode } from '../../domain/ids.ts';
 import type { Ask, Message } from '../../domain/messages.ts';
 import { isClosed, type NodeRecord } from '../../domain/records.ts';
+import { groupBy } from '../../group-by.ts';
 import type { Journal } from '../../journal/journal.ts';
 import type { EpicView, TaskView } from './epic-view.ts';
 
@@ -11,12 +12,13 @@ export interface NodeView extends Pick<NodeRecord, 'id' | 'parent' | 'state' | '
 
 /** Spawned nodes, and those tasks that are running or have had messages. Oldest first, a task being as old as its epic. */
 export function viewNodes(journal: Journal, epics: EpicView[], spawned: NodeRecord[], asks: Ask[]): NodeView[] {
+  const asksOf = groupBy(asks, ({ node }) => [node]);
   const ofEpics = epics.flatMap((epic) => {
-    const all = journal.list('message', epic.instanceId);
+    if (epic.tasks.length === 0) return [];
+    const messagesOf = groupBy(journal.list('message', epic.instanceId), ({ node }) => [node]);
     return epic.tasks.flatMap((task) => {
       const id = taskNode(epic.id, task.id);
-      const messages = all.filter(({ node }) => node === id);
-      const own = asks.filter(({ node }) => node === id);
+      const [messages, own] = [messagesOf.get(id) ?? [], asksOf.get(id) ?? []];
       if (task.feature || (task.state !== 'in_progress' && messages.length + own.length === 0)) return [];
       const { reason, spend } = task;
       return {

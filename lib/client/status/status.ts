@@ -1,6 +1,6 @@
 // The whole record that `fleet status --json` prints. It comes from the journal and a few files, and starts nothing.
 import type { Ask } from '../../domain/messages.ts';
-import { isClosed } from '../../domain/records.ts';
+import { type EpicRecord, isClosed } from '../../domain/records.ts';
 import type { Journal } from '../../journal/journal.ts';
 import { type JournalDelay, readJournalDelay } from '../../root/journal-delay.ts';
 import type { Root } from '../../root/root.ts';
@@ -30,14 +30,25 @@ export interface Status {
   stuck: Record<string, string>;
 }
 
-/** @param only Narrows the record to one epic, and adds where its time went. */
-export async function readStatus(root: Root, journal: Journal, only?: string): Promise<Status> {
+/**
+ * @param only Narrows the record to one epic, and adds where its time went.
+ * @param brief In a list of all epics, only counts the tasks of closed ones, unless those have had messages.
+ */
+export async function readStatus(root: Root, journal: Journal, only?: string, { brief = false } = {}): Promise<Status> {
   const live = await liveSupervisor(root);
   const supervisors = live ? [{ pid: live.pid, epoch: live.epoch, cap: live.cap, residentMb: live.residentMb }] : [];
+  const open = new Map<EpicRecord, EpicView>();
   const status = journal.snapshot((): Status => {
     const chosen = only === undefined ? undefined : requireEpic(journal, only);
     const time = chosen && timeSpent(chosen, journal.events(chosen.instanceId), Date.now());
-    const epics = (chosen ? [chosen] : journal.epics()).map((epic) => ({ ...viewEpic({ root, journal }, epic), time }));
+    const epics = (chosen ? [chosen] : journal.epics()).map((epic): EpicView => {
+      const { state, instanceId } = epic;
+      if (brief && !chosen && isClosed(state) && journal.list('message', instanceId).length === 0)
+        return { ...viewEpic({ root, journal }, epic, []), taskCounts: journal.countTasks(instanceId) };
+      const view = { ...viewEpic({ root, journal }, epic), time };
+      if (!isClosed(state)) open.set(epic, view);
+      return view;
+    });
     const asks = journal.list('ask', chosen?.instanceId).filter(({ state }) => state === 'open');
     const nodes = viewNodes(journal, epics, chosen ? [] : journal.list('node'), asks);
     const running = nodes.filter(({ state }) => state === 'running');
@@ -56,11 +67,10 @@ export async function readStatus(root: Root, journal: Journal, only?: string): P
       stuck: live?.stuck ?? {},
     };
   });
+  const ahead = await countBaseAhead(root, [...open.keys()]);
   await Promise.all(
-    status.epics.map(async (view) => {
-      const epic = journal.find('epic', view.instanceId, view.id);
-      if (!epic || isClosed(epic.state)) return;
-      view.baseAhead = await countBaseAhead(root, epic);
+    [...open].map(async ([epic, view]) => {
+      view.baseAhead = ahead.get(epic);
       // Loaded late, since it is rarely needed.
       if (status.unattended && epic.busy)
         await (await import('./unrecorded-landings.ts')).showUnrecordedLandings(root, epic, view);

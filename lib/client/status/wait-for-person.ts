@@ -19,12 +19,13 @@ export async function waitForPerson(
   const { root, journal } = context;
   const deadline = Date.now() + limitMs;
   const { instanceId } = requireEpic(journal, id);
-  const seen = journal.events(instanceId).length;
+  let seen = journal.countEvents(instanceId);
   for (; Date.now() < deadline; await sleep(POLL_MS, undefined, { signal })) {
     const supervisor = await liveSupervisor(root);
     if (!supervisor || supervisor.stuck[id]) return;
-    if (journal.events(instanceId, seen).some(({ type }) => type === 'ask_opened' || type === 'permission_needed'))
-      return;
+    const fresh = journal.events(instanceId, seen);
+    seen += fresh.length;
+    if (fresh.some(({ type }) => type === 'ask_opened' || type === 'permission_needed')) return;
     // The journal may not yet show what an answer has set going, so the workflow has to confirm it.
     if (!isWaitingOrClosed(requireEpic(journal, id).state)) continue;
     if (isWaitingOrClosed((await (await context.client()).epic(id)).state)) return;
