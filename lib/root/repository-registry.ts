@@ -45,7 +45,7 @@ export function nameKeptIn(checkout: string): string | undefined {
   return name !== undefined && /^[^/\0]*-[0-9a-f]{8}(-\d+)?$/.test(name) ? name : undefined;
 }
 
-const isSameRepository = (a: string, b: string): boolean => sharedFolder(a)?.path === sharedFolder(b)?.path;
+const isSameRepository = (a: string, b: string): boolean => a === b || sharedFolder(a)?.path === sharedFolder(b)?.path;
 
 /** A folder with one file for each repository, which says where that was last seen. */
 export class RepositoryRegistry {

@@ -7,7 +7,7 @@ import type { Readable } from 'node:stream';
 
 type StdioEntry = 'pipe' | 'ipc' | 'ignore' | number;
 
-const BATCH = 16;
+const BATCH = 48;
 const spare: { read: number; write: number }[] = [];
 
 /**

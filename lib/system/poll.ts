@@ -9,7 +9,7 @@ export async function poll<T>(
     const result = await check();
     if (result) return result as NonNullable<Exclude<T, false>>;
     if (waited >= limitMs) return undefined;
-    const pause = Math.min(10 + waited / 10, 250);
+    const pause = Math.min(10 + waited / 40, 250);
     await sleep(pause);
     waited += pause;
   }

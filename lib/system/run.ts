@@ -42,6 +42,8 @@ const LONGEST_MS = 2 * 3_600_000;
 /** How often the helper process sends a heartbeat while it has calls. */
 export const HEARTBEAT_MS = 1000;
 const SILENCE_MS = 30_000;
+/** The helper computes next to nothing, and the less memory it has, the quicker it starts a program. */
+const HELPER_FLAGS = ['--no-opt', '--max-semi-space-size=1', '--v8-pool-size=1'];
 
 let execute = executeHere;
 
@@ -115,7 +117,7 @@ export function delegateRuns(silenceMs = SILENCE_MS): Promise<never> {
   return new Promise((_, reject) => {
     let calls = 0;
     const startHelper = (): void => {
-      const helper = fork(builtFile('lib/system/run-helper.js'), { env: {}, execArgv: [], serialization: 'advanced' });
+      const helper = fork(builtFile('lib/system/run-helper.js'), { env: {}, execArgv: HELPER_FLAGS, serialization: 'advanced' });
       const waiting = new Map<number, (outcome: CallResult) => void>();
       let silence: AwakeTimer | undefined;
       const replace = async (): Promise<void> => {

@@ -5,6 +5,8 @@ import { removeTree } from '../system/remove-tree.ts';
 import { type Output, run } from '../system/run.ts';
 import { FLEET_AUTHOR, type Git, privateEnvironment } from './git.ts';
 
+const HIDE_AFTER = 100;
+
 /** jj on one private repository, where it does the rebases. It has no working copy to read or write. */
 export class Jj {
   /** Concurrent commands would fork jj's operation log. */
@@ -12,6 +14,7 @@ export class Jj {
   private readonly env: NodeJS.ProcessEnv;
   /** jj needs a workspace to run in. This one stays empty. */
   private readonly workspace: string;
+  private sinceHidden = 0;
 
   constructor(
     private readonly program: string,
@@ -42,6 +45,7 @@ export class Jj {
    */
   duplicate(commits: string[], onto: string): Promise<string[]> {
     return this.lock.runExclusive(async () => {
+      if ((this.sinceHidden += commits.length) > HIDE_AFTER) await this.hideHeads();
       // Every import reads every branch, so the same few are used each time.
       const updates = [onto, ...commits].map((commit, index) => `update refs/heads/rebase/${index} ${commit}\n`);
       await this.git.run(['update-ref', '--stdin'], { input: updates.join('') });
@@ -57,6 +61,15 @@ export class Jj {
       }
       return copies;
     });
+  }
+
+  /**
+   * Each commit that has been copied stays a head, and every command reads and stores the list of those. A head has no
+   * descendant, so abandoning it rewrites nothing, and git keeps it.
+   */
+  private async hideHeads(): Promise<void> {
+    await this.run('abandon', '--quiet', 'visible_heads() ~ (bookmarks() | working_copies())');
+    this.sinceHidden = 0;
   }
 
   private run(...args: string[]): Promise<Output> {

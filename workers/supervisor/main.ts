@@ -37,8 +37,13 @@ try {
     ...DEFAULT_FLAGS,
     ...(JSON.parse(given) as Partial<SupervisorFlags>),
   });
-  const { supervise } = await import('./supervisor.ts');
-  await Promise.race([delegateRuns(), supervise(root, supervisorProcess)]);
+  const { startServer } = await import('../temporal/embedded-server.ts');
+  // The server starts while the rest is loaded.
+  const [embedded, { supervise }] = await Promise.all([
+    process.env.TEMPORAL_ADDRESS ? undefined : startServer(root, supervisorProcess.info.temporal),
+    import('./supervisor.ts'),
+  ]);
+  await Promise.race([delegateRuns(), supervise(root, supervisorProcess, embedded)]);
 } catch (thrown) {
   const error = isLoadError(thrown) ? loadFailure('The supervisor', thrown) : thrown;
   const entry = { at: new Date(), level: 'error', message: messageOf(error), error: inspect(error) };

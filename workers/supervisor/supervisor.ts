@@ -1,5 +1,5 @@
 // The background process of a root. It has no model and decides nothing: it runs the Temporal workers and the server.
-import type { InjectedSinks } from '@temporalio/worker';
+import { type InjectedSinks, Worker } from '@temporalio/worker';
 import { onExit } from 'signal-exit';
 import { createActivities } from '../../activities/index.ts';
 import { RemoteAttempts } from '../../activities/remote/supervisor.ts';
@@ -8,13 +8,16 @@ import { homeQueue } from '../../lib/domain/ids.ts';
 import { FleetError } from '../../lib/errors.ts';
 import { Journal } from '../../lib/journal/journal.ts';
 import type { Root } from '../../lib/root/root.ts';
+import type { TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
 import { WorkerContext } from '../../lib/steps/worker-context.ts';
 import { builtFile } from '../../lib/system/package.ts';
 import type { JournalSinks } from '../../workflows/shared/journal.ts';
 import { RootCodec } from '../temporal/codec.ts';
 import { clientFor, externalEndpoint } from '../temporal/connection.ts';
 import { type EmbeddedServer, startServer } from '../temporal/embedded-server.ts';
+import { log } from '../temporal/log.ts';
 import { prepareNamespace } from '../temporal/namespace.ts';
+import { workerOptions } from '../temporal/workers.ts';
 import { serveControlSocket } from './control-socket.ts';
 import { JournalFollower } from './journal/follower.ts';
 import { restoreJournal } from './journal/rebuild.ts';
@@ -27,19 +30,14 @@ import { takeOver } from './takeover/take-over.ts';
 import { migrateFiles } from './takeover/version-0/files.ts';
 import { workflowCalls } from './workflow-calls.ts';
 
-export async function supervise(root: Root, supervisorProcess: SupervisorProcess): Promise<never> {
+/** @param embedded Undefined if the environment names a server. */
+export async function supervise(root: Root, supervisorProcess: SupervisorProcess, embedded: EmbeddedServer | undefined): Promise<never> {
   // Without a handler that stays, write-file-atomic would install and remove a dozen signal handlers for every file.
   onExit(() => undefined);
   const before = supervisorProcess.info.temporal;
   const external = externalEndpoint();
   requireSameServer(root, before, external);
-  const [server, { Worker }, { workerOptions }] = await Promise.all([
-    external ? { endpoint: external } : startServer(root, before),
-    import('@temporalio/worker'),
-    import('../temporal/workers.ts'),
-  ]);
-  const { endpoint } = server;
-  const { log } = await import('../temporal/log.ts');
+  const endpoint = embedded?.endpoint ?? (external as TemporalEndpoint);
   const client = clientFor(root, endpoint);
   await prepareNamespace(client, endpoint);
   supervisorProcess.update({ temporal: endpoint });
@@ -89,7 +87,7 @@ export async function supervise(root: Root, supervisorProcess: SupervisorProcess
 
   await Promise.race([
     stopped,
-    ...('process' in server ? [keepAlive(root, supervisorProcess, server)] : []),
+    ...(embedded ? [keepAlive(root, supervisorProcess, embedded)] : []),
     reconciler.runUntilIdle(() => Math.max(wrapper.lastActive, lastNeeded(), follower.isBehind ? Infinity : 0)),
   ]);
   return supervisorProcess.exit();
