@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
-import { BUNDLED_COMMANDS } from './bundled-commands.ts';
+import { BUNDLED_COMMANDS } from '../lib/system/bundled-commands.ts';
 import type * as Start from './start.ts';
 
 const args = process.argv.slice(2);

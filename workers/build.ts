@@ -3,10 +3,10 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { build, type Plugin } from 'esbuild';
-import { BUNDLED_COMMANDS } from '../cli/bundled-commands.ts';
 import { configJsonSchema } from '../lib/config/config.ts';
 import { planJsonSchema } from '../lib/config/plan.ts';
 import { sha256 } from '../lib/root/blobs.ts';
+import { BUNDLED_COMMANDS } from '../lib/system/bundled-commands.ts';
 import { builtFile, packageFile } from '../lib/system/package.ts';
 
 /** This saves every supervisor two seconds at its start. */
@@ -51,6 +51,8 @@ async function bundleCommands(name: string): Promise<void> {
     outfile: join(outdir, `${name}.cjs`),
     bundle: true,
     platform: 'node',
+    minifyWhitespace: true,
+    lineLimit: 200,
     define: { 'import.meta.url': '__filename' },
     banner: { js: "// Holds copies of Fleet's dependencies. Each has its licence in its own package." },
     plugins: [lateImports],

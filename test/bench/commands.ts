@@ -187,7 +187,10 @@ async function measureAll(project) {
   await measurements.readPlan('many', 5000, 100);
 
   await measurements.begin('200 finished epics');
-  await withCopies(project, { epics: 200, tasks: 30, state: 'merged' }, () => measurements.readRoot());
+  await withCopies(project, { epics: 200, tasks: 30, state: 'merged' }, async ([epic]) => {
+    await measurements.readRoot();
+    await measurements.commands([`gc --dry-run ${epic}`]);
+  });
 
   await measurements.begin('20 open epics');
   project.commit({ moved: 'The base has moved on.\n' });

@@ -29,11 +29,10 @@ export async function collectGarbage(
   { dryRun = false, unmerged }: GcOptions,
 ): Promise<GcResult> {
   const { root, journal } = context;
-  const all = await findLeftovers(root, journal);
-  const unknown = names.find((name) => !all.some(({ id }) => id === name));
+  const chosen = await findLeftovers(root, journal, names);
+  const unknown = names.find((name) => !chosen.some(({ id }) => id === name));
   if (unknown !== undefined)
     throw new FleetError(`${unknown} is no closed epic and no ended node.`, 'See what there is: fleet gc --dry-run');
-  const chosen = all.filter(({ id }) => names.length === 0 || names.includes(id));
   const removable = chosen.filter((leftover) => unmerged || !leftover.unmerged);
 
   if (!dryRun) {

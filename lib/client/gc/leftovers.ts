@@ -20,12 +20,15 @@ export interface Leftover {
   canResume?: boolean;
 }
 
-export async function findLeftovers(root: Root, journal: Journal): Promise<Leftover[]> {
+/** @param names Without any, all. Each takes a few git commands. */
+export async function findLeftovers(root: Root, journal: Journal, names: string[]): Promise<Leftover[]> {
+  const isNamed = (id: string): boolean => names.length === 0 || names.includes(id);
   const latest = new Set(journal.epics().map(({ instanceId }) => instanceId));
   const found: Leftover[] = [];
-  for (const epic of journal.list('epic').filter(({ state }) => isClosed(state)))
+  for (const epic of journal.list('epic').filter(({ id, state }) => isNamed(id) && isClosed(state)))
     found.push(await ofEpic(root, journal, epic, latest.has(epic.instanceId)));
-  for (const node of journal.list('node').filter(({ state }) => hasEnded(state))) found.push(await ofNode(root, node));
+  for (const node of journal.list('node').filter(({ id, state }) => isNamed(id) && hasEnded(state)))
+    found.push(await ofNode(root, node));
   return found;
 }
 
