@@ -1,4 +1,6 @@
+import { readFileSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
+import { builtFile } from '../../../lib/system/package.ts';
 import { eventually, Fleet, useFleet } from '../../support/project.ts';
 import { openTerminal } from '../../support/terminal.ts';
 import { writeLargeEpic } from '../web/large-epic.ts';
@@ -62,6 +64,11 @@ test('status loads nothing heavy, also at 1,000 tasks', async () => {
   const { stdout, stderr } = await large.exec(['status', 'port']);
   await large.remove();
   expect(stdout).toContain('500/1000 done');
-  const loaded = new Set([...stderr.matchAll(/Storing file:\S*node_modules\/([^/]+)/g)].map(([, name]) => name));
-  expect([...loaded].sort()).toEqual(['commander', 'fastest-levenshtein', 'picocolors', 'write-file-atomic']);
+  expect(new Set(stderr.match(/(?<=Storing file:\S*\/)[^/\s]+(?=\s)/g))).toEqual(
+    new Set(['main.js', 'bundled-commands.js']),
+  );
+  const bundled = new Set(readFileSync(builtFile('cli/bundles/status.cjs'), 'utf8').match(/(?<=node_modules\/)[^/]+/g));
+  expect([...bundled].sort().join(' ')).toBe(
+    'commander fastest-levenshtein imurmurhash picocolors signal-exit write-file-atomic',
+  );
 });
