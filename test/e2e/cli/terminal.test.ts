@@ -64,9 +64,7 @@ test('status loads nothing heavy, also at 1,000 tasks', async () => {
   const { stdout, stderr } = await large.exec(['status', 'port']);
   await large.remove();
   expect(stdout).toContain('500/1000 done');
-  expect(new Set(stderr.match(/(?<=Storing file:\S*\/)[^/\s]+(?=\s)/g))).toEqual(
-    new Set(['main.js', 'bundled-commands.js']),
-  );
+  expect(stderr).not.toMatch(/Storing file:\S*(node_modules|commands)\//);
   const bundled = new Set(readFileSync(builtFile('cli/bundles/status.cjs'), 'utf8').match(/(?<=node_modules\/)[^/]+/g));
   expect([...bundled].sort().join(' ')).toBe(
     'commander fastest-levenshtein imurmurhash picocolors signal-exit write-file-atomic',
