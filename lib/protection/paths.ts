@@ -13,8 +13,16 @@ export function inside(folder: string, path: string): string[] {
 }
 
 export function matcher(globs: string[], ignore: string[] = []): (path: string) => boolean {
-  const matches = picomatch(globs.filter(Boolean), { dot: true, flags: 's', ignore: ignore.filter(Boolean) });
-  return (path) => matches(path);
+  const [matches, isIgnored] = [anyOf(globs), anyOf(ignore)];
+  return (path) => path !== '' && matches(path) && !isIgnored(path);
+}
+
+/** As picomatch would answer, but with one expression for all globs, which counts where every path of a tree is tried. */
+function anyOf(globs: string[]): (path: string) => boolean {
+  const literal = new Set(globs.filter(Boolean));
+  const sources = [...literal].map((glob) => picomatch.makeRe(glob, { dot: true, flags: 's' }).source);
+  const expression = new RegExp(sources.join('|') || '$^', 's');
+  return (path) => literal.has(path) || expression.test(path);
 }
 
 /** Sample projects and other people's code, which no runner takes for the project's own tests or settings. */

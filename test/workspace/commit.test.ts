@@ -111,3 +111,15 @@ describe.each([
     ]);
   });
 });
+
+test('a file that attributes would convert stays out of every commit that did not edit it', async () => {
+  const project = fleet.project({ files: { 'old.txt': 'one\r\n' } });
+  writeFiles(project.repo, { '.gitattributes': '*.txt text\n' });
+  const blob = project.git('hash-object', '-w', '.gitattributes');
+  project.git('update-index', '--add', '--cacheinfo', `100644,${blob},.gitattributes`);
+  project.git('update-ref', 'HEAD', project.git('commit-tree', '-p', 'HEAD', '-m', 'Rules', project.git('write-tree')));
+  const { edit, changed } = await openWorker(project);
+  // git writes it again at each checkout that is of the same second as the one before.
+  for (const name of ['a', 'b', 'c', 'd', 'e', 'f'])
+    expect(await changed((await edit(`echo >${name}`)).commit)).toEqual([name]);
+});

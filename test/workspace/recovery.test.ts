@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { ensureTool } from '../../lib/tools/ensure.ts';
 import { Workspace } from '../../lib/workspace/tree/workspace.ts';
 import { useFleet, writeFiles } from '../support/project.ts';
 import { openWorker } from './worker.ts';
@@ -87,6 +88,40 @@ test('jj rebases the commits that git made, several at once', async () => {
   expect(await changed(b.commit)).toEqual(['a', 'b']);
   expect(await changed(c.commit)).toEqual(['a', 'c']);
   expect(conflict).toBeUndefined();
+});
+
+test('a stack ends before its first conflict', async () => {
+  const commits = [];
+  for (const script of ['echo >a', 'echo >b', 'echo >c', 'echo 1 >b', 'echo >d'])
+    commits.push((await edit(script)).commit);
+  const [onto, ...others] = commits;
+  const stack = await repository.rebase(others, onto);
+  expect(await Promise.all(stack.map(({ commit }) => changed(commit)))).toEqual([
+    ['a', 'b'],
+    ['a', 'b', 'c'],
+  ]);
+  expect(await repository.revision(stack[1].commit)).toEqual(stack[1]);
+});
+
+test('jj forgets old heads, and can still rebase them and onto them', async () => {
+  const [onto, old, other] = [await edit('echo >a'), await edit('echo >b'), await edit('echo 1 >a')];
+  const [copy] = await repository.rebase([old.commit], onto.commit);
+  // Only the first is tried, since it conflicts.
+  await repository.rebase(Array(100).fill(other.commit), onto.commit);
+  await repository.rebase(Array(101).fill(other.commit), onto.commit);
+  const visible = execFileSync(
+    await ensureTool('jj'),
+    ['log', '--ignore-working-copy', '-r', 'all()', '-T', 'commit_id'],
+    {
+      cwd: join(repository.folder, 'jj'),
+      env: { HOME: repository.folder, JJ_CONFIG: join(repository.folder, 'jj.toml') },
+    },
+  ).toString();
+  expect([old, copy, onto].map(({ commit }) => visible.includes(commit))).toEqual([false, false, true]);
+
+  const [again] = await repository.rebase([old.commit], base);
+  const [above] = await repository.rebase([(await edit('echo >c')).commit], copy.commit);
+  expect([await changed(again.commit), await changed(above.commit)]).toEqual([['b'], ['a', 'b', 'c']]);
 });
 
 test('a commit with a name that is not UTF-8 is refused, and one with a replacement character is not', async () => {

@@ -42,6 +42,17 @@ test.each([
   expect(runs()).toBe(4);
 });
 
+test('watching what setup reads does not make the next checkout write every file again', async () => {
+  const { base, test, resources } = await withSetup('mkdir node_modules; stat -c %z README.md >node_modules/ctime', {
+    test: 'stat -c %z README.md | cmp - node_modules/ctime',
+  });
+  // As one job, the gate gets the workspace in which setup ran.
+  const { pool } = resources;
+  const use = pool.use.bind(pool);
+  pool.use = (context, run) => use({ ...context, step: { ...context.step, folder: 'job' } }, run);
+  expect([await test(base), pool.workspaces.length]).toEqual([undefined, 1]);
+});
+
 test('a manifest in a subfolder counts, as does a package that is copied in, and other source does not', async () => {
   const web = (...names) =>
     JSON.stringify({ name: 'web', dependencies: Object.fromEntries(names.map((n) => [n, `file:../libs/${n}`])) });

@@ -3,7 +3,7 @@ import { matchesAny } from '../../globs/scope.ts';
 import { Memo } from '../../memo.ts';
 import type { Git } from '../../vcs/git.ts';
 import { matcher } from '../paths.ts';
-import { CommitTree, type Tree } from '../tree.ts';
+import { CommitTree, type Tree, type TreeCache } from '../tree.ts';
 import { CommandWalker, type ShellInvocation } from './command-walker.ts';
 import type { Guard } from './guard.ts';
 import { followMake } from './make.ts';
@@ -39,7 +39,7 @@ export function fixedGuards({ protect }: Pick<Config, 'protect'>): Guard[] {
 
 /** The attempts in flight start from the last few heads of an epic. */
 const CACHED_COMMITS = 8;
-const caches = new WeakMap<Git, { commits: Memo<GateGuards>; texts: Map<string, string> }>();
+const caches = new WeakMap<Git, TreeCache & { commits: Memo<GateGuards> }>();
 
 /**
  * Finds the files that the config's commands depend on in a commit. The commit before a change is enough: to make a gate
@@ -49,7 +49,7 @@ export function gatesAt(git: Git, config: Config, commit: string): Promise<GateG
   const cache = caches.get(git) ?? { commits: new Memo(CACHED_COMMITS), texts: new Map<string, string>() };
   caches.set(git, cache);
   const key = JSON.stringify([commit, config.gates, config.setup, config.relock, config.services]);
-  return cache.commits.get(key, () => readGates(config, new CommitTree(git, commit, cache.texts)));
+  return cache.commits.get(key, () => readGates(config, new CommitTree(git, commit, cache)));
 }
 
 async function readGates({ gates, setup, relock, services = {} }: Config, tree: Tree): Promise<GateGuards> {

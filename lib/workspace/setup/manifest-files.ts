@@ -90,7 +90,7 @@ const DEPENDENCY_FOLDERS = ['node_modules', '.venv', 'venv', 'vendor', '.yarn', 
 const ALL = Object.values(ECOSYSTEMS);
 const isLockfileName = matcher(ALL.flatMap(({ lockfiles }) => lockfiles));
 const isManifestName = matcher(ALL.flatMap(({ manifests }) => manifests));
-const isSetting = matcher(ALL.flatMap(({ settings }) => settings));
+const isSetting = matcher(ALL.flatMap(({ settings }) => settings.map((glob) => `**/${glob}`)));
 
 export function isLockfile(path: string): boolean {
   return isLockfileName(nameOf(path));
@@ -103,8 +103,7 @@ export function isManifest(path: string): boolean {
 
 /** Whether a file can decide what is installed. `setup` may go into any folder, so it counts wherever it is. */
 export function isDependencyFile(path: string): boolean {
-  const parts = path.split('/');
-  return isManifest(path) || isLockfile(path) || parts.some((_, depth) => isSetting(parts.slice(depth).join('/')));
+  return isManifest(path) || isLockfile(path) || isSetting(path);
 }
 
 /** Whether a folder that no commit has is one that package managers install into. */

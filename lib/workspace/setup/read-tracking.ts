@@ -23,16 +23,15 @@ const LONG_AGO = 1;
  * @returns A function that says what has been read since. It answers undefined on a filesystem that does not record it.
  */
 export async function trackReads(top: string): Promise<() => Reads | undefined> {
-  if (!recordsReads(`${top}.probe`)) return () => undefined;
+  const now = probeReads(`${top}.probe`);
+  if (now === undefined) return () => undefined;
   const { found } = await scanTree(top);
   const files = [...found].flatMap(([path, { isFolder }]) => (isFolder ? [] : path));
   const folders = ['.', ...[...found].flatMap(([path, { isFolder }]) => (isFolder ? path : []))];
-  for (const path of [...files, ...folders]) forgetReads(join(top, path));
-  const isRead = (path: string): boolean => {
-    const inside = pathInside(top, path);
-    return inside === undefined || wasRead(inside);
-  };
+  const atimes = new Map([...files, ...folders].map((path) => [path, watch(`${top}/${path}`, now)]));
   return () => {
+    const intact = new Set(folders.filter((path) => pathInside(top, `${path}/file`) !== undefined));
+    const isRead = (path: string): boolean => !intact.has(dirname(path)) || wasRead(`${top}/${path}`, atimes.get(path));
     const listed = new Set(folders.filter(isRead));
     const unlisted = folders.filter((path) => !listed.has(path) && listed.has(dirname(path)));
     // A program that packs a folder need not open a file that it sees to be empty.
@@ -69,24 +68,34 @@ function sizeOf(path: string): number {
 
 const digestOf = (file: string): string => sha256(readFileSync(file));
 
-function forgetReads(path: string): void {
-  lutimesSync(path, LONG_AGO, lstatSync(path).mtimeMs / 1000);
+/**
+ * Makes sure that the next read changes an access time, and returns that time. Setting it also changes the ctime, for
+ * which the next checkout writes the file again. So on Linux a file that was never read is left as it is.
+ * @param now By the filesystem's clock.
+ */
+function watch(path: string, now: number): number {
+  const { atimeMs, mtimeMs } = lstatSync(path);
+  if (process.platform === 'linux' && atimeMs <= mtimeMs && atimeMs < now) return atimeMs;
+  lutimesSync(path, LONG_AGO, mtimeMs / 1000);
+  return LONG_AGO * 1000;
 }
 
 /** A file that was moved or linked elsewhere has been used as well. */
-function wasRead(path: string): boolean {
+function wasRead(path: string, atimeMs: number | undefined): boolean {
   const stats = lstatSync(path, { throwIfNoEntry: false });
-  return !stats || stats.atimeMs !== LONG_AGO * 1000 || (stats.isFile() && stats.nlink > 1);
+  return !stats || stats.atimeMs !== atimeMs || (stats.isFile() && stats.nlink > 1);
 }
 
-function recordsReads(folder: string): boolean {
+/** @returns The time by the filesystem's clock, if it records reads. */
+function probeReads(folder: string): number | undefined {
   const file = join(folder, 'file');
   mkdirSync(folder, { recursive: true });
   writeFileSync(file, 'text');
-  for (const path of [file, folder]) forgetReads(path);
+  const now = lstatSync(file).atimeMs;
+  const atimes = [file, folder].map((path) => watch(path, 0));
   readFileSync(file);
   readdirSync(folder);
-  const recorded = [file, folder].every(wasRead);
+  const recorded = [file, folder].every((path, index) => wasRead(path, atimes[index]));
   rmSync(folder, { recursive: true });
-  return recorded;
+  return recorded ? now : undefined;
 }

@@ -1,5 +1,4 @@
 import { lstatSync, type Stats } from 'node:fs';
-import { join } from 'node:path';
 import { FleetError } from '../../errors.ts';
 import type { Git } from '../../vcs/git.ts';
 import type { TreeChange } from '../../vcs/objects.ts';
@@ -39,18 +38,25 @@ export async function listIndex(git: Git, file: string): Promise<IndexEntries> {
 
 /**
  * Brings entries up to date just after a checkout, since listing a large index again takes longer than the checkout.
- * Besides `changes`, git has written the files whose ctime is zero.
+ * Besides `changes`, git has written the files whose ctime is zero. It also reads a file that is of the same second as an
+ * index, and writes it again if attributes convert it to other content.
+ * @param indexMs When the index was written that the checkout before this one started from. No older file is in doubt.
  * @returns Undefined if the index must be listed after all: a name may not be UTF-8, or a file is missing.
  */
-export function updateEntries(entries: IndexEntries, changes: TreeChange[], top: string): IndexEntries | undefined {
+export function updateEntries(
+  entries: IndexEntries,
+  changes: TreeChange[],
+  top: string,
+  indexMs: number,
+): IndexEntries | undefined {
   for (const { path, after } of changes) {
     if (path.includes('\ufffd')) return undefined;
     if (after) entries.set(path, { path, mode: after.mode, id: after.id, ctimeMs: 0, inode: 0, size: 0 });
     else entries.delete(path);
   }
   for (const entry of entries.values()) {
-    if (entry.ctimeMs !== 0) continue;
-    const stats = lstatSync(join(top, entry.path), { throwIfNoEntry: false });
+    if (entry.ctimeMs !== 0 && entry.ctimeMs < indexMs - 1000) continue;
+    const stats = lstatSync(`${top}/${entry.path}`, { throwIfNoEntry: false });
     if (!stats) return undefined;
     Object.assign(entry, { ctimeMs: stats.ctimeMs, inode: stats.ino % 2 ** 32, size: stats.size });
   }

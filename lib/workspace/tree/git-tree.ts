@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { mkdirSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { FleetError, messageOf } from '../../errors.ts';
 import { Memo } from '../../memo.ts';
@@ -41,8 +41,8 @@ export class GitTree {
   private view?: Promise<ViewSource>;
   /** Every method that changes the index clears this first. */
   private listed?: IndexEntries;
-  /** The entries as of the last checkout, from which those of the next follow without a listing. */
-  private checkedOut?: { commit: string; entries: IndexEntries };
+  /** The entries as of the last checkout, from which those of the next follow without a listing, and how old the index was before it. */
+  private checkedOut?: { commit: string; entries: IndexEntries; indexMs: number };
 
   constructor(
     private readonly bare: Git,
@@ -100,10 +100,14 @@ export class GitTree {
     return (await this.git.list('ls-files', '-z', '--others', option, ...WITHOUT_JJ)).map((path) => this.prefix + path);
   }
 
-  /** Like `checkout`, whatever has happened to the files or to the index. */
-  async reset(commit: string): Promise<void> {
+  /**
+   * Like `checkout`, whatever has happened to the files or to the index.
+   * @param seen A scan since which no file has changed.
+   */
+  async reset(commit: string, seen?: TreeScan): Promise<void> {
     try {
-      await this.removeLeftovers();
+      mkdirSync(this.path, { recursive: true });
+      await this.removeLeftovers(seen ?? (await scanTree(this.path)));
       await this.checkout(commit);
     } catch {
       // An empty folder repairs any damage here. An error that has another cause comes again.
@@ -146,11 +150,9 @@ export class GitTree {
   }
 
   /** `git clean` would keep an edited file that git takes for equal, and any `.git` in a tracked folder. */
-  private async removeLeftovers(): Promise<void> {
+  private async removeLeftovers(seen: TreeScan): Promise<void> {
     // By the entries of the last checkout, files committed since then look edited. They are simply written again.
     this.listed = this.checkedOut?.entries ?? this.listed;
-    mkdirSync(this.path, { recursive: true });
-    const seen = await scanTree(this.path);
     const kept: string[] = [];
     for (const tree of [this, ...(await this.descendants())]) {
       for (const entry of (await tree.entries()).values()) {
@@ -176,16 +178,16 @@ export class GitTree {
     mkdirSync(this.path, { recursive: true });
     rmSync(`${this.index}.lock`, { force: true });
     const git = await this.gitWithOrigin();
-    await git.run(['read-tree', '--reset', '-u', commit]).catch((error: unknown) => {
+    const indexMs = statSync(this.index, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    await git.run(['-c', 'checkout.workers=0', 'read-tree', '--reset', '-u', commit]).catch((error: unknown) => {
       throw this.explain(error, commit);
     });
-    // With attributes, git may also rewrite a file that has not changed, if converting it back gives other content.
-    if (before && ![...before.entries.keys()].some(isAttributesFile)) {
+    if (before) {
       const changes = before.commit === commit ? [] : await treeChanges(git, before.commit, commit, '--no-renames');
-      this.listed = updateEntries(before.entries, changes, this.path);
+      this.listed = updateEntries(before.entries, changes, this.path, before.indexMs);
     }
     requireDistinctNames(this.path, (await this.entries()).keys());
-    this.checkedOut = { commit, entries: await this.entries() };
+    this.checkedOut = { commit, entries: await this.entries(), indexMs };
   }
 
   private explain(error: unknown, commit: string): unknown {

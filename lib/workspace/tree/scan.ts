@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
-import { chmodSync, lstatSync, renameSync, type Stats } from 'node:fs';
-import { readdir } from 'node:fs/promises';
+import { chmodSync, lstatSync, readdirSync, renameSync, type Stats } from 'node:fs';
 import { dirname } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { codeOf } from '../../errors.ts';
 import { removeTree } from '../../system/remove-tree.ts';
 
@@ -24,13 +24,18 @@ export interface TreeScan {
   tooDeep: string[];
 }
 
+/** Waiting for each call would take longer than the call. Other work, such as heartbeats, runs in the pauses. */
+const BETWEEN_PAUSES = 1000;
+
 /** Lists all that a sandboxed program left, and makes it readable. It is safe only while nothing runs there. */
 export async function scanTree(top: string): Promise<TreeScan> {
   const result: TreeScan = { found: new Map(), fileCount: 0, repositories: [], misnamed: [], tooDeep: [] };
+  let visited = 0;
 
   async function enter(prefix: string): Promise<void> {
     for (const name of await namesIn(prefix)) {
       const path = prefix + name;
+      if (++visited % BETWEEN_PAUSES === 0) await setImmediate();
       if (name === '.git' || name === '.jj') result.repositories.push(path);
       else if (record(path)?.isFolder) await enter(`${path}/`);
     }
@@ -38,9 +43,9 @@ export async function scanTree(top: string): Promise<TreeScan> {
 
   async function namesIn(prefix: string): Promise<string[]> {
     const folder = `${top}/${prefix}`;
-    const names = await readdir(folder);
+    const names = readdirSync(folder);
     if (!names.some((name) => name.includes('\ufffd'))) return names;
-    for (const bytes of await readdir(folder, 'buffer')) {
+    for (const bytes of readdirSync(folder, 'buffer')) {
       if (isUtf8(bytes)) continue;
       result.misnamed.push(prefix + bytes.toString());
       const aside = `${top}.misnamed`;
@@ -48,7 +53,7 @@ export async function scanTree(top: string): Promise<TreeScan> {
       renameSync(Buffer.concat([Buffer.from(folder), bytes]), aside);
       await removeTree(aside);
     }
-    return readdir(folder);
+    return readdirSync(folder);
   }
 
   function record(path: string): FileStats | undefined {

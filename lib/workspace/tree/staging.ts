@@ -8,7 +8,7 @@ import { lfsIds } from '../../vcs/lfs.ts';
 import { readBlobs, setIndexEntries } from '../../vcs/objects.ts';
 import type { Repository } from '../../vcs/repository.ts';
 import { type LeftOut, WHY } from './left-out.ts';
-import { type IndexEntry, listIndex, SUBMODULE_MODE } from './git-index.ts';
+import { listIndex, SUBMODULE_MODE } from './git-index.ts';
 import { type GitTree, isAttributesFile } from './git-tree.ts';
 import { findIgnoredSource } from './ignored-source.ts';
 import { readSubmoduleChanges } from './submodule-moves.ts';
@@ -30,6 +30,8 @@ export interface StagedEdits {
   leftOut: LeftOut[];
   /** Whether the folder already holds exactly what a checkout of `index` would. */
   matchesFiles: boolean;
+  /** What is in the folder. */
+  seen: TreeScan;
 }
 
 export async function stageEdits(repository: Repository, tree: GitTree, request: StagingRequest): Promise<StagedEdits> {
@@ -55,7 +57,7 @@ export async function stageEdits(repository: Repository, tree: GitTree, request:
   ]);
   leftOut.push(...(await addFiles(git, paths.filter(isFile))));
   if (hasAttributes) {
-    const refused = await refusedByFilter(repository, tree, git, index);
+    const refused = await refusedByFilter(repository, tree, { git, index }, paths.filter(isFile));
     await setIndexEntries(
       git,
       refused.map(({ path }) => [path, entries.get(path)]),
@@ -65,7 +67,7 @@ export async function stageEdits(repository: Repository, tree: GitTree, request:
 
   const isPlain = !hasAttributes && leftOut.length === 0 && (await tree.submodules()).length === 0;
   const matchesFiles = isPlain && leftovers(seen, [...entries.keys(), ...paths].filter(isFile)).length === 0;
-  return { git, index, leftOut, matchesFiles };
+  return { git, index, leftOut, matchesFiles, seen };
 }
 
 /** The paths to add, change or remove, and the edits that cannot be stored. */
@@ -118,13 +120,22 @@ async function addFiles(git: Git, paths: string[]): Promise<LeftOut[]> {
 }
 
 /** The staged files that did not go through their filter as they would in the user's repository. */
-async function refusedByFilter(repository: Repository, tree: GitTree, git: Git, index: string): Promise<LeftOut[]> {
+async function refusedByFilter(
+  repository: Repository,
+  tree: GitTree,
+  { git, index }: Pick<StagedEdits, 'git' | 'index'>,
+  paths: string[],
+): Promise<LeftOut[]> {
+  if ((await filtersOf(git, paths)).size === 0) return [];
   // Content that is stored already, as after a rename, needs no filter.
   const stored = new Set([...(await tree.entries()).values()].map(({ id }) => id));
   const staged = [...(await listIndex(git, index)).values()];
   const fresh = staged.filter(({ id, mode }) => mode !== SUBMODULE_MODE && !stored.has(id));
   const { filters, hasLfs } = await tree.origin();
-  const named = await filtersOf(git, fresh);
+  const named = await filtersOf(
+    git,
+    fresh.map(({ path }) => path),
+  );
   const refused = [...named].flatMap(([path, filter]) =>
     filters.includes(filter) ? { path, why: WHY.filtered(filter) } : [],
   );
@@ -140,10 +151,13 @@ async function refusedByFilter(repository: Repository, tree: GitTree, git: Git, 
   return refused;
 }
 
-async function filtersOf(git: Git, files: IndexEntry[]): Promise<Map<string, string>> {
-  if (files.length === 0) return new Map();
-  const input = nulTerminated(files.map(({ path }) => path));
+/** For those of `paths` that have one. */
+async function filtersOf(git: Git, paths: string[]): Promise<Map<string, string>> {
+  if (paths.length === 0) return new Map();
+  const input = nulTerminated(paths);
   const { stdout } = await git.run(['check-attr', '--cached', '-z', '--stdin', 'filter'], { input });
   const matches = [...stdout.matchAll(/([^\0]*)\0filter\0([^\0]*)\0/g)];
-  return new Map(matches.map(([, path = '', filter = '']) => [path, filter]));
+  return new Map(
+    matches.flatMap(([, path = '', filter = '']) => (filter === 'unspecified' ? [] : [[path, filter] as const])),
+  );
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Revision } from '../../domain/ids.ts';
 import { readJson, writeJson } from '../../system/json-file.ts';
@@ -11,7 +11,7 @@ import { SUBMODULE_MODE } from './git-index.ts';
 import { GitTree } from './git-tree.ts';
 import { isViewIndex, readViewIndex, writeGitView } from './git-view.ts';
 import { stageEdits } from './staging.ts';
-import { scanTree } from './scan.ts';
+import { scanTree, type TreeScan } from './scan.ts';
 
 export interface Committed extends Revision {
   leftOut: LeftOut[];
@@ -72,7 +72,11 @@ export class Workspace {
   /** Until the next checkout, `git status` and `git describe --dirty` in the sandbox read no tracked file. */
   async assumeUnchanged(): Promise<void> {
     // Nothing has run here since the checkout, so this is still the index that Fleet wrote.
-    const git = this.tree.git.with({ GIT_INDEX_FILE: join(this.path, '.git', 'index') });
+    const index = join(this.path, '.git', 'index');
+    // git would read each file that is of the same second as the index.
+    const soon = new Date(Date.now() + 2000);
+    utimesSync(index, soon, soon);
+    const git = this.tree.git.with({ GIT_INDEX_FILE: index });
     const input = nulTerminated([...(await this.tree.entries()).keys()]);
     await git.run(['update-index', '--assume-unchanged', '-z', '--stdin'], { input });
   }
@@ -106,15 +110,20 @@ export class Workspace {
    * @param scope Given for an agent's edits, whose ignored files are then searched for source.
    */
   async commit(message: string, scope?: string[]): Promise<Committed> {
-    if (this.recovered) return this.resetTo(this.recovered);
+    const { recovered } = this;
+    if (recovered) {
+      await this.reset(recovered.commit);
+      return { ...(await this.repository.revision(recovered.commit)), leftOut: recovered.leftOut };
+    }
     const { parent } = this;
     const request = { parent, forced: await this.forcedFiles(), scope };
-    const { git, index, leftOut, matchesFiles } = await stageEdits(this.repository, this.tree, request);
+    const { git, index, leftOut, matchesFiles, seen } = await stageEdits(this.repository, this.tree, request);
     const tree = await git.line('write-tree');
     const commit = await git.commitTree(tree, [parent], message);
     if (!matchesFiles) {
       await writeJson(this.savedFile, { commit, leftOut } satisfies SavedCommit);
-      return this.resetTo({ commit, leftOut });
+      await this.reset(commit, seen);
+      return { commit, tree, leftOut };
     }
     // No file changes here, so after a crash either index gives the same tree again.
     this.tree.replaceIndex(index);
@@ -122,14 +131,9 @@ export class Workspace {
     return { commit, tree, leftOut };
   }
 
-  private async resetTo({ commit, leftOut }: SavedCommit): Promise<Committed> {
-    await this.reset(commit);
-    return { ...(await this.repository.revision(commit)), leftOut };
-  }
-
-  private async reset(commit: string): Promise<void> {
+  private async reset(commit: string, seen?: TreeScan): Promise<void> {
     this.at = this.recovered = undefined;
-    await this.tree.reset(commit);
+    await this.tree.reset(commit, seen);
     await this.repository.borrow(await this.tree.writeSubmoduleViews());
     await this.writeView(commit);
   }
