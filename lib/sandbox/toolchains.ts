@@ -1,5 +1,5 @@
 // Guesses, from the user's PATH, what a sandbox must see for the user's programs to run.
-import { constants, existsSync, readdirSync } from 'node:fs';
+import { constants, existsSync, readdirSync, readlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import type { Environment } from '../system/process.ts';
@@ -104,7 +104,9 @@ export async function findToolchains(userEnv: NodeJS.ProcessEnv, hidden: string[
     if (searched.has(folder) || !can(folder, constants.R_OK)) return;
     searched.add(folder);
     for (const entry of readdirSync(folder, { withFileTypes: true })) {
-      if (entry.isSymbolicLink()) addProgram(join(folder, entry.name));
+      const link = entry.isSymbolicLink() && join(folder, entry.name);
+      // Most of the system's hundreds of links lead to a neighbour, which is either shown or a link itself.
+      if (link && (!isSystem(folder) || readlinkSync(link).includes('/'))) addProgram(link);
     }
   }
 

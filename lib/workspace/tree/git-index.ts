@@ -1,4 +1,4 @@
-import { lstatSync, type Stats } from 'node:fs';
+import { existsSync, lstatSync, type Stats } from 'node:fs';
 import { FleetError } from '../../errors.ts';
 import type { Git } from '../../vcs/git.ts';
 import type { TreeChange } from '../../vcs/objects.ts';
@@ -23,6 +23,7 @@ const ENTRY = /(\d+) (\w+) \d\t([^\0]*)\0 +ctime: (\d+):(\d+)\n.*\n.*ino: (\d+)\
 
 /** A missing file has no entries. */
 export async function listIndex(git: Git, file: string): Promise<IndexEntries> {
+  if (!existsSync(file)) return new Map();
   const indexed = git.with({ GIT_INDEX_FILE: file });
   const text = await indexed.text('ls-files', '--stage', '--debug', '-z');
   if (text.includes('\ufffd')) await requireUtf8Names(indexed);
