@@ -37,7 +37,7 @@ export async function supervise(root: Root, supervisorProcess: SupervisorProcess
   const before = supervisorProcess.info.temporal;
   const external = externalEndpoint();
   requireSameServer(root, before, external);
-  const endpoint = embedded?.endpoint ?? (external as TemporalEndpoint);
+  const endpoint = embedded ? embedded.endpoint : (external as TemporalEndpoint);
   const client = clientFor(root, endpoint);
   await prepareNamespace(client, endpoint);
   supervisorProcess.update({ temporal: endpoint });
