@@ -11,10 +11,12 @@ export function print(text: string): void {
 }
 
 /** JSON escapes most control characters by itself. These are the rest that a terminal would obey. */
-export function printJson(value: unknown): void {
+export function jsonLine(value: unknown): string {
   const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  print(JSON.stringify(value).replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, escape));
+  return JSON.stringify(value).replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, escape);
 }
+
+export const printJson = (value: unknown): void => print(jsonLine(value));
 
 export function inform(text: string | undefined): void {
   if (text) process.stderr.write(`${printable(text)}\n`);

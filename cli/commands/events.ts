@@ -6,6 +6,7 @@ import type { Recorded } from '../../lib/domain/events.ts';
 import { hasEnded, isClosed } from '../../lib/domain/records.ts';
 import type { Journal } from '../../lib/journal/journal.ts';
 import type { CliContext } from '../context.ts';
+import { jsonLine, print, sanitize } from '../output.ts';
 
 const POLL_MS = 200;
 
@@ -17,7 +18,9 @@ export async function events(context: CliContext, id: string, { follow }: { foll
     const seen = all.length;
     const fresh = journal.events(instanceId, seen);
     if (fresh.length > 0) all = withWaves(all.concat(fresh));
-    for (const event of all.slice(seen)) context.report(event, describeEvent);
+    // In one write, since there may be tens of thousands.
+    const lines = all.slice(seen).map((event) => (context.json ? jsonLine(event) : describeEvent(sanitize(event))));
+    print(lines.join('\n'));
     if (last) return;
   }
 }

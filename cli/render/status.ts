@@ -1,8 +1,9 @@
 import type { EpicView } from '../../lib/client/status/epic-view.ts';
 import type { NodeView } from '../../lib/client/status/node-view.ts';
 import type { Status } from '../../lib/client/status/status.ts';
+import { gist } from '../../lib/client/text/gist.ts';
 import { indent, paragraphs } from '../../lib/client/text/paragraphs.ts';
-import { clockTime, hasSpent, spending, ticking } from '../../lib/client/text/units.ts';
+import { clockTime, hasSpent, spending, ticking, withLocalTimes } from '../../lib/client/text/units.ts';
 import type { Ask } from '../../lib/domain/messages.ts';
 import { isClosed } from '../../lib/domain/records.ts';
 import { oneLine, plural } from '../../lib/text/format.ts';
@@ -71,7 +72,8 @@ function nodeRow({ id, parent, state, reason, spend, messages }: NodeView): stri
     const count = messages.filter((message) => message.state === wanted).length;
     return count > 0 && `${count} ${wanted}`;
   });
-  const facts = [parent && `child of ${parent}`, ...counts, hasSpent(spend) && spending(spend), oneLine(reason, 200)];
+  const why = gist(withLocalTimes(reason), 200);
+  const facts = [parent && `child of ${parent}`, ...counts, hasSpent(spend) && spending(spend), why];
   return [id, stateText(state), facts.filter(Boolean).join('; ')];
 }
 

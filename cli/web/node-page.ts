@@ -13,7 +13,6 @@ import type { EpicRecord } from '../../lib/domain/records.ts';
 import { TaskGraph } from '../../lib/domain/task/task-graph.ts';
 import { isSettled, type Task } from '../../lib/domain/task/task.ts';
 import { FleetError } from '../../lib/errors.ts';
-import { tail } from '../../lib/text/format.ts';
 import type { NodePage } from './api.ts';
 import { operationOn } from './operations.ts';
 import { filesOf } from './patch.ts';
@@ -64,10 +63,10 @@ export async function readNodePage({ root, journal }: ClientContext, id: string)
 
 function readLogEnds(context: ClientContext, id: string, attempt: number | undefined): LogEnds {
   const { instanceId } = requireAddressee(context.journal, id);
-  const all = readLogs(context, instanceId, { task: parseTaskNode(id)?.task, attempt });
+  const all = readLogs(context, instanceId, { task: parseTaskNode(id)?.task, attempt, lastChars: LOG_CHARS });
   return {
-    logs: all.slice(-LOG_STEPS).map(({ step, text }) => ({ step, text: tail(text, LOG_CHARS) })),
-    isCut: all.length > LOG_STEPS || all.some(({ text }) => text.length > LOG_CHARS),
+    logs: all.slice(-LOG_STEPS),
+    isCut: all.length > LOG_STEPS || all.some(({ text }) => text.startsWith('…')),
   };
 }
 

@@ -33,5 +33,5 @@ export async function readRange(
 
 export async function readBaseAhead({ root, journal }: ClientContext, id: string): Promise<number> {
   const epic = requireEpic(journal, id);
-  return isClosed(epic.state) ? 0 : ((await countBaseAhead(root, epic)) ?? 0);
+  return isClosed(epic.state) ? 0 : ((await countBaseAhead(root, [epic])).get(epic) ?? 0);
 }

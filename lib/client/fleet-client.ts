@@ -9,6 +9,7 @@ import { readJournalDelay } from '../root/journal-delay.ts';
 import type { Root } from '../root/root.ts';
 import { poll } from '../system/poll.ts';
 import { findEpic, requireEpic } from './lookup.ts';
+import { withLocalTimes } from './text/units.ts';
 import { WorkflowConnection } from './workflow-connection.ts';
 
 /** A journal that is this far behind without being locked has a fault, which `fleet status` shows. */
@@ -55,7 +56,7 @@ export class FleetClient {
     const verdict = await this.connection.send(workflow, envelope);
     if (!verdict) return undefined;
     await this.awaitJournal(envelope.instanceId, verdict.batch);
-    if (isRefusal(verdict)) throw new FleetError(verdict.refused, verdict.hint);
+    if (isRefusal(verdict)) throw new FleetError(withLocalTimes(verdict.refused), verdict.hint);
     return verdict;
   }
 

@@ -3,10 +3,19 @@ import { cpus } from 'node:os';
 import { commands } from './commands.ts';
 import { SCHEDULES } from './makespan.ts';
 import { largeRepository, overhead, scale } from './overhead.ts';
+import { webPage } from './page.ts';
 import { runners } from './runners.ts';
 import { SEED } from './workloads.ts';
 
-const BENCHMARKS = { ...SCHEDULES, overhead, scale, 'large-repository': largeRepository, runners, commands };
+const BENCHMARKS = {
+  ...SCHEDULES,
+  overhead,
+  scale,
+  'large-repository': largeRepository,
+  runners,
+  commands,
+  page: webPage,
+};
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 const unknown = names.find((name) => !(name in BENCHMARKS));

@@ -23,8 +23,9 @@ function clearAsyncContexts(): void {
 
 if (!isMainThread) {
   // The SDK's one hook takes a stack trace of every promise, which costs more than the workflow code itself. Only the
-  // query `__stack_trace` reads those.
-  promiseHooks.createHook = () => () => undefined;
+  // query `__stack_trace` reads those. Node's own hook, which has `before`, must stay: cancellation scopes rest on it.
+  const { createHook } = promiseHooks;
+  promiseHooks.createHook = (hooks) => (hooks.before ? createHook(hooks) : () => undefined);
 
   const runInContext = Reflect.get(Script.prototype, 'runInContext');
   Script.prototype.runInContext = function (...args): unknown {
