@@ -3,7 +3,6 @@ import type { AttemptRun } from '../../lib/client/status/attempts.ts';
 import type { TaskCard } from '../../lib/client/status/cards.ts';
 import type { EpicView } from '../../lib/client/status/epic-view.ts';
 import type { EpicStateName, GatePurpose } from '../../lib/domain/events.ts';
-import type { Message } from '../../lib/domain/messages.ts';
 import type { ListChanges } from './versioned-list.ts';
 
 export type { LaneName, TaskCard, Tone } from '../../lib/client/status/cards.ts';
@@ -46,18 +45,6 @@ export interface GoalPage extends Pick<EpicView, 'checks'> {
   goal: string;
   sections: { title: string; text: string }[];
   budget: string;
-}
-
-/** A task, or a spawned node. */
-export interface NodePage {
-  /** Null without one. */
-  spec: string | null;
-  scope: string[];
-  runs: (AttemptRun & { workflowUrl: string | null })[];
-  messages: Message[];
-  /** Why it takes no messages, if it does not. */
-  closed?: string;
-  workflowUrl: string | null;
 }
 
 export interface Failure {

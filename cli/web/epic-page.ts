@@ -14,6 +14,7 @@ import { epicWorkflowId } from '../../lib/domain/ids.ts';
 import { type EpicRecord, isClosed } from '../../lib/domain/records.ts';
 import { liveSupervisor } from '../../lib/root/supervisor-info.ts';
 import type { EpicLists, EpicUpdate, EventPage, GoalPage } from './api.ts';
+import type { PageReader } from './readers.ts';
 import { timelineOf } from './timeline-view.ts';
 import { VersionedList } from './versioned-list.ts';
 import { workflowLinks } from './workflow-links.ts';
@@ -24,8 +25,7 @@ const CACHED_EPICS = 4;
 const count = z.coerce.number().int().min(0).optional();
 const querySchema = z.object({ id: z.string(), since: count, before: count });
 
-/** By the name in their URL. */
-export const EPIC_READERS: Record<string, (context: ClientContext, query: Record<string, string>) => unknown> = {
+export const EPIC_READERS: Record<string, PageReader> = {
   async epic(context, query): Promise<EpicUpdate> {
     const { id, since = 0 } = querySchema.parse(query);
     const { version, head, lists } = await current(context, id);

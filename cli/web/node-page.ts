@@ -4,21 +4,31 @@ import type { ClientContext } from '../../lib/client/context.ts';
 import { permissionDiff, readDiff } from '../../lib/client/history/diffs.ts';
 import { type Log, readLogs } from '../../lib/client/history/logs.ts';
 import { requireAddressee, requireEpic, requireTask } from '../../lib/client/lookup.ts';
-import { attemptRunsIn } from '../../lib/client/status/attempts.ts';
+import { type AttemptRun, attemptRunsIn } from '../../lib/client/status/attempts.ts';
 import { permissionDigest } from '../../lib/client/status/cards.ts';
 import { fieldsDigest } from '../../lib/client/task-commands.ts';
 import type { CheckScript } from '../../lib/domain/epic/checks.ts';
 import { childWorkflowId, mailboxWorkflowId, parseTaskNode } from '../../lib/domain/ids.ts';
+import type { Message } from '../../lib/domain/messages.ts';
 import type { EpicRecord } from '../../lib/domain/records.ts';
 import { TaskGraph } from '../../lib/domain/task/task-graph.ts';
 import { isSettled, type Task } from '../../lib/domain/task/task.ts';
 import { FleetError } from '../../lib/errors.ts';
 import { tail } from '../../lib/text/format.ts';
-import type { NodePage } from './api.ts';
-import { operationOn } from './operations.ts';
-import { filesOf } from './patch.ts';
-import { readBaseAhead, readRange, readReview } from './review-page.ts';
+import { type PageReader, patchReader, reader, subject } from './readers.ts';
 import { workflowLinks } from './workflow-links.ts';
+
+/** A task, or a spawned node. */
+export interface NodePage {
+  /** Null without one. */
+  spec: string | null;
+  scope: string[];
+  runs: (AttemptRun & { workflowUrl: string | null })[];
+  messages: Message[];
+  /** Why it takes no messages, if it does not. */
+  closed?: string;
+  workflowUrl: string | null;
+}
 
 export interface LogEnds {
   logs: Log[];
@@ -42,7 +52,7 @@ export interface Dependents {
 const LOG_CHARS = 64_000;
 const LOG_STEPS = 20;
 
-export async function readNodePage({ root, journal }: ClientContext, id: string): Promise<NodePage> {
+async function readNodePage({ root, journal }: ClientContext, id: string): Promise<NodePage> {
   const { instanceId, closed } = requireAddressee(journal, id);
   const linkTo = await workflowLinks(root);
   const named = parseTaskNode(id);
@@ -117,38 +127,15 @@ function readDependents(context: ClientContext, id: string): Dependents {
   };
 }
 
-type ChangeReader = (context: ClientContext, query: Record<string, string>) => unknown;
-
-const reader =
-  <Query>(schema: z.ZodType<Query>, read: (context: ClientContext, query: Query) => unknown): ChangeReader =>
-  (context, query) =>
-    read(context, schema.parse(query));
-
-const fileSchema = z.object({ file: z.coerce.number().int().min(0).optional() });
-
-const patchReader =
-  <Query>(schema: z.ZodType<Query>, read: (context: ClientContext, query: Query) => Promise<string>): ChangeReader =>
-  async (context, query) =>
-    filesOf(await read(context, schema.parse(query)), fileSchema.parse(query).file);
-
-const subject = z.object({ id: z.string() });
 const attempted = subject.extend({ attempt: z.coerce.number().int().min(1).optional() });
-const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
 
-/** By their names in the URL. */
-export const CHANGE_READERS: Record<string, ChangeReader> = {
+export const NODE_READERS: Record<string, PageReader> = {
   node: reader(subject, (context, { id }) => readNodePage(context, id)),
   logs: reader(attempted, (context, { id, attempt }) => readLogEnds(context, id, attempt)),
   fields: reader(subject, (context, { id }) => readTaskForm(context, id)),
   dependents: reader(subject, (context, { id }) => readDependents(context, id)),
-  review: reader(subject, (context, { id }) => readReview(context, id)),
-  'base-ahead': reader(subject, (context, { id }) => readBaseAhead(context, id)),
-  operation: reader(subject, (_, { id }) => operationOn(id)),
   diff: patchReader(attempted, (context, { id, attempt }) => readTaskPatch(context, id, attempt)),
   'permission-diff': patchReader(subject.extend({ digest: z.string() }), (context, { id, digest }) =>
     readPermissionPatch(context, id, digest),
-  ),
-  'epic-diff': patchReader(subject.extend({ from: commit, to: commit }), (context, { id, from, to }) =>
-    readRange(context, id, from, to),
   ),
 };

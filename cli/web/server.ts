@@ -16,18 +16,23 @@ import { inform, printError, sanitize } from '../output.ts';
 import type { Failure } from './api.ts';
 import { EPIC_READERS } from './epic-page.ts';
 import { requireToken, headers, sameOrigin } from './guards.ts';
-import { CHANGE_READERS } from './node-page.ts';
+import { NODE_READERS } from './node-page.ts';
 import { OVERVIEW_READERS } from './overview.ts';
+import type { PageReader } from './readers.ts';
 import { type ActionReply, carryOut, requestSchema } from './requests.ts';
+import { REVIEW_READERS } from './review-page.ts';
 
 const HOST = '127.0.0.1';
 
 /** JSON spells a control character in six bytes. */
 const BODY_BYTES = 8 * LIMITS.messageBytes;
 
-type PageReader = (context: ClientContext, query: Record<string, string>) => unknown;
-
-const READERS: Record<string, PageReader> = { ...OVERVIEW_READERS, ...EPIC_READERS, ...CHANGE_READERS };
+const READERS: Record<string, PageReader> = {
+  ...OVERVIEW_READERS,
+  ...EPIC_READERS,
+  ...NODE_READERS,
+  ...REVIEW_READERS,
+};
 
 const reply = (value: unknown): Response =>
   Response.json(sanitize(value), { headers: { 'cache-control': 'no-store' } });

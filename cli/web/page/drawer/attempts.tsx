@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { duration } from '../../../../lib/client/text/units.ts';
-import type { NodePage } from '../../api.ts';
+import type { NodePage } from '../../node-page.ts';
 import { Pill, Since, When, WorkflowLink } from '../components.tsx';
 import { describeSpans, OUTCOMES } from '../timeline/outcomes.ts';
 import { Reason } from './output.tsx';

@@ -2,7 +2,8 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { hasSpent, spending, withLocalTimes } from '../../../../lib/client/text/units.ts';
-import type { EpicPage, NodePage, TaskCard } from '../../api.ts';
+import type { EpicPage, TaskCard } from '../../api.ts';
+import type { NodePage } from '../../node-page.ts';
 import { LANES, openTask } from '../card.tsx';
 import { useLive } from '../client.ts';
 import { Flags, Pill, Problem, Icon, WorkflowLink } from '../components.tsx';
