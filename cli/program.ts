@@ -221,7 +221,11 @@ function inspectCommands(program: Command): void {
   program
     .command('ui')
     .description('serve a live web page on this machine, and print its link')
-    .option('--port <n>', 'the port (default: a free one)', wholeNumber(1, 65535))
+    .option(
+      '--port <n>',
+      'the port (default: one that stays the same for a root, if it is free)',
+      wholeNumber(1, 65535),
+    )
     .action(load(() => import('./commands/ui.ts'), 'ui'));
   program
     .command('mcp')

@@ -12,6 +12,9 @@ export class FleetError extends Error {
   }
 }
 
+/** A command got no verdict, so it may have taken effect. */
+export class UnconfirmedError extends FleetError {}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

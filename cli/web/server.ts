@@ -9,7 +9,8 @@ import { getMimeType } from 'hono/utils/mime';
 import { z } from 'zod';
 import { ClientContext } from '../../lib/client/context.ts';
 import { LIMITS } from '../../lib/config/limits.ts';
-import { codeOf, FleetError, messageOf } from '../../lib/errors.ts';
+import { codeOf, FleetError, messageOf, UnconfirmedError } from '../../lib/errors.ts';
+import { sha256 } from '../../lib/root/blobs.ts';
 import type { Root } from '../../lib/root/root.ts';
 import { builtFile } from '../../lib/system/package.ts';
 import { inform, printError, sanitize } from '../output.ts';
@@ -37,14 +38,25 @@ const READERS: Record<string, PageReader> = {
 const reply = (value: unknown): Response =>
   Response.json(sanitize(value), { headers: { 'cache-control': 'no-store' } });
 
+const isRefused = (error: unknown): boolean => error instanceof FleetError && !(error instanceof UnconfirmedError);
+
+/** A browser keeps drafts and outcomes by address, so a root has a port of its own, below those that systems hand out. */
+const usualPort = ({ path }: Root): number => 20_000 + (parseInt(sha256(path).slice(0, 8), 16) % 10_000);
+
 /** Serves the page until the process ends. @returns Its address, whose fragment holds a token made for this run. */
-export async function servePage(root: Root, port: number): Promise<string> {
+export async function servePage(root: Root, port?: number): Promise<string> {
   const token = randomBytes(24).toString('base64url');
-  const server = serve({ fetch: createApp(root, token).fetch, hostname: HOST, port });
-  await once(server, 'listening').catch((error: unknown) => {
+  const wanted = port ?? usualPort(root);
+  const server = serve({ fetch: createApp(root, token).fetch, hostname: HOST, port: wanted });
+  try {
+    await once(server, 'listening');
+  } catch (error) {
     const cause = codeOf(error) === 'EADDRINUSE' ? 'it is in use' : messageOf(error);
-    throw new FleetError(`The page cannot be served on port ${port}: ${cause}.`, 'Take a free one: fleet ui');
-  });
+    const problem = `The page cannot be served on port ${wanted}: ${cause}.`;
+    if (port !== undefined) throw new FleetError(problem, 'Take a free one: fleet ui');
+    inform(`${problem} It takes another, where the browser has none of your drafts and outcomes.`);
+    return servePage(root, 0);
+  }
   return `http://${HOST}:${(server.address() as AddressInfo).port}/#token=${token}`;
 }
 
@@ -73,19 +85,25 @@ function createApp(root: Root, token: string): Hono<{ Bindings: HttpBindings }> 
     maxSize: BODY_BYTES,
     onError: (c) => c.json<Failure>({ error: `That is over the limit of ${LIMITS.messageBytes >> 10} KiB.` }, 413),
   });
-  // A request that comes again gets the first one's reply, unless that one failed.
+  // A request that comes again gets the first one's reply, unless that one left its outcome unknown.
   const replies = new Map<string, Promise<ActionReply>>();
   app.post('/api/actions', limit, async (c) => {
     const { id, action } = requestSchema.parse(await c.req.json().catch(() => undefined));
     const replied = replies.get(id) ?? inContext((context) => carryOut(context, action), id);
     replies.set(id, replied);
-    replied.catch(() => replies.delete(id));
+    replied.catch((error: unknown) => isRefused(error) || replies.delete(id));
     return reply(await replied);
+  });
+  // For a page that has missed a reply. Unlike the request itself, this can start nothing.
+  app.get('/api/replies/:id', async (c) => {
+    const replied = replies.get(c.req.param('id'));
+    return replied ? reply(await replied) : c.json<Failure>({ error: 'This fleet ui has no reply to that.' }, 404);
   });
 
   return app.onError((error, c) => {
     if (error instanceof z.ZodError) return c.json<Failure>({ error: z.prettifyError(error) }, 400);
-    if (error instanceof FleetError) return c.json<Failure>(sanitize({ error: error.message, hint: error.hint }), 409);
+    if (error instanceof FleetError)
+      return c.json<Failure>(sanitize({ error: error.message, hint: error.hint }), isRefused(error) ? 409 : 504);
     printError(error);
     return c.json<Failure>({ error: error.message, hint: 'The terminal that runs fleet ui says more.' }, 500);
   });

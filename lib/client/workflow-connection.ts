@@ -16,7 +16,7 @@ import type { Envelope, Verdict } from '../domain/commands.ts';
 import type { EpicStart } from '../domain/epic/state.ts';
 import { epicWorkflowId, homeQueue, labels, mailboxWorkflowId } from '../domain/ids.ts';
 import type { EpicRecord, EpicStatus } from '../domain/records.ts';
-import { FleetError, messageOf } from '../errors.ts';
+import { FleetError, messageOf, UnconfirmedError } from '../errors.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { Root } from '../root/root.ts';
 import { readMode } from '../root/supervisor-info.ts';
@@ -45,7 +45,7 @@ export class WorkflowConnection {
   async ensureAttached(): Promise<void> {
     if (!this.attached.socket.destroyed) return;
     if (readMode(this.root) === 'down')
-      throw new FleetError('The supervisor was stopped. Its work goes on at the next start.', 'fleet up');
+      throw new UnconfirmedError('The supervisor was stopped. Its work goes on at the next start.', 'fleet up');
     await this.close();
     this.attached = await ensureSupervisor(this.root, { ...this.options, again: true });
     this.client = clientFor(this.root, this.attached.supervisor.temporal);
@@ -138,7 +138,7 @@ export class WorkflowConnection {
           return undefined;
         if (error instanceof FleetError) throw error;
         if (tries < MAX_TRIES || Date.now() - since < RETRY_FOR_MS) continue;
-        throw new FleetError(
+        throw new UnconfirmedError(
           `Temporal did not answer: ${messageOf((error as Error).cause ?? error)}`,
           'The command may have taken effect. See that, and whether a workflow is stuck: fleet status',
         );

@@ -6,6 +6,8 @@ import { type ActionOutcome, dismissOutcomes, readOutcomes, recordOutcome, subje
 import { draftsUnder, saveDraft } from './stored.ts';
 
 const POLL_MS = 1000;
+/** After a failure, also what is seldom read is asked for again this soon. */
+const RETRY_MS = 5000;
 
 /** Tells every reader that something has just changed. */
 const changes = new EventTarget();
@@ -21,10 +23,10 @@ export function takeToken(): void {
   changes.dispatchEvent(new Event('change'));
 }
 
-async function call(
-  path: string,
-  init?: RequestInit,
-): Promise<{ body: string } | { failure: Failure; status?: number }> {
+/** Without a status, the server was not reached. */
+type ServerAnswer = { body: string } | { failure: Failure; status?: number };
+
+async function call(path: string, init?: RequestInit): Promise<ServerAnswer> {
   try {
     const headers = { authorization: `Bearer ${localStorage.getItem('token')}` };
     const response = await fetch(`/api/${path}`, { ...init, headers });
@@ -72,7 +74,7 @@ export function useLive<T>(what: string, query: object = {}, everyMs = POLL_MS):
         if (answer.body === kept.body && !kept.failure) return kept;
         return { path, body: answer.body, data: JSON.parse(answer.body) as T };
       });
-      timer = window.setTimeout(start, everyMs);
+      timer = window.setTimeout(start, 'failure' in answer ? Math.min(everyMs, RETRY_MS) : everyMs);
     }
     const start = (): void => void read();
     start();
@@ -103,24 +105,39 @@ export async function send(
   earlier = unknownBefore(action),
 ): Promise<ActionReply | undefined> {
   const id = earlier?.id ?? crypto.randomUUID();
-  const outcome = { id, at: Date.now(), about, text: textOf(action) };
+  const outcome: ActionOutcome = { id, at: Date.now(), about, text: textOf(action), state: 'unknown', action };
   sending.add(id);
-  recordOutcome({ ...outcome, state: 'unknown', action });
+  recordOutcome(outcome);
   const answer = await call('actions', { method: 'POST', body: JSON.stringify({ id, action }) });
   sending.delete(id);
+  return settle(outcome, answer, earlier !== undefined);
+}
+
+/** Asks for a reply that this page has missed, and waits for it if the action is still under way. */
+export async function recover(outcome: ActionOutcome): Promise<void> {
+  const answer = await call(`replies/${outcome.id}`);
+  if ('body' in answer || answer.status === 409) settle(outcome, answer, true);
+}
+
+/** @param isRepeat The answer is not to the first request, so the box that sent that may still hold its text. */
+function settle(
+  { action, ...outcome }: ActionOutcome,
+  answer: ServerAnswer,
+  isRepeat: boolean,
+): ActionReply | undefined {
   changes.dispatchEvent(new Event('change'));
   if ('body' in answer) {
     const reply = JSON.parse(answer.body) as ActionReply;
     // To mark something as seen must not leave one more thing to dismiss.
-    if (action.type === 'seen') dismissOutcomes([id]);
+    if (action?.type === 'seen') dismissOutcomes([outcome.id]);
     else recordOutcome({ ...outcome, state: 'done', detail: reply.note });
-    if (earlier) for (const [key, draft] of draftsUnder('')) if (draft === outcome.text) saveDraft(key, undefined);
+    if (isRepeat) for (const [key, draft] of draftsUnder('')) if (draft === outcome.text) saveDraft(key, undefined);
     return reply;
   }
   const { status = 500, failure } = answer;
   const cause = [failure.error, failure.hint].filter(Boolean).join(' ');
   // A token that is no longer valid says nothing of what the first request did.
-  if (status < 500 && !(earlier && status === 401)) recordOutcome({ ...outcome, state: 'refused', detail: cause });
+  if (status < 500 && !(isRepeat && status === 401)) recordOutcome({ ...outcome, state: 'refused', detail: cause });
   else {
     const detail = `It may have taken effect. ${answer.status ? cause : 'No reply came from fleet ui.'}`;
     recordOutcome({ ...outcome, state: 'unknown', action, detail });

@@ -1,12 +1,13 @@
 // The one place that says what came of the user's actions.
 import type { VNode } from 'preact';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import { withLocalTimes } from '../../../lib/client/text/units.ts';
-import { isSending, send } from './client.ts';
+import { isSending, recover, send } from './client.ts';
 import { type Colour, CopyButton, Icon, When } from './components.tsx';
 import { type ActionOutcome, dismissOutcomes, useOutcomes } from './outcome-log.ts';
 
 const VERDICTS: Record<ActionOutcome['state'] | 'sending', { tone: Colour; words: string }> = {
-  sending: { tone: 'running', words: 'Sending' },
+  sending: { tone: 'running', words: 'Under way' },
   done: { tone: 'done', words: 'Done' },
   refused: { tone: 'red', words: 'Refused' },
   unknown: { tone: 'yours', words: 'Outcome unknown' },
@@ -47,7 +48,13 @@ function showNewest(list: HTMLElement | null, id = ''): void {
 
 function OutcomeEntry(outcome: ActionOutcome): VNode {
   const { id, at, about, state, detail, text, action } = outcome;
-  const sending = isSending(id);
+  const isMissed = state === 'unknown' && !isSending(id);
+  const [isRecovering, setRecovering] = useState(false);
+  useLayoutEffect(() => {
+    setRecovering(isMissed);
+    if (isMissed) void recover(outcome).finally(() => setRecovering(false));
+  }, [isMissed]);
+  const sending = isSending(id) || isRecovering;
   const { tone, words } = VERDICTS[sending ? 'sending' : state];
   return (
     <li class={`outcome ${tone}`} aria-label={`${words}: ${about}`}>
