@@ -15,7 +15,7 @@ export const reader =
 
 const fileSchema = z.object({ file: z.coerce.number().int().min(0).optional() });
 
-const patchReader =
+export const patchReader =
   <Query>(schema: z.ZodType<Query>, read: (context: ClientContext, query: Query) => Promise<string>): PageReader =>
   async (context, query) =>
     filesOf(await read(context, schema.parse(query)), fileSchema.parse(query).file);

@@ -189,7 +189,10 @@ export function CopyButton({ text, label = 'Copy' }: { text: string; label?: str
 export function Command({ text }: { text: string }): VNode {
   return (
     <div class="command inset">
-      <code>{text}</code>
+      <code>
+        {/* A line may end after any hyphen, unless each word is a box. */}
+        {text.split(/( )/).map((word) => (word === ' ' ? word : <span>{word}</span>))}
+      </code>
       <CopyButton text={text} />
     </div>
   );

@@ -9,7 +9,7 @@ import { goTo } from './route.ts';
 import { store, useStored } from './stored.ts';
 
 /** These come first, and the other sections follow in their own order. */
-const FIRST = ['Amendment', 'Decisions', 'Checks'];
+const FIRST = ['Amendment', 'What it changes', 'Decisions', 'Checks'];
 
 export const nounFor = ({ isAmendment }: FramingRequest): string => (isAmendment ? 'Amendment' : 'Framing');
 

@@ -43,11 +43,11 @@ export function Heading({ epic, withEvidence }: { epic: EpicPage; withEvidence: 
         <Figure name="Done" value={count('done')} beside={`of ${plural(tasks.length, 'task')}`}>
           <div class="progress" aria-hidden="true">
             {PROGRESS.filter(count).map((lane) => (
-              <span key={lane} class={lane === 'waiting' ? 'blocked' : lane} style={{ flexGrow: count(lane) }} />
+              <span key={lane} class={lane} style={{ flexGrow: count(lane) }} />
             ))}
           </div>
         </Figure>
-        <Figure name="Running" value={count('running')} beside={landing > 0 ? `${landing} at the barrier` : ''}>
+        <Figure name="Running" value={count('running')} beside={landing > 0 ? `(${landing} at the barrier)` : ''}>
           {others.flatMap(([words, n]) => (n > 0 ? `${n} ${words}` : [])).join(', ') || 'none ready'}
         </Figure>
         <Figure name="Blocked" value={count('blocked')}>

@@ -13,6 +13,7 @@ import { MessageBox } from './conversation.tsx';
 import { Reason } from './drawer/output.tsx';
 import { nounFor, useReplaced } from './framing.tsx';
 import { Question } from './question.tsx';
+import { resumeButtons } from './resume.tsx';
 import { goTo, type Route, toNode, toTask } from './route.ts';
 
 const SPEC_POLL_MS = 10_000;
@@ -117,7 +118,7 @@ function TaskItem({ item: { epic, task } }: ItemOf<'task'>): VNode {
   return (
     <Item what="Task" who={taskNode(epic, id)} to={toTask(epic, id)}>
       <p class="prose">
-        {title} <span class="quiet">{note}.</span>
+        {title} <span class="quiet">· {note}</span>
       </p>
       {reason && <Reason text={withLocalTimes(reason)} />}
       {permissionDigest ? (
@@ -158,15 +159,9 @@ function NextStep({ item }: ItemOf<'epic'>): VNode | null {
       </>
     );
   }
-  const resume = `fleet resume ${epic}`;
-  const fixable = next === `${resume} --fix`;
-  if (next !== resume && !fixable) return next ? <Command text={next} /> : null;
-  return (
-    <div class="buttons">
-      {fixable && <ActionButton label="Fix the objections" action={{ type: 'resume', epic, fix: true }} />}
-      <ActionButton label={state === 'paused' ? 'Resume' : 'Ask again'} action={{ type: 'resume', epic }} />
-    </div>
-  );
+  const buttons = resumeButtons(epic, state, next);
+  if (buttons.length > 0) return <div class="buttons">{buttons}</div>;
+  return next ? <Command text={next} /> : null;
 }
 
 function NodeItem({ item }: ItemOf<'node'>): VNode {
@@ -199,6 +194,8 @@ function UndeliveredItem({ item }: ItemOf<'undelivered'>): VNode {
   );
 }
 
+const toEdit = (epic: string, task: string): Route => ({ ...toTask(epic, task), tab: 'edit' });
+
 interface TaskActionsProps {
   epic: string;
   task: TaskCard;
@@ -207,7 +204,7 @@ interface TaskActionsProps {
 /** What the user can do about a task that has been left for them. A permission is decided beside its diff. */
 export function TaskActions({ epic, task }: TaskActionsProps): VNode | null {
   if (task.permissionDigest) return null;
-  if (task.blockedBy.length > 0) return <Command text={`fleet task edit ${epic} ${task.id} --needs TASK`} />;
+  if (task.blockedBy.length > 0) return <Open label="Edit what it needs" to={toEdit(epic, task.id)} />;
   return task.isHeld ? <HeldActions epic={epic} task={task} /> : <ReadyActions epic={epic} task={task} />;
 }
 
@@ -225,7 +222,7 @@ function HeldActions({ epic, task }: TaskActionsProps): VNode {
 }
 
 function ReadyActions({ epic, task: { id, hasSpec } }: TaskActionsProps): VNode {
-  if (!hasSpec) return <Command text={`fleet task edit ${epic} ${id} --spec TEXT`} />;
+  if (!hasSpec) return <Open label="Write its spec" to={toEdit(epic, id)} />;
   return (
     <>
       <ActionButton label="Hand it to the fleet" action={{ type: 'task_ready', epic, task: id }} />

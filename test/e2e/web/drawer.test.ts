@@ -10,7 +10,7 @@ const project = fleet.project({
     { id: 'stuck', does: 'echo "Turn $CALL."; [ $CALL = 1 ] || exit 1; echo one >broken.txt' },
     { id: 'red', does: 'echo x >broken.txt' },
     { id: 'chatty', does: 'echo x >chatty.txt; seq 1 200; await more; echo Later.; await end' },
-    { id: 'key', does: 'echo "key $CALL" >vault; echo x >aside.txt' },
+    { id: 'key', does: '{ echo "key $CALL"; seq 100001 112000; } >vault; echo x >aside.txt' },
     { id: 'ground' },
     { id: 'roof', needs: ['ground'] },
     { id: 'mine', mode: 'manual' },
@@ -127,7 +127,7 @@ test('a permission is denied, and then allowed, each with its own diff in view',
   await key.getByText('+key 2').waitFor();
   await button(key, 'Allow').click();
   await taskIs('key', 'done');
-  expect(project.read('vault')).toBe('key 2');
+  expect(project.read('vault')).toMatch(/^key 2\n/);
 });
 
 test("an edit outlives Esc and a reload, and overwrites nobody's change unseen", async () => {
@@ -185,13 +185,16 @@ test('dropping and reverting ask first, and name the tasks that need it', async 
   expect(project.files()).not.toContain('ground.txt');
 });
 
-test('a task is added, the goal is amended and left as it was, and the epic is cancelled', async () => {
+test('a task is added, an amendment is withdrawn and another approved, and the epic is cancelled', async () => {
   await choose('Add a task…');
   const adding = page.getByRole('dialog', { name: 'Add a task' });
   await adding.getByLabel('Id', { exact: true }).fill('extra');
-  await adding.getByLabel('Spec').fill('One more thing.');
   await expectAccessible(page);
   await button(adding, 'Add the task').click();
+  await button(page.getByRole('article', { name: `Task: ${name}/extra` }), 'Write its spec').click();
+  await drawer('extra').getByLabel('Spec', { exact: true }).fill('One more thing.');
+  await button(drawer('extra'), 'Save').click();
+  await drawer('extra').getByRole('paragraph').getByText('One more thing.').waitFor();
   await taskIs('extra', 'done');
   expect(project.prompt('extra')).toContain('One more thing.');
 
@@ -209,6 +212,17 @@ test('a task is added, the goal is amended and left as it was, and the epic is c
   await button(page.getByRole('dialog', { name: 'Withdraw' }), 'Withdraw').click();
   await outcome(page, `Done: Withdraw: ${name}`).waitFor();
   expect((await project.epic()).amendment).toBeUndefined();
+
+  await choose('Amend the goal…');
+  await page.keyboard.type('Do less after all.');
+  await button(page, 'Amend').click();
+  await button(page.getByRole('article', { name: `Amendment: ${name}` }), 'Read and decide').click();
+  expect(await page.getByRole('article', { name: `Amendment of ${name}` }).innerText()).toMatch(
+    /Do less after all\.\s+WHAT IT CHANGES\s+- drop red: Not needed/,
+  );
+  await button(page, 'Approve').click();
+  await outcome(page, `Done: Approve: ${name}`).waitFor();
+  await taskIs('red', 'dropped');
 
   await choose('Cancel the epic…');
   await button(page, 'Cancel the epic').click();

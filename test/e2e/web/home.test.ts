@@ -24,7 +24,7 @@ const project = fleet.project({
     }),
     ci: "mkdir -p .github/workflows; echo 'on: push' >.github/workflows/ci.yml",
     stuck: 'echo no luck >&2; exit 1',
-    turn: "if [ $CALL = 1 ]; then echo 'BLOCKED: No key.'; else echo FLEET-DONE; fi",
+    turn: "if [ $CALL = 1 ]; then echo 'BLOCKED: No key.'; else echo The key is wrong. >&2; exit 1; fi",
   },
 });
 const inRepository = { exec: (args) => project.exec(...args) };
@@ -93,7 +93,7 @@ test('home tells what has happened since it was marked as seen, in any browser',
   expect(told).not.toContain('Planning');
 });
 
-test('a failed epic, a blocked node and an undelivered message each have a card', async () => {
+test('a failed epic, a blocked node, a failed node and an undelivered message each have a card', async () => {
   const red = fleet.project({ tasks: [{ id: 'a' }], gates: { test: 'seq 100; echo the real error; exit 1' } });
   await red.exec('run', '--plan', red.plan);
   const { node } = await project.json('spawn', '-', 'README.md');
@@ -111,7 +111,9 @@ test('a failed epic, a blocked node and an undelivered message each have a card'
   await blocked.getByRole('textbox').fill('Here is one.');
   await page.keyboard.press('Enter');
   await blocked.waitFor({ state: 'detached' });
-  for (const each of [failed, missed]) {
+  const failedNode = item(`Failed: ${node}`);
+  expect(await failedNode.innerText()).toContain('The key is wrong.');
+  for (const each of [failed, failedNode, missed]) {
     await button(each, 'Dismiss').click();
     await each.waitFor({ state: 'detached' });
   }
@@ -137,6 +139,8 @@ test('at phone width, a chosen epic opens at the top', async () => {
   await item('News: billing').scrollIntoViewIfNeeded();
   await page.getByRole('button', { name: 'Menu' }).click();
   await expectAccessible(page);
+  const words = item('Task: billing/stuck').locator('.command span');
+  expect(await words.evaluateAll((all) => all.map((word) => word.getClientRects().length))).toEqual(Array(7).fill(1));
   await page.getByRole('navigation').getByRole('button', { name: 'billing' }).click();
   expect((await page.getByRole('heading', { name: 'Bill every account' }).boundingBox()).y).toBeLessThan(120);
   expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(390);

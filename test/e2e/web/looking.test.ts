@@ -85,6 +85,15 @@ test('bad input gets its cause', async () => {
   expect([exitCode, stderr]).toEqual([1, expect.stringContaining('it is in use')]);
 });
 
+test('a second page for one root takes a free port, and says so', async () => {
+  const second = await serve(fleet);
+  const { status } = await fetch(second.origin);
+  expect([status, (await second.stop()).stderr]).toEqual([
+    200,
+    expect.stringContaining(`${new URL(ui.origin).port}: it is in use`),
+  ]);
+});
+
 test('at 500 tasks the graph starts readably at the work, and the keyboard reaches any task', async () => {
   const { page, faults } = await visit(browser, `${ui.url}&epic=port`, { colorScheme: 'dark' });
   const card = (name) => page.getByRole('button', { name, exact: true });

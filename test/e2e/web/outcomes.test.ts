@@ -83,22 +83,35 @@ test('a draft that misses its deadline is kept, beside the default that was take
   expect(await outcome(page, 'Not sent').innerText()).toMatch(/took the default: redis\s+valk/);
 });
 
-test('a message whose reply was cut is of unknown outcome, and goes only once, also through a new fleet ui', async () => {
+test('a reply that was cut is asked for, and without one the message goes only once, also through a new fleet ui', async () => {
   const cut = () => page.route('**/api/actions', (route) => route.fetch().then(() => route.abort()), { times: 1 });
   await page.getByRole('navigation').getByRole('button', { name: node }).click();
   const box = page.getByRole('dialog').getByRole('textbox');
+  await cut();
+  await box.fill('Found again.');
+  await box.press('Enter');
+  await button(outcome(page, `Done: Message: ${node}`), 'Dismiss').click();
+  expect([(await sent('Found again.')).length, await box.inputValue()]).toEqual([1, '']);
+
+  await page.route('**/api/replies/*', (route) => route.abort());
   const unknown = outcome(page, `Outcome unknown: Message: ${node}`);
   await box.fill('Only once.');
   for (let tries = 0; tries < 2; tries++) {
     await cut();
-    await Promise.all([page.waitForEvent('requestfailed'), box.press('Enter')]);
+    await Promise.all([
+      page.waitForEvent('requestfailed', (request) => request.url().includes('replies')),
+      box.press('Enter'),
+    ]);
     await unknown.waitFor();
   }
   await expectAccessible(page);
 
   await ui.stop();
-  ui = await serve(fleet, '--port', new URL(ui.origin).port);
+  ui = await serve(fleet);
+  await page.unrouteAll();
   await page.goto(`${ui.url}&node=${node}`);
+  await page.reload();
+  expect(await box.inputValue()).toBe('Only once.');
   await button(unknown, 'Send again').click();
   await outcome(page, `Done: Message: ${node}`).waitFor();
   expect([(await sent('Only once.')).length, await box.inputValue()]).toEqual([1, '']);

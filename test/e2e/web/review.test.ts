@@ -1,7 +1,7 @@
 // Reading an epic's change on the page, and merging or pushing it.
 import { spawnSync } from 'node:child_process';
 import { startForge } from '../../support/forges/server.ts';
-import { useFleet } from '../../support/project.ts';
+import { eventually, useFleet } from '../../support/project.ts';
 import { button, expectAccessible, launchChromium, outcome, post, serve, visit } from './browser.ts';
 
 const CI = '.github/workflows/ci.yml';
@@ -17,9 +17,9 @@ beforeAll(async () => {
 afterAll(() => Promise.all([browser?.close(), ui?.stop(), forge?.stop()]));
 afterEach(() => expect(faults).toEqual([]));
 
-async function review({ name }) {
+async function review({ name }, more = '') {
   await page?.close();
-  ({ page, faults } = await visit(browser, `${ui.url}&epic=${name}&view=review`));
+  ({ page, faults } = await visit(browser, `${ui.url}&epic=${name}&view=review${more}`));
 }
 
 const file = (path) => page.getByRole('group', { name: path, exact: true });
@@ -31,10 +31,12 @@ async function decide(verb) {
   await button(page.getByRole('dialog'), verb).click();
 }
 
-async function reviewedOf({ name }) {
+async function read(reader, { name }) {
   const headers = { authorization: `Bearer ${ui.token}` };
-  return (await (await fetch(`${ui.origin}/api/review?id=${name}`, { headers })).json()).reviewed;
+  return (await fetch(`${ui.origin}/api/${reader}?id=${name}`, { headers })).json();
 }
+
+const reviewedOf = async (project) => (await read('review', project)).reviewed;
 
 describe('a finished epic', () => {
   const project = fleet.project({
@@ -79,7 +81,14 @@ describe('a finished epic', () => {
   });
 
   test('opens a fix-up for a comment, whose draft outlives a reload', async () => {
-    await button(file('price.js'), 'Comment on line 2').click();
+    const line = button(file('price.js'), 'Comment on line 2');
+    await page.setViewportSize({ width: 1500, height: 600 });
+    await line.evaluate((self) => self.scrollIntoView({ block: 'end' }));
+    await line.click();
+    const [chosen, box] = await Promise.all(
+      [line, page.getByRole('group', { name: 'Comment' })].map((each) => each.boundingBox()),
+    );
+    expect(chosen.y + chosen.height).toBeLessThanOrEqual(box.y);
     await page.keyboard.type('The rate is a percentage\nSo {{divide}} it.');
     await page.reload();
     await file('price.js').locator('.chosen').waitFor();
@@ -132,11 +141,19 @@ describe('a finished epic', () => {
     await decision().getByText('main has moved, so the gates run').waitFor();
     await page.reload();
     await decision().getByText('Gating and merging…').waitFor();
+    await outcome(page, `Under way: Merge: ${name}`).waitFor();
     await expectAccessible(page);
     project.signal('gate');
     await decision().getByText(`Merged ${name} into main as`).waitFor();
+    await outcome(page, `Done: Merge: ${name}`).getByText(`Merged ${name} into main as`).waitFor();
     expect(project.git('log', '-1', '--format=%an %P', 'main')).toBe(`Tester ${moved} ${head}`);
     expect(project.git('log', '-1', '--format=%b', 'main')).toContain('Accepted flags:');
+  });
+
+  test('lends its merge to no later epic of that name', async () => {
+    project.git('branch', '--delete', '--force', project.branch);
+    await project.run();
+    expect(await read('operation', project)).toBeNull();
   });
 
   test('has left the token in no file, prompt or variable', async () => {
@@ -194,4 +211,24 @@ describe('an unfinished epic', () => {
     await outcome(page, `Done: Sync: ${name}`).waitFor();
     expect(project.files()).toContain('later.txt');
   });
+});
+
+test('a revert that the supervisor was stopped in is not called refused, since it goes on at the next start', async () => {
+  const project = fleet.project({
+    tasks: [{ id: 'a' }, { id: 'b' }],
+    gates: {
+      test: '[ ! -e $NOTES/hold.signal ] || { touch $NOTES/held; until [ -e $NOTES/gate.signal ]; do sleep 0.05; done; }',
+    },
+  });
+  await project.run();
+  project.signal('hold');
+  await review(project, `&node=${project.name}/a`);
+  await button(page, 'Revert…').click();
+  await button(page, 'Revert').click();
+  await project.noted('held');
+  await project.do('down');
+  await outcome(page, 'Outcome unknown: Revert').getByText('The supervisor was stopped').waitFor();
+  project.signal('gate');
+  await project.do('up');
+  await eventually('the revert', () => !project.files().includes('a.txt'));
 });

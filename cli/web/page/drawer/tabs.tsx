@@ -1,6 +1,6 @@
 // A task's spec, attempts, log and diff. The tab and the attempt are in the address.
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { shortCommit, taskNode } from '../../../../lib/domain/ids.ts';
 import { isClosed } from '../../../../lib/domain/records.ts';
 import type { EpicPage, TaskCard } from '../../api.ts';
@@ -35,13 +35,19 @@ export function Tabs({ epic, task, page }: TabsProps): VNode {
   const tabs = [...(digest ? ['permission'] : []), 'spec', 'attempts', 'log', 'diff'];
   const numbers = Array.from({ length: attempts }, (_, index) => index + 1);
   const chosen = numbers.find((number) => String(number) === route.attempt);
-  const tab = tabs.find((name) => name === (route.tab ?? first)) ?? 'log';
+  const tab = route.tab === 'edit' ? 'spec' : (tabs.find((name) => name === (route.tab ?? first)) ?? 'log');
+  const nav = useRef<HTMLElement>(null);
+  // In a small window, what a chosen tab shows may lie below the drawer's edge.
+  useLayoutEffect(
+    () => void (route.tab && nav.current?.nextElementSibling?.scrollIntoView({ block: 'nearest' })),
+    [route.tab],
+  );
   // The log and the diff get the same number, so that neither falls back on an earlier attempt.
   const attempt = chosen ?? numbers.at(-1);
   const landed = chosen === undefined && commit;
   return (
     <>
-      <nav aria-label="Task">
+      <nav aria-label="Task" ref={nav}>
         <Choice label="Show" options={tabs} chosen={tab} choose={(name) => go({ tab: name })} />
         {attempts > 1 && (tab === 'log' || tab === 'diff') && (
           <select
@@ -80,7 +86,7 @@ export function Tabs({ epic, task, page }: TabsProps): VNode {
 
 function Spec({ epic, task, page: { spec, scope } }: TabsProps): VNode {
   const [draft] = useEditDraft(taskNode(epic.id, task.id));
-  const [opened, setOpened] = useState<'edit' | 'drop' | 'revert' | undefined>(draft ? 'edit' : undefined);
+  const [opened, setOpened] = useState<'drop' | 'revert'>();
   const close = (): void => setOpened(undefined);
   const opener = (name: typeof opened, label: string): VNode => (
     <button class="button" onClick={() => setOpened(name)}>
@@ -90,13 +96,17 @@ function Spec({ epic, task, page: { spec, scope } }: TabsProps): VNode {
   const isOpen = task.state !== 'done';
   return (
     <div class="scrolls" tabIndex={0}>
-      {opened === 'edit' ? (
-        <EditTask epic={epic.id} task={task.id} close={close} />
+      {draft || currentRoute().tab === 'edit' ? (
+        <EditTask epic={epic.id} task={task.id} close={() => go({ tab: 'spec' })} />
       ) : (
         <>
           {!isClosed(epic.state) && (isOpen || task.commit) && (
             <div class="buttons">
-              {isOpen && opener('edit', 'Edit')}
+              {isOpen && (
+                <button class="button" onClick={() => go({ tab: 'edit' })}>
+                  Edit
+                </button>
+              )}
               {isOpen && task.state !== 'dropped' && opener('drop', 'Drop…')}
               {task.commit && opener('revert', 'Revert…')}
             </div>

@@ -35,7 +35,11 @@ function CommentBox({ epic, place, close }: { epic: string; place: CommentedLine
   const { act, busy } = useAction();
   const box = useRef<HTMLTextAreaElement>(null);
   const { path, line, code } = place;
-  useLayoutEffect(() => box.current?.focus({ preventScroll: true }), [path, line, code.at(-1)]);
+  useLayoutEffect(() => {
+    box.current?.focus({ preventScroll: true });
+    // The line's scroll margin keeps it clear of this box.
+    document.querySelector('.diff-row.chosen')?.scrollIntoView({ block: 'nearest' });
+  }, [path, line, code.at(-1)]);
   const action = { type: 'comment', epic, place, text } as const;
   const end = (): void => (setText(''), close());
   return (

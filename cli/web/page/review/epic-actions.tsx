@@ -6,6 +6,7 @@ import { plural } from '../../../../lib/text/format.ts';
 import type { EpicPage } from '../../api.ts';
 import { aboutAction, useAction, useLive } from '../client.ts';
 import { ActionButton, Pill } from '../components.tsx';
+import { resumeButtons } from '../resume.tsx';
 import { useDraft } from '../stored.ts';
 import { Confirm, Modal, Refused } from './modal.tsx';
 import { useOperation } from './operation.tsx';
@@ -29,7 +30,6 @@ function OpenEpicActions({ epic }: { epic: EpicPage }): VNode {
     <button onClick={() => (menu.current?.querySelector('summary')?.focus(), fold(), setOpened(name))}>{label}</button>
   );
   const isPlanned = tasks.length > 0;
-  const reload = next === `fleet resume ${id} --reload`;
   return (
     <div class="epic-actions buttons inline">
       {operation && !operation.end ? (
@@ -45,12 +45,7 @@ function OpenEpicActions({ epic }: { epic: EpicPage }): VNode {
         )
       )}
       {!isWaitingOrClosed(state) && <ActionButton label="Pause" action={{ type: 'pause', epic: id }} />}
-      {state === 'paused' && (reload || next === `fleet resume ${id}`) && (
-        <ActionButton
-          label={reload ? 'Reload fleet.yaml and resume' : 'Resume'}
-          action={{ type: 'resume', epic: id, reload }}
-        />
-      )}
+      {state === 'paused' && resumeButtons(id, state, next)}
       <details
         class="menu"
         ref={menu}

@@ -40,6 +40,8 @@ export const SELDOM_MS = 600_000;
 const FILES_AT_ONCE = 200;
 const ROWS_AT_ONCE = 1000;
 const OPEN_LINES = 1500;
+/** A decision is about the marked files, so this many of them open however large they are. */
+const OPEN_MARKED = 5;
 const LINE_CHARS = 2000;
 const QUOTED_ROWS = 4;
 
@@ -85,12 +87,12 @@ export function Files({ source, empty, goTo, marked, commenting, onShown }: File
         </p>
       )}
       {matching.length === 0 && <p class="quiet">No file has that in its path.</p>}
-      {listed.map(([index, file]) => (
+      {listed.map(([index, file], place) => (
         <FileDiff
           key={`${file.path} ${file.remarks.includes('deleted')}`}
           {...{ file, index, source, commenting }}
           mark={isMarked(file) ? marked?.as : undefined}
-          opens={!!file.hunks && (room -= file.added + file.removed) >= 0}
+          opens={(!!file.hunks && (room -= file.added + file.removed) >= 0) || (isMarked(file) && place < OPEN_MARKED)}
           goTo={file === target ? goTo : undefined}
         />
       ))}

@@ -11,12 +11,12 @@ export function OperationStatus({ doing, from, progress, end }: EpicOperation): 
   const tone = end ? (end.isDone ? 'done' : 'red') : 'running';
   return (
     <div class={`operation notice ${tone}`}>
-      <p class="prose">
-        <Icon tone={tone} /> <span role="status">{end?.text ?? `${doing}…`}</span> {!end && <Since at={from} />}
-      </p>
       {progress.map((line) => (
         <p class="prose quiet">{line}</p>
       ))}
+      <p class="prose">
+        <Icon tone={tone} /> <span role="status">{end?.text ?? `${doing}…`}</span> {!end && <Since at={from} />}
+      </p>
     </div>
   );
 }

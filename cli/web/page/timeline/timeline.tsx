@@ -20,6 +20,8 @@ const EDGE_PX = 12;
 const READABLE_PX = 64;
 /** Of a row's bars that end closer together than this, one is drawn, and one more if any went wrong. */
 const CROWDED_PX = 5;
+/** In less room, a part of the duration would be cut off, and the rest would read as another. */
+const FOLD_LABEL_PX = 48;
 
 type TimelineRun = EpicPage['timeline']['runs'][number];
 type BarrierMark = EpicPage['timeline']['verdicts'][number];
@@ -170,8 +172,8 @@ export function Timeline({ epic, selected }: { epic: EpicPage; selected?: string
               ))}
             </Row>
             {scale.folds.filter(inView).map((fold) => (
-              <span class="fold quiet" style={box(fold)}>
-                {ticking(fold.to - fold.from)}
+              <span class="fold quiet" style={box(fold)} title={ticking(fold.to - fold.from)}>
+                {x(fold.to) - x(fold.from) > FOLD_LABEL_PX && ticking(fold.to - fold.from)}
               </span>
             ))}
           </div>
