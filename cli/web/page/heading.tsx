@@ -51,7 +51,7 @@ export function Heading({ epic, withEvidence }: { epic: EpicPage; withEvidence: 
           {others.flatMap(([words, n]) => (n > 0 ? `${n} ${words}` : [])).join(', ') || 'none ready'}
         </Figure>
         <Figure name="Blocked" value={count('blocked')}>
-          {count('yours')} waiting for you
+          and {count('yours')} waiting for you
         </Figure>
         <Figure name="Spent" value={spend.usd === null ? '–' : cost(spend)} title={byRole.join('\n')}>
           {spend.tokens > 0 ? tokens(spend) : 'no usage reported'}

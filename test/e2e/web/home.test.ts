@@ -113,7 +113,7 @@ test('a failed epic, a blocked node, a failed node and an undelivered message ea
   await blocked.waitFor({ state: 'detached' });
   const failedNode = item(`Failed: ${node}`);
   expect(await failedNode.innerText()).toContain('The key is wrong.');
-  for (const each of [failed, failedNode, missed]) {
+  for (const each of [failed, failedNode, missed, item(`Not delivered: ${node}`)]) {
     await button(each, 'Dismiss').click();
     await each.waitFor({ state: 'detached' });
   }
@@ -139,8 +139,6 @@ test('at phone width, a chosen epic opens at the top', async () => {
   await item('News: billing').scrollIntoViewIfNeeded();
   await page.getByRole('button', { name: 'Menu' }).click();
   await expectAccessible(page);
-  const words = item('Task: billing/stuck').locator('.command span');
-  expect(await words.evaluateAll((all) => all.map((word) => word.getClientRects().length))).toEqual(Array(7).fill(1));
   await page.getByRole('navigation').getByRole('button', { name: 'billing' }).click();
   expect((await page.getByRole('heading', { name: 'Bill every account' }).boundingBox()).y).toBeLessThan(120);
   expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(390);

@@ -215,7 +215,7 @@ describe('an unfinished epic', () => {
 
 test('a revert that the supervisor was stopped in is not called refused, since it goes on at the next start', async () => {
   const project = fleet.project({
-    tasks: [{ id: 'a' }, { id: 'b' }],
+    tasks: [{ id: 'a' }, { id: 'b', needs: ['a'] }],
     gates: {
       test: '[ ! -e $NOTES/hold.signal ] || { touch $NOTES/held; until [ -e $NOTES/gate.signal ]; do sleep 0.05; done; }',
     },

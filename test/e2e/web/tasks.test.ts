@@ -216,3 +216,11 @@ test('of 5,000 tasks a bounded part is drawn, and only changes are sent again', 
   await region('Done').waitFor();
   expect(await page.locator('main button').count()).toBeLessThan(2000);
 });
+
+test('a command in a card breaks only between its words', async () => {
+  await open('epic=shop');
+  const command = page.getByRole('article', { name: 'Task: port/sign-contract' }).locator('code');
+  expect(await command.innerText()).toBe('fleet task done port sign-contract --from BRANCH');
+  const lines = await command.locator('span').evaluateAll((words) => words.map((word) => word.getClientRects().length));
+  expect(lines).toEqual(Array(7).fill(1));
+});
