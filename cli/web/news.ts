@@ -34,7 +34,7 @@ export interface NewsItem {
 }
 
 export interface NewsPage {
-  /** Latest first. */
+  /** Those with the latest news, in an order that more news does not change: a card that moves loses its selection. */
   items: NewsItem[];
   /** By instance, the marks of those that did not fit. */
   older: Record<string, SeenMark>;
@@ -56,7 +56,7 @@ export function readNews(context: ClientContext): NewsPage {
     )
     .sort((a, b) => b.to - a.to);
   return {
-    items: items.slice(0, LISTED_ITEMS),
+    items: items.slice(0, LISTED_ITEMS).sort((a, b) => b.from - a.from),
     older: Object.fromEntries(items.slice(LISTED_ITEMS).map(({ instanceId, mark }) => [instanceId, mark])),
   };
 }

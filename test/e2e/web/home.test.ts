@@ -128,6 +128,8 @@ test('a live update leaves the focus and the selected text where they are', asyn
   await item('News: billing').getByText('Bill every account').selectText();
   await project.do('ask', 'billing/stuck', 'Which currency?', '--default', 'EUR');
   await item('Question: billing/stuck').waitFor();
+  // The second was asked for after the question, and is drawn before the third is.
+  for (let reads = 0; reads < 3; reads++) await page.waitForResponse(/api\/news/);
   expect(await page.evaluate('[String(getSelection()), document.activeElement.innerText]')).toEqual([
     'Bill every account',
     'Hand it to the fleet',
