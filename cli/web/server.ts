@@ -9,31 +9,42 @@ import { getMimeType } from 'hono/utils/mime';
 import { z } from 'zod';
 import { ClientContext } from '../../lib/client/context.ts';
 import { LIMITS } from '../../lib/config/limits.ts';
-import { codeOf, FleetError, messageOf } from '../../lib/errors.ts';
+import { codeOf, FleetError, messageOf, UnconfirmedError } from '../../lib/errors.ts';
 import type { Root } from '../../lib/root/root.ts';
 import { builtFile } from '../../lib/system/package.ts';
 import { inform, printError, sanitize } from '../output.ts';
 import type { Failure } from './api.ts';
 import { EPIC_READERS } from './epic-page.ts';
 import { requireToken, headers, sameOrigin } from './guards.ts';
-import { CHANGE_READERS } from './node-page.ts';
+import { NODE_READERS } from './node-page.ts';
 import { OVERVIEW_READERS } from './overview.ts';
+import type { PageReader } from './readers.ts';
 import { type ActionReply, carryOut, requestSchema } from './requests.ts';
+import { REVIEW_READERS } from './review-page.ts';
 
 const HOST = '127.0.0.1';
 
 /** JSON spells a control character in six bytes. */
 const BODY_BYTES = 8 * LIMITS.messageBytes;
 
-type PageReader = (context: ClientContext, query: Record<string, string>) => unknown;
-
-const READERS: Record<string, PageReader> = { ...OVERVIEW_READERS, ...EPIC_READERS, ...CHANGE_READERS };
+const READERS: Record<string, PageReader> = {
+  ...OVERVIEW_READERS,
+  ...EPIC_READERS,
+  ...NODE_READERS,
+  ...REVIEW_READERS,
+};
 
 const reply = (value: unknown): Response =>
   Response.json(sanitize(value), { headers: { 'cache-control': 'no-store' } });
 
-/** Serves the page until the process ends. @returns Its address, whose fragment holds a token made for this run. */
-export async function servePage(root: Root, port: number): Promise<string> {
+const isRefused = (error: unknown): boolean => error instanceof FleetError && !(error instanceof UnconfirmedError);
+
+/**
+ * Serves the page until the process ends. The default port is a new one each time: on a known port, another account could
+ * leave a service worker behind that reads the next token.
+ * @returns Its address, whose fragment holds a token made for this run.
+ */
+export async function servePage(root: Root, port = 0): Promise<string> {
   const token = randomBytes(24).toString('base64url');
   const server = serve({ fetch: createApp(root, token).fetch, hostname: HOST, port });
   await once(server, 'listening').catch((error: unknown) => {
@@ -68,19 +79,25 @@ function createApp(root: Root, token: string): Hono<{ Bindings: HttpBindings }> 
     maxSize: BODY_BYTES,
     onError: (c) => c.json<Failure>({ error: `That is over the limit of ${LIMITS.messageBytes >> 10} KiB.` }, 413),
   });
-  // A request that comes again gets the first one's reply, unless that one failed.
+  // A request that comes again gets the first one's reply, unless that one left its outcome unknown.
   const replies = new Map<string, Promise<ActionReply>>();
   app.post('/api/actions', limit, async (c) => {
     const { id, action } = requestSchema.parse(await c.req.json().catch(() => undefined));
     const replied = replies.get(id) ?? inContext((context) => carryOut(context, action), id);
     replies.set(id, replied);
-    replied.catch(() => replies.delete(id));
+    replied.catch((error: unknown) => isRefused(error) || replies.delete(id));
     return reply(await replied);
+  });
+  // For a page that has missed a reply. Unlike the request itself, this can start nothing.
+  app.get('/api/replies/:id', async (c) => {
+    const replied = replies.get(c.req.param('id'));
+    return replied ? reply(await replied) : c.json<Failure>({ error: 'This fleet ui has no reply to that.' }, 404);
   });
 
   return app.onError((error, c) => {
     if (error instanceof z.ZodError) return c.json<Failure>({ error: z.prettifyError(error) }, 400);
-    if (error instanceof FleetError) return c.json<Failure>(sanitize({ error: error.message, hint: error.hint }), 409);
+    if (error instanceof FleetError)
+      return c.json<Failure>(sanitize({ error: error.message, hint: error.hint }), isRefused(error) ? 409 : 504);
     printError(error);
     return c.json<Failure>({ error: error.message, hint: 'The terminal that runs fleet ui says more.' }, 500);
   });

@@ -24,7 +24,7 @@ const project = fleet.project({
     }),
     ci: "mkdir -p .github/workflows; echo 'on: push' >.github/workflows/ci.yml",
     stuck: 'echo no luck >&2; exit 1',
-    turn: "if [ $CALL = 1 ]; then echo 'BLOCKED: No key.'; else echo FLEET-DONE; fi",
+    turn: "if [ $CALL = 1 ]; then echo 'BLOCKED: No key.'; else echo The key is wrong. >&2; exit 1; fi",
   },
 });
 const inRepository = { exec: (args) => project.exec(...args) };
@@ -93,7 +93,7 @@ test('home tells what has happened since it was marked as seen, in any browser',
   expect(told).not.toContain('Planning');
 });
 
-test('a failed epic, a blocked node and an undelivered message each have a card', async () => {
+test('a failed epic, a blocked node, a failed node and an undelivered message each have a card', async () => {
   const red = fleet.project({ tasks: [{ id: 'a' }], gates: { test: 'seq 100; echo the real error; exit 1' } });
   await red.exec('run', '--plan', red.plan);
   const { node } = await project.json('spawn', '-', 'README.md');
@@ -111,7 +111,9 @@ test('a failed epic, a blocked node and an undelivered message each have a card'
   await blocked.getByRole('textbox').fill('Here is one.');
   await page.keyboard.press('Enter');
   await blocked.waitFor({ state: 'detached' });
-  for (const each of [failed, missed]) {
+  const failedNode = item(`Failed: ${node}`);
+  expect(await failedNode.innerText()).toContain('The key is wrong.');
+  for (const each of [failed, failedNode, missed, item(`Not delivered: ${node}`)]) {
     await button(each, 'Dismiss').click();
     await each.waitFor({ state: 'detached' });
   }
@@ -126,6 +128,8 @@ test('a live update leaves the focus and the selected text where they are', asyn
   await item('News: billing').getByText('Bill every account').selectText();
   await project.do('ask', 'billing/stuck', 'Which currency?', '--default', 'EUR');
   await item('Question: billing/stuck').waitFor();
+  // The second was asked for after the question, and is drawn before the third is.
+  for (let reads = 0; reads < 3; reads++) await page.waitForResponse(/api\/news/);
   expect(await page.evaluate('[String(getSelection()), document.activeElement.innerText]')).toEqual([
     'Bill every account',
     'Hand it to the fleet',

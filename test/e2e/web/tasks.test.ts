@@ -159,6 +159,8 @@ test('no text is under 11 px, and a card that is too small for its name can stil
   await page.getByText('407 of 407 tasks').waitFor();
   await card('billing').hover();
   await page.locator('.caption').getByText('The billing core').waitFor();
+  await button(region('Tasks'), 'Fit').click();
+  await page.locator('[data-detail=name]').waitFor();
 });
 
 test('an update moves neither the graph, nor the focus, nor a selection', async () => {
@@ -215,4 +217,12 @@ test('of 5,000 tasks a bounded part is drawn, and only changes are sent again', 
   await button(page, 'board').click();
   await region('Done').waitFor();
   expect(await page.locator('main button').count()).toBeLessThan(2000);
+});
+
+test('a command in a card breaks only between its words', async () => {
+  await open('epic=shop');
+  const command = page.getByRole('article', { name: 'Task: port/sign-contract' }).locator('code');
+  expect(await command.innerText()).toBe('fleet task done port sign-contract --from BRANCH');
+  const lines = await command.locator('span').evaluateAll((words) => words.map((word) => word.getClientRects().length));
+  expect(lines).toEqual(Array(7).fill(1));
 });

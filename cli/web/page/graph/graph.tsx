@@ -63,7 +63,7 @@ export function Graph({ epic, tasks, found, subject }: GraphProps): VNode {
     if (pending) return;
     const [last, now] = [framed.current, { part: `${key} ${isNarrow}`, subject: `${subject} ${room.width}` }];
     framed.current = now;
-    if (last.part !== now.part && isLarge && !isNearby && !subject) panZoom.fit();
+    if (last.part !== now.part && isLarge && !isNearby && !subject) panZoom.showAll();
     else if (last.part !== now.part || !(isHeld || subject)) panZoom.open(centre ?? work[0]);
     else if (subject && last.subject !== now.subject) panZoom.show(subject);
   }, [drawing, pending, room, isHeld, key, subject]);
@@ -144,7 +144,7 @@ export function Graph({ epic, tasks, found, subject }: GraphProps): VNode {
           </button>
         )}
         {isLarge && <Choice label="Tasks shown" options={['nearby', wide]} chosen={scope} choose={setScope} />}
-        <Zoom of="graph" by={panZoom.by} fit={panZoom.fit} />
+        <Zoom of="graph" by={panZoom.by} fit={() => panZoom.fit(tabStop)} />
       </footer>
     </div>
   );

@@ -17,7 +17,10 @@ type Detail = keyof typeof DETAIL;
 export interface PanZoom {
   detail: Detail;
   by: (factor: number) => void;
-  fit: () => void;
+  /** Shows the whole drawing, however small that makes it. */
+  showAll: () => void;
+  /** Shows as much as has room for its names, around this card. */
+  fit: (task: string | undefined) => void;
   /** Brings a card into view, at a size that can be read. */
   show: (task: string) => void;
   /** Shows the whole drawing if it can be read so, and else the part around this card. */
@@ -81,7 +84,8 @@ export function usePanZoom(
   return {
     ...{ detail, show },
     open: (task) => centre(middleOf(task), whole >= DETAIL.brief ? whole : DETAIL.full),
-    fit: () => (onMove(), centre({ x: 0, y: 0 }, whole)),
+    showAll: () => (onMove(), centre({ x: 0, y: 0 }, whole)),
+    fit: (task) => (onMove(), centre(middleOf(task), Math.max(whole, DETAIL.name))),
     by: (factor) => (onMove(), behaviour.scaleBy(select(view()), factor)),
   };
 }
