@@ -22,9 +22,10 @@ function clearAsyncContexts(): void {
 }
 
 if (!isMainThread) {
-  // The SDK's one hook takes a stack trace of every promise, which costs more than the workflow code itself. Only the
-  // query `__stack_trace` reads those.
-  promiseHooks.createHook = () => () => undefined;
+  // The SDK's promise hook takes a stack trace of every promise, which costs more than the workflow code itself, and only
+  // the query `__stack_trace` reads those. Node's own hook has `before`, and cancellation scopes depend on that one.
+  const createHook = promiseHooks.createHook.bind(promiseHooks);
+  promiseHooks.createHook = (hooks) => (hooks.before ? createHook(hooks) : () => undefined);
 
   const runInContext = Reflect.get(Script.prototype, 'runInContext');
   Script.prototype.runInContext = function (...args): unknown {

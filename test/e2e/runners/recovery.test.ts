@@ -19,7 +19,8 @@ test("a supervisor takes back its dead predecessor's activities before it is rea
   const heldBy = async (project, worker) =>
     (await startedActivities(project, 'held'))
       .filter(({ lastWorkerIdentity }) => lastWorkerIdentity.startsWith(worker))
-      .map(({ activityType, attempt }) => [activityType.name, attempt]);
+      .map(({ activityType, attempt }) => [activityType.name, attempt])
+      .sort();
   const onRunner = await heldBy(remote, 'one:');
   expect([await heldBy(local, `supervisor:${pid}`), onRunner]).toEqual([
     [['runAgentTurn', 1]],
