@@ -2,7 +2,7 @@
 import { cpus } from 'node:os';
 import { commands } from './commands.ts';
 import { SCHEDULES } from './makespan.ts';
-import { largeRepository, overhead, scale } from './overhead.ts';
+import { largeRepository, overhead, recovery, scale, startAndEnd } from './overhead.ts';
 import { webPage } from './page.ts';
 import { runners } from './runners.ts';
 import { SEED } from './workloads.ts';
@@ -10,6 +10,8 @@ import { SEED } from './workloads.ts';
 const BENCHMARKS = {
   ...SCHEDULES,
   overhead,
+  'start-and-end': startAndEnd,
+  recovery,
   scale,
   'large-repository': largeRepository,
   runners,

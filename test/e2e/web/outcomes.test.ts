@@ -107,7 +107,7 @@ test('a reply that was cut is asked for, and without one the message goes only o
   await expectAccessible(page);
 
   await ui.stop();
-  ui = await serve(fleet);
+  ui = await serve(fleet, '--port', new URL(ui.origin).port);
   await page.unrouteAll();
   await page.goto(`${ui.url}&node=${node}`);
   await page.reload();
