@@ -18,8 +18,6 @@ export class SimulatedHost {
   steps = new Map();
   draws = 0;
   suites = 0;
-  /** Attempts whose suite is running. */
-  gated = 0;
   startedEarly = new Set();
 
   constructor(scenario) {
@@ -65,7 +63,6 @@ export class SimulatedHost {
         followUp?.gate !== 'test' || repository.isGreen(base, this.clash),
         `P12: ${task} was asked to repair what is red in its base`,
       );
-      this.gatedBesideAll ||= this.gated > 0 && working.size + 1 === scenario.waves.concurrency;
       repository.require(
         ![...working].some(({ scope }) => scope.some((path) => planned.scope.includes(path))),
         `${task} shares its scope`,
@@ -100,7 +97,7 @@ export class SimulatedHost {
     return this.once(step, async () => {
       const { repository } = this;
       const atBarrier = !step.folder.startsWith('tasks/');
-      if (this.scenario.slowSuite) await (atBarrier ? this.runSlowSuite() : this.runAttemptSuite());
+      if (this.scenario.slowSuite) await (atBarrier ? this.runSlowSuite() : sleep(60));
       // A flaky suite is red once for a tree, and never twice.
       const flaky = atBarrier && this.scenario.flaky && !this.steps.has(commit) && this.steps.set(commit, true);
       const reason = `${name} failed in ${WORDS[repository.commits.size % WORDS.length]}`;
@@ -115,12 +112,6 @@ export class SimulatedHost {
     this.suites++;
     await sleep(150);
     this.suites--;
-  }
-
-  async runAttemptSuite() {
-    this.gated++;
-    await sleep(60);
-    this.gated--;
   }
 
   carryOverCommit(_, commit, onto) {

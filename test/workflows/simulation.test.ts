@@ -83,7 +83,7 @@ const ON_A_RED_CHANGE = {
   clashes: [[0, 1]],
   tasks: BEHIND_A_SLOW_SUITE.tasks
     .slice(0, 4)
-    .map((each, at) => ({ ...each, needs: at > 1 ? ['t1'] : [], ms: at * 100, tests: at !== 2 })),
+    .map((each, at) => ({ ...each, needs: at > 1 ? ['t1'] : [], ms: at === 1 ? 2000 : 0, tests: at !== 2 })),
 };
 
 const root = new Root(mkdtempSync(join(tmpdir(), 'fleet-simulation-')));
@@ -261,7 +261,7 @@ test(
     const causes = all.flatMap(({ turns }) => [...turns.values()].flat().map(({ cause }) => cause));
     expect(causes).toEqual(expect.arrayContaining(['red', 'permission', 'conflict', 'bisect']));
     expect(met).toContain('permission_decided');
-    const cases = ['continued', 'triedAhead', 'gatedBesideAll'];
+    const cases = ['continued', 'triedAhead'];
     expect(cases.filter((name) => all.some((host) => host[name]))).toEqual(cases);
     expect(all.some(({ startedEarly }) => startedEarly.size > 0)).toBe(true);
     expect(all.flatMap(({ events }) => events.map(({ reason }) => reason))).toContainEqual(

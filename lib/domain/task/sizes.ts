@@ -1,5 +1,4 @@
 // How long tasks are expected to take. It only ranks them, so what counts is how the sizes compare.
-import type { Task } from './task.ts';
 
 export const SIZES = ['small', 'medium', 'large'] as const;
 
@@ -13,10 +12,10 @@ export const USUAL_TIMES: ExpectedTimes = { small: 3 * MINUTE, medium: 8 * MINUT
 /** The usual time counts as this many tasks, so that one straggler does not redefine its size. */
 const PRIOR_WEIGHT = 3;
 
-export const expectedMs = (times: ExpectedTimes, { size = 'medium' }: Pick<Task, 'size'>): number => times[size];
+export const expectedMs = (times: ExpectedTimes, size: TaskSize = 'medium'): number => times[size];
 
 /** The usual times, moved towards what these tasks took. Times are skewed, so it averages their logarithms. */
-export function learnTimes(tasks: Pick<Task, 'size' | 'workMs'>[]): ExpectedTimes {
+export function learnTimes(tasks: { size?: TaskSize; workMs?: number }[]): ExpectedTimes {
   const samples = tasks.flatMap(({ size, workMs }) =>
     size && workMs ? { size, excess: Math.log(workMs / USUAL_TIMES[size]) } : [],
   );

@@ -162,7 +162,7 @@ export class TaskGraph {
     const lengths = new Map<Task, number>();
     const queue = this.tasks.filter((task) => !waiting.has(task));
     for (const task of queue) {
-      const length = (lengths.get(task) ?? 0) + (this.isFeature(task) ? 0 : expectedMs(this.times, task));
+      const length = (lengths.get(task) ?? 0) + (this.isFeature(task) ? 0 : expectedMs(this.times, task.size));
       lengths.set(task, length);
       for (const before of prerequisites(task)) {
         lengths.set(before, Math.max(lengths.get(before) ?? 0, length));

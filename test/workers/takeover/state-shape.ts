@@ -15,6 +15,8 @@ export function stateShape() {
     const members = (type.isUnion() ? type.types : [type]).filter(({ flags }) => !(flags & ts.TypeFlags.Undefined));
     for (const member of members) {
       if (checker.isArrayType(member)) describe(checker.getTypeArguments(member)[0], `${path}[]`);
+      else if (member.isIntersection() && member.types.every(checker.isArrayType))
+        for (const list of member.types) describe(list, path);
       else if (member.flags & ts.TypeFlags.StructuredType) describeObject(member, path + tagOf(member, members));
       else lines.add(`${path} = ${checker.typeToString(member)}`);
     }
