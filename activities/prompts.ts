@@ -6,6 +6,7 @@ import type { BlobId } from '../lib/domain/ids.ts';
 import type { DiffPart } from '../lib/domain/prompt-input.ts';
 import type { JobContext } from '../lib/steps/worker-context.ts';
 import { abridgeDiff, splitDiff } from '../lib/text/diff.ts';
+import { DIFF_TREE } from '../lib/vcs/git.ts';
 
 export function writeFixUp(
   { worker }: JobContext,
@@ -27,7 +28,7 @@ export async function prepareDiff(
   const { blobs } = worker.root;
   const touched = await Promise.all(only.map((commit) => git.changedFiles(`${commit}^`, commit)));
   const compare = (...options: string[]): Promise<string> =>
-    git.text('-c', 'core.quotePath=false', 'diff-tree', '-r', '-M', ...options, from, to, '--', ...touched.flat());
+    git.text('-c', 'core.quotePath=false', ...DIFF_TREE, '-r', '-M', ...options, from, to, '--', ...touched.flat());
   const files = await blobs.put((await compare('--name-status')).trimEnd());
   const parts = splitDiff(abridgeDiff(await compare('-p', '--no-ext-diff', '--no-textconv')));
   return Promise.all(

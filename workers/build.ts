@@ -19,10 +19,19 @@ async function bundleWorkflows(): Promise<void> {
   writeFileSync(builtFile('workflow-bundle.js'), code);
 }
 
-/** The bundle itself names the folder that it was built in, so this hashes the same code without its paths. */
+/**
+ * Hashes the workflows, and what a command and a supervisor must agree on. The workflow bundle itself names the folder
+ * that it was built in, so this takes the same code without its paths.
+ */
 async function writeBuildId(): Promise<void> {
   const { outputFiles } = await build({
-    entryPoints: [builtFile('workflows/index.js')],
+    entryPoints: [
+      'workflows/index.js',
+      'workers/supervisor/workflow-calls.js',
+      'workers/supervisor/control-socket.js',
+    ].map((name) => builtFile(name)),
+    outdir: builtFile(''),
+    platform: 'node',
     bundle: true,
     minify: true,
     treeShaking: false,
@@ -31,7 +40,10 @@ async function writeBuildId(): Promise<void> {
     write: false,
   });
   const { version } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8')) as { version: string };
-  writeFileSync(builtFile('build-id'), `${version}-${sha256(outputFiles[0]?.text ?? '').slice(0, 12)}`);
+  writeFileSync(
+    builtFile('build-id'),
+    `${version}-${sha256(outputFiles.map(({ text }) => text).join('')).slice(0, 12)}`,
+  );
 }
 
 /** The program with one file of commands, and the packages that they use. Every other late import stays one. */

@@ -3,7 +3,7 @@ import type { InspectedChange } from '../domain/attempt/permission.ts';
 import { matchesAny } from '../globs/scope.ts';
 import { sha256 } from '../root/blobs.ts';
 import { oneLine } from '../text/format.ts';
-import type { Git } from '../vcs/git.ts';
+import { DIFF_TREE, type Git } from '../vcs/git.ts';
 import { readBlobs, treeChanges, writeBlob, writeTree, type TreeChange, type TreeEntry } from '../vcs/objects.ts';
 import { isLockfile } from '../workspace/setup/manifest-files.ts';
 import { isCiFile } from './ci-files.ts';
@@ -104,7 +104,7 @@ async function readEdits(git: Git, changes: TreeChange[], isWanted: (path: strin
 }
 
 async function digestEdits(git: Git, base: string, commit: string, paths: string[]): Promise<string[]> {
-  const patch = await git.text('diff-tree', '-p', '-U1', '--binary', base, commit, '--', ...paths);
+  const patch = await git.text(...DIFF_TREE, '-p', '-U1', '--binary', base, commit, '--', ...paths);
   return patch.split(/^(?=diff --git )/m).map((part) => sha256(part.replace(/^(index|@@) .*\n/gm, '')).slice(0, 32));
 }
 

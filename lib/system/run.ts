@@ -117,7 +117,11 @@ export function delegateRuns(silenceMs = SILENCE_MS): Promise<never> {
   return new Promise((_, reject) => {
     let calls = 0;
     const startHelper = (): void => {
-      const helper = fork(builtFile('lib/system/run-helper.js'), { env: {}, execArgv: HELPER_FLAGS, serialization: 'advanced' });
+      const helper = fork(builtFile('lib/system/run-helper.js'), {
+        env: {},
+        execArgv: HELPER_FLAGS,
+        serialization: 'advanced',
+      });
       const waiting = new Map<number, (outcome: CallResult) => void>();
       let silence: AwakeTimer | undefined;
       const replace = async (): Promise<void> => {

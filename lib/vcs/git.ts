@@ -12,6 +12,9 @@ export const userEnvironment = (env = process.env): NodeJS.ProcessEnv =>
 
 export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 
+/** Without the option, `ignore = all` in .gitmodules hides a submodule that has moved. */
+export const DIFF_TREE = ['diff-tree', '--ignore-submodules=none'];
+
 /** The input of a command that was given `-z`. */
 export const nulTerminated = (paths: string[]): string => paths.map((path) => `${path}\0`).join('');
 
@@ -120,12 +123,22 @@ export class Git {
 
   /** Both sides of a rename count. */
   changedFiles(from: string, to: string): Promise<string[]> {
-    return this.list('diff-tree', '-r', '-z', '--name-only', '--no-renames', from, to);
+    return this.list(...DIFF_TREE, '-r', '-z', '--name-only', '--no-renames', from, to);
   }
 
   /** A diff for people and models. Attributes in the repository cannot hide a text file from it. */
   patch(from: string, to: string): Promise<string> {
-    return this.text('-c', 'core.quotePath=false', 'diff-tree', '-p', '-M', '--no-ext-diff', '--no-textconv', from, to);
+    return this.text(
+      '-c',
+      'core.quotePath=false',
+      ...DIFF_TREE,
+      '-p',
+      '-M',
+      '--no-ext-diff',
+      '--no-textconv',
+      from,
+      to,
+    );
   }
 
   /** Merges two commits without a working tree. Where they conflict, the tree holds conflict markers. */

@@ -1,4 +1,4 @@
-import type { Git } from './git.ts';
+import { DIFF_TREE, type Git } from './git.ts';
 
 /** Whether a branch took in all that `head` changed, by a merge, a squash or a rebase, whatever it has done since. */
 export async function wasMerged(git: Git, head: string, tip: string): Promise<boolean> {
@@ -15,7 +15,7 @@ async function findHolder(git: Git, head: string, tip: string): Promise<string |
   const changed = new Set(await git.changedFiles(fork, head));
   const untouched = new Set(changed);
   const input = await git.text('rev-list', '--reverse', '--topo-order', tip, `^${head}`);
-  const { stdout } = await git.run(['diff-tree', '--stdin', '-r', '-c', '-z', '--name-only', '--no-renames'], {
+  const { stdout } = await git.run([...DIFF_TREE, '--stdin', '-r', '-c', '-z', '--name-only', '--no-renames'], {
     input,
   });
   const commits = new Set(input.split('\n').filter(Boolean));

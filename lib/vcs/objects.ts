@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { inTempFolder } from '../system/remove-tree.ts';
-import type { Git } from './git.ts';
+import { DIFF_TREE, type Git } from './git.ts';
 
 export interface TreeEntry {
   path: string;
@@ -37,7 +37,7 @@ export async function treeChanges(
   to: string,
   renames: '-M' | '--no-renames' = '-M',
 ): Promise<TreeChange[]> {
-  const fields = await git.list('diff-tree', '-r', '-z', '--raw', renames, from, to);
+  const fields = await git.list(...DIFF_TREE, '-r', '-z', '--raw', renames, from, to);
   const changes: TreeChange[] = [];
   for (let at = 0; at < fields.length;) {
     const [oldMode, newMode, oldId, newId, status] = (fields[at++] ?? '').slice(1).split(' ');

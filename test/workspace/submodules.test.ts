@@ -32,6 +32,18 @@ test.each([
   expect(await gate(second.commit)).toMatch(/\nv2 is here\nv2\s*$/);
 });
 
+test('a gate sees a move that .gitmodules tells git to ignore', async () => {
+  const before = await edit('git config --file .gitmodules submodule.lib.ignore all');
+  const moved = await edit('git -C lib checkout v2', { edits: before.commit });
+  for (const [{ commit }, version] of [
+    [before, 'v1'],
+    [moved, 'v2'],
+    [before, 'v1'],
+    [moved, 'v2'],
+  ])
+    expect(await gate(commit)).toContain(`${version} is here`);
+});
+
 test('a move survives a rebase', async () => {
   const [moved, other] = [await edit('git -C lib checkout v2'), await edit('echo >other')];
   expect(await pointer((await resources.repository.rebase([moved.commit], other.commit))[0].commit)).toBe(v2);

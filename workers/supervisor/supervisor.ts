@@ -5,7 +5,7 @@ import { createActivities } from '../../activities/index.ts';
 import { RemoteAttempts } from '../../activities/remote/supervisor.ts';
 import { ActivityWrapper } from '../../activities/wrapper.ts';
 import { homeQueue } from '../../lib/domain/ids.ts';
-import { FleetError } from '../../lib/errors.ts';
+import { FleetError, messageOf } from '../../lib/errors.ts';
 import { Journal } from '../../lib/journal/journal.ts';
 import type { Root } from '../../lib/root/root.ts';
 import type { TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
@@ -31,7 +31,11 @@ import { migrateFiles } from './takeover/version-0/files.ts';
 import { workflowCalls } from './workflow-calls.ts';
 
 /** @param embedded Undefined if the environment names a server. */
-export async function supervise(root: Root, supervisorProcess: SupervisorProcess, embedded: EmbeddedServer | undefined): Promise<never> {
+export async function supervise(
+  root: Root,
+  supervisorProcess: SupervisorProcess,
+  embedded: EmbeddedServer | undefined,
+): Promise<never> {
   // Without a handler that stays, write-file-atomic would install and remove a dozen signal handlers for every file.
   onExit(() => undefined);
   const before = supervisorProcess.info.temporal;
@@ -74,7 +78,10 @@ export async function supervise(root: Root, supervisorProcess: SupervisorProcess
       sinks,
       workflowBundle: { codePath: builtFile('workflow-bundle.js') },
     }),
-    before && retryLostActivities(root, client),
+    before &&
+      retryLostActivities(root, client).catch((error: unknown) =>
+        log.warn('Lost activities wait for their heartbeats to time out', { cause: messageOf(error) }),
+      ),
   ]);
   const stopped = temporalWorker.run();
 

@@ -15,7 +15,10 @@ export async function countBaseAhead(root: Root, epics: EpicRecord[]): Promise<M
   const counts = await Promise.all(
     [...groups].map(([key, group]) => {
       const [checkout = '', ref = ''] = key.split('\0');
-      return countOn(checkout, ref, group).catch(() => []);
+      const alone = (epic: EpicRecord): Promise<[EpicRecord, number][]> =>
+        countOn(checkout, ref, [epic]).catch(() => []);
+      // git fails for the whole group if the base of one epic has been pruned.
+      return countOn(checkout, ref, group).catch(async () => (await Promise.all(group.map(alone))).flat());
     }),
   );
   return new Map(counts.flat());
