@@ -156,6 +156,7 @@ function taskCommands(group: Command): void {
       .option('--mode <mode>', 'auto+, auto or manual')
       .option('--reason <text>', 'why a manual task needs a person')
       .option('--priority <n>', 'lower goes first')
+      .option('--size <size>', 'small, medium or large')
       .option('--needs <task...>', 'the tasks that must be done first')
       .option('--scope <glob...>', 'the paths that it should change')
       .option('--may-touch <glob...>', 'protected paths that it may change')

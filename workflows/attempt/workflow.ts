@@ -42,13 +42,12 @@ export async function attempt(payload: AttemptInput | null): Promise<ChildResult
   );
 }
 
-/** Puts a change that was demoted, or whose base was, on the new base. If it applies there and was not red, it needs no agent. */
+/** Puts edits on a new base. A finished change that applies there, and was not red, needs no agent. */
 async function carryOver({ job, base, promptInput, progress }: AttemptInput): Promise<void> {
   const { rework } = progress;
   if (!rework) return;
-  const { revision, conflicts: paths } = await activities(
-    `${promptInput.task.id}: carry the change over`,
-  ).carryOverCommit(job, rework.commit, base);
+  const summary = `${promptInput.task.id}: carry the change over`;
+  const { revision, conflicts: paths } = await activities(summary).carryOverCommit(job, rework.commit, base);
   const respecified = progress.followUp?.kind === 'respecified';
   if (paths.length > 0) {
     progress.conflicts = { paths, with: rework.commit };

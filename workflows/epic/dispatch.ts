@@ -1,6 +1,6 @@
 // Which tasks start now. Both schedules use one draw, and differ only in when they make it.
 import { expectedLandings, mayStartEarly } from '../../lib/domain/epic/speculation.ts';
-import { attemptsOf, runsAlone } from '../../lib/domain/epic/state.ts';
+import { attemptsOf, type ExpectedLanding, runsAlone } from '../../lib/domain/epic/state.ts';
 import { lockstepAdvanced, waveLimitReached, waveStarted } from '../../lib/domain/epic/transitions.ts';
 import { draw } from '../../lib/domain/task/scheduling.ts';
 import type { Task } from '../../lib/domain/task/task.ts';
@@ -20,15 +20,8 @@ export function dispatch(epic: Epic): void {
   if (state.policy.waves.schedule === 'lockstep' && !state.drawn) openLockstepWave(epic);
   const isEarly = mayStartEarly(state) && state.queue.length + attemptsOf(state).length > 0 && !exclusiveTask(epic);
   const landings = isEarly ? expectedLandings(state) : [];
-  const tasks =
-    state.drawn?.slice(0, free).map((id) => epic.graph.get(id)) ??
-    (isEarly
-      ? drawEarly(
-          epic,
-          free,
-          landings.map(({ task }) => task),
-        )
-      : drawTasks(epic, free));
+  const drawn = state.drawn?.slice(0, free).map((id) => epic.graph.get(id));
+  const tasks = drawn ?? (isEarly ? drawEarly(epic, free, landings) : drawTasks(epic, free));
   epic.apply(lockstepAdvanced, state.drawn?.slice(free));
   const underWay = [...epic.underWay, ...tasks];
   for (const task of tasks) launch(epic, task, underWay, landings);
@@ -60,11 +53,12 @@ function drawTasks(epic: Epic, count: number): Task[] {
 }
 
 /**
- * Also draws tasks that can start on top of the `stacked` ones. Where the next in rank waits only for a task that is at its
+ * Also draws tasks that can start on the expected landings. Where the next in rank waits only for a task that is at its
  * gates or not yet stacked, that task's slot is kept for it: a lesser task would hold it for a whole turn.
  */
-function drawEarly(epic: Epic, count: number, stacked: string[]): Task[] {
+function drawEarly(epic: Epic, count: number, landings: ExpectedLanding[]): Task[] {
   const { state, graph } = epic;
+  const stacked = landings.map(({ task }) => task);
   const gated = attemptsOf(state).flatMap(({ task, slot }) => (slot === 'released' ? task : []));
   const imminent = [...gated, ...state.queue.map(({ task }) => task)];
   const awaited = (task: Task): string | undefined => graph.blockedBy(task, stacked)[0];

@@ -23,11 +23,8 @@ function chooseBase(epic: Epic, task: Task, landings: ExpectedLanding[]): string
   if (task.suspended && keepsBase(epic, task)) return task.suspended.base;
   const under = landingsUnder(graph, task, landings);
   const base = (under.at(-1) ?? epic.state.head).commit;
-  epic.apply(
-    baseChosen,
-    task.id,
-    under.map((landing) => landing.task),
-  );
+  const on = under.map((landing) => landing.task);
+  epic.apply(baseChosen, task.id, on);
   if (under.length > 0) graph.update(task, startedEarly(task, base));
   if (task.suspended) graph.update(task, rebased(task.suspended, base));
   return base;
