@@ -28,6 +28,8 @@ test('a person clears every kind of obstacle with the command that status names'
   await project.do('task', 'edit', name, 'vague', '--spec', 'Now it is clear.');
   await project.do('task', 'edit', name, 'orphan', '--clear', 'needs');
   await project.do('task', 'add', name, 'extra', '--spec', 'One more.', '--mode', 'auto', '--needs', 'mine');
+  await project.do('task', 'edit', name, 'extra', '--size', 'large');
+  expect(await project.do('export', name)).toContain('size: large');
   await project.do('task', 'drop', name, 'unwanted');
 
   project.git('switch', '--quiet', '--create', 'by-hand');
