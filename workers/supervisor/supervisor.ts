@@ -78,10 +78,7 @@ export async function supervise(
       sinks,
       workflowBundle: { codePath: builtFile('workflow-bundle.js') },
     }),
-    before &&
-      retryLostActivities(root, client).catch((error: unknown) =>
-        log.warn('Lost activities wait for their heartbeats to time out', { cause: messageOf(error) }),
-      ),
+    before && retryLostActivities(root, client).catch(leaveToHeartbeats),
   ]);
   const stopped = temporalWorker.run();
 
@@ -109,4 +106,8 @@ async function keepAlive(root: Root, supervisorProcess: SupervisorProcess, first
     supervisorProcess.update({ temporal: server.endpoint });
   }
   throw new FleetError('The Temporal server stopped, and its port has been taken.');
+}
+
+function leaveToHeartbeats(error: unknown): void {
+  log.warn('Lost activities wait for their heartbeats to time out', { cause: messageOf(error) });
 }
