@@ -56,8 +56,9 @@ async function profile(project) {
 }
 
 export async function* scale() {
+  const count = Number(process.env.BENCH_TASKS ?? 1000);
   const small = await withProject({ tasks: instant(100) }, timeEpic);
-  yield* await withProject({ tasks: instant(1000) }, async (project) => {
+  yield* await withProject({ tasks: instant(count) }, async (project) => {
     const large = await timeEpic(project);
     const [{ pid }] = (await project.fleet.status()).supervisors;
     const status = await medianSeconds(9, () => project.do('status'));
@@ -74,7 +75,7 @@ export async function* scale() {
       }),
     );
     return [
-      { what: 'time for each of 1,000 tasks, against 100', value: large / small / 10, atMost: 1.3 },
+      { what: `time for each of ${count} tasks, against 100`, value: large / count / (small / 100), atMost: 1.3 },
       { what: 'the supervisor, at its peak', value: peakMb(pid), unit: ' MB', atMost: 500 },
       { what: 'its helper', value: peakMb(helperOf(pid)), unit: ' MB' },
       {
