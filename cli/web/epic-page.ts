@@ -1,5 +1,4 @@
 // One epic, for a page that asks every second. It is read again only after a change, and only changes are sent.
-import { statSync } from 'node:fs';
 import { z } from 'zod';
 import type { ClientContext } from '../../lib/client/context.ts';
 import { requireEpic } from '../../lib/client/lookup.ts';
@@ -16,6 +15,7 @@ import { liveSupervisor } from '../../lib/root/supervisor-info.ts';
 import type { EpicLists, EpicUpdate, EventPage, GoalPage } from './api.ts';
 import type { PageReader } from './readers.ts';
 import { timelineOf } from './timeline-view.ts';
+import { changeStamp } from './until-changed.ts';
 import { VersionedList } from './versioned-list.ts';
 import { workflowLinks } from './workflow-links.ts';
 
@@ -109,9 +109,7 @@ async function current(context: ClientContext, id: string): Promise<CachedEpic> 
   });
 }
 
-/** Besides its workflow's batches, a command can add an ask, the supervisor can close it, and agents spend. */
-function stampOf({ root, journal }: ClientContext, epic: EpicRecord): unknown {
-  const { instanceId } = epic;
-  const spendLog = statSync(root.instance(instanceId, 'spend.jsonl'), { throwIfNoEntry: false });
-  return [journal.lastBatch(instanceId), journal.list('ask', instanceId).length, epic, spendLog?.size];
+/** Outside its workflow's batches, a command can add an ask, and the supervisor can close the epic. */
+function stampOf(context: ClientContext, epic: EpicRecord): unknown {
+  return [changeStamp(context, epic.instanceId), context.journal.list('ask', epic.instanceId).length, epic];
 }

@@ -12,7 +12,7 @@ import { childWorkflowId, mailboxWorkflowId, parseTaskNode } from '../../lib/dom
 import type { Message } from '../../lib/domain/messages.ts';
 import type { EpicRecord } from '../../lib/domain/records.ts';
 import { TaskGraph } from '../../lib/domain/task/task-graph.ts';
-import { isSettled, type Task } from '../../lib/domain/task/task.ts';
+import type { Task } from '../../lib/domain/task/task.ts';
 import { FleetError } from '../../lib/errors.ts';
 import { type PageReader, patchReader, reader, subject } from './readers.ts';
 import { workflowLinks } from './workflow-links.ts';
@@ -116,7 +116,7 @@ function readDependents(context: ClientContext, id: string): Dependents {
   const { epic, task: named } = taskOf(context, id);
   const graph = new TaskGraph(context.journal.list('task', epic.instanceId));
   const task = graph.get(named.id);
-  const own = graph.isFeature(task) ? graph.childrenOf(task).filter((child) => !isSettled(child)) : [task];
+  const own = graph.standsFor(task);
   return {
     landed: graph.dependentsOf(task).flatMap((each) => (each.state === 'done' ? each.id : [])),
     blocked: graph

@@ -1,6 +1,12 @@
 import { statSync } from 'node:fs';
 import type { ClientContext } from '../../lib/client/context.ts';
 
+/** Differs once an epic or a node has recorded or spent more. A running attempt's spend is not in the journal yet. */
+export function changeStamp({ root, journal }: ClientContext, instanceId: string): unknown {
+  const spendLog = statSync(root.instance(instanceId, 'spend.jsonl'), { throwIfNoEntry: false });
+  return [journal.lastBatch(instanceId), spendLog?.size];
+}
+
 /**
  * Reads an epic or a node again only once it has changed, so that those at rest cost a poll next to nothing.
  * @param read Any further arguments must be JSON. It also reads again when they change.
@@ -11,9 +17,7 @@ export function untilChanged<Subject extends { instanceId: string }, More extend
   const known = new Map<string, { stamp: string; result: Result }>();
   return (context, subject, ...more) => {
     const { instanceId } = subject;
-    // A running attempt's spend is in this file before it is in the journal.
-    const spent = statSync(context.root.instance(instanceId, 'spend.jsonl'), { throwIfNoEntry: false })?.size;
-    const stamp = JSON.stringify([context.journal.lastBatch(instanceId), spent, more]);
+    const stamp = JSON.stringify([changeStamp(context, instanceId), more]);
     const last = known.get(instanceId);
     if (last?.stamp === stamp) return last.result;
     const result = read(context, subject, ...more);

@@ -31,8 +31,7 @@ export function changeTask(epic: Epic, command: TaskCommand): CommandResult {
   if (command.type === 'task_edit') return edit(epic, task, command.edit);
   if (command.type === 'task_allow' || command.type === 'task_deny') return decidePermission(epic, task, command);
 
-  // A feature stands for those of its tasks that are still open.
-  const tasks = epic.graph.isFeature(task) ? epic.graph.childrenOf(task).filter((child) => !isSettled(child)) : [task];
+  const tasks = epic.graph.standsFor(task);
   if (command.type === 'task_ready') return ready(epic, tasks);
   if (command.type === 'task_done') return settle(epic, tasks, 'done');
   const all = command.cascade ? epic.graph.withBlocked(tasks) : tasks;

@@ -27,7 +27,7 @@ export function isNotable(event: FleetEvent): boolean {
 
 const { green, red, yellow, bold } = paint;
 const short = (text: string): string => oneLine(text, LINE_CHARS);
-const why = (reason: string): string => gist(withLocalTimes(reason), LINE_CHARS);
+const why = (reason: string, max = LINE_CHARS): string => gist(withLocalTimes(reason), max);
 
 /** @param who The task or node that the event is about, if it is about one. */
 type Sentence<E> = (event: E, who: string) => string;
@@ -72,15 +72,14 @@ const SENTENCES: { [E in FleetEvent as E['type']]: Sentence<E> } = {
   task_reverted: ({ commit }, who) => `${who} was reverted, in ${shortCommit(commit)}`,
   branch_adopted: ({ commit }) => `your commit ${shortCommit(commit)} passed the gates, and the epic goes on from it`,
   base_synced: ({ base }) => `the base was merged in, at ${shortCommit(base)}`,
-  sync_failed: ({ commit, reason }) =>
-    `${shortCommit(commit)} ${yellow('is not merged in')}: ${gist(withLocalTimes(reason), 600)}`,
+  sync_failed: ({ commit, reason }) => `${shortCommit(commit)} ${yellow('is not merged in')}: ${why(reason, 600)}`,
   push_adopted: ({ pushed }) =>
     `${shortCommit(pushed)} was pushed to the pull request, passed the gates, and is taken in`,
   pull_request_opened: ({ url }) => `the pull request is open: ${short(url)}`,
   pull_request_pushed: ({ commit }) => `${shortCommit(commit)} was pushed to the pull request`,
   pull_request_feedback: ({ about }, who) => `${who} answers ${short(about)}`,
   pull_request_replied: ({ about }, who) => `${short(about)} got a reply with the outcome of ${who}`,
-  pull_request_waits: ({ reason }) => `the pull request ${yellow('needs you')}: ${gist(withLocalTimes(reason), 600)}`,
+  pull_request_waits: ({ reason }) => `the pull request ${yellow('needs you')}: ${why(reason, 600)}`,
   review_finished: ({ tasks, found, confirmed, errors }) =>
     `review of ${short(tasks.join(', '))}: ${plural(found, 'finding')}, ${confirmed.length} confirmed${errors.map((error) => `; ${short(error)}`).join('')}`,
   replanned: ({ error, actions }, who) =>

@@ -37,6 +37,11 @@ export class TaskGraph {
     return this.children.has(task.id);
   }
 
+  /** What a command on this task acts on. A feature stands for those of its tasks that are still open. */
+  standsFor(task: Task): Task[] {
+    return this.isFeature(task) ? this.childrenOf(task).filter((child) => !isSettled(child)) : [task];
+  }
+
   get finished(): boolean {
     return this.tasks.every(isSettled);
   }
