@@ -11,7 +11,8 @@ while ! mkdir "$NOTES/$subject#$CALL" 2>/dev/null; do
   CALL=$((CALL + 1))
 done
 PROMPT="$NOTES/$subject#$CALL/prompt"
-cat >"$PROMPT"
+cat >"$PROMPT.part"
+mv "$PROMPT.part" "$PROMPT"
 
 await() { while [ ! -e "$NOTES/$1.signal" ]; do sleep 0.05; done; }
 

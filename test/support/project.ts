@@ -235,8 +235,10 @@ export class Project {
     return readdirSync(this.notes).filter((name) => name.startsWith(`${subject}#`)).length;
   }
 
+  /** Waits until that call has its whole prompt, or a later one has begun. */
   called(subject, times = 1) {
-    return eventually(`call ${times} for ${subject}`, () => this.calls(subject) >= times);
+    const hasBegun = () => existsSync(join(this.notes, `${subject}#${times}`, 'prompt')) || this.calls(subject) > times;
+    return eventually(`call ${times} for ${subject}`, hasBegun);
   }
 
   prompt(subject, call = 1) {

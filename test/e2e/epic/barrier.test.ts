@@ -94,23 +94,12 @@ test('an epic continues as new around a running attempt, and notices one that cl
   });
   await project.start();
   await eventually('the chain to land', () => project.landed().length === chain.length);
-  expect(
-    (
-      await fleet.temporal(
-        'workflow',
-        'list',
-        '--query',
-        `FleetEpic = '${project.name}' AND ExecutionStatus = 'ContinuedAsNew'`,
-      )
-    ).length,
-  ).toBeGreaterThan(1);
+  const list = (query) => fleet.temporal('workflow', 'list', '--query', `FleetEpic = '${project.name}' AND ${query}`);
+  await project.called('lost');
+  const [{ execution, startTime }] = await list(`FleetTask = 'lost'`);
+  const continuedSince = `ExecutionStatus = 'ContinuedAsNew' AND CloseTime > '${startTime}'`;
+  await eventually('the epic to continue as new', async () => (await list(continuedSince)).length > 0);
 
-  const [{ execution }] = await fleet.temporal(
-    'workflow',
-    'list',
-    '--query',
-    `FleetEpic = '${project.name}' AND FleetTask = 'lost'`,
-  );
   await fleet.temporal('workflow', 'terminate', '--workflow-id', execution.workflowId);
   project.signal('end');
   const { state, task } = await project.wait();
