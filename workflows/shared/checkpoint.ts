@@ -32,8 +32,7 @@ export function interceptors(): WorkflowInterceptors {
           if (commands.some(({ respondToQuery }) => respondToQuery)) return next({ commands });
           const entry = takeJournalEntry?.();
           const checkpoint: Checkpoint = { version: STATE_VERSION, patch: diff(written, readState()) };
-          // A run with a journal always writes, so that its commands do not depend on which events it records.
-          if (!entry && checkpoint.patch.length === 0) return next({ commands });
+          if (checkpoint.patch.length === 0 && !entry?.batches.length) return next({ commands });
           applyPatch(written, checkpoint.patch);
           const fields = {
             [CHECKPOINT_KEY]: defaultPayloadConverter.toPayload(checkpoint),
