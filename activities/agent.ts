@@ -12,12 +12,18 @@ import { Memo } from '../lib/memo.ts';
 import { requireSameAccount } from '../lib/sandbox/pinned-environment.ts';
 import { isWithin } from '../lib/steps/step-cache.ts';
 import type { StepContext, WorkerContext } from '../lib/steps/worker-context.ts';
+import { checkScope, type ScopeResult, type ScopeRules } from './scope.ts';
+
+export type CheckedTurn = TurnResult & { scope?: ScopeResult };
 
 export interface AgentActivities {
   /** Waits until a spawned node may take a turn. A node that already holds a slot keeps it. */
   acquireSlot(job: Job): Promise<void>;
-  /** A cached step: a second call joins the turn, or reads its result. */
-  runAgentTurn(request: TurnRequest): Promise<TurnResult>;
+  /**
+   * A cached step: a second call joins the turn, or reads its result.
+   * @param rules With these it also checks the scope of a finished turn's edits, which saves a round trip.
+   */
+  runAgentTurn(request: TurnRequest, rules?: ScopeRules): Promise<CheckedTurn>;
   /** Whether the model saw the message during this turn. A message is handed to a turn once, by its id. */
   steerAgent(step: Step, message: Message): Promise<boolean>;
   /** Ends what a job is running, and saves its edits. A second call finds nothing to end. */
@@ -93,6 +99,22 @@ export function agentActivities(worker: WorkerContext, cap: number): AgentActivi
     return result;
   }
 
+  async function takeOnce(request: TurnRequest): Promise<TurnResult> {
+    const { step } = request;
+    const release = request.promptInput.kind === 'node' && !worker.steps.saved(step) ? await slotFor(step) : undefined;
+    try {
+      return await worker.once(step, async (context) => ({
+        ...(await take(context, request)),
+        usage: context.resources.ledger.spentBy(step),
+      }));
+    } finally {
+      steerings.get(keyOf(step))?.close();
+      steerings.delete(keyOf(step));
+      if (release) heldSlots.forget(step.instanceId);
+      release?.();
+    }
+  }
+
   return {
     async acquireSlot(job) {
       const release = await slotFor(job);
@@ -100,21 +122,13 @@ export function agentActivities(worker: WorkerContext, cap: number): AgentActivi
       if (worker.steps.isStopped(job)) release();
     },
 
-    async runAgentTurn(request) {
-      const { step } = request;
-      const release =
-        request.promptInput.kind === 'node' && !worker.steps.saved(step) ? await slotFor(step) : undefined;
-      try {
-        return await worker.once(step, async (context) => ({
-          ...(await take(context, request)),
-          usage: context.resources.ledger.spentBy(step),
-        }));
-      } finally {
-        steerings.get(keyOf(step))?.close();
-        steerings.delete(keyOf(step));
-        if (release) heldSlots.forget(step.instanceId);
-        release?.();
-      }
+    async runAgentTurn(request, rules) {
+      const result = await takeOnce(request);
+      if (!rules || result.end.kind !== 'finished' || !result.edits) return result;
+      const change = { ...rules, base: request.base, commit: result.edits.commit };
+      // A fault must not cost the turn. The workflow then checks the scope itself, and meets it there.
+      const scope = await checkScope(await worker.jobContext(request.step), change).catch(() => undefined);
+      return { ...result, scope };
     },
 
     async steerAgent(step, message) {

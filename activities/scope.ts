@@ -9,12 +9,15 @@ import { type ChangeInspection, inspectChange } from '../lib/protection/inspect-
 import type { JobContext } from '../lib/steps/worker-context.ts';
 import { pathsWithMarkers } from '../lib/vcs/merge.ts';
 
-export interface ScopeRequest {
+export interface ScopeRules {
   limits: ChangeLimits;
+  /** The paths that were handed over with conflict markers, and the change that conflicted with the base. */
+  conflicts?: { paths: string[]; with: string };
+}
+
+export interface ScopeRequest extends ScopeRules {
   base: string;
   commit: string;
-  /** The paths that were handed over with conflict markers, and the change that conflicted with `base`. */
-  conflicts?: { paths: string[]; with: string };
   /** Set if `commit` is what the project's own fixers made of a commit that needed no further permission. */
   isFixed?: boolean;
 }

@@ -42,7 +42,7 @@ export class SimulatedHost {
     return this.repository.revision(commit);
   }
 
-  runAgentTurn({ step, identity: { task, attempt }, base, edits: from, session, followUp }) {
+  runAgentTurn({ step, identity: { task, attempt }, base, edits: from, session, followUp }, { limits }) {
     return this.once(step, async () => {
       const { repository, scenario, working } = this;
       const planned = scenario.tasks.find(({ id }) => id === task);
@@ -79,9 +79,10 @@ export class SimulatedHost {
       };
       const edits = repository.write(task, base, { broken: fate === 'red', guarded: fate === 'guarded' });
       const result = { end: ends[fate] ?? { kind: 'finished', message: 'done' }, usage: NO_USAGE, steered: [] };
+      const scope = ends[fate] ? undefined : this.checkScope(step, { commit: edits.commit, limits });
       return ['outage', 'limit'].includes(fate)
         ? result
-        : { ...result, edits, session: session ?? `${task}/${attempt}` };
+        : { ...result, edits, scope, session: session ?? `${task}/${attempt}` };
     });
   }
 

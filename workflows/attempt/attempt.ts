@@ -1,4 +1,5 @@
 // The rounds of one attempt. They share a session and a set of edits, so a slip costs a short turn.
+import type { ScopeResult } from '../../activities/scope.ts';
 import { judgesFor } from '../../lib/domain/attempt/agent-choice.ts';
 import { taskCommitMessage } from '../../lib/domain/attempt/commit-message.ts';
 import { isDenied, type PermissionRequest } from '../../lib/domain/attempt/permission.ts';
@@ -11,7 +12,7 @@ import type { AttemptInput, AttemptResult } from '../contract.ts';
 import type { ChildRun } from '../shared/child-run.ts';
 import { Conversation } from '../shared/conversation.ts';
 import { checkEarlierTests, type Justification, justify } from '../shared/justify.ts';
-import { AttemptGates } from './gates.ts';
+import { AttemptGates, scopeRules } from './gates.ts';
 import type { Slot } from './slot.ts';
 import type { TaskMessages } from './task-messages.ts';
 import type { Timeline } from './timeline.ts';
@@ -33,6 +34,8 @@ const red = (cause: Red): RoundEnd => ({ result: { kind: 'failed', red: cause },
 export class Attempt {
   private readonly progress: Progress;
   private readonly conversation: Conversation;
+  /** That of the last turn's edits, if the turn's own activity has checked it. */
+  private scope?: ScopeResult;
 
   constructor(
     private readonly input: AttemptInput,
@@ -87,6 +90,7 @@ export class Attempt {
           commitMessage: taskCommitMessage(epic, promptInput.task, policy.commits),
           followUp: progress.followUp,
           repair: repairRound(progress),
+          rules: scopeRules(this.input),
         }),
       );
       if (turn.kind === 'failed') {
@@ -105,6 +109,7 @@ export class Attempt {
       progress.noChange = marker?.kind === 'no_change' ? marker.why : undefined;
       progress.followUp = undefined;
       progress.written = true;
+      this.scope = turn.scope;
     }
     return undefined;
   }
@@ -119,7 +124,7 @@ export class Attempt {
     const { base, promptInput } = this.input;
     const gates = new AttemptGates(this.input, this.childRun.queue, this.conversation, this.timeline);
     this.slot.release();
-    const first = await gates.checkScope();
+    const first = this.scope ?? (await gates.checkScope());
     if (first.files.length === 0) return this.judgeNoChange(gates);
     if (first.red) return red(first.red);
     if (first.permission) return this.needsPermission(first.permission, true);

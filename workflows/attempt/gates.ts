@@ -1,5 +1,5 @@
 import type { AttemptActivities } from '../../activities/index.ts';
-import type { ScopeResult } from '../../activities/scope.ts';
+import type { ScopeResult, ScopeRules } from '../../activities/scope.ts';
 import { taskCommitMessage, withBody } from '../../lib/domain/attempt/commit-message.ts';
 import { signatureOf } from '../../lib/domain/attempt/failure-signature.ts';
 import { withAllowance } from '../../lib/domain/attempt/permission.ts';
@@ -10,6 +10,12 @@ import type { AttemptInput } from '../contract.ts';
 import { activitiesOn } from '../shared/activities.ts';
 import type { Conversation } from '../shared/conversation.ts';
 import type { Timeline } from './timeline.ts';
+
+export function scopeRules({ promptInput, progress }: AttemptInput): ScopeRules {
+  const { may_touch, maxFiles, allowed } = promptInput.task;
+  const limits = { may_touch, maxFiles, allowed: withAllowance(allowed, { edits: progress.fixedEdits }) };
+  return { limits, conflicts: progress.conflicts };
+}
 
 /** The gates of one round, on what the agent has written. They run in order, up to the first red. */
 export class AttemptGates {
@@ -32,15 +38,10 @@ export class AttemptGates {
   }
 
   async checkScope(): Promise<ScopeResult> {
-    const { job, base, promptInput, progress } = this.input;
-    const { may_touch, maxFiles, allowed } = promptInput.task;
-    const request = { base, commit: this.revision.commit, conflicts: progress.conflicts };
-    const limits = { may_touch, maxFiles, allowed: withAllowance(allowed, { edits: progress.fixedEdits }) };
+    const { job, base, progress } = this.input;
     const { isFixed } = this;
-    const scope = await this.timeline.during(
-      'scope',
-      this.activities('scope').checkScope(job, { ...request, limits, isFixed }),
-    );
+    const request = { ...scopeRules(this.input), base, commit: this.revision.commit, isFixed };
+    const scope = await this.timeline.during('scope', this.activities('scope').checkScope(job, request));
     if (isFixed) progress.fixedEdits = scope.protectedEdits;
     return scope;
   }

@@ -1,6 +1,8 @@
 // Turns with one agent. Every role goes through here, so all get the same patience with outages and usage limits.
 import { CancellationScope, CancelledFailure, condition, sleep } from '@temporalio/workflow';
-import type { Effort, TurnOutcome, TurnRequest, TurnResult } from '../../lib/agents/turn/request.ts';
+import type { CheckedTurn } from '../../activities/agent.ts';
+import type { ScopeRules } from '../../activities/scope.ts';
+import type { Effort, TurnOutcome, TurnRequest } from '../../lib/agents/turn/request.ts';
 import { withFallbacks, withReviewFallbacks } from '../../lib/domain/attempt/agent-choice.ts';
 import type { Parsed } from '../../lib/domain/epic/reviews.ts';
 import type { BlobId } from '../../lib/domain/ids.ts';
@@ -41,9 +43,10 @@ export interface TurnInput extends Pick<
 > {
   /** Which repair round it is. */
   repair?: number;
+  rules?: ScopeRules;
 }
 
-export type EndedTurn = Extract<TurnOutcome, { kind: 'finished' | 'failed' }> & Pick<TurnResult, 'unstored'>;
+export type EndedTurn = Extract<TurnOutcome, { kind: 'finished' | 'failed' }> & Pick<CheckedTurn, 'unstored' | 'scope'>;
 
 const MAX_CORRECTIONS = 2;
 
@@ -115,7 +118,7 @@ export class Conversation {
     thread.pending = { step: thread.steps + 1, messages: messages.map(({ id }) => id), agent };
     const ownsSession = agent === (thread.agent ?? options.agent);
     const session = ownsSession ? { session: thread.session, briefed: thread.briefed } : {};
-    const { end, unstored, effort, ...result } = await this.run(agent, {
+    const { end, unstored, scope, effort, ...result } = await this.run(agent, {
       ...input,
       ...session,
       used,
@@ -134,7 +137,7 @@ export class Conversation {
       Object.assign(thread, { briefed: true, summary: result.summary });
       this.deliver(messages, 'B');
     }
-    if (ended) return { ...end, unstored };
+    if (ended) return { ...end, unstored, scope };
     if (end.kind === 'stopped' || CancellationScope.current().consideredCancelled)
       throw new CancelledFailure('stopped');
     return end;
@@ -143,8 +146,8 @@ export class Conversation {
   /** Only the worker ends a turn, when it is told to stop the job. So this always learns what the turn cost. */
   private async run(
     agent: string,
-    { repair, ...given }: TurnInput & Pick<TurnRequest, 'session' | 'briefed' | 'used' | 'messages'>,
-  ): Promise<TurnResult> {
+    { repair, rules, ...given }: TurnInput & Pick<TurnRequest, 'session' | 'briefed' | 'used' | 'messages'>,
+  ): Promise<CheckedTurn> {
     const { queue, identity, policy, messageQueue } = this.options;
     const { edits, sessionFolder } = this.thread;
     const kind = stepOf(given.promptInput);
@@ -158,7 +161,7 @@ export class Conversation {
     const summary = `${identity.task ?? identity.node ?? identity.epic}: ${repair ? `repair ${repair}` : kind} by ${agent}`;
 
     const result = await CancellationScope.nonCancellable(async () => {
-      const turn = activitiesOn(queue, summary).runAgentTurn(request);
+      const turn = activitiesOn(queue, summary).runAgentTurn(request, rules);
       if (messageQueue && agentProfile(policy, agent).steers) await this.steerInto(turn, step, messageQueue, messages);
       return turn;
     });
