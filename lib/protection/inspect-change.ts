@@ -86,7 +86,11 @@ export async function listProtected(git: Git, config: Config, commit: string): P
   return ['fleet.yaml', '.fleet/', ...config.protect, ...base.described];
 }
 
-async function readEdits(git: Git, changes: TreeChange[], isWanted: (path: string) => boolean): Promise<Edit[]> {
+async function readEdits(
+  git: Git,
+  changes: readonly TreeChange[],
+  isWanted: (path: string) => boolean,
+): Promise<Edit[]> {
   const entries = changes.filter(({ path }) => isWanted(path)).flatMap(({ before, after }) => [before, after]);
   const files = entries.flatMap((entry) => (entry?.kind === 'file' ? entry : []));
   const texts = await readBlobs(git, files);
@@ -118,7 +122,7 @@ function flagOf(kind: 'ci' | 'tests_removed', found: { path: string; why: string
 async function writeEarlierTree(
   git: Git,
   commit: string,
-  changes: TreeChange[],
+  changes: readonly TreeChange[],
   { files }: EarlierTests,
 ): Promise<string> {
   const earlier = new Map(changes.map(({ path, before }) => [path, before]));

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { Memo } from '../memo.ts';
 import { inTempFolder } from '../system/remove-tree.ts';
 import { DIFF_TREE, type Git } from './git.ts';
 
@@ -30,13 +31,23 @@ export async function listTree(git: Git, commit: string): Promise<Map<string, Tr
   return new Map(Array.from(listed, ([, mode, id, path = '']) => [path, entryOf(path, mode, id)]));
 }
 
+/** The scope check and each gate ask about the same change, and each workspace about the same move of the head. */
+const recentChanges = new Memo<readonly TreeChange[]>(16);
+
+const isObjectId = (revision: string): boolean => /^[0-9a-f]{40}$/.test(revision);
+
 /** A rename comes as two changes: one that deletes, and one that adds and names its source. */
-export async function treeChanges(
+export function treeChanges(
   git: Git,
   from: string,
   to: string,
   renames: '-M' | '--no-renames' = '-M',
-): Promise<TreeChange[]> {
+): Promise<readonly TreeChange[]> {
+  const read = (): Promise<TreeChange[]> => readChanges(git, from, to, renames);
+  return [from, to].every(isObjectId) ? recentChanges.get(`${from} ${to} ${renames}`, read) : read();
+}
+
+async function readChanges(git: Git, from: string, to: string, renames: string): Promise<TreeChange[]> {
   const fields = await git.list(...DIFF_TREE, '-r', '-z', '--raw', renames, from, to);
   const changes: TreeChange[] = [];
   for (let at = 0; at < fields.length;) {

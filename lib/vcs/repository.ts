@@ -10,7 +10,7 @@ import type { Checkout } from './checkout.ts';
 import { EMPTY_TREE, Git, privateEnvironment, userEnvironment } from './git.ts';
 import { Jj } from './jj.ts';
 import { copyLfsContent, lfsFile, lfsIdsBetween, lfsStore } from './lfs.ts';
-import { objectFolders } from './objects.ts';
+import { objectFolders, treeChanges } from './objects.ts';
 import { dropPrivateObjects } from './partial-clone.ts';
 import {
   packRefs,
@@ -51,7 +51,6 @@ export class Repository {
   isOnRunner = false;
   private readonly jj: Jj;
   private readonly lfs: string;
-  private readonly changes = new Memo<string[]>(100);
   private readonly portable = new Memo<UserState>(1);
   private borrowed: string[];
 
@@ -86,9 +85,9 @@ export class Repository {
     return { commit, tree: await this.git.line('rev-parse', `${commit}^{tree}`) };
   }
 
-  /** It is cached, because each gate of an attempt asks for the same list. */
-  changedFiles(from: string, to: string): Promise<string[]> {
-    return this.changes.get(`${from} ${to}`, () => this.git.changedFiles(from, to));
+  /** Like git's own, but it starts no process for a change whose scope has just been checked. */
+  async changedFiles(from: string, to: string): Promise<string[]> {
+    return (await treeChanges(this.git, from, to)).map(({ path }) => path).sort();
   }
 
   /** Brings a commit over from the user's repository, with the refs and the exclude rules that are there now. */

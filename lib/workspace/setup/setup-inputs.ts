@@ -22,7 +22,7 @@ export function setupInputs(reads: Reads | undefined, made: { outputs: string[];
 }
 
 /** Whether `setup` could come out differently after these changes. */
-export function affectsSetup(inputs: SetupInputs, changes: TreeChange[]): boolean {
+export function affectsSetup(inputs: SetupInputs, changes: readonly TreeChange[]): boolean {
   if (typeof inputs === 'string') return inputs === 'all' && changes.length > 0;
   const [files, listed, unlisted] = [new Set(inputs.files), new Set(inputs.folders), new Set(inputs.unlisted)];
   const extensions = new Set(inputs.files.map((path) => extname(path)));

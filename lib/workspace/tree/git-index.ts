@@ -46,7 +46,7 @@ export async function listIndex(git: Git, file: string): Promise<IndexEntries> {
  */
 export function updateEntries(
   entries: IndexEntries,
-  changes: TreeChange[],
+  changes: readonly TreeChange[],
   top: string,
   indexMs: number,
 ): IndexEntries | undefined {
