@@ -1,5 +1,7 @@
 // The wave loop. The coordinator draws and dispatches; this takes what has finished through the barrier.
+import { condition } from '@temporalio/workflow';
 import { carriedOver } from '../../lib/domain/attempt/progress.ts';
+import { waveSize } from '../../lib/domain/epic/speculation.ts';
 import { attemptsOf, type QueuedChange, runsAlone } from '../../lib/domain/epic/state.ts';
 import { changeDequeued, environmentChecked, paused, replansDropped } from '../../lib/domain/epic/transitions.ts';
 import { attemptFolder } from '../../lib/domain/job.ts';
@@ -15,6 +17,8 @@ import { endWave, startWave } from './dispatch.ts';
 import type { Epic } from './epic.ts';
 import { proposeAmendment } from './planning/amend.ts';
 import { serveRequest } from './requests.ts';
+
+const GATHER_MS = 500;
 
 /** Returns once every task is done or dropped, and reviewed. */
 export async function runWaves(epic: Epic): Promise<void> {
@@ -52,6 +56,20 @@ async function passWaves(epic: Epic): Promise<void> {
   } finally {
     await pipeline.close();
   }
+  await gather(epic);
+}
+
+/**
+ * Changes that arrived during a wave suggest that more are about to. If no task waits for them, the next wave gets a
+ * moment to fill, since it costs one suite and one move of the branch whatever its size.
+ */
+async function gather(epic: Epic): Promise<void> {
+  const { state, graph } = epic;
+  const mayFill = (): boolean =>
+    state.queue.length < waveSize(state) &&
+    attemptsOf(state).length > 0 &&
+    !state.queue.some(({ task }) => graph.mayHoldUp(graph.get(task)));
+  if (state.queue.length > 0 && !state.drawn && mayFill()) await condition(() => !mayFill(), GATHER_MS);
 }
 
 async function passWave(epic: Epic, wave: Wave, pipeline: WavePipeline): Promise<void> {
