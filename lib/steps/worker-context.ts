@@ -9,7 +9,7 @@ import { UserEnvironment } from '../sandbox/pinned-environment.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { ensureTool } from '../tools/ensure.ts';
 import { Checkout } from '../vcs/checkout.ts';
-import { Repository } from '../vcs/repository.ts';
+import { checkoutPathOf, Repository } from '../vcs/repository.ts';
 import { WorkspacePool } from '../workspace/pool.ts';
 import { Dependencies } from '../workspace/setup/dependencies.ts';
 import { Manifests } from '../workspace/setup/manifests.ts';
@@ -79,6 +79,8 @@ export class WorkerContext {
     const resources = await this.epics.get(job.instanceId, async () => {
       const jj = await ensureTool('jj', { env: this.environment.latest });
       const path = (...parts: string[]): string => this.root.instance(job.instanceId, ...parts);
+      // New work needs its sandbox next, so that opens during the clone. The first step meets a failure again.
+      if (!checkoutPathOf(path())) this.sandboxFor(this.settings(job)).catch(() => undefined);
       const repository = await Repository.open(path(), new Checkout(checkout), jj);
       const pool = new WorkspacePool(this.root, repository, path('workspaces'));
       const manifests = new Manifests(repository.git);
@@ -111,13 +113,17 @@ export class WorkerContext {
 
   async context(step: Step, signal: AbortSignal): Promise<StepContext> {
     const settings = this.settings(step);
+    const userEnv = (): NodeJS.ProcessEnv => this.environment.pinnedTo(settings.environment, settings.config);
+    const sandbox = await this.sandboxFor(settings);
+    return { ...settings, worker: this, resources: await this.resources(step), step, sandbox, userEnv, signal };
+  }
+
+  private async sandboxFor(settings: Settings): Promise<Sandbox> {
     const { config, checkout, environment } = settings;
     const { kind, image, engine } = config.sandbox;
-    const userEnv = (): NodeJS.ProcessEnv => this.environment.pinnedTo(environment, config);
-    const toolchains = this.toolchainsOf(settings);
-    const sandbox = await this.sandboxes.get(JSON.stringify([kind, engine, image, checkout, environment]), () =>
-      openSandbox(kind, { image, engine, userEnv: toolchains, hidden: [checkout, this.outermost.path] }),
+    const userEnv = this.toolchainsOf(settings);
+    return this.sandboxes.get(JSON.stringify([kind, engine, image, checkout, environment]), () =>
+      openSandbox(kind, { image, engine, userEnv, hidden: [checkout, this.outermost.path] }),
     );
-    return { ...settings, worker: this, resources: await this.resources(step), step, sandbox, userEnv, signal };
   }
 }
