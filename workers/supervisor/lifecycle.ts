@@ -107,6 +107,8 @@ async function attachOrLaunch(root: Root, options: SupervisorOptions): Promise<A
     await ensurePrograms(root, options.progress);
     const command: [string, ...string[]] = [
       process.execPath,
+      // By default V8 lets a heap grow to four times what is in use.
+      '--heap-growing-percent=30',
       `--import=${pathToFileURL(builtFile('workers/temporal/workflow-thread.js')).href}`,
       builtFile('workers/supervisor/main.js'),
       root.path,

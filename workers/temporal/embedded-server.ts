@@ -22,7 +22,7 @@ import { ensureTool } from '../../lib/tools/ensure.ts';
 import type { ProgressListener } from '../../lib/tools/source.ts';
 import { type TemporalCopy, temporalForDatabase, temporalForNewDatabase } from '../../lib/tools/temporal-versions.ts';
 import { ensureCertificate, writeClientConfig } from './credentials.ts';
-import type { ProxyRoute, Ready, Upstreams } from './proxy-main.ts';
+import type { ProxyRoute, ProxySettings, Ready, Upstreams } from './proxy-main.ts';
 
 const HOST = '127.0.0.1';
 const DATABASE = 'history.sqlite';
@@ -129,14 +129,16 @@ async function launch(
   { prefix, exposed }: Isolation,
   [grpcListener, uiListener]: [Server, Server],
 ): Promise<EmbeddedServer | { output: string; timedOut: boolean }> {
-  const isNew = await prepareDatabase(folder);
+  const isMade = await prepareDatabase(folder);
   const { file: certificateFile, pem } = await ensureCertificate(folder);
   const path = `/${randomBytes(18).toString('base64url')}`;
   // Every account can read a command line, so this flag is in a file.
   const secretFlags = { env: { default: { 'ui-public-path': path } } };
   writeFileSync(join(folder, SECRET_FLAGS), JSON.stringify(secretFlags), { mode: 0o600 });
   const upstreams = await chooseUpstreams();
-  const proxy = [process.execPath, builtFile('workers/temporal/proxy-main.js'), JSON.stringify(upstreams)];
+  // Outside a namespace, another program may answer on its port. And a new database has no search attributes yet.
+  const settings: ProxySettings = { ...upstreams, trustsAnswer: isMade && prefix.length > 0 };
+  const proxy = [process.execPath, builtFile('workers/temporal/proxy-main.js'), JSON.stringify(settings)];
   const server = start([...prefix, ...proxy, temporal, 'server', 'start-dev', ...flagsFor(upstreams)], {
     cwd: folder,
     // Collecting garbage less often trades memory for processor time. Without USER, an account that is not in
@@ -157,7 +159,7 @@ async function launch(
       (await route(server, { grpc: { pem } }, grpcListener)) &&
       (await route(server, { ui: { path } }, uiListener));
     if (!serves) return { output: (await output).join('').trim(), timedOut };
-    if (isNew) await writeJson(join(folder, STAGE), 'made');
+    if (!isMade) await writeJson(join(folder, STAGE), 'made');
     const [address, namespace] = [`${HOST}:${portOf(grpcListener)}`, 'default'];
     const configFile = writeClientConfig(folder, { address, namespace, certificateFile });
     const ui = `http://${HOST}:${portOf(uiListener)}${path}`;
@@ -208,11 +210,12 @@ function hasDatabase(folder: string): boolean {
   return existsSync(join(folder, DATABASE)) && readJson(join(folder, STAGE)) !== 'making';
 }
 
+/** @returns Whether a server has finished its start on this database before. */
 async function prepareDatabase(folder: string): Promise<boolean> {
-  if (hasDatabase(folder)) return false;
+  if (hasDatabase(folder)) return readJson(join(folder, STAGE)) === 'made';
   await writeJson(join(folder, STAGE), 'making');
   for (const suffix of ['', '-wal', '-shm', '-journal']) rmSync(join(folder, DATABASE + suffix), { force: true });
-  return true;
+  return false;
 }
 
 /** They are free on the host too, for a server that gets no namespace. Its UI is then where no web page can guess. */

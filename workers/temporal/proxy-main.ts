@@ -1,4 +1,4 @@
-// The entry point of the embedded server's proxy: `proxy-main.js UPSTREAMS COMMAND...`. It runs the server beside
+// The entry point of the embedded server's proxy: `proxy-main.js SETTINGS COMMAND...`. It runs the server beside
 // itself, and ends with it. The supervisor then sends it the host's listening sockets, each with the secret to demand.
 // Every start of the server waits for this file to load, so it imports little.
 import { once } from 'node:events';
@@ -11,6 +11,10 @@ import { type Address, createUiProxy } from './ui-proxy.ts';
 
 /** Where the server itself listens. */
 export type Upstreams = Record<'grpc' | 'ui', Address>;
+export interface ProxySettings extends Upstreams {
+  /** Whether the server is ready once it answers. It says so up to a second later, after it has hashed its own program. */
+  trustsAnswer: boolean;
+}
 export type ProxyRoute = { grpc: { pem: string } } | { ui: { path: string } };
 
 /** Sent once the server is ready, and again in answer to each route. */
@@ -19,7 +23,7 @@ export interface Ready {
 }
 
 const [given = '', ...command] = process.argv.slice(2);
-const upstreams = JSON.parse(given) as Upstreams;
+const { trustsAnswer, ...upstreams } = JSON.parse(given) as ProxySettings;
 const temporal = startInOwnGroup(command).once('exit', () => process.exit(1));
 const sendReady = (): unknown => process.send?.({ pid: temporal.pid });
 
@@ -30,11 +34,11 @@ function createGrpcProxy(pem: string): Server {
   });
 }
 
-async function accepts(address: Address): Promise<boolean> {
+async function emits(address: Address, event: 'connect' | 'data'): Promise<boolean> {
   const socket = connect(address);
-  const connected = await once(socket, 'connect').catch(() => undefined);
+  const emitted = await once(socket, event).catch(() => undefined);
   socket.destroy();
-  return connected !== undefined;
+  return emitted !== undefined;
 }
 
 process.on('message', (route: ProxyRoute, listener) => {
@@ -48,5 +52,8 @@ process.on('message', (route: ProxyRoute, listener) => {
 // It prints its addresses once it is ready, which also proves that the ports are its own.
 let printed = '';
 temporal.stdout.setEncoding('utf8').on('data', (text: string) => (printed = (printed + text).slice(-2000)));
-await poll(async () => printed.includes(`:${upstreams.ui.port}`) && (await accepts(upstreams.grpc)));
+const hasPrinted = (): boolean => printed.includes(`:${upstreams.ui.port}`);
+// A gRPC server speaks first, as soon as it serves.
+const answers = async (): Promise<boolean> => (await emits(upstreams.ui, 'connect')) && emits(upstreams.grpc, 'data');
+await poll(() => (trustsAnswer || hasPrinted()) && answers());
 sendReady();

@@ -21,7 +21,11 @@ export async function workerOptions(
 ): Promise<Partial<WorkerOptions>> {
   await installRuntime(codec.root);
   return {
-    connection: await NativeConnection.connect(connectionSettings(endpoint)),
+    connection: await NativeConnection.connect({
+      ...connectionSettings(endpoint),
+      // On one machine, compressing a call takes longer than sending it.
+      ...(endpoint.pid !== undefined && { grpcCompression: { codec: 'none' } }),
+    }),
     namespace: endpoint.namespace,
     identity: `${name}:${process.pid}`,
     dataConverter: { payloadCodecs: [codec] },
