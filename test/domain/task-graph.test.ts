@@ -19,3 +19,16 @@ test.each([
   const graph = new TaskGraph(tasks);
   expect(graph.withBlocked([graph.get('a')]).map(({ id }) => id)).toEqual([...blocked]);
 });
+
+test.each([
+  ['one whose chain is as long as the work for each slot', 2, {}, 'a'],
+  ['none, if no chain is', 1, {}, ''],
+  ['one with a higher priority', 1, { priority: 1 }, 'd'],
+  ['one with the mode auto+', 1, { mode: 'auto+' }, 'd'],
+  ['done and manual tasks are no work for a slot', 3, { mode: 'manual' }, 'abc'],
+])('which tasks are urgent: %s', (_, slots, more, urgent) => {
+  const tasks = [task('a'), task('b', 'a'), task('c'), task('d', '', more), task('e', '', { state: 'done' })];
+  const graph = new TaskGraph(tasks.map((each) => ({ mode: 'auto', priority: 5, ...each })));
+  const ready = graph.tasks.filter((each) => graph.isClaimable({ ...each, needs: [] }));
+  expect(ready.filter(graph.urgentAmong(slots)).map(({ id }) => id)).toEqual([...urgent]);
+});

@@ -54,7 +54,7 @@ function drawTasks(epic: Epic, count: number): Task[] {
 
 /**
  * Also draws tasks that can start on the expected landings. Where the next in rank waits only for a task that is at its
- * gates or not yet stacked, that task's slot is kept for it: a lesser task would hold it for a whole turn.
+ * gates or not yet stacked, and is urgent, that task's slot is kept for it: a lesser task would hold it for a whole turn.
  */
 function drawEarly(epic: Epic, count: number, landings: ExpectedLanding[]): Task[] {
   const { state, graph } = epic;
@@ -64,12 +64,17 @@ function drawEarly(epic: Epic, count: number, landings: ExpectedLanding[]): Task
   const awaited = (task: Task): string | undefined => graph.blockedBy(task, stacked)[0];
   function* candidates(): Generator<Task> {
     const lent = new Set<string>();
+    let isUrgent: ((task: Task) => boolean) | undefined;
     for (const task of epic.claimable(imminent)) {
       const isEarly = graph.blockedBy(task).length > 0;
       const lender = awaited(task);
       // What goes alone would hold back the very change that it is built on.
-      if (mustGoAlone(task) || (isEarly && keepsBase(epic, task)) || (lender && lent.has(lender))) continue;
-      if (lender) lent.add(lender);
+      if (mustGoAlone(task) || (isEarly && keepsBase(epic, task))) continue;
+      if (lender) {
+        isUrgent ??= graph.urgentAmong(state.policy.waves.concurrency);
+        if (lent.has(lender) || !isUrgent(task)) continue;
+        lent.add(lender);
+      }
       yield task;
     }
   }

@@ -4,12 +4,16 @@ import { isSettled, type Task } from './task.ts';
 
 const RANKING_KEYS = ['needs', 'parent', 'priority', 'mode', 'size'] satisfies (keyof Task)[];
 
+const urgency = (task: Task): number => (task.mode === 'auto+' ? 0 : 1);
+const byPriority = (a: Task, b: Task): number => urgency(a) - urgency(b) || a.priority - b.priority;
+
 /** An epic's tasks in plan order, and which of them may start. It changes the array that it was given. */
 export class TaskGraph {
   private readonly byId = new Map<string, Task>();
   private readonly children = new Map<string, Task[]>();
   private needed = new Set<string | undefined>();
   private ranked?: Task[];
+  private chain = new Map<Task, number>();
 
   constructor(
     readonly tasks: Task[],
@@ -90,8 +94,7 @@ export class TaskGraph {
   }
 
   isClaimable(task: Task, assumed?: string[]): boolean {
-    const isFleets = task.state === 'ready' && task.mode !== 'manual' && !this.isFeature(task);
-    return isFleets && this.blockedBy(task, assumed).length === 0;
+    return this.isToStart(task) && this.blockedBy(task, assumed).length === 0;
   }
 
   /** Claimable tasks, best first: auto+, then priority, then the longest expected time to the end, then plan order. */
@@ -148,11 +151,22 @@ export class TaskGraph {
 
   /** All tasks, in the order of `claimable`. */
   rank(): Task[] {
-    const chain = this.chainTimes();
-    const urgency = (task: Task): number => (task.mode === 'auto+' ? 0 : 1);
-    return this.tasks.toSorted(
-      (a, b) => urgency(a) - urgency(b) || a.priority - b.priority || (chain.get(b) ?? 0) - (chain.get(a) ?? 0),
-    );
+    const chain = (this.chain = this.chainTimes());
+    return this.tasks.toSorted((a, b) => byPriority(a, b) || (chain.get(b) ?? 0) - (chain.get(a) ?? 0));
+  }
+
+  /**
+   * Tells whether a ready task is worth an empty slot. It is if a person put it before others, or if the epic's end is
+   * expected to wait for its chain, and not for the slots to get through the rest.
+   */
+  urgentAmong(slots: number): (task: Task) => boolean {
+    const ready = (this.ranked ??= this.rank()).filter((task) => this.isToStart(task));
+    const share = ready.reduce((total, { size }) => total + expectedMs(this.times, size), 0) / slots;
+    return (task) => byPriority(task, ready.at(-1) ?? task) < 0 || (this.chain.get(task) ?? 0) >= share;
+  }
+
+  private isToStart(task: Task): boolean {
+    return task.state === 'ready' && task.mode !== 'manual' && !this.isFeature(task);
   }
 
   /** For each task, the expected time of itself and the longest chain that waits for it. */
