@@ -42,8 +42,10 @@ export function summarize(journal: Journal, epic: EpicRecord): MergeSummary {
     if (event.type === 'task_landed')
       landed.push({ task: event.task, title: tasks.get(event.task)?.title ?? event.task });
     if (event.type === 'task_reverted') landed = landed.filter(({ task }) => task !== event.task);
-    if (event.type === 'gate_flaky')
-      caveats.push(`The ${event.gate} gate was flaky on ${shortCommit(event.commit)}: red, then green.`);
+    if (event.type === 'gate_flaky') {
+      const failed = event.tests?.length ? ` What failed: ${oneLine(event.tests.join(', '), 500)}.` : '';
+      caveats.push(`The ${event.gate} gate was flaky on ${shortCommit(event.commit)}: red, then green.${failed}`);
+    }
     if (event.type === 'ask_answered' && event.by !== 'person') {
       const took = event.by === 'agent' ? 'was answered by a coding agent' : 'took the default';
       caveats.push(

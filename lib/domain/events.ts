@@ -57,7 +57,7 @@ export type FleetEvent =
   | { type: 'gate_ran'; purpose: GatePurpose; commit: string; red?: Stage; ms: number; log: string; task?: string }
   | { type: 'check_ran'; check: string; commit: string; on: 'base' | 'head'; result: 'red' | 'green'; log: string }
   | { type: 'check_changed'; check: string; change: 'added' | 'edited' | 'dropped' }
-  | { type: 'gate_flaky'; gate: Stage; commit: string; reason: string }
+  | { type: 'gate_flaky'; gate: Stage; commit: string; reason: string; tests?: string[] }
   | { type: 'reconcile_demotion'; task: string; trigger: 'conflict' | 'bisect'; paths: string[]; reason: string }
   | { type: 'task_landed'; task: string; commit: string; wave: number }
   | { type: 'task_reverted'; task: string; commit: string }

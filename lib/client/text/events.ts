@@ -64,8 +64,8 @@ const SENTENCES: { [E in FleetEvent as E['type']]: Sentence<E> } = {
   check_changed: ({ check, change }) => `the check ${bold(check)} was ${change} by a person`,
   verified: ({ agent, found, confirmed }) =>
     `${bold(agent)} used the product: ${plural(found, 'finding')}, ${confirmed} confirmed`,
-  gate_flaky: ({ gate, commit }) =>
-    `the ${gate} gate ${yellow('is flaky')}: red, then green, on ${shortCommit(commit)}`,
+  gate_flaky: ({ gate, commit, tests }) =>
+    `the ${gate} gate ${yellow('is flaky')}: red, then green, on ${shortCommit(commit)}${tests?.length ? ` (${short(tests.join(', '))})` : ''}`,
   reconcile_demotion: ({ trigger, paths }, who) =>
     `${who} ${yellow('goes back')}: ${trigger === 'conflict' ? `a conflict in ${short(paths.join(', '))}` : 'green alone, but bisect found it red with what landed first'}`,
   task_landed: ({ commit, wave }, who) => `${who} ${green('landed')} as ${shortCommit(commit)} in wave ${wave}`,

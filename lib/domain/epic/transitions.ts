@@ -37,7 +37,7 @@ export type Update = Partial<EpicState>;
 /** Different tasks in a row that must fail in one way before the environment is suspected. */
 const SUSPICIOUS_STREAK = 3;
 const REMEMBERED_TREES = 100;
-const REMEMBERED_FLAKES = 20;
+const REMEMBERED_FLAKES = 100;
 /** How much one change counts in the red rate. */
 const RED_RATE_WEIGHT = 0.1;
 
@@ -201,8 +201,8 @@ export const culpritFound = ({ redRate }: StateView): Update => ({
   redRate: redRate + (1 - redRate) * RED_RATE_WEIGHT,
 });
 
-export const flakeSeen = ({ flaky }: StateView, signature: string): Update => ({
-  flaky: [...flaky.filter((known) => known !== signature), signature].slice(-REMEMBERED_FLAKES),
+export const flakeSeen = ({ flaky }: StateView, keys: string[]): Update => ({
+  flaky: [...flaky.filter((known) => !keys.includes(known)), ...keys].slice(-REMEMBERED_FLAKES),
 });
 
 export const barrierTook = ({ atBarrier }: StateView, changes: QueuedChange[]): Update => ({

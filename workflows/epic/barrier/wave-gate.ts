@@ -1,4 +1,4 @@
-import { signatureOf } from '../../../lib/domain/attempt/failure-signature.ts';
+import { failedTests, flakeKeys } from '../../../lib/domain/attempt/flakes.ts';
 import { checksKey, heldChecks } from '../../../lib/domain/epic/checks.ts';
 import { gatesPassedBy } from '../../../lib/domain/epic/state.ts';
 import {
@@ -83,8 +83,8 @@ export async function confirmRed(
   if (!first) return undefined;
   const second = await run();
   if (second) return second;
-  epic.apply(flakeSeen, signatureOf(first.reason));
-  epic.record({ type: 'gate_flaky', gate: first.gate, commit, reason: first.reason });
+  epic.apply(flakeSeen, flakeKeys(first));
+  epic.record({ type: 'gate_flaky', gate: first.gate, commit, reason: first.reason, tests: failedTests(first) });
   return undefined;
 }
 
