@@ -1,6 +1,7 @@
 // An epic's wall time against what no schedule can beat. Each benchmark is one epic.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { idealTime } from './ideal-schedule.ts';
 import { timeRalphTui } from './ralph-tui.ts';
 import { timeEpic, withProject } from './timing.ts';
 import * as workloads from './workloads.ts';
@@ -32,6 +33,10 @@ async function* againstBound(workload, { time, work }) {
   yield { what: 'the longest chain', value: chain, unit: ' s' };
   yield { what: 'the work for each slot', value: perSlot, unit: ' s' };
   yield { what: 'Fleet', value: elapsed, unit: ' s' };
+  yield {
+    what: "a scheduler with no overhead that knows no agent's time, against the bound",
+    value: idealTime(workload) / bound,
+  };
   yield { what: 'Fleet, against the bound', value: elapsed / bound, atMost: time };
   yield { what: "agents' work, against the least", value: paid / leastWork(workload), atMost: work };
   yield { what: 'suite runs for each task', value: suites / workload.tasks.length, unit: '' };

@@ -83,7 +83,7 @@ export const scriptOf = ({ id, seconds, slips, appends }) => `
 
 export const suiteOf = ({ suite }) => (suite > 0 ? `sleep ${suite}; ! grep -qs wrong t*` : 'true');
 
-const leastAgentTime = ({ seconds, slips }) => seconds * (slips ? 1 + MENDING : 1);
+export const leastAgentTime = ({ seconds, slips }) => seconds * (slips ? 1 + MENDING : 1);
 
 /** The seconds of agents' work, if each slip is mended in place and no conflict costs anything. */
 export const leastWork = ({ tasks }) => sum(tasks.map(leastAgentTime));
