@@ -55,6 +55,8 @@ describe('an epic from a plan, in the middle of its work', () => {
     await project.start();
     await project.called('slow');
     await eventually('the check to hold', async () => resultsOf(await project.epic()).says === 'red green');
+    // `slow` may start before `kept` has landed, and nothing lands during an amendment.
+    await eventually('kept to be done', async () => (await project.epic()).task.kept.state === 'done');
     const shown = await project.do('amend', name, 'Say it in $(French).');
     expect(shown).toMatch(/awaiting_approval[^]*Say it in \$\(French\)[^]*add loud[^]*protected path \.github/);
     expect(project.prompt('amend')).toMatch(/Try the fleet[^]*\$\(French\)[^]*id="word" state="done"[^]*Make word/);

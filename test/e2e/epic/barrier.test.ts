@@ -33,13 +33,17 @@ test('P3: a conflict and a semantic conflict are demoted, the rest lands, and wi
 test('a wave gate that is red only once is flaky, lands, and is named in the merge', async () => {
   const project = fleet.project({
     config: { waves: lockstep },
-    gates: { test: 'if test -e a.txt -a -e b.txt; then ! mkdir $NOTES/once; fi' },
+    gates: { test: 'if test -e a.txt -a -e b.txt; then echo "not ok 3 - opens a port"; ! mkdir $NOTES/once; fi' },
     tasks: [{ id: 'a' }, { id: 'b' }],
   });
   await project.run();
-  expect([project.landed(), (await project.events('gate_flaky')).length]).toEqual([['a', 'b'], 1]);
+  expect([project.landed(), await project.events('gate_flaky')]).toMatchObject([
+    ['a', 'b'],
+    [{ tests: ['opens a port'] }],
+  ]);
+  expect(await project.do('events', project.name)).toMatch(/is flaky.*opens a port/);
   // The base, two attempts, and the wave twice. The merge finds its tree already passed.
-  expect((await project.json('merge', project.name)).caveats[0]).toContain('The test gate was flaky');
+  expect((await project.json('merge', project.name)).caveats[0]).toMatch(/The test gate was flaky.*opens a port/);
   expect(project.gatesRun()).toHaveLength(5);
 });
 
@@ -96,7 +100,10 @@ test('an epic continues as new around a running attempt, and notices one that cl
   await eventually('the chain to land', () => project.landed().length === chain.length);
   const list = (query) => fleet.temporal('workflow', 'list', '--query', `FleetEpic = '${project.name}' AND ${query}`);
   await project.called('lost');
-  const [{ execution, startTime }] = await list(`FleetTask = 'lost'`);
+  const { execution, startTime } = await eventually(
+    'the attempt to be listed',
+    async () => (await list(`FleetTask = 'lost'`))[0],
+  );
   const continuedSince = `ExecutionStatus = 'ContinuedAsNew' AND CloseTime > '${startTime}'`;
   await eventually('the epic to continue as new', async () => (await list(continuedSince)).length > 0);
 

@@ -1,7 +1,7 @@
 // The architect's part: framing, decomposition and replanning. And the lessons that failures leave.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { answer, useFleet, writeFiles } from '../../support/project.ts';
+import { answer, eventually, useFleet, writeFiles } from '../../support/project.ts';
 import { byCall, prompts } from '../../support/scripts.ts';
 
 const fleet = useFleet();
@@ -104,7 +104,11 @@ test('after a failure the architect can respec, split and add, but not touch wha
   const project = withArchitect({
     tasks: [
       { id: 'first' },
-      { id: 'vague', needs: ['first'], does: `grep -q "in plain words" "$PROMPT" || { ${FAILS}; }; touch vague.txt` },
+      {
+        id: 'vague',
+        needs: ['first'],
+        does: `await landed; grep -q "in plain words" "$PROMPT" || { ${FAILS}; }; touch vague.txt`,
+      },
       { id: 'huge', needs: ['vague'], does: FAILS },
       { id: 'last', needs: ['huge'] },
     ],
@@ -119,7 +123,11 @@ test('after a failure the architect can respec, split and add, but not touch wha
       ),
     },
   });
-  const epic = await project.run();
+  await project.start();
+  // `vague` starts early, and could fail before `first` is done.
+  await eventually('first to be done', async () => (await project.epic()).task.first.state === 'done');
+  project.signal('landed');
+  const epic = await project.wait();
   expect(project.prompt('replan')).toContain('I am lost');
   expect(project.prompt('replan', 2)).toContain('Task first is done');
   expect(project.landed()).toEqual(['first', 'groundwork', 'vague', 'left', 'right', 'last']);

@@ -23,7 +23,7 @@ test('P12: a red gate and a timeout each cost a round on the same edits, and no 
 
   expect([project.read('sloppy.txt'), project.read('slow.txt')]).toEqual(['first, round 1', 'half\nrest']);
   expect([task.sloppy.failures, task.slow.failures]).toEqual([0, 0]);
-  expect(await project.events('attempt_repair')).toMatchObject([
+  expect((await project.events('attempt_repair')).sort((a, b) => a.task.localeCompare(b.task))).toMatchObject([
     { task: 'sloppy', attempt: 1, round: 1, gate: 'lint' },
     { task: 'slow', attempt: 1, round: 1, gate: 'agent' },
   ]);

@@ -150,6 +150,24 @@ test('slow gates hold no slot, and a repair round waits for one', async () => {
   expect(project.read('a')).toBe('c ended');
 });
 
+test.each([
+  ['is kept for an urgent task that waits for them', { priority: 1 }, 'b'],
+  ['goes to other work, where the task that waits for them is not urgent', {}, 'd'],
+])('the slot of an attempt at its gates %s', async (_, more, next) => {
+  const project = fleet.project({
+    config: { waves: { concurrency: 2 } },
+    gates: { test: `if test -e a.txt; then ${hold('gate')}; else sleep 0.6; fi` },
+    tasks: [{ id: 'a' }, { id: 'b', needs: ['a'], ...more }, ...[...'cdef'].map((id) => ({ id, does: 'await never' }))],
+  });
+  await project.start();
+  await project.noted('gate');
+  if (next === 'd') await project.called('d');
+  project.signal('gate');
+  await happened(project, 'task_dispatched', next);
+  expect((await project.events('task_dispatched')).slice(0, 3).map(({ task }) => task)).toEqual(['a', 'c', next]);
+  await project.do('cancel', project.name);
+});
+
 test('a red wave is probed in parallel, and the first culprit in order is blamed', async () => {
   // Each probe waits for the other, so one after the other they would never end.
   const suite = `

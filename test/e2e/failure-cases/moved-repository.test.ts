@@ -42,6 +42,8 @@ test('a running epic outlives the worktree that started it and a renamed folder,
   project.git('worktree', 'remove', worktree);
   project.signal('one');
   await project.called('b');
+  // `b` starts early, and the folder must not move in the middle of a git command.
+  await eventually('a to be done', async () => (await project.epic()).task.a.state === 'done');
 
   const first = move(project, 'renamed');
   project.signal('two');

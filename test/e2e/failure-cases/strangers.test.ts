@@ -79,7 +79,9 @@ test('another account gets nothing through any port, socket, file or command lin
       expect(commands).not.toContain(secret);
 
     const workflowId = epicWorkflowId(root.identity.id, project.name);
-    expect(JSON.stringify(await fleet.temporal('workflow', 'list'))).toContain(workflowId);
+    await eventually('the epic to be listed', async () =>
+      JSON.stringify(await fleet.temporal('workflow', 'list')).includes(workflowId),
+    );
     const scraped = await fetch(`http://${metrics}/metrics`, { headers: { authorization: `Bearer ${token}` } });
     expect(await scraped.text()).toMatch(/^temporal_request{.*} \d+$/m);
     const tab = await browser.newPage();

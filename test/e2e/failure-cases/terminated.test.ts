@@ -19,6 +19,7 @@ test.each([
   const project = fleet.project({ tasks: [{ id: 'a' }, { id: 'b', needs: ['a'], does: 'await b; touch b' }] });
   await project.start();
   await project.called('b');
+  await eventually('a to be done', async () => (await project.epic()).task.a.state === 'done');
   await terminate(project);
   expect(await project.epic()).toMatchObject({ next: `fleet resume ${project.name}`, task: { b: { state: 'ready' } } });
   expect(await project.do('gc')).toContain(`Kept ${project.name}`);
