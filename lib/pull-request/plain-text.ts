@@ -1,3 +1,4 @@
+import { closingNothing } from '../text/closing-keywords.ts';
 import { oneLine } from '../text/format.ts';
 
 /** What starts a mention, or a reference to an issue, a merge request, a milestone, a label, an epic or a snippet. */
@@ -7,8 +8,6 @@ const REFERENCE_START = new RegExp(
     /\/(?:issues|incident|work_items|pull|merge_requests|epics)\/(?=\d)/u,
     // GitLab's long forms, such as [issue:1] and *iteration:"Name".
     /[[*]\w{1,20}:(?=\S)/u,
-    // GitLab also closes an issue of another tracker, by its key or its address.
-    /\b(?:clos|fix|resolv|implement)\w{0,3}(?=:? (?:issues? )?(?:\w+-\d|https?:))/u,
   ]
     .map(({ source }) => source)
     .join('|'),
@@ -21,7 +20,7 @@ const REFERENCE_START = new RegExp(
  * with a space of no width.
  */
 export function plain(text: string, max?: number): string {
-  return oneLine(text, max)
+  return closingNothing(oneLine(text, max))
     .replace(REFERENCE_START, '$&\u200b')
     .replace(/[\\`*_~[\]<>&|$]|^[#=/-]/g, '\\$&');
 }

@@ -35,3 +35,10 @@ test.each([undefined, null, '', ' '])('the repro %j is none', async (repro) => {
 test.each([false, 'true\0'])('the repro %j goes back, and is never run', async (repro) => {
   expect(await withRepro(repro)).toEqual({ ok: false, error: expect.stringContaining('repro') });
 });
+
+test("an architect's title, which becomes a commit's subject, closes no issue", async () => {
+  const tasks = [{ id: 'a', title: 'Fix #12', spec: 'Do it.', mode: 'auto' }];
+  const grant = { mayTouch: [], maxFiles: 50, agents: [] };
+  const { value } = await answerParsers(blobs).parseTaskTree(await blobs.put(JSON.stringify({ tasks })), grant);
+  expect(value[0].title).toBe('Fix \u200b#12');
+});

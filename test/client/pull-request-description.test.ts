@@ -1,3 +1,4 @@
+import { describeSummary } from '../../lib/client/merge-summary.ts';
 import { describePullRequest } from '../../lib/client/pull-request/description.ts';
 import { plain } from '../../lib/pull-request/plain-text.ts';
 
@@ -61,8 +62,8 @@ test.each([
   ['Fine.\n/approve', 'Fine. /approve'],
   ['!1 %1 %"v 2" ~bug ~é &1 $1 a/b#1 @_x', '!·1 %·1 %·"v 2" \\~·bug \\~·é \\&·1 \\$·1 a/b#·1 @·\\_x'],
   ['[issue:1] *iteration:2', '\\[issue:·1\\] \\*iteration:·2'],
-  ['Implements issue TILL-12', 'Implements· issue TILL-12'],
-  ['closes: https://x.example/a/b/-/work_items/3', 'closes·: https://x.example/a/b/-/work\\_items/·3'],
+  ['Implements issue TILL-12', 'Implements ·issue TILL-12'],
+  ['closes: https://x.example/a/b/-/work_items/3', 'closes: ·https://x.example/a/b/-/work\\_items/·3'],
   ['Fix it! 5% of a/b', 'Fix it! 5% of a/b'],
 ])('%j can do nothing on a forge', (text, expected) => expect(plain(text).replaceAll('\u200b', '·')).toBe(expected));
 
@@ -86,4 +87,12 @@ test('it closes the issues whose tasks are all done, also where the rest is cut'
   const body = describePullRequest(epic, { flags: [], caveats: [], evidence: [] }, new Map());
   expect(body.match(/Closes .*/g)).toEqual([1, 5, ...many].map((n) => `Closes ${url(n)}`));
   expect(body.length).toBeLessThan(60_000);
+});
+
+test("in the message of a merge, only a task's title can close an issue", () => {
+  const message = describeSummary({
+    ...{ landed: [{ task: 'a', title: 'Fix #1' }], unchanged: [{ task: 'b', why: 'a fixes #2' }] },
+    ...{ flags: [], evidence: [], verified: 'It closes #3.', signedOffBy: [], caveats: [] },
+  });
+  expect(message.match(/ \u200b?#\d/g)).toEqual([' #1', ' \u200b#2', ' \u200b#3']);
 });

@@ -48,6 +48,17 @@ test("an agent's words cannot end a commit message or add a trailer to it", () =
   expect(bodyOf(message)).toContain('  Signed-off-by');
 });
 
+test.each([
+  'Fixes ·#12, #13 and CLOSED: ·shop/till#14',
+  'resolving ·issues #1, implements ·TILL-12, fix:·GH-3, close\n·#4',
+  'Resolves ·https://github.com/shop/till/issues/5 and closes ·[issue:6]',
+  'Fixed 3 bugs in fix-1, the fixture-2 and the prefix #7. See #8.',
+])("an agent's words close no issue, and a person's title may: %j", (expected) => {
+  const subject = taskCommitMessage('e', { id: 't', title: 'Fix #9' }, {});
+  const message = withBody(subject, expected.replaceAll('·', '')).replaceAll('\u200b', '·');
+  expect([message.split('\n')[0], bodyOf(message)]).toEqual(['auto: Fix #9', expected]);
+});
+
 test('a summary keeps what was said first, says nothing twice, and has a bound', () => {
   expect(['', 'Wrote it.', 'Mended it.'].map((said) => extendSummary('Wrote it.', said))).toEqual([
     'Wrote it.',

@@ -1,4 +1,5 @@
 import type { Config } from '../../config/config.ts';
+import { closingNothing } from '../../text/closing-keywords.ts';
 import { oneLine, printable, tail } from '../../text/format.ts';
 
 const CONVENTIONAL = /^(?:build|chore|ci|docs|feat|fix|perf|refactor|revert|style|test)(?:\([^()]+\))?!?: \S/i;
@@ -28,7 +29,7 @@ export function signoffOf({ author, signoff }: Rules): Record<string, string> {
 
 /** Puts what an agent said between a message's subject and its trailers. */
 export function withBody(message: string, summary: string | undefined): string {
-  return summary ? message.replace('\n', () => `\n\n${summary.replace(STRUCTURAL, '  ')}\n`) : message;
+  return summary ? message.replace('\n', () => `\n\n${closingNothing(summary).replace(STRUCTURAL, '  ')}\n`) : message;
 }
 
 /** What `withBody` put into a task's commit message. */

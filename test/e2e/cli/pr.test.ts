@@ -100,7 +100,7 @@ Write them.
 
 ## Tasks
 
-- [x] Fixes #·12, cc @·all !\\[x\\](http://example.invalid/x) \\<!-- fleet pr rewrites up to here --\\> (\`a\`, COMMIT)
+- [x] Fixes ·#·12, cc @·all !\\[x\\](http://example.invalid/x) \\<!-- fleet pr rewrites up to here --\\> (\`a\`, COMMIT)
 - [x] b (\`b\`, COMMIT)
 
 ## Sign-offs
