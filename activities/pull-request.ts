@@ -34,7 +34,7 @@ export interface News extends Pick<PullRequest, 'state'> {
   /** These two are read only if the forge says that it needs the base. */
   newBase?: string;
   isBaseUnusable?: boolean;
-  /** It ended at an earlier commit than the one that Fleet pushed last. */
+  /** It was merged at a commit that lacks some of what Fleet pushed: an earlier one, or one that was forced there. */
   lacksLastPush?: boolean;
   feedback: Feedback[];
 }
@@ -55,6 +55,8 @@ interface PushRequest {
   remote: string;
   draft: boolean;
   acceptedFlags: Flag[];
+  /** The head whose flags have all been raised. No other is pushed. */
+  head: string;
   /** Otherwise a pull request that was closed a moment ago would be opened anew. */
   mayOpen: boolean;
   /** The journal batch that shows the head to push. */
@@ -69,7 +71,8 @@ export function readPullRequest(context: JobContext, request: ReadRequest): Prom
   return onRemote(context, request.remote, async (remote) => {
     const forge = await remote.forge();
     const { state, needsBase, head: last } = await forge.read(number);
-    if (state !== 'open') return { state, feedback: [], lacksLastPush: await remote.isBeforeLastPush(last) };
+    if (state !== 'open')
+      return { state, feedback: [], lacksLastPush: state === 'merged' && !(await remote.holdsLastPush(last)) };
     const { tip, hasNewCommits } = await remote.branch(epic, head, base);
     if (hasNewCommits) return { state, push: tip, feedback: [] };
     const comments = await readComments(blobs, await forge.comments(number), handled);
@@ -83,7 +86,7 @@ export function findRemoteBase(context: JobContext, base: Base, name: string): P
   return onRemote(context, name, async (remote) => (await remote.newBase(base)).newBase);
 }
 
-/** Has no value if the remote has changed since it was read. */
+/** Has no value if the remote has changed since it was read, or the epic's head has. */
 export function publishPullRequest(
   context: JobContext,
   request: PushRequest,
@@ -97,6 +100,7 @@ export function publishPullRequest(
       .finally(() => journal.close());
     if (!snapshot) throw new Error('The journal is behind, and the description is made from it.');
     const { epic, summary } = snapshot;
+    if (epic.head !== request.head) return undefined;
     const flags = unacceptedFlags(summary.flags, request.acceptedFlags);
     if (flags.length > 0) {
       throw new FleetError(

@@ -38,7 +38,9 @@ export type BarrierCommand =
   | { type: 'task_revert'; task: string }
   /** `allow` sends on the merge that an earlier sync resolved, and that needed permission. */
   | ({ type: 'sync'; allow?: boolean; byFleet?: boolean } & Incoming)
-  | { type: 'prepare_merge'; base: string; partial?: boolean };
+  | { type: 'prepare_merge'; base: string; partial?: boolean }
+  /** Raises the flags that the epic gate would raise on this head. */
+  | { type: 'prepare_push' };
 
 export type EpicCommand =
   | { type: 'approve'; reviewPlan?: boolean }
@@ -58,7 +60,7 @@ export type Command = MailCommand | TaskCommand | CheckCommand | BarrierCommand 
 export const COMMAND_TYPES = Object.keys({
   ...{ inject: 0, answer: 0, ask: 0, approve: 0, reject: 0, pause: 0, resume: 0, cancel: 0, merged: 0 },
   ...{ task_add: 0, task_edit: 0, task_ready: 0, task_drop: 0, task_done: 0, task_allow: 0, task_deny: 0 },
-  ...{ task_land: 0, sync: 0, prepare_merge: 0, check_add: 0, check_edit: 0, check_drop: 0 },
+  ...{ task_land: 0, sync: 0, prepare_merge: 0, prepare_push: 0, check_add: 0, check_edit: 0, check_drop: 0 },
   ...{ task_checkout: 0, task_revert: 0, amend: 0, amend_withdraw: 0, follow: 0, unfollow: 0 },
 } satisfies Record<Command['type'], 0>) as Command['type'][];
 
@@ -76,11 +78,15 @@ export interface Envelope<C extends Command = Command> {
 export interface Refusal {
   refused: string;
   hint?: string;
+  /** The request stays queued, and is served after a resume. */
+  isDeferred?: boolean;
 }
 
 export interface Acceptance {
   /** For `prepare_merge`: the tree that passed the gates, and the epic head that it holds. */
   merge?: { head: string; commit: string; tree: string; rewritten: boolean };
+  /** For `prepare_push`: the head whose flags have all been raised. */
+  head?: string;
   /** For a message: a turn is running that may still take it. */
   steering?: boolean;
   note?: string;

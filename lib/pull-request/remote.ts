@@ -10,6 +10,7 @@ import { shellWord } from '../text/shell-quote.ts';
 import { Checkout } from '../vcs/checkout.ts';
 import { userEnvironment } from '../vcs/git.ts';
 import { pushLfsContent } from '../vcs/lfs.ts';
+import { wasMerged } from '../vcs/merged-elsewhere.ts';
 import { signedCopies, UserCommits } from '../vcs/user-commits.ts';
 
 const NETWORK_MS = 240_000;
@@ -97,11 +98,14 @@ export class Remote {
     return signed;
   }
 
-  async isBeforeLastPush(commit: string): Promise<boolean> {
+  /** Whether a commit there has all that Fleet pushed, also if somebody has rebased or squashed that. */
+  async holdsLastPush(commit: string): Promise<boolean> {
     const { git } = this.checkout;
     const pushed = this.readPushed()[this.name];
-    if (!pushed || pushed === commit) return false;
-    return !!(await git.commitOf(commit)) && !!(await git.commitOf(pushed)) && git.isAncestor(commit, pushed);
+    if (!pushed || pushed === commit) return !!pushed;
+    // By its id: a merged branch is often deleted, and each forge keeps its last commit under another name.
+    await this.download(commit, commit);
+    return !!(await git.commitOf(pushed)) && wasMerged(git, pushed, commit);
   }
 
   private readPushed(): Record<string, string | undefined> {
@@ -118,9 +122,14 @@ export class Remote {
         .split('\n')
         .map((line) => line.split('\t'))
         .find(([, name]) => name === ref) ?? [];
-    if (!tip || (await git.commitOf(tip))) return tip;
-    const options = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
-    await git.run(['fetch', ...options, '--', this.name, ref], { timeout: NETWORK_MS });
+    if (tip) await this.download(tip, ref);
     return tip;
+  }
+
+  private async download(commit: string, source: string): Promise<void> {
+    const { git } = this.checkout;
+    if (await git.commitOf(commit)) return;
+    const options = ['--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
+    await git.run(['fetch', ...options, '--', this.name, source], { timeout: NETWORK_MS });
   }
 }

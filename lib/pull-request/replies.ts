@@ -2,9 +2,10 @@
 import type { Forge, ForgeComment } from '../forges/forge.ts';
 import { plain } from './plain-text.ts';
 
-/** How the fix-up for a thread has ended. */
+/** What has come of the comments in a thread. */
 export interface Outcome {
-  task: string;
+  /** Names the reply: by its fix-up, or by the comment if that gets none. */
+  key: string;
   thread: string;
   commits: string[];
   /** Why there is no commit, if there is none. */
@@ -22,8 +23,8 @@ export async function postReplies(
   outcomes: Outcome[],
 ): Promise<void> {
   const posted = (await forge.comments(number)).filter(({ canWrite }) => canWrite);
-  for (const { task, thread, commits, why } of outcomes) {
-    const mark = markOf(`${instanceId}/${task}`);
+  for (const { key, thread, commits, why } of outcomes) {
+    const mark = markOf(`${instanceId}/${key}`);
     if (posted.some(({ body }) => body.includes(mark))) continue;
     const text =
       commits.length > 0

@@ -12,7 +12,7 @@ import { requireOpenEpic } from '../epic-commands.ts';
 import { requireEpic } from '../lookup.ts';
 import { type MergeSummary, requireAsReviewed, type Reviewed, summarize } from '../merge-summary.ts';
 import { checkoutOf } from '../read-base.ts';
-import { publishSnapshot, readSnapshot, requireOriginalBase } from './snapshot.ts';
+import { type BranchSnapshot, publishSnapshot, readSnapshot, requireOriginalBase } from './snapshot.ts';
 
 export interface PublishOptions {
   remote?: string;
@@ -80,7 +80,7 @@ export async function publishEpic(context: ClientContext, id: string, options: P
 
   const { tip, hasNewCommits } = await remote.branch(id, adopted.head, adopted.base);
   if (tip && hasNewCommits) await adoptPush(context, adopted, { base: tip, isPush: true, remote: name });
-  const snapshot = readSnapshot(context, id);
+  const snapshot = await snapshotWithAllFlags(context, id);
   if (!followed) requirePublishable(snapshot.epic, draft);
   await requireBranchAtHead(root, snapshot.epic);
   await accept(snapshot.epic, snapshot.summary);
@@ -89,6 +89,18 @@ export async function publishEpic(context: ClientContext, id: string, options: P
     context.callbacks.progress(`You sign your commits, so what was pushed is a signed copy of ${epicBranch(id)}.`);
   if (followed) await follow({ acceptedFlags, published });
   return { epic: id, url: published.url, created: !open, head: pushed, followed };
+}
+
+/** A head that has not been through the epic gate may lack a flag that only several tasks together cause. */
+async function snapshotWithAllFlags(context: ClientContext, id: string): Promise<BranchSnapshot> {
+  for (let judged: string | undefined; ;) {
+    const snapshot = readSnapshot(context, id);
+    const { epic, view } = snapshot;
+    const isJudged = epic.head === judged || epic.state === 'awaiting_merge';
+    if (isJudged || isClosed(epic.state) || view.tasks.filter(({ commit }) => commit).length < 2) return snapshot;
+    context.callbacks.progress(`${id} is not signed off, so Fleet first looks for flags on its head.`);
+    judged = (await (await context.client()).command(epic, { type: 'prepare_push' })).head;
+  }
 }
 
 export async function stopFollowing(context: ClientContext, id: string): Promise<void> {

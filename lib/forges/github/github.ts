@@ -22,7 +22,7 @@ const pullRequest = z
     body: z.string().nullable(),
     state: z.enum(['open', 'closed']),
     merged: z.boolean(),
-    head: z.object({ sha: z.string() }),
+    head: z.object({ sha: z.hex() }),
     mergeable_state: z.string(),
   })
   .transform(({ number, html_url, body, state, merged, head, mergeable_state }): PullRequest => ({

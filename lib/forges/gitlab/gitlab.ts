@@ -21,7 +21,7 @@ const mergeRequest = z
     web_url: z.string(),
     description: z.string().nullable(),
     state: z.enum(['opened', 'locked', 'merged', 'closed']),
-    sha: z.string(),
+    sha: z.hex(),
     has_conflicts: z.boolean(),
     detailed_merge_status: z.string().optional(),
   })

@@ -47,6 +47,18 @@ test('a merge that lacks the last push does not end the epic', async () => {
   expect((await project.wait()).state).toBe('awaiting_merge');
 });
 
+test.each([
+  ['drops the work', {}, 'awaiting_merge'],
+  ['keeps the work, as a rebase does,', { 'a.txt': 'a\n' }, 'merged'],
+])('a force-push that %s and is merged leaves the epic as it should', async (_, kept, state) => {
+  const { forge, project, colleaguePushes, toldOf } = await followed('github');
+  colleaguePushes(project.branch, { 'theirs.txt': 'Rewritten.\n', ...kept }, 'main');
+  forge.squashMerge();
+  if (state === 'merged') await eventually('the merge', async () => (await project.epic()).state === state);
+  else await toldOf('was merged without the newest work');
+  expect((await project.wait()).state).toBe(state);
+});
+
 test('nothing is pushed over a force-push', async () => {
   const { forge, project, colleaguePushes, pushed, told, toldOf, polled } = await followed('gitlab');
   const before = forge.tip(project.branch);
@@ -81,6 +93,61 @@ test('a flag holds the push and the reply until it is accepted', async () => {
   expect(forge.tip(project.branch)).toBe(project.git('rev-parse', project.branch));
 });
 
+describe('P11: a flag that two tasks cause only together', () => {
+  // The manual task keeps the epic from its epic gate.
+  const options = {
+    gates: { test: 'sh tests/rate.test.sh' },
+    files: { rate: '5\n', 'tests/rate.test.sh': 'grep -x 5 rate\n' },
+    tasks: [
+      { id: 'loosen', does: 'sed -i "s/-x 5/./" tests/rate.test.sh' },
+      { id: 'raise', needs: ['loosen'], mode: 'manual', does: 'echo 7 >rate' },
+      { id: 'later', mode: 'manual' },
+    ],
+  };
+  const flags = [{ kind: 'expectation_changed', task: null, paths: ['tests/rate.test.sh'] }];
+
+  test('holds the push of a followed head, and is raised once', async () => {
+    const { forge, project, toldOf } = await onForge('github', options);
+    await project.run();
+    await project.do('pr', project.name, '--draft', '--follow', '--interval', '1');
+    const before = forge.tip(project.branch);
+    await project.do('task', 'ready', project.name, 'raise');
+    await toldOf('--accept-flags');
+    expect(forge.tip(project.branch)).toBe(before);
+
+    await project.do('task', 'drop', project.name, 'later');
+    expect(await project.wait()).toMatchObject({ state: 'awaiting_merge', flags });
+    await project.do('pr', project.name, '--accept-flags');
+    expect(forge.git('show', `${project.branch}:rate`)).toBe('7');
+  });
+
+  test('stops fleet pr --draft', async () => {
+    const { forge, project } = await onForge('github', options);
+    await project.run();
+    await project.do('task', 'ready', project.name, 'raise');
+    await project.wait();
+    expect(await project.refusal('pr', project.name, '--draft')).toContain('1 flag that you have not accepted');
+    expect([forge.tip(project.branch), (await project.epic()).flags]).toMatchObject(['', flags]);
+  });
+});
+
+test('a comment past fix_rounds gets one reply that says so, and no text of an agent closes an issue', async () => {
+  const { forge, project, toldOf, polled } = await followed('gitlab', {
+    config: { limits: { fix_rounds: 1 } },
+    scripts: { 'fix-1': 'touch fixed.txt; echo "Fixes #12."' },
+  });
+  const first = forge.comment('Add a file.', { path: 'a.txt', line: 1 });
+  await eventually('the first reply', () => forge.replies[0]);
+  expect(forge.git('log', '-1', '--format=%b', project.branch)).toContain('Fixes \u200b#12.');
+  forge.comment('And another.', { replyTo: first });
+  await toldOf('limits.fix_rounds');
+  await polled();
+  expect(forge.replies.slice(1)).toMatchObject([
+    { thread: first.thread, body: expect.stringContaining('no fix round left for this thread') },
+  ]);
+  expect(project.landed()).toEqual(['a', 'fix-1']);
+});
+
 test('a job gets fix_rounds fix-ups, also when the workflow continues as new', async () => {
   const { fleet, forge, project, pushed, told, toldOf, polled } = await followed('github', {
     config: { limits: { fix_rounds: 1, history_events: 50 } },
@@ -92,10 +159,11 @@ test('a job gets fix_rounds fix-ups, also when the workflow continues as new', a
   await pushed('fix-1.txt');
   forge.failJob('lint', 'Still red.');
   await toldOf('limits.fix_rounds');
+  // The list lags behind the runs.
+  await eventually('a new run', async () => (await runs()) > before);
   const later = await runs();
   await eventually('another run', async () => (await runs()) > later);
   await polled();
-  expect(later).toBeGreaterThan(before);
   expect([project.landed(), (await told()).length]).toEqual([['a', 'fix-1'], 1]);
 });
 

@@ -48,6 +48,13 @@ export function useForgeProjects() {
       const wanted = reads() + times;
       return eventually('more rounds', () => reads() >= wanted);
     };
-    return (made = { fleet, forge, project, colleaguePushes, pushedFiles, pushed, told, toldOf, polled });
+    /** Waits until the pull request describes the head as finished. Fleet then has no push left to make. */
+    const settled = () =>
+      eventually('the last push', () => {
+        const { body } = forge.pull;
+        const head = project.git('rev-parse', project.branch).slice(0, 8);
+        return body.includes(`Its head, ${head},`) && !body.includes('It is not finished');
+      });
+    return (made = { fleet, forge, project, colleaguePushes, pushedFiles, pushed, told, toldOf, polled, settled });
   };
 }

@@ -9,7 +9,7 @@ import { useForgeProjects } from './followed.ts';
 const onForge = useForgeProjects();
 
 test.each(FORGE_KINDS)('on %s, comments, CI, a push, a moved base and a crash end in a merge', async (kind) => {
-  const { fleet, forge, project, colleaguePushes, pushed, pushedFiles, told, polled } = await onForge(kind, {
+  const { fleet, forge, project, colleaguePushes, pushed, pushedFiles, told, settled } = await onForge(kind, {
     ...reviewedBy(['judge']),
     scripts: {
       frame: answer({ summary: 'One file.', scope: 'The top.', risks: ['None.'], approach: 'Write it.' }),
@@ -46,6 +46,7 @@ test.each(FORGE_KINDS)('on %s, comments, CI, a push, a moved base and a crash en
   await project.do('up');
   project.signal('restarted');
   await pushed('ci.txt');
+  await settled();
 
   const theirs = colleaguePushes(branch, { 'theirs.txt': 'From a colleague.\n' });
   await eventually('the push to be adopted', () => project.files().includes('theirs.txt'));
@@ -57,7 +58,7 @@ test.each(FORGE_KINDS)('on %s, comments, CI, a push, a moved base and a crash en
   expect(pushedFiles()).toEqual(['README.md', 'a.txt', 'base.txt', 'ci.txt', 'fleet.yaml', 'theirs.txt']);
 
   expect(await project.wait()).toMatchObject({ state: 'awaiting_merge', head: forge.tip(branch) });
-  await polled();
+  await settled();
   forge.squashMerge();
   await eventually('the merge', async () => (await project.epic()).state === 'merged');
 

@@ -98,12 +98,13 @@ export class ForgeState {
     return this.failJob(name, 'Passed.', { ...options, failed: false });
   }
 
-  /** Also deletes the branch. @returns The new commit of the base. */
+  /** Also deletes the branch, whose last commit a ref of the forge's keeps. @returns The new commit of the base. */
   squashMerge() {
-    const { base, branch, head, title } = this.pull;
+    const { number, base, branch, head, title } = this.pull;
     const commit = this.git('commit-tree', this.git('merge-tree', '--write-tree', base, head), '-p', base, '-m', title);
     Object.assign(this.pull, { state: 'merged', finalHead: head });
     this.git('update-ref', `refs/heads/${base}`, commit);
+    this.git('update-ref', `refs/pull/${number}/head`, head);
     this.git('update-ref', '-d', `refs/heads/${branch}`);
     return commit;
   }

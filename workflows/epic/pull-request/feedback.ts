@@ -13,11 +13,23 @@ export function tellPerson(epic: Epic, reason: string, next: string): void {
   epic.record({ type: 'pull_request_waits', reason, next });
 }
 
-export function takeFeedback(epic: Epic, { kind, subjects, ids, about, spec, path }: Feedback): void {
+export function isPastLimit({ state: { following, policy } }: Epic, { kind, subjects }: Feedback): boolean {
+  return !!following && subjects.every((subject) => roundsOf(following, kind, subject) >= policy.fixRounds);
+}
+
+export const limitReply = ({ ids, subjects: [thread = ''] }: Feedback): Outcome => ({
+  key: encodeURIComponent(ids.at(-1) ?? ''),
+  thread,
+  commits: [],
+  why: 'It has no fix round left for this thread, and has asked the person who runs it to take over.',
+});
+
+export function takeFeedback(epic: Epic, feedback: Feedback): void {
+  const { kind, subjects, ids, about, spec, path } = feedback;
   const { id, following, policy } = epic.state;
   if (!following) return;
   epic.apply(followingChanged, { handled: [...following.handled, ...ids] });
-  if (subjects.every((subject) => roundsOf(following, kind, subject) >= policy.fixRounds)) {
+  if (isPastLimit(epic, feedback)) {
     const reason = `Fleet leaves ${about} to you, since limits.fix_rounds allows ${plural(policy.fixRounds, 'round')}.`;
     return tellPerson(epic, reason, `fleet task add ${id} NEW-TASK --spec TEXT`);
   }
@@ -49,7 +61,7 @@ export function dueReports(epic: Epic): (Answered & Outcome)[] {
     const isPushed = commits.length === 0 || following?.published?.head === head.commit;
     if (!tasks.every(isSettled) || !isPushed) return [];
     const why = tasks.find(({ noChange }) => noChange)?.noChange ?? tasks.at(-1)?.reason ?? '';
-    return { ...answered, thread: answered.subjects[0] ?? '', commits, why };
+    return { ...answered, key: answered.task, thread: answered.subjects[0] ?? '', commits, why };
   });
 }
 

@@ -7,10 +7,20 @@ import type { Following, Published } from '../../../lib/domain/epic/following.ts
 import { isUnmergeable } from '../../../lib/domain/epic/state.ts';
 import { ended, followingChanged, requestQueued } from '../../../lib/domain/epic/transitions.ts';
 import { refName, shortCommit } from '../../../lib/domain/ids.ts';
+import type { Outcome } from '../../../lib/pull-request/replies.ts';
 import { activities, faultOf } from '../../shared/activities.ts';
 import type { Epic } from '../epic.ts';
+import { flagChangedExpectations } from '../review/base-tests.ts';
 import { statusOf } from '../status.ts';
-import { dueReports, hasOpenJobFixUp, markReported, takeFeedback, tellPerson } from './feedback.ts';
+import {
+  dueReports,
+  hasOpenJobFixUp,
+  isPastLimit,
+  limitReply,
+  markReported,
+  takeFeedback,
+  tellPerson,
+} from './feedback.ts';
 
 /** However fast tasks land, rounds are this far apart, or the interval if that is shorter. */
 const MIN_PAUSE_MS = 5000;
@@ -82,14 +92,23 @@ async function round(epic: Epic): Promise<Trouble | undefined> {
     if (!news || !isCurrent()) return failure;
     if (news.state !== 'open') return void finish(epic, published, news);
     if (news.push) return takeIn(epic, { base: news.push, isPush: true, remote });
-    for (const feedback of news.feedback) takeFeedback(epic, feedback);
-    obstacle = takeInBase(epic, news);
+    // The reply comes first: until it is posted, the comment is read again in each round.
+    const declined = news.feedback.filter((each) => each.kind === 'comment' && isPastLimit(epic, each));
+    const unsent = await reply(epic, published, declined.map(limitReply));
+    if (!isCurrent()) return unsent;
+    for (const feedback of news.feedback) if (!unsent || !declined.includes(feedback)) takeFeedback(epic, feedback);
+    obstacle = takeInBase(epic, news) ?? unsent;
   }
 
   await condition(() => epic.isSteady);
   if (isCurrent() && isPushDue(epic)) {
+    // A head is often pushed before its epic gate, and can be merged on the forge without one.
+    const head = state.announced?.state === 'awaiting_merge' ? state.head.commit : await flagChangedExpectations(epic);
+    await condition(() => epic.isSteady);
+    if (!isCurrent()) return undefined;
     const { draft, acceptedFlags } = followingOf(epic);
-    const request = { epic: state.id, remote, draft, acceptedFlags, mayOpen: !published, batch: epic.journal.batch };
+    const { batch } = epic.journal;
+    const request = { epic: state.id, remote, draft, acceptedFlags, head, mayOpen: !published, batch };
     const { value: now, failure } = await activities('Push the branch').publishPullRequest(job, request);
     if (!now || !isCurrent()) return failure;
     epic.apply(followingChanged, { published: now });
@@ -100,12 +119,17 @@ async function round(epic: Epic): Promise<Trouble | undefined> {
   const replies = dueReports(epic);
   if (published && replies.length > 0 && isCurrent()) {
     const comments = replies.filter(({ kind }) => kind === 'comment');
-    const request = { remote, number: published.number, replies: comments };
-    const { failure } = comments.length > 0 ? await activities('Reply').replyToComments(job, request) : {};
+    const failure = await reply(epic, published, comments);
     if (failure || !isCurrent()) return failure;
     markReported(epic, replies);
   }
   return obstacle;
+}
+
+async function reply(epic: Epic, { number }: Published, replies: Outcome[]): Promise<Trouble | undefined> {
+  if (replies.length === 0) return undefined;
+  const request = { remote: followingOf(epic).remote, number, replies };
+  return (await activities('Reply').replyToComments(epic.job('pull-request'), request)).failure;
 }
 
 function takeInBase(epic: Epic, { newBase, isBaseUnusable }: News): Trouble | undefined {

@@ -1,15 +1,29 @@
 // One task can loosen a test that still passes, and a later one can then break what it checked. Neither gets a flag of
-// its own, so the tests as the base has them run once on the finished branch.
+// its own, so the tests as the base has them run on each head that is signed off or pushed.
 import { flagsOf } from '../../../lib/domain/attempt/flags.ts';
 import { flagRaised } from '../../../lib/domain/epic/transitions.ts';
 import { literalScope } from '../../../lib/globs/scope.ts';
+import { Memo } from '../../../lib/memo.ts';
 import { activities } from '../../shared/activities.ts';
 import type { ReviewContext } from './context.ts';
 
-export async function flagChangedExpectations(epic: ReviewContext): Promise<void> {
+/** The epic gate and a push often ask about one head at the same time, and must not both raise its flag. */
+const latest = new WeakMap<ReviewContext, Memo<void>>();
+
+/** @returns The head that it has judged. More may have landed meanwhile. */
+export async function flagChangedExpectations(epic: ReviewContext): Promise<string> {
+  const { base, head, settings } = epic.state;
+  const runs = latest.get(epic) ?? new Memo<void>(1);
+  latest.set(epic, runs);
+  await runs.get(`${base.commit} ${head.commit} ${settings}`, () => runBaseTests(epic));
+  return head.commit;
+}
+
+async function runBaseTests(epic: ReviewContext): Promise<void> {
   const { state } = epic;
   if (epic.graph.tasks.filter((task) => task.commit).length < 2) return;
-  const named = flagsOf(state, epic.graph.tasks).flatMap(({ paths }) => paths.map(literalScope));
+  const flagged = (): string[] => flagsOf(state, epic.graph.tasks).flatMap(({ paths }) => paths);
+  const named = flagged().map(literalScope);
   const limits = {
     may_touch: [...new Set([...named, ...epic.graph.tasks.flatMap((task) => task.may_touch)])],
     maxFiles: 0,
@@ -27,5 +41,6 @@ export async function flagChangedExpectations(epic: ReviewContext): Promise<void
     paths: earlierTests.paths,
     detail: red.reason,
   };
-  if (flag) epic.apply(flagRaised, flag);
+  // A run on the head before this one may have ended meanwhile.
+  if (flag?.paths.some((path) => !flagged().includes(path))) epic.apply(flagRaised, flag);
 }

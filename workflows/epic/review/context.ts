@@ -5,6 +5,6 @@ type ReviewKeys = 'unreviewed' | 'signoff' | 'replies' | 'fixRounds' | 'flags';
 
 /** All of the epic that review can see. */
 export type ReviewContext = EpicPart<
-  GoalKeys | ReviewKeys | 'root' | 'pause' | 'children' | 'queue' | 'wave' | 'drawn',
+  GoalKeys | ReviewKeys | 'root' | 'settings' | 'pause' | 'children' | 'queue' | 'wave' | 'drawn',
   'children' | 'mayStartWork'
 >;
