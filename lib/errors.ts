@@ -15,6 +15,9 @@ export class FleetError extends Error {
 /** A command got no verdict, so it may have taken effect. */
 export class UnconfirmedError extends FleetError {}
 
+/** A command has not been carried out, and will be once its epic is resumed. */
+export class DeferredError extends FleetError {}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

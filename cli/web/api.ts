@@ -10,6 +10,7 @@ export type { Action } from './actions.ts';
 
 export interface EpicPage extends Omit<EpicView, 'tasks' | 'framing'> {
   tasks: TaskCard[];
+  amendmentDigest: string;
   isSupervised: boolean;
   closedAt: number | null;
   workflowUrl: string | null;

@@ -1,6 +1,7 @@
 // One epic, for a page that asks every second. It is read again only after a change, and only changes are sent.
 import { z } from 'zod';
 import type { ClientContext } from '../../lib/client/context.ts';
+import { amendmentDigest } from '../../lib/client/epic-commands.ts';
 import { requireEpic } from '../../lib/client/lookup.ts';
 import { type AttemptRun, attemptRunsIn, currentWorkOf } from '../../lib/client/status/attempts.ts';
 import { cardsOf } from '../../lib/client/status/cards.ts';
@@ -99,7 +100,8 @@ async function current(context: ClientContext, id: string): Promise<CachedEpic> 
     lists.gates.update(gates, version);
     lists.verdicts.update(verdicts, version);
     const closedAt = phases.find(({ state }) => isClosed(state))?.from ?? null;
-    const head = { ...view, tasks: undefined, framing: undefined, phases, isSupervised, closedAt, workflowUrl };
+    const added = { phases, isSupervised, closedAt, workflowUrl, amendmentDigest: amendmentDigest(epic) };
+    const head = { ...view, tasks: undefined, framing: undefined, ...added };
     const fresh = { version, stamp: stampWith(work), head, lists, events, attempts };
 
     cache.delete(epic.instanceId);

@@ -6,7 +6,7 @@ import { type Log, readLogs } from '../../lib/client/history/logs.ts';
 import { requireAddressee, requireEpic, requireTask } from '../../lib/client/lookup.ts';
 import { type AttemptRun, attemptRunsIn } from '../../lib/client/status/attempts.ts';
 import { permissionDigest } from '../../lib/client/status/cards.ts';
-import { fieldsDigest } from '../../lib/client/task-commands.ts';
+import { cascadeOf, fieldsDigest } from '../../lib/client/task-commands.ts';
 import type { CheckScript } from '../../lib/domain/epic/checks.ts';
 import { childWorkflowId, mailboxWorkflowId, parseTaskNode } from '../../lib/domain/ids.ts';
 import type { Message } from '../../lib/domain/messages.ts';
@@ -45,6 +45,7 @@ export interface Dependents {
   landed: string[];
   /** The open tasks that could never start without it. */
   blocked: string[];
+  digest: string;
 }
 
 // More than this makes a browser slow. The page names the command that prints everything.
@@ -116,13 +117,9 @@ function readDependents(context: ClientContext, id: string): Dependents {
   const { epic, task: named } = taskOf(context, id);
   const graph = new TaskGraph(context.journal.list('task', epic.instanceId));
   const task = graph.get(named.id);
-  const own = graph.standsFor(task);
   return {
     landed: graph.dependentsOf(task).flatMap((each) => (each.state === 'done' ? each.id : [])),
-    blocked: graph
-      .withBlocked(own)
-      .slice(own.length)
-      .map((each) => each.id),
+    ...cascadeOf(graph, task),
   };
 }
 

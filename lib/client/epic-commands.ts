@@ -12,7 +12,7 @@ import { checkProse, readSettings } from './input-files.ts';
 import { findEpic, requireEpic } from './lookup.ts';
 import { type EpicView, viewEpic } from './status/epic-view.ts';
 
-/** With a `digest`, a request is refused if the framing is no longer the one that the user read. */
+/** With a `digest`, a request is refused if the framing, or the amendment to withdraw, is no longer the one that the user read. */
 export type EpicRequest = { digest?: string } & (
   | { type: 'pause' | 'cancel' | 'amend_withdraw' }
   | { type: 'amend'; text: string }
@@ -25,17 +25,25 @@ export type EpicRequest = { digest?: string } & (
 export const framingDigest = ({ framing, checks, amendment }: EpicView): string =>
   sha256(JSON.stringify([framing, checks, amendment]));
 
+/** Names what a person asked for, whatever the architect has made of it since. */
+export const amendmentDigest = ({ amendment }: EpicRecord): string => sha256(amendment?.text ?? '');
+
 /** A refusal is thrown. */
 export async function commandEpic(context: ClientContext, id: string, request: EpicRequest): Promise<Acceptance> {
   if (request.type === 'reject') checkProse(request.note, 'note', LIMITS.messageBytes);
   if (request.type === 'amend') checkProse(request.text, 'amendment', LIMITS.messageBytes);
   if (request.type === 'resume') await restartIfTerminated(context, id);
   const epic = await requireOpenEpic(context, id);
-  const digest =
-    request.digest !== undefined && (epic.framing ?? epic.amendment) && framingDigest(viewEpic(context, epic));
-  if (digest && digest !== request.digest)
-    throw new FleetError(`${id} has a newer framing than the one that you read.`);
+  if (request.digest !== undefined) requireAsRead(context, epic, request);
   return (await context.client()).command(epic, await commandFor(context.root, epic, request));
+}
+
+function requireAsRead(context: ClientContext, epic: EpicRecord, { type, digest }: EpicRequest): void {
+  if (type === 'amend_withdraw') {
+    if (epic.amendment && amendmentDigest(epic) !== digest)
+      throw new FleetError(`${epic.id} has another amendment than the one that you read.`);
+  } else if ((epic.framing ?? epic.amendment) && framingDigest(viewEpic(context, epic)) !== digest)
+    throw new FleetError(`${epic.id} has a newer framing than the one that you read.`);
 }
 
 async function commandFor(root: Root, epic: EpicRecord, request: EpicRequest): Promise<Command> {

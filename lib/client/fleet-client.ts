@@ -3,7 +3,7 @@ import { ensureSupervisor, type SupervisorOptions } from '../../workers/supervis
 import { type Acceptance, type Command, isRefusal } from '../domain/commands.ts';
 import { epicWorkflowId } from '../domain/ids.ts';
 import { type EpicRecord, isClosed } from '../domain/records.ts';
-import { FleetError } from '../errors.ts';
+import { DeferredError, FleetError } from '../errors.ts';
 import type { Journal, OutboxEntry } from '../journal/journal.ts';
 import { readJournalDelay } from '../root/journal-delay.ts';
 import type { Root } from '../root/root.ts';
@@ -56,8 +56,8 @@ export class FleetClient {
     const verdict = await this.connection.send(workflow, envelope);
     if (!verdict) return undefined;
     await this.awaitJournal(envelope.instanceId, verdict.batch);
-    if (isRefusal(verdict)) throw new FleetError(withLocalTimes(verdict.refused), verdict.hint);
-    return verdict;
+    if (!isRefusal(verdict)) return verdict;
+    throw new (verdict.isDeferred ? DeferredError : FleetError)(withLocalTimes(verdict.refused), verdict.hint);
   }
 
   /** Waits for the journal to have a batch, unless another process has locked it. */

@@ -3,6 +3,7 @@ import { LIMITS } from '../config/limits.ts';
 import { parseTasks } from '../config/plan.ts';
 import type { Acceptance, Command } from '../domain/commands.ts';
 import type { EpicRecord } from '../domain/records.ts';
+import { TaskGraph } from '../domain/task/task-graph.ts';
 import type { Task, TaskDraft } from '../domain/task/task.ts';
 import { FleetError } from '../errors.ts';
 import { sha256 } from '../root/blobs.ts';
@@ -18,7 +19,7 @@ import { permissionDigest } from './status/cards.ts';
 /** As in a plan file, and checked by the same schema. */
 export type TaskFields = Record<string, unknown>;
 
-/** With a `digest`, a request is refused if the change, or for an edit the task, is no longer the one that the user read. */
+/** With a `digest`, a request is refused if the change, the task to edit or the cascade is no longer what the user read. */
 export type TaskRequest = { task: string; digest?: string } & (
   | { type: 'task_add' | 'task_edit'; fields: TaskFields }
   | { type: 'task_ready' | 'task_allow' | 'task_revert' }
@@ -31,12 +32,19 @@ export type TaskRequest = { task: string; digest?: string } & (
 export const fieldsDigest = ({ title, spec, needs, scope, check, mode }: Task): string =>
   sha256(JSON.stringify([title, spec, needs, scope, check || null, mode]));
 
+/** The open tasks that could never start without a task, and a digest of all that a cascade from it would drop. */
+export function cascadeOf(graph: TaskGraph, task: Task): { blocked: string[]; digest: string } {
+  const own = graph.standsFor(task);
+  const all = graph.withBlocked(own).map(({ id }) => id);
+  return { blocked: all.slice(own.length), digest: sha256(JSON.stringify(all.toSorted())) };
+}
+
 /** A refusal is thrown. */
 export async function commandTask(context: ClientContext, id: string, request: TaskRequest): Promise<Acceptance> {
   if (request.type === 'task_deny' && request.note !== undefined) checkProse(request.note, 'note', LIMITS.messageBytes);
   const epic = await requireOpenEpic(context, id);
   if (request.type === 'task_revert') requireTask(context.journal, epic, request.task);
-  if (request.digest !== undefined) requireAsRead(requireTask(context.journal, epic, request.task), request);
+  if (request.digest !== undefined) requireAsRead(context, epic, request);
   return (await context.client()).command(epic, await commandFor(context.root, epic, request));
 }
 
@@ -48,8 +56,14 @@ export async function addFixUp(context: ClientContext, epic: EpicRecord, fields:
   return `fix-${number}`;
 }
 
-function requireAsRead(task: Task, { type, digest }: TaskRequest): void {
-  if (type === 'task_edit') {
+function requireAsRead({ journal }: ClientContext, epic: EpicRecord, request: TaskRequest): void {
+  const { type, digest } = request;
+  const task = requireTask(journal, epic, request.task);
+  if (type === 'task_drop') {
+    const graph = new TaskGraph(journal.list('task', epic.instanceId));
+    if (request.cascade && cascadeOf(graph, graph.get(task.id)).digest !== digest)
+      throw new FleetError(`The tasks that would go with ${task.id} have changed since you read them.`);
+  } else if (type === 'task_edit') {
     if (fieldsDigest(task) !== digest) throw new FleetError(`${task.id} has been changed since you began to edit it.`);
   } else if ((permissionDigest(task) ?? digest) !== digest)
     throw new FleetError(`${task.id} has a newer change than the one that you read.`);

@@ -130,7 +130,7 @@ function settle(
     const reply = JSON.parse(answer.body) as ActionReply;
     // To mark something as seen must not leave one more thing to dismiss.
     if (action?.type === 'seen') dismissOutcomes([outcome.id]);
-    else recordOutcome({ ...outcome, state: 'done', detail: reply.note });
+    else recordOutcome({ ...outcome, state: reply.isDeferred ? 'deferred' : 'done', detail: reply.note });
     if (isRepeat) for (const [key, draft] of draftsUnder('')) if (draft === outcome.text) saveDraft(key, undefined);
     return reply;
   }

@@ -9,6 +9,7 @@ import { type ActionOutcome, dismissOutcomes, useOutcomes } from './outcome-log.
 const VERDICTS: Record<ActionOutcome['state'] | 'sending', { tone: Colour; words: string }> = {
   sending: { tone: 'running', words: 'Under way' },
   done: { tone: 'done', words: 'Done' },
+  deferred: { tone: 'yours', words: 'Queued until a resume' },
   refused: { tone: 'red', words: 'Refused' },
   unknown: { tone: 'yours', words: 'Outcome unknown' },
   unsent: { tone: 'yours', words: 'Not sent' },

@@ -9,7 +9,7 @@ export interface ActionOutcome {
   /** What was asked for, such as "Approve: billing". */
   about: string;
   /** A request is `unknown` from before it is sent, so that a reload in between claims nothing. */
-  state: 'done' | 'refused' | 'unknown' | 'unsent';
+  state: 'done' | 'deferred' | 'refused' | 'unknown' | 'unsent';
   detail?: string;
   /** What the user had typed. */
   text?: string;

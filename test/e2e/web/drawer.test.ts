@@ -174,8 +174,14 @@ test('dropping and reverting ask first, and name the tasks that need it', async 
   await button(drawer('mine'), 'Drop…').click();
   await dropping.getByRole('checkbox').check();
   await expectAccessible(page);
+  await project.do('task', 'add', name, 'unseen', '--spec', 'Make it.', '--needs', 'after');
   await button(dropping, 'Drop').click();
-  await outcome(page, `Done: Drop: ${name}/mine`).getByText('Dropped with it: after.').waitFor();
+  await outcome(page, `Refused: Drop: ${name}/mine`).getByText('have changed since you read them').waitFor();
+  expect((await project.epic()).task.mine.state).toBe('ready');
+  await button(drawer('mine'), 'Drop…').click();
+  await dropping.getByRole('checkbox', { name: 'Drop 2 tasks' }).check();
+  await button(dropping, 'Drop').click();
+  await outcome(page, `Done: Drop: ${name}/mine`).getByText('Dropped with it: after, unseen.').waitFor();
 
   await button(await open('ground'), 'Revert…').click();
   const reverting = page.getByRole('dialog', { name: 'Revert ground?' });
@@ -208,14 +214,27 @@ test('a task is added, an amendment is withdrawn and another approved, and the e
     state: 'awaiting_approval',
     amendment: { text: 'Do less, by and large.' },
   });
+  const withdrawing = page.getByRole('dialog', { name: 'Withdraw' });
   await choose('Withdraw the amendment…');
-  await button(page.getByRole('dialog', { name: 'Withdraw' }), 'Withdraw').click();
+  await withdrawing.getByText('Do less, by and large.').waitFor();
+  await project.do('amend', name, '--withdraw');
+  await project.do('amend', name, 'Do something else.');
+  await button(withdrawing, 'Withdraw').click();
+  await outcome(page, `Refused: Withdraw: ${name}`).getByText('has another amendment').waitFor();
+  await page.reload();
+  await choose('Withdraw the amendment…');
+  await withdrawing.getByText('Do something else.').waitFor();
+  await button(withdrawing, 'Withdraw').click();
   await outcome(page, `Done: Withdraw: ${name}`).waitFor();
   expect((await project.epic()).amendment).toBeUndefined();
 
   await choose('Amend the goal…');
   await page.keyboard.type('Do less after all.');
   await button(page, 'Amend').click();
+  // The card of the withdrawn amendment may still be there.
+  await eventually('the amendment', async () => (await project.epic()).amendment);
+  await project.wait();
+  await page.reload();
   await button(page.getByRole('article', { name: `Amendment: ${name}` }), 'Read and decide').click();
   expect(await page.getByRole('article', { name: `Amendment of ${name}` }).innerText()).toMatch(
     /Do less after all\.\s+WHAT IT CHANGES\s+- drop red: Not needed/,

@@ -1,7 +1,7 @@
 // The home view, and a goal from its start to its first landings.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { answer, useFleet } from '../../support/project.ts';
+import { answer, eventually, useFleet } from '../../support/project.ts';
 import { button, expectAccessible, launchChromium, outcome, post, serve, visit } from './browser.ts';
 
 const fleet = useFleet();
@@ -119,7 +119,7 @@ test('a failed epic, a blocked node, a failed node and an undelivered message ea
   }
   await page.reload();
   await item('Task: billing/stuck').waitFor();
-  expect(await page.title()).toBe('(1) Fleet');
+  await eventually('the count in the title', async () => (await page.title()) === '(1) Fleet');
 });
 
 test('a live update leaves the focus and the selected text where they are', async () => {

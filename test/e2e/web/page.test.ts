@@ -1,4 +1,4 @@
-import { answer, useFleet } from '../../support/project.ts';
+import { answer, eventually, useFleet } from '../../support/project.ts';
 import { button, launchChromium, post, serve, visit } from './browser.ts';
 
 const HOSTILE = '<img src=//example.invalid/x onerror=alert(1)><script>alert(2)</script>';
@@ -63,7 +63,11 @@ test('a person takes an epic from its framing to its review, and hostile text st
   await drawer.getByText(`Spec ${HOSTILE}`).waitFor();
 
   const { temporal } = await fleet.status();
-  const link = await drawer.getByRole('link', { name: 'Open in Temporal' }).getAttribute('href');
+  // The drawer may have read its link before the attempt went on.
+  const link = await eventually('the link', async () => {
+    const href = await drawer.getByRole('link', { name: 'Open in Temporal' }).getAttribute('href');
+    return decodeURIComponent(href).includes('/1.2@') && href;
+  });
   const described = await fetch(link.replace(temporal.ui, `${temporal.ui}/api/v1`));
   expect((await described.json()).workflowExecutionInfo).toMatchObject({
     execution: { workflowId: expect.stringContaining(`${name}/constructor/1.2@`) },

@@ -85,9 +85,8 @@ describe('a finished epic', () => {
     await page.setViewportSize({ width: 1500, height: 600 });
     await line.evaluate((self) => self.scrollIntoView({ block: 'end' }));
     await line.click();
-    const [chosen, box] = await Promise.all(
-      [line, page.getByRole('group', { name: 'Comment' })].map((each) => each.boundingBox()),
-    );
+    const box = await page.getByRole('group', { name: 'Comment' }).boundingBox();
+    const chosen = await line.boundingBox();
     expect(chosen.y + chosen.height).toBeLessThanOrEqual(box.y);
     await page.keyboard.type('The rate is a percentage\nSo {{divide}} it.');
     await page.reload();
@@ -170,10 +169,11 @@ describe('an unfinished epic', () => {
       { id: 'a', does: CHANGES_CI },
       { id: 'b', mode: 'manual' },
     ],
+    scripts: { c: 'echo "stages: []" >.gitlab-ci.yml' },
   });
   const { name } = project;
 
-  test('goes to a draft pull request as it was read, which is followed until the person says stop', async () => {
+  test('goes to a draft pull request as it was read, which is updated, and followed until the person says stop', async () => {
     forge.addRemote(project.repo);
     project.git('push', '--quiet', 'origin', 'main');
     await project.run();
@@ -193,6 +193,19 @@ describe('an unfinished epic', () => {
     await expectAccessible(page);
     expect(forge.pulls).toMatchObject([{ branch: project.branch, draft: true }]);
     expect(forge.git('rev-parse', project.branch)).toBe(project.git('rev-parse', project.branch));
+
+    await project.do('task', 'add', name, 'c', '--spec', 'Add CI.', '--mode', 'auto');
+    await eventually('the held push', async () => (await project.events('pull_request_waits')).length > 0);
+    await button(page, 'Show the latest').click();
+    await tick('I accept these 2 flags');
+    expect(forge.git('ls-tree', '--name-only', project.branch)).not.toContain('.gitlab-ci.yml');
+    await decide('Update the pull request');
+    await outcome(page, `Done: Update the pull request: ${name}`)
+      .getByText(/^Updated .*pull\/1\s/)
+      .waitFor();
+    expect(forge.git('rev-parse', project.branch)).toBe(project.git('rev-parse', project.branch));
+    expect(forge.pulls).toMatchObject([{ body: expect.stringContaining('.gitlab-ci.yml') }]);
+
     await button(decision(), 'Stop following').click();
     await outcome(page, 'Done: Stop following').waitFor();
     expect((await project.epic()).pullRequest).toBeUndefined();
@@ -211,6 +224,32 @@ describe('an unfinished epic', () => {
     await outcome(page, `Done: Sync: ${name}`).waitFor();
     expect(project.files()).toContain('later.txt');
   });
+});
+
+test('an epic that its config has paused goes on with fleet.yaml as it is now', async () => {
+  const project = fleet.project({ tasks: [{ id: 'a' }] });
+  const { agents } = project.config;
+  project.reconfigure({ agents: { worker: { driver: 'command', command: ['./no-such-agent'] } } });
+  expect((await project.run()).state).toBe('paused');
+  await review(project);
+  project.reconfigure({ agents });
+  await button(page.getByRole('article', { name: `Paused: ${project.name}` }), 'Reload fleet.yaml and resume').click();
+  await outcome(page, `Done: Reload fleet.yaml and resume: ${project.name}`).waitFor();
+  expect([(await project.wait()).state, project.landed()]).toEqual(['awaiting_merge', ['a']]);
+});
+
+test('a revert that waits for a blocked barrier is not called refused, since a resume carries it out', async () => {
+  const project = fleet.project({ tasks: [{ id: 'a' }, { id: 'b' }] });
+  await project.run();
+  project.git('switch', '--quiet', project.branch);
+  await review(project, `&node=${project.name}/a`);
+  await button(page, 'Revert…').click();
+  await button(page, 'Revert').click();
+  const queued = outcome(page, `Queued until a resume: Revert: ${project.name}/a`);
+  expect(await queued.innerText()).toMatch(/is checked out[^]*git switch --detach/);
+  project.git('switch', '--quiet', 'main');
+  await button(page.getByRole('article', { name: `Paused: ${project.name}` }), 'Resume').click();
+  await eventually('the revert', () => !project.files().includes('a.txt'));
 });
 
 test('a revert that the supervisor was stopped in is not called refused, since it goes on at the next start', async () => {

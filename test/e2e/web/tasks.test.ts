@@ -1,7 +1,7 @@
 // What the page says about tasks, and how it copes with many. These epics are written journals, with no supervisor.
 import { useFleet } from '../../support/project.ts';
 import { button, expectAccessible, launchChromium, serve, visit } from './browser.ts';
-import { writeLargeEpic } from './large-epic.ts';
+import { writeEpic, writeLargeEpic } from './large-epic.ts';
 import { writeShopEpic, writeTangledEpic } from './sample-epics.ts';
 
 const fleet = useFleet();
@@ -225,4 +225,19 @@ test('a command in a card breaks only between its words', async () => {
   expect(await command.innerText()).toBe('fleet task done port sign-contract --from BRANCH');
   const lines = await command.locator('span').evaluateAll((words) => words.map((word) => word.getClientRects().length));
   expect(lines).toEqual(Array(7).fill(1));
+});
+
+test('marking all as seen also marks the news that did not fit, and none that comes later', async () => {
+  let change;
+  for (let n = 1; n <= 21; n++) change = await writeEpic(fleet.root, `small-${n}`, { tasks: [{ id: 'a' }] });
+  await open('');
+  const news = region('Since you last looked');
+  await news.getByText(/And \d+ with older news/).waitFor();
+  await button(news, 'Mark all as seen').click();
+  await news.getByText('Nothing new.').waitFor();
+
+  change([{ id: 'a', state: 'done' }], [{ type: 'task_landed', task: 'a', commit: 'f'.repeat(40), wave: 1 }]);
+  await page.reload();
+  await news.getByRole('article', { name: 'News: small-21' }).getByText('Landed').waitFor();
+  expect(await news.getByRole('article').count()).toBe(1);
 });

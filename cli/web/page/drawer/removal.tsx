@@ -9,6 +9,7 @@ import { useLive } from '../client.ts';
 import { Problem } from '../components.tsx';
 import { SELDOM_MS } from '../review/files.tsx';
 import { Checkbox, Confirm } from '../review/modal.tsx';
+import { useHeld } from '../review/steady.ts';
 
 interface RemovalProps {
   epic: string;
@@ -42,13 +43,14 @@ export function Revert({ epic, task: { id }, close }: RemovalProps): VNode {
 }
 
 export function Drop({ epic, task: { id, feature }, close }: RemovalProps): VNode {
-  const { data, failure } = useLive<Dependents>('dependents', { id: taskNode(epic, id) }, SELDOM_MS);
+  const { data: live, failure } = useLive<Dependents>('dependents', { id: taskNode(epic, id) }, SELDOM_MS);
+  const data = useHeld(live, true);
   const [cascade, setCascade] = useState(false);
   return (
     <Confirm
       title={`Drop ${id}?`}
       verb="Drop"
-      action={data && { type: 'task_drop', epic, task: id, cascade }}
+      action={data && { type: 'task_drop', epic, task: id, digest: data.digest, cascade }}
       close={close}
     >
       <p>{feature ? 'All its open tasks are dropped.' : 'Any work on it stops.'} The epic goes on without it.</p>

@@ -10,6 +10,7 @@ import { resumeButtons } from '../resume.tsx';
 import { useDraft } from '../stored.ts';
 import { Confirm, Modal, Refused } from './modal.tsx';
 import { useOperation } from './operation.tsx';
+import { useHeld } from './steady.ts';
 import { AddTask } from './task-form.tsx';
 
 const BASE_POLL_MS = 5000;
@@ -65,17 +66,7 @@ function OpenEpicActions({ epic }: { epic: EpicPage }): VNode {
         </Modal>
       )}
       {opened === 'amend' && <Amend epic={id} close={close} />}
-      {opened === 'withdraw' && (
-        <Confirm
-          title="Withdraw the amendment?"
-          verb="Withdraw"
-          action={{ type: 'amend_withdraw', epic: id }}
-          close={close}
-        >
-          <p class="prose inset">{amendment?.text}</p>
-          <p>The epic goes on with the goal and the plan that it had.</p>
-        </Confirm>
-      )}
+      {opened === 'withdraw' && <Withdraw epic={epic} close={close} />}
       {opened === 'cancel' && (
         <Confirm title={`Cancel ${id}?`} verb="Cancel the epic" action={{ type: 'cancel', epic: id }} close={close}>
           <p>
@@ -85,6 +76,21 @@ function OpenEpicActions({ epic }: { epic: EpicPage }): VNode {
         </Confirm>
       )}
     </div>
+  );
+}
+
+function Withdraw({ epic, close }: { epic: EpicPage; close: () => void }): VNode {
+  const { id, amendment, amendmentDigest: digest } = useHeld(epic, true);
+  return (
+    <Confirm
+      title="Withdraw the amendment?"
+      verb="Withdraw"
+      action={{ type: 'amend_withdraw', epic: id, digest }}
+      close={close}
+    >
+      <p class="prose inset">{amendment?.text}</p>
+      <p>The epic goes on with the goal and the plan that it had.</p>
+    </Confirm>
   );
 }
 
