@@ -1,4 +1,5 @@
 // Everything that reaches a terminal passes through here. Results go to stdout; progress and errors go to stderr.
+import { once } from 'node:events';
 import { isScreen, paint } from '../lib/client/text/colours.ts';
 import type { FleetError } from '../lib/errors.ts';
 import { printable } from '../lib/text/format.ts';
@@ -8,6 +9,11 @@ export { isScreen, paint };
 /** Writes text that is already safe for a terminal. */
 export function print(text: string): void {
   if (text) process.stdout.write(text.endsWith('\n') ? text : `${text}\n`);
+}
+
+/** The same for a long text. Each piece is made only once the reader has room for it. */
+export async function printPieces(pieces: Iterable<string>): Promise<void> {
+  for (const piece of pieces) if (!process.stdout.write(piece)) await once(process.stdout, 'drain');
 }
 
 /** JSON escapes most control characters by itself. These are the rest that a terminal would obey. */

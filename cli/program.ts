@@ -56,7 +56,7 @@ function startCommands(program: Command): void {
     .action(load(() => import('./commands/run.ts'), 'run'));
   withImportFlags(program.command('import <file>'))
     .description('print a Beads, GitHub, Kiro, OpenSpec, Ralph, spec-kit or Taskmaster file as a plan; - is stdin')
-    .action(load(() => import('./commands/plan.ts'), 'importPlan'));
+    .action(load(() => import('./commands/import.ts'), 'importPlan'));
 }
 
 function epicCommands(program: Command): void {
@@ -257,7 +257,7 @@ function inspectCommands(program: Command): void {
   program
     .command('export <epic>')
     .description("print an epic's tasks as a plan file")
-    .action(load(() => import('./commands/plan.ts'), 'exportEpic'));
+    .action(load(() => import('./commands/export.ts'), 'exportEpic'));
 }
 
 function nodeCommands(program: Command): void {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { attemptRunsIn, currentWorkOf } from '../../lib/client/status/attempts.ts';
+import { attemptRunsIn, currentWorkOf, WAVE_EVENTS } from '../../lib/client/status/attempts.ts';
 import type { EpicView } from '../../lib/client/status/epic-view.ts';
 import { readStatus, type Status } from '../../lib/client/status/status.ts';
 import type { CliContext } from '../context.ts';
@@ -15,8 +15,10 @@ export async function status(
   epic: string | undefined,
   { watch }: { watch?: boolean },
 ): Promise<void> {
-  const read: StatusReader = () => readStatus(context.root, context.journal, epic, { brief: !context.json });
-  if (watch) return isScreen(process.stdout) && !context.json ? redraw(context, read) : printChanges(context, read);
+  const drawsBoards = watch && isScreen(process.stdout) && !context.json;
+  const brief = drawsBoards ? 'closed' : !context.json;
+  const read: StatusReader = () => readStatus(context.root, context.journal, epic, { brief });
+  if (watch) return drawsBoards ? redraw(context, read) : printChanges(context, read);
   const now = await read();
   if (epic !== undefined && !context.json) await explainReady(context, now);
   context.report(now, (shown) => describeStatus(shown, epic === undefined ? 'overview' : 'epic'));
@@ -28,7 +30,7 @@ async function explainReady({ root, journal }: CliContext, { supervisors, epics:
     return;
   // Loaded late, since comparing scopes needs a library.
   const { cardsOf } = await import('../../lib/client/status/cards.ts');
-  const work = currentWorkOf(root, epic.instanceId, attemptRunsIn(journal.events(epic.instanceId)));
+  const work = currentWorkOf(root, epic.instanceId, attemptRunsIn(journal.eventsExcept(epic.instanceId, WAVE_EVENTS)));
   epic.tasks = cardsOf(journal, epic, { work, isSupervised: true }).map((card) =>
     card.lane === 'ready' ? { ...card, reason: [card.note, card.reason].filter(Boolean).join('.\n') } : card,
   );

@@ -1,4 +1,3 @@
-import { Document, visit } from 'yaml';
 import { z } from 'zod';
 import type { PlannedCheck } from '../domain/epic/checks.ts';
 import { graphProblem } from '../domain/task/graph-validation.ts';
@@ -7,7 +6,8 @@ import { quoted } from '../text/spelling.ts';
 import { checksSchema } from './check-schema.ts';
 import { isRecord, mebibytes } from './fields.ts';
 import { LIMITS } from './limits.ts';
-import { planSchema, tasksSchema, type WrittenPlan, type WrittenTask } from './plan-schema.ts';
+import { withDefaults } from './plan-defaults.ts';
+import { planSchema, tasksSchema, type WrittenPlan } from './plan-schema.ts';
 import { type Problem, problemsOf, refusal, unknownAgent } from './problems.ts';
 import { readYamlFile } from './yaml/file.ts';
 
@@ -64,20 +64,6 @@ function refusalOf(kind: string, list: unknown, problems: Problem[]): Error {
   });
 }
 
-/** YAML that `parsePlan` reads back as the same plan. */
-export function formatPlan({ name, goal, checks, tasks }: Plan): string {
-  const document = new Document(
-    { name, goal: goal || undefined, checks: checks?.length ? checks : undefined, tasks: tasks.map(withoutDefaults) },
-    { aliasDuplicateObjects: false },
-  );
-  visit(document, {
-    Seq: (_key, list, ancestors) => {
-      list.flow = ancestors.length > 3;
-    },
-  });
-  return document.toString({ lineWidth: 0, flowCollectionPadding: false, doubleQuotedAsJSON: true });
-}
-
 export function planJsonSchema(): Record<string, unknown> {
   return { ...z.toJSONSchema(planSchema, { io: 'input', target: 'draft-7' }), title: 'Fleet plan' };
 }
@@ -86,29 +72,6 @@ type WrittenTasks = Pick<WrittenPlan, 'defaults' | 'tasks'>;
 
 function tasksOf({ defaults, tasks }: WrittenTasks): PlannedTask[] {
   return tasks.map((task) => withDefaults({ ...defaults, ...task }));
-}
-
-function withDefaults({ id, title, ...fields }: WrittenTask): PlannedTask {
-  const state = fields.spec === undefined ? 'spec_needed' : 'ready';
-  return {
-    id,
-    title: title || id,
-    mode: 'manual',
-    state,
-    priority: 5,
-    needs: [],
-    scope: [],
-    tests: true,
-    may_touch: [],
-    ...fields,
-  };
-}
-
-function withoutDefaults({ id, title, parent, mode, reason, spec, ...rest }: PlannedTask): Record<string, unknown> {
-  const implied: Record<string, unknown> = withDefaults({ id, spec });
-  const fields = Object.entries({ title, parent, mode, reason, ...rest });
-  const chosen = fields.filter(([key, value]) => JSON.stringify(value) !== JSON.stringify(implied[key]));
-  return { id, ...Object.fromEntries(chosen), spec };
 }
 
 /** Defaults multiply as aliases do: one large spec for every task is a plan that no file could hold. */

@@ -4,6 +4,8 @@ import { withPresentKeys } from '../domain/state/released-keys.ts';
 import { FleetError } from '../errors.ts';
 import type { Recorded } from '../domain/events.ts';
 import type { Batch, EpicRecord, RecordKind, Records, Row } from '../domain/records.ts';
+import type { Task } from '../domain/task/task.ts';
+import { compareTimes } from '../text/compare.ts';
 import { type Database, isDamaged, isLocked, openDatabase, type Statement } from './database.ts';
 import { migrate, MIGRATIONS, USABLE_FROM } from './schema.ts';
 
@@ -17,6 +19,12 @@ export interface TaskCounts {
   done: number;
   total: number;
 }
+
+const STATE = "json_extract(data, '$.state')";
+const PARENT = "json_extract(data, '$.parent')";
+const TASKS = "FROM records WHERE kind = 'task' AND project = ?1";
+/** The tasks of an epic that are no features. */
+const LEAF_TASKS = `${TASKS} AND id NOT IN (SELECT ${PARENT} ${TASKS} AND ${PARENT} NOT NULL)`;
 
 /** The record of what workflows decided, for people to read. Nothing is scheduled by what it says. */
 export class Journal {
@@ -144,7 +152,7 @@ export class Journal {
 
   /** The latest epic of each name. */
   epics(): EpicRecord[] {
-    const byStart = this.list('epic').sort((a, b) => a.startedAt.localeCompare(b.startedAt));
+    const byStart = this.list('epic').sort((a, b) => compareTimes(a.startedAt, b.startedAt));
     return [...new Map(byStart.map((epic) => [epic.id, epic])).values()];
   }
 
@@ -156,15 +164,18 @@ export class Journal {
 
   /** Counts without loading the tasks. */
   countTasks(instanceId: string): TaskCounts {
-    const own = "FROM records WHERE kind = 'task' AND project = ?1";
-    // To look for the key first saves parsing most records twice.
-    const features = `SELECT data ->> 'parent' AS parent ${own} AND instr(data, '"parent"') AND parent NOT NULL`;
-    const states = `SELECT data ->> 'state' AS state ${own} AND id NOT IN (${features})`;
-    const counts = `SELECT count(*) FILTER (WHERE state = 'done') AS done, count(*) AS total FROM (${states}) WHERE state != 'dropped'`;
+    const counts = `json_object('done', count(*) FILTER (WHERE ${STATE} = 'done'), 'total', count(*))`;
     return this.parse<TaskCounts>(
-      `SELECT json_object('done', done, 'total', total) FROM (${counts})`,
+      `SELECT ${counts} ${LEAF_TASKS} AND ${STATE} != 'dropped'`,
       instanceId,
     )[0] as TaskCounts;
+  }
+
+  /** The tasks that are in progress, have flags or are named, oldest first. Features are left out. */
+  notableTasks(instanceId: string, named: string[]): Task[] {
+    const isNotable = `${STATE} = 'in_progress' OR json_array_length(data, '$.flags') OR id IN (SELECT value FROM json_each(?2))`;
+    const query = `SELECT data FROM records WHERE rowid IN (SELECT rowid ${LEAF_TASKS} AND (${isNotable})) ORDER BY rowid`;
+    return this.parse(query, instanceId, JSON.stringify(named));
   }
 
   /** Whether anything is running or due, which only a supervisor can see through. */
@@ -197,6 +208,12 @@ export class Journal {
 
   eventsOfType<T extends Recorded['type']>(instanceId: string, type: T): Extract<Recorded, { type: T }>[] {
     return this.parse('SELECT data FROM events WHERE project = ? AND type = ? ORDER BY rowid', instanceId, type);
+  }
+
+  eventsExcept(instanceId: string, types: Recorded['type'][]): Recorded[] {
+    const query =
+      'SELECT data FROM events WHERE project = ? AND type NOT IN (SELECT value FROM json_each(?)) ORDER BY rowid';
+    return this.parse(query, instanceId, JSON.stringify(types));
   }
 
   /** Those whose `task` is this one, in order. */

@@ -25,6 +25,15 @@ export const MIGRATIONS: readonly string[] = [
   UPDATE records SET data = with_present_keys(data);
   UPDATE outbox SET envelope = with_present_keys(envelope);
   `,
+  `
+  -- Gives an epic's records in the order of their rows, so that they need no sorting.
+  CREATE INDEX records_by_project ON records (kind, project);
+
+  -- Holds all that a list of epics asks about most tasks. A query must spell the expressions as they are here.
+  CREATE INDEX tasks_in_brief ON records (
+    kind, project, json_extract(data, '$.parent'), json_extract(data, '$.state'), json_array_length(data, '$.flags'), id
+  ) WHERE kind = 'task';
+  `,
 ];
 
 /** Commands read a journal from this version on without migrating it. Looking at a root then leaves it fit for the Fleet before. */

@@ -1,4 +1,5 @@
-import { formatPlan, parseChecks, parsePlan } from '../../lib/config/plan.ts';
+import { formatPlan } from '../../lib/config/plan-format.ts';
+import { parseChecks, parsePlan } from '../../lib/config/plan.ts';
 import { refusalOf } from './refusal.ts';
 
 const PLAN = `name: time

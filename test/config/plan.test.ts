@@ -1,5 +1,6 @@
 import fc from 'fast-check';
-import { formatPlan, parsePlan, parseTasks, planJsonSchema } from '../../lib/config/plan.ts';
+import { formatPlan } from '../../lib/config/plan-format.ts';
+import { parsePlan, parseTasks, planJsonSchema } from '../../lib/config/plan.ts';
 import { FleetError } from '../../lib/errors.ts';
 import { refusalOf } from './refusal.ts';
 

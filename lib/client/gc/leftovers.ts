@@ -8,6 +8,7 @@ import { wasMerged } from '../../vcs/merged-elsewhere.ts';
 import { checkoutPathOf } from '../../vcs/repository.ts';
 import { checkoutOf } from '../read-base.ts';
 import { taskDiff } from '../history/diffs.ts';
+import { EpicBranches } from './epic-branches.ts';
 
 export interface Leftover {
   id: string;
@@ -20,31 +21,32 @@ export interface Leftover {
   canResume?: boolean;
 }
 
-/** @param names Without any, all. Each takes a few git commands. */
+/** @param names Without any, all. */
 export async function findLeftovers(root: Root, journal: Journal, names: string[]): Promise<Leftover[]> {
   const isNamed = (id: string): boolean => names.length === 0 || names.includes(id);
   const latest = new Set(journal.epics().map(({ instanceId }) => instanceId));
   const found: Leftover[] = [];
+  const branches = new EpicBranches();
   for (const epic of journal.list('epic').filter(({ id, state }) => isNamed(id) && isClosed(state)))
-    found.push(await ofEpic(root, journal, epic, latest.has(epic.instanceId)));
+    found.push(await ofEpic(root, journal, epic, latest.has(epic.instanceId) ? branches : undefined));
   for (const node of journal.list('node').filter(({ id, state }) => isNamed(id) && hasEnded(state)))
     found.push(await ofNode(root, node));
   return found;
 }
 
-/** @param ownsBranch False once a later epic has taken its name. */
-async function ofEpic(root: Root, journal: Journal, epic: EpicRecord, ownsBranch: boolean): Promise<Leftover> {
+/** @param branches Unset once a later epic has taken its name. */
+async function ofEpic(root: Root, journal: Journal, epic: EpicRecord, branches?: EpicBranches): Promise<Leftover> {
   const { id, instanceId, head, base, state } = epic;
   const checkout = [checkoutOf(root, epic)].find(({ exists }) => exists);
   const name = epicBranch(id);
-  const found = ownsBranch ? await checkout?.branch(name) : undefined;
+  const found = checkout && (await branches?.find(checkout, name, base.ref));
   const branch = checkout && found && !found.checkedOutIn ? { checkout, name, tip: found.tip } : undefined;
 
   const isInBase = async (commit: string): Promise<boolean> =>
     !!checkout &&
     ((await isMerged(checkout, commit, base.ref)) || (commit === head && (await isSquashed(checkout, epic))));
   const unmerged = async (): Promise<string | undefined> => {
-    if (found && !(await isInBase(found.tip))) return `the commits on ${name}`;
+    if (found && !found.isAncestor && !(await isInBase(found.tip))) return `the commits on ${name}`;
     if (state === 'merged') return undefined;
     // Without a repository, it never began or an earlier gc was interrupted.
     if (checkoutPathOf(root.instance(instanceId)) === undefined) return undefined;

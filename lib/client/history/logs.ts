@@ -1,4 +1,4 @@
-import { closeSync, existsSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readdirSync, readFileSync, readSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Recorded } from '../../domain/events.ts';
 import { attemptFolder } from '../../domain/job.ts';
@@ -14,13 +14,45 @@ export interface Log {
 /** In these, agents and drivers keep files of their own. A link in there could point anywhere. */
 export const AGENT_FOLDERS = ['state', 'records', 'evidence'];
 
-/** A task's logs, or without a task those of the epic or node itself, oldest first. `lastChars` keeps the end of each. */
+interface LogChoice {
+  task?: string;
+  attempt?: number;
+  prompts?: boolean;
+}
+
+/** A log that has not been read yet, unless it is a decision of Fleet's. */
+export type LogSource = { step: string; at: number } & ({ path: string } | { text: string });
+
+/** Short enough that its strings stay in V8's young generation, which halves the time for a long log. */
+const PIECE_BYTES = 1 << 15;
+
+/** The logs that `findLogs` finds. `lastChars` keeps the end of each. */
 export function readLogs(
+  context: ClientContext,
+  instanceId: string,
+  { lastChars = Infinity, ...choice }: LogChoice & { lastChars?: number },
+): Log[] {
+  return findLogs(context, instanceId, choice).map((log) => ({
+    step: log.step,
+    text: tail('text' in log ? log.text : readEnd(log.path, lastChars), lastChars),
+  }));
+}
+
+/** A log's text in pieces of whole lines. */
+export function* piecesOf(log: LogSource): Generator<string> {
+  const bytes = 'text' in log ? Buffer.from(log.text) : readFileSync(log.path);
+  for (let from = 0, to; from < bytes.length; from = to) {
+    to = bytes.indexOf('\n', from + PIECE_BYTES) + 1 || bytes.length;
+    yield bytes.toString('utf8', from, to);
+  }
+}
+
+/** A task's logs, or without a task those of the epic or node itself, oldest first. */
+export function findLogs(
   { root, journal }: ClientContext,
   instanceId: string,
-  only: { task?: string; attempt?: number; prompts?: boolean; lastChars?: number },
-): Log[] {
-  const { task, attempt, prompts, lastChars = Infinity } = only;
+  { task, attempt, prompts }: LogChoice,
+): LogSource[] {
   const pathOf = (file: string): string => root.job({ instanceId, folder: file });
   const wanted = prompts ? /\.(log|prompt\.md)$/ : /\.log$/;
 
@@ -36,13 +68,11 @@ export function readLogs(
   const files = walk(task === undefined ? '' : attempt === undefined ? `tasks/${task}` : attemptFolder(task, attempt));
   const written = files.map((file) => ({
     step: file.replace(/\.(log|md)$/, ''),
-    text: readEnd(pathOf(file), lastChars),
+    path: pathOf(file),
     at: statSync(pathOf(file)).mtimeMs,
   }));
   const decided = task === undefined ? [] : decisionsOn(task, attempt, journal.eventsAbout(instanceId, task));
-  return [...written, ...decided]
-    .sort((a, b) => a.at - b.at)
-    .map(({ step, text }) => ({ step, text: tail(text, lastChars) }));
+  return [...written, ...decided].sort((a, b) => a.at - b.at);
 }
 
 /** The whole file, or more than this many of its last characters, each of which takes at most three bytes. */
@@ -67,7 +97,7 @@ const DECISIONS: Partial<Record<Recorded['type'], string>> = {
 };
 
 /** Why Fleet sent a task back or stopped it. No program's output has that, or the hint that Fleet adds. */
-function decisionsOn(task: string, only: number | undefined, events: Recorded[]): (Log & { at: number })[] {
+function decisionsOn(task: string, only: number | undefined, events: Recorded[]): LogSource[] {
   let attempt = 1;
   return events.flatMap((event) => {
     if ('attempt' in event) attempt = event.attempt;

@@ -37,6 +37,9 @@ export interface CurrentWork extends AttemptRun {
   step: string;
 }
 
+/** Two fifths of an epic's events. They say nothing about its attempts or its time, so those can be read without them. */
+export const WAVE_EVENTS: Recorded['type'][] = ['wave_started', 'wave_ended', 'gate_ran'];
+
 const ENDINGS = { attempt_passed: 'passed', attempt_failed: 'failed', attempt_stopped: 'stopped' } as const;
 
 /** Oldest first. */

@@ -8,8 +8,8 @@ import {
 } from '../../domain/epic/amendment.ts';
 import type { CheckScript, EpicCheck, PlannedCheck } from '../../domain/epic/checks.ts';
 import type { Framing } from '../../domain/epic/reviews.ts';
-import { epicBranch, refName } from '../../domain/ids.ts';
-import type { EpicRecord, EpicStatus } from '../../domain/records.ts';
+import { epicBranch, parseTaskNode, refName } from '../../domain/ids.ts';
+import { type EpicRecord, type EpicStatus, isClosed } from '../../domain/records.ts';
 import { TaskGraph } from '../../domain/task/task-graph.ts';
 import { isSettled, type Task } from '../../domain/task/task.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../domain/usage.ts';
@@ -129,6 +129,15 @@ export function viewEpic(
   };
 }
 
+/** Counts the tasks, and has only those that a list of epics may show, without their place in the graph. */
+export function viewEpicBriefly({ root, journal }: { root: Root; journal: Journal }, epic: EpicRecord): EpicView {
+  const { instanceId, state } = epic;
+  const messaged = journal.list('message', instanceId).flatMap(({ node }) => parseTaskNode(node)?.task ?? []);
+  const notable = isClosed(state) && messaged.length === 0 ? [] : journal.notableTasks(instanceId, messaged);
+  const tasks = notable.map((task) => ({ ...task, parent: undefined, needs: [] }));
+  return { ...viewEpic({ root, journal }, epic, tasks), taskCounts: journal.countTasks(instanceId) };
+}
+
 function viewProposal(
   root: Root,
   graph: TaskGraph,
@@ -167,19 +176,27 @@ function viewChange({ blobs }: Root, change: PlanChange, all: PlanChange[]): Pla
 
 function viewTask(graph: TaskGraph, task: Task): TaskView {
   const { id, title, state, mode, needs, commit, wave, attempts, failures, demotions, spend, permission } = task;
-  const place = {
+  return {
+    id,
+    title,
+    state,
+    mode,
+    needs,
     parent: task.parent ?? null,
     closes: task.closes,
     feature: graph.isFeature(task),
     blockedBy: isSettled(task) ? [] : graph.blockedBy(task),
-  };
-  const why = {
     reason: permission?.reason ?? task.reason,
     needsPermission: permission?.paths ?? [],
     noChange: task.noChange ?? null,
     dispute: task.dispute,
+    commit,
+    wave,
+    attempts,
+    failures,
+    demotions,
+    spend,
   };
-  return { id, title, state, mode, needs, ...place, ...why, commit, wave, attempts, failures, demotions, spend };
 }
 
 /** The journal records what an attempt cost only when it ends. This adds what running ones have spent so far. */

@@ -3,6 +3,7 @@ import type { Ask, Message } from '../../domain/messages.ts';
 import { isClosed, type NodeRecord } from '../../domain/records.ts';
 import { groupBy } from '../../group-by.ts';
 import type { Journal } from '../../journal/journal.ts';
+import { compareTimes } from '../../text/compare.ts';
 import type { EpicView, TaskView } from './epic-view.ts';
 
 export interface NodeView extends Pick<NodeRecord, 'id' | 'parent' | 'state' | 'reason' | 'spend'> {
@@ -31,7 +32,7 @@ export function viewNodes(journal: Journal, epics: EpicView[], spawned: NodeReco
     at,
     node: { id, kind: 'spawned' as const, parent, state, reason, spend, messages: journal.list('message', instanceId) },
   }));
-  return [...ofEpics, ...ofSpawned].sort((a, b) => a.at.localeCompare(b.at)).map(({ node }) => node);
+  return [...ofEpics, ...ofSpawned].sort((a, b) => compareTimes(a.at, b.at)).map(({ node }) => node);
 }
 
 function stateOf(epic: EpicView, { state, mode, needsPermission }: TaskView, asks: Ask[]): NodeView['state'] {

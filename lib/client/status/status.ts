@@ -6,8 +6,9 @@ import { type JournalDelay, readJournalDelay } from '../../root/journal-delay.ts
 import type { Root } from '../../root/root.ts';
 import { type Fence, liveSupervisor, readSupervisorInfo, type TemporalEndpoint } from '../../root/supervisor-info.ts';
 import { requireEpic } from '../lookup.ts';
+import { WAVE_EVENTS } from './attempts.ts';
 import { countBaseAhead } from './base-ahead.ts';
-import { type EpicView, viewEpic } from './epic-view.ts';
+import { type EpicView, viewEpic, viewEpicBriefly } from './epic-view.ts';
 import { type NodeView, viewNodes } from './node-view.ts';
 import { timeSpent } from './time.ts';
 
@@ -32,21 +33,25 @@ export interface Status {
 
 /**
  * @param only Narrows the record to one epic, and adds where its time went.
- * @param brief In a list of all epics, only counts the tasks of closed ones, unless those have had messages.
+ * @param brief In a list of all epics, gives a brief view of each, or only of the closed ones.
  */
-export async function readStatus(root: Root, journal: Journal, only?: string, { brief = false } = {}): Promise<Status> {
+export async function readStatus(
+  root: Root,
+  journal: Journal,
+  only?: string,
+  { brief = false }: { brief?: boolean | 'closed' } = {},
+): Promise<Status> {
   const live = await liveSupervisor(root);
   const supervisors = live ? [{ pid: live.pid, epoch: live.epoch, cap: live.cap, residentMb: live.residentMb }] : [];
   const open = new Map<EpicRecord, EpicView>();
   const status = journal.snapshot((): Status => {
     const chosen = only === undefined ? undefined : requireEpic(journal, only);
-    const time = chosen && timeSpent(chosen, journal.events(chosen.instanceId), Date.now());
+    const time = chosen && timeSpent(chosen, journal.eventsExcept(chosen.instanceId, WAVE_EVENTS), Date.now());
     const epics = (chosen ? [chosen] : journal.epics()).map((epic): EpicView => {
-      const { state, instanceId } = epic;
-      if (brief && !chosen && isClosed(state) && journal.list('message', instanceId).length === 0)
-        return { ...viewEpic({ root, journal }, epic, []), taskCounts: journal.countTasks(instanceId) };
-      const view = { ...viewEpic({ root, journal }, epic), time };
-      if (!isClosed(state)) open.set(epic, view);
+      // Without a supervisor, any task of a busy epic may have landed unrecorded.
+      const isBrief = !chosen && (isClosed(epic.state) ? brief : brief === true && (live || !epic.busy));
+      const view = isBrief ? viewEpicBriefly({ root, journal }, epic) : { ...viewEpic({ root, journal }, epic), time };
+      if (!isClosed(epic.state)) open.set(epic, view);
       return view;
     });
     const asks = journal.list('ask', chosen?.instanceId).filter(({ state }) => state === 'open');

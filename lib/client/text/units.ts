@@ -12,13 +12,17 @@ export function duration(ms: number): string {
 /** For a clock that is being watched, where tenths would flicker. */
 export const ticking = (ms: number): string => duration(Math.max(0, Math.floor(ms / 1000)) * 1000).replace('.0s', 's');
 
+const MONTHS = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec'];
+const twoDigits = (count: number): string => (count < 10 ? `0${count}` : `${count}`);
+
 /** In local time. It has the day unless that is today, and the year unless that is this one. */
 export function clockTime(at: number | string, now = Date.now()): string {
+  // `toTimeString` and its like look up the time zone's name, which takes longer than the rest of an event's line.
   const [date, today] = [new Date(at), new Date(now)];
-  const time = date.toTimeString().slice(0, 8);
-  if (date.toDateString() === today.toDateString()) return time;
-  const day = `${date.toDateString().slice(4, 7)} ${date.getDate()}`;
-  return `${day}${date.getFullYear() === today.getFullYear() ? '' : ` ${date.getFullYear()}`} ${time}`;
+  const time = `${twoDigits(date.getHours())}:${twoDigits(date.getMinutes())}:${twoDigits(date.getSeconds())}`;
+  const day = `${MONTHS[date.getMonth()]} ${date.getDate()}`;
+  if (date.getFullYear() !== today.getFullYear()) return `${day} ${date.getFullYear()} ${time}`;
+  return date.getMonth() === today.getMonth() && date.getDate() === today.getDate() ? time : `${day} ${time}`;
 }
 
 /** Only the phrases that Fleet writes, so that a timestamp in a test's output stays as it was. */

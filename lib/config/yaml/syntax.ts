@@ -35,6 +35,7 @@ export function parseYaml(source: string): ParsedNode | null {
     if (root) throw new YamlProblem(range[0], 'a second YAML document starts here; keep one, and remove the ---');
     root = contents;
   }
+  if (longStrings.size === 0) return root;
   visit(root, {
     Scalar: (_key, scalar) => {
       scalar.source = longStrings.get(scalar.range?.[0] ?? -1) ?? scalar.source;

@@ -28,6 +28,8 @@ const ESCAPE = /\\(?:[uUx][\da-fA-F]{2,8}|.)|\n[ \t]*/gs;
 
 /** Refuses what is too large to parse, in a pass that keeps nothing. */
 export function checkSize(source: string): void {
+  // At worst, as in `a,`, two characters make three tokens.
+  if (source.length * 1.5 < MAX_TOKENS) return;
   let count = 0;
   let offset = 0;
   for (const lexeme of new Lexer().lex(source)) {

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
-import { formatPlan, parsePlan } from '../../../lib/config/plan.ts';
+import { formatPlan } from '../../../lib/config/plan-format.ts';
+import { parsePlan } from '../../../lib/config/plan.ts';
 import { refusalOf } from '../refusal.ts';
 import { read, sample } from './reading.ts';
 

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { readAnyPlan } from '../../../lib/config/importers/read-any-plan.ts';
-import { formatPlan, parsePlan } from '../../../lib/config/plan.ts';
+import { formatPlan } from '../../../lib/config/plan-format.ts';
+import { parsePlan } from '../../../lib/config/plan.ts';
 import { read, sample } from './reading.ts';
 
 const lines = (...all) => read(all.join('\n'));

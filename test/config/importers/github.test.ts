@@ -1,5 +1,6 @@
 import { holdIn } from '../../../lib/config/importers/hold.ts';
-import { formatPlan, parsePlan } from '../../../lib/config/plan.ts';
+import { formatPlan } from '../../../lib/config/plan-format.ts';
+import { parsePlan } from '../../../lib/config/plan.ts';
 import { refusalOf } from '../refusal.ts';
 import { read, sample } from './reading.ts';
 

@@ -1,5 +1,5 @@
 import { readAnyPlan } from '../../../lib/config/importers/read-any-plan.ts';
-import { formatPlan } from '../../../lib/config/plan.ts';
+import { formatPlan } from '../../../lib/config/plan-format.ts';
 import { refusalOf } from '../refusal.ts';
 import { read, sample } from './reading.ts';
 

@@ -1,6 +1,6 @@
 import { warningsAbout } from '../../lib/client/dry-run.ts';
-import { exportPlan, importFile, type PlanFileOptions } from '../../lib/client/plan-file.ts';
-import { formatPlan } from '../../lib/config/plan.ts';
+import { importFile, type PlanFileOptions } from '../../lib/client/plan-file.ts';
+import { formatPlan } from '../../lib/config/plan-format.ts';
 import type { CliContext } from '../context.ts';
 import { inform } from '../output.ts';
 import { describeImport } from '../render/import.ts';
@@ -12,8 +12,4 @@ export async function importPlan(context: CliContext, file: string, options: Pla
   if (context.json) return;
   inform(describeImport(imported, options.auto));
   for (const warning of warnings) inform(`warning: ${warning}`);
-}
-
-export function exportEpic(context: CliContext, id: string): void {
-  context.report(exportPlan(context, id), formatPlan);
 }
