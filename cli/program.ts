@@ -238,12 +238,12 @@ function inspectCommands(program: Command): void {
     .description("print the output of a task's agent and gates, of an epic's own steps, or of a spawned node")
     .option('--attempt <n>', 'of this attempt alone', wholeNumber(1))
     .option('--prompts', 'also what the agents were told')
-    .action(load(() => import('./commands/history.ts'), 'logs'));
+    .action(load(() => import('./commands/logs.ts'), 'logs'));
   program
     .command('diff <epic> [task]')
     .description('print what an epic or a task has changed, landed or not')
     .option('--attempt <n>', 'in this attempt', wholeNumber(1))
-    .action(load(() => import('./commands/history.ts'), 'diff'));
+    .action(load(() => import('./commands/diff.ts'), 'diff'));
   program
     .command('verify <epic>')
     .description('run setup, the gates and the checks on its head in a fresh copy, with no model')

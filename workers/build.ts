@@ -46,15 +46,20 @@ async function writeBuildId(): Promise<void> {
   );
 }
 
-/** The program with one file of commands, and the packages that they use. Every other late import stays one. */
+/** The program with one file of commands, and the packages that they use. Most late imports stay outside it. */
 async function bundleCommands(name: string): Promise<void> {
   const outdir = builtFile('cli/bundles');
-  const lateImports: Plugin = {
-    name: 'late-imports',
+  // `fleet status EPIC` needs the cards whenever a task waits for a slot.
+  const bundledLate = [`cli/commands/${name}.js`, 'lib/client/status/cards.js'].map((file) => builtFile(file));
+  const ownImports: Plugin = {
+    name: 'own-imports',
     setup: (builder) =>
       builder.onResolve({ filter: /./ }, ({ kind, path, resolveDir }) => {
-        if (kind !== 'dynamic-import' || path === `./commands/${name}.js`) return undefined;
-        return { external: true, path: path.startsWith('.') ? relative(outdir, join(resolveDir, path)) : path };
+        const file = path.startsWith('.') ? join(resolveDir, path) : undefined;
+        if (kind === 'dynamic-import' && !bundledLate.includes(file ?? ''))
+          return { external: true, path: file ? relative(outdir, file) : path };
+        // No file of Fleet's is imported for its effects, so one whose exports go unused is left out, with its packages.
+        return file?.startsWith(builtFile('')) ? { path: file, sideEffects: false } : undefined;
       }),
   };
   await build({
@@ -67,7 +72,7 @@ async function bundleCommands(name: string): Promise<void> {
     lineLimit: 200,
     define: { 'import.meta.url': '__filename' },
     banner: { js: "// Holds copies of Fleet's dependencies. Each has its licence in its own package." },
-    plugins: [lateImports],
+    plugins: [ownImports],
   });
 }
 

@@ -26,14 +26,16 @@ export async function status(
 
 /** Starts the reason of each task that could start with what it waits for. Without a supervisor, a warning says that. */
 async function explainReady({ root, journal }: CliContext, { supervisors, epics: [epic] }: Status): Promise<void> {
-  if (supervisors.length === 0 || !epic?.tasks.some(({ state, blockedBy }) => state === 'ready' && !blockedBy[0]))
-    return;
+  const ready = epic?.tasks.filter(
+    ({ state, mode, feature, blockedBy }) => state === 'ready' && mode !== 'manual' && !feature && !blockedBy[0],
+  );
+  if (supervisors.length === 0 || !epic || !ready?.length) return;
   // Loaded late, since comparing scopes needs a library.
   const { cardsOf } = await import('../../lib/client/status/cards.ts');
   const work = currentWorkOf(root, epic.instanceId, attemptRunsIn(journal.eventsExcept(epic.instanceId, WAVE_EVENTS)));
-  epic.tasks = cardsOf(journal, epic, { work, isSupervised: true }).map((card) =>
-    card.lane === 'ready' ? { ...card, reason: [card.note, card.reason].filter(Boolean).join('.\n') } : card,
-  );
+  const cards = cardsOf(journal, { ...epic, tasks: ready }, { work, isSupervised: true });
+  for (const [index, task] of ready.entries())
+    if (cards[index]?.lane === 'ready') task.reason = [cards[index].note, task.reason].filter(Boolean).join('.\n');
 }
 
 async function redraw(context: CliContext, read: StatusReader): Promise<never> {

@@ -29,6 +29,7 @@ const LEAF_TASKS = `${TASKS} AND id NOT IN (SELECT ${PARENT} ${TASKS} AND ${PARE
 /** The record of what workflows decided, for people to read. Nothing is scheduled by what it says. */
 export class Journal {
   private readonly statements = new Map<string, Statement>();
+  private hasPresentKeys = false;
 
   private constructor(private readonly db: Database) {}
 
@@ -271,7 +272,8 @@ export class Journal {
           .pluck()
           .get(...parameters) as string,
       ) as T[];
-      return this.schemaVersion > USABLE_FROM ? rows : withPresentKeys(rows);
+      this.hasPresentKeys ||= this.schemaVersion > USABLE_FROM;
+      return this.hasPresentKeys ? rows : withPresentKeys(rows);
     } catch (error) {
       throw explainDamage(error);
     }

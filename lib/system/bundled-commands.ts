@@ -5,8 +5,8 @@
 export const BUNDLED_COMMANDS = new Map([
   ['status', 'status'],
   ['events', 'events'],
-  ['logs', 'history'],
-  ['diff', 'history'],
+  ['logs', 'logs'],
+  ['diff', 'diff'],
   ['lessons', 'lessons'],
   ['export', 'export'],
   ['import', 'import'],

@@ -11,7 +11,10 @@ import { UserJj } from '../../vcs/user-jj.ts';
  */
 export async function countBaseAhead(root: Root, epics: EpicRecord[]): Promise<Map<EpicRecord, number>> {
   const onBranches = epics.filter(({ base }) => base.ref !== 'HEAD');
-  const groups = groupBy(onBranches, ({ settings, base }) => [`${root.settings(settings).checkout}\0${base.ref}`]);
+  const checkouts = new Map(
+    [...new Set(onBranches.map(({ settings }) => settings))].map((id) => [id, root.settings(id).checkout]),
+  );
+  const groups = groupBy(onBranches, ({ settings, base }) => [`${checkouts.get(settings)}\0${base.ref}`]);
   const counts = await Promise.all(
     [...groups].map(([key, group]) => {
       const [checkout = '', ref = ''] = key.split('\0');

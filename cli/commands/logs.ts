@@ -1,21 +1,15 @@
-// What agents and gates have produced. It is read from the root's files, with no supervisor.
-import { readDiff } from '../../lib/client/history/diffs.ts';
+// What agents and gates have printed. It is read from the root's files, with no supervisor.
 import { findLogs, type LogSource, piecesOf, readLogs } from '../../lib/client/history/logs.ts';
 import { findNode, requireEpic, selectTask } from '../../lib/client/lookup.ts';
-import { printable, visible } from '../../lib/text/format.ts';
+import { printable } from '../../lib/text/format.ts';
 import type { CliContext } from '../context.ts';
-import { inform, paint, print, printJson, printPieces } from '../output.ts';
-
-interface HistoryOptions {
-  attempt?: number;
-  prompts?: boolean;
-}
+import { inform, paint, printJson, printPieces } from '../output.ts';
 
 export async function logs(
   context: CliContext,
   id: string,
   taskId: string | undefined,
-  { attempt, prompts }: HistoryOptions,
+  { attempt, prompts }: { attempt?: number; prompts?: boolean },
 ): Promise<void> {
   const { journal } = context;
   const node = taskId === undefined ? findNode(journal, id) : undefined;
@@ -42,27 +36,4 @@ function* describeLogs(logs: LogSource[]): Generator<string> {
     }
     yield index < logs.length - 1 ? '\n\n' : isEmpty ? '' : '\n';
   }
-}
-
-export async function diff(
-  context: CliContext,
-  id: string,
-  taskId: string | undefined,
-  { attempt }: HistoryOptions,
-): Promise<void> {
-  const patch = await readDiff(context, id, taskId, attempt);
-  if (patch === '') inform('Nothing has changed.');
-  // Anywhere but on a terminal the patch stays exact, so that `git apply` can take it.
-  if (context.json) printJson({ diff: patch });
-  else print(process.stdout.isTTY ? colourPatch(visible(patch)) : patch);
-}
-
-function colourPatch(patch: string): string {
-  const colours: Record<string, (line: string) => string> = {
-    '+': paint.green,
-    '-': paint.red,
-    '@': paint.cyan,
-    d: paint.bold,
-  };
-  return patch.replace(/^[-+@d].*/gm, (line) => colours[line.charAt(0)]?.(line) ?? line);
 }
