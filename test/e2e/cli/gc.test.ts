@@ -1,7 +1,7 @@
 import { readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { Blobs, sha256 } from '../../../lib/root/blobs.ts';
-import { useFleet } from '../../support/project.ts';
+import { eventually, useFleet } from '../../support/project.ts';
 
 const fleet = useFleet();
 const folder = join(fleet.root, 'blobs');
@@ -11,6 +11,12 @@ test('gc frees the old blobs that nothing refers to, and keeps those that only a
   const open = fleet.project({ tasks: [{ id: 'a', mode: 'manual', spec: 'Replaced.' }] });
   await Promise.all([closed.run(), open.run()]);
   await closed.do('merge', closed.name);
+  // An open workflow keeps its blobs. It closes after the merge has returned, and Temporal's list shows that later still.
+  const list = (query) => fleet.temporal('workflow', 'list', '--query', `FleetEpic = '${closed.name}' AND ${query}`);
+  await eventually('the epic to close', async () => {
+    const isListed = (await list(`WorkflowType = 'epic' AND ExecutionStatus = 'Completed'`)).length > 0;
+    return isListed && (await list(`ExecutionStatus = 'Running'`)).length === 0;
+  });
   await open.do('task', 'edit', open.name, 'a', '--spec', 'Present.');
   const blobs = new Blobs(folder);
   await Promise.all(['Stray.', 'Stored again.'].map((text) => blobs.put(text)));

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { useFleet, writeFiles } from '../../support/project.ts';
+import { eventually, useFleet, writeFiles } from '../../support/project.ts';
 import { signWithSsh } from '../../support/signing.ts';
 
 const fleet = useFleet();
@@ -148,6 +148,8 @@ test('a running epic does not put back a commit that was taken off its branch, b
   project.git('branch', project.branch);
   project.base = project.commit({ 'later.txt': '' });
   await project.start();
+  // b may start before a has landed.
+  await eventually('a to land', () => project.landed().includes('a'));
   await project.called('b');
   project.git('branch', '--force', project.branch, `${project.branch}~1`);
   project.signal('go');
