@@ -30,6 +30,7 @@ export async function withCopies(project, { epics, tasks: count, state }, use) {
     const data = { ...epic, id, instanceId: id, state: state ?? epic.state };
     journal.apply({ instanceId: id, number: 1, rows: [{ kind: 'epic', id, data }, ...rows], events: repeated(events) });
     symlinkSync(root.instance(epic.instanceId), root.instance(id));
+    if (state === 'merged') project.git('branch', `fleet/${id}`, epic.base.commit);
   }
   try {
     await use(names);
@@ -37,6 +38,7 @@ export async function withCopies(project, { epics, tasks: count, state }, use) {
     for (const id of names) {
       journal.forget(id);
       rmSync(root.instance(id));
+      if (state === 'merged') project.git('branch', '--delete', `fleet/${id}`);
     }
     journal.close();
   }

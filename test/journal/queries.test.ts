@@ -47,6 +47,7 @@ test('events are picked by their type or their task, and not by what they mentio
   const numbers = (events) => events.map(({ seq }) => seq);
   expect(numbers(journal.eventsAbout('e', 'a'))).toEqual([0, 3]);
   expect(numbers(journal.eventsOfType('e', 'task_escalated'))).toEqual([0, 2]);
+  expect(numbers(journal.eventsExcept('e', ['wave_started', 'task_landed']))).toEqual([0, 2]);
   expect(numbers(journal.events('e', 2))).toEqual([2, 3]);
   expect([journal.countEvents('e'), journal.countEvents('none')]).toEqual([4, 0]);
 });

@@ -67,6 +67,6 @@ test('status loads nothing heavy, also at 1,000 tasks', async () => {
   expect(stderr).not.toMatch(/Storing file:\S*(node_modules|commands)\//);
   const bundled = new Set(readFileSync(builtFile('cli/bundles/status.cjs'), 'utf8').match(/(?<=node_modules\/)[^/]+/g));
   expect([...bundled].sort().join(' ')).toBe(
-    'commander fastest-levenshtein imurmurhash picocolors signal-exit write-file-atomic',
+    'braces commander fastest-levenshtein fill-range imurmurhash is-number picocolors signal-exit to-regex-range write-file-atomic',
   );
 });
