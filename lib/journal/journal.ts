@@ -224,6 +224,12 @@ export class Journal {
     return this.parse(`SELECT data FROM events WHERE ${about} ORDER BY rowid`, instanceId, task);
   }
 
+  /** An epic's or node's records and events as they are stored, to be searched. */
+  storedText(instanceId: string): string {
+    const records = 'SELECT data FROM records WHERE kind IN (SELECT DISTINCT kind FROM records) AND project = ?1';
+    return this.joined(`${records} UNION ALL SELECT data FROM events WHERE project = ?1`, instanceId);
+  }
+
   /** Queues a command for the next supervisor, together with the record that shows it meanwhile. */
   addToOutbox({ workflow, envelope }: OutboxEntry): void {
     const { instanceId, command } = envelope;
@@ -263,17 +269,19 @@ export class Journal {
     this.db.transaction(change).immediate();
   }
 
-  /** The query has one column, of JSON. Its rows are joined in SQLite, which keeps their order and is quicker by a third. */
   private parse<T>(query: string, ...parameters: unknown[]): T[] {
+    const rows = JSON.parse(this.joined(query, ...parameters)) as T[];
+    this.hasPresentKeys ||= this.schemaVersion > USABLE_FROM;
+    return this.hasPresentKeys ? rows : withPresentKeys(rows);
+  }
+
+  /** The query has one column, of JSON. Its rows are joined in SQLite, which keeps their order and is quicker by a third. */
+  private joined(query: string, ...parameters: unknown[]): string {
     try {
-      const joined = `WITH found (json) AS (${query}) SELECT concat('[', group_concat(json), ']') FROM found`;
-      const rows = JSON.parse(
-        this.sql(joined)
-          .pluck()
-          .get(...parameters) as string,
-      ) as T[];
-      this.hasPresentKeys ||= this.schemaVersion > USABLE_FROM;
-      return this.hasPresentKeys ? rows : withPresentKeys(rows);
+      const list = `WITH found (json) AS (${query}) SELECT concat('[', group_concat(json), ']') FROM found`;
+      return this.sql(list)
+        .pluck()
+        .get(...parameters) as string;
     } catch (error) {
       throw explainDamage(error);
     }

@@ -34,6 +34,23 @@ test("the count of tasks leaves out features, dropped tasks and other epics'", (
   expect(journal.countTasks('none')).toEqual({ done: 0, total: 0 });
 });
 
+test("the stored text has an epic's records and events, and no other's", () => {
+  const journal = journalWith(
+    [
+      ['e', 'task', { id: 'mine' }],
+      ['e', 'ask', { id: 'asked' }],
+      ['other', 'task', { id: 'theirs' }],
+    ],
+    [{ type: 'task_landed', task: 'landed' }],
+  );
+  expect(
+    journal
+      .storedText('e')
+      .match(/mine|asked|landed"}|theirs/g)
+      .sort(),
+  ).toEqual(['asked', 'landed"}', 'mine']);
+});
+
 test('events are picked by their type or their task, and not by what they mention', () => {
   const journal = journalWith(
     [],

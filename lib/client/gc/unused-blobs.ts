@@ -46,9 +46,7 @@ export async function findUnusedBlobs(context: ClientContext, removed: string[])
 
 /** An epic's or node's records and events, and the saved results of its steps, which history may not have yet. */
 function* textsOf(root: Root, journal: Journal, instanceId: string): Generator<string> {
-  for (const kind of ['epic', 'task', 'node', 'message', 'ask'] as const)
-    yield JSON.stringify(journal.list(kind, instanceId));
-  yield JSON.stringify(journal.events(instanceId));
+  yield journal.storedText(instanceId);
   yield* jsonFilesIn(root.instance(instanceId), (name) => name === 'jobs');
 }
 
