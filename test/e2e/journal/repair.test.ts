@@ -42,7 +42,10 @@ test('under a held write lock work goes on, and the delay is shown and then reco
   db.close();
 
   await eventually('the journal to catch up', async () => (await project.epic()).state === 'awaiting_merge');
-  expect(await project.events('store_deferred')).toMatchObject([{ since }]);
+  // It is recorded with the first batch that gets through, which may be the node's.
+  const ofNode = (await project.do('events', node, '--json')).split('\n').map((line) => JSON.parse(line));
+  const delays = [...(await project.events()), ...ofNode].filter(({ type }) => type === 'store_deferred');
+  expect(delays).toMatchObject([{ since }]);
   expect(await project.events('task_landed')).toMatchObject([{ task: 'a' }, { task: 'b' }]);
   expect(existsSync(join(fleet.root, 'store-deferred.json'))).toBe(false);
 });
