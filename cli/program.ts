@@ -56,7 +56,7 @@ function startCommands(program: Command): void {
     .action(load(() => import('./commands/run.ts'), 'run'));
   withImportFlags(program.command('import <file>'))
     .description('print a Beads, GitHub, Kiro, OpenSpec, Ralph, spec-kit or Taskmaster file as a plan; - is stdin')
-    .action(load(() => import('./commands/plan.ts'), 'importPlan'));
+    .action(load(() => import('./commands/import.ts'), 'importPlan'));
 }
 
 function epicCommands(program: Command): void {
@@ -238,12 +238,12 @@ function inspectCommands(program: Command): void {
     .description("print the output of a task's agent and gates, of an epic's own steps, or of a spawned node")
     .option('--attempt <n>', 'of this attempt alone', wholeNumber(1))
     .option('--prompts', 'also what the agents were told')
-    .action(load(() => import('./commands/history.ts'), 'logs'));
+    .action(load(() => import('./commands/logs.ts'), 'logs'));
   program
     .command('diff <epic> [task]')
     .description('print what an epic or a task has changed, landed or not')
     .option('--attempt <n>', 'in this attempt', wholeNumber(1))
-    .action(load(() => import('./commands/history.ts'), 'diff'));
+    .action(load(() => import('./commands/diff.ts'), 'diff'));
   program
     .command('verify <epic>')
     .description('run setup, the gates and the checks on its head in a fresh copy, with no model')
@@ -257,7 +257,7 @@ function inspectCommands(program: Command): void {
   program
     .command('export <epic>')
     .description("print an epic's tasks as a plan file")
-    .action(load(() => import('./commands/plan.ts'), 'exportEpic'));
+    .action(load(() => import('./commands/export.ts'), 'exportEpic'));
 }
 
 function nodeCommands(program: Command): void {
