@@ -64,7 +64,7 @@ export interface AttemptInput extends ChildInput {
   releasesSlot: boolean;
   /** Whether its base holds changes that have not landed. */
   isEarly: boolean;
-  /** Signatures of failures that have gone away before, when their gate ran again. */
+  /** The `flakeKeys` of failures that have gone away before, when their gate ran again. */
   flaky: string[];
 }
 

@@ -1,7 +1,7 @@
 import type { AttemptActivities } from '../../activities/index.ts';
 import type { ScopeResult, ScopeRules } from '../../activities/scope.ts';
 import { taskCommitMessage, withBody } from '../../lib/domain/attempt/commit-message.ts';
-import { signatureOf } from '../../lib/domain/attempt/failure-signature.ts';
+import { isKnownFlake } from '../../lib/domain/attempt/flakes.ts';
 import { withAllowance } from '../../lib/domain/attempt/permission.ts';
 import type { Revision } from '../../lib/domain/ids.ts';
 import type { GateName, Red } from '../../lib/domain/policy.ts';
@@ -112,7 +112,7 @@ export class AttemptGates {
       );
     const first = await run();
     // No agent is paid for a failure that is known to go away by itself.
-    const { red } = first.red && this.input.flaky.includes(signatureOf(first.red.reason)) ? await run() : first;
+    const { red } = first.red && isKnownFlake(this.input.flaky, first.red) ? await run() : first;
     if (!red) this.passed.push(name);
     return red;
   }

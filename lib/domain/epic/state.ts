@@ -210,7 +210,7 @@ export interface EpicState extends Omit<EpicStart, 'plan'>, StepState {
   busyCores?: number;
   /** The share of recent changes that turned their wave red. */
   redRate: number;
-  /** Signatures of failures that went away when the gate ran again, oldest first. */
+  /** The `flakeKeys` of failures that went away when the gate ran again, oldest first. */
   flaky: string[];
   /** While this is set, the branch may be there already. */
   publishing?: Publication;

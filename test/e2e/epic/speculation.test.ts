@@ -185,8 +185,9 @@ test('a red wave is probed in parallel, and the first culprit in order is blamed
   expect([project.landed(), task.b.demotions, task.c.demotions]).toEqual([['a', 'c', 'b'], 1, 0]);
 });
 
-test('a failure that was flaky before runs again, and costs no repair round', async () => {
-  const flake = (name) => `if mkdir $NOTES/${name} 2>/dev/null; then echo "not ok - retries a request"; exit 1; fi`;
+test('a test that was flaky before runs again however it fails, and costs no repair round', async () => {
+  const flake = (name) =>
+    `if mkdir $NOTES/${name} 2>/dev/null; then echo "not ok - retries a request"; echo ${name}; exit 1; fi`;
   const project = fleet.project({
     gates: { test: `if test -e a.txt; then ${flake('attempt')}; else ${flake('base')}; fi` },
     tasks: [{ id: 'a' }],
