@@ -6,6 +6,7 @@ import type { EpicRecord } from '../domain/records.ts';
 import { FleetError } from '../errors.ts';
 import type { Journal } from '../journal/journal.ts';
 import { sha256 } from '../root/blobs.ts';
+import { closingNothing } from '../text/closing-keywords.ts';
 import { oneLine, plural } from '../text/format.ts';
 import { type EvidenceRow, evidenceRows, evidenceTable } from './text/evidence.ts';
 import { flagLine } from './text/flags.ts';
@@ -92,11 +93,12 @@ export function describeSummary(summary: MergeSummary): string {
   const listed = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [title, ...lines.map((line) => `- ${line}`)] : [];
   const nothingToDo = unchanged.map(({ task, why }) => `${task}: ${oneLine(why, 500)}`);
-  return paragraphs(
-    [...named, ...more],
+  // A title closes an issue only if a person wrote it. The rest quotes agents.
+  const remarks = [
     listed('Nothing to do:', nothingToDo),
     listed('Accepted flags:', flags.map(flagLine)),
     evidenceTable(evidence),
     [...(verified ? [verified] : []), ...signed, ...caveats],
-  );
+  ];
+  return paragraphs([...named, ...more], ...remarks.map((lines) => lines.map(closingNothing)));
 }

@@ -71,6 +71,7 @@ function decide(epic: Epic, { id, instanceId, command }: Envelope): ResultOrLate
       return changeCheck(epic, command);
     case 'sync':
     case 'prepare_merge':
+    case 'prepare_push':
     case 'task_land':
     case 'task_revert':
       return request(epic, { id, instanceId, command });

@@ -48,8 +48,13 @@ export async function publish(epic: BarrierContext, publication: Publication): P
     }
     epic.apply(paused, { ...result, by: 'fleet' });
     epic.apply(barrierBlocked, true);
-    const refused = `${result.reason} The epic has paused, and does what you asked after: fleet resume ${state.id}`;
-    for (const { id } of state.requests) epic.inbox.answer(id, { refused, hint: result.hint });
+    for (const { id, command } of state.requests) {
+      // The merge or the push itself is up to the person's command, which ends here.
+      const isDeferred = command.type !== 'prepare_merge' && command.type !== 'prepare_push';
+      const next = isDeferred ? 'and does what you asked after' : 'so try again after';
+      const refused = `${result.reason} The epic has paused, ${next}: fleet resume ${state.id}`;
+      epic.inbox.answer(id, { refused, hint: result.hint, isDeferred });
+    }
     await condition(() => !state.pause);
     epic.apply(barrierBlocked, false);
   }
