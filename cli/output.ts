@@ -1,7 +1,7 @@
 // Everything that reaches a terminal passes through here. Results go to stdout; progress and errors go to stderr.
 import { once } from 'node:events';
 import { isScreen, paint } from '../lib/client/text/colours.ts';
-import type { FleetError } from '../lib/errors.ts';
+import { isFleetError } from '../lib/errors.ts';
 import { printable } from '../lib/text/format.ts';
 
 export { isScreen, paint };
@@ -38,9 +38,6 @@ export function sanitize<T>(value: T): T {
   for (const key in copy) copy[key] = sanitize(copy[key]);
   return copy;
 }
-
-/** By its name, since a bundled command and the code that it imports late each have a copy of the class. */
-const isFleetError = (error: unknown): error is FleetError => error instanceof Error && error.name === 'FleetError';
 
 export function printError(error: unknown): void {
   const known = isFleetError(error);

@@ -18,6 +18,10 @@ export class UnconfirmedError extends FleetError {}
 /** A command has not been carried out, and will be once its epic is resumed. */
 export class DeferredError extends FleetError {}
 
+/** A bundled command has its own copy of the class, so `instanceof` would miss an error from outside the bundle. */
+export const isFleetError = (error: unknown): error is FleetError =>
+  error instanceof Error && error.name === 'FleetError';
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -9,6 +9,12 @@ import { sha256 } from '../lib/root/blobs.ts';
 import { BUNDLED_COMMANDS } from '../lib/system/bundled-commands.ts';
 import { builtFile, packageFile } from '../lib/system/package.ts';
 
+/** The late imports that a command nearly always makes. */
+const LATE_IMPORTS: Record<string, string[]> = {
+  run: ['lib/config/config', 'lib/client/fleet-client', 'lib/client/pull-request/publish', 'cli/render/live'],
+  status: ['lib/client/status/cards'],
+};
+
 /** This saves every supervisor two seconds at its start. */
 async function bundleWorkflows(): Promise<void> {
   const { code } = await bundleWorkflowCode({
@@ -49,8 +55,7 @@ async function writeBuildId(): Promise<void> {
 /** The program with one file of commands, and the packages that they use. Most late imports stay outside it. */
 async function bundleCommands(name: string): Promise<void> {
   const outdir = builtFile('cli/bundles');
-  // `fleet status EPIC` needs the cards whenever a task waits for a slot.
-  const bundledLate = [`cli/commands/${name}.js`, 'lib/client/status/cards.js'].map((file) => builtFile(file));
+  const bundledLate = [`cli/commands/${name}`, ...(LATE_IMPORTS[name] ?? [])].map((file) => builtFile(`${file}.js`));
   const ownImports: Plugin = {
     name: 'own-imports',
     setup: (builder) =>

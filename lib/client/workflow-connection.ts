@@ -10,7 +10,7 @@ import type { Envelope, Verdict } from '../domain/commands.ts';
 import type { EpicStart } from '../domain/epic/state.ts';
 import { epicWorkflowId } from '../domain/ids.ts';
 import type { EpicRecord } from '../domain/records.ts';
-import { FleetError, messageOf, UnconfirmedError } from '../errors.ts';
+import { FleetError, isFleetError, messageOf, UnconfirmedError } from '../errors.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { Root } from '../root/root.ts';
 import { readMode } from '../root/supervisor-info.ts';
@@ -98,7 +98,7 @@ export class WorkflowConnection {
         await this.ensureAttached();
         return (await this.caller.call(name, args, REPLY_MS)) as Awaited<ReturnType<WorkflowCalls[N]>>;
       } catch (error) {
-        if (error instanceof FleetError) throw error;
+        if (isFleetError(error)) throw error;
         if (tries < MAX_TRIES || Date.now() - since < RETRY_FOR_MS) continue;
         throw new UnconfirmedError(
           `Temporal did not answer: ${messageOf(error)}`,
