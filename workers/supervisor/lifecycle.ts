@@ -54,6 +54,8 @@ const START_MS = 120_000;
 const ANSWER_MS = 12_000;
 const STOP_MS = 5000;
 const MAX_LAUNCHES = 5;
+/** By default V8 lets a heap grow to four times what is in use, and its collector's threads compete with the gates. */
+const V8_FLAGS = ['--heap-growing-percent=30', '--single-threaded-gc'];
 
 /** Returns once a supervisor is ready. Any number of commands may launch one at once: only the one that gets the lease runs. */
 export async function ensureSupervisor(root: Root, options: SupervisorOptions = {}): Promise<Attached> {
@@ -107,8 +109,7 @@ async function attachOrLaunch(root: Root, options: SupervisorOptions): Promise<A
     await ensurePrograms(root, options.progress);
     const command: [string, ...string[]] = [
       process.execPath,
-      // By default V8 lets a heap grow to four times what is in use.
-      '--heap-growing-percent=30',
+      ...V8_FLAGS,
       `--import=${pathToFileURL(builtFile('workers/temporal/workflow-thread.js')).href}`,
       builtFile('workers/supervisor/main.js'),
       root.path,
