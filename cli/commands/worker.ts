@@ -5,6 +5,7 @@ import { readSettings } from '../../lib/client/input-files.ts';
 import { TASK_ID } from '../../lib/config/names.ts';
 import { codeOf, FleetError } from '../../lib/errors.ts';
 import { defaultRootPath } from '../../lib/root/root.ts';
+import { externalEndpoint } from '../../lib/root/supervisor-info.ts';
 import { ensureTools, requireGit } from '../../lib/tools/ensure.ts';
 import { joinSecret, readJoinSecret } from '../../workers/runner/join.ts';
 import type { CliContext } from '../context.ts';
@@ -22,7 +23,6 @@ export async function worker(context: CliContext, options: WorkerOptions): Promi
   const name = options.name ?? hostname();
   if (!TASK_ID.test(name))
     throw new FleetError("A runner's name has up to 64 letters, digits, dots and dashes.", 'Give one with --name.');
-  const { externalEndpoint } = await import('../../workers/temporal/connection.ts');
   const endpoint = externalEndpoint();
   if (!endpoint) {
     throw new FleetError(

@@ -19,6 +19,12 @@ export interface TemporalEndpoint {
   exposed?: string;
 }
 
+/** The server that the environment names, in the variables that Temporal's own tools read. */
+export function externalEndpoint(env = process.env): TemporalEndpoint | undefined {
+  const { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace, FLEET_TEMPORAL_UI: ui } = env;
+  return address ? { address, namespace: namespace || 'default', ui: ui || null } : undefined;
+}
+
 /** A predecessor that died, and whose processes were made sure to be gone. */
 export interface Fence {
   at: string;

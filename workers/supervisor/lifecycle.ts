@@ -7,6 +7,7 @@ import { FleetError, messageOf } from '../../lib/errors.ts';
 import { takeSupervisorLock } from '../../lib/journal/supervisor-lock.ts';
 import type { Root } from '../../lib/root/root.ts';
 import {
+  externalEndpoint,
   liveSupervisor,
   readMode,
   readSupervisorInfo,
@@ -131,7 +132,7 @@ async function attachOrLaunch(root: Root, options: SupervisorOptions): Promise<A
 
 /** The supervisor would install them too, but with nobody to see its progress. */
 async function ensurePrograms(root: Root, progress?: ProgressListener): Promise<void> {
-  const isEmbedded = !process.env.TEMPORAL_ADDRESS;
+  const isEmbedded = !externalEndpoint();
   const tools: Tool[] = isEmbedded ? ['temporal', 'jj'] : ['jj'];
   await Promise.all([requireGit(), ensureTools(tools, { progress })]);
   if (isEmbedded) await (await import('../temporal/embedded-server.ts')).chooseTemporal(root, progress);

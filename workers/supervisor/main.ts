@@ -4,7 +4,12 @@ import { inspect } from 'node:util';
 import { FleetError, messageOf } from '../../lib/errors.ts';
 import { takeSupervisorLock } from '../../lib/journal/supervisor-lock.ts';
 import { Root } from '../../lib/root/root.ts';
-import { DEFAULT_FLAGS, liveSupervisor, type SupervisorFlags } from '../../lib/root/supervisor-info.ts';
+import {
+  DEFAULT_FLAGS,
+  externalEndpoint,
+  liveSupervisor,
+  type SupervisorFlags,
+} from '../../lib/root/supervisor-info.ts';
 import { keepReserve } from '../../lib/system/disk.ts';
 import { writeJson } from '../../lib/system/json-file.ts';
 import { isLoadError, loadFailure } from '../../lib/system/load-failure.ts';
@@ -40,7 +45,7 @@ try {
   const { startServer } = await import('../temporal/embedded-server.ts');
   // The server starts while the rest is loaded.
   const [embedded, { supervise }] = await Promise.all([
-    process.env.TEMPORAL_ADDRESS ? undefined : startServer(root, supervisorProcess.info.temporal),
+    externalEndpoint() ? undefined : startServer(root, supervisorProcess.info.temporal),
     import('./supervisor.ts'),
   ]);
   await Promise.race([delegateRuns(), supervise(root, supervisorProcess, embedded)]);

@@ -8,11 +8,6 @@ import type { TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
 import { RootCodec } from './codec.ts';
 import { clientTls } from './credentials.ts';
 
-export function externalEndpoint(env = process.env): TemporalEndpoint | undefined {
-  const { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace, FLEET_TEMPORAL_UI: ui } = env;
-  return address ? { address, namespace: namespace || 'default', ui: ui || null } : undefined;
-}
-
 /** The embedded server is never sent a credential from the environment. */
 export function connectionSettings(
   { address, pid, certificateFile }: TemporalEndpoint,

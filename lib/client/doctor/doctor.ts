@@ -1,10 +1,10 @@
-import { externalEndpoint } from '../../../workers/temporal/connection.ts';
 import { chooseTemporal } from '../../../workers/temporal/embedded-server.ts';
 import { discoverAgents } from '../../agents/discover.ts';
 import { refName, shortCommit } from '../../domain/ids.ts';
 import type { Settings } from '../../domain/policy.ts';
 import { FleetError, messageOf } from '../../errors.ts';
 import { findCheckout } from '../../root/root.ts';
+import { externalEndpoint } from '../../root/supervisor-info.ts';
 import { hasOverlays } from '../../sandbox/bwrap/overlays.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
 import { oneLine, plural } from '../../text/format.ts';

@@ -5,13 +5,19 @@ import type { Connection } from '@temporalio/client';
 import { attach, ensureSupervisor, stopSupervisor } from '../../../workers/supervisor/lifecycle.ts';
 import { requireSameServer } from '../../../workers/supervisor/open-work.ts';
 import { checkUpgrade } from '../../../workers/supervisor/takeover/plan.ts';
-import { clientFor, externalEndpoint } from '../../../workers/temporal/connection.ts';
+import { clientFor } from '../../../workers/temporal/connection.ts';
 import { startServer } from '../../../workers/temporal/embedded-server.ts';
 import { prepareNamespace } from '../../../workers/temporal/namespace.ts';
 import { FleetError, messageOf } from '../../errors.ts';
 import { takeSupervisorLock } from '../../journal/supervisor-lock.ts';
 import type { Root } from '../../root/root.ts';
-import { liveSupervisor, readMode, readSupervisorInfo, type TemporalEndpoint } from '../../root/supervisor-info.ts';
+import {
+  externalEndpoint,
+  liveSupervisor,
+  readMode,
+  readSupervisorInfo,
+  type TemporalEndpoint,
+} from '../../root/supervisor-info.ts';
 import { copyFolder } from '../../sandbox/copy-layer.ts';
 import { BUILD_ID } from '../../system/build-id.ts';
 import { requireDiskSpace } from '../../system/disk.ts';

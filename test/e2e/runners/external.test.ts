@@ -1,9 +1,9 @@
 // A Temporal server that is not Fleet's own.
+import { externalEndpoint } from '../../../lib/root/supervisor-info.ts';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { run } from '../../../lib/system/run.ts';
 import { checkNamespace } from '../../../workers/temporal/namespace.ts';
-import { externalEndpoint } from '../../../workers/temporal/connection.ts';
 import { eventually, Fleet } from '../../support/project.ts';
 import { Cluster, freePort } from './cluster.ts';
 import { API_KEY, gatekeeper } from './gatekeeper.ts';
