@@ -79,8 +79,8 @@ export class WorkerContext {
     const resources = await this.epics.get(job.instanceId, async () => {
       const jj = await ensureTool('jj', { env: this.environment.latest });
       const path = (...parts: string[]): string => this.root.instance(job.instanceId, ...parts);
-      // New work needs its sandbox next, so that opens during the clone. The first step meets a failure again.
-      if (!checkoutPathOf(path())) this.sandboxFor(this.settings(job)).catch(() => undefined);
+      // New work needs its sandbox next, so that opens during the clone. A runner has no settings to open it with yet.
+      if (!this.checkout && !checkoutPathOf(path())) this.sandboxFor(this.settings(job)).catch(() => undefined);
       const repository = await Repository.open(path(), new Checkout(checkout), jj);
       const pool = new WorkspacePool(this.root, repository, path('workspaces'));
       const manifests = new Manifests(repository.git);

@@ -33,18 +33,22 @@ export async function listTree(git: Git, commit: string): Promise<Map<string, Tr
 
 /** The scope check and each gate ask about the same change, and each workspace about the same move of the head. */
 const recentChanges = new Memo<readonly TreeChange[]>(16);
+const REMEMBERED_PATHS = 1000;
 
 const isObjectId = (revision: string): boolean => /^[0-9a-f]{40}$/.test(revision);
 
 /** A rename comes as two changes: one that deletes, and one that adds and names its source. */
-export function treeChanges(
+export async function treeChanges(
   git: Git,
   from: string,
   to: string,
   renames: '-M' | '--no-renames' = '-M',
 ): Promise<readonly TreeChange[]> {
-  const read = (): Promise<TreeChange[]> => readChanges(git, from, to, renames);
-  return [from, to].every(isObjectId) ? recentChanges.get(`${from} ${to} ${renames}`, read) : read();
+  if (![from, to].every(isObjectId)) return readChanges(git, from, to, renames);
+  const key = `${from} ${to} ${renames}`;
+  const changes = await recentChanges.get(key, () => readChanges(git, from, to, renames));
+  if (changes.length > REMEMBERED_PATHS) recentChanges.forget(key);
+  return changes;
 }
 
 async function readChanges(git: Git, from: string, to: string, renames: string): Promise<TreeChange[]> {

@@ -5,7 +5,14 @@ const red = (...lines) => ({ gate: 'test', reason: ['test failed with exit code 
 test.each([
   [
     'jest',
-    ['FAIL ./a.test.js', '  ● Console', '  ● client › retries 2 times', '  ● top', '  ● top'],
+    [
+      'FAIL ./a.test.js',
+      '  ● Console',
+      '  ● Test suite failed to run',
+      '  ● client › retries 2 times',
+      '  ● top',
+      '  ● top',
+    ],
     ['client › retries 2 times', 'top'],
   ],
   [

@@ -129,7 +129,8 @@ async function launch(
   { prefix, exposed }: Isolation,
   [grpcListener, uiListener]: [Server, Server],
 ): Promise<EmbeddedServer | { output: string; timedOut: boolean }> {
-  const isMade = await prepareDatabase(folder);
+  await prepareDatabase(folder);
+  const isMade = readJson(join(folder, STAGE)) === 'made';
   const { file: certificateFile, pem } = await ensureCertificate(folder);
   const path = `/${randomBytes(18).toString('base64url')}`;
   // Every account can read a command line, so this flag is in a file.
@@ -210,12 +211,10 @@ function hasDatabase(folder: string): boolean {
   return existsSync(join(folder, DATABASE)) && readJson(join(folder, STAGE)) !== 'making';
 }
 
-/** @returns Whether a server has finished its start on this database before. */
-async function prepareDatabase(folder: string): Promise<boolean> {
-  if (hasDatabase(folder)) return readJson(join(folder, STAGE)) === 'made';
+async function prepareDatabase(folder: string): Promise<void> {
+  if (hasDatabase(folder)) return;
   await writeJson(join(folder, STAGE), 'making');
   for (const suffix of ['', '-wal', '-shm', '-journal']) rmSync(join(folder, DATABASE + suffix), { force: true });
-  return false;
 }
 
 /** They are free on the host too, for a server that gets no namespace. Its UI is then where no web page can guess. */

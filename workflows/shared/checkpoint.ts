@@ -1,4 +1,4 @@
-// Each workflow task ends by writing to history what it changed in the state, and what it has for the journal. Temporal
+// A workflow task ends by writing to history whatever it changed in the state, or has for the journal. Temporal
 // commits that together with the task's effects, so another build can go on from exactly there, and the journal shows
 // nothing that did not happen.
 import { defaultPayloadConverter } from '@temporalio/common';

@@ -179,7 +179,7 @@ function landingsView(context: StepContext, landings: Landing[]): Promise<Templa
     landings.map(async (landing) => ({
       ...landing,
       spec: text(context, landing.spec),
-      files: listed(await context.resources.repository.changedFiles(`${landing.commit}^`, landing.commit)),
+      files: listed(await context.resources.repository.git.changedFiles(`${landing.commit}^`, landing.commit)),
       said: tail(await summaryOf(context, landing.commit), SUMMARIES_CHARS / landings.length),
     })),
   );

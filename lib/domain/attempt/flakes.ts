@@ -8,7 +8,7 @@ const NAME_CHARS = 200;
 
 /** How runners name a failed test, in a line whose colours and indentation are gone. */
 const FAILED_TEST_LINES = [
-  /^● (?!Console$)(.+)/, // jest
+  /^● (?!Console$|Test suite failed to run$|Validation Warning:$)(.+)/, // jest
   /^FAIL (.+ > .+|.+(?= \[ .+ \]$))/, // vitest, also for a file that did not load
   /^not ok (?:\d+ )?(?:- )?(?!.* # TODO)(.+?)(?: # time=.*)?$/, // TAP
   /^✖ (.+) \([\d.]+ms\)$/, // node:test

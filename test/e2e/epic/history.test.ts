@@ -13,9 +13,13 @@ test("an epic's history has a Signal for each command, and no activity but its o
   await project.wait();
 
   const [{ execution }] = await fleet.temporal('workflow', 'list', '--query', "WorkflowType = 'epic'");
-  const [{ events }] = await fleet.temporal('workflow', 'show', '--workflow-id', execution.workflowId);
+  const history = async (id) => (await fleet.temporal('workflow', 'show', '--workflow-id', id))[0].events;
+  const activitiesIn = (events) =>
+    events.flatMap((event) => event.activityTaskScheduledEventAttributes?.activityType.name ?? []);
+  const events = await history(execution.workflowId);
   const signals = events.flatMap((event) => event.workflowExecutionSignaledEventAttributes?.signalName ?? []);
-  const activities = events.flatMap((event) => event.activityTaskScheduledEventAttributes?.activityType.name ?? []);
   expect(signals).toEqual(['pause', 'resume']);
-  expect(activities).toEqual(['fetchCommit', 'runGate', 'publishBranch', 'checkBranchMoved', 'findNewBase']);
+  expect(activitiesIn(events)).toEqual(['fetchCommit', 'runGate', 'publishBranch', 'checkBranchMoved', 'findNewBase']);
+  const [attempt] = events.flatMap((event) => event.startChildWorkflowExecutionInitiatedEventAttributes ?? []);
+  expect(activitiesIn(await history(attempt.workflowId))).toEqual(['runAgentTurn', 'runGate']);
 });
