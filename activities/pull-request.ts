@@ -1,7 +1,7 @@
 // Effects on a followed pull request. They run as the user, outside any sandbox, and each is safe to repeat.
 import { publishSnapshot, readSnapshot } from '../lib/client/pull-request/snapshot.ts';
 import type { Flag } from '../lib/domain/attempt/flags.ts';
-import { type Feedback, type Published, unacceptedFlags } from '../lib/domain/epic/following.ts';
+import { type Feedback, joinFlags, type Published, unacceptedFlags } from '../lib/domain/epic/following.ts';
 import type { Fault } from '../lib/domain/epic/state.ts';
 import { epicBranch } from '../lib/domain/ids.ts';
 import type { Base } from '../lib/domain/records.ts';
@@ -55,8 +55,10 @@ interface PushRequest {
   remote: string;
   draft: boolean;
   acceptedFlags: Flag[];
-  /** The head whose flags have all been raised. No other is pushed. */
+  /** The head whose flags have all been raised. It is pushed even if more has landed since. */
   head: string;
+  /** Those that it had when it was the newest. A later revert takes some off the epic. */
+  flags: Flag[];
   /** Otherwise a pull request that was closed a moment ago would be opened anew. */
   mayOpen: boolean;
   /** The journal batch that shows the head to push. */
@@ -86,12 +88,12 @@ export function findRemoteBase(context: JobContext, base: Base, name: string): P
   return onRemote(context, name, async (remote) => (await remote.newBase(base)).newBase);
 }
 
-/** Has no value if the remote has changed since it was read, or the epic's head has. */
+/** Has no value if the remote has changed since it was read. */
 export function publishPullRequest(
   context: JobContext,
   request: PushRequest,
 ): Promise<Attempted<Published | undefined>> {
-  const { epic: id, draft, mayOpen } = request;
+  const { epic: id, head, draft, mayOpen } = request;
   const { root } = context.worker;
   return onRemote(context, request.remote, async (remote) => {
     const journal = Journal.read(root.journal);
@@ -100,8 +102,7 @@ export function publishPullRequest(
       .finally(() => journal.close());
     if (!snapshot) throw new Error('The journal is behind, and the description is made from it.');
     const { epic, summary } = snapshot;
-    if (epic.head !== request.head) return undefined;
-    const flags = unacceptedFlags(summary.flags, request.acceptedFlags);
+    const flags = unacceptedFlags(joinFlags(request.flags, summary.flags), request.acceptedFlags);
     if (flags.length > 0) {
       throw new FleetError(
         `${id} has ${plural(flags.length, 'flag')} that you have not accepted, so its head is not pushed.`,
@@ -117,11 +118,12 @@ export function publishPullRequest(
 
     const forge = await remote.forge();
     const open = await forge.findOpen(epicBranch(id));
-    const { tip, hasNewCommits } = await remote.branch(id, epic.head, epic.base);
+    const { tip, hasNewCommits } = await remote.branch(id, head, epic.base);
     if (hasNewCommits && mayOpen)
       throw new FleetError(`${remote.name} has other commits on ${epicBranch(id)}.`, `Take them in: fleet pr ${id}`);
     if (hasNewCommits || (!open && !mayOpen)) return undefined;
-    return (await publishSnapshot(root, snapshot, { remote, forge, open, tip, draft })).published;
+    const pushed = epic.head === head ? epic : { ...epic, head, state: 'running' as const };
+    return (await publishSnapshot(root, { ...snapshot, epic: pushed }, { remote, forge, open, tip, draft })).published;
   });
 }
 

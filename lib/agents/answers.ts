@@ -24,7 +24,7 @@ import { FleetError } from '../errors.ts';
 import { matchesAny } from '../globs/scope.ts';
 import type { Blobs } from '../root/blobs.ts';
 import { storeChecks, storeScript, storeSpecs } from '../root/specs.ts';
-import { closingNothing } from '../text/closing-keywords.ts';
+import { titleClosingNothing } from '../text/closing-keywords.ts';
 import { oneLine } from '../text/format.ts';
 import { render } from './prompts/render.ts';
 import { parseAnswer } from './turn/json-answer.ts';
@@ -249,5 +249,5 @@ function within(grant: Grant, task: PlannedTask): PlannedTask {
     throw new FleetError(`task ${task.id}: a new task cannot be ${task.state}. Leave it out.`);
   if (task.closes)
     throw new FleetError(`task ${task.id}: only a person says which issue a task closes. Leave closes out.`);
-  return { ...task, title: closingNothing(task.title), max_files: task.max_files ?? grant.maxFiles };
+  return { ...task, title: titleClosingNothing(task.title), max_files: task.max_files ?? grant.maxFiles };
 }

@@ -38,9 +38,14 @@ export type BarrierCommand =
   | { type: 'task_revert'; task: string }
   /** `allow` sends on the merge that an earlier sync resolved, and that needed permission. */
   | ({ type: 'sync'; allow?: boolean; byFleet?: boolean } & Incoming)
-  | { type: 'prepare_merge'; base: string; partial?: boolean }
-  /** Raises the flags that the epic gate would raise on this head. */
-  | { type: 'prepare_push' };
+  | { type: 'prepare_merge'; base: string; partial?: boolean };
+
+/** Raises the flags that the epic gate would raise on a head, which the branch may have passed since. */
+export interface PushCommand {
+  type: 'prepare_push';
+  base: string;
+  head: string;
+}
 
 export type EpicCommand =
   | { type: 'approve'; reviewPlan?: boolean }
@@ -54,7 +59,7 @@ export type EpicCommand =
   | { type: 'cancel' }
   | { type: 'merged'; head: string; base: string };
 
-export type Command = MailCommand | TaskCommand | CheckCommand | BarrierCommand | EpicCommand;
+export type Command = MailCommand | TaskCommand | CheckCommand | BarrierCommand | PushCommand | EpicCommand;
 
 /** Each is also the name of the command's Signal. */
 export const COMMAND_TYPES = Object.keys({
@@ -85,8 +90,6 @@ export interface Refusal {
 export interface Acceptance {
   /** For `prepare_merge`: the tree that passed the gates, and the epic head that it holds. */
   merge?: { head: string; commit: string; tree: string; rewritten: boolean };
-  /** For `prepare_push`: the head whose flags have all been raised. */
-  head?: string;
   /** For a message: a turn is running that may still take it. */
   steering?: boolean;
   note?: string;

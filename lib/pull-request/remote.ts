@@ -55,8 +55,9 @@ export class Remote {
   async branch(epic: string, head: string, base: Base): Promise<{ tip?: string; hasNewCommits: boolean }> {
     const { git } = this.checkout;
     const branch = epicBranch(epic);
-    const tip = await this.fetch(branch);
+    // Read first, or a push by another command would make the tip look like one that was moved back.
     const pushed = this.readPushed()[this.name];
+    const tip = await this.fetch(branch);
     if (!tip || tip === pushed) return { tip, hasNewCommits: false };
     const remote = shellWord(this.name);
     if (pushed && !((await git.commitOf(pushed)) && (await git.isAncestor(pushed, tip)))) {

@@ -37,8 +37,8 @@ test.each([false, 'true\0'])('the repro %j goes back, and is never run', async (
 });
 
 test("an architect's title, which becomes a commit's subject, closes no issue", async () => {
-  const tasks = [{ id: 'a', title: 'Fix #12', spec: 'Do it.', mode: 'auto' }];
+  const tasks = [{ id: 'a', title: '#11: Fix #12', spec: 'Do it.', mode: 'auto' }];
   const grant = { mayTouch: [], maxFiles: 50, agents: [] };
   const { value } = await answerParsers(blobs).parseTaskTree(await blobs.put(JSON.stringify({ tasks })), grant);
-  expect(value[0].title).toBe('Fix \u200b#12');
+  expect(value[0].title).toBe('\u200b#11: Fix \u200b#12');
 });

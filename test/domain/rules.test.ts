@@ -52,7 +52,7 @@ test.each([
   'Fixes ·#12, #13 and CLOSED: ·shop/till#14',
   'resolving ·issues #1, implements ·TILL-12, fix:·GH-3, close\n·#4',
   'Resolves ·https://github.com/shop/till/issues/5 and closes ·[issue:6]',
-  'Fixed 3 bugs in fix-1, the fixture-2 and the prefix #7. See #8.',
+  'Fixed 3 bugs in fix-1, the fixture-2 and the prefix #7. See #8, and implement step-2.',
 ])("an agent's words close no issue, and a person's title may: %j", (expected) => {
   const subject = taskCommitMessage('e', { id: 't', title: 'Fix #9' }, {});
   const message = withBody(subject, expected.replaceAll('·', '')).replaceAll('\u200b', '·');

@@ -17,6 +17,7 @@ import {
   framingApproved,
   framingRejected,
   paused,
+  pushQueued,
   requestQueued,
   resumed,
   PLAN_REVIEW,
@@ -69,9 +70,10 @@ function decide(epic: Epic, { id, instanceId, command }: Envelope): ResultOrLate
     case 'check_edit':
     case 'check_drop':
       return changeCheck(epic, command);
+    case 'prepare_push':
+      return void epic.apply(pushQueued, { id, instanceId, command });
     case 'sync':
     case 'prepare_merge':
-    case 'prepare_push':
     case 'task_land':
     case 'task_revert':
       return request(epic, { id, instanceId, command });

@@ -13,7 +13,6 @@ import { revert } from './barrier/revert.ts';
 import { mergeIn, sync, syncUnasked } from './barrier/sync.ts';
 import { coldGate, waveGate } from './barrier/wave-gate.ts';
 import type { Epic } from './epic.ts';
-import { flagChangedExpectations } from './review/base-tests.ts';
 import { runPartialGate } from './review/epic-gate.ts';
 import { statusOf } from './status.ts';
 
@@ -47,8 +46,6 @@ async function serve(epic: Epic, command: BarrierCommand): Promise<CommandResult
       return command.byFleet ? syncUnasked(epic, command).then(() => ({})) : sync(epic, command);
     case 'prepare_merge':
       return prepareMerge(epic, command);
-    case 'prepare_push':
-      return { head: await flagChangedExpectations(epic) };
   }
 }
 

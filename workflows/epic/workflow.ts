@@ -18,6 +18,7 @@ import { coordinate } from './coordinator.ts';
 import { Epic, type EpicRunState } from './epic.ts';
 import { decompose, frameUntilApproved } from './planning/planning.ts';
 import { followPullRequest } from './pull-request/follow.ts';
+import { preparePushes } from './pull-request/pushes.ts';
 import { type HeadGates, needsSignoff, runEpicGate } from './review/epic-gate.ts';
 import { runWaves } from './waves.ts';
 
@@ -51,6 +52,7 @@ export async function epic(payload: SavedEpic | Takeover<SavedEpic> | null): Pro
     void coordinate(epic);
     void stackAhead(epic);
     void followPullRequest(epic);
+    void preparePushes(epic);
     await runUntilEnded(epic);
     return close(epic, epic.state.ending ?? CANCELLED);
   });

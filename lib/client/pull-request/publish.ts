@@ -1,6 +1,6 @@
 // `fleet pr`: pushes an epic's branch, opens or updates its pull request, and has the epic follow that.
 import type { Flag } from '../../domain/attempt/flags.ts';
-import { type FollowRequest, unacceptedFlags } from '../../domain/epic/following.ts';
+import { type FollowRequest, joinFlags, unacceptedFlags } from '../../domain/epic/following.ts';
 import { epicBranch } from '../../domain/ids.ts';
 import { type EpicRecord, isClosed } from '../../domain/records.ts';
 import { FleetError } from '../../errors.ts';
@@ -80,9 +80,10 @@ export async function publishEpic(context: ClientContext, id: string, options: P
 
   const { tip, hasNewCommits } = await remote.branch(id, adopted.head, adopted.base);
   if (tip && hasNewCommits) await adoptPush(context, adopted, { base: tip, isPush: true, remote: name });
-  const snapshot = await snapshotWithAllFlags(context, id);
-  if (!followed) requirePublishable(snapshot.epic, draft);
-  await requireBranchAtHead(root, snapshot.epic);
+  const now = readSnapshot(context, id);
+  if (!followed) requirePublishable(now.epic, draft);
+  await requireBranchAtHead(root, now.epic);
+  const snapshot = await withAllFlags(context, now);
   await accept(snapshot.epic, snapshot.summary);
   const { published, pushed } = await publishSnapshot(root, snapshot, { remote, forge, open, tip, draft });
   if (pushed !== published.head)
@@ -92,15 +93,14 @@ export async function publishEpic(context: ClientContext, id: string, options: P
 }
 
 /** A head that has not been through the epic gate may lack a flag that only several tasks together cause. */
-async function snapshotWithAllFlags(context: ClientContext, id: string): Promise<BranchSnapshot> {
-  for (let judged: string | undefined; ;) {
-    const snapshot = readSnapshot(context, id);
-    const { epic, view } = snapshot;
-    const isJudged = epic.head === judged || epic.state === 'awaiting_merge';
-    if (isJudged || isClosed(epic.state) || view.tasks.filter(({ commit }) => commit).length < 2) return snapshot;
-    context.callbacks.progress(`${id} is not signed off, so Fleet first looks for flags on its head.`);
-    judged = (await (await context.client()).command(epic, { type: 'prepare_push' })).head;
-  }
+async function withAllFlags(context: ClientContext, snapshot: BranchSnapshot): Promise<BranchSnapshot> {
+  const { epic, view, summary } = snapshot;
+  const landed = view.tasks.filter(({ commit }) => commit);
+  if (epic.state === 'awaiting_merge' || isClosed(epic.state) || landed.length < 2) return snapshot;
+  context.callbacks.progress(`${epic.id} is not signed off, so Fleet first looks for flags on its head.`);
+  await (await context.client()).command(epic, { type: 'prepare_push', base: epic.base.commit, head: epic.head });
+  const flags = joinFlags(summary.flags, readSnapshot(context, epic.id).summary.flags);
+  return { ...snapshot, summary: { ...summary, flags } };
 }
 
 export async function stopFollowing(context: ClientContext, id: string): Promise<void> {

@@ -59,3 +59,5 @@ export function unacceptedFlags(flags: Flag[], accepted: Flag[]): Flag[] {
   const known = new Set(accepted.map(keyOf));
   return flags.filter((flag) => !known.has(keyOf(flag)));
 }
+
+export const joinFlags = (first: Flag[], second: Flag[]): Flag[] => [...first, ...unacceptedFlags(second, first)];

@@ -1,7 +1,7 @@
 // All that an epic knows, as plain data. It changes only through the functions in transitions.ts.
 import type { Flag } from '../attempt/flags.ts';
 import type { Allowance } from '../attempt/permission.ts';
-import type { BarrierCommand, Envelope, Incoming } from '../commands.ts';
+import type { BarrierCommand, Envelope, Incoming, PushCommand } from '../commands.ts';
 import type { BlobId, Revision } from '../ids.ts';
 import type { Policy } from '../policy.ts';
 import type { GoalContext, Landing, RejectedFraming } from '../prompt-input.ts';
@@ -197,6 +197,8 @@ export interface EpicState extends Omit<EpicStart, 'plan'>, StepState {
   queue: QueuedChange[];
   earlyStarts: EarlyStart[];
   requests: Envelope<BarrierCommand>[];
+  /** The heads that `fleet pr` waits to push. */
+  pushes: Envelope<PushCommand>[];
   wave: number;
   /** In lockstep, while a wave is open: those of its tasks that have not started. */
   drawn?: string[];
@@ -266,6 +268,7 @@ export function initialState({ plan, ...start }: EpicStart, startedAt: string): 
     queue: [],
     earlyStarts: [],
     requests: [],
+    pushes: [],
     wave: 0,
     green: [],
     suiteMs: 0,

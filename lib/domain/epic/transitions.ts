@@ -5,7 +5,7 @@
 // `pause` and `ending` can be set in any phase. Tasks have their own transitions, in ../task/transitions.ts.
 import { plural } from '../../text/format.ts';
 import type { Flag } from '../attempt/flags.ts';
-import type { BarrierCommand, Envelope, Incoming } from '../commands.ts';
+import type { BarrierCommand, Envelope, Incoming, PushCommand } from '../commands.ts';
 import type { BlobId, Revision } from '../ids.ts';
 import type { Red } from '../policy.ts';
 import type { RejectedFraming } from '../prompt-input.ts';
@@ -220,6 +220,12 @@ export const requestQueued = ({ requests }: StateView, request: Envelope<Barrier
 });
 
 export const requestServed = ({ requests }: StateView): Update => ({ requests: requests.slice(1) });
+
+export const pushQueued = ({ pushes }: StateView, push: Envelope<PushCommand>): Update => ({
+  pushes: [...pushes, push],
+});
+
+export const pushPrepared = ({ pushes }: StateView): Update => ({ pushes: pushes.slice(1) });
 export const waveStarted = ({ wave }: StateView): Update => ({ wave: wave + 1 });
 /** Without `drawn`, the lockstep wave is closed. */
 export const lockstepAdvanced = (_: StateView, drawn?: string[]): Update => ({ drawn });

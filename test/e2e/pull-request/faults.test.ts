@@ -129,6 +129,18 @@ describe('P11: a flag that two tasks cause only together', () => {
     expect(await project.refusal('pr', project.name, '--draft')).toContain('1 flag that you have not accepted');
     expect([forge.tip(project.branch), (await project.epic()).flags]).toMatchObject(['', flags]);
   });
+
+  test('is looked for while the barrier is blocked', async () => {
+    const { forge, project } = await onForge('github', options);
+    await project.run();
+    await project.do('task', 'ready', project.name, 'raise');
+    await project.wait();
+    project.git('switch', '--quiet', project.branch);
+    await project.do('task', 'ready', project.name, 'later');
+    expect(await project.wait()).toMatchObject({ state: 'paused', reason: expect.stringContaining('checked out') });
+    await project.do('pr', project.name, '--draft', '--accept-flags');
+    expect([forge.git('show', `${project.branch}:rate`), (await project.epic()).flags]).toMatchObject(['7', flags]);
+  });
 });
 
 test('a comment past fix_rounds gets one reply that says so, and no text of an agent closes an issue', async () => {

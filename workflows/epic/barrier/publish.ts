@@ -49,8 +49,8 @@ export async function publish(epic: BarrierContext, publication: Publication): P
     epic.apply(paused, { ...result, by: 'fleet' });
     epic.apply(barrierBlocked, true);
     for (const { id, command } of state.requests) {
-      // The merge or the push itself is up to the person's command, which ends here.
-      const isDeferred = command.type !== 'prepare_merge' && command.type !== 'prepare_push';
+      // The merge itself is up to the person's command, which ends here.
+      const isDeferred = command.type !== 'prepare_merge';
       const next = isDeferred ? 'and does what you asked after' : 'so try again after';
       const refused = `${result.reason} The epic has paused, ${next}: fleet resume ${state.id}`;
       epic.inbox.answer(id, { refused, hint: result.hint, isDeferred });

@@ -2,6 +2,7 @@
 // Nothing here can merge it.
 import { CancellationScope, condition, uuid4 } from '@temporalio/workflow';
 import type { Attempted, News } from '../../../activities/pull-request.ts';
+import { flagsOf } from '../../../lib/domain/attempt/flags.ts';
 import type { Incoming } from '../../../lib/domain/commands.ts';
 import type { Following, Published } from '../../../lib/domain/epic/following.ts';
 import { isUnmergeable } from '../../../lib/domain/epic/state.ts';
@@ -103,12 +104,14 @@ async function round(epic: Epic): Promise<Trouble | undefined> {
   await condition(() => epic.isSteady);
   if (isCurrent() && isPushDue(epic)) {
     // A head is often pushed before its epic gate, and can be merged on the forge without one.
-    const head = state.announced?.state === 'awaiting_merge' ? state.head.commit : await flagChangedExpectations(epic);
+    const [head, flags] = [state.head.commit, flagsOf(state, state.tasks)];
+    if (state.announced?.state !== 'awaiting_merge') await flagChangedExpectations(epic);
     await condition(() => epic.isSteady);
-    if (!isCurrent()) return undefined;
+    // `fleet pr` may have pushed a newer one meanwhile.
+    if (!isCurrent() || followingOf(epic).published?.head !== published?.head) return undefined;
     const { draft, acceptedFlags } = followingOf(epic);
     const { batch } = epic.journal;
-    const request = { epic: state.id, remote, draft, acceptedFlags, head, mayOpen: !published, batch };
+    const request = { epic: state.id, remote, draft, acceptedFlags, head, flags, mayOpen: !published, batch };
     const { value: now, failure } = await activities('Push the branch').publishPullRequest(job, request);
     if (!now || !isCurrent()) return failure;
     epic.apply(followingChanged, { published: now });

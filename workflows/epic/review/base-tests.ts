@@ -10,16 +10,18 @@ import type { ReviewContext } from './context.ts';
 /** The epic gate and a push often ask about one head at the same time, and must not both raise its flag. */
 const latest = new WeakMap<ReviewContext, Memo<void>>();
 
-/** @returns The head that it has judged. More may have landed meanwhile. */
-export async function flagChangedExpectations(epic: ReviewContext): Promise<string> {
-  const { base, head, settings } = epic.state;
+type Commits = Record<'base' | 'head', string>;
+
+export function flagChangedExpectations(
+  epic: ReviewContext,
+  { base, head }: Commits = { base: epic.state.base.commit, head: epic.state.head.commit },
+): Promise<void> {
   const runs = latest.get(epic) ?? new Memo<void>(1);
   latest.set(epic, runs);
-  await runs.get(`${base.commit} ${head.commit} ${settings}`, () => runBaseTests(epic));
-  return head.commit;
+  return runs.get(`${base} ${head} ${epic.state.settings}`, () => runBaseTests(epic, base, head));
 }
 
-async function runBaseTests(epic: ReviewContext): Promise<void> {
+async function runBaseTests(epic: ReviewContext, base: string, commit: string): Promise<void> {
   const { state } = epic;
   if (epic.graph.tasks.filter((task) => task.commit).length < 2) return;
   const flagged = (): string[] => flagsOf(state, epic.graph.tasks).flatMap(({ paths }) => paths);
@@ -29,7 +31,6 @@ async function runBaseTests(epic: ReviewContext): Promise<void> {
     maxFiles: 0,
   };
   const job = epic.newJob('gates');
-  const [base, commit] = [state.base.commit, state.head.commit];
   const { earlierTests } = await activities('Look for edited tests').checkScope(job, { limits, base, commit });
   if (!earlierTests) return;
 

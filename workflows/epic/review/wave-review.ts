@@ -3,7 +3,7 @@ import { attemptsOf, goalContextOf, grantedBy, type Unreviewed } from '../../../
 import { reviewInterrupted, spent } from '../../../lib/domain/epic/transitions.ts';
 import { isSettled, newTask, type Task, type TaskDraft } from '../../../lib/domain/task/task.ts';
 import { literalScope } from '../../../lib/globs/scope.ts';
-import { closingNothing } from '../../../lib/text/closing-keywords.ts';
+import { titleClosingNothing } from '../../../lib/text/closing-keywords.ts';
 import { oneLine } from '../../../lib/text/format.ts';
 import type { ChildResult, ReviewInput } from '../../contract.ts';
 import type { ReviewContext } from './context.ts';
@@ -69,7 +69,7 @@ export function addFixUp(
   while (graph.find(`fix-${number}`)) number++;
   const draft: TaskDraft = {
     ...fix,
-    title: closingNothing(fix.title),
+    title: titleClosingNothing(fix.title),
     ...{ id: `fix-${number}`, mode: 'auto', state: 'ready', priority: 3, needs: [] },
     ...{ agent: defaults?.agent, tests: defaults?.tests ?? true },
     ...grantedBy(state),
