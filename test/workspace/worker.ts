@@ -1,6 +1,7 @@
 // An epic's activities, called directly: real git, jj and sandbox, with no supervisor.
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
+import { agentActivities } from '../../activities/agent.ts';
 import { gateActivities } from '../../activities/gates.ts';
 import { WorkerContext } from '../../lib/steps/worker-context.ts';
 import { readSettings } from '../../lib/client/input-files.ts';
@@ -32,6 +33,12 @@ export async function openWorker(project) {
         execFileSync('sh', ['-ec', script], { cwd: pooled.workspace.path, env: project.fleet.env, stdio: 'pipe' });
         return pooled.commit('Edit', scope);
       }),
+    /** Runs the scripted agent on the base, as a node's turn. */
+    turn: async (rules) => {
+      const promptInput = { kind: 'node', charter: await root.blobs.put('Work.') };
+      const turn = { step: request(base).step, agent: 'worker', promptInput, identity: {}, base, messages: [] };
+      return agentActivities(worker, 1).runAgentTurn({ ...turn, commitMessage: 'Turn' }, rules);
+    },
     /** Each of these answers with the reason for a red result. */
     test: async (commit) => (await gates.runGate('test', request(commit))).red?.reason,
     cold: async (commit) => (await gates.runColdGates({ ...request(commit), checks: [] })).at(-1).failure,
