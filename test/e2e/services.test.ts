@@ -1,6 +1,5 @@
 // Real PostgreSQL and Redis beside agents, gates and checks, under the `fleet` command.
-import { appendFileSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { appendFileSync } from 'node:fs';
 import { processesWith, uniqueSeconds } from '../sandbox/world.ts';
 import { runThenSay } from '../support/model-server.ts';
 import { answer, eventually } from '../support/project.ts';
@@ -90,9 +89,7 @@ test.each(['bwrap', 'none'])(
     });
     await project.start();
     await eventually('the query', () =>
-      processesWith(`postgres: ${mark}: shop`).some((pid) =>
-        readFileSync(join('/proc', pid, 'cmdline')).includes('SELECT'),
-      ),
+      processesWith(`postgres: ${mark}: shop`).some((pid) => processesWith('SELECT').includes(pid)),
     );
     await fleet.crash();
     await eventually('PostgreSQL to end', () => processesWith(mark).length === 0);

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { appendFileSync, existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ToolGuard } from '../../../lib/agents/program/tool-guard.ts';
@@ -15,10 +16,12 @@ const EFFECTS = [
 /** Kills the program with two effects finished and one in flight. The model then blindly starts over. */
 async function drill(driver: InstallName, guard: boolean) {
   const blind = () => inOrder(...EFFECTS.map(shell), say('Done.'));
-  const { agent, server, workspace, start, run } = await conversation(driver, blind(), { effects: '' });
+  const { agent, server, workspace, state, start, run } = await conversation(driver, blind(), { effects: '' });
   agent.guard = guard;
   const first = start('Send three letters.');
   await until(() => read(workspace, 'effects').includes('three'));
+  // A program may save its session a moment after it has gone on to the next call.
+  await until(() => spawnSync('grep', ['-rq', 'receipt-1', state]).status === 0);
   await first.kill();
   await first.end;
 

@@ -48,13 +48,17 @@ test('agent_steps ends an endless loop, and agent_idle a stalled stream', async 
     { pi: () => shell('echo again >>log') },
     { limits: { attempts: 1, repairs: 0, agent_steps: 3 } },
   );
-  const stalled = taskEach({ claude: () => stall }, { limits: { attempts: 1, repairs: 0, agent_idle: '5s' } });
+  // The silence counts from before the program starts, and it has to reach the model within it.
+  const stalled = taskEach({ claude: () => stall }, { limits: { attempts: 1, repairs: 0, agent_idle: '15s' } });
   const [loop, silence] = await Promise.all([looping.run(), stalled.run()]);
 
   expect(loop.task.pi).toMatchObject({ failures: 1, reason: expect.stringContaining('limits.agent_steps (3)') });
   expect(models.pi.requests).toHaveLength(4);
   expect(await looping.do('diff', looping.name, 'pi')).toContain('+again');
-  expect(silence.task.claude).toMatchObject({ failures: 1, reason: expect.stringContaining('limits.agent_idle (5s)') });
+  expect(silence.task.claude).toMatchObject({
+    failures: 1,
+    reason: expect.stringContaining('limits.agent_idle (15s)'),
+  });
   expect(models.claude.requests).toHaveLength(1);
   expect([loop.state, silence.state]).toEqual(['waiting_on_human', 'waiting_on_human']);
 });

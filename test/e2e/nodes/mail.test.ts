@@ -112,6 +112,7 @@ test('an ask takes one answer, from its own node only, and `notify` hears of it'
   expect(colours.map((colour) => project.prompt('turn', 2).includes(colour))).toEqual(
     replies.map(({ exitCode }) => exitCode === 0),
   );
+  await project.noted('notices');
   const notices = await eventually('a notice', () => readFileSync(join(project.notes, 'notices'), 'utf8'));
   expect(JSON.parse(notices)).toMatchObject({ type: 'ask_opened', node: id, token, question: 'Which colour?' });
 });
@@ -160,8 +161,9 @@ test('a default is taken once across a crash, and tier C waits in the journal', 
   const id = await spawn(project);
   await reaches(fleet, id, 'idle');
   const open = await project.json('ask', id, 'Ever?');
-  const { token } = await project.json('ask', id, 'Now?', '--default', 'By default.', '--ttl-seconds', '2');
-  const deadline = Date.now() + 2000;
+  // The crash has to come first. A turn that it cut short would rightly be given the default again.
+  const { token } = await project.json('ask', id, 'Now?', '--default', 'By default.', '--ttl-seconds', '8');
+  const deadline = Date.now() + 8000;
   await fleet.crash();
   await project.do('down');
   expect(await project.json('inject', id, 'Left for you.')).toMatchObject({ tier: 'C' });

@@ -78,7 +78,9 @@ test('two roots run an epic of one name in one namespace, one of them through TL
     /^fleet_landings_total{epic="e1".* 1$/m.test(await metrics()),
   );
   expect(await metrics()).toMatch(/^fleet_stage_seconds_bucket{.*stage="agent".*le="3600"} 1$/m);
-  expect(await metrics()).toMatch(/^fleet_gate_seconds_count{.*purpose="base".* 1$/m);
+  await eventually('the gate on the base to be counted', async () =>
+    /^fleet_gate_seconds_count{.*purpose="base".* 1$/m.test(await metrics()),
+  );
   expect(await metrics()).toMatch(/^fleet_spend_tokens{epic="e1"/m);
   expect(await metrics()).toMatch(/^temporal_activity_execution_latency/m);
 });
@@ -87,6 +89,8 @@ test("the manual's queries work", async () => {
   const manual = readFileSync('docs/operations.md', 'utf8');
   const queries = [...manual.matchAll(/^\| [^|]+ \| `((?:Fleet|Workflow)\w+ [^`]+)` \|$/gm)].map(([, query]) => query);
   expect(queries.length).toBeGreaterThan(3);
-  const counts = await Promise.all(queries.map((query) => plain.temporal('workflow', 'count', '--query', query)));
-  expect(counts[0]).toContain('Total: 1');
+  const count = (query) => plain.temporal('workflow', 'count', '--query', query);
+  await Promise.all(queries.map(count));
+  // Temporal's lists lag behind its workflows.
+  await eventually('the waiting epic to be listed', async () => (await count(queries[0])).includes('Total: 1'));
 });
