@@ -1,5 +1,5 @@
 // What agents and gates have printed. It is read from the root's files, with no supervisor.
-import { findLogs, type LogSource, piecesOf, readLogs } from '../../lib/client/history/logs.ts';
+import { findLogs, type LogSource, piecesOf, readLog } from '../../lib/client/history/logs.ts';
 import { findNode, requireEpic, selectTask } from '../../lib/client/lookup.ts';
 import { printable } from '../../lib/text/format.ts';
 import type { CliContext } from '../context.ts';
@@ -15,10 +15,9 @@ export async function logs(
   const node = taskId === undefined ? findNode(journal, id) : undefined;
   const { instanceId } = node ?? requireEpic(journal, id);
   selectTask(journal, id, taskId, attempt);
-  const choice = { task: taskId, attempt, prompts };
-  const found = findLogs(context, instanceId, choice);
+  const found = findLogs(context, instanceId, { task: taskId, attempt, prompts });
   if (found.length === 0) inform('Nothing has been logged yet.');
-  if (context.json) printJson(readLogs(context, instanceId, choice));
+  if (context.json) printJson(found.map((log) => readLog(log)));
   else await printPieces(describeLogs(found));
 }
 

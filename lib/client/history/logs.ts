@@ -30,12 +30,13 @@ const PIECE_BYTES = 1 << 15;
 export function readLogs(
   context: ClientContext,
   instanceId: string,
-  { lastChars = Infinity, ...choice }: LogChoice & { lastChars?: number },
+  { lastChars, ...choice }: LogChoice & { lastChars?: number },
 ): Log[] {
-  return findLogs(context, instanceId, choice).map((log) => ({
-    step: log.step,
-    text: tail('text' in log ? log.text : readEnd(log.path, lastChars), lastChars),
-  }));
+  return findLogs(context, instanceId, choice).map((log) => readLog(log, lastChars));
+}
+
+export function readLog(log: LogSource, lastChars = Infinity): Log {
+  return { step: log.step, text: tail('text' in log ? log.text : readEnd(log.path, lastChars), lastChars) };
 }
 
 /** A log's text in pieces of whole lines. */
