@@ -86,6 +86,10 @@ export class Git {
     return this.maybe('rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`);
   }
 
+  async treesOf(commits: string[]): Promise<string[]> {
+    return (await this.line('rev-parse', ...commits.map((commit) => `${commit}^{tree}`))).split('\n');
+  }
+
   async isAncestor(ancestor: string, descendant: string): Promise<boolean> {
     return (await this.maybe('merge-base', '--is-ancestor', ancestor, descendant)) !== undefined;
   }

@@ -1,8 +1,9 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { removeTree } from '../system/remove-tree.ts';
 import { type Output, run } from '../system/run.ts';
+import { chainCommits } from './chain.ts';
 import { FLEET_AUTHOR, type Git, privateEnvironment } from './git.ts';
 
 const HIDE_AFTER = 100;
@@ -33,42 +34,53 @@ export class Jj {
     this.workspace = join(folder, 'jj');
   }
 
-  async init(gitDir: string): Promise<void> {
+  /** For when the git repository is made anew. */
+  async reset(): Promise<void> {
     await removeTree(this.workspace);
-    await run(this.program, ['git', 'init', '--git-repo', gitDir, this.workspace], { cwd: this.folder, env: this.env });
   }
 
   /**
-   * Copies the first commit onto `onto`, and each further one onto the copy before it. git may have made any of them, so
-   * all are imported first.
+   * Copies the first commit onto `onto`, and each further one onto the copy before it.
    * @returns The copies, up to the first commit that conflicts.
    */
   duplicate(commits: string[], onto: string): Promise<string[]> {
     return this.lock.runExclusive(async () => {
+      if (!existsSync(this.workspace)) await this.init();
       if ((this.sinceHidden += commits.length) > HIDE_AFTER) await this.hideHeads();
-      // Every import reads every branch, so the same few are used each time.
-      const updates = [onto, ...commits].map((commit, index) => `update refs/heads/rebase/${index} ${commit}\n`);
-      await this.git.run(['update-ref', '--stdin'], { input: updates.join('') });
+      // git made these commits, so jj has to import them. It reads every branch for that, so there are only two.
+      const [chain] = await Promise.all([
+        chainCommits(this.git, commits, 'refs/heads/rebase/chain'),
+        this.git.run(['update-ref', 'refs/heads/rebase/onto', onto]),
+      ]);
       await this.run('git', 'import');
+      // Reading the copies from jj's message saves another process.
+      const { stderr } = await this.run('duplicate', ...chain, '--onto', onto);
+      const summaries = [...stderr.matchAll(/^Duplicated (\w+) as (?:conflict|clean (\w+))$/gm)];
       const copies: string[] = [];
-      for (const commit of commits) {
-        // Reading the copy from jj's message saves another process.
-        const { stderr } = await this.run('duplicate', commit, '--onto', copies.at(-1) ?? onto);
-        const summary = /^Duplicated \w+ as (?:conflict|clean (\w+))$/m.exec(stderr);
+      for (const commit of chain) {
+        const summary = summaries.find(([, original = '']) => commit.startsWith(original));
         if (!summary) throw new Error(`jj did not say where it put ${commit}`);
-        if (!summary[1]) break;
-        copies.push(summary[1]);
+        if (!summary[2]) break;
+        copies.push(summary[2]);
       }
       return copies;
     });
   }
 
+  /** The first rebase does this, so that no agent waits for it. A crash leaves no half of a workspace. */
+  private async init(): Promise<void> {
+    const unfinished = `${this.workspace}.new`;
+    await removeTree(unfinished);
+    await run(this.program, ['git', 'init', '--git-repo', 'git', unfinished], { cwd: this.folder, env: this.env });
+    renameSync(unfinished, this.workspace);
+  }
+
   /**
-   * Each commit that has been copied stays a head, and every command reads and stores the list of those. A head has no
-   * descendant, so abandoning it rewrites nothing, and git keeps it.
+   * Each chain that has been copied stays a head, and every command reads and stores the list of those. What is abandoned
+   * here has no other descendant, so nothing is rewritten, and git keeps it.
    */
   private async hideHeads(): Promise<void> {
-    await this.run('abandon', '--quiet', 'visible_heads() ~ (bookmarks() | working_copies())');
+    await this.run('abandon', '--quiet', '~::(bookmarks() | working_copies())');
     this.sinceHidden = 0;
   }
 

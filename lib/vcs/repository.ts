@@ -165,7 +165,7 @@ export class Repository {
   async rebase(commits: string[], onto: string): Promise<Revision[]> {
     const copies = await this.jj.duplicate(commits, onto);
     if (copies.length === 0) return [];
-    const trees = (await this.git.line('rev-parse', ...copies.map((copy) => `${copy}^{tree}`))).split('\n');
+    const trees = await this.git.treesOf(copies);
     return copies.map((commit, index) => ({ commit, tree: trees[index] ?? '' }));
   }
 
@@ -186,7 +186,7 @@ export class Repository {
   }
 
   private async create(): Promise<void> {
-    await removeTree(this.gitDir);
+    await Promise.all([removeTree(this.gitDir), this.jj.reset()]);
     const clone = ['clone', '--quiet', '--bare', '--single-branch', '--no-tags', '--template=', '--dissociate'];
     // A local clone would also take stashes and files that were once staged, and agents can read every object here.
     // A partial clone can only be copied, since it cannot serve what it never downloaded.
@@ -202,7 +202,6 @@ export class Repository {
     writeFileSync(join(this.gitDir, 'HEAD'), 'ref: refs/heads/unborn\n');
     writeFileSync(join(this.gitDir, 'config'), CONFIG + (this.isPartial ? PARTIAL_CONFIG : ''));
     if (isPartial) await dropPrivateObjects(this.git, join(this.gitDir, 'objects'), this.checkout.git);
-    await this.jj.init(this.gitDir);
   }
 
   private get isPartial(): boolean {

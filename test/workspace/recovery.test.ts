@@ -103,10 +103,38 @@ test('a stack ends before its first conflict', async () => {
   expect(await repository.revision(stack[1].commit)).toEqual(stack[1]);
 });
 
+test('changes from different bases are stacked as one line, each with its own author and message', async () => {
+  const { git } = repository;
+  const [onto, first] = [await edit('echo >a'), await edit('echo >b')];
+  const onFirst = await edit('echo 1 >b; rm same', { on: first.commit });
+  const [copy] = await repository.rebase([onFirst.commit], (await edit('echo >c', { on: first.commit })).commit);
+  const onCopy = await edit('echo >d', { on: copy.commit });
+  const message = 'Zoë’s change\n\ndata 3\ncommit refs/heads/main\n\n\nFleet-Task: e\n';
+  const person = git.with({
+    GIT_AUTHOR_NAME: 'Zoë',
+    GIT_AUTHOR_EMAIL: 'z@example.invalid',
+    GIT_AUTHOR_DATE: '@1000000000 +0530',
+  });
+  const theirs = await person.commitTree((await edit('echo >e')).tree, [base], message);
+
+  const originals = [first.commit, onFirst.commit, onCopy.commit, theirs];
+  const stack = (await repository.rebase(originals, onto.commit)).map(({ commit }) => commit);
+  const show = (commit) => git.text('show', '--format=%an %ae %ai%n%B', commit);
+  expect(await Promise.all(stack.map(show))).toEqual(await Promise.all(originals.map(show)));
+  expect(await git.line('rev-parse', ...stack.map((commit) => `${commit}^@`))).toBe(
+    [onto.commit, ...stack.slice(0, -1)].join('\n'),
+  );
+});
+
+test('a rebase works after a crash while jj made its workspace', async () => {
+  writeFiles(repository.folder, { 'jj.new/.jj/repo/store/type': '' });
+  const [copy] = await repository.rebase([(await edit('echo >b')).commit], (await edit('echo >a')).commit);
+  expect(await changed(copy.commit)).toEqual(['a', 'b']);
+});
+
 test('jj forgets old heads, and can still rebase them and onto them', async () => {
   const [onto, old, other] = [await edit('echo >a'), await edit('echo >b'), await edit('echo 1 >a')];
   const [copy] = await repository.rebase([old.commit], onto.commit);
-  // Only the first is tried, since it conflicts.
   await repository.rebase(Array(100).fill(other.commit), onto.commit);
   await repository.rebase(Array(101).fill(other.commit), onto.commit);
   const visible = execFileSync(
