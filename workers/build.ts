@@ -21,6 +21,8 @@ async function bundleWorkflows(): Promise<void> {
     workflowsPath: builtFile('workflows/index.js'),
     workflowInterceptorModules: [builtFile('workflows/shared/checkpoint.js')],
     logger: new DefaultLogger('WARN'),
+    // Every run evaluates its modules anew, and one large module is quicker at that than a hundred small ones.
+    webpackConfigHook: (config) => ({ ...config, optimization: { ...config.optimization, concatenateModules: true } }),
   });
   writeFileSync(builtFile('workflow-bundle.js'), code);
 }

@@ -55,8 +55,12 @@ const START_MS = 120_000;
 const ANSWER_MS = 12_000;
 const STOP_MS = 5000;
 const MAX_LAUNCHES = 5;
-/** By default V8 lets a heap grow to four times what is in use, and its collector's threads compete with the gates. */
-const V8_FLAGS = ['--heap-growing-percent=30', '--single-threaded-gc'];
+const V8_FLAGS = [
+  // By default V8 collects a small heap all the time, and lets a large one grow to four times what is in use.
+  ...['--min-semi-space-size=16', '--initial-old-space-size=128', '--heap-growing-percent=30'],
+  // Its background threads compete with the gates, and inlining is most of what its compiler costs.
+  ...['--single-threaded-gc', '--no-turbo-inlining'],
+];
 
 /** Returns once a supervisor is ready. Any number of commands may launch one at once: only the one that gets the lease runs. */
 export async function ensureSupervisor(root: Root, options: SupervisorOptions = {}): Promise<Attached> {
