@@ -1,4 +1,5 @@
 // `--dry-run`: the order of work, if every attempt took equally long and passed.
+import { wavesOf } from '../config/policy-of.ts';
 import type { Settings } from '../domain/policy.ts';
 import type { Base } from '../domain/records.ts';
 import { draw } from '../domain/task/scheduling.ts';
@@ -23,7 +24,7 @@ const MAX_COMPARISONS = 1_000_000;
 
 export function dryRun(request: Pick<DryRun, 'name' | 'goal' | 'base' | 'tasks'> & { settings: Settings }): DryRun {
   const { settings, ...shown } = request;
-  const { schedule, size, concurrency } = settings.config.waves;
+  const { schedule, size, concurrency } = wavesOf(settings.config);
   const graph = new TaskGraph((request.tasks ?? []).map((task) => newTask(task)));
   const waves = simulateWaves(graph, schedule === 'lockstep' ? size : concurrency, concurrency > 1);
   const open = graph.tasks.filter((task) => !isSettled(task) && !graph.isFeature(task));

@@ -101,7 +101,7 @@ const waves = section({
   schedule: choice(['rolling', 'lockstep'])
     .prefault('rolling')
     .describe('`rolling` starts a task whenever a slot is free; `lockstep` waits for the whole wave.'),
-  size: count.prefault(4).describe('The most tasks in one wave.'),
+  size: count.optional().describe('The most tasks in one wave. Default: 16, or 4 in lockstep.'),
   concurrency: count.prefault(3).describe('The most agents that work on tasks at once.'),
 });
 

@@ -3,8 +3,17 @@ import { DRIVERS } from '../agents/drivers.ts';
 import type { Policy } from '../domain/policy.ts';
 import type { Config } from './config.ts';
 
+/** A rolling wave takes only what has finished, so there a larger size saves gates. */
+const WAVE_SIZES = { rolling: 16, lockstep: 4 };
+const REVIEW_BATCH = 4;
+
+export const wavesOf = ({ waves }: Config): Policy['waves'] => ({
+  ...waves,
+  size: waves.size ?? WAVE_SIZES[waves.schedule],
+});
+
 export function policyOf(config: Config): Policy {
-  const { gates, limits, roles, review } = config;
+  const { gates, limits, roles, review, waves } = config;
   const agents = Object.entries(config.agents).map(([name, { family, driver, fallback }]) => ({
     name,
     family,
@@ -12,7 +21,8 @@ export function policyOf(config: Config): Policy {
     steers: DRIVERS[driver].steers,
   }));
   return {
-    waves: config.waves,
+    waves: wavesOf(config),
+    reviewBatch: waves.size ?? REVIEW_BATCH,
     commits: config.commits,
     syncsManually: config.sync === 'manual',
     hasBudget: (limits.budget_tokens ?? limits.budget_usd) !== undefined,

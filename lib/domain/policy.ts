@@ -40,7 +40,9 @@ export interface AgentProfile {
 
 /** The part of the config that workflows decide by. */
 export interface Policy {
-  waves: Config['waves'];
+  waves: Required<Config['waves']>;
+  /** How many landed tasks a review waits for, while more are under way. */
+  reviewBatch?: number;
   commits: Config['commits'];
   /** Whether only a person merges the base into the epic. */
   syncsManually?: boolean;

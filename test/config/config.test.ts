@@ -17,7 +17,7 @@ test('fills in the defaults', () => {
     roles: { escalate: [] },
     commits: {},
     review: { reviewers: [], families: 0 },
-    waves: { schedule: 'rolling', size: 4, concurrency: 3 },
+    waves: { schedule: 'rolling', concurrency: 3 },
     limits: {
       repairs: 2,
       fix_rounds: 2,
@@ -38,7 +38,7 @@ test.each([
   ['gates: { test: true, lint: }', { gates: { test: 'true' } }],
   ['gates:\n  test: |\n    a\n    b', { gates: { test: 'a\nb' } }],
   ['gates:\n  test: echo "a" #quick', { gates: { test: 'echo "a"' } }],
-  ['waves:\nlimits:\n  attempts:\nprotect:', { waves: { size: 4 }, limits: { repairs: 2 }, protect: [] }],
+  ['waves:\nlimits:\n  attempts:\nprotect:', { waves: { concurrency: 3 }, limits: { repairs: 2 }, protect: [] }],
   ['waves: { schedule: LockStep, size: "08" }', { waves: { schedule: 'lockstep', size: 8 } }],
   ['limits: { agent_idle: 1h 30m, gate_timeout: 1.5 seconds }', { limits: { agent_idle: 5.4e6, gate_timeout: 1500 } }],
   ['limits: { budget_usd: 7.50, budget_tokens: 1_000_000 }', { limits: { budget_usd: 7.5, budget_tokens: 1e6 } }],

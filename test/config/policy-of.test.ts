@@ -14,3 +14,12 @@ test.each([
 ])('with %j, whether the gates run again in a fresh copy is %s', (config, expected) => {
   expect(policyOf(parseConfig(JSON.stringify({ ...BASE, ...config }), 'fleet.yaml')).keepsOutput).toBe(expected);
 });
+
+test.each([
+  [{}, 16, 4],
+  [{ schedule: 'lockstep' }, 4, 4],
+  [{ size: 8 }, 8, 8],
+])('with the waves %j, a wave takes %d tasks and a review waits for %d', (waves, size, reviewBatch) => {
+  const policy = policyOf(parseConfig(JSON.stringify({ ...BASE, waves }), 'fleet.yaml'));
+  expect(policy).toMatchObject({ waves: { size }, reviewBatch });
+});

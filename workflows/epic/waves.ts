@@ -18,7 +18,7 @@ import type { Epic } from './epic.ts';
 import { proposeAmendment } from './planning/amend.ts';
 import { serveRequest } from './requests.ts';
 
-const GATHER_MS = 500;
+const GATHER_MS = 1000;
 
 /** Returns once every task is done or dropped, and reviewed. */
 export async function runWaves(epic: Epic): Promise<void> {

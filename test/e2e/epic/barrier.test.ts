@@ -54,6 +54,21 @@ test('a tree that has passed is not gated again', async () => {
   expect([project.landed(), project.gatesRun().length]).toEqual([['a', 'b'], 3]);
 });
 
+test('a wave that is given time to fill does not wait for an agent that works on', async () => {
+  const hold = 'if test -e a.txt; then touch $NOTES/b.signal; until test -e $NOTES/a.signal; do sleep 0.05; done; fi';
+  const project = fleet.project({
+    gates: { test: hold, test_quick: 'true' },
+    tasks: [{ id: 'a' }, { id: 'b', does: 'await b; touch b.txt' }, { id: 'slow', does: 'await slow; touch slow.txt' }],
+  });
+  await project.start();
+  await eventually('b to pass', async () => (await project.events('attempt_passed')).length === 2);
+  project.signal('a');
+  await eventually('b to land', () => project.landed().includes('b'));
+  project.signal('slow');
+  await project.wait();
+  expect(project.landed()).toEqual(['a', 'b', 'slow']);
+});
+
 test('nobody is blamed when the suites of two waves spoil each other', async () => {
   // The first wave's suite waits for the second's, and is red for as long as that runs. That is until it has run twice.
   const suite = `

@@ -43,7 +43,8 @@ function isDue(epic: ReviewContext, oldest: Unreviewed): boolean {
   const { state } = epic;
   const lockstep = state.policy.waves.schedule === 'lockstep';
   if (lockstep) return !state.drawn || epic.graph.get(oldest.task).wave !== state.wave;
-  return state.unreviewed.length >= state.policy.waves.size || attemptsOf(state).length + state.queue.length === 0;
+  const { waves, reviewBatch = waves.size } = state.policy;
+  return state.unreviewed.length >= reviewBatch || attemptsOf(state).length + state.queue.length === 0;
 }
 
 export function handleReviewResult(epic: ReviewContext, landed: Unreviewed[], { result, spend }: ChildResult): void {
