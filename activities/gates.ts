@@ -21,7 +21,7 @@ import { isLockfile } from '../lib/workspace/setup/manifest-files.ts';
 /** A gate only reads its commit, so running one twice is safe. A fixer makes a commit, so its result is saved. */
 export interface GateActivities {
   runSetup(request: GateRequest): Promise<GateResult>;
-  runGate(name: GateName, request: GateRequest): Promise<GateResult & { busyCores?: number }>;
+  runGate(name: GateName, request: GateRequest & { watchesCores?: true }): Promise<GateResult & { busyCores?: number }>;
   /** The test gate on `tree`, which is the request's commit with the tests as they were before it. */
   runEarlierTests(request: GateRequest, tree: string): Promise<GateResult>;
   runColdGates(request: ColdRequest): Promise<ColdResult[]>;
@@ -35,7 +35,9 @@ export function gateActivities(worker: WorkerContext): GateActivities {
   const runGate: GateActivities['runGate'] = (name, request) =>
     worker.run(request.step, (context) =>
       withDependencies(context, request.commit, (workspace) =>
-        watchCores(() => runGateCommand(workspace, name, request)),
+        request.watchesCores
+          ? watchCores(() => runGateCommand(workspace, name, request))
+          : runGateCommand(workspace, name, request),
       ),
     );
 

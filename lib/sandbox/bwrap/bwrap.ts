@@ -34,16 +34,16 @@ export async function open({ userEnv, hidden }: SandboxOptions): Promise<Sandbox
   const bare = [...PRIVATE, ...arrange(system).flatMap(optionsFor)];
   const attempt = async (options: string[], script: string): Promise<boolean> =>
     (await (await launch(bwrap, [...bare, ...options], ['/bin/sh', '-c', script])).exit) === 0;
-  await attempt([], ':').catch(async (error: unknown) => {
+  const trial = attempt([], ':').catch(async (error: unknown) => {
     if (!(error instanceof LaunchError)) throw error;
     throw new FleetError(`The sandbox cannot start on this machine: ${error.message}`, await startHint(bwrap));
   });
-  const back = (await hasOverlays(bwrap))
+  const [canOverlay, toolchains] = await Promise.all([hasOverlays(bwrap), findToolchains(userEnv, hidden), trial]);
+  const back = canOverlay
     ? layerBacker((options, script) => attempt(options, script).catch(() => false))
     : backWithCopy;
 
   const home = userEnv.HOME || homedir();
-  const toolchains = await findToolchains(userEnv, hidden);
   const certificates = findCertificates(userEnv);
   // A home under a system folder, such as /usr/home/me, is no part of the system.
   const homeMask = mask(home).filter(({ path }) => system.some((shown) => path.startsWith(`${shown.path}/`)));

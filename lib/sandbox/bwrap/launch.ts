@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { readFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Running, start } from '../../system/process.ts';
@@ -28,7 +28,7 @@ export async function launch(bwrap: string, options: string[], command: string[]
   const init = /"child-pid": (\d+)/.exec(info)?.[1];
   const exit = running.exit.then(async (code) => {
     // bwrap does not wait for the sandbox's first process, which is the last to end and takes the mounts with it.
-    while (init && (await isAlive(init))) await sleep(1);
+    while (init && isAlive(init)) await sleep(1);
     return code;
   });
   if (ready) return { ...running, exit };
@@ -36,6 +36,10 @@ export async function launch(bwrap: string, options: string[], command: string[]
   throw new LaunchError(cause.trim() || `bwrap ended with code ${code}`);
 }
 
-async function isAlive(pid: string): Promise<boolean> {
-  return /^State:\s+[^ZX\s]/m.test(await readFile(`/proc/${pid}/status`, 'utf8').catch(() => ''));
+function isAlive(pid: string): boolean {
+  try {
+    return /^State:\s+[^ZX\s]/m.test(readFileSync(`/proc/${pid}/status`, 'utf8'));
+  } catch {
+    return false;
+  }
 }
