@@ -1,6 +1,7 @@
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import { codeOf, FleetError, messageOf } from '../lib/errors.ts';
+import { syncHistory } from '../lib/root/sync-history.ts';
 import { diskFull } from '../lib/system/disk.ts';
 
 const HEARTBEAT_MS = 1000;
@@ -9,8 +10,8 @@ const MAX_ERRORS = 5;
 type ActivityFunction = (...args: never[]) => Promise<unknown>;
 
 /**
- * Gives every activity a heartbeat and one policy for faults. Errors are counted here and not by Temporal, whose
- * count includes the retries after a crash, and those must cost nothing.
+ * Gives every activity a heartbeat and one policy for faults, and starts it only once its cause is on disk. Errors are
+ * counted here and not by Temporal, whose count includes the retries after a crash, and those must cost nothing.
  */
 export class ActivityWrapper {
   /** When an activity last ran, or Infinity while one does. */
@@ -37,7 +38,8 @@ export class ActivityWrapper {
     // A worker that was suspended can be handed a retry while the first call still runs.
     const result =
       this.running.get(key) ??
-      activity()
+      syncHistory(this.rootPath)
+        .then(activity)
         .catch((error: unknown) => Promise.reject(this.classify(key, error)))
         .finally(() => {
           this.running.delete(key);

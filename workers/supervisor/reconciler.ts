@@ -18,6 +18,7 @@ import { messageOf } from '../../lib/errors.ts';
 import type { Journal } from '../../lib/journal/journal.ts';
 import type { Root } from '../../lib/root/root.ts';
 import { readMode } from '../../lib/root/supervisor-info.ts';
+import { syncHistory } from '../../lib/root/sync-history.ts';
 import { KeepAwake } from '../../lib/system/keep-awake.ts';
 import { unlessMissing } from '../temporal/not-found.ts';
 import { type OpenWork, openWorkIn } from './open-work.ts';
@@ -62,7 +63,7 @@ export class Reconciler {
 
   /** An entry leaves the outbox only after its workflow has it, and a workflow ignores a second copy. */
   async sendOutbox(): Promise<void> {
-    const { journal, client } = this.context;
+    const { root, journal, client } = this.context;
     for (const { workflow, envelope } of journal.outbox()) {
       const { id, instanceId, command } = envelope;
       if (!this.sent.has(id)) {
@@ -70,6 +71,7 @@ export class Reconciler {
         const taken = await signalled.then(() => true, unlessMissing);
         this.sent.set(id, taken ?? (command.type === 'resume' && (await this.restart(workflow, instanceId))));
       }
+      await syncHistory(root.path);
       const removed = journal.unlessLocked(() => {
         if (!this.sent.get(id)) this.markUndeliverable(instanceId, command);
         journal.removeFromOutbox(id);
@@ -142,9 +144,10 @@ export class Reconciler {
 
   /** A workflow that was terminated had no chance to say so, or to stop its agents. */
   private async markFailed(record: EpicRecord | NodeRecord, hasHistory: boolean): Promise<void> {
-    const { journal } = this.context;
+    const { root, journal } = this.context;
     const { id, instanceId } = record;
     const reason = hasHistory ? TERMINATED : 'Its workflow is gone from the Temporal server.';
+    await syncHistory(root.path);
     await stopWork(this.context, record);
     journal.unlessLocked(() => {
       const [epic, node] = [journal.find('epic', instanceId, id), journal.find('node', instanceId, id)];

@@ -85,7 +85,7 @@ export async function supervise(
   if (process.env.FLEET_METRICS_PORT) (await import('./metrics.ts')).keepMetricsUpToDate(journal);
   const reconciler = new Reconciler({ root, supervisorProcess, journal, client, worker, remote, log });
   await reconciler.sendOutbox();
-  const lastNeeded = await serveControlSocket((env) => worker.learn(env), workflowCalls(client));
+  const lastNeeded = await serveControlSocket((env) => worker.learn(env), workflowCalls(root, client));
   supervisorProcess.update({ ready: true });
   log.info('The supervisor is ready', { epoch: supervisorProcess.info.epoch, temporal: endpoint.address });
 

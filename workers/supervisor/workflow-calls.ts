@@ -10,6 +10,8 @@ import type { Envelope, Verdict } from '../../lib/domain/commands.ts';
 import type { EpicStart } from '../../lib/domain/epic/state.ts';
 import { epicWorkflowId, homeQueue, labels, mailboxWorkflowId } from '../../lib/domain/ids.ts';
 import type { EpicStatus } from '../../lib/domain/records.ts';
+import type { Root } from '../../lib/root/root.ts';
+import { syncHistory } from '../../lib/root/sync-history.ts';
 import type { NodeStart } from '../../workflows/contract.ts';
 import { RUN_MEMO, STATUS, VERDICT } from '../temporal/contract.ts';
 
@@ -25,15 +27,18 @@ export interface WorkflowCalls {
 
 const CALL_MS = 8000;
 
-export function workflowCalls(client: Client): WorkflowCalls {
+export function workflowCalls({ path }: Root, client: Client): WorkflowCalls {
   const ownRuns = new Set<string>();
 
   const call = <T>(request: () => Promise<T>): Promise<T | undefined> =>
-    client.withDeadline(Date.now() + CALL_MS, request).catch((error: unknown) => {
-      if (error instanceof WorkflowNotFoundError || error instanceof WorkflowExecutionAlreadyStartedError)
-        return undefined;
-      throw (error as Error).cause ?? error;
-    });
+    client
+      .withDeadline(Date.now() + CALL_MS, request)
+      .catch((error: unknown) => {
+        if (error instanceof WorkflowNotFoundError || error instanceof WorkflowExecutionAlreadyStartedError)
+          return undefined;
+        throw (error as Error).cause ?? error;
+      })
+      .finally(() => syncHistory(path));
   const on = <T>(workflowId: string, request: (handle: WorkflowHandle) => Promise<T>): Promise<T | undefined> =>
     call(() => request(client.workflow.getHandle(workflowId)));
 

@@ -11,6 +11,7 @@ import { FleetError, messageOf } from '../../lib/errors.ts';
 import { readSchema } from '../../lib/journal/database.ts';
 import type { Root } from '../../lib/root/root.ts';
 import type { TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
+import { HISTORY_DATABASE } from '../../lib/root/sync-history.ts';
 import { AwakeTimer } from '../../lib/system/awake-timer.ts';
 import { readJson, writeJson } from '../../lib/system/json-file.ts';
 import { builtFile } from '../../lib/system/package.ts';
@@ -25,7 +26,6 @@ import { ensureCertificate, writeClientConfig } from './credentials.ts';
 import type { ProxyRoute, ProxySettings, Ready, Upstreams } from './proxy-main.ts';
 
 const HOST = '127.0.0.1';
-const DATABASE = 'history.sqlite';
 const STAGE = 'stage.json';
 const VERSION = 'server-version.json';
 const SECRET_FLAGS = 'flags.json';
@@ -84,13 +84,13 @@ export async function chooseTemporal(root: Root, progress: ProgressListener = ()
 
 /** No version is written in the database, so this has the server make an empty one to compare. */
 async function hasSameTables(root: Root, temporal: string): Promise<boolean> {
-  const tables = readSchema(root.file('temporal', DATABASE));
+  const tables = readSchema(root.file('temporal', HISTORY_DATABASE));
   const folder = mkdtempSync(root.file('trial-'));
   try {
     const { process: server } = await startIn(folder, temporal);
     server.kill();
     await server.exit;
-    return readSchema(join(folder, DATABASE)) === tables;
+    return readSchema(join(folder, HISTORY_DATABASE)) === tables;
   } finally {
     await removeTree(folder);
   }
@@ -179,7 +179,9 @@ async function launch(
 function flagsFor({ grpc, ui }: Upstreams): string[] {
   return [
     ...['--ip', grpc.host, '--port', String(grpc.port), '--ui-ip', ui.host, '--ui-port', String(ui.port)],
-    ...['--db-filename', DATABASE, '--sqlite-pragma', 'journal_mode=WAL', '--log-level', 'error'],
+    ...['--db-filename', HISTORY_DATABASE, '--log-level', 'error'],
+    // `syncHistory` puts its commits on disk, several at a time.
+    ...['--sqlite-pragma', 'journal_mode=WAL', '--sqlite-pragma', 'synchronous=NORMAL'],
     ...['--env-file', SECRET_FLAGS],
     ...SEARCH_ATTRIBUTES.flatMap((name) => ['--search-attribute', `${name}=Keyword`]),
     ...Object.entries(SETTINGS).flatMap(([key, value]) => [
@@ -208,13 +210,14 @@ async function readEnd(stream: Running['stdout']): Promise<string> {
 
 /** The server can never open a database that it was killed while making. Such a one holds no work, and is made anew. */
 function hasDatabase(folder: string): boolean {
-  return existsSync(join(folder, DATABASE)) && readJson(join(folder, STAGE)) !== 'making';
+  return existsSync(join(folder, HISTORY_DATABASE)) && readJson(join(folder, STAGE)) !== 'making';
 }
 
 async function prepareDatabase(folder: string): Promise<void> {
   if (hasDatabase(folder)) return;
   await writeJson(join(folder, STAGE), 'making');
-  for (const suffix of ['', '-wal', '-shm', '-journal']) rmSync(join(folder, DATABASE + suffix), { force: true });
+  for (const suffix of ['', '-wal', '-shm', '-journal'])
+    rmSync(join(folder, HISTORY_DATABASE + suffix), { force: true });
 }
 
 /** They are free on the host too, for a server that gets no namespace. Its UI is then where no web page can guess. */

@@ -10,6 +10,7 @@ import { messageOf } from '../../../lib/errors.ts';
 import type { Journal } from '../../../lib/journal/journal.ts';
 import { JOURNAL_DELAY_FILE, type JournalDelay, readJournalDelay } from '../../../lib/root/journal-delay.ts';
 import type { Root } from '../../../lib/root/root.ts';
+import { syncHistory } from '../../../lib/root/sync-history.ts';
 import { writeJson } from '../../../lib/system/json-file.ts';
 import { readEntries } from '../../temporal/history.ts';
 import { isNotFound, unlessMissing } from '../../temporal/not-found.ts';
@@ -87,6 +88,7 @@ export class JournalFollower {
   private async write(batches: Batch[]): Promise<void> {
     const fresh = batches.filter(({ instanceId, number }) => number > this.journal.lastBatch(instanceId));
     if (fresh.length === 0) return;
+    await syncHistory(this.root.path);
     this.waiting++;
     for (const since = new Date(); ; await sleep(WRITE_RETRY_MS)) {
       const reason = this.tryToWrite(fresh);
