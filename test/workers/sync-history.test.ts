@@ -1,0 +1,28 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { packageFile } from '../../lib/system/package.ts';
+import { eventually, useFleet } from '../support/project.ts';
+
+const fleet = useFleet({ NODE_OPTIONS: `--import=${pathToFileURL(packageFile('test/workers/failing-sync.js'))}` });
+const failing = (fleet.env.TEST_SYNC_FAILS = join(fleet.folder, 'sync-fails'));
+
+test('P7: no gate runs, and the journal shows nothing, before the history behind it is on disk', async () => {
+  const project = fleet.project({ tasks: [{ id: 'a', does: 'await go; touch a.txt' }] });
+  await project.start();
+  await project.called('a');
+  await eventually('the dispatch', async () => (await project.events('task_dispatched')).length > 0);
+  const before = project.gatesRun().length;
+
+  writeFileSync(failing, '');
+  project.signal('go');
+  const paused = () => fleet.temporal('workflow', 'list', '--query', "FleetState = 'paused'");
+  await eventually('the pause', async () => (await paused()).length > 0);
+  expect([project.gatesRun().length, await project.events('attempt_stopped')]).toEqual([before, []]);
+
+  rmSync(failing);
+  expect((await project.wait('paused')).reason).toContain('The disk failed.');
+  await project.do('resume', project.name);
+  await project.wait();
+  expect([project.landed(), project.calls('a')]).toEqual([['a'], 1]);
+});
