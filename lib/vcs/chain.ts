@@ -3,7 +3,7 @@ import type { Git } from './git.ts';
 
 /**
  * Makes a line of history on the first commit, in which each further one is repeated on top of its own parent's files.
- * So each has the change, the author and the message that it had.
+ * So each has the change, the author and the message that it had. They are given by their ids, and have one parent each.
  * @param ref Is set to the end of that line.
  * @returns The first commit, and the repeats of the others.
  */
@@ -24,11 +24,11 @@ type CommitContent = Record<'author' | 'message' | 'tree' | 'parentTree', string
 async function readCommits(git: Git, commits: string[]): Promise<CommitContent[]> {
   if (commits.length === 0) return [];
   const [logged, parentTrees] = await Promise.all([
-    git.list('log', '--no-walk=unsorted', '-z', '--date=raw', '--format=%T%n%an <%ae> %ad%n%B', ...commits, '--'),
+    git.list('log', '--no-walk', '-z', '--date=raw', '--format=%H%n%T%n%an <%ae> %ad%n%B', ...commits, '--'),
     git.treesOf(commits.map((commit) => `${commit}^`)),
   ]);
-  return logged.map((entry, index) => {
-    const [tree = '', author = '', ...lines] = entry.split('\n');
+  return commits.map((commit, index) => {
+    const [, tree = '', author = '', ...lines] = logged.find((entry) => entry.startsWith(commit))?.split('\n') ?? [];
     return { tree, author, message: lines.join('\n'), parentTree: parentTrees[index] ?? '' };
   });
 }

@@ -21,7 +21,9 @@ test('P7: no gate runs, and the journal shows nothing, before the history behind
   expect([project.gatesRun().length, await project.events('attempt_stopped')]).toEqual([before, []]);
 
   rmSync(failing);
-  expect((await project.wait('paused')).reason).toContain('The disk failed.');
+  await eventually('the cause', async () => (await project.exec('status')).all.includes('The disk failed.'));
+  await project.do('down');
+  await project.wait('paused');
   await project.do('resume', project.name);
   await project.wait();
   expect([project.landed(), project.calls('a')]).toEqual([['a'], 1]);

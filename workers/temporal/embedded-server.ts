@@ -11,7 +11,7 @@ import { FleetError, messageOf } from '../../lib/errors.ts';
 import { readSchema } from '../../lib/journal/database.ts';
 import type { Root } from '../../lib/root/root.ts';
 import type { TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
-import { HISTORY_DATABASE } from '../../lib/root/sync-history.ts';
+import { DEFERS_SYNC, HISTORY_DATABASE } from '../../lib/root/sync-history.ts';
 import { AwakeTimer } from '../../lib/system/awake-timer.ts';
 import { readJson, writeJson } from '../../lib/system/json-file.ts';
 import { builtFile } from '../../lib/system/package.ts';
@@ -180,8 +180,7 @@ function flagsFor({ grpc, ui }: Upstreams): string[] {
   return [
     ...['--ip', grpc.host, '--port', String(grpc.port), '--ui-ip', ui.host, '--ui-port', String(ui.port)],
     ...['--db-filename', HISTORY_DATABASE, '--log-level', 'error'],
-    // `syncHistory` puts its commits on disk, several at a time.
-    ...['--sqlite-pragma', 'journal_mode=WAL', '--sqlite-pragma', 'synchronous=NORMAL'],
+    ...['--sqlite-pragma', 'journal_mode=WAL', '--sqlite-pragma', `synchronous=${DEFERS_SYNC ? 'NORMAL' : 'FULL'}`],
     ...['--env-file', SECRET_FLAGS],
     ...SEARCH_ATTRIBUTES.flatMap((name) => ['--search-attribute', `${name}=Keyword`]),
     ...Object.entries(SETTINGS).flatMap(([key, value]) => [

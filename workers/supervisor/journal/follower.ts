@@ -88,10 +88,9 @@ export class JournalFollower {
   private async write(batches: Batch[]): Promise<void> {
     const fresh = batches.filter(({ instanceId, number }) => number > this.journal.lastBatch(instanceId));
     if (fresh.length === 0) return;
-    await syncHistory(this.root.path);
     this.waiting++;
     for (const since = new Date(); ; await sleep(WRITE_RETRY_MS)) {
-      const reason = this.tryToWrite(fresh);
+      const reason = await syncHistory(this.root.path).then(() => this.tryToWrite(fresh), messageOf);
       if (reason === undefined) break;
       if (readJournalDelay(this.root) || Date.now() - since.getTime() < DEFER_AFTER_MS) continue;
       const delay: JournalDelay = { since: since.toISOString(), reason };

@@ -4,6 +4,7 @@ import type { Client } from '@temporalio/client';
 import type { Batch } from '../../../lib/domain/records.ts';
 import { Journal } from '../../../lib/journal/journal.ts';
 import type { Root } from '../../../lib/root/root.ts';
+import { syncHistory } from '../../../lib/root/sync-history.ts';
 import { listRuns, runReader } from '../../temporal/history.ts';
 
 const COMPANIONS = ['-wal', '-shm'];
@@ -32,6 +33,7 @@ export async function restoreJournal(root: Root, client: Client): Promise<void> 
     if (existsSync(root.instance(batch.instanceId))) journal.apply(batch);
   }
   salvageOutbox(`${root.journal}.replaced`, journal);
+  await syncHistory(root.path);
   journal.saveAs(draft);
   journal.close();
   renameSync(draft, root.journal);

@@ -112,7 +112,12 @@ export async function runGates(
   const summary = (name: string): string =>
     `${purpose} gate: ${name} on ${task ? `${task} (${shortCommit(commit)})` : shortCommit(commit)}`;
   for (const name of gates) {
-    const result = await activities(summary(name)).runGate(name, { step: { ...job, name }, commit, since, watchesCores: true });
+    const result = await activities(summary(name)).runGate(name, {
+      step: { ...job, name },
+      commit,
+      since,
+      watchesCores: true,
+    });
     red = result.red;
     suiteMs += result.ms ?? 0;
     busyCores ??= result.busyCores;
