@@ -1,4 +1,5 @@
 // Plans a takeover without changing anything. Every check that can refuse one is here.
+import { isDeepStrictEqual } from 'node:util';
 import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
 import type { Envelope } from '../../../lib/domain/commands.ts';
 import type { BlobId } from '../../../lib/domain/ids.ts';
@@ -8,6 +9,7 @@ import { FleetError, messageOf } from '../../../lib/errors.ts';
 import type { Root } from '../../../lib/root/root.ts';
 import { externalEndpoint, type TemporalEndpoint } from '../../../lib/root/supervisor-info.ts';
 import { BUILD_ID } from '../../../lib/system/build-id.ts';
+import { poll } from '../../../lib/system/poll.ts';
 import { clientFor } from '../../temporal/connection.ts';
 import { runReader } from '../../temporal/history.ts';
 import { unlessMissing } from '../../temporal/not-found.ts';
@@ -57,6 +59,7 @@ export async function planTakeover(
   client: Client,
   run: WorkflowExecutionDescription,
 ): Promise<TakeoverPlan | undefined> {
+  await awaitWorkflowTask(client, run);
   const read = runReader(root, client);
   const history = await read(run.workflowId, run.runId);
   if (!history?.input) return undefined;
@@ -64,6 +67,17 @@ export async function planTakeover(
   const { saved, commands } = snapshot;
   const blobs = [saved.settings, ...commands.flatMap((envelope) => reloadOf(envelope)?.settings ?? [])];
   return { run, snapshot, settings: new Map(blobs.map((id) => [id, withDefaults(root.blobs.json<Settings>(id))])) };
+}
+
+/**
+ * While a worker has a workflow task, Temporal keeps new Signals out of the history. If that worker has died, they appear
+ * only when the task times out.
+ */
+async function awaitWorkflowTask(client: Client, run: WorkflowExecutionDescription): Promise<void> {
+  const startOf = ({ raw }: WorkflowExecutionDescription): unknown => raw.pendingWorkflowTask?.startedTime;
+  if (!startOf(run)) return;
+  const handle = client.workflow.getHandle(run.workflowId, run.runId);
+  await poll(async () => !isDeepStrictEqual(startOf(await handle.describe()), startOf(run)));
 }
 
 export const reloadOf = ({ command }: Envelope): { settings: BlobId } | undefined =>
