@@ -31,6 +31,8 @@ export async function startForge(kind) {
   const api = routes(state);
   const app = new Hono().all('*', async (c) => {
     state.requests.push(`${c.req.method} ${c.req.path}`);
+    // An answer that comes before the request has been read can break the client's pipe.
+    await c.req.raw.clone().arrayBuffer();
     if (state.isDown) return c.text('Bad Gateway', 502);
     return refusal(c, state) ?? api.fetch(c.req.raw);
   });
