@@ -37,8 +37,7 @@ export function show(path: string): Mount[] {
 }
 
 export function mask(path: string): Mount[] {
-  const found = trace(path);
-  return found ? [{ kind: 'mask', path: found.real }] : [];
+  return existsSync(path) ? [{ kind: 'mask', path: realpathSync.native(resolve(path)) }] : [];
 }
 
 /** The mounts for the paths that a spec names. */
