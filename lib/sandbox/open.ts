@@ -22,6 +22,9 @@ export function chosenKind(kind: SandboxKind, image: string | undefined): keyof 
 export const sharesLoopback = (kind: SandboxKind, image: string | undefined): boolean =>
   ['seatbelt', 'none'].includes(chosenKind(kind, image));
 
+/** Loads the code of the kind that most epics use. */
+export const preloadSandbox = (): Promise<unknown> => SANDBOXES[chosenKind('auto', undefined)]();
+
 /** Does the work that all runs of programs share, so open one sandbox and keep it. */
 export async function openSandbox(kind: SandboxKind, options: SandboxOptions): Promise<Sandbox> {
   const { open } = await SANDBOXES[chosenKind(kind, options.image)]();

@@ -10,6 +10,7 @@ import {
   liveSupervisor,
   type SupervisorFlags,
 } from '../../lib/root/supervisor-info.ts';
+import { preloadSandbox } from '../../lib/sandbox/open.ts';
 import { keepReserve } from '../../lib/system/disk.ts';
 import { writeJson } from '../../lib/system/json-file.ts';
 import { isLoadError, loadFailure } from '../../lib/system/load-failure.ts';
@@ -47,6 +48,7 @@ try {
   const [embedded, { supervise }] = await Promise.all([
     externalEndpoint() ? undefined : startServer(root, supervisorProcess.info.temporal),
     import('./supervisor.ts'),
+    preloadSandbox(),
   ]);
   await Promise.race([delegateRuns(), supervise(root, supervisorProcess, embedded)]);
 } catch (thrown) {
