@@ -56,10 +56,12 @@ const ANSWER_MS = 12_000;
 const STOP_MS = 5000;
 const MAX_LAUNCHES = 5;
 const V8_FLAGS = [
-  // By default V8 starts with very little room for new objects, and lets the heap grow to four times what is in use.
-  ...['--min-semi-space-size=16', '--heap-growing-percent=30'],
+  // By default V8 collects a small heap all the time, and lets a large one grow to four times what is in use.
+  ...['--min-semi-space-size=16', '--initial-old-space-size=80', '--heap-growing-percent=30'],
   // Its background threads compete with the gates, and inlining is most of what its compiler costs.
   ...['--single-threaded-gc', '--no-turbo-inlining'],
+  // Node 20 optimizes code that runs too seldom to repay it. Later versions refuse this flag.
+  ...(process.versions.node.startsWith('20.') ? ['--interrupt-budget=1000000'] : []),
 ];
 
 /** Returns once a supervisor is ready. Any number of commands may launch one at once: only the one that gets the lease runs. */
