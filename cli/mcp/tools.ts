@@ -1,5 +1,5 @@
 // All that `fleet mcp` offers. What changes anything goes through lib/client/delegated.ts.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ClientContext } from '../../lib/client/context.ts';
 import { pauseEpic, sendAsAgent, startFromGoal } from '../../lib/client/delegated.ts';
 import { waitForPerson } from '../../lib/client/status/wait-for-person.ts';

@@ -1,5 +1,5 @@
 // What the page can do to an epic, a task or a node. Each calls the same function as the command of that name.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ClientContext } from '../../lib/client/context.ts';
 import { commandEpic } from '../../lib/client/epic-commands.ts';
 import { commentOnLine } from '../../lib/client/line-comment.ts';

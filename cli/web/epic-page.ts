@@ -1,5 +1,5 @@
 // One epic, for a page that asks every second. It is read again only after a change, and only changes are sent.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ClientContext } from '../../lib/client/context.ts';
 import { amendmentDigest } from '../../lib/client/epic-commands.ts';
 import { requireEpic } from '../../lib/client/lookup.ts';

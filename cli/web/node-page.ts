@@ -1,5 +1,5 @@
 // One task or spawned node: what it was asked, what it said and what it wrote.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ClientContext } from '../../lib/client/context.ts';
 import { permissionDiff, readDiff } from '../../lib/client/history/diffs.ts';
 import { type Log, readLogs } from '../../lib/client/history/logs.ts';

@@ -1,5 +1,5 @@
 // The whole fleet at a glance, and first of all what waits for a person.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ClientContext } from '../../lib/client/context.ts';
 import { framingDigest } from '../../lib/client/epic-commands.ts';
 import { requireAddressee } from '../../lib/client/lookup.ts';

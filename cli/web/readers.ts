@@ -1,5 +1,5 @@
 // What the page can read, each under a name in its URL.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ClientContext } from '../../lib/client/context.ts';
 import { filesOf } from './patch.ts';
 

@@ -1,5 +1,5 @@
 // A request to act, as the page posts it.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ClientContext } from '../../lib/client/context.ts';
 import { DeferredError } from '../../lib/errors.ts';
 import { actionSchema, perform } from './actions.ts';

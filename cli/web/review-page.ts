@@ -1,5 +1,5 @@
 // What a person reads before they merge an epic or open its pull request.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ClientContext } from '../../lib/client/context.ts';
 import { requireEpic } from '../../lib/client/lookup.ts';
 import { flagsDigest, type MergeSummary, type Reviewed, summarize } from '../../lib/client/merge-summary.ts';

@@ -1,6 +1,6 @@
 // What the user has seen and dismissed. It is kept in the root, since a browser forgets it when the page's port changes.
 import { Mutex } from 'async-mutex';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Root } from '../../lib/root/root.ts';
 import { readJson, writeJson } from '../../lib/system/json-file.ts';
 

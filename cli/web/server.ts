@@ -6,7 +6,7 @@ import { type HttpBindings, serve } from '@hono/node-server';
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { getMimeType } from 'hono/utils/mime';
-import { z } from 'zod';
+import * as z from 'zod';
 import { ClientContext } from '../../lib/client/context.ts';
 import { LIMITS } from '../../lib/config/limits.ts';
 import { codeOf, FleetError, messageOf, UnconfirmedError } from '../../lib/errors.ts';

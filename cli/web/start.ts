@@ -1,5 +1,5 @@
 // Starting a goal, as `fleet run` does in the folder where `fleet ui` runs.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ClientContext } from '../../lib/client/context.ts';
 import { readSettings } from '../../lib/client/input-files.ts';
 import { findEpic } from '../../lib/client/lookup.ts';

@@ -1,5 +1,5 @@
 // Turns a model's last message into something that a workflow can act on, or into an error for the model to mend.
-import { z } from 'zod';
+import * as z from 'zod';
 import { checkCommand } from '../config/check-schema.ts';
 import { LIMITS } from '../config/limits.ts';
 import { parseChecks, parseTasks } from '../config/plan.ts';

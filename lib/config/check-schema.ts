@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { oneLine, visible } from '../text/format.ts';
 import { quoted } from '../text/spelling.ts';
 import { checked, command, expected, flag, matching, prose, section } from './fields.ts';

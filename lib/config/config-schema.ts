@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DRIVER_NAMES, driverOf } from '../agents/drivers.ts';
 import { isLoopback } from '../sandbox/network/addresses.ts';
 import { targetsOf } from '../sandbox/network/hosts.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { plural } from '../text/format.ts';
 import { quoted } from '../text/spelling.ts';
 import { configSchema } from './config-schema.ts';

@@ -3,7 +3,7 @@
  * mean: `007` is a name as an id and a number as a priority. Every message continues the field's name.
  */
 import ms from 'ms';
-import { z } from 'zod';
+import * as z from 'zod';
 import { quoted, suggestion } from '../text/spelling.ts';
 import { LIMITS } from './limits.ts';
 

@@ -1,5 +1,5 @@
 /** Schemas for lists, each of which also takes a value without brackets. */
-import { z } from 'zod';
+import * as z from 'zod';
 import { globProblem } from '../globs/scope.ts';
 import { quoted } from '../text/spelling.ts';
 import { checked, isGiven, text } from './fields.ts';

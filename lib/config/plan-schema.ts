@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { SIZES } from '../domain/task/sizes.ts';
 import { oneLine } from '../text/format.ts';
 import { quoted } from '../text/spelling.ts';

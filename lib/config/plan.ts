@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { PlannedCheck } from '../domain/epic/checks.ts';
 import { graphProblem } from '../domain/task/graph-validation.ts';
 import type { PlannedTask, TaskDefaults } from '../domain/task/task.ts';

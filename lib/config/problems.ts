@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { FleetError } from '../errors.ts';
 import { oneLine, plural } from '../text/format.ts';
 import { quoted, suggestion } from '../text/spelling.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type SandboxKind, sharesLoopback } from '../sandbox/open.ts';
 import { quoted } from '../text/spelling.ts';
 import { command, expected, section, text } from './fields.ts';

@@ -1,5 +1,5 @@
 // A forge's HTTP API, through the `api` command of its own client, which holds the user's login.
-import { z } from 'zod';
+import * as z from 'zod';
 import { codeOf, FleetError } from '../errors.ts';
 import { type Output, run } from '../system/run.ts';
 import { oneLine } from '../text/format.ts';

@@ -1,5 +1,5 @@
 // The secret with which a runner joins a fleet. It holds the root's signing key, so a person carries it, not history.
-import { z } from 'zod';
+import * as z from 'zod';
 import { FleetError } from '../../lib/errors.ts';
 
 const PREFIX = 'fleet-join-';

@@ -1,6 +1,6 @@
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { FleetError } from '../../errors.ts';
 import { sha256 } from '../../root/blobs.ts';
 import { pick } from '../../sandbox/variables.ts';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Turn } from '../driver.ts';
 import type { Access } from '../logins/access.ts';
 import type { ProgramChannel, ProgramEnd, ProgramPing, ProgramStart } from '../program/agent-program.ts';

@@ -1,6 +1,6 @@
 // The layers of Claude Code's settings, as it would see them in the user's checkout.
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { FleetError } from '../../errors.ts';
 import { pickLike } from '../../sandbox/variables.ts';
 import { inHome, readUserFile } from '../logins/user-files.ts';

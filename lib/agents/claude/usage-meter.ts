@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Turn } from '../driver.ts';
 import { amount, priceOf } from '../program/event-parsing.ts';
 

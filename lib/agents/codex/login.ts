@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { stringify } from 'smol-toml';
-import { z } from 'zod';
+import * as z from 'zod';
 import { FleetError } from '../../errors.ts';
 import type { AgentOptions } from '../driver.ts';
 import { type Access, hostsFor, type Login, secretsIn, singleLogin, unsupportedLogin } from '../logins/access.ts';

@@ -1,5 +1,5 @@
 // Uses `codex app-server`, because `codex exec` reports usage only when the whole turn is over.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Turn } from '../driver.ts';
 import type { Access } from '../logins/access.ts';
 import type { ProgramChannel, ProgramEnd, ProgramPing, ProgramStart } from '../program/agent-program.ts';

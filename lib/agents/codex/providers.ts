@@ -1,5 +1,5 @@
 // The hosts of the provider that Codex is set to, and what that provider needs besides an OpenAI login.
-import { z } from 'zod';
+import * as z from 'zod';
 import { pick } from '../../sandbox/variables.ts';
 import type { Environment } from '../../system/process.ts';
 import { hostsFor, unsupportedLogin } from '../logins/access.ts';

@@ -1,5 +1,5 @@
 // The `auth.json` of opencode and of pi, which have the same format.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Subscription } from './access.ts';
 
 const entry = z.looseObject({

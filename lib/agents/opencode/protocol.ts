@@ -1,6 +1,6 @@
 // Uses `opencode run` with a plugin. `opencode serve` would open a port, which not every sandbox can keep to itself.
 import { pathToFileURL } from 'node:url';
-import { z } from 'zod';
+import * as z from 'zod';
 import { builtFile } from '../../system/package.ts';
 import type { Turn } from '../driver.ts';
 import type { Access } from '../logins/access.ts';

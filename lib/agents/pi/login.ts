@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { pick } from '../../sandbox/variables.ts';
 import type { AgentOptions } from '../driver.ts';
 import { type Access, hostsFor, type Login, optionIn, secretsIn } from '../logins/access.ts';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { builtFile } from '../../system/package.ts';
 import { shellWord } from '../../text/shell-quote.ts';
 import type { Turn } from '../driver.ts';

@@ -1,5 +1,5 @@
 // Helpers for parsing the events of agent programs.
-import { z } from 'zod';
+import * as z from 'zod';
 import { oneLine } from '../../text/format.ts';
 
 const CALL_LENGTH = 300;

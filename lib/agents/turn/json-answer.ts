@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Parsed } from '../../domain/epic/reviews.ts';
 import { messageOf } from '../../errors.ts';
 import { oneLine } from '../../text/format.ts';

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import picomatch from 'picomatch';
-import { z } from 'zod';
+import * as z from 'zod';
 import { FleetError, messageOf } from '../../errors.ts';
 import type { Tree } from '../../protection/tree.ts';
 import { child, folderOf, isSample, matcher, nameOf } from '../../protection/paths.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { quoted } from '../../text/spelling.ts';
 import { checked, expected, isRecord, numeric } from '../fields.ts';
 import { check, hasComments, key, optionalList, optionalText, parseJson, record, word } from './json.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { quoted } from '../../text/spelling.ts';
 import { expected, isRecord, wholeNumber } from '../fields.ts';
 import { linksIn, type IssueReference } from './github-links.ts';

@@ -1,5 +1,6 @@
 /** JSON that another program wrote. Keys that Fleet has no use for pass, and those that it reads are checked. */
-import { z } from 'zod';
+import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { FleetError, messageOf } from '../../errors.ts';
 import { oneLine } from '../../text/format.ts';
 import { expected, isRecord, trimmed } from '../fields.ts';
@@ -52,7 +53,7 @@ export function check<T>(schema: z.ZodType<T>, value: unknown, where: string, hi
   if (result.success) return result.data;
   throw refusal(
     result.error.issues,
-    ({ path, message }) => `${where}: ${z.core.toDotPath(path) || 'this'} ${message}`,
+    ({ path, message }) => `${where}: ${toDotPath(path) || 'this'} ${message}`,
     hint,
   );
 }

@@ -1,5 +1,5 @@
 /** What Kiro adds to a plain task list: references to requirements, and waves of tasks that may run together. */
-import { z } from 'zod';
+import * as z from 'zod';
 import { jsonOrNothing, key } from './json.ts';
 import { headingOf, proseLines } from './markdown.ts';
 

@@ -1,5 +1,5 @@
 import { isMap, isScalar, isSeq, type ParsedNode } from 'yaml';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { FleetError } from '../../errors.ts';
 import { problemsOf, refusal, type Path, type Problem } from '../problems.ts';
 import { lineAt, normalizeSource } from '../source-text.ts';

@@ -1,5 +1,5 @@
 // GitHub keeps the conversation, the reviews and the comments on lines in three lists.
-import { z } from 'zod';
+import * as z from 'zod';
 import { type ForgeApi, ignoreNotFound } from '../api.ts';
 import { type PostedComment, withPermissions } from '../comments.ts';
 import type { ForgeComment } from '../forge.ts';

@@ -1,5 +1,5 @@
 // GitHub, through `gh api`. The `gh pr` commands of older versions ask for fields that GitHub has removed.
-import { z } from 'zod';
+import * as z from 'zod';
 import { ForgeApi, type ForgeClient, ignoreNotFound } from '../api.ts';
 import type { ForgeProvider, PullRequest } from '../forge.ts';
 import { listComments } from './comments.ts';

@@ -1,5 +1,5 @@
 // On GitHub a job is a check run, as those of Actions are, or a commit status.
-import { z } from 'zod';
+import * as z from 'zod';
 import { printable } from '../../text/format.ts';
 import { type ForgeApi, ignoreNotFound } from '../api.ts';
 import type { FailedJob } from '../forge.ts';

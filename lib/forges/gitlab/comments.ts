@@ -1,5 +1,5 @@
 // GitLab keeps every comment as a note in a discussion, beside its own notes of pushes and approvals.
-import { z } from 'zod';
+import * as z from 'zod';
 import { type ForgeApi, ignoreNotFound } from '../api.ts';
 import { withPermissions } from '../comments.ts';
 import type { ForgeComment } from '../forge.ts';

@@ -1,5 +1,5 @@
 // GitLab, through `glab api`. It calls a pull request a merge request.
-import { z } from 'zod';
+import * as z from 'zod';
 import { ForgeApi, type ForgeClient, ignoreNotFound } from '../api.ts';
 import type { ForgeProvider, PullRequest } from '../forge.ts';
 import { listComments } from './comments.ts';

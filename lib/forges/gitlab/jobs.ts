@@ -1,5 +1,5 @@
 // A commit's jobs are in a pipeline of its branch, of the merge request, or of the result of merging it.
-import { z } from 'zod';
+import * as z from 'zod';
 import { printable } from '../../text/format.ts';
 import { type ForgeApi, ignoreNotFound } from '../api.ts';
 import type { FailedJob } from '../forge.ts';

@@ -1,6 +1,6 @@
 /** Follows a package manager into the scripts of package.json. */
 import { parse as parseYaml } from 'yaml';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isRecord } from '../../config/fields.ts';
 import { child, folderOf, inside, isSample, matcher, nameOf } from '../paths.ts';
 import type { Tree } from '../tree.ts';

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseAnswer } from '../../../lib/agents/turn/json-answer.ts';
 
 const verdict = z.object({ approve: z.boolean() });

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { familyOfModel } from '../../../config/model-families.ts';
 import { FleetError } from '../../../errors.ts';
 import { pick, pickLike } from '../../../sandbox/variables.ts';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { FleetError } from '../../../errors.ts';
 import { pick } from '../../../sandbox/variables.ts';
 import type { AgentOptions } from '../../driver.ts';

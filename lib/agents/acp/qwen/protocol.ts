@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { amount } from '../../program/event-parsing.ts';
 import { shareInstructions } from '../../program/instructions.ts';
 import { acpOption, acpProtocol, PWD_AS_JSON } from '../set-up.ts';

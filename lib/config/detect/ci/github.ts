@@ -1,5 +1,5 @@
 // The jobs of GitHub Actions that judge a change. Gitea and Forgejo use the same format.
-import { z } from 'zod';
+import * as z from 'zod';
 import { isReleaseName } from '../checks/known-programs.ts';
 import type { ProjectFiles } from '../project-files.ts';
 import { CI_ONLY, type CiJob, type CiStep, combinations, listOf, mapOf, parseCiFile, scalarOf } from './ci-job.ts';

@@ -1,5 +1,5 @@
 // The jobs of GitLab CI that judge a change.
-import { z } from 'zod';
+import * as z from 'zod';
 import { isRecord } from '../../fields.ts';
 import { isReleaseName } from '../checks/known-programs.ts';
 import type { ProjectFiles } from '../project-files.ts';

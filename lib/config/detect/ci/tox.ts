@@ -1,6 +1,6 @@
 // tox installs the package anew at each run, which a gate cannot do offline. So gates run what tox would run.
 import { parse as parseToml } from 'smol-toml';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readArguments } from '../../../protection/gates/programs.ts';
 import { unwrapped } from '../checks/read-command.ts';
 import { argument } from '../project-commands.ts';

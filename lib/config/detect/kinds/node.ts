@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ShellInvocation } from '../../../protection/gates/command-walker.ts';
 import { packageCommand } from '../../../protection/gates/package-commands.ts';
 import { testKind } from '../../../protection/tests/test-files.ts';

@@ -1,6 +1,6 @@
 import { basename, dirname, join } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ShellInvocation } from '../../../protection/gates/command-walker.ts';
 import { wrappedCommand } from '../../../protection/gates/programs.ts';
 import { child } from '../../../protection/paths.ts';
