@@ -51,9 +51,5 @@ export const hasComments = (comments: unknown): boolean =>
 export function check<T>(schema: z.ZodType<T>, value: unknown, where: string, hint?: string): T {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
-  throw refusal(
-    result.error.issues,
-    ({ path, message }) => `${where}: ${toDotPath(path) || 'this'} ${message}`,
-    hint,
-  );
+  throw refusal(result.error.issues, ({ path, message }) => `${where}: ${toDotPath(path) || 'this'} ${message}`, hint);
 }
