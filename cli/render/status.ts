@@ -45,7 +45,7 @@ export function warningsIn(status: Pick<Status, 'unattended' | 'stuck' | 'deferr
     temporal?.exposed && `This machine's other accounts can reach the Temporal server: ${temporal.exposed}.`,
     unattended && 'There is open work, and no supervisor to do it. Start one: fleet up',
     ...Object.entries(stuck).map(([id, cause]) => `The workflow of ${id} is stuck: ${oneLine(cause, 300)}`),
-    deferred && `The journal has been behind since ${clockTime(deferred.since)}, and work goes on. ${deferred.reason}`,
+    deferred && `The journal has been behind since ${clockTime(deferred.since)}. ${deferred.reason}`,
   ].flatMap((warning) => warning || []);
 }
 

@@ -22,6 +22,7 @@ test('P7: no gate runs, and the journal shows nothing, before the history behind
 
   rmSync(failing);
   await eventually('the cause', async () => (await project.exec('status')).all.includes('The disk failed.'));
+  expect((await project.exec('status')).all).toContain('fleet down && fleet up');
   await project.do('down');
   await project.wait('paused');
   await project.do('resume', project.name);

@@ -6,7 +6,7 @@ import type { Client } from '@temporalio/client';
 import type { Logger } from '@temporalio/worker';
 import { epicWorkflowId, mailboxWorkflowId } from '../../../lib/domain/ids.ts';
 import type { Batch } from '../../../lib/domain/records.ts';
-import { messageOf } from '../../../lib/errors.ts';
+import { FleetError, messageOf } from '../../../lib/errors.ts';
 import type { Journal } from '../../../lib/journal/journal.ts';
 import { JOURNAL_DELAY_FILE, type JournalDelay, readJournalDelay } from '../../../lib/root/journal-delay.ts';
 import type { Root } from '../../../lib/root/root.ts';
@@ -22,6 +22,9 @@ const WRITE_RETRY_MS = 100;
 const ERROR_RETRY_MS = 500;
 /** Once an attempt has started, more is sure to follow. Waiting gathers that into one read and one transaction. */
 const GATHER_MS = 250;
+
+const withHint = (error: unknown): string =>
+  error instanceof FleetError && error.hint ? `${error.message} ${error.hint}` : messageOf(error);
 
 export class JournalFollower {
   private readonly following = new Set<string>();
@@ -90,7 +93,7 @@ export class JournalFollower {
     if (fresh.length === 0) return;
     this.waiting++;
     for (const since = new Date(); ; await sleep(WRITE_RETRY_MS)) {
-      const reason = await syncHistory(this.root.path).then(() => this.tryToWrite(fresh), messageOf);
+      const reason = await syncHistory(this.root.path).then(() => this.tryToWrite(fresh), withHint);
       if (reason === undefined) break;
       if (readJournalDelay(this.root) || Date.now() - since.getTime() < DEFER_AFTER_MS) continue;
       const delay: JournalDelay = { since: since.toISOString(), reason };
@@ -109,7 +112,7 @@ export class JournalFollower {
         for (const batch of batches) journal.apply(batch);
         if (delay && batches[0]) journal.recordDelay(batches[0].instanceId, delay.since);
       });
-      if (!isWritten) return 'Another process holds the write lock.';
+      if (!isWritten) return 'Another process holds the write lock, and work goes on.';
     } catch (error) {
       return messageOf(error);
     }
