@@ -26,6 +26,11 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+export const hintOf = (error: unknown): string | undefined => (isFleetError(error) ? error.hint : undefined);
+
+/** The message, and on the next line the hint if there is one. */
+export const withHint = (error: unknown): string => [messageOf(error), hintOf(error)].filter(Boolean).join('\n');
+
 /** The `code` of a system or SQLite error, such as `ENOENT`. */
 export function codeOf(error: unknown): string | undefined {
   const code = (error as { code?: unknown } | null | undefined)?.code;

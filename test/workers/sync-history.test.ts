@@ -2,6 +2,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { packageFile } from '../../lib/system/package.ts';
+import { listProcesses } from '../../lib/system/process-table.ts';
 import { eventually, useFleet } from '../support/project.ts';
 
 const fleet = useFleet({ NODE_OPTIONS: `--import=${pathToFileURL(packageFile('test/workers/failing-sync.js'))}` });
@@ -28,4 +29,21 @@ test('P7: no gate runs, and the journal shows nothing, before the history behind
   await project.do('resume', project.name);
   await project.wait();
   expect([project.landed(), project.calls('a')]).toEqual([['a'], 1]);
+});
+
+test('after a failed sync, a command is refused with the remedy, which stops the agent', async () => {
+  const project = fleet.project({ tasks: [{ id: 'a', does: 'await never' }] });
+  await project.start();
+  await project.called('a');
+  const agentRuns = async () => (await listProcesses()).some(({ command }) => command.includes(project.kit));
+  expect(await agentRuns()).toBe(true);
+
+  writeFileSync(failing, '');
+  expect(await project.refusal('cancel', project.name)).toMatch(/The disk failed\.[^]*fleet down && fleet up/);
+  await project.do('down');
+  await eventually('the agent to end', async () => !(await agentRuns()));
+
+  rmSync(failing);
+  await project.do('cancel', project.name);
+  expect((await project.epic()).state).toBe('cancelled');
 });

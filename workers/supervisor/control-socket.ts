@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { connect, createServer, type Socket } from 'node:net';
 import { createInterface } from 'node:readline';
-import { messageOf } from '../../lib/errors.ts';
+import { FleetError, hintOf, messageOf } from '../../lib/errors.ts';
 import type { Root } from '../../lib/root/root.ts';
 import type { WorkflowCalls } from './workflow-calls.ts';
 
@@ -22,6 +22,8 @@ interface SocketReply {
   id: number;
   value?: unknown;
   error?: string;
+  /** Only an error that a person has to act on has one. Asking again will not help then. */
+  hint?: string;
 }
 
 /**
@@ -82,11 +84,11 @@ export class SupervisorCaller {
   call(name: SocketCall['name'], args: unknown[], limitMs: number): Promise<unknown> {
     const id = ++this.calls;
     return new Promise((resolve, reject) => {
-      const settle = ({ value, error }: Omit<SocketReply, 'id'>): void => {
+      const settle = ({ value, error, hint }: Omit<SocketReply, 'id'>): void => {
         clearTimeout(timer);
         this.waiting.delete(id);
         if (error === undefined) resolve(value);
-        else reject(new Error(error));
+        else reject(hint ? new FleetError(error, hint) : new Error(error));
       };
       // It also keeps this process alive, which the socket does not.
       const timer = setTimeout(() => settle({ error: 'the supervisor is silent' }), limitMs);
@@ -100,7 +102,7 @@ async function answer(calls: WorkflowCalls, { id, name, args }: SocketCall): Pro
   try {
     return { id, value: await (calls[name] as (...given: unknown[]) => Promise<unknown>)(...args) };
   } catch (error) {
-    return { id, error: messageOf(error) };
+    return { id, error: messageOf(error), hint: hintOf(error) };
   }
 }
 

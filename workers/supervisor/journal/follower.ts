@@ -6,7 +6,7 @@ import type { Client } from '@temporalio/client';
 import type { Logger } from '@temporalio/worker';
 import { epicWorkflowId, mailboxWorkflowId } from '../../../lib/domain/ids.ts';
 import type { Batch } from '../../../lib/domain/records.ts';
-import { FleetError, messageOf } from '../../../lib/errors.ts';
+import { messageOf, withHint } from '../../../lib/errors.ts';
 import type { Journal } from '../../../lib/journal/journal.ts';
 import { JOURNAL_DELAY_FILE, type JournalDelay, readJournalDelay } from '../../../lib/root/journal-delay.ts';
 import type { Root } from '../../../lib/root/root.ts';
@@ -22,9 +22,6 @@ const WRITE_RETRY_MS = 100;
 const ERROR_RETRY_MS = 500;
 /** Once an attempt has started, more is sure to follow. Waiting gathers that into one read and one transaction. */
 const GATHER_MS = 250;
-
-const withHint = (error: unknown): string =>
-  error instanceof FleetError && error.hint ? `${error.message} ${error.hint}` : messageOf(error);
 
 export class JournalFollower {
   private readonly following = new Set<string>();
