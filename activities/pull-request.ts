@@ -5,7 +5,7 @@ import { type Feedback, joinFlags, type Published, unacceptedFlags } from '../li
 import type { Fault } from '../lib/domain/epic/state.ts';
 import { epicBranch } from '../lib/domain/ids.ts';
 import type { Base } from '../lib/domain/records.ts';
-import { FleetError, messageOf } from '../lib/errors.ts';
+import { FleetError, hintOf, messageOf } from '../lib/errors.ts';
 import { type PullRequest, RateLimited } from '../lib/forges/forge.ts';
 import { Journal } from '../lib/journal/journal.ts';
 import { readComments, readJobs } from '../lib/pull-request/feedback.ts';
@@ -154,7 +154,7 @@ async function onRemote<T>(
     };
   } catch (error) {
     const until = error instanceof RateLimited ? error.until : undefined;
-    const hint = error instanceof FleetError ? error.hint : undefined;
+    const hint = hintOf(error);
     return {
       failure: { reason: oneLine(messageOf(error), 1000), hint, until, needsPerson: error instanceof FleetError },
     };

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { type CallToolResult, McpServer } from '@modelcontextprotocol/server';
 import { ClientContext } from '../../lib/client/context.ts';
-import { FleetError, messageOf } from '../../lib/errors.ts';
+import { FleetError, withHint } from '../../lib/errors.ts';
 import { BUILD_ID } from '../../lib/system/build-id.ts';
 import { builtFile, packageFile } from '../../lib/system/package.ts';
 import { printable } from '../../lib/text/format.ts';
@@ -44,9 +44,8 @@ async function answer(
       throw new FleetError('Fleet has been upgraded since this server started.', 'The person has to restart it.');
     return result(await run(context));
   } catch (error) {
-    const known = error instanceof FleetError;
-    if (!known && !signal.aborted) printError(error);
-    return { ...result(messageOf(error) + (known && error.hint ? `\n${error.hint}` : '')), isError: true };
+    if (!(error instanceof FleetError) && !signal.aborted) printError(error);
+    return { ...result(withHint(error)), isError: true };
   } finally {
     await context.close();
   }

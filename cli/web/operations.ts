@@ -1,7 +1,7 @@
 // Actions that wait for gates or a forge. They are kept here, so that a page that was reloaded still sees how they go.
 import { ClientContext } from '../../lib/client/context.ts';
 import { requireEpic } from '../../lib/client/lookup.ts';
-import { FleetError, messageOf } from '../../lib/errors.ts';
+import { FleetError, withHint } from '../../lib/errors.ts';
 
 export interface EpicOperation {
   kind: 'merge' | 'pr' | 'sync' | 'task_revert';
@@ -38,8 +38,7 @@ export async function runOperation(
     operation.end = { isDone: true, text: await work(context) };
     return operation.end.text;
   } catch (error) {
-    const hint = error instanceof FleetError && error.hint;
-    operation.end = { isDone: false, text: [messageOf(error), hint].filter(Boolean).join('\n') };
+    operation.end = { isDone: false, text: withHint(error) };
     throw error;
   } finally {
     await context.close();

@@ -1,7 +1,7 @@
 // A request to act, as the page posts it.
 import * as z from 'zod';
 import type { ClientContext } from '../../lib/client/context.ts';
-import { DeferredError } from '../../lib/errors.ts';
+import { DeferredError, withHint } from '../../lib/errors.ts';
 import { actionSchema, perform } from './actions.ts';
 import { markSeen, seenSchema } from './seen.ts';
 import { startGoal, startSchema } from './start.ts';
@@ -31,6 +31,6 @@ export async function carryOut(context: ClientContext, action: PageAction): Prom
   } catch (error) {
     // Of a merge or a push, only a first step would be left in the queue.
     if (!(error instanceof DeferredError) || action.type === 'merge' || action.type === 'pr') throw error;
-    return { isDeferred: true, note: [error.message, error.hint].filter(Boolean).join('\n') };
+    return { isDeferred: true, note: withHint(error) };
   }
 }

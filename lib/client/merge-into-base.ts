@@ -78,7 +78,7 @@ export async function mergeEpic(context: ClientContext, id: string, options: Mer
       context.callbacks.progress(`${id} could not take the new ${base} in. ${messageOf(error)}`);
     });
   const tellEpic = partial ? goOn : closeEpic;
-  if (gated.tree === (await checkout.git.line('rev-parse', `${tip}^{tree}`))) {
+  if (gated.tree === (await checkout.git.treeOf(tip))) {
     await tellEpic(tip);
     if (partial) throw nothingLanded(epic);
     return result;

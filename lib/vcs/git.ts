@@ -86,6 +86,10 @@ export class Git {
     return this.maybe('rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`);
   }
 
+  treeOf(commit: string): Promise<string> {
+    return this.line('rev-parse', `${commit}^{tree}`);
+  }
+
   async treesOf(commits: string[]): Promise<string[]> {
     return (await this.line('rev-parse', ...commits.map((commit) => `${commit}^{tree}`))).split('\n');
   }

@@ -77,5 +77,5 @@ async function possiblyMerged(git: Git, head: string, tip: string): Promise<stri
 async function holds(git: Git, base: string, head: string): Promise<boolean> {
   if (await git.isAncestor(head, base)) return true;
   const { tree, conflicts } = await git.mergeTree(base, head);
-  return conflicts.length === 0 && tree === (await git.line('rev-parse', `${base}^{tree}`));
+  return conflicts.length === 0 && tree === (await git.treeOf(base));
 }

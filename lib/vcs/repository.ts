@@ -82,7 +82,7 @@ export class Repository {
   }
 
   async revision(commit: string): Promise<Revision> {
-    return { commit, tree: await this.git.line('rev-parse', `${commit}^{tree}`) };
+    return { commit, tree: await this.git.treeOf(commit) };
   }
 
   /** Like git's own, but it starts no process for a change whose scope has just been checked. */

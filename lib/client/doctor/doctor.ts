@@ -2,7 +2,7 @@ import { chooseTemporal } from '../../../workers/temporal/embedded-server.ts';
 import { discoverAgents } from '../../agents/discover.ts';
 import { refName, shortCommit } from '../../domain/ids.ts';
 import type { Settings } from '../../domain/policy.ts';
-import { FleetError, messageOf } from '../../errors.ts';
+import { FleetError, hintOf, messageOf } from '../../errors.ts';
 import { findCheckout } from '../../root/root.ts';
 import { externalEndpoint } from '../../root/supervisor-info.ts';
 import { hasOverlays } from '../../sandbox/bwrap/overlays.ts';
@@ -40,7 +40,7 @@ class Checks {
       this.all.push({ name, ok: true, detail: describe(found) });
       return found;
     } catch (error) {
-      const fix = (error instanceof FleetError && error.hint) || FIXES[name] || 'Put that right, then: fleet doctor';
+      const fix = hintOf(error) || FIXES[name] || 'Put that right, then: fleet doctor';
       this.all.push({ name, ok: false, detail: messageOf(error), fix });
       return undefined;
     }
