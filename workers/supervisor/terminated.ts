@@ -1,4 +1,5 @@
 // An operator's `terminate` ends a workflow at once, with no chance to stop its agents. Its checkpoints stay.
+import { epicWorkflowId } from '../../lib/domain/ids.ts';
 import type { EpicRecord, NodeRecord } from '../../lib/domain/records.ts';
 import { isMarkedClosed } from '../../lib/root/closed-marker.ts';
 import { listRuns } from '../temporal/history.ts';
@@ -13,8 +14,14 @@ export const TERMINATED = 'Its workflow was terminated.';
 export async function stopWork({ client, worker }: Supervisor, record: EpicRecord | NodeRecord): Promise<void> {
   if ('goal' in record) {
     const children = `FleetEpic = '${record.id}' AND WorkflowType != 'epic' AND ExecutionStatus = 'Running'`;
-    for (const { workflowId, runId } of await listRuns(worker.root, client, children))
-      await client.workflow.getHandle(workflowId, runId).terminate('Its epic has ended.').catch(unlessMissing);
+    const epic = client.workflow.getHandle(epicWorkflowId(worker.root.identity.id, record.id));
+    // The list may lack a child that has just started, and an epic does not know the children of its earlier runs.
+    const known = (await epic.describe().catch(unlessMissing))?.raw.pendingChildren ?? [];
+    for (const { workflowId, runId } of [...known, ...(await listRuns(worker.root, client, children))])
+      await client.workflow
+        .getHandle(workflowId ?? '', runId ?? undefined)
+        .terminate('Its epic has ended.')
+        .catch(unlessMissing);
   }
   await worker.steps.stop({ instanceId: record.instanceId, folder: '' });
 }
