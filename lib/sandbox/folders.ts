@@ -1,6 +1,5 @@
 // Where the folders of a spec go, in every sandbox that mounts them.
-import { existsSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { insertsOf, isObstructed } from './inserts.ts';
 import { isWithin } from './mounts.ts';
@@ -24,9 +23,9 @@ export async function placeFolders(
   back: (layer: Layer) => Promise<Backing>,
 ): Promise<{ at: string; backing: Backing }[]> {
   const placed = [
-    { at: INSIDE.home, backing: await (typeof spec.home === 'string' ? createFolder(spec.home) : back(spec.home)) },
+    { at: INSIDE.home, backing: typeof spec.home === 'string' ? createFolder(spec.home) : await back(spec.home) },
   ];
-  if (spec.state) placed.push({ at: INSIDE.state, backing: await createFolder(spec.state) });
+  if (spec.state) placed.push({ at: INSIDE.state, backing: createFolder(spec.state) });
   for (const insert of insertsOf(spec)) {
     const at = join(INSIDE.workspace, insert.at);
     const parent = placed.findLast((other) => isWithin(at, other.at));
@@ -34,13 +33,13 @@ export async function placeFolders(
     const { folder, overlay }: Backing = parent?.backing ?? { folder: spec.workspace };
     if (isObstructed(folder, subpath) || (overlay && isObstructed(overlay.lower, subpath))) continue;
     // No mount point can be made in a read-only workspace.
-    if (!parent) await mkdir(join(spec.workspace, insert.at), { recursive: true });
-    placed.push({ at, backing: await (insert.kind === 'layer' ? back(insert.layer) : createFolder(insert.folder)) });
+    if (!parent) mkdirSync(join(spec.workspace, insert.at), { recursive: true });
+    placed.push({ at, backing: insert.kind === 'layer' ? await back(insert.layer) : createFolder(insert.folder) });
   }
   return placed;
 }
 
-async function createFolder(folder: string): Promise<Backing> {
-  await mkdir(folder, { recursive: true });
+function createFolder(folder: string): Backing {
+  mkdirSync(folder, { recursive: true });
   return { folder };
 }

@@ -9,11 +9,13 @@ import { UserEnvironment } from '../sandbox/pinned-environment.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { ensureTool } from '../tools/ensure.ts';
 import { Checkout } from '../vcs/checkout.ts';
-import { checkoutPathOf, Repository } from '../vcs/repository.ts';
+import { Repository } from '../vcs/repository.ts';
 import { WorkspacePool } from '../workspace/pool.ts';
 import { Dependencies } from '../workspace/setup/dependencies.ts';
 import { Manifests } from '../workspace/setup/manifests.ts';
 import { StepCache } from './step-cache.ts';
+
+type Instance = Pick<Job, 'instanceId' | 'settings'>;
 
 /** What one epic or node has on this worker. */
 export interface EpicResources {
@@ -63,7 +65,7 @@ export class WorkerContext {
     this.sandboxes = new Memo();
   }
 
-  settings(job: Job): Settings {
+  settings(job: Instance): Settings {
     const settings = this.root.settings(job.settings);
     // A runner has its own toolchains and variables.
     return this.checkout ? { ...settings, checkout: this.checkout, environment: undefined } : settings;
@@ -74,13 +76,16 @@ export class WorkerContext {
     return this.environment.pinnedTo(environment && { ...environment, digests: {} }, config);
   }
 
-  async resources(job: Job): Promise<EpicResources> {
-    const checkout = this.checkout ?? this.settings(job).checkout;
+  /** Begins what the first steps of new work wait for. A fault is left for those to meet. */
+  prepare(instance: Instance): void {
+    const sandbox = async (): Promise<Sandbox> => this.sandboxFor(this.settings(instance));
+    void Promise.allSettled([this.resources(instance), sandbox()]);
+  }
+
+  async resources(job: Instance, checkout = this.checkout ?? this.settings(job).checkout): Promise<EpicResources> {
     const resources = await this.epics.get(job.instanceId, async () => {
       const jj = await ensureTool('jj', { env: this.environment.latest });
       const path = (...parts: string[]): string => this.root.instance(job.instanceId, ...parts);
-      // New work needs its sandbox next, so that opens during the clone. A runner has no settings to open it with yet.
-      if (!this.checkout && !checkoutPathOf(path())) this.sandboxFor(this.settings(job)).catch(() => undefined);
       const repository = await Repository.open(path(), new Checkout(checkout), jj);
       const pool = new WorkspacePool(this.root, repository, path('workspaces'));
       const manifests = new Manifests(repository.git);
@@ -93,8 +98,9 @@ export class WorkerContext {
   }
 
   async jobContext(job: Job): Promise<JobContext> {
-    const resources = await this.resources(job);
-    return { ...resources, worker: this, job, config: this.settings(job).config, git: resources.repository.git };
+    const { checkout, config } = this.settings(job);
+    const resources = await this.resources(job, checkout);
+    return { ...resources, worker: this, job, config, git: resources.repository.git };
   }
 
   forget(instanceId: string): void {
@@ -115,7 +121,8 @@ export class WorkerContext {
     const settings = this.settings(step);
     const userEnv = (): NodeJS.ProcessEnv => this.environment.pinnedTo(settings.environment, settings.config);
     const sandbox = await this.sandboxFor(settings);
-    return { ...settings, worker: this, resources: await this.resources(step), step, sandbox, userEnv, signal };
+    const resources = await this.resources(step, settings.checkout);
+    return { ...settings, worker: this, resources, step, sandbox, userEnv, signal };
   }
 
   private async sandboxFor(settings: Settings): Promise<Sandbox> {

@@ -1,4 +1,5 @@
 // The background process of a root. It has no model and decides nothing: it runs the Temporal workers and the server.
+import fs from 'node:fs';
 import { type InjectedSinks, Worker } from '@temporalio/worker';
 import { onExit } from 'signal-exit';
 import { createActivities } from '../../activities/index.ts';
@@ -36,8 +37,7 @@ export async function supervise(
   supervisorProcess: SupervisorProcess,
   embedded: EmbeddedServer | undefined,
 ): Promise<never> {
-  // Without a handler that stays, write-file-atomic would install and remove a dozen signal handlers for every file.
-  onExit(() => undefined);
+  speedUpAtomicWrites();
   const before = supervisorProcess.info.temporal;
   const external = externalEndpoint();
   requireSameServer(root, before, external);
@@ -85,7 +85,7 @@ export async function supervise(
   if (process.env.FLEET_METRICS_PORT) (await import('./metrics.ts')).keepMetricsUpToDate(journal);
   const reconciler = new Reconciler({ root, supervisorProcess, journal, client, worker, remote, log });
   await reconciler.sendOutbox();
-  const lastNeeded = await serveControlSocket((env) => worker.learn(env), workflowCalls(root, client));
+  const lastNeeded = await serveControlSocket((env) => worker.learn(env), workflowCalls(worker, client));
   supervisorProcess.update({ ready: true });
   log.info('The supervisor is ready', { epoch: supervisorProcess.info.epoch, temporal: endpoint.address });
 
@@ -95,6 +95,13 @@ export async function supervise(
     reconciler.runUntilIdle(() => Math.max(wrapper.lastActive, lastNeeded(), follower.isBehind ? Infinity : 0)),
   ]);
   return supervisorProcess.exit();
+}
+
+/** For every file, write-file-atomic would install a dozen signal handlers, and wait for a thread once for each folder. */
+function speedUpAtomicWrites(): void {
+  onExit(() => undefined);
+  const { native } = fs.realpath;
+  Object.assign(fs, { realpath: Object.assign(native, { native }) });
 }
 
 /** Turns and gates belong to the worker, so they run on while the server is down. */

@@ -10,15 +10,15 @@ import type { Envelope, Verdict } from '../../lib/domain/commands.ts';
 import type { EpicStart } from '../../lib/domain/epic/state.ts';
 import { epicWorkflowId, homeQueue, labels, mailboxWorkflowId } from '../../lib/domain/ids.ts';
 import type { EpicStatus } from '../../lib/domain/records.ts';
-import type { Root } from '../../lib/root/root.ts';
 import { syncHistory } from '../../lib/root/sync-history.ts';
+import type { WorkerContext } from '../../lib/steps/worker-context.ts';
 import type { NodeStart } from '../../workflows/contract.ts';
 import { RUN_MEMO, STATUS, VERDICT } from '../temporal/contract.ts';
 
 /** Each can be made twice. One gives undefined if there is no such workflow, or if that has closed. */
 export interface WorkflowCalls {
   /** Starts the workflow of an epic or of a node. It does nothing if one of that name is open. */
-  start(input: EpicStart | NodeStart): Promise<unknown>;
+  start(input: EpicStart | NodeStart): Promise<void>;
   signal(workflowId: string, envelope: Envelope): Promise<true | undefined>;
   verdict(workflowId: string, commandId: string): Promise<Verdict | null | undefined>;
   status(workflowId: string): Promise<(EpicStatus & { instanceId: string; batch: number }) | undefined>;
@@ -27,7 +27,7 @@ export interface WorkflowCalls {
 
 const CALL_MS = 8000;
 
-export function workflowCalls({ path }: Root, client: Client): WorkflowCalls {
+export function workflowCalls(worker: WorkerContext, client: Client): WorkflowCalls {
   const ownRuns = new Set<string>();
 
   const call = <T>(request: () => Promise<T>): Promise<T | undefined> =>
@@ -38,7 +38,7 @@ export function workflowCalls({ path }: Root, client: Client): WorkflowCalls {
           return undefined;
         throw (error as Error).cause ?? error;
       })
-      .finally(() => syncHistory(path));
+      .finally(() => syncHistory(worker.root.path));
   const on = <T>(workflowId: string, request: (handle: WorkflowHandle) => Promise<T>): Promise<T | undefined> =>
     call(() => request(client.workflow.getHandle(workflowId)));
 
@@ -54,7 +54,7 @@ export function workflowCalls({ path }: Root, client: Client): WorkflowCalls {
     });
 
   return {
-    start(input) {
+    async start(input) {
       const { root, id } = input;
       const isEpic = 'headline' in input;
       const options = {
@@ -65,7 +65,8 @@ export function workflowCalls({ path }: Root, client: Client): WorkflowCalls {
         staticSummary: isEpic ? input.headline : id,
         typedSearchAttributes: labels({ FleetRoot: root, FleetEpic: isEpic ? id : undefined }),
       };
-      return call(async () => void (await client.workflow.start(isEpic ? 'epic' : 'node', options)));
+      const started = await call(() => client.workflow.start(isEpic ? 'epic' : 'node', options));
+      if (started && isEpic) worker.prepare(input);
     },
     signal: (workflowId, envelope) =>
       on(workflowId, (handle) => handle.signal(envelope.command.type, envelope).then(() => true as const)),

@@ -40,6 +40,8 @@ const SETTINGS = {
   'system.enableActivityEagerExecution': true,
   // By default no timer, and so no retry, is shorter than a second.
   'history.timerProcessorMaxTimeShift': '50ms',
+  // Each checkpoint would update the list of workflows. Once a workflow has closed, what is left of those is skipped.
+  'history.visibilityProcessorMaxPollRPS': 2,
   // One supervisor needs no more, and each further one costs forwarding and idle polls.
   'matching.numTaskqueueReadPartitions': 1,
   'matching.numTaskqueueWritePartitions': 1,

@@ -102,8 +102,8 @@ async function fetchFromRunners({ remote }: Supervisor, { reports = [] }: SavedE
 
 /** A workspace is held for a turn that was cut short. Only attempts ask for theirs again. */
 async function freeWorkspaces({ worker }: Supervisor, saved: SavedEpic): Promise<void> {
-  const { instanceId, settings, base, children = [] } = saved;
-  const { pool } = await worker.resources({ instanceId, settings, userCommit: base.commit, folder: '' });
+  const { instanceId, settings, children = [] } = saved;
+  const { pool } = await worker.resources({ instanceId, settings });
   const isWanted = (folder: string): boolean =>
     folder.startsWith('tasks/') && !children.some((child) => child.cancelled && child.folder === folder);
   const turns = agentActivities(worker, 0);
