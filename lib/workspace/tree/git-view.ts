@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, mkdirSync, readFileSync, unlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf } from '../../errors.ts';
 import { holdsOnly, removeTree } from '../../system/remove-tree.ts';
@@ -43,15 +43,15 @@ export async function writeGitView(
   };
   if (!holdsOnly(view, [...FOLDERS, ...Object.keys(files)])) await removeTree(view);
   for (const folder of FOLDERS) mkdirSync(join(view, folder), { recursive: true });
-  for (const [name, content] of Object.entries(files)) writeAnew(join(view, name), Buffer.from(content));
+  for (const [name, content] of Object.entries(files)) overwrite(join(view, name), Buffer.from(content));
 }
 
-/** Writing over a file makes ext4 and XFS send it to the disk at once, which takes far longer than making a new one. */
-function writeAnew(file: string, content: Buffer): void {
-  const found = lstatSync(file, { throwIfNoEntry: false });
-  if (found?.size === content.length && readFileSync(file).equals(content)) return;
-  if (found) unlinkSync(file);
-  writeFileSync(file, content);
+/** Emptying a file first makes ext4 and XFS send it to the disk at once, and a new file costs far more than a write. */
+function overwrite(file: string, content: Buffer): void {
+  const size = lstatSync(file, { throwIfNoEntry: false })?.size;
+  if (size === content.length && readFileSync(file).equals(content)) return;
+  writeFileSync(file, content, { flag: size === undefined ? 'w' : 'r+' });
+  if (size !== undefined && size > content.length) truncateSync(file, content.length);
 }
 
 /**
