@@ -4,7 +4,7 @@ import { BUNDLED_COMMANDS } from '../lib/system/bundled-commands.ts';
 import type * as Start from './start.ts';
 
 const args = process.argv.slice(2);
-const bundle = BUNDLED_COMMANDS.get(args[0] ?? '--help');
+const bundle = Object.keys(BUNDLED_COMMANDS).find((file) => BUNDLED_COMMANDS[file]?.includes(args[0] ?? '--help'));
 const { start } = bundle
   ? (createRequire(import.meta.url)(`./bundles/${bundle}.cjs`) as typeof Start)
   : await import('./start.ts');

@@ -9,9 +9,15 @@ import { sha256 } from '../lib/root/blobs.ts';
 import { BUNDLED_COMMANDS } from '../lib/system/bundled-commands.ts';
 import { builtFile, packageFile } from '../lib/system/package.ts';
 
+const CLIENT = 'lib/client/fleet-client';
+
 /** The late imports that a command nearly always makes. */
 const LATE_IMPORTS: Record<string, string[]> = {
-  run: ['lib/config/config', 'lib/client/fleet-client', 'lib/client/pull-request/publish', 'cli/render/live'],
+  run: ['lib/config/config', CLIENT, 'lib/client/pull-request/publish', 'cli/render/live'],
+  epic: [CLIENT, 'cli/render/live'],
+  task: [CLIENT],
+  check: [CLIENT],
+  messages: [CLIENT],
   status: ['lib/client/status/cards'],
 };
 
@@ -106,5 +112,5 @@ await Promise.all([
   bundleWorkflows(),
   writeBuildId(),
   bundlePage(),
-  ...[...new Set(BUNDLED_COMMANDS.values())].map(bundleCommands),
+  ...Object.keys(BUNDLED_COMMANDS).map(bundleCommands),
 ]);
