@@ -15,6 +15,7 @@ import type { Ask, Message } from '../../lib/domain/messages.ts';
 import { type EpicRecord, isClosed, isWaitingOrClosed, type NodeRecord } from '../../lib/domain/records.ts';
 import { readJournalDelay } from '../../lib/root/journal-delay.ts';
 import { liveSupervisor } from '../../lib/root/supervisor-info.ts';
+import { compareTimes } from '../../lib/text/compare.ts';
 import { progressOf } from '../render/epic.ts';
 import { warningsIn } from '../render/status.ts';
 import { readNews } from './news.ts';
@@ -78,7 +79,7 @@ async function readOverview(context: ClientContext): Promise<Overview> {
     const nodes = journal.list('node');
     const epics = journal
       .epics()
-      .sort((a, b) => Number(isClosed(a.state)) - Number(isClosed(b.state)) || b.startedAt.localeCompare(a.startedAt))
+      .sort((a, b) => Number(isClosed(a.state)) - Number(isClosed(b.state)) || compareTimes(b.startedAt, a.startedAt))
       .map((epic) =>
         readEpic(
           context,
