@@ -2,6 +2,7 @@
 import type { BlobId } from '../../lib/domain/ids.ts';
 import type { Root } from '../../lib/root/root.ts';
 import type { TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
+import { openWorkflowIds } from '../supervisor/open-work.ts';
 import { clientFor } from './connection.ts';
 import { fetchHistory, listRuns } from './history.ts';
 
@@ -12,14 +13,21 @@ export interface RunPayloads {
   overflow: BlobId[];
 }
 
-/** One for each run that the server still has, open or closed. */
+/** At least one for each run that the server still has, open or closed. */
 export async function* readHistoryPayloads(root: Root, endpoint: TemporalEndpoint): AsyncGenerator<RunPayloads> {
   const client = clientFor(root, endpoint);
   try {
-    for (const { workflowId, runId, status } of await listRuns(root, client)) {
+    const listed = (await listRuns(root, client)).map((run) => ({ ...run, isOpen: run.status.name === 'RUNNING' }));
+    // The list may lack a run that has just started.
+    const latest = [...(await openWorkflowIds(root, client))].map((workflowId) => ({
+      workflowId,
+      runId: undefined,
+      isOpen: true,
+    }));
+    for (const { workflowId, runId, isOpen } of [...listed, ...latest]) {
       const texts = textsIn(await fetchHistory(client, workflowId, runId));
       const overflow = texts.flatMap((text) => /^\{"blob":"(\w{64})"\}$/.exec(text)?.[1] ?? []);
-      yield { isOpen: status.name === 'RUNNING', texts, overflow };
+      yield { isOpen, texts, overflow };
     }
   } finally {
     await client.connection.close();
