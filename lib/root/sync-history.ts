@@ -28,5 +28,9 @@ export async function syncHistory(rootPath: string): Promise<void> {
     );
   });
   await log?.close();
+  requireNoFailedSync();
+}
+
+export function requireNoFailedSync(): void {
   if (failure) throw failure;
 }

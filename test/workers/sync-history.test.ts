@@ -40,10 +40,12 @@ test('after a failed sync, a command is refused with the remedy, which stops the
 
   writeFileSync(failing, '');
   expect(await project.refusal('cancel', project.name)).toMatch(/The disk failed\.[^]*fleet down && fleet up/);
+  expect(await project.refusal('inject', `${project.name}/a`, 'Too late.')).toContain('The disk failed.');
   await project.do('down');
   await eventually('the agent to end', async () => !(await agentRuns()));
 
   rmSync(failing);
   await project.do('cancel', project.name);
-  expect((await project.epic()).state).toBe('cancelled');
+  const messages = (await fleet.status()).nodes.flatMap((node) => node.messages);
+  expect([(await project.epic()).state, messages]).toEqual(['cancelled', []]);
 });

@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { connect, createServer, type Socket } from 'node:net';
 import { createInterface } from 'node:readline';
-import { FleetError, hintOf, messageOf } from '../../lib/errors.ts';
+import { hintOf, messageOf, UnconfirmedError } from '../../lib/errors.ts';
 import type { Root } from '../../lib/root/root.ts';
 import type { WorkflowCalls } from './workflow-calls.ts';
 
@@ -88,7 +88,9 @@ export class SupervisorCaller {
         clearTimeout(timer);
         this.waiting.delete(id);
         if (error === undefined) resolve(value);
-        else reject(hint ? new FleetError(error, hint) : new Error(error));
+        else if (hint)
+          reject(new UnconfirmedError(error, `${hint}\nThen see whether the command took effect: fleet status`));
+        else reject(new Error(error));
       };
       // It also keeps this process alive, which the socket does not.
       const timer = setTimeout(() => settle({ error: 'the supervisor is silent' }), limitMs);

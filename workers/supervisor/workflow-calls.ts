@@ -10,7 +10,7 @@ import type { Envelope, Verdict } from '../../lib/domain/commands.ts';
 import type { EpicStart } from '../../lib/domain/epic/state.ts';
 import { epicWorkflowId, homeQueue, labels, mailboxWorkflowId } from '../../lib/domain/ids.ts';
 import type { EpicStatus } from '../../lib/domain/records.ts';
-import { syncHistory } from '../../lib/root/sync-history.ts';
+import { requireNoFailedSync, syncHistory } from '../../lib/root/sync-history.ts';
 import type { WorkerContext } from '../../lib/steps/worker-context.ts';
 import type { NodeStart } from '../../workflows/contract.ts';
 import { RUN_MEMO, STATUS, VERDICT } from '../temporal/contract.ts';
@@ -30,8 +30,9 @@ const CALL_MS = 8000;
 export function workflowCalls(worker: WorkerContext, client: Client): WorkflowCalls {
   const ownRuns = new Set<string>();
 
-  const call = <T>(request: () => Promise<T>): Promise<T | undefined> =>
-    client
+  const call = <T>(request: () => Promise<T>): Promise<T | undefined> => {
+    requireNoFailedSync();
+    return client
       .withDeadline(Date.now() + CALL_MS, request)
       .catch((error: unknown) => {
         if (error instanceof WorkflowNotFoundError || error instanceof WorkflowExecutionAlreadyStartedError)
@@ -39,6 +40,7 @@ export function workflowCalls(worker: WorkerContext, client: Client): WorkflowCa
         throw (error as Error).cause ?? error;
       })
       .finally(() => syncHistory(worker.root.path));
+  };
   const on = <T>(workflowId: string, request: (handle: WorkflowHandle) => Promise<T>): Promise<T | undefined> =>
     call(() => request(client.workflow.getHandle(workflowId)));
 
