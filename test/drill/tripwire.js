@@ -183,6 +183,8 @@ async function watchCommand() {
     return started.once('exit', end);
   };
   syncBuiltinESMExports();
+  // A bundle has its own copy of the class.
+  delete (await load('lib/system/bundled-commands.js')).BUNDLED_COMMANDS.task;
   const effects = { task_allow: 'allow', prepare_merge: 'merge gate', merged: 'epic close' };
   watchMethod(
     (await load('lib/client/workflow-connection.js')).WorkflowConnection,
