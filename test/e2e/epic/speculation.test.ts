@@ -185,6 +185,25 @@ test('a red wave is probed in parallel, and the first culprit in order is blamed
   expect([project.landed(), task.b.demotions, task.c.demotions]).toEqual([['a', 'c', 'b'], 1, 0]);
 });
 
+test('P12: a change that was red only on top of one that then leaves the wave lands, with no further turn', async () => {
+  const suite = `if test -e a.claim -a -e c.txt -a ! -e b.claim; then ${hold('without-b')}; fi; ! ls a.claim b.claim`;
+  const project = fleet.project({
+    config: { waves: { schedule: 'lockstep' } },
+    gates: { test: suite, test_quick: 'true' },
+    tasks: [
+      { id: 'a', does: 'echo $CALL >a.txt; if [ $CALL = 1 ]; then touch a.claim; else rm a.claim; fi' },
+      { id: 'b', does: 'touch b.claim' },
+      { id: 'c' },
+    ],
+  });
+  await project.start();
+  await project.noted('without-b');
+  await project.do('inject', `${project.name}/a`, 'Leave that to b.');
+  project.signal('without-b');
+  const { task } = await project.wait();
+  expect([project.landed(), project.calls('b'), task.b.demotions]).toEqual([['b', 'c', 'a'], 1, 0]);
+});
+
 test('a test that was flaky before runs again however it fails, and costs no repair round', async () => {
   const flake = (name) =>
     `if mkdir $NOTES/${name} 2>/dev/null; then echo "not ok - retries a request"; echo ${name}; exit 1; fi`;

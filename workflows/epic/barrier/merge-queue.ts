@@ -7,7 +7,7 @@
 // 5. What was set aside is demoted only when the rest has landed, so never for a change that does not land.
 // 6. A change that was built on another is never stacked without it.
 import { heldChecks } from '../../../lib/domain/epic/checks.ts';
-import { isRepairing, type QueuedChange } from '../../../lib/domain/epic/state.ts';
+import { isRepairing, type QueuedChange, type StackEntry } from '../../../lib/domain/epic/state.ts';
 import { culpritFound } from '../../../lib/domain/epic/transitions.ts';
 import type { BlobId, Revision } from '../../../lib/domain/ids.ts';
 import type { Red } from '../../../lib/domain/policy.ts';
@@ -23,6 +23,13 @@ export interface Demotion {
   trigger: 'conflict' | 'bisect';
   paths: string[];
   reason: string;
+}
+
+interface Culprit {
+  change: QueuedChange;
+  reason: string;
+  /** It was red on top of these, so it is tried again if one of them leaves the wave. */
+  beneath: StackEntry[];
 }
 
 type Demote = (change: QueuedChange, demotion: Demotion) => void;
@@ -54,7 +61,14 @@ export async function stackAndGate(
  */
 export async function reconcile(epic: BarrierContext, wave: SpeculativeWave, demote: Demote): Promise<boolean> {
   let headIsCleared = isRepairing(epic.state);
-  const culprits: [QueuedChange, Demotion][] = [];
+  let culprits: Culprit[] = [];
+  const takeOut = (changes: QueuedChange[]): Promise<SpeculativeWave> => {
+    const isCleared = ({ beneath }: Culprit): boolean =>
+      wave.settings !== epic.state.settings || beneath.some(({ change }) => changes.includes(change));
+    const cleared = culprits.filter(isCleared).map(({ change }) => change);
+    culprits = culprits.filter((culprit) => !isCleared(culprit));
+    return restack(epic, wave, changes, cleared);
+  };
   for (;;) {
     const top = wave.stack.at(-1);
     await updateChecks(epic);
@@ -68,32 +82,35 @@ export async function reconcile(epic: BarrierContext, wave: SpeculativeWave, dem
       wave.stack.map(({ change }) => change),
     );
     if (outdated.length > 0 || wave.settings !== epic.state.settings) {
-      wave = await restack(epic, wave, outdated);
+      wave = await takeOut(outdated);
     } else if (top && red) {
       if (!headIsCleared) await requireGreenHead(epic);
       headIsCleared = true;
       const { culprit, reason } = await firstRed(epic, wave.stack, { culprit: top, ...red });
       epic.apply(culpritFound);
-      culprits.push([culprit.change, { trigger: 'bisect', paths: culprit.change.files, reason }]);
-      wave = await restack(epic, wave, [culprit.change]);
+      const beneath = wave.stack.slice(0, wave.stack.indexOf(culprit));
+      wave = await takeOut([culprit.change]);
+      culprits.push({ change: culprit.change, reason, beneath });
     } else {
       if (top && !(await publish(epic, { to: top.revision, landed: wave.stack }))) return false;
-      for (const demotion of [...culprits, ...wave.conflicts.map(conflictOf)]) demote(...demotion);
+      for (const { change, reason } of culprits) demote(change, { trigger: 'bisect', paths: change.files, reason });
+      for (const conflict of wave.conflicts) demote(...conflictOf(conflict));
       return true;
     }
   }
 }
 
-/** Stacks a wave again without some of its changes. One that conflicted with those gets another try. */
+/** Stacks a wave again without some of its changes. One that conflicted gets another try, and so does each of `again`. */
 function restack(
   epic: BarrierContext,
   { onto, stack, conflicts }: SpeculativeWave,
   without: QueuedChange[],
+  again: QueuedChange[],
 ): Promise<SpeculativeWave> {
   const first = stack.findIndex(({ change }) => without.includes(change));
   const below = first === -1 ? stack : stack.slice(0, first);
   const rest = [...stack.slice(below.length), ...conflicts].map(({ change }) => change);
-  const changes = rest.filter((change) => !without.includes(change)).sort((a, b) => a.order - b.order);
+  const changes = [...rest, ...again].filter((change) => !without.includes(change)).sort((a, b) => a.order - b.order);
   return stackAndGate(epic, onto, changes, { below });
 }
 
