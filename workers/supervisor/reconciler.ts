@@ -18,7 +18,7 @@ import { messageOf } from '../../lib/errors.ts';
 import type { Journal } from '../../lib/journal/journal.ts';
 import type { Root } from '../../lib/root/root.ts';
 import { readMode } from '../../lib/root/supervisor-info.ts';
-import { syncHistory } from '../../lib/root/sync-history.ts';
+import { requireNoFailedSync, syncHistory } from '../../lib/root/sync-history.ts';
 import { KeepAwake } from '../../lib/system/keep-awake.ts';
 import { unlessMissing } from '../temporal/not-found.ts';
 import { type OpenWork, openWorkIn } from './open-work.ts';
@@ -66,6 +66,7 @@ export class Reconciler {
     const { root, journal, client } = this.context;
     for (const { workflow, envelope } of journal.outbox()) {
       const { id, instanceId, command } = envelope;
+      requireNoFailedSync();
       if (!this.sent.has(id)) {
         const signalled = client.workflow.getHandle(workflow).signal(command.type, envelope);
         const taken = await signalled.then(() => true, unlessMissing);

@@ -42,6 +42,7 @@ const SETTINGS = {
   'history.timerProcessorMaxTimeShift': '50ms',
   // Each checkpoint would update the list of workflows. Once a workflow has closed, what is left of those is skipped.
   'history.visibilityProcessorMaxPollRPS': 2,
+  // So that it still gets through as many a second as by default.
   'history.visibilityTaskBatchSize': 1000,
   // One supervisor needs no more, and each further one costs forwarding and idle polls.
   'matching.numTaskqueueReadPartitions': 1,
