@@ -204,6 +204,22 @@ test('P12: a change that was red only on top of one that then leaves the wave la
   expect([project.landed(), project.calls('b'), task.b.demotions]).toEqual([['b', 'c', 'a'], 1, 0]);
 });
 
+test('P12: nobody is demoted for a gate that is mended while the barrier looks for the culprit', async () => {
+  const wrong = `if test -e a.txt; then touch $NOTES/red; false; elif test -e $NOTES/red; then ${hold('head')}; fi`;
+  const project = fleet.project({
+    config: { waves: { schedule: 'lockstep' } },
+    gates: { test: wrong, test_quick: 'true' },
+    tasks: [{ id: 'a' }, { id: 'b' }],
+  });
+  await project.start();
+  await project.noted('head');
+  project.reconfigure({ gates: { test: 'true' } });
+  await project.do('resume', project.name, '--reload');
+  project.signal('head');
+  await project.wait();
+  expect([project.landed(), await project.events('reconcile_demotion')]).toEqual([['a', 'b'], []]);
+});
+
 test('a test that was flaky before runs again however it fails, and costs no repair round', async () => {
   const flake = (name) =>
     `if mkdir $NOTES/${name} 2>/dev/null; then echo "not ok - retries a request"; echo ${name}; exit 1; fi`;

@@ -60,11 +60,11 @@ export async function stackAndGate(
  * @returns False if a person's commits on the branch got there first. Then the wave has to be stacked on those.
  */
 export async function reconcile(epic: BarrierContext, wave: SpeculativeWave, demote: Demote): Promise<boolean> {
+  const { settings } = wave;
   let headIsCleared = isRepairing(epic.state);
   let culprits: Culprit[] = [];
   const takeOut = (changes: QueuedChange[]): Promise<SpeculativeWave> => {
-    const isCleared = ({ beneath }: Culprit): boolean =>
-      wave.settings !== epic.state.settings || beneath.some(({ change }) => changes.includes(change));
+    const isCleared = ({ beneath }: Culprit): boolean => beneath.some(({ change }) => changes.includes(change));
     const cleared = culprits.filter(isCleared).map(({ change }) => change);
     culprits = culprits.filter((culprit) => !isCleared(culprit));
     return restack(epic, wave, changes, cleared);
@@ -81,7 +81,11 @@ export async function reconcile(epic: BarrierContext, wave: SpeculativeWave, dem
       epic,
       wave.stack.map(({ change }) => change),
     );
-    if (outdated.length > 0 || wave.settings !== epic.state.settings) {
+    if (settings !== epic.state.settings || wave.settings !== settings) {
+      // What was found out about the head and the culprits does not hold under another config.
+      const setAside = culprits.map(({ change }) => change);
+      return reconcile(epic, await restack(epic, wave, outdated, setAside), demote);
+    } else if (outdated.length > 0) {
       wave = await takeOut(outdated);
     } else if (top && red) {
       if (!headIsCleared) await requireGreenHead(epic);
