@@ -25,7 +25,7 @@ export interface Demotion {
   reason: string;
 }
 
-interface Culprit {
+interface SetAside {
   change: QueuedChange;
   reason: string;
   /** It was red on top of these, so it is tried again if one of them leaves the wave. */
@@ -62,9 +62,9 @@ export async function stackAndGate(
 export async function reconcile(epic: BarrierContext, wave: SpeculativeWave, demote: Demote): Promise<boolean> {
   const { settings } = wave;
   let headIsCleared = isRepairing(epic.state);
-  let culprits: Culprit[] = [];
+  let culprits: SetAside[] = [];
   const takeOut = (changes: QueuedChange[]): Promise<SpeculativeWave> => {
-    const isCleared = ({ beneath }: Culprit): boolean => beneath.some(({ change }) => changes.includes(change));
+    const isCleared = ({ beneath }: SetAside): boolean => beneath.some(({ change }) => changes.includes(change));
     const cleared = culprits.filter(isCleared).map(({ change }) => change);
     culprits = culprits.filter((culprit) => !isCleared(culprit));
     return restack(epic, wave, changes, cleared);
