@@ -79,3 +79,15 @@ describe('a workflow whose task is tried again and again', () => {
     await slow.terminate();
   });
 });
+
+test('a query whose replay is stopped leaves the supervisor at work', async () => {
+  const slow = await start('slowToReplay', Date.now() + 25_000);
+  await eventually('its timer', async () => (await slow.fetchHistory()).events.at(-1).timerStartedEventAttributes);
+  await project.do('down');
+  const { pid } = await project.json('up');
+
+  const ask = () => client.withDeadline(Date.now() + 15_000, () => slow.query('answer')).catch(() => undefined);
+  expect(await eventually('an answer', ask)).toBe('whole');
+  expect(await (await start('busyFor', 0)).result()).toBe('done');
+  expect(await supervisors()).toEqual([pid]);
+});

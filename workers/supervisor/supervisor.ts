@@ -12,6 +12,7 @@ import type { Root } from '../../lib/root/root.ts';
 import { externalEndpoint, type TemporalEndpoint } from '../../lib/root/supervisor-info.ts';
 import { WorkerContext } from '../../lib/steps/worker-context.ts';
 import { builtFile } from '../../lib/system/package.ts';
+import { poll } from '../../lib/system/poll.ts';
 import type { JournalSinks } from '../../workflows/shared/journal.ts';
 import { RootCodec } from '../temporal/codec.ts';
 import { clientFor } from '../temporal/connection.ts';
@@ -91,6 +92,7 @@ export async function supervise(
 
   await Promise.race([
     stopped,
+    failOnShutdown(temporalWorker),
     ...(embedded ? [keepAlive(root, supervisorProcess, embedded)] : []),
     reconciler.runUntilIdle(() => Math.max(wrapper.lastActive, lastNeeded(), follower.isBehind ? Infinity : 0)),
   ]);
@@ -113,6 +115,12 @@ async function keepAlive(root: Root, supervisorProcess: SupervisorProcess, first
     supervisorProcess.update({ temporal: server.endpoint });
   }
   throw new FleetError('The Temporal server stopped, and its port has been taken.');
+}
+
+/** After an unexpected fault the SDK takes no more tasks, and its shutdown may never end. A new supervisor can go on. */
+async function failOnShutdown(worker: Worker): Promise<never> {
+  await poll(() => worker.getState() !== 'RUNNING');
+  throw new Error("Temporal's worker has stopped.");
 }
 
 function leaveToHeartbeats(error: unknown): void {

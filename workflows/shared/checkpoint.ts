@@ -29,7 +29,10 @@ export function interceptors(): WorkflowInterceptors {
       {
         // Only here has every routine of the workflow stopped, so that no half of a change is written.
         concludeActivation({ commands }, next) {
-          if (commands.some(({ respondToQuery }) => respondToQuery)) return next({ commands });
+          const answers = commands.filter(({ respondToQuery }) => respondToQuery).length;
+          // A query reaches even a run whose replay was stopped halfway. The SDK would shut its worker down for this mix.
+          if (answers > 0 && answers < commands.length) throw new Error('The replay of this run was cut short.');
+          if (answers > 0) return next({ commands });
           const entry = takeJournalEntry?.();
           const checkpoint: Checkpoint = { version: STATE_VERSION, patch: diff(written, readState()) };
           if (checkpoint.patch.length === 0 && !entry?.batches.length) return next({ commands });

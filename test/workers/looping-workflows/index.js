@@ -1,5 +1,5 @@
 // Fleet's workflows, and some that fail or do not yield.
-import { sleep, workflowInfo } from '@temporalio/workflow';
+import { defineQuery, setHandler, sleep, workflowInfo } from '@temporalio/workflow';
 
 export * from '../../../dist/workflows/index.js';
 
@@ -22,3 +22,12 @@ export async function broken() {
 }
 
 export const busyFor = (ms) => busyUntil(workflowInfo().unsafe.now() + ms);
+
+/** Its first replay is stopped after it has made a command. */
+export async function slowToReplay(until) {
+  setHandler(defineQuery('answer'), () => 'whole');
+  const timer = sleep('1 day');
+  const { unsafe } = workflowInfo();
+  while (unsafe.isReplaying && unsafe.now() < until);
+  await timer;
+}
