@@ -47,12 +47,10 @@ describe.each(['bwrap', 'container'])('%s', (kind) => {
     expect((await sh(sandbox, sizes)).stdout).toBe('');
   });
 
-  test('the first process shows none of the environment', async () => {
+  test('the first process shows no environment', async () => {
     const secret = `secret-${uniqueSeconds()}`;
     const spec = sandboxSpec({ env: { TOKEN: secret }, network: { hosts: ['example.test'] } });
-    // The shell that starts bwrap sets these two, whatever it is given.
-    const script = `grep -zvxE 'PWD=/|SHLVL=.' /proc/1/environ 2>/dev/null; echo "$TOKEN"; cat`;
-    const running = await sandbox.start(['sh', '-c', script], spec);
+    const running = await sandbox.start(['sh', '-c', 'cat /proc/1/environ 2>/dev/null; echo "$TOKEN"; cat'], spec);
     expect(String(await once(running.stdout, 'data'))).toBe(`${secret}\n`);
     expect(processesWith(secret)).toEqual([]);
     await finish(running);

@@ -19,7 +19,7 @@ export async function launch(bwrap: string, options: string[], command: string[]
   if (options.some((option) => option.includes('\0'))) throw new LaunchError('a path or a variable holds a NUL byte');
   const script = `${prelude} && echo ready >&6 && exec "$@" 6>&-`;
   const { pipes, ...running } = start(
-    [bwrap, '--args', '4', '--info-fd', '5', '/bin/sh', '-c', script, 'fleet', ...command],
+    ['/usr/bin/env', '-i', bwrap, '--args', '4', '--info-fd', '5', '/bin/sh', '-c', script, 'fleet', ...command],
     { cwd: '/', env: {}, pipes: 3 },
   );
   const [input, ...answers] = pipes;
